@@ -1,0 +1,1 @@
+"""From corpus.yaml to checked rows: settings, rubric, table reading, rules and adapters."""

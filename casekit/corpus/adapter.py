@@ -1,0 +1,95 @@
+"""The adapter interface and its registry.
+
+An adapter is a module with `load(options, folder) -> Source`. It may also have `fetch(options, folder)`,
+which downloads its data and returns the options under which `load` finds it, and `recognises(columns)`, by
+which `casekit init` picks it for a file.
+"""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from importlib.metadata import entry_points
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import pandas as pd
+
+from casekit.errors import CasekitError, InputError, listed, quoted
+
+GROUP = "casekit.adapters"
+
+
+@dataclass(frozen=True)
+class Source:
+    """What an adapter read.
+
+    `rows` has the columns text and label, and any of id, group, native, split and time. `settings` are
+    corpus.yaml keys, which the user's own file overrides. `dropped` counts rows left out, by reason.
+    `inputs` are the files read, which casekit then never writes over.
+    """
+
+    rows: pd.DataFrame
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    inputs: list[Path] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Installed:
+    name: str
+    summary: str
+    fetches: bool
+    problem: str | None
+
+
+@contextmanager
+def guarded(name: str) -> Iterator[None]:
+    """Report a fault in a plug-in's code as that plug-in's."""
+    try:
+        yield
+    except CasekitError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise InputError(f"Adapter {quoted(name)} failed: {type(error).__name__}: {error}") from error
+
+
+def find_adapter(name: str, folder: Path) -> ModuleType:
+    """An installed adapter by name, or a Python file by its path from `folder`."""
+    points = entry_points(group=GROUP)
+    with guarded(name):
+        if name.lower() in points.names:
+            module = points[name.lower()].load()
+        elif name.endswith(".py") and (spec := spec_from_file_location("casekit_plugin", folder / name)):
+            module = sys.modules[spec.name] = module_from_spec(spec)
+            assert spec.loader
+            spec.loader.exec_module(module)
+        else:
+            raise InputError(f"No adapter {quoted(name)}. Use a .py file or one of {listed(sorted(points.names))}.")
+    if not callable(getattr(module, "load", None)):
+        raise InputError(f"Adapter {quoted(name)} has no function load(options, folder).")
+    return module
+
+
+def installed_adapters() -> list[Installed]:
+    found = []
+    for name in sorted(entry_points(group=GROUP).names):
+        try:
+            module = find_adapter(name, Path())
+            summary = (module.__doc__ or "").strip().partition("\n")[0]
+            found.append(Installed(name, summary, hasattr(module, "fetch"), None))
+        except InputError as error:
+            found.append(Installed(name, "", False, str(error)))
+    return found
+
+
+def recognising(columns: list[str]) -> str | None:
+    """The installed adapter that knows a file with these columns, if one does."""
+    for name in sorted(entry_points(group=GROUP).names):
+        with suppress(InputError), guarded(name):  # `casekit adapters` is where a broken one is reported
+            adapter = find_adapter(name, Path())
+            if hasattr(adapter, "recognises") and adapter.recognises(columns):
+                return name
+    return None

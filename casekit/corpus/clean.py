@@ -1,0 +1,108 @@
+"""From a source table to the rows that are audited, counting each row that is left out."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from casekit.corpus.config import Config
+from casekit.corpus.corpus import Corpus
+from casekit.corpus.grids import MAX_TEXT_BYTES
+from casekit.corpus.names import fold, fold_ids, unify
+from casekit.corpus.rubric import Rubric
+from casekit.corpus.rules import Rule, apply_rules
+from casekit.corpus.text import informative, join_parts, mask
+from casekit.errors import InputError, listed, quoted
+
+
+def clean(
+    table: pd.DataFrame,
+    config: Config,
+    rubric: Rubric,
+    rules: list[Rule],
+    dropped: dict[str, int],
+    inputs: list[Path],
+    where: str,
+) -> Corpus:
+    rows = _roles(table, config, where)
+    if rules:
+        rows[["label", "rule"]] = apply_rules(rules, rows["native"])
+    keep = np.ones(len(rows), dtype=bool)
+
+    def drop(reason: str, which: pd.Series) -> np.ndarray:
+        gone = keep & which.to_numpy()
+        if gone.any():
+            dropped[reason] = dropped.get(reason, 0) + int(gone.sum())
+            keep[gone] = False
+        return gone
+
+    drop("no text", rows["text"] == "")
+    drop("no label", rows["native" if rules else "label"] == "")
+    excluded = set(map(fold, config.exclude))
+    for column in {"label", "native"} & set(rows):
+        drop("excluded", rows[column].isin([v for v in rows[column].unique() if fold(v) in excluded]))
+    unmatched: list[str] = []
+    if rules:
+        unmatched = list(rows["native"][drop("no rule matched", rows["rule"] == "")].value_counts().index)
+        drop("excluded by a rule", rows["label"] == "")
+    if config.filter:
+        drop("uninformative", ~informative(rows["text"], config.filter))
+    if not keep.any():
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
+        raise InputError(f"{where}: no row is left to audit ({reasons}). Check `columns` and `exclude`.")
+    if not keep.all():
+        rows, table = rows[keep], table[keep]
+
+    labels = _labels(rows, rubric, where)
+    _check_ids(rows["id"], where)
+    rows["label"] = pd.array(rubric.names, dtype="str").take(labels)
+    for column in {"group", "native"} & set(rows):
+        rows[column] = rows[column].where(rows[column] != "", "(blank)")
+    if config.mask:
+        rows["text"] = mask(rows["text"])
+    rows, table = rows.reset_index(drop=True), table.reset_index(drop=True)
+    return Corpus(config, rubric, rows, table, labels, dropped, unmatched, inputs)
+
+
+def _roles(table: pd.DataFrame, config: Config, where: str) -> pd.DataFrame:
+    columns = config.columns
+    numbers = pd.Series(pd.array(pa.array(np.arange(1, len(table) + 1)).cast(pa.string()), dtype="str"))
+    ids = numbers
+    if columns.id:
+        ids = fold_ids(table[columns.id])
+        ids = ids.where(ids != "", "row-" + numbers)
+    rows = pd.DataFrame({"id": ids, "text": join_parts(table, columns.text)})
+    sizes = pc.binary_length(pa.array(rows["text"])).to_numpy()
+    if sizes.max() > MAX_TEXT_BYTES:
+        raise InputError(f"{where}, row {sizes.argmax() + 1}: the text is over the limit of 1 MB. Shorten it.")
+    if columns.label:
+        rows["label"] = table[columns.label].str.strip()
+    for role in ("group", "native", "split"):
+        if name := getattr(columns, role):
+            rows[role] = unify(table[name])
+    if columns.time:
+        rows["time"] = table[columns.time]
+    return rows
+
+
+def _labels(rows: pd.DataFrame, rubric: Rubric, where: str) -> np.ndarray:
+    labels = rubric.codes(rows["label"])
+    strangers = rows["label"][labels < 0]
+    if len(strangers):
+        raise InputError(
+            f"{where}: {len(strangers):,} rows, from row {strangers.index[0] + 1} on, have a label that is not "
+            f"in the rubric: {rubric.explain(strangers.value_counts().index)}. "
+            "Add each to the classes, to `mapping` or to `exclude`."
+        )
+    return labels
+
+
+def _check_ids(ids: pd.Series, where: str) -> None:
+    if not ids.is_unique:
+        first = ids[ids.duplicated()].iloc[0]
+        rows = listed(ids.index[ids == first] + 1, 5).replace("'", "")
+        raise InputError(
+            f"{where}: id {quoted(first)} is on rows {rows}. Make the ids unique, or remove `id` from `columns`."
+        )

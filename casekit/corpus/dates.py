@@ -1,0 +1,41 @@
+"""Reading a time column, without guessing between day-first and month-first."""
+
+import warnings
+
+import pandas as pd
+
+from casekit.errors import InputError, quoted
+
+_EXCEL_EPOCH = "1899-12-30"
+
+
+def parse_times(values: pd.Series, dayfirst: bool | None) -> pd.Series:
+    """Times in UTC; NaT where the cell is blank."""
+    values = values.str.strip()
+    parts = values.str.extract(r"^(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}\b").astype(float)
+    short = parts[0].notna()
+    if dayfirst is None and short.any():
+        days, months = (parts[0] > 12).any(), (parts[1] > 12).any()
+        if days == months and (parts[0] != parts[1])[short].any():
+            raise InputError(
+                f"columns.time: cannot tell whether dates such as {quoted(values[short].iloc[0])} start with "
+                "the day or the month. Add `dayfirst: true` or `dayfirst: false` to corpus.yaml."
+            )
+        dayfirst = bool(days)
+    serial = values.str.fullmatch(r"\d{5}(\.\d+)?")
+    unix = values.str.fullmatch(r"\d{10}(\d{3})?")
+    rest = ~(short | serial | unix)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about time zone names, which do not change the order of rows much
+        times = pd.concat(
+            [
+                pd.to_datetime(values[short], format="mixed", dayfirst=bool(dayfirst), utc=True, errors="coerce"),
+                pd.to_datetime(values[serial].astype(float), unit="D", origin=_EXCEL_EPOCH, utc=True),
+                pd.to_datetime(values[unix].str[:10].astype(float), unit="s", utc=True),
+                pd.to_datetime(values[rest], format="mixed", utc=True, errors="coerce"),
+            ]
+        ).reindex(values.index)
+    unread = values[times.isna() & (values != "")]
+    if len(unread):
+        raise InputError(f"columns.time: {quoted(unread.iloc[0])} is not a date. Write it as 2024-01-31.")
+    return times

@@ -1,0 +1,70 @@
+"""Opening a text file, plain, gzipped or alone in a zip, in the encoding it was saved in."""
+
+import gzip
+import io
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, cast
+
+from charset_normalizer import from_bytes
+
+from casekit.errors import InputError, listed
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_SAMPLE_BYTES = 32_000_000
+
+
+def inner_suffix(path: Path) -> str:
+    """The suffix of the content: `.csv` for `a.csv`, `a.csv.gz` and a zip that holds one."""
+    name = path.name.lower()
+    if name.endswith(".zip"):
+        with readable(path), zipfile.ZipFile(path) as archive:
+            name = _member(archive, path).lower()
+    return Path(name.removesuffix(".gz")).suffix
+
+
+@contextmanager
+def readable(path: Path) -> Iterator[None]:
+    """Turn the ways that reading `path` can fail into messages."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist. Paths in corpus.yaml are relative to that file.") from None
+    except UnicodeError:
+        raise InputError(f"{path} mixes text encodings. Save it as UTF-8.") from None
+    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError):
+        raise InputError(f"{path} is cut off, or is not the kind of file its name says.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+
+
+@contextmanager
+def open_text(path: Path, max_bytes: int | None = None) -> Iterator[IO[str]]:
+    with readable(path), _open_bytes(path) as raw:
+        sample = raw.read(max_bytes + 1 if max_bytes else _SAMPLE_BYTES)
+        if max_bytes and len(sample) > max_bytes:
+            raise InputError(f"{path} is over the limit of {max_bytes / 1e6:g} MB.")
+        if len(sample) == _SAMPLE_BYTES:
+            sample = sample[: sample.rfind(b"\n")]  # end on a whole character
+        found = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False).best()
+        if found is None:
+            raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+        raw.seek(0)
+        yield io.TextIOWrapper(raw, found.encoding.replace("utf_8", "utf_8_sig"), newline="")
+
+
+def _open_bytes(path: Path) -> IO[bytes]:
+    if path.suffix.lower() == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            return archive.open(_member(archive, path))
+    return cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
+def _member(archive: zipfile.ZipFile, path: Path) -> str:
+    names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+    if len(names) != 1:
+        raise InputError(f"{path} must hold exactly one file, but holds {listed(names) or 'none'}. Unzip it.")
+    return names[0]

@@ -1,0 +1,36 @@
+"""Stable keys for texts and rows, and seeded random numbers that follow them.
+
+The store holds these keys, so changing how they are computed is a change of its format.
+"""
+
+from collections.abc import Iterable
+from hashlib import blake2b
+
+import numpy as np
+
+
+def key_of(text: str) -> int:
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), "little", signed=True)
+
+
+def keys_of(texts: Iterable[str]) -> np.ndarray:
+    return np.fromiter(map(key_of, texts), dtype=np.int64)
+
+
+def digest(text: str) -> str:
+    """A key long enough that two paid requests never share one."""
+    return blake2b(text.encode(), digest_size=16).hexdigest()
+
+
+def scramble(keys: np.ndarray, salt: int | np.ndarray) -> np.ndarray:
+    """SplitMix64's finaliser over key plus salt."""
+    bits = keys.view(np.uint64) + np.atleast_1d(salt).astype(np.int64).view(np.uint64)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return (bits ^ (bits >> np.uint64(31))).view(np.int64)
+
+
+def uniform(keys: np.ndarray, purpose: str, seed: int) -> np.ndarray:
+    """A number in [0, 1) for each key, the same whatever other rows exist or how they are ordered."""
+    bits = scramble(keys, key_of(f"{purpose} {seed}")).view(np.uint64)
+    return (bits >> np.uint64(11)) / 2.0**53

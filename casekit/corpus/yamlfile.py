@@ -1,0 +1,110 @@
+"""YAML files, read with every scalar as text and checked against a pydantic model."""
+
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from casekit.corpus.decoding import open_text
+from casekit.errors import InputError, listed, nearest, quoted
+
+MAX_BYTES = 1_000_000
+MAX_DEPTH = 20
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Settings(BaseModel):
+    """Settings in which an unknown key is an error and an empty value means the default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        keys = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in given:
+            if key not in keys:
+                raise ValueError(f"unknown key {quoted(key)}; did you mean {nearest(str(key), keys)!r}?")
+        return {key: value for key, value in given.items() if value is not None and value != ""}
+
+
+def validate(model: type[Model], given: Any, where: str) -> Model:
+    """Check `given` against `model`; `where` names its file in the message."""
+    try:
+        return model.model_validate(given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in first["loc"])
+        message = first["msg"].removeprefix("Value error, ")
+        if first["type"] in ("model_type", "dict_type"):
+            message = "expected `key: value` pairs"
+        elif first["type"] == "missing":
+            message = "this key is required"
+        raise InputError(": ".join(filter(None, [where, key, message]))) from None
+
+
+def read_yaml(path: Path) -> Any:
+    """Parse a file. `No`, `On` and `010` stay text; the models convert what should be a number."""
+    with open_text(path, max_bytes=MAX_BYTES) as stream:
+        text = stream.read()
+    try:
+        depth = 0
+        for event in yaml.parse(text, Loader=yaml.BaseLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_DEPTH:
+                raise InputError(f"{path} is nested more than {MAX_DEPTH} levels deep.")
+        root = yaml.compose(text, Loader=yaml.BaseLoader)
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"{path}, line {mark.line + 1}" if mark else str(path)
+        raise InputError(
+            f"{where}: not valid YAML ({getattr(error, 'problem', None) or error}). "
+            "Indent with spaces, and put quotes around a value that holds a colon or a bracket."
+        ) from None
+    return {} if root is None else _expand(root, path)
+
+
+def _expand(root: yaml.Node, path: Path) -> Any:
+    size = 0
+
+    def value(node: yaml.Node, depth: int) -> Any:
+        nonlocal size
+        size += 1 + (len(node.value) if isinstance(node, yaml.ScalarNode) else 0)
+        if size > MAX_BYTES or depth > MAX_DEPTH + 1:
+            raise InputError(f"{path} is over the limit of 1 MB once its aliases are expanded.")
+        if isinstance(node, yaml.ScalarNode):
+            return node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        if isinstance(node, yaml.SequenceNode):
+            return [value(item, depth + 1) for item in node.value]
+        pairs: dict[str, Any] = {}
+        for key_node, item in node.value:
+            key = value(key_node, depth + 1)
+            if not isinstance(key, str) or key in pairs:
+                problem = "appears twice" if isinstance(key, str) else "must be plain text"
+                raise InputError(f"{path}, line {key_node.start_mark.line + 1}: key {quoted(key)} {problem}.")
+            pairs[key] = value(item, depth + 1)
+        if isinstance(pairs.get("<<"), dict):
+            return pairs.pop("<<") | pairs
+        return pairs
+
+    return value(root, 0)
+
+
+def built_ins(package: str) -> dict[str, Path]:
+    """The YAML files that ship in a package, by name."""
+    return {path.stem: path for path in sorted(Path(str(files(package))).glob("*.yaml"))}
+
+
+def locate(name: str, folder: Path, package: str, what: str) -> Path:
+    """The file meant by a built-in name or a path."""
+    known = built_ins(package)
+    path = known.get(name.lower(), folder / name)
+    if not path.is_file():
+        raise InputError(f"{what}: {quoted(name)} is neither a file in {folder} nor one of {listed(known)}.")
+    return path

@@ -1,0 +1,35 @@
+"""The errors that a user can act on. Anything else is a bug and keeps its traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class CasekitError(Exception):
+    """A failure whose message names the cause and the fix."""
+
+
+class InputError(CasekitError):
+    """Bad settings, data or files. The CLI exits with 2."""
+
+
+class IncompleteError(CasekitError):
+    """The input is fine, but there is no result yet. The CLI exits with 1."""
+
+
+def quoted(value: object) -> str:
+    """A user's value, short and with control characters escaped, for a message."""
+    text = str(value)
+    return repr(text if len(text) <= 100 else text[:100] + "…")
+
+
+def listed(values: Iterable[object], most: int = 25) -> str:
+    items = list(values)
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(quoted(item) for item in items[:most]) + more
+
+
+def nearest(word: str, choices: Iterable[str]) -> str:
+    """The choice spelt most like `word`."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    found = get_close_matches(word.lower()[:200], by_lower, n=1, cutoff=0)
+    return by_lower[found[0]] if found else ""

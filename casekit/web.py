@@ -1,0 +1,73 @@
+"""HTTP requests that wait and try again when the server asks for it."""
+
+import random
+import time
+from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from casekit.errors import IncompleteError
+from casekit.files import whole_file
+from casekit.progress import bars
+
+LONGEST_WAIT = 600
+_TRIES = 6
+
+
+def backoff(attempt: int, headers: Mapping[str, str] | None = None) -> float:
+    """Seconds before the next try: what Retry-After asks for, else growing with `attempt`."""
+    asked = httpx.Headers(headers or {}).get("retry-after", "")
+    try:
+        seconds = float(asked) if asked[:1].isdigit() else parsedate_to_datetime(asked).timestamp() - time.time()
+    except ValueError:
+        seconds = min(30, 0.5 * 2**attempt) * random.uniform(0.75, 1.25)
+    return max(0.0, seconds)
+
+
+def get(client: httpx.Client, url: str, stream: bool = False, **request: Any) -> httpx.Response:
+    """A successful response. Throttling, server errors and a 202 ("still working") are tried again."""
+    for attempt in range(_TRIES):
+        try:
+            response = client.send(client.build_request("GET", url, **request), stream=stream)
+        except httpx.RequestError as error:
+            problem, wait = f"could not be reached ({type(error).__name__})", backoff(attempt)
+        else:
+            if response.is_success and response.status_code != 202:
+                return response
+            response.close()
+            problem, wait = f"answered {response.status_code}", backoff(attempt, response.headers)
+            if response.status_code not in (202, 408, 429) and not response.is_server_error:
+                raise IncompleteError(f"{url} {problem}. Check the address, and the key if it needs one.")
+        if wait > LONGEST_WAIT or attempt == _TRIES - 1:
+            break
+        time.sleep(wait)
+    raise IncompleteError(f"{url} {problem}. Run the command again later; it goes on from here.")
+
+
+def get_json(client: httpx.Client, url: str, **request: Any) -> Any:
+    try:
+        return get(client, url, **request).json()
+    except ValueError:
+        raise IncompleteError(f"{url} did not answer with JSON. Check the address.") from None
+
+
+def download(url: str, path: Path) -> None:
+    """Fetch `url` to `path` with a progress bar, unless it is there already."""
+    if path.exists():
+        return
+    with httpx.Client(timeout=60, follow_redirects=True) as client, whole_file(path) as scratch, bars() as bar:
+        response = get(client, url, stream=True)
+        advance = bar(path.name, int(response.headers.get("content-length", 0)) or None)
+        try:
+            if "html" in response.headers.get("content-type", ""):
+                raise IncompleteError(f"{url} is a web page, not the data. Download the file in a browser.")
+            with scratch.open("wb") as file:
+                for block in response.iter_bytes():
+                    advance(file.write(block))
+        except httpx.RequestError:
+            raise IncompleteError(f"The download of {url} broke off. Run the command again.") from None
+        finally:
+            response.close()

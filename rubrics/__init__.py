@@ -1,0 +1,1 @@
+"""Built-in rubrics, one YAML file a domain."""
