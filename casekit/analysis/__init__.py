@@ -1,0 +1,1 @@
+"""Pure functions over arrays. Nothing here reads or writes anything."""

@@ -1,0 +1,161 @@
+"""The checks that a judge discriminates, and agreement between judges."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from casekit.analysis.intervals import Z
+from casekit.analysis.sets import at, co_occurrence, jaccard, sizes
+from casekit.judges.answers import Answers, State
+
+MIN_ANSWERED = 0.9
+MIN_LIFT = 0.3
+MIN_MARGIN = 0.6
+MIN_AGREEMENT = 0.6
+
+
+@dataclass(frozen=True)
+class JudgeFloors:
+    name: str
+    kind: str
+    status: str
+    reason: str
+    answered: int
+    failed: int
+    failures: dict[str, int]
+    read_in_part: int
+    recorded_acceptance: float | None = None
+    random_acceptance: float | None = None
+    shuffled_acceptance: float | None = None
+    sibling_acceptance: float | None = None
+    margin: float | None = None
+    mean_set_size: float | None = None
+
+
+@dataclass(frozen=True)
+class Agreement:
+    a: str
+    b: str
+    rows: int
+    exact: float
+    jaccard: float
+
+
+@dataclass(frozen=True)
+class _Bounded:
+    value: float
+    low: float
+    high: float
+
+
+def agreement(a: Answers, b: Answers, weight: np.ndarray) -> Agreement | None:
+    """Over the rows that both answered; None if there are none."""
+    weight = weight * a.answered * b.answered
+    if not weight.any():
+        return None
+    overlap = jaccard(a.accept, b.accept)
+    exact, mean = (float(np.average(values, weights=weight)) for values in (overlap == 1, overlap))
+    return Agreement(a.name, b.name, int(np.count_nonzero(weight)), exact, mean)
+
+
+def certify(
+    judges: Sequence[Answers], labels: np.ndarray, weight: np.ndarray
+) -> tuple[list[JudgeFloors], list[Agreement]]:
+    """Each judge's floors and each pair's agreement. `weight` undoes the draw; local judges read every row."""
+
+    def weights(*among: Answers) -> np.ndarray:
+        return np.ones(len(labels)) if all(judge.kind == "local" for judge in among) else weight
+
+    pairs = [pair for a, b in combinations(judges, 2) if (pair := agreement(a, b, weights(a, b)))]
+    results = []
+    for judge in judges:
+        floors, only_margin = _floors(judge, labels, weights(judge))
+        peers = [p for p in pairs if judge.name in (p.a, p.b) and p.jaccard >= MIN_AGREEMENT and p.rows >= 10]
+        if only_margin and peers:
+            reason = "misses only the margin and agrees with another judge: noisy labels are the likely cause"
+            floors = replace(floors, status="inconclusive", reason=reason)
+        results.append(floors)
+    return results, pairs
+
+
+def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray) -> tuple[JudgeFloors, bool]:
+    """The floors, and whether the margin is all that the judge misses."""
+    counts = np.bincount(judge.state[weight > 0], minlength=len(State))
+    failures = {state.name.lower(): int(counts[state]) for state in State if state > State.ANSWERED and counts[state]}
+    rows = judge.answered & (weight > 0)
+    cut = 0 if judge.cut is None else int((judge.cut & rows).sum())
+    base = JudgeFloors(judge.name, judge.kind, "", "", int(rows.sum()), sum(failures.values()), failures, cut)
+    if not rows.any():
+        status, reason = ("failed", "answered no row") if failures else ("inconclusive", "has judged no row yet")
+        return replace(base, status=status, reason=reason), False
+
+    answered = weight[rows].sum() / weight[judge.asked].sum()
+    accept, y, w = judge.accept[rows], labels[rows], weight[rows] / weight[rows].sum()
+    classes = accept.shape[1]
+    recorded, size = float(w @ at(accept, y)), float(w @ sizes(accept))
+    shuffled, lift, margin = _discrimination(accept, y, w)
+    if judge.unsure is not None:  # unsure is not a rejection, so it cannot be what fails a judge
+        _, open_lift, open_margin = _discrimination(accept + judge.unsure[rows], y, w)
+        lift = replace(lift, high=max(lift.high, open_lift.high))
+        margin = replace(margin, high=max(margin.high, open_margin.high))
+
+    most = max(3, classes**0.5)
+    checks = {
+        f"answered {answered:.0%} of its rows, under {MIN_ANSWERED:.0%}": answered < MIN_ANSWERED - 1e-9,
+        f"accepts {size:.1f} classes a row, over {most:.1f}": size > most + 1e-9,
+        "accepts a shuffled label almost as often as the recorded one": lift.high < MIN_LIFT,
+        f"its margin is {margin.value:.0%} of a perfect judge's, under {MIN_MARGIN:.0%}": margin.high < MIN_MARGIN,
+    }
+    misses = [reason for reason, missed in checks.items() if missed]
+    if misses:
+        status, reason = "failed", "; ".join(misses)
+    elif lift.low >= MIN_LIFT and margin.low >= MIN_MARGIN:
+        status, reason = "certified", ""
+    else:
+        status, reason = "inconclusive", "too few rows, or too close to a floor, to say"
+    floors = replace(
+        base,
+        status=status,
+        reason=reason,
+        recorded_acceptance=recorded,
+        random_acceptance=size / classes,
+        shuffled_acceptance=shuffled,
+        sibling_acceptance=_sibling(accept, y, w),
+        margin=recorded - size / classes,
+        mean_set_size=size,
+    )
+    return floors, len(misses) == 1 and margin.high < MIN_MARGIN and lift.value >= MIN_LIFT
+
+
+def _discrimination(accept: csr_array, y: np.ndarray, w: np.ndarray) -> tuple[float, _Bounded, _Bounded]:
+    """Shuffled acceptance; (recorded - shuffled) / (1 - shuffled); and margin / (1 - 1/K).
+
+    Bounds come from each row's influence on the ratio, widened by what Wilson's interval allows a judge
+    with no variance at all, so that a handful of perfect rows certifies nobody.
+    """
+    classes = accept.shape[1]
+    hit, frequency, accepted = at(accept, y), np.bincount(y, w, classes), accept.T @ w
+    recorded, shuffled = float(w @ hit), float(frequency @ accepted)
+    slack = Z**2 / (1 / (w @ w) + Z**2)
+
+    def bounded(value: float, influence: np.ndarray, room: float) -> _Bounded:
+        half = float(np.hypot(Z * np.linalg.norm(w * (influence - w @ influence)), slack)) / room
+        return _Bounded(value, value - half, value + half)
+
+    gain = hit - sizes(accept) / classes
+    margin = bounded(float(w @ gain) / (1 - 1 / classes), gain, 1 - 1 / classes)
+    if frequency.max() > 1 - 1e-9:  # with one recorded label, shuffling changes nothing
+        return shuffled, _Bounded(0, -np.inf, np.inf), margin
+    if shuffled > 1 - 1e-9:
+        return 1.0, _Bounded(0, 0, 0), margin
+    lift = (recorded - shuffled) / (1 - shuffled)
+    return (shuffled, bounded(lift, hit - (1 - lift) * (accept @ frequency + accepted[y]), 1 - shuffled), margin)
+
+
+def _sibling(accept: csr_array, y: np.ndarray, w: np.ndarray) -> float:
+    both = co_occurrence(accept, w)
+    sibling = np.where(both.any(1), both.argmax(1), -1)
+    return float(w @ at(accept, sibling[y]))

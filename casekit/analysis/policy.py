@@ -1,0 +1,135 @@
+"""Where disagreement comes from: groups that file a boundary differently, and wrong mapping rules."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import betainc, chdtrc
+
+from casekit.analysis.intervals import Rate, weighted_shares, wilson
+from casekit.analysis.sets import co_occurrence, one_hot
+from casekit.analysis.votes import Votes
+
+ALPHA = 0.01  # for each kind of finding, over all the comparisons made
+_MOST_PAIRS = 30
+_MIN_ROWS = 5
+_MIN_DIFFERENCE = 0.2
+_MIN_REJECTED = 1 / 3
+
+
+@dataclass(frozen=True)
+class Filing:
+    """How one group files the rows on a boundary: the shares under each of its two classes."""
+
+    group: str
+    rows: int
+    a: Rate
+    b: Rate
+
+
+@dataclass(frozen=True)
+class Divergence:
+    a: str
+    b: str
+    rows: int
+    p: float
+    diverges: bool
+    groups: list[Filing]
+
+
+@dataclass(frozen=True)
+class Suspect:
+    native: str
+    label: str
+    rule: str | None
+    judged: int
+    unsupported: Rate
+    preferred: str | None
+    preferred_share: float | None
+
+
+def divergences(
+    consensus: csr_array,
+    labels: np.ndarray,
+    weight: np.ndarray,
+    group: np.ndarray,
+    groups: Sequence[str],
+    names: Sequence[str],
+) -> list[Divergence]:
+    """How groups file the rows where both classes of a pair are acceptable, for the heaviest pairs.
+
+    Each group is tested against the rest on its choice between the two classes (chi-squared with Yates's
+    correction), and `p` is the smallest, times the number of tests.
+    """
+    graph = np.triu(co_occurrence(consensus, weight))
+    heaviest = np.argsort(-graph, axis=None, kind="stable")[: min(_MOST_PAIRS, np.count_nonzero(graph))]
+    columns = consensus.tocsc()
+    tables, tests = [], 0
+    for a, b in zip(*np.unravel_index(heaviest, graph.shape), strict=True):
+        rows = np.intersect1d(*(columns.indices[columns.indptr[k] : columns.indptr[k + 1]] for k in (a, b)))
+        rows = rows[weight[rows] > 0]
+        y, w, g = labels[rows], weight[rows], group[rows]
+        counts = np.bincount(g, minlength=len(groups))
+        if (counts >= _MIN_ROWS).sum() < 2:
+            continue
+        filed = [weighted_shares(y == k, w, g, len(groups)) for k in (a, b)]
+        bounds = [(share, *wilson(share, size)) for share, size in filed]
+        filings = [
+            Filing(groups[i], int(counts[i]), *(Rate.of(r[i], low[i], high[i]) for r, low, high in bounds))
+            for i in np.argsort(-counts, kind="stable")[:50]
+            if counts[i]
+        ]
+        p, difference = _against_the_rest(*weighted_shares(y == a, w * np.isin(y, (a, b)), g, len(groups)))
+        tests += max(1, len(p) - (len(p) == 2))
+        large = p[difference >= _MIN_DIFFERENCE]
+        tables.append((names[a], names[b], len(rows), p.min(initial=1), large.min(initial=1), filings))
+    found = [
+        Divergence(a, b, rows, float(min(1, p * tests)), bool(p_large * tests < ALPHA), filings)
+        for a, b, rows, p, p_large, filings in tables
+    ]
+    return sorted(found, key=lambda item: (not item.diverges, -item.rows))
+
+
+def _against_the_rest(share: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    share, rows = share[rows > 0], rows[rows > 0]
+    hits, total = share * rows, rows.sum()
+    pooled = hits.sum() / max(total, 1e-9)
+    # The approximation needs a few expected rows of each kind on both sides.
+    usable = np.minimum(rows, total - rows) * min(pooled, 1 - pooled) >= 2
+    share, rows, hits_rest = share[usable], rows[usable], hits.sum() - hits[usable]
+    difference, scale = np.abs(share - hits_rest / (total - rows)), 1 / rows + 1 / (total - rows)
+    return chdtrc(1, np.maximum(difference - scale / 2, 0) ** 2 / (pooled * (1 - pooled) * scale)), difference
+
+
+def suspect_mappings(
+    votes: Votes,
+    labels: np.ndarray,
+    weight: np.ndarray,
+    native: np.ndarray,
+    natives: Sequence[str],
+    rules: Sequence[str | None],
+    names: Sequence[str],
+) -> list[Suspect]:
+    """Native categories with a third or more of their rows rejected, and more than the corpus's rate explains.
+
+    They are ranked by the lower bound of that share. `rules` has the rule that fired for each category.
+    """
+    pairs, mapping = np.unique(native.astype(np.int64) * len(names) + labels, return_inverse=True)
+    share, rows = weighted_shares(votes.unsupported, weight, mapping, len(pairs))
+    low, high = wilson(share, rows)
+    mass, rejected = np.bincount(mapping, weight), weight * votes.unsupported
+    others = (rejected.sum() - np.bincount(mapping, rejected) + 1) / (mass.sum() - mass + 2)
+    hits = np.nan_to_num(share) * rows
+    p = betainc(np.maximum(hits, 1e-9), rows - hits + 1, others)  # the binomial's upper tail
+    chosen = np.flatnonzero((share >= _MIN_REJECTED) & (p * max(1, (rows >= 3).sum()) < ALPHA) & (rows >= 3))
+    instead = csr_array(one_hot(mapping, len(pairs)).T @ votes.consensus.multiply(rejected[:, None]))
+    judged = np.bincount(mapping, weight > 0)
+    found = []
+    for i in sorted(chosen, key=lambda i: -low[i]):
+        category, label = divmod(int(pairs[i]), len(names))
+        liked = instead[[i]].toarray()[0] / (share[i] * mass[i])
+        preferred = (names[liked.argmax()], float(liked.max())) if liked.any() else (None, None)
+        rate = Rate.of(share[i], low[i], high[i])
+        found.append(Suspect(natives[category], names[label], rules[category], int(judged[i]), rate, *preferred))
+    return found

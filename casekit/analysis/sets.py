@@ -1,0 +1,60 @@
+"""Helpers for sets held as sparse rows-by-classes matrices."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+
+def row_of_entry(sets: csr_array) -> np.ndarray:
+    return np.repeat(np.arange(sets.shape[0]), np.diff(sets.indptr))
+
+
+def sizes(sets: csr_array) -> np.ndarray:
+    return np.diff(sets.indptr)
+
+
+def at(sets: csr_array, classes: np.ndarray) -> np.ndarray:
+    """Each row's entry for its own class; 0 for a class that the matrix does not have."""
+    rows = row_of_entry(sets)
+    return np.bincount(rows, sets.data * (sets.indices == classes[rows]), minlength=sets.shape[0])
+
+
+def select(sets: csr_array, keep: np.ndarray) -> csr_array:
+    """The stored entries for which `keep` is true."""
+    kept = csr_array((sets.data * keep, sets.indices.copy(), sets.indptr.copy()), shape=sets.shape)
+    kept.eliminate_zeros()
+    return kept
+
+
+def only_rows(sets: csr_array, rows: np.ndarray) -> csr_array:
+    """The same matrix with every other row emptied."""
+    return select(sets, rows[row_of_entry(sets)])
+
+
+def ones(sets: csr_array) -> csr_array:
+    return (sets > 0).astype(np.int32)
+
+
+def one_hot(classes: np.ndarray, width: int) -> csr_array:
+    rows = len(classes)
+    return csr_array((np.ones(rows, dtype=np.int32), classes, np.arange(rows + 1)), shape=(rows, width))
+
+
+def co_occurrence(sets: csr_array, weight: np.ndarray) -> np.ndarray:
+    """Classes by classes: the weight of the rows that hold both. The diagonal is 0."""
+    both = (sets.T @ sets.multiply(weight[:, None])).toarray().astype(float)
+    np.fill_diagonal(both, 0)
+    return both
+
+
+def jaccard(a: csr_array, b: csr_array) -> np.ndarray:
+    """Shared classes over classes in either, by row. Two empty sets agree."""
+    shared = sizes(csr_array(a.multiply(b)))
+    either = sizes(a) + sizes(b) - shared
+    return np.where(either > 0, shared / np.maximum(either, 1), 1.0)
+
+
+def distinct(sets: csr_array) -> tuple[csr_array, np.ndarray]:
+    """The distinct sets, and which of them each row holds."""
+    marks = np.random.default_rng(0).integers(2**62, size=sets.shape[1])
+    _, first, of_row = np.unique(ones(sets).astype(np.int64) @ marks, return_index=True, return_inverse=True)
+    return ones(sets[first]).sorted_indices(), of_row

@@ -1,0 +1,104 @@
+"""From judges' sets to a consensus set and a verdict for each row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from casekit.analysis.sets import at, one_hot, ones, only_rows, row_of_entry, select
+from casekit.judges.answers import Answers
+
+
+class Verdict(IntEnum):
+    UNJUDGED = 0
+    SUPPORTED = 1
+    UNDECIDED = 2
+    UNSUPPORTED = 3
+
+
+@dataclass(frozen=True)
+class Votes:
+    """`share` is the vote for each class, `consensus` the classes over half, `best` the top one or -1."""
+
+    asked: np.ndarray
+    share: csr_array
+    consensus: csr_array
+    verdict: np.ndarray
+    support: np.ndarray
+    best: np.ndarray
+
+    @property
+    def judged(self) -> np.ndarray:
+        return self.verdict != Verdict.UNJUDGED
+
+    @property
+    def unsupported(self) -> np.ndarray:
+        return self.verdict == Verdict.UNSUPPORTED
+
+    @property
+    def undecided(self) -> np.ndarray:
+        return self.verdict == Verdict.UNDECIDED
+
+    def take(self, rows: np.ndarray) -> "Votes":
+        return Votes(**{name: values[rows] for name, values in vars(self).items()})
+
+    def coarsened(self, coarse: np.ndarray, labels: np.ndarray) -> "Votes":
+        """In a taxonomy where class k is `coarse[k]`: a merged class is acceptable if any of its parts is."""
+        merge = one_hot(coarse, coarse.max() + 1)
+        consensus = ones(self.consensus @ merge)
+        verdict = np.where(at(consensus, coarse[labels]) > 0, Verdict.SUPPORTED, self.verdict)
+        best = np.where(self.best >= 0, coarse[self.best], -1)
+        return Votes(self.asked, (self.share @ merge).minimum(1), consensus, verdict, self.support, best)
+
+    def overruled(self, by: "Votes", rows: np.ndarray) -> "Votes":
+        """These votes, with those of `by` on the given rows."""
+        return Votes(
+            np.where(rows, by.asked, self.asked),
+            only_rows(self.share, ~rows) + only_rows(by.share, rows),
+            only_rows(self.consensus, ~rows) + only_rows(by.consensus, rows),
+            np.where(rows, by.verdict, self.verdict),
+            np.where(rows, by.support, self.support),
+            np.where(rows, by.best, self.best),
+        )
+
+
+def count_votes(judges: Sequence[Answers], labels: np.ndarray, classes: int) -> Votes:
+    """Majorities are of the judges that answered the row. A failure is no vote, and unsure no rejection."""
+    rows = len(labels)
+    accepts = csr_array((rows, classes), dtype=np.int32)
+    answering, unsure, graded = np.zeros(rows), np.zeros(rows), np.zeros(rows)
+    asked = np.zeros(rows, dtype=bool)
+    for judge in judges:
+        accepts += judge.accept
+        answering += judge.answered
+        asked |= judge.asked
+        if judge.unsure is not None:
+            unsure += at(judge.unsure, labels)
+        graded += at(judge.accept, labels) if judge.support is None else judge.support[np.arange(rows), labels]
+    share = accepts.astype(np.float64)
+    share.data /= answering[row_of_entry(share)]
+    majority = select(share, share.data > 0.5)
+    accepted = at(accepts, labels)
+    verdict = np.select(
+        [answering == 0, 2 * accepted > answering, 2 * (answering - accepted - unsure) > answering],
+        [Verdict.UNJUDGED, Verdict.SUPPORTED, Verdict.UNSUPPORTED],
+        Verdict.UNDECIDED,
+    ).astype(np.int8)
+    support = np.where(answering > 0, graded / np.maximum(answering, 1), np.nan)
+    if len(judges) == 1 and judges[0].support is not None and judges[0].unsure is not None:
+        candidates = ones(accepts + judges[0].unsure)
+        share = candidates.astype(np.float64)
+        share.data = judges[0].support[row_of_entry(share), share.indices].astype(np.float64)
+        majority = csr_array(share.multiply(accepts))
+    return Votes(asked, share, ones(majority), verdict, support, _best(majority))
+
+
+def _best(majority: csr_array) -> np.ndarray:
+    rows = row_of_entry(majority)
+    order = np.lexsort((majority.indices, -majority.data, rows))
+    filled = np.flatnonzero(np.diff(majority.indptr))
+    best = np.full(majority.shape[0], -1, dtype=np.int32)
+    best[filled] = majority.indices[order[majority.indptr[filled]]]
+    return best

@@ -1,0 +1,160 @@
+"""The judges that run in process. They see texts and the rubric, and grade their support for every class."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from string import Formatter
+from typing import Protocol
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+from scipy.special import expit, logit
+
+from casekit.corpus.config import Local
+from casekit.corpus.rubric import Inference, Rubric
+from casekit.corpus.text import split_parts
+from casekit.errors import InputError, quoted
+from casekit.judges import matching
+from casekit.judges.answers import Answers
+from casekit.judges.matching import Fit
+from casekit.judges.models import OUTCOMES, Apply, Embedder, Entailer
+
+# A class is accepted at this support or more, rejected under 1 minus it, and unsure between.
+ACCEPT = 0.65
+
+_ZERO_SHOT = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+_MODELS = {
+    "local": ["sentence-transformers/all-MiniLM-L6-v2", "intfloat/e5-small-v2"],
+    "local-thorough": ["intfloat/e5-small-v2", "intfloat/e5-base-v2", "sentence-transformers/all-mpnet-base-v2"],
+    "nli": ["facebook/bart-large-mnli"],
+}
+_CANDIDATES = 4
+_TORN = 2.5
+_SECOND_OPINION = 0.12
+_ROWS = 2000
+
+
+class LocalJudge(Protocol):
+    def fit(self, texts: Sequence[str]) -> Fit:
+        """Adapt to a sample of the corpus's texts."""
+
+    def judge(self, texts: Sequence[str], fit: Fit) -> np.ndarray:
+        """A row for each text: support for each class from 0 to 1, then 1 if it was read only in part."""
+
+
+def local_judge(spec: Local, rubric: Rubric, apply: Apply) -> LocalJudge:
+    models = model_names(spec)
+    if spec.local == "nli":
+        return EntailmentJudge(rubric, apply, Entailer(models[0]))
+    second = Entailer(_ZERO_SHOT) if spec.local == "local-thorough" else None
+    return EmbeddingJudge(rubric, apply, [Embedder(name) for name in models], second)
+
+
+def model_names(spec: Local) -> list[str]:
+    return spec.models or _MODELS[spec.local]
+
+
+@dataclass
+class EmbeddingJudge:
+    """Matches texts to class descriptions. `second` reconsiders the top classes where they are close."""
+
+    rubric: Rubric
+    apply: Apply
+    embedders: list[Embedder]
+    second: Entailer | None
+
+    @cached_property
+    def _anchors(self) -> tuple[list[np.ndarray], np.ndarray]:
+        each = [matching.phrases(item) for item in self.rubric.classes]
+        read = self._read([phrase for phrases in each for phrase in phrases])
+        return _vectors(read), np.cumsum([0, *map(len, each)])[:-1]
+
+    def _read(self, texts: Sequence[str]) -> list[np.ndarray]:
+        return [self.apply(embedder, texts) for embedder in self.embedders]
+
+    def fit(self, texts: Sequence[str]) -> Fit:
+        return matching.fit_scores(_vectors(self._read(texts)), *self._anchors)
+
+    def judge(self, texts: Sequence[str], fit: Fit) -> np.ndarray:
+        read = self._read(texts)
+        pieces = (_vectors([rows[i : i + _ROWS] for rows in read]) for i in range(0, len(texts), _ROWS))
+        scores = np.vstack([matching.scores(piece, *self._anchors, fit).astype(np.float32) for piece in pieces])
+        if self.second:
+            self._reconsider(texts, scores, self.second)
+        cut = np.max([rows[:, -1] for rows in read], axis=0)
+        return np.column_stack([_support(scores, accept=0.55, reject=1.6), cut])
+
+    def _reconsider(self, texts: Sequence[str], scores: np.ndarray, model: Entailer) -> None:
+        ranked = np.argsort(-scores, axis=1, kind="stable")[:, :_CANDIDATES]
+        top = np.take_along_axis(scores, ranked, axis=1)
+        rows = np.flatnonzero(top[:, 0] - top[:, 1] < _TORN)
+        if not len(rows):
+            return
+        classes = self.rubric.classes
+        pairs = [(texts[i], f"This text is about {classes[k].gloss}.") for i in rows.tolist() for k in ranked[i]]
+        read = self.apply(model, pairs).astype(np.float32)
+        odds = (read[:, 0] - read[:, 1]).reshape(len(rows), -1)
+        scores[rows[:, None], ranked[rows]] += _SECOND_OPINION * (odds - odds.mean(1, keepdims=True))
+
+
+@dataclass
+class EntailmentJudge:
+    """Tests each class's `nli` inference; without one, that the text is about the class."""
+
+    rubric: Rubric
+    apply: Apply
+    model: Entailer
+
+    def fit(self, texts: Sequence[str]) -> Fit:
+        return {}
+
+    def judge(self, texts: Sequence[str], fit: Fit) -> np.ndarray:
+        tests = [
+            item.nli or Inference(hypothesis=f"This text is about {item.words}.".replace("{", "{{").replace("}", "}}"))
+            for item in self.rubric.classes
+        ]
+        positions: dict[tuple[str, str], int] = {}
+        try:
+            templates = [template for test in tests for template in (test.premise, test.hypothesis)]
+            names = sorted({part[1] for template in templates for part in Formatter().parse(template) if part[1]})
+            pairs = [
+                positions.setdefault(
+                    (test.premise.format_map(parts), test.hypothesis.format_map(parts)), len(positions)
+                )
+                for parts in ({"text": text} | split_parts(text, names) for text in texts)
+                for test in tests
+            ]
+        except (KeyError, ValueError, AttributeError, IndexError) as error:
+            raise InputError(
+                f"The rubric's `nli` templates need {quoted(error.args[0])}, which a text does not have. "
+                "They can use {text} and, in braces, the columns listed under columns.text."
+            ) from None
+        read = self.apply(self.model, list(positions))[np.reshape(pairs, (len(texts), -1))].astype(np.float32)
+        scores = read[:, np.arange(len(tests)), [OUTCOMES.index(test.outcome) for test in tests]]
+        # Accept a class that is a third as likely as the best; reject one under a tenth.
+        return np.column_stack([_support(scores, accept=np.log(3), reject=np.log(10)), read[:, :, -1].max(1)])
+
+
+def local_answers(name: str, judged: np.ndarray, asked: np.ndarray) -> Answers:
+    """Answers from the rows that `judge` gave; rows not `asked` hold zeros."""
+    support = judged[:, :-1]
+
+    def at_least(level: float) -> csr_array:
+        starts = range(0, len(support), 10 * _ROWS)
+        return vstack([csr_array(support[i : i + 10 * _ROWS] >= level, dtype=np.int32) for i in starts])
+
+    accept = at_least(ACCEPT)
+    return Answers(
+        name, "local", asked.astype(np.int8), accept, at_least(1 - ACCEPT) - accept, support, judged[:, -1] > 0
+    )
+
+
+def _vectors(read: Sequence[np.ndarray]) -> list[np.ndarray]:
+    return [rows[:, :-1].astype(np.float32) for rows in read]
+
+
+def _support(scores: np.ndarray, accept: float, reject: float) -> np.ndarray:
+    """A logistic curve in each class's gap to the best other class, through the two thresholds."""
+    second, best = np.partition(scores, -2, axis=1)[:, -2:].T[:, :, None]
+    gap = np.where(scores == best, second, best) - scores
+    return expit(logit(ACCEPT) * (accept + reject - 2 * gap) / (reject - accept)).astype(np.float16)

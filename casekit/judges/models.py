@@ -1,0 +1,154 @@
+"""The pretrained models behind the local judges. Each is a small value that loads its weights when called."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Protocol
+
+import numpy as np
+
+from casekit.errors import InputError
+from casekit.progress import log
+
+MAX_TOKENS = 256
+OUTCOMES = ("entailment", "neutral", "contradiction")
+
+_BATCH_TOKENS = {"cpu": 1024, "cuda": 32768, "mps": 8192}
+
+
+class Model(Protocol):
+    """Maps inputs to a float16 row each, whose last number is 1 if the input was cut to fit."""
+
+    @property
+    def name(self) -> str: ...
+
+    def __call__(self, inputs: Sequence[Any]) -> np.ndarray: ...
+
+
+# How a judge has a model applied: the caller adds caching, progress and perhaps a cluster.
+Apply = Callable[[Model, Sequence[Any]], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Embedder:
+    """Unit vectors for texts."""
+
+    name: str
+
+    def __call__(self, inputs: Sequence[str]) -> np.ndarray:
+        import torch
+
+        model = _sentence_model(self.name)
+        prefix = "query: " if "e5-" in self.name.lower() else ""  # as e5 was trained
+        texts = [prefix + text[: 20 * MAX_TOKENS] for text in inputs]
+        limit = min(MAX_TOKENS, model.max_seq_length)
+
+        def embed(batch: dict[str, Any]) -> Any:
+            return torch.nn.functional.normalize(model(batch)["sentence_embedding"].float())
+
+        return _run(embed, model.tokenizer(texts, truncation=True, max_length=limit), model.tokenizer, limit)
+
+
+@dataclass(frozen=True)
+class Entailer:
+    """Log-probabilities of OUTCOMES for (premise, hypothesis) pairs.
+
+    A model with two outcomes gives its "not entailment" for both neutral and contradiction.
+    """
+
+    name: str
+
+    def __call__(self, inputs: Sequence[tuple[str, str]]) -> np.ndarray:
+        tokenizer, model = _pair_model(self.name)
+        known = {label.lower(): i for i, label in model.config.id2label.items()}
+        columns = [known.get(outcome, known.get("not_entailment")) for outcome in OUTCOMES]
+        if None in columns:
+            raise InputError(f"{self.name} is not an NLI model: its outcomes are {', '.join(known)}.")
+        premises, hypotheses = ([pair[i][: 20 * MAX_TOKENS] for pair in inputs] for i in (0, 1))
+        tokens = tokenizer(premises, hypotheses, truncation=True, max_length=MAX_TOKENS)
+        return _run(
+            lambda batch: model(**batch).logits.float().log_softmax(1)[:, columns], tokens, tokenizer, MAX_TOKENS
+        )
+
+
+def device() -> str:
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def pretrained(load: Callable[..., Any], name: str, **options: Any) -> Any:
+    """Load a model from the disk if it is there, and otherwise from the hub."""
+    try:
+        return load(name, local_files_only=True, **options)
+    except Exception:  # the hub client, transformers and safetensors each have their own types
+        log.info("Downloading %s, once.", name)
+    try:
+        return load(name, **options)
+    except Exception as error:
+        raise InputError(
+            f"Cannot load the model {name}: {str(error).strip().partition(chr(10))[0][:200]} "
+            "It is downloaded once from huggingface.co: check the name and the connection, or give a "
+            "folder that holds it."
+        ) from None
+
+
+def quiet_transformers() -> Any:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    return transformers
+
+
+def _placed(model: Any) -> Any:
+    """On the fastest device, in 16 bits where the hardware computes in them."""
+    import torch
+
+    if device() != "cpu":
+        return model.to(device(), torch.float16).eval()
+    native = torch.cpu.get_capabilities()
+    fast = native.get("avx512_bf16") or native.get("amx_bf16")
+    return model.to(torch.bfloat16 if fast else torch.float32).eval()
+
+
+@lru_cache(maxsize=4)
+def _sentence_model(name: str) -> Any:
+    quiet_transformers()
+    from sentence_transformers import SentenceTransformer
+
+    return _placed(pretrained(SentenceTransformer, name, device="cpu"))
+
+
+@lru_cache(maxsize=1)
+def _pair_model(name: str) -> tuple[Any, Any]:
+    library = quiet_transformers()
+    model = pretrained(library.AutoModelForSequenceClassification.from_pretrained, name)
+    return pretrained(library.AutoTokenizer.from_pretrained, name), _placed(model)
+
+
+def _batches(lengths: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
+    """Inputs of like length. An input's padding depends on it alone, so its neighbours cannot change it."""
+    padded = -(-lengths // 8) * 8
+    for width in np.unique(padded):
+        members = np.flatnonzero(padded == width)
+        size = max(1, _BATCH_TOKENS[device()] // int(width))
+        for start in range(0, len(members), size):
+            yield members[start : start + size], int(width)
+
+
+def _run(forward: Callable[[dict[str, Any]], Any], tokens: Any, tokenizer: Any, limit: int) -> np.ndarray:
+    import torch
+
+    lengths = np.array([len(ids) for ids in tokens["input_ids"]])
+    outputs, order = [], []
+    with torch.inference_mode():
+        for members, width in _batches(lengths):
+            chosen = {key: [values[i] for i in members] for key, values in tokens.items()}
+            batch = tokenizer.pad(chosen, padding="max_length", max_length=min(width, limit), return_tensors="pt")
+            outputs.append(forward(dict(batch.to(device()))).cpu().numpy())
+            order.append(members)
+    rows = np.concatenate(outputs)[np.argsort(np.concatenate(order))]
+    return np.column_stack([rows, lengths >= limit]).astype(np.float16)
