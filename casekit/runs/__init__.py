@@ -1,0 +1,1 @@
+"""Getting judges through a corpus: the store, scheduling, the budget, batches and Ray."""
