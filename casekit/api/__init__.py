@@ -1,0 +1,1 @@
+"""The Python API: `Study`, and one module for each thing it does."""

@@ -1,0 +1,134 @@
+"""Unsupported-label rates, and what lies behind them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from casekit.analysis.intervals import Rate
+from casekit.analysis.neighbours import filed_alike
+from casekit.analysis.policy import Divergence, Suspect, divergences, suspect_mappings
+from casekit.analysis.rates import Breakdown, rates
+from casekit.analysis.sets import sizes
+from casekit.analysis.votes import Verdict
+from casekit.api.panel import Panel
+from casekit.api.review import HumanCheck, human_check
+from casekit.corpus.keys import uniform
+from casekit.errors import listed
+from casekit.training.targets import class_lists
+
+VERDICTS = pd.array([verdict.name.lower() for verdict in Verdict], dtype="str")
+
+
+@dataclass(frozen=True)
+class Headline:
+    """The rate. `scope` says what its interval is about: "this file" after a sample, else "rows like these"."""
+
+    rows: int
+    judged: int
+    unsupported: Rate
+    undecided: float | None
+    multi_label: float | None
+    scope: str
+    voters: list[str]
+    human: HumanCheck | None
+    dropped: dict[str, int]
+    notes: list[str]
+    ok: bool
+
+
+@dataclass(frozen=True)
+class Audit(Headline):
+    """`causes` has the shares of unsupported rows that are `policy` and `slip`."""
+
+    by_group: list[Breakdown]
+    by_class: list[Breakdown]
+    by_native: list[Breakdown]
+    causes: dict[str, float]
+    divergence: list[Divergence]
+    suspect_mappings: list[Suspect]
+
+
+def headline(panel: Panel) -> Headline:
+    corpus = panel.corpus
+    [overall] = _rates(panel, np.zeros(len(corpus), dtype=np.int64), ["all"])
+    notes = panel.notes
+    if corpus.unmatched:
+        notes.append(f"No rule matched these categories, so their rows are left out: {listed(corpus.unmatched, 10)}.")
+    return Headline(
+        rows=len(corpus),
+        judged=overall.judged,
+        unsupported=overall.unsupported,
+        undecided=overall.undecided,
+        multi_label=overall.multi_label,
+        scope="this file" if panel.draw else "rows like these",
+        voters=[judge.name for judge in panel.voters if judge.answered.any()],
+        human=human_check(panel),
+        dropped=corpus.dropped,
+        notes=notes,
+        ok=panel.ok,
+    )
+
+
+class Auditor:
+    """The audit and its rows, which share the search for each unsupported row's cause."""
+
+    def __init__(self, panel: Panel) -> None:
+        self.panel, self.corpus = panel, panel.corpus
+
+    @cached_property
+    def _policy(self) -> np.ndarray:
+        corpus, rows = self.corpus, np.flatnonzero(self.panel.final.unsupported)
+        policy = np.zeros(len(corpus), dtype=bool)
+        order = uniform(corpus.row_keys, "neighbours", 0)
+        policy[rows] = filed_alike(corpus.rows["text"], corpus.labels, corpus.levels("group")[0], rows, order)
+        return policy
+
+    def audit(self) -> Audit:
+        panel, corpus = self.panel, self.corpus
+        votes, weight, names = panel.final, panel.weight, corpus.rubric.names
+        by = {key: _rates(panel, *corpus.levels(key)) if key in corpus.rows else [] for key in ("group", "native")}
+        causes, suspects = {}, []
+        if (rejected := weight * votes.unsupported).any():
+            share = float(np.average(self._policy, weights=rejected))
+            causes = {"policy": share, "slip": 1 - share}
+        if "native" in corpus.rows:
+            native, natives = corpus.levels("native")
+            first = np.unique(native, return_index=True)[1]
+            rules = corpus.rows["rule"].iloc[first].tolist() if "rule" in corpus.rows else [None] * len(natives)
+            suspects = suspect_mappings(votes, corpus.labels, weight, native, natives, rules, names)
+        return Audit(
+            **vars(headline(panel)),
+            by_group=by["group"],
+            by_class=_rates(panel, corpus.labels, names),
+            by_native=by["native"],
+            causes=causes,
+            divergence=divergences(votes.consensus, corpus.labels, weight, *corpus.levels("group"), names),
+            suspect_mappings=suspects,
+        )
+
+    def rows(self) -> pd.DataFrame:
+        """Every row with its verdict. `route` is `auto` where exactly one class is acceptable, else `person`."""
+        rows, votes = self.corpus.rows, self.panel.final
+        route = np.where(votes.judged, 1 + (sizes(votes.consensus) != 1), 0)
+        found = rows[["id", "text", "label"]].assign(
+            verdict=VERDICTS.take(votes.verdict),
+            support=votes.support.round(4),
+            acceptable=class_lists(votes.consensus, self.corpus.rubric.names, ~votes.judged),
+            cause=pd.array(["", "slip", "policy"], dtype="str").take(votes.unsupported * (1 + self._policy)),
+            route=pd.array(["", "auto", "person"], dtype="str").take(route),
+            source=self.panel.source,
+        )
+        return found.join(rows[[key for key in ("group", "native", "rule", "split") if key in rows]])
+
+
+def _rates(panel: Panel, domain: np.ndarray, names: list[str]) -> list[Breakdown]:
+    if panel.draw and not panel.problem:  # rows that came after the draw go to a domain that is thrown away
+        domain = np.where(panel.draw.probability > 0, domain, len(names))
+        return rates(panel.votes, domain, [*names, ""], panel.sample)[:-1]
+    effect = 1.0
+    if panel.left and panel.votes.judged.any():  # copies of a text are judged together, so they count less
+        copies = pd.Series(panel.corpus.text_keys[panel.votes.judged]).value_counts().to_numpy()
+        effect = float((copies**2).sum() / copies.sum())
+    return rates(panel.votes, domain, names, design_effect=effect)

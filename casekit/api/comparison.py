@@ -1,0 +1,144 @@
+"""Scoring the predictions of a transfer experiment against each other."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import spearmanr
+
+from casekit.analysis.scores import METRICS, Difference, Predictions, Scores, difference, summarise, tally
+from casekit.api.panel import Panel
+from casekit.api.score import group_rows, scored
+from casekit.training.protocols import distances
+
+Runs = dict[tuple[str, str, str, str], list[np.ndarray]]
+
+
+@dataclass(frozen=True)
+class Arm:
+    """One learner, protocol and kind of target: pooled ("all") and then by group, for the first seed.
+
+    `against_raw` has the paired differences in the same order. `over_seeds` has each score's mean and
+    standard deviation if there were several seeds.
+    """
+
+    name: str
+    learner: str
+    protocol: str
+    targets: str
+    scores: list[Scores]
+    against_raw: list[Difference]
+    against_random: Difference | None
+    over_seeds: dict[str, tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Macro-F1 by training group, then test group; and Spearman's rho of the cross cells with each distance."""
+
+    learner: str
+    macro_f1: dict[str, dict[str, float | None]]
+    rho: dict[str, float | None]
+
+
+class Comparer:
+    """`runs` has the predictions for each seed, by learner, protocol, kind of target and training group."""
+
+    def __init__(self, panel: Panel, coarse: np.ndarray, seed: int, runs: Runs) -> None:
+        self._panel, self._seed = panel, seed
+        self._runs = {key: seeds for key, seeds in runs.items() if (seeds[0] >= 0).any()}
+        self._labels = coarse[panel.corpus.labels]
+        self._votes = panel.final.coarsened(coarse, panel.corpus.labels)
+        self._width = int(coarse.max()) + 2
+
+    def arms(self) -> list[Arm]:
+        arms = []
+        for (learner, protocol, kind, source), seeds in self._runs.items():
+            if source:
+                continue
+            rows = np.flatnonzero(seeds[0] >= 0)
+            groups = group_rows(self._panel, rows)
+            parts = [("all", rows), *(groups.items() if len(groups) > 1 else [])]
+            pooled = [self._scores("all", predicted, np.flatnonzero(predicted >= 0)) for predicted in seeds]
+            values = {key: [getattr(scores, key) for scores in pooled] for key in METRICS[:3]}
+            base = learner, protocol, "raw", ""
+            own, control = (learner, protocol, kind, ""), (learner, protocol, "random", "")
+            arms.append(
+                Arm(
+                    name=f"{learner}, {protocol}" + ("" if kind == "raw" else f", {kind}"),
+                    learner=learner,
+                    protocol=protocol,
+                    targets=kind,
+                    scores=[self._scores(name, seeds[0], members) for name, members in parts],
+                    against_raw=[self._pair(kind, "raw", own, base, *part) for part in parts if kind != "raw"],
+                    against_random=self._pair(kind, "random", own, control, "all", rows)
+                    if kind == "relabel" and control in self._runs
+                    else None,
+                    over_seeds={
+                        key: (float(np.mean(each)), float(np.std(each, ddof=1)))
+                        for key, each in values.items()
+                        if len(each) > 1 and None not in each
+                    },
+                )
+            )
+        return arms
+
+    def gaps(self) -> list[Difference]:
+        gaps = []
+        for inside in self._runs:
+            learner, across = inside[0], (inside[0], "cross-group", "raw", "")
+            if inside[1:3] == ("in-group", "raw") and across in self._runs:
+                rows = np.flatnonzero((self._runs[inside][0] >= 0) & (self._runs[across][0] >= 0))
+                gaps += [self._pair("in-group", "cross-group", inside, across, learner, rows)] if len(rows) else []
+        return gaps
+
+    def matrices(self) -> list[Matrix]:
+        cells: dict[str, dict[str, dict[str, float | None]]] = {}
+        for (learner, _, _, source), (predicted, *_) in self._runs.items():
+            if source:
+                groups = group_rows(self._panel, np.flatnonzero(predicted >= 0))
+                row = {name: self._scores(name, predicted, rows).macro_f1 for name, rows in groups.items()}
+                cells.setdefault(learner, {})[source] = row
+        if not cells:
+            return []
+        corpus = self._panel.corpus
+        codes, every = corpus.levels("group")
+        names = sorted({name for table in cells.values() for source, row in table.items() for name in (source, *row)})
+        shuffled = np.argsort(corpus.row_keys)
+        members = [shuffled[codes[shuffled] == every.index(name)][:20_000] for name in names]
+        apart = distances(
+            [corpus.rows["text"].iloc[rows] for rows in members], [self._labels[rows] for rows in members], self._width
+        )
+        matrices = []
+        for learner, table in cells.items():
+            cross = [
+                (names.index(a), names.index(b), f1) for a, row in table.items() for b, f1 in row.items() if a != b
+            ]
+            scores = [f1 for _, _, f1 in cross]
+            rho: dict[str, float | None] = {}
+            for name, distance in apart.items():
+                gaps = [distance[a, b].round(12) for a, b, _ in cross]
+                rho[name] = (
+                    float(spearmanr(gaps, scores).statistic) if min(len(set(gaps)), len(set(scores))) > 2 else None
+                )
+            matrices.append(Matrix(learner, table, rho))
+        return matrices
+
+    def _scored(self, predicted: np.ndarray) -> Predictions:
+        return scored(self._panel, self._votes, self._labels, predicted)
+
+    def _scores(self, name: str, predicted: np.ndarray, rows: np.ndarray) -> Scores:
+        return summarise(name, len(rows), tally([self._scored(predicted)], rows, self._width, self._seed)[0].metrics())
+
+    def _pair(
+        self,
+        a: str,
+        b: str,
+        key_a: tuple[str, str, str, str],
+        key_b: tuple[str, str, str, str],
+        name: str,
+        rows: np.ndarray,
+    ) -> Difference:
+        first, second = tally(
+            [self._scored(self._runs[key][0]) for key in (key_a, key_b)], rows, self._width, self._seed
+        )
+        return difference(a, b, first, second, name)

@@ -1,0 +1,177 @@
+"""The strict and defensible leaderboard."""
+
+from dataclasses import dataclass
+from functools import reduce
+from itertools import combinations
+
+import numpy as np
+
+from casekit.analysis.intervals import Rate, weighted_shares, wilson
+from casekit.analysis.scores import (
+    Difference,
+    Predictions,
+    Scores,
+    Tally,
+    bounds,
+    difference,
+    mean_of,
+    summarise,
+    tally,
+)
+from casekit.analysis.sets import at, sizes
+from casekit.analysis.votes import Votes
+from casekit.api.panel import Panel
+from casekit.api.predictions import Models
+from casekit.corpus.names import fold_header
+from casekit.errors import InputError
+
+_MOST_GROUPS = 50
+_MOST_COMPARED = 10
+
+
+@dataclass(frozen=True)
+class ClassScore:
+    name: str
+    rows: int
+    f1: Rate
+    accuracy: Rate
+    defensible_accuracy: Rate
+
+
+@dataclass(frozen=True)
+class ModelScores(Scores):
+    """Pooled scores, then the same by group, averaged over groups, and `without` each group in turn."""
+
+    missing: int
+    off_list: int
+    never_asked: int
+    also_judge: str | None
+    single_label_accuracy: Rate
+    multi_label_accuracy: Rate
+    groups: list[Scores]
+    group_mean: Scores | None
+    without: list[Scores]
+    classes: list[ClassScore]
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    models: list[ModelScores]
+    majority: Scores
+    differences: list[Difference]
+    notes: list[str]
+    ok: bool
+
+
+def scored(panel: Panel, votes: Votes, labels: np.ndarray, predicted: np.ndarray) -> Predictions:
+    """A row whose judges all failed has an empty set, so it is scored strictly."""
+    defensible = (predicted == labels) | (at(votes.consensus, predicted) > 0)
+    return Predictions(labels, predicted, defensible, panel.row_weight * votes.asked, panel.draw is not None)
+
+
+def leaderboard(panel: Panel, models: Models, seed: int) -> Leaderboard:
+    if not models.predicted:
+        raise InputError(
+            "There are no predictions to score. List their columns under `predictions` in corpus.yaml, "
+            "give --predictions FILE, or run `casekit transfer`."
+        )
+    corpus, notes = panel.corpus, panel.notes + models.notes
+    labels = corpus.labels
+    each = {name: scored(panel, panel.final, labels, predicted) for name, predicted in models.predicted.items()}
+    width = max(panel.classes, *(int(model.predicted.max()) + 1 for model in each.values()))
+    results = [_model(panel, name, model, width, seed) for name, model in each.items()]
+    results.sort(key=lambda result: -(result.macro_f1 or 0))
+
+    rows = np.flatnonzero(np.any([model.predicted >= 0 for model in each.values()], axis=0))
+    commonest = int(np.bincount(labels[rows]).argmax())
+    [floor] = tally([scored(panel, panel.final, labels, np.full(len(labels), commonest))], rows, width, seed)
+    differences = []
+    for a, b in combinations([result.name for result in results[:_MOST_COMPARED]], 2):
+        if len(both := np.flatnonzero((each[a].predicted >= 0) & (each[b].predicted >= 0))):
+            first, second = tally([each[a], each[b]], both, width, seed)
+            differences.append(difference(a, b, first, second))
+
+    for result in results:
+        if result.also_judge:
+            notes.append(
+                f"{result.name} is also the judge {result.also_judge}, which flatters its defensible accuracy."
+            )
+    if len({result.rows for result in results}) > 1:
+        notes.append("The models predicted different rows. Compare them by the paired differences.")
+    if len(results) > _MOST_COMPARED:
+        notes.append(f"Paired differences cover the best {_MOST_COMPARED} models.")
+    if len(corpus.levels("group")[1]) > (most := _most_groups(width)):
+        notes.append(f"Scores by group, and their mean, cover the {most} largest groups.")
+    majority = summarise(f"always {corpus.rubric.names[commonest]}", floor.rows, floor.metrics())
+    return Leaderboard(results, majority, differences, notes, panel.ok)
+
+
+def group_rows(panel: Panel, rows: np.ndarray, most: int = _MOST_GROUPS) -> dict[str, np.ndarray]:
+    """The positions among `rows` of each of the largest groups, in order of name."""
+    codes, names = panel.corpus.levels("group")
+    counts = np.bincount(codes[rows])
+    largest = np.sort(np.argsort(-counts, kind="stable")[:most])
+    return {names[g]: rows[codes[rows] == g] for g in largest if counts[g]}
+
+
+def _most_groups(width: int) -> int:
+    return int(np.clip(10_000 // width, 10, _MOST_GROUPS))
+
+
+def _model(panel: Panel, name: str, model: Predictions, width: int, seed: int) -> ModelScores:
+    rows = np.flatnonzero(model.predicted >= 0)
+    [pooled] = tally([model], rows, width, seed)
+    members = group_rows(panel, rows, _most_groups(width))
+    groups: dict[str, Tally] = {}
+    without = []
+    if len(members) > 1:
+        groups = {g: tally([model], own, width, seed + i + 1)[0] for i, (g, own) in enumerate(members.items())}
+        rest = np.setdiff1d(rows, np.concatenate(list(members.values())), assume_unique=True)
+        total = reduce(Tally.plus, [*groups.values(), *(tally([model], rest, width, seed) if len(rest) else [])])
+        without = [summarise(g, total.rows - own.rows, total.plus(own, -1).metrics()) for g, own in groups.items()]
+
+    correct, y = (model.predicted == model.labels)[rows], model.labels[rows]
+    size = np.minimum(sizes(panel.final.consensus)[rows], 2)
+    by_size = _shares(correct, panel.weight[rows], size, 3)
+    strict = _shares(correct, np.ones(len(rows)), y, panel.classes)
+    lenient = _shares(model.defensible[rows], model.weight[rows], y, panel.classes)
+    f1 = pooled.f1()
+    classes = [
+        ClassScore(label, int(pooled.recorded[0, k]), Rate(float(f1[0, k]), *bounds(f1[:, k])), strict[k], lenient[k])
+        for k, label in enumerate(panel.corpus.rubric.names)
+        if np.isfinite(f1[0, k])
+    ]
+    return ModelScores(
+        **vars(summarise(name, len(rows), pooled.metrics())),
+        missing=len(model.labels) - len(rows),
+        off_list=int((model.predicted >= panel.classes).sum()),
+        never_asked=int((model.weight[rows] == 0).sum()),
+        also_judge=also_judge(panel, name),
+        single_label_accuracy=by_size[1],
+        multi_label_accuracy=by_size[2],
+        groups=[summarise(g, own.rows, own.metrics()) for g, own in groups.items()],
+        group_mean=summarise("group mean", sum(own.rows for own in groups.values()), mean_of(list(groups.values())))
+        if groups
+        else None,
+        without=without,
+        classes=classes,
+    )
+
+
+def also_judge(panel: Panel, model: str) -> str | None:
+    """The voting judge with this model's name, column or vendor's model name, if there is one."""
+
+    def core(name: str) -> str:
+        return fold_header(name.partition(",")[0].rpartition("/")[2])
+
+    voters = {judge.name for judge in panel.voters}
+    for spec in panel.corpus.config.judges:
+        names = filter(None, (getattr(spec, key, None) for key in ("name", "model", "column")))
+        if spec.name in voters and core(model) in map(core, names):
+            return spec.name
+    return None
+
+
+def _shares(hit: np.ndarray, weight: np.ndarray, domain: np.ndarray, domains: int) -> list[Rate]:
+    share, rows = weighted_shares(hit, weight, domain, domains)
+    return [Rate.of(*values) for values in zip(share, *wilson(share, rows), strict=True)]

@@ -1,0 +1,57 @@
+"""The `casekit` command: a thin module for each subcommand, over the Python API."""
+
+import json
+import logging
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from casekit.errors import CasekitError, IncompleteError
+
+_COMMANDS = "init judge floors audit export_targets graph score report review transfer fetch adapters"
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from casekit.output.terminal import plain
+
+        print(plain(record.getMessage()), file=sys.stderr)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (CasekitError, OSError) as error:
+            message, status = str(error), 1 if isinstance(error, IncompleteError) else 2
+        except KeyboardInterrupt:
+            message, status = "Interrupted. What had arrived is stored; run the command again to go on.", 1
+        logging.getLogger("casekit").error("%s%s", "Error: " * (status == 2), message)
+        if ctx.meta.get("json"):
+            click.echo(json.dumps({"error": message, "ok": False}))
+        ctx.exit(status)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="casekit")
+def main() -> None:
+    """Audit administrative labels: does each text support the label that it was filed under?
+
+    \b
+    Start with:  casekit init DATA  &&  casekit judge  &&  casekit report
+    Exit status: 0 done; 1 incomplete, or a judge failed its floors; 2 bad input.
+    """
+    log = logging.getLogger("casekit")
+    log.handlers, log.propagate = [_Notices()], False
+    log.setLevel(logging.INFO)
+
+
+for _name in _COMMANDS.split():
+    main.add_command(import_module(f"casekit.cli.{_name}").command)

@@ -1,0 +1,18 @@
+from types import SimpleNamespace
+
+import click
+
+from casekit.cli.common import finish, json_option
+
+
+@click.command("adapters")
+@json_option
+def command() -> None:
+    """List the installed adapters."""
+    from casekit.corpus.adapter import installed_adapters
+    from casekit.output.layout import Table
+
+    found = installed_adapters()
+    rows = [[item.name, "yes" if item.fetches else "no", "broken" if item.problem else item.summary] for item in found]
+    result = SimpleNamespace(adapters=found, notes=[item.problem for item in found if item.problem])
+    finish(result, tables=[Table("Adapters", ["name", "fetch", "what it reads"], rows, names=3)])

@@ -1,0 +1,21 @@
+from pathlib import Path
+
+import click
+
+import casekit
+from casekit.cli.common import PATH, corpus_options, finish
+
+
+@click.command("audit")
+@corpus_options
+@click.option("--rows", type=PATH, help="Write each row's verdict: .csv, .tsv, .xlsx, .jsonl or .parquet.")
+def command(corpus: Path, judges: tuple[str, ...], rows: Path | None) -> None:
+    """Unsupported-label rates, policy differences and suspect mappings."""
+    from casekit.output import findings, tables
+
+    audit = casekit.load(corpus).audit(judges=judges, rows=rows)
+    finish(
+        audit,
+        findings.rate(audit) + findings.causes(audit),
+        tables.rates(audit) + tables.policy(audit) + tables.human(audit),
+    )

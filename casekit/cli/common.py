@@ -1,0 +1,78 @@
+"""What the commands share. Like them, it imports nothing heavy until it runs."""
+
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from casekit.output.layout import Table
+    from casekit.runs.jobs import JudgePlan
+
+Decorator = Callable[[Any], Any]
+PATH = click.Path(path_type=Path)
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    def apply(function: Any) -> Any:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+json_option = click.option(
+    "--json",
+    is_flag=True,
+    expose_value=False,
+    callback=lambda ctx, _, value: ctx.meta.update(json=value),
+    help="Print one JSON document.",
+)
+corpus_options = _together(
+    click.argument("corpus", type=PATH, default="corpus.yaml"),
+    click.option("--judge", "judges", metavar="NAME", multiple=True, help="Use only this judge. Repeatable."),
+    json_option,
+)
+seed_option = click.option("--seed", type=click.IntRange(0), default=0, help="Seed for everything random.")
+prediction_options = _together(
+    click.option("--predictions", type=PATH, multiple=True, help="A table with an id and a column for each model."),
+    seed_option,
+)
+spending_options = _together(
+    click.option("--yes", "-y", is_flag=True, help="Spend without asking."),
+    click.option("--max-cost", type=float, metavar="DOLLARS", help="A hard cap on what this run spends."),
+    click.option("--retry-failed", is_flag=True, help="Buy again the replies that were billed but unusable."),
+    click.option("--batch", is_flag=True, help="Use the OpenAI and Anthropic batch APIs, at half price."),
+    click.option("--wait/--no-wait", default=True, help="Wait for batches, or leave and run again later."),
+    click.option("--adopt-batch", metavar="ID", help="Say which batch an interrupted submission made, or `none`."),
+)
+
+
+def confirmation(yes: bool, max_cost: float | None) -> Callable[[list["JudgePlan"]], bool]:
+    """Show the plan, and ask if someone is there to answer."""
+
+    def confirm(plans: list["JudgePlan"]) -> bool:
+        from casekit.output import tables, terminal
+
+        terminal.show(tables=tables.plan(plans), stderr=True)
+        if yes or not sys.stdin.isatty():
+            return yes or max_cost is not None
+        return click.confirm("Send these texts, masked, and spend this?", err=True)
+
+    return confirm
+
+
+def finish(result: Any, lines: Iterable[str] = (), tables: Iterable["Table"] = ()) -> None:
+    """Print a result as JSON or for people, and exit with 1 unless it is `ok`."""
+    from casekit.output import serial, terminal
+
+    context = click.get_current_context()
+    if context.meta.get("json"):
+        click.echo(serial.to_json(result))
+        terminal.show(notes=result.notes, stderr=True)
+    else:
+        terminal.show(lines, tables, result.notes)
+    context.exit(0 if getattr(result, "ok", True) else 1)

@@ -1,0 +1,36 @@
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import click
+
+import casekit
+from casekit.cli.common import PATH, corpus_options, finish
+
+
+@click.command("export-targets")
+@corpus_options
+@click.option("-o", "--output", type=PATH, required=True, help="A .parquet, .jsonl or .csv file.")
+@click.option("--soft", is_flag=True, help="Weight each class by its share of the votes.")
+@click.option(
+    "--unsupported",
+    type=click.Choice(["keep", "drop", "replace"]),
+    default="keep",
+    help="Keep a rejected label beside the judges' set (default), drop its row, or replace it with the set.",
+)
+@click.option("--fill", type=click.Choice(["local", "student"]), help="Give sets to rows that the panel never saw.")
+@click.option("--dense", is_flag=True, help="Write the `targets` column even past 100 classes.")
+def command(corpus: Path, output: Path, **options: Any) -> None:
+    """Write multi-hot training targets."""
+    targets = casekit.load(corpus).export_targets(output, **options)
+    sources = targets.frame["source"].value_counts().to_dict()
+    summary = SimpleNamespace(
+        path=str(output),
+        rows=len(targets.frame),
+        sources=sources,
+        classes=targets.classes,
+        notes=targets.notes,
+        ok=targets.ok,
+    )
+    whose = ", ".join(f"{rows:,} {source}" for source, rows in sources.items())
+    finish(summary, [f"Wrote {summary.rows:,} rows to {output}, with classes in the rubric's order. Sources: {whose}."])

@@ -1,0 +1,18 @@
+from pathlib import Path
+
+import click
+
+from casekit.cli.common import PATH, finish, json_option
+
+
+@click.command("fetch")
+@click.argument("adapter")
+@click.argument("corpus", type=PATH, default="corpus.yaml")
+@click.option("-O", "--option", "options", metavar="KEY=VALUE", multiple=True, help="An adapter option. Repeatable.")
+@json_option
+def command(adapter: str, corpus: Path, options: tuple[str, ...]) -> None:
+    """Download an adapter's data, and write CORPUS if it is missing."""
+    from casekit.api.setup import fetch
+
+    written = fetch(adapter, corpus, dict(option.partition("=")[::2] for option in options))
+    finish(written, written.summary)

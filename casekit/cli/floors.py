@@ -1,0 +1,16 @@
+from pathlib import Path
+
+import click
+
+import casekit
+from casekit.cli.common import corpus_options, finish
+
+
+@click.command("floors")
+@corpus_options
+def command(corpus: Path, judges: tuple[str, ...]) -> None:
+    """Certify and rank the judges."""
+    from casekit.output import findings, tables
+
+    floors = casekit.load(corpus).floors(judges=judges)
+    finish(floors, findings.certification(floors), tables.floors(floors) + tables.agreement(floors.agreement))

@@ -1,0 +1,29 @@
+import sys
+from pathlib import Path
+
+import click
+
+from casekit.cli.common import PATH, finish, json_option
+
+
+@click.command("init")
+@click.argument("data", type=PATH)
+@click.option("-o", "--output", type=PATH, default="corpus.yaml", show_default=True)
+@click.option("--text", metavar="COLUMN", help="The text column, if the guess is wrong.")
+@click.option("--label", metavar="COLUMN", help="The recorded label's column.")
+@click.option("--id", metavar="COLUMN", help="The id column.")
+@click.option("--group", metavar="COLUMN", help="The column of cities, companies or desks.")
+@click.option("--rules", metavar="NAME", help="Map the labels to a built-in rubric by its rules, such as mc311.")
+@click.option("--force", is_flag=True, help="Replace an existing file.")
+@json_option
+def command(data: Path, output: Path, rules: str | None, force: bool, **columns: str | None) -> None:
+    """Write a corpus.yaml from a table's columns and labels."""
+    from casekit.api.setup import init
+    from casekit.errors import quoted
+
+    def describe(code: str) -> str:
+        return click.prompt(f"What does label {quoted(code)} mean?", default="", show_default=False, err=True)
+
+    given = {role: name for role, name in columns.items() if name}
+    written = init(data, output, given, rules, force, describe if sys.stdin.isatty() else None)
+    finish(written, written.summary)

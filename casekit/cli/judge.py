@@ -1,0 +1,28 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+import casekit
+from casekit.cli.common import confirmation, corpus_options, finish, spending_options
+
+
+@click.command("judge")
+@corpus_options
+@click.option("--dry-run", is_flag=True, help="Show calls, cost and time. Sends nothing and loads no model.")
+@click.option("--sample", type=int, metavar="N", help="Ask the panel about only N rows or so, and estimate the rest.")
+@click.option("--seed", type=click.IntRange(0), help="Seed for the sample and the order of calls.")
+@spending_options
+@click.option("--keep-going", is_flag=True, help="Do not stop a judge that fails its floors.")
+@click.option("--refit", is_flag=True, help="Fit the local judge to today's rows; its verdicts may change.")
+@click.option("--engine", type=click.Choice(["process", "ray"]), default="process", help="Where local judges run.")
+def command(corpus: Path, dry_run: bool, refit: bool, engine: str, **options: Any) -> None:
+    """Judge what is not yet judged, then print floors and the rate."""
+    from casekit.output import findings, tables
+
+    study = casekit.load(corpus)
+    if dry_run:
+        plan = study.plan(**options)
+        finish(plan, findings.plan(plan), tables.plan(plan.judges))
+    run = study.judge(refit=refit, engine=engine, confirm=confirmation(options["yes"], options["max_cost"]), **options)
+    finish(run, findings.spent(run) + findings.rate(run), tables.floors(run.floors))

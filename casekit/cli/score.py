@@ -1,0 +1,20 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+import casekit
+from casekit.cli.common import corpus_options, finish, prediction_options
+
+
+@click.command("score")
+@corpus_options
+@prediction_options
+@click.option("--by", type=click.Choice(["group", "class"]), multiple=True, help="Also print scores by this.")
+def command(corpus: Path, by: tuple[str, ...], **options: Any) -> None:
+    """Rank classifiers on strict and defensible scores."""
+    from casekit.output import findings, tables
+
+    board = casekit.load(corpus).score(**options)
+    details = [table for key in by for table in {"group": tables.by_group, "class": tables.by_class}[key](board)]
+    finish(board, findings.ranking(board), tables.leaderboard(board) + details)

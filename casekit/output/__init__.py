@@ -1,0 +1,1 @@
+"""Results as terminal tables, row files and the HTML report."""

@@ -1,0 +1,52 @@
+"""Coordinates for the report's two pictures, which its template draws as SVG."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from casekit.api.graph import Graph
+
+MOST_CLASSES = 20
+
+
+@dataclass(frozen=True)
+class Pictures:
+    """Both pictures show the same classes in the same order, so that they can be read against each other.
+
+    `arcs` are (row, row, rows that fit both, thickness); `cells` are (row, column, confusions, shade).
+    """
+
+    names: list[str]
+    arcs: list[tuple[int, int, float, float]]
+    model: str | None
+    cells: list[tuple[int, int, int, float]]
+
+
+def pictures(graph: Graph, confusions: dict[str, np.ndarray]) -> Pictures | None:
+    if not graph.edges:
+        return None
+    every = list(graph.nodes)
+    ends = [name for edge in graph.edges[:500] for name in (edge.a, edge.b)]
+    chosen = list(dict.fromkeys(ends + every * (len(every) <= MOST_CLASSES)))[:MOST_CLASSES]
+    # Sorting by cluster, finest merge first, puts classes that merge next to each other.
+    names = chosen
+    for merge in graph.merges:
+        place = {name: i for i, name in enumerate(names)}
+        for group in merge.merged:
+            inside = [name for name in group if name in place]
+            place |= dict.fromkeys(inside, min(map(place.__getitem__, inside), default=0))
+        names = sorted(names, key=place.__getitem__)
+    row = {name: i for i, name in enumerate(names)}
+    edges = [edge for edge in graph.edges if edge.a in row and edge.b in row][:40]
+    arcs = [
+        (min(row[e.a], row[e.b]), max(row[e.a], row[e.b]), e.weight, e.weight / edges[0].weight)
+        for e in reversed(edges)
+    ]
+    if not confusions:
+        return Pictures(names, arcs, None, [])
+    model = max(graph.confusion, key=lambda item: item.rho or -1).model
+    at = [every.index(name) for name in names]
+    counts = confusions[model][np.ix_(at, at)] * (1 - np.eye(len(at), dtype=int))
+    cells = [(i, j, int(n), math.sqrt(n / counts.max())) for (i, j), n in np.ndenumerate(counts) if n]
+    return Pictures(names, arcs, model, cells)

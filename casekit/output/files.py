@@ -1,0 +1,124 @@
+"""Writing rows, graphs and settings to files."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet
+import yaml
+
+from casekit.errors import InputError
+from casekit.files import whole_file
+
+TABLES = (".csv", ".tsv", ".xlsx", ".jsonl", ".parquet")
+_XLSX_ROWS = 1_048_575
+_XLSX_CHARS = 32_767
+_BATCH = 20_000
+
+
+def write_table(frame: pd.DataFrame, path: Path, inputs: Iterable[Path], classes: Sequence[str] = ()) -> None:
+    """In the format that the suffix names. Parquet also keeps `classes`, the order of a row's targets."""
+    table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata(
+        {"classes": json.dumps(classes)} if classes else None
+    )
+    suffix = path.suffix.lower()
+    if suffix == ".xlsx" and len(frame) > _XLSX_ROWS:
+        raise InputError(f"{path}: a sheet holds {_XLSX_ROWS:,} rows, not {len(frame):,}. Write .csv or .parquet.")
+    with whole_file(path, inputs) as scratch, scratch.open("wb") as file:
+        if suffix == ".parquet":
+            pyarrow.parquet.write_table(table, file, row_group_size=5 * _BATCH)
+        elif suffix == ".jsonl":
+            for batch in table.to_batches(_BATCH):
+                file.writelines(json.dumps(row).encode() + b"\n" for row in batch.to_pylist())
+        elif suffix == ".xlsx":
+            _write_xlsx(table, file)
+        else:
+            write_csv(table, file, "\t" if suffix == ".tsv" else ",")
+
+
+def write_csv(table: pa.Table, file: Any, separator: str = ",") -> None:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    for number, batch in enumerate(_flat_batches(table)):
+        columns = [_defused(column) if _is_text(column) else column for column in batch.columns]
+        options = pyarrow.csv.WriteOptions(include_header=number == 0, delimiter=separator)
+        pyarrow.csv.write_csv(pa.table(columns, names=table.column_names), file, options)
+
+
+def text_cell(sheet: Any, value: Any) -> Any:
+    """An xlsx cell in which text is never a formula."""
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    if not isinstance(value, str):
+        return WriteOnlyCell(sheet, value)
+    cell = WriteOnlyCell(
+        sheet, ILLEGAL_CHARACTERS_RE.sub(" ", value).translate({0xFFFE: " ", 0xFFFF: " "})[:_XLSX_CHARS]
+    )
+    cell.data_type = "s"
+    return cell
+
+
+def write_graphml(graph: Any, path: Path, inputs: Iterable[Path]) -> None:
+    import networkx
+
+    with whole_file(path, inputs) as scratch:
+        networkx.write_graphml(graph, scratch)
+
+
+def write_yaml(contents: Mapping[Path, Any]) -> None:
+    """New files only: people edit these."""
+    for path in contents:
+        if path.exists():
+            raise InputError(f"{path} exists. Move it away, or write to another folder.")
+    for path, content in contents.items():
+        with whole_file(path) as scratch:
+            scratch.write_text(yaml.safe_dump(content, sort_keys=False, allow_unicode=True), encoding="utf-8")
+
+
+def _write_xlsx(table: pa.Table, file: Any) -> None:
+    from openpyxl import Workbook
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("rows")
+    sheet.freeze_panes = "A2"
+    for letter, name in zip("ABCDEFGHIJKLMNOP", table.column_names, strict=False):
+        sheet.column_dimensions[letter].width = {"text": 80, "label": 25, "acceptable": 40}.get(name, 14)
+    sheet.append(table.column_names)
+    for batch in _flat_batches(table):
+        for row in batch.to_pylist():
+            sheet.append([text_cell(sheet, value) for value in row.values()])
+    book.save(file)
+
+
+def _is_text(column: Any) -> bool:
+    return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+
+
+def _defused(column: Any) -> Any:
+    formula = pc.and_not(
+        pc.match_substring_regex(column, r"^\s*[=+\-@]"), pc.match_substring_regex(column, r"^[+-]?[\d.]+$")
+    )
+    return pc.if_else(formula, pc.binary_replace_slice(column, 0, 0, "'"), column)
+
+
+def _flat_batches(table: pa.Table) -> Iterator[pa.Table]:
+    """With lists as text: numbers as JSON, and a set as a recorded judge's column would hold it."""
+    for start in range(0, max(1, len(table)), _BATCH):
+        batch = table.slice(start, _BATCH)
+        yield pa.table([_flat(column) for column in batch.columns], names=table.column_names)
+
+
+def _flat(column: Any) -> Any:
+    if not pa.types.is_list(column.type):
+        return column
+    if not pa.types.is_string(column.type.value_type):
+        return pc.binary_join_element_wise("[", pc.binary_join(column.cast(pa.list_(pa.string())), ", "), "]", "")
+    cells = [
+        names if names is None else "|".join(names) if names and "|" not in "".join(names) else json.dumps(names)
+        for names in column.to_pylist()
+    ]
+    return pa.array(cells, type=pa.string())

@@ -1,0 +1,143 @@
+"""Results in plain sentences."""
+
+from typing import TYPE_CHECKING
+
+from casekit.api.audit import Audit, Headline
+from casekit.api.judge import Plan, Run
+from casekit.api.panel import Floors
+from casekit.api.score import Leaderboard
+from casekit.output.layout import dollars, number, percent, score, span
+
+if TYPE_CHECKING:  # these load networkx and scikit-learn, which most commands do without
+    from casekit.api.graph import Graph
+    from casekit.api.transfer import Transfer
+
+_MANY_UNDECIDED = 0.03
+
+
+def plan(result: Plan) -> list[str]:
+    sample = "" if result.sampled is None else f", {result.sampled:,} of them drawn for the panel"
+    lines = [f"{result.rows:,} rows{sample}. Hosted calls: {result.calls:,}; estimated cost: {dollars(result.cost)}."]
+    if result.local_texts:
+        minutes = max(1, round(result.local_seconds / 60))
+        lines.append(f"Texts to read locally: {result.local_texts:,}, about {minutes:,} min on two cores.")
+    lines.append(
+        f"At a rate of {result.assumed_rate:.0%}, expect an interval about {100 * result.interval_width:.1f} points wide."
+    )
+    return lines + left_out(result.dropped)
+
+
+def spent(run: Run) -> list[str]:
+    return [f"This run made {run.calls:,} calls; their cost: {dollars(run.cost)}."] if run.calls or run.cost else []
+
+
+def rate(result: Headline) -> list[str]:
+    found, lines = result.unsupported, []
+    if result.human and result.human.corrected.rate is not None:
+        human = result.human
+        lines.append(
+            f"By the reviewers' standard, {percent(human.corrected.rate)} of recorded labels are unsupported "
+            f"(95% interval {span(human.corrected)}, from {human.reviewed:,} reviewed rows)."
+        )
+    if found.rate is not None:
+        who = ", ".join(result.voters)
+        if (result.undecided or 0) >= _MANY_UNDECIDED:
+            lines.append(
+                f"Between {percent(found.low)} and {percent(found.high)} of recorded labels are not supported by "
+                f"their text: {percent(found.rate)} are unsupported and {percent(result.undecided)} undecided."
+            )
+        else:
+            lines.append(
+                f"{percent(found.rate)} of recorded labels are not supported by their text (95% interval {span(found)})."
+            )
+        about = "estimated for this file from a sample" if result.scope == "this file" else "for rows like these"
+        lines.append(
+            f"{result.judged:,} of {result.rows:,} rows were judged, by {who}; the interval is {about}. "
+            f"{percent(result.multi_label)} of texts fit more than one class."
+        )
+    return lines + left_out(result.dropped)
+
+
+def left_out(dropped: dict[str, int]) -> list[str]:
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
+    return [f"Rows left out before judging: {reasons}."] if dropped else []
+
+
+def certification(floors: Floors) -> list[str]:
+    passed = sum(judge.status == "certified" for judge in floors.judges)
+    total = len(floors.judges)
+    return [
+        f"{passed} of {total} judge{'s' * (total > 1)} passed the checks that a judge tells right labels from wrong."
+    ]
+
+
+def causes(audit: Audit) -> list[str]:
+    lines = []
+    if audit.causes:
+        lines.append(
+            f"{audit.causes['policy']:.0%} of the unsupported labels look like policy: similar texts in the same "
+            "group are filed the same way. The rest look like slips."
+        )
+    for pair in [pair for pair in audit.divergence if pair.diverges][:3]:
+        large = [group for group in pair.groups if group.rows >= 5] or pair.groups
+        first, second = (max(large, key=lambda group: group.a.low or 0), max(large, key=lambda group: group.b.low or 0))
+        lines.append(
+            f"Groups differ on texts that fit both {pair.a} and {pair.b}: {first.group} files {first.a.rate or 0:.0%} "
+            f"of them under {pair.a}, {second.group} {second.b.rate or 0:.0%} under {pair.b}."
+        )
+    for item in audit.suspect_mappings[:3]:
+        prefer = f" and prefer {item.preferred}" if item.preferred else ""
+        lines.append(
+            f"“{item.native}” is mapped to {item.label}, but the judges reject that for "
+            f"{item.unsupported.rate or 0:.0%} of its {item.judged:,} judged rows{prefer}."
+        )
+    return lines
+
+
+def boundaries(graph: "Graph") -> list[str]:
+    lines = []
+    if graph.edges:
+        edge = graph.edges[0]
+        lines.append(
+            f"The most ambiguous boundary is between {edge.a} and {edge.b}: {edge.weight:,.0f} texts fit both."
+        )
+    following = [item for item in graph.confusion if item.rho is not None and item.p is not None and item.p < 0.05]
+    if following:
+        best = max(following, key=lambda item: item.rho or 0)
+        lines.append(
+            f"{len(following)} of {len(graph.confusion)} models confuse the classes that judges accept together "
+            f"(Spearman's rho up to {number(best.rho, 2)}, for {best.model})."
+        )
+    return lines
+
+
+def ranking(board: Leaderboard) -> list[str]:
+    best = board.models[0]
+    line = (
+        f"{best.name} has the best macro-F1, {number(best.macro_f1)}, and is right on {percent(best.accuracy)} of rows"
+    )
+    if best.defensible_accuracy is not None:
+        line += f"; {percent(best.defensible_accuracy)} of its predictions are defensible"
+    changes = {"vanishes": "vanishes", "flips": "is reversed"}
+    return [line + "."] + [
+        f"The accuracy gap between {item.a} and {item.b} {changes[item.change]} once defensible predictions count."
+        for item in board.differences
+        if item.change in changes
+    ][:3]
+
+
+def transfer(result: "Transfer") -> list[str]:
+    lines = []
+    for gap in result.gaps:
+        line = f"On a new group, {gap.scores.name} loses {score(gap.scores, 'macro_f1')} of macro-F1"
+        line += f" and {score(gap.scores, 'accuracy')} of accuracy"
+        if gap.scores.defensible_accuracy is not None:
+            line += f"; counting defensible predictions, it loses {score(gap.scores, 'defensible_accuracy')}"
+        lines.append(line + ".")
+    for arm in result.arms:
+        if arm.targets == "sets" and arm.against_raw[0].scores.defensible_accuracy is not None:
+            change = score(arm.against_raw[0].scores, "defensible_accuracy", "+")
+            lines.append(
+                f"Set-valued targets change the defensible accuracy of {arm.learner}, {arm.protocol}, by {change}."
+            )
+    return lines

@@ -1,0 +1,50 @@
+"""The tables that the terminal and the report both show, and how numbers are written in them."""
+
+from dataclasses import dataclass
+
+from casekit.analysis.intervals import Rate
+from casekit.analysis.scores import Scores
+
+NOTHING = "–"
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first `names` columns hold names, the others numbers. `rates` can be drawn beside the rows."""
+
+    title: str
+    headers: list[str]
+    rows: list[list[str]]
+    names: int = 1
+    rates: list[Rate] | None = None
+
+
+def percent(value: float | None) -> str:
+    if value is None:
+        return NOTHING
+    return f"{value:.2%}" if 0 < value < 0.001 else f"{value:.1%}"
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    return NOTHING if value is None else f"{value:.{digits}f}"
+
+
+def dollars(value: float | None) -> str:
+    return "unknown" if value is None else f"${value:,.4f}" if 0 < value < 0.1 else f"${value:,.2f}"
+
+
+def span(rate: Rate) -> str:
+    return NOTHING if rate.rate is None else f"{percent(rate.low)} to {percent(rate.high)}"
+
+
+def bounded(rate: Rate) -> str:
+    return (
+        NOTHING if rate.rate is None else f"{rate.rate:.0%} [{100 * (rate.low or 0):.0f}, {100 * (rate.high or 0):.0f}]"
+    )
+
+
+def score(scores: Scores, metric: str, sign: str = "") -> str:
+    if metric not in scores.intervals:
+        return NOTHING
+    low, high = scores.intervals[metric]
+    return f"{getattr(scores, metric):{sign}.3f} [{low:{sign}.2f}, {high:{sign}.2f}]"

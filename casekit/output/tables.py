@@ -1,0 +1,241 @@
+"""Results as tables."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from casekit.analysis.floors import Agreement
+from casekit.analysis.rates import Breakdown
+from casekit.analysis.scores import METRICS, Scores
+from casekit.api.audit import Audit, Headline
+from casekit.api.panel import Floors
+from casekit.api.score import Leaderboard
+from casekit.output.layout import NOTHING, Table, bounded, dollars, number, percent, score, span
+from casekit.runs.jobs import JudgePlan
+
+if TYPE_CHECKING:  # these load networkx and scikit-learn, which most commands do without
+    from casekit.api.graph import Graph
+    from casekit.api.transfer import Transfer
+
+_SCORES = ["macro-F1", "accuracy", "defensible"]
+
+
+def plan(judges: Sequence[JudgePlan]) -> list[Table]:
+    rows = [
+        [
+            j.name,
+            j.host,
+            j.key_variable or "none",
+            "batch, half price" if j.batch else "direct",
+            f"{j.calls:,}",
+            dollars(j.cost),
+        ]
+        for j in judges
+    ]
+    return [Table("Hosted judges", ["judge", "texts go to", "key", "how", "calls", "estimate"], rows, names=4)]
+
+
+def floors(result: Floors) -> list[Table]:
+    shares = (
+        "recorded_acceptance",
+        "random_acceptance",
+        "shuffled_acceptance",
+        "sibling_acceptance",
+        "margin",
+        "mean_set_size",
+    )
+    rows = [
+        [j.name, j.status, f"{j.answered:,}", f"{j.failed:,}", *(number(getattr(j, key), 2) for key in shares)]
+        for j in result.judges
+    ]
+    headers = [
+        "judge",
+        "status",
+        "answered",
+        "failed",
+        "recorded",
+        "random",
+        "shuffled",
+        "sibling",
+        "margin",
+        "set size",
+    ]
+    failures = [
+        [j.name, ", ".join(f"{n:,} {kind}" for kind, n in j.failures.items())] for j in result.judges if j.failed
+    ]
+    return [
+        Table("Floors: how often each judge accepts a label of each kind", headers, rows, names=2),
+        Table("Failures, which count in no rate", ["judge", "failures"], failures, names=2),
+    ]
+
+
+def agreement(pairs: Sequence[Agreement], title: str = "Agreement between judges") -> list[Table]:
+    rows = [[p.a, p.b, f"{p.rows:,}", number(p.exact, 2), number(p.jaccard, 2)] for p in pairs]
+    return [Table(title, ["judge", "with", "rows", "same set", "Jaccard"], rows, names=2)]
+
+
+def human(result: Headline) -> list[Table]:
+    if not result.human:
+        return []
+    title = f"Agreement with the reviewers ({', '.join(result.human.reviewers)})"
+    if result.human.alpha is not None:
+        title += f", whose Krippendorff's alpha is {result.human.alpha:.2f}"
+    return agreement(result.human.agreement, title)
+
+
+def rates(audit: Audit) -> list[Table]:
+    def table(what: str, parts: Sequence[Breakdown]) -> Table:
+        parts = sorted((part for part in parts if part.judged), key=lambda part: -(part.unsupported.low or 0))
+        rows = [
+            [p.name, f"{p.judged:,}", percent(p.unsupported.rate), span(p.unsupported), percent(p.undecided)]
+            for p in parts
+        ]
+        headers = [what, "judged", "unsupported", "95% range", "undecided"]
+        return Table(f"By {what}", headers, rows, rates=[part.unsupported for part in parts])
+
+    groups = audit.by_group if len(audit.by_group) > 1 else []
+    return [table("group", groups), table("class", audit.by_class), table("native category", audit.by_native)]
+
+
+def policy(audit: Audit) -> list[Table]:
+    pairs = [
+        Table(
+            f"How groups file the {pair.rows:,} texts that fit both {pair.a} and {pair.b}",
+            ["group", "texts", pair.a, pair.b],
+            [[g.group, f"{g.rows:,}", bounded(g.a), bounded(g.b)] for g in pair.groups],
+        )
+        for pair in audit.divergence
+        if pair.diverges
+    ]
+    rows = [
+        [s.native, s.label, s.preferred or NOTHING, s.rule or NOTHING, f"{s.judged:,}", bounded(s.unsupported)]
+        for s in audit.suspect_mappings
+    ]
+    headers = ["native category", "mapped to", "judges prefer", "rule", "judged", "unsupported"]
+    return [*pairs[:5], Table("Suspect mappings", headers, rows, names=4)]
+
+
+def graph(result: "Graph") -> list[Table]:
+    edges = [[edge.a, edge.b, f"{edge.weight:,.0f}"] for edge in result.edges]
+    models = [[c.model, number(c.rho, 2), number(c.partial_rho, 2), c.note or number(c.p)] for c in result.confusion]
+    return [
+        Table("Classes that are acceptable together", ["class", "with", "texts"], edges, names=2),
+        Table("Correlation with each model's confusions", ["model", "rho", "partial rho", "p"], models),
+    ]
+
+
+def merges(result: "Graph") -> list[Table]:
+    rows: list[list[str]] = []
+    before: list[list[str]] = []
+    for merge in result.merges:
+        new = "; ".join(" + ".join(group) for group in merge.merged if group not in before)
+        chance = f"{percent(merge.random_mean)} [{100 * merge.random_low:.0f}, {100 * merge.random_high:.0f}]"
+        rows.append([str(merge.classes), new, percent(merge.multi_label), chance])
+        before = merge.merged
+    headers = ["classes", "newly merged", "still multi-label", "200 random merges"]
+    return [Table("Merges, step by step", headers, rows, names=2)]
+
+
+def _scores(scores: Scores, sign: str = "") -> list[str]:
+    return [score(scores, metric, sign) for metric in METRICS[:3]]
+
+
+def leaderboard(board: Leaderboard) -> list[Table]:
+    models = [[m.name, f"{m.rows:,}", *_scores(m)] for m in [*board.models, board.majority]]
+    errors = [
+        [
+            m.name,
+            percent(m.rescued),
+            bounded(m.single_label_accuracy),
+            bounded(m.multi_label_accuracy),
+            f"{m.missing:,}",
+            f"{m.off_list:,}",
+            f"{m.never_asked:,}",
+        ]
+        for m in board.models
+    ]
+    pairs = [[d.a, d.b, d.change or NOTHING, *_scores(d.scores, "+")] for d in board.differences]
+    kinds = [
+        "model",
+        "errors rescued",
+        "accuracy, one class fits",
+        "accuracy, several fit",
+        "no prediction",
+        "off the list",
+        "never judged",
+    ]
+    return [
+        Table("Leaderboard, with 95% intervals", ["model", "rows", *_SCORES], models),
+        Table("Where the errors are", kinds, errors),
+        Table("Paired differences", ["model", "minus", "gap, if defensible", *_SCORES], pairs, names=3),
+    ]
+
+
+def by_group(board: Leaderboard) -> list[Table]:
+    groups = [
+        [m.name, g.name, f"{g.rows:,}", *_scores(g)]
+        for m in board.models
+        for g in filter(None, [*m.groups, m.group_mean])
+    ]
+    without = [[m.name, g.name, f"{g.rows:,}", *_scores(g)] for m in board.models for g in m.without]
+    return [
+        Table("Scores by group", ["model", "group", "rows", *_SCORES], groups, names=2),
+        Table("Scores with one group left out", ["model", "without", "rows", *_SCORES], without, names=2),
+    ]
+
+
+def by_class(board: Leaderboard) -> list[Table]:
+    rows = [
+        [c.name, m.name, f"{c.rows:,}", bounded(c.f1), bounded(c.accuracy), bounded(c.defensible_accuracy)]
+        for m in board.models
+        for c in m.classes
+    ]
+    rows.sort(key=lambda row: row[0])
+    return [Table("Scores by class", ["class", "model", "rows", "F1", "accuracy", "defensible"], rows, names=2)]
+
+
+def transfer(result: "Transfer") -> list[Table]:
+    pooled = [[arm.name, f"{arm.scores[0].rows:,}", *_scores(arm.scores[0])] for arm in result.arms]
+    raw = {(arm.learner, arm.protocol): arm for arm in result.arms if arm.targets == "raw"}
+    tables = [Table("Transfer, with 95% intervals", ["learner, protocol, targets", "rows", *_SCORES], pooled)]
+    for (learner, protocol), base in raw.items():
+        others = [arm for arm in result.arms if (arm.learner, arm.protocol) == (learner, protocol) and arm.against_raw]
+        rows = []
+        for i, scores in enumerate(base.scores):
+            rows.append([scores.name, "raw", *_scores(scores)])
+            rows += [["", f"{arm.targets} − raw", *_scores(arm.against_raw[i].scores, "+")] for arm in others]
+            rows += [
+                ["", "relabel − random", *_scores(arm.against_random.scores, "+")]
+                for arm in others
+                if arm.against_random and not i
+            ]
+        tables.append(
+            Table(
+                f"{learner}, {protocol}: by group, with paired differences",
+                ["group", "targets", *_SCORES],
+                rows * (len(rows) > 1),
+                names=2,
+            )
+        )
+    seeds = [
+        [
+            arm.name,
+            *(
+                "{:.3f} ± {:.3f}".format(*arm.over_seeds[key]) if key in arm.over_seeds else NOTHING
+                for key in METRICS[:3]
+            ),
+        ]
+        for arm in result.arms
+        if arm.over_seeds
+    ]
+    tables.append(Table("Mean and standard deviation over seeds", ["learner, protocol, targets", *_SCORES], seeds))
+    for matrix in result.matrices:
+        tested = sorted({name for row in matrix.macro_f1.values() for name in row})
+        cells = [[source, *(number(row.get(name), 2) for name in tested)] for source, row in matrix.macro_f1.items()]
+        tables.append(Table(f"{matrix.learner}: macro-F1 from group to group", ["trained on", *tested], cells))
+        tables.append(
+            Table(
+                "Its correlation with distance", ["distance", "rho"], [[k, number(v, 2)] for k, v in matrix.rho.items()]
+            )
+        )
+    folds = [[f.protocol, f.group, f"{f.train:,}", f"{f.test:,}", f"{f.duplicates:,}"] for f in result.folds]
+    return [*tables, Table("Folds", ["protocol", "group", "train", "test", "repeats removed"], folds, names=2)]

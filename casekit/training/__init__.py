@@ -1,0 +1,1 @@
+"""Training targets, learners and transfer protocols."""

@@ -1,0 +1,74 @@
+"""A fine-tuned Hugging Face encoder, with the paper's batch size and length."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from casekit.judges.models import device, pretrained, quiet_transformers
+from casekit.progress import bars
+
+_BATCH = 64
+_TOKENS = 64
+
+
+@dataclass
+class Encoder:
+    model: str
+    classes: tuple[str, ...]
+    epochs: int
+    learning_rate: float
+    learns = True
+
+    def fit(self, texts: Sequence[str], targets: np.ndarray | csr_array, seed: int) -> None:
+        """Cross-entropy for a class a row, binary cross-entropy for multi-hot targets."""
+        import torch
+
+        library, sets = quiet_transformers(), targets.ndim == 2
+        torch.manual_seed(seed)
+        self._tokenizer = pretrained(library.AutoTokenizer.from_pretrained, self.model)
+        self._network = pretrained(
+            library.AutoModelForSequenceClassification.from_pretrained,
+            self.model,
+            id2label=dict(enumerate(self.classes)),
+            label2id={name: k for k, name in enumerate(self.classes)},
+            problem_type="multi_label_classification" if sets else "single_label_classification",
+            ignore_mismatched_sizes=True,
+            dtype=torch.float32,
+        ).to(device())
+        rng = np.random.default_rng(seed)
+        steps = -(-len(texts) // _BATCH)
+        batches = [rows for _ in range(self.epochs) for rows in np.array_split(rng.permutation(len(texts)), steps)]
+        optimiser = torch.optim.AdamW(self._network.parameters(), lr=self.learning_rate)
+        schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, len(batches))
+        self._network.train()
+        with bars() as new_bar:
+            advance = new_bar(self.model, len(batches))
+            for rows in batches:
+                chosen: Any = targets[rows]
+                labels = torch.tensor(chosen.toarray()).float() if sets else torch.tensor(chosen).long()
+                self._network(**self._inputs([texts[i] for i in rows]), labels=labels.to(device())).loss.backward()
+                torch.nn.utils.clip_grad_norm_(self._network.parameters(), 1)
+                optimiser.step()
+                schedule.step()
+                optimiser.zero_grad()
+                advance(1)
+        self._network.eval()
+
+    def predict(self, texts: Sequence[str]) -> np.ndarray:
+        import torch
+
+        with torch.inference_mode():
+            batches = (self._inputs(texts[start : start + _BATCH]) for start in range(0, len(texts), _BATCH))
+            return np.concatenate([self._network(**batch).logits.argmax(1).cpu().numpy() for batch in batches])
+
+    def save(self, folder: Path) -> None:
+        self._network.save_pretrained(folder)
+        self._tokenizer.save_pretrained(folder)
+
+    def _inputs(self, texts: Sequence[str]) -> Any:
+        batch = self._tokenizer(list(texts), truncation=True, max_length=_TOKENS, padding=True, return_tensors="pt")
+        return batch.to(device())

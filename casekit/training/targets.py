@@ -1,0 +1,54 @@
+"""Training targets from recorded labels and votes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from scipy.sparse import csr_array
+
+from casekit.analysis.sets import one_hot, only_rows, select
+from casekit.analysis.votes import Votes
+
+
+def multi_hot(votes: Votes, labels: np.ndarray, soft: bool, keep_rejected: bool) -> csr_array:
+    """The recorded label at 1, with the consensus set at 1 or, if `soft`, every class at its vote."""
+    judged = votes.share if soft else votes.consensus
+    recorded = one_hot(labels, judged.shape[1])
+    if not keep_rejected:
+        judged = judged - only_rows(csr_array(judged.multiply(recorded)), votes.unsupported)
+        recorded = only_rows(recorded, ~votes.unsupported)
+    union = csr_array(judged.maximum(recorded))
+    return select(union, union.data > 0).sorted_indices()
+
+
+def training_targets(kind: str, labels: np.ndarray, votes: Votes, seed: int) -> np.ndarray | csr_array:
+    """A class for each row, or for "sets" a multi-hot matrix.
+
+    "relabel" gives each rejected row the judges' best class. "random" is its control: the same rows get a
+    random other class.
+    """
+    if kind == "sets":
+        return multi_hot(votes, labels, soft=False, keep_rejected=True)
+    classes = votes.consensus.shape[1]
+    shifted = (labels + np.random.default_rng(seed).integers(1, classes, len(labels))) % classes
+    new = {"raw": labels, "relabel": votes.best, "random": shifted}[kind]
+    return np.where(votes.unsupported & (votes.best >= 0), new, labels).astype(np.int32)
+
+
+def class_lists(
+    sets: csr_array, names: Sequence[str], unknown: np.ndarray | None = None
+) -> pd.arrays.ArrowExtensionArray:
+    """Each row's class names, as a column of lists; missing where `unknown`."""
+    sets, mask = sets.sorted_indices(), None if unknown is None else pa.array(unknown)
+    return pd.arrays.ArrowExtensionArray(
+        pa.ListArray.from_arrays(sets.indptr, pa.array(names).take(sets.indices), mask=mask)
+    )
+
+
+def number_lists(values: csr_array) -> pd.arrays.ArrowExtensionArray:
+    """Each row's number for every class, as a column of lists. Floats, because losses want them."""
+    width, step = values.shape[1], 20_000
+    blocks = (values[start : start + step].astype(np.float32).toarray() for start in range(0, values.shape[0], step))
+    lists = [pa.ListArray.from_arrays(np.arange(0, block.size + 1, width), block.ravel()) for block in blocks]
+    return pd.arrays.ArrowExtensionArray(pa.chunked_array(lists))
