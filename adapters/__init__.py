@@ -1,0 +1,1 @@
+"""The built-in adapters. They use the interface that any plug-in does."""

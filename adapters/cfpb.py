@@ -1,0 +1,82 @@
+"""Consumer complaints from the CFPB's CSV or zip exports, mapped to nine products."""
+
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+import httpx
+import pandas as pd
+
+from casekit import InputError, Settings, Source, read_chunks, validate
+from casekit.web import download, get
+
+ARCHIVE = (
+    "https://www.consumerfinance.gov/foia-requests/foia-electronic-reading-room/"
+    "cfpb-consumer-complaint-database-narratives-archive/"
+)
+_NARRATIVE = "Consumer complaint narrative"
+_COLUMNS = {_NARRATIVE: "text", "Complaint ID": "id", "Company": "group", "Date received": "time"}
+
+
+class Options(Settings):
+    """`path` is a file or a folder of them. `fetch` takes the files at `url` whose names contain `match`."""
+
+    path: str = "data"
+    url: str = ARCHIVE
+    match: str = ""
+
+
+def recognises(columns: list[str]) -> bool:
+    return {"product", "subproduct", "complaintid"} <= {re.sub(r"[\W_]", "", name.lower()) for name in columns}
+
+
+def load(options: dict[str, Any], folder: Path) -> Source:
+    path = folder / validate(Options, options, "cfpb options").path
+    files = (
+        sorted(file for file in path.iterdir() if file.suffix.lower() in (".csv", ".zip")) if path.is_dir() else [path]
+    )
+    kept: list[pd.DataFrame] = []
+    seen: set[str] = set()
+    dropped: Counter[str] = Counter()
+    for file in files:
+        for chunk in read_chunks(file, ["Product"], ["Sub-product", *_COLUMNS]):
+            if _NARRATIVE not in chunk:
+                raise _no_narratives(file, f"has no column {_NARRATIVE!r}")
+            chunk = chunk.rename(columns=_COLUMNS)
+            rows = chunk.assign(text=chunk["text"].str.strip()).loc[lambda frame: frame["text"] != ""]
+            dropped["no text"] += len(chunk) - len(rows)
+            if "id" in rows:  # exports of overlapping periods share complaints
+                repeated = (rows["id"].duplicated() | rows["id"].map(seen.__contains__).astype(bool)) & (
+                    rows["id"] != ""
+                )
+                seen.update(rows["id"])
+                dropped["repeated complaint id"] += int(repeated.sum())
+                rows = rows[~repeated]
+            native = (rows.pop("Product") + " / " + rows.get("Sub-product", "")).str.removesuffix(" / ")
+            kept.append(rows.drop(columns="Sub-product", errors="ignore").assign(native=native))
+    if not any(len(rows) for rows in kept):
+        raise _no_narratives(path, "holds no narrative")
+    return Source(pd.concat(kept, ignore_index=True), {"rubric": "cfpb", "rules": "cfpb"}, +dropped, files)
+
+
+def fetch(options: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Download the frozen archive: the live database is reported to carry narratives no longer."""
+    given = validate(Options, options, "cfpb options")
+    with httpx.Client(timeout=60, follow_redirects=True) as client:
+        links = re.findall(r"""href=["']([^"']+\.zip)["']""", get(client, given.url).text)
+    names = {Path(urlsplit(link).path).name: urljoin(given.url, link) for link in links}
+    chosen = {name: url for name, url in names.items() if given.match.lower() in name.lower()}
+    if not chosen:
+        raise InputError(f"{given.url} links to no zip file with {given.match!r} in its name: {', '.join(names)}")
+    for name, url in chosen.items():
+        download(url, folder / given.path / name)
+    return options | {"path": given.path}
+
+
+def _no_narratives(path: Path, problem: str) -> InputError:
+    return InputError(
+        f"{path} {problem}, so there is no text to judge. CFPB is reported to have removed narratives from its "
+        "live database; `casekit fetch cfpb` downloads the archive, which has them."
+    )

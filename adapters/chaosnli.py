@@ -1,0 +1,55 @@
+"""ChaosNLI (Nie, Zhou and Bansal 2020): inference items that 100 people each labelled."""
+
+import re
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from casekit import InputError, Settings, Source, read_table, validate
+from casekit.files import whole_file
+from casekit.web import download, get
+
+README = "https://raw.githubusercontent.com/easonnie/ChaosNLI/HEAD/README.md"
+_LABELS = {"e": "entailment", "n": "neutral", "c": "contradiction", "1": "hyp1", "2": "hyp2"}
+_PARTS = {"chaosnli": ["premise", "hypothesis"], "chaosnli-abductive": ["obs1", "obs2", "hyp1", "hyp2"]}
+
+
+class Options(Settings):
+    """`path` is one of the three files. `fetch` takes the archive that the page at `url` links to."""
+
+    path: str = "data/chaosNLI_snli.jsonl"
+    url: str = README
+
+
+def recognises(columns: list[str]) -> bool:
+    return {"uid", "label_dist", "majority_label"} <= set(columns)
+
+
+def load(options: dict[str, Any], folder: Path) -> Source:
+    """The recorded label is the people's majority. `label_dist` (in rubric order) and `entropy` are kept."""
+    path = folder / validate(Options, options, "chaosnli options").path
+    parts = [f"example.{part}" for each in _PARTS.values() for part in each]
+    rows = read_table(path, ["uid", "majority_label", "label_dist", "label_count", "entropy"], parts)
+    rows = rows.rename(columns=lambda name: name.removeprefix("example.")).rename(columns={"uid": "id"})
+    rubric = "chaosnli-abductive" if "obs1" in rows else "chaosnli"
+    rows["label"] = rows.pop("majority_label").replace(_LABELS)
+    return Source(rows, {"rubric": rubric, "columns": {"text": _PARTS[rubric]}}, inputs=[path])
+
+
+def fetch(options: dict[str, Any], folder: Path) -> dict[str, Any]:
+    given = validate(Options, options, "chaosnli options")
+    with httpx.Client(timeout=60, follow_redirects=True) as client:
+        link = re.search(r"https?://[^\s()\"']+\.zip[^\s()\"']*", get(client, given.url).text)
+    if not link:
+        raise InputError(f"{given.url} links to no zip file. Download ChaosNLI by hand, and set options.path.")
+    archive = (folder / given.path).with_name("chaosnli.zip")
+    # Dropbox shows a page unless it is asked for the file.
+    download(link[0].partition("?")[0] + "?dl=1" if "dropbox" in link[0] else link[0], archive)
+    with zipfile.ZipFile(archive) as members:
+        for member in members.namelist():
+            if re.fullmatch(r"chaosNLI_\w+\.jsonl", Path(member).name):
+                with whole_file(archive.with_name(Path(member).name)) as scratch:
+                    scratch.write_bytes(members.read(member))
+    return options | {"path": given.path}

@@ -1,0 +1,24 @@
+"""311 requests of seven US cities: the MC311 release, or the corpus built from the cities' portals."""
+
+from pathlib import Path
+from typing import Any
+
+from casekit import Source
+
+from . import collect, portals, release
+from .options import read_options
+
+
+def load(options: dict[str, Any], folder: Path) -> Source:
+    given, cities = read_options(options)
+    if (folder / given.path / release.ROWS).exists():
+        return release.read(folder / given.path)
+    return portals.read(cities, folder, folder / given.path)
+
+
+def fetch(options: dict[str, Any], folder: Path) -> dict[str, Any]:
+    given, cities = read_options(options)
+    for name, city in cities.items():
+        if not city.file:
+            collect.collect(name, city, folder / given.path / f"{name}.jsonl")
+    return options | {"path": given.path}
