@@ -20,7 +20,7 @@ from casekit.judges.prompt import Outgoing, Question
 from casekit.progress import log
 from casekit.runs import cluster, local
 from casekit.runs.buying import Bought, Spending, approve, buy
-from casekit.runs.draws import Draw
+from casekit.runs.draws import Draw, screen_doubt
 from casekit.runs.inference import Inference
 from casekit.runs.jobs import Job, JudgePlan, total
 from casekit.runs.store import Store
@@ -152,12 +152,8 @@ def _draw(
 ) -> Draw | None:
     if sample is None or sample >= len(corpus):
         return None
-    guess = np.full(len(corpus), 0.5)
-    if isinstance(specs[0], Local):
-        screen = local.stored_answers(specs[0], corpus, store)
-        if screen.asked.all() and screen.support is not None:
-            guess = 1 - screen.support[np.arange(len(corpus)), corpus.labels].astype(float)
-    return Draw.grow("panel", corpus, store, sample, guess, seed)
+    screen = local.stored_answers(specs[0], corpus, store) if isinstance(specs[0], Local) else None
+    return Draw.grow("panel", corpus, store, sample, screen_doubt(screen, corpus.labels), seed)
 
 
 def _jobs(

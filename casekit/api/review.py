@@ -19,7 +19,7 @@ from casekit.corpus.text import mask
 from casekit.errors import InputError
 from casekit.judges.answers import Answers
 from casekit.judges.human import item_names, read_sheet
-from casekit.runs.draws import Draw
+from casekit.runs.draws import Draw, screen_doubt
 from casekit.runs.store import Store
 
 
@@ -37,16 +37,17 @@ class HumanCheck:
 
 def draw_review(panel: Panel, size: int, seed: int | None) -> pd.DataFrame:
     """The items and masked texts for a sheet, in random order so that any part of it is a fair sample."""
-    panel.require_votes()
     corpus, store = panel.corpus, panel.store
     if size < 1:
         raise InputError("--rows is a number of rows, 1 or more.")
+    first = panel.sample or Sample(panel.votes.judged, np.ones(len(corpus)), np.zeros(len(corpus)))
+    inside, doubt = panel.draw.probability > 0 if panel.draw else first.seen, 1 - panel.votes.support
+    if panel.problem:  # people can give a rate where no judge can
+        inside = np.ones(len(corpus), dtype=bool)
+        first, doubt = Sample(inside, np.ones(len(corpus)), first.guess), screen_doubt(panel.screen, corpus.labels)
     # People disagree even with a unanimous panel, so no guess is taken as certain.
-    guess = np.where(panel.weight > 0, 0.9 - 0.8 * panel.votes.support, np.nan)
-    draw = Draw.grow("review", corpus, store, size, guess, seed)
+    draw = Draw.grow("review", corpus, store, size, np.where(first.seen, 0.1 + 0.8 * doubt, np.nan), seed)
     # How these rows came to be judged is kept as it is now, since the panel's sample may grow later.
-    first = panel.sample or Sample(panel.votes.judged, np.ones(len(corpus)), draw.guess)
-    inside = panel.draw.probability > 0 if panel.draw else first.seen
     Draw("review-frame", 0, corpus.row_keys, first.probability * inside, first.guess).save(store)
     draw.save(store)
     rows = np.flatnonzero(draw.drawn)

@@ -26,6 +26,7 @@ from casekit.output import files
 from casekit.runs.buying import Spending
 from casekit.runs.draws import frozen_split
 from casekit.runs.store import Store
+from casekit.training.targets import class_lists
 
 if TYPE_CHECKING:  # imported where they are used: they load scikit-learn, networkx or jinja2
     from casekit.api.graph import Graph
@@ -107,6 +108,13 @@ class Study:
         with self._panel(judges) as panel:
             panel.require_votes()
             return Auditor(panel).rows()
+
+    def sets(self) -> pd.DataFrame:
+        """Each judge's own set for each row, whether or not it votes; missing where it gave none."""
+        names = self.corpus.rubric.names
+        with self._panel(()) as panel:
+            sets = {judge.name: class_lists(judge.accept, names, ~judge.answered) for judge in panel.judges}
+        return pd.DataFrame(sets, index=self.corpus.rows["id"])
 
     def export_targets(
         self,

@@ -90,10 +90,11 @@ class EmbeddingJudge:
         rows = np.flatnonzero(top[:, 0] - top[:, 1] < _TORN)
         if not len(rows):
             return
-        classes = self.rubric.classes
-        pairs = [(texts[i], f"This text is about {classes[k].gloss}.") for i in rows.tolist() for k in ranked[i]]
+        # The name alone and the full description err in different ways, so both are asked.
+        topics = [(item.words, item.gloss) for item in self.rubric.classes]
+        pairs = [(texts[i], f"This text is about {t}.") for i in rows.tolist() for k in ranked[i] for t in topics[k]]
         read = self.apply(model, pairs).astype(np.float32)
-        odds = (read[:, 0] - read[:, 1]).reshape(len(rows), -1)
+        odds = (read[:, 0] - read[:, 1]).reshape(len(rows), -1, 2).mean(2)
         scores[rows[:, None], ranked[rows]] += _SECOND_OPINION * (odds - odds.mean(1, keepdims=True))
 
 

@@ -9,6 +9,7 @@ from casekit.analysis.estimate import Sample, draw_probabilities
 from casekit.corpus.config import Split
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import uniform
+from casekit.judges.answers import Answers
 from casekit.runs.store import Store
 
 
@@ -64,6 +65,13 @@ class Draw:
         seen = drawn & answered
         thinned = self.probability * max(seen.sum(), 1) / max(drawn.sum(), 1)
         return Sample(seen, np.where(thinned > 0, thinned, 1), self.guess)
+
+
+def screen_doubt(screen: Answers | None, labels: np.ndarray) -> np.ndarray:
+    """The screen's guess that each label is unsupported; the same for all rows unless it has read them all."""
+    if screen is None or screen.support is None or not screen.asked.all():
+        return np.full(len(labels), 0.5)
+    return 1 - screen.support[np.arange(len(labels)), labels].astype(float)
 
 
 def frozen_split(corpus: Corpus, store: Store, split: Split) -> np.ndarray:

@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint
+
+demo: .venv/installed
+	$(BIN)/casekit judge examples/corpus.yaml
+	$(BIN)/casekit report examples/corpus.yaml -o examples/report.html
+
+test: .venv/installed-dev
+	$(BIN)/python -m pytest $(PYTEST_FLAGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+# TORCH picks the build of PyTorch: the tested release by default.
+TORCH ?= torch==2.13.0
+
+.venv/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q "$(TORCH)" -e .
+	touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q "$(TORCH)" -e ".[dev]"
+	touch $@ .venv/installed
