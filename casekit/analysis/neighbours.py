@@ -13,8 +13,8 @@ from casekit.analysis.sets import row_of_entry, select
 
 _NEIGHBOURS = 7
 _MIN_SIMILARITY = 0.1
-_COMPARISONS = 60_000_000  # past this, neighbours are sought in a sample of each group
-_BLOCK = 4_000_000
+_COMPARISONS = 40_000_000  # past this, neighbours are sought in a sample of each group
+_BLOCK = 1_000_000
 
 
 def filed_alike(
@@ -54,7 +54,7 @@ def _tfidf(texts: pd.Series) -> csr_array:
     """Unit vectors over five-letter word stems. Arrow does this several times faster than scikit-learn."""
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-    lists = pc.utf8_split_whitespace(pa.array(texts.str[:1000].str.lower()))
+    lists = pc.utf8_split_whitespace(pa.array(texts.str[:500].str.lower()))
     tokens, spellings = pd.factorize(pd.array(pc.list_flatten(lists), dtype="str"))
     words = pd.Series(spellings).str.replace(r"[^\pL]+", "", regex=True)
     stems = pd.factorize(words.str[:5])[0]

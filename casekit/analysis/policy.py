@@ -65,9 +65,10 @@ def divergences(
     graph = np.triu(co_occurrence(consensus, weight))
     heaviest = np.argsort(-graph, axis=None, kind="stable")[: min(_MOST_PAIRS, np.count_nonzero(graph))]
     columns = consensus.tocsc()
+    with_class = np.split(columns.indices, columns.indptr[1:-1])
     tables, tests = [], 0
     for a, b in zip(*np.unravel_index(heaviest, graph.shape), strict=True):
-        rows = np.intersect1d(*(columns.indices[columns.indptr[k] : columns.indptr[k + 1]] for k in (a, b)))
+        rows = np.intersect1d(with_class[a], with_class[b], assume_unique=True)
         rows = rows[weight[rows] > 0]
         y, w, g = labels[rows], weight[rows], group[rows]
         counts = np.bincount(g, minlength=len(groups))

@@ -14,8 +14,8 @@ def sizes(sets: csr_array) -> np.ndarray:
 
 def at(sets: csr_array, classes: np.ndarray) -> np.ndarray:
     """Each row's entry for its own class; 0 for a class that the matrix does not have."""
-    rows = row_of_entry(sets)
-    return np.bincount(rows, sets.data * (sets.indices == classes[rows]), minlength=sets.shape[0])
+    known = (classes >= 0) & (classes < sets.shape[1])
+    return sets[np.arange(len(classes)), classes * known] * known.astype(float)
 
 
 def select(sets: csr_array, keep: np.ndarray) -> csr_array:

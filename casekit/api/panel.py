@@ -156,10 +156,10 @@ class Panel:
         if self.weight.any():
             return None
         if not self.voters:
-            others = "describe the classes in the rubric, or add a hosted judge"
-            if not self.local_only:
-                others = "see `casekit floors` for why, then try a stronger model or clearer class descriptions"
-            return f"There is no rate: every judge failed its floors. Check the label column, {others}."
+            return (
+                "There is no rate: every judge failed its floors. Check that `columns` names the right text and "
+                "label, describe the classes, merge those that overlap, or add a stronger hosted judge."
+            )
         if self.undrawn == len(self.corpus):
             return "The rows have changed since the sample was drawn. Run `casekit judge` again."
         return "No row is judged yet. Run `casekit judge`." if self.left else "No judge has answered any row."

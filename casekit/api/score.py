@@ -126,7 +126,7 @@ def _model(panel: Panel, name: str, model: Predictions, width: int, seed: int) -
     without = []
     if len(members) > 1:
         groups = {g: tally([model], own, width, seed + i + 1)[0] for i, (g, own) in enumerate(members.items())}
-        rest = np.setdiff1d(rows, np.concatenate(list(members.values())), assume_unique=True)
+        rest = rows[~np.isin(rows, np.concatenate(list(members.values())), kind="table")]
         total = reduce(Tally.plus, [*groups.values(), *(tally([model], rest, width, seed) if len(rest) else [])])
         without = [summarise(g, total.rows - own.rows, total.plus(own, -1).metrics()) for g, own in groups.items()]
 

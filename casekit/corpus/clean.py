@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from casekit.corpus.config import Config
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.grids import MAX_TEXT_BYTES
+from casekit.corpus.csvfile import MAX_TEXT_BYTES
 from casekit.corpus.names import fold, fold_ids, unify
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.rules import Rule, apply_rules

@@ -34,7 +34,8 @@ class Corpus:
 
     @cached_property
     def text_keys(self) -> np.ndarray:
-        return keys_of(self.rows["text"])
+        texts, step = self.rows["text"], 20_000
+        return np.concatenate([keys_of(texts[start : start + step].tolist()) for start in range(0, len(texts), step)])
 
     @cached_property
     def row_keys(self) -> np.ndarray:

@@ -13,7 +13,7 @@ from charset_normalizer import from_bytes
 
 from casekit.errors import InputError, listed
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # by preference: nearly any bytes are valid Windows-1252
 _SAMPLE_BYTES = 32_000_000
 
 
@@ -49,11 +49,12 @@ def open_text(path: Path, max_bytes: int | None = None) -> Iterator[IO[str]]:
             raise InputError(f"{path} is over the limit of {max_bytes / 1e6:g} MB.")
         if len(sample) == _SAMPLE_BYTES:
             sample = sample[: sample.rfind(b"\n")]  # end on a whole character
-        found = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False).best()
-        if found is None:
+        matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+        if not matches:
             raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+        encoding = min((match.encoding for match in matches), key=_ENCODINGS.index)
         raw.seek(0)
-        yield io.TextIOWrapper(raw, found.encoding.replace("utf_8", "utf_8_sig"), newline="")
+        yield io.TextIOWrapper(raw, encoding.replace("utf_8", "utf_8_sig"), newline="")
 
 
 def _open_bytes(path: Path) -> IO[bytes]:

@@ -1,25 +1,23 @@
-"""Rows of cells from CSV files and spreadsheets, starting at the header wherever it is."""
+"""Finding the header in a grid of cells, and reading a spreadsheet from there."""
 
-import csv
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
-from typing import IO
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.csv
 
-from casekit.corpus.decoding import open_text, readable
+from casekit.corpus.decoding import readable
 from casekit.corpus.names import fold_header
 from casekit.errors import InputError
 
 Row = list[str]
 
-MAX_TEXT_BYTES = 1_000_000
-_MAX_LINE = 16_000_000
-_HEAD_ROWS = 60
+HEAD_ROWS = 60
 
 
 def cell_text(value: object) -> str:
@@ -31,31 +29,13 @@ def cell_text(value: object) -> str:
     return value.isoformat() if isinstance(value, date) else str(value)
 
 
-def csv_rows(path: Path, wanted: Sequence[str]) -> Iterator[Row]:
-    csv.field_size_limit(2 * MAX_TEXT_BYTES)
-    with open_text(path) as stream:
-        head = stream.read(4 * MAX_TEXT_BYTES).splitlines(keepends=True)
-        stream.seek(0)
-        found = {mark: _find_header(_head(head, mark), wanted) for mark in ",;\t|"}
-        mark = max(found, key=lambda mark: found[mark][0])
-        for _ in range(found[mark][1]):  # a title may hold stray quotes, so it is skipped leniently
-            next(csv.reader(_lines(stream, path), delimiter=mark))
-        reader = csv.reader(_lines(stream, path), delimiter=mark, strict=True, skipinitialspace=True)
-        line, width = 0, 0
-        try:
-            for row in reader:
-                width = width or len(row)
-                if len(row) > width and "".join(row[width:]).strip():
-                    raise csv.Error(
-                        f"{len(row)} cells under a header of {width}. Put quotes around text that holds {mark!r}"
-                    )
-                line = reader.line_num
-                yield row
-        except csv.Error as error:
-            raise InputError(f"{path}, line {found[mark][1] + line + 1}: {_explain(str(error))}.") from None
+def block_of(rows: list[Row], width: int) -> pa.Table:
+    """Short rows are padded: spreadsheets leave out empty cells at the end."""
+    columns = islice(zip_longest(*rows, [""] * width, fillvalue=""), width)
+    return pa.table({str(i): pa.array(cells[:-1], pa.large_string()) for i, cells in enumerate(columns)})
 
 
-def xlsx_rows(path: Path, wanted: Sequence[str]) -> Iterator[Row]:
+def xlsx_blocks(path: Path, wanted: Sequence[str]) -> Iterator[pa.Table]:
     """The first sheet that has the wanted columns; with none wanted, the sheet most like a table."""
     import openpyxl
 
@@ -69,33 +49,22 @@ def xlsx_rows(path: Path, wanted: Sequence[str]) -> Iterator[Row]:
             sheets = []
             for sheet in book.worksheets:
                 sheet.reset_dimensions()  # some writers store a wrong size, which would cut rows off
-                head = [list(map(cell_text, row)) for row in islice(sheet.values, _HEAD_ROWS)]
-                fit, start = _find_header(head, wanted)
+                head = [list(map(cell_text, row)) for row in islice(sheet.values, HEAD_ROWS)]
+                fit, start = find_header(head, wanted)
                 sheets.append((fit[:1] if wanted else fit, start, sheet))
             _, start, sheet = max(sheets, key=lambda found: found[0])
-            for row in islice(sheet.values, start, None):
-                yield list(map(cell_text, row))
+            rows = (list(map(cell_text, row)) for row in islice(sheet.values, start, None))
+            header = next(rows, [])
+            yield block_of([header], len(header))
+            while block := list(islice(rows, 20_000)):
+                yield block_of(block, len(header))
+        except SyntaxError:
+            raise InputError(f"{path} is damaged. Open it in a spreadsheet and save it again.") from None
         finally:
             book.close()
 
 
-def _lines(stream: IO[str], path: Path) -> Iterator[str]:
-    while line := stream.readline(_MAX_LINE):
-        if len(line) == _MAX_LINE:
-            raise InputError(f"{path} has a line of over 16 MB; the limit is 1 MB a text.")
-        yield line
-
-
-def _head(lines: Iterable[str], mark: str) -> list[Row]:
-    rows: list[Row] = []
-    try:
-        rows.extend(islice(csv.reader(lines, delimiter=mark, skipinitialspace=True), _HEAD_ROWS))
-    except csv.Error:
-        return rows  # enough to compare separators by; the real pass reports the fault
-    return rows
-
-
-def _find_header(rows: list[Row], wanted: Sequence[str]) -> tuple[tuple[int, int, int], int]:
+def find_header(rows: list[Row], wanted: Sequence[str]) -> tuple[tuple[int, int, int], int]:
     """How well the rows fit a table with the wanted columns, and the position of its header."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     if not any(filled):
@@ -108,13 +77,3 @@ def _find_header(rows: list[Row], wanted: Sequence[str]) -> tuple[tuple[int, int
     width = len(rows[start])
     regular = sum(len(row) == width for row in rows[start:]) if width > 1 else 0
     return (max(hits), regular, width), start
-
-
-def _explain(problem: str) -> str:
-    if "unexpected end of data" in problem:
-        return "the file ends inside a quoted cell. It was cut off, or a quote here is never closed"
-    if "field limit" in problem:
-        return "a cell is over the limit of 1 MB a text, or a quote here is never closed"
-    if "expected after" in problem:
-        return 'text follows a closing quote. Inside a quoted cell, write a quote twice ("")'
-    return problem

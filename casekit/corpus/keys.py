@@ -10,11 +10,11 @@ import numpy as np
 
 
 def key_of(text: str) -> int:
-    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), "little", signed=True)
+    return int(keys_of([text])[0])
 
 
 def keys_of(texts: Iterable[str]) -> np.ndarray:
-    return np.fromiter(map(key_of, texts), dtype=np.int64)
+    return np.frombuffer(b"".join([blake2b(text.encode(), digest_size=8).digest() for text in texts]), dtype="<i8")
 
 
 def digest(text: str) -> str:

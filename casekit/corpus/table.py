@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from casekit.corpus.csvfile import csv_blocks
 from casekit.corpus.decoding import inner_suffix, open_text, readable
-from casekit.corpus.grids import Row, cell_text, csv_rows, xlsx_rows
+from casekit.corpus.grids import cell_text, xlsx_blocks
 from casekit.corpus.names import fold_header
 from casekit.errors import InputError, listed, nearest, quoted
 
@@ -38,9 +40,9 @@ def read_chunks(path: Path | str, columns: Sequence[str] = (), optional: Sequenc
     if suffix in (".json", ".jsonl", ".ndjson"):
         return _json(path, suffix, columns, optional)
     if suffix in (".xlsx", ".xlsm"):
-        return _grid(xlsx_rows(path, [*columns, *optional]), path, columns, optional)
+        return _grid(xlsx_blocks(path, [*columns, *optional]), path, columns, optional)
     if suffix in (".csv", ".tsv", ".txt", ".tab"):
-        return _grid(csv_rows(path, [*columns, *optional]), path, columns, optional)
+        return _grid(csv_blocks(path, [*columns, *optional]), path, columns, optional)
     raise InputError(f"{path}: casekit reads .csv, .tsv, .xlsx, .jsonl, .json and .parquet files.")
 
 
@@ -103,20 +105,21 @@ def _text(column: pd.Series) -> Any:
     return pd.array([_value_text(value) for value in column.tolist()], dtype="str")
 
 
-def _grid(rows: Iterator[Row], path: Path, columns: Sequence[str], optional: Sequence[str]) -> Iterator[pd.DataFrame]:
-    header = next(rows, [])
+def _grid(
+    blocks: Iterator[pa.Table], path: Path, columns: Sequence[str], optional: Sequence[str]
+) -> Iterator[pd.DataFrame]:
+    header = [column[0].as_py() for column in next(blocks).columns]
     if not any(header):
         raise InputError(f"{path} is empty.")
     found = match_columns(header, columns, optional, str(path))
-    width = len(header)
-    body = (
-        row if len(row) >= width else row + [""] * (width - len(row))
-        for row in rows
-        if row != header and any(map(str.strip, row))  # joined exports repeat their header
-    )
-    while chunk := list(islice(body, _CHUNK)):
-        cells = list(zip(*chunk, strict=False))
-        yield pd.DataFrame({name: pd.array(pa.array(cells[i]), dtype="str") for name, i in found.items()})
+    for block in blocks:
+        for noise in ([""] * len(header), header):  # empty rows, and the header again in joined exports
+            same = pa.repeat(True, len(block))
+            for column, cell in zip(block.columns, noise, strict=True):
+                if pc.any(same).as_py():
+                    same = pc.and_(same, pc.equal(pc.utf8_trim_whitespace(column), cell.strip()))
+            block = block.filter(pc.invert(same)) if pc.any(same).as_py() else block
+        yield pd.DataFrame({name: pd.array(block[i], dtype="str") for name, i in found.items()})
 
 
 def _parquet(path: Path, columns: Sequence[str], optional: Sequence[str]) -> Iterator[pd.DataFrame]:

@@ -16,8 +16,8 @@ _NUMBERS = [
     ("card", rf"\d{{4}}(?:{_GAP}{{0,2}}\d{{4}}){{3}}\d{{0,3}}|\d{{4}}{_GAP}?\d{{6}}{_GAP}?\d{{4,5}}|\d{{13,19}}"),
     ("phone", rf"\+\d(?:(?:{_GAP}|[()]){{0,2}}\d){{7,14}}"),
     ("phone", rf"(?:1{_GAP}?)?(?:\(\d{{3}}\)|\d{{3}}){_GAP}{{0,3}}\d{{3}}{_GAP}{{0,3}}\d{{4}}"),
-    ("phone", rf"\(?0\d{{2,4}}\)?{_GAP}?\d{{3,4}}{_GAP}?\d{{3,4}}|0\d(?:[ .]\d\d){{4}}"),
     ("ssn", rf"\d{{3}}{_GAP}\d{{2}}{_GAP}\d{{4}}|\d{{9}}"),
+    ("phone", rf"\(?0\d{{2,4}}\)?{_GAP}?\d{{3,4}}{_GAP}?\d{{3,4}}|0\d(?:[ .]\d\d){{4}}"),
     ("phone", r"[2-9]\d{2}[.\-]\d{4}"),
 ]
 _EMAIL = r"[\pL\pN._%+'\-]+@[\pL\pN\-]+(?:\.[\pL\pN\-]+)+"
@@ -29,8 +29,7 @@ def mask(texts: pd.Series) -> pd.Series:
     suspect = pc.match_substring_regex(every, r"@|\d(?:\D{0,3}\d){6}")
     masked = pc.replace_substring_regex(every.filter(suspect), _EMAIL, "[email]")
     for name, number in _NUMBERS:
-        for _ in range(2):  # a match takes the character that the next number would start from
-            masked = pc.replace_substring_regex(masked, rf"(^|\D)(?:{number})(\D|$)", rf"\1[{name}]\2")
+        masked = pc.replace_substring_regex(masked, rf"(^|\D)(?:{number})(\b|\D)", rf"\1[{name}]\2")
     return pd.Series(pd.array(pc.replace_with_mask(every, suspect, masked), dtype="str"), index=texts.index)
 
 

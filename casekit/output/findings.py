@@ -22,7 +22,7 @@ def plan(result: Plan) -> list[str]:
         minutes = max(1, round(result.local_seconds / 60))
         lines.append(f"Texts to read locally: {result.local_texts:,}, about {minutes:,} min on two cores.")
     lines.append(
-        f"At a rate of {result.assumed_rate:.0%}, expect an interval about {100 * result.interval_width:.1f} points wide."
+        f"At a rate of {result.assumed_rate:.0%}, expect an interval of {100 * result.interval_width:.1f} points."
     )
     return lines + left_out(result.dropped)
 
@@ -48,7 +48,8 @@ def rate(result: Headline) -> list[str]:
             )
         else:
             lines.append(
-                f"{percent(found.rate)} of recorded labels are not supported by their text (95% interval {span(found)})."
+                f"{percent(found.rate)} of recorded labels are not supported by their text "
+                f"(95% interval {span(found)})."
             )
         about = "estimated for this file from a sample" if result.scope == "this file" else "for rows like these"
         lines.append(

@@ -1,0 +1,93 @@
+"""Judges that do not discriminate fail, and good ones pass."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import casekit
+
+
+def study(labels, classes, **judges):
+    """Each judge is a list of sets of class numbers, with None for a failed call."""
+    cells = {name: [None if s is None else [f"c{k}" for k in s] for s in sets] for name, sets in judges.items()}
+    frame = pd.DataFrame({"text": [f"t{i}" for i in range(len(labels))], "label": [f"c{k}" for k in labels], **cells})
+    specs = [{"name": name, "column": name} for name in judges]
+    return casekit.from_frame(frame, classes=[f"c{k}" for k in range(classes)], judges=specs)
+
+
+def status(labels, classes, **judges):
+    return {judge.name: judge.status for judge in study(labels, classes, **judges).floors().judges}
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.mark.parametrize("classes", [2, 3, 14])
+def test_accepting_everything_or_guessing_fails(rng, classes):
+    labels = rng.integers(classes, size=300)
+    every, guess = [range(classes)] * 300, rng.integers(classes, size=(300, 1))
+    assert set(status(labels, classes, a=every, b=every, c=guess, d=guess).values()) == {"failed"}
+
+
+@pytest.mark.parametrize("classes", [2, 14])
+def test_always_the_biggest_class_fails(rng, classes):
+    labels = np.where(rng.random(200) < 0.85, 0, rng.integers(1, classes, size=200))
+    found = status(labels, classes, lazy=[[0]] * 200, twin=[[0]] * 200, good=labels[:, None])
+    assert found == {"lazy": "failed", "twin": "failed", "good": "certified"}
+
+
+@pytest.mark.parametrize("classes", [14, 77, 1000])
+def test_the_right_label_and_a_third_of_the_others_fails(rng, classes):
+    labels = rng.integers(classes, size=200)
+    sets = [{label, *np.flatnonzero(rng.random(classes) < 1 / 3)} for label in labels]
+    assert status(labels, classes, wide=sets) == {"wide": "failed"}
+
+
+def test_failing_38_percent_of_calls_fails_and_does_not_vote(rng):
+    labels = rng.integers(5, size=300)
+    flaky = [None if i % 100 < 38 else [label] for i, label in enumerate(labels)]
+    both = study(labels, 5, flaky=flaky, good=labels[:, None])
+    assert [(j.name, j.status, j.failed) for j in both.floors().judges] == [
+        ("good", "certified", 0),
+        ("flaky", "failed", 114),
+    ]
+    assert both.audit().voters == ["good"]
+    alone = both.audit(judges=["flaky"])
+    assert alone.unsupported.rate is None and not alone.ok and "every judge failed" in alone.notes[0]
+
+
+def test_a_perfect_judge_needs_enough_rows():
+    for rows, expected in [(4, "inconclusive"), (60, "certified")]:
+        labels = np.arange(rows) % 2
+        assert status(labels, 2, good=labels[:, None]) == {"good": expected}
+    assert status([0] * 300, 5, good=[[0]] * 300) == {"good": "inconclusive"}
+
+
+def test_noisy_labels_are_blamed_when_judges_agree(rng):
+    truth = rng.integers(14, size=600)
+    labels = np.where(rng.random(600) < 0.5, rng.integers(14, size=600), truth)
+    assert status(labels, 14, a=truth[:, None]) == {"a": "failed"}
+    audit = study(labels, 14, a=truth[:, None], b=truth[:, None]).audit()
+    assert audit.unsupported.rate == np.mean(labels != truth)
+    assert "noisy labels are the likely cause" in audit.notes[0]
+
+
+SETS = st.none() | st.sets(st.integers(0, 3))
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), SETS, SETS, SETS), min_size=1, max_size=8))
+def test_verdicts_follow_the_definition(odd):
+    easy = [(k % 4, {k % 4}, {k % 4}, {k % 4}) for k in range(100)]  # these keep the judges certified
+    labels, a, b, c = zip(*odd, *easy, strict=True)
+    rows = study(labels, 4, a=a, b=b, c=c).rows()
+    for (label, *sets), row in zip(odd, rows.to_dict("records"), strict=False):
+        given = [s for s in sets if s is not None]
+        yes = sum(label in s for s in given)
+        expected = "supported" if yes > len(given) / 2 else "unsupported" if yes < len(given) / 2 else "undecided"
+        assert row["verdict"] == (expected if given else "unjudged")
+        consensus = [f"c{k}" for k in range(4) if sum(k in s for s in given) > len(given) / 2]
+        assert row["acceptable"] == (consensus if given else None)

@@ -1,0 +1,58 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from casekit.corpus.rubric import Rubric
+from casekit.judges.answers import State
+from casekit.judges.prompt import parse_reply
+from casekit.judges.recorded import parse_set
+
+RUBRIC = Rubric(classes=["Parking", "Park", "Street_Lights", "7", "A|B"])
+
+
+@pytest.mark.parametrize(
+    ("raw", "state", "classes"),
+    [
+        ('{"labels": ["Parking"]}', "ANSWERED", [0]),
+        ('{"labels": []}', "ANSWERED", []),
+        ('Sure!\n```json\n{"labels": ["park", "street lights", 7, "Park"]}\n```', "ANSWERED", [1, 2, 3]),
+        ('<think>{"labels": ["Parking"]}</think>{"why": {"a": 1}, "labels": ["Park"]}', "ANSWERED", [1]),
+        ('{"labels": ["Park", "Parks"]}', "OFF_LIST", []),
+        ('{"labels": ["Street"]}', "OFF_LIST", []),
+        ('{"labels": ["Park"', "UNPARSABLE", []),
+        ('{"labels": "Park"}', "UNPARSABLE", []),
+        ('{"labels": {}}', "UNPARSABLE", []),
+        ('{"labels": [null]}', "UNPARSABLE", []),
+        ('{"labels": [true]}', "UNPARSABLE", []),
+        ('{"labels": ["Park"]} or {"labels": []}', "UNPARSABLE", []),
+        ('{"labels": ["Park"], "labels": []}', "UNPARSABLE", []),
+        ('{"labels": ' + "[" * 50_000, "UNPARSABLE", []),
+        ('{"labels": [' + "9" * 5000 + "]}", "UNPARSABLE", []),
+        ("Parking", "UNPARSABLE", []),
+        (" \n", "EMPTY", []),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_replies(raw, state, classes):
+    assert parse_reply(raw, RUBRIC) == (State[state], classes)
+
+
+PIECES = st.sampled_from(
+    ['{"labels":', '{"', "[", "]", "}", ",", '"Park"', '"\\ud800"', "7", "NaN", "</think>", '"', ":"]
+)
+
+
+@given(st.lists(PIECES | st.text(max_size=3), max_size=12).map("".join))
+def test_any_reply_is_a_set_or_a_failure(raw):
+    state, classes = parse_reply(raw, RUBRIC)
+    assert set(classes) <= set(range(5)) and (state == State.ANSWERED or not classes)
+    assert parse_set(raw, RUBRIC) is not None or not raw.strip()
+
+
+@given(st.lists(st.sampled_from(RUBRIC.names), unique=True), st.text(st.characters(exclude_characters="{<")))
+def test_a_set_survives_any_prose(names, prose):
+    found = parse_reply(prose + json.dumps({"labels": names}) + prose, RUBRIC)
+    assert found == (State.ANSWERED, [RUBRIC.names.index(name) for name in names])
+    assert parse_set(json.dumps(names), RUBRIC) == parse_set(repr(names), RUBRIC) == names

@@ -1,0 +1,159 @@
+"""Files as people save them give the clean file's rows, or a message that names the cause."""
+
+import csv
+import gzip
+import io
+import json
+import zipfile
+from pathlib import Path
+from unittest.mock import patch
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import casekit
+from casekit import InputError, read_table
+from casekit.corpus import csvfile, table
+from casekit.corpus.dates import parse_times
+
+ROWS = [["007", "Café noise; “loud”, again", "NA"], ["2", 'Two\nlines and a "quote"', "None"], ["3", "null", "007"]]
+HEADER = ["id", "text", "label"]
+
+
+def saved(rows=ROWS, header=HEADER, above="", **dialect):
+    out = io.StringIO()
+    csv.writer(out, **dialect).writerows([header, *rows])
+    return above + out.getvalue()
+
+
+FORMS = {
+    "plain": saved().encode(),
+    "semicolons": saved(delimiter=";").encode(),
+    "tabs": saved(delimiter="\t").encode(),
+    "bom": saved().encode("utf-8-sig"),
+    "cp1252": saved().encode("cp1252"),
+    "utf-16": saved(delimiter="\t").encode("utf-16"),
+    "old mac": saved(lineterminator="\r", quoting=csv.QUOTE_ALL).encode(),
+    "title": saved(above='"Requests" report, 2024\n\n').encode(),
+    "padded title": saved(above="Requests;;\n;;\n", delimiter=";").encode(),
+    "sep line": saved(above="sep=;\n", delimiter=";").encode(),
+    "empty rows": saved([[], ROWS[0], ["", " ", ""], *ROWS[1:], []]).encode(),
+    "repeated header": saved([ROWS[0], HEADER, *ROWS[1:]]).encode(),
+    "header spelling": saved(header=[" ID", "Text ", "LABEL"]).encode(),
+    "trailing separators": saved([[*row, ""] for row in ROWS]).encode(),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_saved_forms_of_a_csv(form):
+    Path("a.csv").write_bytes(FORMS[form])
+    assert read_table("a.csv", HEADER).values.tolist() == ROWS
+    assert read_table("a.csv").values.tolist() == ROWS  # as `init` reads it, not knowing the columns
+
+
+def test_other_formats():
+    records = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+    Path("a.json").write_text(json.dumps({"rows": records}))
+    Path("a.jsonl").write_text("\n\n".join(map(json.dumps, records)))
+    Path("a.csv.gz").write_bytes(gzip.compress(FORMS["plain"]))
+    pd.DataFrame(records).to_parquet("a.parquet")
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        archive.writestr("inner.csv", FORMS["cp1252"])
+    book = openpyxl.Workbook()
+    book.active.append(["Notes on this export"])
+    sheet = book.create_sheet("data")
+    for row in [["Title"], [], HEADER, ROWS[0], [2.0, *ROWS[1][1:]], [], [3, *ROWS[2][1:]]]:
+        sheet.append(row)
+    book.save("a.xlsx")
+    for suffix in ("json", "jsonl", "csv.gz", "parquet", "zip", "xlsx"):
+        assert read_table(f"a.{suffix}", HEADER).values.tolist() == ROWS, suffix
+
+
+CELLS = st.text(st.characters(codec="utf-8", exclude_characters="\x00"), max_size=30).map(lambda cell: f"x{cell}")
+
+
+@given(st.lists(st.lists(CELLS, min_size=3, max_size=3), min_size=1, max_size=6), st.sampled_from(",;\t|"))
+def test_any_cells_come_back_as_written(tmp_path_factory, rows, mark):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    path.write_bytes(saved(rows, delimiter=mark).encode())
+    assert read_table(path, HEADER).values.tolist() == rows
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.csv", b'id,text,label\n1,ok,A\n2,"cut off', "line 3: the file ends inside a quoted cell"),
+        ("a.csv", b"id,text,label\n1,one, two,A\n", "line 2: 4 cells under a header of 3"),
+        ("a.csv", b"id,txt,label\n1,a,A\n", "no column 'text'; the nearest is 'txt'"),
+        ("a.csv", b"id,text,text,label\n1,a,b,A\n", "2 columns called 'text'"),
+        ("a.csv", b"", "is empty"),
+        ("a.csv", b"id,text,label\n", "has no rows"),
+        ("a.csv", b"id,text,label\n1," + b"x" * 20_000_000 + b",A\n", "limit of 1 MB"),
+        ("a.jsonl", b'{"id": 1}\n{"id": ', "line 2: not valid JSON"),
+        ("a.json", b"[" * 100_000, "not valid JSON"),
+        ("a.xlsx", b"id,text,label", "not the kind of file"),
+        ("a.parquet", b"id,text,label", "not a readable parquet"),
+        ("a.pdf", b"", "casekit reads"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_refusals_name_the_cause(name, content, cause):
+    Path(name).write_bytes(content)
+    with pytest.raises(InputError, match=cause):
+        read_table(name, HEADER)
+
+
+def test_too_many_rows(monkeypatch):
+    monkeypatch.setattr(table, "MAX_ROWS", 2)
+    Path("a.csv").write_bytes(FORMS["plain"])
+    with pytest.raises(InputError, match="over the limit of 2 rows"):
+        read_table("a.csv")
+
+
+def test_a_dataframe_of_any_types():
+    frame = pd.DataFrame({"text": ["a", "b", None, "d"], "label": [7.0, 8.0, 7.0, None]}, index=[5, 5, 2, 1])
+    corpus = casekit.from_frame(frame, classes=[7, 8]).corpus
+    assert corpus.rows["label"].tolist() == ["7", "8"]
+    assert corpus.dropped == {"no text": 1, "no label": 1}
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        ["2024-03-02", "2024-03-15T00:00:00.000"],
+        ["03/02/2024", "3/15/24"],
+        ["02.03.2024", "15-03-2024 00:00"],
+        ["March 2, 2024", "15 Mar 2024"],
+        ["45353", "2024/3/15"],
+        ["1709337600", "2024-03-15T01:00:00+01:00"],
+    ],
+)
+def test_date_spellings(dates):
+    assert parse_times(pd.Series(dates), None).dt.strftime("%F %H").tolist() == ["2024-03-02 00", "2024-03-15 00"]
+
+
+def test_ambiguous_dates_need_a_setting():
+    dates = pd.Series(["01/02/2024", "03/04/2024"])
+    with pytest.raises(InputError, match="dayfirst"):
+        parse_times(dates, None)
+    assert parse_times(dates, True).dt.month.tolist() == [2, 4]
+
+
+@given(st.text('ab,"\r\n é', max_size=40), st.integers(1, 50))
+def test_the_fast_and_the_careful_parser_agree_wherever_a_block_ends(tmp_path_factory, body, block):
+    path = tmp_path_factory.getbasetemp() / "fuzz.csv"
+    path.write_bytes(("text,label\nÉté à Noël,x\n" + body).encode())
+
+    def read():
+        try:
+            return read_table(path, ["text", "label"]).map(str.strip).values.tolist()
+        except InputError:
+            return None
+
+    with patch.object(csvfile, "_BLOCK_CHARS", block):
+        fast = read()
+    with patch.object(csvfile, "_regular_block", return_value=None):
+        assert fast == read()
