@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from casekit.errors import CasekitError, IncompleteError, InputError
 
 if TYPE_CHECKING:
+    from casekit.api.setup import fetch, init
     from casekit.api.study import Study, from_frame, load
     from casekit.corpus.adapter import Source
     from casekit.corpus.table import read_chunks, read_table
@@ -23,7 +24,9 @@ __all__ = [
     "Source",
     "Spending",
     "Study",
+    "fetch",
     "from_frame",
+    "init",
     "load",
     "read_chunks",
     "read_table",
@@ -33,6 +36,7 @@ __all__ = [
 
 # Imported on first use, so that `casekit --help` loads nothing heavy.
 _HOMES = {
+    "api.setup": ("fetch", "init"),
     "api.study": ("Study", "from_frame", "load"),
     "corpus.adapter": ("Source",),
     "corpus.table": ("read_chunks", "read_table"),

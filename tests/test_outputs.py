@@ -120,8 +120,6 @@ def test_init_guesses_columns_and_catch_alls(cli):
 
 
 def test_init_asks_what_bare_codes_mean():
-    from casekit.api.setup import init
-
     planted.corpus(20).assign(label=["7.0", "SR-2"] * 10)[["text", "label"]].to_csv("data.csv", index=False)
-    init(Path("data.csv"), Path("corpus.yaml"), {}, describe={"7": "trash", "SR-2": "trees: limbs"}.get)
+    casekit.init("data.csv", describe={"7": "trash", "SR-2": "trees: limbs"}.get)
     assert [item.gloss for item in casekit.load().corpus.rubric.classes] == ["7: trash", "SR-2: trees: limbs"]

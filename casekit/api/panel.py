@@ -155,7 +155,9 @@ class Panel:
         """Why there are no votes, if there are none."""
         if self.weight.any():
             return None
-        if not self.voters:
+        if not self.voters and any(
+            judge.answered.any() for judge in self.judges if self.local_only or judge.kind != "local"
+        ):
             return (
                 "There is no rate: every judge failed its floors. Check that `columns` names the right text and "
                 "label, describe the classes, merge those that overlap, or add a stronger hosted judge."
@@ -167,6 +169,11 @@ class Panel:
     def require_votes(self) -> None:
         if self.problem:
             raise IncompleteError(self.problem)
+
+    def require_sets(self) -> None:
+        """For results by row, where people's answers are enough."""
+        if not self.human.judged.any():
+            self.require_votes()
 
     @property
     def ok(self) -> bool:

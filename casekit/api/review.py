@@ -61,6 +61,8 @@ def draw_review(panel: Panel, size: int, seed: int | None) -> pd.DataFrame:
 def take_back(corpus: Corpus, store: Store, path: Path, reviewer: str | None) -> int:
     """Store a sheet's answers, and return how many there were."""
     answers = read_sheet(path, corpus.rubric, reviewer)
+    if not np.isin([text for _, text, _ in answers], corpus.text_keys).any():
+        raise InputError(f"{path}: none of its items is a text of this corpus. Was it drawn from another one?")
     spelt = {fold(name): name for name, *_ in store.reviews()}
     store.add_reviews(
         [(spelt.setdefault(fold(who), who), text, names) for who, text, names in answers], corpus.rubric.names

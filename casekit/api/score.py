@@ -1,5 +1,6 @@
 """The strict and defensible leaderboard."""
 
+import re
 from dataclasses import dataclass
 from functools import reduce
 from itertools import combinations
@@ -162,12 +163,15 @@ def also_judge(panel: Panel, model: str) -> str | None:
     """The voting judge with this model's name, column or vendor's model name, if there is one."""
 
     def core(name: str) -> str:
-        return fold_header(name.partition(",")[0].rpartition("/")[2])
+        return fold_header(re.split("[:/]", name.partition(",")[0])[-1])
 
+    known = {core(model)} | {
+        core(spec.model) for spec in panel.corpus.config.learners if core(spec.name) == core(model)
+    }
     voters = {judge.name for judge in panel.voters}
     for spec in panel.corpus.config.judges:
         names = filter(None, (getattr(spec, key, None) for key in ("name", "model", "column")))
-        if spec.name in voters and core(model) in map(core, names):
+        if spec.name in voters and known & set(map(core, names)):
             return spec.name
     return None
 

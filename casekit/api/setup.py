@@ -26,17 +26,18 @@ class Written:
 
 
 def init(
-    data: Path,
-    path: Path,
-    columns: Mapping[str, str],
+    data: Path | str,
+    path: Path | str = "corpus.yaml",
+    columns: Mapping[str, str] | None = None,
     rules: str | None = None,
     force: bool = False,
     describe: Callable[[str], str] | None = None,
 ) -> Written:
     """Write a corpus.yaml for `data`. `describe` is asked about each label that is a bare code."""
+    data, path = Path(data), Path(path)
     if path.exists() and not force:
         raise InputError(f"{path} exists. Add --force to replace it, or -o to write elsewhere.")
-    found = propose(data, columns, rules)
+    found = propose(data, columns or {}, rules)
     bare = [name for name in found.classes if validate(Class, {"name": name}, str(data)).bare]
     found.descriptions = {name: describe(name) if describe else "" for name in bare}
     with whole_file(path, [data]) as scratch:
@@ -64,8 +65,9 @@ def init(
     return Written(str(path), summary, notes)
 
 
-def fetch(name: str, path: Path, options: Mapping[str, Any]) -> Written:
+def fetch(name: str, path: Path | str = "corpus.yaml", options: Mapping[str, Any] | None = None) -> Written:
     """Download with the options in `path`, if it exists, under `options`; and write `path` if it does not."""
+    path = Path(path)
     own: dict[str, Any] = {}
     if path.exists():
         config = validate(Config, read_yaml(path), str(path))
@@ -78,7 +80,7 @@ def fetch(name: str, path: Path, options: Mapping[str, Any]) -> Written:
     if not hasattr(adapter, "fetch"):
         raise InputError(f"Adapter {quoted(name)} does not download anything. Give it your file in corpus.yaml.")
     with guarded(name):
-        found = adapter.fetch(own | dict(options), path.parent)
+        found = adapter.fetch(own | dict(options or {}), path.parent)
     if not path.exists():
         write_yaml({path: {"adapter": name, "options": found}})
     return Written(str(path), [f"Fetched the data for {path}. Next: casekit judge {path}"], [])

@@ -99,14 +99,14 @@ class Study:
         self._check(rows, files.TABLES)
         with self._panel(judges) as panel:
             auditor = Auditor(panel)
-            if rows and not panel.problem:
+            if rows and panel.final.judged.any():
                 files.write_table(auditor.rows(), Path(rows), self.corpus.inputs)
             return auditor.audit()
 
     def rows(self, *, judges: Sequence[str] = ()) -> pd.DataFrame:
         """Each row with its verdict, support, acceptable classes, cause and route."""
         with self._panel(judges) as panel:
-            panel.require_votes()
+            panel.require_sets()
             return Auditor(panel).rows()
 
     def sets(self) -> pd.DataFrame:

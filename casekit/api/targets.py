@@ -27,7 +27,7 @@ class Targets:
 def targets(panel: Panel, soft: bool, unsupported: str, fill: str | None, dense: bool) -> Targets:
     if unsupported not in ("keep", "drop", "replace") or fill not in (None, "local", "student"):
         raise InputError("--unsupported is keep, drop or replace; --fill is local or student.")
-    panel.require_votes()
+    panel.require_sets()
     corpus, votes, source = panel.corpus, panel.final, panel.source
     if fill:
         if fill == "student":

@@ -107,7 +107,7 @@ def transfer(panel: Panel, experiment: Experiment, spending: Spending) -> Transf
     if kinds != ["raw"]:
         notes += _target_notes(panel, votes.judged[folds.train], fill)
     for name in learners:
-        if judge := also_judge(panel, name.partition(":")[2] or name):
+        if judge := also_judge(panel, name):
             notes.append(f"{name} is also the judge {judge}, which flatters its defensible accuracy.")
     used = {(t.fold.protocol, t.fold.group): t.fold for t in tasks if t.seed == experiment.seed and len(t.fold.train)}
     sizes = [FoldSize(*key, len(fold.train), len(fold.test), fold.duplicates) for key, fold in used.items()]

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+import casekit
 from casekit.cli.common import PATH, finish, json_option
 
 
@@ -12,7 +13,5 @@ from casekit.cli.common import PATH, finish, json_option
 @json_option
 def command(adapter: str, corpus: Path, options: tuple[str, ...]) -> None:
     """Download an adapter's data, and write CORPUS if it is missing."""
-    from casekit.api.setup import fetch
-
-    written = fetch(adapter, corpus, dict(option.partition("=")[::2] for option in options))
+    written = casekit.fetch(adapter, corpus, dict(option.partition("=")[::2] for option in options))
     finish(written, written.summary)

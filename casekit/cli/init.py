@@ -3,7 +3,9 @@ from pathlib import Path
 
 import click
 
+import casekit
 from casekit.cli.common import PATH, finish, json_option
+from casekit.errors import quoted
 
 
 @click.command("init")
@@ -13,17 +15,15 @@ from casekit.cli.common import PATH, finish, json_option
 @click.option("--label", metavar="COLUMN", help="The recorded label's column.")
 @click.option("--id", metavar="COLUMN", help="The id column.")
 @click.option("--group", metavar="COLUMN", help="The column of cities, companies or desks.")
-@click.option("--rules", metavar="NAME", help="Map the labels to a built-in rubric by its rules, such as mc311.")
+@click.option("--rules", metavar="NAME", help="Map the labels to a built-in rubric by the rules of that name.")
 @click.option("--force", is_flag=True, help="Replace an existing file.")
 @json_option
 def command(data: Path, output: Path, rules: str | None, force: bool, **columns: str | None) -> None:
     """Write a corpus.yaml from a table's columns and labels."""
-    from casekit.api.setup import init
-    from casekit.errors import quoted
 
     def describe(code: str) -> str:
         return click.prompt(f"What does label {quoted(code)} mean?", default="", show_default=False, err=True)
 
     given = {role: name for role, name in columns.items() if name}
-    written = init(data, output, given, rules, force, describe if sys.stdin.isatty() else None)
+    written = casekit.init(data, output, given, rules, force, describe if sys.stdin.isatty() else None)
     finish(written, written.summary)

@@ -13,12 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from casekit.corpus.decoding import open_text
+from casekit.corpus.decoding import bounded_lines, open_text
 from casekit.corpus.grids import HEAD_ROWS, Row, block_of, find_header
 from casekit.errors import InputError
 
 MAX_TEXT_BYTES = 1_000_000
-_MAX_LINE = 16_000_000
 _BLOCK_CHARS = 2_000_000
 _UNFINISHED = "unexpected end of data"
 
@@ -31,7 +30,9 @@ def csv_blocks(path: Path, wanted: Sequence[str]) -> Iterator[pa.Table]:
         stream.seek(0)
         found = {mark: find_header(_head(head, mark), wanted) for mark in ",;\t|"}
         mark = max(found, key=lambda mark: found[mark][0])
-        lenient = csv.reader(_lines(stream, path), delimiter=mark, skipinitialspace=True)  # titles hold stray quotes
+        lenient = csv.reader(
+            bounded_lines(stream, path), delimiter=mark, skipinitialspace=True
+        )  # titles hold stray quotes
         try:
             header = next(islice(lenient, found[mark][1], None), [])
         except csv.Error as error:
@@ -52,7 +53,7 @@ def csv_blocks(path: Path, wanted: Sequence[str]) -> Iterator[pa.Table]:
 
 def _parsed_ahead(stream: IO[str], path: Path, mark: str, width: int) -> Iterator[tuple[str, pa.Table | None]]:
     """Runs of whole lines, each with its block if it is regular. Other threads parse while this one reads."""
-    lines, waiting = _lines(stream, path), deque[tuple[str, Future[pa.Table | None]]]()
+    lines, waiting = bounded_lines(stream, path), deque[tuple[str, Future[pa.Table | None]]]()
     with ThreadPoolExecutor(2) as threads:
         while (text := stream.read(_BLOCK_CHARS) + next(lines, "")) or waiting:
             pieces, quotes = [text], text.count('"')
@@ -98,13 +99,6 @@ def _checked_block(text: str, mark: str, width: int, path: Path, line: int, last
             return None
         raise InputError(f"{path}, line {line + done + 1}: {_explain(str(error))}.") from None
     return block_of(rows, width)
-
-
-def _lines(stream: IO[str], path: Path) -> Iterator[str]:
-    while line := stream.readline(_MAX_LINE):
-        if len(line) == _MAX_LINE:
-            raise InputError(f"{path} has a line of over 16 MB; that is over the limit of 1 MB a text.")
-        yield line
 
 
 def _head(lines: Iterable[str], mark: str) -> list[Row]:

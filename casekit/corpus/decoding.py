@@ -14,6 +14,7 @@ from charset_normalizer import from_bytes
 from casekit.errors import InputError, listed
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # by preference: nearly any bytes are valid Windows-1252
+_MAX_LINE = 16_000_000
 _SAMPLE_BYTES = 32_000_000
 
 
@@ -55,6 +56,14 @@ def open_text(path: Path, max_bytes: int | None = None) -> Iterator[IO[str]]:
         encoding = min((match.encoding for match in matches), key=_ENCODINGS.index)
         raw.seek(0)
         yield io.TextIOWrapper(raw, encoding.replace("utf_8", "utf_8_sig"), newline="")
+
+
+def bounded_lines(stream: IO[str], path: Path) -> Iterator[str]:
+    """The stream's lines. An endless one is refused before it fills the memory."""
+    while line := stream.readline(_MAX_LINE):
+        if len(line) == _MAX_LINE:
+            raise InputError(f"{path} has a line of over 16 MB; that is over the limit of 1 MB a text.")
+        yield line
 
 
 def _open_bytes(path: Path) -> IO[bytes]:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from casekit.corpus.csvfile import csv_blocks
-from casekit.corpus.decoding import inner_suffix, open_text, readable
+from casekit.corpus.decoding import bounded_lines, inner_suffix, open_text, readable
 from casekit.corpus.grids import cell_text, xlsx_blocks
 from casekit.corpus.names import fold_header
 from casekit.errors import InputError, listed, nearest, quoted
@@ -153,7 +153,7 @@ def _json(path: Path, suffix: str, columns: Sequence[str], optional: Sequence[st
 
 def _records(path: Path, suffix: str) -> Iterator[dict[str, Any]]:
     with open_text(path) as stream:
-        for line, text in enumerate([stream.read()] if suffix == ".json" else stream, 1):
+        for line, text in enumerate([stream.read()] if suffix == ".json" else bounded_lines(stream, path), 1):
             try:
                 parsed = json.loads(text) if text.strip() else []
             except (ValueError, RecursionError) as error:

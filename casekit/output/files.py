@@ -1,6 +1,7 @@
 """Writing rows, graphs and settings to files."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ TABLES = (".csv", ".tsv", ".xlsx", ".jsonl", ".parquet")
 _XLSX_ROWS = 1_048_575
 _XLSX_CHARS = 32_767
 _BATCH = 20_000
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def write_table(frame: pd.DataFrame, path: Path, inputs: Iterable[Path], classes: Sequence[str] = ()) -> None:
@@ -51,13 +53,11 @@ def write_csv(table: pa.Table, file: Any, separator: str = ",") -> None:
 
 def text_cell(sheet: Any, value: Any) -> Any:
     """An xlsx cell in which text is never a formula."""
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.cell.cell import WriteOnlyCell
 
     if not isinstance(value, str):
         return WriteOnlyCell(sheet, value)
-    cell = WriteOnlyCell(
-        sheet, ILLEGAL_CHARACTERS_RE.sub(" ", value).translate({0xFFFE: " ", 0xFFFF: " "})[:_XLSX_CHARS]
-    )
+    cell = WriteOnlyCell(sheet, _NOT_XML.sub(" ", value)[:_XLSX_CHARS])
     cell.data_type = "s"
     return cell
 
@@ -66,7 +66,7 @@ def write_graphml(graph: Any, path: Path, inputs: Iterable[Path]) -> None:
     import networkx
 
     with whole_file(path, inputs) as scratch:
-        networkx.write_graphml(graph, scratch)
+        networkx.write_graphml(networkx.relabel_nodes(graph, lambda name: _NOT_XML.sub(" ", name)), scratch)
 
 
 def write_yaml(contents: Mapping[Path, Any]) -> None:

@@ -5,13 +5,14 @@ import os
 import pickle
 import site
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 from unittest.mock import patch
 
 import numpy as np
+from huggingface_hub.constants import HF_HOME
 
 from casekit.errors import InputError
 from casekit.judges.models import Model
@@ -34,7 +35,7 @@ def ray_engine() -> Iterator[Engine]:
         yield _spread
         return
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
-    with TemporaryDirectory() as home:
+    with ExitStack() as stack:
         if address := os.environ.get("RAY_ADDRESS"):
             try:
                 ray.init(address, **quiet)
@@ -43,14 +44,13 @@ def ray_engine() -> Iterator[Engine]:
         else:
             # Even with usage reporting off, a new Ray asks the cloud metadata services which cloud this is,
             # unless it finds this file in its home folder.
+            home = stack.enter_context(TemporaryDirectory())
             (Path(home) / "ray_bootstrap_config.yaml").write_text("{}")
-            own = {"env_vars": {"HOME": str(Path.home())}}
-            with patch.dict(os.environ, HOME=home, PYTHONUSERBASE=site.getuserbase()):
-                ray.init("local", include_dashboard=False, _node_ip_address="127.0.0.1", runtime_env=own, **quiet)
-        try:
-            yield _spread
-        finally:
-            ray.shutdown()
+            kept = {"HF_HOME": HF_HOME, "PYTHONUSERBASE": site.getuserbase()}
+            stack.enter_context(patch.dict(os.environ, kept, HOME=home))
+            ray.init("local", include_dashboard=False, _node_ip_address="127.0.0.1", **quiet)
+        stack.callback(ray.shutdown)
+        yield _spread
 
 
 class _Worker:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import logit
 
 from casekit.judges.models import device, pretrained, quiet_transformers
 from casekit.progress import bars
@@ -39,6 +40,10 @@ class Encoder:
             ignore_mismatched_sizes=True,
             dtype=torch.float32,
         ).to(device())
+        if sets:  # starting at the base rate spares a short run from spending its steps on learning that
+            head = [layer for layer in self._network.modules() if isinstance(layer, torch.nn.Linear)][-1]
+            if head.bias is not None:
+                torch.nn.init.constant_(head.bias, float(logit(min(0.5, targets.mean()))))
         rng = np.random.default_rng(seed)
         steps = -(-len(texts) // _BATCH)
         batches = [rows for _ in range(self.epochs) for rows in np.array_split(rng.permutation(len(texts)), steps)]

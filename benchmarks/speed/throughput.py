@@ -1,0 +1,53 @@
+"""Hosted calls a second, against a bare litellm loop: python -m benchmarks.speed.throughput
+
+The server is the tests' mock vendor on loopback, with 200 ms of latency; 32 calls are in flight.
+"""
+
+import asyncio
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import yaml
+
+from benchmarks.common import CASEKIT
+from casekit.corpus.config import Hosted
+from casekit.corpus.rubric import Rubric
+from casekit.judges.hosted import Client
+from casekit.judges.prompt import Question
+from casekit.judges.vendor import litellm
+from tests import planted
+from tests.vendor import Vendor, honest
+
+CALLS, IN_FLIGHT = 3200, 32
+
+
+async def bare_loop(url: str) -> None:
+    question = Question(Hosted(name="a", model="openai/gpt-4o-mini"), Rubric(classes=planted.CLASSES))
+    texts, options = iter(planted.corpus(CALLS)["text"]), Client(question).parameters()
+
+    async def work() -> None:
+        for text in texts:
+            await litellm().acompletion(
+                "openai/gpt-4o-mini", question.messages(text), api_base=url, api_key="x", **options
+            )
+
+    await asyncio.gather(*(work() for _ in range(IN_FLIGHT)))
+
+
+if __name__ == "__main__" and len(sys.argv) > 1:
+    asyncio.run(bare_loop(sys.argv[1]))
+elif __name__ == "__main__":
+    with Vendor() as vendor, TemporaryDirectory() as scratch:
+        vendor.answer = lambda text: time.sleep(0.2) or honest(text)
+        planted.corpus(CALLS).to_csv(Path(scratch) / "rows.csv")
+        settings = {"data": "rows.csv", "classes": planted.CLASSES, "judges": [vendor.judge(concurrency=IN_FLIGHT)]}
+        (Path(scratch) / "corpus.yaml").write_text(yaml.dump(settings))
+        bare = [sys.executable, "-m", "benchmarks.speed.throughput", vendor.url + "/v1"]
+        for name, command in {"bare litellm": bare, "casekit": [*CASEKIT, "judge", scratch, "--yes"]}.items():
+            vendor.requests.clear()
+            subprocess.run(command, check=True, capture_output=True)
+            seconds = vendor.requests[-1].at - vendor.requests[0].at + 0.2
+            print(f"{name}: {len(vendor.requests) / seconds:.1f} calls a second")

@@ -1,0 +1,130 @@
+"""Figures on the public data in ../shared/data."""
+
+import json
+
+import numpy as np
+import pytest
+
+import casekit
+from benchmarks.common import RECORDED, honolulu, plant
+from benchmarks.speed import quality, sampling
+from casekit.corpus.rules import apply_rules, load_rules
+from tests.conftest import SHARED
+
+pytestmark = pytest.mark.shared
+MODELS = ["distilbert", "tfidf", "gpt4omini", "gpt4o"]
+
+
+def close(found, expected):
+    return {key: getattr(found, key) for key in expected} == pytest.approx(expected, abs=0.000051)
+
+
+@pytest.mark.parametrize("source", ["table", "release"])
+def test_honolulu_gives_the_expected_figures(source, tmp_path):
+    expected = json.loads((SHARED / "honolulu/expected.json").read_text())
+    study = honolulu(SHARED, tmp_path, RECORDED, predictions=MODELS)
+    if source == "release":
+        study = casekit.Study({"adapter": "mc311", "options": {"path": str(SHARED / "mc311-release")}}, tmp_path)
+        assert (study.rows()["verdict"] == "unjudged").sum() == 1320
+    floors = study.floors()
+    assert [
+        judge.status == "certified" and close(judge, expected["floors"][judge.name]) for judge in floors.judges
+    ] == [True] * 5
+    pairs = {frozenset((pair.a, pair.b)): pair for pair in floors.agreement}
+    assert all(close(pairs[frozenset(key.split(","))], values) for key, values in expected["agreement"].items())
+    for key, values in expected["unsupported"].items():
+        audit = study.audit(judges=[] if key == "all five" else key.split(","))
+        assert close(audit.unsupported, {"rate": values.pop("rate")}) and close(audit, values)
+    graph = study.graph()
+    assert {frozenset((edge.a, edge.b)): edge.weight for edge in graph.edges[:5]} == {
+        frozenset(key.split(",")): weight for key, weight in expected["heaviest_edges"].items()
+    }
+    assert {item.model: round(item.rho, 4) for item in graph.confusion} == expected["confusion_rho"]
+    models = study.score(judges=["openai"]).models
+    assert [close(model, expected["published_scores_with_judge_openai"][model.name]) for model in models] == [True] * 4
+
+
+def test_flipped_labels_still_give_a_rate():
+    frame, _ = plant(casekit.read_table(SHARED / "honolulu/requests.csv"), 0.3)
+    audit = casekit.from_frame(frame, rubric="mc311", judges=RECORDED).audit()
+    assert len(audit.voters) == 5 and 0.3 < audit.unsupported.rate < 0.5
+
+
+def test_the_local_judge_against_the_vendors_and_as_their_screen(tmp_path):
+    found = quality.against_vendors(SHARED, tmp_path, "local")
+    assert found["average precision"][0] >= 0.72 and found["its unsupported that are theirs"][0] >= 0.7
+    assert found["their unsupported called supported"][0] <= 0.15 and found["undecided"][0] <= 0.2
+    assert found["rate"][1] < 0.154 < found["rate"][2]
+    study = honolulu(SHARED, tmp_path, ["local", *RECORDED])
+    hit = (study.rows()["verdict"] == "unsupported").to_numpy()
+    screened = sampling.simulated(hit, 1 - study.rows(judges=["local"])["support"].to_numpy())
+    assert (
+        screened["coverage"] >= 0.92
+        and screened["plain MSE / MSE"] >= 1.8
+        and screened["width"] < screened["Wilson width"]
+    )
+    assert sampling.simulated(hit, None)["coverage"] >= 0.92
+
+
+@pytest.mark.parametrize("name", ["banking77", "cfpb"])
+def test_the_local_judge_by_names_alone(name, tmp_path):
+    found = quality.by_names(dict(quality.mostly_right(SHARED))[name], tmp_path, "local")
+    assert found["rate"][1] < 0.12 and found["undecided"][0] <= 0.3 and found["planted errors unsupported"][0] >= 0.6
+
+
+def test_the_rules_agree_with_the_release_but_not_with_its_mistakes(tmp_path):
+    table = casekit.read_table(SHARED / "portals/native_categories.csv")
+    ours = apply_rules(load_rules(["mc311"], tmp_path, "")[0], table["native_category"])["label"]
+    assert np.mean(ours.replace("", "General_Admin_Other") == table["class"]) >= 0.9
+    by_name = dict(zip(table["native_category"], ours, strict=True))
+    assert (by_name["Overcrowding"], by_name["Traffic/Pedestrian Signal"]) == (
+        "Property_Housing_Code",
+        "Traffic_Signals_Signs",
+    )
+
+
+def test_gainesville_from_raw_file_to_report_with_a_wrong_rule(cli, write):
+    options = {"only": "Gainesville", "cities": {"Gainesville": {"file": str(SHARED / "portals/gainesville.csv")}}}
+    write(adapter="mc311", options=options, rules=[{"name": "planted", "class": "Noise", "any": "sidewalk"}, "mc311"])
+    assert cli("judge", "--json")["dropped"]["no text"] == 4821 - 4317
+    top = cli("report", "--json")["suspect_mappings"][0]
+    assert (top["native"], top["preferred"], top["rule"]) == (
+        "Sidewalk Repair",
+        "Streets_Sidewalks",
+        "planted (sidewalk)",
+    )
+    assert (
+        cli("transfer", "--protocol", "temporal", "--targets", "raw", "--json")["arms"][0]["scores"][0]["accuracy"]
+        > 0.5
+    )
+
+
+def test_an_open311_file(write):
+    write(adapter="mc311", options={"cities": {"Boston": {"file": str(SHARED / "portals/open311-boston.json")}}})
+    corpus = casekit.load().corpus
+    assert len(corpus) + sum(corpus.dropped.values()) == 120 and len(corpus) > 20
+
+
+@pytest.mark.parametrize(
+    ("file", "rows"),
+    [
+        ("cfpb/complaints-2015-2020.csv", 1532),
+        ("cfpb/complaints-2013-2025.csv", 109),
+        ("cfpb/complaints-resaved.csv", 141),
+        ("chaosnli/chaosNLI_snli.jsonl", 1514),
+        ("chaosnli/chaosNLI_mnli_m.jsonl", 1599),
+        ("chaosnli/chaosNLI_alphanli.jsonl", 1532),
+        ("banking77/test.csv", 3080),
+    ],
+)
+def test_init_reads_every_row(cli, file, rows):
+    cli("init", SHARED / file)
+    assert cli("judge", "--dry-run", "--json")["rows"] == rows
+
+
+@pytest.mark.parametrize(
+    ("file", "cause"), [("cut-off", "ends inside a quoted cell"), ("no-narrative", "no column 'Consumer")]
+)
+def test_bad_cfpb_files(cli, write, file, cause):
+    write(adapter="cfpb", options={"path": str(SHARED / f"cfpb/complaints-{file}.csv")})
+    assert cause in cli("judge", status=2)

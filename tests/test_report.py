@@ -1,0 +1,49 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import sync_playwright
+
+import casekit
+from tests import planted
+
+MARKUP = '<img src="/x" onerror="document.title=1"></td><script>document.title=2</script>'
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
+def test_in_a_browser():
+    frame = planted.corpus(300, yard=0.2, trees_in="C", flips=0.1).replace("Noise", "<b>Noise", regex=True)
+    frame.loc[frame["flipped"].idxmax(), "text"] = f"{MARKUP} call 808-555-0100"
+    classes = [name.replace("Noise", "<b>Noise") for name in planted.CLASSES]
+    settings = planted.GROUPED | {"classes": classes, "predictions": ["model"]}
+    casekit.from_frame(frame.assign(model=frame["label"].shift(fill_value="Waste")), **settings).report("report.html")
+    url, requests, errors = Path("report.html").resolve().as_uri(), [], []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("console", lambda message: errors.append(message.text))
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(url)
+        assert page.title() == "Label audit" and page.locator("svg").count() == 2
+        assert "not supported by their text" in page.inner_text(".lead")
+        rows = page.locator("#flagged tbody tr:visible")
+        assert rows.count() == frame["flipped"].sum()
+        page.set_viewport_size({"width": 375, "height": 700})
+        page.fill("#search", "ONERROR")
+        assert rows.count() == 1 and f"{MARKUP} call [phone]" in rows.inner_text()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert requests == [url] and not errors
+
+
+def test_size_is_bounded_and_empty_sections_are_left_out():
+    names = [f"{k} " + "<&>" * 60 for k in range(300)]
+    rng = np.random.default_rng(0)
+    truth = rng.choice(names, 12_000)
+    labels = np.where(rng.random(12_000) < 0.25, rng.choice(names, 12_000), truth)
+    frame = pd.DataFrame({"text": [f"{i} " + "<" * 700 for i in range(12_000)], "label": labels, "truth": truth})
+    casekit.from_frame(frame, classes=names, judges=planted.JUDGE).report("report.html")
+    page = Path("report.html").read_text()
+    assert len(page.encode()) < 5_000_000 and 'id="flagged"' in page and "Data hash" in page
+    assert not [name for name in ("leaderboard", "merges", "policy", "transfer") if f'id="{name}"' in page]
