@@ -14,7 +14,7 @@ def check_output(path: Path, inputs: Iterable[Path]) -> None:
         raise InputError(f"{path} is a folder. Name a file to write.")
     if ".casekit" in path.resolve().parts[-2:]:
         raise InputError(f"{path} is inside the store. Write somewhere else.")
-    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+    if path.exists() and any(os.path.exists(source) and path.samefile(source) for source in inputs):
         raise InputError(f"{path} is one of this corpus's inputs. Write to another file.")
 
 

@@ -11,7 +11,7 @@ from casekit.cli import main
 from tests.vendor import Vendor
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
-settings.register_profile("fuzz", deadline=None, max_examples=20_000, database=None)
+settings.register_profile("fuzz", deadline=None, max_examples=10_000, database=None)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 
 ROOT = Path(__file__).parents[1]

@@ -39,6 +39,11 @@ def test_replies(raw, state, classes):
     assert parse_reply(raw, RUBRIC) == (State[state], classes)
 
 
+@pytest.mark.parametrize("cell", ["Park|7", " park | 7 ", "Park; 7", "Park,7,", "Park\n7", '["Park", 7]'])
+def test_recorded_sets_as_people_type_them(cell):
+    assert list(map(RUBRIC.find, parse_set(cell, RUBRIC))) == [1, 3]
+
+
 PIECES = st.sampled_from(
     ['{"labels":', '{"', "[", "]", "}", ",", '"Park"', '"\\ud800"', "7", "NaN", "</think>", '"', ":"]
 )

@@ -16,6 +16,6 @@ if __name__ == "__main__":
         print(f"{judge.name}: {rejected / judge.answered:.1%} unsupported; {papers:.1%} with failures as rejections")
     show(findings.rate(study.audit(judges=["openai", "gemini"])), tables.graph(graph) + tables.merges(graph))
     show(tables=tables.policy(audit) + tables.leaderboard(study.score(judges=["openai"])))
-    protocols = ["in-group", "cross-group", "matrix"]
-    result = study.transfer(learners=sys.argv[2:] or ["tfidf", "nearest"], protocols=protocols, fill="local")
-    show(findings.transfer(result), tables.transfer(result), result.notes)
+    for options in ({"protocols": ["matrix"]}, {"learners": sys.argv[2:] or ["tfidf", "nearest"], "fill": "local"}):
+        result = study.transfer(**options)
+        show(findings.transfer(result), tables.transfer(result), result.notes)

@@ -71,15 +71,16 @@ def against_people(frame: pd.DataFrame, classes: dict[str, str], folder: Path, j
 
 if __name__ == "__main__":
     data, out = data_folder(), Path(__file__).parent / "out"
-    # The thorough preset is slow, so the two presets are compared on 500 seeded rows of each corpus.
+    # The thorough preset is slow, so the two presets are compared on seeded samples of each corpus.
     for judge, rows in [("local", None), ("local", 500), ("local-thorough", 500)]:
         folder = out / str(rows or "all")
         folder.mkdir(parents=True, exist_ok=True)
         for name, value in against_vendors(data, folder, judge).items():
             print(f"{judge}, honolulu, {name}: {shown(value)}", flush=True)
         for corpus, frame in mostly_right(data):
-            for name, value in by_names(frame.sample(rows or len(frame), random_state=0), folder, judge).items():
-                print(f"{judge}, {corpus}, {rows or 'all'} rows, {name}: {shown(value)}", flush=True)
+            size = len(frame) if rows is None else 150 if corpus == "cfpb" else rows  # complaints are long
+            for name, value in by_names(frame.sample(size, random_state=0), folder, judge).items():
+                print(f"{judge}, {corpus}, {size} rows, {name}: {shown(value)}", flush=True)
         frame, classes = nlupp(data)
         found = against_people(frame.sample(rows or len(frame), random_state=0), classes, folder, judge)
         print(f"{judge}, nlupp, {rows or 'all'} rows: {found}", flush=True)

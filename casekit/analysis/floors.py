@@ -97,6 +97,7 @@ def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray) -> tuple[Jud
     classes = accept.shape[1]
     recorded, size = float(w @ at(accept, y)), float(w @ sizes(accept))
     shuffled, lift, margin = _discrimination(accept, y, w)
+    missed_when_sure = lift.high < MIN_LIFT or margin.high < MIN_MARGIN
     if judge.unsure is not None:  # unsure is not a rejection, so it cannot be what fails a judge
         _, open_lift, open_margin = _discrimination(accept + judge.unsure[rows], y, w)
         lift = replace(lift, high=max(lift.high, open_lift.high))
@@ -114,6 +115,8 @@ def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray) -> tuple[Jud
         status, reason = "failed", "; ".join(misses)
     elif lift.low >= MIN_LIFT and margin.low >= MIN_MARGIN:
         status, reason = "certified", ""
+    elif missed_when_sure:
+        status, reason = "inconclusive", "it is often unsure; describe the classes, or merge those that overlap"
     else:
         status, reason = "inconclusive", "too few rows, or too close to a floor, to say"
     floors = replace(

@@ -54,6 +54,11 @@ def headline(panel: Panel) -> Headline:
     corpus = panel.corpus
     [overall] = _rates(panel, np.zeros(len(corpus), dtype=np.int64), ["all"])
     notes = panel.notes
+    if panel.local_only and not panel.problem:
+        notes.append(
+            "This rate is the local judge's alone, and its own mistakes count as unsupported labels. Before you "
+            "publish it, check a sample with hosted judges (`judge --sample`) or with people (`review`)."
+        )
     if corpus.unmatched:
         notes.append(f"No rule matched these categories, so their rows are left out: {listed(corpus.unmatched, 10)}.")
     return Headline(

@@ -78,20 +78,13 @@ def merged_files(panel: Panel, size: int, settings: dict[str, Any], folder: Path
     if size not in clusters:
         reach = f"to between {min(clusters)} and {max(clusters)} classes" if clusters else "none of these classes"
         raise InputError(f"--merge-to {size}: the graph's edges can merge {reach}.")
-    classes: dict[str, Any] = {}
     mapping: dict[str, str] = {}
     for group in members(clusters[size]):
-        parts = [rubric.classes[k] for k in group]
-        name = " + ".join(part.name for part in parts)
-        if len(name) > 120:
-            name = f"{parts[0].name[:150]} + {len(parts) - 1} more"
-        about = parts[0].model_dump(exclude={"name"}, exclude_defaults=True)
-        if len(parts) > 1:
-            about = {"description": "; ".join(part.description or part.words for part in parts)}
-            about |= {"examples": examples} if (examples := [e for part in parts for e in part.examples]) else {}
-        classes[name] = about.get("description", "") if set(about) <= {"description"} else about
-        mapping |= {part.name: name for part in parts}
-    mapping |= {old: mapping[rubric.names[rubric.find(old)]] for old in rubric.mapping}
+        old = [rubric.names[k] for k in group]
+        name = " + ".join(old)
+        mapping |= dict.fromkeys(old, name if len(name) <= 200 else f"{old[0][:150]} + {len(old) - 1} more")
+    merged = rubric.merged([mapping[name] for name in rubric.names])
+    mapping |= {alias: mapping[rubric.names[rubric.find(alias)]] for alias in rubric.mapping}
 
     def moved(value: Any) -> Any:
         """Settings with the paths in them as seen from the new folder."""
@@ -103,7 +96,7 @@ def merged_files(panel: Panel, size: int, settings: dict[str, Any], folder: Path
     kept = {key: value for key, value in settings.items() if key not in ("classes", "domain")}
     kept |= {key: moved(kept[key]) for key in ("data", "adapter", "options", "rules") if key in kept}
     return {
-        "rubric.yaml": rubric.model_dump(include={"domain", "local"}, exclude_defaults=True) | {"classes": classes},
+        "rubric.yaml": merged,
         "mapping.yaml": mapping,
         "corpus.yaml": kept | {"rubric": "rubric.yaml", "mapping": "mapping.yaml"},
     }

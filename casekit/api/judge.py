@@ -19,7 +19,7 @@ from casekit.judges.answers import State
 from casekit.judges.prompt import Outgoing, Question
 from casekit.progress import log
 from casekit.runs import cluster, local
-from casekit.runs.buying import Bought, Spending, approve, buy
+from casekit.runs.buying import Bought, Spending, approve, buy, unfinished
 from casekit.runs.draws import Draw, screen_doubt
 from casekit.runs.inference import Inference
 from casekit.runs.jobs import Job, JudgePlan, total
@@ -110,8 +110,7 @@ def judge(
             store.remove("draw/panel")  # every row has been asked, so nothing is left to estimate
         panel = Panel(corpus, store, only)
         result = headline(panel)
-    stops = [f"{item.name} stopped. {item.stopped}" for item in bought if item.stopped]
-    stops += [f"{item.name}: {item.pending:,} texts are in batches at the vendor." for item in bought if item.pending]
+    stops = unfinished(bought)
     return Run(
         **vars(replace(result, notes=stops + result.notes, ok=result.ok and not stops)),
         floors=panel.floors(),

@@ -40,8 +40,10 @@ def init(
     found = propose(data, columns or {}, rules)
     bare = [name for name in found.classes if validate(Class, {"name": name}, str(data)).bare]
     found.descriptions = {name: describe(name) if describe else "" for name in bare}
+    elsewhere = data.is_absolute() and not data.is_relative_to(path.parent.absolute())
+    location = str(data) if elsewhere else os.path.relpath(data.parent.resolve() / data.name, path.parent.resolve())
     with whole_file(path, [data]) as scratch:
-        scratch.write_text(starter_yaml(found, os.path.relpath(data, path.parent)), encoding="utf-8")
+        scratch.write_text(starter_yaml(found, location), encoding="utf-8")
         corpus = load_corpus(read_yaml(scratch), path.parent, path)  # never leave a file that does not load
 
     roles = ", ".join(f"{role} is {quoted(name)}" for role, name in found.columns.items())

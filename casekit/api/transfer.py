@@ -20,7 +20,7 @@ from casekit.corpus.corpus import Corpus
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.yamlfile import read_yaml, validate
 from casekit.errors import InputError, listed
-from casekit.runs.buying import Spending, approve, buy
+from casekit.runs.buying import Spending, approve, buy, unfinished
 from casekit.runs.draws import frozen_split
 from casekit.runs.inference import Inference
 from casekit.runs.jobs import Job
@@ -85,14 +85,12 @@ def transfer(panel: Panel, experiment: Experiment, spending: Spending) -> Transf
         # By learner, protocol, kind of target and (in the matrix) training group; then by seed.
         runs: dict[tuple[str, str, str, str], dict[int, np.ndarray]] = defaultdict(dict)
         for task in tasks:
-            key = (
-                task.learner,
-                task.fold.protocol,
-                task.kind,
-                task.fold.group if task.fold.protocol == "matrix" else "",
-            )
+            source = task.fold.group if task.fold.protocol == "matrix" else ""
+            key = task.learner, task.fold.protocol, task.kind, source
             predicted = runs[key].setdefault(task.seed, np.full(len(corpus), -1, dtype=np.int32))
             predicted[task.fold.test] = trainer.predict(learners[task.learner], task.fold, task.kind, task.seed)
+            if (predicted[task.fold.test] < 0).any():
+                stops.append(f"{task.learner} has no reply for some test rows. Run the command again.")
         saved = _save(experiment, folds, learners, kinds, trainer)
 
     comparer = Comparer(panel, coarse, experiment.seed, {key: list(by_seed.values()) for key, by_seed in runs.items()})
@@ -111,7 +109,9 @@ def transfer(panel: Panel, experiment: Experiment, spending: Spending) -> Transf
             notes.append(f"{name} is also the judge {judge}, which flatters its defensible accuracy.")
     used = {(t.fold.protocol, t.fold.group): t.fold for t in tasks if t.seed == experiment.seed and len(t.fold.train)}
     sizes = [FoldSize(*key, len(fold.train), len(fold.test), fold.duplicates) for key, fold in used.items()]
-    result = Transfer(arms, comparer.gaps(), comparer.matrices(), sizes, saved, stops + notes, not stops)
+    result = Transfer(
+        arms, comparer.gaps(), comparer.matrices(), sizes, saved, [*dict.fromkeys(stops), *notes], not stops
+    )
     store.put(
         "transfer", {"json": np.frombuffer(TypeAdapter(Transfer).dump_json(result), np.uint8), "of": _basis(panel)}
     )
@@ -145,13 +145,7 @@ def _taxonomy(rubric: Rubric, mapping: Path | str | None) -> tuple[Rubric, np.nd
         raise InputError(f"{mapping}: not in the rubric: {rubric.explain(strangers)}.")
     renamed = {rubric.find(old): new for old, new in pairs.items()}
     new_names = [renamed.get(k, name) for k, name in enumerate(rubric.names)]
-    classes = {
-        new: "; ".join(
-            item.description or item.words for item, own in zip(rubric.classes, new_names, strict=True) if own == new
-        )
-        for new in new_names
-    }
-    merged = validate(Rubric, {"domain": rubric.domain, "classes": classes}, str(mapping))
+    merged = validate(Rubric, rubric.merged(new_names), str(mapping))
     return merged, np.array([merged.find(name) for name in new_names])
 
 
@@ -212,9 +206,7 @@ def _buy_replies(
             same.left, same.pending = same.left | job.left, same.pending | job.pending
     queue = list(jobs.values())
     bought = buy(queue, trainer.store, spending, approve(queue, spending))
-    stops = [f"{item.name} stopped. {item.stopped}" for item in bought if item.stopped]
-    stops += [f"{item.name}: some texts are still in batches at the vendor." for item in bought if item.pending]
-    return list(dict.fromkeys(stops))
+    return unfinished(bought)
 
 
 def _save(

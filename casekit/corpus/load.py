@@ -1,5 +1,6 @@
 """From the settings in corpus.yaml to a Corpus."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,7 @@ def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFr
     config = _with_defaults(config, rubric, where)
     columns = _wanted(config)
     if frame is None:
-        path = folder / Path(str(config.data)).expanduser()
+        path = folder / os.path.expanduser(str(config.data))
         table, origin = read_table(path, columns), str(path)
         inputs.append(path)
     elif frame.empty:

@@ -1,7 +1,7 @@
 """The class list, and matching a spelt name to one of its classes."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal
 
@@ -100,6 +100,19 @@ class Rubric(Settings):
         """`find` for a whole column."""
         codes, uniques = pd.factorize(values)
         return np.array([self.find(value) for value in uniques], dtype=np.int32)[codes]
+
+    def merged(self, new_names: Sequence[str]) -> dict[str, Any]:
+        """The settings of a coarser rubric, in which each class goes by its entry in `new_names`."""
+        parts: dict[str, list[Class]] = {}
+        for name, item in zip(new_names, self.classes, strict=True):
+            parts.setdefault(name, []).append(item)
+        classes: dict[str, Any] = {}
+        for name, own in parts.items():
+            description = "; ".join(item.description or item.words for item in own)
+            whole = Class(name=name, description=description, examples=[e for item in own for e in item.examples])
+            about = (own[0] if len(own) == 1 else whole).model_dump(exclude={"name"}, exclude_defaults=True)
+            classes[name] = about.get("description", "") if set(about) <= {"description"} else about
+        return self.model_dump(include={"domain", "local"}, exclude_defaults=True) | {"classes": classes}
 
     def explain(self, strangers: Iterable[str]) -> str:
         """Names that are not classes, each with the class it may have meant."""

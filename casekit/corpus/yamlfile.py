@@ -1,5 +1,6 @@
 """YAML files, read with every scalar as text and checked against a pydantic model."""
 
+import os
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -79,6 +80,8 @@ def _expand(root: yaml.Node, path: Path) -> Any:
         if size > MAX_BYTES or depth > MAX_DEPTH + 1:
             raise InputError(f"{path} is over the limit of 1 MB once its aliases are expanded.")
         if isinstance(node, yaml.ScalarNode):
+            if "\0" in node.value:
+                raise InputError(f"{path}, line {node.start_mark.line + 1}: a value holds a null character.")
             return node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         if isinstance(node, yaml.SequenceNode):
             return [value(item, depth + 1) for item in node.value]
@@ -105,6 +108,6 @@ def locate(name: str, folder: Path, package: str, what: str) -> Path:
     """The file meant by a built-in name or a path."""
     known = built_ins(package)
     path = known.get(name.lower(), folder / name)
-    if not path.is_file():
+    if not os.path.isfile(path):
         raise InputError(f"{what}: {quoted(name)} is neither a file in {folder} nor one of {listed(known)}.")
     return path

@@ -46,13 +46,7 @@ def read_sheet(path: Path, rubric: Rubric, reviewer: str | None) -> list[tuple[s
 
 
 def _classes(cells: list[str], rubric: Rubric, where: str) -> list[str]:
-    names = []
-    for cell in cells:
-        typed = [part for part in re.split(r"[,;\n]", cell) if part.strip()]
-        if rubric.find(cell) < 0 and typed and all(rubric.find(part) >= 0 for part in typed):
-            names += typed
-        else:
-            names += parse_set(cell, rubric) or []
+    names = [name for cell in cells for name in parse_set(cell, rubric) or []]
     none = [name for name in names if rubric.find(name) < 0 and fold(name).strip("()") in ("none", "no class fits")]
     if strangers := [name for name in names if rubric.find(name) < 0 and name not in none]:
         raise InputError(f"{where}: {rubric.explain(strangers)} is not a class. Correct it; nothing was stored.")

@@ -30,7 +30,8 @@ _MODELS = {
 }
 _CANDIDATES = 4
 _TORN = 2.5
-_SECOND_OPINION = 0.12
+_SECOND_OPINION = 0.15
+_FIRST_YIELDS = 0.2
 _ROWS = 2000
 
 
@@ -93,9 +94,10 @@ class EmbeddingJudge:
         # The name alone and the full description err in different ways, so both are asked.
         topics = [(item.words, item.gloss) for item in self.rubric.classes]
         pairs = [(texts[i], f"This text is about {t}.") for i in rows.tolist() for k in ranked[i] for t in topics[k]]
-        read = self.apply(model, pairs).astype(np.float32)
-        odds = (read[:, 0] - read[:, 1]).reshape(len(rows), -1, 2).mean(2)
-        scores[rows[:, None], ranked[rows]] += _SECOND_OPINION * (odds - odds.mean(1, keepdims=True))
+        # Log-probabilities, not odds: two classes that are both entailed stay level.
+        entailed = self.apply(model, pairs)[:, 0].astype(np.float32).reshape(len(rows), -1, 2).mean(2)
+        change = _SECOND_OPINION * entailed - _FIRST_YIELDS * top[rows]
+        scores[rows[:, None], ranked[rows]] += change - change.mean(1, keepdims=True)
 
 
 @dataclass

@@ -103,15 +103,20 @@ def quiet_transformers() -> Any:
     return transformers
 
 
-def _placed(model: Any) -> Any:
-    """On the fastest device, in 16 bits where the hardware computes in them."""
+def fast_bfloat16() -> bool:
+    """Whether the device computes in bfloat16 natively, which is several times as fast as float32."""
     import torch
 
-    if device() != "cpu":
-        return model.to(device(), torch.float16).eval()
+    if device() == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
     native = torch.cpu.get_capabilities()
-    fast = native.get("avx512_bf16") or native.get("amx_bf16")
-    return model.to(torch.bfloat16 if fast else torch.float32).eval()
+    return device() == "cpu" and bool(native.get("avx512_bf16") or native.get("amx_bf16"))
+
+
+def _placed(model: Any) -> Any:
+    import torch
+
+    return model.to(device(), torch.bfloat16 if fast_bfloat16() else torch.float32).eval()
 
 
 @lru_cache(maxsize=4)

@@ -27,7 +27,9 @@ def parse_set(cell: str, rubric: Rubric) -> list[str] | None:
                     return [str(name) for name in names]
             except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 continue
-    return [name.strip() for name in cell.split("|") if name.strip()] or [cell]
+    # Class names may hold commas, so another separator counts only if it leaves nothing but classes.
+    splits = [[name.strip() for name in cell.split(mark) if name.strip()] for mark in "|;,\n"]
+    return next((names for names in splits if names and -1 not in map(rubric.find, names)), splits[0] or [cell])
 
 
 def recorded_answers(specs: Sequence[Recorded], table: pd.DataFrame, rubric: Rubric) -> list[Answers]:

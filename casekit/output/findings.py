@@ -105,10 +105,9 @@ def boundaries(graph: "Graph") -> list[str]:
     following = [item for item in graph.confusion if item.rho is not None and item.p is not None and item.p < 0.05]
     if following:
         best = max(following, key=lambda item: item.rho or 0)
-        lines.append(
-            f"{len(following)} of {len(graph.confusion)} models confuse the classes that judges accept together "
-            f"(Spearman's rho up to {number(best.rho, 2)}, for {best.model})."
-        )
+        line = f"{best.model} confuses the classes that judges accept together (Spearman's rho {number(best.rho, 2)})"
+        others = len(graph.confusion) - 1
+        lines.append(line + (f"; so do {len(following) - 1} of the other {others} models." if others > 1 else "."))
     return lines
 
 

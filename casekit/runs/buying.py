@@ -52,6 +52,14 @@ class Bought:
     stopped: str | None
 
 
+def unfinished(bought: Sequence[Bought]) -> list[str]:
+    """A sentence for each judge that stopped early or has batches pending."""
+    stops = [f"{item.name} stopped. {item.stopped}" for item in bought if item.stopped]
+    return stops + [
+        f"{item.name}: {item.pending:,} texts are in batches at the vendor." for item in bought if item.pending
+    ]
+
+
 def approve(jobs: Sequence[Job], spending: Spending) -> bool:
     """Whether new calls may be made. Raises if some are needed and may not."""
     for job in jobs:

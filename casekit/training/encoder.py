@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import logit
 
-from casekit.judges.models import device, pretrained, quiet_transformers
+from casekit.judges.models import device, fast_bfloat16, pretrained, quiet_transformers
 from casekit.progress import bars
 
 _BATCH = 64
@@ -47,15 +47,20 @@ class Encoder:
         rng = np.random.default_rng(seed)
         steps = -(-len(texts) // _BATCH)
         batches = [rows for _ in range(self.epochs) for rows in np.array_split(rng.permutation(len(texts)), steps)]
-        optimiser = torch.optim.AdamW(self._network.parameters(), lr=self.learning_rate)
+        optimiser = torch.optim.AdamW(self._network.parameters(), lr=self.learning_rate, fused=True)
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, len(batches))
         self._network.train()
         with bars() as new_bar:
             advance = new_bar(self.model, len(batches))
             for rows in batches:
-                chosen: Any = targets[rows]
-                labels = torch.tensor(chosen.toarray()).float() if sets else torch.tensor(chosen).long()
-                self._network(**self._inputs([texts[i] for i in rows]), labels=labels.to(device())).loss.backward()
+                # On a CPU, pieces of like length give the same gradient with far less padding.
+                rows = rows[np.argsort([len(texts[i]) for i in rows], kind="stable")]
+                for piece in np.array_split(rows, min(len(rows), 4 if device() == "cpu" else 1)):
+                    chosen: Any = targets[piece]
+                    labels = torch.tensor(chosen.toarray()).float() if sets else torch.tensor(chosen).long()
+                    with torch.autocast(device(), torch.bfloat16, enabled=fast_bfloat16()):
+                        output = self._network(**self._inputs([texts[i] for i in piece]), labels=labels.to(device()))
+                    (output.loss * len(piece) / len(rows)).backward()
                 torch.nn.utils.clip_grad_norm_(self._network.parameters(), 1)
                 optimiser.step()
                 schedule.step()
