@@ -62,13 +62,13 @@ def shown(value: tuple[float, float, float]) -> str:
     return "{:.3f} [{:.2f}, {:.2f}]".format(*value)
 
 
-def timed(command: Sequence[Any], folder: Path) -> tuple[float, float]:
+def timed(command: Sequence[Any], folder: Path, statuses: Sequence[int] = (0, 1)) -> tuple[float, float]:
     """A whole process's wall time in seconds and peak memory in GB."""
     start = time.perf_counter()
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
     process = subprocess.Popen(list(map(str, command)), cwd=folder, env=environment, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 1):
+    if os.waitstatus_to_exitcode(status) not in statuses:
         sys.exit(f"{command} failed")
     return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
 

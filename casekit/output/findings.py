@@ -67,9 +67,7 @@ def left_out(dropped: dict[str, int]) -> list[str]:
 def certification(floors: Floors) -> list[str]:
     passed = sum(judge.status == "certified" for judge in floors.judges)
     total = len(floors.judges)
-    return [
-        f"{passed} of {total} judge{'s' * (total > 1)} passed the checks that a judge tells right labels from wrong."
-    ]
+    return [f"{passed} of {total} judge{'s' * (total > 1)} passed the checks for telling right labels from wrong."]
 
 
 def causes(audit: Audit) -> list[str]:
@@ -105,7 +103,7 @@ def boundaries(graph: "Graph") -> list[str]:
     following = [item for item in graph.confusion if item.rho is not None and item.p is not None and item.p < 0.05]
     if following:
         best = max(following, key=lambda item: item.rho or 0)
-        line = f"{best.model} confuses the classes that judges accept together (Spearman's rho {number(best.rho, 2)})"
+        line = f"“{best.model}” confuses the classes that judges accept together (Spearman's rho {number(best.rho, 2)})"
         others = len(graph.confusion) - 1
         lines.append(line + (f"; so do {len(following) - 1} of the other {others} models." if others > 1 else "."))
     return lines
@@ -113,17 +111,16 @@ def boundaries(graph: "Graph") -> list[str]:
 
 def ranking(board: Leaderboard) -> list[str]:
     best = board.models[0]
-    line = (
-        f"{best.name} has the best macro-F1, {number(best.macro_f1)}, and is right on {percent(best.accuracy)} of rows"
-    )
+    lead = "leads with" if len(board.models) > 1 else "has"
+    line = f"“{best.name}” {lead} a macro-F1 of {number(best.macro_f1)} and an accuracy of {percent(best.accuracy)}"
     if best.defensible_accuracy is not None:
         line += f"; {percent(best.defensible_accuracy)} of its predictions are defensible"
     changes = {"vanishes": "vanishes", "flips": "is reversed"}
     return [line + "."] + [
-        f"The accuracy gap between {item.a} and {item.b} {changes[item.change]} once defensible predictions count."
+        f"The accuracy gap between “{item.a}” and “{item.b}” {changes[item.change]} once defensible predictions count."
         for item in board.differences
         if item.change in changes
-    ][:3]
+    ][:2]
 
 
 def transfer(result: "Transfer") -> list[str]:

@@ -138,7 +138,9 @@ class Batcher:
         job.replied += len(rows) - len(errors)
         job.left = missing | job.left
         problem = ended.problem or (errors[0] if errors and not job.replied else None)
-        if problem and self._tries:  # an earlier run's failure is simply tried again
+        if problem and not self._tries:
+            log.warning("%s: batch %s of an earlier run failed: %s.", job.name, batch.vendor_id, problem)
+        elif problem:
             job.stopped = (
                 f"Batch {batch.vendor_id} failed: {problem}. Run again to resubmit what is missing; if the "
                 "vendor's queue is the limit, lower this judge's `batch_size`."

@@ -10,10 +10,11 @@ from scipy.sparse import csr_array
 from scipy.special import logit
 
 from casekit.judges.models import device, fast_bfloat16, pretrained, quiet_transformers
-from casekit.progress import bars
+from casekit.progress import bars, log
 
 _BATCH = 64
 _TOKENS = 64
+_FEW_STEPS = 300
 
 
 @dataclass
@@ -47,6 +48,8 @@ class Encoder:
         rng = np.random.default_rng(seed)
         steps = -(-len(texts) // _BATCH)
         batches = [rows for _ in range(self.epochs) for rows in np.array_split(rng.permutation(len(texts)), steps)]
+        if len(batches) < _FEW_STEPS:
+            log.warning("%s gets only %s steps and may barely learn; raise --epochs.", self.model, len(batches))
         optimiser = torch.optim.AdamW(self._network.parameters(), lr=self.learning_rate, fused=True)
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, len(batches))
         self._network.train()
