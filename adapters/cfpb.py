@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin, urlsplit
@@ -10,6 +11,7 @@ import httpx
 import pandas as pd
 
 from casekit import InputError, Settings, Source, read_chunks, validate
+from casekit.corpus.table import collect
 from casekit.web import download, get
 
 ARCHIVE = (
@@ -37,28 +39,28 @@ def load(options: dict[str, Any], folder: Path) -> Source:
     files = (
         sorted(file for file in path.iterdir() if file.suffix.lower() in (".csv", ".zip")) if path.is_dir() else [path]
     )
-    kept: list[pd.DataFrame] = []
-    seen: set[str] = set()
     dropped: Counter[str] = Counter()
+    rows = collect(_narratives(path, files, dropped), str(path))
+    if "id" in rows and (repeated := rows["id"].duplicated() & (rows["id"] != "")).any():
+        rows, dropped["repeated complaint id"] = rows[~repeated], int(repeated.sum())  # exports overlap
+    return Source(rows, {"rubric": "cfpb", "rules": "cfpb"}, +dropped, files)
+
+
+def _narratives(path: Path, files: list[Path], dropped: Counter[str]) -> Iterator[pd.DataFrame]:
+    found = 0
     for file in files:
         for chunk in read_chunks(file, ["Product"], ["Sub-product", *_COLUMNS]):
             if _NARRATIVE not in chunk:
                 raise _no_narratives(file, f"has no column {_NARRATIVE!r}")
-            chunk = chunk.rename(columns=_COLUMNS)
-            rows = chunk.assign(text=chunk["text"].str.strip()).loc[lambda frame: frame["text"] != ""]
+            rows = chunk.rename(columns=_COLUMNS)
+            rows["text"] = rows["text"].str.strip()
+            rows = rows[rows["text"] != ""]
             dropped["no text"] += len(chunk) - len(rows)
-            if "id" in rows:  # exports of overlapping periods share complaints
-                repeated = (rows["id"].duplicated() | rows["id"].map(seen.__contains__).astype(bool)) & (
-                    rows["id"] != ""
-                )
-                seen.update(rows["id"])
-                dropped["repeated complaint id"] += int(repeated.sum())
-                rows = rows[~repeated]
-            native = (rows.pop("Product") + " / " + rows.get("Sub-product", "")).str.removesuffix(" / ")
-            kept.append(rows.drop(columns="Sub-product", errors="ignore").assign(native=native))
-    if not any(len(rows) for rows in kept):
+            found += len(rows)
+            native = (rows["Product"] + " / " + rows.get("Sub-product", "")).str.removesuffix(" / ")
+            yield rows.drop(columns=["Product", "Sub-product"], errors="ignore").assign(native=native)
+    if not found:
         raise _no_narratives(path, "holds no narrative")
-    return Source(pd.concat(kept, ignore_index=True), {"rubric": "cfpb", "rules": "cfpb"}, +dropped, files)
 
 
 def fetch(options: dict[str, Any], folder: Path) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,13 @@ import casekit
 VENDORS = ["openai", "gemini", "deepseek", "mistral", "cohere"]
 RECORDED = [{"name": name, "column": name} for name in VENDORS]
 CASEKIT = [sys.executable, "-m", "casekit"]
+# A child's peak memory starts at its parent's, so commands are measured from a process that holds nothing.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print([status, time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss])
+"""
 
 
 def data_folder() -> Path:
@@ -64,13 +70,12 @@ def shown(value: tuple[float, float, float]) -> str:
 
 def timed(command: Sequence[Any], folder: Path, statuses: Sequence[int] = (0, 1)) -> tuple[float, float]:
     """A whole process's wall time in seconds and peak memory in GB."""
-    start = time.perf_counter()
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
-    process = subprocess.Popen(list(map(str, command)), cwd=folder, env=environment, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in statuses:
+    launch = [sys.executable, "-c", _LAUNCHER, *map(str, command)]
+    status, seconds, peak = json.loads(subprocess.check_output(launch, cwd=folder, env=environment))
+    if status not in statuses:
         sys.exit(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
 def benchmark_study(script: str, path: Path) -> casekit.Study:

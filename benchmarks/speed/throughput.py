@@ -4,10 +4,12 @@ The server is the tests' mock vendor on loopback, with 200 ms of latency; 32 cal
 """
 
 import asyncio
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import yaml
@@ -21,7 +23,7 @@ from casekit.judges.vendor import litellm
 from tests import planted
 from tests.vendor import Vendor, honest
 
-CALLS, IN_FLIGHT = 3200, 32
+CALLS, IN_FLIGHT = 2000, 32
 
 
 async def bare_loop(url: str) -> None:
@@ -46,8 +48,12 @@ elif __name__ == "__main__":
         settings = {"data": "rows.csv", "classes": planted.CLASSES, "judges": [vendor.judge(concurrency=IN_FLIGHT)]}
         (Path(scratch) / "corpus.yaml").write_text(yaml.dump(settings))
         bare = [sys.executable, "-m", "benchmarks.speed.throughput", vendor.url + "/v1"]
-        for name, command in {"bare litellm": bare, "casekit": [*CASEKIT, "judge", scratch, "--yes"]}.items():
+        commands = {"bare litellm": bare, "casekit": [*CASEKIT, "judge", scratch, "--yes"]}
+        rates: dict[str, list[float]] = {name: [] for name in commands}
+        for name, command in 3 * list(commands.items()):
             vendor.requests.clear()
+            shutil.rmtree(Path(scratch) / ".casekit", ignore_errors=True)
             subprocess.run(command, check=True, capture_output=True)
-            seconds = vendor.requests[-1].at - vendor.requests[0].at + 0.2
-            print(f"{name}: {len(vendor.requests) / seconds:.1f} calls a second")
+            rates[name].append(len(vendor.requests) / (vendor.requests[-1].at - vendor.requests[0].at + 0.2))
+        for name, own in rates.items():
+            print(f"{name}: {median(own):.1f} calls a second (from {min(own):.1f} to {max(own):.1f})")

@@ -16,6 +16,8 @@ from casekit.corpus.rules import Rule, apply_rules
 from casekit.corpus.text import informative, join_parts, mask
 from casekit.errors import InputError, listed, quoted
 
+_BLANK = "(blank)"
+
 
 def clean(
     table: pd.DataFrame,
@@ -39,7 +41,7 @@ def clean(
         return gone
 
     drop("no text", rows["text"] == "")
-    drop("no label", rows["native" if rules else "label"] == "")
+    drop("no label", rows["native"] == _BLANK if rules else rows["label"] == "")
     excluded = set(map(fold, config.exclude))
     for column in {"label", "native"} & set(rows):
         drop("excluded", rows[column].isin([v for v in rows[column].unique() if fold(v) in excluded]))
@@ -58,11 +60,10 @@ def clean(
     labels = _labels(rows, rubric, where)
     _check_ids(rows["id"], where)
     rows["label"] = pd.array(rubric.names, dtype="str").take(labels)
-    for column in {"group", "native"} & set(rows):
-        rows[column] = rows[column].where(rows[column] != "", "(blank)")
     if config.mask:
         rows["text"] = mask(rows["text"])
     rows, table = rows.reset_index(drop=True), table.reset_index(drop=True)
+    pa.default_memory_pool().release_unused()
     return Corpus(config, rubric, rows, table, labels, dropped, unmatched, inputs)
 
 
@@ -81,7 +82,7 @@ def _roles(table: pd.DataFrame, config: Config, where: str) -> pd.DataFrame:
         rows["label"] = table[columns.label].str.strip()
     for role in ("group", "native", "split"):
         if name := getattr(columns, role):
-            rows[role] = unify(table[name])
+            rows[role] = unify(table[name], _BLANK)
     if columns.time:
         rows["time"] = table[columns.time]
     return rows

@@ -34,7 +34,7 @@ class Corpus:
 
     @cached_property
     def text_keys(self) -> np.ndarray:
-        texts, step = self.rows["text"], 20_000
+        texts, step = self.rows["text"], 2000
         return np.concatenate([keys_of(texts[start : start + step].tolist()) for start in range(0, len(texts), step)])
 
     @cached_property

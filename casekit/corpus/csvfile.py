@@ -18,7 +18,7 @@ from casekit.corpus.grids import HEAD_ROWS, Row, block_of, find_header
 from casekit.errors import InputError
 
 MAX_TEXT_BYTES = 1_000_000
-_BLOCK_CHARS = 2_000_000
+_BLOCK_CHARS = 1_000_000
 _UNFINISHED = "unexpected end of data"
 
 

@@ -45,17 +45,21 @@ def readable(path: Path) -> Iterator[None]:
 @contextmanager
 def open_text(path: Path, max_bytes: int | None = None) -> Iterator[IO[str]]:
     with readable(path), _open_bytes(path) as raw:
-        sample = raw.read(max_bytes + 1 if max_bytes else _SAMPLE_BYTES)
-        if max_bytes and len(sample) > max_bytes:
+        if max_bytes and len(raw.read(max_bytes + 1)) > max_bytes:
             raise InputError(f"{path} is over the limit of {max_bytes / 1e6:g} MB.")
-        if len(sample) == _SAMPLE_BYTES:
-            sample = sample[: sample.rfind(b"\n")]  # end on a whole character
-        matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
-        if not matches:
-            raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-        encoding = min((match.encoding for match in matches), key=_ENCODINGS.index)
         raw.seek(0)
-        yield io.TextIOWrapper(raw, encoding.replace("utf_8", "utf_8_sig"), newline="")
+        encoding = _encoding(raw.read(_SAMPLE_BYTES), path)
+        raw.seek(0)
+        yield io.TextIOWrapper(raw, encoding, newline="")
+
+
+def _encoding(sample: bytes, path: Path) -> str:
+    if len(sample) == _SAMPLE_BYTES:
+        sample = sample[: sample.rfind(b"\n")]  # end on a whole character
+    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+    if not matches:
+        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return min((match.encoding for match in matches), key=_ENCODINGS.index).replace("utf_8", "utf_8_sig")
 
 
 def bounded_lines(stream: IO[str], path: Path) -> Iterator[str]:

@@ -24,11 +24,12 @@ def fold_ids(ids: pd.Series) -> pd.Series:
     return ids.str.strip().str.replace(_SPREADSHEET_DECIMAL, r"\1", regex=True)
 
 
-def unify(values: pd.Series) -> pd.Series:
-    """Give every spelling of a name its most common one."""
+def unify(values: pd.Series, blank: str = "") -> pd.Series:
+    """Give every spelling of a name its most common one, and an empty cell the name `blank`."""
     counts = values.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    common: dict[str, str] = {}
+    common = {"": blank}
     spelling = {value: common.setdefault(fold(value), " ".join(value.split())) for value in counts.index}
+    if all(old == new for old, new in spelling.items()):
+        return values
     codes, uniques = pd.factorize(values)
-    spelt = pd.array([spelling[value] for value in uniques], dtype="str")
-    return pd.Series(spelt.take(codes), index=values.index)
+    return pd.Series(pd.array([spelling[value] for value in uniques], dtype="str").take(codes), index=values.index)

@@ -20,6 +20,7 @@ from casekit.errors import InputError, listed, nearest, quoted
 
 MAX_ROWS = 10_000_000
 _CHUNK = 20_000
+_PACK = 20
 
 
 def read_table(path: Path | str, columns: Sequence[str] = (), optional: Sequence[str] = ()) -> pd.DataFrame:
@@ -47,14 +48,21 @@ def read_chunks(path: Path | str, columns: Sequence[str] = (), optional: Sequenc
 
 
 def collect(chunks: Iterable[pd.DataFrame], where: str) -> pd.DataFrame:
-    kept, rows = [], 0
+    """Join chunks. They are packed as they come: thousands of small buffers would waste half as much again."""
+    packed, loose, rows = [], [], 0
     for chunk in chunks:
         rows += len(chunk)
         check_rows(rows, where)
-        kept.append(chunk)
+        loose.append(chunk)
+        if len(loose) == _PACK:
+            packed.append(pa.Table.from_pandas(pd.concat(loose), preserve_index=False).combine_chunks().to_pandas())
+            loose.clear()
+            pa.default_memory_pool().release_unused()
     if not rows:
         raise InputError(f"{where} has no rows.")
-    return pd.concat(kept, ignore_index=True).fillna("")
+    frame = pd.concat(packed + loose, ignore_index=True)
+    pa.default_memory_pool().release_unused()
+    return frame.fillna({name: "" for name in frame.columns if frame[name].hasnans})
 
 
 def check_rows(rows: int, where: str) -> None:
@@ -101,7 +109,7 @@ def _value_text(value: Any) -> str:
 
 def _text(column: pd.Series) -> Any:
     if isinstance(column.dtype, pd.StringDtype):
-        return column.fillna("").astype("str").array
+        return (column.fillna("") if column.hasnans else column).astype("str").array
     return pd.array([_value_text(value) for value in column.tolist()], dtype="str")
 
 

@@ -1,10 +1,11 @@
 """Calling hosted judges concurrently. Every reply is committed as it arrives."""
 
 import asyncio
+import signal
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from casekit.judges.answers import State
 from casekit.judges.hosted import CallError, Reply
@@ -27,17 +28,32 @@ def run_calls(jobs: Sequence[Job], store: Store, budget: Budget) -> None:
     jobs = [job for job in jobs if job.left and not job.stopped]
     if not jobs:
         return
-    interrupted = threading.Event()
-    # A thread of its own, because a notebook already runs an event loop in this one.
-    with bars() as new_bar, ThreadPoolExecutor(1) as thread:
+    with bars() as new_bar, _deferred_interrupt() as interrupted:
         run = _Run(store, budget, (total(job.estimate().cost for job in jobs) or 0) > budget.cap / 2)
         run.callers = [_Caller(job, run, new_bar(job.name, len(job.left))) for job in jobs]
-        future = thread.submit(asyncio.run, run.until(interrupted))
-        try:
-            future.result()
-        except BaseException:
-            interrupted.set()
-            raise
+        if not _loop_is_running():
+            return asyncio.run(run.until(interrupted))
+        with ThreadPoolExecutor(1) as thread:  # as in a notebook; calls are a little slower from a thread
+            thread.submit(asyncio.run, run.until(interrupted)).result()
+
+
+def _loop_is_running() -> bool:
+    try:
+        return asyncio.get_running_loop().is_running()
+    except RuntimeError:
+        return False
+
+
+@contextmanager
+def _deferred_interrupt() -> Iterator[threading.Event]:
+    """Ctrl-C sets the event, and is raised when the block has ended."""
+    interrupted = threading.Event()
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, lambda *_: interrupted.set()))
+        yield interrupted
+    if interrupted.is_set():
+        raise KeyboardInterrupt
 
 
 class _Run:
