@@ -1,6 +1,7 @@
 """Calling hosted judges concurrently. Every reply is committed as it arrives."""
 
 import asyncio
+import gc
 import signal
 import threading
 from collections.abc import Iterator, Sequence
@@ -28,9 +29,11 @@ def run_calls(jobs: Sequence[Job], store: Store, budget: Budget) -> None:
     jobs = [job for job in jobs if job.left and not job.stopped]
     if not jobs:
         return
-    with bars() as new_bar, _deferred_interrupt() as interrupted:
+    with bars() as new_bar, _deferred_interrupt() as interrupted, ExitStack() as stack:
         run = _Run(store, budget, (total(job.estimate().cost for job in jobs) or 0) > budget.cap / 2)
         run.callers = [_Caller(job, run, new_bar(job.name, len(job.left))) for job in jobs]
+        gc.freeze()  # otherwise the collector walks all of litellm's objects again and again
+        stack.callback(gc.unfreeze)
         if not _loop_is_running():
             return asyncio.run(run.until(interrupted))
         with ThreadPoolExecutor(1) as thread:  # as in a notebook; calls are a little slower from a thread

@@ -22,7 +22,7 @@ _CACHED_OUTPUTS = 400_000
 # Raise this when a change to a local judge would make its new scores differ from stored ones.
 _METHOD = 1
 # Seconds for a million characters read, on the machine of docs/benchmarks.md.
-_SECONDS = {"local": 45, "local-thorough": 1000, "nli": 1100}
+_SECONDS = {"local": 80, "local-thorough": 2200, "nli": 1000}
 
 
 def _prefix(spec: Local, rubric: Rubric) -> str:
