@@ -34,8 +34,8 @@ def compare(name: str, rows: pd.DataFrame, rubric: dict, judges: list[str], trut
             (folder / judge).mkdir()
             (folder / judge / "corpus.yaml").write_text(yaml.dump({"data": "../rows.csv", "judges": [judge]} | rubric))
             cost = timed([*CASEKIT, "judge"], folder / judge)
-            found = casekit.load(folder / judge).rows()
-            report(judge, cost, found.assign(flagged=found["verdict"] == "unsupported"))
+            found = None if truth is None else casekit.load(folder / judge).rows()
+            report(judge, cost, None if found is None else found.assign(flagged=found["verdict"] == "unsupported"))
             report(f"{judge}, second run", timed([*CASEKIT, "judge"], folder / judge))
 
 
