@@ -50,7 +50,7 @@ elif __name__ == "__main__":
         bare = [sys.executable, "-m", "benchmarks.speed.throughput", vendor.url + "/v1"]
         commands = {"bare litellm": bare, "casekit": [*CASEKIT, "judge", scratch, "--yes"]}
         rates: dict[str, list[float]] = {name: [] for name in commands}
-        for name, command in 3 * list(commands.items()):
+        for name, command in 5 * list(commands.items()):
             vendor.requests.clear()
             shutil.rmtree(Path(scratch) / ".casekit", ignore_errors=True)
             subprocess.run(command, check=True, capture_output=True)

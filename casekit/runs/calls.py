@@ -21,6 +21,7 @@ _PROBES = 2  # calls in flight until a judge has replied once
 _FAILURES_AT_START = 3
 _FAILURES_IN_A_ROW = 20
 _GRACE_SECONDS = 3
+_STAGGER_SECONDS = 0.002
 _BAD_REQUEST = (400, 413, 422)
 
 
@@ -36,7 +37,7 @@ def run_calls(jobs: Sequence[Job], store: Store, budget: Budget) -> None:
         stack.callback(gc.unfreeze)
         if not _loop_is_running():
             return asyncio.run(run.until(interrupted))
-        with ThreadPoolExecutor(1) as thread:  # as in a notebook; calls are a little slower from a thread
+        with ThreadPoolExecutor(1) as thread:  # as in a notebook
             thread.submit(asyncio.run, run.until(interrupted)).result()
 
 
@@ -67,6 +68,7 @@ class _Run:
         self.callers: list[_Caller] = []
         self.in_flight = 0
         self._moved = asyncio.Event()
+        self._starting = asyncio.Lock()
 
     async def until(self, interrupted: threading.Event) -> None:
         work = asyncio.gather(*(caller.work(slot) for caller in self.callers for slot in range(caller.slots)))
@@ -90,6 +92,11 @@ class _Run:
 
     async def next_move(self) -> None:
         await self._moved.wait()
+
+    async def stagger(self) -> None:
+        """Calls that start together also wait together, leaving the CPU idle, and then queue for it."""
+        async with self._starting:
+            await asyncio.sleep(_STAGGER_SECONDS)
 
     def ahead(self, caller: "_Caller") -> bool:
         """Whether another judge that is still going has many more texts left."""
@@ -159,6 +166,7 @@ class _Caller:
         cost = 0.0
         run.in_flight += 1
         try:
+            await run.stagger()
             await self.pace.turn(client.expected_tokens(text)[0] + client.max_tokens)
             if job.stopped:
                 return None
