@@ -43,6 +43,14 @@ def test_policy_is_told_from_slips():
     assert set(rows["cause"][~policy & ~frame["flipped"]]) == {""}
 
 
+def test_a_policy_need_not_cover_most_of_the_texts_that_share_its_words():
+    frame = planted.corpus(1500)
+    policy = (frame["label"] == "Water") & (np.random.default_rng(0).random(len(frame)) < 0.45)
+    frame.loc[policy, "label"] = "Transit"
+    rows = study(frame, classes=[*planted.CLASSES, "Transit"]).rows()
+    assert (rows["cause"][policy] == "policy").mean() > 0.8
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_chance_yields_no_finding(seed):
     frame = planted.corpus(600, seed, yard=0.2, flips=0.1)

@@ -11,7 +11,8 @@ from scipy.sparse import csr_array
 
 from casekit.analysis.sets import row_of_entry, select
 
-_NEIGHBOURS = 7
+_NEIGHBOURS = 15
+_LIFT = 0.15
 _MIN_SIMILARITY = 0.1
 _COMPARISONS = 40_000_000  # past this, neighbours are sought in a sample of each group
 _BLOCK = 1_000_000
@@ -20,10 +21,11 @@ _BLOCK = 1_000_000
 def filed_alike(
     texts: pd.Series, labels: np.ndarray, group: np.ndarray, rows: np.ndarray, order: np.ndarray
 ) -> np.ndarray:
-    """For each of `rows`, whether its nearest neighbours, itself left out, mostly have its label.
+    """For each of `rows`, whether its nearest neighbours, itself left out, have its label more often than the group.
 
-    Two neighbours must agree, so that one repeated slip is not a policy. `order` is a random number for each
-    row, which picks the sample and breaks ties.
+    A majority would ask too much: a policy often covers only some of the texts that share its words. Two
+    neighbours must agree, so that one repeated slip is not a policy. `order` is a random number for each row,
+    which picks the sample and breaks ties.
     """
     alike = np.zeros(len(rows), dtype=bool)
     if not len(rows):
@@ -37,6 +39,8 @@ def filed_alike(
     vectors = _tfidf(texts.iloc[used])
     for g, positions in asking.items():
         pool = pools[g]
+        usual = np.bincount(labels[pool], minlength=labels[rows[positions]].max() + 1) / len(pool)
+        needed = np.minimum(usual + _LIFT * (1 - usual), 2 / 3)
         candidates = csr_array(vectors[np.searchsorted(used, pool)].T)
         for block in np.array_split(positions, -(-len(positions) * len(pool) // _BLOCK)):
             similarity = (vectors[np.searchsorted(used, rows[block])] @ candidates).toarray()
@@ -44,9 +48,9 @@ def filed_alike(
             count = min(_NEIGHBOURS, len(pool))
             nearest = np.argpartition(-similarity, count - 1, axis=1)[:, :count]
             close = np.take_along_axis(similarity, nearest, axis=1)
-            close[close < _MIN_SIMILARITY] = 0
-            same = close * (labels[pool[nearest]] == labels[rows[block], None])
-            alike[block] = (np.count_nonzero(same, axis=1) >= 2) & (2 * same.sum(1) >= close.sum(1))
+            weight, own = np.where(close < _MIN_SIMILARITY, 0, close**2), labels[rows[block]]
+            same = weight * (labels[pool[nearest]] == own[:, None])
+            alike[block] = (np.count_nonzero(same, axis=1) >= 2) & (same.sum(1) >= needed[own] * weight.sum(1))
     return alike
 
 

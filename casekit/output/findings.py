@@ -75,7 +75,7 @@ def causes(audit: Audit) -> list[str]:
     if audit.causes:
         lines.append(
             f"{audit.causes['policy']:.0%} of the unsupported labels look like policy: similar texts in the same "
-            "group are filed the same way. The rest look like slips."
+            "group are filed the same way. The rest are slips, or too rare here to show a pattern."
         )
     for pair in [pair for pair in audit.divergence if pair.diverges][:3]:
         large = [group for group in pair.groups if group.rows >= 5] or pair.groups
