@@ -1,13 +1,14 @@
 """The local judges, on the example corpus with the real models."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import casekit
-from casekit.judges.models import Embedder
+from casekit.judges.models import Embedder, pretrained
 from casekit.runs import inference, local
 from tests.conftest import ROOT
 
@@ -98,6 +99,17 @@ def test_beside_a_panel_it_screens_and_fills(cached):
 def test_a_model_that_cannot_be_loaded(cli, write):
     write(EXAMPLE[:5], rubric="mc311", judges=[{"local": "local", "models": ["./no/such/model"]}])
     assert "Cannot load the model ./no/such/model" in cli("judge", status=2)
+
+
+def test_a_tokenizer_without_its_files_is_downloaded_or_refused():
+    from huggingface_hub import hf_hub_download
+    from transformers import AutoTokenizer
+
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    config = hf_hub_download(name, "config.json", cache_dir="cache")
+    with pytest.raises(casekit.InputError, match="tokenizer's files are missing"):
+        pretrained(AutoTokenizer.from_pretrained, str(Path(config).parent))
+    assert pretrained(AutoTokenizer.from_pretrained, name, cache_dir="cache").tokenize("dead tree") == ["dead", "tree"]
 
 
 def test_thorough_and_nli_judges(cli, write):

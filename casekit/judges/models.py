@@ -14,6 +14,7 @@ from casekit.progress import log
 MAX_TOKENS = 256
 OUTCOMES = ("entailment", "neutral", "contradiction")
 
+_LEAST_WORDS = 5
 _BATCH_TOKENS = {"cpu": 1024, "cuda": 32768, "mps": 8192}
 
 
@@ -81,17 +82,25 @@ def device() -> str:
 def pretrained(load: Callable[..., Any], name: str, **options: Any) -> Any:
     """Load a model from the disk if it is there, and otherwise from the hub."""
     try:
-        return load(name, local_files_only=True, **options)
+        return _whole(load(name, local_files_only=True, **options))
     except Exception:  # the hub client, transformers and safetensors each have their own types
         log.info("Downloading %s, once.", name)
     try:
-        return load(name, **options)
+        return _whole(load(name, **options))
     except Exception as error:
         raise InputError(
             f"Cannot load the model {name}: {str(error).strip().partition(chr(10))[0][:200]} "
             "It is downloaded once from huggingface.co: check the name and the connection, or give a "
             "folder that holds it."
         ) from None
+
+
+def _whole(loaded: Any) -> Any:
+    """Without its files, transformers builds a tokenizer that knows no word, and every text then reads the same."""
+    tokenizer = getattr(loaded, "tokenizer", loaded)
+    if hasattr(tokenizer, "get_vocab") and len(tokenizer) - len(tokenizer.all_special_tokens) < _LEAST_WORDS:
+        raise OSError("Its tokenizer's files are missing.")
+    return loaded
 
 
 def quiet_transformers() -> Any:
@@ -130,8 +139,8 @@ def _sentence_model(name: str) -> Any:
 @lru_cache(maxsize=1)
 def _pair_model(name: str) -> tuple[Any, Any]:
     library = quiet_transformers()
-    model = pretrained(library.AutoModelForSequenceClassification.from_pretrained, name)
-    return pretrained(library.AutoTokenizer.from_pretrained, name), _placed(model)
+    tokenizer = pretrained(library.AutoTokenizer.from_pretrained, name)
+    return tokenizer, _placed(pretrained(library.AutoModelForSequenceClassification.from_pretrained, name))
 
 
 def _batches(lengths: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
