@@ -95,6 +95,14 @@ def test_a_draw_is_stored_and_survives_edits(cli, write):
     assert small < set(casekit.load().rows().query("verdict != 'unjudged'")["id"])
 
 
+def test_a_recorded_panel_is_sampled_where_it_has_sets():
+    frame = planted.corpus(1200, flips=0.15)
+    frame.loc[frame["city"] != "A", "truth"] = ""
+    run = casekit.from_frame(frame, **planted.GROUPED).judge(sample=200)
+    assert run.ok and 170 < run.judged < 230
+    assert run.unsupported.low < frame["flipped"][frame["city"] == "A"].mean() < run.unsupported.high
+
+
 def test_a_student_fills_rows_but_no_rate():
     frame = planted.corpus(600, flips=0.1)
     study = casekit.from_frame(frame, **planted.GROUPED)

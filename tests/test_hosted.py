@@ -238,3 +238,13 @@ def test_a_larger_sample_buys_only_the_difference(cli, setup, vendor):
     large = cli("judge", "--sample", 80, "--yes", "--json")
     assert small["judged"] < large["judged"] == vendor.asked.total() < 120 and large["scope"] == "this file"
     assert cli("judge", "--yes", "--json")["scope"] == "rows like these" and vendor.asked.total() == 200
+
+
+def test_a_sample_keeps_the_rows_already_paid_for(cli, setup, vendor):
+    setup(100)
+    cli("judge", "--yes")
+    setup(300)
+    run = cli("judge", "--sample", 60, "--yes", "--json")
+    assert 100 < run["judged"] == vendor.asked.total() < 160
+    again = cli("judge", "--sample", 60, "--yes", "--json")
+    assert (again["calls"], again["unsupported"]) == (0, run["unsupported"])

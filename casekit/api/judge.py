@@ -11,7 +11,7 @@ import pandas as pd
 from casekit.analysis.estimate import expected_width
 from casekit.analysis.floors import certify
 from casekit.api.audit import Headline, headline
-from casekit.api.panel import Floors, Panel, chosen_judges, read_answers
+from casekit.api.panel import Floors, Panel, askable, chosen_judges, read_answers
 from casekit.corpus.config import Hosted, JudgeSpec, Local, Recorded
 from casekit.corpus.corpus import Corpus
 from casekit.errors import InputError, listed
@@ -152,7 +152,13 @@ def _draw(
     if sample is None or sample >= len(corpus):
         return None
     screen = local.stored_answers(specs[0], corpus, store) if isinstance(specs[0], Local) else None
-    return Draw.grow("panel", corpus, store, sample, screen_doubt(screen, corpus.labels), seed)
+    doubt = np.where(askable(corpus), screen_doubt(screen, corpus.labels), np.nan)
+    draw = Draw.grow("panel", corpus, store, sample, doubt, seed)
+    # Rows already paid for all count. Not after an earlier draw, which chose them by the same random numbers.
+    if corpus.config.of_kind(Hosted) and not Draw.load("panel", corpus, store):
+        hosted = [judge.answered for judge in read_answers(corpus, store, None) if judge.kind == "hosted"]
+        return replace(draw, probability=np.maximum(draw.probability, np.all(hosted, axis=0)))
+    return draw
 
 
 def _jobs(

@@ -58,6 +58,14 @@ def read_answers(corpus: Corpus, store: Store, draw: Draw | None) -> list[Answer
     return [found[spec.name] for spec in config.judges]
 
 
+def askable(corpus: Corpus) -> np.ndarray:
+    """The rows that a sample can be drawn from: for a panel of recorded judges, those with a recorded set."""
+    config = corpus.config
+    if config.of_kind(Hosted):
+        return np.ones(len(corpus), dtype=bool)
+    return np.any([j.asked for j in recorded_answers(config.of_kind(Recorded), corpus.table, corpus.rubric)], axis=0)
+
+
 class Panel:
     """A judge's status comes from all the configured judges, so `only` changes who votes and nothing else."""
 
@@ -148,7 +156,7 @@ class Panel:
     @cached_property
     def undrawn(self) -> int:
         """Rows that came after the draw."""
-        return int((self.draw.probability == 0).sum()) if self.draw else 0
+        return int((askable(self.corpus) & (self.draw.probability == 0)).sum()) if self.draw else 0
 
     @property
     def problem(self) -> str | None:
@@ -162,7 +170,7 @@ class Panel:
                 "There is no rate: every judge failed its floors. Check that `columns` names the right text and "
                 "label, describe the classes, merge those that overlap, or add a stronger hosted judge."
             )
-        if self.undrawn == len(self.corpus):
+        if self.undrawn and self.draw and not self.draw.probability.any():
             return "The rows have changed since the sample was drawn. Run `casekit judge` again."
         return "No row is judged yet. Run `casekit judge`." if self.left else "No judge has answered any row."
 

@@ -60,10 +60,14 @@ class Draw:
         return self.drawn / np.where(self.probability > 0, self.probability, 1)
 
     def sample(self, answered: np.ndarray) -> Sample:
-        """The drawn rows that got an answer. They are asked in random order, so these are a thinner draw."""
-        drawn = self.drawn
+        """The drawn rows that got an answer. They are asked in random order, so these are a thinner draw.
+
+        Rows that were certain to be drawn are thinned apart: they may have been answered beforehand.
+        """
+        drawn, certain = self.drawn, (self.probability == 1).astype(int)
         seen = drawn & answered
-        thinned = self.probability * max(seen.sum(), 1) / max(drawn.sum(), 1)
+        got, wanted = (np.bincount(certain, rows, 2).clip(1) for rows in (seen, drawn))
+        thinned = self.probability * (got / wanted)[certain]
         return Sample(seen, np.where(thinned > 0, thinned, 1), self.guess)
 
 
