@@ -9,12 +9,13 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from casekit.corpus.config import Hosted
 from casekit.corpus.keys import key_of, uniform
 from casekit.corpus.rubric import Rubric
-from casekit.judges.prompt import Question
+from casekit.judges.prompt import Outgoing, Question
 from tests import planted
 
 STORE = Path(".casekit/store.sqlite")
@@ -30,6 +31,8 @@ def test_stored_keys_do_not_drift():
     """If one of these changes, users' stores stop matching and they pay again. That needs a migration."""
     question = Question(Hosted(name="a", model="openai/x"), Rubric(domain="D", classes={"A": "first", "B": ""}))
     assert question.key == "397c07a3e533be0de584556dafe7356d"
+    sent = Outgoing.of(pd.Series(["Call 808-555-0100 or write to a@example.org about the café."]), 8000)
+    assert sent.keys[0] == "fe624ab19457591872cf85a4d99943ee"
     assert key_of("café") == -2028992364774525097
     assert uniform(np.array([1]), "panel", 0)[0] == 0.73576267813386
 
