@@ -13,6 +13,8 @@ from casekit.judges.models import device, fast_bfloat16, pretrained, quiet_trans
 from casekit.progress import bars, log
 
 _BATCH = 64
+_LEAST_BATCH = 8
+_CPU_PIECE = 16
 _TOKENS = 64
 _FEW_STEPS = 300
 
@@ -46,7 +48,8 @@ class Encoder:
             if head.bias is not None:
                 torch.nn.init.constant_(head.bias, float(logit(min(0.5, targets.mean()))))
         rng = np.random.default_rng(seed)
-        steps = -(-len(texts) // _BATCH)
+        # Full batches would give a small training set too few steps to learn anything.
+        steps = -(-len(texts) // int(np.clip(len(texts) * self.epochs // _FEW_STEPS, _LEAST_BATCH, _BATCH)))
         batches = [rows for _ in range(self.epochs) for rows in np.array_split(rng.permutation(len(texts)), steps)]
         if len(batches) < _FEW_STEPS:
             log.warning("%s gets only %s steps and may barely learn; raise --epochs.", self.model, len(batches))
@@ -58,7 +61,7 @@ class Encoder:
             for rows in batches:
                 # On a CPU, pieces of like length give the same gradient with far less padding.
                 rows = rows[np.argsort([len(texts[i]) for i in rows], kind="stable")]
-                for piece in np.array_split(rows, min(len(rows), 4 if device() == "cpu" else 1)):
+                for piece in np.array_split(rows, -(-len(rows) // _CPU_PIECE) if device() == "cpu" else 1):
                     chosen: Any = targets[piece]
                     labels = torch.tensor(chosen.toarray()).float() if sets else torch.tensor(chosen).long()
                     with torch.autocast(device(), torch.bfloat16, enabled=fast_bfloat16()):
