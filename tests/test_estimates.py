@@ -117,6 +117,14 @@ def test_a_student_fills_rows_but_no_rate():
     assert study.audit().unsupported == run.unsupported
 
 
+def test_a_student_rejects_no_label_on_texts_unlike_any_it_was_taught():
+    frame = planted.corpus(300)
+    frame.loc[200:, ["text", "truth"]] = [[f"qqq {'x' * i}", ""] for i in range(100)]
+    targets = casekit.from_frame(frame, **planted.GROUPED).export_targets(fill="student", unsupported="replace").frame
+    assert set(targets["verdict"][200:]) == {"undecided"} and set(targets["source"][200:]) == {"student"}
+    assert targets["labels"][200:].tolist() == [[label] for label in frame["label"][200:]]
+
+
 @pytest.fixture
 def fooled(write):
     """The judge accepts every recorded label, though a fifth are wrong."""

@@ -1,11 +1,12 @@
 """The table of training targets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from casekit.analysis.votes import count_votes
+from casekit.analysis.sets import sizes
+from casekit.analysis.votes import Verdict, count_votes
 from casekit.api.audit import VERDICTS
 from casekit.api.panel import Panel
 from casekit.errors import IncompleteError, InputError
@@ -39,7 +40,10 @@ def targets(panel: Panel, soft: bool, unsupported: str, fill: str | None, dense:
         else:
             raise IncompleteError("--fill local needs `local` among the judges, and a run of `casekit judge`.")
         source = np.where(votes.judged, source, fill)
-        votes = votes.overruled(count_votes([filler], corpus.labels, panel.classes), ~votes.judged)
+        filled = count_votes([filler], corpus.labels, panel.classes)
+        # An empty set here means "I do not know", not that no class fits.
+        verdict = np.where(sizes(filled.consensus) > 0, filled.verdict, Verdict.UNDECIDED)
+        votes = votes.overruled(replace(filled, verdict=verdict), ~votes.judged)
 
     values = multi_hot(votes, corpus.labels, soft=False, keep_rejected=unsupported == "keep")
     frame = corpus.rows[["id", "text", "label"]].assign(

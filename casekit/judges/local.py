@@ -138,7 +138,9 @@ class EntailmentJudge:
         return np.column_stack([_support(scores, accept=np.log(3), reject=np.log(10)), read[:, :, -1].max(1)])
 
 
-def local_answers(name: str, judged: np.ndarray, asked: np.ndarray) -> Answers:
+def local_answers(
+    name: str, judged: np.ndarray, asked: np.ndarray, accept: float = ACCEPT, reject: float = 1 - ACCEPT
+) -> Answers:
     """Answers from the rows that `judge` gave; rows not `asked` hold zeros."""
     support = judged[:, :-1]
 
@@ -146,10 +148,8 @@ def local_answers(name: str, judged: np.ndarray, asked: np.ndarray) -> Answers:
         starts = range(0, len(support), 10 * _ROWS)
         return vstack([csr_array(support[i : i + 10 * _ROWS] >= level, dtype=np.int32) for i in starts])
 
-    accept = at_least(ACCEPT)
-    return Answers(
-        name, "local", asked.astype(np.int8), accept, at_least(1 - ACCEPT) - accept, support, judged[:, -1] > 0
-    )
+    sure = at_least(accept)
+    return Answers(name, "local", asked.astype(np.int8), sure, at_least(reject) - sure, support, judged[:, -1] > 0)
 
 
 def _vectors(read: Sequence[np.ndarray]) -> list[np.ndarray]:

@@ -6,11 +6,13 @@ from sklearn.linear_model import Ridge
 
 from casekit.analysis.votes import Votes
 from casekit.judges.answers import Answers
-from casekit.judges.local import ACCEPT, local_answers
+from casekit.judges.local import local_answers
 from casekit.training.tfidf import fit_vectoriser
 
 _MOST_TAUGHT = 20_000
 _BLOCK = 20_000
+_ACCEPT = 0.5
+_REJECT = 0.15  # low, because a regression on few rows expects too few votes for every class
 
 
 def student_answers(texts: pd.Series, votes: Votes, screen: Answers | None) -> Answers:
@@ -24,8 +26,5 @@ def student_answers(texts: pd.Series, votes: Votes, screen: Answers | None) -> A
     unseen = np.flatnonzero(~votes.judged)
     for start in range(0, len(unseen), _BLOCK):
         block = unseen[start : start + _BLOCK]
-        share = np.clip(prior[block] + model.predict(vectoriser.transform(texts.iloc[block])), 0, 1)
-        best = np.arange(len(block)), share.argmax(1)
-        share[best] = np.maximum(share[best], ACCEPT + 0.01)  # every row gets at least its best class
-        judged[block, :-1] = share
-    return local_answers("student", judged, ~votes.judged)
+        judged[block, :-1] = np.clip(prior[block] + model.predict(vectoriser.transform(texts.iloc[block])), 0, 1)
+    return local_answers("student", judged, ~votes.judged, _ACCEPT, _REJECT)
