@@ -13,7 +13,7 @@ from sklearn.metrics import f1_score
 
 import casekit
 from casekit.analysis.graph import correlate
-from casekit.analysis.scores import Predictions, summarise, tally
+from casekit.analysis.scores import Predictions, tally
 from tests import planted
 
 
@@ -102,9 +102,17 @@ def test_bootstrap_intervals_cover():
         [found] = tally(
             [Predictions(labels, predicted, labels == predicted, np.ones(300), False)], np.arange(300), 2, seed
         )
-        intervals = summarise("m", 300, found.metrics()).intervals
+        intervals = found.scores("m").intervals
         covered.append([low <= 0.8 <= high for low, high in (intervals["accuracy"], intervals["macro_f1"])])
     assert np.mean(covered, axis=0).min() >= 0.9
+
+
+def test_a_perfect_score_on_few_rows_keeps_its_width():
+    frame = planted.corpus(9)
+    [model] = study(frame.assign(model=frame["label"]), predictions=["model"]).score().models
+    assert model.intervals["accuracy"] == pytest.approx((0.70, 1), abs=0.01)
+    assert all(low < 0.5 for group in model.groups for low, _ in group.intervals.values())
+    assert model.group_mean.intervals["accuracy"][0] < 0.8 and all(item.f1.low < 0.8 for item in model.classes)
 
 
 def test_gaps_that_vanish_or_flip():

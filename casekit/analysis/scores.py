@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from casekit.analysis.intervals import ratio
+from casekit.analysis.intervals import ratio, wilson
 from casekit.analysis.sets import one_hot
 
 RESAMPLES = 1000
@@ -39,12 +39,13 @@ class Tally:
     recorded: np.ndarray
     predicted: np.ndarray
     weights: np.ndarray  # of the asked rows, the wrong ones among them, and the rescued ones among those
+    counts: np.ndarray  # the first two of those, unweighted
     drawn: bool
 
     def plus(self, other: "Tally", times: int = 1) -> "Tally":
-        names = ("hits", "recorded", "predicted", "weights")
-        hits, recorded, predicted, weights = (getattr(self, name) + times * getattr(other, name) for name in names)
-        return Tally(hits, recorded, predicted, weights.round(6), self.drawn)
+        names = ("hits", "recorded", "predicted", "weights", "counts")
+        hits, recorded, predicted, weights, counts = (getattr(self, n) + times * getattr(other, n) for n in names)
+        return Tally(hits, recorded, predicted, weights.round(6), counts, self.drawn)
 
     @property
     def rows(self) -> int:
@@ -63,6 +64,9 @@ class Tally:
             defensible = np.where(wrong > 0, accuracy + (1 - accuracy) * ratio(rescued, wrong), defensible)
         macro = ratio(np.nansum(f1, axis=1), np.isfinite(f1).sum(1))
         return dict(zip(METRICS, (macro, accuracy, defensible, ratio(rescued, wrong)), strict=True))
+
+    def scores(self, name: str) -> "Scores":
+        return summarise(name, self.rows, self.metrics(), [self.rows, self.rows, *self.counts[0]])
 
 
 def tally(models: Sequence[Predictions], rows: np.ndarray, width: int, seed: int) -> list[Tally]:
@@ -89,9 +93,11 @@ def tally(models: Sequence[Predictions], rows: np.ndarray, width: int, seed: int
             weights = np.column_stack([w, w * (y != p), w * (y != p) * model.defensible[example]])
             truth = one_hot(y, width)
             hits = times @ truth.multiply((y == p)[:, None])
-            found.append((hits, times @ truth, times @ one_hot(p, width), times @ weights))
+            found.append(
+                (hits, times @ truth, times @ one_hot(p, width), times @ weights, times @ (weights[:, :2] > 0))
+            )
     stacked = [[np.vstack(part) for part in zip(*found, strict=True)] for found in sums]
-    return [Tally(parts[0], parts[1], parts[2], parts[3], m.drawn) for parts, m in zip(stacked, models, strict=True)]
+    return [Tally(a, b, c, d, e, m.drawn) for (a, b, c, d, e), m in zip(stacked, models, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -107,22 +113,30 @@ class Scores:
     intervals: dict[str, tuple[float, float]]
 
 
-def bounds(values: np.ndarray) -> tuple[float, float]:
-    low, high = np.nanquantile(values[1:], [0.025, 0.975]).tolist()
-    return low, high
+def bounds(values: np.ndarray, rows: float = 0) -> tuple[float, float]:
+    """Percentile bounds. A share of 0 or 1 is the same in every resample, so it gets Wilson's on its `rows`."""
+    if rows and values[0] in (0, 1):
+        low, high = wilson(values[0], np.asarray(rows))
+    else:
+        low, high = np.nanquantile(values[1:], [0.025, 0.975])
+    return float(low), float(high)
 
 
-def summarise(name: str, rows: int, metrics: dict[str, np.ndarray]) -> Scores:
+def summarise(name: str, rows: int, metrics: dict[str, np.ndarray], behind: Sequence[float] = (0, 0, 0, 0)) -> Scores:
+    """`behind` has the number of rows that each of METRICS is a share of, unless they are differences."""
     known = {key: values for key, values in metrics.items() if np.isfinite(values[0])}
     f1, accuracy, defensible, rescued = (float(known[key][0]) if key in known else None for key in METRICS)
-    return Scores(name, rows, f1, accuracy, defensible, rescued, {key: bounds(v) for key, v in known.items()})
+    intervals = {key: bounds(known[key], count) for key, count in zip(METRICS, behind, strict=True) if key in known}
+    return Scores(name, rows, f1, accuracy, defensible, rescued, intervals)
 
 
-def mean_of(tallies: Sequence[Tally]) -> dict[str, np.ndarray]:
+def mean_of(name: str, tallies: Sequence[Tally]) -> Scores:
     """The unweighted mean of each score over groups, each resampled on its own."""
     each = [tally.metrics() for tally in tallies]
     stacks = {key: np.array([metrics[key] for metrics in each]) for key in METRICS}
-    return {key: ratio(np.nansum(stack, axis=0), np.isfinite(stack).sum(0)) for key, stack in stacks.items()}
+    means = {key: ratio(np.nansum(stack, axis=0), np.isfinite(stack).sum(0)) for key, stack in stacks.items()}
+    rows = sum(tally.rows for tally in tallies)
+    return summarise(name, rows, means, [rows, rows, *np.sum([tally.counts[0] for tally in tallies], axis=0)])
 
 
 @dataclass(frozen=True)

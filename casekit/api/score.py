@@ -16,7 +16,6 @@ from casekit.analysis.scores import (
     bounds,
     difference,
     mean_of,
-    summarise,
     tally,
 )
 from casekit.analysis.sets import at, sizes
@@ -103,7 +102,7 @@ def leaderboard(panel: Panel, models: Models, seed: int) -> Leaderboard:
         notes.append(f"Paired differences cover the best {_MOST_COMPARED} models.")
     if len(corpus.levels("group")[1]) > (most := _most_groups(width)):
         notes.append(f"Scores by group, and their mean, cover the {most} largest groups.")
-    majority = summarise(f"always {corpus.rubric.names[commonest]}", floor.rows, floor.metrics())
+    majority = floor.scores(f"always {corpus.rubric.names[commonest]}")
     return Leaderboard(results, majority, differences, notes, panel.ok)
 
 
@@ -129,31 +128,35 @@ def _model(panel: Panel, name: str, model: Predictions, width: int, seed: int) -
         groups = {g: tally([model], own, width, seed + i + 1)[0] for i, (g, own) in enumerate(members.items())}
         rest = rows[~np.isin(rows, np.concatenate(list(members.values())), kind="table")]
         total = reduce(Tally.plus, [*groups.values(), *(tally([model], rest, width, seed) if len(rest) else [])])
-        without = [summarise(g, total.rows - own.rows, total.plus(own, -1).metrics()) for g, own in groups.items()]
+        without = [total.plus(own, -1).scores(g) for g, own in groups.items()]
 
     correct, y = (model.predicted == model.labels)[rows], model.labels[rows]
     size = np.minimum(sizes(panel.final.consensus)[rows], 2)
     by_size = _shares(correct, panel.weight[rows], size, 3)
     strict = _shares(correct, np.ones(len(rows)), y, panel.classes)
     lenient = _shares(model.defensible[rows], model.weight[rows], y, panel.classes)
-    f1 = pooled.f1()
+    f1, involved = pooled.f1(), (pooled.recorded + pooled.predicted - pooled.hits)[0]
     classes = [
-        ClassScore(label, int(pooled.recorded[0, k]), Rate(float(f1[0, k]), *bounds(f1[:, k])), strict[k], lenient[k])
+        ClassScore(
+            label,
+            int(pooled.recorded[0, k]),
+            Rate(float(f1[0, k]), *bounds(f1[:, k], involved[k])),
+            strict[k],
+            lenient[k],
+        )
         for k, label in enumerate(panel.corpus.rubric.names)
         if np.isfinite(f1[0, k])
     ]
     return ModelScores(
-        **vars(summarise(name, len(rows), pooled.metrics())),
+        **vars(pooled.scores(name)),
         missing=len(model.labels) - len(rows),
         off_list=int((model.predicted >= panel.classes).sum()),
         never_asked=int((model.weight[rows] == 0).sum()),
         also_judge=also_judge(panel, name),
         single_label_accuracy=by_size[1],
         multi_label_accuracy=by_size[2],
-        groups=[summarise(g, own.rows, own.metrics()) for g, own in groups.items()],
-        group_mean=summarise("group mean", sum(own.rows for own in groups.values()), mean_of(list(groups.values())))
-        if groups
-        else None,
+        groups=[own.scores(g) for g, own in groups.items()],
+        group_mean=mean_of("group mean", list(groups.values())) if groups else None,
         without=without,
         classes=classes,
     )
