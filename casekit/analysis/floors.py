@@ -115,6 +115,8 @@ def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray) -> tuple[Jud
         status, reason = "failed", "; ".join(misses)
     elif lift.low >= MIN_LIFT and margin.low >= MIN_MARGIN:
         status, reason = "certified", ""
+    elif (y == y[0]).all():
+        status, reason = "inconclusive", "its rows all have one recorded label, so shuffled labels cannot test it"
     elif missed_when_sure:
         status, reason = "inconclusive", "it is often unsure; describe the classes, or merge those that overlap"
     else:

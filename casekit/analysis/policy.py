@@ -37,6 +37,11 @@ class Divergence:
     diverges: bool
     groups: list[Filing]
 
+    @property
+    def largest(self) -> list[Filing]:
+        """The groups with enough rows to show a habit; there are always two."""
+        return [group for group in self.groups if group.rows >= _MIN_ROWS]
+
 
 @dataclass(frozen=True)
 class Suspect:

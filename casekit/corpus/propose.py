@@ -59,6 +59,11 @@ def propose(path: Path, given: Mapping[str, str], rules: str | None = None) -> P
         return Proposal(columns=columns, rubric=rules, rules=rules)
     table = table[(table[columns["text"]].str.strip() != "") & (table[columns["label"]].str.strip() != "")]
     labels = unify(fold_ids(table[columns["label"]]))
+    if labels.str.fullmatch(r"""\[(?:["'\d].*)?\]""").mean() > 0.5:
+        raise InputError(
+            f"{path}: column {quoted(columns['label'])} holds lists of labels, and casekit audits one recorded "
+            "label a row. Name such a column with --label; a column of lists can be a recorded judge."
+        )
     counts = labels.value_counts().sort_index().to_dict()
     if not 2 <= len(counts) <= MAX_CLASSES:
         raise InputError(

@@ -78,7 +78,7 @@ def causes(audit: Audit) -> list[str]:
             "group are filed the same way. The rest are slips, or too rare here to show a pattern."
         )
     for pair in [pair for pair in audit.divergence if pair.diverges][:3]:
-        large = [group for group in pair.groups if group.rows >= 5] or pair.groups
+        large = pair.largest
         first, second = (max(large, key=lambda group: group.a.low or 0), max(large, key=lambda group: group.b.low or 0))
         lines.append(
             f"Groups differ on texts that fit both {pair.a} and {pair.b}: {first.group} files {first.a.rate or 0:.0%} "

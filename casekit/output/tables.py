@@ -101,7 +101,7 @@ def policy(audit: Audit) -> list[Table]:
         Table(
             f"How groups file the {pair.rows:,} texts that fit both {pair.a} and {pair.b}",
             ["group", "texts", pair.a, pair.b],
-            [[g.group, f"{g.rows:,}", bounded(g.a), bounded(g.b)] for g in pair.groups],
+            [[g.group, f"{g.rows:,}", bounded(g.a), bounded(g.b)] for g in pair.largest],
         )
         for pair in audit.divergence
         if pair.diverges
