@@ -47,7 +47,7 @@ class Server:
                     self.end_headers()
                     self.wfile.write(content)
 
-            do_POST = do_GET
+            do_HEAD = do_POST = do_GET
 
             def log_message(self, *arguments):
                 pass

@@ -1,6 +1,9 @@
 """The local judges, on the example corpus with the real models."""
 
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +14,7 @@ import casekit
 from casekit.judges.models import Embedder, pretrained
 from casekit.runs import inference, local
 from tests.conftest import ROOT
+from tests.server import Server
 
 EXAMPLE = pd.read_csv(ROOT / "examples/requests.csv").query("label != 'Other'")
 
@@ -99,6 +103,17 @@ def test_beside_a_panel_it_screens_and_fills(cached):
 def test_a_model_that_cannot_be_loaded(cli, write):
     write(EXAMPLE[:5], rubric="mc311", judges=[{"local": "local", "models": ["./no/such/model"]}])
     assert "Cannot load the model ./no/such/model" in cli("judge", status=2)
+
+
+def test_a_hub_that_is_down_is_asked_once(write):
+    write(EXAMPLE[:5], rubric="mc311")
+    with Server(lambda request: (503, b"")) as hub:
+        environment = os.environ | {"HF_ENDPOINT": hub.url, "HF_HUB_CACHE": "empty", "HF_HUB_OFFLINE": "0"}
+        run = subprocess.run(
+            [sys.executable, "-m", "casekit", "judge"], env=environment, capture_output=True, text=True
+        )
+    assert run.returncode == 2 and "Cannot load the model" in run.stderr and "Traceback" not in run.stderr
+    assert sum("/resolve/" in request.path for request in hub.requests) == 1
 
 
 def test_a_tokenizer_without_its_files_is_downloaded_or_refused():

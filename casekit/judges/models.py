@@ -84,12 +84,16 @@ def pretrained(load: Callable[..., Any], name: str, **options: Any) -> Any:
     try:
         return _whole(load(name, local_files_only=True, **options))
     except Exception:  # the hub client, transformers and safetensors each have their own types
-        log.info("Downloading %s, once.", name)
+        from huggingface_hub import file_exists
     try:
+        if not os.path.isdir(name):
+            file_exists(name, "config.json")  # with no connection this fails at once; `load` retries for a minute
+            log.info("Downloading %s, once.", name)
         return _whole(load(name, **options))
     except Exception as error:
+        cause = str(error).strip().partition("\n")[0][:200].rstrip(".")
         raise InputError(
-            f"Cannot load the model {name}: {str(error).strip().partition(chr(10))[0][:200]} "
+            f"Cannot load the model {name}: {cause}. "
             "It is downloaded once from huggingface.co: check the name and the connection, or give a "
             "folder that holds it."
         ) from None

@@ -25,6 +25,7 @@ BLOCK = 100_000  # workers load their model once for each block
 def ray_engine() -> Iterator[Engine]:
     """Use the Ray that is running, or the one at RAY_ADDRESS, or else start one on loopback."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")  # Ray prints routine notices as errors
     if not os.environ.get("RAY_ADDRESS"):
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps Ray to loopback on Linux too
     try:
