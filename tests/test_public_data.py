@@ -68,7 +68,9 @@ def test_the_local_judge_against_the_vendors_and_as_their_screen(tmp_path):
 
 @pytest.mark.parametrize("name", ["banking77", "cfpb"])
 def test_the_local_judge_by_names_alone(name, tmp_path):
-    found = quality.by_names(dict(quality.mostly_right(SHARED))[name], tmp_path, "local")
+    frame = dict(quality.mostly_right(SHARED))[name]
+    frame = frame.sample(500, random_state=0) if name == "cfpb" else frame  # long texts; the benchmark reads them all
+    found = quality.by_names(frame, tmp_path, "local")
     assert found["rate"][1] < 0.12 and found["undecided"][0] <= 0.3 and found["planted errors unsupported"][0] >= 0.6
 
 

@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import warnings
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -28,6 +29,7 @@ def litellm() -> Any:
         LITELLM_MODE="PRODUCTION",
         LITELLM_TELEMETRY_DISABLED="true",
     )
+    warnings.filterwarnings("ignore", ".*`ReadOnly` qualifier")  # pydantic, about litellm's own types
     import litellm as library
 
     library.suppress_debug_info = True
