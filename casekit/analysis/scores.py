@@ -39,7 +39,7 @@ class Tally:
     recorded: np.ndarray
     predicted: np.ndarray
     weights: np.ndarray  # of the asked rows, the wrong ones among them, and the rescued ones among those
-    counts: np.ndarray  # the first two of those, unweighted
+    counts: np.ndarray  # the numbers of asked and of wrong rows, in the data itself
     drawn: bool
 
     def plus(self, other: "Tally", times: int = 1) -> "Tally":
@@ -66,7 +66,7 @@ class Tally:
         return dict(zip(METRICS, (macro, accuracy, defensible, ratio(rescued, wrong)), strict=True))
 
     def scores(self, name: str) -> "Scores":
-        return summarise(name, self.rows, self.metrics(), [self.rows, self.rows, *self.counts[0]])
+        return summarise(name, self.rows, self.metrics(), [self.rows, self.rows, *self.counts])
 
 
 def tally(models: Sequence[Predictions], rows: np.ndarray, width: int, seed: int) -> list[Tally]:
@@ -93,11 +93,14 @@ def tally(models: Sequence[Predictions], rows: np.ndarray, width: int, seed: int
             weights = np.column_stack([w, w * (y != p), w * (y != p) * model.defensible[example]])
             truth = one_hot(y, width)
             hits = times @ truth.multiply((y == p)[:, None])
-            found.append(
-                (hits, times @ truth, times @ one_hot(p, width), times @ weights, times @ (weights[:, :2] > 0))
-            )
-    stacked = [[np.vstack(part) for part in zip(*found, strict=True)] for found in sums]
-    return [Tally(a, b, c, d, e, m.drawn) for (a, b, c, d, e), m in zip(stacked, models, strict=True)]
+            found.append((hits, times @ truth, times @ one_hot(p, width), times @ weights))
+    tallies = []
+    for model, found in zip(models, sums, strict=True):
+        hits, recorded, predicted, weights = map(np.vstack, zip(*found, strict=True))
+        asked, wrong = model.weight[example] > 0, model.labels[example] != model.predicted[example]
+        behind = np.array([counts @ asked, counts @ (asked & wrong)])
+        tallies.append(Tally(hits, recorded, predicted, weights, behind, model.drawn))
+    return tallies
 
 
 @dataclass(frozen=True)
@@ -136,7 +139,7 @@ def mean_of(name: str, tallies: Sequence[Tally]) -> Scores:
     stacks = {key: np.array([metrics[key] for metrics in each]) for key in METRICS}
     means = {key: ratio(np.nansum(stack, axis=0), np.isfinite(stack).sum(0)) for key, stack in stacks.items()}
     rows = sum(tally.rows for tally in tallies)
-    return summarise(name, rows, means, [rows, rows, *np.sum([tally.counts[0] for tally in tallies], axis=0)])
+    return summarise(name, rows, means, [rows, rows, *np.sum([tally.counts for tally in tallies], axis=0)])
 
 
 @dataclass(frozen=True)
