@@ -156,7 +156,9 @@ class Panel:
     @cached_property
     def undrawn(self) -> int:
         """Rows that came after the draw."""
-        return int((askable(self.corpus) & (self.draw.probability == 0)).sum()) if self.draw else 0
+        if not self.draw or self.draw.probability.all():
+            return 0
+        return int((askable(self.corpus) & (self.draw.probability == 0)).sum())
 
     @property
     def problem(self) -> str | None:
