@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Protocol
@@ -81,10 +82,10 @@ def device() -> str:
 
 def pretrained(load: Callable[..., Any], name: str, **options: Any) -> Any:
     """Load a model from the disk if it is there, and otherwise from the hub."""
-    try:
+    from huggingface_hub import file_exists
+
+    with suppress(Exception):  # the hub client, transformers and safetensors each have their own types
         return _whole(load(name, local_files_only=True, **options))
-    except Exception:  # the hub client, transformers and safetensors each have their own types
-        from huggingface_hub import file_exists
     try:
         if not os.path.isdir(name):
             file_exists(name, "config.json")  # with no connection this fails at once; `load` retries for a minute
@@ -117,7 +118,7 @@ def quiet_transformers() -> Any:
 
 
 def fast_bfloat16() -> bool:
-    """Whether the device computes in bfloat16 natively, which is several times as fast as float32."""
+    """Whether the device computes in bfloat16 natively, which is then faster than float32."""
     import torch
 
     if device() == "cuda":
