@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 import casekit
 from casekit import InputError
 from casekit.corpus.config import Columns, Config, Hosted
-from casekit.corpus.text import mask
+from casekit.corpus.masking import mask
+from tests import planted
 
 DATA = "data: rows.csv\n"
 BASE = DATA + "classes: [A, B]\n"
@@ -152,6 +153,12 @@ def test_the_filter():
     [
         *[(n, "phone") for n in ("(808) 555-0100", "808.555.0100", "1-808-555-0100", "8085550100", "555-0100")],
         *[(n, "phone") for n in ("+44 20 7946 0958", "020 7946 0958", "+1 (808) 555-0100")],
+        *[(n, "phone") for n in ("06-12345678", "079 123 45 67", "612 345 678", "6123 4567", "(02) 5550 1234")],
+        *[(n, "phone") for n in ("138 0013 8000", "0044 20 7946 0958", "０９０－１２３４－５６７８", "20 12 34 56")],
+        *[(n, "phone") for n in ("030 1234 5678 90", "98765 43210", "8 (495) 123-45-67", "(11) 91234-5678")],
+        *[(n, "phone") for n in ("06.12.34.56.78", "0171/1234567", "91 234 56 78", "٠٥٠١٢٣٤٥٦٧")],
+        *[(n, "iban") for n in ("DE89 3704 0044 0532 0130 00", "GB82WEST12345698765432", "NL91 ABNA 0417 1643 00")],
+        *[(n, "iban") for n in ("FR14 2004 1010 0505 0001 3M02 606", "no93 8601 1117 947")],
         *[(n, "card") for n in ("4111 1111 1111 1111", "4111-1111-1111-1111", "378282246310005")],
         *[(n, "ssn") for n in ("078-05-1120", "078 05 1120", "078051120")],
         ("a.o'b+c@mail.example.org", "email"),
@@ -163,4 +170,35 @@ def test_masking(private, kind):
 
 def test_masking_leaves_addresses_dates_and_sums():
     texts = pd.Series(["44-100 Kahinani Pl 96744", "on 2024-03-15 or 03/15/2024 at 10:30", "$1,250,000.00", ""])
+    more = ["2019-2020", "in 2019, 2020 and 2021", "15.03.2024 10:30", "01.02.24 1400", "2301-2305 Main St", "20240315"]
+    more += ["12 14 16 18 Elm", "open 0800-1700", "96744-1234", "12 500 000 €", "1. 2. 2024", "01.02.-15.03.2024"]
+    texts = pd.concat(
+        [texts, pd.Series([*more, "２０２４年３月１５日", "2024-03-15 2024-03-16", "US20 EAST ROAD 12345"])]
+    )
     assert mask(texts).tolist() == texts.tolist()
+
+
+def test_codes_that_differ_only_in_their_decimals(cli):
+    labels = ["250", "250.0", "250.00", "1,000", "1"]
+    pd.DataFrame({"text": [f"a few words {i}" for i in range(10)], "label": labels * 2}).to_csv("rows.csv", index=False)
+    cli("init", "rows.csv")
+    assert casekit.load().corpus.rows["label"].tolist() == labels * 2
+    rows = Path("rows.csv").read_text()
+    with pytest.raises(InputError, match="'250', '250.0', '250.00' may be different codes"):
+        load(DATA + "classes: [250, '1,000', 1]", rows)
+    with pytest.raises(InputError, match="not in the rubric: '1,000'"):
+        load(DATA + "classes: [250, 250.0, 250.00, 1]", rows)
+
+
+def test_null_is_no_description():
+    rubric = load(DATA + "classes: {A: null, B: ~, null: 'null'}").rubric
+    assert [item.gloss for item in rubric.classes] == ["A", "B", "null: null"]
+
+
+def test_results_keep_a_dataframes_index():
+    frame = planted.corpus(100, flips=0.2).sample(frac=1, random_state=0)
+    frame.loc[frame.index[3], "text"] = ""
+    study = casekit.from_frame(frame, **planted.GROUPED)
+    frame["verdict"], frame["targets_of"] = study.rows()["verdict"], study.export_targets().frame["id"]
+    kept = frame[frame["text"] != ""]
+    assert (kept["verdict"] == "unsupported").equals(kept["flipped"]) and (kept["targets_of"] == kept["id"]).all()

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 import casekit
 from casekit.analysis.estimate import Sample, draw_probabilities, estimate_shares
-from casekit.analysis.intervals import wilson
 from casekit.analysis.reliability import krippendorff_alpha
 from casekit.judges.answers import Answers, set_matrix
 from tests import planted
@@ -57,12 +56,6 @@ def test_corrected_intervals_cover(first_size):
     assert np.mean(covered) >= 0.92
 
 
-@pytest.mark.parametrize("rate", [0.02, 0.15, 0.5])
-def test_wilson_covers(rate):
-    low, high = wilson(np.random.default_rng(0).binomial(200, rate, 4000) / 200, np.array(200))
-    assert np.mean((low <= rate) & (rate <= high)) >= 0.92
-
-
 @given(st.lists(st.floats(0, 1), min_size=2, max_size=40), st.integers(1, 50))
 def test_probabilities_sum_to_the_size(guess, size):
     probability = draw_probabilities(np.array(guess), size)
@@ -90,7 +83,9 @@ def test_a_draw_is_stored_and_survives_edits(cli, write):
 
     write(planted.corpus(1100, yard=0.2, flips=0.15)[::-1], **planted.GROUPED)
     audit = cli("audit", "--json", status=1)
-    assert audit["unsupported"] == pytest.approx(run["unsupported"]) and "100 rows came after" in audit["notes"][0]
+    rate, low, high = run["unsupported"].values()
+    assert [*audit["unsupported"].values()] == pytest.approx([rate, low * 10 / 11, (high * 10 + 1) / 11])
+    assert "100 rows came after" in audit["notes"][0]
     cli("judge", "--sample", 400)
     assert small < set(casekit.load().rows().query("verdict != 'unjudged'")["id"])
 

@@ -13,7 +13,8 @@ from sklearn.metrics import f1_score
 
 import casekit
 from casekit.analysis.graph import correlate
-from casekit.analysis.scores import Predictions, tally
+from casekit.analysis.scores import scores_of
+from casekit.analysis.tallies import Predictions, tally
 from tests import planted
 
 
@@ -102,7 +103,7 @@ def test_bootstrap_intervals_cover():
         [found] = tally(
             [Predictions(labels, predicted, labels == predicted, np.ones(300), False)], np.arange(300), 2, seed
         )
-        intervals = found.scores("m").intervals
+        intervals = scores_of("m", found).intervals
         covered.append([low <= 0.8 <= high for low, high in (intervals["accuracy"], intervals["macro_f1"])])
     assert np.mean(covered, axis=0).min() >= 0.9
 

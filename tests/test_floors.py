@@ -70,9 +70,11 @@ def test_a_perfect_judge_needs_enough_rows():
 def test_noisy_labels_are_blamed_when_judges_agree(rng):
     truth = rng.integers(14, size=600)
     labels = np.where(rng.random(600) < 0.5, rng.integers(14, size=600), truth)
-    assert status(labels, 14, a=truth[:, None]) == {"a": "failed"}
+    alone = study(labels, 14, a=truth[:, None]).audit()
+    assert (alone.unsupported.rate, alone.measured, alone.ok) == (np.mean(labels != truth), False, True)
+    assert "A second judge or a review will tell bad labels from a bad judge" in alone.notes[0]
     audit = study(labels, 14, a=truth[:, None], b=truth[:, None]).audit()
-    assert audit.unsupported.rate == np.mean(labels != truth)
+    assert audit.unsupported.rate == np.mean(labels != truth) and audit.measured
     assert "noisy labels are the likely cause" in audit.notes[0]
 
 

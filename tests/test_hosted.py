@@ -180,6 +180,20 @@ def test_a_judge_that_fails_its_floors_is_stopped(cli, setup, vendor):
     assert vendor.asked.total() == 260
 
 
+def test_spending_pauses_when_only_the_margin_is_missed(cli, setup, vendor):
+    setup(frame=planted.corpus(260, flips=0.5), concurrency=4)
+    run = cli("judge", "--yes", "--json", status=1)
+    assert "Spending is paused" in run["notes"][0] and run["calls"] <= 204
+    assert run["unsupported"]["rate"] > 0.4 and not run["measured"]
+    assert cli("judge", "--yes", "--keep-going", "--json")["judged"] == 260
+
+
+def test_what_is_not_masked_is_said_before_anything_is_sent(cli, setup, vendor):
+    setup(5)
+    assert "Names and street addresses are not masked" in cli("judge", status=2) and not vendor.requests
+    assert "Names and street addresses are not masked" in cli("judge", "--dry-run")
+
+
 def test_a_server_without_schemas_and_a_long_text(cli, setup, vendor):
     frame = planted.corpus(10)
     frame.loc[0, "text"] += " and so on" * 50

@@ -61,7 +61,7 @@ def test_the_local_judge_against_the_vendors_and_as_their_screen(tmp_path):
     assert (
         screened["coverage"] >= 0.92
         and screened["plain MSE / MSE"] >= 1.8
-        and screened["width"] < screened["Wilson width"]
+        and screened["width"] < 0.085 < screened["Wilson width"]
     )
     assert sampling.simulated(hit, None)["coverage"] >= 0.92
 
@@ -130,3 +130,10 @@ def test_init_reads_every_row(cli, file, rows):
 def test_bad_cfpb_files(cli, write, file, cause):
     write(adapter="cfpb", options={"path": str(SHARED / f"cfpb/complaints-{file}.csv")})
     assert cause in cli("judge", status=2)
+
+
+def test_badly_filed_issues_give_a_rate_that_is_not_yet_measured():
+    frame = casekit.read_table(SHARED / "jira/jackrabbit.csv")
+    settings = {"columns": {"text": ["summary", "description"]}, "judges": [{"column": "reference"}]}
+    audit = casekit.from_frame(frame, classes=sorted({*frame["label"], *frame["reference"]}), **settings).audit()
+    assert round(audit.unsupported.rate, 3) == 0.351 and not audit.measured and "second judge" in audit.notes[0]

@@ -20,6 +20,8 @@ RUBRIC = Rubric(classes=["Parking", "Park", "Street_Lights", "7", "A|B"])
         ('Sure!\n```json\n{"labels": ["park", "street lights", 7, "Park"]}\n```', "ANSWERED", [1, 2, 3]),
         ('<think>{"labels": ["Parking"]}</think>{"why": {"a": 1}, "labels": ["Park"]}', "ANSWERED", [1]),
         ('{"labels": ["Park", "Parks"]}', "OFF_LIST", []),
+        *[(json.dumps({"labels": [word]}), "ANSWERED", []) for word in ("None", "N/A", "none of the above")],
+        ('{"labels": ["Park", "None"]}', "OFF_LIST", []),
         ('{"labels": ["Street"]}', "OFF_LIST", []),
         ('{"labels": ["Park"', "UNPARSABLE", []),
         ('{"labels": "Park"}', "UNPARSABLE", []),
@@ -39,9 +41,21 @@ def test_replies(raw, state, classes):
     assert parse_reply(raw, RUBRIC) == (State[state], classes)
 
 
-@pytest.mark.parametrize("cell", ["Park|7", " park | 7 ", "Park; 7", "Park,7,", "Park\n7", '["Park", 7]'])
+@pytest.mark.parametrize(
+    "cell", ["Park|7", " park | 7 ", "Park; 7", "Park,7,", "Park\n7", '["Park", 7]', "['Park' '7']", "[Park, 7]"]
+)
 def test_recorded_sets_as_people_type_them(cell):
     assert list(map(RUBRIC.find, parse_set(cell, RUBRIC))) == [1, 3]
+
+
+def test_none_is_a_class_where_the_rubric_has_it():
+    assert parse_reply('{"labels": ["None"]}', Rubric(classes=["Some", "None"])) == (State.ANSWERED, [1])
+
+
+@pytest.mark.parametrize("cell", ["['1' '2']", "[1 2]", "['1'\n '2']", "[np.str_('1'), np.str_('2')]", "[1.0, 2.0]"])
+def test_lists_as_numpy_prints_them(cell):
+    rubric = Rubric(classes=["1", "2", "12"])
+    assert rubric.find_set(parse_set(cell, rubric)) == [0, 1]
 
 
 PIECES = st.sampled_from(

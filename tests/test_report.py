@@ -47,3 +47,12 @@ def test_size_is_bounded_and_empty_sections_are_left_out():
     page = Path("report.html").read_text()
     assert len(page.encode()) < 5_000_000 and 'id="flagged"' in page and "Data hash" in page
     assert not [name for name in ("leaderboard", "merges", "policy", "transfer") if f'id="{name}"' in page]
+
+
+def test_ids_and_groups_are_masked_too():
+    frame = planted.corpus(300, yard=0.2, trees_in="C", flips=0.1)
+    frame["city"] = frame["city"].map({"A": "ann@example.org", "B": "079 123 45 67", "C": "cy@example.org"})
+    frame = frame.assign(id=[f"808-555-{i:04}" for i in range(300)], model=frame["label"])
+    casekit.from_frame(frame, **planted.GROUPED, predictions=["model"]).report("report.html")
+    page = Path("report.html").read_text()
+    assert "[email]" in page and not [private for private in ("example.org", "079 123", "808-555") if private in page]

@@ -1,6 +1,8 @@
 """Faults of the disk and the store."""
 
+import json
 import resource
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -12,11 +14,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import casekit
 from casekit.corpus.config import Hosted
 from casekit.corpus.keys import key_of, uniform
 from casekit.corpus.rubric import Rubric
 from casekit.judges.prompt import Outgoing, Question
 from tests import planted
+from tests.conftest import ROOT
+from tests.vendor import honest
 
 STORE = Path(".casekit/store.sqlite")
 
@@ -71,7 +76,8 @@ def with_little_room(size, *arguments):
 
 def test_a_full_disk_stops_spending_and_keeps_what_was_stored(cli, write, vendor):
     write(planted.corpus(150), classes=planted.CLASSES, judges=[vendor.judge(concurrency=4)])
-    run = with_little_room(300_000, "judge", "--yes")
+    vendor.answer = lambda text: honest(text) + " " * 2000
+    run = with_little_room(200_000, "judge", "--yes")
     assert run.returncode == 2 and "disk has room" in run.stderr and "Traceback" not in run.stderr
     assert 0 < vendor.asked.total() < 150
     assert cli("judge", "--yes", "--json")["judged"] == 150 and vendor.asked.total() <= 154
@@ -80,3 +86,64 @@ def test_a_full_disk_stops_spending_and_keeps_what_was_stored(cli, write, vendor
     run = with_little_room(1000, "audit", "--rows", "out.csv")
     assert run.returncode == 2 and "Cannot write out.csv" in run.stderr
     assert Path("out.csv").read_text() == "earlier" and not list(Path().glob(".*.out.csv"))
+
+
+def test_a_copy_of_the_one_file_after_a_kill_has_every_reply(cli, write, vendor):
+    write(planted.corpus(120), classes=planted.CLASSES, judges=[vendor.judge(concurrency=4)])
+    process = subprocess.Popen([sys.executable, "-m", "casekit", "judge", "--yes"])
+    vendor.answer = lambda text: (len(vendor.asked) >= 60 and process.kill()) or honest(text)
+    assert process.wait() < 0
+    backup = STORE.read_bytes()
+    shutil.rmtree(".casekit")
+    STORE.parent.mkdir()
+    STORE.write_bytes(backup)
+    assert backup[18] == 1 and cli("audit", "--json", status=1)["judged"] >= 56  # never in WAL mode
+
+
+@pytest.fixture
+def format_1():
+    shutil.copytree(ROOT / "tests/format1", ".", dirs_exist_ok=True)
+    STORE.parent.mkdir()
+    Path("store.sqlite").rename(STORE)
+    return json.loads(Path("expected.json").read_text())
+
+
+def test_a_format_1_store_opens_whole(cli, format_1):
+    audit = cli("audit", "--json", status=1)
+    assert audit["judged"] == format_1["judged"] - format_1["remasked"] and audit["scope"] == "this file"
+    assert audit["human"]["reviewed"] == format_1["reviewed"] and not audit["human"]["set_aside"]
+    assert audit["human"]["corrected"]["rate"] == pytest.approx(format_1["corrected"])
+    assert casekit.load().corpus.rows.query("split == 'test'")["id"].tolist() == format_1["test_rows"]
+    assert casekit.load().score().models[0].accuracy == format_1["accuracy"]
+    plan = cli("judge", "--sample", 120, "--dry-run", "--json")
+    assert plan["calls"] == format_1["remasked"]
+    assert f"{plan['calls']} texts that it has answered are bought again" in " ".join(plan["notes"])
+
+
+def test_a_format_1_draw_takes_the_labels_of_the_day_it_is_first_opened(cli, format_1):
+    rows, before = casekit.load().rows(), cli("audit", "--json", status=1)
+    frame, flagged = pd.read_csv("rows.csv"), (rows["verdict"] == "unsupported") & (rows["source"] == "panel")
+    frame.drop(rows.index[flagged]).to_csv("rows.csv", index=False)
+    expected = (before["unsupported"]["rate"] * 300 - flagged.sum()) / (300 - flagged.sum())
+    assert cli("audit", "--json", status=1)["unsupported"]["rate"] == pytest.approx(expected)
+
+
+def test_what_a_killed_format_1_run_left_in_its_log_is_kept(cli, format_1):
+    code = (
+        "import os, sqlite3; db = sqlite3.connect('.casekit/store.sqlite'); db.execute('PRAGMA journal_mode = WAL');"
+        "db.execute(\"UPDATE reviews SET reviewer = 'late'\"); db.commit(); os._exit(0)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+    assert Path(f"{STORE}-wal").stat().st_size
+    assert cli("audit", "--json", status=1)["human"]["reviewers"] == ["late"] and not Path(f"{STORE}-wal").exists()
+
+
+def test_a_read_only_format_1_store_is_read(cli, format_1, monkeypatch):
+    connect, before = sqlite3.connect, STORE.read_bytes()
+    monkeypatch.setattr(
+        sqlite3,
+        "connect",
+        lambda path, **options: connect(f"file:{path}?mode=ro" if isinstance(path, Path) else path, uri=True),
+    )
+    assert cli("audit", "--json", status=1)["human"]["reviewed"] == format_1["reviewed"]
+    assert STORE.read_bytes() == before

@@ -1,5 +1,6 @@
 """Coverage and error of the sampled rate: python -m benchmarks.speed.sampling DATA"""
 
+import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -50,17 +51,21 @@ def simulated(hit: np.ndarray, guess: np.ndarray | None) -> dict[str, float]:
 
 
 def reviewed(data: Path, folder: Path, seeds: int = SEEDS) -> dict[str, float]:
-    """NLU++ with 15% of labels swapped. Its human sets stand in for a reviewer; only drawn rows count."""
+    """NLU++ with 15% of labels swapped. Its human sets stand in for a reviewer."""
     frame, classes = nlupp(data)
     frame, wrong = plant(frame.drop_duplicates("text"), 0.15)
     study = casekit.from_frame(frame, folder, classes=classes)
     study.judge()
-    answers = pd.DataFrame({"item": item_names(study.corpus.text_keys), "class 1": frame["human"].str.join("|").array})
-    answers.to_csv(folder / "answers.csv")
-    study.review_in(folder / "answers.csv", reviewer="stand-in")
+    truth = pd.Series(frame["human"].str.join("|").array, item_names(study.corpus.source_keys))
+    store, unreviewed = folder / ".casekit/store.sqlite", folder / "unreviewed.sqlite"
+    shutil.copy(store, unreviewed)
     runs = []
     for seed in range(seeds):
-        study.review_out(folder / f"sheet-{seed}.csv", rows=SIZE, seed=seed)
+        shutil.copy(unreviewed, store)
+        study.review_out(path := folder / f"sheet-{seed}.csv", rows=SIZE, seed=seed)
+        sheet = pd.read_csv(path, dtype=str)
+        sheet.assign(**{"class 1": sheet["item"].map(truth)}).to_csv(path)
+        study.review_in(path, reviewer="stand-in")
         rate = study.headline().human.corrected
         runs.append((rate.rate, rate.low, rate.high))
     return summary(runs, wrong)

@@ -1,23 +1,29 @@
 """Drawing a sample with known probabilities, and estimating a whole corpus's rate from it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from casekit.analysis.intervals import Z, ratio, wilson
+from casekit.analysis.intervals import ratio, score_reach, wilson
+
+# Added to each row's expected variance, so that a row the screen is sure of keeps a third of the top chance
+# of being drawn. Lower values are more efficient with a good screen, and let its blind spots go unseen.
+_LEAST_VARIANCE = 0.03
+# A regression on few rows can find any slope; past this it would amplify the guess's noise.
+_STEEPEST = 1.5
 
 
-def draw_probabilities(guess: np.ndarray, size: float) -> np.ndarray:
-    """Inclusion probabilities that sum to `size`.
+def draw_probabilities(guess: np.ndarray, size: float, stands_for: np.ndarray | float = 1.0) -> np.ndarray:
+    """Inclusion probabilities that sum to `size`, by Neyman allocation.
 
-    They go with the standard deviation that `guess` expects of each row, which minimises the variance if
-    the guess is calibrated. The constant keeps every row within reach when it is not.
+    They go with the standard deviation that `guess` expects of each row, times the rows that it `stands_for`.
     """
     if size >= len(guess):
         return np.ones(len(guess))
-    spread = np.sqrt(guess * (1 - guess) + 0.005)
+    spread = np.sqrt(guess * (1 - guess) + _LEAST_VARIANCE) * stands_for
     low, high = 0.0, 1 / spread.min()
-    for _ in range(50):
+    for _ in range(50):  # bisection for the scale, since no probability may pass 1
         middle = (low + high) / 2
         low, high = (middle, high) if np.minimum(middle * spread, 1).sum() < size else (low, middle)
     return np.minimum(low * spread, 1)
@@ -25,72 +31,94 @@ def draw_probabilities(guess: np.ndarray, size: float) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Sample:
-    """For each row of a population: whether it was seen, the chance of that, and a guess at its value."""
+    """For each row of a population: whether it was seen, the chance of that, and a guess at its value.
+
+    `design_effect` multiplies the variance where rows were seen in clusters, as copies of a text are.
+    """
 
     seen: np.ndarray
     probability: np.ndarray
     guess: np.ndarray
+    design_effect: float = 1.0
 
 
-def residuals(value: np.ndarray, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
-    """A prediction for every row, and its error on the rows seen.
+class Estimate(NamedTuple):
+    """A value for each domain."""
 
-    The prediction is a weighted regression on the guess, so a useless guess gets no weight and the estimate
-    falls back to a plain weighted mean.
+    share: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+
+def predict(value: np.ndarray, sample: Sample) -> np.ndarray:
+    """Every row's value, predicted by a weighted regression on the guess.
+
+    A useless guess gets no weight, and the estimate then falls back to a plain weighted mean.
     """
     seen = sample.seen
+    if not seen.any():
+        return np.zeros(len(value))
     p, y, guess = sample.probability[seen], value[seen], sample.guess[seen]
-    weight = (1 - p) / p**2 + 1e-9
+    weight = (1 - p) / p**2 + 1e-9  # each row's part in the variance
     mean_guess, mean_value = np.average(guess, weights=weight), np.average(y, weights=weight)
     spread = np.average((guess - mean_guess) ** 2, weights=weight)
     slope = np.average((guess - mean_guess) * y, weights=weight) / spread if spread > 1e-9 else 0.0
-    predicted = mean_value + np.clip(slope, 0, 1.5) * (sample.guess - mean_guess)
-    return predicted, np.where(seen, value - predicted, 0)
+    return mean_value + np.clip(slope, 0, _STEEPEST) * (sample.guess - mean_guess)
 
 
 def estimate_shares(
     value: np.ndarray, sample: Sample, domain: np.ndarray, domains: int, second: Sample | None = None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> Estimate:
     """The mean of a 0/1 `value` over all rows of each domain, with its bounds; NaN if none was seen.
 
-    This is the regression estimator for Poisson sampling: the mean prediction plus the weighted mean error.
-    If `value` is known only on a `second` sample taken from the first, that phase's predictions and errors
-    stand in for it.
-
-    The bounds invert a score test. Were the true rate higher by d, the missed hits would add d * `unseen`
-    to the variance; so a sample without a hit still has width, as in Wilson's interval.
+    This is the generalised regression estimator (GREG) for Poisson sampling: the mean prediction plus the
+    weighted mean error, with variance Σ (1 - p) (error / p)². If `value` is known only on a `second` sample
+    taken from the first, that phase's estimate of each row stands in for it.
     """
 
     def total(values: np.ndarray) -> np.ndarray:
         return np.bincount(domain, values, domains)
 
-    known, chance = sample.seen, sample.probability
+    def mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return np.nan_to_num(ratio(total(weights * values), total(weights)))
+
+    last = second or sample
     weight = sample.seen / sample.probability
     stand_in, variance = value.astype(float), np.zeros(domains)
+    expected = predict(stand_in, last)
     if second:
-        known, chance = second.seen, chance * second.probability
-        predicted, error = residuals(stand_in, second)
-        stand_in = predicted + error / second.probability
-        variance += total(weight * (1 - second.probability) * (error / second.probability) ** 2)
+        scaled_error = second.seen * (stand_in - expected) / second.probability
+        stand_in = expected + scaled_error
+        variance += total(weight * (1 - second.probability) * scaled_error**2)
+    predicted = predict(stand_in, sample) if second else expected
+    error = sample.seen * (stand_in - predicted)
+    mean_error = mean(error, weight)
+    variance += total((1 - sample.probability) * (weight * (error - mean_error[domain])) ** 2)
 
-    rows, seen = total(np.ones(len(value))), total(known)
-    predicted, error = residuals(stand_in, sample)
-    mean_error = ratio(total(weight * error), total(weight))
-    variance += total((1 - sample.probability) * (weight * (error - np.nan_to_num(mean_error)[domain])) ** 2)
-    variance = ratio(variance, rows**2) * seen / np.maximum(seen - 2, 1)
-    unseen = ratio(total(1 / chance - 1), rows**2)
-
-    least, most = ratio(total(known * value), rows), 1 - ratio(total(known * (1 - value)), rows)
+    rows, seen = total(np.ones(len(value))), total(last.seen)
+    # The mean and the slope were fitted on the same rows, which makes their errors look smaller, and the variance
+    # is itself estimated. Giving up four rows is about what Student's t would do.
+    variance = ratio(variance, rows**2) * seen / np.maximum(seen - 4, 1) * last.design_effect
+    least, most = ratio(total(last.seen * value), rows), 1 - ratio(total(last.seen * (1 - value)), rows)
     share = np.where(seen > 0, np.clip(ratio(total(predicted), rows) + mean_error, least, most), np.nan)
 
-    def reach(added: np.ndarray) -> np.ndarray:
-        return Z**2 * added / 2 + np.sqrt(Z**4 * added**2 / 4 + Z**2 * variance)
+    # Errors that the sample missed would have added to its variance: turning a row's 0 into a 1 adds
+    # (1/p - 1)(1 - 2 * expected). Missed hits lie among the rows expected to be 0, and false ones among those
+    # expected to be 1, so each bound looks at its own rows. That holds when all errors go one way.
+    chance = sample.probability * (second.probability if second else 1)
+    unseen = (1 / chance - 1) * (weight if second else 1)
+    expected = np.clip(expected, 0, 1)
 
-    low, high = share - reach(unseen * share), share + reach(unseen * (1 - share))
-    return share, np.maximum(low, least), np.minimum(high, most)
+    def reach(lean: np.ndarray) -> np.ndarray:
+        lean = np.maximum(lean, 0)
+        growth = ratio(mean(lean * (1 / chance - 1), lean * unseen), rows) * last.design_effect
+        return score_reach(variance, growth)
+
+    low, high = share - reach(2 * expected - 1), share + reach(1 - 2 * expected)
+    return Estimate(share, np.maximum(low, least), np.minimum(high, most))
 
 
 def expected_width(rate: float, rows: int, sample: float | None) -> float:
     """The interval's width for a plain sample of this size, which a useful screen then narrows."""
-    low, high = wilson(np.asarray(rate), np.asarray(rows if sample is None else sample / max(1 - sample / rows, 1e-9)))
+    low, high = wilson(rate, rows if sample is None else sample / max(1 - sample / rows, 1e-9))
     return float(high - low)

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 from scipy.sparse import csr_array
 
-from casekit.analysis.intervals import Z
+from casekit.analysis.intervals import Z, score_reach
 from casekit.analysis.sets import at, co_occurrence, jaccard, sizes
 from casekit.judges.answers import Answers, State
 
@@ -15,6 +15,7 @@ MIN_ANSWERED = 0.9
 MIN_LIFT = 0.3
 MIN_MARGIN = 0.6
 MIN_AGREEMENT = 0.6
+_AGREEMENT_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class JudgeFloors:
     sibling_acceptance: float | None = None
     margin: float | None = None
     mean_set_size: float | None = None
+    margin_missed: bool = False  # and nothing else: either the labels are bad or the judge is
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,13 @@ class Agreement:
     exact: float
     jaccard: float
 
+    @property
+    def close(self) -> bool:
+        return self.jaccard >= MIN_AGREEMENT and self.rows >= _AGREEMENT_ROWS
+
 
 @dataclass(frozen=True)
-class _Bounded:
+class Bounded:
     value: float
     low: float
     high: float
@@ -72,17 +78,15 @@ def certify(
     pairs = [pair for a, b in combinations(judges, 2) if (pair := agreement(a, b, weights(a, b)))]
     results = []
     for judge in judges:
-        floors, only_margin = _floors(judge, labels, weights(judge))
-        peers = [p for p in pairs if judge.name in (p.a, p.b) and p.jaccard >= MIN_AGREEMENT and p.rows >= 10]
-        if only_margin and peers:
+        floors = _floors(judge, labels, weights(judge))
+        if floors.margin_missed and any(pair.close and judge.name in (pair.a, pair.b) for pair in pairs):
             reason = "misses only the margin and agrees with another judge: noisy labels are the likely cause"
-            floors = replace(floors, status="inconclusive", reason=reason)
+            floors = replace(floors, reason=reason)
         results.append(floors)
     return results, pairs
 
 
-def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray) -> tuple[JudgeFloors, bool]:
-    """The floors, and whether the margin is all that the judge misses."""
+def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray) -> JudgeFloors:
     counts = np.bincount(judge.state[weight > 0], minlength=len(State))
     failures = {state.name.lower(): int(counts[state]) for state in State if state > State.ANSWERED and counts[state]}
     rows = judge.answered & (weight > 0)
@@ -90,16 +94,16 @@ def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray) -> tuple[Jud
     base = JudgeFloors(judge.name, judge.kind, "", "", int(rows.sum()), sum(failures.values()), failures, cut)
     if not rows.any():
         status, reason = ("failed", "answered no row") if failures else ("inconclusive", "has judged no row yet")
-        return replace(base, status=status, reason=reason), False
+        return replace(base, status=status, reason=reason)
 
     answered = weight[rows].sum() / weight[judge.asked].sum()
     accept, y, w = judge.accept[rows], labels[rows], weight[rows] / weight[rows].sum()
     classes = accept.shape[1]
     recorded, size = float(w @ at(accept, y)), float(w @ sizes(accept))
-    shuffled, lift, margin = _discrimination(accept, y, w)
+    shuffled, lift, margin = discrimination(accept, y, w)
     missed_when_sure = lift.high < MIN_LIFT or margin.high < MIN_MARGIN
     if judge.unsure is not None:  # unsure is not a rejection, so it cannot be what fails a judge
-        _, open_lift, open_margin = _discrimination(accept + judge.unsure[rows], y, w)
+        _, open_lift, open_margin = discrimination(accept + judge.unsure[rows], y, w)
         lift = replace(lift, high=max(lift.high, open_lift.high))
         margin = replace(margin, high=max(margin.high, open_margin.high))
 
@@ -111,7 +115,11 @@ def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray) -> tuple[Jud
         f"its margin is {margin.value:.0%} of a perfect judge's, under {MIN_MARGIN:.0%}": margin.high < MIN_MARGIN,
     }
     misses = [reason for reason, missed in checks.items() if missed]
-    if misses:
+    margin_missed = len(misses) == 1 and margin.high < MIN_MARGIN and lift.value >= MIN_LIFT
+    if margin_missed:
+        status = "inconclusive"
+        reason = f"{misses[0]}. A second judge or a review will tell bad labels from a bad judge"
+    elif misses:
         status, reason = "failed", "; ".join(misses)
     elif lift.low >= MIN_LIFT and margin.low >= MIN_MARGIN:
         status, reason = "certified", ""
@@ -121,7 +129,7 @@ def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray) -> tuple[Jud
         status, reason = "inconclusive", "it is often unsure; describe the classes, or merge those that overlap"
     else:
         status, reason = "inconclusive", "too few rows, or too close to a floor, to say"
-    floors = replace(
+    return replace(
         base,
         status=status,
         reason=reason,
@@ -131,31 +139,32 @@ def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray) -> tuple[Jud
         sibling_acceptance=_sibling(accept, y, w),
         margin=recorded - size / classes,
         mean_set_size=size,
+        margin_missed=margin_missed,
     )
-    return floors, len(misses) == 1 and margin.high < MIN_MARGIN and lift.value >= MIN_LIFT
 
 
-def _discrimination(accept: csr_array, y: np.ndarray, w: np.ndarray) -> tuple[float, _Bounded, _Bounded]:
+def discrimination(accept: csr_array, y: np.ndarray, w: np.ndarray) -> tuple[float, Bounded, Bounded]:
     """Shuffled acceptance; (recorded - shuffled) / (1 - shuffled); and margin / (1 - 1/K).
 
-    Bounds come from each row's influence on the ratio, widened by what Wilson's interval allows a judge
-    with no variance at all, so that a handful of perfect rows certifies nobody.
+    Bounds come from each row's influence on the ratio (the delta method) in a score test, so
+    that a handful of perfect rows certifies nobody.
     """
     classes = accept.shape[1]
     hit, frequency, accepted = at(accept, y), np.bincount(y, w, classes), accept.T @ w
     recorded, shuffled = float(w @ hit), float(frequency @ accepted)
-    slack = Z**2 / (1 / (w @ w) + Z**2)
+    one_row = 1 / (1 / (w @ w) + Z**2)  # the weight of an error that the rows happen not to hold
 
-    def bounded(value: float, influence: np.ndarray, room: float) -> _Bounded:
-        half = float(np.hypot(Z * np.linalg.norm(w * (influence - w @ influence)), slack)) / room
-        return _Bounded(value, value - half, value + half)
+    def bounded(value: float, influence: np.ndarray, room: float) -> Bounded:
+        variance = np.sum((w * (influence - w @ influence)) ** 2)
+        half = float(score_reach(variance, one_row)) / room
+        return Bounded(value, value - half, value + half)
 
     gain = hit - sizes(accept) / classes
     margin = bounded(float(w @ gain) / (1 - 1 / classes), gain, 1 - 1 / classes)
     if frequency.max() > 1 - 1e-9:  # with one recorded label, shuffling changes nothing
-        return shuffled, _Bounded(0, -np.inf, np.inf), margin
+        return shuffled, Bounded(0, -np.inf, np.inf), margin
     if shuffled > 1 - 1e-9:
-        return 1.0, _Bounded(0, 0, 0), margin
+        return 1.0, Bounded(0, 0, 0), margin
     lift = (recorded - shuffled) / (1 - shuffled)
     return (shuffled, bounded(lift, hit - (1 - lift) * (accept @ frequency + accepted[y]), 1 - shuffled), margin)
 

@@ -1,10 +1,14 @@
 """Intervals for shares. All are 95% and two-sided."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from scipy.special import gammaincinv
 
 Z = 1.959964
+# Up to this many events, Wilson's lower bound is too high: at half an expected event it covers only 91%.
+_FEW_EVENTS = 3.5
 
 
 @dataclass(frozen=True)
@@ -19,24 +23,52 @@ class Rate:
     def of(cls, rate: float, low: float, high: float) -> "Rate":
         return cls(None, None, None) if np.isnan(rate) else cls(float(rate), float(low), float(high))
 
+    @property
+    def width(self) -> float:
+        """With no row to go by, the share could be anything."""
+        return 1.0 if self.low is None or self.high is None else self.high - self.low
 
-def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+
+def ratio(top: Any, bottom: Any) -> np.ndarray:
     """top / bottom, NaN where bottom is 0."""
     return np.asarray(top / np.where(bottom > 0, bottom, np.nan))
 
 
-def wilson(share: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Wilson's score interval, which keeps its width at 0 and 1."""
-    k = ratio(np.asarray(Z**2), np.asarray(rows))
+def wilson(share: Any, rows: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Wilson's score interval, which keeps its width at 0 and 1.
+
+    Near either end it takes the Poisson bound instead: the "modified Wilson" of Brown, Cai and DasGupta (2001).
+    """
+    return _wilson_low(share, rows), 1 - _wilson_low(1 - share, rows)
+
+
+def _wilson_low(share: Any, rows: Any) -> np.ndarray:
+    k = ratio(Z**2, rows)
     centre = (share + k / 2) / (1 + k)
     half = np.sqrt(k * np.clip(share * (1 - share), 0, None) + k**2 / 4) / (1 + k)
-    return np.clip(centre - half, 0, share), np.clip(centre + half, share, 1)
+    events = share * rows
+    poisson = ratio(gammaincinv(np.maximum(events, 1e-9), 0.05), rows)
+    low = np.where(events <= _FEW_EVENTS, np.minimum(centre - half, poisson), centre - half)
+    return np.clip(low, 0, share)
+
+
+def score_reach(variance: Any, growth: Any) -> np.ndarray:
+    """How far the truth can lie from an estimate, if lying d away would add d * `growth` to its variance.
+
+    This inverts a score test, d² = Z² (variance + d * growth). With no variance at all it is still Z² * growth,
+    so a sample that happens to hold no error has width.
+    """
+    return np.asarray(Z**2 * growth / 2 + np.sqrt(Z**4 * growth**2 / 4 + Z**2 * variance))
 
 
 def weighted_shares(
-    hit: np.ndarray, weight: np.ndarray, domain: np.ndarray, domains: int
+    hit: np.ndarray, weight: np.ndarray, domain: np.ndarray, domains: int, heaviest: float = 0.0
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The weighted share of hits in each domain, and Kish's effective number of rows behind it."""
+    """The weighted share of hits in each domain, and the effective number of rows behind it.
+
+    That number is the total weight over the `heaviest` that any row could have had, drawn or not. Kish's would be
+    larger, and holds only if hits do not gather on heavy rows, which is what a misleading screen makes them do.
+    """
     total = np.bincount(domain, weight, domains)
-    share = ratio(np.bincount(domain, weight * hit, domains), total)
-    return np.minimum(share, 1), np.nan_to_num(ratio(total**2, np.bincount(domain, weight**2, domains)))
+    share = np.minimum(ratio(np.bincount(domain, weight * hit, domains), total), 1)
+    return share, np.nan_to_num(ratio(total, max(heaviest, weight.max(initial=0))))

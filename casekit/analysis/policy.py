@@ -61,6 +61,7 @@ def divergences(
     group: np.ndarray,
     groups: Sequence[str],
     names: Sequence[str],
+    heaviest: float,
 ) -> list[Divergence]:
     """How groups file the rows where both classes of a pair are acceptable, for the heaviest pairs.
 
@@ -68,18 +69,18 @@ def divergences(
     correction), and `p` is the smallest, times the number of tests.
     """
     graph = np.triu(co_occurrence(consensus, weight))
-    heaviest = np.argsort(-graph, axis=None, kind="stable")[: min(_MOST_PAIRS, np.count_nonzero(graph))]
+    pairs = np.argsort(-graph, axis=None, kind="stable")[: min(_MOST_PAIRS, np.count_nonzero(graph))]
     columns = consensus.tocsc()
     with_class = np.split(columns.indices, columns.indptr[1:-1])
     tables, tests = [], 0
-    for a, b in zip(*np.unravel_index(heaviest, graph.shape), strict=True):
+    for a, b in zip(*np.unravel_index(pairs, graph.shape), strict=True):
         rows = np.intersect1d(with_class[a], with_class[b], assume_unique=True)
         rows = rows[weight[rows] > 0]
         y, w, g = labels[rows], weight[rows], group[rows]
         counts = np.bincount(g, minlength=len(groups))
         if (counts >= _MIN_ROWS).sum() < 2:
             continue
-        filed = [weighted_shares(y == k, w, g, len(groups)) for k in (a, b)]
+        filed = [weighted_shares(y == k, w, g, len(groups), heaviest) for k in (a, b)]
         bounds = [(share, *wilson(share, size)) for share, size in filed]
         filings = [
             Filing(groups[i], int(counts[i]), *(Rate.of(r[i], low[i], high[i]) for r, low, high in bounds))
@@ -116,13 +117,14 @@ def suspect_mappings(
     natives: Sequence[str],
     rules: Sequence[str | None],
     names: Sequence[str],
+    heaviest: float,
 ) -> list[Suspect]:
     """Native categories with a third or more of their rows rejected, and more than the corpus's rate explains.
 
     They are ranked by the lower bound of that share. `rules` has the rule that fired for each category.
     """
     pairs, mapping = np.unique(native.astype(np.int64) * len(names) + labels, return_inverse=True)
-    share, rows = weighted_shares(votes.unsupported, weight, mapping, len(pairs))
+    share, rows = weighted_shares(votes.unsupported, weight, mapping, len(pairs), heaviest)
     low, high = wilson(share, rows)
     mass, rejected = np.bincount(mapping, weight), weight * votes.unsupported
     others = (rejected.sum() - np.bincount(mapping, rejected) + 1) / (mass.sum() - mass + 2)

@@ -41,6 +41,20 @@ class Votes:
     def undecided(self) -> np.ndarray:
         return self.verdict == Verdict.UNDECIDED
 
+    @property
+    def supported(self) -> np.ndarray:
+        return self.verdict == Verdict.SUPPORTED
+
+    @property
+    def failed(self) -> np.ndarray:
+        """Rows on which every judge that was asked failed."""
+        return self.asked & ~self.judged
+
+    @property
+    def doubted(self) -> np.ndarray:
+        """Rows whose label may be wrong for all that the judges said: unsupported, undecided or failed."""
+        return self.asked & ~self.supported
+
     def take(self, rows: np.ndarray) -> "Votes":
         return Votes(**{name: values[rows] for name, values in vars(self).items()})
 

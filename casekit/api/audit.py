@@ -9,9 +9,10 @@ import pandas as pd
 from casekit.analysis.intervals import Rate
 from casekit.analysis.neighbours import filed_alike
 from casekit.analysis.policy import Divergence, Suspect, divergences, suspect_mappings
-from casekit.analysis.rates import Breakdown, rates
+from casekit.analysis.rates import Breakdown, observed_rates
 from casekit.analysis.sets import sizes
 from casekit.analysis.votes import Verdict
+from casekit.analysis.waves import cluster_effect
 from casekit.api.panel import Panel
 from casekit.api.review import HumanCheck, human_check
 from casekit.corpus.keys import uniform
@@ -23,14 +24,20 @@ VERDICTS = pd.array([verdict.name.lower() for verdict in Verdict], dtype="str")
 
 @dataclass(frozen=True)
 class Headline:
-    """The rate. `scope` says what its interval is about: "this file" after a sample, else "rows like these"."""
+    """The rate. `scope` says what its interval is about: "this file" after a sample, else "rows like these".
+
+    `failed` counts the rows on which every judge failed. `spent` says that edits have used up the sample.
+    """
 
     rows: int
     judged: int
+    failed: int
     unsupported: Rate
     undecided: float | None
     multi_label: float | None
     scope: str
+    measured: bool
+    spent: bool
     voters: list[str]
     human: HumanCheck | None
     dropped: dict[str, int]
@@ -52,24 +59,33 @@ class Audit(Headline):
 
 def headline(panel: Panel) -> Headline:
     corpus = panel.corpus
-    [overall] = _rates(panel, np.zeros(len(corpus), dtype=np.int64), ["all"])
+    [overall] = _rates(panel, None)
+    human = human_check(panel)
     notes = panel.notes
     if panel.local_only and not panel.problem:
         notes.append(
             "This rate is the local judge's alone, and its own mistakes count as unsupported labels. Before you "
             "publish it, check a sample with hosted judges (`judge --sample`) or with people (`review`)."
         )
+    if human and human.spent:
+        notes.append(
+            "The review's sample is spent: so many rows without an answer were changed, added or deleted that its "
+            "interval is at least twice as wide. `casekit review --out` renews it, and keeps every answer."
+        )
     if corpus.unmatched:
         notes.append(f"No rule matched these categories, so their rows are left out: {listed(corpus.unmatched, 10)}.")
     return Headline(
         rows=len(corpus),
         judged=overall.judged,
+        failed=int(panel.votes.failed.sum()),
         unsupported=overall.unsupported,
         undecided=overall.undecided,
         multi_label=overall.multi_label,
         scope="this file" if panel.draw else "rows like these",
+        measured=panel.measured or bool(human and human.corrected.rate is not None and not human.spent),
+        spent=panel.spent,
         voters=[judge.name for judge in panel.voters if judge.answered.any()],
-        human=human_check(panel),
+        human=human,
         dropped=corpus.dropped,
         notes=notes,
         ok=panel.ok,
@@ -93,7 +109,7 @@ class Auditor:
     def audit(self) -> Audit:
         panel, corpus = self.panel, self.corpus
         votes, weight, names = panel.final, panel.weight, corpus.rubric.names
-        by = {key: _rates(panel, *corpus.levels(key)) if key in corpus.rows else [] for key in ("group", "native")}
+        by = {key: _rates(panel, key) if key in corpus.rows else [] for key in ("group", "native")}
         causes, suspects = {}, []
         if (rejected := weight * votes.unsupported).any():
             share = float(np.average(self._policy, weights=rejected))
@@ -102,14 +118,16 @@ class Auditor:
             native, natives = corpus.levels("native")
             first = np.unique(native, return_index=True)[1]
             rules = corpus.rows["rule"].iloc[first].tolist() if "rule" in corpus.rows else [None] * len(natives)
-            suspects = suspect_mappings(votes, corpus.labels, weight, native, natives, rules, names)
+            suspects = suspect_mappings(votes, corpus.labels, weight, native, natives, rules, names, panel.heaviest)
         return Audit(
             **vars(headline(panel)),
             by_group=by["group"],
-            by_class=_rates(panel, corpus.labels, names),
+            by_class=_rates(panel, "label"),
             by_native=by["native"],
             causes=causes,
-            divergence=divergences(votes.consensus, corpus.labels, weight, *corpus.levels("group"), names),
+            divergence=divergences(
+                votes.consensus, corpus.labels, weight, *corpus.levels("group"), names, panel.heaviest
+            ),
             suspect_mappings=suspects,
         )
 
@@ -125,15 +143,20 @@ class Auditor:
             route=pd.array(["", "auto", "person"], dtype="str").take(route),
             source=self.panel.source,
         )
-        return found.join(rows[[key for key in ("group", "native", "rule", "split") if key in rows]])
+        carried = [key for key in ("group", "native", "rule", "split") if key in rows]
+        return found.join(rows[carried]).set_axis(self.corpus.index)
 
 
-def _rates(panel: Panel, domain: np.ndarray, names: list[str]) -> list[Breakdown]:
-    if panel.draw and not panel.problem:  # rows that came after the draw go to a domain that is thrown away
-        domain = np.where(panel.draw.probability > 0, domain, len(names))
-        return rates(panel.votes, domain, [*names, ""], panel.sample)[:-1]
-    effect = 1.0
-    if panel.left and panel.votes.judged.any():  # copies of a text are judged together, so they count less
-        copies = pd.Series(panel.corpus.text_keys[panel.votes.judged]).value_counts().to_numpy()
-        effect = float((copies**2).sum() / copies.sum())
-    return rates(panel.votes, domain, names, design_effect=effect)
+def _rates(panel: Panel, column: str | None) -> list[Breakdown]:
+    """By the values of a column, or overall."""
+    corpus = panel.corpus
+    domain, names = (corpus.labels, corpus.rubric.names) if column == "label" else corpus.levels(column or "")
+    if panel.draw and panel.survey:
+        return (
+            panel.survey.rates(domain, panel.draw.domain_then(column, names), names)
+            if column
+            else [panel.survey.overall]
+        )
+    unfinished = panel.left and panel.votes.judged.any()
+    effect = cluster_effect(corpus.text_keys[panel.votes.judged]) if unfinished else 1.0
+    return observed_rates(panel.votes, domain, names, effect)

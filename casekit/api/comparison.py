@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import spearmanr
 
-from casekit.analysis.scores import METRICS, Difference, Predictions, Scores, difference, tally
+from casekit.analysis.scores import Difference, Scores, difference, scores_of
+from casekit.analysis.tallies import METRICS, Predictions, tally
 from casekit.api.panel import Panel
 from casekit.api.score import group_rows, scored
 from casekit.training.protocols import distances
@@ -127,7 +128,8 @@ class Comparer:
         return scored(self._panel, self._votes, self._labels, predicted)
 
     def _scores(self, name: str, predicted: np.ndarray, rows: np.ndarray) -> Scores:
-        return tally([self._scored(predicted)], rows, self._width, self._seed)[0].scores(name)
+        [own] = tally([self._scored(predicted)], rows, self._width, self._seed)
+        return scores_of(name, own)
 
     def _pair(
         self,

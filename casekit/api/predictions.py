@@ -37,7 +37,8 @@ def load_predictions(corpus: Corpus, store: Store, files: Sequence[Path] = ()) -
     for name in store.names("predictions/"):
         stored = store.get(name)
         if stored and stored["classes"].tolist() == corpus.rubric.names:
-            at = pd.Index(stored["keys"]).get_indexer(_keys(corpus))
+            index = pd.Index(stored["keys"])
+            at = np.max([index.get_indexer(_keys(corpus, keys)) for keys in corpus.row_key_versions], axis=0)
             if (at >= 0).any():
                 predicted[name.partition("/")[2]] = np.where(at >= 0, stored["predicted"][at], -1)
     return Models(predicted, notes)
@@ -47,14 +48,14 @@ def save_predictions(corpus: Corpus, store: Store, name: str, predicted: np.ndar
     made = predicted >= 0
     store.put(
         f"predictions/{name}",
-        {"keys": _keys(corpus)[made], "predicted": predicted[made], "classes": corpus.rubric.names},
+        {"keys": _keys(corpus, corpus.row_keys)[made], "predicted": predicted[made], "classes": corpus.rubric.names},
     )
 
 
-def _keys(corpus: Corpus) -> np.ndarray:
+def _keys(corpus: Corpus, row_keys: np.ndarray) -> np.ndarray:
     """A row that moves to another group loses its prediction: that group's rows may have trained the model."""
     codes, names = corpus.levels("group")
-    return scramble(corpus.row_keys, keys_of(names)[codes])
+    return scramble(row_keys, keys_of(names)[codes])
 
 
 def _codes(name: str, column: pd.Series, rubric: Rubric) -> np.ndarray:

@@ -15,8 +15,8 @@ from casekit.api.predictions import Models
 from casekit.api.score import Leaderboard, leaderboard
 from casekit.api.transfer import Transfer, last_transfer
 from casekit.corpus.config import Hosted, JudgeSpec, Local
+from casekit.corpus.masking import mask
 from casekit.corpus.rubric import Rubric
-from casekit.corpus.text import mask
 from casekit.judges.answers import Answers, State
 from casekit.judges.local import model_names
 
@@ -25,7 +25,10 @@ _MOST_FLAGGED = 2000
 
 @dataclass(frozen=True)
 class Report:
-    """`flagged` has the least supported rows, masked, with each judge's set under `sets`."""
+    """`flagged` has the least supported rows, masked, with each judge's set under `sets`.
+
+    `private_names` says that some groups or categories are named by a private detail, such as an e-mail address.
+    """
 
     audit: Audit
     floors: Floors
@@ -34,6 +37,7 @@ class Report:
     leaderboard: Leaderboard | None
     transfer: Transfer | None
     flagged: pd.DataFrame
+    private_names: bool
     flagged_total: int
     rubric: Rubric
     provenance: dict[str, str]
@@ -44,7 +48,8 @@ def gather(panel: Panel, models: Models, seed: int) -> Report:
     flagged = np.flatnonzero(panel.final.unsupported | panel.final.undecided)
     shown = flagged[np.argsort(panel.final.support[flagged], kind="stable")[:_MOST_FLAGGED]]
     rows = auditor.rows().iloc[shown]
-    ids = rows["id"].mask(rows["id"].str.contains("@"), mask(rows["id"]))  # a long number here is just an id
+    private = {key: mask(rows[key]) for key in ("text", "id", "group", "native") if key in rows}
+    names = pd.Series([*corpus.levels("group")[1], *corpus.levels("native")[1], *corpus.unmatched], dtype="str")
     judges = {judge.name: _sets(judge, shown, corpus.rubric) for judge in panel.judges + panel.reviewers}
     sets = [{name: own[i] for name, own in judges.items() if own[i]} for i in range(len(shown))]
     chosen = [spec for spec in corpus.config.judges if spec.name in judges]
@@ -56,7 +61,7 @@ def gather(panel: Panel, models: Models, seed: int) -> Report:
             f"{name} {version(name)}"
             for name in ("casekit", "litellm", "sentence-transformers", "scikit-learn", "numpy")
         ),
-        "Seed": str(seed) + (f"; the sample's seed {panel.draw.seed}" if panel.draw else ""),
+        "Seed": str(seed) + (f"; the sample's seed {panel.draw.draw.terms.seed}" if panel.draw else ""),
         "Written": date.today().isoformat(),
     }
     return Report(
@@ -68,7 +73,8 @@ def gather(panel: Panel, models: Models, seed: int) -> Report:
         },
         leaderboard=leaderboard(panel, models, seed) if models.predicted else None,
         transfer=last_transfer(panel),
-        flagged=rows.assign(text=mask(rows["text"]), id=ids, sets=sets),
+        flagged=rows.assign(**private, sets=sets),
+        private_names=bool((mask(names) != names).any()),
         flagged_total=len(flagged),
         rubric=corpus.rubric,
         provenance=provenance,

@@ -1,93 +1,168 @@
 """Human review: drawing a sheet's rows, taking answers back, and correcting the rate to people's standard."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from casekit.analysis.estimate import Sample
 from casekit.analysis.floors import Agreement, agreement
 from casekit.analysis.intervals import Rate
-from casekit.analysis.rates import rates
 from casekit.analysis.reliability import krippendorff_alpha
 from casekit.api.panel import Panel
-from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import uniform
+from casekit.corpus.masking import mask
 from casekit.corpus.names import fold
-from casekit.corpus.text import mask
 from casekit.errors import InputError
 from casekit.judges.answers import Answers
 from casekit.judges.human import item_names, read_sheet
-from casekit.runs.draws import Draw, screen_doubt
-from casekit.runs.store import Store
+from casekit.progress import log
+from casekit.runs import shelf
+from casekit.runs.draws import Draw, Terms
+from casekit.runs.placement import Placement
+from casekit.runs.store import Review, Store
 
 
 @dataclass(frozen=True)
 class HumanCheck:
-    """`corrected` estimates the rate that the reviewers would give on every row that the judges stand for."""
+    """`corrected` estimates the rate that the reviewers would give on every row that the judges stand for.
+
+    `set_aside` counts, by reason, the answers that cannot be used.
+    """
 
     reviewers: list[str]
     drawn: int
     reviewed: int
     corrected: Rate
+    spent: bool
+    set_aside: dict[str, int]
     alpha: float | None
     agreement: list[Agreement]
 
 
 def draw_review(panel: Panel, size: int, seed: int | None) -> pd.DataFrame:
-    """The items and masked texts for a sheet, in random order so that any part of it is a fair sample."""
-    corpus, store = panel.corpus, panel.store
+    """The items and masked texts for a sheet, in random order so that any part of it is a fair sample.
+
+    Another seed gives further rows of the same draw, so that the answers on every sheet count.
+    """
+    corpus = panel.corpus
     if size < 1:
         raise InputError("--rows is a number of rows, 1 or more.")
-    first = panel.sample or Sample(panel.votes.judged, np.ones(len(corpus)), np.zeros(len(corpus)))
-    inside, doubt = panel.draw.probability > 0 if panel.draw else first.seen, 1 - panel.votes.support
-    if panel.problem:  # people can give a rate where no judge can
-        inside = np.ones(len(corpus), dtype=bool)
-        first, doubt = Sample(inside, np.ones(len(corpus)), first.guess), screen_doubt(panel.screen, corpus.labels)
-    # People disagree even with a unanimous panel, so no guess is taken as certain.
-    draw = Draw.grow("review", corpus, store, size, np.where(first.seen, 0.1 + 0.8 * doubt, np.nan), seed)
-    # How these rows came to be judged is kept as it is now, since the panel's sample may grow later.
-    Draw("review-frame", 0, corpus.row_keys, first.probability * inside, first.guess).save(store)
-    draw.save(store)
-    rows = np.flatnonzero(draw.drawn)
-    rows = rows[np.argsort(uniform(corpus.text_keys[rows], "sheet", draw.seed))]
+    if seed is None:
+        seed = panel.review.draw.terms.seed if panel.review else 0
+    draw = _review_draw(panel, seed).grown(size, seed)
+    shelf.save_draw(draw, corpus.owner, panel.store)
+    placed = Placement(draw, corpus)
+    own_waves = [wave for wave, own in enumerate(draw.terms.wave_seeds) if own == seed]
+    rows = np.flatnonzero(placed.today(np.isin(draw.wave, own_waves)))
+    rows = rows if len(rows) else np.flatnonzero(placed.drawn)[:size]  # all are drawn: a second opinion, then
+    rows = rows[np.argsort(uniform(corpus.source_keys[rows], "sheet", seed))]
     sheet = pd.DataFrame(
-        {"item": item_names(corpus.text_keys[rows]), "text": mask(corpus.rows["text"].iloc[rows]).array}
+        {"item": item_names(corpus.source_keys[rows]), "text": mask(corpus.rows["text"].iloc[rows]).array}
     )
     return sheet.drop_duplicates("item")
 
 
-def take_back(corpus: Corpus, store: Store, path: Path, reviewer: str | None) -> int:
+def _review_draw(panel: Panel, seed: int) -> Draw:
+    """The draw so far, with the rows added since; or a fresh one if it is spent."""
+    corpus, votes, earlier, survey = panel.corpus, panel.votes, panel.review, panel.review_survey
+    doubt = np.where(votes.judged, 1 - votes.support, panel.screen_doubt)
+    guess = 0.1 + 0.8 * doubt  # people disagree even with a unanimous panel, so no guess is taken as certain
+    inside, first_phase = _first_phase(panel)
+    if earlier and survey and not replace(survey, inside=survey.inside & ~earlier.added).spent:
+        draw = earlier.draw
+        if first_phase and not draw.rows["first_seen"].all() and earlier.unchanged.sum() == len(draw.rows):
+            draw = _following(earlier, first_phase, guess)
+        return draw.extended(corpus, earlier.added & inside, guess=guess)
+    round_ = earlier.draw.terms.round + 1 if earlier else 0
+    terms = Terms("review", seed, round_, partial=not inside.all(), classes=corpus.rubric.names)
+    certain = panel.human.judged & first_phase.get("first_seen", True)
+    return Draw.start(terms, corpus, inside, certain, guess=guess, **first_phase)
+
+
+def _first_phase(panel: Panel) -> tuple[np.ndarray, dict[str, Any]]:
+    """The rows that a review stands for and, if the panel saw only a sample of them, how that was drawn."""
+    draw, survey, every = panel.draw, panel.survey, np.ones(len(panel.corpus), dtype=bool)
+    if panel.problem:  # people can give a rate where no judge can
+        return every, {}
+    if not draw or not survey:
+        return panel.votes.asked, {}
+    if draw.edited or survey.new.any():  # once corrected, the panel's rows are better than the rest
+        return every, {}
+    first = survey.sample
+    columns = {"first_seen": first.seen, "first_probability": first.probability, "first_guess": first.guess}
+    return survey.inside, {name: draw.today(values) for name, values in columns.items()}
+
+
+def _following(review: Placement, first_phase: dict[str, Any], guess: np.ndarray) -> Draw:
+    """The review's draw over a panel's sample that has grown since. A sample drawn anew is not followed."""
+    rows = review.draw.rows.copy()
+    at = review.origin[~review.added]
+    before = rows["first_seen"].to_numpy()[at]
+    now = {name: values[~review.added] for name, values in first_phase.items()}
+    if (now["first_seen"] | ~before).all() and (now["first_probability"] > 0).all():
+        for name, values in now.items():
+            rows.loc[at, name] = values
+        rows.loc[at[~before], "guess"] = guess[~review.added][~before]
+    return replace(review.draw, rows=rows)
+
+
+def take_back(panel: Panel, path: Path, reviewer: str | None) -> int:
     """Store a sheet's answers, and return how many there were."""
-    answers = read_sheet(path, corpus.rubric, reviewer)
-    if not np.isin([text for _, text, _ in answers], corpus.text_keys).any():
-        raise InputError(f"{path}: none of its items is a text of this corpus. Was it drawn from another one?")
-    spelt = {fold(name): name for name, *_ in store.reviews()}
+    corpus, store = panel.corpus, panel.store
+    sheet = read_sheet(path, corpus.rubric, reviewer)
+    known = [corpus.source_keys, *([panel.review.draw.rows["text"].to_numpy()] if panel.review else [])]
+    ours = np.isin(sheet.items, np.concatenate(known))
+    # A sheet that went out under format 1 with `mask` on names its texts by their keys of that time.
+    old_keys = {} if ours.all() else dict(zip(corpus.format_1_keys.tolist(), corpus.source_keys.tolist(), strict=True))
+    ours |= np.isin(sheet.items, list(old_keys))
+    if 2 * ours.sum() <= len(ours):
+        raise InputError(
+            f"{path}: only {ours.sum():,} of its {len(ours):,} items are texts of this corpus, so nothing was "
+            "stored. If it was drawn from another one, name that one's YAML file."
+        )
+    if not ours.all():
+        log.warning("%s: %s of its texts are not in this corpus.", path, f"{(~ours).sum():,}")
+
+    # A class that was added while the sheet was out is not one that its reviewer turned down.
+    at_first = panel.review.draw.terms.classes if panel.review else []
+    shown = [*(at_first or corpus.rubric.names), *sheet.classes, *(name for *_, own in sheet.answers for name in own)]
+    offered = json.dumps([corpus.rubric.names[k] for k in sorted(set(map(corpus.rubric.find, shown)) - {-1})])
+    spelt = {fold(review.reviewer): review.reviewer for review in store.reviews()}
     store.add_reviews(
-        [(spelt.setdefault(fold(who), who), text, names) for who, text, names in answers], corpus.rubric.names
+        Review(spelt.setdefault(fold(who), who), old_keys.get(text, text), json.dumps(names), offered, corpus.owner)
+        for who, text, names in sheet.answers
     )
-    return len(answers)
+    return len(sheet.answers)
+
+
+def hand_on(panel: Panel, to: Store, owner: str) -> None:
+    """Copy people's answers and their draw to the store of a corpus that is derived from this one."""
+    own = [review for review in panel.store.reviews() if review.owner in (None, panel.corpus.owner)]
+    if own:
+        to.add_reviews(review._replace(owner=review.owner if review.owner is None else owner) for review in own)
+    if panel.review:
+        shelf.save_draw(panel.review.draw, owner, to)
 
 
 def human_check(panel: Panel) -> HumanCheck | None:
-    corpus, people = panel.corpus, panel.human
-    if not panel.reviewers:
+    people, survey = panel.human, panel.review_survey
+    if not people.judged.any() and not (survey and survey.then.judged.any()):
         return None
-    draw, frame = (Draw.load(name, corpus, panel.store) for name in ("review", "review-frame"))
-    corrected, weight, drawn = Rate(None, None, None), people.judged.astype(float), 0
-    if draw and frame and (draw.drawn & people.judged).any():
-        inside = frame.probability > 0
-        first = Sample(inside & (draw.probability > 0), np.where(inside, frame.probability, 1), frame.guess)
-        second = draw.sample(people.judged & inside)
-        corrected = rates(people, np.where(inside, 0, 1), ["all", ""], first, second)[0].unsupported
-        weight, drawn = second.seen / first.probability / second.probability, int(draw.drawn.sum())
+    corrected, weight = Rate(None, None, None), people.judged.astype(float)
+    if panel.review and survey and survey.overall.unsupported.rate is not None:
+        corrected = survey.overall.unsupported
+        weight = np.maximum(weight, people.judged * panel.review.today(survey.weight))
     together = Answers("reviewers", "human", people.judged.astype(np.int8), people.consensus)
     return HumanCheck(
         reviewers=[person.name for person in panel.reviewers],
-        drawn=drawn,
-        reviewed=int(np.count_nonzero(weight)),
+        drawn=int(panel.review.draw.drawn.sum()) if panel.review else 0,
+        reviewed=int(people.judged.sum()),
         corrected=corrected,
+        spent=bool(survey and survey.spent),
+        set_aside=panel.set_aside,
         alpha=krippendorff_alpha(panel.reviewers, weight),
         agreement=[pair for judge in panel.judges if (pair := agreement(judge, together, weight))],
     )

@@ -8,23 +8,19 @@ from itertools import combinations
 import numpy as np
 
 from casekit.analysis.intervals import Rate, weighted_shares, wilson
-from casekit.analysis.scores import (
-    Difference,
-    Predictions,
-    Scores,
-    Tally,
-    bounds,
-    difference,
-    mean_of,
-    tally,
-)
+from casekit.analysis.scores import Difference, Scores, difference, f1_bounds, mean_of, scores_of
 from casekit.analysis.sets import at, sizes
+from casekit.analysis.tallies import Predictions, Tally, tally
 from casekit.analysis.votes import Votes
 from casekit.api.panel import Panel
 from casekit.api.predictions import Models
 from casekit.corpus.names import fold_header
 from casekit.errors import InputError
 
+EDITED_SAMPLE = (
+    "For defensible scores the sample is spent: its rows were corrected and the others were not. "
+    "`casekit judge --sample N --seed S` with a new seed draws afresh, and keeps every answer."
+)
 _MOST_GROUPS = 50
 _MOST_COMPARED = 10
 
@@ -66,7 +62,8 @@ class Leaderboard:
 def scored(panel: Panel, votes: Votes, labels: np.ndarray, predicted: np.ndarray) -> Predictions:
     """A row whose judges all failed has an empty set, so it is scored strictly."""
     defensible = (predicted == labels) | (at(votes.consensus, predicted) > 0)
-    return Predictions(labels, predicted, defensible, panel.row_weight * votes.asked, panel.draw is not None)
+    weight = panel.row_weight * votes.asked * panel.representative
+    return Predictions(labels, predicted, defensible, weight, panel.draw is not None, panel.heaviest)
 
 
 def leaderboard(panel: Panel, models: Models, seed: int) -> Leaderboard:
@@ -91,6 +88,8 @@ def leaderboard(panel: Panel, models: Models, seed: int) -> Leaderboard:
             first, second = tally([each[a], each[b]], both, width, seed)
             differences.append(difference(a, b, first, second))
 
+    if not panel.representative:
+        notes.append(EDITED_SAMPLE)
     for result in results:
         if result.also_judge:
             notes.append(
@@ -102,7 +101,7 @@ def leaderboard(panel: Panel, models: Models, seed: int) -> Leaderboard:
         notes.append(f"Paired differences cover the best {_MOST_COMPARED} models.")
     if len(corpus.levels("group")[1]) > (most := _most_groups(width)):
         notes.append(f"Scores by group, and their mean, cover the {most} largest groups.")
-    majority = floor.scores(f"always {corpus.rubric.names[commonest]}")
+    majority = scores_of(f"always {corpus.rubric.names[commonest]}", floor)
     return Leaderboard(results, majority, differences, notes, panel.ok)
 
 
@@ -128,19 +127,19 @@ def _model(panel: Panel, name: str, model: Predictions, width: int, seed: int) -
         groups = {g: tally([model], own, width, seed + i + 1)[0] for i, (g, own) in enumerate(members.items())}
         rest = rows[~np.isin(rows, np.concatenate(list(members.values())), kind="table")]
         total = reduce(Tally.plus, [*groups.values(), *(tally([model], rest, width, seed) if len(rest) else [])])
-        without = [total.plus(own, -1).scores(g) for g, own in groups.items()]
+        without = [scores_of(g, total.plus(own, -1)) for g, own in groups.items()]
 
     correct, y = (model.predicted == model.labels)[rows], model.labels[rows]
     size = np.minimum(sizes(panel.final.consensus)[rows], 2)
-    by_size = _shares(correct, panel.weight[rows], size, 3)
+    by_size = _shares(correct, panel.weight[rows] * panel.representative, size, 3, panel.heaviest)
     strict = _shares(correct, np.ones(len(rows)), y, panel.classes)
-    lenient = _shares(model.defensible[rows], model.weight[rows], y, panel.classes)
-    f1, involved = pooled.f1(), (pooled.recorded + pooled.predicted - pooled.hits)[0]
+    lenient = _shares(model.defensible[rows], model.weight[rows], y, panel.classes, panel.heaviest)
+    f1, (f1_low, f1_high) = pooled.f1(), f1_bounds(pooled)
     classes = [
         ClassScore(
             label,
             int(pooled.recorded[0, k]),
-            Rate(float(f1[0, k]), *bounds(f1[:, k], involved[k])),
+            Rate.of(f1[0, k], f1_low[k], f1_high[k]),
             strict[k],
             lenient[k],
         )
@@ -148,14 +147,14 @@ def _model(panel: Panel, name: str, model: Predictions, width: int, seed: int) -
         if np.isfinite(f1[0, k])
     ]
     return ModelScores(
-        **vars(pooled.scores(name)),
+        **vars(scores_of(name, pooled)),
         missing=len(model.labels) - len(rows),
         off_list=int((model.predicted >= panel.classes).sum()),
         never_asked=int((model.weight[rows] == 0).sum()),
         also_judge=also_judge(panel, name),
         single_label_accuracy=by_size[1],
         multi_label_accuracy=by_size[2],
-        groups=[own.scores(g) for g, own in groups.items()],
+        groups=[scores_of(g, own) for g, own in groups.items()],
         group_mean=mean_of("group mean", list(groups.values())) if groups else None,
         without=without,
         classes=classes,
@@ -179,6 +178,6 @@ def also_judge(panel: Panel, model: str) -> str | None:
     return None
 
 
-def _shares(hit: np.ndarray, weight: np.ndarray, domain: np.ndarray, domains: int) -> list[Rate]:
-    share, rows = weighted_shares(hit, weight, domain, domains)
+def _shares(hit: np.ndarray, weight: np.ndarray, domain: np.ndarray, domains: int, heaviest: float = 1.0) -> list[Rate]:
+    share, rows = weighted_shares(hit, weight, domain, domains, heaviest)
     return [Rate.of(*values) for values in zip(share, *wilson(share, rows), strict=True)]

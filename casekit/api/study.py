@@ -24,7 +24,7 @@ from casekit.errors import InputError
 from casekit.files import check_output
 from casekit.output import files
 from casekit.runs.buying import Spending
-from casekit.runs.draws import frozen_split
+from casekit.runs.splits import frozen_split
 from casekit.runs.store import Store
 from casekit.training.targets import class_lists
 
@@ -157,7 +157,9 @@ class Study:
         to = Path(folder) if folder else self._folder / f"merged-{size}"
         with self._panel(judges) as panel:
             contents = merged_files(panel, size, dict(self._settings), self._folder, to)
-        files.write_yaml({to / name: content for name, content in contents.items()})
+            files.write_yaml({to / name: content for name, content in contents.items()})
+            with closing(Store(to / ".casekit")) as merged:
+                review.hand_on(panel, merged, "corpus.yaml")
         return to / "corpus.yaml"
 
     def score(self, *, judges: Sequence[str] = (), predictions: Sequence[File] = (), seed: int = 0) -> Leaderboard:
@@ -192,8 +194,8 @@ class Study:
 
     def review_in(self, path: File, *, reviewer: str | None = None) -> int:
         """Store the answers in a returned sheet, and return how many it had."""
-        with closing(self._store):
-            return review.take_back(self.corpus, self._store, Path(path), reviewer)
+        with self._panel(()) as panel:
+            return review.take_back(panel, Path(path), reviewer)
 
     def headline(self, *, judges: Sequence[str] = ()) -> Headline:
         """The overall rate and, once people have reviewed rows, the corrected one."""

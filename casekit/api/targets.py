@@ -54,8 +54,8 @@ def targets(panel: Panel, soft: bool, unsupported: str, fill: str | None, dense:
         frame["targets"] = number_lists(multi_hot(votes, corpus.labels, soft, unsupported == "keep"))
     else:
         notes.append(f"With over {DENSE_UP_TO} classes, the `targets` column is written only with --dense.")
-    frame = frame.join(corpus.rows[[key for key in ("group", "split") if key in corpus.rows]])
+    frame = frame.join(corpus.rows[[key for key in ("group", "split") if key in corpus.rows]]).set_axis(corpus.index)
     if unsupported == "drop":
-        frame = frame[~votes.unsupported].reset_index(drop=True)
+        frame = frame[~votes.unsupported]
         notes.append(f"{int(votes.unsupported.sum()):,} rows with an unsupported label were dropped.")
     return Targets(frame, corpus.rubric.names, notes, panel.ok)

@@ -14,16 +14,16 @@ from casekit.analysis.scores import Difference
 from casekit.api.comparison import Arm, Comparer, Matrix
 from casekit.api.panel import Panel
 from casekit.api.predictions import save_predictions
-from casekit.api.score import also_judge
+from casekit.api.score import EDITED_SAMPLE, also_judge
 from casekit.corpus.config import Hosted, Local, Split
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.yamlfile import read_yaml, validate
 from casekit.errors import InputError, listed
 from casekit.runs.buying import Spending, approve, buy, unfinished
-from casekit.runs.draws import frozen_split
 from casekit.runs.inference import Inference
 from casekit.runs.jobs import Job
+from casekit.runs.splits import frozen_split
 from casekit.runs.store import Store
 from casekit.training.encoder import Encoder
 from casekit.training.experiment import TARGETS, Experiment
@@ -100,6 +100,8 @@ def transfer(panel: Panel, experiment: Experiment, spending: Spending) -> Transf
     else:
         for arm in arms:
             save_predictions(corpus, store, arm.name, runs[arm.learner, arm.protocol, arm.targets, ""][experiment.seed])
+    if not panel.representative:
+        notes.append(EDITED_SAMPLE)
     if len(corpus.levels("group")[1]) > MOST_GROUPS:
         notes.append(f"Folds are made for the {MOST_GROUPS} largest groups; the others only supply training rows.")
     if kinds != ["raw"]:

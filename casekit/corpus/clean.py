@@ -10,10 +10,11 @@ import pyarrow.compute as pc
 from casekit.corpus.config import Config
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.csvfile import MAX_TEXT_BYTES
-from casekit.corpus.names import fold, fold_ids, unify
+from casekit.corpus.masking import mask
+from casekit.corpus.names import NameIndex, fold_ids, unify
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.rules import Rule, apply_rules
-from casekit.corpus.text import informative, join_parts, mask
+from casekit.corpus.text import informative, join_parts
 from casekit.errors import InputError, listed, quoted
 
 _BLANK = "(blank)"
@@ -27,6 +28,7 @@ def clean(
     dropped: dict[str, int],
     inputs: list[Path],
     where: str,
+    owner: str,
 ) -> Corpus:
     rows = _roles(table, config, where)
     if rules:
@@ -42,9 +44,10 @@ def clean(
 
     drop("no text", rows["text"] == "")
     drop("no label", rows["native"] == _BLANK if rules else rows["label"] == "")
-    excluded = set(map(fold, config.exclude))
+    # Classes are in the index too, so that excluding 250.0 spares a class 250.
+    excluded = NameIndex([*((name, 0) for name in rubric.names), *((name, 1) for name in config.exclude)])
     for column in {"label", "native"} & set(rows):
-        drop("excluded", rows[column].isin([v for v in rows[column].unique() if fold(v) in excluded]))
+        drop("excluded", rows[column].isin([v for v in rows[column].unique() if excluded.find(v) == 1]))
     unmatched: list[str] = []
     if rules:
         unmatched = list(rows["native"][drop("no rule matched", rows["rule"] == "")].value_counts().index)
@@ -62,9 +65,10 @@ def clean(
     rows["label"] = pd.array(rubric.names, dtype="str").take(labels)
     if config.mask:
         rows["text"] = mask(rows["text"])
+    position = rows.index
     rows, table = rows.reset_index(drop=True), table.reset_index(drop=True)
     pa.default_memory_pool().release_unused()
-    return Corpus(config, rubric, rows, table, labels, dropped, unmatched, inputs)
+    return Corpus(config, rubric, rows, table, labels, dropped, unmatched, inputs, position, position, owner)
 
 
 def _roles(table: pd.DataFrame, config: Config, where: str) -> pd.DataFrame:
@@ -96,6 +100,11 @@ def _labels(rows: pd.DataFrame, rubric: Rubric, where: str) -> np.ndarray:
             f"{where}: {len(strangers):,} rows, from row {strangers.index[0] + 1} on, have a label that is not "
             f"in the rubric: {rubric.explain(strangers.value_counts().index)}. "
             "Add each to the classes, to `mapping` or to `exclude`."
+        )
+    if alike := rubric.look_alikes(rows["label"].unique()):
+        raise InputError(
+            f"{where}: the labels {listed(alike)} may be different codes, and the rubric has only one of them. "
+            "Add the others to the classes or, if they are the same, to `mapping`."
         )
     return labels
 

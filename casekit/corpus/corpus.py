@@ -10,7 +10,9 @@ import pandas as pd
 
 from casekit.corpus.config import Config
 from casekit.corpus.keys import keys_of, scramble
+from casekit.corpus.masking import mask_fixed_shapes
 from casekit.corpus.rubric import Rubric
+from casekit.corpus.text import join_parts
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,8 @@ class Corpus:
     """`rows` has id, text and label, and group, native, rule, split and time where they are known.
 
     `table` has the same rows with the columns of the source, among them recorded sets and predictions.
+    `position` is each row's place in that source, from 0, and `index` its label there if the source is a DataFrame.
+    `owner` is the name under which its draws are stored.
     """
 
     config: Config
@@ -28,23 +32,47 @@ class Corpus:
     dropped: dict[str, int]
     unmatched: list[str]
     inputs: list[Path]
+    position: pd.Index
+    index: pd.Index
+    owner: str
 
     def __len__(self) -> int:
         return len(self.rows)
 
     @cached_property
     def text_keys(self) -> np.ndarray:
-        texts, step = self.rows["text"], 2000
-        return np.concatenate([keys_of(texts[start : start + step].tolist()) for start in range(0, len(texts), step)])
+        """Keys of the texts as judges read them."""
+        return _keys(self.rows["text"])
+
+    @cached_property
+    def source_keys(self) -> np.ndarray:
+        """Keys of the texts as the source has them. People's answers and draws follow these, whatever `mask` is."""
+        return _keys(self.source_texts()) if self.config.mask else self.text_keys
+
+    @cached_property
+    def format_1_keys(self) -> np.ndarray:
+        """The keys under which a format 1 store knows these texts if `mask` was on."""
+        return _keys(mask_fixed_shapes(self.source_texts()))
+
+    def source_texts(self) -> pd.Series:
+        return join_parts(self.table, self.config.columns.text)
 
     @cached_property
     def row_keys(self) -> np.ndarray:
-        """A key for each row that survives reordering and relabelling: its text, and which copy of it."""
-        order = np.lexsort((self.labels, self.levels("group")[0], self.text_keys))
-        ordered = pd.Series(self.text_keys[order])
+        """A key for each row that survives reordering: its text, and which copy of it."""
+        return self.row_keys_from(self.source_keys)
+
+    @property
+    def row_key_versions(self) -> list[np.ndarray]:
+        """Every key under which a store may know each row."""
+        return [self.row_keys, self.row_keys_from(self.format_1_keys)] if self.config.mask else [self.row_keys]
+
+    def row_keys_from(self, text_keys: np.ndarray) -> np.ndarray:
+        order = np.lexsort((self.labels, self.levels("group")[0], text_keys))
+        ordered = pd.Series(text_keys[order])
         copy = np.empty(len(self), dtype=np.int64)
         copy[order] = ordered.groupby(ordered).cumcount()
-        return scramble(self.text_keys, copy)
+        return scramble(text_keys, copy)
 
     def levels(self, column: str) -> tuple[np.ndarray, list[str]]:
         """A column as codes and sorted names. A corpus without it has one level, "all"."""
@@ -60,3 +88,8 @@ class Corpus:
         codes, names = self.levels("group")
         rows = scramble(scramble(*parts), keys_of(names)[codes])
         return sha256(np.sort(rows).tobytes()).hexdigest()[:16]
+
+
+def _keys(texts: pd.Series) -> np.ndarray:
+    step = 2000  # Python's copy of every text at once could be gigabytes
+    return np.concatenate([keys_of(texts[start : start + step].tolist()) for start in range(0, len(texts), step)])

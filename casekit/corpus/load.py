@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +51,8 @@ def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFr
         match_columns([str(name) for name in frame.columns], columns, (), origin)
         extra = [str(name) for name in frame.columns] if config.adapter else []
         table = as_text(frame, origin, list(dict.fromkeys(columns + extra)))
-    return clean(table, config, rubric, rules, dropped, inputs + rule_files, origin)
+    corpus = clean(table, config, rubric, rules, dropped, inputs + rule_files, origin, file.name if file else "")
+    return corpus if frame is None or config.adapter else replace(corpus, index=frame.index[corpus.position])
 
 
 def load_rubric(config: Config, folder: Path, where: str, inputs: list[Path]) -> Rubric:

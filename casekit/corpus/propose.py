@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from casekit.corpus.adapter import recognising
-from casekit.corpus.names import fold, fold_header, fold_ids, unify
+from casekit.corpus.names import NameIndex, fold, fold_codes, fold_header, fold_ids, unify
 from casekit.corpus.rubric import MAX_CLASSES, Rubric
 from casekit.corpus.rules import apply_rules, load_rules
 from casekit.corpus.table import collect, match_columns, read_chunks
@@ -58,7 +58,7 @@ def propose(path: Path, given: Mapping[str, str], rules: str | None = None) -> P
         columns["native"] = columns.pop("label")
         return Proposal(columns=columns, rubric=rules, rules=rules)
     table = table[(table[columns["text"]].str.strip() != "") & (table[columns["label"]].str.strip() != "")]
-    labels = unify(fold_ids(table[columns["label"]]))
+    labels = unify(fold_codes(table[columns["label"]]))
     if labels.str.fullmatch(r"""\[(?:["'\d].*)?\]""").mean() > 0.5:
         raise InputError(
             f"{path}: column {quoted(columns['label'])} holds lists of labels, and casekit audits one recorded "
@@ -140,10 +140,10 @@ def _match_built_ins(found: Proposal, labels: pd.Series) -> None:
 
 def _sort_other_columns(found: Proposal, table: pd.DataFrame) -> None:
     """Columns of class names are predictions; columns of sets of them are recorded judges."""
-    known = set(map(fold, [*found.classes, *found.mapping]))
+    known = NameIndex((name, 0) for name in [*found.classes, *found.mapping])
     for name in table.columns.difference(list(found.columns.values()), sort=False):
         cells = [cell for cell in table[name].head(2000) if cell.strip()]
-        firsts = [fold(re.split(r"\||['\"],", cell)[0].strip("[]'\"")) for cell in cells if cell != "[]"]
-        if firsts and sum(first in known for first in firsts) > 0.8 * len(firsts):
-            sets = any(fold(cell) not in known and ("|" in cell or cell.startswith("[")) for cell in cells)
+        firsts = [fold(re.split(r"\||['\"][, ]", cell)[0].strip("[]'\"")) for cell in cells if cell != "[]"]
+        if firsts and sum(known.find(first) == 0 for first in firsts) > 0.8 * len(firsts):
+            sets = any(known.find(cell) < 0 and ("|" in cell or cell.startswith("[")) for cell in cells)
             (found.recorded if sets else found.predictions).append(name)

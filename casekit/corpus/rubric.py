@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, field_validator
 
-from casekit.corpus.names import fold
+from casekit.corpus.names import NameIndex, fold, means_no_class, whole_number
 from casekit.corpus.yamlfile import Settings
 from casekit.errors import InputError, listed, nearest, quoted
 
@@ -85,16 +85,38 @@ class Rubric(Settings):
         return [item.name for item in self.classes]
 
     @cached_property
-    def _positions(self) -> dict[str, int]:
-        own = {fold(name): i for i, name in enumerate(self.names)}
+    def _index(self) -> NameIndex:
+        own = [(name, i) for i, name in enumerate(self.names)]
+        classes = NameIndex(own)
         for new in self.mapping.values():
-            if fold(new) not in own:
+            if classes.find(new) < 0:
                 raise InputError(f"mapping: {self.explain([new])} is not a class in the rubric.")
-        return own | {fold(old): own[fold(new)] for old, new in self.mapping.items()}
+        return NameIndex(own + [(old, classes.find(new)) for old, new in self.mapping.items()])
 
     def find(self, name: str) -> int:
         """The position of the class with this whole name, or -1."""
-        return self._positions.get(fold(name), -1)
+        return self._index.find(name)
+
+    def find_set(self, names: Sequence[str]) -> list[int] | None:
+        """The classes of an answer; None if one is off the list. "None" or "N/A" alone is the empty set."""
+        found = [self.find(name) for name in names]
+        if -1 not in found:
+            return list(dict.fromkeys(found))
+        return [] if set(found) == {-1} and all(map(means_no_class, names)) else None
+
+    def look_alikes(self, labels: Iterable[str]) -> list[str]:
+        """Labels such as 250, 250.0 and 250.00 that fall on one class only once their decimals are dropped.
+
+        Among whole-number classes, 7 beside 7.0 is just what joining two exports gives.
+        """
+        spellings: dict[str, set[str]] = {}
+        for label in labels:
+            spellings.setdefault(whole_number(fold(label)), set()).add(fold(label))
+        most = 1 if any(re.fullmatch(r"\d+\.\d+", name) for name in self.names) else 2
+        for own in spellings.values():
+            if len(own) > most and not all(map(self._index.has_exactly, own)):
+                return sorted(own)
+        return []
 
     def codes(self, values: pd.Series) -> np.ndarray:
         """`find` for a whole column."""
@@ -119,8 +141,8 @@ class Rubric(Settings):
         names = list(strangers)
         padded = {name.lstrip("0"): name for name in self.names if name.isdigit()}
         shown = [
-            f"{quoted(name)} (class {padded[fold(name)]!r} without its leading zeros?)"
-            if fold(name) in padded
+            f"{quoted(name)} (class {padded[number]!r} without its leading zeros?)"
+            if (number := whole_number(fold(name))) in padded
             else f"{quoted(name)} (nearest class: {quoted(nearest(name, self.names))})"
             for name in names[:10]
         ]
@@ -136,4 +158,6 @@ def _class(item: Any, keyed: bool) -> Any:
     [(name, about)] = item.items()
     if isinstance(about, Mapping):
         return {**about, "name": name}
+    if isinstance(about, float) and np.isnan(about):  # an empty cell of a DataFrame
+        return {"name": name}
     return {"name": name, "description": ", ".join(map(str, about)) if isinstance(about, list) else about}

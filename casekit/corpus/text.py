@@ -1,4 +1,4 @@
-"""Masking, the informativeness filter, and texts made of several parts."""
+"""The informativeness filter, and texts made of several parts."""
 
 import re
 from collections.abc import Sequence
@@ -8,29 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from casekit.corpus.config import Filter
-
-# Arrow's regular expressions take linear time on any text. They have no look-around, so the characters on
-# either side of a number are captured and put back.
-_GAP = r"[\s\x{00A0}.\-\x{2010}-\x{2015}/]"
-_NUMBERS = [
-    ("card", rf"\d{{4}}(?:{_GAP}{{0,2}}\d{{4}}){{3}}\d{{0,3}}|\d{{4}}{_GAP}?\d{{6}}{_GAP}?\d{{4,5}}|\d{{13,19}}"),
-    ("phone", rf"\+\d(?:(?:{_GAP}|[()]){{0,2}}\d){{7,14}}"),
-    ("phone", rf"(?:1{_GAP}?)?(?:\(\d{{3}}\)|\d{{3}}){_GAP}{{0,3}}\d{{3}}{_GAP}{{0,3}}\d{{4}}"),
-    ("ssn", rf"\d{{3}}{_GAP}\d{{2}}{_GAP}\d{{4}}|\d{{9}}"),
-    ("phone", rf"\(?0\d{{2,4}}\)?{_GAP}?\d{{3,4}}{_GAP}?\d{{3,4}}|0\d(?:[ .]\d\d){{4}}"),
-    ("phone", r"[2-9]\d{2}[.\-]\d{4}"),
-]
-_EMAIL = r"[\pL\pN._%+'\-]+@[\pL\pN\-]+(?:\.[\pL\pN\-]+)+"
-
-
-def mask(texts: pd.Series) -> pd.Series:
-    """Replace e-mail addresses and phone, card and social-security numbers with placeholders."""
-    every = pa.table({"text": pa.array(texts, type=pa.large_string())})["text"].combine_chunks()
-    suspect = pc.match_substring_regex(every, r"@|\d(?:\D{0,3}\d){6}")
-    masked = pc.replace_substring_regex(every.filter(suspect), _EMAIL, "[email]")
-    for name, number in _NUMBERS:
-        masked = pc.replace_substring_regex(masked, rf"(^|\D)(?:{number})(\b|\D)", rf"\1[{name}]\2")
-    return pd.Series(pd.array(pc.replace_with_mask(every, suspect, masked), dtype="str"), index=texts.index)
 
 
 def informative(texts: pd.Series, rule: Filter) -> pd.Series:

@@ -14,6 +14,8 @@ from casekit.errors import InputError, listed, nearest, quoted
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
+# After a colon and without quotes, these are no value. As a key or in a list they are names.
+_NULLS = ("null", "Null", "NULL", "~")
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -91,7 +93,8 @@ def _expand(root: yaml.Node, path: Path) -> Any:
             if not isinstance(key, str) or key in pairs:
                 problem = "appears twice" if isinstance(key, str) else "must be plain text"
                 raise InputError(f"{path}, line {key_node.start_mark.line + 1}: key {quoted(key)} {problem}.")
-            pairs[key] = value(item, depth + 1)
+            empty = isinstance(item, yaml.ScalarNode) and item.style is None and item.value in _NULLS
+            pairs[key] = "" if empty else value(item, depth + 1)
         if isinstance(pairs.get("<<"), dict):
             return pairs.pop("<<") | pairs
         return pairs

@@ -5,6 +5,7 @@ The prompt is part of the store's key: a change to its wording makes users pay f
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,8 +15,8 @@ import pandas as pd
 
 from casekit.corpus.config import Hosted
 from casekit.corpus.keys import digest
+from casekit.corpus.masking import mask
 from casekit.corpus.rubric import Rubric
-from casekit.corpus.text import mask
 from casekit.judges.answers import State
 
 JUDGING = (
@@ -87,8 +88,8 @@ class Outgoing:
     cut: np.ndarray
 
     @classmethod
-    def of(cls, texts: pd.Series, max_chars: int) -> "Outgoing":
-        masked = mask(texts)
+    def of(cls, texts: pd.Series, max_chars: int, masking: Callable[[pd.Series], pd.Series] = mask) -> "Outgoing":
+        masked = masking(texts)
         of_row, distinct = pd.factorize(masked.str[:max_chars])
         keys = np.array([digest(text) for text in distinct], dtype=object)
         return cls(pd.Series(distinct), keys, of_row, (masked.str.len() > max_chars).to_numpy())
@@ -104,8 +105,8 @@ def parse_reply(raw: str, rubric: Rubric) -> tuple[State, list[int]]:
         return State.UNPARSABLE, []
     if not all(type(name) in (str, int) for name in lists[0]):
         return State.UNPARSABLE, []
-    found = [rubric.find(str(name)) for name in lists[0]]
-    return (State.OFF_LIST, []) if -1 in found else (State.ANSWERED, list(dict.fromkeys(found)))
+    found = rubric.find_set([str(name) for name in lists[0]])
+    return (State.OFF_LIST, []) if found is None else (State.ANSWERED, found)
 
 
 def _label_lists(text: str) -> list[Any]:

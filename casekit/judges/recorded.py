@@ -2,7 +2,10 @@
 
 import ast
 import json
+import re
+import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -12,6 +15,10 @@ from casekit.corpus.rubric import Rubric
 from casekit.errors import InputError
 from casekit.judges.answers import Answers, State, set_matrix
 
+_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+# Alone in a cell, these are how R, pandas and SQL write a missing value, and so not an answer that nothing fits.
+_MISSING = ("na", "nan", "null")
+
 
 def parse_set(cell: str, rubric: Rubric) -> list[str] | None:
     """The names in `A|B` or in a list, or None for a blank. They may still be off the list."""
@@ -20,13 +27,26 @@ def parse_set(cell: str, rubric: Rubric) -> list[str] | None:
         return None
     if rubric.find(cell) >= 0:
         return [cell]
-    if cell.startswith("["):
-        for parse in (json.loads, ast.literal_eval):  # pandas writes a list to CSV as Python does
-            try:
-                if isinstance(names := parse(cell), list):
-                    return [str(name) for name in names]
-            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                continue
+    if cell.startswith("[") and cell.endswith("]") and (names := _list_items(cell, rubric)) is not None:
+        return names
+    return _split(cell, rubric)
+
+
+def _list_items(cell: str, rubric: Rubric) -> list[str] | None:
+    """A list as JSON, Python or numpy writes it. numpy puts no commas between the items."""
+    with suppress(ValueError, RecursionError):
+        return [str(name) for name in json.loads(cell, parse_float=str)]  # 250.10 is not 250.1
+    inner = cell[1:-1].strip()
+    if re.fullmatch(rf"(?:(?:np\.str_\()?(?:{_QUOTED})\)?[\s,]*)*", inner):
+        with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
+            return [ast.literal_eval(item) for item in re.findall(_QUOTED, inner)]
+    names = inner.split() if re.fullmatch(r"[\d.\s]+", inner) else _split(inner, rubric)
+    return names if rubric.find_set(names) is not None else None
+
+
+def _split(cell: str, rubric: Rubric) -> list[str]:
+    if rubric.find(cell) >= 0:
+        return [cell]
     # Class names may hold commas, so another separator counts only if it leaves nothing but classes.
     splits = [[name.strip() for name in cell.split(mark) if name.strip()] for mark in "|;,\n"]
     return next((names for names in splits if names and -1 not in map(rubric.find, names)), splits[0] or [cell])
@@ -47,10 +67,14 @@ def _read(spec: Recorded, column: pd.Series, rubric: Rubric) -> Answers:
     strangers: dict[str, None] = {}
     for cell in cells:
         names = parse_set(cell, rubric)
-        found = [rubric.find(name) for name in names or []]
-        strangers |= {name: None for name, at in zip(names or [], found, strict=True) if at < 0}
-        states.append(State.BLANK if names is None else State.OFF_LIST if -1 in found else State.ANSWERED)
-        sets.append([] if -1 in found else found)
+        found = rubric.find_set(names or [])
+        if names is None or (not found and cell.strip().lower() in _MISSING):
+            states.append(State.BLANK if names is None else State.EMPTY)
+        else:
+            states.append(State.OFF_LIST if found is None else State.ANSWERED)
+        if found is None:
+            strangers |= {name: None for name in names or [] if rubric.find(name) < 0}
+        sets.append(found or [])
     if strangers and State.ANSWERED not in states:
         raise InputError(
             f"Column {spec.column!r} of judge {spec.name!r} holds no class of the rubric: "

@@ -41,7 +41,9 @@ def rate(result: Headline) -> list[str]:
         )
     if found.rate is not None:
         who = ", ".join(result.voters)
-        if (result.undecided or 0) >= _MANY_UNDECIDED:
+        if result.spent:
+            lines.append(f"All that the sample still shows is that {span(found)} of recorded labels are unsupported.")
+        elif (result.undecided or 0) >= _MANY_UNDECIDED:
             lines.append(
                 f"Between {percent(found.low)} and {percent(found.high)} of recorded labels are not supported by "
                 f"their text: {percent(found.rate)} are unsupported and {percent(result.undecided)} undecided."
@@ -50,6 +52,11 @@ def rate(result: Headline) -> list[str]:
             lines.append(
                 f"{percent(found.rate)} of recorded labels are not supported by their text "
                 f"(95% interval {span(found)})."
+            )
+        if result.failed:
+            lines.append(
+                f"Every judge failed on {result.failed:,} of the {result.failed + result.judged:,} rows asked. They "
+                "may be just the misfiled ones, so the upper bound counts them as unsupported."
             )
         about = "estimated for this file from a sample" if result.scope == "this file" else "for rows like these"
         lines.append(

@@ -6,9 +6,11 @@ from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from casekit.api.report import Report
+from casekit.corpus.masking import mask
 from casekit.files import whole_file
 from casekit.output import findings, tables
 from casekit.output.figures import pictures
@@ -56,6 +58,10 @@ def _render(report: Report, share: float) -> str:
         title: [(replace(table, rows=table.rows[:most]), len(table.rows)) for table in own if table.rows]
         for title, own in sections.items()
     }
+    notes = [*dict.fromkeys(note for part in (audit, graph, board, transfer) if part for note in part.notes)]
+    if report.private_names:
+        sentences, notes = _masked(sentences), _masked(notes)
+        shown = {title: [(_masked_table(table), rows) for table, rows in own] for title, own in shown.items()}
     environment = Environment(
         loader=PackageLoader("casekit.output", "."),
         autoescape=True,
@@ -65,7 +71,7 @@ def _render(report: Report, share: float) -> str:
     )
     return environment.get_template("report.html.jinja").render(
         sentences=sentences,
-        notes=dict.fromkeys(note for part in (audit, graph, board, transfer) if part for note in part.notes),
+        notes=notes,
         sections={title: own for title, own in shown.items() if own},
         pictures=graph and pictures(graph, report.confusions),
         flagged=report.flagged.head(int(len(report.flagged) * share)).to_dict("records"),
@@ -74,3 +80,13 @@ def _render(report: Report, share: float) -> str:
         script=_SEARCH,
         script_hash=b64encode(sha256(_SEARCH.encode()).digest()).decode(),
     )
+
+
+def _masked(texts: list[str]) -> list[str]:
+    return mask(pd.Series(texts, dtype="str")).tolist()
+
+
+def _masked_table(table: Table) -> Table:
+    names = iter(_masked([name for row in table.rows for name in row[: table.names]]))
+    rows = [[next(names) for _ in row[: table.names]] + row[table.names :] for row in table.rows]
+    return replace(table, headers=_masked(table.headers), rows=rows)

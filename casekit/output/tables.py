@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 from casekit.analysis.floors import Agreement
 from casekit.analysis.rates import Breakdown
-from casekit.analysis.scores import METRICS, Scores
+from casekit.analysis.scores import Scores
+from casekit.analysis.tallies import METRICS
 from casekit.api.audit import Audit, Headline
 from casekit.api.panel import Floors
 from casekit.api.score import Leaderboard
@@ -64,7 +65,7 @@ def floors(result: Floors) -> list[Table]:
     ]
     return [
         Table("Floors: how often each judge accepts a label of each kind", headers, rows, names=2),
-        Table("Failures, which count in no rate", ["judge", "failures"], failures, names=2),
+        Table("Failures, which are not rejections", ["judge", "failures"], failures, names=2),
     ]
 
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from casekit.corpus.masking import NOT_MASKED
 from casekit.errors import InputError, listed
 from casekit.progress import log
 from casekit.runs.batches import Batcher
@@ -75,6 +76,10 @@ def approve(jobs: Sequence[Job], spending: Spending) -> bool:
     plans = [job.estimate() for job in going if job.left]
     if not plans:
         return spending.unattended
+    log.warning(NOT_MASKED)
+    for job in going:
+        if job.remasked:
+            log.warning(job.remasked_note)
     if not (spending.confirm(plans) if spending.confirm else spending.unattended):
         cost = total(plan.cost for plan in plans)
         price = "at an unknown price" if cost is None else f"for about ${cost:,.2f}"

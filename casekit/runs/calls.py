@@ -114,6 +114,7 @@ class _Caller:
         self.question = run.store.add_question(self.client.question, self.client.effective_parameters())
         self.proven = False
         self.failures = 0
+        self.unsaved: list[tuple[str, Reply, float | None]] = []
 
     def stop(self, reason: str) -> None:
         self.job.stopped = self.job.stopped or reason
@@ -137,7 +138,7 @@ class _Caller:
             structured = self.client.structured
             try:
                 if outcome := await self._call(text):
-                    self._replied(key, *outcome)
+                    await self._replied(key, *outcome)
                 return
             except CallError as error:
                 wait = backoff(attempt, error.headers)
@@ -183,8 +184,14 @@ class _Caller:
             run.in_flight -= 1
             run.moved()
 
-    def _replied(self, key: str, reply: Reply, cost: float | None) -> None:
-        self.run.store.add_replies(self.question, [(key, reply, cost)])
+    async def _replied(self, key: str, reply: Reply, cost: float | None) -> None:
+        self.unsaved.append((key, reply, cost))
+        try:
+            await asyncio.sleep(0)  # replies that arrive together share a commit, which is slow on a network drive
+        finally:
+            if self.unsaved:
+                self.run.store.add_replies(self.question, self.unsaved)
+                self.unsaved.clear()
         self.proven, self.failures = True, 0
         self.job.replied += 1
         self.job.check_floors()

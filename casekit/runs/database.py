@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +17,18 @@ def make_folder(folder: Path) -> None:
 
 
 class Database:
-    """Reading never creates the file. Each migration is a script; their count is the format version."""
+    """Reading never creates the file. Each migration is a script; their count is the format version.
+
+    It keeps SQLite's rollback journal. A write-ahead log is faster, but does not work on a network drive, and
+    after a kill it holds committed rows that a copy of the file lacks.
+    """
 
     def __init__(self, path: Path, migrations: Sequence[str], if_damaged: str) -> None:
         self.path = path
         self._migrations = migrations
         self._if_damaged = if_damaged
         self._connection: sqlite3.Connection | None = None
-        self._writing = False
+        self._copy_only = False
 
     def read(self, sql: str, *values: Any) -> list[Any]:
         with self.explained():
@@ -36,35 +40,51 @@ class Database:
     def write(self) -> Iterator[sqlite3.Connection]:
         """One transaction, committed when the block ends."""
         with self.explained():
-            if not self._writing:
+            if self._copy_only:
+                raise PermissionError("it is read-only")
+            if self._connection is None:
                 make_folder(self.path.parent)
-                self._connect().executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
-                self._writing = True
             with self._connect() as connection:
                 yield connection
 
     def close(self) -> None:
         if self._connection:
-            if self._writing:
-                with suppress(sqlite3.Error):  # one plain file again, readable in a read-only folder
-                    self._connection.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE")
             self._connection.close()
-        self._connection, self._writing = None, False
+        self._connection, self._copy_only = None, False
 
     def _connect(self) -> sqlite3.Connection:
         if self._connection is None:
             connection = sqlite3.connect(self.path, timeout=60, check_same_thread=False)
-            [version] = connection.execute("PRAGMA user_version").fetchone()
-            if version > len(self._migrations):
+            if (version := _version(connection)) > len(self._migrations):
                 connection.close()
                 raise InputError(
                     f"{self.path} has format {version}, from a newer casekit; this one reads up to "
                     f"{len(self._migrations)}. Upgrade casekit. The file is unchanged."
                 )
-            for number, script in enumerate(self._migrations[version:], version + 1):
-                connection.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number}; COMMIT")
+            try:
+                # Leaving WAL mode folds in the log that a killed run of format 1 left behind.
+                connection.executescript("PRAGMA journal_mode = DELETE; PRAGMA synchronous = NORMAL")
+                self._migrate(connection)
+            except sqlite3.OperationalError as error:
+                if not error.sqlite_errorname.startswith("SQLITE_READONLY"):
+                    raise
+                connection.rollback()
+                with closing(connection) as original:
+                    original.backup(connection := sqlite3.connect(":memory:", check_same_thread=False))
+                self._migrate(connection)
+                self._copy_only = True
             self._connection = connection
         return self._connection
+
+    def _migrate(self, connection: sqlite3.Connection) -> None:
+        while _version(connection) < len(self._migrations):
+            with connection:
+                connection.execute("BEGIN IMMEDIATE")
+                version = _version(connection)  # again: another process may have got there first
+                for script in self._migrations[version : version + 1]:
+                    for statement in script.split(";"):
+                        connection.execute(statement)
+                    connection.execute(f"PRAGMA user_version = {version + 1}")
 
     @contextmanager
     def explained(self) -> Iterator[None]:
@@ -78,3 +98,7 @@ class Database:
                 f"Cannot use {self.path}: {getattr(error, 'strerror', None) or error}. Check that the disk has "
                 "room and the folder can be written, then run the command again; what was stored is kept."
             ) from error
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    return connection.execute("PRAGMA user_version").fetchone()[0]

@@ -1,100 +1,153 @@
-"""Samples and splits that are stored when they are drawn, and found again by row key."""
+"""A stored sample: the rows and labels that it was drawn from, and how it grew."""
 
-from dataclasses import dataclass
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array, vstack
 
-from casekit.analysis.estimate import Sample, draw_probabilities
-from casekit.corpus.config import Split
+from casekit.analysis.estimate import draw_probabilities
+from casekit.analysis.waves import wave_of
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.keys import uniform
-from casekit.judges.answers import Answers
-from casekit.runs.store import Store
+from casekit.corpus.keys import keys_of, uniform
+from casekit.runs.store import Arrays
+
+# The columns that rates are broken down by. A row that is deleted must still be found in its own breakdown.
+NAMED = ("label", "group", "native")
+
+
+class KeptSets(NamedTuple):
+    """A judge's answers on the rows as drawn, for those that are later deleted. `classes` names the columns."""
+
+    state: np.ndarray
+    accept: csr_array
+    classes: list[str]
 
 
 @dataclass(frozen=True)
-class Draw:
-    """A Poisson sample. A row's random number never changes, so raising probabilities only adds rows.
+class Terms:
+    """What a draw was made for. `round` counts the draws before it, so that its random numbers are fresh.
 
-    `probability` is 0 for a row that was not there to be drawn.
+    `wave_seeds` has the seed that each wave was asked for under, and `sizes` the rows wanted under each seed.
+    `judges` are those who were paid for these rows alone. A `partial` draw stands only for the rows that it
+    holds, not for the file. `classes` is the rubric that reviewers were shown.
     """
 
     purpose: str
     seed: int
-    keys: np.ndarray
-    probability: np.ndarray
-    guess: np.ndarray
+    round: int = 0
+    wave_seeds: list[int | None] = field(default_factory=lambda: [None])
+    sizes: dict[str, float] = field(default_factory=dict)
+    judges: list[str] = field(default_factory=list)
+    census: bool = False
+    partial: bool = False
+    classes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Draw:
+    """A Poisson sample of `rows`, in `waves` as analysis.waves describes. The first wave is the certain rows.
+
+    `rows` has keys for the text and the id, the NAMED columns, the row's random `number` and the `guess` at it.
+    A review may be the second phase of a panel's sample: only rows with `first_seen` can then be drawn, and
+    `first_probability` and `first_guess` say how they came to be seen.
+    """
+
+    terms: Terms
+    rows: pd.DataFrame
+    waves: np.ndarray
+    kept: Mapping[str, KeptSets] = field(default_factory=dict)
 
     @classmethod
-    def load(cls, purpose: str, corpus: Corpus, store: Store) -> "Draw | None":
-        stored = store.get(f"draw/{purpose}")
-        if stored is None:
-            return None
-        at = pd.Index(stored["keys"]).get_indexer(corpus.row_keys)
-        probability, guess = (np.where(at >= 0, stored[name][at], 0) for name in ("probability", "guess"))
-        return cls(purpose, int(stored["seed"]), corpus.row_keys, probability, guess)
+    def start(cls, terms: Terms, corpus: Corpus, which: np.ndarray, certain: np.ndarray, **columns: Any) -> "Draw":
+        """A draw from the rows `which` that holds only the `certain` ones so far. `columns` are for every row."""
+        rows = _rows(terms, corpus, columns)[which].reset_index(drop=True)
+        return cls(terms, rows, certain[which, None].astype(float))
 
-    @classmethod
-    def grow(cls, purpose: str, corpus: Corpus, store: Store, size: int, guess: np.ndarray, seed: int | None) -> "Draw":
-        """About `size` of the rows whose `guess` is not NaN, and all of an earlier draw with the same seed."""
-        earlier = cls.load(purpose, corpus, store)
-        seed = (earlier.seed if earlier else 0) if seed is None else seed
-        eligible = np.isfinite(guess)
-        probability = np.zeros(len(corpus))
-        probability[eligible] = draw_probabilities(guess[eligible], size)
-        if earlier and earlier.seed == seed:
-            probability = np.maximum(probability, earlier.probability)
-        return cls(purpose, seed, corpus.row_keys, probability, np.nan_to_num(guess))
-
-    def save(self, store: Store) -> None:
-        arrays = {"keys": self.keys, "probability": self.probability, "guess": self.guess, "seed": self.seed}
-        store.put(f"draw/{self.purpose}", arrays)
+    @cached_property
+    def wave(self) -> np.ndarray:
+        return wave_of(self.rows["number"].to_numpy(), self.waves)
 
     @property
     def drawn(self) -> np.ndarray:
-        return uniform(self.keys, self.purpose, self.seed) < self.probability
+        return self.wave < self.waves.shape[1]
 
     @property
-    def weight(self) -> np.ndarray:
-        return self.drawn / np.where(self.probability > 0, self.probability, 1)
+    def probability(self) -> np.ndarray:
+        return self.waves[:, -1]
 
-    def sample(self, answered: np.ndarray) -> Sample:
-        """The drawn rows that got an answer. They are asked in random order, so these are a thinner draw.
+    def extended(self, corpus: Corpus, added: np.ndarray, **columns: Any) -> "Draw":
+        """With today's `added` rows, which the next wave can then reach."""
+        if not (count := int(added.sum())):
+            return self
+        rows = pd.concat([self.rows, _rows(self.terms, corpus, columns)[added]], ignore_index=True)
+        rows = rows.astype(dict.fromkeys(NAMED, "category"))
+        kept = {
+            name: KeptSets(np.pad(state, (0, count)), vstack([sets, csr_array((count, len(names)))], "csr"), names)
+            for name, (state, sets, names) in self.kept.items()
+        }
+        return Draw(self.terms, rows, np.pad(self.waves, ((0, count), (0, 0))), kept)
 
-        Rows that were certain to be drawn are thinned apart: they may have been answered beforehand.
-        """
-        drawn, certain = self.drawn, (self.probability == 1).astype(int)
-        seen = drawn & answered
-        got, wanted = (np.bincount(certain, rows, 2).clip(1) for rows in (seen, drawn))
-        thinned = self.probability * (got / wanted)[certain]
-        return Sample(seen, np.where(thinned > 0, thinned, 1), self.guess)
+    def grown(self, size: float, seed: int) -> "Draw":
+        """With about `size` rows under this seed, on top of those under others. No drawn row is lost."""
+        sizes = self.terms.sizes | {str(seed): max(size, self.terms.sizes.get(str(seed), 0))}
+        eligible = self.rows["first_seen"].to_numpy()
+        own = self.rows[eligible]
+        wanted = np.zeros(len(self.rows))
+        stands_for = 1 / own["first_probability"].to_numpy()
+        wanted[eligible] = draw_probabilities(own["guess"].to_numpy(), sum(sizes.values()), stands_for)
+        if (wanted <= self.probability + 1e-9).all():
+            return self
+        terms = replace(self.terms, sizes=sizes, wave_seeds=[*self.terms.wave_seeds, seed])
+        return replace(self, terms=terms, waves=np.column_stack([self.waves, np.maximum(wanted, self.probability)]))
+
+    def to_arrays(self) -> dict[str, Any]:
+        arrays = {
+            f"rows/{name}": (own.cat.codes if name in NAMED else own).to_numpy() for name, own in self.rows.items()
+        }
+        for i, (state, accept, _) in enumerate(self.kept.values()):
+            arrays |= {f"{i}/state": state, f"{i}/indptr": accept.indptr, f"{i}/indices": accept.indices}
+        about = {
+            "terms": asdict(self.terms),
+            "names": {name: self.rows[name].cat.categories.tolist() for name in NAMED},
+            "kept": {name: sets.classes for name, sets in self.kept.items()},
+        }
+        return arrays | {"waves": self.waves, "about": np.frombuffer(json.dumps(about).encode(), np.uint8)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Draw":
+        about = json.loads(arrays["about"].tobytes())
+        rows = pd.DataFrame({key[len("rows/") :]: own for key, own in arrays.items() if key.startswith("rows/")})
+        for name, names in about["names"].items():
+            rows[name] = pd.Categorical.from_codes(rows[name], names)
+        kept = {}
+        for i, (name, classes) in enumerate(about["kept"].items()):
+            indices, indptr = arrays[f"{i}/indices"], arrays[f"{i}/indptr"]
+            accept = csr_array((np.ones(len(indices), np.int32), indices, indptr), shape=(len(rows), len(classes)))
+            kept[name] = KeptSets(arrays[f"{i}/state"], accept, classes)
+        return cls(Terms(**about["terms"]), rows, arrays["waves"], kept)
 
 
-def screen_doubt(screen: Answers | None, labels: np.ndarray) -> np.ndarray:
-    """The screen's guess that each label is unsupported; the same for all rows unless it has read them all."""
-    if screen is None or screen.support is None or not screen.asked.all():
-        return np.full(len(labels), 0.5)
-    return 1 - screen.support[np.arange(len(labels)), labels].astype(float)
+def id_keys(corpus: Corpus) -> np.ndarray:
+    """Row numbers shift when a row is deleted, so only the user's own ids count."""
+    return keys_of(corpus.rows["id"].tolist()) if corpus.config.columns.id else np.zeros(len(corpus), dtype=np.int64)
 
 
-def frozen_split(corpus: Corpus, store: Store, split: Split) -> np.ndarray:
-    """Which rows are test rows: about `test_rows` a group, at most a quarter of it, stratified by class.
-
-    Once a group has test rows they stay as they are, and rows added to it later are for training.
-    """
-    name = f"split/{split.test_rows}/{split.seed}"
-    stored = (store.get(name) or {"keys": np.zeros(0, dtype=np.int64)})["keys"]
-    test = np.isin(corpus.row_keys, stored)
-    group = corpus.levels("group")[0]
-    rows = np.bincount(group)
-    quota = np.where(np.bincount(group, test) > 0, 0, np.minimum(split.test_rows, rows // 4))
-    # Evenly spaced picks from each group's rows, in order of class and then at random.
-    order = np.lexsort((uniform(corpus.row_keys, "split", split.seed), corpus.labels, group))
-    own = group[order]
-    rank = np.arange(len(order)) - (np.cumsum(rows) - rows)[own]
-    picked = order[(rank * quota[own] + rows[own] // 2) % rows[own] + quota[own] >= rows[own]]
-    if len(picked):
-        test[picked] = True
-        store.put(name, {"keys": np.union1d(stored, corpus.row_keys[picked])})
-    return test
+def _rows(terms: Terms, corpus: Corpus, columns: Mapping[str, Any]) -> pd.DataFrame:
+    stream = f"{terms.purpose} {terms.round}" if terms.round else terms.purpose
+    usual = {
+        "text": corpus.source_keys,
+        "id": id_keys(corpus),
+        "number": uniform(corpus.row_keys, stream, terms.seed),
+        "first_seen": True,
+        "first_probability": 1.0,
+        "first_guess": 0.0,
+    }
+    if terms.purpose == "review":  # answers from a format 1 store may be under this key
+        usual["masked_text"] = corpus.format_1_keys
+    named = {name: pd.Categorical.from_codes(*corpus.levels(name)) for name in NAMED}
+    return pd.DataFrame(usual | named | dict(columns))

@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from casekit.analysis.floors import JudgeFloors
 from casekit.corpus.keys import uniform
 from casekit.judges.answers import Answers, State, set_matrix
 from casekit.judges.hosted import Client
@@ -56,9 +57,10 @@ class Job:
     pending: dict[str, str]
     replied: int
     batch: bool
-    failed_floors: Callable[[], str | None] | None = None
+    failed_floors: Callable[[], JudgeFloors | None] | None = None
     stopped: str | None = None
     disqualified: bool = False
+    remasked: int = 0
     calls: int = 0
     cost: float = 0.0
     _next_check: int = field(default=FLOORS_AFTER, repr=False)
@@ -99,6 +101,13 @@ class Job:
         """Whether the judge has been asked about every text, or has failed its floors and will not be."""
         return self.disqualified or not (self.left or self.pending or self.stopped)
 
+    @property
+    def remasked_note(self) -> str:
+        return (
+            f"{self.name}: {self.remasked:,} texts that it has answered are bought again, because more of their "
+            "numbers are now masked."
+        )
+
     def estimate(self) -> JudgePlan:
         vendor = self.client.vendor
         cost = total(self.client.dollars(*self.client.expected_tokens(text)) for text in self.left.values())
@@ -118,9 +127,10 @@ class Job:
         """Stop the judge if it has failed its floors: after 200 replies, then each time they double."""
         if self.failed_floors and self.replied >= self._next_check and self.left and not self.stopped:
             self._next_check = 2 * self.replied
-            if reason := self.failed_floors():
-                self.disqualified = True
-                self.stopped = f"It failed its floors: {reason}. --keep-going overrides this."
+            if floors := self.failed_floors():
+                self.disqualified = floors.status == "failed"
+                cause = "It failed its floors" if self.disqualified else "Spending is paused"
+                self.stopped = f"{cause}: {floors.reason}. --keep-going overrides this."
 
 
 def total(costs: Iterable[float | None]) -> float | None:

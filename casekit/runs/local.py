@@ -68,7 +68,7 @@ def run_local(
     """Judge what is not yet judged. The fit is kept, so new rows change no earlier verdict until `refit`."""
     prefix = _prefix(spec, corpus.rubric)
     if refit:
-        store.remove(prefix)
+        store.delete(*store.names(prefix))
     rows = texts_left(spec, corpus, store)
     if not len(rows):
         return

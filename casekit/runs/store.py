@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -39,7 +39,9 @@ MIGRATIONS = [
         reviewer TEXT NOT NULL, text INTEGER NOT NULL, labels TEXT NOT NULL, offered TEXT NOT NULL,
         at REAL NOT NULL);
     CREATE TABLE IF NOT EXISTS arrays (name TEXT PRIMARY KEY, npz BLOB NOT NULL)
-    """
+    """,
+    # Draws move from `draw/` to `draws/` in `arrays`. That needs their corpus, so runs/shelf.py does it.
+    "ALTER TABLE reviews ADD COLUMN owner TEXT",
 ]
 _IF_DAMAGED = (
     "It may hold replies that you paid for, so casekit leaves it as it is. Restore it from a backup, or "
@@ -58,6 +60,19 @@ class Batch:
     reserved: float
     at: float
     vendor_id: str | None
+
+
+class Review(NamedTuple):
+    """A person's answer on a text. The classes chosen and those on offer are JSON lists of names."""
+
+    reviewer: str
+    text: int
+    labels: str
+    offered: str
+    owner: str | None  # the corpus that it was given for; unknown in format 1
+
+
+_REVIEW = ", ".join(Review._fields)
 
 
 class Store:
@@ -127,16 +142,15 @@ class Store:
     def batch_ids(self) -> set[str]:
         return {row[0] for row in self._db.read("SELECT vendor_id FROM batches WHERE vendor_id IS NOT NULL")}
 
-    def add_reviews(self, answers: Iterable[tuple[str, int, list[str]]], offered: list[str]) -> None:
-        """Append (reviewer, text key, class names). Earlier answers stay; the latest one counts."""
-        classes = json.dumps(offered)
-        rows = [(who, text, json.dumps(labels), classes, time.time()) for who, text, labels in answers]
+    def add_reviews(self, reviews: Iterable[Review]) -> None:
+        """Earlier answers stay; the latest one counts."""
+        rows = [(*review, time.time()) for review in reviews]
         with self._db.write() as db:
-            db.executemany("INSERT INTO reviews VALUES (?, ?, ?, ?, ?)", rows)
+            db.executemany(f"INSERT INTO reviews ({_REVIEW}, at) VALUES ({'?, ' * len(Review._fields)}?)", rows)
 
-    def reviews(self) -> list[tuple[str, int, str, str]]:
-        """(reviewer, text key, the classes chosen, the classes offered), oldest first; the last two in JSON."""
-        return self._db.read("SELECT reviewer, text, labels, offered FROM reviews ORDER BY rowid")
+    def reviews(self) -> list[Review]:
+        """Oldest first."""
+        return [Review(*row) for row in self._db.read(f"SELECT {_REVIEW} FROM reviews ORDER BY rowid")]
 
     def put(self, name: str, arrays: Mapping[str, Any]) -> None:
         buffer = io.BytesIO()
@@ -157,7 +171,7 @@ class Store:
         )
         return [row[0] for row in rows]
 
-    def remove(self, prefix: str) -> None:
-        if names := self.names(prefix):
+    def delete(self, *names: str) -> None:
+        if names := tuple(name for name in names if name in self.names(name)):
             with self._db.write() as db:
                 db.executemany("DELETE FROM arrays WHERE name = ?", [(name,) for name in names])

@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from casekit.corpus.config import Hosted
+from casekit.corpus.masking import mask
 from casekit.corpus.rubric import Class, Rubric
-from casekit.corpus.text import mask
 from casekit.judges.answers import State
 from casekit.judges.prompt import CLASSIFYING, Outgoing, Question
 from casekit.runs.buying import Spending

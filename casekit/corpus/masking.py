@@ -1,0 +1,133 @@
+"""Replacing private details in texts with placeholders.
+
+A hosted judge's reply is stored under the masked text, so a text whose masking changes is bought again.
+"""
+
+import re
+from collections.abc import Callable
+from itertools import pairwise
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+NOT_MASKED = (
+    "E-mail addresses, IBANs and phone, card and social-security numbers are masked before texts are sent. "
+    "Names and street addresses are not masked."
+)
+
+# Numbers with a fixed shape. Arrow's regular expressions take linear time on any text. They have no
+# look-around, so the characters on either side of a number are captured and put back.
+_GAP = r"[\s\x{00A0}.\-\x{2010}-\x{2015}/]"
+_SHAPES = [
+    ("card", rf"\d{{4}}(?:{_GAP}{{0,2}}\d{{4}}){{3}}\d{{0,3}}|\d{{4}}{_GAP}?\d{{6}}{_GAP}?\d{{4,5}}|\d{{13,19}}"),
+    ("phone", rf"\+\d(?:(?:{_GAP}|[()]){{0,2}}\d){{7,14}}"),
+    ("phone", rf"(?:1{_GAP}?)?(?:\(\d{{3}}\)|\d{{3}}){_GAP}{{0,3}}\d{{3}}{_GAP}{{0,3}}\d{{4}}"),
+    ("ssn", rf"\d{{3}}{_GAP}\d{{2}}{_GAP}\d{{4}}|\d{{9}}"),
+    ("phone", rf"\(?0\d{{2,4}}\)?{_GAP}?\d{{3,4}}{_GAP}?\d{{3,4}}|0\d(?:[ .]\d\d){{4}}"),
+    ("phone", r"[2-9]\d{2}[.\-]\d{4}"),
+]
+_EMAIL = r"[\pL\pN._%+'\-]+@[\pL\pN\-]+(?:\.[\pL\pN\-]+)+"
+_SEVEN_DIGITS = r"\p{Nd}(?:\P{Nd}{0,3}\p{Nd}){6}"
+
+# The other countries' numbers are told by their length. Here \d is a digit of any script, and every
+# repetition is bounded, which keeps the time linear.
+_SPACE = r"[ \u00a0\u2009\u202f\u3000]"
+_MARK = r"[.\-\u2010-\u2015\u2212\u30fc\uff0d\uff0e/]"
+_BETWEEN = rf"(?:{_SPACE}?[(（]|[)）](?:{_SPACE}|{_MARK})?|{_SPACE}?{_MARK}{_SPACE}?|{_SPACE})"
+_YEAR = r"(?:19|20)\d\d"
+_DAY = r"(?:[0-2]?\d|3[01])"
+_CURRENCY = "[$€£¥]"
+_DATE = (
+    rf"{_YEAR}(?:{_MARK}| ){_DAY}(?:{_MARK}| ){_DAY}|{_DAY}(?:{_MARK} ?| ){_DAY}(?:{_MARK} ?| ){_YEAR}"
+    rf"|{_DAY}{_MARK}{_DAY}{_MARK}\d\d(?![.\-]\d\d[.\-]\d\d(?![.\-]\d))|{_YEAR}[01]\d[0-3]\d"
+)
+_DAYS = rf"{_DAY}[./]{_DAY}\.? ?[-–] ?{_DAY}[./]{_DAY}(?:[./]\d{{2,4}})?"
+_WHEN = rf"(?:{_DATE}|{_DAYS}|\d{{1,2}}:\d\d(?::\d\d)?)(?!\d)"
+_ZIP_OR_SUM = rf"(?:\d{{5}}-\d{{4}}|{_CURRENCY} ?\d[\d .,]{{0,20}}\d)(?!\d)"
+_IBAN = re.compile(
+    r"(?<![A-Z0-9])[A-Z]{2}\d\d[ \-]?[A-Z0-9]{4}(?:[ \-]?(?=[A-Z]{0,3}\d)[A-Z0-9]{4}){1,7}"
+    r"(?:[ \-]?(?=[A-Z]{0,2}\d)[A-Z0-9]{1,3})?(?![A-Z0-9])",
+    re.IGNORECASE,
+)
+_RUN = re.compile(
+    rf"(?<!\d)(?:{_WHEN}|{_ZIP_OR_SUM}|(?P<run>[+＋(（]?\d{{1,19}}(?:{_BETWEEN}(?!{_WHEN})\d{{1,12}}){{0,6}})"
+    rf"(?!\d| ?{_CURRENCY}|[,:]\d\d(?!\d| ?\d)))"
+)
+_IBAN_DIGITS = 10
+_PHONE_DIGITS = range(8, 16)  # the shortest national plans, to the longest international number
+_NEXT_DOOR = 300  # numbers that rise by less than this are house numbers
+
+
+def mask(texts: pd.Series) -> pd.Series:
+    """Replace e-mail addresses, IBANs and phone, card and social-security numbers with placeholders."""
+    # Numbers that a fixed shape would match only in part go first, so that no digits of them are left.
+    texts = _rewritten(texts, lambda text: _RUN.sub(_dialled, _IBAN.sub(_iban, text)))
+    texts = mask_fixed_shapes(texts)
+    return _rewritten(texts, lambda text: _RUN.sub(_any_number, text))
+
+
+def mask_fixed_shapes(texts: pd.Series) -> pd.Series:
+    """One step of `mask`, and all the masking behind the keys in a format 1 store."""
+    every = _arrow(texts)
+    suspect = pc.match_substring_regex(every, r"@|\d(?:\D{0,3}\d){6}")
+    masked = pc.replace_substring_regex(every.filter(suspect), _EMAIL, "[email]")
+    for name, number in _SHAPES:
+        masked = pc.replace_substring_regex(masked, rf"(^|\D)(?:{number})(\b|\D)", rf"\1[{name}]\2")
+    return _series(pc.replace_with_mask(every, suspect, masked), texts)
+
+
+def _rewritten(texts: pd.Series, rewrite: Callable[[str], str]) -> pd.Series:
+    """Python reads only the few texts that hold a long number."""
+    every = _arrow(texts)
+    suspect = pc.match_substring_regex(every, _SEVEN_DIGITS)
+    if not pc.any(suspect).as_py():
+        return texts
+    changed = pa.array(map(rewrite, every.filter(suspect).to_pylist()), type=pa.large_string())
+    return _series(pc.replace_with_mask(every, suspect, changed), texts)
+
+
+def _iban(match: re.Match[str]) -> str:
+    return "[iban]" if sum(map(str.isdigit, match[0])) >= _IBAN_DIGITS and len(match[0]) >= 15 else match[0]
+
+
+def _dialled(match: re.Match[str]) -> str:
+    """A number in groups that starts with a trunk prefix or an area code in brackets."""
+    run = match["run"] or ""
+    groups = re.findall(r"\d+", run)
+    digits = len("".join(groups))
+    prefixed = run.startswith(("0", "(")) and 10 <= digits <= 15 and len(groups[-1]) > 1
+    return "[phone]" if prefixed and len(groups) > 1 and not _is_series(groups) else match[0]
+
+
+def _any_number(match: re.Match[str]) -> str:
+    run = match["run"] or ""
+    groups = re.findall(r"\d+", run)
+    digits = len("".join(groups))
+    if digits < _PHONE_DIGITS.start or _is_series(groups):
+        return match[0]
+    if not run.startswith(("0", "+", "(")):
+        dated = re.fullmatch(_YEAR, groups[0]) and len(groups) <= 3  # as in case 2023-004512
+        decimal = re.fullmatch(r"\d+\.\d+", run) and [*map(len, groups)] != [4, 4]
+        round_sum = groups[-1] == "000"
+        single_digits = sum(len(group) == 1 for group in groups[1:]) > 1  # a list, or a version number
+        if dated or decimal or round_sum or single_digits:
+            return match[0]
+    return "[phone]" if digits in _PHONE_DIGITS else "[card]"
+
+
+def _is_series(groups: list[str]) -> bool:
+    """House numbers such as 2301-2305, or opening hours such as 0800-1700."""
+    if len(groups) < 2 or len(set(map(len, groups))) > 1:
+        return False
+    step = _NEXT_DOOR if len(groups) == 2 else 10
+    hours = all(re.fullmatch(r"[0-2]\d[03]0", group) for group in groups)
+    return hours or all(0 < int(b) - int(a) <= step for a, b in pairwise(groups))
+
+
+def _arrow(texts: pd.Series) -> pa.Array:
+    return pa.table({"text": pa.array(texts, type=pa.large_string())})["text"].combine_chunks()
+
+
+def _series(values: pa.Array, like: pd.Series) -> pd.Series:
+    return pd.Series(pd.array(values, dtype="str"), index=like.index)
