@@ -10,9 +10,7 @@ from urllib.parse import urljoin, urlsplit
 import httpx
 import pandas as pd
 
-from casekit import InputError, Settings, Source, read_chunks, validate
-from casekit.corpus.table import collect
-from casekit.web import download, get
+from casekit import InputError, Settings, Source, collect, download, get, read_chunks, validate
 
 ARCHIVE = (
     "https://www.consumerfinance.gov/foia-requests/foia-electronic-reading-room/"

@@ -7,9 +7,7 @@ from typing import Any
 
 import httpx
 
-from casekit import InputError, Settings, Source, read_table, validate
-from casekit.files import whole_file
-from casekit.web import download, get
+from casekit import InputError, Settings, Source, download, get, read_table, validate, whole_file
 
 README = "https://raw.githubusercontent.com/easonnie/ChaosNLI/HEAD/README.md"
 _LABELS = {"e": "entailment", "n": "neutral", "c": "contradiction", "1": "hyp1", "2": "hyp2"}

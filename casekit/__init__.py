@@ -6,44 +6,67 @@ from typing import TYPE_CHECKING, Any
 from casekit.errors import CasekitError, IncompleteError, InputError
 
 if TYPE_CHECKING:
-    from casekit.api.setup import fetch, init
-    from casekit.api.study import Study, from_frame, load
+    from casekit.analysis.answers import Answers, State, set_matrix
     from casekit.corpus.adapter import Source
-    from casekit.corpus.table import read_chunks, read_table
-    from casekit.corpus.yamlfile import Settings, validate
+    from casekit.corpus.config import Names
+    from casekit.corpus.formats.table import collect, read_chunks, read_table
+    from casekit.corpus.yamlfile import Settings, read_yaml, validate
+    from casekit.files import whole_file
+    from casekit.judges.protocol import Judge, Spending, Work
     from casekit.output.serial import to_dict
-    from casekit.runs.buying import Spending
-    from casekit.training.experiment import Experiment
+    from casekit.progress import bars
+    from casekit.starting import fetch, init
+    from casekit.study import Study, from_frame, load
+    from casekit.transfer.experiment import Experiment
+    from casekit.web import download, get, get_json
 
 __all__ = [
+    "Answers",
     "CasekitError",
     "Experiment",
     "IncompleteError",
     "InputError",
+    "Judge",
+    "Names",
     "Settings",
     "Source",
     "Spending",
+    "State",
     "Study",
+    "Work",
+    "bars",
+    "collect",
+    "download",
     "fetch",
     "from_frame",
+    "get",
+    "get_json",
     "init",
     "load",
     "read_chunks",
     "read_table",
+    "read_yaml",
+    "set_matrix",
     "to_dict",
     "validate",
+    "whole_file",
 ]
 
 # Imported on first use, so that `casekit --help` loads nothing heavy.
 _HOMES = {
-    "api.setup": ("fetch", "init"),
-    "api.study": ("Study", "from_frame", "load"),
+    "analysis.answers": ("Answers", "State", "set_matrix"),
     "corpus.adapter": ("Source",),
-    "corpus.table": ("read_chunks", "read_table"),
-    "corpus.yamlfile": ("Settings", "validate"),
+    "corpus.config": ("Names",),
+    "corpus.formats.table": ("collect", "read_chunks", "read_table"),
+    "corpus.yamlfile": ("Settings", "read_yaml", "validate"),
+    "files": ("whole_file",),
+    "judges.protocol": ("Judge", "Spending", "Work"),
     "output.serial": ("to_dict",),
-    "runs.buying": ("Spending",),
-    "training.experiment": ("Experiment",),
+    "progress": ("bars",),
+    "starting": ("fetch", "init"),
+    "study": ("Study", "from_frame", "load"),
+    "transfer.experiment": ("Experiment",),
+    "web": ("download", "get", "get_json"),
 }
 
 

@@ -15,12 +15,12 @@ from tests.conftest import ROOT
 from tests.server import Server
 
 
-def install(monkeypatch, name, code):
+def install(monkeypatch, name, code, group="casekit.adapters", target="", version=1):
     """What pip would leave: a module, and an entry point that names it."""
     info = Path(f"site/{name}-1.dist-info")
-    info.mkdir(parents=True)
-    (info / "METADATA").write_text(f"Name: {name}\nVersion: 1\n")
-    (info / "entry_points.txt").write_text(f"[casekit.adapters]\n{name} = {name}\n")
+    info.mkdir(parents=True, exist_ok=True)
+    (info / "METADATA").write_text(f"Name: {name}\nVersion: {version}\n")
+    (info / "entry_points.txt").write_text(f"[{group}]\n{name} = {name}{target}\n")
     Path(f"site/{name}.py").write_text(code)
     monkeypatch.syspath_prepend(Path("site").resolve())
 

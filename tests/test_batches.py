@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from casekit.runs import batches
-from casekit.runs.store import Store
+from casekit.judges.hosted import batches
+from casekit.store.store import Store
 from tests import planted
 
 BATCH = ["judge", "--batch", "--yes", "--json"]

@@ -1,6 +1,5 @@
 """corpus.yaml, rubrics, rules, the filter and masking."""
 
-from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -11,8 +10,9 @@ from hypothesis import strategies as st
 
 import casekit
 from casekit import InputError
-from casekit.corpus.config import Columns, Config, Hosted
+from casekit.corpus.config import Columns, Config
 from casekit.corpus.masking import mask
+from casekit.judges.hosted.judge import Hosted
 from tests import planted
 
 DATA = "data: rows.csv\n"
@@ -118,8 +118,33 @@ def test_any_settings_load_or_are_refused(tmp_path_factory, settings):
     folder = tmp_path_factory.getbasetemp()
     (folder / "rows.csv").write_text("text,label\none,A\ntwo,B\n")
     (folder / "corpus.yaml").write_text(settings, errors="replace")
-    with suppress(InputError):
-        assert set(casekit.load(folder).corpus.rows["text"]) <= {"one", "two", "A", "B"} or "columns" in settings
+    try:
+        corpus = casekit.load(folder).corpus
+    except InputError as error:
+        assert str(error).strip() and "validation error" not in str(error)  # our words, not pydantic's
+        return
+    # Whatever loads is what PyYAML reads there, with every row either kept or counted.
+    given = yaml.load(settings, yaml.BaseLoader)
+    assert set(given) <= set(Config.model_fields) and len(corpus) + sum(corpus.dropped.values()) == 2
+    assert corpus.config.domain == (given.get("domain") or None) or "ud800" in settings
+    if given.get("classes") == ["A", "B"] and not {"columns", "mapping", "rules"} & set(given):
+        assert {*zip(corpus.rows["text"], corpus.rows["label"], strict=True)} <= {("one", "A"), ("two", "B")}
+
+
+@given(st.sampled_from(["A", "B", "C"]), st.sampled_from(["true", "yes", "On", "false", "no"]), st.integers(1, 2000))
+def test_settings_have_the_effect_that_they_name(tmp_path_factory, excluded, masked, concurrency):
+    folder = tmp_path_factory.getbasetemp()
+    (folder / "rows.csv").write_text("text,label\na@b.org,A\nc@d.org,B\ne@f.org,C\n")
+    judges = f"judges: [{{model: openai/x, concurrency: {concurrency}}}]"
+    (folder / "corpus.yaml").write_text(f"{DATA}classes: [A, B, C]\nexclude: {excluded}\nmask: {masked}\n{judges}")
+    if concurrency > 1024:
+        with pytest.raises(InputError, match="judges.1.concurrency"):
+            casekit.load(folder)
+        return
+    corpus = casekit.load(folder).corpus
+    assert corpus.rows["label"].tolist() == sorted({"A", "B", "C"} - {excluded})
+    assert (corpus.rows["text"] == "[email]").tolist() == [yaml.safe_load(masked)] * 2
+    assert corpus.config.judges[0].concurrency == concurrency
 
 
 def test_rules_match_whole_words_in_order():

@@ -7,7 +7,8 @@ import shutil
 import pytest
 
 from casekit.cli import main
-from casekit.corpus.config import Config, Hosted
+from casekit.corpus.config import Config
+from casekit.judges.hosted.judge import Hosted
 from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import casekit
+from casekit.analysis.answers import Answers, set_matrix
 from casekit.analysis.estimate import Sample, draw_probabilities, estimate_shares
 from casekit.analysis.reliability import krippendorff_alpha
-from casekit.judges.answers import Answers, set_matrix
 from tests import planted
 
 

@@ -11,8 +11,9 @@ import pandas as pd
 import pytest
 
 import casekit
-from casekit.judges.models import Embedder, pretrained
-from casekit.runs import inference, local
+from casekit.judges.local import inference
+from casekit.judges.local import judge as local
+from casekit.judges.local.models import Embedder, pretrained
 from tests.conftest import ROOT
 from tests.server import Server
 

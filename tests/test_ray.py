@@ -26,8 +26,8 @@ def ray_workers(parent):
 
 
 RAY_RUN = """
-import casekit, casekit.runs.inference
-casekit.runs.inference._CHUNK = 4
+import casekit, casekit.judges.local.inference
+casekit.judges.local.inference._CHUNK = 4
 casekit.load().judge(engine="ray")
 """
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from casekit.analysis.answers import State
 from casekit.corpus.rubric import Rubric
-from casekit.judges.answers import State
-from casekit.judges.prompt import parse_reply
+from casekit.judges.hosted.prompt import parse_reply
 from casekit.judges.recorded import parse_set
 
 RUBRIC = Rubric(classes=["Parking", "Park", "Street_Lights", "7", "A|B"])

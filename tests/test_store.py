@@ -15,10 +15,11 @@ import pandas as pd
 import pytest
 
 import casekit
-from casekit.corpus.config import Hosted
 from casekit.corpus.keys import key_of, uniform
+from casekit.corpus.outgoing import Outgoing
 from casekit.corpus.rubric import Rubric
-from casekit.judges.prompt import Outgoing, Question
+from casekit.judges.hosted.judge import Hosted
+from casekit.judges.hosted.prompt import Question
 from tests import planted
 from tests.conftest import ROOT
 from tests.vendor import honest

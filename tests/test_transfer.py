@@ -5,10 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_union
 
 import casekit
-from casekit.judges.local import EmbeddingJudge
-from casekit.training.tfidf import Tfidf, fit_vectoriser
+from casekit.judges.local.graders import EmbeddingJudge
+from casekit.transfer.tfidf import Tfidf, fit_vectoriser
 from tests import planted
 from tests.conftest import ROOT
 from tests.vendor import honest
@@ -111,9 +113,16 @@ def test_matrix_seeds_and_a_coarser_taxonomy(cli, write):
 
 
 def test_the_fast_vectoriser_is_scikit_learns():
-    texts = planted.corpus(150)["text"].str.title().tolist()
+    texts, unseen = (planted.corpus(150, seed)["text"].str.title().tolist() for seed in (0, 1))
+    usual = {"sublinear_tf": True, "min_df": 3}
+    words, characters = (
+        TfidfVectorizer(ngram_range=(1, 2), **usual),
+        TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), **usual),
+    )
+    expected = make_union(words, characters).fit(texts)
     vectoriser, features = fit_vectoriser(texts)
-    assert abs(vectoriser.transform(texts) - features).max() < 1e-5
+    assert abs(expected.transform(texts) - features).max() < 1e-5
+    assert abs(expected.transform(unseen) - vectoriser.transform(unseen)).max() < 1e-5
 
 
 def test_the_documented_lines_load_a_saved_model(fits):

@@ -1,6 +1,7 @@
 """Collectors for Socrata and Open311 portals. Every page is kept as it arrives, so a rerun resumes."""
 
 import json
+import logging
 import os
 import shutil
 import time
@@ -13,10 +14,7 @@ from typing import Any
 
 import httpx
 
-from casekit import IncompleteError
-from casekit.files import whole_file
-from casekit.progress import bars, log
-from casekit.web import get_json
+from casekit import IncompleteError, bars, get_json, whole_file
 
 from .options import City
 
@@ -45,7 +43,9 @@ def collect(name: str, city: City, path: Path) -> None:
             if not rows:
                 raise IncompleteError(f"{name}: the portal returned no requests. Check its address and dates.")
     shutil.rmtree(pages.folder)
-    log.info("%s: %s requests%s.", name, f"{rows:,}", ", which is its `limit`" * (rows == city.limit))
+    logging.getLogger("casekit").info(
+        "%s: %s requests%s.", name, f"{rows:,}", ", which is its `limit`" * (rows == city.limit)
+    )
 
 
 class _Pages:

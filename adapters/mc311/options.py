@@ -7,9 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
-from casekit import InputError, Settings, validate
-from casekit.corpus.config import Names
-from casekit.corpus.yamlfile import read_yaml
+from casekit import InputError, Names, Settings, read_yaml, validate
 
 
 class City(Settings):

@@ -1,11 +1,11 @@
 """The corpus from the cities' own files. casekit's rules, filter, masking and split do the rest."""
 
+import logging
 from pathlib import Path
 
 import pandas as pd
 
 from casekit import InputError, Source, read_table
-from casekit.progress import log
 
 from .options import City
 
@@ -27,7 +27,7 @@ def read(cities: dict[str, City], folder: Path, downloads: Path) -> Source:
             "give a city its `file`, or run: casekit fetch mc311"
         )
     if absent and downloads.exists():
-        log.info("Not fetched, and so left out: %s.", ", ".join(absent))
+        logging.getLogger("casekit").info("Not fetched, and so left out: %s.", ", ".join(absent))
     tables = [_city(name, cities[name], file) for name, file in files.items() if name not in absent]
     rows = pd.concat(tables, ignore_index=True).fillna("")
     repeated = rows["id"].duplicated() & (rows["id"] != "")

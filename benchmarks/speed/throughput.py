@@ -15,11 +15,11 @@ from tempfile import TemporaryDirectory
 import yaml
 
 from benchmarks.common import CASEKIT
-from casekit.corpus.config import Hosted
 from casekit.corpus.rubric import Rubric
-from casekit.judges.hosted import Client
-from casekit.judges.prompt import Question
-from casekit.judges.vendor import litellm
+from casekit.judges.hosted.client import Client
+from casekit.judges.hosted.judge import Hosted
+from casekit.judges.hosted.prompt import Question
+from casekit.judges.hosted.vendor import litellm
 from tests import planted
 from tests.vendor import Vendor, honest
 

@@ -7,9 +7,9 @@ from itertools import combinations
 import numpy as np
 from scipy.sparse import csr_array
 
+from casekit.analysis.answers import Answers, State
 from casekit.analysis.intervals import Z, score_reach
 from casekit.analysis.sets import at, co_occurrence, jaccard, sizes
-from casekit.judges.answers import Answers, State
 
 MIN_ANSWERED = 0.9
 MIN_LIFT = 0.3
@@ -70,10 +70,10 @@ def agreement(a: Answers, b: Answers, weight: np.ndarray) -> Agreement | None:
 def certify(
     judges: Sequence[Answers], labels: np.ndarray, weight: np.ndarray
 ) -> tuple[list[JudgeFloors], list[Agreement]]:
-    """Each judge's floors and each pair's agreement. `weight` undoes the draw; local judges read every row."""
+    """Each judge's floors and each pair's agreement. `weight` undoes the draw; screens read every row."""
 
     def weights(*among: Answers) -> np.ndarray:
-        return np.ones(len(labels)) if all(judge.kind == "local" for judge in among) else weight
+        return np.ones(len(labels)) if all(judge.screens for judge in among) else weight
 
     pairs = [pair for a, b in combinations(judges, 2) if (pair := agreement(a, b, weights(a, b)))]
     results = []

@@ -6,8 +6,8 @@ from itertools import combinations
 import numpy as np
 from scipy.sparse import vstack
 
+from casekit.analysis.answers import Answers
 from casekit.analysis.sets import distinct, jaccard, sizes
-from casekit.judges.answers import Answers
 
 
 def krippendorff_alpha(reviewers: Sequence[Answers], weight: np.ndarray) -> float | None:

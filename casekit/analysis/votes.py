@@ -7,8 +7,8 @@ from enum import IntEnum
 import numpy as np
 from scipy.sparse import csr_array
 
+from casekit.analysis.answers import Answers
 from casekit.analysis.sets import at, one_hot, ones, only_rows, row_of_entry, select
-from casekit.judges.answers import Answers
 
 
 class Verdict(IntEnum):

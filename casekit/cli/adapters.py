@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import click
 
-from casekit.cli.common import finish, json_option
+from casekit.cli.common import json_option, print_and_exit
 
 
 @click.command("adapters")
@@ -15,4 +15,4 @@ def command() -> None:
     found = installed_adapters()
     rows = [[item.name, "yes" if item.fetches else "no", "broken" if item.problem else item.summary] for item in found]
     result = SimpleNamespace(adapters=found, notes=[item.problem for item in found if item.problem])
-    finish(result, tables=[Table("Adapters", ["name", "fetch", "what it reads"], rows, names=3)])
+    print_and_exit(result, tables=[Table("Adapters", ["name", "fetch", "what it reads"], rows, names=3)])

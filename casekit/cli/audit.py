@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 import casekit
-from casekit.cli.common import PATH, corpus_options, finish
+from casekit.cli.common import PATH, corpus_options, print_and_exit
 
 
 @click.command("audit")
@@ -14,7 +14,7 @@ def command(corpus: Path, judges: tuple[str, ...], rows: Path | None) -> None:
     from casekit.output import findings, tables
 
     audit = casekit.load(corpus).audit(judges=judges, rows=rows)
-    finish(
+    print_and_exit(
         audit,
         findings.rate(audit) + findings.causes(audit),
         tables.rates(audit) + tables.policy(audit) + tables.human(audit),

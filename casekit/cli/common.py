@@ -3,13 +3,13 @@
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
 if TYPE_CHECKING:
+    from casekit.judges.protocol import JudgePlan
     from casekit.output.layout import Table
-    from casekit.runs.jobs import JudgePlan
 
 Decorator = Callable[[Any], Any]
 PATH = click.Path(path_type=Path)
@@ -65,8 +65,8 @@ def confirmation(yes: bool, max_cost: float | None) -> Callable[[list["JudgePlan
     return confirm
 
 
-def finish(result: Any, lines: Iterable[str] = (), tables: Iterable["Table"] = ()) -> None:
-    """Print a result as JSON or for people, and exit with 1 unless it is `ok`."""
+def print_and_exit(result: Any, lines: Iterable[str] = (), tables: Iterable["Table"] = ()) -> NoReturn:
+    """Print a result as JSON or for people, and end the command: with 0 if it is `ok`, else with 1."""
     from casekit.output import serial, terminal
 
     context = click.get_current_context()

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import casekit
-from casekit.cli.common import PATH, corpus_options, finish
+from casekit.cli.common import PATH, corpus_options, print_and_exit
 
 
 @click.command("export-targets")
@@ -33,4 +33,6 @@ def command(corpus: Path, output: Path, **options: Any) -> None:
         ok=targets.ok,
     )
     whose = ", ".join(f"{rows:,} {source}" for source, rows in sources.items())
-    finish(summary, [f"Wrote {summary.rows:,} rows to {output}, with classes in the rubric's order. Sources: {whose}."])
+    print_and_exit(
+        summary, [f"Wrote {summary.rows:,} rows to {output}, with classes in the rubric's order. Sources: {whose}."]
+    )

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 import casekit
-from casekit.cli.common import PATH, finish, json_option
+from casekit.cli.common import PATH, json_option, print_and_exit
 
 
 @click.command("fetch")
@@ -14,4 +14,4 @@ from casekit.cli.common import PATH, finish, json_option
 def command(adapter: str, corpus: Path, options: tuple[str, ...]) -> None:
     """Download an adapter's data, and write CORPUS if it is missing."""
     written = casekit.fetch(adapter, corpus, dict(option.partition("=")[::2] for option in options))
-    finish(written, written.summary)
+    print_and_exit(written, written.summary)

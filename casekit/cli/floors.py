@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 import casekit
-from casekit.cli.common import corpus_options, finish
+from casekit.cli.common import corpus_options, print_and_exit
 
 
 @click.command("floors")
@@ -13,4 +13,4 @@ def command(corpus: Path, judges: tuple[str, ...]) -> None:
     from casekit.output import findings, tables
 
     floors = casekit.load(corpus).floors(judges=judges)
-    finish(floors, findings.certification(floors), tables.floors(floors) + tables.agreement(floors.agreement))
+    print_and_exit(floors, findings.certification(floors), tables.floors(floors) + tables.agreement(floors.agreement))

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import casekit
-from casekit.cli.common import PATH, corpus_options, finish, prediction_options
+from casekit.cli.common import PATH, corpus_options, prediction_options, print_and_exit
 
 
 @click.command("graph")
@@ -24,4 +24,4 @@ def command(corpus: Path, merge_to: int | None, output: Path | None, **options: 
     if merge_to is not None:
         merged = study.merge_to(merge_to, output, judges=options["judges"])
         graph.notes.append(f"Wrote the merged taxonomy. Next: casekit judge {merged}")
-    finish(graph, findings.boundaries(graph), tables.graph(graph) + tables.merges(graph))
+    print_and_exit(graph, findings.boundaries(graph), tables.graph(graph) + tables.merges(graph))

@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 import casekit
-from casekit.cli.common import PATH, finish, json_option
+from casekit.cli.common import PATH, json_option, print_and_exit
 from casekit.errors import quoted
 
 
@@ -26,4 +26,4 @@ def command(data: Path, output: Path, rules: str | None, force: bool, **columns:
 
     given = {role: name for role, name in columns.items() if name}
     written = casekit.init(data, output, given, rules, force, describe if sys.stdin.isatty() else None)
-    finish(written, written.summary)
+    print_and_exit(written, written.summary)

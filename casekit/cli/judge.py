@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import casekit
-from casekit.cli.common import confirmation, corpus_options, finish, spending_options
+from casekit.cli.common import confirmation, corpus_options, print_and_exit, spending_options
 
 
 @click.command("judge")
@@ -23,6 +23,6 @@ def command(corpus: Path, dry_run: bool, refit: bool, engine: str, **options: An
     study = casekit.load(corpus)
     if dry_run:
         plan = study.plan(**options)
-        finish(plan, findings.plan(plan), tables.plan(plan.judges))
+        print_and_exit(plan, findings.plan(plan), tables.plan(plan.judges))
     run = study.judge(refit=refit, engine=engine, confirm=confirmation(options["yes"], options["max_cost"]), **options)
-    finish(run, findings.spent(run) + findings.rate(run), tables.floors(run.floors))
+    print_and_exit(run, findings.spent(run) + findings.rate(run), tables.floors(run.floors))

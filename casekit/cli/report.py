@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import casekit
-from casekit.cli.common import PATH, corpus_options, finish, prediction_options
+from casekit.cli.common import PATH, corpus_options, prediction_options, print_and_exit
 
 
 @click.command("report")
@@ -13,4 +13,4 @@ from casekit.cli.common import PATH, corpus_options, finish, prediction_options
 @prediction_options
 def command(corpus: Path, output: Path, **options: Any) -> None:
     """Write every finding to one offline HTML page."""
-    finish(casekit.load(corpus).report(output, **options), [f"Wrote {output}."])
+    print_and_exit(casekit.load(corpus).report(output, **options), [f"Wrote {output}."])

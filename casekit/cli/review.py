@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import click
 
 import casekit
-from casekit.cli.common import PATH, corpus_options, finish
+from casekit.cli.common import PATH, corpus_options, print_and_exit
 
 
 @click.command("review")
@@ -32,9 +32,9 @@ def command(
     if out:
         count = study.review_out(out, rows=rows, seed=seed, judges=judges)
         line = f"Wrote {count:,} texts to {out}. When it comes back, whole or in part: casekit review --in {out}"
-        finish(SimpleNamespace(path=str(out), rows=count, notes=[]), [line])
+        print_and_exit(SimpleNamespace(path=str(out), rows=count, notes=[]), [line])
     stored = [f"Stored {study.review_in(returned, reviewer=reviewer):,} answers."] if returned else []
     result = study.headline(judges=judges)
     if not result.human:
         result.notes.append("No review applies to these rows and classes. Start with: casekit review --out sheet.xlsx")
-    finish(result, stored + findings.rate(result), tables.human(result))
+    print_and_exit(result, stored + findings.rate(result), tables.human(result))

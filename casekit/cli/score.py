@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import casekit
-from casekit.cli.common import corpus_options, finish, prediction_options
+from casekit.cli.common import corpus_options, prediction_options, print_and_exit
 
 
 @click.command("score")
@@ -17,4 +17,4 @@ def command(corpus: Path, by: tuple[str, ...], **options: Any) -> None:
 
     board = casekit.load(corpus).score(**options)
     details = [table for key in by for table in {"group": tables.by_group, "class": tables.by_class}[key](board)]
-    finish(board, findings.ranking(board), tables.leaderboard(board) + details)
+    print_and_exit(board, findings.ranking(board), tables.leaderboard(board) + details)

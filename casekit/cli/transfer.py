@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 import casekit
-from casekit.cli.common import PATH, confirmation, corpus_options, finish, seed_option, spending_options
-from casekit.training.experiment import PROTOCOLS, TARGETS, Experiment
+from casekit.cli.common import PATH, confirmation, corpus_options, print_and_exit, seed_option, spending_options
+from casekit.transfer.experiment import PROTOCOLS, TARGETS, Experiment
 
 
 @click.command("transfer")
@@ -38,4 +38,6 @@ def command(corpus: Path, judges: tuple[str, ...], **options: Any) -> None:
     experiment = {field.name: options.pop(field.name) for field in fields(Experiment)}
     spending = casekit.Spending(confirm=confirmation(options["yes"], options["max_cost"]), **options)
     result = casekit.load(corpus).transfer(judges=judges, spending=spending, **experiment)
-    finish(result, findings.transfer(result) + [f"Saved {folder}." for folder in result.saved], tables.transfer(result))
+    print_and_exit(
+        result, findings.transfer(result) + [f"Saved {folder}." for folder in result.saved], tables.transfer(result)
+    )

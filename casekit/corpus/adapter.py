@@ -10,7 +10,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib.metadata import entry_points
-from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -46,14 +45,22 @@ class Installed:
 
 
 @contextmanager
-def guarded(name: str) -> Iterator[None]:
+def guarded(name: str, what: str = "Adapter") -> Iterator[None]:
     """Report a fault in a plug-in's code as that plug-in's."""
     try:
         yield
     except CasekitError:
         raise
     except (Exception, SystemExit) as error:
-        raise InputError(f"Adapter {quoted(name)} failed: {type(error).__name__}: {error}") from error
+        raise InputError(f"{what} {quoted(name)} failed: {type(error).__name__}: {error}") from error
+
+
+def import_file(path: Path) -> ModuleType:
+    """Run a file as it is now. Python's cached bytecode can miss an edit made within the same second."""
+    module = sys.modules[f"casekit_plugin_{path.stem}"] = ModuleType(f"casekit_plugin_{path.stem}")
+    module.__file__ = str(path.resolve())
+    exec(compile(path.read_bytes(), module.__file__, "exec"), vars(module))
+    return module
 
 
 def find_adapter(name: str, folder: Path) -> ModuleType:
@@ -62,10 +69,8 @@ def find_adapter(name: str, folder: Path) -> ModuleType:
     with guarded(name):
         if name.lower() in points.names:
             module = points[name.lower()].load()
-        elif name.endswith(".py") and (spec := spec_from_file_location("casekit_plugin", folder / name)):
-            module = sys.modules[spec.name] = module_from_spec(spec)
-            assert spec.loader
-            spec.loader.exec_module(module)
+        elif name.endswith(".py"):
+            module = import_file(folder / name)
         else:
             raise InputError(f"No adapter {quoted(name)}. Use a .py file or one of {listed(sorted(points.names))}.")
     if not callable(getattr(module, "load", None)):

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from casekit.corpus.config import Config
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.csvfile import MAX_TEXT_BYTES
+from casekit.corpus.formats.csvfile import MAX_TEXT_BYTES
 from casekit.corpus.masking import mask
 from casekit.corpus.names import NameIndex, fold_ids, unify
 from casekit.corpus.rubric import Rubric

@@ -1,6 +1,6 @@
 """The checked rows of a corpus."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -11,6 +11,7 @@ import pandas as pd
 from casekit.corpus.config import Config
 from casekit.corpus.keys import keys_of, scramble
 from casekit.corpus.masking import mask_fixed_shapes
+from casekit.corpus.outgoing import Outgoing
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.text import join_parts
 
@@ -35,6 +36,7 @@ class Corpus:
     position: pd.Index
     index: pd.Index
     owner: str
+    _outgoing: dict[int, Outgoing] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -53,6 +55,11 @@ class Corpus:
     def format_1_keys(self) -> np.ndarray:
         """The keys under which a format 1 store knows these texts if `mask` was on."""
         return _keys(mask_fixed_shapes(self.source_texts()))
+
+    def outgoing(self, max_chars: int) -> Outgoing:
+        if max_chars not in self._outgoing:
+            self._outgoing[max_chars] = Outgoing.of(self.rows["text"], max_chars)
+        return self._outgoing[max_chars]
 
     def source_texts(self) -> pd.Series:
         return join_parts(self.table, self.config.columns.text)

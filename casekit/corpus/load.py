@@ -10,11 +10,12 @@ import pandas as pd
 
 from casekit.corpus.adapter import Source, find_adapter, guarded
 from casekit.corpus.clean import clean
-from casekit.corpus.config import Columns, Config, Local, Recorded
+from casekit.corpus.config import Columns, Config
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.formats.table import as_text, match_columns, read_table
+from casekit.corpus.kinds import judge_settings
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.rules import load_rules
-from casekit.corpus.table import as_text, match_columns, read_table
 from casekit.corpus.yamlfile import locate, read_yaml, validate
 from casekit.errors import InputError
 
@@ -39,7 +40,8 @@ def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFr
     rules, rule_files = load_rules(config.rules, folder, where)
     if strangers := [rule.to for rule in rules if rule.to and rubric.find(rule.to) < 0]:
         raise InputError(f"{where}: rules name classes that are not in the rubric: {rubric.explain(strangers)}.")
-    config = _with_defaults(config, rubric, where)
+    config = _with_defaults(config, rubric, folder, where)
+    inputs += [path for judge in config.judges for path in judge.files()]
     columns = _wanted(config)
     if frame is None:
         path = folder / os.path.expanduser(str(config.data))
@@ -98,23 +100,18 @@ def _overlay(source: Source, own: Mapping[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def _with_defaults(config: Config, rubric: Rubric, where: str) -> Config:
+def _with_defaults(config: Config, rubric: Rubric, folder: Path, where: str) -> Config:
     columns = config.columns
     if config.rules and not (columns.native or columns.label):
         raise InputError(f"{where}: `rules` need the category column, as `columns: {{native: NAME}}`.")
     roles: dict[str, str | None] = {"label": columns.label or "label"}
     if config.rules:
         roles = {"native": columns.native or columns.label, "label": None}
-    judges = [
-        judge.model_copy(update={"local": rubric.local})
-        if isinstance(judge, Local) and judge.local == "local" and not judge.models
-        else judge
-        for judge in config.judges or [Local(name="local", local="local")]
-    ]
+    judges = [judge.settled(rubric, folder) for judge in config.judges or [judge_settings("local")]]
     return config.model_copy(update={"columns": columns.model_copy(update=roles), "judges": judges})
 
 
 def _wanted(config: Config) -> list[str]:
     roles = config.columns.model_dump(exclude={"text"}, exclude_none=True).values()
-    recorded = [judge.column for judge in config.of_kind(Recorded)]
+    recorded = [column for judge in config.judges for column in judge.columns]
     return list(dict.fromkeys([*config.columns.text, *roles, *recorded, *config.predictions]))

@@ -8,10 +8,10 @@ from pathlib import Path
 import pandas as pd
 
 from casekit.corpus.adapter import recognising
+from casekit.corpus.formats.table import collect, match_columns, read_chunks
 from casekit.corpus.names import NameIndex, fold, fold_codes, fold_header, fold_ids, unify
 from casekit.corpus.rubric import MAX_CLASSES, Rubric
 from casekit.corpus.rules import apply_rules, load_rules
-from casekit.corpus.table import collect, match_columns, read_chunks
 from casekit.corpus.yamlfile import built_ins, read_yaml, validate
 from casekit.errors import InputError, listed, quoted
 

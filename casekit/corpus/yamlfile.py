@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from casekit.corpus.decoding import open_text
+from casekit.corpus.formats.decoding import open_text
 from casekit.errors import InputError, listed, nearest, quoted
 
 MAX_BYTES = 1_000_000
@@ -18,6 +18,16 @@ MAX_DEPTH = 20
 _NULLS = ("null", "Null", "NULL", "~")
 
 Model = TypeVar("Model", bound=BaseModel)
+
+
+class PlainScalar(str):
+    """Text that stood without quotes in a YAML file, and so may have been meant as a number."""
+
+
+yaml.SafeDumper.add_representer(
+    PlainScalar,
+    lambda dumper, text: dumper.represent_scalar(dumper.resolve(yaml.ScalarNode, text, (True, False)), str(text)),
+)
 
 
 class Settings(BaseModel):
@@ -84,7 +94,8 @@ def _expand(root: yaml.Node, path: Path) -> Any:
         if isinstance(node, yaml.ScalarNode):
             if "\0" in node.value:
                 raise InputError(f"{path}, line {node.start_mark.line + 1}: a value holds a null character.")
-            return node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            text = node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            return text if node.style else PlainScalar(text)
         if isinstance(node, yaml.SequenceNode):
             return [value(item, depth + 1) for item in node.value]
         pairs: dict[str, Any] = {}

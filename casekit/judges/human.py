@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from casekit.analysis.answers import Answers, State, set_matrix
+from casekit.corpus.formats.table import read_table
 from casekit.corpus.names import fold, means_no_class
 from casekit.corpus.rubric import Rubric
-from casekit.corpus.table import read_table
 from casekit.errors import InputError, quoted
-from casekit.judges.answers import Answers, State, set_matrix
 from casekit.judges.recorded import parse_set
-from casekit.runs.store import Review
+from casekit.store.store import Review
 
 NO_CLASS = "(no class fits)"
 CHOICES = [f"class {number}" for number in range(1, 6)]
@@ -48,6 +48,9 @@ class People:
         self._chosen = set_matrix([*map(classes, choices), []], len(rubric.classes))
         self._offered = set_matrix([*map(classes, offers)], len(rubric.classes)).toarray() > 0
         self.has_format_1 = bool(table["owner"].isna().any())
+
+    def __len__(self) -> int:
+        return len(self._table)
 
     def answers(self, keys: Sequence[np.ndarray], labels: np.ndarray) -> list[Answers]:
         """Each reviewer's latest answer that settles each row. `keys` has every key that a row's text may have."""

@@ -4,16 +4,18 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Sequence
 from contextlib import suppress
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from casekit.corpus.config import Recorded
+from casekit.analysis.answers import Answers, State, set_matrix
+from casekit.corpus.corpus import Corpus
 from casekit.corpus.rubric import Rubric
 from casekit.errors import InputError
-from casekit.judges.answers import Answers, State, set_matrix
+from casekit.judges.protocol import Judge
+from casekit.store.store import Store
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 # Alone in a cell, these are how R, pandas and SQL write a missing value, and so not an answer that nothing fits.
@@ -52,13 +54,30 @@ def _split(cell: str, rubric: Rubric) -> list[str]:
     return next((names for names in splits if names and -1 not in map(rubric.find, names)), splits[0] or [cell])
 
 
-def recorded_answers(specs: Sequence[Recorded], table: pd.DataFrame, rubric: Rubric) -> list[Answers]:
-    """A row that is blank in every recorded column was not asked; any other blank is a failure."""
-    judges = [_read(spec, table[spec.column], rubric) for spec in specs]
-    never = np.logical_and.reduce([judge.state == State.BLANK for judge in judges])
-    for judge in judges:
-        judge.state[never] = State.NOT_ASKED
-    return judges
+class Recorded(Judge):
+    column: str
+    model: str | None = None  # what produced the column, so that `score` can tell a model judging itself
+    role: Literal["voter"] = "voter"
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.column]
+
+    @property
+    def aliases(self) -> list[str]:
+        return [self.name, self.column, *filter(None, [self.model])]
+
+    def describe(self) -> str:
+        return f"recorded in column {self.column}"
+
+    def answers(self, corpus: Corpus, store: Store) -> Answers:
+        """A row that is blank in every recorded column was not asked; any other blank is a failure."""
+        answers = _read(self, corpus.table[self.column], corpus.rubric)
+        never = np.flatnonzero(answers.state == State.BLANK)
+        for column in (column for judge in corpus.config.judges for column in judge.columns):
+            never = never[(corpus.table[column].iloc[never].str.strip() == "").to_numpy()]
+        answers.state[never] = State.NOT_ASKED
+        return answers
 
 
 def _read(spec: Recorded, column: pd.Series, rubric: Rubric) -> Answers:
@@ -81,4 +100,4 @@ def _read(spec: Recorded, column: pd.Series, rubric: Rubric) -> Answers:
             f"{rubric.explain(strangers)}. Write a set as A|B or as a JSON list."
         )
     state = np.array(states, dtype=np.int8)[codes]
-    return Answers(spec.name, "recorded", state, set_matrix(sets, len(rubric.classes))[codes])
+    return Answers(spec.name, "recorded", state, set_matrix(sets, len(rubric.classes))[codes], given=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from casekit.api.graph import Graph
+from casekit.results.graph import Graph
 
 MOST_CLASSES = 20
 

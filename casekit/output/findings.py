@@ -2,15 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from casekit.api.audit import Audit, Headline
-from casekit.api.judge import Plan, Run
-from casekit.api.panel import Floors
-from casekit.api.score import Leaderboard
 from casekit.output.layout import dollars, number, percent, score, span
+from casekit.results.audit import Audit, Headline
+from casekit.results.panel import Floors
+from casekit.results.runs import Plan, Run
+from casekit.results.score import Leaderboard
 
 if TYPE_CHECKING:  # these load networkx and scikit-learn, which most commands do without
-    from casekit.api.graph import Graph
-    from casekit.api.transfer import Transfer
+    from casekit.results.graph import Graph
+    from casekit.transfer.run import Transfer
 
 _MANY_UNDECIDED = 0.03
 
@@ -20,7 +20,8 @@ def plan(result: Plan) -> list[str]:
     lines = [f"{result.rows:,} rows{sample}. Hosted calls: {result.calls:,}; estimated cost: {dollars(result.cost)}."]
     if result.local_texts:
         minutes = max(1, round(result.local_seconds / 60))
-        lines.append(f"Texts to read locally: {result.local_texts:,}, about {minutes:,} min on two cores.")
+        time = f", about {minutes:,} min on two cores" if result.local_seconds else ""
+        lines.append(f"Texts to read locally: {result.local_texts:,}{time}.")
     lines.append(
         f"At a rate of {result.assumed_rate:.0%}, expect an interval of {100 * result.interval_width:.1f} points."
     )

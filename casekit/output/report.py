@@ -9,10 +9,10 @@ from pathlib import Path
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from casekit.api.report import Report
 from casekit.corpus.masking import mask
 from casekit.files import whole_file
 from casekit.output import findings, tables
+from casekit.output.contents import Report
 from casekit.output.figures import pictures
 from casekit.output.layout import Table
 

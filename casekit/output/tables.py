@@ -7,15 +7,15 @@ from casekit.analysis.floors import Agreement
 from casekit.analysis.rates import Breakdown
 from casekit.analysis.scores import Scores
 from casekit.analysis.tallies import METRICS
-from casekit.api.audit import Audit, Headline
-from casekit.api.panel import Floors
-from casekit.api.score import Leaderboard
+from casekit.judges.protocol import JudgePlan
 from casekit.output.layout import NOTHING, Table, bounded, dollars, number, percent, score, span
-from casekit.runs.jobs import JudgePlan
+from casekit.results.audit import Audit, Headline
+from casekit.results.panel import Floors
+from casekit.results.score import Leaderboard
 
 if TYPE_CHECKING:  # these load networkx and scikit-learn, which most commands do without
-    from casekit.api.graph import Graph
-    from casekit.api.transfer import Transfer
+    from casekit.results.graph import Graph
+    from casekit.transfer.run import Transfer
 
 _SCORES = ["macro-F1", "accuracy", "defensible"]
 

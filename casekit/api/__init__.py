@@ -1,1 +1,0 @@
-"""The Python API: `Study`, and one module for each thing it does."""

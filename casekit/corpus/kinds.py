@@ -1,0 +1,69 @@
+"""The entries under `judges`, and finding the kind of judge that each is.
+
+A kind is a subclass of `casekit.Judge` in the entry point group `casekit.judge_kinds`, under the key that selects
+it: `column`, `local`, `model` and `plugin` are registered there like anyone else's.
+"""
+
+from collections.abc import Hashable, Mapping
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from casekit.corpus.rubric import Rubric
+from casekit.corpus.yamlfile import Settings
+from casekit.errors import listed, nearest, quoted
+
+GROUP = "casekit.judge_kinds"
+
+
+class JudgeSettings(Settings):
+    """What reading a corpus needs to know of a judge. A voter is on the panel; a screen only ranks rows."""
+
+    name: str
+    role: Literal["voter", "screen"] = "voter"
+
+    @classmethod
+    def is_short_form(cls, word: str) -> bool:
+        """Whether this bare word under `judges` means a judge of this kind."""
+        return False
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns of the table that it reads."""
+        return []
+
+    @property
+    def opinion(self) -> Hashable:
+        """Two judges with the same value would always answer alike, and so be counted twice."""
+        return self.name
+
+    def settled(self, rubric: Rubric, folder: Path) -> Self:
+        """With whatever depends on the rubric, or on where corpus.yaml is, filled in."""
+        return self
+
+    def files(self) -> list[Path]:
+        """The files that it reads, which are then never written over."""
+        return []
+
+
+@cache
+def _kinds() -> dict[str, EntryPoint]:
+    return {point.name: point for point in entry_points(group=GROUP)}
+
+
+def judge_settings(given: Any) -> JudgeSettings:
+    """A judge from its short or long form. A bare word that is no local judge is a hosted model."""
+    kinds = _kinds()
+    if isinstance(given, str):
+        given = {"local": given.lower()} if kinds["local"].load().is_short_form(given) else {"model": given}
+    if not isinstance(given, Mapping):
+        raise ValueError("a judge is a name, or `key: value` pairs")
+    # One kind's key can be another's setting, as `model` is a recorded judge's.
+    named = {key: kinds[key].load() for key in given if key in kinds}
+    if named:
+        key = max(named, key=lambda key: len(named.keys() & named[key].model_fields.keys()))
+        return named[key].model_validate({"name": given[key], **given})
+    known = {setting for point in kinds.values() for setting in point.load().model_fields}
+    typos = [f"; for {quoted(key)} did you mean {nearest(str(key), known)!r}?" for key in given if key not in known]
+    raise ValueError(f"a judge needs one of the keys {listed(sorted(kinds))}" + "".join(typos[:1]))

@@ -1,0 +1,36 @@
+"""Texts as they are handed to a hosted model or a plug-in."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from casekit.corpus.keys import digest, uniform
+from casekit.corpus.masking import mask
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    """The distinct texts as they leave the machine, masked and cut, and which of them each row has."""
+
+    texts: pd.Series
+    keys: np.ndarray
+    of_row: np.ndarray
+    cut: np.ndarray
+
+    @classmethod
+    def of(cls, texts: pd.Series, max_chars: int, masking: Callable[[pd.Series], pd.Series] = mask) -> "Outgoing":
+        masked = masking(texts)
+        of_row, distinct = pd.factorize(masked.str[:max_chars])
+        keys = np.array([digest(text) for text in distinct], dtype=object)
+        return cls(pd.Series(distinct), keys, of_row, (masked.str.len() > max_chars).to_numpy())
+
+    def in_random_order(self, wanted: np.ndarray, seed: int) -> dict[str, str]:
+        """The texts at these positions by key, in a seeded order, so that a run that stops early is a fair sample."""
+        numbers = np.array([int(key[:15], 16) for key in self.keys[wanted]], dtype=np.int64)
+        wanted = wanted[np.argsort(uniform(numbers, "order", seed))]
+        return dict(zip(self.keys[wanted], self.texts.iloc[wanted], strict=True))
+
+    def rows_with(self, keys: Iterable[str]) -> np.ndarray:
+        return pd.Index(self.keys).isin(keys)[self.of_row]

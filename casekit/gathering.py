@@ -1,0 +1,47 @@
+"""From the store to the evidence that results are computed from."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from casekit.analysis.answers import Answers
+from casekit.corpus.corpus import Corpus
+from casekit.judges.human import People
+from casekit.judges.protocol import judges_of
+from casekit.results.evidence import Evidence
+from casekit.results.panel import Panel
+from casekit.store import shelf
+from casekit.store.placement import Placement
+from casekit.store.store import Store
+
+
+def read_answers(corpus: Corpus, store: Store) -> list[Answers]:
+    return [judge.answers(corpus, store) for judge in judges_of(corpus)]
+
+
+def read_panel(corpus: Corpus, store: Store, only: Sequence[str] = ()) -> Panel:
+    judges_of(corpus, only)  # refuses an unknown name
+    answers = read_answers(corpus, store)
+    return Panel(corpus, answers, _panel_draw(corpus, store, answers), only)
+
+
+def read_evidence(corpus: Corpus, store: Store, only: Sequence[str] = ()) -> Evidence:
+    review = shelf.load_draw("review", corpus, store)
+    if not review and (review := shelf.format_1_draw("review", corpus, store)):
+        shelf.adopt(review, corpus, store)
+    people = People(store.reviews(), corpus.rubric)
+    return Evidence(read_panel(corpus, store, only), people, Placement(review, corpus) if review else None)
+
+
+def _panel_draw(corpus: Corpus, store: Store, judges: Sequence[Answers]) -> Placement | None:
+    """The draw that says how the voters' answers came about, unless they are no sample."""
+    voters, paid = [judge for judge in judges if not judge.screens], [judge for judge in judges if judge.paid]
+    if not voters or (paid and all(judge.asked.all() for judge in paid)):
+        return None
+    draw = shelf.load_draw("panel", corpus, store)
+    if not draw and (draw := shelf.format_1_draw("panel", corpus, store)):
+        draw = replace(draw, terms=replace(draw.terms, judges=[judge.name for judge in paid]))
+        draw = Placement(draw, corpus).keeping(voters)
+        shelf.adopt(draw, corpus, store)
+    if not draw and any(judge.asked.any() for judge in paid):
+        draw = shelf.neighbours_draw(corpus, store)
+    return Placement(draw, corpus) if draw and (paid or not draw.terms.judges) else None

@@ -1,0 +1,74 @@
+"""Showing what a run would cost, getting consent, and then running its hosted jobs."""
+
+import math
+import time
+from collections.abc import Sequence
+
+from casekit.corpus.masking import NOT_MASKED
+from casekit.errors import InputError, listed
+from casekit.judges.hosted.batches import Batcher
+from casekit.judges.hosted.calls import run_calls
+from casekit.judges.hosted.jobs import Job
+from casekit.judges.hosted.limits import Budget
+from casekit.judges.protocol import Spending, total
+from casekit.progress import log
+from casekit.store.store import Store
+
+_DAY = 86400
+
+
+def approve(jobs: Sequence[Job], spending: Spending) -> None:
+    """Mark the jobs as approved if new calls may be made. Raises if some are needed and may not."""
+    for job in jobs:
+        job.stopped = job.client.vendor.problem if job.left or job.pending else None
+        job.check_floors()
+    going = [job for job in jobs if not job.stopped]
+    unpriced = [job.name for job in going if (job.left or job.pending) and not job.client.vendor.price]
+    if unpriced and spending.max_cost is not None:
+        raise InputError(
+            f"--max-cost cannot be kept for {listed(unpriced)}: the price is unknown. Give the judge "
+            "`price: {input: 0.15, output: 0.60}` in dollars for a million tokens, or 0 if it is free."
+        )
+    plans = [job.estimate() for job in going if job.left]
+    if plans:
+        for note in [NOT_MASKED, *(note for job in going for note in job.notes)]:
+            log.warning(note)
+        if not (spending.confirm(plans) if spending.confirm else spending.unattended):
+            cost = total(plan.cost for plan in plans)
+            price = "at an unknown price" if cost is None else f"for about ${cost:,.2f}"
+            calls = sum(plan.calls for plan in plans)
+            raise InputError(f"Nothing was sent. To make {calls:,} calls {price}, add --yes or --max-cost DOLLARS.")
+    for job in jobs:
+        job.approved = bool(plans) or spending.unattended
+
+
+def buy(jobs: Sequence[Job], store: Store, spending: Spending) -> None:
+    """Run the jobs. Batches that are already at a vendor are collected even without approval."""
+    keys = {job.client.question.key for job in jobs}
+    away = [batch for batch in store.open_batches() if batch.key in keys or batch.at > time.time() - _DAY]
+    cap = math.inf if spending.max_cost is None else spending.max_cost
+    budget = Budget(cap, reserved=sum(batch.reserved for batch in away))
+    batchers = [
+        Batcher(job, store, budget, spending.adopt_batch)
+        for job in jobs
+        if (job.batch or any(batch.key == job.client.question.key for batch in away)) and not job.client.vendor.problem
+    ]
+
+    def exchange() -> None:
+        for batcher in batchers:
+            batcher.collect()
+            if batcher.job.approved and batcher.job.batch:
+                batcher.submit()
+
+    try:
+        exchange()
+        run_calls([job for job in jobs if job.approved and not job.batch], store, budget)
+        pause = 0.0
+        while spending.wait and any(batcher.open and batcher.job.batch for batcher in batchers):
+            if not pause:
+                log.info("Waiting for the batches, up to a day. Ctrl-C is safe: run the command again later.")
+            time.sleep(pause := min(60, 0.5 + 1.3 * pause))
+            exchange()
+    finally:
+        for batcher in batchers:
+            batcher.api.http.close()

@@ -1,0 +1,98 @@
+"""What one hosted judge has answered, what is left for it, and what that would cost."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from casekit.analysis.answers import OPEN, State
+from casekit.corpus.outgoing import Outgoing
+from casekit.judges.hosted.client import Client
+from casekit.judges.hosted.prompt import Question, parse_reply
+from casekit.judges.protocol import Bought, JudgePlan, Spending, Work, total
+from casekit.store.store import Store
+
+BATCH_VENDORS = ("openai", "anthropic")
+BATCH_DISCOUNT = 0.5
+
+
+def read_replies(question: Question, outgoing: Outgoing, store: Store) -> tuple[np.ndarray, list[list[int]]]:
+    """The state and the classes of each distinct text, from the raw replies."""
+
+    @cache
+    def read(state: State, raw: str) -> tuple[State, list[int]]:
+        return parse_reply(raw, question.rubric) if state == State.ANSWERED else (state, [])
+
+    stored = store.replies(question.asked)
+    parsed = [read(*stored.get(key, (State.NOT_ASKED, ""))) for key in outgoing.keys]
+    return np.array([state for state, _ in parsed], dtype=np.int8), [classes for _, classes in parsed]
+
+
+@dataclass(kw_only=True)
+class Job(Work):
+    """`left` maps the key of each text still to be asked to that text, in the order of asking.
+
+    `pending` has those that are in a batch at the vendor. No new call is made until the job is `approved`.
+    """
+
+    client: Client
+    outgoing: Outgoing
+    left: dict[str, str]
+    pending: dict[str, str]
+    batch: bool
+    approved: bool = False
+    calls: int = 0
+    cost: float = 0.0
+
+    @classmethod
+    def plan(
+        cls,
+        question: Question,
+        outgoing: Outgoing,
+        store: Store,
+        spending: Spending,
+        rows: np.ndarray | slice = slice(None),
+        seed: int = 0,
+    ) -> "Job":
+        """The texts of `rows` that have no reply."""
+        states = read_replies(question, outgoing, store)[0]
+        again = states != State.ANSWERED if spending.retry_failed else np.isin(states, OPEN)
+        wanted = np.unique(outgoing.of_row[rows])
+        left = outgoing.in_random_order(wanted[again[wanted]], seed)
+        away = [key for batch in store.open_batches() if batch.key == question.key for key in batch.texts]
+        pending = {key: left.pop(key) for key in away if key in left}
+        client = Client(question)
+        return cls(
+            name=question.judge.name,
+            client=client,
+            outgoing=outgoing,
+            left=left,
+            pending=pending,
+            replied=int((~again[wanted]).sum()),
+            batch=spending.batch and question.judge.batch and client.vendor.provider in BATCH_VENDORS,
+        )
+
+    @property
+    def unfinished(self) -> bool:
+        return bool(self.left or self.pending)
+
+    def rows_left(self) -> np.ndarray:
+        return self.outgoing.rows_with(self.left)
+
+    def estimate(self) -> JudgePlan:
+        vendor = self.client.vendor
+        cost = total(self.client.dollars(*self.client.expected_tokens(text)) for text in self.left.values())
+        return JudgePlan(
+            name=self.name,
+            host=vendor.host,
+            key_variable=vendor.key_variable,
+            calls=len(self.left),
+            cost=cost and cost * (BATCH_DISCOUNT if self.batch else 1),
+            batch=self.batch,
+            pending=len(self.pending),
+            problem=vendor.problem,
+        )
+
+    def receipt(self) -> Bought:
+        priced = self.client.vendor.price or not self.calls
+        return Bought(self.name, self.calls, self.cost if priced else None, len(self.pending), self.stopped)

@@ -1,0 +1,59 @@
+"""The hosted judge."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from casekit.analysis.answers import Answers, set_matrix
+from casekit.corpus.corpus import Corpus
+from casekit.corpus.masking import mask_fixed_shapes
+from casekit.corpus.outgoing import Outgoing
+from casekit.judges.hosted import buying
+from casekit.judges.hosted.jobs import Job, read_replies
+from casekit.judges.hosted.prompt import Question
+from casekit.judges.hosted.settings import HostedSettings
+from casekit.judges.protocol import Judge, Request
+from casekit.store.store import Store
+
+
+class Hosted(HostedSettings, Judge):
+    @property
+    def aliases(self) -> list[str]:
+        return [self.name, self.model]
+
+    def describe(self) -> str:
+        return f"hosted, {self.model}, temperature {self.temperature:g}"
+
+    def answers(self, corpus: Corpus, store: Store) -> Answers:
+        outgoing = corpus.outgoing(self.max_chars)
+        states, sets = read_replies(Question(self, corpus.rubric), outgoing, store)
+        accept = set_matrix(sets, len(corpus.rubric.classes))[outgoing.of_row]
+        return Answers(self.name, "hosted", states[outgoing.of_row], accept, cut=outgoing.cut)
+
+    def plan(self, request: Request) -> Job:
+        corpus = request.corpus
+        question, outgoing = Question(self, corpus.rubric), corpus.outgoing(self.max_chars)
+        job = Job.plan(question, outgoing, request.store, request.spending, request.rows, request.seed)
+        if remasked := self._remasked(job, corpus, request.store):
+            job.notes.append(
+                f"{self.name}: {remasked:,} texts that it has answered are bought again, because more of their "
+                "numbers are now masked."
+            )
+        return job
+
+    @classmethod
+    def approve(cls, works: Sequence[Job], request: Request) -> None:
+        buying.approve(works, request.spending)
+
+    @classmethod
+    def run(cls, works: Sequence[Job], request: Request) -> None:
+        buying.buy(works, request.store, request.spending)
+
+    def _remasked(self, job: Job, corpus: Corpus, store: Store) -> int:
+        """How many of the texts left have a reply from when less was masked."""
+        if not job.left or not (replies := store.replies(job.client.question.asked)):
+            return 0
+        rows = job.rows_left()
+        before = Outgoing.of(corpus.source_texts()[rows], self.max_chars, mask_fixed_shapes)
+        answered = np.array([key in replies and key not in job.left for key in before.keys])
+        return len(np.unique(job.outgoing.of_row[rows][answered[before.of_row]]))

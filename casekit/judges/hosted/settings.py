@@ -1,0 +1,58 @@
+"""The keys of a hosted judge in corpus.yaml."""
+
+from collections.abc import Hashable
+from typing import Literal
+from urllib.parse import urlsplit
+
+from pydantic import Field, field_validator
+
+from casekit.corpus.kinds import JudgeSettings
+from casekit.corpus.yamlfile import Settings
+
+
+class Price(Settings):
+    """Dollars for a million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+
+
+class HostedSettings(JudgeSettings):
+    model: str
+    role: Literal["voter"] = "voter"
+    api_base: str | None = None
+    api_key_env: str | None = None
+    api_version: str | None = None
+    concurrency: int = Field(default=8, ge=1, le=1024)
+    rpm: float | None = Field(default=None, gt=0)
+    tpm: float | None = Field(default=None, gt=0)
+    timeout: float = Field(default=60, gt=0)
+    retries: int = Field(default=4, ge=0, le=20)
+    price: Price | None = None
+    temperature: float = Field(default=0.0, ge=0)
+    reasoning_effort: str | None = None
+    max_tokens: int | None = Field(default=None, ge=1)
+    max_chars: int = Field(default=8000, ge=100)
+    batch: bool = True
+    batch_size: int = Field(default=50_000, ge=1, le=50_000)
+
+    @field_validator("api_base")
+    @classmethod
+    def _plain_url(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("expected a URL such as http://127.0.0.1:8000/v1")
+        if parts.username or parts.password or parts.query:
+            raise ValueError("keep credentials and queries out of the URL; name a key with api_key_env")
+        return url.rstrip("/")
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _variable(cls, name: str) -> str:
+        if not name.isidentifier():  # the value is not echoed: it may be the key itself
+            raise ValueError("give the name of an environment variable, such as MY_KEY, not the key")
+        return name
+
+    @property
+    def opinion(self) -> Hashable:
+        return self.model, self.api_base, self.temperature, self.reasoning_effort

@@ -1,0 +1,1 @@
+"""Judges that are small models on this machine, with their cache and the Ray engine."""

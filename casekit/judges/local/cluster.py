@@ -1,0 +1,87 @@
+"""The Ray engine: chunks go to a pool of workers with Ray Data, and only this process writes."""
+
+import logging
+import os
+import pickle
+import site
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from unittest.mock import patch
+
+from huggingface_hub.constants import HF_HOME
+
+from casekit.errors import InputError
+from casekit.judges.local.inference import Engine
+from casekit.judges.local.models import Model, Reading
+
+BLOCK = 100_000  # workers load their model once for each block
+
+
+@contextmanager
+def ray_engine() -> Iterator[Engine]:
+    """Use the Ray that is running, or the one at RAY_ADDRESS, or else start one on loopback."""
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")  # Ray prints routine notices as errors
+    if not os.environ.get("RAY_ADDRESS"):
+        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps Ray to loopback on Linux too
+    try:
+        import ray
+    except ImportError:
+        raise InputError('--engine ray needs the ray extra. In the clone, run: pip install ".[ray]"') from None
+    if ray.is_initialized():
+        yield _spread
+        return
+    quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
+    with ExitStack() as stack:
+        if address := os.environ.get("RAY_ADDRESS"):
+            try:
+                ray.init(address, **quiet)
+            except ConnectionError as error:
+                raise InputError(f"No Ray cluster answers at RAY_ADDRESS={address}: {error}") from None
+        else:
+            # Even with usage reporting off, a new Ray asks the cloud metadata services which cloud this is,
+            # unless it finds this file in its home folder.
+            home = stack.enter_context(TemporaryDirectory())
+            (Path(home) / "ray_bootstrap_config.yaml").write_text("{}")
+            kept = {"HF_HOME": HF_HOME, "PYTHONUSERBASE": site.getuserbase()}
+            stack.enter_context(patch.dict(os.environ, kept, HOME=home))
+            ray.init("local", include_dashboard=False, _node_ip_address="127.0.0.1", **quiet)
+        stack.callback(ray.shutdown)
+        yield _spread
+
+
+class _Worker:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
+        try:
+            output: Any = self.model(pickle.loads(row["inputs"]))
+        except InputError as error:  # Ray would wrap it in a traceback
+            output = error
+        return {"position": row["position"], "output": pickle.dumps(output)}
+
+
+def _spread(model: Model, chunks: list[list[Any]]) -> Iterator[tuple[int, Reading]]:
+    """Ray restarts a worker that dies and runs its chunk again."""
+    import ray
+
+    ray.data.DataContext.get_current().enable_progress_bars = False
+    logging.getLogger("ray.data").setLevel(logging.ERROR)
+    resources = ray.cluster_resources()
+    unit = "GPU" if resources.get("GPU") else "CPU"
+    rows = [{"position": i, "inputs": pickle.dumps(chunk)} for i, chunk in enumerate(chunks)]
+    done = ray.data.from_items(rows, override_num_blocks=len(rows)).map(
+        _Worker,
+        fn_constructor_args=(model,),
+        compute=ray.data.ActorPoolStrategy(size=max(1, min(len(rows), int(resources.get(unit, 1))))),
+        **{f"num_{unit.lower()}s": 1},
+    )
+    for row in done.iter_rows():
+        output = pickle.loads(row["output"])
+        if isinstance(output, InputError):
+            raise output
+        yield row["position"], output

@@ -1,0 +1,180 @@
+"""What every kind of judge does: say what it has answered, plan what is left, and run that."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Sequence, Sized
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+import numpy as np
+
+from casekit.analysis.answers import Answers
+from casekit.analysis.floors import JudgeFloors
+from casekit.corpus.corpus import Corpus
+from casekit.corpus.kinds import JudgeSettings
+from casekit.errors import InputError, listed, quoted
+from casekit.store.store import Store
+
+# Enough replies for the floors' bounds to fail a bad judge, and few enough to cost little.
+FLOORS_AFTER = 200
+
+
+@dataclass(frozen=True)
+class JudgePlan:
+    """What one judge would send where, and at what cost."""
+
+    name: str
+    host: str
+    key_variable: str | None
+    calls: int
+    cost: float | None
+    batch: bool
+    pending: int
+    problem: str | None
+
+
+@dataclass(frozen=True)
+class Bought:
+    """What one judge did in this run. `cost` counts a call that got no response at its worst case."""
+
+    name: str
+    calls: int
+    cost: float | None
+    pending: int
+    stopped: str | None
+
+
+@dataclass(frozen=True)
+class Spending:
+    """How a run may spend. `confirm` sees the plan before any call, and returns whether to go on.
+
+    Without `confirm`, spending needs `yes` or a `max_cost`.
+    """
+
+    yes: bool = False
+    max_cost: float | None = None
+    confirm: Callable[[list[JudgePlan]], bool] | None = None
+    retry_failed: bool = False
+    keep_going: bool = False
+    batch: bool = False
+    wait: bool = True
+    adopt_batch: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.max_cost is not None and not 0 <= self.max_cost < math.inf:
+            raise InputError("--max-cost is a number of dollars, 0 or more.")
+
+    @property
+    def unattended(self) -> bool:
+        return self.yes or self.max_cost is not None
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a run asks of a judge. `rows` picks the rows to answer, and `seed` their order."""
+
+    corpus: Corpus
+    store: Store
+    spending: Spending = Spending()
+    rows: np.ndarray | slice = field(default_factory=lambda: slice(None))
+    seed: int = 0
+    refit: bool = False
+    engine: str = "process"
+
+
+@dataclass(kw_only=True)
+class Work:
+    """One judge's part in a run. It keeps count as the run goes on.
+
+    `left` holds whatever is still to be asked, and `seconds` guesses how long that takes on this machine.
+    `notes` are shown with the plan. `stopped` says why the judge ended early.
+    """
+
+    name: str
+    left: Sized = ()
+    seconds: float = 0.0
+    notes: list[str] = field(default_factory=list)
+    replied: int = 0
+    stopped: str | None = None
+    disqualified: bool = False
+    # Set by the run, for a voter: its floors so far, if they are a reason to stop.
+    failed_floors: Callable[[], JudgeFloors | None] | None = None
+    _next_check: int = field(default=FLOORS_AFTER, repr=False)
+
+    @property
+    def unfinished(self) -> bool:
+        return bool(self.left)
+
+    @property
+    def finished(self) -> bool:
+        """Whether the judge has been asked about every text, or has failed its floors and will not be."""
+        return self.disqualified or not (self.unfinished or self.stopped)
+
+    def rows_left(self) -> np.ndarray | bool:
+        """The rows that this run has yet to ask about, whatever failure is stored for them."""
+        return False
+
+    def estimate(self) -> JudgePlan | None:
+        """What it would cost; None for a judge that sends nothing."""
+        return None
+
+    def receipt(self) -> Bought | None:
+        return None
+
+    def check_floors(self) -> None:
+        """Stop the judge if it has failed its floors: after 200 replies, then each time they double."""
+        if self.failed_floors and self.replied >= self._next_check and self.left and not self.stopped:
+            self._next_check = 2 * self.replied
+            if floors := self.failed_floors():
+                self.disqualified = floors.status == "failed"
+                cause = "It failed its floors" if self.disqualified else "Spending is paused"
+                self.stopped = f"{cause}: {floors.reason}. --keep-going overrides this."
+
+
+class Judge(JudgeSettings):
+    """A judge is its entry in corpus.yaml. It is blind: nothing here may look at `corpus.labels`."""
+
+    @abstractmethod
+    def answers(self, corpus: Corpus, store: Store) -> Answers:
+        """What it has answered so far, for every row. This loads no model and sends nothing."""
+
+    def plan(self, request: Request) -> Work:
+        """What is left to ask. This loads no model and sends nothing either."""
+        return Work(name=self.name)
+
+    @classmethod
+    def approve(cls, works: Sequence[Any], request: Request) -> None:
+        """Get consent for the work of all judges of this kind, before any judge starts; or raise."""
+
+    @classmethod
+    def run(cls, works: Sequence[Any], request: Request) -> None:
+        """Do the work of all judges of this kind, together, storing answers as they come."""
+
+    def describe(self) -> str:
+        """What it is, for the report's provenance."""
+        return type(self).__name__.lower()
+
+    @property
+    def aliases(self) -> list[str]:
+        """The names by which a classifier could be this same model."""
+        return [self.name]
+
+
+def judges_of(corpus: Corpus, only: Sequence[str] = ()) -> list[Judge]:
+    """The corpus's judges or, given names, those of them."""
+    judges = cast(list[Judge], corpus.config.judges)
+    names = [judge.name for judge in judges]
+    for name in only:
+        if name not in names:
+            raise InputError(f"--judge {quoted(name)} is not among this corpus's judges: {listed(names)}.")
+    return [judge for judge in judges if not only or judge.name in only]
+
+
+def total(costs: Iterable[float | None]) -> float | None:
+    """A sum that is unknown if any of its parts is."""
+    known = 0.0
+    for cost in costs:
+        if cost is None:
+            return None
+        known += cost
+    return known

@@ -1,0 +1,156 @@
+"""The warnings and caveats that go with each result, as its `notes`."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from casekit.corpus.masking import NOT_MASKED
+from casekit.errors import listed
+from casekit.judges.protocol import JudgePlan, Work
+from casekit.results.audit import Headline
+from casekit.results.evidence import Evidence
+from casekit.results.panel import NoVotes, Panel
+from casekit.results.predictions import Models
+from casekit.results.score import MOST_COMPARED, Leaderboard, most_groups
+from casekit.results.targets import DENSE_UP_TO, Targets
+from casekit.transfer.experiment import MOST_GROUPS, Experiment
+
+if TYPE_CHECKING:  # these load networkx and scikit-learn, which most commands do without
+    from casekit.results.graph import Graph
+    from casekit.transfer.run import Caveats
+
+NO_VOTES = {
+    NoVotes.ALL_FAILED: "There is no rate: every judge failed its floors. Check that `columns` names the right text "
+    "and label, describe the classes, merge those that overlap, or add a stronger hosted judge.",
+    NoVotes.NOT_RUN: "No row is judged yet. Run `casekit judge`.",
+    NoVotes.NO_ANSWERS: "No judge has answered any row.",
+}
+_SET_ASIDE = {
+    "label_not_offered": "the row's label was not among the classes that the reviewer saw. If that class was "
+    "renamed, add its old name to `mapping`",
+    "text_gone": "their texts are no longer among the audited rows",
+}
+_SPENT = (
+    "sample is spent: so many rows without an answer were changed, added or deleted that its interval is at least "
+    "twice as wide."
+)
+_EDITED_SAMPLE = (
+    "For defensible scores the sample is spent: its rows were corrected and the others were not. "
+    "`casekit judge --sample N --seed S` with a new seed draws afresh, and keeps every answer."
+)
+
+
+def evidence(known: Evidence) -> list[str]:
+    """What every result has to say about the answers behind it."""
+    aside = known.set_aside.items()
+    return _panel(known.panel) + [
+        f"{n:,} of people's answers are set aside, because {_SET_ASIDE[why]}." for why, n in aside
+    ]
+
+
+def _panel(panel: Panel) -> list[str]:
+    notes = [NO_VOTES[panel.problem]] if panel.problem else []
+    for item in panel.standing.values():
+        if item.status == "failed":
+            notes.append(f"{item.name} failed its floors and does not vote: {item.reason}.")
+        elif item.status == "inconclusive" and item.answered:
+            notes.append(f"{item.name} is not certified: {item.reason}.")
+        if item.read_in_part:
+            notes.append(f"{item.name} read only the start of {item.read_in_part:,} long texts.")
+    if panel.left and not panel.problem:
+        left = ", ".join(f"{name} {count:,}" for name, count in panel.left.items())
+        notes.append(f"Rows still to judge: {left}. Run `casekit judge` again, with the same options.")
+    if panel.undrawn and not panel.problem:
+        notes.append(
+            f"{panel.undrawn:,} rows came after the sample was drawn, and the interval allows for any verdict on "
+            "them. Run `casekit judge --sample N` again to take them in."
+        )
+    if panel.spent:
+        notes.append(f"The {_SPENT} `casekit judge --sample N` renews it, and keeps every answer.")
+    return notes
+
+
+def headline(known: Evidence, result: Headline) -> list[str]:
+    notes, unmatched = evidence(known), known.corpus.unmatched
+    if known.panel.screen_only and not known.panel.problem:
+        notes.append(
+            "This rate is the local judge's alone, and its own mistakes count as unsupported labels. Before you "
+            "publish it, check a sample with hosted judges (`judge --sample`) or with people (`review`)."
+        )
+    if result.human and result.human.spent:
+        notes.append(f"The review's {_SPENT} `casekit review --out` renews it, and keeps every answer.")
+    if unmatched:
+        notes.append(f"No rule matched these categories, so their rows are left out: {listed(unmatched, 10)}.")
+    return notes
+
+
+def plan(works: Sequence[Work], costs: Sequence[JudgePlan], unscreened: bool) -> list[str]:
+    notes = [f"{cost.name}: {cost.problem}" for cost in costs if cost.problem]
+    if unscreened:
+        notes.append("The screen has not read every row yet, so these figures are for a uniform draw.")
+    notes += [note for work in works for note in work.notes]
+    return notes + [NOT_MASKED] * any(cost.calls for cost in costs)
+
+
+def stops(works: Sequence[Work]) -> list[str]:
+    """A sentence for each judge that stopped early or has batches pending."""
+    notes = [f"{work.name} stopped. {work.stopped}" for work in works if work.stopped]
+    waiting = [receipt for work in works if (receipt := work.receipt()) and receipt.pending]
+    return notes + [f"{item.name}: {item.pending:,} texts are in batches at the vendor." for item in waiting]
+
+
+def graph(known: Evidence, models: Models, result: "Graph") -> list[str]:
+    notes = evidence(known) + _skipped(models)
+    if not result.edges:
+        notes.append("No row has two acceptable classes, so the graph has no edges and there is nothing to merge.")
+    elif len(result.nodes) == 2:
+        notes.append("Two classes cannot be merged further.")
+    return notes
+
+
+def leaderboard(known: Evidence, models: Models, board: Leaderboard) -> list[str]:
+    notes = evidence(known) + _skipped(models) + [_EDITED_SAMPLE] * (not known.panel.representative)
+    notes += [_flattered(model.name, model.also_judge) for model in board.models if model.also_judge]
+    if len({model.rows for model in board.models}) > 1:
+        notes.append("The models predicted different rows. Compare them by the paired differences.")
+    if len(board.models) > MOST_COMPARED:
+        notes.append(f"Paired differences cover the best {MOST_COMPARED} models.")
+    if len(known.corpus.levels("group")[1]) > (most := most_groups(models.width(known.panel.classes))):
+        notes.append(f"Scores by group, and their mean, cover the {most} largest groups.")
+    return notes
+
+
+def targets(known: Evidence, result: Targets, unsupported: str) -> list[str]:
+    notes = evidence(known)
+    if "targets" not in result.frame:
+        notes.append(f"With over {DENSE_UP_TO} classes, the `targets` column is written only with --dense.")
+    if unsupported == "drop":
+        notes.append(f"{result.dropped:,} rows with an unsupported label were dropped.")
+    return notes
+
+
+def transfer(known: Evidence, experiment: Experiment, caveats: "Caveats") -> list[str]:
+    notes = stops(caveats.works)
+    notes += [f"{name} has no reply for some test rows. Run the command again." for name in caveats.unanswered]
+    notes += evidence(known) + caveats.skipped
+    if experiment.mapping:
+        notes.append("These predictions are in a coarser taxonomy, so `score` and `graph` do not use them.")
+    if not known.panel.representative:
+        notes.append(_EDITED_SAMPLE)
+    if len(known.corpus.levels("group")[1]) > MOST_GROUPS:
+        notes.append(f"Folds are made for the {MOST_GROUPS} largest groups; the others only supply training rows.")
+    if caveats.without_sets:
+        judged, rows = caveats.training_rows - caveats.without_sets, caveats.training_rows
+        notes.append(f"{judged:,} of {rows:,} training rows have a set; --fill local covers the rest.")
+    if caveats.self_scored:
+        notes.append("The judges that made the targets also do the defensible scoring, which favours those targets.")
+    return notes + [_flattered(name, judge) for name, judge in caveats.also_judge.items()]
+
+
+def _skipped(models: Models) -> list[str]:
+    return [
+        f"{path}: {ids:,} ids are not among the audited rows, and were skipped." for path, ids in models.skipped.items()
+    ]
+
+
+def _flattered(model: str, judge: str) -> str:
+    return f"{model} is also the judge {judge}, which flatters its defensible accuracy."

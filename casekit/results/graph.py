@@ -1,0 +1,97 @@
+"""The co-acceptability graph, and the coarser taxonomies that it suggests."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from casekit.analysis.graph import Correlation, Merge, agglomerate, confusions, correlate, members, merges
+from casekit.analysis.sets import co_occurrence
+from casekit.errors import InputError
+from casekit.results.evidence import Evidence
+from casekit.results.predictions import Models
+
+
+@dataclass(frozen=True)
+class Edge:
+    """`weight` is the number of rows whose consensus set holds both; after a sample, its estimate."""
+
+    a: str
+    b: str
+    weight: float
+
+
+@dataclass(frozen=True)
+class Graph:
+    """`nodes` has each class's number of recorded rows."""
+
+    nodes: dict[str, int]
+    edges: list[Edge]
+    confusion: list[Correlation]
+    merges: list[Merge]
+    ok: bool
+    notes: list[str] = field(default_factory=list)
+
+    def to_networkx(self) -> nx.Graph:
+        graph = nx.Graph()
+        graph.add_nodes_from((name, {"rows": rows}) for name, rows in self.nodes.items())
+        graph.add_weighted_edges_from((edge.a, edge.b, float(edge.weight)) for edge in self.edges)
+        return graph
+
+
+def graph(evidence: Evidence, models: Models, seed: int) -> Graph:
+    panel = evidence.panel
+    labels, names = panel.corpus.labels, panel.corpus.rubric.names
+    weights = co_occurrence(evidence.final.consensus, panel.weight)
+    first, second = np.nonzero(np.triu(weights))
+    order = np.argsort(-weights[first, second], kind="stable")
+    rounded = weights.round(1) if panel.draw else weights.astype(np.int64)
+    edges = [Edge(names[a], names[b], rounded[a, b].item()) for a, b in zip(first[order], second[order], strict=True)]
+    correlations = [
+        correlate(
+            name,
+            weights,
+            confusions(labels, predicted, len(names)),
+            np.bincount(labels[predicted >= 0], minlength=len(names)),
+            seed,
+        )
+        for name, predicted in models.predicted.items()
+    ]
+    proposed = merges(agglomerate(weights), evidence.final.consensus, panel.weight, names, seed)
+    nodes = dict(zip(names, np.bincount(labels, minlength=len(names)).tolist(), strict=True))
+    return Graph(nodes, edges, correlations, proposed, panel.ok)
+
+
+def merged_files(evidence: Evidence, size: int, settings: dict[str, Any], folder: Path, to: Path) -> dict[str, Any]:
+    """The contents of rubric.yaml, mapping.yaml and a corpus.yaml that runs them from the folder `to`."""
+    panel = evidence.panel
+    rubric = panel.corpus.rubric
+    clusters = agglomerate(co_occurrence(evidence.final.consensus, panel.weight))
+    if size not in clusters:
+        reach = f"to between {min(clusters)} and {max(clusters)} classes" if clusters else "none of these classes"
+        raise InputError(f"--merge-to {size}: the graph's edges can merge {reach}.")
+    mapping: dict[str, str] = {}
+    for group in members(clusters[size]):
+        old = [rubric.names[k] for k in group]
+        name = " + ".join(old)
+        mapping |= dict.fromkeys(old, name if len(name) <= 200 else f"{old[0][:150]} + {len(old) - 1} more")
+    merged = rubric.merged([mapping[name] for name in rubric.names])
+    mapping |= {alias: mapping[rubric.names[rubric.find(alias)]] for alias in rubric.mapping}
+
+    def moved(value: Any) -> Any:
+        """Settings with the paths in them as seen from the new folder."""
+        if isinstance(value, dict | list):
+            return {k: moved(v) for k, v in value.items()} if isinstance(value, dict) else list(map(moved, value))
+        path = folder / str(value)
+        return os.path.relpath(path, to) if value and os.path.exists(path) and path in panel.corpus.inputs else value
+
+    kept = {key: value for key, value in settings.items() if key not in ("classes", "domain")}
+    kept |= {key: moved(kept[key]) for key in ("data", "adapter", "options", "rules") if key in kept}
+    return {
+        "rubric.yaml": merged,
+        "mapping.yaml": mapping,
+        "corpus.yaml": kept | {"rubric": "rubric.yaml", "mapping": "mapping.yaml"},
+    }

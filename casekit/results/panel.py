@@ -1,0 +1,161 @@
+"""The judges' side of the evidence: who passed the floors, who votes, and how much each row's vote counts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from functools import cached_property
+
+import numpy as np
+
+from casekit.analysis.answers import Answers
+from casekit.analysis.floors import Agreement, JudgeFloors, certify
+from casekit.analysis.rates import Survey
+from casekit.analysis.sets import at, only_rows
+from casekit.analysis.votes import Votes, count_votes
+from casekit.corpus.corpus import Corpus
+from casekit.store.placement import Placement
+
+
+@dataclass(frozen=True)
+class Floors:
+    """The judges, best first. `ok` is false if one failed its floors or has rows left to judge."""
+
+    judges: list[JudgeFloors]
+    agreement: list[Agreement]
+    ok: bool
+    notes: list[str] = field(default_factory=list)
+
+
+class NoVotes(Enum):
+    """Why no row has a vote."""
+
+    ALL_FAILED = auto()
+    NOT_RUN = auto()
+    NO_ANSWERS = auto()
+
+
+class Panel:
+    """A judge's status comes from `everyone`, so `only` changes who votes and nothing else.
+
+    `draw` says how the voters' answers came about, if they are a sample.
+    """
+
+    def __init__(
+        self, corpus: Corpus, everyone: Sequence[Answers], draw: Placement | None = None, only: Sequence[str] = ()
+    ) -> None:
+        self.corpus, self.everyone = corpus, everyone
+        self.classes = len(corpus.rubric.classes)
+        asked = [_drawn_only(judge, draw) for judge in everyone]
+        # Against the labels as drawn: taking a judge's corrections must not be what certifies it.
+        labels, weight = (draw.labels_as_drawn, draw.weight) if draw else (corpus.labels, np.ones(len(corpus)))
+        floors, pairs = certify(asked, labels, weight)
+
+        self.judges = [judge for judge in asked if not only or judge.name in only]
+        names = {judge.name for judge in self.judges}
+        self.standing = {item.name: item for item in floors if item.name in names}
+        self.pairs = [pair for pair in pairs if {pair.a, pair.b} <= names]
+        self.screen_only = all(judge.screens for judge in self.judges)
+        self._candidates = [judge for judge in self.judges if self.screen_only or not judge.screens]
+        self.voters = [judge for judge in self._candidates if self.standing[judge.name].status != "failed"]
+        self.screen = next((judge for judge in everyone if judge.screens and judge.asked.all()), None)
+        self.draw = None if self.screen_only else draw
+
+    @cached_property
+    def votes(self) -> Votes:
+        """The judges' own votes. Rates come from these."""
+        return count_votes(self.voters, self.corpus.labels, self.classes)
+
+    @cached_property
+    def askable(self) -> np.ndarray:
+        """The rows that a sample can be drawn from: where all sets are recorded, those that have one."""
+        every = np.ones(len(self.corpus), dtype=bool)
+        reach = [judge.asked if judge.given else every for judge in self.everyone if not judge.screens]
+        return np.any(reach, axis=0) if reach else every
+
+    @cached_property
+    def survey(self) -> Survey | None:
+        """The judges' estimate, from the draw."""
+        if not self.draw:
+            return None
+        return self.draw.survey([self.draw.answers_then(judge) for judge in self.voters], self.votes, self.askable)
+
+    @cached_property
+    def screen_doubt(self) -> np.ndarray:
+        """The screen's guess that each label is unsupported; the same for all rows unless it has read them all."""
+        labels = self.corpus.labels
+        if self.screen is None:
+            return np.full(len(labels), 0.5)
+        if self.screen.support is None:
+            return np.where(self.screen.answered, 1 - at(self.screen.accept, labels), 0.5)
+        return 1 - self.screen.support[np.arange(len(labels)), labels].astype(float)
+
+    @cached_property
+    def row_weight(self) -> np.ndarray:
+        """How many rows of the corpus each row stands for."""
+        return self.draw.weight if self.draw else np.ones(len(self.corpus))
+
+    @cached_property
+    def heaviest(self) -> float:
+        """The most rows that any row could have stood for."""
+        probability = self.draw.draw.probability if self.draw else np.ones(1)
+        return float(1 / probability[probability > 0].min(initial=1))
+
+    @cached_property
+    def weight(self) -> np.ndarray:
+        """`row_weight` on the judged rows, and 0 on the others."""
+        return self.row_weight * self.votes.judged
+
+    @cached_property
+    def left(self) -> dict[str, int]:
+        """For each voter, the rows that another `judge` run would ask it about."""
+        wanted = self.row_weight > 0
+        counts = {judge.name: int((judge.open & wanted).sum()) for judge in self.voters if not judge.given}
+        return {name: count for name, count in counts.items() if count}
+
+    @cached_property
+    def undrawn(self) -> int:
+        """Rows that came after the draw."""
+        return int((self.askable & self.draw.added).sum()) if self.draw else 0
+
+    @property
+    def spent(self) -> bool:
+        return bool(self.survey and self.survey.spent)
+
+    @property
+    def representative(self) -> bool:
+        """Whether the drawn rows as they are today, weighted, still stand for the file."""
+        return not (self.draw and self.draw.edited)
+
+    @property
+    def measured(self) -> bool:
+        """Whether a certified judge of the panel, or two that agree, stand behind the judges' rate."""
+        if self.screen_only or self.problem or self.spent:
+            return False
+        voters = {judge.name for judge in self.voters}
+        certified = any(self.standing[name].status == "certified" for name in voters)
+        return certified or any(pair.close and {pair.a, pair.b} <= voters for pair in self.pairs)
+
+    @cached_property
+    def problem(self) -> NoVotes | None:
+        if self.weight.any() or (self.survey and (self.survey.weight * self.survey.then.judged).any()):
+            return None
+        if not self.voters and any(judge.answered.any() for judge in self._candidates):
+            return NoVotes.ALL_FAILED
+        return NoVotes.NOT_RUN if self.left else NoVotes.NO_ANSWERS
+
+    @property
+    def ok(self) -> bool:
+        failed = any(item.status == "failed" for item in self.standing.values())
+        return not (failed or self.left or self.undrawn or self.problem or self.spent)
+
+    def floors(self) -> Floors:
+        rank = {"certified": 0, "inconclusive": 1, "failed": 2}
+        ranked = sorted(self.standing.values(), key=lambda item: (rank[item.status], -(item.margin or 0)))
+        return Floors(ranked, self.pairs, self.ok)
+
+
+def _drawn_only(judge: Answers, draw: Placement | None) -> Answers:
+    """Answers that came with the data count as asked only on the drawn rows."""
+    if not draw or not judge.given:
+        return judge
+    return replace(judge, state=judge.state * draw.drawn, accept=only_rows(judge.accept, draw.drawn))

@@ -1,0 +1,34 @@
+"""What a run of the judges would do, and what it did."""
+
+from dataclasses import dataclass
+
+from casekit.judges.protocol import Bought, JudgePlan
+from casekit.results.audit import Headline
+from casekit.results.panel import Floors
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What `judge` would do. `cost` is None if any price is unknown."""
+
+    rows: int
+    sampled: int | None
+    calls: int
+    cost: float | None
+    judges: list[JudgePlan]
+    interval_width: float
+    assumed_rate: float
+    local_texts: int
+    local_seconds: float
+    dropped: dict[str, int]
+    notes: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run(Headline):
+    """The headline and the floors after a run, and what each hosted judge did in it."""
+
+    floors: Floors
+    calls: int
+    cost: float | None
+    hosted: list[Bought]

@@ -1,0 +1,168 @@
+"""The strict and defensible leaderboard."""
+
+import re
+from dataclasses import dataclass, field
+from functools import reduce
+from itertools import combinations
+from typing import cast
+
+import numpy as np
+
+from casekit.analysis.intervals import Rate, weighted_shares, wilson
+from casekit.analysis.scores import Difference, Scores, difference, f1_bounds, mean_of, scores_of
+from casekit.analysis.sets import at, sizes
+from casekit.analysis.tallies import Predictions, Tally, tally
+from casekit.analysis.votes import Votes
+from casekit.corpus.names import fold_header
+from casekit.errors import InputError
+from casekit.judges.protocol import Judge, judges_of
+from casekit.results.evidence import Evidence
+from casekit.results.panel import Panel
+from casekit.results.predictions import Models
+
+_MOST_GROUPS = 50
+MOST_COMPARED = 10
+
+
+@dataclass(frozen=True)
+class ClassScore:
+    name: str
+    rows: int
+    f1: Rate
+    accuracy: Rate
+    defensible_accuracy: Rate
+
+
+@dataclass(frozen=True)
+class ModelScores(Scores):
+    """Pooled scores, then the same by group, averaged over groups, and `without` each group in turn."""
+
+    missing: int
+    off_list: int
+    never_asked: int
+    also_judge: str | None
+    single_label_accuracy: Rate
+    multi_label_accuracy: Rate
+    groups: list[Scores]
+    group_mean: Scores | None
+    without: list[Scores]
+    classes: list[ClassScore]
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    models: list[ModelScores]
+    majority: Scores
+    differences: list[Difference]
+    ok: bool
+    notes: list[str] = field(default_factory=list)
+
+
+def scored(panel: Panel, votes: Votes, labels: np.ndarray, predicted: np.ndarray) -> Predictions:
+    """A row whose judges all failed has an empty set, so it is scored strictly."""
+    defensible = (predicted == labels) | (at(votes.consensus, predicted) > 0)
+    weight = panel.row_weight * votes.asked * panel.representative
+    return Predictions(labels, predicted, defensible, weight, panel.draw is not None, panel.heaviest)
+
+
+def leaderboard(evidence: Evidence, models: Models, seed: int) -> Leaderboard:
+    if not models.predicted:
+        raise InputError(
+            "There are no predictions to score. List their columns under `predictions` in corpus.yaml, "
+            "give --predictions FILE, or run `casekit transfer`."
+        )
+    corpus, panel = evidence.corpus, evidence.panel
+    labels = corpus.labels
+    each = {name: scored(panel, evidence.final, labels, predicted) for name, predicted in models.predicted.items()}
+    width = models.width(panel.classes)
+    results = [_model(evidence, name, model, width, seed) for name, model in each.items()]
+    results.sort(key=lambda result: -(result.macro_f1 or 0))
+
+    rows = np.flatnonzero(np.any([model.predicted >= 0 for model in each.values()], axis=0))
+    commonest = int(np.bincount(labels[rows]).argmax())
+    [floor] = tally([scored(panel, evidence.final, labels, np.full(len(labels), commonest))], rows, width, seed)
+    differences = []
+    for a, b in combinations([result.name for result in results[:MOST_COMPARED]], 2):
+        if len(both := np.flatnonzero((each[a].predicted >= 0) & (each[b].predicted >= 0))):
+            first, second = tally([each[a], each[b]], both, width, seed)
+            differences.append(difference(a, b, first, second))
+
+    majority = scores_of(f"always {corpus.rubric.names[commonest]}", floor)
+    return Leaderboard(results, majority, differences, panel.ok)
+
+
+def group_rows(panel: Panel, rows: np.ndarray, most: int = _MOST_GROUPS) -> dict[str, np.ndarray]:
+    """The positions among `rows` of each of the largest groups, in order of name."""
+    codes, names = panel.corpus.levels("group")
+    counts = np.bincount(codes[rows])
+    largest = np.sort(np.argsort(-counts, kind="stable")[:most])
+    return {names[g]: rows[codes[rows] == g] for g in largest if counts[g]}
+
+
+def most_groups(width: int) -> int:
+    """Fewer with many classes: each group is resampled over all of them."""
+    return int(np.clip(10_000 // width, 10, _MOST_GROUPS))
+
+
+def _model(evidence: Evidence, name: str, model: Predictions, width: int, seed: int) -> ModelScores:
+    panel, rows = evidence.panel, np.flatnonzero(model.predicted >= 0)
+    [pooled] = tally([model], rows, width, seed)
+    members = group_rows(panel, rows, most_groups(width))
+    groups: dict[str, Tally] = {}
+    without = []
+    if len(members) > 1:
+        groups = {g: tally([model], own, width, seed + i + 1)[0] for i, (g, own) in enumerate(members.items())}
+        rest = rows[~np.isin(rows, np.concatenate(list(members.values())), kind="table")]
+        total = reduce(Tally.plus, [*groups.values(), *(tally([model], rest, width, seed) if len(rest) else [])])
+        without = [scores_of(g, total.plus(own, -1)) for g, own in groups.items()]
+
+    correct, y = (model.predicted == model.labels)[rows], model.labels[rows]
+    size = np.minimum(sizes(evidence.final.consensus)[rows], 2)
+    by_size = _shares(correct, panel.weight[rows] * panel.representative, size, 3, panel.heaviest)
+    strict = _shares(correct, np.ones(len(rows)), y, panel.classes)
+    lenient = _shares(model.defensible[rows], model.weight[rows], y, panel.classes, panel.heaviest)
+    f1, (f1_low, f1_high) = pooled.f1(), f1_bounds(pooled)
+    classes = [
+        ClassScore(
+            label,
+            int(pooled.recorded[0, k]),
+            Rate.of(f1[0, k], f1_low[k], f1_high[k]),
+            strict[k],
+            lenient[k],
+        )
+        for k, label in enumerate(panel.corpus.rubric.names)
+        if np.isfinite(f1[0, k])
+    ]
+    return ModelScores(
+        **vars(scores_of(name, pooled)),
+        missing=len(model.labels) - len(rows),
+        off_list=int((model.predicted >= panel.classes).sum()),
+        never_asked=int((model.weight[rows] == 0).sum()),
+        also_judge=also_judge(panel, name),
+        single_label_accuracy=by_size[1],
+        multi_label_accuracy=by_size[2],
+        groups=[scores_of(g, own) for g, own in groups.items()],
+        group_mean=mean_of("group mean", list(groups.values())) if groups else None,
+        without=without,
+        classes=classes,
+    )
+
+
+def also_judge(panel: Panel, model: str) -> str | None:
+    """The voting judge with this model's name, column or vendor's model name, if there is one."""
+
+    def core(name: str) -> str:
+        return fold_header(re.split("[:/]", name.partition(",")[0])[-1])
+
+    learners = cast(list[Judge], panel.corpus.config.learners)
+    known = {core(model), *(core(name) for own in learners if core(own.name) == core(model) for name in own.aliases)}
+    voters = {judge.name for judge in panel.voters}
+    for judge in judges_of(panel.corpus):
+        if judge.name in voters and known & set(map(core, judge.aliases)):
+            return judge.name
+    return None
+
+
+def _shares(hit: np.ndarray, weight: np.ndarray, domain: np.ndarray, domains: int, heaviest: float = 1.0) -> list[Rate]:
+    share, rows = weighted_shares(hit, weight, domain, domains, heaviest)
+    return [Rate.of(*values) for values in zip(share, *wilson(share, rows), strict=True)]

@@ -1,0 +1,1 @@
+"""Asking people: the draw, and the sheets that go out and come back."""

@@ -1,0 +1,128 @@
+"""Drawing a sheet's rows, and taking its answers back."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from casekit.corpus.keys import uniform
+from casekit.corpus.masking import mask
+from casekit.corpus.names import fold
+from casekit.errors import InputError
+from casekit.judges.human import item_names, read_sheet
+from casekit.progress import log
+from casekit.results.evidence import Evidence
+from casekit.results.panel import Panel
+from casekit.store import shelf
+from casekit.store.draws import Draw, Terms
+from casekit.store.placement import Placement
+from casekit.store.store import Review, Store
+
+
+def draw_review(evidence: Evidence, store: Store, size: int, seed: int | None) -> pd.DataFrame:
+    """The items and masked texts for a sheet, in random order so that any part of it is a fair sample.
+
+    Another seed gives further rows of the same draw, so that the answers on every sheet count.
+    """
+    corpus = evidence.corpus
+    if size < 1:
+        raise InputError("--rows is a number of rows, 1 or more.")
+    if seed is None:
+        seed = evidence.review.draw.terms.seed if evidence.review else 0
+    draw = _review_draw(evidence, seed).grown(size, seed)
+    shelf.save_draw(draw, corpus.owner, store)
+    placed = Placement(draw, corpus)
+    own_waves = [wave for wave, own in enumerate(draw.terms.wave_seeds) if own == seed]
+    rows = np.flatnonzero(placed.today(np.isin(draw.wave, own_waves)))
+    rows = rows if len(rows) else np.flatnonzero(placed.drawn)[:size]  # all are drawn: a second opinion, then
+    rows = rows[np.argsort(uniform(corpus.source_keys[rows], "sheet", seed))]
+    sheet = pd.DataFrame(
+        {"item": item_names(corpus.source_keys[rows]), "text": mask(corpus.rows["text"].iloc[rows]).array}
+    )
+    return sheet.drop_duplicates("item")
+
+
+def _review_draw(evidence: Evidence, seed: int) -> Draw:
+    """The draw so far, with the rows added since; or a fresh one if it is spent."""
+    corpus, panel = evidence.corpus, evidence.panel
+    votes, earlier, survey = panel.votes, evidence.review, evidence.survey
+    doubt = np.where(votes.judged, 1 - votes.support, panel.screen_doubt)
+    guess = 0.1 + 0.8 * doubt  # people disagree even with a unanimous panel, so no guess is taken as certain
+    inside, first_phase = _first_phase(panel)
+    if earlier and survey and not replace(survey, inside=survey.inside & ~earlier.added).spent:
+        draw = earlier.draw
+        if first_phase and not draw.rows["first_seen"].all() and earlier.unchanged.sum() == len(draw.rows):
+            draw = _following(earlier, first_phase, guess)
+        return draw.extended(corpus, earlier.added & inside, guess=guess)
+    round_ = earlier.draw.terms.round + 1 if earlier else 0
+    terms = Terms("review", seed, round_, partial=not inside.all(), classes=corpus.rubric.names)
+    certain = evidence.human.judged & first_phase.get("first_seen", True)
+    return Draw.start(terms, corpus, inside, certain, guess=guess, **first_phase)
+
+
+def _first_phase(panel: Panel) -> tuple[np.ndarray, dict[str, Any]]:
+    """The rows that a review stands for and, if the panel saw only a sample of them, how that was drawn."""
+    draw, survey, every = panel.draw, panel.survey, np.ones(len(panel.corpus), dtype=bool)
+    if panel.problem:  # people can give a rate where no judge can
+        return every, {}
+    if not draw or not survey:
+        return panel.votes.asked, {}
+    if draw.edited or survey.new.any():  # once corrected, the panel's rows are better than the rest
+        return every, {}
+    first = survey.sample
+    columns = {"first_seen": first.seen, "first_probability": first.probability, "first_guess": first.guess}
+    return survey.inside, {name: draw.today(values) for name, values in columns.items()}
+
+
+def _following(review: Placement, first_phase: dict[str, Any], guess: np.ndarray) -> Draw:
+    """The review's draw over a panel's sample that has grown since. A sample drawn anew is not followed."""
+    rows = review.draw.rows.copy()
+    at = review.origin[~review.added]
+    before = rows["first_seen"].to_numpy()[at]
+    now = {name: values[~review.added] for name, values in first_phase.items()}
+    if (now["first_seen"] | ~before).all() and (now["first_probability"] > 0).all():
+        for name, values in now.items():
+            rows.loc[at, name] = values
+        rows.loc[at[~before], "guess"] = guess[~review.added][~before]
+    return replace(review.draw, rows=rows)
+
+
+def take_back(evidence: Evidence, store: Store, path: Path, reviewer: str | None) -> int:
+    """Store a sheet's answers, and return how many there were."""
+    corpus = evidence.corpus
+    sheet = read_sheet(path, corpus.rubric, reviewer)
+    known = [corpus.source_keys, *([evidence.review.draw.rows["text"].to_numpy()] if evidence.review else [])]
+    ours = np.isin(sheet.items, np.concatenate(known))
+    # A sheet that went out under format 1 with `mask` on names its texts by their keys of that time.
+    old_keys = {} if ours.all() else dict(zip(corpus.format_1_keys.tolist(), corpus.source_keys.tolist(), strict=True))
+    ours |= np.isin(sheet.items, list(old_keys))
+    if 2 * ours.sum() <= len(ours):
+        raise InputError(
+            f"{path}: only {ours.sum():,} of its {len(ours):,} items are texts of this corpus, so nothing was "
+            "stored. If it was drawn from another one, name that one's YAML file."
+        )
+    if not ours.all():
+        log.warning("%s: %s of its texts are not in this corpus.", path, f"{(~ours).sum():,}")
+
+    # A class that was added while the sheet was out is not one that its reviewer turned down.
+    at_first = evidence.review.draw.terms.classes if evidence.review else []
+    shown = [*(at_first or corpus.rubric.names), *sheet.classes, *(name for *_, own in sheet.answers for name in own)]
+    offered = json.dumps([corpus.rubric.names[k] for k in sorted(set(map(corpus.rubric.find, shown)) - {-1})])
+    spelt = {fold(review.reviewer): review.reviewer for review in store.reviews()}
+    store.add_reviews(
+        Review(spelt.setdefault(fold(who), who), old_keys.get(text, text), json.dumps(names), offered, corpus.owner)
+        for who, text, names in sheet.answers
+    )
+    return len(sheet.answers)
+
+
+def hand_on(evidence: Evidence, store: Store, to: Store, owner: str) -> None:
+    """Copy people's answers and their draw to the store of a corpus that is derived from this one."""
+    own = [review for review in store.reviews() if review.owner in (None, evidence.corpus.owner)]
+    if own:
+        to.add_reviews(review._replace(owner=review.owner if review.owner is None else owner) for review in own)
+    if evidence.review:
+        shelf.save_draw(evidence.review.draw, owner, to)

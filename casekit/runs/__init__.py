@@ -1,1 +1,0 @@
-"""Getting judges through a corpus: the store, scheduling, the budget, batches and Ray."""

@@ -1,0 +1,88 @@
+"""Getting to a corpus.yaml: from a table with `init`, or from an adapter's download with `fetch`."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from casekit.corpus.adapter import find_adapter, guarded
+from casekit.corpus.config import Config
+from casekit.corpus.formats.writing import write_yaml
+from casekit.corpus.load import load_corpus
+from casekit.corpus.propose import propose
+from casekit.corpus.rubric import Class
+from casekit.corpus.yamlfile import read_yaml, validate
+from casekit.errors import InputError, listed, quoted
+from casekit.files import whole_file
+from casekit.output.starter import starter_yaml
+
+
+@dataclass(frozen=True)
+class Written:
+    path: str
+    summary: list[str]
+    notes: list[str]
+
+
+def init(
+    data: Path | str,
+    path: Path | str = "corpus.yaml",
+    columns: Mapping[str, str] | None = None,
+    rules: str | None = None,
+    force: bool = False,
+    describe: Callable[[str], str] | None = None,
+) -> Written:
+    """Write a corpus.yaml for `data`. `describe` is asked about each label that is a bare code."""
+    data, path = Path(data), Path(path)
+    if path.exists() and not force:
+        raise InputError(f"{path} exists. Add --force to replace it, or -o to write elsewhere.")
+    found = propose(data, columns or {}, rules)
+    bare = [name for name in found.classes if validate(Class, {"name": name}, str(data)).bare]
+    found.descriptions = {name: describe(name) if describe else "" for name in bare}
+    elsewhere = data.is_absolute() and not data.is_relative_to(path.parent.absolute())
+    location = str(data) if elsewhere else os.path.relpath(data.parent.resolve() / data.name, path.parent.resolve())
+    with whole_file(path, [data]) as scratch:
+        scratch.write_text(starter_yaml(found, location), encoding="utf-8")
+        corpus = load_corpus(read_yaml(scratch), path.parent, path)  # never leave a file that does not load
+
+    roles = ", ".join(f"{role} is {quoted(name)}" for role, name in found.columns.items())
+    summary = [
+        f"Wrote {path}: {len(corpus):,} rows, {len(corpus.rubric.classes):,} classes.",
+        f"The {found.adapter} adapter knows this file." if found.adapter else f"Columns: {roles}.",
+        "Next: casekit judge" + ("" if path == Path("corpus.yaml") else f" {path}"),
+    ]
+    notes = []
+    if found.exclude:
+        notes.append(f"Left out as catch-alls, under `exclude`: {listed(found.exclude)}.")
+    if found.recorded:
+        notes.append(f"Taken as recorded judges: {listed(found.recorded)}.")
+    if found.fitting_rules:
+        notes.append(
+            f"The built-in {found.fitting_rules} rules suit these labels. To audit its shared classes instead "
+            f"of your own, add: --rules {found.fitting_rules} --force"
+        )
+    if undescribed := [name for name in bare if not found.descriptions[name]]:
+        notes.append(f"These labels are bare codes: {listed(undescribed, 8)}. Describe each under `classes`.")
+    return Written(str(path), summary, notes)
+
+
+def fetch(name: str, path: Path | str = "corpus.yaml", options: Mapping[str, Any] | None = None) -> Written:
+    """Download with the options in `path`, if it exists, under `options`; and write `path` if it does not."""
+    path = Path(path)
+    own: dict[str, Any] = {}
+    if path.exists():
+        config = validate(Config, read_yaml(path), str(path))
+        if (config.adapter or "").lower() != name.lower():
+            raise InputError(
+                f"{path} is not for adapter {quoted(name)}. Name a new file: casekit fetch {name} NEW/corpus.yaml"
+            )
+        own = config.options
+    adapter = find_adapter(name, path.parent)
+    if not hasattr(adapter, "fetch"):
+        raise InputError(f"Adapter {quoted(name)} does not download anything. Give it your file in corpus.yaml.")
+    with guarded(name):
+        found = adapter.fetch(own | dict(options or {}), path.parent)
+    if not path.exists():
+        write_yaml({path: {"adapter": name, "options": found}})
+    return Written(str(path), [f"Fetched the data for {path}. Next: casekit judge {path}"], [])

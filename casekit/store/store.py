@@ -1,0 +1,193 @@
+"""The store in `.casekit/`: what was paid for, what people answered, and what must not change between runs."""
+
+import io
+import json
+import os
+import sqlite3
+import time
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from casekit.analysis.answers import State
+from casekit.corpus.keys import digest
+from casekit.errors import InputError
+from casekit.progress import log
+from casekit.store.database import Database, make_folder
+
+Arrays = dict[str, np.ndarray]
+
+# Append only: a released script is never edited.
+MIGRATIONS = [
+    """
+    CREATE TABLE IF NOT EXISTS questions (
+        id INTEGER PRIMARY KEY, key TEXT NOT NULL, asked TEXT NOT NULL, sent TEXT NOT NULL, UNIQUE (key, sent));
+    CREATE TABLE IF NOT EXISTS replies (
+        question INTEGER NOT NULL REFERENCES questions, text TEXT NOT NULL, state TEXT NOT NULL,
+        raw TEXT NOT NULL, input_tokens INTEGER, output_tokens INTEGER, cost REAL, at REAL NOT NULL);
+    CREATE INDEX IF NOT EXISTS replies_by_question ON replies (question);
+    CREATE TABLE IF NOT EXISTS batches (
+        intent TEXT PRIMARY KEY, question INTEGER NOT NULL REFERENCES questions, texts TEXT NOT NULL,
+        reserved REAL NOT NULL, at REAL NOT NULL, vendor_id TEXT, open INTEGER NOT NULL);
+    CREATE TABLE IF NOT EXISTS reviews (
+        reviewer TEXT NOT NULL, text INTEGER NOT NULL, labels TEXT NOT NULL, offered TEXT NOT NULL,
+        at REAL NOT NULL);
+    CREATE TABLE IF NOT EXISTS arrays (name TEXT PRIMARY KEY, npz BLOB NOT NULL)
+    """,
+    # Draws move from `draw/` to `draws/` in `arrays`. That needs their corpus, so shelf.py does it.
+    "ALTER TABLE reviews ADD COLUMN owner TEXT",
+]
+_IF_DAMAGED = (
+    "It may hold replies that you paid for, so casekit leaves it as it is. Restore it from a backup, or "
+    "rescue it with `sqlite3 store.sqlite .recover | sqlite3 new.sqlite`, or move it away to start again."
+)
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`state` is ANSWERED for any whole reply; its content is checked each time it is read."""
+
+    state: State
+    raw: str
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A batch that is, or may be, at the vendor. Without `vendor_id`, submitting it was interrupted."""
+
+    intent: str
+    question: int
+    key: str
+    texts: list[str]
+    reserved: float
+    at: float
+    vendor_id: str | None
+
+
+class Review(NamedTuple):
+    """A person's answer on a text. The classes chosen and those on offer are JSON lists of names."""
+
+    reviewer: str
+    text: int
+    labels: str
+    offered: str
+    owner: str | None  # the corpus that it was given for; unknown in format 1
+
+
+_REVIEW = ", ".join(Review._fields)
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._db = Database(folder / "store.sqlite", MIGRATIONS, _IF_DAMAGED)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def stamp(self) -> tuple[int, bytes] | None:
+        """A value that changes with every commit, by any process: the time, and SQLite's change counter."""
+        with suppress(OSError), self._db.path.open("rb") as file:
+            return os.fstat(file.fileno()).st_mtime_ns, file.read(28)[24:]
+        return None
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """One run at a time, so that two never buy the same row. The lock dies with its process."""
+        with ExitStack() as stack:
+            with self._db.explained():
+                make_folder(self.folder)
+                lock = FileLock(self.folder / "lock")
+                try:
+                    stack.enter_context(lock.acquire(timeout=0))
+                except Timeout:
+                    log.info("Another run is using %s. Waiting for it to end.", self.folder)
+                    stack.enter_context(lock.acquire())
+            stack.callback(self.close)
+            yield
+
+    def add_question(self, asked: str, sent: Mapping[str, Any]) -> int:
+        """Record a question with the parameters that are really sent, and return its number."""
+        row = digest(asked), json.dumps(sent, sort_keys=True, default=str)
+        with self._db.write() as db:
+            db.execute("INSERT OR IGNORE INTO questions (key, sent, asked) VALUES (?, ?, ?)", (*row, asked))
+            return db.execute("SELECT id FROM questions WHERE key = ? AND sent = ?", row).fetchone()[0]
+
+    def add_replies(
+        self, question: int, replies: Iterable[tuple[str, Reply, float | None]], closing: Batch | None = None
+    ) -> None:
+        """Commit (text key, reply, cost) triples, together with the end of the batch that they came in."""
+        rows = (
+            (question, text, r.state.name.lower(), r.raw, r.input_tokens, r.output_tokens, cost, time.time())
+            for text, r, cost in replies
+        )
+        with self._db.write() as db:
+            db.executemany("INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            if closing:
+                db.execute("UPDATE batches SET open = 0 WHERE intent = ?", (closing.intent,))
+
+    def replies(self, asked: str) -> dict[str, tuple[State, str]]:
+        """The latest reply for each text key. An error never hides a reply that was paid for."""
+        rows = self._db.read(
+            "SELECT text, state, raw FROM replies JOIN questions ON question = id WHERE key = ? "
+            "ORDER BY state != 'error', replies.rowid",
+            digest(asked),
+        )
+        return {text: (State[state.upper()], raw) for text, state, raw in rows}
+
+    def put_batch(self, batch: Batch) -> None:
+        row = batch.intent, batch.question, json.dumps(batch.texts), batch.reserved, batch.at, batch.vendor_id
+        with self._db.write() as db:
+            db.execute("INSERT OR REPLACE INTO batches VALUES (?, ?, ?, ?, ?, ?, 1)", row)
+
+    def open_batches(self) -> list[Batch]:
+        rows = self._db.read(
+            "SELECT intent, question, key, texts, reserved, at, vendor_id FROM batches "
+            "JOIN questions ON question = id WHERE open ORDER BY at"
+        )
+        return [Batch(row[0], row[1], row[2], json.loads(row[3]), *row[4:]) for row in rows]
+
+    def batch_ids(self) -> set[str]:
+        return {row[0] for row in self._db.read("SELECT vendor_id FROM batches WHERE vendor_id IS NOT NULL")}
+
+    def add_reviews(self, reviews: Iterable[Review]) -> None:
+        """Earlier answers stay; the latest one counts."""
+        rows = [(*review, time.time()) for review in reviews]
+        with self._db.write() as db:
+            db.executemany(f"INSERT INTO reviews ({_REVIEW}, at) VALUES ({'?, ' * len(Review._fields)}?)", rows)
+
+    def reviews(self) -> list[Review]:
+        """Oldest first."""
+        return [Review(*row) for row in self._db.read(f"SELECT {_REVIEW} FROM reviews ORDER BY rowid")]
+
+    def put(self, name: str, arrays: Mapping[str, Any]) -> None:
+        buffer = io.BytesIO()
+        np.savez(buffer, allow_pickle=False, **arrays)
+        with self._db.write() as db:
+            db.execute("INSERT OR REPLACE INTO arrays VALUES (?, ?)", (name, sqlite3.Binary(buffer.getbuffer())))
+
+    def get(self, name: str) -> Arrays | None:
+        found = self._db.read("SELECT npz FROM arrays WHERE name = ?", name)
+        try:
+            return dict(np.load(io.BytesIO(found[0][0]))) if found else None
+        except (ValueError, EOFError, zipfile.BadZipFile):
+            raise InputError(f"{self._db.path} is damaged (at {name}). {_IF_DAMAGED}") from None
+
+    def names(self, prefix: str) -> list[str]:
+        rows = self._db.read(
+            "SELECT name FROM arrays WHERE name >= ? AND name < ? ORDER BY rowid", prefix, prefix + "\U0010ffff"
+        )
+        return [row[0] for row in rows]
+
+    def delete(self, *names: str) -> None:
+        if names := tuple(name for name in names if name in self.names(name)):
+            with self._db.write() as db:
+                db.executemany("DELETE FROM arrays WHERE name = ?", [(name,) for name in names])

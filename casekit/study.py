@@ -1,0 +1,266 @@
+"""`Study`: one corpus with its store, and everything that can be done with it."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from casekit import judging
+from casekit.analysis.answers import Answers
+from casekit.analysis.targets import class_lists
+from casekit.corpus.corpus import Corpus
+from casekit.corpus.formats import writing
+from casekit.corpus.load import load_corpus
+from casekit.corpus.yamlfile import read_yaml
+from casekit.errors import IncompleteError, InputError
+from casekit.files import check_output
+from casekit.gathering import read_evidence
+from casekit.judges.protocol import Request, Spending
+from casekit.output import notes
+from casekit.results.audit import Audit, Auditor, Headline, headline
+from casekit.results.evidence import Evidence
+from casekit.results.panel import Floors
+from casekit.results.predictions import Models, load_predictions
+from casekit.results.runs import Plan, Run
+from casekit.results.score import Leaderboard, leaderboard
+from casekit.results.targets import Targets, targets
+from casekit.review import drawing
+from casekit.store.predictions import stored_predictions
+from casekit.store.splits import frozen_split
+from casekit.store.store import Store
+
+if TYPE_CHECKING:  # imported where they are used: they load scikit-learn, networkx or jinja2
+    from casekit.results.graph import Graph
+    from casekit.transfer.run import Transfer
+
+File = Path | str
+
+
+def load(path: File = "corpus.yaml") -> "Study":
+    """The study that a corpus.yaml describes. A folder stands for the corpus.yaml in it."""
+    path = Path(path)
+    path = path / "corpus.yaml" if path.is_dir() else path
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        raise InputError(f"{path} is not a corpus.yaml. To write one for a table, run: casekit init {path}")
+    if not path.exists():
+        raise InputError(f"{path} does not exist. To write one, run: casekit init YOUR_DATA_FILE")
+    return Study(read_yaml(path), path.parent, path)
+
+
+def from_frame(frame: pd.DataFrame, folder: File = ".", **settings: Any) -> "Study":
+    """A study of a DataFrame. `settings` are the keys of corpus.yaml; the store goes in `folder`."""
+    return Study(settings, Path(folder), frame=frame)
+
+
+class Study:
+    """Methods are named after the commands. `judges` narrows the panel, as --judge does."""
+
+    def __init__(
+        self, settings: Mapping[str, Any], folder: Path, file: Path | None = None, frame: pd.DataFrame | None = None
+    ) -> None:
+        self._settings, self._folder = settings, folder
+        self._store = Store(folder / ".casekit")
+        self._loaded = load_corpus(settings, folder, file, frame)
+        self._known: tuple[Any, Evidence] | None = None
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        corpus = self._loaded
+        if not corpus.config.split or "split" in corpus.rows:
+            return corpus
+        with closing(self._store):
+            test = frozen_split(corpus, self._store, corpus.config.split)
+        return replace(corpus, rows=corpus.rows.assign(split=np.where(test, "test", "train")))
+
+    def plan(
+        self, *, judges: Sequence[str] = (), sample: int | None = None, seed: int | None = None, **spending: Any
+    ) -> Plan:
+        """What `judge` would call and cost. It loads no model and sends nothing."""
+        with closing(self._store):
+            return judging.plan(
+                Request(self._loaded, self._store, Spending(**spending), seed=seed or 0), judges, sample, seed
+            )
+
+    def judge(
+        self,
+        *,
+        judges: Sequence[str] = (),
+        sample: int | None = None,
+        seed: int | None = None,
+        refit: bool = False,
+        engine: str = "process",
+        **spending: Any,
+    ) -> Run:
+        """Judge what is not yet judged. Hosted judges need `yes=True` or `max_cost`; see `Spending`."""
+        request = Request(self.corpus, self._store, Spending(**spending), seed=seed or 0, refit=refit, engine=engine)
+        return judging.judge(request, judges, sample, seed)
+
+    def floors(self, *, judges: Sequence[str] = ()) -> Floors:
+        known = self._evidence(judges)
+        return replace(known.panel.floors(), notes=notes.evidence(known))
+
+    def headline(self, *, judges: Sequence[str] = ()) -> Headline:
+        """The overall rate and, once people have reviewed rows, the corrected one."""
+        result = headline(known := self._evidence(judges))
+        return replace(result, notes=notes.headline(known, result))
+
+    def audit(self, *, judges: Sequence[str] = (), rows: File | None = None) -> Audit:
+        """The rates and their causes. With `rows`, also write each row's verdict to that file."""
+        self._check(rows, writing.TABLES)
+        auditor = Auditor(known := self._evidence(judges))
+        if rows and known.final.judged.any():
+            writing.write_table(auditor.rows(), Path(rows), self.corpus.inputs)
+        result = auditor.audit()
+        return replace(result, notes=notes.headline(known, result))
+
+    def rows(self, *, judges: Sequence[str] = ()) -> pd.DataFrame:
+        """Each row with its verdict, support, acceptable classes, cause and route."""
+        return Auditor(_with_sets(self._evidence(judges))).rows()
+
+    def sets(self) -> pd.DataFrame:
+        """Each judge's own set for each row, whether or not it votes; missing where it gave none."""
+        names, judges = self.corpus.rubric.names, self._evidence(()).panel.judges
+        sets = {judge.name: class_lists(judge.accept, names, ~judge.answered) for judge in judges}
+        return pd.DataFrame(sets, index=self.corpus.rows["id"])
+
+    def export_targets(
+        self,
+        path: File | None = None,
+        *,
+        judges: Sequence[str] = (),
+        soft: bool = False,
+        unsupported: str = "keep",
+        fill: str | None = None,
+        dense: bool = False,
+    ) -> Targets:
+        if unsupported not in ("keep", "drop", "replace") or fill not in (None, "local", "student"):
+            raise InputError("--unsupported is keep, drop or replace; --fill is local or student.")
+        self._check(path, writing.TABLES)
+        known = _with_sets(self._evidence(judges))
+        result = targets(known, soft, unsupported, _filler(known, fill), fill, dense)
+        if path:
+            writing.write_table(result.frame, Path(path), self.corpus.inputs, result.classes)
+        return replace(result, notes=notes.targets(known, result, unsupported))
+
+    def graph(
+        self,
+        *,
+        judges: Sequence[str] = (),
+        predictions: Sequence[File] = (),
+        seed: int = 0,
+        graphml: File | None = None,
+    ) -> "Graph":
+        from casekit.results.graph import graph
+
+        known, models = _with_votes(self._evidence(judges)), self._models(predictions)
+        result = graph(known, models, seed)
+        if graphml:
+            writing.write_graphml(result.to_networkx(), Path(graphml), [*self.corpus.inputs, *map(Path, predictions)])
+        return replace(result, notes=notes.graph(known, models, result))
+
+    def merge_to(self, size: int, folder: File | None = None, *, judges: Sequence[str] = ()) -> Path:
+        """Write a rubric of `size` classes, its label mapping and a corpus.yaml; return the last one's path."""
+        from casekit.results.graph import merged_files
+
+        known, to = _with_votes(self._evidence(judges)), Path(folder) if folder else self._folder / f"merged-{size}"
+        contents = merged_files(known, size, dict(self._settings), self._folder, to)
+        writing.write_yaml({to / name: content for name, content in contents.items()})
+        with closing(self._store), closing(Store(to / ".casekit")) as merged:
+            drawing.hand_on(known, self._store, merged, "corpus.yaml")
+        return to / "corpus.yaml"
+
+    def score(self, *, judges: Sequence[str] = (), predictions: Sequence[File] = (), seed: int = 0) -> Leaderboard:
+        known, models = self._evidence(judges), self._models(predictions)
+        board = leaderboard(known, models, seed)
+        return replace(board, notes=notes.leaderboard(known, models, board))
+
+    def report(
+        self, path: File, *, judges: Sequence[str] = (), predictions: Sequence[File] = (), seed: int = 0
+    ) -> Audit:
+        """Write the HTML report, and return the audit in it."""
+        from casekit.output.contents import gather
+        from casekit.output.report import write_report
+        from casekit.transfer.run import last_transfer
+
+        self._check(path, (".html", ".htm"))
+        known = self._evidence(judges)
+        with closing(self._store):
+            experiment = last_transfer(known, self._store)
+        report = gather(known, self._models(predictions), experiment, seed)
+        write_report(report, Path(path), [*self.corpus.inputs, *map(Path, predictions)])
+        return report.audit
+
+    def review_out(self, path: File, *, rows: int = 100, seed: int | None = None, judges: Sequence[str] = ()) -> int:
+        """Write a sheet of about `rows` texts for people to judge, and return how many it has."""
+        from casekit.review.sheet import write_sheet
+
+        self._check(path, (".xlsx", ".csv"))
+        if Path(path).exists():
+            raise InputError(f"{path} exists, and may hold someone's answers. Choose another name.")
+        with closing(self._store):
+            sheet = drawing.draw_review(self._evidence(judges), self._store, rows, seed)
+        write_sheet(sheet, self.corpus.rubric, Path(path), self.corpus.inputs)
+        return len(sheet)
+
+    def review_in(self, path: File, *, reviewer: str | None = None) -> int:
+        """Store the answers in a returned sheet, and return how many it had."""
+        with closing(self._store):
+            return drawing.take_back(self._evidence(()), self._store, Path(path), reviewer)
+
+    def transfer(self, *, judges: Sequence[str] = (), spending: Spending | None = None, **options: Any) -> "Transfer":
+        """Train and test across groups. `options` are the fields of `casekit.Experiment`."""
+        from casekit.transfer.experiment import Experiment
+        from casekit.transfer.run import keep_transfer, transfer
+
+        experiment, known = Experiment(**options), self._evidence(judges)
+        with self._store.locked():
+            result, caveats = transfer(known, self._store, experiment, spending or Spending())
+            result = replace(result, notes=notes.transfer(known, experiment, caveats))
+            keep_transfer(result, known, self._store)
+        return result
+
+    def _evidence(self, judges: Sequence[str]) -> Evidence:
+        """Read once, and again only when the store or a plug-in's file has changed."""
+        corpus = self.corpus
+        code = [path.stat().st_mtime_ns for judge in corpus.config.judges for path in judge.files() if path.exists()]
+        state = tuple(judges), self._store.stamp(), code
+        if self._known is None or self._known[0] != state:
+            with closing(self._store):
+                self._known = state, read_evidence(corpus, self._store, judges)
+        return self._known[1]
+
+    def _models(self, files: Sequence[File]) -> Models:
+        with closing(self._store):
+            return load_predictions(self.corpus, stored_predictions(self.corpus, self._store), [*map(Path, files)])
+
+    def _check(self, path: File | None, suffixes: Sequence[str]) -> None:
+        if path:
+            check_output(Path(path), self.corpus.inputs)
+            if Path(path).suffix.lower() not in suffixes:
+                raise InputError(f"{path}: the name must end in one of {', '.join(suffixes)}.")
+
+
+def _with_votes(known: Evidence) -> Evidence:
+    if known.panel.problem:
+        raise IncompleteError(notes.NO_VOTES[known.panel.problem])
+    return known
+
+
+def _with_sets(known: Evidence) -> Evidence:
+    """For results by row, people's answers are enough."""
+    return known if known.human.judged.any() else _with_votes(known)
+
+
+def _filler(known: Evidence, fill: str | None) -> Answers | None:
+    if fill == "student":
+        from casekit.transfer.student import student_answers
+
+        return student_answers(known.corpus.rows["text"], known.final, known.panel.screen)
+    if fill and not known.panel.screen:
+        raise IncompleteError("--fill local needs `local` among the judges, and a run of `casekit judge`.")
+    return known.panel.screen if fill else None

@@ -1,1 +1,0 @@
-"""Training targets, learners and transfer protocols."""

@@ -1,0 +1,1 @@
+"""Transfer experiments: learners, protocols and comparisons."""

@@ -1,0 +1,61 @@
+"""A hosted model as a classifier, through the judges' client and store."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from casekit.analysis.answers import OPEN
+from casekit.corpus.masking import mask
+from casekit.corpus.outgoing import Outgoing
+from casekit.corpus.rubric import Class, Rubric
+from casekit.judges.hosted.jobs import Job, read_replies
+from casekit.judges.hosted.judge import Hosted
+from casekit.judges.hosted.prompt import CLASSIFYING, Question
+from casekit.judges.protocol import Spending
+from casekit.store.store import Store
+
+MODES = ("llm", "llm-few-shot", "llm-names")
+_EXAMPLE_CHARS = 300
+
+
+class Llm:
+    """`job` says what has to be bought; `predict` only reads the store."""
+
+    def __init__(self, mode: str, judge: Hosted, rubric: Rubric, store: Store) -> None:
+        self.learns = mode == "llm-few-shot"
+        self._judge, self._rubric, self._store = judge, rubric, store
+        self._ask([Class(name=name) for name in rubric.names] if mode == "llm-names" else rubric.classes)
+
+    @property
+    def identity(self) -> str:
+        return self.question.asked
+
+    def fit(self, texts: Sequence[str], targets: np.ndarray | csr_array, seed: int) -> None:
+        """Few-shot takes one training text for each class: the one of median length."""
+        if self.learns:
+            classes = []
+            for k, item in enumerate(self._rubric.classes):
+                own = sorted(
+                    (texts[i] for i in np.flatnonzero(targets == k).tolist()), key=lambda text: (len(text), text)
+                )
+                example = mask(pd.Series(own[len(own) // 2 :][:1], dtype="str")).str[:_EXAMPLE_CHARS].tolist()
+                classes.append(item.model_copy(update={"examples": item.examples + example}))
+            self._ask(classes)
+
+    def job(self, texts: Sequence[str], spending: Spending) -> Job:
+        return Job.plan(self.question, self._outgoing(texts), self._store, spending)
+
+    def predict(self, texts: Sequence[str]) -> np.ndarray:
+        """A reply that names no class is an off-list prediction; a call without a reply is no prediction."""
+        outgoing = self._outgoing(texts)
+        states, classes = read_replies(self.question, outgoing, self._store)
+        first = np.array([own[0] if own else len(self._rubric.classes) for own in classes])
+        return np.where(np.isin(states, OPEN), -1, first)[outgoing.of_row]
+
+    def _ask(self, classes: Sequence[Class]) -> None:
+        self.question = Question(self._judge, self._rubric.model_copy(update={"classes": classes}), CLASSIFYING)
+
+    def _outgoing(self, texts: Sequence[str]) -> Outgoing:
+        return Outgoing.of(pd.Series(texts, dtype="str"), self._judge.max_chars)

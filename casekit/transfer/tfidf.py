@@ -1,0 +1,87 @@
+"""TF-IDF with logistic regression, with the paper's features."""
+
+import json
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+import sklearn
+from scipy.sparse import csr_array, hstack
+from sklearn.dummy import DummyClassifier
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import FeatureUnion, make_pipeline
+
+from casekit.errors import InputError
+
+_FEATURES = 30_000
+
+
+def fit_vectoriser(texts: Sequence[str]) -> tuple[FeatureUnion, Any]:
+    """A plain scikit-learn vectoriser of word 1-2-grams and character 3-5-grams, and the texts' features."""
+    min_df = 3 if len(texts) >= 100 else 1
+    shared: dict[str, Any] = {"sublinear_tf": True, "dtype": np.float32}
+    words = TfidfVectorizer(ngram_range=(1, 2), min_df=min_df, max_features=_FEATURES, **shared)
+    try:
+        word_features = words.fit_transform(texts)
+    except ValueError:
+        raise InputError(f"The {len(texts):,} training texts have no words in common to learn from.") from None
+
+    # These n-grams stay inside words, so each distinct word is cut up once, not at each of its uses.
+    grams: dict[str, Any] = {"analyzer": "char_wb", "ngram_range": (3, 5)}
+    tokens, pieces = (
+        CountVectorizer(tokenizer=str.split, token_pattern=None, dtype=np.float32),
+        CountVectorizer(**grams, dtype=np.float32),
+    )
+    counts = tokens.fit_transform(texts) @ pieces.fit_transform(tokens.get_feature_names_out())
+    frequency = np.asarray(counts.sum(0)).ravel() * (np.bincount(counts.indices, minlength=counts.shape[1]) >= min_df)
+    kept = np.sort(np.argsort(-frequency, kind="stable")[: min(_FEATURES, np.count_nonzero(frequency))])
+    weighting = TfidfTransformer(sublinear_tf=True)
+    character_features = weighting.fit_transform(counts[:, kept])
+    characters = TfidfVectorizer(vocabulary=pieces.get_feature_names_out()[kept].tolist(), **grams, **shared)
+    characters.idf_ = weighting.idf_
+    return FeatureUnion([("words", words), ("characters", characters)]), hstack(
+        [word_features, character_features], format="csr"
+    )
+
+
+@dataclass
+class Tfidf:
+    classes: tuple[str, ...]
+    learns = True
+
+    def __post_init__(self) -> None:
+        self._texts: Sequence[str] | None = None
+
+    @property
+    def identity(self) -> str:
+        return f"tfidf on scikit-learn {sklearn.__version__}, {json.dumps(self.classes)}"
+
+    def fit(self, texts: Sequence[str], targets: np.ndarray | csr_array, seed: int) -> None:
+        if texts != self._texts:  # the kinds of target share one fold's features
+            self._texts, (self._vectoriser, self._features) = texts, fit_vectoriser(texts)
+        settings: dict[str, Any] = {"C": 4, "class_weight": "balanced", "max_iter": 1000, "random_state": seed}
+        if targets.ndim == 2:
+            self._model = OneVsRestClassifier(LogisticRegression(solver="liblinear", **settings))
+            self._order = np.arange(len(self.classes))
+        else:
+            self._order = np.unique(targets)
+            self._model = (
+                LogisticRegression(solver="newton-cg", **settings) if len(self._order) > 1 else DummyClassifier()
+            )
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", UserWarning)  # a class with no training row is expected
+            self._model.fit(self._features, targets)
+
+    def predict(self, texts: Sequence[str]) -> np.ndarray:
+        return self._order[self._model.predict_proba(self._vectoriser.transform(texts)).argmax(1)]
+
+    def save(self, folder: Path) -> None:
+        """A pipeline that needs only scikit-learn, and the classes in the order of its probabilities."""
+        joblib.dump(make_pipeline(self._vectoriser, self._model), folder / "model.joblib")
+        (folder / "classes.json").write_text(json.dumps([self.classes[k] for k in self._order]))
