@@ -14,12 +14,14 @@ from casekit.judges.protocol import Judge, Request, Work, judges_of, total
 from casekit.output import notes
 from casekit.progress import log
 from casekit.results.audit import headline
+from casekit.results.examples import examples
 from casekit.results.panel import Panel
 from casekit.results.runs import Plan, Run
 from casekit.sampling import draw_meanwhile, keep_draw, retire_draw, sample_draw
 from casekit.store.placement import Placement
 
 _ASSUMED_RATE = 0.15  # for the plan's interval, until there is a rate: about what the paper found
+_WORST_SHOWN = 8
 
 Planned = list[tuple[Judge, Work]]
 
@@ -36,6 +38,8 @@ def plan(request: Request, only: Sequence[str], sample: int | None, seed: int | 
     rate = _ASSUMED_RATE if rate is None else rate
     return Plan(
         rows=len(corpus),
+        classes=len(corpus.rubric.classes),
+        screen_only=not voters,
         sampled=int(draw.drawn.sum()) if draw else None,
         calls=sum(cost.calls for cost in costs),
         cost=total(cost.cost for cost in costs),
@@ -80,6 +84,7 @@ def judge(request: Request, only: Sequence[str], sample: int | None, seed: int |
     return Run(
         **vars(replace(result, notes=stops + notes.headline(evidence, result), ok=result.ok and not stops)),
         floors=replace(evidence.panel.floors(), notes=notes.evidence(evidence)),
+        worst=examples(evidence, evidence.worst(_WORST_SHOWN)),
         calls=sum(receipt.calls for receipt in receipts),
         cost=total(receipt.cost for receipt in receipts),
         hosted=receipts,

@@ -113,14 +113,15 @@ class Study:
         """The rates and their causes. With `rows`, also write each row's verdict to that file."""
         self._check(rows, writing.TABLES)
         auditor = Auditor(known := self._evidence(judges))
-        if rows and known.final.judged.any():
+        if rows and known.ranked:
             writing.write_table(auditor.rows(), Path(rows), self.corpus.inputs)
         result = auditor.audit()
         return replace(result, notes=notes.headline(known, result))
 
     def rows(self, *, judges: Sequence[str] = ()) -> pd.DataFrame:
-        """Each row with its verdict, support, acceptable classes, cause and route."""
-        return Auditor(_with_sets(self._evidence(judges))).rows()
+        """Each row with its verdict, support, acceptable classes, cause, route and suggestion."""
+        known = self._evidence(judges)
+        return Auditor(known if known.ranked else _with_votes(known)).rows()
 
     def sets(self) -> pd.DataFrame:
         """Each judge's own set for each row, whether or not it votes; missing where it gave none."""
@@ -142,6 +143,8 @@ class Study:
             raise InputError("--unsupported is keep, drop or replace; --fill is local or student.")
         self._check(path, writing.TABLES)
         known = _with_sets(self._evidence(judges))
+        if unsupported != "keep" and known.panel.screen_only and not known.human.judged.any():
+            raise IncompleteError(notes.SCREEN_CHANGES_NOTHING.format(unsupported))
         result = targets(known, soft, unsupported, _filler(known, fill), fill, dense)
         if path:
             writing.write_table(result.frame, Path(path), self.corpus.inputs, result.classes)
@@ -257,10 +260,14 @@ def _with_sets(known: Evidence) -> Evidence:
 
 
 def _filler(known: Evidence, fill: str | None) -> Answers | None:
+    screen = known.panel.screen
+    passed = screen if screen and screen.name not in known.panel.failed else None
     if fill == "student":
         from casekit.transfer.student import student_answers
 
-        return student_answers(known.corpus.rows["text"], known.final, known.panel.screen)
-    if fill and not known.panel.screen:
+        return student_answers(known.corpus.rows["text"], known.final, passed)
+    if fill and screen and not passed:
+        raise IncompleteError(f"--fill local: {screen.name} failed its floors, so it adds nothing to targets.")
+    if fill and not screen:
         raise IncompleteError("--fill local needs `local` among the judges, and a run of `casekit judge`.")
-    return known.panel.screen if fill else None
+    return passed if fill else None

@@ -227,3 +227,17 @@ def test_results_keep_a_dataframes_index():
     frame["verdict"], frame["targets_of"] = study.rows()["verdict"], study.export_targets().frame["id"]
     kept = frame[frame["text"] != ""]
     assert (kept["verdict"] == "unsupported").equals(kept["flipped"]) and (kept["targets_of"] == kept["id"]).all()
+
+
+def test_the_filter_in_scripts_without_spaces():
+    texts = ["测试", "路灯坏了三天了", "ゴミが回収されていません", "テスト テスト テスト"]
+    frame = pd.DataFrame({"text": texts, "label": "A"})
+    corpus = casekit.from_frame(frame, classes=["A", "B"], filter={"shorthand": "テスト"}).corpus
+    assert corpus.rows["text"].tolist() == texts[1:3]
+
+
+def test_html_mail_is_read_as_its_text():
+    mail = "<html><head><style>p {margin: 0}</style></head><body><p>My in<b>voice</b>&nbsp;is</p>wrong &amp; late"
+    texts = [mail, "one<br>two<BR/>three", "the <div> tag is broken if a < b", "<div><img src=x></div>"]
+    corpus = casekit.from_frame(pd.DataFrame({"text": texts, "label": "A"}), classes=["A", "B"]).corpus
+    assert corpus.rows["text"].tolist() == ["My invoice is\nwrong & late", "one\ntwo\nthree", texts[2]]

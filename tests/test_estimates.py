@@ -105,10 +105,9 @@ def test_a_student_fills_rows_but_no_rate():
     targets = study.export_targets(fill="student", unsupported="replace").frame
     filled = targets["source"] == "student"
     assert filled.sum() == 600 - run.judged
-    assert (
-        np.mean([own == [truth] for own, truth in zip(targets["labels"][filled], frame["truth"][filled], strict=True)])
-        > 0.95
-    )
+    # It adds the right class, and takes no recorded label away.
+    wanted = [{label, truth} for label, truth in zip(frame["label"][filled], frame["truth"][filled], strict=True)]
+    assert np.mean([set(own) == both for own, both in zip(targets["labels"][filled], wanted, strict=True)]) > 0.95
     assert study.audit().unsupported == run.unsupported
 
 

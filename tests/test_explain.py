@@ -9,10 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import spearmanr
+from sklearn.linear_model import Ridge
 from sklearn.metrics import f1_score
 
 import casekit
 from casekit.analysis.graph import correlate
+from casekit.analysis.practice import practice_scores
 from casekit.analysis.scores import scores_of
 from casekit.analysis.tallies import Predictions, tally
 from tests import planted
@@ -163,3 +165,27 @@ def test_degenerate_corpora_give_answers_or_reasons(cli, write, classes, yard):
     assert [part["unsupported"]["rate"] for part in audit["by_class"]] == [0, 0, None][: len(classes)]
     assert cli("score", "--json")["models"][0]["group_mean"] is None
     assert "Wrote" in cli("report")
+
+
+@pytest.mark.parametrize("rows", [12, 60])
+def test_practice_scores_a_row_as_a_model_that_never_saw_it(rows):
+    rng = np.random.default_rng(0)
+    x, labels, every = (
+        rng.normal(size=(rows + 1, 20)).astype(np.float32),
+        rng.integers(3, size=rows + 1),
+        np.arange(rows + 1),
+    )
+    scored = list(practice_scores(lambda at: x[at], labels, 3, every[:-1], every, 2.0))
+    for row, scores in (pair for block in scored for pair in zip(*block, strict=True)):
+        others = np.setdiff1d(every[:-1], [row])
+        expected = Ridge(alpha=2.0).fit(x[others], np.eye(3)[labels[others]]).predict(x[[row]])[0]
+        assert scores == pytest.approx(expected, abs=2e-3)
+    assert sum(len(block.rows) for block in scored) == rows + 1
+
+
+def test_a_failed_panel_still_leaves_ranked_rows_and_loads_no_model():
+    frame = planted.corpus(400, flips=0.05)
+    rows = study(frame.assign(truth="Waste")).rows()
+    assert set(rows["verdict"]) == {"unjudged"} and not Path(".casekit").exists()
+    worst = rows.nsmallest(frame["flipped"].sum(), "support")
+    assert (worst["suggested"] == frame["truth"][worst.index]).mean() > 0.9

@@ -3,11 +3,13 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import casekit
 from benchmarks.common import RECORDED, honolulu, plant
-from benchmarks.speed import quality, sampling
+from benchmarks.corpora import referenced
+from benchmarks.speed import first_run, quality, sampling
 from casekit.corpus.rules import apply_rules, load_rules
 from tests.conftest import SHARED
 
@@ -51,10 +53,10 @@ def test_flipped_labels_still_give_a_rate():
 
 
 def test_the_local_judge_against_the_vendors_and_as_their_screen(tmp_path):
-    found = quality.against_vendors(SHARED, tmp_path, "local")
-    assert found["average precision"][0] >= 0.72 and found["its unsupported that are theirs"][0] >= 0.7
-    assert found["their unsupported called supported"][0] <= 0.15 and found["undecided"][0] <= 0.2
-    assert found["rate"][1] < 0.154 < found["rate"][2]
+    found = first_run.figures(referenced("Honolulu", SHARED), tmp_path)
+    assert found["average precision"] >= 0.73 and found["flagged and wrong"] / found["flagged"] >= 0.7
+    assert found["wrong but supported"] <= 0.15 and found["undecided"] <= 0.22 and found["low"] < 0.154 < found["high"]
+    tmp_path /= "Honolulu"
     study = honolulu(SHARED, tmp_path, ["local", *RECORDED])
     hit = (study.rows()["verdict"] == "unsupported").to_numpy()
     screened = sampling.simulated(hit, 1 - study.rows(judges=["local"])["support"].to_numpy())
@@ -70,7 +72,7 @@ def test_the_local_judge_against_the_vendors_and_as_their_screen(tmp_path):
 def test_the_local_judge_by_names_alone(name, tmp_path):
     frame = dict(quality.mostly_right(SHARED))[name]
     frame = frame.sample(500, random_state=0) if name == "cfpb" else frame  # long texts; the benchmark reads them all
-    found = quality.by_names(frame, tmp_path, "local")
+    found = quality.by_names(frame, tmp_path)
     assert found["rate"][1] < 0.12 and found["undecided"][0] <= 0.3 and found["planted errors unsupported"][0] >= 0.6
 
 
@@ -89,7 +91,14 @@ def test_gainesville_from_raw_file_to_report_with_a_wrong_rule(cli, write):
     options = {"only": "Gainesville", "cities": {"Gainesville": {"file": str(SHARED / "portals/gainesville.csv")}}}
     write(adapter="mc311", options=options, rules=[{"name": "planted", "class": "Noise", "any": "sidewalk"}, "mc311"])
     assert cli("judge", "--json")["dropped"]["no text"] == 4821 - 4317
-    top = cli("report", "--json")["suspect_mappings"][0]
+    assert not cli("report", "--json")["suspect_mappings"]  # not on the screen's word
+    assert cli("floors", "--json")["classes"][0]["name"] == "Noise"
+    cli("review", "--out", "sheet.csv", "--rows", 400)
+    rows, sheet = casekit.load().corpus.rows.drop_duplicates("text").set_index("text"), pd.read_csv("sheet.csv")
+    right = rows["label"].mask(rows["rule"].str.startswith("planted"), "Streets_Sidewalks")
+    sheet.assign(**{"class 1": sheet["text"].map(right)}).to_csv("sheet.csv")
+    cli("review", "--in", "sheet.csv", "--reviewer", "stand-in")
+    top = cli("audit", "--json")["suspect_mappings"][0]
     assert (top["native"], top["preferred"], top["rule"]) == (
         "Sidewalk Repair",
         "Streets_Sidewalks",
@@ -137,3 +146,15 @@ def test_badly_filed_issues_give_a_rate_that_is_not_yet_measured():
     settings = {"columns": {"text": ["summary", "description"]}, "judges": [{"column": "reference"}]}
     audit = casekit.from_frame(frame, classes=sorted({*frame["label"], *frame["reference"]}), **settings).audit()
     assert round(audit.unsupported.rate, 3) == 0.351 and not audit.measured and "second judge" in audit.notes[0]
+
+
+@pytest.mark.parametrize(("name", "precision"), [("MSHA", 0.4), ("Konstanz", 0.28)])
+def test_a_first_run_on_bare_names(name, precision, tmp_path):
+    found = first_run.figures(referenced(name, SHARED), tmp_path)
+    assert found["average precision"] >= precision and found["low"] < found["reference"] < found["high"]
+
+
+def test_html_mail_reads_as_the_plain_one():
+    settings = {"classes": ["Billing", "Access", "Shipping", "Bug"]}
+    html, plain = (casekit.read_table(SHARED / f"exports/html-mail{end}.csv") for end in ("", "-plain"))
+    assert casekit.from_frame(html, **settings).corpus.rows["text"].equals(plain["text"])

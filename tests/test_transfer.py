@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_union
 
 import casekit
-from casekit.judges.local.graders import EmbeddingJudge
+from casekit.judges.local.embedding import EmbeddingJudge
 from casekit.transfer.tfidf import Tfidf, fit_vectoriser
 from tests import planted
 from tests.conftest import ROOT

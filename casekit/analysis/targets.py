@@ -11,13 +11,16 @@ from casekit.analysis.sets import one_hot, only_rows, select
 from casekit.analysis.votes import Votes
 
 
-def multi_hot(votes: Votes, labels: np.ndarray, soft: bool, keep_rejected: bool) -> csr_array:
-    """The recorded label at 1, with the consensus set at 1 or, if `soft`, every class at its vote."""
+def multi_hot(votes: Votes, labels: np.ndarray, soft: bool, without: np.ndarray | None = None) -> csr_array:
+    """The recorded label at 1, with the consensus set at 1 or, if `soft`, every class at its vote.
+
+    On the rows marked in `without`, the recorded label is left out.
+    """
     judged = votes.share if soft else votes.consensus
     recorded = one_hot(labels, judged.shape[1])
-    if not keep_rejected:
-        judged = judged - only_rows(csr_array(judged.multiply(recorded)), votes.unsupported)
-        recorded = only_rows(recorded, ~votes.unsupported)
+    if without is not None:
+        judged = judged - only_rows(csr_array(judged.multiply(recorded)), without)
+        recorded = only_rows(recorded, ~without)
     union = csr_array(judged.maximum(recorded))
     return select(union, union.data > 0).sorted_indices()
 
@@ -29,7 +32,7 @@ def training_targets(kind: str, labels: np.ndarray, votes: Votes, seed: int) -> 
     random other class.
     """
     if kind == "sets":
-        return multi_hot(votes, labels, soft=False, keep_rejected=True)
+        return multi_hot(votes, labels, soft=False)
     classes = votes.consensus.shape[1]
     shifted = (labels + np.random.default_rng(seed).integers(1, classes, len(labels))) % classes
     new = {"raw": labels, "relabel": votes.best, "random": shifted}[kind]

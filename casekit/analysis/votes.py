@@ -109,6 +109,11 @@ def count_votes(judges: Sequence[Answers], labels: np.ndarray, classes: int) -> 
     return Votes(asked, share, ones(majority), verdict, support, _best(majority))
 
 
+def best_other(share: csr_array, labels: np.ndarray) -> np.ndarray:
+    """The class with the most votes besides the recorded one, or -1."""
+    return _best(select(share, share.indices != labels[row_of_entry(share)]))
+
+
 def _best(majority: csr_array) -> np.ndarray:
     rows = row_of_entry(majority)
     order = np.lexsort((majority.indices, -majority.data, rows))

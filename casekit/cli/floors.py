@@ -13,4 +13,8 @@ def command(corpus: Path, judges: tuple[str, ...]) -> None:
     from casekit.output import findings, tables
 
     floors = casekit.load(corpus).floors(judges=judges)
-    print_and_exit(floors, findings.certification(floors), tables.floors(floors) + tables.agreement(floors.agreement))
+    print_and_exit(
+        floors,
+        findings.certification(floors) + findings.misread(floors),
+        tables.floors(floors) + tables.misread(floors) + tables.agreement(floors.agreement),
+    )

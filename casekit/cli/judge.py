@@ -25,4 +25,8 @@ def command(corpus: Path, dry_run: bool, refit: bool, engine: str, **options: An
         plan = study.plan(**options)
         print_and_exit(plan, findings.plan(plan), tables.plan(plan.judges))
     run = study.judge(refit=refit, engine=engine, confirm=confirmation(options["yes"], options["max_cost"]), **options)
-    print_and_exit(run, findings.spent(run) + findings.rate(run), tables.floors(run.floors))
+    print_and_exit(
+        run,
+        findings.spent(run) + findings.misread(run.floors) + findings.rate(run),
+        tables.floors(run.floors) + tables.worst(run.worst),
+    )

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from casekit.corpus.config import Config
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.formats.csvfile import MAX_TEXT_BYTES
+from casekit.corpus.markup import without_markup
 from casekit.corpus.masking import mask
 from casekit.corpus.names import NameIndex, fold_ids, unify
 from casekit.corpus.rubric import Rubric
@@ -31,6 +32,10 @@ def clean(
     owner: str,
 ) -> Corpus:
     rows = _roles(table, config, where)
+    parts = {name: table[name] for name in config.columns.text}
+    plain = {name: without_markup(part) for name, part in parts.items()}
+    if had_markup := any(plain[name] is not part for name, part in parts.items()):
+        rows["text"] = join_parts(pd.DataFrame(plain), config.columns.text)
     if rules:
         rows[["label", "rule"]] = apply_rules(rules, rows["native"])
     keep = np.ones(len(rows), dtype=bool)
@@ -68,7 +73,20 @@ def clean(
     position = rows.index
     rows, table = rows.reset_index(drop=True), table.reset_index(drop=True)
     pa.default_memory_pool().release_unused()
-    return Corpus(config, rubric, rows, table, labels, dropped, unmatched, inputs, position, position, owner)
+    return Corpus(
+        config,
+        rubric,
+        rows,
+        table,
+        labels,
+        dropped,
+        unmatched,
+        inputs,
+        position,
+        position,
+        owner,
+        config.mask or had_markup,
+    )
 
 
 def _roles(table: pd.DataFrame, config: Config, where: str) -> pd.DataFrame:

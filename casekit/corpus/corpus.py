@@ -36,6 +36,7 @@ class Corpus:
     position: pd.Index
     index: pd.Index
     owner: str
+    rewritten: bool  # whether masking, or taking out HTML, made the texts differ from the source's
     _outgoing: dict[int, Outgoing] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -49,7 +50,7 @@ class Corpus:
     @cached_property
     def source_keys(self) -> np.ndarray:
         """Keys of the texts as the source has them. People's answers and draws follow these, whatever `mask` is."""
-        return _keys(self.source_texts()) if self.config.mask else self.text_keys
+        return _keys(self.source_texts()) if self.rewritten else self.text_keys
 
     @cached_property
     def format_1_keys(self) -> np.ndarray:

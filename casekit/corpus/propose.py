@@ -12,6 +12,7 @@ from casekit.corpus.formats.table import collect, match_columns, read_chunks
 from casekit.corpus.names import NameIndex, fold, fold_codes, fold_header, fold_ids, unify
 from casekit.corpus.rubric import MAX_CLASSES, Rubric
 from casekit.corpus.rules import apply_rules, load_rules
+from casekit.corpus.text import word_counts
 from casekit.corpus.yamlfile import built_ins, read_yaml, validate
 from casekit.errors import InputError, listed, quoted
 
@@ -91,7 +92,7 @@ def _columns(table: pd.DataFrame, given: Mapping[str, str], path: Path) -> dict[
     named = match_columns(header, list(given.values()), (), str(path)) if given else {}
     columns = {role: header[named[name]] for role, name in given.items()}
     head = table.head(5000)
-    words = {name: head[name][head[name] != ""].str.count(r"\s+").mean() for name in header if (head[name] != "").any()}
+    words = {name: word_counts(head[name][head[name] != ""]).mean() for name in header if (head[name] != "").any()}
     kinds = {name: table[name][table[name] != ""].nunique() for name in words}
     suits = {
         "text": lambda name: kinds[name] > 1,
@@ -104,7 +105,7 @@ def _columns(table: pd.DataFrame, given: Mapping[str, str], path: Path) -> dict[
         exact = [name for hint in hints.split() for name in free if fold_header(name) == hint]
         partial = [name for hint in hints.split() for name in free if hint in re.findall(r"\w+", fold(name))]
         if role == "text":  # by content first: a "description" may be a drop-down value
-            varied = [name for name in free if kinds[name] > 0.3 * (table[name] != "").sum() and words[name] >= 2]
+            varied = [name for name in free if kinds[name] > 0.3 * (table[name] != "").sum() and words[name] >= 2.5]
             best = (
                 [name for name in exact + partial if name in varied]
                 + sorted(varied, key=lambda name: -words[name])

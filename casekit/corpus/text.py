@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from casekit.analysis.spelling import UNSPACED
 from casekit.corpus.config import Filter
 
 
@@ -16,8 +17,25 @@ def informative(texts: pd.Series, rule: Filter) -> pd.Series:
     if rule.shorthand:
         phrases = "|".join(re.escape(phrase) for phrase in sorted(rule.shorthand, key=len, reverse=True))
         words = texts.str.replace(rf"(?i)\b(?:{phrases})(?:\W|$)", " ", regex=True)
-    count = pc.count_substring_regex(pa.array(words, type=pa.large_string()), r"\pL{2,}")
-    return (texts.str.len() >= rule.min_chars) & (count.to_numpy(zero_copy_only=False) >= rule.min_words)
+        for phrase in filter(re.compile(f"[{UNSPACED}]").search, rule.shorthand):  # these have no word boundaries
+            words = words.str.replace(phrase, " ")
+    return (lengths(texts) >= rule.min_chars) & (word_counts(words) >= rule.min_words)
+
+
+def word_counts(texts: pd.Series) -> pd.Series:
+    """Runs of two or more letters. In a script without spaces, two characters count as a word."""
+    return _count(texts, rf"[^\PL{UNSPACED}]{{2,}}") + _count(texts, f"[{UNSPACED}]") // 2
+
+
+def lengths(texts: pd.Series) -> pd.Series:
+    """In letters' worth: a Chinese or Japanese character says as much as about three."""
+    return texts.str.len() + 2 * _count(texts, f"[{UNSPACED}]")
+
+
+def _count(texts: pd.Series, pattern: str) -> pd.Series:
+    return pd.Series(
+        pc.count_substring_regex(pa.array(texts, type=pa.large_string()), pattern).to_numpy(), index=texts.index
+    )
 
 
 def join_parts(table: pd.DataFrame, columns: Sequence[str]) -> pd.Series:

@@ -46,8 +46,7 @@ class Report:
 
 def gather(evidence: Evidence, models: Models, transfer: Transfer | None, seed: int) -> Report:
     corpus, panel, auditor = evidence.corpus, evidence.panel, Auditor(evidence)
-    flagged = np.flatnonzero(evidence.final.unsupported | evidence.final.undecided)
-    shown = flagged[np.argsort(evidence.final.support[flagged], kind="stable")[:_MOST_FLAGGED]]
+    shown = evidence.worst(_MOST_FLAGGED)
     rows = auditor.rows().iloc[shown]
     private = {key: mask(rows[key]) for key in ("text", "id", "group", "native") if key in rows}
     names = pd.Series([*corpus.levels("group")[1], *corpus.levels("native")[1], *corpus.unmatched], dtype="str")
@@ -79,7 +78,7 @@ def gather(evidence: Evidence, models: Models, transfer: Transfer | None, seed: 
         transfer=transfer,
         flagged=rows.assign(**private, sets=sets),
         private_names=bool((mask(names) != names).any()),
-        flagged_total=len(flagged),
+        flagged_total=int(evidence.flagged.sum()),
         rubric=corpus.rubric,
         provenance=provenance,
     )

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from casekit.errors import listed
 from casekit.output.layout import dollars, number, percent, score, span
 from casekit.results.audit import Audit, Headline
 from casekit.results.panel import Floors
@@ -22,9 +23,9 @@ def plan(result: Plan) -> list[str]:
         minutes = max(1, round(result.local_seconds / 60))
         time = f", about {minutes:,} min on two cores" if result.local_seconds else ""
         lines.append(f"Texts to read locally: {result.local_texts:,}{time}.")
-    lines.append(
-        f"At a rate of {result.assumed_rate:.0%}, expect an interval of {100 * result.interval_width:.1f} points."
-    )
+    if not result.screen_only:
+        width = 100 * result.interval_width
+        lines.append(f"At a rate of {result.assumed_rate:.0%}, expect an interval of {width:.1f} points.")
     return lines + left_out(result.dropped)
 
 
@@ -40,7 +41,16 @@ def rate(result: Headline) -> list[str]:
             f"By the reviewers' standard, {percent(human.corrected.rate)} of recorded labels are unsupported "
             f"(95% interval {span(human.corrected)}, from {human.reviewed:,} reviewed rows)."
         )
-    if found.rate is not None:
+    if found.rate is not None and result.screen_only:
+        lines += [
+            f"{result.probably_wrong:,} of {result.judged:,} labels are probably wrong, and {result.doubtful:,} more "
+            "are doubtful.",
+            f"That brackets the share of wrong labels at roughly {span(found)}. It is the local judge's rough guide, "
+            "which can miss.",
+        ]
+        if not result.measured:
+            lines.append("The rate is not measured yet. To measure it, in about ten minutes: `casekit review`")
+    elif found.rate is not None:
         who = ", ".join(result.voters)
         if result.spent:
             lines.append(f"All that the sample still shows is that {span(found)} of recorded labels are unsupported.")
@@ -64,6 +74,8 @@ def rate(result: Headline) -> list[str]:
             f"{result.judged:,} of {result.rows:,} rows were judged, by {who}; the interval is {about}. "
             f"{percent(result.multi_label)} of texts fit more than one class."
         )
+        if not result.measured and not result.spent:
+            lines.append("The rate is not measured yet: no judge is certified. To measure it: `casekit review`")
     return lines + left_out(result.dropped)
 
 
@@ -78,9 +90,24 @@ def certification(floors: Floors) -> list[str]:
     return [f"{passed} of {total} judge{'s' * (total > 1)} passed the checks for telling right labels from wrong."]
 
 
+def misread(floors: Floors) -> list[str]:
+    names = list(dict.fromkeys(item.name for item in floors.classes if item.misread))
+    if not names:
+        return []
+    return [
+        f"Classes that a judge seems to misread: {listed(names, 5)}. Describe them in corpus.yaml, starting from the "
+        "typical phrases that `casekit floors` lists, and run `casekit judge` again."
+    ]
+
+
 def causes(audit: Audit) -> list[str]:
     lines = []
-    if audit.causes:
+    if audit.screen_only and audit.causes.get("contested"):
+        lines.append(
+            "Where the local judge rejects a label that similar texts have too, the label is `contested`: it may be "
+            "the institution's habit, or the judge misreading the class."
+        )
+    elif audit.causes and not audit.screen_only:
         lines.append(
             f"{audit.causes['policy']:.0%} of the unsupported labels look like policy: similar texts in the same "
             "group are filed the same way. The rest are slips, or too rare here to show a pattern."

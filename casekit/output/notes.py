@@ -20,10 +20,15 @@ if TYPE_CHECKING:  # these load networkx and scikit-learn, which most commands d
 
 NO_VOTES = {
     NoVotes.ALL_FAILED: "There is no rate: every judge failed its floors. Check that `columns` names the right text "
-    "and label, describe the classes, merge those that overlap, or add a stronger hosted judge.",
+    "and label, describe the classes, merge those that overlap, or add a stronger hosted judge. Rows are "
+    "still ranked, by `support`, and people can measure the rate: `casekit review`.",
     NoVotes.NOT_RUN: "No row is judged yet. Run `casekit judge`.",
     NoVotes.NO_ANSWERS: "No judge has answered any row.",
 }
+SCREEN_CHANGES_NOTHING = (
+    "--unsupported {} changes only labels that a panel or a person rejected, and so far there is only the local "
+    "judge's word. Run `casekit review`, or add a hosted judge and run `casekit judge`."
+)
 _SET_ASIDE = {
     "label_not_offered": "the row's label was not among the classes that the reviewer saw. If that class was "
     "renamed, add its old name to `mapping`",
@@ -56,6 +61,11 @@ def _panel(panel: Panel) -> list[str]:
             notes.append(f"{item.name} is not certified: {item.reason}.")
         if item.read_in_part:
             notes.append(f"{item.name} read only the start of {item.read_in_part:,} long texts.")
+    notes += [
+        f"The texts are not in English (mostly {judge.language!r}), so {judge.name} used a multilingual model."
+        for judge in panel.judges
+        if judge.language
+    ]
     if panel.left and not panel.problem:
         left = ", ".join(f"{name} {count:,}" for name, count in panel.left.items())
         notes.append(f"Rows still to judge: {left}. Run `casekit judge` again, with the same options.")
@@ -71,11 +81,6 @@ def _panel(panel: Panel) -> list[str]:
 
 def headline(known: Evidence, result: Headline) -> list[str]:
     notes, unmatched = evidence(known), known.corpus.unmatched
-    if known.panel.screen_only and not known.panel.problem:
-        notes.append(
-            "This rate is the local judge's alone, and its own mistakes count as unsupported labels. Before you "
-            "publish it, check a sample with hosted judges (`judge --sample`) or with people (`review`)."
-        )
     if result.human and result.human.spent:
         notes.append(f"The review's {_SPENT} `casekit review --out` renews it, and keeps every answer.")
     if unmatched:

@@ -40,12 +40,16 @@ def _render(report: Report, share: float) -> str:
     """The page, with long tables cut to `share` of their usual length."""
     audit, graph, board, transfer = report.audit, report.graph, report.leaderboard, report.transfer
     sentences = findings.rate(audit) + findings.certification(report.floors) + findings.causes(audit)
+    sentences += findings.misread(report.floors)
     sentences += findings.boundaries(graph) if graph else []
     sentences += findings.ranking(board) if board else []
     sentences += findings.transfer(transfer) if transfer else []
     classes = [[item.name, item.description] for item in report.rubric.classes]
     sections: dict[str, list[Table]] = {
-        "Judges": tables.floors(report.floors) + tables.agreement(report.floors.agreement) + tables.human(audit),
+        "Judges": tables.floors(report.floors)
+        + tables.misread(report.floors)
+        + tables.agreement(report.floors.agreement)
+        + tables.human(audit),
         "Rates": tables.rates(audit),
         "Boundaries": tables.graph(graph) if graph else [],
         "Merges": tables.merges(graph) if graph else [],

@@ -10,6 +10,7 @@ from casekit.analysis.tallies import METRICS
 from casekit.judges.protocol import JudgePlan
 from casekit.output.layout import NOTHING, Table, bounded, dollars, number, percent, score, span
 from casekit.results.audit import Audit, Headline
+from casekit.results.examples import Example
 from casekit.results.panel import Floors
 from casekit.results.score import Leaderboard
 
@@ -69,6 +70,28 @@ def floors(result: Floors) -> list[Table]:
     ]
 
 
+def misread(result: Floors) -> list[Table]:
+    rows = [
+        [
+            item.name,
+            item.judge,
+            item.instead or NOTHING,
+            ", ".join(item.phrases),
+            f"{item.rows:,}",
+            f"{item.accepted:.0%}",
+        ]
+        for item in result.classes
+        if item.misread
+    ]
+    headers = ["class", "judge", "read as", "typical phrases", "rows", "accepted"]
+    return [Table("Classes that a judge seems to misread", headers, rows, names=4)]
+
+
+def worst(rows: Sequence[Example]) -> list[Table]:
+    cells = [[row.text, row.label, row.suggested or NOTHING] for row in rows]
+    return [Table("The least supported labels", ["text", "filed under", "reads as"], cells, names=3)]
+
+
 def agreement(pairs: Sequence[Agreement], title: str = "Agreement between judges") -> list[Table]:
     rows = [[p.a, p.b, f"{p.rows:,}", number(p.exact, 2), number(p.jaccard, 2)] for p in pairs]
     return [Table(title, ["judge", "with", "rows", "same set", "Jaccard"], rows, names=2)]
@@ -90,7 +113,7 @@ def rates(audit: Audit) -> list[Table]:
             [p.name, f"{p.judged:,}", percent(p.unsupported.rate), span(p.unsupported), percent(p.undecided)]
             for p in parts
         ]
-        headers = [what, "judged", "unsupported", "95% range", "undecided"]
+        headers = [what, "judged", "unsupported", "bracket" if audit.screen_only else "95% range", "undecided"]
         return Table(f"By {what}", headers, rows, rates=[part.unsupported for part in parts])
 
     groups = audit.by_group if len(audit.by_group) > 1 else []

@@ -7,19 +7,19 @@ import numpy as np
 import pandas as pd
 
 from casekit.analysis.intervals import Rate
-from casekit.analysis.neighbours import filed_alike
 from casekit.analysis.policy import Divergence, Suspect, divergences, suspect_mappings
 from casekit.analysis.rates import Breakdown, observed_rates
 from casekit.analysis.sets import sizes
 from casekit.analysis.targets import class_lists
 from casekit.analysis.votes import Verdict
 from casekit.analysis.waves import cluster_effect
-from casekit.corpus.keys import uniform
 from casekit.results.evidence import Evidence
 from casekit.results.panel import Panel
 from casekit.results.people import HumanCheck, human_check
 
 VERDICTS = pd.array([verdict.name.lower() for verdict in Verdict], dtype="str")
+CAUSES = pd.array(["", "policy", "slip", "contested"], dtype="str")
+_POLICY, _SLIP, _CONTESTED = 1, 2, 3
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,8 @@ class Headline:
     """The rate. `scope` says what its interval is about: "this file" after a sample, else "rows like these".
 
     `failed` counts the rows on which every judge failed. `spent` says that edits have used up the sample.
+    `probably_wrong` and `doubtful` count the unsupported and the undecided rows. If `screen_only`, `low` to `high`
+    is a bracket and not a confidence interval.
     """
 
     rows: int
@@ -36,6 +38,9 @@ class Headline:
     undecided: float | None
     multi_label: float | None
     scope: str
+    screen_only: bool
+    probably_wrong: int
+    doubtful: int
     measured: bool
     spent: bool
     voters: list[str]
@@ -47,7 +52,7 @@ class Headline:
 
 @dataclass(frozen=True, kw_only=True)
 class Audit(Headline):
-    """`causes` has the shares of unsupported rows that are `policy` and `slip`."""
+    """`causes` has the shares of the rows with a cause that are `policy`, `slip` and `contested`."""
 
     by_group: list[Breakdown]
     by_class: list[Breakdown]
@@ -69,6 +74,9 @@ def headline(evidence: Evidence) -> Headline:
         undecided=overall.undecided,
         multi_label=overall.multi_label,
         scope="this file" if panel.draw else "rows like these",
+        screen_only=panel.screen_only,
+        probably_wrong=int(evidence.final.unsupported.sum()),
+        doubtful=int(evidence.final.undecided.sum()),
         measured=panel.measured or bool(human and human.corrected.rate is not None and not human.spent),
         spent=panel.spent,
         voters=[judge.name for judge in panel.voters if judge.answered.any()],
@@ -85,26 +93,28 @@ class Auditor:
         self.evidence, self.corpus = evidence, evidence.corpus
 
     @cached_property
-    def _policy(self) -> np.ndarray:
-        corpus, rows = self.corpus, np.flatnonzero(self.evidence.final.unsupported)
-        policy = np.zeros(len(corpus), dtype=bool)
-        order = uniform(corpus.row_keys, "neighbours", 0)
-        policy[rows] = filed_alike(corpus.rows["text"], corpus.labels, corpus.levels("group")[0], rows, order)
-        return policy
+    def _cause(self) -> np.ndarray:
+        """Each row's position in CAUSES."""
+        evidence = self.evidence
+        cause = np.select([evidence.final.unsupported, evidence.contested], [_SLIP, _CONTESTED], 0)
+        rejected = np.flatnonzero(evidence.rejected)
+        cause[rejected[evidence.panel.practice.is_policy(rejected)]] = _POLICY
+        return cause
 
     def audit(self) -> Audit:
         evidence, panel, corpus = self.evidence, self.evidence.panel, self.corpus
         votes, weight, names = evidence.final, panel.weight, corpus.rubric.names
         by = {key: _rates(panel, key) if key in corpus.rows else [] for key in ("group", "native")}
         causes, suspects = {}, []
-        if (rejected := weight * votes.unsupported).any():
-            share = float(np.average(self._policy, weights=rejected))
-            causes = {"policy": share, "slip": 1 - share}
+        if (rows := np.bincount(self._cause, weight, len(CAUSES))[1:]).any():
+            causes = dict(zip(CAUSES[1:], (rows / rows.sum()).tolist(), strict=True))
         if "native" in corpus.rows:
             native, natives = corpus.levels("native")
             first = np.unique(native, return_index=True)[1]
             rules = corpus.rows["rule"].iloc[first].tolist() if "rule" in corpus.rows else [None] * len(natives)
-            suspects = suspect_mappings(votes, corpus.labels, weight, native, natives, rules, names, panel.heaviest)
+            # The screen may be misreading the class, so only a panel or people can put a mapping in doubt.
+            behind, heaviest = (evidence.human_weight, 1.0) if panel.screen_only else (weight, panel.heaviest)
+            suspects = suspect_mappings(votes, corpus.labels, behind, native, natives, rules, names, heaviest)
         return Audit(
             **vars(headline(evidence)),
             by_group=by["group"],
@@ -118,16 +128,24 @@ class Auditor:
         )
 
     def rows(self) -> pd.DataFrame:
-        """Every row with its verdict. `route` is `auto` where exactly one class is acceptable, else `person`."""
+        """Every row with its verdict. `route` is `auto` where exactly one class is acceptable, else `person`.
+
+        On the screen's word, practice must name that class too.
+        """
         rows, votes = self.corpus.rows, self.evidence.final
-        route = np.where(votes.judged, 1 + (sizes(votes.consensus) != 1), 0)
+        evidence, panel = self.evidence, self.evidence.panel
+        clear = sizes(votes.consensus) == 1
+        if panel.screen_only and not panel.problem:
+            clear &= evidence.human.judged | (votes.best == panel.testimony.usual)
+        route = np.where(votes.judged, 2 - clear, 0)
         found = rows[["id", "text", "label"]].assign(
             verdict=VERDICTS.take(votes.verdict),
-            support=votes.support.round(4),
+            support=evidence.support.round(4),
             acceptable=class_lists(votes.consensus, self.corpus.rubric.names, ~votes.judged),
-            cause=pd.array(["", "slip", "policy"], dtype="str").take(votes.unsupported * (1 + self._policy)),
+            cause=CAUSES.take(self._cause),
             route=pd.array(["", "auto", "person"], dtype="str").take(route),
             source=self.evidence.source,
+            suggested=pd.array([*self.corpus.rubric.names, ""], dtype="str").take(evidence.suggested),
         )
         carried = [key for key in ("group", "native", "rule", "split") if key in rows]
         return found.join(rows[carried]).set_axis(self.corpus.index)

@@ -10,9 +10,12 @@ import numpy as np
 from casekit.analysis.answers import Answers
 from casekit.analysis.floors import Agreement, JudgeFloors, certify
 from casekit.analysis.rates import Survey
-from casekit.analysis.sets import at, only_rows
+from casekit.analysis.sets import only_rows
 from casekit.analysis.votes import Votes, count_votes
+from casekit.analysis.witnesses import Testimony, testify, weighed_verdicts
 from casekit.corpus.corpus import Corpus
+from casekit.results.classes import ClassReading, class_readings
+from casekit.results.practice import Practice
 from casekit.store.placement import Placement
 
 
@@ -22,6 +25,7 @@ class Floors:
 
     judges: list[JudgeFloors]
     agreement: list[Agreement]
+    classes: list[ClassReading]
     ok: bool
     notes: list[str] = field(default_factory=list)
 
@@ -52,18 +56,35 @@ class Panel:
 
         self.judges = [judge for judge in asked if not only or judge.name in only]
         names = {judge.name for judge in self.judges}
+        self.failed = {item.name for item in floors if item.status == "failed"}
         self.standing = {item.name: item for item in floors if item.name in names}
         self.pairs = [pair for pair in pairs if {pair.a, pair.b} <= names]
         self.screen_only = all(judge.screens for judge in self.judges)
         self._candidates = [judge for judge in self.judges if self.screen_only or not judge.screens]
-        self.voters = [judge for judge in self._candidates if self.standing[judge.name].status != "failed"]
-        self.screen = next((judge for judge in everyone if judge.screens and judge.asked.all()), None)
+        self.voters = [judge for judge in self._candidates if judge.name not in self.failed]
+        self.screen = next((judge for judge in [*self.judges, *everyone] if judge.screens and judge.asked.all()), None)
         self.draw = None if self.screen_only else draw
 
     @cached_property
-    def votes(self) -> Votes:
-        """The judges' own votes. Rates come from these."""
+    def blind(self) -> Votes:
+        """What the voters' sets alone say."""
         return count_votes(self.voters, self.corpus.labels, self.classes)
+
+    @cached_property
+    def votes(self) -> Votes:
+        """The votes that rates come from. Practice is heard where only a screen has voted, never beside a panel."""
+        if not self.screen_only or self.problem:
+            return self.blind
+        support = np.where(self.blind.judged, 1 - self.testimony.doubt, np.nan)
+        return replace(self.blind, verdict=weighed_verdicts(self.blind.verdict, self.testimony), support=support)
+
+    @cached_property
+    def practice(self) -> Practice:
+        return Practice(self.corpus, self.screen.meanings if self.screen else None)
+
+    @cached_property
+    def testimony(self) -> Testimony:
+        return testify(self.screen, self.practice.scores(), self.corpus.labels, self.classes)
 
     @cached_property
     def askable(self) -> np.ndarray:
@@ -82,12 +103,7 @@ class Panel:
     @cached_property
     def screen_doubt(self) -> np.ndarray:
         """The screen's guess that each label is unsupported; the same for all rows unless it has read them all."""
-        labels = self.corpus.labels
-        if self.screen is None:
-            return np.full(len(labels), 0.5)
-        if self.screen.support is None:
-            return np.where(self.screen.answered, 1 - at(self.screen.accept, labels), 0.5)
-        return 1 - self.screen.support[np.arange(len(labels)), labels].astype(float)
+        return self.testimony.doubt if self.screen else np.full(len(self.corpus), 0.5)
 
     @cached_property
     def row_weight(self) -> np.ndarray:
@@ -103,7 +119,7 @@ class Panel:
     @cached_property
     def weight(self) -> np.ndarray:
         """`row_weight` on the judged rows, and 0 on the others."""
-        return self.row_weight * self.votes.judged
+        return self.row_weight * self.blind.judged
 
     @cached_property
     def left(self) -> dict[str, int]:
@@ -145,13 +161,18 @@ class Panel:
 
     @property
     def ok(self) -> bool:
-        failed = any(item.status == "failed" for item in self.standing.values())
+        failed = self.failed & self.standing.keys()
         return not (failed or self.left or self.undrawn or self.problem or self.spent)
 
     def floors(self) -> Floors:
         rank = {"certified": 0, "inconclusive": 1, "failed": 2}
         ranked = sorted(self.standing.values(), key=lambda item: (rank[item.status], -(item.margin or 0)))
-        return Floors(ranked, self.pairs, self.ok)
+        return Floors(ranked, self.pairs, self.readings, self.ok)
+
+    @cached_property
+    def readings(self) -> list[ClassReading]:
+        every = np.ones(len(self.corpus))
+        return class_readings(self.corpus, [(own, every if own.screens else self.row_weight) for own in self.judges])
 
 
 def _drawn_only(judge: Answers, draw: Placement | None) -> Answers:

@@ -33,9 +33,9 @@ def human_check(evidence: Evidence) -> HumanCheck | None:
     if not people.judged.any() and not (survey and survey.then.judged.any()):
         return None
     corrected, weight = Rate(None, None, None), people.judged.astype(float)
-    if evidence.review and survey and survey.overall.unsupported.rate is not None:
+    if survey and survey.overall.unsupported.rate is not None:
         corrected = survey.overall.unsupported
-        weight = np.maximum(weight, people.judged * evidence.review.today(survey.weight))
+        weight = np.maximum(weight, evidence.human_weight)
     together = Answers("reviewers", "human", people.judged.astype(np.int8), people.consensus)
     return HumanCheck(
         reviewers=[person.name for person in evidence.reviewers],

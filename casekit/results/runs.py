@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from casekit.judges.protocol import Bought, JudgePlan
 from casekit.results.audit import Headline
+from casekit.results.examples import Example
 from casekit.results.panel import Floors
 
 
@@ -12,6 +13,8 @@ class Plan:
     """What `judge` would do. `cost` is None if any price is unknown."""
 
     rows: int
+    classes: int
+    screen_only: bool
     sampled: int | None
     calls: int
     cost: float | None
@@ -26,9 +29,10 @@ class Plan:
 
 @dataclass(frozen=True, kw_only=True)
 class Run(Headline):
-    """The headline and the floors after a run, and what each hosted judge did in it."""
+    """The headline and the floors after a run, the least supported rows, and what each hosted judge did in it."""
 
     floors: Floors
+    worst: list[Example]
     calls: int
     cost: float | None
     hosted: list[Bought]

@@ -38,13 +38,14 @@ def targets(
         verdict = np.where(sizes(filled.consensus) > 0, filled.verdict, Verdict.UNDECIDED)
         votes = votes.overruled(replace(filled, verdict=verdict), ~votes.judged)
 
-    values = multi_hot(votes, corpus.labels, soft=False, keep_rejected=unsupported == "keep")
+    replaced = evidence.rejected if unsupported == "replace" else None
+    values = multi_hot(votes, corpus.labels, soft=False, without=replaced)
     frame = corpus.rows[["id", "text", "label"]].assign(
         verdict=VERDICTS.take(votes.verdict), source=source, labels=class_lists(values, corpus.rubric.names)
     )
     if dense or soft or panel.classes <= DENSE_UP_TO:
-        frame["targets"] = number_lists(multi_hot(votes, corpus.labels, soft, unsupported == "keep"))
+        frame["targets"] = number_lists(multi_hot(votes, corpus.labels, soft, replaced))
     frame = frame.join(corpus.rows[[key for key in ("group", "split") if key in corpus.rows]]).set_axis(corpus.index)
     if unsupported == "drop":
-        frame = frame[~votes.unsupported]
+        frame = frame[~evidence.rejected]
     return Targets(frame, corpus.rubric.names, len(corpus) - len(frame), panel.ok)

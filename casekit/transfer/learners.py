@@ -61,7 +61,7 @@ class ZeroShot:
     def predict(self, texts: Sequence[str]) -> np.ndarray:
         grader = self.spec.grader(self.rubric, self.apply)
         if self.spec.local == "nli":
-            return grader.judge(texts, {}).values.argmax(1)
+            return grader.judge(texts, {}).support.argmax(1)
         model = grader.models[0]
         glosses = [item.gloss for item in self.rubric.classes]
         rows, classes = (self.apply(model, each).values.astype(np.float32) for each in (texts, glosses))

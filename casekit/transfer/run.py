@@ -96,9 +96,11 @@ def transfer(evidence: Evidence, store: Store, experiment: Experiment, spending:
     folds = Folds(corpus, *_split(corpus, store), experiment.cap, experiment.keep_duplicates)
     votes = evidence.human if panel.screen_only else evidence.final
     fill = None
-    if experiment.fill or (panel.screen_only and (experiment.targets or not panel.problem)):
+    if experiment.fill or (panel.screen_only and (set(experiment.targets) - {"raw"} or not panel.problem)):
         own = (judge for judge in corpus.config.judges if isinstance(judge, Local))
         fill = next(own, Local(name="local", local=corpus.rubric.local))
+        if fill.name in panel.failed:
+            raise InputError(f"{fill.name} failed its floors, so it adds nothing to targets. Use --targets raw.")
     judged = votes.judged[folds.train]
     kinds = _kinds(experiment, bool(fill) or judged.any(), caveats.skipped)
 

@@ -6,8 +6,7 @@ from sklearn.linear_model import Ridge
 
 from casekit.analysis.answers import Answers
 from casekit.analysis.votes import Votes
-from casekit.judges.local.graders import local_answers
-from casekit.judges.local.models import Reading
+from casekit.judges.local.support import Grades, local_answers
 from casekit.transfer.tfidf import fit_vectoriser
 
 _MOST_TAUGHT = 20_000
@@ -28,4 +27,4 @@ def student_answers(texts: pd.Series, votes: Votes, screen: Answers | None) -> A
     for start in range(0, len(unseen), _BLOCK):
         block = unseen[start : start + _BLOCK]
         support[block] = np.clip(prior[block] + model.predict(vectoriser.transform(texts.iloc[block])), 0, 1)
-    return local_answers("student", Reading(support, np.zeros(rows, dtype=bool)), ~votes.judged, _ACCEPT, _REJECT)
+    return local_answers("student", Grades(support, np.zeros(rows, dtype=bool)), ~votes.judged, _ACCEPT, _REJECT)

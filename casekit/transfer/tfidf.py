@@ -17,16 +17,18 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import FeatureUnion, make_pipeline
 
+from casekit.analysis.spelling import UNSPACED
 from casekit.errors import InputError
 
 _FEATURES = 30_000
+_WORD = rf"[{UNSPACED}]|[^\W{UNSPACED}]{{2,}}"  # scikit-learn's own pattern, but for scripts without spaces
 
 
 def fit_vectoriser(texts: Sequence[str]) -> tuple[FeatureUnion, Any]:
     """A plain scikit-learn vectoriser of word 1-2-grams and character 3-5-grams, and the texts' features."""
     min_df = 3 if len(texts) >= 100 else 1
     shared: dict[str, Any] = {"sublinear_tf": True, "dtype": np.float32}
-    words = TfidfVectorizer(ngram_range=(1, 2), min_df=min_df, max_features=_FEATURES, **shared)
+    words = TfidfVectorizer(token_pattern=_WORD, ngram_range=(1, 2), min_df=min_df, max_features=_FEATURES, **shared)
     try:
         word_features = words.fit_transform(texts)
     except ValueError:

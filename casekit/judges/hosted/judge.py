@@ -37,7 +37,7 @@ class Hosted(HostedSettings, Judge):
         if remasked := self._remasked(job, corpus, request.store):
             job.notes.append(
                 f"{self.name}: {remasked:,} texts that it has answered are bought again, because more of their "
-                "numbers are now masked."
+                "numbers are now masked, or their HTML is now read as text."
             )
         return job
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
 from uuid import uuid4
@@ -16,21 +16,24 @@ from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import digest, keys_of, uniform
 from casekit.corpus.rubric import Rubric
 from casekit.judges.local import cluster
-from casekit.judges.local.graders import MODELS, Grader, grader, local_answers
+from casekit.judges.local.embedding import ENGLISH_MODELS, MULTILINGUAL_MODELS, EmbeddingJudge, embedders
+from casekit.judges.local.entailment import NLI_MODEL, EntailmentJudge
 from casekit.judges.local.inference import Inference
-from casekit.judges.local.models import Apply, Reading
+from casekit.judges.local.language import ENGLISH, language_of
+from casekit.judges.local.models import Apply, Entailer
+from casekit.judges.local.support import Grader, Grades, local_answers
 from casekit.judges.protocol import Judge, Request, Work
 from casekit.progress import log
-from casekit.store.store import Arrays, Store
+from casekit.store.store import Store
 
 FIT_TEXTS = 4000  # more texts barely move a class's centroid
 BLOCK = 10_000
 _BLOCK_CELLS = 20_000_000  # texts times classes in one stored block
 _CACHED_OUTPUTS = 400_000  # about 300 MB of embeddings
 # Raise this when a change to a local judge would make its new scores differ from stored ones.
-_METHOD = 1
+_METHOD = {"local": 2, "nli": 1}
 # Seconds for a million characters read, on the machine of docs/benchmarks.md; and the characters in 256 tokens.
-_SECONDS = {"local": 80, "local-thorough": 2200, "nli": 1000}
+_SECONDS = {"local": 40, "nli": 1000}
 _CHARS_READ = 1200
 
 
@@ -43,44 +46,41 @@ class LocalWork(Work):
 
 
 class Local(Judge):
-    local: Literal["local", "local-thorough", "nli"]
+    local: Literal["local", "nli"]
     models: Names = []
     role: Literal["screen"] = "screen"
 
     @classmethod
     def is_short_form(cls, word: str) -> bool:
-        return word.lower() in MODELS
+        return word.lower() in _METHOD
 
     def settled(self, rubric: Rubric, folder: Path) -> Self:
         plain = self.local == "local" and not self.models
         return self.model_copy(update={"local": rubric.local}) if plain else self
 
-    @property
-    def model_names(self) -> list[str]:
-        return self.models or MODELS[self.local]
-
     def describe(self) -> str:
-        return ", ".join(self.model_names)
+        if self.models or self.local == "nli":
+            return ", ".join(self.models or [NLI_MODEL])
+        return f"{', '.join(own.name for own in ENGLISH_MODELS)}; outside English, {MULTILINGUAL_MODELS[0].name}"
 
-    def grader(self, rubric: Rubric, apply: Apply) -> Grader:
-        return grader(self.local, self.model_names, rubric, apply)
+    def grader(self, rubric: Rubric, apply: Apply, language: str = ENGLISH) -> Grader:
+        if self.local == "nli":
+            return EntailmentJudge(rubric, apply, Entailer((self.models or [NLI_MODEL])[0]))
+        return EmbeddingJudge(rubric, apply, embedders(self.models, language), language)
 
     def answers(self, corpus: Corpus, store: Store) -> Answers:
-        of_row, keys = pd.factorize(corpus.text_keys)
-        support = np.zeros((len(keys), len(corpus.rubric.classes)), dtype=np.float16)
-        cut, asked = np.zeros((2, len(keys)), dtype=bool)
-        index = pd.Index(keys)
-        for block in filter(None, map(store.get, store.names(self._prefix(corpus.rubric) + "scores/"))):
-            at, stored = index.get_indexer(block["keys"]), _reading(block)
-            ours = at >= 0
-            support[at[ours]], cut[at[ours]], asked[at[ours]] = stored.values[ours], stored.cut[ours], True
-        return local_answers(self.name, Reading(support[of_row], cut[of_row]), asked[of_row])
+        """Until it has run, the scores of the method before this one stand in."""
+        prefix = self._prefix(corpus.rubric)
+        if not (fit := store.get(prefix + "fit")):
+            prefix = self._prefix(corpus.rubric, method=1)
+        language = str(fit["language"]) if fit and "language" in fit else ENGLISH
+        answers = local_answers(self.name, *_stored(prefix, corpus, store))
+        return replace(answers, language=None if language == ENGLISH else language)
 
     def plan(self, request: Request) -> LocalWork:
-        corpus = request.corpus
-        left = _distinct(corpus)
+        corpus, left = request.corpus, _distinct(request.corpus)
         if not request.refit:
-            left = left[~self.answers(corpus, request.store).asked[left]]
+            left = left[~_stored(self._prefix(corpus.rubric), corpus, request.store)[1][left]]
         characters = corpus.rows["text"].str.len().iloc[left].clip(upper=_CHARS_READ).sum()
         tests = {(c.nli.premise, c.nli.hypothesis) if c.nli else c.name for c in corpus.rubric.classes}
         seconds = characters / 1e6 * _SECONDS[self.local] * (len(tests) if self.local == "nli" else 1)
@@ -100,37 +100,47 @@ class Local(Judge):
 
     def apart(self, rubric: Rubric, texts: Sequence[str], inference: Inference) -> Answers:
         """Judge `texts` with a fit to them alone, storing neither: for the training rows of one fold."""
-        own = self.grader(rubric, inference)
-        fit = own.fit(fit_sample(pd.Series(texts), keys_of(texts)))
+        sample = fit_sample(pd.Series(texts), keys_of(texts))
+        own = self.grader(rubric, inference, self._language(sample))
+        fit = own.fit(sample)
         blocks = [own.judge(texts[start : start + BLOCK], fit) for start in range(0, len(texts), BLOCK)]
-        judged = Reading(*map(np.concatenate, zip(*blocks, strict=True)))
-        return local_answers(self.name, judged, np.ones(len(texts), dtype=bool))
+        grades = Grades(np.vstack([block.support for block in blocks]), np.concatenate([block.cut for block in blocks]))
+        return local_answers(self.name, grades, np.ones(len(texts), dtype=bool))
 
     def _read(self, rows: np.ndarray, request: Request, inference: Inference, block: int) -> None:
         """The fit is kept, so new rows change no earlier set until `refit`, or until the models themselves change."""
         corpus, store = request.corpus, request.store
-        prefix, own, texts = self._prefix(corpus.rubric), self.grader(corpus.rubric, inference), corpus.rows["text"]
-        revisions = [model.revision for model in own.models]
+        prefix, texts = self._prefix(corpus.rubric), corpus.rows["text"]
         fit, sample = store.get(prefix + "fit"), fit_sample(texts, corpus.text_keys)
+        language = self._language(sample)
+        own = self.grader(corpus.rubric, inference, language)
+        revisions = [model.revision for model in own.models]
         if request.refit or (fit and "revisions" in fit and fit["revisions"].tolist() != revisions):
             store.delete(*store.names(prefix))
             fit, rows = None, _distinct(corpus)
         log.info("%s: reading %s texts.", self.name, f"{len(rows):,}")
         if fit is None:
-            fit = own.fit(sample) | {"texts": np.array(len(sample)), "revisions": np.array(revisions)}
+            about = {"texts": len(sample), "revisions": revisions, "language": language}
+            fit = own.fit(sample) | {name: np.array(value) for name, value in about.items()}
             store.put(prefix + "fit", fit)
         elif "centroids" in fit and len(sample) > 3 * fit["texts"]:
             log.info("%s was fitted when the corpus had %s texts; --refit uses today's.", self.name, fit["texts"])
         block = min(block, _BLOCK_CELLS // len(corpus.rubric.classes))
         for start in range(0, len(rows), block):
             part = rows[start : start + block]
-            support, cut = own.judge(texts.iloc[part].tolist(), fit)
-            store.put(f"{prefix}scores/{uuid4().hex}", {"keys": corpus.text_keys[part], "support": support, "cut": cut})
+            grades = own.judge(texts.iloc[part].tolist(), fit)._asdict()
+            arrays = {name: values for name, values in grades.items() if values is not None}
+            store.put(f"{prefix}scores/{uuid4().hex}", arrays | {"keys": corpus.text_keys[part]})
             inference.trim(_CACHED_OUTPUTS)
 
-    def _prefix(self, rubric: Rubric) -> str:
+    def _language(self, sample: Sequence[str]) -> str:
+        """It matters only where casekit chooses the models."""
+        return language_of(sample) if self.local == "local" and not self.models else ENGLISH
+
+    def _prefix(self, rubric: Rubric, method: int | None = None) -> str:
         classes = rubric.model_dump_json(include={"classes"}, exclude_defaults=True)
-        return f"local/{digest(f'{_METHOD} {self.local} {self.model_names} {classes}')}/"
+        models = self.models or ([NLI_MODEL] if self.local == "nli" else [own.name for own in ENGLISH_MODELS])
+        return f"local/{digest(f'{method or _METHOD[self.local]} {self.local} {models} {classes}')}/"
 
 
 def fit_sample(texts: pd.Series, keys: np.ndarray) -> list[str]:
@@ -143,7 +153,21 @@ def _distinct(corpus: Corpus) -> np.ndarray:
     return np.unique(corpus.text_keys, return_index=True)[1]
 
 
-def _reading(block: Arrays) -> Reading:
-    if "judged" in block:  # format 1 kept the flag in the matrix's last column
-        return Reading(block["judged"][:, :-1], block["judged"][:, -1] > 0)
-    return Reading(block["support"], block["cut"])
+def _stored(prefix: str, corpus: Corpus, store: Store) -> tuple[Grades, np.ndarray]:
+    """Every row's grades, and which rows have any."""
+    support = np.zeros((len(corpus), len(corpus.rubric.classes)), dtype=np.float16)
+    (cut, asked), meanings = np.zeros((2, len(corpus)), dtype=bool), None
+    order = np.argsort(corpus.text_keys)
+    in_order = corpus.text_keys[order]
+    for block in filter(None, map(store.get, store.names(prefix + "scores/"))):
+        if "judged" in block:  # format 1 kept the flag in the matrix's last column
+            block |= {"support": block["judged"][:, :-1], "cut": block["judged"][:, -1] > 0}
+        # Each of the block's texts may be on several rows, which are next to each other in key order.
+        first, end = (np.searchsorted(in_order, block["keys"], side) for side in ("left", "right"))
+        at = np.repeat(np.arange(len(first)), end - first)
+        rows = order[first[at] + np.arange(len(at)) - np.searchsorted(at, at)]
+        support[rows], cut[rows], asked[rows] = block["support"][at], block["cut"][at], True
+        if "meanings" in block:
+            meanings = np.zeros((len(corpus), block["meanings"].shape[1]), np.int8) if meanings is None else meanings
+            meanings[rows] = block["meanings"][at]
+    return Grades(support, cut, meanings), asked

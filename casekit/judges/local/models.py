@@ -17,6 +17,7 @@ from casekit.errors import InputError
 from casekit.progress import log
 
 MAX_TOKENS = 256  # what the sentence models were trained on; a text's topic shows by then
+CHARS_A_TOKEN = 20  # at the very most; cutting there spares tokenising a megabyte
 OUTCOMES = ("entailment", "neutral", "contradiction")
 
 _LEAST_WORDS = 5  # a tokenizer that knows fewer was built without its files
@@ -68,8 +69,7 @@ class Embedder:
         import torch
 
         model = _sentence_model(self.name)
-        prefix = "query: " if "e5-" in self.name.lower() else ""  # as e5 was trained
-        texts = [prefix + text[: 20 * MAX_TOKENS] for text in inputs]
+        texts = [prompted(self.name, text[: CHARS_A_TOKEN * MAX_TOKENS]) for text in inputs]
         limit = min(MAX_TOKENS, model.max_seq_length)
 
         def embed(batch: dict[str, Any]) -> Any:
@@ -101,11 +101,15 @@ class Entailer:
         columns = [known.get(outcome, known.get("not_entailment")) for outcome in OUTCOMES]
         if None in columns:
             raise InputError(f"{self.name} is not an NLI model: its outcomes are {', '.join(known)}.")
-        premises, hypotheses = ([pair[i][: 20 * MAX_TOKENS] for pair in inputs] for i in (0, 1))
+        premises, hypotheses = ([pair[i][: CHARS_A_TOKEN * MAX_TOKENS] for pair in inputs] for i in (0, 1))
         tokens = tokenizer(premises, hypotheses, truncation=True, max_length=MAX_TOKENS)
         return _run(
             lambda batch: model(**batch).logits.float().log_softmax(1)[:, columns], tokens, tokenizer, MAX_TOKENS
         )
+
+
+def prompted(model: str, text: str) -> str:
+    return f"query: {text}" if "e5-" in model.lower() else text  # as e5 was trained
 
 
 def revision(name: str, download: Callable[[str], object]) -> str:

@@ -1,0 +1,70 @@
+"""Texts as TF-IDF vectors over their character n-grams, in any language and with no model.
+
+N-grams stay inside words, so each distinct word is cut up once. They are hashed into a fixed number of
+dimensions, with a random sign each, which keeps inner products as they were up to a little noise.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from zlib import crc32
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.sparse import csr_array
+
+# Scripts that put no space between words: kana, Han and Thai.
+UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\u0e00-\u0e7f"
+_RUNS = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|[^\s{UNSPACED}]+")
+_BUCKETS = 2**17  # n-grams are counted in this many, so that few share an inverse document frequency
+_CHARS = 1000  # as much as the models read
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """`idf` is each n-gram's smoothed inverse document frequency; 0 for one that at most one text has."""
+
+    idf: np.ndarray
+
+    @classmethod
+    def fit(cls, texts: pd.Series) -> "Spelling":
+        words, grams = _factors(texts)
+        # Counted by word, so a text with an n-gram in two words counts twice. That is close enough.
+        spread = np.minimum(np.bincount(words.indices, minlength=words.shape[1]) @ (grams > 0), len(texts))
+        idf = np.where(spread > 1, 1 + np.log((1 + len(texts)) / (1 + spread)), 0)
+        return cls(idf.astype(np.float32))
+
+    def vectors(self, texts: pd.Series, dimensions: int) -> np.ndarray:
+        """Unit vectors; zero for a text with no known n-gram."""
+        words, grams = _factors(texts)
+        sign = 1 - 2 * (grams.indices // dimensions % 2)
+        weights = (grams.data * self.idf[grams.indices] * sign).astype(np.float32)
+        hashed = csr_array((weights, grams.indices % dimensions, grams.indptr), shape=(grams.shape[0], dimensions))
+        vectors = (words @ hashed).toarray()
+        return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+
+
+def _factors(texts: pd.Series) -> tuple[csr_array, csr_array]:
+    """Texts by words, with sublinear counts; and words by n-gram buckets. Arrow splits much faster than Python."""
+    lists = pc.utf8_split_whitespace(pa.array(texts.str[:_CHARS].str.lower(), type=pa.large_string()))
+    tokens, spellings = pd.factorize(pd.array(pc.list_flatten(lists), dtype="str"))
+    word_of, words = pd.factorize(pd.Series(spellings).str.replace(r"[^\pL\pM]+", " ", regex=True).str.strip())
+    text_of = np.repeat(np.arange(len(texts)), pc.list_value_length(lists).to_numpy())
+    counts = csr_array((np.ones(len(tokens), np.float32), (text_of, word_of[tokens])), shape=(len(texts), len(words)))
+    counts.data = 1 + np.log(counts.data)
+    buckets = [_buckets(word) for word in words]
+    ends = np.cumsum([0, *map(len, buckets)])
+    columns = np.concatenate([np.zeros(0, np.int64), *buckets])
+    return counts, csr_array((np.ones(len(columns), np.float32), columns, ends), shape=(len(words), _BUCKETS))
+
+
+@lru_cache(maxsize=100_000)
+def _buckets(word: str) -> np.ndarray:
+    """Three to five letters with the word's edges marked; one or two in a script without spaces."""
+    grams = []
+    for run in _RUNS.finditer(word):
+        piece, sizes = (run[0], (1, 2)) if run["unspaced"] else (f" {run[0]} ", (3, 4, 5))
+        grams += [piece[i : i + size] for size in sizes for i in range(len(piece) - size + 1)]
+    return np.unique(np.array([crc32(gram.encode()) % _BUCKETS for gram in grams], dtype=np.int64))

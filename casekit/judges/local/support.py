@@ -1,0 +1,55 @@
+"""From a local model's scores to graded support, and from support to sets."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+from scipy.special import expit, logit
+
+from casekit.analysis.answers import Answers
+from casekit.judges.local.matching import Fit
+from casekit.judges.local.models import Model
+
+# A class is accepted at this support or more, rejected under 1 minus it, and unsure between.
+ACCEPT = 0.65
+_CELLS = 10_000_000  # compared at once, which bounds the memory
+
+
+class Grades(NamedTuple):
+    """For each text: its support for each class, whether it was read only in part, and perhaps its embedding."""
+
+    support: np.ndarray
+    cut: np.ndarray
+    meanings: np.ndarray | None = None
+
+
+class Grader(Protocol):
+    @property
+    def models(self) -> Sequence[Model]: ...
+
+    def fit(self, texts: Sequence[str]) -> Fit:
+        """Adapt to a sample of the corpus's texts."""
+
+    def judge(self, texts: Sequence[str], fit: Fit) -> Grades: ...
+
+
+def support_of(scores: np.ndarray, accept: float, reject: float) -> np.ndarray:
+    """A logistic curve in each class's gap to the best other class, through the two thresholds."""
+    second, best = np.partition(scores, -2, axis=1)[:, -2:].T[:, :, None]
+    gap = np.where(scores == best, second, best) - scores
+    return expit(logit(ACCEPT) * (accept + reject - 2 * gap) / (reject - accept)).astype(np.float16)
+
+
+def local_answers(
+    name: str, grades: Grades, asked: np.ndarray, accept: float = ACCEPT, reject: float = 1 - ACCEPT
+) -> Answers:
+    """Rows that were not `asked` hold zeros."""
+    support, step = grades.support, max(1, _CELLS // grades.support.shape[1])
+
+    def at_least(level: float) -> csr_array:
+        return vstack([csr_array(support[i : i + step] >= level, dtype=np.int32) for i in range(0, len(support), step)])
+
+    sure = at_least(accept)
+    unsure, state = at_least(reject) - sure, asked.astype(np.int8)
+    return Answers(name, "local", state, sure, unsure, support, grades.cut, "screen", meanings=grades.meanings)

@@ -1,0 +1,77 @@
+"""How each judge reads each class: how often it accepts it on its own rows, and what it names instead."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from casekit.analysis.answers import Answers
+from casekit.analysis.intervals import ratio, wilson
+from casekit.analysis.phrases import phrase_counts, typical_phrases
+from casekit.analysis.sets import at, one_hot
+from casekit.corpus.corpus import Corpus
+from casekit.corpus.keys import uniform
+from casekit.corpus.masking import mask
+
+_MISREAD_UNDER = 0.5  # with the upper bound of acceptance under this, bad filing alone is an unlikely cause
+_TEXTS_A_CLASS, _OTHER_TEXTS = 150, 2000
+_MOST_DESCRIBED = 50
+
+
+@dataclass(frozen=True)
+class ClassReading:
+    """One judge on the `rows` of one class that it answered. A class that it seems to have `misread` comes with
+    `phrases` that are typical of those rows, to start a description from."""
+
+    name: str
+    judge: str
+    rows: int
+    accepted: float
+    instead: str | None
+    instead_share: float | None
+    misread: bool
+    phrases: list[str]
+
+
+def class_readings(corpus: Corpus, judges: list[tuple[Answers, np.ndarray]]) -> list[ClassReading]:
+    """For each judge with its rows' weights. The classes that cost the most rows come first."""
+    labels, names, found = corpus.labels, corpus.rubric.names, []
+    for judge, weight in judges:
+        weight = weight * judge.answered
+        hit = at(judge.accept, labels)
+        rows, mass = np.bincount(labels, weight > 0, len(names)), np.bincount(labels, weight, len(names))
+        accepted = np.minimum(ratio(np.bincount(labels, weight * hit, len(names)), mass), 1)
+        misread = wilson(accepted, rows)[1] < _MISREAD_UNDER
+        missed = one_hot(labels, len(names)).multiply((weight * (1 - hit))[:, None])
+        named = csr_array(missed.T @ judge.accept)
+        rival, rival_mass = named.argmax(axis=1), named.max(axis=1).toarray().ravel()
+        for k in np.flatnonzero(rows).tolist():
+            instead, share = (names[rival[k]], float(rival_mass[k] / mass[k])) if rival_mass[k] else (None, None)
+            reading = ClassReading(
+                names[k], judge.name, int(rows[k]), float(accepted[k]), instead, share, bool(misread[k]), []
+            )
+            found.append((-mass[k] * (1 - accepted[k]), k, reading))
+    found.sort(key=lambda item: item[:2])
+    described = list(dict.fromkeys(k for _, k, reading in found if reading.misread))[:_MOST_DESCRIBED]
+    phrases = class_phrases(corpus, described)
+    return [replace(reading, phrases=phrases.get(k, []) if reading.misread else []) for _, k, reading in found]
+
+
+def class_phrases(corpus: Corpus, classes: list[int]) -> dict[int, list[str]]:
+    if not classes:
+        return {}
+    order = np.argsort(uniform(corpus.row_keys, "phrases", 0))
+
+    def counts(rows: np.ndarray) -> Counter[str]:
+        return phrase_counts(mask(corpus.rows["text"].iloc[rows]))
+
+    sample = order[:_OTHER_TEXTS]
+    everywhere, members = counts(sample), pd.Series(order).groupby(corpus.labels[order]).indices
+    found = {}
+    for k in classes:
+        own, in_sample = counts(order[members[k][:_TEXTS_A_CLASS]]), counts(sample[corpus.labels[sample] == k])
+        others = Counter({phrase: everywhere[phrase] - in_sample[phrase] for phrase in own})
+        found[k] = typical_phrases(own, others)
+    return found
