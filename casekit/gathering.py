@@ -29,6 +29,8 @@ def read_evidence(corpus: Corpus, store: Store, only: Sequence[str] = ()) -> Evi
     if not review and (review := shelf.format_1_draw("review", corpus, store)):
         shelf.adopt(review, corpus, store)
     people = People(store.reviews(), corpus.rubric)
+    if not review and people:
+        review = shelf.neighbours_draw("review", corpus, store)
     return Evidence(read_panel(corpus, store, only), people, Placement(review, corpus) if review else None)
 
 
@@ -43,5 +45,5 @@ def _panel_draw(corpus: Corpus, store: Store, judges: Sequence[Answers]) -> Plac
         draw = Placement(draw, corpus).keeping(voters)
         shelf.adopt(draw, corpus, store)
     if not draw and any(judge.asked.any() for judge in paid):
-        draw = shelf.neighbours_draw(corpus, store)
+        draw = shelf.neighbours_draw("panel", corpus, store)
     return Placement(draw, corpus) if draw and (paid or not draw.terms.judges) else None

@@ -1,6 +1,6 @@
 """`Study`: one corpus with its store, and everything that can be done with it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
@@ -23,6 +23,7 @@ from casekit.gathering import read_evidence
 from casekit.judges.protocol import Request, Spending
 from casekit.output import notes
 from casekit.results.audit import Audit, Auditor, Headline, headline
+from casekit.results.corrections import Fixed
 from casekit.results.evidence import Evidence
 from casekit.results.panel import Floors
 from casekit.results.predictions import Models, load_predictions
@@ -30,6 +31,7 @@ from casekit.results.runs import Plan, Run
 from casekit.results.score import Leaderboard, leaderboard
 from casekit.results.targets import Targets, targets
 from casekit.review import drawing
+from casekit.review.fixing import write_fixed
 from casekit.store.predictions import stored_predictions
 from casekit.store.splits import frozen_split
 from casekit.store.store import Store
@@ -198,17 +200,59 @@ class Study:
         write_report(report, Path(path), [*self.corpus.inputs, *map(Path, predictions)])
         return report.audit
 
-    def review_out(self, path: File, *, rows: int = 100, seed: int | None = None, judges: Sequence[str] = ()) -> int:
-        """Write a sheet of about `rows` texts for people to judge, and return how many it has."""
+    def review(
+        self,
+        *,
+        port: int = 0,
+        reviewer: str | None = None,
+        seed: int | None = None,
+        judges: Sequence[str] = (),
+        ready: Callable[[str], object] = print,
+    ) -> None:
+        """Serve the review page until interrupted. `ready` is given its address."""
+        from casekit.review.desk import Desk
+        from casekit.review.server import review_server
+
+        with closing(Desk(self._evidence(judges), self._store, seed)) as desk:
+            server, address = review_server(desk, port, reviewer)
+            ready(address)
+            server.serve_forever()  # which returns on Ctrl-C
+
+    def review_out(
+        self,
+        path: File,
+        *,
+        rows: int = 100,
+        worst: int | None = None,
+        seed: int | None = None,
+        judges: Sequence[str] = (),
+    ) -> int:
+        """Write a blind sheet of about `rows` texts, or one of the `worst` rows to fix; return how many it has."""
         from casekit.review.sheet import write_sheet
 
         self._check(path, (".xlsx", ".csv"))
         if Path(path).exists():
             raise InputError(f"{path} exists, and may hold someone's answers. Choose another name.")
+        known = self._evidence(judges)
         with closing(self._store):
-            sheet = drawing.draw_review(self._evidence(judges), self._store, rows, seed)
+            if worst:
+                sheet = drawing.worst_rows(known if known.ranked else _with_votes(known), worst)
+            else:
+                sheet = drawing.draw_review(known, self._store, rows, seed)
+        if sheet.empty:
+            raise IncompleteError("People have answered every row, so there is none for a sheet.")
         write_sheet(sheet, self.corpus.rubric, Path(path), self.corpus.inputs)
         return len(sheet)
+
+    def fix(self, path: File, *, accept: str | None = None, judges: Sequence[str] = ()) -> Fixed:
+        """Write the source's table with the labels that people, and with `accept="panel"` the panel, corrected."""
+        if accept not in (None, "panel"):
+            raise InputError("--accept takes only `panel`. The local judge's word alone changes no label.")
+        check_output(Path(path), self.corpus.inputs)
+        known = self._evidence(judges)
+        if accept and known.panel.screen_only:
+            raise IncompleteError(notes.NO_PANEL)
+        return replace(write_fixed(known, Path(path), bool(accept)), notes=notes.evidence(known))
 
     def review_in(self, path: File, *, reviewer: str | None = None) -> int:
         """Store the answers in a returned sheet, and return how many it had."""
@@ -263,9 +307,9 @@ def _filler(known: Evidence, fill: str | None) -> Answers | None:
     screen = known.panel.screen
     passed = screen if screen and screen.name not in known.panel.failed else None
     if fill == "student":
-        from casekit.transfer.student import student_answers
-
-        return student_answers(known.corpus.rows["text"], known.final, passed)
+        if not (student := known.ranking.student()):
+            raise IncompleteError("--fill student learns from a panel or from people. Run `casekit review` first.")
+        return student
     if fill and screen and not passed:
         raise IncompleteError(f"--fill local: {screen.name} failed its floors, so it adds nothing to targets.")
     if fill and not screen:

@@ -240,3 +240,9 @@ def test_pairing_leaves_as_many_rows_unchanged_as_can_be(then, data):
     assert paired.sum() == sum(min((text == t).sum(), (text_now == t).sum()) for t in range(4))
     same = sum(min([row[:2] for row in then].count(row), now.count(row)) for row in set(now))
     assert (paired & (label[origin] == label_now)).sum() == same
+
+
+def test_a_sheet_that_is_still_out_is_not_spent():
+    study = casekit.from_frame(planted.corpus(500), **PLAIN)
+    study.review_out("first.csv"), study.review_out("copy.csv")
+    assert Path("first.csv").read_text() == Path("copy.csv").read_text()

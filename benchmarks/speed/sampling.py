@@ -11,7 +11,7 @@ import casekit
 from benchmarks.common import RECORDED, VENDORS, data_folder, honolulu, nlupp, plant
 from casekit.analysis.estimate import Sample, draw_probabilities, estimate_shares
 from casekit.analysis.intervals import wilson
-from casekit.judges.human import item_names
+from casekit.review.returned import item_names
 
 SEEDS, SIZE = 500, 150
 

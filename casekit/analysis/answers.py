@@ -32,7 +32,7 @@ OPEN = (State.NOT_ASKED, State.ERROR)
 class Answers:
     """One judge's answers, a row for each row of the corpus.
 
-    `accept` and `unsure` are rows-by-classes matrices of ones. Only a local judge has `unsure` and
+    `accept` and `unsure` are rows-by-classes matrices of ones. Only a local judge has
     `support`, its graded view of every class. `cut` marks the texts that it read only in part. `given`
     answers came with the data: no run makes them, and none is paid for. The local judge also hands on its
     embeddings, as `meanings`, and the `language` that it found if that is not English.

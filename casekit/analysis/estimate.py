@@ -34,12 +34,14 @@ class Sample:
     """For each row of a population: whether it was seen, the chance of that, and a guess at its value.
 
     `design_effect` multiplies the variance where rows were seen in clusters, as copies of a text are.
+    `credit` is for rows that are known without having been drawn: the weight at which they count, at most 1.
     """
 
     seen: np.ndarray
     probability: np.ndarray
     guess: np.ndarray
     design_effect: float = 1.0
+    credit: np.ndarray | float = 0.0
 
 
 class Estimate(NamedTuple):
@@ -92,7 +94,9 @@ def estimate_shares(
         variance += total(weight * (1 - second.probability) * scaled_error**2)
     predicted = predict(stand_in, sample) if second else expected
     error = sample.seen * (stand_in - predicted)
-    mean_error = mean(error, weight)
+    # A row that was certain to be seen counts for itself, and says nothing about the errors of the others.
+    credit = np.where(sample.seen & (sample.probability == 1), 1.0, sample.credit)
+    mean_error = mean(error, weight * (credit == 0))
     variance += total((1 - sample.probability) * (weight * (error - mean_error[domain])) ** 2)
 
     rows, seen = total(np.ones(len(value))), total(last.seen)
@@ -100,13 +104,14 @@ def estimate_shares(
     # is itself estimated. Giving up four rows is about what Student's t would do.
     variance = ratio(variance, rows**2) * seen / np.maximum(seen - 4, 1) * last.design_effect
     least, most = ratio(total(last.seen * value), rows), 1 - ratio(total(last.seen * (1 - value)), rows)
-    share = np.where(seen > 0, np.clip(ratio(total(predicted), rows) + mean_error, least, most), np.nan)
+    errors = total(credit * (stand_in - predicted)) + mean_error * total(1 - credit)
+    share = np.where(seen > 0, np.clip(ratio(total(predicted) + errors, rows), least, most), np.nan)
 
     # Errors that the sample missed would have added to its variance: turning a row's 0 into a 1 adds
     # (1/p - 1)(1 - 2 * expected). Missed hits lie among the rows expected to be 0, and false ones among those
     # expected to be 1, so each bound looks at its own rows. That holds when all errors go one way.
     chance = sample.probability * (second.probability if second else 1)
-    unseen = (1 / chance - 1) * (weight if second else 1)
+    unseen = (1 / chance - 1) * (weight if second else 1 - sample.credit)
     expected = np.clip(expected, 0, 1)
 
     def reach(lean: np.ndarray) -> np.ndarray:

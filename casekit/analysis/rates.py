@@ -87,11 +87,14 @@ class Survey:
     @cached_property
     def spent(self) -> bool:
         """Whether edits of rows that have no answer have doubled the interval's width."""
-        unanswered = (self.gone & ~self.then.judged).sum() + (self.new & ~self.now.judged).sum()
+        still_there = np.isin(np.arange(len(self.covered)), self.origin)
+        unanswered = (~still_there & ~self.then.judged).sum() + (
+            self.inside & (self.origin < 0) & ~self.now.judged
+        ).sum()
         if not unanswered:
             return False
         if self.overall.unsupported.rate is None:
-            return bool(unanswered > _MOST_EDITED_UNANSWERED * self.covered.sum())
+            return bool(unanswered > _MOST_EDITED_UNANSWERED * len(self.covered))
         # A row that went before its answer was kept counts as failed. That width is the edit's doing too.
         lost = self.gone & self.then.failed
         unedited = replace(

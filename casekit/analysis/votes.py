@@ -88,9 +88,13 @@ def count_votes(judges: Sequence[Answers], labels: np.ndarray, classes: int) -> 
         accepts += judge.accept
         answering += judge.answered
         asked |= judge.asked
-        if judge.unsure is not None:
-            unsure += at(judge.unsure, labels)
-        graded += at(judge.accept, labels) if judge.support is None else judge.support[np.arange(rows), labels]
+        own_unsure = 0 if judge.unsure is None else at(judge.unsure, labels)
+        unsure += own_unsure
+        graded += (
+            at(judge.accept, labels) + own_unsure / 2
+            if judge.support is None
+            else judge.support[np.arange(rows), labels]
+        )
     share = accepts.astype(np.float64)
     share.data /= answering[row_of_entry(share)]
     majority = select(share, share.data > 0.5)

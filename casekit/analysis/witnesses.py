@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array, vstack
 from scipy.special import expit, logit
 
 from casekit.analysis.answers import Answers
@@ -30,6 +31,7 @@ _SUREST_ACCEPT, _SUREST_REJECT = -3.6, 3.5
 _FEW_CLASSES = 5
 # In choosing a class to suggest, a whole share of practice counts as this many of the screen's log-odds.
 PRACTICE_IN_ODDS = 6.0
+_NEGLIGIBLE = 0.06  # leaving out smaller shares keeps the matrix sparse
 
 
 @dataclass(frozen=True)
@@ -39,12 +41,14 @@ class Testimony:
     The columns of `signs` are the screen's log-odds against it, times how often the screen accepts that class
     on its own rows; practice's score for it; the lead of practice's best other class, times how crowded the
     rubric is; and that crowding. `usual` is practice's first class, and `suggested` the best other class by both.
+    `expected` is the share of votes that they expect for each class, where that is not negligible.
     """
 
     signs: np.ndarray
     confirmed: np.ndarray
     usual: np.ndarray
     suggested: np.ndarray
+    expected: csr_array
 
     @property
     def doubt(self) -> np.ndarray:
@@ -65,10 +69,14 @@ def testify(screen: Answers | None, practice: Iterable[Scored], labels: np.ndarr
     """`practice` must cover every row. Without a screen, it speaks alone."""
     against, own, lead = np.zeros((3, len(labels)))
     usual, suggested = np.zeros((2, len(labels)), dtype=np.int32)
+    expected, order = [], []
     for rows, scores in practice:
         recorded = np.arange(len(rows)), labels[rows]
         odds = graded(screen, rows) if screen else np.zeros_like(scores)
         against[rows], own[rows], usual[rows] = -odds[recorded], scores[recorded], scores.argmax(axis=1)
+        votes = (expit(odds) + scores.clip(0, 1)) / 2 if screen else scores.clip(0, 1)
+        expected.append(csr_array(np.where(votes >= _NEGLIGIBLE, votes, 0).astype(np.float32)))
+        order.append(rows)
         scores[recorded] = -np.inf
         lead[rows] = scores.max(axis=1) - own[rows]
         suggested[rows] = (odds + PRACTICE_IN_ODDS * scores).argmax(axis=1)
@@ -79,16 +87,24 @@ def testify(screen: Answers | None, practice: Iterable[Scored], labels: np.ndarr
     against = against.clip(_SUREST_ACCEPT, _SUREST_REJECT)
     crowding = np.clip(np.log(classes / _FEW_CLASSES), 0, 3)
     signs = np.column_stack([against * trust[labels], own, lead * crowding, np.full(len(labels), crowding)])
-    return Testimony(signs, (lead <= 0) | (own >= _CONFIRMED), usual, suggested)
+    return Testimony(
+        signs,
+        (lead <= 0) | (own >= _CONFIRMED),
+        usual,
+        suggested,
+        vstack(expected, "csr")[np.argsort(np.concatenate(order))],
+    )
 
 
-def weighed_verdicts(blind: np.ndarray, testimony: Testimony) -> np.ndarray:
-    """The screen's verdicts, with practice heard. Neither witness alone makes a label unsupported."""
-    doubt = testimony.doubt
+def weighed_verdicts(blind: np.ndarray, confirmed: np.ndarray, doubt: np.ndarray, taught: bool = False) -> np.ndarray:
+    """The screen's verdicts, with practice heard. Neither witness alone makes a label unsupported.
+
+    Once the doubt has been `taught` by people's answers, it can also clear a label that the screen rejects.
+    """
     convincing, accepted = doubt >= _CONVINCING, blind == Verdict.SUPPORTED
     cases = {
         Verdict.UNJUDGED: blind == Verdict.UNJUDGED,
-        Verdict.UNSUPPORTED: convincing & ~accepted & ~testimony.confirmed,
-        Verdict.SUPPORTED: (accepted & ~convincing) | ((blind == Verdict.UNDECIDED) & (doubt < _HARMLESS)),
+        Verdict.UNSUPPORTED: convincing & ~accepted & ~confirmed,
+        Verdict.SUPPORTED: (accepted & ~convincing) | ((taught | (blind == Verdict.UNDECIDED)) & (doubt < _HARMLESS)),
     }
     return np.select(list(cases.values()), list(cases), Verdict.UNDECIDED).astype(np.int8)

@@ -10,7 +10,7 @@ import click
 
 from casekit.errors import CasekitError, IncompleteError
 
-_COMMANDS = "init judge floors audit export_targets graph score report review transfer fetch adapters"
+_COMMANDS = "init judge review fix report audit floors export_targets graph score transfer fetch adapters"
 
 
 class _Notices(logging.Handler):
@@ -45,7 +45,7 @@ def main() -> None:
     """Audit administrative labels: does each text support the label that it was filed under?
 
     \b
-    Start with:  casekit init DATA  &&  casekit judge  &&  casekit report
+    Start with:  casekit init DATA  &&  casekit judge  &&  casekit review
     Exit status: 0 done; 1 incomplete, or a judge failed its floors; 2 bad input.
     """
     log = logging.getLogger("casekit")

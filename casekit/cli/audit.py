@@ -16,6 +16,6 @@ def command(corpus: Path, judges: tuple[str, ...], rows: Path | None) -> None:
     audit = casekit.load(corpus).audit(judges=judges, rows=rows)
     print_and_exit(
         audit,
-        findings.rate(audit) + findings.causes(audit),
+        findings.rate(audit) + findings.causes(audit) + findings.next_step(audit),
         tables.rates(audit) + tables.policy(audit) + tables.human(audit),
     )

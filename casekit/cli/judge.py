@@ -27,6 +27,6 @@ def command(corpus: Path, dry_run: bool, refit: bool, engine: str, **options: An
     run = study.judge(refit=refit, engine=engine, confirm=confirmation(options["yes"], options["max_cost"]), **options)
     print_and_exit(
         run,
-        findings.spent(run) + findings.misread(run.floors) + findings.rate(run),
+        findings.spent(run) + findings.misread(run.floors) + findings.rate(run) + findings.next_step(run),
         tables.floors(run.floors) + tables.worst(run.worst),
     )

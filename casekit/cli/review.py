@@ -1,3 +1,4 @@
+import webbrowser
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -9,32 +10,47 @@ from casekit.cli.common import PATH, corpus_options, print_and_exit
 
 @click.command("review")
 @corpus_options
-@click.option("-o", "--out", type=PATH, help="Write a blind sheet: .xlsx or .csv.")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="The page's port. By default any free one.")
+@click.option("--no-open", is_flag=True, help="Print the page's address without opening a browser.")
+@click.option("-o", "--out", type=PATH, help="Instead of the page, write a blind sheet: .xlsx or .csv.")
 @click.option("--rows", type=int, default=100, show_default=True, help="About how many rows the sheet has.")
+@click.option("--worst", type=click.IntRange(1), metavar="N", help="Make it a sheet of the N worst rows, to fix.")
 @click.option("--seed", type=click.IntRange(0), help="Seed for the draw.")
 @click.option("--in", "returned", type=PATH, help="Store the answers in a returned sheet.")
-@click.option("--reviewer", metavar="NAME", help="Whose sheet it is, if the sheet does not say.")
+@click.option("--reviewer", metavar="NAME", help="Who is answering, if the sheet does not say.")
 def command(
     corpus: Path,
     judges: tuple[str, ...],
+    port: int,
+    no_open: bool,
     out: Path | None,
     rows: int,
+    worst: int | None,
     seed: int | None,
     returned: Path | None,
     reviewer: str | None,
 ) -> None:
-    """Have people judge a sample, and correct the rate to their standard."""
+    """Measure the rate and fix labels, in the browser or with sheets."""
     from casekit.output import findings, tables
 
     if out and returned:
         raise click.UsageError("Give --out or --in, not both.")
-    study = casekit.load(corpus)
+    if worst and not out:
+        raise click.UsageError("--worst is for a sheet: add --out FILE. The page has its own fix queue.")
+    study, stored = casekit.load(corpus), []
     if out:
-        count = study.review_out(out, rows=rows, seed=seed, judges=judges)
+        count = study.review_out(out, rows=rows, worst=worst, seed=seed, judges=judges)
         line = f"Wrote {count:,} texts to {out}. When it comes back, whole or in part: casekit review --in {out}"
         print_and_exit(SimpleNamespace(path=str(out), rows=count, notes=[]), [line])
-    stored = [f"Stored {study.review_in(returned, reviewer=reviewer):,} answers."] if returned else []
+    if returned:
+        stored = [f"Stored {study.review_in(returned, reviewer=reviewer):,} answers."]
+    elif not click.get_current_context().meta.get("json"):  # a script that asks for JSON wants the figures
+
+        def announce(address: str) -> None:
+            click.echo(f"Review at {address}\nEvery answer is saved as it is given. Ctrl-C stops.")
+            if not no_open:
+                webbrowser.open(address)
+
+        study.review(port=port, reviewer=reviewer, seed=seed, judges=judges, ready=announce)
     result = study.headline(judges=judges)
-    if not result.human:
-        result.notes.append("No review applies to these rows and classes. Start with: casekit review --out sheet.xlsx")
-    print_and_exit(result, stored + findings.rate(result), tables.human(result))
+    print_and_exit(result, stored + findings.rate(result) + findings.next_step(result), tables.human(result))

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from casekit.corpus.config import Config
-from casekit.corpus.corpus import Corpus
+from casekit.corpus.corpus import Corpus, Origin
 from casekit.corpus.formats.csvfile import MAX_TEXT_BYTES
 from casekit.corpus.markup import without_markup
 from casekit.corpus.masking import mask
@@ -30,6 +30,7 @@ def clean(
     inputs: list[Path],
     where: str,
     owner: str,
+    origin: Origin,
 ) -> Corpus:
     rows = _roles(table, config, where)
     parts = {name: table[name] for name in config.columns.text}
@@ -86,6 +87,7 @@ def clean(
         position,
         owner,
         config.mask or had_markup,
+        origin,
     )
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,14 @@ from casekit.corpus.masking import mask_fixed_shapes
 from casekit.corpus.outgoing import Outgoing
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.text import join_parts
+
+
+class Origin(NamedTuple):
+    """The whole table that a corpus came from, with its number of rows: a file, or else a DataFrame."""
+
+    rows: int
+    path: Path | None = None
+    frame: pd.DataFrame | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,7 @@ class Corpus:
     index: pd.Index
     owner: str
     rewritten: bool  # whether masking, or taking out HTML, made the texts differ from the source's
+    origin: Origin
     _outgoing: dict[int, Outgoing] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:

@@ -11,7 +11,7 @@ import pandas as pd
 from casekit.corpus.adapter import Source, find_adapter, guarded
 from casekit.corpus.clean import clean
 from casekit.corpus.config import Columns, Config
-from casekit.corpus.corpus import Corpus
+from casekit.corpus.corpus import Corpus, Origin
 from casekit.corpus.formats.table import as_text, match_columns, read_table
 from casekit.corpus.kinds import judge_settings
 from casekit.corpus.rubric import Rubric
@@ -43,6 +43,7 @@ def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFr
     config = _with_defaults(config, rubric, folder, where)
     inputs += [path for judge in config.judges for path in judge.files()]
     columns = _wanted(config)
+    path = None
     if frame is None:
         path = folder / os.path.expanduser(str(config.data))
         table, origin = read_table(path, columns), str(path)
@@ -53,7 +54,17 @@ def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFr
         match_columns([str(name) for name in frame.columns], columns, (), origin)
         extra = [str(name) for name in frame.columns] if config.adapter else []
         table = as_text(frame, origin, list(dict.fromkeys(columns + extra)))
-    corpus = clean(table, config, rubric, rules, dropped, inputs + rule_files, origin, file.name if file else "")
+    corpus = clean(
+        table,
+        config,
+        rubric,
+        rules,
+        dropped,
+        inputs + rule_files,
+        origin,
+        file.name if file else "",
+        Origin(len(table), path, frame),
+    )
     return corpus if frame is None or config.adapter else replace(corpus, index=frame.index[corpus.position])
 
 

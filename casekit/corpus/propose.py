@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from casekit.corpus.adapter import recognising
+from casekit.corpus.formats.editing import PREVIOUS, SOURCE
 from casekit.corpus.formats.table import collect, match_columns, read_chunks
 from casekit.corpus.names import NameIndex, fold, fold_codes, fold_header, fold_ids, unify
 from casekit.corpus.rubric import MAX_CLASSES, Rubric
@@ -54,6 +55,7 @@ def propose(path: Path, given: Mapping[str, str], rules: str | None = None) -> P
     if not given and not rules and (adapter := recognising(list(first.columns))):
         return Proposal(adapter=adapter)
     table = collect(read_chunks(path), str(path))
+    table = table.drop(columns=[name for name in (PREVIOUS, SOURCE) if name in table])  # of a corrected file
     columns = _columns(table, given, path)
     if rules:
         columns["native"] = columns.pop("label")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from casekit.errors import listed
 from casekit.output.layout import dollars, number, percent, score, span
 from casekit.results.audit import Audit, Headline
+from casekit.results.corrections import Fixed
 from casekit.results.panel import Floors
 from casekit.results.runs import Plan, Run
 from casekit.results.score import Leaderboard
@@ -35,12 +36,16 @@ def spent(run: Run) -> list[str]:
 
 def rate(result: Headline) -> list[str]:
     found, lines = result.unsupported, []
-    if result.human and result.human.corrected.rate is not None:
-        human = result.human
-        lines.append(
-            f"By the reviewers' standard, {percent(human.corrected.rate)} of recorded labels are unsupported "
-            f"(95% interval {span(human.corrected)}, from {human.reviewed:,} reviewed rows)."
-        )
+    if (human := result.human) and human.measured:
+        return [
+            f"{percent(human.corrected.rate)} of recorded labels are not supported by their text, by the reviewers' "
+            f"standard (95% interval {span(human.corrected)}).",
+            f"That is estimated for this file from {human.at_random:,} rows drawn at random. People have settled "
+            f"{human.reviewed:,} of its {result.rows:,} rows, and reject {human.rejected:,} of those labels.",
+            *left_out(result.dropped),
+        ]
+    if human:
+        lines.append(f"People have settled {human.reviewed:,} rows, and reject {human.rejected:,} of those labels.")
     if found.rate is not None and result.screen_only:
         lines += [
             f"{result.probably_wrong:,} of {result.judged:,} labels are probably wrong, and {result.doubtful:,} more "
@@ -48,8 +53,7 @@ def rate(result: Headline) -> list[str]:
             f"That brackets the share of wrong labels at roughly {span(found)}. It is the local judge's rough guide, "
             "which can miss.",
         ]
-        if not result.measured:
-            lines.append("The rate is not measured yet. To measure it, in about ten minutes: `casekit review`")
+        lines.append("The rate is not measured yet. To measure it, in about ten minutes: `casekit review`")
     elif found.rate is not None:
         who = ", ".join(result.voters)
         if result.spent:
@@ -76,7 +80,38 @@ def rate(result: Headline) -> list[str]:
         )
         if not result.measured and not result.spent:
             lines.append("The rate is not measured yet: no judge is certified. To measure it: `casekit review`")
-    return lines + left_out(result.dropped)
+    # The headline comes first.
+    return lines[bool(human) :] + lines[: bool(human)] + left_out(result.dropped)
+
+
+def next_step(result: Headline) -> list[str]:
+    """Where the rate is not measured, its own sentence names the step."""
+    if result.human and result.human.rejected:
+        return ["Next: `casekit fix -o FILE` writes your table with those labels corrected."]
+    if result.measured:
+        return ["Next: `casekit report` shows what lies behind it, and `casekit review` corrects the worst rows."]
+    return []
+
+
+def fixed(result: Fixed) -> list[str]:
+    whose = {"human": "by people", "panel": "by the panel"}
+    sources = ", ".join(f"{rows:,} {whose[source]}" for source, rows in result.sources.items())
+    changed = (
+        f"{result.changed:,} labels are corrected in column {result.column}: {sources}"
+        if sources
+        else "No label changed"
+    )
+    lines = [f"Wrote all {result.rows:,} rows to {result.path}. {changed}."]
+    if result.unresolved:
+        lines.append(f"{result.unresolved:,} rejected labels stay as they were, for want of one clear replacement.")
+    if result.panel_only:
+        lines.append(f"--accept panel would correct {result.panel_only:,} more.")
+    if not result.changed:
+        return [*lines, "Next: `casekit review`, to decide on the worst rows."]
+    return [
+        *lines,
+        f"Next: name {result.path} under `data` in corpus.yaml, and run `casekit audit`. Every answer still counts.",
+    ]
 
 
 def left_out(dropped: dict[str, int]) -> list[str]:
@@ -102,12 +137,13 @@ def misread(floors: Floors) -> list[str]:
 
 def causes(audit: Audit) -> list[str]:
     lines = []
-    if audit.screen_only and audit.causes.get("contested"):
+    screen_alone = audit.screen_only and not audit.by_people
+    if screen_alone and audit.causes.get("contested"):
         lines.append(
             "Where the local judge rejects a label that similar texts have too, the label is `contested`: it may be "
             "the institution's habit, or the judge misreading the class."
         )
-    elif audit.causes and not audit.screen_only:
+    elif audit.causes and not screen_alone:
         lines.append(
             f"{audit.causes['policy']:.0%} of the unsupported labels look like policy: similar texts in the same "
             "group are filed the same way. The rest are slips, or too rare here to show a pattern."
@@ -120,10 +156,10 @@ def causes(audit: Audit) -> list[str]:
             f"of them under {pair.a}, {second.group} {second.b.rate or 0:.0%} under {pair.b}."
         )
     for item in audit.suspect_mappings[:3]:
-        prefer = f" and prefer {item.preferred}" if item.preferred else ""
+        prefer = f", in favour of {item.preferred}" if item.preferred else ""
         lines.append(
-            f"“{item.native}” is mapped to {item.label}, but the judges reject that for "
-            f"{item.unsupported.rate or 0:.0%} of its {item.judged:,} judged rows{prefer}."
+            f"“{item.native}” is mapped to {item.label}, but that is rejected for "
+            f"{item.unsupported.rate or 0:.0%} of its {item.judged:,} answered rows{prefer}."
         )
     return lines
 

@@ -29,6 +29,9 @@ SCREEN_CHANGES_NOTHING = (
     "--unsupported {} changes only labels that a panel or a person rejected, and so far there is only the local "
     "judge's word. Run `casekit review`, or add a hosted judge and run `casekit judge`."
 )
+NO_PANEL = (
+    "--accept panel needs a panel, and there is only the local judge. Run `casekit review`, or add a hosted judge."
+)
 _SET_ASIDE = {
     "label_not_offered": "the row's label was not among the classes that the reviewer saw. If that class was "
     "renamed, add its old name to `mapping`",
@@ -82,7 +85,7 @@ def _panel(panel: Panel) -> list[str]:
 def headline(known: Evidence, result: Headline) -> list[str]:
     notes, unmatched = evidence(known), known.corpus.unmatched
     if result.human and result.human.spent:
-        notes.append(f"The review's {_SPENT} `casekit review --out` renews it, and keeps every answer.")
+        notes.append(f"The review's {_SPENT} `casekit review` renews it, and keeps every answer.")
     if unmatched:
         notes.append(f"No rule matched these categories, so their rows are left out: {listed(unmatched, 10)}.")
     return notes

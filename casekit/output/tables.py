@@ -10,6 +10,7 @@ from casekit.analysis.tallies import METRICS
 from casekit.judges.protocol import JudgePlan
 from casekit.output.layout import NOTHING, Table, bounded, dollars, number, percent, score, span
 from casekit.results.audit import Audit, Headline
+from casekit.results.corrections import Fixed
 from casekit.results.examples import Example
 from casekit.results.panel import Floors
 from casekit.results.score import Leaderboard
@@ -92,6 +93,11 @@ def worst(rows: Sequence[Example]) -> list[Table]:
     return [Table("The least supported labels", ["text", "filed under", "reads as"], cells, names=3)]
 
 
+def changes(result: Fixed) -> list[Table]:
+    rows = [[change.before, change.after, f"{change.rows:,}"] for change in result.changes]
+    return [Table("Corrected labels", ["from", "to", "rows"], rows, names=2)]
+
+
 def agreement(pairs: Sequence[Agreement], title: str = "Agreement between judges") -> list[Table]:
     rows = [[p.a, p.b, f"{p.rows:,}", number(p.exact, 2), number(p.jaccard, 2)] for p in pairs]
     return [Table(title, ["judge", "with", "rows", "same set", "Jaccard"], rows, names=2)]
@@ -113,11 +119,18 @@ def rates(audit: Audit) -> list[Table]:
             [p.name, f"{p.judged:,}", percent(p.unsupported.rate), span(p.unsupported), percent(p.undecided)]
             for p in parts
         ]
-        headers = [what, "judged", "unsupported", "bracket" if audit.screen_only else "95% range", "undecided"]
+        headers = [
+            what,
+            "judged",
+            "unsupported",
+            "bracket" if audit.screen_only and not audit.by_people else "95% range",
+            "undecided",
+        ]
         return Table(f"By {what}", headers, rows, rates=[part.unsupported for part in parts])
 
-    groups = audit.by_group if len(audit.by_group) > 1 else []
-    return [table("group", groups), table("class", audit.by_class), table("native category", audit.by_native)]
+    by = audit.by_people or {"group": audit.by_group, "class": audit.by_class, "native": audit.by_native}
+    groups = by["group"] if len(audit.by_group) > 1 else []
+    return [table("group", groups), table("class", by["class"]), table("native category", by.get("native", []))]
 
 
 def policy(audit: Audit) -> list[Table]:

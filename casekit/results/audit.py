@@ -8,18 +8,21 @@ import pandas as pd
 
 from casekit.analysis.intervals import Rate
 from casekit.analysis.policy import Divergence, Suspect, divergences, suspect_mappings
-from casekit.analysis.rates import Breakdown, observed_rates
+from casekit.analysis.rates import Breakdown, Survey, observed_rates
 from casekit.analysis.sets import sizes
 from casekit.analysis.targets import class_lists
 from casekit.analysis.votes import Verdict
 from casekit.analysis.waves import cluster_effect
+from casekit.corpus.corpus import Corpus
 from casekit.results.evidence import Evidence
 from casekit.results.panel import Panel
 from casekit.results.people import HumanCheck, human_check
+from casekit.store.placement import Placement
 
 VERDICTS = pd.array([verdict.name.lower() for verdict in Verdict], dtype="str")
 CAUSES = pd.array(["", "policy", "slip", "contested"], dtype="str")
 _POLICY, _SLIP, _CONTESTED = 1, 2, 3
+_ENOUGH_TO_CONTRADICT = 3
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,10 @@ class Headline:
 
 @dataclass(frozen=True, kw_only=True)
 class Audit(Headline):
-    """`causes` has the shares of the rows with a cause that are `policy`, `slip` and `contested`."""
+    """`causes` has the shares of the rows with a cause that are `policy`, `slip` and `contested`.
+
+    Once people have measured the rate, `by_people` has their estimates by `group`, `class` and `native`.
+    """
 
     by_group: list[Breakdown]
     by_class: list[Breakdown]
@@ -60,6 +66,7 @@ class Audit(Headline):
     causes: dict[str, float]
     divergence: list[Divergence]
     suspect_mappings: list[Suspect]
+    by_people: dict[str, list[Breakdown]]
 
 
 def headline(evidence: Evidence) -> Headline:
@@ -77,7 +84,7 @@ def headline(evidence: Evidence) -> Headline:
         screen_only=panel.screen_only,
         probably_wrong=int(evidence.final.unsupported.sum()),
         doubtful=int(evidence.final.undecided.sum()),
-        measured=panel.measured or bool(human and human.corrected.rate is not None and not human.spent),
+        measured=panel.measured or evidence.people_measured,
         spent=panel.spent,
         voters=[judge.name for judge in panel.voters if judge.answered.any()],
         human=human,
@@ -106,7 +113,11 @@ class Auditor:
         votes, weight, names = evidence.final, panel.weight, corpus.rubric.names
         by = {key: _rates(panel, key) if key in corpus.rows else [] for key in ("group", "native")}
         causes, suspects = {}, []
-        if (rows := np.bincount(self._cause, weight, len(CAUSES))[1:]).any():
+        if (
+            rows := np.bincount(
+                self._cause, evidence.human_weight if evidence.people_measured else weight, len(CAUSES)
+            )[1:]
+        ).any():
             causes = dict(zip(CAUSES[1:], (rows / rows.sum()).tolist(), strict=True))
         if "native" in corpus.rows:
             native, natives = corpus.levels("native")
@@ -115,6 +126,7 @@ class Auditor:
             # The screen may be misreading the class, so only a panel or people can put a mapping in doubt.
             behind, heaviest = (evidence.human_weight, 1.0) if panel.screen_only else (weight, panel.heaviest)
             suspects = suspect_mappings(votes, corpus.labels, behind, native, natives, rules, names, heaviest)
+            suspects = [item for item in suspects if not self._contradicted(item)]
         return Audit(
             **vars(headline(evidence)),
             by_group=by["group"],
@@ -122,10 +134,27 @@ class Auditor:
             by_native=by["native"],
             causes=causes,
             divergence=divergences(
-                votes.consensus, corpus.labels, weight, *corpus.levels("group"), names, panel.heaviest
+                evidence.sets.consensus, corpus.labels, weight, *corpus.levels("group"), names, panel.heaviest
             ),
             suspect_mappings=suspects,
+            by_people=self._by_people(),
         )
+
+    def _by_people(self) -> dict[str, list[Breakdown]]:
+        review, survey = self.evidence.review, self.evidence.survey
+        if not (review and survey and self.evidence.people_measured):
+            return {}
+        columns = {"group": "group", "class": "label", "native": "native"}
+        return {
+            key: _estimates(review, survey, column) for key, column in columns.items() if column in self.corpus.rows
+        }
+
+    def _contradicted(self, suspect: Suspect) -> bool:
+        """Whether people have looked at several of its rejected rows, and kept most."""
+        rows, human = self.corpus.rows, self.evidence.human
+        theirs = ((rows["native"] == suspect.native) & (rows["label"] == suspect.label)).to_numpy()
+        checked = theirs & human.judged & self.evidence.panel.blind.unsupported
+        return bool(checked.sum() >= _ENOUGH_TO_CONTRADICT and human.supported[checked].mean() > 0.5)
 
     def rows(self) -> pd.DataFrame:
         """Every row with its verdict. `route` is `auto` where exactly one class is acceptable, else `person`.
@@ -154,13 +183,17 @@ class Auditor:
 def _rates(panel: Panel, column: str | None) -> list[Breakdown]:
     """By the values of a column, or overall."""
     corpus = panel.corpus
-    domain, names = (corpus.labels, corpus.rubric.names) if column == "label" else corpus.levels(column or "")
     if panel.draw and panel.survey:
-        return (
-            panel.survey.rates(domain, panel.draw.domain_then(column, names), names)
-            if column
-            else [panel.survey.overall]
-        )
+        return _estimates(panel.draw, panel.survey, column) if column else [panel.survey.overall]
     unfinished = panel.left and panel.votes.judged.any()
     effect = cluster_effect(corpus.text_keys[panel.votes.judged]) if unfinished else 1.0
-    return observed_rates(panel.votes, domain, names, effect)
+    return observed_rates(panel.votes, *_domains(corpus, column), effect)
+
+
+def _estimates(draw: Placement, survey: Survey, column: str) -> list[Breakdown]:
+    domain, names = _domains(draw.corpus, column)
+    return survey.rates(domain, draw.domain_then(column, names), names)
+
+
+def _domains(corpus: Corpus, column: str | None) -> tuple[np.ndarray, list[str]]:
+    return (corpus.labels, corpus.rubric.names) if column == "label" else corpus.levels(column or "")

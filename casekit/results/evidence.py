@@ -1,6 +1,6 @@
 """Everything that is known about a corpus's rows: the panel's votes, and people's answers over them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,11 +8,14 @@ import numpy as np
 from casekit.analysis.answers import Answers
 from casekit.analysis.rates import Survey
 from casekit.analysis.votes import Votes, best_other, count_votes
+from casekit.analysis.witnesses import weighed_verdicts
 from casekit.corpus.corpus import Corpus
 from casekit.judges.human import People
 from casekit.results.panel import NoVotes, Panel
+from casekit.results.ranking import Ranking
 from casekit.store.placement import Placement
 
+ENOUGH_ANSWERS = 30  # with fewer, the interval is valid but too wide to be a headline
 _WORTH_A_LOOK = 0.7  # the support under which a row without a verdict is flagged
 
 
@@ -44,15 +47,45 @@ class Evidence:
         return count_votes(self.reviewers, self.corpus.labels, self.panel.classes)
 
     @cached_property
+    def blind_reviewers(self) -> list[Answers]:
+        """The answers that are whole sets, given without seeing the label."""
+        return self.people.answers(self._keys, self.corpus.labels, sets_only=True) if self.people else []
+
+    @cached_property
+    def sets(self) -> Votes:
+        """Blind sets only, people's over the judges'. The graph and defensible scores come from these."""
+        people = count_votes(self.blind_reviewers, self.corpus.labels, self.panel.classes)
+        return self.panel.blind.overruled(people, people.judged) if self.blind_reviewers else self.panel.blind
+
+    @cached_property
+    def answered(self) -> Votes:
+        """The panel's votes, with people's over them. The screen's are not among them."""
+        if self.panel.screen_only:
+            return self.human
+        return self.panel.blind.overruled(self.human, self.human.judged) if self.reviewers else self.panel.blind
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        return Ranking(self.panel.practice, self.panel.testimony, self.answered)
+
+    @cached_property
     def final(self) -> Votes:
-        """The judges' votes, except where a person has answered."""
-        return self.panel.votes.overruled(self.human, self.human.judged) if self.reviewers else self.panel.votes
+        """Each row's verdict: a person's, else the panel's, else the screen's as practice and the answers weigh it."""
+        panel = self.panel
+        if not panel.screen_only or panel.problem:
+            return self.answered
+        if not self.reviewers:
+            return panel.votes
+        doubt = self.ranking.doubt
+        verdict = weighed_verdicts(panel.blind.verdict, panel.testimony.confirmed, doubt, taught=True)
+        learnt = replace(panel.blind, verdict=verdict, support=np.where(panel.blind.judged, 1 - doubt, np.nan))
+        return learnt.overruled(self.human, self.human.judged)
 
     @cached_property
     def source(self) -> np.ndarray:
         """Whose set each row has."""
         source = np.full(len(self.corpus), "recorded", dtype=object)
-        source[self.panel.votes.judged] = "local" if self.panel.screen_only else "panel"
+        source[self.panel.blind.judged] = "local" if self.panel.screen_only else "panel"
         source[self.human.judged] = "human"
         return source
 
@@ -62,8 +95,22 @@ class Evidence:
         if not self.review:
             return None
         rows, partial = self.review.draw.rows, self.review.draw.terms.partial
-        then = self.people.answers([rows[key].to_numpy() for key in ("text", "masked_text")], self.review.labels_then)
-        return self.review.survey(then, self.human, ~(self.review.added & partial))
+        keys, labels = [rows[key].to_numpy() for key in ("text", "masked_text")], self.review.labels_then
+        then, picked = self.people.answers(keys, labels), self.people.picked(keys, labels)
+        return self.review.survey(then, self.human, ~(self.review.added & partial), picked)
+
+    @property
+    def random_answers(self) -> int:
+        """How many rows of the review's random draw are answered."""
+        return int((self.survey.weight > 0)[self.review.draw.wave > 0].sum()) if self.survey and self.review else 0
+
+    @property
+    def people_measured(self) -> bool:
+        """Whether people's answers give the rate. It is then the only one shown."""
+        survey = self.survey
+        if not survey or survey.overall.unsupported.rate is None or survey.spent:
+            return False
+        return self.random_answers >= ENOUGH_ANSWERS or bool(self.human.judged[survey.inside].all())
 
     @cached_property
     def human_weight(self) -> np.ndarray:
@@ -96,13 +143,14 @@ class Evidence:
         panel = self.panel
         if not panel.screen_only or panel.problem:
             return np.zeros(len(self.corpus), dtype=bool)
-        return panel.blind.unsupported & panel.testimony.confirmed & ~self.human.judged
+        return panel.blind.unsupported & panel.testimony.confirmed & self.final.undecided & ~self.human.judged
 
     @cached_property
     def _witnesses_speak(self) -> bool:
         """Whether the screen and practice have a part in ranking. Where a panel has no rate, they are all there is."""
         panel = self.panel
-        return bool(panel.screen or panel.problem is NoVotes.ALL_FAILED or (panel.screen_only and not panel.problem))
+        taught = self.answered.judged.any()
+        return bool(taught or panel.screen or panel.problem is NoVotes.ALL_FAILED or panel.blind.judged.any())
 
     @property
     def ranked(self) -> bool:
@@ -113,6 +161,9 @@ class Evidence:
         """The rows most in need of a look, least supported first."""
         if not self.ranked:
             return np.zeros(0, dtype=int)
+        rows = np.flatnonzero(self.answered.unsupported)
+        if len(rows) >= most:  # no guess could come before these
+            return rows[np.lexsort((self.corpus.row_keys[rows], self.answered.support[rows]))[:most]]
         rows = np.flatnonzero(self.flagged)
         return rows[np.lexsort((self.corpus.row_keys[rows], self.support[rows]))[:most]]
 
@@ -128,14 +179,19 @@ class Evidence:
         votes = self.final
         if votes.judged.all() or not self._witnesses_speak:
             return votes.support
-        return np.where(votes.judged, votes.support, 1 - self.panel.testimony.doubt)
+        return np.where(votes.judged, votes.support, 1 - self.ranking.doubt)
 
     @cached_property
     def suggested(self) -> np.ndarray:
         """The best other class for a label that is in doubt, or -1."""
-        votes, labels = self.final, self.corpus.labels
-        voted = self.human.judged | (votes.judged & (not self.panel.screen_only))
-        suggested = np.where(voted, best_other(votes.share, labels), -1)
-        if self._witnesses_speak and not voted.all():
-            suggested = np.where(voted, suggested, self.panel.testimony.suggested)
-        return np.where(self.flagged, suggested, -1)
+        suggested, rows = np.full(len(self.corpus), -1), np.flatnonzero(self.flagged)
+        suggested[rows] = self.suggestions(rows)
+        return suggested
+
+    def suggestions(self, rows: np.ndarray) -> np.ndarray:
+        """The best other class for each of `rows`: by the votes on it, or without any by the ranking."""
+        votes = self.answered.take(rows)
+        suggested = best_other(votes.share, self.corpus.labels[rows])
+        if self._witnesses_speak and not votes.judged.all():
+            suggested[~votes.judged] = self.ranking.suggested(rows[~votes.judged])
+        return suggested

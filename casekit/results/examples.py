@@ -26,7 +26,7 @@ def examples(evidence: Evidence, rows: np.ndarray) -> list[Example]:
     names, texts = corpus.rubric.names, mask(corpus.rows["text"].iloc[rows])
     return [
         Example(shortened(text), names[label], names[other] if other >= 0 else None)
-        for text, label, other in zip(texts, corpus.labels[rows], evidence.suggested[rows], strict=True)
+        for text, label, other in zip(texts, corpus.labels[rows], evidence.suggestions(rows), strict=True)
     ]
 
 

@@ -45,7 +45,7 @@ class Graph:
 def graph(evidence: Evidence, models: Models, seed: int) -> Graph:
     panel = evidence.panel
     labels, names = panel.corpus.labels, panel.corpus.rubric.names
-    weights = co_occurrence(evidence.final.consensus, panel.weight)
+    weights = co_occurrence(evidence.sets.consensus, panel.weight)
     first, second = np.nonzero(np.triu(weights))
     order = np.argsort(-weights[first, second], kind="stable")
     rounded = weights.round(1) if panel.draw else weights.astype(np.int64)
@@ -60,7 +60,7 @@ def graph(evidence: Evidence, models: Models, seed: int) -> Graph:
         )
         for name, predicted in models.predicted.items()
     ]
-    proposed = merges(agglomerate(weights), evidence.final.consensus, panel.weight, names, seed)
+    proposed = merges(agglomerate(weights), evidence.sets.consensus, panel.weight, names, seed)
     nodes = dict(zip(names, np.bincount(labels, minlength=len(names)).tolist(), strict=True))
     return Graph(nodes, edges, correlations, proposed, panel.ok)
 
@@ -69,7 +69,7 @@ def merged_files(evidence: Evidence, size: int, settings: dict[str, Any], folder
     """The contents of rubric.yaml, mapping.yaml and a corpus.yaml that runs them from the folder `to`."""
     panel = evidence.panel
     rubric = panel.corpus.rubric
-    clusters = agglomerate(co_occurrence(evidence.final.consensus, panel.weight))
+    clusters = agglomerate(co_occurrence(evidence.sets.consensus, panel.weight))
     if size not in clusters:
         reach = f"to between {min(clusters)} and {max(clusters)} classes" if clusters else "none of these classes"
         raise InputError(f"--merge-to {size}: the graph's edges can merge {reach}.")

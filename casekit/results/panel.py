@@ -76,7 +76,11 @@ class Panel:
         if not self.screen_only or self.problem:
             return self.blind
         support = np.where(self.blind.judged, 1 - self.testimony.doubt, np.nan)
-        return replace(self.blind, verdict=weighed_verdicts(self.blind.verdict, self.testimony), support=support)
+        return replace(
+            self.blind,
+            verdict=weighed_verdicts(self.blind.verdict, self.testimony.confirmed, self.testimony.doubt),
+            support=support,
+        )
 
     @cached_property
     def practice(self) -> Practice:

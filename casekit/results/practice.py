@@ -18,6 +18,7 @@ _LEAST_IN_GROUP = 400  # however many groups share that sample
 _IDF_TEXTS = 5000
 _SPELLING_DIMENSIONS = 2048  # 4,096 rank no better
 _PENALTY = 2.0
+_COMPACT_DIMENSIONS, _MOST_KEPT = 512, 200_000  # at most 700 MB
 # Telling policy from a slip is one coarse question about each rejected row, so it takes half the dimensions.
 # The higher penalty keeps a few chance neighbours from looking like a habit.
 _CAUSE_DIMENSIONS, _CAUSE_PENALTY = 1024, 4.0
@@ -47,6 +48,17 @@ class Practice:
             return spelt
         meant = self.meanings[rows].astype(np.float32)
         return np.hstack([spelt, meant / np.maximum(np.linalg.norm(meant, axis=1, keepdims=True), 1e-9)])
+
+    def compact(self, rows: np.ndarray) -> np.ndarray:
+        """Smaller features, for learning from answers. They are kept, so that each new answer is quick."""
+        if len(self.corpus) > _MOST_KEPT:
+            return self.features(rows, _COMPACT_DIMENSIONS)
+        return self._compact[rows]
+
+    @cached_property
+    def _compact(self) -> np.ndarray:
+        blocks = np.array_split(np.arange(len(self.corpus)), 1 + len(self.corpus) // 10_000)
+        return np.vstack([self.features(rows, _COMPACT_DIMENSIONS) for rows in blocks])
 
     def scores(self) -> Iterator[Scored]:
         """For every row."""

@@ -73,14 +73,14 @@ def leaderboard(evidence: Evidence, models: Models, seed: int) -> Leaderboard:
         )
     corpus, panel = evidence.corpus, evidence.panel
     labels = corpus.labels
-    each = {name: scored(panel, evidence.final, labels, predicted) for name, predicted in models.predicted.items()}
+    each = {name: scored(panel, evidence.sets, labels, predicted) for name, predicted in models.predicted.items()}
     width = models.width(panel.classes)
     results = [_model(evidence, name, model, width, seed) for name, model in each.items()]
     results.sort(key=lambda result: -(result.macro_f1 or 0))
 
     rows = np.flatnonzero(np.any([model.predicted >= 0 for model in each.values()], axis=0))
     commonest = int(np.bincount(labels[rows]).argmax())
-    [floor] = tally([scored(panel, evidence.final, labels, np.full(len(labels), commonest))], rows, width, seed)
+    [floor] = tally([scored(panel, evidence.sets, labels, np.full(len(labels), commonest))], rows, width, seed)
     differences = []
     for a, b in combinations([result.name for result in results[:MOST_COMPARED]], 2):
         if len(both := np.flatnonzero((each[a].predicted >= 0) & (each[b].predicted >= 0))):
@@ -117,7 +117,7 @@ def _model(evidence: Evidence, name: str, model: Predictions, width: int, seed: 
         without = [scores_of(g, total.plus(own, -1)) for g, own in groups.items()]
 
     correct, y = (model.predicted == model.labels)[rows], model.labels[rows]
-    size = np.minimum(sizes(evidence.final.consensus)[rows], 2)
+    size = np.minimum(sizes(evidence.sets.consensus)[rows], 2)
     by_size = _shares(correct, panel.weight[rows] * panel.representative, size, 3, panel.heaviest)
     strict = _shares(correct, np.ones(len(rows)), y, panel.classes)
     lenient = _shares(model.defensible[rows], model.weight[rows], y, panel.classes, panel.heaviest)

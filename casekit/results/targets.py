@@ -32,11 +32,13 @@ def targets(
     """`filler` gives the sets of rows that nobody judged, and `fill` is the source that they are marked with."""
     panel, corpus, votes, source = evidence.panel, evidence.corpus, evidence.final, evidence.source
     if filler and fill:
-        source = np.where(votes.judged, source, fill)
+        # The student knows more than the screen, so it takes over all but the panel's and people's rows.
+        empty = ~(evidence.answered if fill == "student" else votes).judged
+        source = np.where(empty, fill, source)
         filled = count_votes([filler], corpus.labels, panel.classes)
         # An empty set here means "I do not know", not that no class fits.
         verdict = np.where(sizes(filled.consensus) > 0, filled.verdict, Verdict.UNDECIDED)
-        votes = votes.overruled(replace(filled, verdict=verdict), ~votes.judged)
+        votes = votes.overruled(replace(filled, verdict=verdict), empty)
 
     replaced = evidence.rejected if unsupported == "replace" else None
     values = multi_hot(votes, corpus.labels, soft=False, without=replaced)

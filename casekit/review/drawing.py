@@ -1,6 +1,7 @@
 """Drawing a sheet's rows, and taking its answers back."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from casekit.corpus.keys import uniform
 from casekit.corpus.masking import mask
 from casekit.corpus.names import fold
 from casekit.errors import InputError
-from casekit.judges.human import item_names, read_sheet
 from casekit.progress import log
 from casekit.results.evidence import Evidence
 from casekit.results.panel import Panel
+from casekit.review import queues
+from casekit.review.returned import item_names, read_sheet
 from casekit.store import shelf
 from casekit.store.draws import Draw, Terms
 from casekit.store.placement import Placement
@@ -32,22 +33,46 @@ def draw_review(evidence: Evidence, store: Store, size: int, seed: int | None) -
         raise InputError("--rows is a number of rows, 1 or more.")
     if seed is None:
         seed = evidence.review.draw.terms.seed if evidence.review else 0
-    draw = _review_draw(evidence, seed).grown(size, seed)
+    draw = review_draw(evidence, seed).grown(size, seed)
     shelf.save_draw(draw, corpus.owner, store)
     placed = Placement(draw, corpus)
     own_waves = [wave for wave, own in enumerate(draw.terms.wave_seeds) if own == seed]
     rows = np.flatnonzero(placed.today(np.isin(draw.wave, own_waves)))
     rows = rows if len(rows) else np.flatnonzero(placed.drawn)[:size]  # all are drawn: a second opinion, then
-    rows = rows[np.argsort(uniform(corpus.source_keys[rows], "sheet", seed))]
+    rows = queues.in_sheet_order(placed, rows)
     sheet = pd.DataFrame(
         {"item": item_names(corpus.source_keys[rows]), "text": mask(corpus.rows["text"].iloc[rows]).array}
     )
     return sheet.drop_duplicates("item")
 
 
-def _review_draw(evidence: Evidence, seed: int) -> Draw:
+def worst_rows(evidence: Evidence, most: int) -> pd.DataFrame:
+    """The fix queue for a sheet: items and masked texts, with their labels and suggestions."""
+    corpus, rows = evidence.corpus, queues.fix_queue(evidence, most)
+    names = np.array([*corpus.rubric.names, ""], dtype=object)
+    columns = {
+        "item": item_names(corpus.source_keys[rows], blind=False),
+        "text": mask(corpus.rows["text"].iloc[rows]).array,
+    }
+    return pd.DataFrame(columns | {"label": names[corpus.labels[rows]], "suggested": names[evidence.suggestions(rows)]})
+
+
+def is_outdated(evidence: Evidence) -> bool:
+    """Whether the review's draw is spent, or lacks rows that were added since."""
+    review, survey = evidence.review, evidence.survey
+    return bool(review and survey and (survey.spent or (survey.inside & review.added).any()))
+
+
+def known_as(name: str, reviews: Sequence[Review]) -> str:
+    """The reviewer's name as it was first spelt."""
+    earlier = dict.fromkeys(review.reviewer for review in reviews)
+    return next((own for own in earlier if fold(own) == fold(name)), name.strip())
+
+
+def review_draw(evidence: Evidence, seed: int) -> Draw:
     """The draw so far, with the rows added since; or a fresh one if it is spent."""
     corpus, panel = evidence.corpus, evidence.panel
+    # The guess is the judges' alone: what people's answers teach never sets a probability.
     votes, earlier, survey = panel.votes, evidence.review, evidence.survey
     doubt = np.where(votes.judged, 1 - votes.support, panel.screen_doubt)
     guess = 0.1 + 0.8 * doubt  # people disagree even with a unanimous panel, so no guess is taken as certain
@@ -109,12 +134,22 @@ def take_back(evidence: Evidence, store: Store, path: Path, reviewer: str | None
 
     # A class that was added while the sheet was out is not one that its reviewer turned down.
     at_first = evidence.review.draw.terms.classes if evidence.review else []
-    shown = [*(at_first or corpus.rubric.names), *sheet.classes, *(name for *_, own in sheet.answers for name in own)]
-    offered = json.dumps([corpus.rubric.names[k] for k in sorted(set(map(corpus.rubric.find, shown)) - {-1})])
-    spelt = {fold(review.reviewer): review.reviewer for review in store.reviews()}
+    chosen = [name for answer in sheet.answers for name in answer.classes or []]
+    shown = sorted(set(map(corpus.rubric.find, [*(at_first or corpus.rubric.names), *sheet.classes, *chosen])) - {-1})
+    on_offer = json.dumps([corpus.rubric.names[k] for k in shown])
+    earlier = store.reviews()
+    spelt = {fold(answer.reviewer): answer.reviewer for answer in reversed(sheet.answers)}
+    spelt = {key: known_as(name, earlier) for key, name in spelt.items()}
     store.add_reviews(
-        Review(spelt.setdefault(fold(who), who), old_keys.get(text, text), json.dumps(names), offered, corpus.owner)
-        for who, text, names in sheet.answers
+        Review(
+            spelt[fold(reviewer)],
+            old_keys.get(text, text),
+            json.dumps(classes),
+            on_offer if label is None else json.dumps([label, *(classes or [])]),
+            corpus.owner,
+            blind=label is None,
+        )
+        for reviewer, text, classes, label in sheet.answers
     )
     return len(sheet.answers)
 

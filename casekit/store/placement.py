@@ -14,7 +14,7 @@ from casekit.analysis.estimate import Sample
 from casekit.analysis.rates import Survey
 from casekit.analysis.sets import ones, only_rows
 from casekit.analysis.votes import Verdict, Votes, count_votes
-from casekit.analysis.waves import answered_sample
+from casekit.analysis.waves import answered_sample, with_credit
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import keys_of, scramble
 from casekit.corpus.names import NameIndex
@@ -111,15 +111,20 @@ class Placement:
             kept[judge.name] = KeptSets(state.astype(np.int8), only_rows(judge.accept, drawn), self.corpus.rubric.names)
         return replace(self.draw, kept=kept)
 
-    def survey(self, answers_then: Sequence[Answers], now: Votes, inside: np.ndarray) -> Survey:
-        """The estimate for today's rows that are `inside`."""
+    def survey(
+        self, answers_then: Sequence[Answers], now: Votes, inside: np.ndarray, picked: np.ndarray | None = None
+    ) -> Survey:
+        """The estimate for today's rows that are `inside`. `picked` is `People.picked` for the rows as drawn."""
         rows, labels = self.draw.rows, self.labels_then
         then = count_votes(answers_then, labels.clip(0), now.share.shape[1])
         then = replace(then, verdict=np.where(labels >= 0, then.verdict, Verdict.UNJUDGED))
         number, text, guess, eligible = (rows[key].to_numpy() for key in ("number", "text", "guess", "first_seen"))
-        sample = answered_sample(number, self.draw.waves, then.asked, text, guess)
+        picked = np.full(len(rows), np.nan) if picked is None else picked
+        sample = answered_sample(number, self.draw.waves, then.asked, text, guess, ~np.isnan(picked))
+        if eligible.all() and (credited := with_credit(sample, picked, self.draw.wave == 0)).seen.any():
+            sample = credited
         covered = (sample.probability > 0) | (~eligible & sample.seen.any())
-        if not sample.seen[self.draw.wave > 0].any() and 2 * sample.seen.sum() < len(rows):
+        if not sample.seen[self.draw.wave > 0].any() and (2 * sample.seen.sum() < len(rows) or not eligible.all()):
             covered[:] = False  # the certain rows were not picked at random, and are too few to speak for the rest
         sample = replace(sample, probability=np.where(sample.probability > 0, sample.probability, 1))
         phases: tuple[Sample, Sample | None] = sample, None

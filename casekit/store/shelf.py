@@ -30,11 +30,13 @@ def retire_draw(purpose: str, corpus: Corpus, store: Store) -> None:
     store.delete(f"draws/{purpose}/{corpus.owner}")
 
 
-def neighbours_draw(corpus: Corpus, store: Store) -> Draw | None:
-    """Another file's paid sample of these rows. Replies are shared, so a renamed copy must share their weights."""
-    for stored in filter(None, map(store.get, store.names("draws/panel/"))):
+def neighbours_draw(purpose: str, corpus: Corpus, store: Store) -> Draw | None:
+    """Another file's sample of these rows. Replies and answers are shared, so a copy must share their weights."""
+    for stored in filter(None, map(store.get, store.names(f"draws/{purpose}/"))):
         draw = Draw.from_arrays(stored)
-        if draw.terms.judges and overlap(draw.rows["text"].to_numpy(), corpus.source_keys) >= _SAME_ROWS:
+        if (draw.terms.judges or purpose == "review") and overlap(
+            draw.rows["text"].to_numpy(), corpus.source_keys
+        ) >= _SAME_ROWS:
             return draw
     return None
 

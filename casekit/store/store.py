@@ -42,6 +42,11 @@ MIGRATIONS = [
     """,
     # Draws move from `draw/` to `draws/` in `arrays`. That needs their corpus, so shelf.py does it.
     "ALTER TABLE reviews ADD COLUMN owner TEXT",
+    """
+    ALTER TABLE reviews ADD COLUMN blind INTEGER NOT NULL DEFAULT 1;
+    ALTER TABLE reviews ADD COLUMN step TEXT;
+    ALTER TABLE reviews ADD COLUMN undone INTEGER NOT NULL DEFAULT 0
+    """,
 ]
 _IF_DAMAGED = (
     "It may hold replies that you paid for, so casekit leaves it as it is. Restore it from a backup, or "
@@ -73,13 +78,19 @@ class Batch:
 
 
 class Review(NamedTuple):
-    """A person's answer on a text. The classes chosen and those on offer are JSON lists of names."""
+    """A person's answer on a text. The classes chosen and those on offer are JSON lists of names.
+
+    `labels` is null for "cannot tell". An answer that is not `blind` was given with the label in sight, and speaks
+    only of the classes in `offered`. The answers of one keystroke share a `step`, by which they are undone.
+    """
 
     reviewer: str
     text: int
     labels: str
     offered: str
     owner: str | None  # the corpus that it was given for; unknown in format 1
+    blind: bool = True
+    step: str | None = None
 
 
 _REVIEW = ", ".join(Review._fields)
@@ -166,7 +177,11 @@ class Store:
 
     def reviews(self) -> list[Review]:
         """Oldest first."""
-        return [Review(*row) for row in self._db.read(f"SELECT {_REVIEW} FROM reviews ORDER BY rowid")]
+        return [Review(*row) for row in self._db.read(f"SELECT {_REVIEW} FROM reviews WHERE NOT undone ORDER BY rowid")]
+
+    def undo_reviews(self, step: str) -> None:
+        with self._db.write() as db:
+            db.execute("UPDATE reviews SET undone = 1 WHERE step = ?", (step,))
 
     def put(self, name: str, arrays: Mapping[str, Any]) -> None:
         buffer = io.BytesIO()

@@ -60,7 +60,7 @@ class Comparer:
         self._seed = seed
         self._runs = {key: seeds for key, seeds in runs.items() if (seeds[0] >= 0).any()}
         self._labels = coarse[panel.corpus.labels]
-        self._votes = evidence.final.coarsened(coarse, panel.corpus.labels)
+        self._votes = evidence.sets.coarsened(coarse, panel.corpus.labels)
         self._width = int(coarse.max()) + 2
 
     def arms(self) -> list[Arm]:

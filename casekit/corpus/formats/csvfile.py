@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,19 +22,31 @@ _BLOCK_CHARS = 1_000_000
 _UNFINISHED = "unexpected end of data"
 
 
+class Layout(NamedTuple):
+    """How a CSV file is written. `header` is the number of rows above its header."""
+
+    delimiter: str
+    header: int
+    line_end: str
+
+
+def csv_layout(stream: IO[str], wanted: Sequence[str]) -> Layout:
+    csv.field_size_limit(2 * MAX_TEXT_BYTES)
+    head = io.StringIO(stream.read(4 * MAX_TEXT_BYTES), newline="").readlines()
+    stream.seek(0)
+    found = {mark: find_header(_head(head, mark), wanted) for mark in ",;\t|"}
+    mark = max(found, key=lambda mark: found[mark][0])
+    return Layout(mark, found[mark][1], "\r\n" if head and head[0].endswith("\r\n") else "\n")
+
+
 def csv_blocks(path: Path, wanted: Sequence[str]) -> Iterator[pa.Table]:
     """The header as a block of one row, then the rest."""
-    csv.field_size_limit(2 * MAX_TEXT_BYTES)
     with open_text(path) as stream:
-        head = io.StringIO(stream.read(4 * MAX_TEXT_BYTES), newline="").readlines()
-        stream.seek(0)
-        found = {mark: find_header(_head(head, mark), wanted) for mark in ",;\t|"}
-        mark = max(found, key=lambda mark: found[mark][0])
-        lenient = csv.reader(
-            bounded_lines(stream, path), delimiter=mark, skipinitialspace=True
-        )  # titles hold stray quotes
+        mark, above, _ = csv_layout(stream, wanted)
+        # Titles hold stray quotes, so this reader is lenient.
+        lenient = csv.reader(bounded_lines(stream, path), delimiter=mark, skipinitialspace=True)
         try:
-            header = next(islice(lenient, found[mark][1], None), [])
+            header = next(islice(lenient, above, None), [])
         except csv.Error as error:
             raise InputError(f"{path}: {_explain(str(error))}.") from None
         yield block_of([header], len(header))

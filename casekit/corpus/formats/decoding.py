@@ -1,5 +1,6 @@
 """Opening a text file, plain, gzipped or alone in a zip, in the encoding it was saved in."""
 
+import codecs
 import gzip
 import io
 import zipfile
@@ -82,3 +83,11 @@ def _member(archive: zipfile.ZipFile, path: Path) -> str:
     if len(names) != 1:
         raise InputError(f"{path} must hold exactly one file, but holds {listed(names) or 'none'}. Unzip it.")
     return names[0]
+
+
+def written_encoding(path: Path) -> str:
+    """The encoding in which to write a copy: with a byte-order mark only if the file has one."""
+    with readable(path), _open_bytes(path) as raw:
+        sample = raw.read(_SAMPLE_BYTES)
+    encoding = _encoding(sample, path)
+    return "utf_8" if encoding == "utf_8_sig" and not sample.startswith(codecs.BOM_UTF8) else encoding

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import islice, zip_longest
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -46,13 +47,7 @@ def xlsx_blocks(path: Path, wanted: Sequence[str]) -> Iterator[pa.Table]:
         except (KeyError, ValueError, SyntaxError):
             raise InputError(f"{path} is not an Excel workbook. Save it again as .xlsx.") from None
         try:
-            sheets = []
-            for sheet in book.worksheets:
-                sheet.reset_dimensions()  # some writers store a wrong size, which would cut rows off
-                head = [list(map(cell_text, row)) for row in islice(sheet.values, HEAD_ROWS)]
-                fit, start = find_header(head, wanted)
-                sheets.append((fit[:1] if wanted else fit, start, sheet))
-            _, start, sheet = max(sheets, key=lambda found: found[0])
+            sheet, start = sheet_layout(book, wanted)
             rows = (list(map(cell_text, row)) for row in islice(sheet.values, start, None))
             header = next(rows, [])
             yield block_of([header], len(header))
@@ -62,6 +57,23 @@ def xlsx_blocks(path: Path, wanted: Sequence[str]) -> Iterator[pa.Table]:
             raise InputError(f"{path} is damaged. Open it in a spreadsheet and save it again.") from None
         finally:
             book.close()
+
+
+def sheet_layout(book: Any, wanted: Sequence[str]) -> tuple[Any, int]:
+    """The sheet to read, and the number of rows above its header."""
+    sheets = []
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # some writers store a wrong size, which would cut rows off
+        head = [list(map(cell_text, row)) for row in islice(sheet.values, HEAD_ROWS)]
+        fit, start = find_header(head, wanted)
+        sheets.append((fit[:1] if wanted else fit, sheet, start))
+    return max(sheets, key=lambda found: found[0])[1:]
+
+
+def is_noise(row: Row, header: Row) -> bool:
+    """An empty row, or the header again in a joined export."""
+    cells = [cell.strip() for cell in (row + [""] * len(header))[: len(header)]]
+    return not any(cells) or cells == [name.strip() for name in header]
 
 
 def find_header(rows: list[Row], wanted: Sequence[str]) -> tuple[tuple[int, int, int], int]:

@@ -23,27 +23,31 @@ _CHUNK = 20_000
 _PACK = 20
 
 
-def read_table(path: Path | str, columns: Sequence[str] = (), optional: Sequence[str] = ()) -> pd.DataFrame:
+def read_table(
+    path: Path | str, columns: Sequence[str] = (), optional: Sequence[str] = (), header_with: Sequence[str] = ()
+) -> pd.DataFrame:
     """Read a csv, tsv, xlsx, jsonl, json or parquet file.
 
     The result has `columns`, and those of `optional` that exist, spelt as they were asked for. With neither,
-    it has every column.
+    it has every column, under the header that holds the names `header_with`.
     """
-    return collect(read_chunks(path, columns, optional), str(path))
+    return collect(read_chunks(path, columns, optional, header_with), str(path))
 
 
-def read_chunks(path: Path | str, columns: Sequence[str] = (), optional: Sequence[str] = ()) -> Iterator[pd.DataFrame]:
+def read_chunks(
+    path: Path | str, columns: Sequence[str] = (), optional: Sequence[str] = (), header_with: Sequence[str] = ()
+) -> Iterator[pd.DataFrame]:
     """`read_table` in pieces, for a file of which most rows will be thrown away."""
     path = Path(path)
     suffix = inner_suffix(path)
     if suffix == ".parquet":
         return _parquet(path, columns, optional)
     if suffix in (".json", ".jsonl", ".ndjson"):
-        return _json(path, suffix, columns, optional)
+        return _json(path, columns, optional)
     if suffix in (".xlsx", ".xlsm"):
-        return _grid(xlsx_blocks(path, [*columns, *optional]), path, columns, optional)
+        return _grid(xlsx_blocks(path, [*columns, *optional, *header_with]), path, columns, optional)
     if suffix in (".csv", ".tsv", ".txt", ".tab"):
-        return _grid(csv_blocks(path, [*columns, *optional]), path, columns, optional)
+        return _grid(csv_blocks(path, [*columns, *optional, *header_with]), path, columns, optional)
     raise InputError(f"{path}: casekit reads .csv, .tsv, .xlsx, .jsonl, .json and .parquet files.")
 
 
@@ -143,9 +147,9 @@ def _parquet(path: Path, columns: Sequence[str], optional: Sequence[str]) -> Ite
         raise InputError(f"{path} is not a readable parquet file: {error}") from None
 
 
-def _json(path: Path, suffix: str, columns: Sequence[str], optional: Sequence[str]) -> Iterator[pd.DataFrame]:
+def _json(path: Path, columns: Sequence[str], optional: Sequence[str]) -> Iterator[pd.DataFrame]:
     wanted = {fold_header(name) for name in [*columns, *optional]}
-    records, seen, rows = _records(path, suffix), dict[str, None](), 0
+    records, seen, rows = (_flatten(record) for _, own in json_documents(path) for record in own), dict[str, None](), 0
     while chunk := list(islice(records, _CHUNK)):
         keys = dict.fromkeys(key for record in chunk for key in record)
         seen |= keys
@@ -159,11 +163,13 @@ def _json(path: Path, suffix: str, columns: Sequence[str], optional: Sequence[st
         match_columns(list(seen), columns, (), str(path))
 
 
-def _records(path: Path, suffix: str) -> Iterator[dict[str, Any]]:
+def json_documents(path: Path) -> Iterator[tuple[Any, list[dict[str, Any]]]]:
+    """Each JSON document in the file, with the records in it."""
+    suffix = inner_suffix(path)
     with open_text(path) as stream:
         for line, text in enumerate([stream.read()] if suffix == ".json" else bounded_lines(stream, path), 1):
             try:
-                parsed = json.loads(text) if text.strip() else []
+                document = parsed = json.loads(text) if text.strip() else []
             except (ValueError, RecursionError) as error:
                 at = getattr(error, "lineno", 1) if suffix == ".json" else line
                 raise InputError(
@@ -173,10 +179,11 @@ def _records(path: Path, suffix: str) -> Iterator[dict[str, Any]]:
             if suffix == ".json" and isinstance(parsed, dict):
                 lists = [value for value in parsed.values() if isinstance(value, list)]
                 parsed = lists[0] if len(lists) == 1 else None  # as in {"rows": [...]}
-            for record in parsed if isinstance(parsed, list) else [parsed]:
-                if not isinstance(record, dict):
-                    raise InputError(f"{path}: expected one JSON object for each row.")
-                yield _flatten(record)
+            records = parsed if isinstance(parsed, list) else [parsed]
+            if not all(isinstance(record, dict) for record in records):
+                raise InputError(f"{path}: expected one JSON object for each row.")
+            if records:
+                yield document, records
 
 
 def _flatten(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -16,7 +16,7 @@ import yaml
 from casekit.errors import InputError
 from casekit.files import whole_file
 
-TABLES = (".csv", ".tsv", ".xlsx", ".jsonl", ".parquet")
+TABLES = (".csv", ".tsv", ".xlsx", ".jsonl", ".json", ".parquet")
 _XLSX_ROWS = 1_048_575
 _XLSX_CHARS = 32_767
 _BATCH = 20_000
@@ -36,7 +36,9 @@ def write_table(frame: pd.DataFrame, path: Path, inputs: Iterable[Path], classes
             pyarrow.parquet.write_table(table, file, row_group_size=5 * _BATCH)
         elif suffix == ".jsonl":
             for batch in table.to_batches(_BATCH):
-                file.writelines(json.dumps(row).encode() + b"\n" for row in batch.to_pylist())
+                file.writelines(json.dumps(row, default=str).encode() + b"\n" for row in batch.to_pylist())
+        elif suffix == ".json":
+            file.write(json.dumps(table.to_pylist(), default=str).encode())
         elif suffix == ".xlsx":
             _write_xlsx(table, file)
         else:

@@ -1,0 +1,49 @@
+"""Time from an answer to the next row, on 100,000 rows: python -m benchmarks.speed.page DATA
+
+The panel has judged a sample, so every answer re-ranks all the other rows in the background.
+"""
+
+import threading
+import time
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import httpx
+import numpy as np
+
+import casekit
+from benchmarks.common import data_folder
+from benchmarks.speed.scale import write_corpus
+from casekit.gathering import read_evidence
+from casekit.review.desk import Desk
+from casekit.review.server import review_server
+from casekit.store.store import Store
+
+if __name__ == "__main__":
+    texts = casekit.read_table(data_folder() / "honolulu/requests.csv", ["text"])["text"].tolist()
+    with TemporaryDirectory() as scratch:
+        write_corpus(Path(scratch), texts, 100_000, 14)
+        study, store = casekit.load(scratch), Store(Path(scratch) / ".casekit")
+        study.judge(sample=500)
+        start = time.perf_counter()
+        with closing(Desk(read_evidence(study.corpus, store), store)) as desk:
+            server, address = review_server(desk, 0, None)
+            print(f"Ready after {time.perf_counter() - start:.0f} s")
+            threading.Thread(target=server.serve_forever, daemon=True).start()
+            base, _, token = address.partition("/?token=")
+            client = httpx.Client(base_url=base, headers={"X-Token": token}, trust_env=False)
+            for queue in ("measure", "fix"):
+                state, times = client.get(f"/api/state?queue={queue}").json(), []
+                for _ in range(100):
+                    time.sleep(0.2)
+                    given = {"reviewer": "benchmark", "queue": queue, "rows": state["item"]["rows"], "classes": [0]}
+                    start = time.perf_counter()
+                    state = client.post("/api/answer", json=given).json()
+                    times.append(1000 * (time.perf_counter() - start))
+                print(
+                    "{}: median {:.0f} ms, 95th percentile {:.0f}, slowest {:.0f}".format(
+                        queue, *np.percentile(times, [50, 95, 100])
+                    )
+                )
+            server.shutdown()

@@ -1,0 +1,196 @@
+"""The state behind the review page. An answer is stored at once; what it teaches is worked out in the background."""
+
+import json
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+
+from casekit.corpus.masking import mask
+from casekit.errors import CasekitError, InputError
+from casekit.judges.human import People
+from casekit.output import progress
+from casekit.results.evidence import Evidence
+from casekit.review import drawing, queues
+from casekit.store import shelf
+from casekit.store.placement import Placement
+from casekit.store.store import Review, Store
+
+QUEUES = ("measure", "fix", "patterns")
+_PAGE_SEED = -1  # the page's rows are a part of the draw that no sheet's seed names
+_FIRST_DRAW, _LEAST_AHEAD = 200, 40  # the draw doubles when fewer rows than that are left in it
+_QUEUED = 2000
+_SHOWN = 6  # rows of a pattern that one decision settles: as many as can be read at a glance
+_CHARS = 20_000
+
+
+@dataclass(frozen=True)
+class _Lists:
+    """The queues and figures as of some answer."""
+
+    evidence: Evidence
+    measure: np.ndarray
+    fix: np.ndarray
+    suggested: dict[int, int]
+    patterns: list[queues.Pattern]
+    progress: progress.Progress
+
+
+class Desk:
+    def __init__(self, evidence: Evidence, store: Store, seed: int | None = None) -> None:
+        self.corpus, self._store, self._seed = evidence.corpus, store, seed or 0
+        self._lock, self._changed = threading.RLock(), threading.Event()
+        self._reviews = store.reviews()
+        self._version = self._learnt = 0
+        self._problem: str | None = None
+        self._closed = False
+        # The rows of each step since the lists were made, and the step to come back to after an undo.
+        self._recent: dict[str, np.ndarray] = {}
+        self._again: dict[str, np.ndarray] = {}
+        self._lists = self._listed(evidence)
+        self._worker = threading.Thread(target=self._keep_up, daemon=True)
+        self._worker.start()
+
+    def close(self) -> None:
+        self._closed = True
+        self._changed.set()
+        self._worker.join()
+        self._store.close()
+
+    def state(self, queue: str | None = None) -> dict[str, Any]:
+        """The figures and, for a queue, what it shows next."""
+        with self._lock:
+            state = {
+                "progress": vars(self._lists.progress),
+                "behind": self._learnt < self._version,
+                "problem": self._problem,
+                "reviewers": list(dict.fromkeys(review.reviewer for review in reversed(self._reviews))),
+            }
+            return state | ({"queue": queue, "item": self._item(queue)} if queue else {})
+
+    def answer(self, reviewer: str, queue: str, rows: Sequence[int], classes: Sequence[int] | None) -> None:
+        """In the measure queue, `classes` are all that fit, or None for "cannot tell"; otherwise the right one."""
+        corpus, names = self.corpus, self.corpus.rubric.names
+        if not reviewer.strip() or queue not in QUEUES or not rows:
+            raise InputError("An answer needs a reviewer, a queue and a row.")
+        if not all(0 <= row < len(corpus) for row in rows) or not all(0 <= k < len(names) for k in classes or ()):
+            raise InputError("No such row or class. Reload the page.")
+        blind, step = queue == "measure", f"{queue}:{uuid4().hex}"
+        chosen = None if classes is None else [names[k] for k in classes]
+        with self._lock:
+            reviewer = drawing.known_as(reviewer, self._reviews)
+            reviews = [
+                Review(
+                    reviewer,
+                    int(corpus.source_keys[row]),
+                    json.dumps(chosen),
+                    json.dumps(names if blind else [names[corpus.labels[row]], *(chosen or [])]),
+                    corpus.owner,
+                    blind,
+                    step,
+                )
+                for row in rows
+            ]
+            self._store.add_reviews(reviews)
+            self._reviews += reviews
+            self._recent[step] = self._rows_of(reviews)
+            self._again.pop(queue, None)
+            self._moved()
+
+    def undo(self, reviewer: str) -> str | None:
+        """Take back this reviewer's last step on the page, even from before a restart, and return its queue."""
+        with self._lock:
+            reviewer = drawing.known_as(reviewer, self._reviews)
+            mine = (
+                own for own in reversed(self._reviews) if (own.reviewer, own.owner) == (reviewer, self.corpus.owner)
+            )
+            if not (step := next((review.step for review in mine if review.step), None)):
+                return None
+            self._store.undo_reviews(step)
+            queue, rows = step.partition(":")[0], self._rows_of([own for own in self._reviews if own.step == step])
+            self._reviews = [review for review in self._reviews if review.step != step]
+            self._recent.pop(step, None)
+            if len(rows):
+                self._again[queue] = rows[np.unique(self.corpus.source_keys[rows], return_index=True)[1]]
+            self._moved()
+            return queue
+
+    def _rows_of(self, reviews: Sequence[Review]) -> np.ndarray:
+        """The rows that one step's answers settle: a text's copies go with it."""
+        rows = np.flatnonzero(np.isin(self.corpus.source_keys, [review.text for review in reviews]))
+        if reviews[0].blind:
+            return rows
+        return rows[self.corpus.labels[rows] == self.corpus.rubric.find(json.loads(reviews[0].offered)[0])]
+
+    def _item(self, queue: str) -> dict[str, Any] | None:
+        lists, left = self._lists, 0
+        done = np.concatenate([np.zeros(0, dtype=int), *self._recent.values()])
+
+        def waiting(rows: np.ndarray) -> np.ndarray:
+            return rows[~np.isin(rows, done)]
+
+        if queue in self._again:
+            rows = self._again[queue]
+            suggested = int(lists.evidence.panel.testimony.suggested[rows[0]]) if queue != "measure" else -1
+            suggested = lists.suggested.get(int(rows[0]), suggested)
+        elif queue == "patterns":
+            pattern = next((own for own in lists.patterns if len(waiting(own.rows))), None)
+            if not pattern:
+                return None
+            rows, left, suggested = waiting(pattern.rows)[:_SHOWN], len(waiting(pattern.rows)), pattern.suggested
+        else:
+            rows = waiting(lists.measure if queue == "measure" else lists.fix)[:1]
+            if not len(rows):
+                return None
+            suggested = lists.suggested.get(int(rows[0]), -1)
+        item: dict[str, Any] = {
+            "rows": rows.tolist(),
+            "texts": mask(self.corpus.rows["text"].iloc[rows].str[:_CHARS]).tolist(),
+        }
+        if queue != "measure":  # that one is blind: not even the browser learns the label
+            item |= {"label": int(self.corpus.labels[rows[0]]), "suggested": suggested, "alike": max(left, len(rows))}
+        return item
+
+    def _moved(self) -> None:
+        self._version += 1
+        self._changed.set()
+
+    def _keep_up(self) -> None:
+        while self._changed.wait() and not self._closed:
+            with self._lock:
+                self._changed.clear()
+                version, reviews, steps = self._version, list(self._reviews), list(self._recent)
+            try:
+                lists = self._listed(replace(self._lists.evidence, people=People(reviews, self.corpus.rubric)))
+            except CasekitError as error:
+                self._problem = str(error)
+                continue
+            with self._lock:
+                # Suggestions are kept, so that a row comes back after an undo as it was shown.
+                self._lists = replace(lists, suggested=self._lists.suggested | lists.suggested)
+                self._learnt, self._problem = version, None
+                for step in steps:
+                    self._recent.pop(step, None)
+
+    def _listed(self, evidence: Evidence) -> _Lists:
+        if len(queues.measure_queue(evidence)) < _LEAST_AHEAD or drawing.is_outdated(evidence):
+            evidence = self._drawn_further(evidence)
+        fix = queues.fix_queue(evidence, _QUEUED)
+        suggested = dict(zip(fix.tolist(), evidence.suggestions(fix).tolist(), strict=True))
+        found = queues.patterns(evidence)
+        suggested |= {int(row): pattern.suggested for pattern in found for row in pattern.rows}
+        return _Lists(evidence, queues.measure_queue(evidence), fix, suggested, found, progress.progress(evidence))
+
+    def _drawn_further(self, evidence: Evidence) -> Evidence:
+        draw = drawing.review_draw(evidence, self._seed)
+        so_far = draw.terms.sizes.get(str(_PAGE_SEED), 0)
+        short = len(queues.measure_queue(evidence)) < _LEAST_AHEAD
+        draw = draw.grown(max(_FIRST_DRAW, so_far * (2 if short else 1)), _PAGE_SEED)
+        if evidence.review and draw is evidence.review.draw:
+            return evidence
+        with self._lock:
+            shelf.save_draw(draw, self.corpus.owner, self._store)
+        return replace(evidence, review=Placement(draw, self.corpus))

@@ -1,0 +1,52 @@
+"""What to put before a reviewer next."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from casekit.corpus.keys import uniform
+from casekit.results.evidence import Evidence
+from casekit.store.placement import Placement
+
+_LEAST_IN_PATTERN = 3
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """Contested rows that are filed under one class and read as another, the most doubtful first."""
+
+    label: int
+    suggested: int
+    rows: np.ndarray
+
+
+def in_sheet_order(review: Placement, rows: np.ndarray) -> np.ndarray:
+    """Wave by wave, and at random within each: wherever a reviewer stops, the rows so far are a fair sample."""
+    order = uniform(review.corpus.source_keys[rows], "sheet", review.draw.terms.seed)
+    return rows[np.lexsort((order, review.today(review.draw.wave)[rows]))]
+
+
+def measure_queue(evidence: Evidence) -> np.ndarray:
+    """The drawn rows that nobody has answered."""
+    if not evidence.review:
+        return np.zeros(0, dtype=int)
+    return in_sheet_order(evidence.review, np.flatnonzero(evidence.review.drawn & ~evidence.human.judged))
+
+
+def fix_queue(evidence: Evidence, most: int) -> np.ndarray:
+    """The least supported rows that nobody has answered, with one row for all copies that share a label."""
+    corpus = evidence.corpus
+    rows = np.flatnonzero(~evidence.human.judged & np.isfinite(evidence.support))
+    rows = rows[np.lexsort((corpus.row_keys[rows], evidence.support[rows]))]
+    copies = pd.DataFrame({"text": corpus.source_keys[rows], "label": corpus.labels[rows]}).duplicated()
+    return rows[~copies.to_numpy()][:most]
+
+
+def patterns(evidence: Evidence) -> list[Pattern]:
+    """In order of the wrong labels that each is expected to hold."""
+    rows = np.flatnonzero(evidence.contested)
+    rows = rows[np.argsort(evidence.support[rows], kind="stable")]
+    members = pd.Series(rows).groupby([evidence.corpus.labels[rows], evidence.suggested[rows]]).indices
+    found = [Pattern(int(a), int(b), rows[at]) for (a, b), at in members.items() if len(at) >= _LEAST_IN_PATTERN]
+    return sorted(found, key=lambda pattern: (evidence.support[pattern.rows] - 1).sum())
