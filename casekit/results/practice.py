@@ -20,8 +20,7 @@ _SPELLING_DIMENSIONS = 2048  # 4,096 rank no better
 _PENALTY = 2.0
 _COMPACT_DIMENSIONS, _MOST_KEPT = 512, 200_000  # at most 700 MB
 # Telling policy from a slip is one coarse question about each rejected row, so it takes half the dimensions.
-# The higher penalty keeps a few chance neighbours from looking like a habit.
-_CAUSE_DIMENSIONS, _CAUSE_PENALTY = 1024, 4.0
+_CAUSE_DIMENSIONS = 1024
 # A label is policy if similar texts have it this much of the way from its usual share to always. A majority would
 # ask too much: a policy often covers only some of the texts that share its words.
 _LIFT = 0.15
@@ -87,7 +86,7 @@ class Practice:
                 len(usual),
                 pool,
                 rows[positions],
-                _CAUSE_PENALTY,
+                _PENALTY,
             )
             for block, scores in scored:
                 policy[block] = scores[np.arange(len(block)), labels[block]] >= needed[labels[block]]
