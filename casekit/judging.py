@@ -37,14 +37,16 @@ def plan(request: Request, only: Sequence[str], sample: int | None, seed: int | 
     rate = headline(read_evidence(corpus, store, only)).unsupported.rate
     rate = _ASSUMED_RATE if rate is None else rate
     return Plan(
-        rows=len(corpus),
+        rows=corpus.count_rows(),
         classes=len(corpus.rubric.classes),
         screen_only=not voters,
-        sampled=int(draw.drawn.sum()) if draw else None,
+        sampled=corpus.count_rows(draw.drawn) if draw else None,
         calls=sum(cost.calls for cost in costs),
         cost=total(cost.cost for cost in costs),
         judges=costs,
-        interval_width=expected_width(rate, len(corpus), draw.draw.probability.sum() if draw else None),
+        interval_width=expected_width(
+            rate, corpus.count_rows(), draw.today(draw.draw.probability)[corpus.first].sum() if draw else None
+        ),
         assumed_rate=rate,
         local_texts=sum(len(work.left) for work in local),
         local_seconds=sum(work.seconds for work in local),

@@ -17,7 +17,7 @@ from casekit.store.store import Store
 
 def sample_draw(corpus: Corpus, store: Store, sample: int | None, seed: int | None) -> Placement | None:
     """The earlier draw, grown to this size; or a fresh one if that is spent or the seed is new."""
-    if sample is None or sample >= len(corpus):
+    if sample is None or sample >= corpus.count_rows():
         return None
     panel = read_panel(corpus, store)
     earlier, survey, eligible = panel.draw, panel.survey, panel.askable

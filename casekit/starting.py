@@ -1,7 +1,7 @@
 """Getting to a corpus.yaml: from a table with `init`, or from an adapter's download with `fetch`."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,8 @@ from casekit.errors import InputError, listed, quoted
 from casekit.files import whole_file
 from casekit.output.starter import starter_yaml
 
+_MOST_ASKED = 30  # bare codes; for more, a codebook is quicker
+
 
 @dataclass(frozen=True)
 class Written:
@@ -28,7 +30,7 @@ class Written:
 def init(
     data: Path | str,
     path: Path | str = "corpus.yaml",
-    columns: Mapping[str, str] | None = None,
+    columns: Mapping[str, str | Sequence[str]] | None = None,
     rules: str | None = None,
     force: bool = False,
     describe: Callable[[str], str] | None = None,
@@ -39,20 +41,36 @@ def init(
         raise InputError(f"{path} exists. Add --force to replace it, or -o to write elsewhere.")
     found = propose(data, columns or {}, rules)
     bare = [name for name in found.classes if validate(Class, {"name": name}, str(data)).bare]
-    found.descriptions = {name: describe(name) if describe else "" for name in bare}
+    for name in bare if describe and len(bare) <= _MOST_ASKED else ():
+        found.classes[name].description = describe(name) if describe else ""
     elsewhere = data.is_absolute() and not data.is_relative_to(path.parent.absolute())
     location = str(data) if elsewhere else os.path.relpath(data.parent.resolve() / data.name, path.parent.resolve())
     with whole_file(path, [data]) as scratch:
         scratch.write_text(starter_yaml(found, location), encoding="utf-8")
         corpus = load_corpus(read_yaml(scratch), path.parent, path)  # never leave a file that does not load
 
-    roles = ", ".join(f"{role} is {quoted(name)}" for role, name in found.columns.items())
+    roles = ", ".join(
+        [
+            f"text is {listed(found.roles.text)}",
+            *(f"{role} is {quoted(name)}" for role, name in found.roles.columns.items()),
+        ]
+    )
     summary = [
-        f"Wrote {path}: {len(corpus):,} rows, {len(corpus.rubric.classes):,} classes.",
+        f"Wrote {path}: {corpus.count_rows():,} rows, {len(corpus.rubric.classes):,} classes.",
         f"The {found.adapter} adapter knows this file." if found.adapter else f"Columns: {roles}.",
         "Next: casekit judge" + ("" if path == Path("corpus.yaml") else f" {path}"),
     ]
     notes = []
+    if found.roles.runners_up:
+        notes.append(
+            f"The label could also be {listed(found.roles.runners_up)}. To choose, add: --label COLUMN --force"
+        )
+    if found.format:
+        notes.append(
+            "The file is read with " + ", ".join(f"{key} {value!r}" for key, value in found.format.items()) + "."
+        )
+    if corpus.several_labels:
+        notes.append(f"Some rows have several labels, {len(corpus):,} in all. Each gets its own verdict.")
     if found.exclude:
         notes.append(f"Left out as catch-alls, under `exclude`: {listed(found.exclude)}.")
     if found.recorded:
@@ -62,8 +80,11 @@ def init(
             f"The built-in {found.fitting_rules} rules suit these labels. To audit its shared classes instead "
             f"of your own, add: --rules {found.fitting_rules} --force"
         )
-    if undescribed := [name for name in bare if not found.descriptions[name]]:
-        notes.append(f"These labels are bare codes: {listed(undescribed, 8)}. Describe each under `classes`.")
+    if undescribed := [name for name in bare if not found.classes[name].description]:
+        notes.append(
+            f"These labels are bare codes: {listed(undescribed, 8)}. Describe each under `classes`, "
+            "or name a codebook under `rubric`."
+        )
     return Written(str(path), summary, notes)
 
 

@@ -77,7 +77,7 @@ class Study:
             return corpus
         with closing(self._store):
             test = frozen_split(corpus, self._store, corpus.config.split)
-        return replace(corpus, rows=corpus.rows.assign(split=np.where(test, "test", "train")))
+        return replace(corpus, rows=corpus.rows.assign(split=np.where(corpus.whole_rows(test), "test", "train")))
 
     def plan(
         self, *, judges: Sequence[str] = (), sample: int | None = None, seed: int | None = None, **spending: Any
@@ -129,7 +129,7 @@ class Study:
         """Each judge's own set for each row, whether or not it votes; missing where it gave none."""
         names, judges = self.corpus.rubric.names, self._evidence(()).panel.judges
         sets = {judge.name: class_lists(judge.accept, names, ~judge.answered) for judge in judges}
-        return pd.DataFrame(sets, index=self.corpus.rows["id"])
+        return pd.DataFrame(sets, index=self.corpus.rows["id"])[self.corpus.first]
 
     def export_targets(
         self,
@@ -180,6 +180,7 @@ class Study:
         return to / "corpus.yaml"
 
     def score(self, *, judges: Sequence[str] = (), predictions: Sequence[File] = (), seed: int = 0) -> Leaderboard:
+        self._one_label_a_row("score")
         known, models = self._evidence(judges), self._models(predictions)
         board = leaderboard(known, models, seed)
         return replace(board, notes=notes.leaderboard(known, models, board))
@@ -264,6 +265,7 @@ class Study:
         from casekit.transfer.experiment import Experiment
         from casekit.transfer.run import keep_transfer, transfer
 
+        self._one_label_a_row("transfer")
         experiment, known = Experiment(**options), self._evidence(judges)
         with self._store.locked():
             result, caveats = transfer(known, self._store, experiment, spending or Spending())
@@ -282,8 +284,14 @@ class Study:
         return self._known[1]
 
     def _models(self, files: Sequence[File]) -> Models:
+        if files or self.corpus.config.predictions:
+            self._one_label_a_row("predictions")
         with closing(self._store):
             return load_predictions(self.corpus, stored_predictions(self.corpus, self._store), [*map(Path, files)])
+
+    def _one_label_a_row(self, what: str) -> None:
+        if self.corpus.several_labels:
+            raise InputError(f"`{what}` needs one recorded label a row, and some of these rows have several labels.")
 
     def _check(self, path: File | None, suffixes: Sequence[str]) -> None:
         if path:

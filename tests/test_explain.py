@@ -16,6 +16,7 @@ import casekit
 from casekit.analysis.graph import correlate
 from casekit.analysis.practice import practice_scores
 from casekit.analysis.scores import scores_of
+from casekit.analysis.sets import one_hot
 from casekit.analysis.tallies import Predictions, tally
 from tests import planted
 
@@ -175,7 +176,7 @@ def test_practice_scores_a_row_as_a_model_that_never_saw_it(rows):
         rng.integers(3, size=rows + 1),
         np.arange(rows + 1),
     )
-    scored = list(practice_scores(lambda at: x[at], labels, 3, every[:-1], every, 2.0))
+    scored = list(practice_scores(lambda at: x[at], one_hot(labels, 3), every[:-1], every, 2.0))
     for row, scores in (pair for block in scored for pair in zip(*block, strict=True)):
         others = np.setdiff1d(every[:-1], [row])
         expected = Ridge(alpha=2.0).fit(x[others], np.eye(3)[labels[others]]).predict(x[[row]])[0]

@@ -119,12 +119,6 @@ def test_init_guesses_columns_and_catch_alls(cli):
     assert "--force" in cli("init", "data.csv", status=2)
 
 
-def test_init_refuses_lists_of_labels(cli):
-    frame = planted.corpus(30, yard=0.3)
-    frame[["text"]].assign(tags=frame["truth"].str.split("|")).to_json("data.jsonl", orient="records", lines=True)
-    assert "holds lists of labels" in cli("init", "data.jsonl", status=2)
-
-
 def test_init_asks_what_bare_codes_mean():
     planted.corpus(20).assign(label=["7.0", "SR-2"] * 10)[["text", "label"]].to_csv("data.csv", index=False)
     casekit.init("data.csv", describe={"7": "trash", "SR-2": "trees: limbs"}.get)

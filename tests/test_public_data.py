@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import casekit
-from benchmarks.common import RECORDED, honolulu, plant
+from benchmarks.common import RECORDED, honolulu, nlupp, plant
 from benchmarks.corpora import referenced
 from benchmarks.speed import first_run, quality, sampling
 from casekit.corpus.rules import apply_rules, load_rules
@@ -158,3 +158,26 @@ def test_html_mail_reads_as_the_plain_one():
     settings = {"classes": ["Billing", "Access", "Shipping", "Bug"]}
     html, plain = (casekit.read_table(SHARED / f"exports/html-mail{end}.csv") for end in ("", "-plain"))
     assert casekit.from_frame(html, **settings).corpus.rows["text"].equals(plain["text"])
+
+
+@pytest.mark.parametrize("path", sorted((SHARED / "exports").glob("*")), ids=lambda path: path.name)
+def test_each_export_gives_its_rows_and_classes(cli, path):
+    cli("init", path)
+    plan = cli("judge", "--dry-run", "--json")
+    assert (plan["rows"], plan["classes"]) == ((45, 3) if path.name == "gbk.csv" else (60, 4))
+
+
+def test_planted_extra_and_missing_labels_on_nlupp():
+    frame, classes = nlupp(SHARED)
+    noisy, extra = plant(frame, 0.1)
+    lacking = (frame.index % 10 == 0) & (frame["human"].map(len) > 1)
+    kept = [
+        own[lacks:] + [wrong] * plus
+        for own, lacks, wrong, plus in zip(
+            frame["human"], lacking.tolist(), noisy["label"], extra.tolist(), strict=True
+        )
+    ]
+    study = casekit.from_frame(frame.assign(label=kept), classes=classes, judges=[{"column": "human"}])
+    rows = study.rows()
+    assert rows.index[rows["verdict"] == "unsupported"].tolist() == np.flatnonzero(extra).tolist()
+    assert set(rows.index[rows["missing"].map(len) > 0]) == set(np.flatnonzero(lacking)) and study.headline().measured

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from casekit.analysis.answers import State
 from casekit.corpus.rubric import Rubric
+from casekit.corpus.sets import parse_set
 from casekit.judges.hosted.prompt import parse_reply
-from casekit.judges.recorded import parse_set
 
 RUBRIC = Rubric(classes=["Parking", "Park", "Street_Lights", "7", "A|B"])
 

@@ -6,7 +6,6 @@ import io
 import json
 import zipfile
 from pathlib import Path
-from unittest.mock import patch
 
 import openpyxl
 import pandas as pd
@@ -17,7 +16,7 @@ from hypothesis import strategies as st
 import casekit
 from casekit import InputError, read_table
 from casekit.corpus.dates import parse_times
-from casekit.corpus.formats import csvfile, table
+from casekit.corpus.formats import table
 
 ROWS = [["007", "Café noise; “loud”, again", "NA"], ["2", 'Two\nlines and a "quote"', "None"], ["3", "null", "007"]]
 HEADER = ["id", "text", "label"]
@@ -142,18 +141,42 @@ def test_ambiguous_dates_need_a_setting():
     assert parse_times(dates, True).dt.month.tolist() == [2, 4]
 
 
-@given(st.text('ab,"\r\n é', max_size=40), st.integers(1, 50))
-def test_the_fast_and_the_careful_parser_agree_wherever_a_block_ends(tmp_path_factory, body, block):
-    path = tmp_path_factory.getbasetemp() / "fuzz.csv"
-    path.write_bytes(("text,label\nÉté à Noël,x\n" + body).encode())
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "table", "records"])
+def test_pandas_own_files(orient):
+    frame = pd.DataFrame(ROWS, columns=HEADER)
+    frame.to_json("a.json", orient=orient), frame.to_csv("a.csv"), frame.to_excel("a.xlsx")
+    frame.to_json("lines.json", orient="records", lines=True)
+    for name in ("a.json", "a.csv", "a.xlsx", "lines.json"):
+        assert read_table(name)[HEADER].values.tolist() == ROWS, name
 
-    def read():
-        try:
-            return read_table(path, ["text", "label"]).map(str.strip).values.tolist()
-        except InputError:
-            return None
 
-    with patch.object(csvfile, "_BLOCK_CHARS", block):
-        fast = read()
-    with patch.object(csvfile, "_regular_block", return_value=None):
-        assert fast == read()
+@given(st.lists(st.text('ab" ', max_size=6).map(lambda cell: f"{cell}x"), min_size=1, max_size=8), st.booleans())
+def test_an_unquoted_tsv_keeps_its_lines_and_quotes(tmp_path_factory, texts, trailing):
+    path, end = tmp_path_factory.getbasetemp() / "bare.tsv", "\t\n" if trailing else "\n"
+    path.write_text(f"text\tlabel{end}" + "".join(f"{text}\tA{end}" for text in texts))
+    assert read_table(path).map(str.strip).values.tolist() == [[text.strip(), "A"] for text in texts]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("gbk", "垃圾桶已经两个星期没有人来清理了"),
+        ("cp1251", "Мусор не вывезли вчера"),
+        ("cp932", "ゴミが回収されていません"),
+        ("cp1252", "Müll"),
+    ],
+)
+def test_legacy_encodings(encoding, text):
+    Path("a.csv").write_bytes(saved([["1", text, "A"]]).encode(encoding))
+    assert read_table("a.csv")["text"].tolist() == [text]
+
+
+def test_format_overrides_what_is_detected(write):
+    Path("a.csv").write_bytes("text,label\ntext;label\nnaïve, no?;A\n".encode("mac_roman"))
+    write(data="a.csv", classes=["A", "B"], format={"encoding": "mac_roman", "delimiter": ";", "header": 2})
+    assert casekit.load().corpus.rows["text"].tolist() == ["naïve, no?"]
+    with pd.ExcelWriter("a.xlsx") as book:
+        for sheet in ("old", "Cases"):
+            pd.DataFrame({"text": [sheet], "label": "A"}).to_excel(book, sheet_name=sheet)
+    write(data="a.xlsx", classes=["A", "B"], format={"sheet": "cases"})
+    assert casekit.load().corpus.rows["text"].tolist() == ["Cases"]

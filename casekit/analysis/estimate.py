@@ -1,11 +1,11 @@
 """Drawing a sample with known probabilities, and estimating a whole corpus's rate from it."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from casekit.analysis.intervals import ratio, score_reach, wilson
+from casekit.analysis.intervals import design_effects, ratio, score_reach, wilson
 
 # Added to each row's expected variance, so that a row the screen is sure of keeps a third of the top chance
 # of being drawn. Lower values are more efficient with a good screen, and let its blind spots go unseen.
@@ -69,13 +69,19 @@ def predict(value: np.ndarray, sample: Sample) -> np.ndarray:
 
 
 def estimate_shares(
-    value: np.ndarray, sample: Sample, domain: np.ndarray, domains: int, second: Sample | None = None
+    value: np.ndarray,
+    sample: Sample,
+    domain: np.ndarray,
+    domains: int,
+    second: Sample | None = None,
+    unit: np.ndarray | None = None,
 ) -> Estimate:
     """The mean of a 0/1 `value` over all rows of each domain, with its bounds; NaN if none was seen.
 
     This is the generalised regression estimator (GREG) for Poisson sampling: the mean prediction plus the
     weighted mean error, with variance Σ (1 - p) (error / p)². If `value` is known only on a `second` sample
-    taken from the first, that phase's estimate of each row stands in for it.
+    taken from the first, that phase's estimate of each row stands in for it. Lines of one `unit` were drawn
+    together.
     """
 
     def total(values: np.ndarray) -> np.ndarray:
@@ -99,10 +105,14 @@ def estimate_shares(
     mean_error = mean(error, weight * (credit == 0))
     variance += total((1 - sample.probability) * (weight * (error - mean_error[domain])) ** 2)
 
+    effect: Any = last.design_effect
+    if unit is not None:
+        drawn = weight * last.seen / (second.probability if second else 1)
+        effect = effect * design_effects(value - expected, drawn, domain, domains, unit)
     rows, seen = total(np.ones(len(value))), total(last.seen)
     # The mean and the slope were fitted on the same rows, which makes their errors look smaller, and the variance
     # is itself estimated. Giving up four rows is about what Student's t would do.
-    variance = ratio(variance, rows**2) * seen / np.maximum(seen - 4, 1) * last.design_effect
+    variance = ratio(variance, rows**2) * seen / np.maximum(seen - 4, 1) * effect
     least, most = ratio(total(last.seen * value), rows), 1 - ratio(total(last.seen * (1 - value)), rows)
     errors = total(credit * (stand_in - predicted)) + mean_error * total(1 - credit)
     share = np.where(seen > 0, np.clip(ratio(total(predicted) + errors, rows), least, most), np.nan)
@@ -116,7 +126,7 @@ def estimate_shares(
 
     def reach(lean: np.ndarray) -> np.ndarray:
         lean = np.maximum(lean, 0)
-        growth = ratio(mean(lean * (1 / chance - 1), lean * unseen), rows) * last.design_effect
+        growth = ratio(mean(lean * (1 / chance - 1), lean * unseen), rows) * effect
         return score_reach(variance, growth)
 
     low, high = share - reach(2 * expected - 1), share + reach(1 - 2 * expected)

@@ -68,9 +68,12 @@ def agreement(a: Answers, b: Answers, weight: np.ndarray) -> Agreement | None:
 
 
 def certify(
-    judges: Sequence[Answers], labels: np.ndarray, weight: np.ndarray
+    judges: Sequence[Answers], labels: np.ndarray, weight: np.ndarray, labels_a_row: float = 1.0
 ) -> tuple[list[JudgeFloors], list[Agreement]]:
-    """Each judge's floors and each pair's agreement. `weight` undoes the draw; screens read every row."""
+    """Each judge's floors and each pair's agreement. `weight` undoes the draw; screens read every row.
+
+    With several `labels_a_row`, sets may be that much larger, and a row's labels count as one observation.
+    """
 
     def weights(*among: Answers) -> np.ndarray:
         return np.ones(len(labels)) if all(judge.screens for judge in among) else weight
@@ -78,7 +81,7 @@ def certify(
     pairs = [pair for a, b in combinations(judges, 2) if (pair := agreement(a, b, weights(a, b)))]
     results = []
     for judge in judges:
-        floors = _floors(judge, labels, weights(judge))
+        floors = _floors(judge, labels, weights(judge), labels_a_row)
         if floors.margin_missed and any(pair.close and judge.name in (pair.a, pair.b) for pair in pairs):
             reason = "misses only the margin and agrees with another judge: noisy labels are the likely cause"
             floors = replace(floors, reason=reason)
@@ -86,7 +89,7 @@ def certify(
     return results, pairs
 
 
-def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray) -> JudgeFloors:
+def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray, labels_a_row: float) -> JudgeFloors:
     counts = np.bincount(judge.state[weight > 0], minlength=len(State))
     failures = {state.name.lower(): int(counts[state]) for state in State if state > State.ANSWERED and counts[state]}
     rows = judge.answered & (weight > 0)
@@ -100,14 +103,14 @@ def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray) -> JudgeFloo
     accept, y, w = judge.accept[rows], labels[rows], weight[rows] / weight[rows].sum()
     classes = accept.shape[1]
     recorded, size = float(w @ at(accept, y)), float(w @ sizes(accept))
-    shuffled, lift, margin = discrimination(accept, y, w)
+    shuffled, lift, margin = discrimination(accept, y, w, labels_a_row)
     missed_when_sure = lift.high < MIN_LIFT or margin.high < MIN_MARGIN
     if judge.unsure is not None:  # unsure is not a rejection, so it cannot be what fails a judge
-        _, open_lift, open_margin = discrimination(accept + judge.unsure[rows], y, w)
+        _, open_lift, open_margin = discrimination(accept + judge.unsure[rows], y, w, labels_a_row)
         lift = replace(lift, high=max(lift.high, open_lift.high))
         margin = replace(margin, high=max(margin.high, open_margin.high))
 
-    most = max(3, classes**0.5)
+    most = max(3, classes**0.5) + labels_a_row - 1
     checks = {
         f"answered {answered:.0%} of its rows, under {MIN_ANSWERED:.0%}": answered < MIN_ANSWERED - 1e-9,
         f"accepts {size:.1f} classes a row, over {most:.1f}": size > most + 1e-9,
@@ -143,7 +146,9 @@ def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray) -> JudgeFloo
     )
 
 
-def discrimination(accept: csr_array, y: np.ndarray, w: np.ndarray) -> tuple[float, Bounded, Bounded]:
+def discrimination(
+    accept: csr_array, y: np.ndarray, w: np.ndarray, cluster: float = 1.0
+) -> tuple[float, Bounded, Bounded]:
     """Shuffled acceptance; (recorded - shuffled) / (1 - shuffled); and margin / (1 - 1/K).
 
     Bounds come from each row's influence on the ratio (the delta method) in a score test, so
@@ -156,7 +161,7 @@ def discrimination(accept: csr_array, y: np.ndarray, w: np.ndarray) -> tuple[flo
 
     def bounded(value: float, influence: np.ndarray, room: float) -> Bounded:
         variance = np.sum((w * (influence - w @ influence)) ** 2)
-        half = float(score_reach(variance, one_row)) / room
+        half = float(score_reach(cluster * variance, cluster * one_row)) / room
         return Bounded(value, value - half, value + half)
 
     gain = hit - sizes(accept) / classes
@@ -171,5 +176,5 @@ def discrimination(accept: csr_array, y: np.ndarray, w: np.ndarray) -> tuple[flo
 
 def _sibling(accept: csr_array, y: np.ndarray, w: np.ndarray) -> float:
     both = co_occurrence(accept, w)
-    sibling = np.where(both.any(1), both.argmax(1), -1)
+    sibling = np.where(sizes(both) > 0, both.argmax(axis=1), -1)
     return float(w @ at(accept, sibling[y]))

@@ -14,6 +14,7 @@ from casekit.analysis.sets import distinct, row_of_entry, sizes
 PERMUTATIONS = 1000
 RANDOM_MERGES = 200
 _MOST_SIZES = 100
+MOST_CORRELATED = 1000  # correlations and merges look at every pair of classes, so past this only at the largest
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,10 @@ class Merge:
     random_as_good: int
 
 
-def confusions(labels: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:
+def confusions(labels: np.ndarray, predicted: np.ndarray, classes: int) -> csr_array:
     """Recorded by predicted counts, over the predictions that are on the list."""
     listed = (predicted >= 0) & (predicted < classes)
-    cells = labels[listed].astype(np.int64) * classes + predicted[listed]
-    return np.bincount(cells, minlength=classes**2).reshape(classes, classes)
+    return csr_array((np.ones(listed.sum(), dtype=np.int64), (labels[listed], predicted[listed])), (classes, classes))
 
 
 def correlate(model: str, graph: np.ndarray, confusion: np.ndarray, frequency: np.ndarray, seed: int) -> Correlation:

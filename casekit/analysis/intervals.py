@@ -61,6 +61,22 @@ def score_reach(variance: Any, growth: Any) -> np.ndarray:
     return np.asarray(Z**2 * growth / 2 + np.sqrt(Z**4 * growth**2 / 4 + Z**2 * variance))
 
 
+def design_effects(
+    error: np.ndarray, weight: np.ndarray, domain: np.ndarray, domains: int, unit: np.ndarray
+) -> np.ndarray:
+    """By domain, how much the variance grows because the lines of a `unit` are seen together, and err together.
+
+    It is the sum of squared errors by unit over that by line. Two imaginary errors that each fill a whole unit
+    are added, so that a sample with few errors assumes the worst.
+    """
+    cells, cell = np.unique(unit.astype(np.int64) * domains + domain, return_inverse=True)
+    by_unit = np.bincount(cells % domains, np.bincount(cell, weight * error) ** 2, domains)
+    whole = np.bincount(cells % domains, np.bincount(cell, weight) ** 2, domains)
+    by_line, lines = np.bincount(domain, (weight * error) ** 2, domains), np.bincount(domain, weight**2, domains)
+    imagined = ratio(2, np.bincount(domain, weight > 0, domains))
+    return np.fmax(ratio(by_unit + imagined * whole, by_line + imagined * lines), 1)
+
+
 def weighted_shares(
     hit: np.ndarray, weight: np.ndarray, domain: np.ndarray, domains: int, heaviest: float = 0.0
 ) -> tuple[np.ndarray, np.ndarray]:

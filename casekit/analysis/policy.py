@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from scipy.special import betainc, chdtrc
 
 from casekit.analysis.intervals import Rate, weighted_shares, wilson
-from casekit.analysis.sets import co_occurrence, one_hot
+from casekit.analysis.sets import co_occurrence, heaviest_pairs, one_hot
 from casekit.analysis.votes import Votes
 
 ALPHA = 0.01  # for each kind of finding, over all the comparisons made
@@ -68,12 +68,11 @@ def divergences(
     Each group is tested against the rest on its choice between the two classes (chi-squared with Yates's
     correction), and `p` is the smallest, times the number of tests.
     """
-    graph = np.triu(co_occurrence(consensus, weight))
-    pairs = np.argsort(-graph, axis=None, kind="stable")[: min(_MOST_PAIRS, np.count_nonzero(graph))]
+    pairs = heaviest_pairs(co_occurrence(consensus, weight))[:_MOST_PAIRS]
     columns = consensus.tocsc()
     with_class = np.split(columns.indices, columns.indptr[1:-1])
     tables, tests = [], 0
-    for a, b in zip(*np.unravel_index(pairs, graph.shape), strict=True):
+    for a, b, _ in pairs:
         rows = np.intersect1d(with_class[a], with_class[b], assume_unique=True)
         rows = rows[weight[rows] > 0]
         y, w, g = labels[rows], weight[rows], group[rows]

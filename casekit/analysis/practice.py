@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
-
-from casekit.analysis.sets import one_hot
+from scipy.sparse import csr_array
 
 Features = Callable[[np.ndarray], np.ndarray]
 
@@ -26,14 +25,14 @@ class Scored(NamedTuple):
 
 
 def practice_scores(
-    features: Features, labels: np.ndarray, classes: int, pool: np.ndarray, rows: np.ndarray, penalty: float
+    features: Features, recorded: csr_array, pool: np.ndarray, rows: np.ndarray, penalty: float
 ) -> Iterator[Scored]:
-    """Fit to the rows in `pool`, and score `rows` in blocks. Time and memory are linear in both."""
+    """Fit to the `recorded` labels of the rows in `pool`, and score `rows` in blocks. Linear in both."""
     x = features(pool)
     centre = x.mean(axis=0)
     x -= centre
-    filed = one_hot(labels[pool], classes).astype(np.float32)
-    usual = (np.bincount(labels[pool], minlength=classes) / len(pool)).astype(np.float32)
+    filed, classes = recorded[pool].astype(np.float32), recorded.shape[1]
+    usual = filed.sum(axis=0) / np.float32(len(pool))
     if len(pool) > x.shape[1]:
         # With LL' = X'X + penalty, the hat matrix is WW' for W = X L'^-1.
         root = cholesky(x.T @ x + penalty * np.eye(x.shape[1], dtype=np.float32), lower=True, check_finite=False)

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from casekit.analysis.estimate import Estimate, Sample, estimate_shares
-from casekit.analysis.intervals import Rate, ratio, weighted_shares, wilson
+from casekit.analysis.intervals import Rate, design_effects, ratio, weighted_shares, wilson
 from casekit.analysis.sets import sizes
 from casekit.analysis.votes import Votes
 
@@ -28,11 +28,20 @@ class Breakdown:
     multi_label: float | None
 
 
-def observed_rates(votes: Votes, domain: np.ndarray, names: list[str], design_effect: float = 1.0) -> list[Breakdown]:
-    """The rates among the rows that were asked, with Wilson's bounds for rows like these."""
+def observed_rates(
+    votes: Votes, domain: np.ndarray, names: list[str], design_effect: float = 1.0, unit: np.ndarray | None = None
+) -> list[Breakdown]:
+    """The rates among the rows that were asked, with Wilson's bounds for rows like these.
+
+    Where a row has a line for each of several labels, `unit` says which row each line is.
+    """
 
     def bounds(hit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         share, rows = weighted_shares(hit, votes.asked * 1.0, domain, len(names))
+        if unit is not None:
+            rows = rows / design_effects(
+                hit - np.nan_to_num(share)[domain], votes.asked * 1.0, domain, len(names), unit
+            )
         return wilson(share, rows / design_effect)
 
     weight = votes.judged * 1.0
@@ -48,6 +57,7 @@ class Survey:
     `then` has the votes on the rows as drawn, with the labels that they had, and `covered` marks those that
     the sample stands for. `now` has the votes on today's rows, of which `inside` are the ones to estimate.
     `origin` is the row as drawn that each of today's still is, or -1 if it was added or relabelled.
+    `unit` ties together the lines of a row with several labels, as drawn.
     """
 
     then: Votes
@@ -57,6 +67,7 @@ class Survey:
     now: Votes
     inside: np.ndarray
     origin: np.ndarray
+    unit: np.ndarray | None = None
 
     @cached_property
     def kept(self) -> np.ndarray:
@@ -124,7 +135,7 @@ class Survey:
             return np.bincount(domain, values, count + 1)
 
         def estimate(hit: np.ndarray) -> Estimate:
-            return estimate_shares(hit, self.sample, before, count + 1, self.second)
+            return estimate_shares(hit, self.sample, before, count + 1, self.second, self.unit)
 
         rows_then, rows = total_then(self.covered), total_now(self.inside)
         rejected, doubted = estimate(then.unsupported), estimate(then.doubted)

@@ -25,6 +25,13 @@ def select(sets: csr_array, keep: np.ndarray) -> csr_array:
     return kept
 
 
+def without(sets: csr_array, others: csr_array) -> csr_array:
+    """Each row's entries for the classes that `others` lacks."""
+    rest = csr_array(sets - sets.multiply(others > 0))
+    rest.eliminate_zeros()
+    return rest
+
+
 def only_rows(sets: csr_array, rows: np.ndarray) -> csr_array:
     """The same matrix with every other row emptied."""
     return select(sets, rows[row_of_entry(sets)])
@@ -39,11 +46,17 @@ def one_hot(classes: np.ndarray, width: int) -> csr_array:
     return csr_array((np.ones(rows, dtype=np.int32), classes, np.arange(rows + 1)), shape=(rows, width))
 
 
-def co_occurrence(sets: csr_array, weight: np.ndarray) -> np.ndarray:
+def co_occurrence(sets: csr_array, weight: np.ndarray) -> csr_array:
     """Classes by classes: the weight of the rows that hold both. The diagonal is 0."""
-    both = (sets.T @ sets.multiply(weight[:, None])).toarray().astype(float)
-    np.fill_diagonal(both, 0)
-    return both
+    both = csr_array(sets.T @ sets.multiply(weight[:, None])).astype(float)
+    return select(both, both.indices != row_of_entry(both)).sorted_indices()
+
+
+def heaviest_pairs(both: csr_array) -> list[tuple[int, int, float]]:
+    """The pairs of a symmetric matrix with their weights, heaviest first."""
+    first, upper = row_of_entry(both), np.flatnonzero(both.indices > row_of_entry(both))
+    order = upper[np.argsort(-both.data[upper], kind="stable")]
+    return list(zip(first[order].tolist(), both.indices[order].tolist(), both.data[order].tolist(), strict=True))
 
 
 def jaccard(a: csr_array, b: csr_array) -> np.ndarray:

@@ -15,6 +15,7 @@ from casekit.analysis.sets import one_hot
 
 RESAMPLES = 1000
 METRICS = ("macro_f1", "accuracy", "defensible_accuracy", "rescued")
+_MANY_CLASSES, _FEWER_RESAMPLES = 2000, 200  # each resample holds a count for every class
 _AT_ONCE = 100  # resamples held in memory together
 
 
@@ -94,7 +95,7 @@ def tally(models: Sequence[Predictions], rows: np.ndarray, width: int, seed: int
     examples, counts = _kinds_of_row([column for model in models for column in model.columns], rows)
     rng = np.random.default_rng(seed)
     parts = [[_sums(model, examples, counts[None], width)] for model in models]
-    for _ in range(RESAMPLES // _AT_ONCE):
+    for _ in range((RESAMPLES if width <= _MANY_CLASSES else _FEWER_RESAMPLES) // _AT_ONCE):
         resampled = rng.multinomial(len(rows), counts / len(rows), _AT_ONCE)
         for model, own in zip(models, parts, strict=True):
             own.append(_sums(model, examples, resampled, width))

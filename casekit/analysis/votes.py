@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from casekit.analysis.answers import Answers
-from casekit.analysis.sets import at, one_hot, ones, only_rows, row_of_entry, select
+from casekit.analysis.sets import at, one_hot, ones, only_rows, row_of_entry, select, without
 
 
 class Verdict(IntEnum):
@@ -113,9 +113,9 @@ def count_votes(judges: Sequence[Answers], labels: np.ndarray, classes: int) -> 
     return Votes(asked, share, ones(majority), verdict, support, _best(majority))
 
 
-def best_other(share: csr_array, labels: np.ndarray) -> np.ndarray:
-    """The class with the most votes besides the recorded one, or -1."""
-    return _best(select(share, share.indices != labels[row_of_entry(share)]))
+def best_other(share: csr_array, recorded: csr_array) -> np.ndarray:
+    """The class with the most votes besides the recorded ones, or -1."""
+    return _best(without(share, recorded))
 
 
 def _best(majority: csr_array) -> np.ndarray:

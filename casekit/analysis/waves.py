@@ -45,7 +45,12 @@ def answered_sample(
     seen = np.zeros(len(number), dtype=bool)
     seen[drawn] = has_answer & (fresh | (turn < response[wave]))
     unfinished = ((response > 0) & (response < 1)).any()
-    return Sample(seen, np.minimum(steps @ response, 1), guess, cluster_effect(texts[seen]) if unfinished else 1.0)
+    return Sample(
+        seen,
+        np.minimum(steps @ response, 1),
+        guess,
+        cluster_effect(texts[seen][np.unique(number[seen], return_index=True)[1]]) if unfinished else 1.0,
+    )
 
 
 def with_credit(sample: Sample, earlier: np.ndarray, certain: np.ndarray) -> Sample:

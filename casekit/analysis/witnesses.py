@@ -65,8 +65,12 @@ def graded(screen: Answers, rows: np.ndarray) -> np.ndarray:
     return logit(support.clip(1e-4, 1 - 1e-3))
 
 
-def testify(screen: Answers | None, practice: Iterable[Scored], labels: np.ndarray, classes: int) -> Testimony:
-    """`practice` must cover every row. Without a screen, it speaks alone."""
+def testify(screen: Answers | None, practice: Iterable[Scored], labels: np.ndarray, all_labels: csr_array) -> Testimony:
+    """`practice` must cover every row. Without a screen, it speaks alone.
+
+    `all_labels` has each row's other recorded labels too, which are no rivals of this one.
+    """
+    classes = all_labels.shape[1]
     against, own, lead = np.zeros((3, len(labels)))
     usual, suggested = np.zeros((2, len(labels)), dtype=np.int32)
     expected, order = [], []
@@ -77,8 +81,9 @@ def testify(screen: Answers | None, practice: Iterable[Scored], labels: np.ndarr
         votes = (expit(odds) + scores.clip(0, 1)) / 2 if screen else scores.clip(0, 1)
         expected.append(csr_array(np.where(votes >= _NEGLIGIBLE, votes, 0).astype(np.float32)))
         order.append(rows)
-        scores[recorded] = -np.inf
+        scores[all_labels[rows].nonzero()] = -1
         lead[rows] = scores.max(axis=1) - own[rows]
+        scores[all_labels[rows].nonzero()] = -np.inf
         suggested[rows] = (odds + PRACTICE_IN_ODDS * scores).argmax(axis=1)
 
     # A screen that seldom accepts a class on its own rows is more likely misreading it than right every time.

@@ -1,5 +1,6 @@
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -11,14 +12,15 @@ from casekit.errors import quoted
 @click.command("init")
 @click.argument("data", type=PATH)
 @click.option("-o", "--output", type=PATH, default="corpus.yaml", show_default=True)
-@click.option("--text", metavar="COLUMN", help="The text column, if the guess is wrong.")
+@click.option("--text", metavar="COLUMN", multiple=True, help="The text column, if the guess is wrong. Repeatable.")
 @click.option("--label", metavar="COLUMN", help="The recorded label's column.")
+@click.option("--parent", metavar="COLUMN", help="The column with the level above the label.")
 @click.option("--id", metavar="COLUMN", help="The id column.")
 @click.option("--group", metavar="COLUMN", help="The column of cities, companies or desks.")
 @click.option("--rules", metavar="NAME", help="Map the labels to a built-in rubric by the rules of that name.")
 @click.option("--force", is_flag=True, help="Replace an existing file.")
 @json_option
-def command(data: Path, output: Path, rules: str | None, force: bool, **columns: str | None) -> None:
+def command(data: Path, output: Path, rules: str | None, force: bool, **columns: Any) -> None:
     """Write a corpus.yaml from a table's columns and labels."""
 
     def describe(code: str) -> str:

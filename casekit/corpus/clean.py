@@ -10,9 +10,11 @@ import pyarrow.compute as pc
 from casekit.corpus.config import Config
 from casekit.corpus.corpus import Corpus, Origin
 from casekit.corpus.formats.csvfile import MAX_TEXT_BYTES
+from casekit.corpus.formats.exports import LEFT_OUT
+from casekit.corpus.labels import label_codes, one_line_a_label, with_levels
 from casekit.corpus.markup import without_markup
 from casekit.corpus.masking import mask
-from casekit.corpus.names import NameIndex, fold_ids, unify
+from casekit.corpus.names import NameIndex, fold, fold_ids, unify, whole_number
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.rules import Rule, apply_rules
 from casekit.corpus.text import informative, join_parts
@@ -39,21 +41,30 @@ def clean(
         rows["text"] = join_parts(pd.DataFrame(plain), config.columns.text)
     if rules:
         rows[["label", "rule"]] = apply_rules(rules, rows["native"])
-    keep = np.ones(len(rows), dtype=bool)
+    else:
+        rows = one_line_a_label(rows, config.separator, rubric)
+    keep, source_row = np.ones(len(rows), dtype=bool), rows.index.to_numpy()
 
     def drop(reason: str, which: pd.Series) -> np.ndarray:
+        """A row counts as left out once its last label is."""
         gone = keep & which.to_numpy()
-        if gone.any():
-            dropped[reason] = dropped.get(reason, 0) + int(gone.sum())
-            keep[gone] = False
+        keep[gone] = False
+        if gone.any() and (count := len(np.setdiff1d(source_row[gone], source_row[keep]))):
+            dropped[reason] = dropped.get(reason, 0) + count
         return gone
 
     drop("no text", rows["text"] == "")
+    if LEFT_OUT in table:
+        reasons = table[LEFT_OUT].iloc[source_row]
+        for reason in filter(None, reasons.unique()):
+            drop(reason, reasons == reason)
     drop("no label", rows["native"] == _BLANK if rules else rows["label"] == "")
     # Classes are in the index too, so that excluding 250.0 spares a class 250.
     excluded = NameIndex([*((name, 0) for name in rubric.names), *((name, 1) for name in config.exclude)])
+    excluded_classes = set(map(rubric.find, config.exclude)) - {-1}
     for column in {"label", "native"} & set(rows):
-        drop("excluded", rows[column].isin([v for v in rows[column].unique() if excluded.find(v) == 1]))
+        by_code = [v for v in rows[column].unique() if column == "label" and _is_code_of(v, excluded_classes, rubric)]
+        drop("excluded", rows[column].isin([v for v in rows[column].unique() if excluded.find(v) == 1] + by_code))
     unmatched: list[str] = []
     if rules:
         unmatched = list(rows["native"][drop("no rule matched", rows["rule"] == "")].value_counts().index)
@@ -63,11 +74,18 @@ def clean(
     if not keep.any():
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
         raise InputError(f"{where}: no row is left to audit ({reasons}). Check `columns` and `exclude`.")
-    if not keep.all():
-        rows, table = rows[keep], table[keep]
-
-    labels = _labels(rows, rubric, where)
-    _check_ids(rows["id"], where)
+    rows = rows if keep.all() else rows[keep]
+    rubric = with_levels(rubric, rows, where)
+    labels = label_codes(rows, rubric, where)
+    if not rows.index.is_unique:  # a label that a cell names twice counts once
+        once = ~pd.MultiIndex.from_arrays([rows.index, labels]).duplicated()
+        rows, labels = rows[once], labels[once]
+    if not rows.index.equals(table.index):
+        table = table.iloc[rows.index]
+    _check_ids(rows["id"][~rows.index.duplicated()], where)
+    written = rows["label"].astype("category").array
+    if rubric.has_levels:
+        rows["parent"] = pd.array([item.parent for item in rubric.classes], dtype="str").take(labels)
     rows["label"] = pd.array(rubric.names, dtype="str").take(labels)
     if config.mask:
         rows["text"] = mask(rows["text"])
@@ -88,6 +106,7 @@ def clean(
         owner,
         config.mask or had_markup,
         origin,
+        written,
     )
 
 
@@ -107,26 +126,19 @@ def _roles(table: pd.DataFrame, config: Config, where: str) -> pd.DataFrame:
     for role in ("group", "native", "split"):
         if name := getattr(columns, role):
             rows[role] = unify(table[name], _BLANK)
+    if columns.parent:
+        rows["parent"] = unify(fold_ids(table[columns.parent]))
     if columns.time:
         rows["time"] = table[columns.time]
     return rows
 
 
-def _labels(rows: pd.DataFrame, rubric: Rubric, where: str) -> np.ndarray:
-    labels = rubric.codes(rows["label"])
-    strangers = rows["label"][labels < 0]
-    if len(strangers):
-        raise InputError(
-            f"{where}: {len(strangers):,} rows, from row {strangers.index[0] + 1} on, have a label that is not "
-            f"in the rubric: {rubric.explain(strangers.value_counts().index)}. "
-            "Add each to the classes, to `mapping` or to `exclude`."
-        )
-    if alike := rubric.look_alikes(rows["label"].unique()):
-        raise InputError(
-            f"{where}: the labels {listed(alike)} may be different codes, and the rubric has only one of them. "
-            "Add the others to the classes or, if they are the same, to `mapping`."
-        )
-    return labels
+def _is_code_of(label: str, classes: set[int], rubric: Rubric) -> bool:
+    """Whether the label is one of these classes by its own name or code. One that `mapping` leads there is not."""
+    found = rubric.find(label)
+    return found in classes and whole_number(fold(label)) in map(
+        fold, (rubric.names[found], rubric.classes[found].code)
+    )
 
 
 def _check_ids(ids: pd.Series, where: str) -> None:

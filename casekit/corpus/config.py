@@ -1,9 +1,10 @@
 """The keys of corpus.yaml."""
 
+import codecs
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, PlainValidator, model_validator
+from pydantic import BeforeValidator, Field, PlainValidator, field_validator, model_validator
 
 from casekit.corpus.kinds import JudgeSettings, judge_settings
 from casekit.corpus.yamlfile import Settings
@@ -28,11 +29,39 @@ Judges = Annotated[list[Annotated[JudgeSettings, PlainValidator(judge_settings)]
 class Columns(Settings):
     text: Names = Field(default=["text"], min_length=1)
     label: str | None = None
+    parent: str | None = None
     id: str | None = None
     group: str | None = None
     native: str | None = None
     split: str | None = None
     time: str | None = None
+
+
+class Format(Settings):
+    """How the data's file is written, over what is detected. `header` is the header's row number, from 1."""
+
+    encoding: str | None = None
+    delimiter: str | None = None
+    header: int | None = Field(default=None, ge=1, le=10_000)
+    sheet: str | None = None
+    quoted: bool | None = None
+
+    @field_validator("encoding")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        try:
+            "".encode(name)
+        except LookupError:
+            raise ValueError(f"no encoding is called {quoted(name)}; try utf-8, cp1252 or gbk") from None
+        return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
+
+    @field_validator("delimiter")
+    @classmethod
+    def _one_character(cls, mark: str) -> str:
+        mark = "\t" if mark.lower() in ("tab", "\\t") else mark
+        if len(mark) != 1 or mark in '"\r\n':
+            raise ValueError('give one character in quotes, such as ";", or tab')
+        return mark
 
 
 class Filter(Settings):
@@ -54,7 +83,9 @@ class Config(Settings):
     data: str | None = None
     adapter: str | None = None
     options: dict[str, Any] = {}
+    format: Format = Format()
     columns: Columns = Columns()
+    separator: str | None = None
     exclude: Names = []
     rubric: str | None = None
     classes: Any = None

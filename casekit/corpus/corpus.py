@@ -8,8 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
+from casekit.analysis.sets import one_hot
 from casekit.corpus.config import Config
+from casekit.corpus.formats.layout import Layout
 from casekit.corpus.keys import keys_of, scramble
 from casekit.corpus.masking import mask_fixed_shapes
 from casekit.corpus.outgoing import Outgoing
@@ -21,13 +24,15 @@ class Origin(NamedTuple):
     """The whole table that a corpus came from, with its number of rows: a file, or else a DataFrame."""
 
     rows: int
-    path: Path | None = None
-    frame: pd.DataFrame | None = None
+    path: Path | None
+    layout: Layout
+    frame: pd.DataFrame | None
 
 
 @dataclass(frozen=True)
 class Corpus:
     """`rows` has id, text and label, and group, native, rule, split and time where they are known.
+    A source row with several labels has a line here for each, one after the other.
 
     `table` has the same rows with the columns of the source, among them recorded sets and predictions.
     `position` is each row's place in that source, from 0, and `index` its label there if the source is a DataFrame.
@@ -47,10 +52,38 @@ class Corpus:
     owner: str
     rewritten: bool  # whether masking, or taking out HTML, made the texts differ from the source's
     origin: Origin
+    written: pd.Categorical  # each label as the source spells it
     _outgoing: dict[int, Outgoing] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @cached_property
+    def unit(self) -> np.ndarray:
+        """Which of the source's rows each line is, counting only those that are audited."""
+        return np.cumsum(self.first) - 1
+
+    @cached_property
+    def first(self) -> np.ndarray:
+        """Marks one line of each source row."""
+        return np.diff(self.position.to_numpy(), prepend=-1) != 0
+
+    @property
+    def several_labels(self) -> bool:
+        return not self.first.all()
+
+    @cached_property
+    def recorded(self) -> csr_array:
+        """For each line, all the labels of its row."""
+        own = one_hot(self.labels, len(self.rubric.classes))
+        return csr_array(one_hot(self.unit, self.unit[-1] + 1).T @ own)[self.unit] if self.several_labels else own
+
+    def whole_rows(self, lines: np.ndarray) -> np.ndarray:
+        """Marks every line of the rows in which any is marked."""
+        return (np.bincount(self.unit, lines) > 0)[self.unit]
+
+    def count_rows(self, lines: np.ndarray | None = None) -> int:
+        return int((self.first if lines is None else self.first & self.whole_rows(lines)).sum())
 
     @cached_property
     def text_keys(self) -> np.ndarray:

@@ -8,11 +8,14 @@ from typing import Any
 
 import pandas as pd
 
+from casekit.corpus import codebook
 from casekit.corpus.adapter import Source, find_adapter, guarded
 from casekit.corpus.clean import clean
 from casekit.corpus.config import Columns, Config
 from casekit.corpus.corpus import Corpus, Origin
-from casekit.corpus.formats.table import as_text, match_columns, read_table
+from casekit.corpus.formats.exports import LEFT_OUT
+from casekit.corpus.formats.layout import Layout
+from casekit.corpus.formats.table import as_text, detect_layout, match_columns, read_table
 from casekit.corpus.kinds import judge_settings
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.rules import load_rules
@@ -43,10 +46,11 @@ def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFr
     config = _with_defaults(config, rubric, folder, where)
     inputs += [path for judge in config.judges for path in judge.files()]
     columns = _wanted(config)
-    path = None
+    path, layout = None, Layout(**config.format.model_dump(), wanted=columns)
     if frame is None:
         path = folder / os.path.expanduser(str(config.data))
-        table, origin = read_table(path, columns), str(path)
+        layout = detect_layout(path, layout)
+        table, origin = read_table(path, columns, [LEFT_OUT], layout), str(path)
         inputs.append(path)
     elif frame.empty:
         raise InputError(f"{origin} has no rows.")
@@ -63,7 +67,7 @@ def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFr
         inputs + rule_files,
         origin,
         file.name if file else "",
-        Origin(len(table), path, frame),
+        Origin(len(table), path, layout, frame),
     )
     return corpus if frame is None or config.adapter else replace(corpus, index=frame.index[corpus.position])
 
@@ -72,7 +76,8 @@ def load_rubric(config: Config, folder: Path, where: str, inputs: list[Path]) ->
     """The rubric with corpus.yaml's `domain` and `mapping` laid over it. Its files are added to `inputs`."""
     if config.rubric:
         inputs.append(locate(config.rubric, folder, "casekit_rubrics", f"{where}: rubric"))
-        where, given = str(inputs[-1]), read_yaml(inputs[-1])
+        read = codebook.read_codebook if inputs[-1].suffix.lower() in codebook.SUFFIXES else read_yaml
+        where, given = str(inputs[-1]), read(inputs[-1])
         if not isinstance(given, dict) or not {"classes", "domain"} & set(given):
             given = {"classes": given}  # the file is just the class list
     elif config.classes is not None:

@@ -1,138 +1,153 @@
 """Guessing a corpus's settings from its table, for `casekit init`."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from casekit.corpus.adapter import recognising
 from casekit.corpus.formats.editing import PREVIOUS, SOURCE
-from casekit.corpus.formats.table import collect, match_columns, read_chunks
-from casekit.corpus.names import NameIndex, fold, fold_codes, fold_header, fold_ids, unify
+from casekit.corpus.formats.exports import LEFT_OUT
+from casekit.corpus.formats.layout import Layout
+from casekit.corpus.formats.table import class_label_names, detect_layout, read_chunks, read_table
+from casekit.corpus.names import NameIndex, fold, fold_codes, unify
+from casekit.corpus.roles import Roles, guess_roles
 from casekit.corpus.rubric import MAX_CLASSES, Rubric
 from casekit.corpus.rules import apply_rules, load_rules
-from casekit.corpus.text import word_counts
+from casekit.corpus.sets import list_items, recorded_labels
+from casekit.corpus.text import join_parts
 from casekit.corpus.yamlfile import built_ins, read_yaml, validate
-from casekit.errors import InputError, listed, quoted
+from casekit.errors import InputError, quoted
 
-# Likely header names for each role, best first.
-_HEADERS = {
-    "text": "text description narrative comments comment body message content details",
-    "label": "label category class product requesttype servicename intent topic code type",
-    "id": "id uid",
-    "group": "group city company jurisdiction municipality",
-    "split": "split",
-    "time": "time created createdat datereceived requesteddatetime timestamp date",
-}
 _CATCH_ALL = re.compile(
     r"(general|unknown|uncategori[sz]ed|unclassified|unspecified|not specified|none of the above)"
     r"( (issue|request|inquiry|enquiry)s?)?|(others?|misc|miscellaneous)( \w+)?|(\w+ ){1,2}other"
+    r"|sonstige[sr]?|andere|allgemein(es)?|autres?|divers|otr[oa]s?|outr[oa]s?|altro|overig(e)?|прочее|другое|其他|その他"
 )
 
 
 @dataclass
+class Entry:
+    """A class as corpus.yaml will have it, with its number of rows."""
+
+    rows: int
+    code: str = ""
+    description: str = ""
+
+
+@dataclass
 class Proposal:
-    """`classes` and `exclude` count rows by label. `fitting_rules` names built-in rules that suit the labels."""
+    """`exclude` counts rows by label. `fitting_rules` names built-in rules that suit the labels."""
 
     adapter: str | None = None
-    columns: dict[str, str] = field(default_factory=dict)
+    format: dict[str, Any] = field(default_factory=dict)
+    roles: Roles = field(default_factory=lambda: Roles([]))
+    separator: str | None = None
     rubric: str | None = None
     rules: str | None = None
     fitting_rules: str | None = None
-    classes: dict[str, int] = field(default_factory=dict)
-    descriptions: dict[str, str] = field(default_factory=dict)
+    classes: dict[str, Entry] = field(default_factory=dict)
     exclude: dict[str, int] = field(default_factory=dict)
     mapping: dict[str, str] = field(default_factory=dict)
     recorded: list[str] = field(default_factory=list)
     predictions: list[str] = field(default_factory=list)
 
 
-def propose(path: Path, given: Mapping[str, str], rules: str | None = None) -> Proposal:
+def is_catch_all(name: str) -> bool:
+    return bool(_CATCH_ALL.fullmatch(" ".join(re.findall(r"\w+", fold(name)))))
+
+
+def propose(path: Path, given: Mapping[str, str | Sequence[str]], rules: str | None = None) -> Proposal:
     """`given` has the columns that the user named, by role."""
-    first = next(read_chunks(path), pd.DataFrame())
+    wanted = [name for own in given.values() for name in ([own] if isinstance(own, str) else own)]
+    layout = detect_layout(path, Layout(wanted=wanted))
+    first = next(read_chunks(path, layout=layout), pd.DataFrame())
     if not given and not rules and (adapter := recognising(list(first.columns))):
         return Proposal(adapter=adapter)
-    table = collect(read_chunks(path), str(path))
-    table = table.drop(columns=[name for name in (PREVIOUS, SOURCE) if name in table])  # of a corrected file
-    columns = _columns(table, given, path)
+    table = read_table(path, layout=layout)
+    table = table.drop(columns=[name for name in (PREVIOUS, SOURCE, LEFT_OUT) if name in table])
+    found = Proposal(format=layout.unusual, roles=guess_roles(table, given, str(path)))
+    if path.name.lower().endswith((".tsv", ".tab")) and found.format.get("delimiter") == "\t":
+        del found.format["delimiter"]
+    columns = found.roles.columns
     if rules:
-        columns["native"] = columns.pop("label")
-        return Proposal(columns=columns, rubric=rules, rules=rules)
-    table = table[(table[columns["text"]].str.strip() != "") & (table[columns["label"]].str.strip() != "")]
-    labels = unify(fold_codes(table[columns["label"]]))
-    if labels.str.fullmatch(r"""\[(?:["'\d].*)?\]""").mean() > 0.5:
-        raise InputError(
-            f"{path}: column {quoted(columns['label'])} holds lists of labels, and casekit audits one recorded "
-            "label a row. Name such a column with --label; a column of lists can be a recorded judge."
-        )
+        columns["native"], found.rubric, found.rules = columns.pop("label"), rules, rules
+        columns.pop("parent", None)
+        return found
+
+    table = table[(join_parts(table, found.roles.text) != "") & (table[columns["label"]].str.strip() != "")]
+    cells = table[columns["label"]].str.strip()
+    found.separator = _separator(cells.value_counts())
+    labels = cells.map({cell: recorded_labels(cell, found.separator) for cell in cells.unique()}).explode().dropna()
+    labels = unify(fold_codes(labels.astype("str")))
     counts = labels.value_counts().sort_index().to_dict()
     if not 2 <= len(counts) <= MAX_CLASSES:
         raise InputError(
             f"{path}: column {quoted(columns['label'])} has {len(counts):,} different labels; casekit takes 2 to "
             f"{MAX_CLASSES:,}. Name the right column with --label."
         )
-    found = Proposal(columns=columns)
-    vague = {
-        name: rows for name, rows in counts.items() if _CATCH_ALL.fullmatch(" ".join(re.findall(r"\w+", fold(name))))
-    }
-    found.exclude = vague if len(counts) - len(vague) >= 2 else {}
-    commonest: dict[str, str] = {}
-    for name in sorted(counts.keys() - found.exclude.keys(), key=lambda name: (-counts[name], name)):
-        same = commonest.setdefault(re.sub(r" ?(\W) ?", r"\1", fold(name)), name)  # as "A / B" and "A/B"
-        found.classes[same] = found.classes.get(same, 0) + counts[name]
-        found.mapping |= {name: same} if same != name else {}
-    found.classes = dict(sorted(found.classes.items()))
+    _name_classes(
+        found, counts, _twins(found.roles, table, labels) or class_label_names(path).get(columns["label"], {})
+    )
     _match_built_ins(found, labels)
     _sort_other_columns(found, table)
     return found
 
 
-def _columns(table: pd.DataFrame, given: Mapping[str, str], path: Path) -> dict[str, str]:
-    header = list(table.columns)
-    named = match_columns(header, list(given.values()), (), str(path)) if given else {}
-    columns = {role: header[named[name]] for role, name in given.items()}
-    head = table.head(5000)
-    words = {name: word_counts(head[name][head[name] != ""]).mean() for name in header if (head[name] != "").any()}
-    kinds = {name: table[name][table[name] != ""].nunique() for name in words}
-    suits = {
-        "text": lambda name: kinds[name] > 1,
-        "label": lambda name: 2 <= kinds[name] <= MAX_CLASSES,
-        "id": lambda name: fold_ids(table[name]).is_unique,
-        "split": lambda name: table[name].str.lower().str.strip().eq("test").any(),
-    }
-    for role, hints in _HEADERS.items():
-        free = [name for name in words if name not in columns.values() and suits.get(role, bool)(name)]
-        exact = [name for hint in hints.split() for name in free if fold_header(name) == hint]
-        partial = [name for hint in hints.split() for name in free if hint in re.findall(r"\w+", fold(name))]
-        if role == "text":  # by content first: a "description" may be a drop-down value
-            varied = [name for name in free if kinds[name] > 0.3 * (table[name] != "").sum() and words[name] >= 2.5]
-            best = (
-                [name for name in exact + partial if name in varied]
-                + sorted(varied, key=lambda name: -words[name])
-                + exact
-            )
-        elif role == "label":
-            best = (
-                exact
-                + partial
-                + sorted((name for name in free if kinds[name] <= len(table) / 2), key=lambda name: -kinds[name])
-            )
-        else:
-            best = exact + partial * (role in ("id", "time"))
-        if best:
-            columns.setdefault(role, best[0])
-        if role in ("text", "label") and role not in columns:
-            raise InputError(f"{path}: none of {listed(header)} looks like the {role}. Name it with --{role}.")
-    return columns
+def _separator(cells: pd.Series) -> str | None:
+    """The mark between several labels in a cell, if there is one. `cells` counts the rows with each.
+
+    The parts of a path such as `Roads|Potholes`, or of a name with a comma, do not also stand alone or change places.
+    """
+    whole = set(map(fold, cells.index))
+    for mark in "|;#,":
+        joined = [[*filter(None, map(fold, cell.split(mark)))] for cell in cells.index if list_items(cell) is None]
+        joined = [parts for parts in joined if len(parts) > 1]
+        first, later = {parts[0] for parts in joined}, {part for parts in joined for part in parts[1:]}
+        labels = whole | (first & later if mark != "," else set())
+        if joined and sum(part in labels for part in first | later) > (0.9 if mark == "," else 0.5) * len(
+            first | later
+        ):
+            return mark
+    return None
+
+
+def _twins(roles: Roles, table: pd.DataFrame, labels: pd.Series) -> dict[str, str]:
+    """Each label's value in the column that goes one-to-one with it."""
+    return dict(zip(labels, fold_codes(table[roles.twin])[labels.index], strict=True)) if roles.twin else {}
+
+
+def _name_classes(found: Proposal, counts: dict[str, int], twins: Mapping[str, str]) -> None:
+    """Of a label and its twin, the wordier is the class's name, and the other its code."""
+    letters = Counter({"label": len(re.findall(r"[^\W\d]", "".join(counts)))})
+    letters["twin"] = len(re.findall(r"[^\W\d]", "".join(twins.get(label, "") for label in counts)))
+    entries = {}
+    for label, rows in counts.items():
+        other = twins.get(label, "")
+        name, code = (other, label) if other and letters["twin"] > letters["label"] else (label, other)
+        entries[name] = Entry(rows, code)
+    vague = [name for name in entries if is_catch_all(name)]
+    # Under a parent, "Other" still says which department it is, so it stays.
+    if len(entries) - len(vague) >= 2 and "parent" not in found.roles.columns:
+        found.exclude = {name if name in counts else entries[name].code: entries.pop(name).rows for name in vague}
+    commonest: dict[str, str] = {}
+    for name in sorted(entries, key=lambda name: (-entries[name].rows, name)):
+        same = commonest.setdefault(re.sub(r" ?(\W) ?", r"\1", fold(name)), name)  # as "A / B" and "A/B"
+        if same != name and not entries[name].code:
+            found.mapping[name] = same
+            entries[same].rows += entries.pop(name).rows
+    found.classes = dict(sorted(entries.items()))
 
 
 def _match_built_ins(found: Proposal, labels: pd.Series) -> None:
     for name, file in built_ins("casekit_rubrics").items():
         rubric = validate(Rubric, read_yaml(file), name)
         fits = rubric.local == "local" and len(found.classes) > len(rubric.classes) / 2
-        if fits and all(rubric.find(label) >= 0 for label in found.classes):
+        if fits and all(rubric.find(label) >= 0 and not entry.code for label, entry in found.classes.items()):
             found.rubric = name
             return
     for name in built_ins("casekit_rubrics.rules"):
@@ -143,10 +158,21 @@ def _match_built_ins(found: Proposal, labels: pd.Series) -> None:
 
 def _sort_other_columns(found: Proposal, table: pd.DataFrame) -> None:
     """Columns of class names are predictions; columns of sets of them are recorded judges."""
-    known = NameIndex((name, 0) for name in [*found.classes, *found.mapping])
-    for name in table.columns.difference(list(found.columns.values()), sort=False):
-        cells = [cell for cell in table[name].head(2000) if cell.strip()]
-        firsts = [fold(re.split(r"\||['\"][, ]", cell)[0].strip("[]'\"")) for cell in cells if cell != "[]"]
-        if firsts and sum(known.find(first) == 0 for first in firsts) > 0.8 * len(firsts):
+    roles = found.roles
+    codes = [entry.code for entry in found.classes.values() if entry.code]
+    known = NameIndex((name, 0) for name in [*found.classes, *found.mapping, *codes])
+    label = table[roles.columns["label"]].head(2000).map(fold)
+    for name in table.columns.difference(
+        [*roles.text, *roles.columns.values(), *filter(None, [roles.twin])], sort=False
+    ):
+        column = table[name].head(2000)
+        cells = [cell for cell in column if cell.strip() and cell != "[]"]
+        if not cells or (column.map(fold) == label).all():  # a copy of the label would score a perfect 1
+            continue
+        firsts = [cell if known.find(cell) == 0 else (recorded_labels(cell.strip(), "|") or [""])[0] for cell in cells]
+        if sum(known.find(first) == 0 for first in firsts) > 0.8 * len(firsts):
             sets = any(known.find(cell) < 0 and ("|" in cell or cell.startswith("[")) for cell in cells)
-            (found.recorded if sets else found.predictions).append(name)
+            # Any column of small numbers, such as a priority, would pass for predictions of numbered classes.
+            if sets or not all(first.isdigit() for first in firsts) or (column.map(fold) == label).mean() > 0.5:
+                (found.recorded if sets else found.predictions).append(name)
+    roles.runners_up = [name for name in roles.runners_up if name not in found.recorded + found.predictions]

@@ -1,7 +1,8 @@
 """The class list, and matching a spelt name to one of its classes."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal
 
@@ -13,7 +14,11 @@ from casekit.corpus.names import NameIndex, fold, means_no_class, whole_number
 from casekit.corpus.yamlfile import Settings
 from casekit.errors import InputError, listed, nearest, quoted
 
-MAX_CLASSES = 1000
+MAX_CLASSES = 10_000
+
+
+def qualified(parent: str, name: str) -> str:
+    return f"{parent} > {name}"
 
 
 class Inference(Settings):
@@ -25,7 +30,9 @@ class Inference(Settings):
 
 
 class Class(Settings):
-    name: str = Field(max_length=200)
+    name: str = Field(max_length=500)
+    code: str = ""
+    parent: str = ""
     description: str = ""
     examples: list[str] = []
     nli: Inference | None = None
@@ -40,7 +47,12 @@ class Class(Settings):
     @property
     def words(self) -> str:
         """The name as it would be spoken."""
-        return " ".join(self.name.replace("_", " ").split())
+        return " ".join(self.short_name.replace("_", " ").split())
+
+    @property
+    def short_name(self) -> str:
+        """Without the parent or code that tells it from another class of the same name."""
+        return self.name.removeprefix(qualified(self.parent, "")).removesuffix(f" ({self.code})")
 
     @property
     def bare(self) -> bool:
@@ -50,12 +62,16 @@ class Class(Settings):
 
     @property
     def gloss(self) -> str:
-        return f"{self.words}: {self.description}" if self.description else self.words
+        words = f"{self.words} ({self.parent})" if self.parent and fold(self.parent) != fold(self.words) else self.words
+        return f"{words}: {self.description}" if self.description else words
 
 
 class Rubric(Settings):
+    """`above` has a codebook's entries that are only headings over others."""
+
     domain: str = ""
     classes: list[Class]
+    above: list[Class] = []
     local: Literal["local", "nli"] = "local"
     mapping: dict[str, str] = {}
 
@@ -74,6 +90,14 @@ class Rubric(Settings):
     def _distinct(cls, classes: list[Class]) -> list[Class]:
         if len(classes) < 2:
             raise ValueError("a rubric needs at least two classes")
+        # A parent may be given by its code. Classes of one name are told apart by parent, or else by code.
+        by_code = {item.code: item.short_name for item in classes if item.code}
+        classes = [
+            item.model_copy(update={"parent": by_code[item.parent]}) if item.parent in by_code else item
+            for item in classes
+        ]
+        classes = _told_apart(classes, lambda item: item.parent and qualified(item.parent, item.name))
+        classes = _told_apart(classes, lambda item: item.code and f"{item.name} ({item.code})")
         seen: dict[str, Class] = {}
         for item in classes:
             if (first := seen.setdefault(fold(item.name), item)) is not item:
@@ -86,7 +110,10 @@ class Rubric(Settings):
 
     @cached_property
     def _index(self) -> NameIndex:
-        own = [(name, i) for i, name in enumerate(self.names)]
+        codes = Counter(item.code for item in self.classes)
+        own = [(item.code, i) for i, item in enumerate(self.classes) if item.code and codes[item.code] == 1]
+        own += [(qualified(item.parent, item.short_name), i) for i, item in enumerate(self.classes) if item.parent]
+        own += [(name, i) for i, name in enumerate(self.names)]
         classes = NameIndex(own)
         for new in self.mapping.values():
             if classes.find(new) < 0:
@@ -96,6 +123,37 @@ class Rubric(Settings):
     def find(self, name: str) -> int:
         """The position of the class with this whole name, or -1."""
         return self._index.find(name)
+
+    def find_under(self, parent: str, name: str) -> int:
+        """`find`, for a name that several parents may have a class of."""
+        found = self.find(name)
+        if found < 0 and (above := self.find(parent)) >= 0:
+            parent = self.classes[above].short_name
+        return found if found >= 0 else self.find(qualified(parent, name))
+
+    @property
+    def has_levels(self) -> bool:
+        return any(item.parent for item in self.classes)
+
+    @cached_property
+    def headings(self) -> set[int]:
+        """The classes that are another's parent."""
+        parents = {fold(item.parent) for item in self.classes if fold(item.parent) != fold(item.short_name)}
+        return {k for k, item in enumerate(self.classes) if fold(item.name) in parents}
+
+    @cached_property
+    def levels(self) -> list[np.ndarray]:
+        """From the top down to just above the classes: a number for each class's ancestor at that level."""
+        parent_of = {fold(item.short_name): fold(item.parent) for item in [*self.classes, *self.above]}
+        paths = []
+        for item in self.classes:
+            path, parent = [fold(item.name)], fold(item.parent)
+            while parent and parent not in path[1:]:
+                path.append(parent)
+                parent = parent_of.get(parent, "")
+            paths.append(path[::-1])
+        depth = max(map(len, paths))
+        return [pd.factorize(np.array(["\n".join(path[:level]) for path in paths]))[0] for level in range(1, depth)]
 
     def find_set(self, names: Sequence[str]) -> list[int] | None:
         """The classes of an answer; None if one is off the list. "None" or "N/A" alone is the empty set."""
@@ -131,7 +189,10 @@ class Rubric(Settings):
         classes: dict[str, Any] = {}
         for name, own in parts.items():
             description = "; ".join(item.description or item.words for item in own)
-            whole = Class(name=name, description=description, examples=[e for item in own for e in item.examples])
+            parent = own[0].parent if len({item.parent for item in own}) == 1 else ""
+            whole = Class(
+                name=name, parent=parent, description=description, examples=[e for item in own for e in item.examples]
+            )
             about = (own[0] if len(own) == 1 else whole).model_dump(exclude={"name"}, exclude_defaults=True)
             classes[name] = about.get("description", "") if set(about) <= {"description"} else about
         return self.model_dump(include={"domain", "local"}, exclude_defaults=True) | {"classes": classes}
@@ -139,7 +200,8 @@ class Rubric(Settings):
     def explain(self, strangers: Iterable[str]) -> str:
         """Names that are not classes, each with the class it may have meant."""
         names = list(strangers)
-        padded = {name.lstrip("0"): name for name in self.names if name.isdigit()}
+        numbers = [*self.names, *(item.code for item in self.classes)]
+        padded = {name.lstrip("0"): name for name in numbers if name.isdigit()}
         shown = [
             f"{quoted(name)} (class {padded[number]!r} without its leading zeros?)"
             if (number := whole_number(fold(name))) in padded
@@ -147,6 +209,17 @@ class Rubric(Settings):
             for name in names[:10]
         ]
         return ", ".join(shown) + (f" and {len(names) - 10:,} more" if len(names) > 10 else "")
+
+
+def _told_apart(classes: list[Class], longer: Callable[[Class], str]) -> list[Class]:
+    names = Counter(fold(item.name) for item in classes)
+    renamed = Counter(fold(longer(item)) for item in classes)
+    return [
+        item.model_copy(update={"name": longer(item)})
+        if names[fold(item.name)] > 1 and longer(item) and renamed[fold(longer(item))] < names[fold(item.name)]
+        else item
+        for item in classes
+    ]
 
 
 def _class(item: Any, keyed: bool) -> Any:

@@ -12,8 +12,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from casekit.corpus.formats.decoding import open_text
 from casekit.errors import InputError, listed, nearest, quoted
 
-MAX_BYTES = 1_000_000
+MAX_BYTES = 5_000_000
 MAX_DEPTH = 20
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # libyaml's reads 10,000 classes ten times as fast
 # After a colon and without quotes, these are no value. As a key or in a list they are names.
 _NULLS = ("null", "Null", "NULL", "~")
 
@@ -68,11 +69,11 @@ def read_yaml(path: Path) -> Any:
         text = stream.read()
     try:
         depth = 0
-        for event in yaml.parse(text, Loader=yaml.BaseLoader):
+        for event in yaml.parse(text, Loader=_LOADER):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > MAX_DEPTH:
                 raise InputError(f"{path} is nested more than {MAX_DEPTH} levels deep.")
-        root = yaml.compose(text, Loader=yaml.BaseLoader)
+        root = yaml.compose(text, Loader=_LOADER)
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f"{path}, line {mark.line + 1}" if mark else str(path)
@@ -90,7 +91,7 @@ def _expand(root: yaml.Node, path: Path) -> Any:
         nonlocal size
         size += 1 + (len(node.value) if isinstance(node, yaml.ScalarNode) else 0)
         if size > MAX_BYTES or depth > MAX_DEPTH + 1:
-            raise InputError(f"{path} is over the limit of 1 MB once its aliases are expanded.")
+            raise InputError(f"{path} is over the limit of 5 MB once its aliases are expanded.")
         if isinstance(node, yaml.ScalarNode):
             if "\0" in node.value:
                 raise InputError(f"{path}, line {node.start_mark.line + 1}: a value holds a null character.")
@@ -104,7 +105,7 @@ def _expand(root: yaml.Node, path: Path) -> Any:
             if not isinstance(key, str) or key in pairs:
                 problem = "appears twice" if isinstance(key, str) else "must be plain text"
                 raise InputError(f"{path}, line {key_node.start_mark.line + 1}: key {quoted(key)} {problem}.")
-            empty = isinstance(item, yaml.ScalarNode) and item.style is None and item.value in _NULLS
+            empty = isinstance(item, yaml.ScalarNode) and not item.style and item.value in _NULLS
             pairs[key] = "" if empty else value(item, depth + 1)
         if isinstance(pairs.get("<<"), dict):
             return pairs.pop("<<") | pairs

@@ -1,10 +1,5 @@
 """Judges whose sets are read from a column."""
 
-import ast
-import json
-import re
-import warnings
-from contextlib import suppress
 from typing import Literal
 
 import numpy as np
@@ -13,45 +8,13 @@ import pandas as pd
 from casekit.analysis.answers import Answers, State, set_matrix
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.rubric import Rubric
+from casekit.corpus.sets import parse_set
 from casekit.errors import InputError
 from casekit.judges.protocol import Judge
 from casekit.store.store import Store
 
-_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 # Alone in a cell, these are how R, pandas and SQL write a missing value, and so not an answer that nothing fits.
 _MISSING = ("na", "nan", "null")
-
-
-def parse_set(cell: str, rubric: Rubric) -> list[str] | None:
-    """The names in `A|B` or in a list, or None for a blank. They may still be off the list."""
-    cell = cell.strip()
-    if not cell:
-        return None
-    if rubric.find(cell) >= 0:
-        return [cell]
-    if cell.startswith("[") and cell.endswith("]") and (names := _list_items(cell, rubric)) is not None:
-        return names
-    return _split(cell, rubric)
-
-
-def _list_items(cell: str, rubric: Rubric) -> list[str] | None:
-    """A list as JSON, Python or numpy writes it. numpy puts no commas between the items."""
-    with suppress(ValueError, RecursionError):
-        return [str(name) for name in json.loads(cell, parse_float=str)]  # 250.10 is not 250.1
-    inner = cell[1:-1].strip()
-    if re.fullmatch(rf"(?:(?:np\.str_\()?(?:{_QUOTED})\)?[\s,]*)*", inner):
-        with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
-            return [ast.literal_eval(item) for item in re.findall(_QUOTED, inner)]
-    names = inner.split() if re.fullmatch(r"[\d.\s]+", inner) else _split(inner, rubric)
-    return names if rubric.find_set(names) is not None else None
-
-
-def _split(cell: str, rubric: Rubric) -> list[str]:
-    if rubric.find(cell) >= 0:
-        return [cell]
-    # Class names may hold commas, so another separator counts only if it leaves nothing but classes.
-    splits = [[name.strip() for name in cell.split(mark) if name.strip()] for mark in "|;,\n"]
-    return next((names for names in splits if names and -1 not in map(rubric.find, names)), splits[0] or [cell])
 
 
 class Recorded(Judge):

@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from casekit.analysis.answers import Answers, State
 from casekit.analysis.graph import confusions
@@ -34,7 +35,7 @@ class Report:
     audit: Audit
     floors: Floors
     graph: Graph | None
-    confusions: dict[str, np.ndarray]
+    confusions: dict[str, csr_array]
     leaderboard: Leaderboard | None
     transfer: Transfer | None
     flagged: pd.DataFrame

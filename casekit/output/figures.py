@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from casekit.results.graph import Graph
 
@@ -23,7 +24,7 @@ class Pictures:
     cells: list[tuple[int, int, int, float]]
 
 
-def pictures(graph: Graph, confusions: dict[str, np.ndarray]) -> Pictures | None:
+def pictures(graph: Graph, confusions: dict[str, csr_array]) -> Pictures | None:
     if not graph.edges:
         return None
     every = list(graph.nodes)
@@ -47,6 +48,6 @@ def pictures(graph: Graph, confusions: dict[str, np.ndarray]) -> Pictures | None
         return Pictures(names, arcs, None, [])
     model = max(graph.confusion, key=lambda item: item.rho or -1).model
     at = [every.index(name) for name in names]
-    counts = confusions[model][np.ix_(at, at)] * (1 - np.eye(len(at), dtype=int))
+    counts = confusions[model][at][:, at].toarray() * (1 - np.eye(len(at), dtype=int))
     cells = [(i, j, int(n), math.sqrt(n / counts.max())) for (i, j), n in np.ndenumerate(counts) if n]
     return Pictures(names, arcs, model, cells)

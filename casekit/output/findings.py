@@ -48,7 +48,8 @@ def rate(result: Headline) -> list[str]:
         lines.append(f"People have settled {human.reviewed:,} rows, and reject {human.rejected:,} of those labels.")
     if found.rate is not None and result.screen_only:
         lines += [
-            f"{result.probably_wrong:,} of {result.judged:,} labels are probably wrong, and {result.doubtful:,} more "
+            f"{result.probably_wrong:,} of {result.labels if result.judged == result.rows else result.judged:,} labels "
+            f"are probably wrong, and {result.doubtful:,} more "
             "are doubtful.",
             f"That brackets the share of wrong labels at roughly {span(found)}. It is the local judge's rough guide, "
             "which can miss.",
@@ -147,6 +148,12 @@ def causes(audit: Audit) -> list[str]:
         lines.append(
             f"{audit.causes['policy']:.0%} of the unsupported labels look like policy: similar texts in the same "
             "group are filed the same way. The rest are slips, or too rare here to show a pattern."
+        )
+    levels = (audit.by_people or audit).by_level
+    if levels and levels[0].unsupported.rate is not None and not screen_alone:
+        lines.append(
+            f"{percent(levels[0].unsupported.rate)} of labels are wrong even at the top level. The others that are "
+            "unsupported have the right heading there, and the wrong class under it."
         )
     for pair in [pair for pair in audit.divergence if pair.diverges][:3]:
         large = pair.largest

@@ -107,7 +107,11 @@ def stops(works: Sequence[Work]) -> list[str]:
 
 
 def graph(known: Evidence, models: Models, result: "Graph") -> list[str]:
+    from casekit.analysis.graph import MOST_CORRELATED
+
     notes = evidence(known) + _skipped(models)
+    if len(result.nodes) > MOST_CORRELATED:
+        notes.append(f"Correlations and merges cover the {MOST_CORRELATED:,} largest classes.")
     if not result.edges:
         notes.append("No row has two acceptable classes, so the graph has no edges and there is nothing to merge.")
     elif len(result.nodes) == 2:

@@ -1,8 +1,11 @@
 """The commented corpus.yaml that `casekit init` writes."""
 
+import json
+
 import yaml
 
-from casekit.corpus.propose import Proposal
+from casekit.corpus.propose import Entry, Proposal
+from casekit.corpus.rubric import Class
 
 
 def _scalar(text: str) -> str:
@@ -11,13 +14,30 @@ def _scalar(text: str) -> str:
     return plain if "\n" not in plain else _scalar(" ".join(text.split()))
 
 
+def class_line(name: str, entry: Entry) -> str:
+    about = _scalar(entry.description)
+    if entry.code:
+        about = f"{{code: {_scalar(entry.code)}, description: {about}}}"
+    ask = "; a bare code: describe it" if Class(name=name[:500], description=entry.description).bare else ""
+    return f"{_scalar(name)}: {about}  # {entry.rows:,} rows{ask}"
+
+
 def starter_yaml(found: Proposal, data: str) -> str:
     lines = ["# Written by `casekit init`. Paths are relative to this file."]
     if found.adapter:
         lines += [f"adapter: {found.adapter}  # it brings its own rubric", "options:", f"  path: {_scalar(data)}"]
     else:
-        lines += [f"data: {_scalar(data)}", "columns:  # text, label, id, group, native, split, time"]
-        lines += [f"  {role}: {_scalar(name)}" for role, name in found.columns.items()]
+        lines += [f"data: {_scalar(data)}"]
+        if found.format:
+            lines += ["format:  # as detected; correct it if texts or columns look wrong"]
+            lines += [f"  {key}: {json.dumps(value, ensure_ascii=False)}" for key, value in found.format.items()]
+        texts = [*map(_scalar, found.roles.text)]
+        lines += ["columns:  # text, label, parent, id, group, native, split, time"]
+        lines += [f"  text: {texts[0] if len(texts) == 1 else '[' + ', '.join(texts) + ']'}"]
+        columns = sorted(found.roles.columns.items(), key=lambda item: item[0] != "label")
+        lines += [f"  {role}: {_scalar(name)}" for role, name in columns]
+    if found.separator:
+        lines += [f'separator: "{found.separator}"  # between the labels of a row that has several']
     if found.exclude:
         lines += [
             "",
@@ -37,10 +57,7 @@ def starter_yaml(found: Proposal, data: str) -> str:
             "# Descriptions are optional, but a few phrases with commas between make judges better.",
             "classes:",
         ]
-        for name, rows in found.classes.items():
-            about = found.descriptions.get(name)
-            ask = "; a bare code: describe it" if about == "" else ""
-            lines.append(f"  {_scalar(name)}: {_scalar(about or '')}  # {rows:,} rows{ask}")
+        lines += [f"  {class_line(name, entry)}" for name, entry in found.classes.items()]
     if found.mapping:
         lines += ["", "# Other spellings of a class.", "mapping:"]
         lines += [f"  {_scalar(old)}: {_scalar(new)}" for old, new in found.mapping.items()]

@@ -113,6 +113,8 @@ def human(result: Headline) -> list[Table]:
 
 
 def rates(audit: Audit) -> list[Table]:
+    bounds = "bracket" if audit.screen_only and not audit.by_people else "95% range"
+
     def table(what: str, parts: Sequence[Breakdown]) -> Table:
         parts = sorted((part for part in parts if part.judged), key=lambda part: -(part.unsupported.low or 0))
         rows = [
@@ -123,14 +125,19 @@ def rates(audit: Audit) -> list[Table]:
             what,
             "judged",
             "unsupported",
-            "bracket" if audit.screen_only and not audit.by_people else "95% range",
+            bounds,
             "undecided",
         ]
         return Table(f"By {what}", headers, rows, rates=[part.unsupported for part in parts])
 
-    by = audit.by_people or {"group": audit.by_group, "class": audit.by_class, "native": audit.by_native}
-    groups = by["group"] if len(audit.by_group) > 1 else []
-    return [table("group", groups), table("class", by["class"]), table("native category", by.get("native", []))]
+    by = audit.by_people or audit
+    groups = by.by_group if len(by.by_group) > 1 else []
+    levels = [
+        [str(own.level), f"{own.classes:,}", percent(own.unsupported.rate), span(own.unsupported)]
+        for own in by.by_level
+    ]
+    by_level = Table("By level, from the top", ["level", "classes", "unsupported", bounds], levels)
+    return [by_level, table("group", groups), table("class", by.by_class), table("native category", by.by_native)]
 
 
 def policy(audit: Audit) -> list[Table]:

@@ -8,16 +8,13 @@ import pandas as pd
 
 from casekit.analysis.intervals import Rate
 from casekit.analysis.policy import Divergence, Suspect, divergences, suspect_mappings
-from casekit.analysis.rates import Breakdown, Survey, observed_rates
+from casekit.analysis.rates import Breakdown
 from casekit.analysis.sets import sizes
 from casekit.analysis.targets import class_lists
 from casekit.analysis.votes import Verdict
-from casekit.analysis.waves import cluster_effect
-from casekit.corpus.corpus import Corpus
+from casekit.results.breakdowns import Level, Rater
 from casekit.results.evidence import Evidence
-from casekit.results.panel import Panel
 from casekit.results.people import HumanCheck, human_check
-from casekit.store.placement import Placement
 
 VERDICTS = pd.array([verdict.name.lower() for verdict in Verdict], dtype="str")
 CAUSES = pd.array(["", "policy", "slip", "contested"], dtype="str")
@@ -29,12 +26,14 @@ _ENOUGH_TO_CONTRADICT = 3
 class Headline:
     """The rate. `scope` says what its interval is about: "this file" after a sample, else "rows like these".
 
+    Rates are over `labels`, of which a row may have several.
     `failed` counts the rows on which every judge failed. `spent` says that edits have used up the sample.
     `probably_wrong` and `doubtful` count the unsupported and the undecided rows. If `screen_only`, `low` to `high`
     is a bracket and not a confidence interval.
     """
 
     rows: int
+    labels: int
     judged: int
     failed: int
     unsupported: Rate
@@ -53,30 +52,40 @@ class Headline:
     notes: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class ByPeople:
+    by_group: list[Breakdown]
+    by_class: list[Breakdown]
+    by_native: list[Breakdown]
+    by_level: list[Level]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Audit(Headline):
     """`causes` has the shares of the rows with a cause that are `policy`, `slip` and `contested`.
 
-    Once people have measured the rate, `by_people` has their estimates by `group`, `class` and `native`.
+    Once people have measured the rate, `by_people` has their breakdowns.
     """
 
     by_group: list[Breakdown]
     by_class: list[Breakdown]
     by_native: list[Breakdown]
+    by_level: list[Level]
     causes: dict[str, float]
     divergence: list[Divergence]
     suspect_mappings: list[Suspect]
-    by_people: dict[str, list[Breakdown]]
+    by_people: ByPeople | None
 
 
 def headline(evidence: Evidence) -> Headline:
     corpus, panel = evidence.corpus, evidence.panel
-    [overall] = _rates(panel, None)
+    overall = Rater.of_panel(panel).overall()
     human = human_check(evidence)
     return Headline(
-        rows=len(corpus),
-        judged=overall.judged,
-        failed=int(panel.votes.failed.sum()),
+        rows=corpus.count_rows(),
+        labels=len(corpus),
+        judged=corpus.count_rows(panel.votes.judged),
+        failed=corpus.count_rows(panel.votes.failed),
         unsupported=overall.unsupported,
         undecided=overall.undecided,
         multi_label=overall.multi_label,
@@ -111,7 +120,7 @@ class Auditor:
     def audit(self) -> Audit:
         evidence, panel, corpus = self.evidence, self.evidence.panel, self.corpus
         votes, weight, names = evidence.final, panel.weight, corpus.rubric.names
-        by = {key: _rates(panel, key) if key in corpus.rows else [] for key in ("group", "native")}
+        judges = Rater.of_panel(panel)
         causes, suspects = {}, []
         if (
             rows := np.bincount(
@@ -129,9 +138,10 @@ class Auditor:
             suspects = [item for item in suspects if not self._contradicted(item)]
         return Audit(
             **vars(headline(evidence)),
-            by_group=by["group"],
-            by_class=_rates(panel, "label"),
-            by_native=by["native"],
+            by_group=judges.by("group"),
+            by_class=judges.by("label"),
+            by_native=judges.by("native"),
+            by_level=judges.by_level(),
             causes=causes,
             divergence=divergences(
                 evidence.sets.consensus, corpus.labels, weight, *corpus.levels("group"), names, panel.heaviest
@@ -140,14 +150,11 @@ class Auditor:
             by_people=self._by_people(),
         )
 
-    def _by_people(self) -> dict[str, list[Breakdown]]:
-        review, survey = self.evidence.review, self.evidence.survey
-        if not (review and survey and self.evidence.people_measured):
-            return {}
-        columns = {"group": "group", "class": "label", "native": "native"}
-        return {
-            key: _estimates(review, survey, column) for key, column in columns.items() if column in self.corpus.rows
-        }
+    def _by_people(self) -> ByPeople | None:
+        if not self.evidence.people_measured:
+            return None
+        people = Rater.of_people(self.evidence)
+        return ByPeople(people.by("group"), people.by("label"), people.by("native"), people.by_level())
 
     def _contradicted(self, suspect: Suspect) -> bool:
         """Whether people have looked at several of its rejected rows, and kept most."""
@@ -176,24 +183,7 @@ class Auditor:
             source=self.evidence.source,
             suggested=pd.array([*self.corpus.rubric.names, ""], dtype="str").take(evidence.suggested),
         )
-        carried = [key for key in ("group", "native", "rule", "split") if key in rows]
+        if self.corpus.several_labels:
+            found["missing"] = class_lists(evidence.missing, self.corpus.rubric.names, ~evidence.sets.judged)
+        carried = [key for key in ("parent", "group", "native", "rule", "split") if key in rows]
         return found.join(rows[carried]).set_axis(self.corpus.index)
-
-
-def _rates(panel: Panel, column: str | None) -> list[Breakdown]:
-    """By the values of a column, or overall."""
-    corpus = panel.corpus
-    if panel.draw and panel.survey:
-        return _estimates(panel.draw, panel.survey, column) if column else [panel.survey.overall]
-    unfinished = panel.left and panel.votes.judged.any()
-    effect = cluster_effect(corpus.text_keys[panel.votes.judged]) if unfinished else 1.0
-    return observed_rates(panel.votes, *_domains(corpus, column), effect)
-
-
-def _estimates(draw: Placement, survey: Survey, column: str) -> list[Breakdown]:
-    domain, names = _domains(draw.corpus, column)
-    return survey.rates(domain, draw.domain_then(column, names), names)
-
-
-def _domains(corpus: Corpus, column: str | None) -> tuple[np.ndarray, list[str]]:
-    return (corpus.labels, corpus.rubric.names) if column == "label" else corpus.levels(column or "")

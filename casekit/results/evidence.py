@@ -4,9 +4,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from casekit.analysis.answers import Answers
 from casekit.analysis.rates import Survey
+from casekit.analysis.sets import without
 from casekit.analysis.votes import Votes, best_other, count_votes
 from casekit.analysis.witnesses import weighed_verdicts
 from casekit.corpus.corpus import Corpus
@@ -94,15 +96,19 @@ class Evidence:
         """People's estimate, from the review's draw."""
         if not self.review:
             return None
-        rows, partial = self.review.draw.rows, self.review.draw.terms.partial
-        keys, labels = [rows[key].to_numpy() for key in ("text", "masked_text")], self.review.labels_then
-        then, picked = self.people.answers(keys, labels), self.people.picked(keys, labels)
-        return self.review.survey(then, self.human, ~(self.review.added & partial), picked)
+        inside = ~(self.review.added & self.review.draw.terms.partial)
+        return self.review.survey(self.answers_then, self.human, inside, self.people.picked(*_as_drawn(self.review)))
+
+    @cached_property
+    def answers_then(self) -> list[Answers]:
+        return self.people.answers(*_as_drawn(self.review)) if self.review else []
 
     @property
     def random_answers(self) -> int:
         """How many rows of the review's random draw are answered."""
-        return int((self.survey.weight > 0)[self.review.draw.wave > 0].sum()) if self.survey and self.review else 0
+        if not (self.survey and self.review):
+            return 0
+        return len(np.unique(self.review.draw.unit[(self.survey.weight > 0) & (self.review.draw.wave > 0)]))
 
     @property
     def people_measured(self) -> bool:
@@ -182,6 +188,11 @@ class Evidence:
         return np.where(votes.judged, votes.support, 1 - self.ranking.doubt)
 
     @cached_property
+    def missing(self) -> csr_array:
+        """For each line, the classes that are acceptable for its row and were not recorded."""
+        return without(self.sets.consensus, self.corpus.recorded)
+
+    @cached_property
     def suggested(self) -> np.ndarray:
         """The best other class for a label that is in doubt, or -1."""
         suggested, rows = np.full(len(self.corpus), -1), np.flatnonzero(self.flagged)
@@ -191,7 +202,12 @@ class Evidence:
     def suggestions(self, rows: np.ndarray) -> np.ndarray:
         """The best other class for each of `rows`: by the votes on it, or without any by the ranking."""
         votes = self.answered.take(rows)
-        suggested = best_other(votes.share, self.corpus.labels[rows])
+        suggested = best_other(votes.share, self.corpus.recorded[rows])
         if self._witnesses_speak and not votes.judged.all():
             suggested[~votes.judged] = self.ranking.suggested(rows[~votes.judged])
         return suggested
+
+
+def _as_drawn(review: Placement) -> tuple[list[np.ndarray], np.ndarray]:
+    """The keys and the labels of the review's rows as they were drawn."""
+    return [review.draw.rows[key].to_numpy() for key in ("text", "masked_text")], review.labels_then

@@ -8,8 +8,19 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from casekit.analysis.graph import Correlation, Merge, agglomerate, confusions, correlate, members, merges
-from casekit.analysis.sets import co_occurrence
+from casekit.analysis.graph import (
+    MOST_CORRELATED,
+    Correlation,
+    Merge,
+    agglomerate,
+    confusions,
+    correlate,
+    members,
+    merges,
+)
+from casekit.analysis.sets import co_occurrence, heaviest_pairs
+from casekit.corpus.corpus import Corpus
+from casekit.corpus.rubric import qualified
 from casekit.errors import InputError
 from casekit.results.evidence import Evidence
 from casekit.results.predictions import Models
@@ -44,32 +55,39 @@ class Graph:
 
 def graph(evidence: Evidence, models: Models, seed: int) -> Graph:
     panel = evidence.panel
-    labels, names = panel.corpus.labels, panel.corpus.rubric.names
-    weights = co_occurrence(evidence.sets.consensus, panel.weight)
-    first, second = np.nonzero(np.triu(weights))
-    order = np.argsort(-weights[first, second], kind="stable")
-    rounded = weights.round(1) if panel.draw else weights.astype(np.int64)
-    edges = [Edge(names[a], names[b], rounded[a, b].item()) for a, b in zip(first[order], second[order], strict=True)]
+    corpus, consensus = panel.corpus, evidence.sets.consensus
+    labels, names, weight = corpus.labels, corpus.rubric.names, panel.weight * corpus.first
+    both = co_occurrence(consensus, weight)
+    edges = [Edge(names[a], names[b], round(own, 1) if panel.draw else int(own)) for a, b, own in heaviest_pairs(both)]
+    counts = np.bincount(labels, minlength=len(names))
+    among = largest_classes(corpus)
+    weights = both[among][:, among].toarray()
     correlations = [
         correlate(
             name,
             weights,
-            confusions(labels, predicted, len(names)),
-            np.bincount(labels[predicted >= 0], minlength=len(names)),
+            confusions(labels, predicted, len(names))[among][:, among].toarray(),
+            np.bincount(labels[predicted >= 0], minlength=len(names))[among],
             seed,
         )
         for name, predicted in models.predicted.items()
     ]
-    proposed = merges(agglomerate(weights), evidence.sets.consensus, panel.weight, names, seed)
-    nodes = dict(zip(names, np.bincount(labels, minlength=len(names)).tolist(), strict=True))
-    return Graph(nodes, edges, correlations, proposed, panel.ok)
+    proposed = merges(agglomerate(weights), consensus[:, among], weight, [names[k] for k in among], seed)
+    return Graph(dict(zip(names, counts.tolist(), strict=True)), edges, correlations, proposed, panel.ok)
+
+
+def largest_classes(corpus: Corpus) -> np.ndarray:
+    counts = np.bincount(corpus.labels, minlength=len(corpus.rubric.classes))
+    return np.sort(np.argsort(-counts, kind="stable")[:MOST_CORRELATED])
 
 
 def merged_files(evidence: Evidence, size: int, settings: dict[str, Any], folder: Path, to: Path) -> dict[str, Any]:
     """The contents of rubric.yaml, mapping.yaml and a corpus.yaml that runs them from the folder `to`."""
     panel = evidence.panel
     rubric = panel.corpus.rubric
-    clusters = agglomerate(co_occurrence(evidence.sets.consensus, panel.weight))
+    if len(rubric.classes) > MOST_CORRELATED:
+        raise InputError(f"--merge-to takes up to {MOST_CORRELATED:,} classes. For more, use `casekit taxonomy`.")
+    clusters = agglomerate(co_occurrence(evidence.sets.consensus, panel.weight * panel.corpus.first).toarray())
     if size not in clusters:
         reach = f"to between {min(clusters)} and {max(clusters)} classes" if clusters else "none of these classes"
         raise InputError(f"--merge-to {size}: the graph's edges can merge {reach}.")
@@ -79,7 +97,9 @@ def merged_files(evidence: Evidence, size: int, settings: dict[str, Any], folder
         name = " + ".join(old)
         mapping |= dict.fromkeys(old, name if len(name) <= 200 else f"{old[0][:150]} + {len(old) - 1} more")
     merged = rubric.merged([mapping[name] for name in rubric.names])
-    mapping |= {alias: mapping[rubric.names[rubric.find(alias)]] for alias in rubric.mapping}
+    aliases = [*rubric.mapping, *(item.code for item in rubric.classes if item.code)]
+    aliases += [qualified(item.parent, item.short_name) for item in rubric.classes if item.name != item.short_name]
+    mapping |= {alias: mapping[rubric.names[rubric.find(alias)]] for alias in aliases}
 
     def moved(value: Any) -> Any:
         """Settings with the paths in them as seen from the new folder."""

@@ -10,7 +10,7 @@ import numpy as np
 from casekit.analysis.answers import Answers
 from casekit.analysis.floors import Agreement, JudgeFloors, certify
 from casekit.analysis.rates import Survey
-from casekit.analysis.sets import only_rows
+from casekit.analysis.sets import only_rows, sizes
 from casekit.analysis.votes import Votes, count_votes
 from casekit.analysis.witnesses import Testimony, testify, weighed_verdicts
 from casekit.corpus.corpus import Corpus
@@ -52,7 +52,7 @@ class Panel:
         asked = [_drawn_only(judge, draw) for judge in everyone]
         # Against the labels as drawn: taking a judge's corrections must not be what certifies it.
         labels, weight = (draw.labels_as_drawn, draw.weight) if draw else (corpus.labels, np.ones(len(corpus)))
-        floors, pairs = certify(asked, labels, weight)
+        floors, pairs = certify(asked, labels, weight, float(sizes(corpus.recorded).mean()))
 
         self.judges = [judge for judge in asked if not only or judge.name in only]
         names = {judge.name for judge in self.judges}
@@ -88,7 +88,7 @@ class Panel:
 
     @cached_property
     def testimony(self) -> Testimony:
-        return testify(self.screen, self.practice.scores(), self.corpus.labels, self.classes)
+        return testify(self.screen, self.practice.scores(), self.corpus.labels, self.corpus.recorded)
 
     @cached_property
     def askable(self) -> np.ndarray:
@@ -102,7 +102,11 @@ class Panel:
         """The judges' estimate, from the draw."""
         if not self.draw:
             return None
-        return self.draw.survey([self.draw.answers_then(judge) for judge in self.voters], self.votes, self.askable)
+        return self.draw.survey(self.answers_then, self.votes, self.askable)
+
+    @cached_property
+    def answers_then(self) -> list[Answers]:
+        return [self.draw.answers_then(judge) for judge in self.voters] if self.draw else []
 
     @cached_property
     def screen_doubt(self) -> np.ndarray:
@@ -129,13 +133,17 @@ class Panel:
     def left(self) -> dict[str, int]:
         """For each voter, the rows that another `judge` run would ask it about."""
         wanted = self.row_weight > 0
-        counts = {judge.name: int((judge.open & wanted).sum()) for judge in self.voters if not judge.given}
+        counts = {judge.name: self.corpus.count_rows(judge.open & wanted) for judge in self.voters if not judge.given}
         return {name: count for name, count in counts.items() if count}
 
     @cached_property
     def undrawn(self) -> int:
         """Rows that came after the draw."""
-        return int((self.askable & self.draw.added).sum()) if self.draw else 0
+        return (
+            self.corpus.count_rows(self.askable & self.draw.added & ~self.corpus.whole_rows(self.draw.drawn))
+            if self.draw
+            else 0
+        )
 
     @property
     def spent(self) -> bool:
@@ -183,4 +191,5 @@ def _drawn_only(judge: Answers, draw: Placement | None) -> Answers:
     """Answers that came with the data count as asked only on the drawn rows."""
     if not draw or not judge.given:
         return judge
-    return replace(judge, state=judge.state * draw.drawn, accept=only_rows(judge.accept, draw.drawn))
+    drawn = draw.corpus.whole_rows(draw.drawn)
+    return replace(judge, state=judge.state * drawn, accept=only_rows(judge.accept, drawn))

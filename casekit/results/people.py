@@ -42,8 +42,8 @@ def human_check(evidence: Evidence) -> HumanCheck | None:
     weight = np.maximum(blind.judged, evidence.human_weight)
     return HumanCheck(
         reviewers=[person.name for person in evidence.reviewers],
-        drawn=int(evidence.review.draw.drawn.sum()) if evidence.review else 0,
-        reviewed=int(people.judged.sum()),
+        drawn=len(np.unique(evidence.review.draw.unit[evidence.review.draw.drawn])) if evidence.review else 0,
+        reviewed=evidence.corpus.count_rows(people.judged),
         at_random=evidence.random_answers,
         rejected=int(people.unsupported.sum()),
         corrected=survey.overall.unsupported if survey else Rate(None, None, None),

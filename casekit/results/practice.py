@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
 from casekit.analysis.practice import Scored, practice_scores
+from casekit.analysis.sets import sizes
 from casekit.analysis.spelling import Spelling
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import uniform
@@ -60,34 +61,40 @@ class Practice:
         return np.vstack([self.features(rows, _COMPACT_DIMENSIONS) for rows in blocks])
 
     def scores(self) -> Iterator[Scored]:
-        """For every row."""
-        corpus, pool = self.corpus, self.shuffled[:_MOST_FITTED]
-        return practice_scores(self.features, corpus.labels, len(corpus.rubric.classes), pool, self.shuffled, _PENALTY)
+        """For every line. A row's other labels are left out with it."""
+        corpus, rows = self.corpus, self.shuffled[self.corpus.first[self.shuffled]]
+        scored = practice_scores(self.features, corpus.recorded, rows[:_MOST_FITTED], rows, _PENALTY)
+        return map(self._by_line, scored)
 
-    def is_policy(self, rows: np.ndarray) -> np.ndarray:
-        """For each of `rows`, whether its own group files similar texts under its label too."""
-        labels, group = self.corpus.labels, self.corpus.levels("group")[0]
-        policy = np.zeros(len(labels), dtype=bool)
-        if not len(rows):
-            return policy[rows]
-        asking = pd.Series(rows).groupby(group[rows]).indices
-        members = pd.Series(self.shuffled).groupby(group[self.shuffled]).indices
+    def _by_line(self, block: Scored) -> Scored:
+        if not self.corpus.several_labels:
+            return block
+        of_row = np.repeat(np.arange(len(block.rows)), sizes(self.corpus.recorded)[block.rows])
+        nth = np.arange(len(of_row)) - np.searchsorted(of_row, of_row)
+        return Scored(block.rows[of_row] + nth, block.scores[of_row])
+
+    def is_policy(self, lines: np.ndarray) -> np.ndarray:
+        """For each of `lines`, whether its own group files similar texts under its label too."""
+        corpus, policy = self.corpus, np.zeros(len(self.corpus), dtype=bool)
+        if not len(lines):
+            return policy[lines]
+        labels, group = corpus.labels, corpus.levels("group")[0]
+        rows, order = (
+            np.unique(np.flatnonzero(corpus.first)[corpus.unit[lines]]),
+            self.shuffled[corpus.first[self.shuffled]],
+        )
+        asking, members = pd.Series(rows).groupby(group[rows]).indices, pd.Series(order).groupby(group[order]).indices
         most = max(_MOST_FITTED // len(asking), _LEAST_IN_GROUP)
         for own, positions in asking.items():
-            pool = self.shuffled[members[own][:most]]
+            pool = order[members[own][:most]]
             if len(pool) < 3:  # a habit takes two other rows
                 continue
-            counts = np.bincount(labels[pool], minlength=labels[rows[positions]].max() + 1)
+            counts = corpus.recorded[pool].sum(axis=0)
             usual = counts / len(pool)
             needed = np.where(counts >= 3, np.minimum(usual + _LIFT * (1 - usual), 2 / 3), np.inf)
-            scored = practice_scores(
-                lambda block: self.features(block, _CAUSE_DIMENSIONS),
-                labels,
-                len(usual),
-                pool,
-                rows[positions],
-                _PENALTY,
-            )
-            for block, scores in scored:
+            features = partial(self.features, dimensions=_CAUSE_DIMENSIONS)
+            for block, scores in map(
+                self._by_line, practice_scores(features, corpus.recorded, pool, rows[positions], _PENALTY)
+            ):
                 policy[block] = scores[np.arange(len(block)), labels[block]] >= needed[labels[block]]
-        return policy[rows]
+        return policy[lines]

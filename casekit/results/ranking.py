@@ -52,7 +52,7 @@ class Ranking:
             for block in self._blocks(rows):
                 votes = self.lesson.expected_votes(block, self.practice.compact(block))
                 votes[np.arange(len(block)), suggested[block]] += 0.05  # the witnesses' choice wins a near tie
-                votes[np.arange(len(block)), self.lesson.labels[block]] = -1
+                votes[self.practice.corpus.recorded[block].nonzero()] = -1
                 suggested[block] = votes.argmax(axis=1)
         return suggested[rows]
 

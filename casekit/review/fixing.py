@@ -1,5 +1,6 @@
 """Handing back the user's table with its labels corrected."""
 
+import json
 from collections import Counter
 from pathlib import Path
 
@@ -10,9 +11,10 @@ from casekit.corpus.corpus import Corpus
 from casekit.corpus.formats import editing, writing
 from casekit.corpus.formats.editing import PREVIOUS, SOURCE, Edit, Edits
 from casekit.corpus.formats.table import read_table
+from casekit.corpus.sets import recorded_labels
 from casekit.errors import InputError
 from casekit.files import whole_file
-from casekit.results.corrections import Corrections, Fixed, corrections, spellings
+from casekit.results.corrections import Corrections, Fixed, corrections, labels_of, spellings
 from casekit.results.evidence import Evidence
 
 CORRECTED = "casekit_label"
@@ -20,42 +22,66 @@ CORRECTED = "casekit_label"
 
 def write_fixed(evidence: Evidence, path: Path, accept_panel: bool) -> Fixed:
     corpus, found = evidence.corpus, corrections(evidence, accept_panel)
-    changed = np.flatnonzero(found.classes >= 0)
     column, origin = corpus.config.columns.label, corpus.origin
-    if column is None or corpus.config.adapter or (origin.path and editing.is_nested(origin.path, column)):
+    nested = column and origin.path and not editing.has_plain_column(origin.path, origin.layout, column)
+    if column is None or corpus.config.adapter or nested:
         column = CORRECTED
         _write_flat(_with_own_column(corpus, found), path, corpus)
+    elif origin.path and editing.same_format(origin.path, path):
+        with whole_file(path, corpus.inputs) as scratch:
+            editing.write_edited(origin.path, origin.layout, scratch, _edits(corpus, found, column))
     else:
-        spelt = spellings(corpus, column)
-        by_row = {int(corpus.position[i]): Edit(spelt[found.classes[i]], found.source[i]) for i in changed}
-        edits = Edits(column, by_row, list(corpus.table.columns))
-        if origin.path and editing.same_format(origin.path, path):
-            with whole_file(path, corpus.inputs) as scratch:
-                editing.write_edited(origin.path, scratch, edits)
-        else:
-            _write_flat(editing.edited_frame(_whole_table(corpus), edits, str(path)), path, corpus)
-    sources = dict(Counter(found.source[changed]))
+        _write_flat(editing.edited_frame(_whole_table(corpus), _edits(corpus, found, column), str(path)), path, corpus)
+    sources, changes = dict(Counter(found.source.values())), found.changes(corpus)
     return Fixed(
-        str(path), origin.rows, len(changed), sources, found.changes(corpus), column, found.unresolved, found.panel_only
+        str(path), origin.rows, len(found.classes), sources, changes, column, found.unresolved, found.panel_only
     )
+
+
+def _edits(corpus: Corpus, found: Corrections, column: str) -> Edits:
+    spelt, config, by_row = spellings(corpus), corpus.config, {}
+    parents = {}
+    if config.columns.parent:  # as the file spells each
+        parents = dict(zip(corpus.rows["parent"], corpus.table[config.columns.parent], strict=True))
+    for line, classes in found.classes.items():
+        # A label that was excluded from the audit stays in its cell.
+        cell = recorded_labels(corpus.table[column].iloc[line].strip(), config.separator, corpus.rubric)
+        audited = set(corpus.written[line : line + len(labels_of(corpus, line))])
+        labels = [spelt[k] for k in classes] + [
+            own for own in cell if own not in audited and corpus.rubric.find(own) not in labels_of(corpus, line)
+        ]
+        parent = corpus.rubric.classes[classes[0]].parent
+        by_row[int(corpus.position[line])] = Edit(labels, found.source[line], parents.get(parent, parent))
+    return Edits(column, by_row, config.separator, config.columns.parent)
 
 
 def _whole_table(corpus: Corpus) -> pd.DataFrame:
     origin = corpus.origin
-    return read_table(origin.path, header_with=list(corpus.table.columns)) if origin.path else origin.frame
+    return read_table(origin.path, layout=origin.layout) if origin.path else origin.frame
 
 
 def _with_own_column(corpus: Corpus, found: Corrections) -> pd.DataFrame:
     """Where no cell of the source holds the class. Rows that were left out of the audit get none."""
-    table, changed = _whole_table(corpus), found.classes >= 0
-    names = np.array(corpus.rubric.names, dtype=object)
-    added = {
-        CORRECTED: names[np.where(changed, found.classes, corpus.labels)],
-        PREVIOUS: np.where(changed, names[corpus.labels], ""),
-        SOURCE: np.where(changed, found.source, ""),
-    }
-    columns = pd.DataFrame(added, index=corpus.position).reindex(range(len(table)), fill_value="")
-    return table.assign(**{name: values.array for name, values in columns.items()})
+    table, names = _whole_table(corpus), corpus.rubric.names
+
+    def cell(classes: list[int]) -> str:
+        return (
+            json.dumps([names[k] for k in classes], ensure_ascii=False) if corpus.several_labels else names[classes[0]]
+        )
+
+    lines = np.flatnonzero(corpus.first)
+    before = (
+        [cell(labels_of(corpus, int(line))) for line in lines] if corpus.several_labels else corpus.rows["label"].array
+    )
+    added = pd.DataFrame({CORRECTED: before, PREVIOUS: "", SOURCE: ""}, index=lines, dtype=object)
+    changed = list(found.classes)
+    added.loc[changed, PREVIOUS], added.loc[changed, SOURCE] = (
+        added.loc[changed, CORRECTED],
+        list(found.source.values()),
+    )
+    added.loc[changed, CORRECTED] = [cell(classes) for classes in found.classes.values()]
+    added = added.set_axis(corpus.position[lines]).reindex(range(len(table)), fill_value="")
+    return table.assign(**{name: values.array for name, values in added.items()})
 
 
 def _write_flat(table: pd.DataFrame, path: Path, corpus: Corpus) -> None:

@@ -9,8 +9,8 @@ import numpy as np
 from casekit.corpus.formats.table import read_table
 from casekit.corpus.names import fold, means_no_class
 from casekit.corpus.rubric import Rubric
+from casekit.corpus.sets import parse_set
 from casekit.errors import InputError, quoted
-from casekit.judges.recorded import parse_set
 
 NO_CLASS, CANNOT_TELL = "(no class fits)", "(cannot tell)"
 KEEP, ACCEPT = "keep", "accept"

@@ -71,6 +71,11 @@ class Draw:
     def wave(self) -> np.ndarray:
         return wave_of(self.rows["number"].to_numpy(), self.waves)
 
+    @cached_property
+    def unit(self) -> np.ndarray:
+        """The lines of a row with several labels share their random number, and so are drawn together."""
+        return pd.factorize(self.rows["number"])[0]
+
     @property
     def drawn(self) -> np.ndarray:
         return self.wave < self.waves.shape[1]
@@ -95,10 +100,10 @@ class Draw:
         """With about `size` rows under this seed, on top of those under others. No drawn row is lost."""
         sizes = self.terms.sizes | {str(seed): max(size, self.terms.sizes.get(str(seed), 0))}
         eligible = self.rows["first_seen"].to_numpy()
-        own = self.rows[eligible]
+        own, unit = self.rows[eligible], pd.factorize(self.unit[eligible])[0]
+        guess, chance = (np.bincount(unit, own[key]) / np.bincount(unit) for key in ("guess", "first_probability"))
         wanted = np.zeros(len(self.rows))
-        stands_for = 1 / own["first_probability"].to_numpy()
-        wanted[eligible] = draw_probabilities(own["guess"].to_numpy(), sum(sizes.values()), stands_for)
+        wanted[eligible] = draw_probabilities(guess, sum(sizes.values()), 1 / chance)[unit]
         if (wanted <= self.probability + 1e-9).all():
             return self
         terms = replace(self.terms, sizes=sizes, wave_seeds=[*self.terms.wave_seeds, seed])
@@ -141,7 +146,7 @@ def _rows(terms: Terms, corpus: Corpus, columns: Mapping[str, Any]) -> pd.DataFr
     usual = {
         "text": corpus.source_keys,
         "id": id_keys(corpus),
-        "number": uniform(corpus.row_keys, stream, terms.seed),
+        "number": uniform(corpus.row_keys[corpus.first], stream, terms.seed)[corpus.unit],  # a row is drawn whole
         "first_seen": True,
         "first_probability": 1.0,
         "first_guess": 0.0,

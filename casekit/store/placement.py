@@ -44,7 +44,7 @@ class Placement:
 
         def keys(text: np.ndarray, ids: np.ndarray, label: np.ndarray, group: np.ndarray) -> list[np.ndarray]:
             filed = scramble(text, label)
-            return [scramble(text, ids)] * bool(by_id) + [scramble(filed, group), filed, text]
+            return [scramble(filed, ids), scramble(text, ids)] * bool(by_id) + [scramble(filed, group), filed, text]
 
         then = keys(rows["text"].to_numpy(), rows["id"].to_numpy(), self.labels_then, groups_then)
         now = keys(corpus.source_keys, id_keys(corpus), corpus.labels, keys_of(groups)[group])
@@ -131,7 +131,15 @@ class Placement:
         if not eligible.all():
             first = Sample(eligible & covered, rows["first_probability"].to_numpy(), rows["first_guess"].to_numpy())
             phases = first, sample
-        return Survey(then, covered, *phases, now, inside, np.where(self.unchanged, self.origin, -1))
+        return Survey(
+            then,
+            covered,
+            *phases,
+            now,
+            inside,
+            np.where(self.unchanged, self.origin, -1),
+            self.draw.unit if self.corpus.several_labels else None,
+        )
 
 
 def overlap(keys: np.ndarray, others: np.ndarray) -> float:

@@ -1,132 +1,93 @@
-"""Blocks of cells from a CSV file with any common separator."""
+"""Rows of cells from a CSV file with any common separator."""
 
 import csv
 import io
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any
 
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
-
-from casekit.corpus.formats.decoding import bounded_lines, open_text
-from casekit.corpus.formats.grids import HEAD_ROWS, Row, block_of, find_header
+from casekit.corpus.formats.decoding import bounded_lines, detect_encoding, open_text
+from casekit.corpus.formats.grids import HEAD_ROWS, Row, find_header
+from casekit.corpus.formats.layout import Layout
 from casekit.errors import InputError
 
 MAX_TEXT_BYTES = 1_000_000
-_BLOCK_CHARS = 1_000_000
-_UNFINISHED = "unexpected end of data"
+_HEAD_CHARS = 4 * MAX_TEXT_BYTES
 
 
-class Layout(NamedTuple):
-    """How a CSV file is written. `header` is the number of rows above its header."""
-
-    delimiter: str
-    header: int
-    line_end: str
-
-
-def csv_layout(stream: IO[str], wanted: Sequence[str]) -> Layout:
+def csv_layout(path: Path, given: Layout) -> Layout:
+    """`given`, with whatever it leaves open detected from the start of the file."""
     csv.field_size_limit(2 * MAX_TEXT_BYTES)
-    head = io.StringIO(stream.read(4 * MAX_TEXT_BYTES), newline="").readlines()
-    stream.seek(0)
-    found = {mark: find_header(_head(head, mark), wanted) for mark in ",;\t|"}
-    mark = max(found, key=lambda mark: found[mark][0])
-    return Layout(mark, found[mark][1], "\r\n" if head and head[0].endswith("\r\n") else "\n")
+    encoding = given.encoding or detect_encoding(path)
+    with open_text(path, encoding) as stream:
+        text = stream.read(_HEAD_CHARS)
+    lines = io.StringIO(text, newline="").readlines()
+    lines = lines[:-1] if len(text) == _HEAD_CHARS and len(lines) > 1 else lines
+    candidates = []
+    for mark in given.delimiter or ",;\t|":
+        quoted = given.quoted if given.quoted is not None else mark != "\t" or not _quotes_are_text(lines)
+        layout, head = replace(given, encoding=encoding, delimiter=mark, quoted=quoted), list[Row]()
+        with suppress(csv.Error):  # enough to compare separators by; the real pass reports the fault
+            head.extend(islice(csv.reader(lines, **dialect(layout)), max(HEAD_ROWS, given.header or 0)))
+        fit, start = find_header(head, given.wanted, given.header)
+        candidates.append((fit, replace(layout, header=start + 1)))
+    return max(candidates, key=lambda found: found[0])[1]
 
 
-def csv_blocks(path: Path, wanted: Sequence[str]) -> Iterator[pa.Table]:
-    """The header as a block of one row, then the rest."""
-    with open_text(path) as stream:
-        mark, above, _ = csv_layout(stream, wanted)
-        # Titles hold stray quotes, so this reader is lenient.
-        lenient = csv.reader(bounded_lines(stream, path), delimiter=mark, skipinitialspace=True)
-        try:
-            header = next(islice(lenient, above, None), [])
-        except csv.Error as error:
-            raise InputError(f"{path}: {_explain(str(error))}.") from None
-        yield block_of([header], len(header))
-        line, unfinished = lenient.line_num, ""
-        for text, block in _parsed_ahead(stream, path, mark, len(header)):
-            if block is None or unfinished:
-                text = unfinished + text
-                block = _checked_block(text, mark, len(header), path, line)
-            unfinished = text if block is None else ""
-            if block is not None:
-                line += text.count("\n") or text.count("\r")
-                yield block
-        if unfinished:
-            _checked_block(unfinished, mark, len(header), path, line, last=True)
+def dialect(layout: Layout) -> dict[str, Any]:
+    if layout.quoted:
+        return {"delimiter": layout.delimiter, "skipinitialspace": True}
+    return {"delimiter": layout.delimiter, "quoting": csv.QUOTE_NONE, "quotechar": None}
 
 
-def _parsed_ahead(stream: IO[str], path: Path, mark: str, width: int) -> Iterator[tuple[str, pa.Table | None]]:
-    """Runs of whole lines, each with its block if it is regular. Other threads parse while this one reads."""
-    lines, waiting = bounded_lines(stream, path), deque[tuple[str, Future[pa.Table | None]]]()
-    with ThreadPoolExecutor(2) as threads:
-        while (text := stream.read(_BLOCK_CHARS) + next(lines, "")) or waiting:
-            pieces, quotes = [text], text.count('"')
-            while quotes % 2 and len(pieces) < 1000 and (more := next(lines, "")):  # try to end outside quotes
-                pieces.append(more)
-                quotes += more.count('"')
-            if text := "".join(pieces):
-                waiting.append((text, threads.submit(_regular_block, text.encode(), mark, width)))
-            if len(waiting) > 2 or not text:
-                text, parsing = waiting.popleft()
-                yield text, parsing.result()
+def csv_rows(path: Path, layout: Layout) -> Iterator[Row]:
+    """The header, then the rows below it."""
+    with open_text(path, layout.encoding) as stream:
+        yield from _rows(stream, path, layout)
 
 
-def _regular_block(data: bytes, mark: str, width: int) -> pa.Table | None:
-    """Arrow's parser is five times as fast as Python's, but misreads bad quoting, so that is ruled out first."""
-    cell = rf'(?:"(?:[^"]|"")*"| *(?:[^ "{mark}\r\n][^{mark}\r\n]*)?)'
-    if not pc.match_substring_regex(pa.scalar(data), rf"^{cell}(?:[{mark}\r\n]{cell})*$").as_py():
-        return None
-    names = list(map(str, range(width)))
+def _rows(stream: IO[str], path: Path, layout: Layout) -> Iterator[Row]:
+    lines = bounded_lines(stream, path)
+    above = csv.reader(lines, **dialect(layout))  # titles hold stray quotes, so only the rest is read strictly
+    below, done = csv.reader(lines, strict=True, **dialect(layout)), 0
     try:
-        return pyarrow.csv.read_csv(
-            pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
-            pyarrow.csv.ParseOptions(delimiter=mark, newlines_in_values=True),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-        )
-    except pa.ArrowInvalid:  # rows of other lengths
-        return None
-
-
-def _checked_block(text: str, mark: str, width: int, path: Path, line: int, last: bool = False) -> pa.Table | None:
-    """The rows in `text`, which comes after line number `line`; None if it ends inside a cell and more follows."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=mark, strict=True, skipinitialspace=True)
-    rows, done = [], 0
-    try:
-        for row in reader:
-            if "".join(row[width:]).strip():
-                raise csv.Error(f"{len(row)} cells under a header of {width}. Quote text that holds {mark!r}")
-            rows.append(row)
-            done = reader.line_num
+        yield (header := next(islice(above, (layout.header or 1) - 1, None), []))
+        width = len(header)
+        for row in below:
+            if len(row) > width and "".join(row[width:]).strip():
+                raise csv.Error(
+                    f"{len(row)} cells under a header of {width}. Quote text that holds {layout.delimiter!r}"
+                )
+            done = below.line_num
+            yield row
     except csv.Error as error:
-        if _UNFINISHED in str(error) and not last:
-            return None
-        raise InputError(f"{path}, line {line + done + 1}: {_explain(str(error))}.") from None
-    return block_of(rows, width)
+        raise InputError(f"{path}, line {above.line_num + done + 1}: {_explain(str(error))}.") from None
 
 
-def _head(lines: Iterable[str], mark: str) -> list[Row]:
-    rows: list[Row] = []
+def _quotes_are_text(lines: list[str]) -> bool:
+    """Many programs write tab-separated text with no quoting at all.
+
+    That is so if every line is a whole row, and reading quotes as quoting would fail or join lines.
+    """
+    rows = [line for line in lines if "\t" in line]
+    body = lines[lines.index(rows[0]) :] if rows else []
+    if len({line.count("\t") for line in body if line.strip()}) != 1:
+        return False
     try:
-        rows.extend(islice(csv.reader(lines, delimiter=mark, skipinitialspace=True), HEAD_ROWS))
+        return len(list(csv.reader(body, delimiter="\t", strict=True, skipinitialspace=True))) < len(body)
     except csv.Error:
-        return rows  # enough to compare separators by; the real pass reports the fault
-    return rows
+        return True
 
 
 def _explain(problem: str) -> str:
-    if _UNFINISHED in problem:
+    unquoted = ". If quotes are just text in this file, add `format: {quoted: false}`"
+    if "unexpected end of data" in problem:
         return "the file ends inside a quoted cell. It was cut off, or a quote here is never closed"
     if "field limit" in problem:
         return "a cell is over the limit of 1 MB a text, or a quote here is never closed"
     if "expected after" in problem:
-        return 'text follows a closing quote. Inside a quoted cell, write a quote twice ("")'
+        return 'text follows a closing quote. Inside a quoted cell, write a quote twice ("")' + unquoted
     return problem

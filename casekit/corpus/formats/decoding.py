@@ -1,6 +1,5 @@
 """Opening a text file, plain, gzipped or alone in a zip, in the encoding it was saved in."""
 
-import codecs
 import gzip
 import io
 import zipfile
@@ -10,11 +9,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
-from charset_normalizer import from_bytes
+import chardet
 
 from casekit.errors import InputError, listed
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # by preference: nearly any bytes are valid Windows-1252
+# What Windows, spreadsheets and the web save text in. Rarer encodings would only steal short Western files.
+_ENCODINGS = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "koi8-r", "cp874"),
+    *(f"cp{page}" for page in range(1250, 1259)),
+    *("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"),
+]
 _MAX_LINE = 16_000_000
 _SAMPLE_BYTES = 32_000_000
 
@@ -36,7 +40,9 @@ def readable(path: Path) -> Iterator[None]:
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. Paths in corpus.yaml are relative to that file.") from None
     except UnicodeError:
-        raise InputError(f"{path} mixes text encodings. Save it as UTF-8.") from None
+        raise InputError(
+            f"{path} mixes text encodings, or is in another than `format.encoding` says. Save it as UTF-8."
+        ) from None
     except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError):
         raise InputError(f"{path} is cut off, or is not the kind of file its name says.") from None
     except OSError as error:
@@ -44,23 +50,21 @@ def readable(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def open_text(path: Path, max_bytes: int | None = None) -> Iterator[IO[str]]:
+def open_text(path: Path, encoding: str | None = None, max_bytes: int | None = None) -> Iterator[IO[str]]:
     with readable(path), _open_bytes(path) as raw:
         if max_bytes and len(raw.read(max_bytes + 1)) > max_bytes:
             raise InputError(f"{path} is over the limit of {max_bytes / 1e6:g} MB.")
         raw.seek(0)
-        encoding = _encoding(raw.read(_SAMPLE_BYTES), path)
-        raw.seek(0)
-        yield io.TextIOWrapper(raw, encoding, newline="")
+        yield io.TextIOWrapper(raw, encoding or detect_encoding(path), newline="")
 
 
-def _encoding(sample: bytes, path: Path) -> str:
-    if len(sample) == _SAMPLE_BYTES:
-        sample = sample[: sample.rfind(b"\n")]  # end on a whole character
-    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
-    if not matches:
-        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return min((match.encoding for match in matches), key=_ENCODINGS.index).replace("utf_8", "utf_8_sig")
+def detect_encoding(path: Path) -> str:
+    with readable(path), _open_bytes(path) as raw:
+        sample = raw.read(_SAMPLE_BYTES)
+    found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, compat_names=False)[
+        "encoding"
+    ]
+    return "utf-8" if found in ("ascii", None) else str(found)
 
 
 def bounded_lines(stream: IO[str], path: Path) -> Iterator[str]:
@@ -83,11 +87,3 @@ def _member(archive: zipfile.ZipFile, path: Path) -> str:
     if len(names) != 1:
         raise InputError(f"{path} must hold exactly one file, but holds {listed(names) or 'none'}. Unzip it.")
     return names[0]
-
-
-def written_encoding(path: Path) -> str:
-    """The encoding in which to write a copy: with a byte-order mark only if the file has one."""
-    with readable(path), _open_bytes(path) as raw:
-        sample = raw.read(_SAMPLE_BYTES)
-    encoding = _encoding(sample, path)
-    return "utf_8" if encoding == "utf_8_sig" and not sample.startswith(codecs.BOM_UTF8) else encoding

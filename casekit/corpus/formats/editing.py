@@ -2,65 +2,112 @@
 
 import csv
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from casekit.corpus.formats.csvfile import csv_layout
-from casekit.corpus.formats.decoding import inner_suffix, open_text, written_encoding
-from casekit.corpus.formats.grids import cell_text, is_noise, sheet_layout
-from casekit.corpus.formats.table import json_documents, match_columns
+from casekit.corpus.formats.csvfile import dialect
+from casekit.corpus.formats.decoding import inner_suffix, open_text
+from casekit.corpus.formats.exports import export_reader
+from casekit.corpus.formats.grids import Noise
+from casekit.corpus.formats.jsonfile import json_documents
+from casekit.corpus.formats.layout import Layout
+from casekit.corpus.formats.table import CSV, JSON, WORKBOOK, grid_rows, match_columns, value_text
+from casekit.corpus.sets import list_items
 
 PREVIOUS, SOURCE = "casekit_previous_label", "casekit_source"
 
 
 class Edit(NamedTuple):
-    label: str
+    """A row's labels from now on, whose decision that is, and the new label's parent if the table has one."""
+
+    labels: list[str]
     source: str
+    parent: str | None = None
 
 
 @dataclass(frozen=True)
 class Edits:
-    """`by_row` is keyed by a row's place as `read_table` counts. `wanted` are the columns that find the header."""
+    """`by_row` is keyed by a row's place as `read_table` counts. `separator` joins several labels in a cell."""
 
     column: str
     by_row: Mapping[int, Edit]
-    wanted: Sequence[str]
+    separator: str | None = None
+    parent_column: str | None = None
+
+    def cells(self, edit: Edit, old: Callable[[str], Any]) -> dict[str, Any]:
+        """The row's new values by column, each in the form of the `old` one."""
+        before = old(self.column)
+        listed = list_items(before.strip()) if isinstance(before, str) else None
+        if isinstance(before, list | tuple | np.ndarray):
+            label: Any = [_like(own, before[0] if len(before) else "") for own in edit.labels]
+        elif listed is not None and edit.labels != [before]:
+            numbers = "'" not in before and '"' not in before
+            items = [_like(own, 0 if numbers else "") for own in edit.labels]
+            label = repr(items) if before.strip().startswith("['") else json.dumps(items, ensure_ascii=False)
+        elif len(edit.labels) == 1:
+            label = _like(edit.labels[0], before)
+        else:
+            label = self.separator.join(edit.labels) if self.separator else json.dumps(edit.labels, ensure_ascii=False)
+        cells = {self.column: label, PREVIOUS: before, SOURCE: edit.source}
+        if self.parent_column and edit.parent:
+            cells[self.parent_column] = _like(edit.parent, old(self.parent_column))
+        return cells
+
+    def positions(self, header: Sequence[str], where: str) -> dict[str, int]:
+        """Where each column that may change is. The added ones come last, unless an earlier fix added them."""
+        found = match_columns(header, [self.column, *filter(None, [self.parent_column])], [PREVIOUS, SOURCE], where)
+        found.setdefault(PREVIOUS, len(header))
+        found.setdefault(SOURCE, max(len(header), found[PREVIOUS] + 1))
+        return found
 
 
 def same_format(source: Path, target: Path) -> bool:
     return inner_suffix(source) == target.suffix.lower()
 
 
-def is_nested(source: Path, column: str) -> bool:
-    """Whether the column is no field of the file's records, but lies deeper."""
-    if _EDITORS.get(inner_suffix(source)) is not _json:
-        return False
-    keys = {key: None for _, records in islice(json_documents(source), 1000) for own in records for key in own}
-    return not match_columns(list(keys), (), [column], str(source))
+def has_plain_column(source: Path, layout: Layout, column: str) -> bool:
+    """Whether the column is one of the file's own, and not nested or worked out from an annotation tool's fields."""
+    if inner_suffix(source) in JSON:
+        names = list(
+            {
+                key: None
+                for own in islice(json_documents(source, layout.encoding), 1000)
+                for record in own.records
+                for key in record
+            }
+        )
+    elif inner_suffix(source) == ".parquet":
+        return True
+    else:
+        names = next(grid_rows(source, layout))
+    return not export_reader(names) and bool(match_columns(names, (), [column], str(source)))
 
 
-def write_edited(source: Path, target: Path, edits: Edits) -> None:
-    _EDITORS.get(inner_suffix(source), _csv)(source, target, edits)
+def write_edited(source: Path, layout: Layout, target: Path, edits: Edits) -> None:
+    editors = {CSV: _csv, WORKBOOK: _workbook, JSON: _json, (".parquet",): _parquet}
+    [editor] = [own for suffixes, own in editors.items() if inner_suffix(source) in suffixes]
+    editor(source, layout, target, edits)
 
 
 def edited_frame(frame: pd.DataFrame, edits: Edits, where: str) -> pd.DataFrame:
-    frame = frame.copy()
-    [at] = match_columns([str(name) for name in frame.columns], [edits.column], (), where).values()
-    labels = frame.iloc[:, at].tolist()
-    previous, sources = (frame[name].tolist() if name in frame else [""] * len(frame) for name in (PREVIOUS, SOURCE))
+    frame = frame.assign(**{name: "" for name in (PREVIOUS, SOURCE) if name not in frame})
+    at = edits.positions([str(name) for name in frame.columns], where)
+    columns = {name: frame.iloc[:, i].tolist() for name, i in at.items()}
     for row, edit in edits.by_row.items():
-        previous[row], sources[row] = cell_text(labels[row]), edit.source
-        labels[row] = _like(edit.label, labels[row])
-    frame.isetitem(at, pd.Series(labels, index=frame.index))
-    return frame.assign(**{PREVIOUS: previous, SOURCE: sources})
+        for name, value in edits.cells(edit, {name: own[row] for name, own in columns.items()}.get).items():
+            columns[name][row] = value_text(value) if name == PREVIOUS else value
+    for name, values in columns.items():
+        frame.isetitem(at[name], pd.Series(values, index=frame.index, dtype=object))
+    return frame
 
 
 def _like(label: str, old: Any) -> Any:
@@ -74,113 +121,83 @@ def _like(label: str, old: Any) -> Any:
     return label
 
 
-class _Grid:
-    """Where the label and the added columns are in a grid. A file that was corrected before has them already."""
-
-    def __init__(self, header: list[str], edits: Edits, where: str) -> None:
-        self.header, self._edits = header, edits
-        found = match_columns(header, [edits.column], [PREVIOUS, SOURCE], where)
-        self.label = found[edits.column]
-        self.previous = found.get(PREVIOUS, len(header))
-        self.source = found.get(SOURCE, max(len(header), self.previous + 1))
-
-    def with_edits(self, rows: Iterable[list[str]]) -> Iterator[tuple[list[str], Edit | None]]:
-        place = -1
-        for row in rows:
-            counted = not is_noise(row, self.header)
-            place += counted
-            yield row, self._edits.by_row.get(place) if counted else None
+def _with_edits(rows: Iterable[list[str]], header: list[str], edits: Edits) -> Iterator[tuple[list[str], Edit | None]]:
+    noise, place = Noise(header), -1
+    for row in rows:
+        counted = row not in noise
+        place += counted
+        yield row, edits.by_row.get(place) if counted else None
 
 
-def _csv(source: Path, target: Path, edits: Edits) -> None:
-    with open_text(source) as stream:
-        layout = csv_layout(stream, edits.wanted)
-        with target.open("w", encoding=written_encoding(source), newline="") as file:
-            rows, writer = (
-                csv.reader(stream, delimiter=layout.delimiter, skipinitialspace=True),
-                csv.writer(file, delimiter=layout.delimiter, lineterminator=layout.line_end),
-            )
-            writer.writerows(islice(rows, layout.header))
-            grid = _Grid(next(rows), edits, str(source))
-            width = max(len(grid.header), grid.source + 1)
-
-            def padded(row: list[str]) -> list[str]:
-                return (row + [""] * width)[:width]
-
-            header = padded(grid.header)
-            header[grid.previous], header[grid.source] = PREVIOUS, SOURCE
-            writer.writerow(header)
-            for row, edit in grid.with_edits(rows):
-                cells = header if row == grid.header else padded(row) if row else []
-                if edit:
-                    cells[grid.previous], cells[grid.source], cells[grid.label] = (
-                        row[grid.label],
-                        edit.source,
-                        edit.label,
-                    )
-                writer.writerow(cells)
+def _csv(source: Path, layout: Layout, target: Path, edits: Edits) -> None:
+    with open_text(source, layout.encoding) as stream, target.open("w", encoding=layout.encoding, newline="") as file:
+        line_end = "\r\n" if stream.readline().endswith("\r\n") else "\n"
+        stream.seek(0)
+        rows, writer = (
+            csv.reader(stream, **dialect(layout)),
+            csv.writer(file, lineterminator=line_end, **dialect(layout)),
+        )
+        writer.writerows(islice(rows, (layout.header or 1) - 1))
+        header = next(rows)
+        at = edits.positions(header, str(source))
+        width = max(len(header), at[SOURCE] + 1)
+        named = (header + ["", ""])[:width]
+        named[at[PREVIOUS]], named[at[SOURCE]] = PREVIOUS, SOURCE
+        writer.writerow(named)
+        for row, edit in _with_edits(rows, header, edits):
+            cells = named if row == header else (row + [""] * width)[:width] if row else []
+            if edit:
+                for name, value in edits.cells(edit, {name: cells[i] for name, i in at.items()}.get).items():
+                    cells[at[name]] = value
+            writer.writerow(cells)
 
 
-def _workbook(source: Path, target: Path, edits: Edits) -> None:
+def _workbook(source: Path, layout: Layout, target: Path, edits: Edits) -> None:
     """Other sheets, styles and formulas stay."""
     import openpyxl
 
-    values = openpyxl.load_workbook(source, read_only=True, data_only=True)
-    try:
-        shown, start = sheet_layout(values, edits.wanted)
-        rows = [[*map(cell_text, row)] for row in islice(shown.values, start, None)]
-    finally:
-        values.close()
+    header, *rows = grid_rows(source, layout)
     book = openpyxl.load_workbook(source, keep_vba=source.suffix.lower() == ".xlsm")
-    sheet, grid = book[shown.title], _Grid(rows[0] + [""] * (max(map(len, rows)) - len(rows[0])), edits, str(source))
-
-    def put(row: int, column: int, value: Any) -> Any:
-        cell = sheet.cell(start + row + 1, column + 1, value)
-        if isinstance(value, str):
-            cell.data_type = "s"  # never a formula
-        return cell
-
-    for column, name in ((grid.previous, PREVIOUS), (grid.source, SOURCE)):
-        put(0, column, name).font = copy(sheet.cell(start + 1, grid.label + 1).font)
-    for number, (row, edit) in enumerate(grid.with_edits(rows[1:]), 1):
+    sheet, top = book[layout.sheet] if layout.sheet else book.worksheets[0], layout.header or 1
+    at = edits.positions(header + [""] * (max(map(len, rows)) - len(header)), str(source))
+    for name in (PREVIOUS, SOURCE):
+        sheet.cell(top, at[name] + 1, name).font = copy(sheet.cell(top, at[edits.column] + 1).font)
+    for number, (_, edit) in enumerate(_with_edits(rows, header, edits), top + 1):
         if edit:
-            old = sheet.cell(start + number + 1, grid.label + 1).value
-            put(number, grid.previous, _like(row[grid.label], old))
-            put(number, grid.source, edit.source)
-            put(number, grid.label, _like(edit.label, old))
+            old = {name: sheet.cell(number, i + 1).value for name, i in at.items()}
+            for name, value in edits.cells(edit, old.get).items():
+                cell = sheet.cell(number, at[name] + 1, value)
+                if isinstance(value, str):
+                    cell.data_type = "s"  # never a formula
     book.save(target)
 
 
-def _parquet(source: Path, target: Path, edits: Edits) -> None:
+def _parquet(source: Path, layout: Layout, target: Path, edits: Edits) -> None:
     table = pq.read_table(source)
-    [at] = match_columns(table.column_names, [edits.column], (), str(source)).values()
-    own = [table.column_names[at], *(name for name in (PREVIOUS, SOURCE) if name in table.column_names)]
+    own = [
+        table.column_names[i]
+        for i in edits.positions(table.column_names, str(source)).values()
+        if i < table.num_columns
+    ]
     frame = edited_frame(pd.DataFrame(table.select(own).to_pydict(), dtype=object), edits, str(source))
-    labels = pa.array(frame[own[0]].tolist())
-    if pa.types.is_string(labels.type) or pa.types.is_integer(labels.type) or pa.types.is_floating(labels.type):
-        labels = labels.cast(table.field(at).type)
-    table = table.set_column(at, table.field(at), labels).drop_columns(own[1:])
-    for name in (PREVIOUS, SOURCE):
-        table = table.append_column(name, pa.array(frame[name].tolist(), pa.string()))
+    for name, values in frame.items():
+        if name in own:
+            field = table.field(name)
+            table = table.set_column(table.column_names.index(name), field, pa.array(values.tolist()).cast(field.type))
+        else:
+            table = table.append_column(name, pa.array(values.tolist(), pa.string()))
     pq.write_table(table, target)
 
 
-def _json(source: Path, target: Path, edits: Edits) -> None:
+def _json(source: Path, layout: Layout, target: Path, edits: Edits) -> None:
     place = 0
     with target.open("w", encoding="utf-8", errors="backslashreplace") as file:
-        for document, records in json_documents(source):
-            for record in records:
-                record.setdefault(PREVIOUS, None)
-                record.setdefault(SOURCE, None)
+        for document in json_documents(source, layout.encoding):
+            for record in document.records:
+                record |= {name: None for name in (PREVIOUS, SOURCE) if name not in record}
                 if edit := edits.by_row.get(place):
-                    key = list(record)[match_columns(list(record), [edits.column], (), str(source))[edits.column]]
-                    record |= {PREVIOUS: record[key], SOURCE: edit.source, key: _like(edit.label, record[key])}
+                    keys = {name: list(record)[i] for name, i in edits.positions(list(record), str(source)).items()}
+                    cells = edits.cells(edit, {name: record[key] for name, key in keys.items()}.get)
+                    record |= {keys[name]: value for name, value in cells.items()}
                 place += 1
-            file.write(json.dumps(document, ensure_ascii=False) + "\n")
-
-
-_EDITORS = (
-    dict.fromkeys([".xlsx", ".xlsm"], _workbook)
-    | dict.fromkeys([".json", ".jsonl", ".ndjson"], _json)
-    | {".parquet": _parquet}
-)
+            file.write(json.dumps(document.rebuilt(), ensure_ascii=False) + "\n")

@@ -1,20 +1,12 @@
-"""Finding the header in a grid of cells, and reading a spreadsheet from there."""
+"""Finding the header in a grid of cells, and telling its rows from what else stands there."""
 
-import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date
-from itertools import islice, zip_longest
-from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.csv
 
-from casekit.corpus.formats.decoding import readable
 from casekit.corpus.names import fold_header
-from casekit.errors import InputError
 
 Row = list[str]
 
@@ -30,62 +22,42 @@ def cell_text(value: object) -> str:
     return value.isoformat() if isinstance(value, date) else str(value)
 
 
-def block_of(rows: list[Row], width: int) -> pa.Table:
-    """Short rows are padded: spreadsheets leave out empty cells at the end."""
-    columns = islice(zip_longest(*rows, [""] * width, fillvalue=""), width)
-    return pa.table({str(i): pa.array(cells[:-1], pa.large_string()) for i, cells in enumerate(columns)})
-
-
-def xlsx_blocks(path: Path, wanted: Sequence[str]) -> Iterator[pa.Table]:
-    """The first sheet that has the wanted columns; with none wanted, the sheet most like a table."""
-    import openpyxl
-
-    with readable(path), warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # about styles and extensions, which are not read
-        try:
-            book = openpyxl.load_workbook(path, read_only=True, data_only=True)
-        except (KeyError, ValueError, SyntaxError):
-            raise InputError(f"{path} is not an Excel workbook. Save it again as .xlsx.") from None
-        try:
-            sheet, start = sheet_layout(book, wanted)
-            rows = (list(map(cell_text, row)) for row in islice(sheet.values, start, None))
-            header = next(rows, [])
-            yield block_of([header], len(header))
-            while block := list(islice(rows, 20_000)):
-                yield block_of(block, len(header))
-        except SyntaxError:
-            raise InputError(f"{path} is damaged. Open it in a spreadsheet and save it again.") from None
-        finally:
-            book.close()
-
-
-def sheet_layout(book: Any, wanted: Sequence[str]) -> tuple[Any, int]:
-    """The sheet to read, and the number of rows above its header."""
-    sheets = []
-    for sheet in book.worksheets:
-        sheet.reset_dimensions()  # some writers store a wrong size, which would cut rows off
-        head = [list(map(cell_text, row)) for row in islice(sheet.values, HEAD_ROWS)]
-        fit, start = find_header(head, wanted)
-        sheets.append((fit[:1] if wanted else fit, sheet, start))
-    return max(sheets, key=lambda found: found[0])[1:]
-
-
-def is_noise(row: Row, header: Row) -> bool:
-    """An empty row, or the header again in a joined export."""
-    cells = [cell.strip() for cell in (row + [""] * len(header))[: len(header)]]
-    return not any(cells) or cells == [name.strip() for name in header]
-
-
-def find_header(rows: list[Row], wanted: Sequence[str]) -> tuple[tuple[int, int, int], int]:
-    """How well the rows fit a table with the wanted columns, and the position of its header."""
+def find_header(rows: list[Row], wanted: Sequence[str], number: int | None = None) -> tuple[tuple[int, int, int], int]:
+    """How well the rows fit a table with the wanted columns, and its header's position: `number`, or a guess."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    if not any(filled):
-        return (0, 0, 0), 0
+    if not any(filled) or (number or 0) > len(rows):
+        return (0, 0, 0), (number or 1) - 1
     names = {fold_header(name) for name in wanted}
     hits = [len(names & {fold_header(cell[:200]) for cell in row}) for row in rows]
-    usual = Counter(count for count in filled if count > 1).most_common(1) or [(1, 0)]
-    widest = next(i for i, count in enumerate(filled) if count >= usual[0][0])
-    start = hits.index(max(hits)) if any(hits) else widest
+    usual = (Counter(count for count in filled if count > 1).most_common(1) or [(1, 0)])[0][0]
+
+    def wide_enough(i: int) -> bool:
+        unnamed_index = len(rows[i]) > 1 and not rows[i][0].strip() and bool(rows[i][1].strip())  # as pandas writes it
+        return filled[i] + unnamed_index >= usual
+
+    start = (
+        number - 1 if number else hits.index(max(hits)) if any(hits) else next(filter(wide_enough, range(len(rows))))
+    )
     width = len(rows[start])
     regular = sum(len(row) == width for row in rows[start:]) if width > 1 else 0
-    return (max(hits), regular, width), start
+    return (hits[start], regular, width), start
+
+
+class Noise:
+    """Tells the rows under a header that hold no record: empty ones, the header again, and a survey's own headers."""
+
+    def __init__(self, header: Row) -> None:
+        self._header = [name.strip() for name in header]
+        # Qualtrics puts each question's wording, and then its import id, under the column's name.
+        self._survey = next((i for i, name in enumerate(self._header) if name in ("ResponseId", "StartDate")), None)
+
+    def __contains__(self, row: Row) -> bool:
+        if self._survey is not None and row[self._survey :][:1]:
+            cell = row[self._survey]
+            if cell in ("Response ID", "Start Date") or cell.startswith('{"ImportId"'):
+                return True
+        first = row[0].strip() if row else ""
+        if first and first != self._header[0]:  # nearly every row
+            return False
+        cells = [cell.strip() for cell in (row + [""] * len(self._header))[: len(self._header)]]
+        return not any(cells) or cells == self._header

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -9,46 +10,81 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from casekit.corpus.formats.csvfile import csv_blocks
-from casekit.corpus.formats.decoding import bounded_lines, inner_suffix, open_text, readable
-from casekit.corpus.formats.grids import cell_text, xlsx_blocks
+from casekit.corpus.formats.csvfile import csv_layout, csv_rows
+from casekit.corpus.formats.decoding import detect_encoding, inner_suffix, readable
+from casekit.corpus.formats.exports import export_reader
+from casekit.corpus.formats.grids import Noise, Row, cell_text
+from casekit.corpus.formats.jsonfile import Record, flattened, json_documents
+from casekit.corpus.formats.layout import Layout
+from casekit.corpus.formats.workbook import workbook_layout, workbook_rows
 from casekit.corpus.names import fold_header
 from casekit.errors import InputError, listed, nearest, quoted
 
 MAX_ROWS = 10_000_000
-_CHUNK = 20_000
+CSV, WORKBOOK, JSON = (".csv", ".tsv", ".txt", ".tab"), (".xlsx", ".xlsm"), (".json", ".jsonl", ".ndjson")
+_CHUNK = 5000  # rows; more would no longer fit the processor's cache while they are turned into columns
 _PACK = 20
+_UNNAMED = "Unnamed: 0"  # pandas' own name for its index, once saved
 
 
 def read_table(
-    path: Path | str, columns: Sequence[str] = (), optional: Sequence[str] = (), header_with: Sequence[str] = ()
+    path: Path | str, columns: Sequence[str] = (), optional: Sequence[str] = (), layout: Layout | None = None
 ) -> pd.DataFrame:
     """Read a csv, tsv, xlsx, jsonl, json or parquet file.
 
     The result has `columns`, and those of `optional` that exist, spelt as they were asked for. With neither,
-    it has every column, under the header that holds the names `header_with`.
+    it has every column.
     """
-    return collect(read_chunks(path, columns, optional, header_with), str(path))
+    return collect(read_chunks(path, columns, optional, layout), str(path))
 
 
 def read_chunks(
-    path: Path | str, columns: Sequence[str] = (), optional: Sequence[str] = (), header_with: Sequence[str] = ()
+    path: Path | str, columns: Sequence[str] = (), optional: Sequence[str] = (), layout: Layout | None = None
 ) -> Iterator[pd.DataFrame]:
     """`read_table` in pieces, for a file of which most rows will be thrown away."""
-    path = Path(path)
-    suffix = inner_suffix(path)
+    path, layout = Path(path), layout or Layout()
+    suffix, layout = (
+        inner_suffix(path),
+        detect_layout(path, replace(layout, wanted=[*layout.wanted, *columns, *optional])),
+    )
     if suffix == ".parquet":
         return _parquet(path, columns, optional)
-    if suffix in (".json", ".jsonl", ".ndjson"):
-        return _json(path, columns, optional)
-    if suffix in (".xlsx", ".xlsm"):
-        return _grid(xlsx_blocks(path, [*columns, *optional, *header_with]), path, columns, optional)
-    if suffix in (".csv", ".tsv", ".txt", ".tab"):
-        return _grid(csv_blocks(path, [*columns, *optional, *header_with]), path, columns, optional)
+    if suffix in JSON:
+        records = (record for document in json_documents(path, layout.encoding) for record in document.records)
+        return _records(records, path, columns, optional)
+    return _grid(grid_rows(path, layout), path, columns, optional)
+
+
+def detect_layout(path: Path, given: Layout) -> Layout:
+    suffix = inner_suffix(path)
+    if suffix in CSV:
+        return csv_layout(path, given)
+    if suffix in WORKBOOK:
+        return workbook_layout(path, given)
+    if suffix in JSON:
+        return replace(given, encoding=given.encoding or detect_encoding(path))
+    if suffix == ".parquet":
+        return given
     raise InputError(f"{path}: casekit reads .csv, .tsv, .xlsx, .jsonl, .json and .parquet files.")
+
+
+def grid_rows(path: Path, layout: Layout) -> Iterator[Row]:
+    return workbook_rows(path, layout) if inner_suffix(path) in WORKBOOK else csv_rows(path, layout)
+
+
+def class_label_names(path: Path) -> dict[str, dict[str, str]]:
+    """For each ClassLabel column of a parquet file from Hugging Face Datasets, the name of each number."""
+    if inner_suffix(path) != ".parquet":
+        return {}
+    about = json.loads((pq.read_schema(path).metadata or {}).get(b"huggingface", b"{}"))
+    found = {}
+    for column, feature in about.get("info", {}).get("features", {}).items():
+        feature = feature[0] if isinstance(feature, list) else feature.get("feature", feature)  # a list of labels
+        if feature.get("_type") == "ClassLabel":
+            found[column] = {str(number): name for number, name in enumerate(feature.get("names", []))}
+    return found
 
 
 def collect(chunks: Iterable[pd.DataFrame], where: str) -> pd.DataFrame:
@@ -102,7 +138,7 @@ def match_columns(header: Sequence[str], columns: Sequence[str], optional: Seque
     return found
 
 
-def _value_text(value: Any) -> str:
+def value_text(value: Any) -> str:
     if isinstance(value, set | frozenset):
         value = sorted(value, key=str)
     if isinstance(value, list | tuple | np.ndarray):
@@ -114,24 +150,24 @@ def _value_text(value: Any) -> str:
 def _text(column: pd.Series) -> Any:
     if isinstance(column.dtype, pd.StringDtype):
         return (column.fillna("") if column.hasnans else column).astype("str").array
-    return pd.array([_value_text(value) for value in column.tolist()], dtype="str")
+    return pd.array([value_text(value) for value in column.tolist()], dtype="str")
 
 
-def _grid(
-    blocks: Iterator[pa.Table], path: Path, columns: Sequence[str], optional: Sequence[str]
-) -> Iterator[pd.DataFrame]:
-    header = [column[0].as_py() for column in next(blocks).columns]
+def _grid(rows: Iterator[Row], path: Path, columns: Sequence[str], optional: Sequence[str]) -> Iterator[pd.DataFrame]:
+    header = next(rows)
     if not any(header):
         raise InputError(f"{path} is empty.")
+    noise, width = Noise(header), len(header)
+    # Short rows are padded: spreadsheets leave out empty cells at the end.
+    rows = (row if len(row) >= width else row + [""] * (width - len(row)) for row in rows if row not in noise)
+    header = [header[0].strip() or _UNNAMED, *header[1:]]
+    if export_reader(header):
+        yield from _records((dict(zip(header, row, strict=False)) for row in rows), path, columns, optional)
+        return
     found = match_columns(header, columns, optional, str(path))
-    for block in blocks:
-        for noise in ([""] * len(header), header):  # empty rows, and the header again in joined exports
-            same = pa.repeat(True, len(block))
-            for column, cell in zip(block.columns, noise, strict=True):
-                if pc.any(same).as_py():
-                    same = pc.and_(same, pc.equal(pc.utf8_trim_whitespace(column), cell.strip()))
-            block = block.filter(pc.invert(same)) if pc.any(same).as_py() else block
-        yield pd.DataFrame({name: pd.array(block[i], dtype="str") for name, i in found.items()})
+    while chunk := list(islice(rows, _CHUNK)):
+        cells = {name: pa.array([row[i] for row in chunk], pa.large_string()) for name, i in found.items()}
+        yield pd.DataFrame({name: pd.array(own, dtype="str") for name, own in cells.items()})
 
 
 def _parquet(path: Path, columns: Sequence[str], optional: Sequence[str]) -> Iterator[pd.DataFrame]:
@@ -140,54 +176,34 @@ def _parquet(path: Path, columns: Sequence[str], optional: Sequence[str]) -> Ite
             check_rows(file.metadata.num_rows, str(path))
             names = file.schema_arrow.names
             found = match_columns(names, columns, optional, str(path))
-            for batch in file.iter_batches(5 * _CHUNK, columns=sorted({names[i] for i in found.values()})):
+            numbered = class_label_names(path)
+            for batch in file.iter_batches(20 * _CHUNK, columns=sorted({names[i] for i in found.values()})):
                 frame = batch.to_pandas(integer_object_nulls=True, ignore_metadata=True)
+                for name in numbered.keys() & set(frame):  # -1 is how Datasets marks a row without a label
+                    frame[name] = pd.Series(_text(frame[name])).replace("-1", "")
                 yield pd.DataFrame({name: _text(frame[names[i]]) for name, i in found.items()})
     except pa.ArrowException as error:
         raise InputError(f"{path} is not a readable parquet file: {error}") from None
 
 
-def _json(path: Path, columns: Sequence[str], optional: Sequence[str]) -> Iterator[pd.DataFrame]:
-    wanted = {fold_header(name) for name in [*columns, *optional]}
-    records, seen, rows = (_flatten(record) for _, own in json_documents(path) for record in own), dict[str, None](), 0
+def _records(
+    records: Iterator[Record], path: Path, columns: Sequence[str], optional: Sequence[str]
+) -> Iterator[pd.DataFrame]:
+    wanted, seen, reader = {fold_header(name) for name in [*columns, *optional]}, dict[str, None](), None
     while chunk := list(islice(records, _CHUNK)):
+        reader = reader if seen else export_reader({key for record in chunk for key in record})
+        try:
+            chunk = [flattened(reader(record) if reader else record) for record in chunk]
+        except (AttributeError, KeyError, TypeError, IndexError) as error:
+            raise InputError(
+                f"{path} looks like an annotation tool's export, but a record is not one ({error})."
+            ) from None
         keys = dict.fromkeys(key for record in chunk for key in record)
         seen |= keys
-        rows += len(chunk)
         # Exports leave out null fields, so a column is missing only if no record has it.
         names = [key for key in keys if not wanted or fold_header(key) in wanted]
         found = match_columns(names, (), [*columns, *optional], str(path))
-        cells = {name: [_value_text(record.get(names[i])) for record in chunk] for name, i in found.items()}
+        cells = {name: [value_text(record.get(names[i])) for record in chunk] for name, i in found.items()}
         yield pd.DataFrame({name: [""] * len(chunk) for name in columns} | cells, dtype="str")
-    if rows:
+    if seen:
         match_columns(list(seen), columns, (), str(path))
-
-
-def json_documents(path: Path) -> Iterator[tuple[Any, list[dict[str, Any]]]]:
-    """Each JSON document in the file, with the records in it."""
-    suffix = inner_suffix(path)
-    with open_text(path) as stream:
-        for line, text in enumerate([stream.read()] if suffix == ".json" else bounded_lines(stream, path), 1):
-            try:
-                document = parsed = json.loads(text) if text.strip() else []
-            except (ValueError, RecursionError) as error:
-                at = getattr(error, "lineno", 1) if suffix == ".json" else line
-                raise InputError(
-                    f"{path}, line {at}: not valid JSON ({getattr(error, 'msg', error)}). "
-                    "A .json file holds one list of objects, a .jsonl file one object a line."
-                ) from None
-            if suffix == ".json" and isinstance(parsed, dict):
-                lists = [value for value in parsed.values() if isinstance(value, list)]
-                parsed = lists[0] if len(lists) == 1 else None  # as in {"rows": [...]}
-            records = parsed if isinstance(parsed, list) else [parsed]
-            if not all(isinstance(record, dict) for record in records):
-                raise InputError(f"{path}: expected one JSON object for each row.")
-            if records:
-                yield document, records
-
-
-def _flatten(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in record.items():
-        flat |= _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
-    return flat

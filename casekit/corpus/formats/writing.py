@@ -117,7 +117,7 @@ def _flat_batches(table: pa.Table) -> Iterator[pa.Table]:
 def _flat(column: Any) -> Any:
     if not pa.types.is_list(column.type):
         return column
-    if not pa.types.is_string(column.type.value_type):
+    if not _is_text(pa.array([], column.type.value_type)):
         return pc.binary_join_element_wise("[", pc.binary_join(column.cast(pa.list_(pa.string())), ", "), "]", "")
     cells = [
         names if names is None else "|".join(names) if names and "|" not in "".join(names) else json.dumps(names)

@@ -20,7 +20,7 @@ _DAY = 86400
 def approve(jobs: Sequence[Job], spending: Spending) -> None:
     """Mark the jobs as approved if new calls may be made. Raises if some are needed and may not."""
     for job in jobs:
-        job.stopped = job.client.vendor.problem if job.left or job.pending else None
+        job.stopped = job.client.problem if job.left or job.pending else None
         job.check_floors()
     going = [job for job in jobs if not job.stopped]
     unpriced = [job.name for job in going if (job.left or job.pending) and not job.client.vendor.price]
@@ -51,7 +51,7 @@ def buy(jobs: Sequence[Job], store: Store, spending: Spending) -> None:
     batchers = [
         Batcher(job, store, budget, spending.adopt_batch)
         for job in jobs
-        if (job.batch or any(batch.key == job.client.question.key for batch in away)) and not job.client.vendor.problem
+        if (job.batch or any(batch.key == job.client.question.key for batch in away)) and not job.client.problem
     ]
 
     def exchange() -> None:

@@ -81,6 +81,18 @@ class Client:
         """No tokenizer makes more than a token a byte."""
         return self._request_bytes(text) + _HIDDEN_TOKENS.get(self.vendor.provider, 100), self.max_tokens
 
+    @cached_property
+    def problem(self) -> str | None:
+        """Why the judge cannot be called, if it cannot."""
+        tokens, context = self._fixed_bytes / _BYTES_A_TOKEN, self.vendor.context
+        if context and tokens > context:
+            return (
+                f"Its prompt, with {len(self.question.rubric.classes):,} classes, is about {tokens:,.0f} tokens, and "
+                f"{self.vendor.model} takes {context:,}. Shorten the descriptions, audit the level above, or choose a "
+                "model with a longer context."
+            )
+        return self.vendor.problem
+
     def dollars(self, input_tokens: float, output_tokens: float) -> float | None:
         price = self.vendor.price
         return (input_tokens * price.input + output_tokens * price.output) / 1e6 if price else None

@@ -90,7 +90,7 @@ class Job(Work):
             cost=cost and cost * (BATCH_DISCOUNT if self.batch else 1),
             batch=self.batch,
             pending=len(self.pending),
-            problem=vendor.problem,
+            problem=self.client.problem,
         )
 
     def receipt(self) -> Bought:

@@ -36,7 +36,7 @@ class Question:
     @cached_property
     def prompt(self) -> str:
         classes = [
-            json.dumps(item.model_dump(exclude={"nli"}, exclude_defaults=True), ensure_ascii=False)
+            json.dumps(item.model_dump(exclude={"nli", "code"}, exclude_defaults=True), ensure_ascii=False)
             for item in self.rubric.classes
         ]
         parts = [

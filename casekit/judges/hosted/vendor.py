@@ -48,6 +48,7 @@ class Vendor:
     price: Price | None
     structured: bool
     reasons: bool
+    context: int | None
     problem: str | None
     key: str | None = field(repr=False)
 
@@ -98,16 +99,31 @@ def resolve(judge: HostedSettings) -> Vendor:
     structured = bool(judge.api_base) or library.supports_response_schema(judge.model)
     reasons = library.supports_reasoning(judge.model) and (provider != "anthropic" or judge.reasoning_effort)
     price = judge.price or _listed_price(judge.model)
-    return Vendor(provider, model, host, variable, price, structured, bool(reasons), problem, key)
+    return Vendor(
+        provider,
+        model,
+        host,
+        variable,
+        price,
+        structured,
+        bool(reasons),
+        _listing(judge.model).get("max_input_tokens"),
+        problem,
+        key,
+    )
 
 
-def _listed_price(model: str) -> Price | None:
+def _listing(model: str) -> dict[str, Any]:
+    """The model's entry in litellm's table; empty if it has none."""
     costs = litellm().model_cost
     provider, _, bare = model.partition("/")
     entry = costs.get(model) or costs.get(bare, {})
-    if model not in costs and not entry.get("litellm_provider", "").startswith(provider):
-        return None
-    per_token = entry.get("input_cost_per_token"), entry.get("output_cost_per_token")
+    return entry if model in costs or entry.get("litellm_provider", "").startswith(provider) else {}
+
+
+def _listed_price(model: str) -> Price | None:
+    entry = _listing(model)
+    per_token = entry.get("input_cost_per_token", 0), entry.get("output_cost_per_token", 0)
     if not all(per_token):  # the table also writes 0 for prices that it does not know
         return None
     output = max(per_token[1], entry.get("output_cost_per_reasoning_token") or 0)

@@ -34,6 +34,7 @@ _SPELLING_IN_ENGLISH, _SPELLING_ELSEWHERE = 0.1, 1.0
 # than the texts, it does not, and is left out.
 _SPELLING_AGREES = 0.25
 _SPELLING_DIMENSIONS = 2048
+_FIT_CELLS = 12_000_000  # texts times classes, of which the fit holds several copies
 _CELLS = 4_000_000  # texts scored at once, times their features or classes
 
 
@@ -50,6 +51,7 @@ class EmbeddingJudge:
 
     def fit(self, texts: Sequence[str]) -> Fit:
         spelling = Spelling.fit(pd.Series(texts, dtype="str"))
+        texts = texts[: _FIT_CELLS // len(self.rubric.classes)]
         views, anchors = _views(texts, self._read(texts), spelling), self._anchors(spelling)
         by_meaning, by_spelling = (matching.similarity(views[i], anchors[i], self._starts).ravel() for i in (0, -1))
         agreement = np.corrcoef(by_meaning, by_spelling)[0, 1] if by_spelling.any() and by_meaning.any() else 0

@@ -1,0 +1,26 @@
+"""Verdicts at a higher level of a taxonomy: "wrong subcategory" is not yet "wrong department"."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from casekit.analysis.answers import Answers
+from casekit.analysis.sets import one_hot, ones
+from casekit.analysis.votes import Votes, count_votes
+
+
+def lifted(votes: Votes, judges: Sequence[Answers], labels: np.ndarray, ancestor: np.ndarray) -> Votes:
+    """`votes` with each class replaced by its `ancestor`, which a judge accepts if it accepts any class under it.
+
+    The judges are counted again, since two who name different children agree on the parent. A label is never
+    worse off than at the level below.
+    """
+    under = one_hot(ancestor, ancestor.max() + 1)
+    merged = []
+    for judge in judges:
+        accept = ones(judge.accept @ under)
+        unsure = None if judge.unsure is None else ones(ones(judge.unsure @ under) - accept)
+        merged.append(Answers(judge.name, judge.kind, judge.state, accept, unsure))
+    above = count_votes(merged, ancestor[labels], under.shape[1])
+    return replace(above, verdict=np.minimum(above.verdict, votes.verdict))

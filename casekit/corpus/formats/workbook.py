@@ -1,0 +1,65 @@
+"""Rows of cells from an Excel workbook."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from casekit.corpus.formats.decoding import readable
+from casekit.corpus.formats.grids import HEAD_ROWS, Row, cell_text, find_header
+from casekit.corpus.formats.layout import Layout
+from casekit.corpus.names import fold
+from casekit.errors import InputError, listed, quoted
+
+
+def workbook_layout(path: Path, given: Layout) -> Layout:
+    """The first sheet that has the wanted columns; with none wanted, the sheet most like a table.
+
+    `sheet` stays None in a workbook that has only one.
+    """
+    with _opened(path) as book:
+        sheets = [own for own in book.worksheets if given.sheet is None or fold(own.title) == fold(given.sheet)]
+        if not sheets:
+            raise InputError(f"{path} has no sheet {quoted(given.sheet)}; it has {listed(book.sheetnames)}.")
+        found = []
+        for sheet in sheets:
+            head = list(islice(_cells(sheet), max(HEAD_ROWS, given.header or 0)))
+            fit, start = find_header(head, given.wanted, given.header)
+            title = sheet.title if len(book.worksheets) > 1 else None
+            found.append((fit[:1] if given.wanted else fit, replace(given, sheet=title, header=start + 1)))
+    return max(found, key=lambda item: item[0])[1]
+
+
+def workbook_rows(path: Path, layout: Layout) -> Iterator[Row]:
+    """The header, then the rows below it."""
+    with _opened(path) as book:
+        rows = islice(
+            _cells(book[layout.sheet] if layout.sheet else book.worksheets[0]), (layout.header or 1) - 1, None
+        )
+        yield next(rows, [])
+        yield from rows
+
+
+def _cells(sheet: Any) -> Iterator[Row]:
+    sheet.reset_dimensions()  # some writers store a wrong size, which would cut rows off
+    return (list(map(cell_text, row)) for row in sheet.values)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    import openpyxl
+
+    with readable(path), warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # about styles and extensions, which are not read
+        try:
+            book = openpyxl.load_workbook(path, read_only=True, data_only=True)
+        except (KeyError, ValueError, SyntaxError):
+            raise InputError(f"{path} is not an Excel workbook. Save it again as .xlsx.") from None
+        try:
+            with closing(book):
+                yield book
+        except SyntaxError:
+            raise InputError(f"{path} is damaged. Open it in a spreadsheet and save it again.") from None

@@ -1,0 +1,198 @@
+"""Guessing which column of a table plays which part, for `casekit init`."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from scipy.special import entr
+
+from casekit.analysis.practice import practice_scores
+from casekit.analysis.sets import one_hot
+from casekit.analysis.spelling import Spelling
+from casekit.corpus.formats.table import match_columns
+from casekit.corpus.markup import without_markup
+from casekit.corpus.names import fold, fold_header, fold_ids
+from casekit.corpus.rubric import MAX_CLASSES
+from casekit.corpus.text import join_parts, word_counts
+from casekit.errors import InputError, listed
+
+# Likely header names for each role, best first.
+_HEADERS = {
+    "text": "text description narrative comments comment body message content details",
+    "label": "label labels category subcategory class product requesttype servicename intent intents topic tags "
+    "code type",
+    "id": "id uid responseid",
+    "group": "group city company jurisdiction municipality",
+    "split": "split",
+    "time": "time created createdat datereceived requesteddatetime timestamp date",
+    "parent": "parent category department division section maincategory",
+}
+_TITLES = ("summary", "subject", "title")
+_SAMPLE, _DIMENSIONS, _MOST_TRIED = 2000, 1024, 40
+_PROSE_WORDS = 2.5
+# A telling header multiplies a column's score by this: a status can be easier to predict than the category.
+_EXACT_HEADER, _PARTIAL_HEADER = 3.0, 1.5
+# Added to every score, so that headers decide where the texts are too few to predict anything.
+_BENEFIT_OF_DOUBT = 0.02
+_NESTED = 0.8  # the share of rows whose label must have only one parent
+
+
+@dataclass
+class Roles:
+    """`twin` goes one-to-one with the label: its codes, or its names. `runners_up` could also be the label."""
+
+    text: list[str]
+    columns: dict[str, str] = field(default_factory=dict)
+    twin: str | None = None
+    runners_up: list[str] = field(default_factory=list)
+
+
+def guess_roles(table: pd.DataFrame, given: Mapping[str, str | Sequence[str]], where: str) -> Roles:
+    """`given` has the columns that the user named, by role."""
+    header = list(table.columns)
+
+    def spelt(name: str) -> str:
+        return header[match_columns(header, [name], (), where)[name]]
+
+    named = {role: [*map(spelt, [own] if isinstance(own, str) else own)] for role, own in given.items()}
+    sample = (
+        table.sample(min(len(table), 20 * _SAMPLE), random_state=0).map(str.strip)
+        if len(table) > 20 * _SAMPLE
+        else table
+    )
+    filled = {name: own for name in header if len(own := sample[name][sample[name].str.strip() != ""])}
+    taken = {name for own in named.values() for name in own}
+    roles = Roles(named.pop("text", []) or _texts({k: v for k, v in filled.items() if k not in taken}, header, where))
+    roles.columns = {role: names[0] for role, names in named.items()}
+
+    def free() -> list[str]:
+        return [name for name in filled if name not in (*roles.text, *roles.columns.values(), roles.twin)]
+
+    suits = {
+        "id": lambda name: fold_ids(table[name]).is_unique,
+        "split": lambda name: table[name].str.lower().str.strip().eq("test").any(),
+    }
+    for role in ("id", "split", "time", "group"):
+        exact, partial = _hinted(role, [name for name in free() if suits.get(role, bool)(name)])
+        if best := exact + partial * (role in ("id", "time")):
+            roles.columns.setdefault(role, best[0])
+
+    sample = sample[join_parts(sample, roles.text) != ""]
+    few = [name for name in free() if 2 <= filled[name].nunique() <= min(MAX_CLASSES, len(filled[name]))]
+    if "label" not in roles.columns:
+        ranked = _likely_labels(sample, roles.text, few)
+        if not ranked:
+            raise InputError(f"{where}: none of {listed(header)} looks like the label. Name it with --label.")
+        roles.columns["label"], roles.runners_up = ranked[0], ranked[1:]
+    _relatives(roles, sample, [name for name in few if name != roles.columns["label"]], chosen="label" in named)
+    roles.runners_up = [name for name in roles.runners_up if name in free()][:3]
+    return roles
+
+
+def _hinted(role: str, names: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The names that are one of the role's usual headers, and those that hold one as a word."""
+    hints = _HEADERS[role].split()
+    exact = [name for hint in hints for name in names if fold_header(name) == hint]
+    return exact, [name for hint in hints for name in names if hint in re.findall(r"\w+", fold(name))]
+
+
+def _texts(filled: Mapping[str, pd.Series], header: list[str], where: str) -> list[str]:
+    """By content first: a "description" may be a drop-down value. A subject line is read with its text."""
+    words = {
+        name: word_counts(without_markup(own.head(500))).mean() for name, own in filled.items() if own.nunique() > 1
+    }
+    varied = [
+        name for name in words if filled[name].nunique() > 0.3 * len(filled[name]) and words[name] >= _PROSE_WORDS
+    ]
+    exact, partial = _hinted("text", list(words))
+    best = [name for name in exact + partial if name in varied] + sorted(varied, key=lambda name: -words[name]) + exact
+    best += sorted((name for name in words if words[name] >= _PROSE_WORDS), key=lambda name: -words[name])
+    if not best:
+        raise InputError(f"{where}: none of {listed(header)} looks like the text. Name it with --text.")
+    return [*[name for name in varied if fold_header(name) in _TITLES and name != best[0]][:1], best[0]]
+
+
+def _likely_labels(table: pd.DataFrame, text: list[str], names: list[str]) -> list[str]:
+    """Best first, by how much of each column the text predicts, and by its header."""
+    exact, partial = _hinted("label", names)
+    names = [name for name in names if name in exact or table[name].nunique() <= max(2, len(table) / 2)]
+    names = sorted(names, key=lambda name: name not in exact + partial)[:_MOST_TRIED]
+    if len(names) < 2:
+        return names
+    predicted = _predicted_bits(table.sample(min(len(table), _SAMPLE), random_state=0), text, names)
+
+    def score(name: str) -> float:
+        header = _EXACT_HEADER if name in exact else _PARTIAL_HEADER if name in partial else 1
+        return (predicted[name] + _BENEFIT_OF_DOUBT) * header
+
+    ranked = sorted(names, key=lambda name: -score(name))
+    # A classifier's output is easier to predict than the labels that it imitates, so `label` is taken at its word.
+    called = [name for name in exact if fold_header(name) in ("label", "labels") and name in names][:1]
+    return called + [name for name in ranked if name not in called and (name == ranked[0] or predicted[name] > 0.1)]
+
+
+def _predicted_bits(table: pd.DataFrame, text: list[str], names: list[str]) -> dict[str, float]:
+    """Each column's entropy, times Cohen's kappa of a leave-one-out guess from the text, times its filled share."""
+    texts = without_markup(join_parts(table, text))
+    vectors = Spelling.fit(texts).vectors(texts, _DIMENSIONS)
+    codes = {name: pd.factorize(table[name])[0] for name in names}
+    starts = np.cumsum([0, *(own.max() + 1 for own in codes.values())])
+    filed = sum(one_hot(own + start, starts[-1]) for own, start in zip(codes.values(), starts, strict=False))
+    every, hits = np.arange(len(table)), dict.fromkeys(names, 0)
+    for rows, scores in practice_scores(lambda rows: vectors[rows], filed, every, every, penalty=1.0):
+        for name, start, end in zip(names, starts, starts[1:], strict=False):
+            hits[name] += int((scores[:, start:end].argmax(axis=1) == codes[name][rows]).sum())
+    found = {}
+    for name, own in codes.items():
+        shares = np.bincount(own) / len(own)
+        kappa = max(0, hits[name] / len(own) - shares.max()) / max(1 - shares.max(), 1e-9)
+        found[name] = float(kappa * entr(shares).sum() / np.log(2) * (table[name] != "").mean())
+    return found
+
+
+def _relatives(roles: Roles, table: pd.DataFrame, names: list[str], chosen: bool) -> None:
+    """Find the label's twin and parent. Unless the user has `chosen`, prefer names to codes, and the finer level."""
+    label = roles.columns["label"]
+    table = table[table[label].str.strip() != ""]
+    finer = [name for name in names if fold_header(name).startswith("sub") and _nested(table, name, label) >= _NESTED]
+    if finer and not chosen and fold_header(label) != "label" and (table[finer[0]] != "").mean() > 0.9:
+        names, label = [label, *(name for name in names if name != finer[0])], finer[0]
+    twins = [
+        name
+        for name in names
+        if _nested(table, label, name) == _nested(table, name, label) == 1
+        and (table[name] != "").all()
+        and _are_codes(table[name]) != _are_codes(table[label])
+    ]
+    if twins:
+        roles.twin = twins[0]
+        if not chosen and _are_codes(table[label]):
+            label, roles.twin = twins[0], label
+    roles.columns["label"] = label
+    classes, hinted = table[label].nunique(), sum(_hinted("parent", names), [])
+    for name in sorted(names, key=lambda name: (name not in hinted, _are_codes(table[name]))):
+        shares = table[name].value_counts(normalize=True)
+        # With few rows a class, any column looks nested by chance.
+        plausible = 1 < len(shares) < classes and shares.iloc[0] < 0.9 and (name in hinted or len(table) >= 5 * classes)
+        # A column that holds the labels' own names, alone or in sets, is another coding of the rows.
+        foreign = _words(shares.index) != _words(table[label].unique()) and not set(shares.index) <= set(table[label])
+        if plausible and foreign and _nested(table, label, name) >= (_NESTED / 2 if name in hinted else _NESTED):
+            roles.columns.setdefault("parent", name)
+
+
+def _words(values: Iterable[str]) -> set[str]:
+    return {word for value in values for word in re.findall(r"\w+", value.casefold())}
+
+
+def _nested(table: pd.DataFrame, child: str, parent: str) -> float:
+    """The share of rows whose `child` value is found under one `parent` value only."""
+    return float((table.groupby(child)[parent].transform("nunique") == 1).mean())
+
+
+def _are_codes(values: pd.Series) -> bool:
+    distinct = pd.Series(values.unique())
+    return bool(
+        (distinct.str.contains(r"\d") & ~distinct.str.contains(r"\pL{4}")).mean() > 0.8 or distinct.str.len().max() < 3
+    )

@@ -1,0 +1,50 @@
+"""A cell that holds several names: a list as JSON, Python or numpy writes it, or names with a mark between."""
+
+import ast
+import json
+import re
+import warnings
+from contextlib import suppress
+
+from casekit.corpus.rubric import Rubric
+
+_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+
+
+def list_items(cell: str) -> list[str] | None:
+    """The items, if the cell is a list of quoted names or of numbers. numpy puts no commas between them."""
+    if not (cell.startswith("[") and cell.endswith("]")):
+        return None
+    with suppress(ValueError, RecursionError):
+        return [str(name) for name in json.loads(cell, parse_float=str)]  # 250.10 is not 250.1
+    inner = cell[1:-1].strip()
+    if re.fullmatch(rf"(?:(?:np\.str_\()?(?:{_QUOTED})\)?[\s,]*)*", inner):
+        with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
+            return [ast.literal_eval(item) for item in re.findall(_QUOTED, inner)]
+    return inner.split() if re.fullmatch(r"[\d.\s]+", inner) else None
+
+
+def recorded_labels(cell: str, separator: str | None, rubric: Rubric | None = None) -> list[str]:
+    """The labels in a cell of the label column. A class's whole name is never split."""
+    if rubric and rubric.find(cell) >= 0:
+        return [cell]
+    items = list_items(cell)
+    if items is None:
+        items = cell.split(separator) if separator else [cell]
+    return [item.strip() for item in items if item.strip()]
+
+
+def parse_set(cell: str, rubric: Rubric) -> list[str] | None:
+    """The names in a judge's or a reviewer's answer, or None for a blank. They may still be off the list."""
+    cell = cell.strip()
+    if not cell:
+        return None
+    if rubric.find(cell) >= 0:
+        return [cell]
+    if (items := list_items(cell)) is not None:
+        return items
+    inner = cell[1:-1].strip() if cell.startswith("[") and cell.endswith("]") else cell
+    # Class names may hold commas, so another separator counts only if it leaves nothing but classes.
+    splits = [[inner], *([name.strip() for name in inner.split(mark) if name.strip()] for mark in "|;,\n#")]
+    plain = [name.strip() for name in cell.split("|") if name.strip()]
+    return next((names for names in splits if names and rubric.find_set(names) is not None), plain or [cell])

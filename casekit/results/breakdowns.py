@@ -1,0 +1,77 @@
+"""The rate overall, by the values of a column, and at each level of the taxonomy: the judges', or people's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from casekit.analysis.answers import Answers
+from casekit.analysis.intervals import Rate
+from casekit.analysis.levels import lifted
+from casekit.analysis.rates import Breakdown, Survey, observed_rates
+from casekit.analysis.votes import Votes
+from casekit.analysis.waves import cluster_effect
+from casekit.corpus.corpus import Corpus
+from casekit.results.evidence import Evidence
+from casekit.results.panel import Panel
+from casekit.store.placement import Placement
+
+
+@dataclass(frozen=True)
+class Level:
+    """`level` is 1 at the top. A label is unsupported there if no class under the same heading is acceptable."""
+
+    level: int
+    classes: int
+    unsupported: Rate
+
+
+@dataclass(frozen=True)
+class Rater:
+    """One side's rates: from a draw's `survey` if there is one, and otherwise from the `votes` as they are."""
+
+    corpus: Corpus
+    votes: Votes
+    judges: Sequence[Answers]
+    draw: Placement | None = None
+    survey: Survey | None = None
+    judges_then: Sequence[Answers] = ()
+    design_effect: float = 1.0
+
+    @classmethod
+    def of_panel(cls, panel: Panel) -> "Rater":
+        corpus, judged = panel.corpus, panel.blind.judged
+        effect = cluster_effect(corpus.text_keys[judged & corpus.first]) if panel.left else 1.0
+        return cls(corpus, panel.votes, panel.voters, panel.draw, panel.survey, panel.answers_then, effect)
+
+    @classmethod
+    def of_people(cls, known: Evidence) -> "Rater":
+        return cls(known.corpus, known.human, known.reviewers, known.review, known.survey, known.answers_then)
+
+    def overall(self) -> Breakdown:
+        return self.survey.overall if self.survey else self._observed(np.zeros(len(self.corpus), dtype=int), ["all"])[0]
+
+    def by(self, column: str) -> list[Breakdown]:
+        corpus = self.corpus
+        if column not in corpus.rows:
+            return []
+        domain, names = (corpus.labels, corpus.rubric.names) if column == "label" else corpus.levels(column)
+        if self.draw and self.survey:
+            return self.survey.rates(domain, self.draw.domain_then(column, names), names)
+        return self._observed(domain, names)
+
+    def by_level(self) -> list[Level]:
+        """Ending with the classes themselves; empty if they have no parents."""
+        rubric = self.corpus.rubric
+        found: list[Level] = []
+        for ancestor in rubric.levels:
+            above = replace(self, votes=lifted(self.votes, self.judges, self.corpus.labels, ancestor))
+            if self.draw and self.survey:
+                then = lifted(self.survey.then, self.judges_then, self.draw.labels_then.clip(0), ancestor)
+                above = replace(above, survey=replace(self.survey, then=then, now=above.votes))
+            found.append(Level(len(found) + 1, int(ancestor.max()) + 1, above.overall().unsupported))
+        return found and [*found, Level(len(found) + 1, len(rubric.classes), self.overall().unsupported)]
+
+    def _observed(self, domain: np.ndarray, names: list[str]) -> list[Breakdown]:
+        unit = self.corpus.unit if self.corpus.several_labels else None
+        return observed_rates(self.votes, domain, names, self.design_effect, unit)
