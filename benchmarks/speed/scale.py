@@ -13,7 +13,7 @@ import yaml
 import casekit
 from benchmarks.common import CASEKIT, RECORDED, VENDORS, data_folder, timed
 
-COMMANDS = [["floors"], ["audit"], ["graph"], ["score"], ["export-targets", "-o", "targets.parquet"]]
+COMMANDS = [["floors"], ["audit"], ["graph"], ["score"], ["report"], ["export-targets", "-o", "targets.parquet"]]
 
 
 def write_corpus(folder: Path, texts: list[str], rows: int, classes: int) -> None:
@@ -37,7 +37,7 @@ def write_corpus(folder: Path, texts: list[str], rows: int, classes: int) -> Non
 
 if __name__ == "__main__":
     texts = casekit.read_table(data_folder() / "honolulu/requests.csv", ["text"])["text"].tolist()
-    for rows, classes in [(100_000, 14), (1_000_000, 14), (100_000, 1000)]:
+    for rows, classes in [(100_000, 14), (1_000_000, 14), (100_000, 1000), (20_000, 10_000)]:
         with TemporaryDirectory() as scratch:
             write_corpus(Path(scratch), texts, rows, classes)
             print(f"{rows:,} rows, {classes} classes, {(Path(scratch) / 'rows.csv').stat().st_size / 1e6:.0f} MB")
