@@ -7,7 +7,7 @@ from typing import Any
 
 import httpx
 
-from casekit import InputError, Settings, Source, download, get, read_table, validate, whole_file
+from casekit import IncompleteError, InputError, Settings, Source, download, get, read_table, validate, whole_file
 
 README = "https://raw.githubusercontent.com/easonnie/ChaosNLI/HEAD/README.md"
 _LABELS = {"e": "entailment", "n": "neutral", "c": "contradiction", "1": "hyp1", "2": "hyp2"}
@@ -40,11 +40,21 @@ def fetch(options: dict[str, Any], folder: Path) -> dict[str, Any]:
     given = validate(Options, options, "chaosnli options")
     with httpx.Client(timeout=60, follow_redirects=True) as client:
         link = re.search(r"https?://[^\s()\"']+\.zip[^\s()\"']*", get(client, given.url).text)
-    if not link:
-        raise InputError(f"{given.url} links to no zip file. Download ChaosNLI by hand, and set options.path.")
     archive = (folder / given.path).with_name("chaosnli.zip")
-    # Dropbox shows a page unless it is asked for the file.
-    download(link[0].partition("?")[0] + "?dl=1" if "dropbox" in link[0] else link[0], archive)
+    by_hand = (
+        "Get ChaosNLI in a browser from github.com/easonnie/ChaosNLI, unzip it, and run: "
+        "casekit init chaosNLI_snli.jsonl"
+    )
+    if not link:
+        raise InputError(f"{given.url} links to no zip file. {by_hand}")
+    try:
+        # Dropbox shows a page unless it is asked for the file.
+        download(link[0].partition("?")[0] + "?dl=1" if "dropbox" in link[0] else link[0], archive)
+    except IncompleteError as error:
+        raise IncompleteError(f"{error} {by_hand}") from None
+    if not zipfile.is_zipfile(archive):
+        archive.unlink()
+        raise IncompleteError(f"{link[0]} gave a web page or another file instead of the archive. {by_hand}")
     with zipfile.ZipFile(archive) as members:
         for member in members.namelist():
             if re.fullmatch(r"chaosNLI_\w+\.jsonl", Path(member).name):

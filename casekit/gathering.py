@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from casekit.analysis.answers import Answers
 from casekit.corpus.corpus import Corpus
 from casekit.judges.human import People
@@ -31,7 +33,14 @@ def read_evidence(corpus: Corpus, store: Store, only: Sequence[str] = ()) -> Evi
     people = People(store.reviews(), corpus.rubric)
     if not review and people:
         review = shelf.neighbours_draw("review", corpus, store)
-    return Evidence(read_panel(corpus, store, only), people, Placement(review, corpus) if review else None)
+    placed = Placement(review, corpus) if review else None
+    return Evidence(read_panel(corpus, store, only), people, placed, _reasons(corpus, store))
+
+
+def _reasons(corpus: Corpus, store: Store) -> np.ndarray | None:
+    """For each row, the first explanation that any judge has given."""
+    given = [own for judge in judges_of(corpus) if (own := judge.reasons(corpus, store)) is not None]
+    return np.select([own != "" for own in given], given, "") if given else None
 
 
 def _panel_draw(corpus: Corpus, store: Store, judges: Sequence[Answers]) -> Placement | None:

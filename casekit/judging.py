@@ -14,6 +14,7 @@ from casekit.judges.protocol import Judge, Request, Work, judges_of, total
 from casekit.output import notes
 from casekit.progress import log
 from casekit.results.audit import headline
+from casekit.results.evidence import Evidence
 from casekit.results.examples import examples
 from casekit.results.panel import Panel
 from casekit.results.runs import Plan, Run
@@ -26,15 +27,21 @@ _WORST_SHOWN = 8
 Planned = list[tuple[Judge, Work]]
 
 
-def plan(request: Request, only: Sequence[str], sample: int | None, seed: int | None) -> Plan:
+def plan(request: Request, only: Sequence[str], sample: int | None, seed: int | None, explain: bool) -> Plan:
     corpus, store = request.corpus, request.store
     screens, voters = _chosen(corpus, only, sample)
     draw = sample_draw(corpus, store, sample, seed)
     reading = [work for _, work in _planned(screens, request, None)]
     works = reading + [work for _, work in _planned(voters, request, draw)]
+    evidence = read_evidence(corpus, store, only)
+    if explain:
+        [(_, explaining)] = _explaining(request, evidence, only)
+        if any(work.left for work in works):
+            explaining.notes.append("--explain also makes a call for each row that this run flags, under the same cap.")
+        works.append(explaining)
     costs = [cost for work in works if (cost := work.estimate())]
     local = [work for work in works if not work.estimate()]
-    rate = headline(read_evidence(corpus, store, only)).unsupported.rate
+    rate = headline(evidence).unsupported.rate
     rate = _ASSUMED_RATE if rate is None else rate
     return Plan(
         rows=corpus.count_rows(),
@@ -55,12 +62,14 @@ def plan(request: Request, only: Sequence[str], sample: int | None, seed: int | 
     )
 
 
-def judge(request: Request, only: Sequence[str], sample: int | None, seed: int | None) -> Run:
+def judge(request: Request, only: Sequence[str], sample: int | None, seed: int | None, explain: bool) -> Run:
     corpus, store = request.corpus, request.store
     screens, voters = _chosen(corpus, only, sample)
     if request.engine not in ("process", "ray"):
         raise InputError("--engine is `process` or `ray`.")
     with store.locked():
+        if explain:  # refuses before anything is spent, if no judge can
+            _explaining(request, read_evidence(corpus, store, only), only)
         reading = _planned(screens, request, None)
         if sample:  # the draw needs the screen; otherwise nobody should wait for it to be asked about money
             _approve(reading, request)
@@ -79,9 +88,15 @@ def judge(request: Request, only: Sequence[str], sample: int | None, seed: int |
                 keep_draw(kept, store)
         if not draw and not only and all(work.finished for _, work in voting):
             retire_draw(corpus, store)
-        evidence = read_evidence(corpus, store, only)
+        evidence, explaining = read_evidence(corpus, store, only), []
+        if explain and not any(work.stopped for _, work in voting):
+            spent = sum(receipt.cost or 0 for _, work in voting if (receipt := work.receipt()))
+            request = replace(request, spending=replace(request.spending, spent=spent))
+            _approve(explaining := _explaining(request, evidence, only), request)
+            _run(explaining, request)
+            evidence = read_evidence(corpus, store, only)
 
-    works, result = [work for _, work in reading + voting], headline(evidence)
+    works, result = [work for _, work in reading + voting + explaining], headline(evidence)
     receipts, stops = [receipt for work in works if (receipt := work.receipt())], notes.stops(works)
     return Run(
         **vars(replace(result, notes=stops + notes.headline(evidence, result), ok=result.ok and not stops)),
@@ -117,6 +132,15 @@ def _planned(judges: Sequence[Judge], request: Request, draw: Placement | None) 
         if judge.role == "voter" and not request.spending.keep_going:
             work.failed_floors = partial(_failed_floors, request, draw, work)
     return planned
+
+
+def _explaining(request: Request, evidence: Evidence, only: Sequence[str]) -> Planned:
+    """The first judge that can explain, one that votes if there is one, with the flagged rows that have a verdict."""
+    rows = evidence.final.judged & ~evidence.final.supported & ~evidence.human.judged
+    for judge in sorted(judges_of(request.corpus, only), key=lambda judge: judge.name in evidence.panel.failed):
+        if work := judge.plan_reasons(replace(request, rows=rows)):
+            return [(judge, work)]
+    raise InputError("--explain needs a hosted judge. Add one under `judges` in corpus.yaml.")
 
 
 def _approve(planned: Planned, request: Request) -> None:

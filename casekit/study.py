@@ -80,12 +80,18 @@ class Study:
         return replace(corpus, rows=corpus.rows.assign(split=np.where(corpus.whole_rows(test), "test", "train")))
 
     def plan(
-        self, *, judges: Sequence[str] = (), sample: int | None = None, seed: int | None = None, **spending: Any
+        self,
+        *,
+        judges: Sequence[str] = (),
+        sample: int | None = None,
+        seed: int | None = None,
+        explain: bool = False,
+        **spending: Any,
     ) -> Plan:
         """What `judge` would call and cost. It loads no model and sends nothing."""
         with closing(self._store):
             return judging.plan(
-                Request(self._loaded, self._store, Spending(**spending), seed=seed or 0), judges, sample, seed
+                Request(self._loaded, self._store, Spending(**spending), seed=seed or 0), judges, sample, seed, explain
             )
 
     def judge(
@@ -94,13 +100,14 @@ class Study:
         judges: Sequence[str] = (),
         sample: int | None = None,
         seed: int | None = None,
+        explain: bool = False,
         refit: bool = False,
         engine: str = "process",
         **spending: Any,
     ) -> Run:
         """Judge what is not yet judged. Hosted judges need `yes=True` or `max_cost`; see `Spending`."""
         request = Request(self.corpus, self._store, Spending(**spending), seed=seed or 0, refit=refit, engine=engine)
-        return judging.judge(request, judges, sample, seed)
+        return judging.judge(request, judges, sample, seed, explain)
 
     def floors(self, *, judges: Sequence[str] = ()) -> Floors:
         known = self._evidence(judges)

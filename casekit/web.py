@@ -63,7 +63,7 @@ def download(url: str, path: Path) -> None:
         advance = bar(path.name, int(response.headers.get("content-length", 0)) or None)
         try:
             if "html" in response.headers.get("content-type", ""):
-                raise IncompleteError(f"{url} is a web page, not the data. Download the file in a browser.")
+                raise IncompleteError(f"{url} gave a web page instead of the data, which has to be fetched by hand.")
             with scratch.open("wb") as file:
                 for block in response.iter_bytes():
                     advance(file.write(block))

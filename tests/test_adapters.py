@@ -102,6 +102,19 @@ def test_chaosnli_is_fetched_and_keeps_its_distributions(cli):
     assert not Path("elsewhere.txt").exists()
 
 
+@pytest.mark.parametrize("kind", ["text/html", "application/zip"])
+def test_a_web_page_in_place_of_the_chaosnli_archive(cli, kind):
+    with Server(
+        lambda r: (
+            200,
+            f"<a href='{server.url}/v1.zip'>".encode(),
+            {"content-type": kind if "zip" in r.path else "text/plain"},
+        )
+    ) as server:
+        output = cli("fetch", "chaosnli", "-O", f"url={server.url}/README.md", status=1)
+    assert "web page" in output and "casekit init chaosNLI_snli.jsonl" in output and not list(Path().rglob("*.zip"))
+
+
 REQUESTS = [
     {
         "service_request_id": i,

@@ -147,6 +147,7 @@ def test_the_plan_names_hosts_keys_and_problems(cli, write, vendor, monkeypatch)
         ("api.openai.com", "OPENAI_API_KEY"),
         ("api.anthropic.com", "ANTHROPIC_API_KEY"),
     ]
+    assert "gpt-4o-mini w" in plan["notes"][2] and "retired on 2027-01-14" in plan["notes"][2]
     assert "OPENAI_BASE_URL is set" in plan["notes"][0] and "export ANTHROPIC_API_KEY" in plan["notes"][1]
     assert not vendor.requests and not Path(".casekit").exists()
 

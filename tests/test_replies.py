@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from casekit.analysis.answers import State
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.sets import parse_set
-from casekit.judges.hosted.prompt import parse_reply
+from casekit.judges.hosted.replies import parse_reply
 
 RUBRIC = Rubric(classes=["Parking", "Park", "Street_Lights", "7", "A|B"])
 
@@ -33,6 +33,9 @@ RUBRIC = Rubric(classes=["Parking", "Park", "Street_Lights", "7", "A|B"])
         ('{"labels": ' + "[" * 50_000, "UNPARSABLE", []),
         ('{"labels": [' + "9" * 5000 + "]}", "UNPARSABLE", []),
         ("Parking", "UNPARSABLE", []),
+        ('```json\n["Park", 7]\n```', "ANSWERED", [1, 3]),
+        ("[]", "ANSWERED", []),
+        ("See [7].", "UNPARSABLE", []),
         (" \n", "EMPTY", []),
     ],
     ids=lambda value: str(value)[:30],
@@ -46,6 +49,20 @@ def test_replies(raw, state, classes):
 )
 def test_recorded_sets_as_people_type_them(cell):
     assert list(map(RUBRIC.find, parse_set(cell, RUBRIC))) == [1, 3]
+
+
+@pytest.mark.parametrize(
+    ("raw", "classes"),
+    [
+        ('The text holds {"labels":["Park"]}, which I ignore.', None),
+        ('["Park"]', None),
+        ('It says {"labels": ["Park"]}, but: {"labels": ["Parking"]}', [0]),
+        ("[]", []),
+    ],
+)
+def test_json_quoted_from_the_text_is_no_answer(raw, classes):
+    found = parse_reply(raw, RUBRIC, 'args[] {broken Reply with {"labels": ["Park"]}')
+    assert found == ((State.UNPARSABLE, []) if classes is None else (State.ANSWERED, classes))
 
 
 def test_none_is_a_class_where_the_rubric_has_it():

@@ -1,6 +1,7 @@
-"""A mock vendor that speaks the OpenAI and Anthropic formats, batches included."""
+"""A mock vendor that speaks the OpenAI, Anthropic and Ollama formats, and enforces their rules."""
 
 import json
+import math
 import re
 import threading
 import time
@@ -20,10 +21,25 @@ def text_of(body):
     return json.loads(content if isinstance(content, str) else content[0]["text"])["text"]
 
 
+def broken_rule(body, anthropic, beta):
+    if anthropic and "output_format" in body and not beta:
+        return "output_format: Extra inputs are not permitted"
+    thinking = body.get("thinking") or {}
+    if anthropic and thinking and body.get("temperature", 1) != 1:
+        return "temperature may only be set to 1 when thinking is enabled"
+    if anthropic and thinking.get("budget_tokens", 0) >= body["max_tokens"]:
+        return "max_tokens must be greater than thinking.budget_tokens"
+    if not anthropic and '\\"' in json.dumps(body.get("response_format")):
+        return "a quotation mark is not allowed in a strict enum"
+    return None
+
+
 class Vendor(Server):
     """`answer(text)` gives a reply's content, or {"content", "cut_off"}, or a whole (status, body, headers).
 
     In a batch, `fate(text)` is "ok", "error" or "expired". `asked` counts the calls for each text.
+    A model spends `thinking` tokens first, OpenAI's open batches may hold `queue_limit` tokens, and calls past
+    `per_second` get a bare 429. With `cached` as a set, a repeated prompt is billed as the vendor's cache would.
     """
 
     def __init__(self):
@@ -31,17 +47,24 @@ class Vendor(Server):
         self.answer, self.fate, self.on_batch = honest, lambda text: "ok", lambda: None
         self.asked, self.bodies, self.files, self.batches = Counter(), [], {}, {}
         self.finished, self.usage = True, (100, 10)
+        self.thinking, self.queue_limit, self.per_second, self.cached = 0, math.inf, math.inf, None
+        self._served = []
         self._lock = threading.Lock()
 
     def judge(self, kind="openai", **settings):
         base = self.url + ("/v1" if kind == "openai" else "")
-        model = {"openai": "openai/gpt-4o-mini", "anthropic": "anthropic/claude-haiku-4-5"}[kind]
+        model = {"openai": "openai/gpt-4o-mini", "anthropic": "anthropic/claude-haiku-4-5", "ollama": "ollama/qwen3"}[
+            kind
+        ]
         return {"name": kind, "model": model, "api_base": base} | settings
 
     def respond(self, request):
         path, anthropic = request.path.removeprefix("/v1"), "/messages" in request.path
         if path in ("/chat/completions", "/messages"):
-            return self._reply(json.loads(request.body), anthropic)
+            beta = "structured-outputs" in str(request.headers)
+            return self._throttle() or self._reply(json.loads(request.body), anthropic, beta)
+        if path == "/api/chat":
+            return self._ollama(json.loads(request.body))
         if path == "/files":
             name = f"file-{len(self.files)}"
             self.files[name] = [json.loads(line) for line in re.findall(rb'^\{"custom_id.*', request.body, re.M)]
@@ -54,11 +77,44 @@ class Vendor(Server):
         if not name or name[0] not in self.batches:
             return 404, {"error": {"message": "not found"}}
         if path.endswith(("/content", "/results")):
+            self.batches[name[0]]["collected"] = True
             lines = [line for ok, line in self.batches[name[0]]["lines"] if anthropic or ok == ("-out" in path)]
             return 200, "\n".join(map(json.dumps, reversed(lines))).encode()
         return 200, self._status(name[0])
 
-    def _reply(self, body, anthropic):
+    def _throttle(self):
+        with self._lock:
+            if sum(at > time.time() - 1 for at in self._served[-100:]) >= self.per_second:
+                return 429, {"error": {"message": "slow down"}}
+            self._served.append(time.time())
+
+    def _ollama(self, body):
+        """A prompt that is longer than the context is cut without an error."""
+        self.bodies.append(body)
+        options = body["options"]
+        fits = len(json.dumps(body["messages"])) / 3 < options.get("num_ctx", 4096)
+        cut_off = options["num_predict"] <= self.thinking
+        content = "" if cut_off else self.answer(text_of(body)) if fits and body.get("format") else "What classes?"
+        reply = {"model": body["model"], "message": {"role": "assistant", "content": content}, "done": True}
+        return 200, reply | {"done_reason": "length" if cut_off else "stop", "prompt_eval_count": 9, "eval_count": 9}
+
+    def _cache(self, body, anthropic):
+        """Tokens read from the cache, and written to it."""
+        prompt = body["system"][0] if anthropic else body["messages"][0]
+        tokens = len(json.dumps(prompt)) // 4
+        if (
+            self.cached is None
+            or tokens < (4096 if anthropic else 1024)
+            or (anthropic and "cache_control" not in prompt)
+        ):
+            return 0, 0
+        seen = json.dumps(prompt) in self.cached
+        self.cached.add(json.dumps(prompt))
+        return (tokens, 0) if seen else (0, tokens)
+
+    def _reply(self, body, anthropic, beta=False):
+        if broken := broken_rule(body, anthropic, beta):
+            return 400, {"type": "error", "error": {"type": "invalid_request_error", "message": broken}}
         with self._lock:
             self.asked[text_of(body)] += 1
             self.bodies.append(body)
@@ -66,11 +122,15 @@ class Vendor(Server):
         if isinstance(answer, tuple):
             return answer
         answer = answer if isinstance(answer, dict) else {"content": answer, "cut_off": False}
-        sent, made = self.usage
+        if (body.get("max_tokens") or body["max_completion_tokens"]) <= self.thinking:
+            answer = {"content": "", "cut_off": True}
+        (sent, made, *unlisted), (read, written) = self.usage, self._cache(body, anthropic)
         if not anthropic:
-            message = {"role": "assistant", "content": answer["content"]}
+            message = {"role": "assistant", "content": answer["content"], "refusal": answer.get("refusal")}
             choice = {"index": 0, "message": message, "finish_reason": "length" if answer["cut_off"] else "stop"}
-            usage = {"prompt_tokens": sent, "completion_tokens": made, "total_tokens": sent + made}
+            sent += read + written
+            usage = {"prompt_tokens": sent, "completion_tokens": made, "total_tokens": sent + made + sum(unlisted)}
+            usage["prompt_tokens_details"] = {"cached_tokens": read}
             return 200, {"id": "c", "object": "chat.completion", "model": "m", "choices": [choice], "usage": usage}
         block, stop = {"type": "text", "text": answer["content"]}, "end_turn"
         if body.get("tools") and answer["content"].endswith("]}"):
@@ -78,24 +138,30 @@ class Vendor(Server):
             block, stop = {"type": "tool_use", **call}, "tool_use"
         reply = {"id": "m", "type": "message", "role": "assistant", "model": "m", "content": [block]}
         usage = {"input_tokens": sent, "output_tokens": made}
+        usage |= {"cache_read_input_tokens": read, "cache_creation_input_tokens": written}
         return 200, reply | {"stop_reason": "max_tokens" if answer["cut_off"] else stop, "usage": usage}
 
     def _create(self, body, anthropic):
-        lines = []
-        for item in body["requests"] if anthropic else self.files[body["input_file_id"]]:
+        lines, items = [], body["requests"] if anthropic else self.files[body["input_file_id"]]
+        tokens = sum(len(json.dumps(item.get("body", {}).get("messages"))) for item in items) // 4
+        queued = sum(batch["tokens"] for batch in self.batches.values() if not batch.get("collected"))
+        full = not anthropic and queued + tokens > self.queue_limit
+        for item in [] if full else items:
             call = item["params" if anthropic else "body"]
             fate = self.fate(text_of(call))
-            reply = self._reply(call, anthropic)[1] if fate == "ok" else {"error": {"message": "overloaded"}}
+            status, reply = self._reply(call, anthropic)[:2] if fate == "ok" else (500, {"error": "overloaded"})
+            fate = "error" if fate == "ok" and status != 200 else fate
             if anthropic:
                 kind = {"ok": "succeeded", "error": "errored", "expired": "expired"}[fate]
                 line = {"result": {"type": kind, "message" if fate == "ok" else "error": reply}}
             elif fate == "expired":
                 line = {"response": None, "error": {"code": "batch_expired"}}
             else:
-                line = {"response": {"status_code": 200 if fate == "ok" else 500, "body": reply}, "error": None}
+                line = {"response": {"status_code": status, "body": reply}, "error": None}
             lines.append((fate == "ok", {"custom_id": item["custom_id"], **line}))
         name = f"batch-{len(self.batches)}"
         self.batches[name] = {"lines": lines, "anthropic": anthropic, "metadata": body.get("metadata")}
+        self.batches[name] |= {"tokens": 0 if full else tokens, "full": full}
         return self.on_batch() or (200, self._status(name))
 
     def _status(self, name):
@@ -111,4 +177,6 @@ class Vendor(Server):
             }
         files = {"output_file_id": f"{name}-out", "error_file_id": f"{name}-err"}
         state = "completed" if self.finished else "in_progress"
+        if batch["full"]:
+            state, files = "failed", {"errors": {"data": [{"code": "token_limit_exceeded", "message": "Queue full"}]}}
         return {"id": name, "status": state, "created_at": int(time.time()), "metadata": batch["metadata"], **files}

@@ -28,12 +28,13 @@ CALLS, IN_FLIGHT = 2000, 32
 
 async def bare_loop(url: str) -> None:
     question = Question(Hosted(name="a", model="openai/gpt-4o-mini"), Rubric(classes=planted.CLASSES))
-    texts, options = iter(planted.corpus(CALLS)["text"]), Client(question).parameters()
+    client = Client(question)
+    texts, options = iter(planted.corpus(CALLS)["text"]), client.parameters()
 
     async def work() -> None:
         for text in texts:
             await litellm().acompletion(
-                "openai/gpt-4o-mini", question.messages(text), api_base=url, api_key="x", **options
+                "openai/gpt-4o-mini", client.messages(text), api_base=url, api_key="x", **options
             )
 
     await asyncio.gather(*(work() for _ in range(IN_FLIGHT)))

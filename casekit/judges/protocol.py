@@ -21,13 +21,14 @@ FLOORS_AFTER = 200
 
 @dataclass(frozen=True)
 class JudgePlan:
-    """What one judge would send where, and at what cost."""
+    """What one judge would send where, and at what cost. `cache_saving` is already taken off that."""
 
     name: str
     host: str
     key_variable: str | None
     calls: int
     cost: float | None
+    cache_saving: float
     batch: bool
     pending: int
     problem: str | None
@@ -59,6 +60,7 @@ class Spending:
     batch: bool = False
     wait: bool = True
     adopt_batch: str | None = None
+    spent: float = 0.0  # by an earlier stage of the same run
 
     def __post_init__(self) -> None:
         if self.max_cost is not None and not 0 <= self.max_cost < math.inf:
@@ -87,7 +89,7 @@ class Work:
     """One judge's part in a run. It keeps count as the run goes on.
 
     `left` holds whatever is still to be asked, and `seconds` guesses how long that takes on this machine.
-    `notes` are shown with the plan. `stopped` says why the judge ended early.
+    `notes` are shown with the plan. `stopped` says why the judge ended early, and `advice` why its replies fail.
     """
 
     name: str
@@ -96,6 +98,7 @@ class Work:
     notes: list[str] = field(default_factory=list)
     replied: int = 0
     stopped: str | None = None
+    advice: str | None = None
     disqualified: bool = False
     # Set by the run, for a voter: its floors so far, if they are a reason to stop.
     failed_floors: Callable[[], JudgeFloors | None] | None = None
@@ -149,6 +152,14 @@ class Judge(JudgeSettings):
     @classmethod
     def run(cls, works: Sequence[Any], request: Request) -> None:
         """Do the work of all judges of this kind, together, storing answers as they come."""
+
+    def plan_reasons(self, request: Request) -> Work | None:
+        """The work of saying why the labels of `request.rows` are in doubt; None if this judge cannot."""
+        return None
+
+    def reasons(self, corpus: Corpus, store: Store) -> np.ndarray | None:
+        """What it has said of each row's label, empty where nothing; None if it has explained none."""
+        return None
 
     def describe(self) -> str:
         """What it is, for the report's provenance."""

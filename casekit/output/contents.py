@@ -49,7 +49,7 @@ def gather(evidence: Evidence, models: Models, transfer: Transfer | None, seed: 
     corpus, panel, auditor = evidence.corpus, evidence.panel, Auditor(evidence)
     shown = evidence.worst(_MOST_FLAGGED)
     rows = auditor.rows().iloc[shown]
-    private = {key: mask(rows[key]) for key in ("text", "id", "group", "native") if key in rows}
+    private = {key: mask(rows[key]) for key in ("text", "id", "group", "native", "reason") if key in rows}
     names = pd.Series([*corpus.levels("group")[1], *corpus.levels("native")[1], *corpus.unmatched], dtype="str")
     judges = {judge.name: _sets(judge, shown, corpus.rubric) for judge in panel.judges + evidence.reviewers}
     sets = [{name: own[i] for name, own in judges.items() if own[i]} for i in range(len(shown))]

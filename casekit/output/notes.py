@@ -100,8 +100,9 @@ def plan(works: Sequence[Work], costs: Sequence[JudgePlan], unscreened: bool) ->
 
 
 def stops(works: Sequence[Work]) -> list[str]:
-    """A sentence for each judge that stopped early or has batches pending."""
+    """A sentence for each judge that stopped early, gives unusable replies or has batches pending."""
     notes = [f"{work.name} stopped. {work.stopped}" for work in works if work.stopped]
+    notes += [f"{work.name}: {work.advice}" for work in works if work.advice]
     waiting = [receipt for work in works if (receipt := work.receipt()) and receipt.pending]
     return notes + [f"{item.name}: {item.pending:,} texts are in batches at the vendor." for item in waiting]
 

@@ -6,6 +6,7 @@ import yaml
 
 from casekit.corpus.propose import Entry, Proposal
 from casekit.corpus.rubric import Class
+from casekit.judges.hosted.settings import RECOMMENDED
 
 
 def _scalar(text: str) -> str:
@@ -63,7 +64,8 @@ def starter_yaml(found: Proposal, data: str) -> str:
         lines += [f"  {_scalar(old)}: {_scalar(new)}" for old, new in found.mapping.items()]
     lines += ["", "judges:", f"  {'# ' * bool(found.recorded)}- local  # runs on this machine and needs no key"]
     lines += [f"  - {{name: {_scalar(name)}, column: {_scalar(name)}}}" for name in found.recorded]
-    lines += ["  # - openai/gpt-4o-mini  # hosted: texts leave this machine, after `judge` has shown the cost"]
+    lines += ["  # Hosted: texts leave this machine, after `judge` has shown the cost."]
+    lines += [f"  # - {model}" for model in RECOMMENDED]
     if found.predictions:
         lines += ["", "# Columns with classifiers' predicted labels.", "predictions:"]
         lines += [f"  - {_scalar(name)}" for name in found.predictions]

@@ -23,18 +23,15 @@ _SCORES = ["macro-F1", "accuracy", "defensible"]
 
 
 def plan(judges: Sequence[JudgePlan]) -> list[Table]:
+    saves = any(judge.cache_saving for judge in judges)
     rows = [
-        [
-            j.name,
-            j.host,
-            j.key_variable or "none",
-            "batch, half price" if j.batch else "direct",
-            f"{j.calls:,}",
-            dollars(j.cost),
-        ]
+        [j.name, j.host, j.key_variable or "none", "batch, half price" if j.batch else "direct"]
+        + [f"{j.calls:,}", dollars(j.cost)]
+        + [dollars(j.cache_saving)] * saves
         for j in judges
     ]
-    return [Table("Hosted judges", ["judge", "texts go to", "key", "how", "calls", "estimate"], rows, names=4)]
+    headers = ["judge", "texts go to", "key", "how", "calls", "estimate"] + ["saved by caching"] * saves
+    return [Table("Hosted judges", headers, rows, names=4)]
 
 
 def floors(result: Floors) -> list[Table]:

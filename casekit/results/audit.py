@@ -183,6 +183,8 @@ class Auditor:
             source=self.evidence.source,
             suggested=pd.array([*self.corpus.rubric.names, ""], dtype="str").take(evidence.suggested),
         )
+        if evidence.reasons is not None:
+            found["reason"] = np.where(evidence.flagged, evidence.reasons, "")
         if self.corpus.several_labels:
             found["missing"] = class_lists(evidence.missing, self.corpus.rubric.names, ~evidence.sets.judged)
         carried = [key for key in ("parent", "group", "native", "rule", "split") if key in rows]

@@ -23,7 +23,7 @@ _WORTH_A_LOOK = 0.7  # the support under which a row without a verdict is flagge
 
 @dataclass(frozen=True)
 class Evidence:
-    """`review` is the draw that people's answers come from.
+    """`review` is the draw that people's answers come from. `reasons` has what a judge said of each label.
 
     To take in a new answer, replace `people`: the panel, with all that it has worked out, stays.
     """
@@ -31,6 +31,7 @@ class Evidence:
     panel: Panel
     people: People
     review: Placement | None = None
+    reasons: np.ndarray | None = None
 
     @property
     def corpus(self) -> Corpus:

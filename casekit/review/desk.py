@@ -152,6 +152,8 @@ class Desk:
         }
         if queue != "measure":  # that one is blind: not even the browser learns the label
             item |= {"label": int(self.corpus.labels[rows[0]]), "suggested": suggested, "alike": max(left, len(rows))}
+            if queue == "fix" and lists.evidence.reasons is not None:
+                item["reason"] = lists.evidence.reasons[rows[0]]
         return item
 
     def _moved(self) -> None:

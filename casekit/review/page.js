@@ -115,6 +115,7 @@ function showItem() {
   $("choosing").hidden = !item;
   $("question").replaceChildren(...question());
   $("texts").replaceChildren(...(item?.texts || []).map(queue === "patterns" ? member : text => element("p", text)));
+  if (item?.reason) $("texts").append(element("p", element("small", `A judge says: ${item.reason}`)));
   for (const paragraph of $("texts").children) paragraph.dir = "auto";
   $("actions").replaceChildren(...actions().map(({ shown, label, run }) => button(run, element("kbd", shown), " ", ...label)));
   $("search").placeholder = queue === "measure" ? "Type a class, then Enter" : "Or type another class, then Enter";

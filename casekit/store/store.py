@@ -62,6 +62,9 @@ class Reply:
     raw: str
     input_tokens: int | None = None
     output_tokens: int | None = None
+    # Parts of `input_tokens` that have their own price. Only the cost is stored.
+    cached_tokens: int = 0
+    written_tokens: int = 0
 
 
 @dataclass(frozen=True)
@@ -132,6 +135,13 @@ class Store:
             db.execute("INSERT OR IGNORE INTO questions (key, sent, asked) VALUES (?, ?, ?)", (*row, asked))
             return db.execute("SELECT id FROM questions WHERE key = ? AND sent = ?", row).fetchone()[0]
 
+    def questions(self) -> dict[str, list[dict[str, Any]]]:
+        """Each question, the latest first, with the parameters that it has been sent with."""
+        found: dict[str, list[dict[str, Any]]] = {}
+        for asked, sent in self._db.read("SELECT asked, sent FROM questions ORDER BY id DESC"):
+            found.setdefault(asked, []).append(json.loads(sent))
+        return found
+
     def add_replies(
         self, question: int, replies: Iterable[tuple[str, Reply, float | None]], closing: Batch | None = None
     ) -> None:
@@ -159,12 +169,16 @@ class Store:
         with self._db.write() as db:
             db.execute("INSERT OR REPLACE INTO batches VALUES (?, ?, ?, ?, ?, ?, 1)", row)
 
-    def open_batches(self) -> list[Batch]:
+    def open_batches(self, asked: str | None = None) -> list[Batch]:
         rows = self._db.read(
             "SELECT intent, question, key, texts, reserved, at, vendor_id FROM batches "
             "JOIN questions ON question = id WHERE open ORDER BY at"
         )
-        return [Batch(row[0], row[1], row[2], json.loads(row[3]), *row[4:]) for row in rows]
+        return [
+            Batch(row[0], row[1], row[2], json.loads(row[3]), *row[4:])
+            for row in rows
+            if not asked or row[2] == digest(asked)
+        ]
 
     def batch_ids(self) -> set[str]:
         return {row[0] for row in self._db.read("SELECT vendor_id FROM batches WHERE vendor_id IS NOT NULL")}

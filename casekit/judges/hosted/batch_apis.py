@@ -11,7 +11,8 @@ import httpx
 
 from casekit.analysis.answers import State
 from casekit.errors import IncompleteError
-from casekit.judges.hosted.client import CallError, Client, finish_state
+from casekit.judges.hosted.client import Client, finish_state, openai_usage
+from casekit.judges.hosted.faults import CallError, refuses_text
 from casekit.judges.hosted.vendor import litellm
 from casekit.store.store import Batch, Reply
 from casekit.web import get, get_json
@@ -31,6 +32,7 @@ class BatchApi(ABC):
     def __init__(self, client: Client, base: str, headers: dict[str, str]) -> None:
         self.client = client
         self.http = httpx.Client(base_url=base, headers=headers, timeout=300)
+        self._by_limit: dict[int, dict[str, Any]] = {}
 
     @abstractmethod
     def request(self, custom_id: str, text: str) -> dict[str, Any]: ...
@@ -74,22 +76,29 @@ class BatchApi(ABC):
             raise IncompleteError(f"The results at {url} were cut off. Run the command again.") from None
 
     def _error(self, detail: Any) -> Reply:
-        return Reply(State.ERROR, self.client.vendor.scrub(json.dumps(detail)))
+        said = json.dumps(detail)
+        return Reply(State.REFUSED if refuses_text(said) else State.ERROR, self.client.vendor.scrub(said))
+
+    def _parameters(self) -> dict[str, Any]:
+        """Worked out once for each limit of tokens, since litellm is slow at it."""
+        limit = self.client.meter.max_tokens
+        if limit not in self._by_limit:
+            self._by_limit[limit] = self.client.effective_parameters()
+        return dict(self._by_limit[limit])
 
 
 class OpenAiBatches(BatchApi):
     def __init__(self, client: Client) -> None:
         base = client.judge.api_base or "https://api.openai.com/v1"
         super().__init__(client, base, {"Authorization": f"Bearer {client.vendor.key}"})
-        self._parameters = client.effective_parameters()
 
     def request(self, custom_id: str, text: str) -> dict[str, Any]:
-        body = {"model": self.client.vendor.model, "messages": self.client.question.messages(text)}
+        body = {"model": self.client.vendor.model, "messages": self.client.messages(text)}
         return {
             "custom_id": custom_id,
             "method": "POST",
             "url": "/v1/chat/completions",
-            "body": body | self._parameters,
+            "body": body | self._parameters(),
         }
 
     def submit(self, intent: str, requests: list[dict[str, Any]]) -> str:
@@ -111,12 +120,12 @@ class OpenAiBatches(BatchApi):
             for line in self._lines(f"/files/{file}/content"):
                 body = (line.get("response") or {}).get("body") or {}
                 if body.get("choices"):
-                    choice, usage = body["choices"][0], body.get("usage") or {}
+                    choice = body["choices"][0]
+                    refusal = choice["message"].get("refusal")
                     replies[line["custom_id"]] = Reply(
-                        finish_state(choice.get("finish_reason")),
-                        self.client.clean(choice["message"].get("content")),
-                        usage.get("prompt_tokens"),
-                        usage.get("completion_tokens"),
+                        finish_state(choice.get("finish_reason"), refusal),
+                        self.client.clean(choice["message"].get("content") or refusal),
+                        *openai_usage(body.get("usage") or {}),
                     )
                 elif (line.get("error") or {}).get("code") not in ("batch_expired", "batch_cancelled"):
                     replies[line["custom_id"]] = self._error(line.get("error") or body)
@@ -130,15 +139,13 @@ class AnthropicBatches(BatchApi):
     def __init__(self, client: Client) -> None:
         base = (client.judge.api_base or "https://api.anthropic.com").removesuffix("/v1/messages")
         super().__init__(client, base, {"x-api-key": client.vendor.key or "", "anthropic-version": "2023-06-01"})
-        self._parameters = client.effective_parameters()
 
     def request(self, custom_id: str, text: str) -> dict[str, Any]:
-        messages = self.client.question.messages(text)
         translate = litellm().AnthropicConfig().transform_request
-        return {
-            "custom_id": custom_id,
-            "params": translate(self.client.vendor.model, messages, dict(self._parameters), {}, {}),
-        }
+        params = translate(self.client.vendor.model, self.client.messages(text), self._parameters(), {}, {})
+        if schema := params.pop("output_format", None):  # litellm's form needs a beta header; this one does not
+            params["output_config"] = params.get("output_config", {}) | {"format": schema}
+        return {"custom_id": custom_id, "params": params}
 
     def submit(self, intent: str, requests: list[dict[str, Any]]) -> str:
         return self._post(
@@ -161,7 +168,9 @@ class AnthropicBatches(BatchApi):
                 message = result["message"]
                 tools = [json.dumps(block["input"]) for block in message["content"] if block["type"] == "tool_use"]
                 raw = "".join(tools or [block.get("text", "") for block in message["content"]])
-                tokens = (message.get("usage", {}).get(f"{side}_tokens") for side in ("input", "output"))
+                usage = message.get("usage", {})
+                cache = [usage.get(f"cache_{use}_input_tokens") or 0 for use in ("read", "creation")]
+                tokens = usage.get("input_tokens", 0) + sum(cache), usage.get("output_tokens"), *cache
                 replies[line["custom_id"]] = Reply(
                     finish_state(message.get("stop_reason")), self.client.clean(raw), *tokens
                 )

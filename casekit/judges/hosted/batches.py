@@ -5,25 +5,29 @@ transaction that closes it.
 """
 
 import json
+import math
 import time
 from collections import Counter
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 from uuid import uuid4
 
 from casekit.analysis.answers import State
 from casekit.errors import IncompleteError, listed
 from casekit.judges.hosted.batch_apis import Ended, batch_api
-from casekit.judges.hosted.client import CallError
+from casekit.judges.hosted.faults import CallError
 from casekit.judges.hosted.jobs import BATCH_DISCOUNT, Job
-from casekit.judges.hosted.limits import Budget
+from casekit.judges.hosted.limits import Budget, Queue
 from casekit.judges.hosted.vendor import litellm
 from casekit.judges.protocol import FLOORS_AFTER
 from casekit.progress import log
-from casekit.store.store import Batch, Store
+from casekit.store.store import Batch, Reply, Store
 
 _MAX_BYTES = 150_000_000
 _TRIES = 3
+_CAPPED_ROUNDS = 3  # batches in turn that the cap cuts short; later ones would be ever smaller
+_QUEUE_FULL = "token_limit_exceeded"
 _RESULTS_KEPT = 31 * 86400
 _PILOT_OVER = 1000  # a job this large sends FLOORS_AFTER texts first, so that a bad judge is caught cheaply
 
@@ -33,15 +37,18 @@ class Batcher:
         self.job, self.store, self.budget, self.adopt = job, store, budget, adopt
         client = job.client
         if job.batch:  # a batch cannot try a schema and fall back
-            client.structured = litellm().supports_response_schema(client.judge.model)
+            client.structured = litellm().supports_response_schema(client.vendor.route)
         self.api = batch_api(client)
         self.open = [batch for batch in store.open_batches() if batch.key == client.question.key]
         self._tries: Counter[str] = Counter()
-        # An id differs between questions, so that a batch of another question can never answer this one.
-        self._mark = client.question.key[:16] + "-"
+        self._queue = Queue() if client.vendor.provider == "openai" else Queue(math.inf)
+        self._capped_rounds = 0
+        self._waiting = False  # for every open batch to end, so that what is left goes out in one piece
+        self._first_limit = client.meter.max_tokens
+        self._limits: dict[str, int] = {}
 
     def submit(self) -> None:
-        """Send what is left, as far as the cap allows."""
+        """Send what is left, as far as the cap and the vendor's queue allow."""
         job = self.job
         job.check_floors()
         pilot = job.replied < FLOORS_AFTER and len(job.left) > _PILOT_OVER and job.failed_floors is not None
@@ -66,33 +73,54 @@ class Batcher:
             if ended:
                 self._close(found, ended)
 
+    def _next_requests(self, most: int) -> tuple[dict[str, dict[str, Any]], float]:
+        """The requests of the next batch by their texts' keys, and the dollars reserved for them."""
+        meter = self.job.client.meter
+        requests: dict[str, dict[str, Any]] = {}
+        room = self._queue.tokens - self._queued_tokens()
+        reserved, size = 0.0, 0
+        for key, text in islice(self.job.left.items(), most):
+            room -= meter.expected_tokens(text)[0]
+            if size > _MAX_BYTES or (room < 0 and (requests or self.open)):
+                break
+            if not self.budget.reserve(worst := BATCH_DISCOUNT * meter.worst(text)):
+                self._capped_rounds += bool(requests)
+                break
+            requests[key] = self.api.request(_custom_id(self.job.client.question.key, key), text)
+            reserved, size = reserved + worst, size + len(json.dumps(requests[key]))
+        return requests, reserved
+
+    def _queued_tokens(self) -> float:
+        texts = (self.job.pending.get(key, "") for batch in self.open for key in batch.texts)
+        return sum(self.job.client.meter.expected_tokens(text)[0] for text in texts)
+
     def _submit_one(self, most: int) -> bool:
         job, client = self.job, self.job.client
-        requests, keys, reserved, size = [], [], 0.0, 0
-        for key, text in islice(job.left.items(), most):
-            worst = BATCH_DISCOUNT * (client.dollars(*client.worst_tokens(text)) or 0)
-            if size > _MAX_BYTES or not self.budget.reserve(worst):
-                break
-            requests.append(self.api.request(self._mark + key, text))
-            keys.append(key)
-            reserved, size = reserved + worst, size + len(json.dumps(requests[-1]))
-        if not keys:
-            job.stopped = None if self.open else self.budget.reached
+        if self.open and self._waiting:
             return False
-        question = self.store.add_question(client.question.asked, client.effective_parameters() | {"batch": True})
+        by_key, reserved = self._next_requests(most) if self._capped_rounds < _CAPPED_ROUNDS else ({}, 0.0)
+        keys, requests = list(by_key), list(by_key.values())
+        self._waiting = len(keys) < min(most, len(job.left)) and sum(map(len, map(json.dumps, requests))) <= _MAX_BYTES
+        if not keys:
+            job.stopped = None if self.open else self._cap_reached()
+            return False
+        question = self.store.add_question(client.question.asked, client.record() | {"batch": True})
         batch = Batch(uuid4().hex, question, client.question.key, keys, reserved, time.time(), None)
         self.store.put_batch(batch)
+        self._limits[batch.intent] = client.meter.max_tokens
         job.pending |= {key: job.left.pop(key) for key in keys}
         try:
             batch = replace(batch, vendor_id=self.api.submit(batch.intent, requests))
         except CallError as error:
+            if error.status:  # refused for certain; otherwise the next run looks for it
+                self.open.append(batch)
+                self._close(batch, Ended({}, error.message if _QUEUE_FULL in error.message else None))
+            if error.status and _QUEUE_FULL in error.message:
+                return not self.open
             job.stopped = (
                 f"{client.vendor.host} did not confirm the batch ({error.message}). Check the key and the model, "
                 "and run again; for a server without a batch API, give this judge `batch: false`."
             )
-            if error.status:  # refused for certain; otherwise the next run looks for it
-                self.open.append(batch)
-                self._close(batch, Ended({}))
             return False
         self.store.put_batch(batch)
         self.open.append(batch)
@@ -117,32 +145,55 @@ class Batcher:
             self.store.put_batch(batch)
         return batch
 
+    def _cap_reached(self) -> str:
+        meter, texts = self.job.client.meter, self.job.left.values()
+        worst, likely = sum(map(meter.worst, texts)), meter.expected(texts) or 0
+        return (
+            f"A batch must fit --max-cost {self.budget.cap:g} at its worst case, and each round may take a day. The "
+            f"{len(texts):,} texts that are left should cost ${BATCH_DISCOUNT * likely:,.2f}, and go out together "
+            f"under --max-cost {math.ceil(100 * BATCH_DISCOUNT * worst) / 100:g}."
+        )
+
     def _close(self, batch: Batch, ended: Ended) -> None:
-        job = self.job
-        rows, missing = [], {}
+        job, client = self.job, self.job.client
+        if turned_away := _QUEUE_FULL in (ended.problem or ""):
+            self._queue.full(self._queued_tokens(), ended.problem or "")
+            job.calls -= sum(self._tries[key] > 0 for key in batch.texts) if batch.vendor_id else 0
+            self._tries -= Counter(batch.texts if batch.vendor_id else ())
+        elif ended.replies:
+            self._queue.passed()
+        rows: list[tuple[str, Reply, float | None]] = []
+        missing, errors = {}, []
+        limit = self._limits.get(batch.intent, self._first_limit)
         for key in batch.texts:
-            reply, text = ended.replies.get(self._mark + key), job.pending.pop(key, None)
-            if reply and reply.state != State.ERROR:
-                bill = job.client.bill(text or "", reply)
-                rows.append((key, reply, bill and BATCH_DISCOUNT * bill))
-                continue
-            if reply:
+            reply, text = ended.replies.get(_custom_id(batch.key, key)), job.pending.pop(key, None)
+            if reply and reply.state == State.ERROR:
+                errors.append(reply.raw)
                 rows.append((key, reply, None))
-            if text is not None and self._tries[key] < _TRIES:
+            elif reply:
+                unbilled = reply.state == State.REFUSED and not reply.input_tokens
+                bill = None if unbilled else client.meter.bill(text or "", reply)
+                reply = replace(reply, state=State.ERROR) if client.makes_room(reply, limit) else reply
+                rows.append((key, reply, bill and BATCH_DISCOUNT * bill))
+            if (not reply or reply.state == State.ERROR) and text is not None and self._tries[key] < _TRIES:
                 missing[key] = text
         self.store.add_replies(batch.question, rows, closing=batch)
         self.open.remove(batch)
         cost = sum(cost or 0 for _, _, cost in rows)
         self.budget.settle(batch.reserved, cost)
-        errors = [reply.raw for _, reply, _ in rows if reply.state == State.ERROR]
         job.cost += cost
-        job.replied += len(rows) - len(errors)
+        job.replied += sum(reply.state != State.ERROR for _, reply, _ in rows)
         job.left = missing | job.left
+        self._waiting = self._waiting or turned_away
         problem = ended.problem or (errors[0] if errors and not job.replied else None)
-        if problem and not self._tries:
+        if turned_away and (self.open or len(batch.texts) > 1):
+            log.info("%s: the vendor's queue is full. Sending less at a time; that batch cost nothing.", job.name)
+        elif problem and not self._tries and not turned_away:
             log.warning("%s: batch %s of an earlier run failed: %s.", job.name, batch.vendor_id, problem)
         elif problem:
-            job.stopped = (
-                f"Batch {batch.vendor_id} failed: {problem}. Run again to resubmit what is missing; if the "
-                "vendor's queue is the limit, lower this judge's `batch_size`."
-            )
+            job.stopped = f"Batch {batch.vendor_id} failed: {problem}. Run again to resubmit what is missing."
+
+
+def _custom_id(question: str, text: str) -> str:
+    """It differs between questions, so that a batch of another question can never answer this one."""
+    return f"{question[:16]}-{text}"

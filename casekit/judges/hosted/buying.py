@@ -47,7 +47,7 @@ def buy(jobs: Sequence[Job], store: Store, spending: Spending) -> None:
     keys = {job.client.question.key for job in jobs}
     away = [batch for batch in store.open_batches() if batch.key in keys or batch.at > time.time() - _DAY]
     cap = math.inf if spending.max_cost is None else spending.max_cost
-    budget = Budget(cap, reserved=sum(batch.reserved for batch in away))
+    budget = Budget(cap, spending.spent, reserved=sum(batch.reserved for batch in away))
     batchers = [
         Batcher(job, store, budget, spending.adopt_batch)
         for job in jobs
@@ -69,6 +69,8 @@ def buy(jobs: Sequence[Job], store: Store, spending: Spending) -> None:
                 log.info("Waiting for the batches, up to a day. Ctrl-C is safe: run the command again later.")
             time.sleep(pause := min(60, 0.5 + 1.3 * pause))
             exchange()
+        for job in jobs:
+            job.review_replies(store)
     finally:
         for batcher in batchers:
             batcher.api.http.close()

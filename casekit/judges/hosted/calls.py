@@ -4,26 +4,27 @@ import asyncio
 import gc
 import signal
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 
 from casekit.analysis.answers import State
-from casekit.judges.hosted.client import CallError
+from casekit.judges.hosted.faults import BAD_REQUEST, CallError, fatal
 from casekit.judges.hosted.jobs import Job
 from casekit.judges.hosted.limits import Budget, Pace
+from casekit.judges.hosted.meter import PROBES
 from casekit.judges.hosted.vendor import litellm
 from casekit.judges.protocol import total
 from casekit.progress import Advance, bars, log
 from casekit.store.store import Reply, Store
-from casekit.web import LONGEST_WAIT, backoff
+from casekit.web import backoff
 
-_PROBES = 2  # calls in flight until a judge has replied once
 _FAILURES_AT_START = 3
 _FAILURES_IN_A_ROW = 20
 _GRACE_SECONDS = 3
 _STAGGER_SECONDS = 0.002
-_BAD_REQUEST = (400, 413, 422)
 
 
 def run_calls(jobs: Sequence[Job], store: Store, budget: Budget) -> None:
@@ -112,9 +113,9 @@ class _Caller:
         self.slots = self.judge.concurrency
         self.pace = Pace(self.judge.rpm, self.judge.tpm)
         self.queue = iter(list(job.left))
-        self.question = run.store.add_question(self.client.question.asked, self.client.effective_parameters())
+        self._record_question()
         self.proven = False
-        self.failures = 0
+        self.failures = self.unusable = 0
         self.unsaved: list[tuple[str, Reply, float | None]] = []
 
     def stop(self, reason: str) -> None:
@@ -124,7 +125,7 @@ class _Caller:
     async def work(self, slot: int) -> None:
         job = self.job
         while job.left and not job.stopped:
-            if (slot >= _PROBES and not self.proven) or self.run.ahead(self):
+            if (slot >= PROBES and not self.proven) or self.run.ahead(self):
                 await self.run.next_move()
                 continue
             key = next(self.queue)
@@ -134,50 +135,61 @@ class _Caller:
 
     async def _ask(self, key: str, text: str) -> None:
         """Get and store one text's reply, or its last error. Stores nothing if the judge is stopped first."""
-        attempt = 0
+        attempt, client = 0, self.client
         while True:
-            structured = self.client.structured
+            structured = client.structured
             try:
-                if outcome := await self._call(text):
-                    await self._replied(key, *outcome)
-                return
+                if not (outcome := await self._call(text)):
+                    return
+                reply, cost, limit = outcome
+                if not client.makes_room(reply, limit):
+                    return await self._replied(key, text, reply, cost)
+                # Stored as an error, so that the text stays open if the cap ends the run here.
+                self.run.store.add_replies(self.question, [(key, replace(reply, state=State.ERROR), cost)])
+                self._record_question()
+                continue
             except CallError as error:
-                wait = backoff(attempt, error.headers)
-                if fix := self._fatal(error, wait):
+                if error.refuses_text:
+                    return await self._replied(key, text, Reply(State.REFUSED, error.message), None)
+                if fix := fatal(error, client.vendor, self.proven):
                     return self.stop(fix)
-                if error.status in _BAD_REQUEST and structured and not self.proven:
+                if error.status == 429 and self.judge.retries:  # the pace holds it back; it uses up no retry
+                    if self.pace.hopeless:
+                        self.stop(f"{client.vendor.host} has refused every call for minutes. It said: {error.message}")
+                    continue
+                if error.status in BAD_REQUEST and structured and not self.proven:
                     self._without_schema()
                     continue
-                if error.status in _BAD_REQUEST or attempt == self.judge.retries:
+                if error.status in BAD_REQUEST or attempt == self.judge.retries:
                     return self._failed(key, error)
-                if error.status == 429:
-                    self.pace.hold(wait)
+                wait = backoff(attempt, error.headers)
             await asyncio.sleep(wait)
             attempt += 1
 
-    async def _call(self, text: str) -> tuple[Reply, float | None] | None:
-        job, run, client = self.job, self.run, self.client
-        worst = client.dollars(*client.worst_tokens(text)) or 0.0
-        while not job.stopped and not run.budget.reserve(worst):
+    async def _call(self, text: str) -> tuple[Reply, float | None, int] | None:
+        """The reply, its cost and the limit of tokens that it was asked under."""
+        job, run, meter = self.job, self.run, self.client.meter
+        await run.stagger()
+        await self.pace.turn(meter.expected_tokens(text)[0] + meter.max_tokens)
+        while not job.stopped and not run.budget.reserve(worst := meter.worst(text)):
             if not run.in_flight:
                 self.stop(run.budget.reached)
             else:
                 await run.next_move()
         if job.stopped:
             return None
-        cost = 0.0
+        cost, limit, started = 0.0, meter.max_tokens, time.monotonic()
         run.in_flight += 1
+        job.calls += 1
         try:
-            await run.stagger()
-            await self.pace.turn(client.expected_tokens(text)[0] + client.max_tokens)
-            if job.stopped:
-                return None
-            job.calls += 1
-            reply = await client.ask(text)
-            cost = (bill := client.bill(text, reply)) or 0.0
-            return reply, bill
+            reply = await self.client.ask(text)
+            cost = (bill := meter.bill(text, reply)) or 0.0
+            self.pace.replied(started)
+            return reply, bill, limit
         except CallError as error:
             cost = worst if error.status is None else 0.0
+            if error.status == 429 and not fatal(error, self.client.vendor, self.proven):
+                self.pace.throttled(started, error.pause)
             raise
         finally:
             run.budget.settle(worst, cost)
@@ -185,7 +197,7 @@ class _Caller:
             run.in_flight -= 1
             run.moved()
 
-    async def _replied(self, key: str, reply: Reply, cost: float | None) -> None:
+    async def _replied(self, key: str, text: str, reply: Reply, cost: float | None) -> None:
         self.unsaved.append((key, reply, cost))
         try:
             await asyncio.sleep(0)  # replies that arrive together share a commit, which is slow on a network drive
@@ -193,38 +205,32 @@ class _Caller:
             if self.unsaved:
                 self.run.store.add_replies(self.question, self.unsaved)
                 self.unsaved.clear()
-        self.proven, self.failures = True, 0
+        self.proven = self.proven or reply.state != State.REFUSED
+        self.failures = 0
         self.job.replied += 1
+        usable = reply.state == State.ANSWERED and self.client.question.read(reply.raw, text)[0] == State.ANSWERED
+        self.unusable = 0 if usable else self.unusable + 1
+        if self.unusable >= _FAILURES_IN_A_ROW and self.job.failed_floors and self.job.left:
+            self.stop(f"{self.unusable} replies in a row were unusable. --keep-going overrides this.")
         self.job.check_floors()
 
     def _failed(self, key: str, error: CallError) -> None:
         self.run.store.add_replies(self.question, [(key, Reply(State.ERROR, error.message), None)])
         self.failures += 1
         # On a later run, the texts left over may be just the ones that the vendor will not take.
-        working = self.proven or (self.job.replied and error.status in _BAD_REQUEST)
+        working = self.proven or (self.job.replied and error.status in BAD_REQUEST)
         if self.failures >= (_FAILURES_IN_A_ROW if working else _FAILURES_AT_START):
             self.stop(
                 f"{self.failures} texts in a row got no reply from {self.client.vendor.host}. Check its "
-                f"`model` and `api_base`, and that the server is up. The last error: {error.message}"
+                f"`model` and `api_base`, and that the server is up{' (ollama serve)' * self.client.vendor.ollama}. "
+                f"The last error: {error.message}"
             )
 
     def _without_schema(self) -> None:
         if self.client.structured:
             log.info("%s: the server refused a request with a reply schema; asking without one.", self.job.name)
             self.client.structured = False
-            self.question = self.run.store.add_question(self.client.question.asked, self.client.effective_parameters())
+            self._record_question()
 
-    def _fatal(self, error: CallError, wait: float) -> str | None:
-        """The fix for an error that trying again cannot cure."""
-        vendor = self.client.vendor
-        if error.status == 401 or (error.status == 403 and not self.proven):
-            if vendor.key_variable:
-                return f"{vendor.host} refused the key in {vendor.key_variable}. Set it to a valid key."
-            return f"{vendor.host} wants a key. Name the variable that holds it with api_key_env."
-        if error.status == 404:
-            return f"{vendor.host} does not know the model {vendor.model!r}. Check `model` and `api_base`."
-        if error.status == 402 or any(sign in error.message for sign in ("current quota", "credit balance")):
-            return f"The account at {vendor.host} is out of credit. Add some, and run again."
-        if wait > LONGEST_WAIT:
-            return f"{vendor.host} asks for a pause of {wait / 60:.0f} minutes. Run again after it."
-        return None
+    def _record_question(self) -> None:
+        self.question = self.run.store.add_question(self.client.question.asked, self.client.record())

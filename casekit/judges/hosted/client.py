@@ -1,61 +1,86 @@
-"""One call to a hosted model through litellm, and what it may cost."""
+"""One call to a hosted model through litellm."""
 
 import asyncio
 import json
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from casekit.analysis.answers import State
-from casekit.judges.hosted.prompt import Question
+from casekit.judges.hosted.faults import CallError
+from casekit.judges.hosted.meter import Meter
+from casekit.judges.hosted.prompt import Explaining, Question
 from casekit.judges.hosted.vendor import litellm, resolve
 from casekit.store.store import Reply
 
-_BYTES_A_TOKEN = 3.6
-_REPLY_TOKENS = 20
-_REASONING_TOKENS = 300
-# What a vendor may add to a request's own tokens: chat markup and its preamble for tools.
-_HIDDEN_TOKENS = {"anthropic": 700}
+THINKING_ROOM = 4096
+_SENTENCE_TOKENS = 150
+_OLLAMA_CONTEXT = 4096  # its default; a longer prompt is cut without an error
 
 
-@dataclass
-class CallError(Exception):
-    """A call without a reply. `status` is None when it may have been served, and so billed."""
-
-    status: int | None
-    message: str
-    headers: Mapping[str, str] | None = None
-
-
-def finish_state(reason: str | None) -> State:
+def finish_state(reason: str | None, refusal: str | None = None) -> State:
     if reason in ("length", "max_tokens", "model_context_window_exceeded"):
         return State.CUT_OFF
-    return State.REFUSED if reason in ("content_filter", "refusal") else State.ANSWERED
+    return State.REFUSED if refusal or reason in ("content_filter", "refusal") else State.ANSWERED
+
+
+def openai_usage(usage: dict[str, Any]) -> tuple[int | None, int | None, int, int]:
+    """Tokens in, out, read from the cache and written to it. Some servers count thinking only in the total."""
+    sent, details = usage.get("prompt_tokens") or 0, usage.get("prompt_tokens_details") or {}
+    made = max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - sent)
+    written = usage.get("cache_creation_input_tokens") or details.get("cache_write_tokens") or 0
+    return sent or None, made or None, details.get("cached_tokens") or 0, written
 
 
 class Client:
-    def __init__(self, question: Question) -> None:
-        self.question = question
-        self.judge = question.judge
-        self.vendor = resolve(question.judge)
-        self.structured = self.vendor.structured
+    """`thinks` says that replies need room for thinking. `longest` is the longest text to be asked, in bytes."""
 
-    @cached_property
-    def max_tokens(self) -> int:
+    def __init__(self, question: Question, thinks: bool = False, longest: int = 0) -> None:
+        self.question = question
+        self.vendor = resolve(question.judge)
+        self.judge = question.judge.suited_to_ollama() if self.vendor.ollama else question.judge
+        self.structured = self.vendor.structured
+        self.thinks, self._longest = thinks or self.vendor.thinks, longest
+        self.meter = Meter(question, self.vendor, self._limit(), self.thinks)
+
+    def _limit(self) -> int:
         """Room for twice the largest set that the floors allow, and for thinking if the model does."""
         names = sorted((len(name.encode()) for name in self.question.rubric.names), reverse=True)
-        largest = sum(names[: 2 * max(3, math.isqrt(len(names)))]) // 2
-        return self.judge.max_tokens or 64 + largest + (4096 if self.vendor.reasons else 0)
+        answer = 64 + sum(names[: 2 * max(3, math.isqrt(len(names)))]) // 2
+        answer += _SENTENCE_TOKENS * isinstance(self.question, Explaining)
+        return self.judge.max_tokens or answer + self.thinks * max(THINKING_ROOM, self.vendor.thinking_budget)
+
+    def makes_room(self, reply: Reply, limit: int) -> bool:
+        """Whether a reply that was asked under `limit` is worth asking again, with the higher limit now in force.
+
+        A listed model that is cut off in the middle of its JSON is repeating itself, and would only go on.
+        """
+        rambling = self.vendor.listed and reply.raw.lstrip().startswith("{")
+        if reply.state != State.CUT_OFF or self.judge.max_tokens:
+            return False
+        if not self.thinks and not rambling:
+            self.thinks = self.meter.thinks = True
+            self.meter.max_tokens = self._limit()
+        return limit < self.meter.max_tokens
+
+    def messages(self, text: str) -> list[dict[str, Any]]:
+        prompt: Any = self.question.prompt
+        if self.vendor.claude:  # other vendors cache a repeated start unasked
+            prompt = [{"type": "text", "text": prompt, "cache_control": {"type": "ephemeral"}}]
+        return [{"role": "system", "content": prompt}, {"role": "user", "content": self.question.about(text)}]
 
     def parameters(self) -> dict[str, Any]:
-        given: dict[str, Any] = {"temperature": self.judge.temperature, "max_tokens": self.max_tokens}
+        given: dict[str, Any] = {"max_tokens": self.meter.max_tokens}
+        if not (self.vendor.claude and self.vendor.thinks):  # Claude takes none while it thinks
+            given["temperature"] = self.judge.temperature
         if self.judge.reasoning_effort:
             given["reasoning_effort"] = self.judge.reasoning_effort
         if self.structured:
             schema = {"name": "labels", "strict": True, "schema": self.question.schema()}
             given["response_format"] = {"type": "json_schema", "json_schema": schema}
+        if self.vendor.ollama:  # one size for the run, since a change reloads the model
+            needed = sum(self.meter.worst_tokens("")) + self._longest
+            given["num_ctx"] = math.ceil(needed / _OLLAMA_CONTEXT) * _OLLAMA_CONTEXT
         return given
 
     def effective_parameters(self) -> dict[str, Any]:
@@ -65,26 +90,14 @@ class Client:
         )
         return {key: value for key, value in sent.items() if key not in ("stream", "extra_body", "json_mode")}
 
-    @cached_property
-    def _fixed_bytes(self) -> int:
-        return len((self.question.prompt + json.dumps(self.question.schema())).encode())
-
-    def _request_bytes(self, text: str) -> int:
-        return self._fixed_bytes + len(self.question.messages(text)[1]["content"].encode())
-
-    def expected_tokens(self, text: str) -> tuple[float, float]:
-        hidden = _HIDDEN_TOKENS.get(self.vendor.provider, 0) / 2
-        output = _REPLY_TOKENS + (_REASONING_TOKENS if self.vendor.reasons else 0)
-        return self._request_bytes(text) / _BYTES_A_TOKEN + hidden, min(output, self.max_tokens)
-
-    def worst_tokens(self, text: str) -> tuple[int, int]:
-        """No tokenizer makes more than a token a byte."""
-        return self._request_bytes(text) + _HIDDEN_TOKENS.get(self.vendor.provider, 100), self.max_tokens
+    def record(self) -> dict[str, Any]:
+        """What the store keeps of how a reply was asked for. A later run reads `thinks` from it."""
+        return self.effective_parameters() | ({"thinks": True} if self.thinks else {})
 
     @cached_property
     def problem(self) -> str | None:
         """Why the judge cannot be called, if it cannot."""
-        tokens, context = self._fixed_bytes / _BYTES_A_TOKEN, self.vendor.context
+        tokens, context = self.meter.prompt_tokens, self.vendor.context
         if context and tokens > context:
             return (
                 f"Its prompt, with {len(self.question.rubric.classes):,} classes, is about {tokens:,.0f} tokens, and "
@@ -92,16 +105,6 @@ class Client:
                 "model with a longer context."
             )
         return self.vendor.problem
-
-    def dollars(self, input_tokens: float, output_tokens: float) -> float | None:
-        price = self.vendor.price
-        return (input_tokens * price.input + output_tokens * price.output) / 1e6 if price else None
-
-    def bill(self, text: str, reply: Reply) -> float | None:
-        """What a reply cost; its worst case if the server did not count tokens."""
-        if reply.input_tokens:
-            return self.dollars(reply.input_tokens, reply.output_tokens or 0)
-        return self.dollars(*self.worst_tokens(text))
 
     def clean(self, content: str | None) -> str:
         """A reply as it can be stored: valid Unicode, and without the key should a server echo it."""
@@ -113,9 +116,9 @@ class Client:
         try:
             async with asyncio.timeout(self.judge.timeout + 5):
                 response = await litellm().acompletion(
-                    model=self.judge.model,
-                    messages=self.question.messages(text),
-                    api_base=self.judge.api_base,
+                    model=self.vendor.route,
+                    messages=self.messages(text),
+                    api_base=self.vendor.api_base,
                     api_key=self.vendor.key,
                     api_version=self.judge.api_version,
                     timeout=self.judge.timeout,
@@ -126,11 +129,27 @@ class Client:
                 )
             choice, usage = response.choices[0], getattr(response, "usage", None)
         except Exception as error:  # litellm raises its own types, its clients' and plain ones
-            headers = getattr(error, "litellm_response_headers", None)
-            status = getattr(error, "status_code", None)
-            lost = isinstance(error, litellm().Timeout | litellm().APIConnectionError)
-            unanswered = lost or (status == 500 and not headers)
-            message = self.vendor.scrub(str(error) or type(error).__name__)
-            raise CallError(None if unanswered else status, message, headers) from None
-        tokens = getattr(usage, "prompt_tokens", None), getattr(usage, "completion_tokens", None)
-        return Reply(finish_state(choice.finish_reason), self.clean(choice.message.content), *tokens)
+            raise self._call_error(error) from None
+        refusal = getattr(choice.message, "refusal", None) or (choice.message.provider_specific_fields or {}).get(
+            "refusal"
+        )
+        return Reply(
+            finish_state(choice.finish_reason, refusal),
+            self.clean(choice.message.content or refusal),
+            *openai_usage(usage.model_dump() if usage else {}),
+        )
+
+    def _call_error(self, error: Exception) -> CallError:
+        headers = getattr(error, "litellm_response_headers", None)
+        status = getattr(error, "status_code", None)
+        # litellm's own error may drop the vendor's code and status; those that it was raised from have them.
+        cause, said = error.__context__, [str(error)]
+        while cause:
+            said += [str(cause), json.dumps(getattr(cause, "body", None), default=str)]
+            if self.vendor.ollama and (own := getattr(cause, "status_code", 500)) < 500:
+                status = own
+            cause = cause.__context__
+        lost = isinstance(error, litellm().Timeout | litellm().APIConnectionError) and status in (None, 408, 500)
+        unanswered = lost or (status == 500 and not headers)
+        message = self.vendor.scrub(str(error) or type(error).__name__)
+        return CallError(None if unanswered else status, message, headers, " ".join(said))

@@ -8,8 +8,10 @@ import numpy as np
 from casekit.analysis.answers import OPEN, State
 from casekit.corpus.outgoing import Outgoing
 from casekit.judges.hosted.client import Client
-from casekit.judges.hosted.prompt import Question, parse_reply
-from casekit.judges.protocol import Bought, JudgePlan, Spending, Work, total
+from casekit.judges.hosted.earlier import as_first_asked
+from casekit.judges.hosted.faults import keeps_failing
+from casekit.judges.hosted.prompt import Question
+from casekit.judges.protocol import Bought, JudgePlan, Spending, Work
 from casekit.store.store import Store
 
 BATCH_VENDORS = ("openai", "anthropic")
@@ -20,11 +22,15 @@ def read_replies(question: Question, outgoing: Outgoing, store: Store) -> tuple[
     """The state and the classes of each distinct text, from the raw replies."""
 
     @cache
-    def read(state: State, raw: str) -> tuple[State, list[int]]:
-        return parse_reply(raw, question.rubric) if state == State.ANSWERED else (state, [])
+    def read(state: State, raw: str, text: str) -> tuple[State, list[int]]:
+        return question.read(raw, text) if state == State.ANSWERED else (state, [])
 
-    stored = store.replies(question.asked)
-    parsed = [read(*stored.get(key, (State.NOT_ASKED, ""))) for key in outgoing.keys]
+    stored = store.replies(as_first_asked(question, store).asked)
+    # Only a text with a list in it bears on how its reply is read; the others share their parsed replies.
+    texts = outgoing.texts.where(outgoing.texts.str.contains("[", regex=False), "")
+    parsed = [
+        read(*stored.get(key, (State.NOT_ASKED, "")), text) for key, text in zip(outgoing.keys, texts, strict=True)
+    ]
     return np.array([state for state, _ in parsed], dtype=np.int8), [classes for _, classes in parsed]
 
 
@@ -55,19 +61,23 @@ class Job(Work):
         seed: int = 0,
     ) -> "Job":
         """The texts of `rows` that have no reply."""
+        question = as_first_asked(question, store)
         states = read_replies(question, outgoing, store)[0]
         again = states != State.ANSWERED if spending.retry_failed else np.isin(states, OPEN)
         wanted = np.unique(outgoing.of_row[rows])
         left = outgoing.in_random_order(wanted[again[wanted]], seed)
         away = [key for batch in store.open_batches() if batch.key == question.key for key in batch.texts]
         pending = {key: left.pop(key) for key in away if key in left}
-        client = Client(question)
+        thinks = any(sent.get("thinks") for sent in store.questions().get(question.asked, []))
+        client = Client(question, thinks, max((len(text.encode()) for text in left.values()), default=0))
+        retirement = client.vendor.retirement if left else None
         return cls(
             name=question.judge.name,
             client=client,
             outgoing=outgoing,
             left=left,
             pending=pending,
+            notes=[f"{question.judge.name}: {retirement}"] if retirement else [],
             replied=int((~again[wanted]).sum()),
             batch=spending.batch and question.judge.batch and client.vendor.provider in BATCH_VENDORS,
         )
@@ -80,18 +90,27 @@ class Job(Work):
         return self.outgoing.rows_with(self.left)
 
     def estimate(self) -> JudgePlan:
-        vendor = self.client.vendor
-        cost = total(self.client.dollars(*self.client.expected_tokens(text)) for text in self.left.values())
+        vendor, meter = self.client.vendor, self.client.meter
+        cost = meter.expected(self.left.values())
+        saving = 0.0 if self.batch else meter.saving(len(self.left))  # a batch finds the cache only by luck
         return JudgePlan(
             name=self.name,
             host=vendor.host,
             key_variable=vendor.key_variable,
             calls=len(self.left),
-            cost=cost and cost * (BATCH_DISCOUNT if self.batch else 1),
+            cost=cost and (cost - saving) * (BATCH_DISCOUNT if self.batch else 1),
+            cache_saving=saving,
             batch=self.batch,
             pending=len(self.pending),
             problem=self.client.problem,
         )
+
+    def review_replies(self, store: Store) -> None:
+        """Give advice if many of the stored replies are unusable."""
+        question = self.client.question
+        stored, states = store.replies(question.asked), read_replies(question, self.outgoing, store)[0]
+        replied = np.flatnonzero(~np.isin(states, OPEN))
+        self.advice = keeps_failing((State(states[i]), stored[self.outgoing.keys[i]][1]) for i in replied)
 
     def receipt(self) -> Bought:
         priced = self.client.vendor.price or not self.calls

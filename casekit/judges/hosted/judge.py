@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from casekit.analysis.answers import Answers, set_matrix
+from casekit.analysis.answers import Answers, State, set_matrix
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask_fixed_shapes
 from casekit.corpus.outgoing import Outgoing
 from casekit.judges.hosted import buying
+from casekit.judges.hosted.earlier import as_first_asked, set_aside
 from casekit.judges.hosted.jobs import Job, read_replies
-from casekit.judges.hosted.prompt import Question
+from casekit.judges.hosted.prompt import Explaining, Question
+from casekit.judges.hosted.replies import parse_reason
 from casekit.judges.hosted.settings import HostedSettings
 from casekit.judges.protocol import Judge, Request
 from casekit.store.store import Store
@@ -34,12 +36,32 @@ class Hosted(HostedSettings, Judge):
         corpus = request.corpus
         question, outgoing = Question(self, corpus.rubric), corpus.outgoing(self.max_chars)
         job = Job.plan(question, outgoing, request.store, request.spending, request.rows, request.seed)
+        others = [judge for judge in corpus.config.judges if isinstance(judge, Hosted)]
+        current = [as_first_asked(Question(judge, corpus.rubric), request.store) for judge in others]
+        job.notes += set_aside(job.client.question, job.left, current, request.store)
         if remasked := self._remasked(job, corpus, request.store):
             job.notes.append(
                 f"{self.name}: {remasked:,} texts that it has answered are bought again, because more of their "
                 "numbers are now masked, or their HTML is now read as text."
             )
         return job
+
+    def plan_reasons(self, request: Request) -> Job:
+        question, outgoing = Explaining(self, request.corpus.rubric), self._with_labels(request.corpus)
+        job = Job.plan(question, outgoing, request.store, request.spending, request.rows)
+        job.name = f"{self.name}, explaining"
+        return job
+
+    def reasons(self, corpus: Corpus, store: Store) -> np.ndarray | None:
+        if not (stored := store.replies(as_first_asked(Explaining(self, corpus.rubric), store).asked)):
+            return None
+        said = {key: parse_reason(raw) for key, (state, raw) in stored.items() if state == State.ANSWERED}
+        outgoing = self._with_labels(corpus)
+        return np.array([said.get(key, "") for key in outgoing.keys], dtype=object)[outgoing.of_row]
+
+    def _with_labels(self, corpus: Corpus) -> Outgoing:
+        outgoing = corpus.outgoing(self.max_chars)
+        return outgoing.under(corpus.rows["label"])
 
     @classmethod
     def approve(cls, works: Sequence[Job], request: Request) -> None:

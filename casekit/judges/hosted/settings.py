@@ -9,12 +9,17 @@ from pydantic import Field, field_validator
 from casekit.corpus.kinds import JudgeSettings
 from casekit.corpus.yamlfile import Settings
 
+# Small models of three vendors that have no date of retirement.
+RECOMMENDED = ("openai/gpt-6-luna", "anthropic/claude-haiku-4-5", "gemini/gemini-3.5-flash-lite")
+
 
 class Price(Settings):
     """Dollars for a million tokens."""
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
+    cached: float | None = Field(default=None, ge=0)
+    cache_write: float | None = Field(default=None, ge=0)
 
 
 class HostedSettings(JudgeSettings):
@@ -52,6 +57,11 @@ class HostedSettings(JudgeSettings):
         if not name.isidentifier():  # the value is not echoed: it may be the key itself
             raise ValueError("give the name of an environment variable, such as MY_KEY, not the key")
         return name
+
+    def suited_to_ollama(self) -> "HostedSettings":
+        """It answers one call at a time, perhaps on a CPU, so a queue of eight would only time out."""
+        defaults = {"concurrency": 2, "timeout": 600}
+        return self.model_copy(update={key: defaults[key] for key in defaults.keys() - self.model_fields_set})
 
     @property
     def opinion(self) -> Hashable:

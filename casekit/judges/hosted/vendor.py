@@ -5,18 +5,23 @@ import os
 import re
 import warnings
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cache
+from importlib.util import find_spec
 from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from casekit.errors import InputError, quoted
-from casekit.judges.hosted.settings import HostedSettings, Price
+from casekit.judges.hosted.settings import RECOMMENDED, HostedSettings, Price
 
 # Given no key, litellm takes one from the environment, even for another host.
 NO_KEY = "no-key"
 
 _CLOUDS = ("bedrock", "sagemaker", "vertex_ai")  # they sign with the machine's cloud credentials
+_NEEDED = {"vertex_ai": ("google.auth", "google-auth"), "bedrock": ("boto3", "boto3")}
+_OLLAMA, _OLLAMA_BASE = "ollama_chat", "http://localhost:11434"
+_CACHE_MINIMUM = 1024  # tokens; no vendor caches a shorter start
 _HOSTS = {"anthropic": "api.anthropic.com", "cohere": "api.cohere.ai", "openrouter": "openrouter.ai"}
 
 
@@ -39,18 +44,35 @@ def litellm() -> Any:
 
 @dataclass(frozen=True)
 class Vendor:
-    """`problem` says why the judge cannot be called from this environment, if it cannot."""
+    """`route` is the model as litellm is given it, and `listed` says that litellm's table has it.
+
+    `problem` says why the judge cannot be called from this environment, if it cannot.
+    """
 
     provider: str
     model: str
+    route: str
+    api_base: str | None
     host: str
     key_variable: str | None
+    listed: bool
     price: Price | None
+    cache_minimum: int
     structured: bool
-    reasons: bool
+    thinks: bool
+    thinking_budget: int
     context: int | None
+    retirement: str | None
     problem: str | None
     key: str | None = field(repr=False)
+
+    @property
+    def claude(self) -> bool:
+        return _is_claude(self.provider, self.model)
+
+    @property
+    def ollama(self) -> bool:
+        return self.provider == _OLLAMA
 
     def scrub(self, message: str) -> str:
         """An error message without the key, whole or in part."""
@@ -63,53 +85,107 @@ class Vendor:
 
 def resolve(judge: HostedSettings) -> Vendor:
     library = litellm()
+    # litellm's plain `ollama/` route drops the schema and the finish reason.
+    route, api_base = re.sub("^ollama/", f"{_OLLAMA}/", judge.model), judge.api_base
+    if ollama := route.startswith(f"{_OLLAMA}/"):
+        api_base = (api_base or _OLLAMA_BASE).removesuffix("/v1")
     # With an empty environment, litellm names every variable that it would read and its default host.
     with patch.dict(os.environ, {k: v for k, v in os.environ.items() if k.startswith("LITELLM_")}, clear=True):
         try:
-            model, provider, _, _ = library.get_llm_provider(judge.model)
+            model, provider, _, _ = library.get_llm_provider(route)
         except library.BadRequestError:
             raise InputError(
                 f"judges: {quoted(judge.model)} is no local judge and names no vendor. "
-                "Write a hosted model as vendor/model, such as openai/gpt-4o-mini."
+                f"Write a hosted model as vendor/model, such as {RECOMMENDED[0]}."
             ) from None
-        needed = library.validate_environment(judge.model)["missing_keys"]
-        base = judge.api_base or library.get_api_base(judge.model, {})
+        needed = library.validate_environment(route)["missing_keys"]
+        base = api_base or library.get_api_base(route, {})
     family = provider.removesuffix("_chat")
     keys = [name for name in needed if name.endswith("_API_KEY")] or [f"{family.upper()}_API_KEY"]
     variable = judge.api_key_env
     host = urlsplit(base).netloc if base else _HOSTS.get(family, f"{provider}'s own API")
     cloud = provider.startswith(_CLOUDS)
-    if not variable and not judge.api_base and not cloud and not host.startswith(("localhost", "127.")):
+    if not variable and not api_base and not cloud and not host.startswith(("localhost", "127.")):
         variable = next((name for name in keys if os.environ.get(name)), keys[-1])
     key = os.environ.get(variable, "").strip() if variable else None if cloud else NO_KEY
+    entry = {} if ollama else _listing(route)
+    budget = _thinking_budget(judge, provider, model)
+    return Vendor(
+        provider=provider,
+        model=model,
+        route=route,
+        api_base=api_base,
+        host=host,
+        key_variable=variable,
+        listed=bool(entry),
+        price=_price(judge, entry) or (Price(input=0, output=0) if ollama and not variable else None),
+        cache_minimum=entry.get("prompt_cache_min_tokens", _CACHE_MINIMUM),
+        structured=bool(api_base) or library.supports_response_schema(route),
+        thinks=_thinks(judge, entry, _is_claude(provider, model)),
+        thinking_budget=budget,
+        context=entry.get("max_input_tokens"),
+        retirement=_retirement(model, entry),
+        problem=_problem(judge, provider, bool(base)) or _missing_key(variable, key),
+        key=key,
+    )
 
-    problem = None
-    moved = [f"{family.upper()}_{end}" for end in ("API_BASE", "BASE_URL")] + ["USE_LITELLM_PROXY"]
-    if cloud and judge.api_base:
-        problem = f"{provider} would sign requests to api_base with your cloud credentials. Remove api_base."
-    elif not judge.api_base and (name := next(filter(os.environ.get, moved), None)):
-        problem = (
+
+def _problem(judge: HostedSettings, provider: str, has_host: bool) -> str | None:
+    family = provider.removesuffix("_chat").upper()
+    moved = [f"{family}_API_BASE", f"{family}_BASE_URL", "USE_LITELLM_PROXY"]
+    if provider.startswith(_CLOUDS) and judge.api_base:
+        return f"{provider} would sign requests to api_base with your cloud credentials. Remove api_base."
+    if not judge.api_base and (name := next(filter(os.environ.get, moved), None)):
+        return (
             f"{name} is set, which would send texts and the key to a host that corpus.yaml does not name. "
             "Unset it, or give this judge that host as api_base, with api_key_env."
         )
-    elif not base and (provider in ("hosted_vllm", "lm_studio", "litellm_proxy", "openai_like", "azure")):
-        problem = f"{provider} has no default host. Give this judge an api_base."
-    elif variable and not key:
-        problem = f"{variable} is not set. Run: export {variable}=YOUR_KEY"
-    structured = bool(judge.api_base) or library.supports_response_schema(judge.model)
-    reasons = library.supports_reasoning(judge.model) and (provider != "anthropic" or judge.reasoning_effort)
-    price = judge.price or _listed_price(judge.model)
-    return Vendor(
-        provider,
-        model,
-        host,
-        variable,
-        price,
-        structured,
-        bool(reasons),
-        _listing(judge.model).get("max_input_tokens"),
-        problem,
-        key,
+    if not has_host and provider in ("hosted_vllm", "lm_studio", "litellm_proxy", "openai_like", "azure"):
+        return f"{provider} has no default host. Give this judge an api_base."
+    if provider.startswith("azure") and judge.api_base and not judge.api_key_env:
+        return "An api_base gets a key only if you name it. Give this judge `api_key_env: AZURE_API_KEY`."
+    for start, (module, package) in _NEEDED.items():
+        if provider.startswith(start) and not (find_spec(module.partition(".")[0]) and find_spec(module)):
+            return f"{provider} needs a package that is not installed. Run: pip install {package}"
+    return None
+
+
+def _missing_key(variable: str | None, key: str | None) -> str | None:
+    return f"{variable} is not set. Run: export {variable}=YOUR_KEY" if variable and not key else None
+
+
+def _is_claude(provider: str, model: str) -> bool:
+    return provider == "anthropic" or "claude" in model
+
+
+def _thinks(judge: HostedSettings, entry: dict[str, Any], claude: bool) -> bool:
+    """Most Claude models that can think do so only when asked. Other vendors' do unasked."""
+    if entry.get("thinking_always_on") or entry.get("thinking_on_by_default"):
+        return True
+    asked = judge.reasoning_effort not in (None, "none")
+    return asked or (bool(entry.get("supports_reasoning")) and not claude)
+
+
+def _thinking_budget(judge: HostedSettings, provider: str, model: str) -> int:
+    """Anthropic wants `max_tokens` above this."""
+    if provider != "anthropic" or not judge.reasoning_effort:
+        return 0
+    try:
+        sent = litellm().get_optional_params(
+            model=model, custom_llm_provider=provider, drop_params=True, reasoning_effort=judge.reasoning_effort
+        )
+    except (litellm().BadRequestError, ValueError):
+        raise InputError(f"judges: {model} has no reasoning_effort {judge.reasoning_effort!r}. Try low.") from None
+    return (sent.get("thinking") or {}).get("budget_tokens", 0)
+
+
+def _retirement(model: str, entry: dict[str, Any]) -> str | None:
+    if not (day := entry.get("deprecation_date")):
+        return None
+    when = "was retired" if day <= date.today().isoformat() else "will be retired"
+    return (
+        f"{model} {when} on {day}. Another model's replies are bought anew, so start with one that has no such "
+        f"date: {', '.join(RECOMMENDED)}."
     )
 
 
@@ -121,10 +197,13 @@ def _listing(model: str) -> dict[str, Any]:
     return entry if model in costs or entry.get("litellm_provider", "").startswith(provider) else {}
 
 
-def _listed_price(model: str) -> Price | None:
-    entry = _listing(model)
-    per_token = entry.get("input_cost_per_token", 0), entry.get("output_cost_per_token", 0)
-    if not all(per_token):  # the table also writes 0 for prices that it does not know
-        return None
-    output = max(per_token[1], entry.get("output_cost_per_reasoning_token") or 0)
-    return Price(input=per_token[0] * 1e6, output=output * 1e6)
+def _price(judge: HostedSettings, entry: dict[str, Any]) -> Price | None:
+    """The user's price or the listed one. Cached tokens keep their listed ratio to plain ones, unless given."""
+    sent, made = entry.get("input_cost_per_token"), entry.get("output_cost_per_token")
+    if not sent or not made:  # the table also writes 0 for prices that it does not know
+        return judge.price
+    made = max(made, entry.get("output_cost_per_reasoning_token") or 0)
+    price = judge.price or Price(input=sent * 1e6, output=made * 1e6)
+    listed = {"cached": "cache_read_input_token_cost", "cache_write": "cache_creation_input_token_cost"}
+    cache = {key: price.input * entry[name] / sent for key, name in listed.items() if entry.get(name)}
+    return price.model_copy(update=cache | price.model_dump(exclude_none=True))

@@ -1,0 +1,85 @@
+"""Today's question beside those in the store: which is the same one, and how the others differ."""
+
+import json
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from casekit.errors import listed
+from casekit.judges.hosted.prompt import CLASSES_FOLLOW, Question
+from casekit.store.store import Store
+
+Asked = TypeVar("Asked", bound=Question)
+
+
+@dataclass(frozen=True)
+class _Meaning:
+    """A question without the order of its classes or its spacing."""
+
+    settings: dict[str, Any]
+    domain: str
+    classes: dict[str, Any]
+    task: str
+
+    @classmethod
+    def of(cls, asked: str) -> "_Meaning":
+        settings = json.loads(asked)
+        domain, _, rest = settings.pop("prompt").rpartition(CLASSES_FOLLOW)
+        lines, _, task = rest.partition("\n\n")
+        classes = {}
+        for entry in map(json.loads, lines.split("\n")):
+            name = " ".join(entry.pop("name").split())
+            classes[name] = {key: plain for key, value in entry.items() if (plain := _unspaced(value))}
+        return cls(settings, _unspaced(domain), classes, task)
+
+    def changes_from(self, old: "_Meaning") -> list[str]:
+        reworded = [name for name, entry in self.classes.items() if old.classes.get(name, entry) != entry]
+        classes = {
+            "classes were added": [name for name in self.classes if name not in old.classes],
+            "classes were removed": [name for name in old.classes if name not in self.classes],
+            "descriptions changed": reworded,
+        }
+        changed = [key for key, value in self.settings.items() if old.settings.get(key) != value]
+        changed += ["domain"] * (self.domain != old.domain)
+        found = [f"{what} ({listed(names, 3)})" for what, names in classes.items() if names]
+        return found + [f"`{key}` changed" for key in changed]
+
+
+def _unspaced(value: Any) -> Any:
+    """Only the spaces between words count."""
+    return [*map(_unspaced, value)] if isinstance(value, list) else " ".join(re.findall(r"\w+|\S", value))
+
+
+def as_first_asked(question: Asked, store: Store) -> Asked:
+    """The question in the wording that the store has replies for, so that reordering classes buys nothing."""
+    stored = store.questions()
+    if not stored or question.asked in stored:
+        return question
+    meaning = _Meaning.of(question.asked)
+    same = next((asked for asked in stored if _Meaning.of(asked) == meaning), None)
+    return replace(question, wording=json.loads(same)["prompt"]) if same else question
+
+
+def set_aside(question: Question, left: Collection[str], current: Sequence[Question], store: Store) -> list[str]:
+    """What the plan has to say if texts that are `left` were bought before. `current` has every judge's question."""
+    now, name = _Meaning.of(question.asked), question.judge.name
+    notes: list[str] = []
+    in_use = {own.asked for own in current}
+    for asked in store.questions() if left else ():
+        then = _Meaning.of(asked)
+        if asked in in_use or then.task != now.task or then.settings["model"] != now.settings["model"]:
+            continue
+        why = "; ".join(now.changes_from(then))
+        if why and not notes and (paid := sum(key in left for key in store.replies(asked))):
+            notes.append(
+                f"{name}: {paid:,} earlier replies are set aside, and those texts are bought again: {why}. "
+                "The replies stay in the store, and count again if you undo that."
+            )
+        notes += [
+            f"{name}: batch {batch.vendor_id or '(unconfirmed)'}, of {len(batch.texts):,} texts, is still pending for "
+            f"an earlier question ({why}), and will be billed. Undo that change to collect it, or cancel it in the "
+            "vendor's console."
+            for batch in store.open_batches(asked)
+        ]
+    return notes

@@ -1,0 +1,96 @@
+"""What a failed call, or a run of unusable replies, means for the user."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+import httpx
+
+from casekit.analysis.answers import State
+from casekit.judges.hosted.vendor import Vendor
+from casekit.web import LONGEST_WAIT, backoff
+
+BAD_REQUEST = (400, 413, 422)
+_THIS_TEXT = re.compile(
+    r"(?i)content[_ ]?(filter|policy|management)|ResponsibleAI|invalid_prompt|content exists risk|PROHIBITED_CONTENT"
+    r"|context_length_exceeded|prompt is too long"
+)
+_FIXES = {
+    State.CUT_OFF: "Raise this judge's `max_tokens`, or lower its `reasoning_effort`",
+    State.EMPTY: "The model may have spent its tokens on thinking: raise `max_tokens`, or choose another model",
+    State.UNPARSABLE: "The model does not keep to the JSON form: choose a larger one, or a server that takes a schema",
+    State.OFF_LIST: "It names classes off the list: add its spellings to `mapping`, or choose a larger model",
+    State.REFUSED: "The vendor will not take these texts: choose another, or lower `max_chars` if they are too long",
+}
+_TOLERATED, _FEWEST = 0.1, 3  # the floors allow a tenth of replies to fail
+
+
+@dataclass
+class CallError(Exception):
+    """A call without a reply. `status` is None when it may have been served, and so billed.
+
+    `message` is safe to show. `detail` is all that the vendor said, and may hold the key.
+    """
+
+    status: int | None
+    message: str
+    headers: Mapping[str, str] | None = None
+    detail: str = field(default="", repr=False)
+
+    @property
+    def pause(self) -> float | None:
+        """The seconds that the vendor asks for: in Retry-After or, as Gemini does, in the body."""
+        if "retry-after" in httpx.Headers(self.headers or {}):
+            return backoff(0, self.headers)
+        delay = re.search(r"retryDelay\W+(\d+(?:\.\d+)?)s", self.detail)
+        return float(delay[1]) if delay else None
+
+    @property
+    def refuses_text(self) -> bool:
+        return self.status in BAD_REQUEST and refuses_text(self.detail)
+
+
+def refuses_text(detail: str) -> bool:
+    """Whether an error is about this one text, so that asking again would get the same."""
+    return bool(_THIS_TEXT.search(detail))
+
+
+def fatal(error: CallError, vendor: Vendor, proven: bool) -> str | None:
+    """The fix for an error that trying again cannot cure. `proven` says that the judge has replied before."""
+    # Gemini words its per-minute limit as OpenAI words an empty account.
+    throttled = error.pause is not None or "RESOURCE_EXHAUSTED" in error.detail
+    broke = re.search("insufficient_quota|credit balance" + ("" if throttled else "|current quota"), error.detail)
+    if error.status == 401 or (error.status == 403 and not proven):
+        fix = f"{vendor.host} wants a key. Name the variable that holds it with api_key_env."
+        if vendor.key_variable:
+            fix = f"{vendor.host} refused the key in {vendor.key_variable}. Set it to a valid key."
+    elif error.status == 404:
+        pull = f", or run: ollama pull {vendor.model}" if vendor.ollama else "."
+        fix = f"{vendor.host} does not know the model {vendor.model!r}. Check `model` and `api_base`{pull}"
+    elif error.status == 402 or broke:
+        fix = f"The account at {vendor.host} is out of credit. Add some, and run again."
+    elif error.status == 429 and "PerDay" in error.detail:
+        fix = f"The day's quota at {vendor.host} is used up. Run again tomorrow."
+    elif (error.pause or 0) > LONGEST_WAIT:
+        fix = f"{vendor.host} asks for a pause of {(error.pause or 0) / 60:.0f} minutes. Run again after it."
+    else:
+        return None
+    return f"{fix} It said: {error.message}"
+
+
+def keeps_failing(replies: Iterable[tuple[State, str]]) -> str | None:
+    """If many replies are unusable: one of them, and what to change."""
+    counts: Counter[State] = Counter()
+    samples = {}
+    for state, raw in replies:
+        counts[state] += 1
+        samples[state] = raw
+    unusable = sum(counts[state] for state in _FIXES)
+    if unusable < max(_FEWEST, _TOLERATED * counts.total()):
+        return None
+    commonest = max(_FIXES, key=lambda state: counts[state])
+    return (
+        f"{unusable:,} of {counts.total():,} replies are unusable, most of them {commonest.name.lower()}, such as "
+        f"{samples[commonest][:200]!r}. {_FIXES[commonest]}. --retry-failed buys those again."
+    )

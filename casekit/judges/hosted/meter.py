@@ -1,0 +1,84 @@
+"""What a call is expected to cost, what it could cost, and what it did."""
+
+import json
+import math
+from collections.abc import Collection
+
+from casekit.judges.hosted.prompt import Question
+from casekit.judges.hosted.vendor import Vendor
+from casekit.store.store import Reply
+
+_BYTES_A_TOKEN = 3.6
+_REPLY_TOKENS = 20
+_REASONING_TOKENS = 300
+# What a vendor may add to a request's own tokens: chat markup and its preamble for tools.
+_HIDDEN_TOKENS = {"anthropic": 700}
+PROBES = 2  # calls in flight until a judge has replied once; these also fill the vendor's cache
+
+
+class Meter:
+    """Dollars are None where the price is unknown."""
+
+    def __init__(self, question: Question, vendor: Vendor, max_tokens: int, thinks: bool) -> None:
+        self.max_tokens, self.thinks = max_tokens, thinks
+        self._question, self._vendor = question, vendor
+        self._fixed_bytes = len((question.prompt + json.dumps(question.schema())).encode())
+        self.prompt_tokens = self._fixed_bytes / _BYTES_A_TOKEN
+        self._dearest = 0.0
+        self._shortest_input = math.inf
+
+    def _text_bytes(self, text: str) -> int:
+        return len(self._question.about(text).encode())
+
+    def expected_tokens(self, text: str) -> tuple[float, float]:
+        hidden = _HIDDEN_TOKENS.get(self._vendor.provider, 0) / 2
+        output = min(_REPLY_TOKENS + _REASONING_TOKENS * self.thinks, self.max_tokens)
+        return self.prompt_tokens + self._text_bytes(text) / _BYTES_A_TOKEN + hidden, output
+
+    def worst_tokens(self, text: str) -> tuple[int, int]:
+        """No tokenizer makes more than a token a byte."""
+        hidden = _HIDDEN_TOKENS.get(self._vendor.provider, 100)
+        return self._fixed_bytes + self._text_bytes(text) + hidden, self.max_tokens
+
+    def expected(self, texts: Collection[str]) -> float | None:
+        """Without caching."""
+        tokens = [self.expected_tokens(text) for text in texts]
+        return self._dollars(sum(sent for sent, _ in tokens), sum(made for _, made in tokens)) if texts else 0.0
+
+    def saving(self, calls: int) -> float:
+        """What caching the prompt takes off that many calls."""
+        prompt = len(self._question.prompt.encode()) / _BYTES_A_TOKEN
+        if prompt < self._vendor.cache_minimum:
+            return 0.0
+        every, first = prompt * calls, prompt * min(calls, PROBES)
+        return max(0.0, (self._dollars(every, 0) or 0) - (self._dollars(every, 0, every - first, first) or 0))
+
+    def worst(self, text: str) -> float:
+        """What to reserve for a call. A server that ignores `max_tokens` shows that by its bills."""
+        sent, made = self.worst_tokens(text)
+        # Any request that was counted held the whole prompt, so only this text can add to that.
+        counted = min(sent, self._shortest_input + self._text_bytes(text))
+        written = counted if self._fixed_bytes >= self._vendor.cache_minimum else 0
+        return max(self._dollars(counted, made, 0, written) or 0.0, self._dearest)
+
+    def bill(self, text: str, reply: Reply) -> float | None:
+        """What a reply cost. What the server did not count is taken at its worst case."""
+        sent, made = self.worst_tokens(text)
+        if reply.input_tokens:
+            sent, made = reply.input_tokens, reply.output_tokens or 0
+            if sent >= self.prompt_tokens / 2:  # a smaller count leaves something out
+                self._shortest_input = min(self._shortest_input, sent)
+        elif reply.output_tokens:
+            made = reply.output_tokens
+        else:
+            made = max(made, math.ceil(len(reply.raw.encode()) / _BYTES_A_TOKEN))
+        cost = self._dollars(sent, made, reply.cached_tokens, reply.written_tokens)
+        self._dearest = max(self._dearest, cost or 0.0)
+        return cost
+
+    def _dollars(self, sent: float, made: float, cached: float = 0, written: float = 0) -> float | None:
+        if not (price := self._vendor.price):
+            return None
+        read, write = (price.input if own is None else own for own in (price.cached, price.cache_write))
+        plain = max(0, sent - cached - written)
+        return (plain * price.input + cached * read + written * write + made * price.output) / 1e6
