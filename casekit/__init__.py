@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from casekit.judges.protocol import Judge, Spending, Work
     from casekit.output.serial import to_dict
     from casekit.progress import bars
-    from casekit.starting import fetch, init
+    from casekit.starting import fetch, init, update
     from casekit.study import Study, from_frame, load
     from casekit.transfer.experiment import Experiment
     from casekit.web import download, get, get_json
@@ -48,6 +48,7 @@ __all__ = [
     "read_yaml",
     "set_matrix",
     "to_dict",
+    "update",
     "validate",
     "whole_file",
 ]
@@ -63,7 +64,7 @@ _HOMES = {
     "judges.protocol": ("Judge", "Spending", "Work"),
     "output.serial": ("to_dict",),
     "progress": ("bars",),
-    "starting": ("fetch", "init"),
+    "starting": ("fetch", "init", "update"),
     "study": ("Study", "from_frame", "load"),
     "transfer.experiment": ("Experiment",),
     "web": ("download", "get", "get_json"),

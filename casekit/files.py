@@ -7,6 +7,8 @@ from pathlib import Path
 
 from casekit.errors import InputError
 
+IN_USE = "If it is open in Excel or another program, close it there; otherwise check its permissions."
+
 
 def check_output(path: Path, inputs: Iterable[Path]) -> None:
     """Refuse, before any work is done, a path that cannot or must not be written."""
@@ -31,6 +33,8 @@ def whole_file(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
+        if isinstance(error, PermissionError) and path.exists():  # Windows lets nobody replace an open file
+            raise InputError(f"Cannot write {path}. {IN_USE}") from error
         raise InputError(
             f"Cannot write {path}: {error.strerror or error}. Free some space or choose another folder."
         ) from error

@@ -9,6 +9,7 @@ from casekit.analysis.answers import Answers
 from casekit.corpus.corpus import Corpus
 from casekit.judges.human import People
 from casekit.judges.protocol import judges_of
+from casekit.results.catchalls import CatchAlls
 from casekit.results.evidence import Evidence
 from casekit.results.panel import Panel
 from casekit.store import shelf
@@ -35,6 +36,14 @@ def read_evidence(corpus: Corpus, store: Store, only: Sequence[str] = ()) -> Evi
         review = shelf.neighbours_draw("review", corpus, store)
     placed = Placement(review, corpus) if review else None
     return Evidence(read_panel(corpus, store, only), people, placed, _reasons(corpus, store))
+
+
+def read_catch_alls(evidence: Evidence, store: Store) -> CatchAlls | None:
+    if not (aside := evidence.corpus.catch_alls):
+        return None
+    name = evidence.panel.screen.name if evidence.panel.screen else None
+    read = [judge.answers(aside, store) for judge in judges_of(aside) if judge.name == name and not judge.columns]
+    return CatchAlls(aside, evidence.panel.practice, read[0] if read and read[0].asked.all() else None)
 
 
 def _reasons(corpus: Corpus, store: Store) -> np.ndarray | None:

@@ -8,10 +8,15 @@ from typing import Any
 
 from casekit.corpus.adapter import find_adapter, guarded
 from casekit.corpus.config import Config
+from casekit.corpus.formats.decoding import open_text
+from casekit.corpus.formats.several import data_files
 from casekit.corpus.formats.writing import write_yaml
+from casekit.corpus.labels import UnknownLabels
 from casekit.corpus.load import load_corpus
-from casekit.corpus.propose import propose
+from casekit.corpus.names import fold_codes, unify
+from casekit.corpus.propose import is_catch_all, propose, unspaced
 from casekit.corpus.rubric import Class
+from casekit.corpus.updating import with_entries
 from casekit.corpus.yamlfile import read_yaml, validate
 from casekit.errors import InputError, listed, quoted
 from casekit.files import whole_file
@@ -28,7 +33,7 @@ class Written:
 
 
 def init(
-    data: Path | str,
+    data: Path | str | Sequence[Path | str],
     path: Path | str = "corpus.yaml",
     columns: Mapping[str, str | Sequence[str]] | None = None,
     rules: str | None = None,
@@ -36,17 +41,18 @@ def init(
     describe: Callable[[str], str] | None = None,
 ) -> Written:
     """Write a corpus.yaml for `data`. `describe` is asked about each label that is a bare code."""
-    data, path = Path(data), Path(path)
+    names, path = [*map(Path, [data] if isinstance(data, Path | str) else data)], Path(path)
     if path.exists() and not force:
-        raise InputError(f"{path} exists. Add --force to replace it, or -o to write elsewhere.")
-    found = propose(data, columns or {}, rules)
-    bare = [name for name in found.classes if validate(Class, {"name": name}, str(data)).bare]
+        raise InputError(
+            f"{path} exists. Add --update to take in new categories, --force to replace it, or -o to write elsewhere."
+        )
+    files = data_files(map(str, names), Path())
+    found = propose(files, columns or {}, rules)
+    bare = [name for name in found.classes if validate(Class, {"name": name}, str(files[0])).bare]
     for name in bare if describe and len(bare) <= _MOST_ASKED else ():
         found.classes[name].description = describe(name) if describe else ""
-    elsewhere = data.is_absolute() and not data.is_relative_to(path.parent.absolute())
-    location = str(data) if elsewhere else os.path.relpath(data.parent.resolve() / data.name, path.parent.resolve())
-    with whole_file(path, [data]) as scratch:
-        scratch.write_text(starter_yaml(found, location), encoding="utf-8")
+    with whole_file(path, files) as scratch:
+        scratch.write_text(starter_yaml(found, [_seen_from(path, name) for name in names]), encoding="utf-8")
         corpus = load_corpus(read_yaml(scratch), path.parent, path)  # never leave a file that does not load
 
     roles = ", ".join(
@@ -86,6 +92,62 @@ def init(
             "or name a codebook under `rubric`."
         )
     return Written(str(path), summary, notes)
+
+
+def update(path: Path | str = "corpus.yaml", data: Sequence[Path | str] = ()) -> Written:
+    """Add `data` to the files of a corpus.yaml, and then every label that it does not know yet."""
+    path = Path(path)
+    config = validate(Config, read_yaml(path), str(path))
+    with open_text(path) as stream:
+        text = before = stream.read()
+    known = {file.resolve() for file in data_files(config.data, path.parent)}
+    files = [Path(name) for name in data if {own.resolve() for own in data_files([str(name)], Path())} - known]
+    text = with_entries(text, "data", dict.fromkeys(_seen_from(path, name) for name in files))
+    added: dict[str, dict[str, str | None]] = {}
+    with whole_file(path) as scratch:
+        scratch.write_bytes(text.encode())
+        try:
+            load_corpus(read_yaml(scratch), path.parent, path)
+        except UnknownLabels as unknown:
+            added = _places(unknown, config)
+        for key, entries in added.items():
+            text = with_entries(text, key, entries)
+        scratch.write_bytes(text.encode())
+        corpus = load_corpus(read_yaml(scratch), path.parent, path)
+    summary = [f"Added to `{key}`: {listed(entries, 20)}." for key, entries in added.items() if entries]
+    state = "Updated" if text != before else "Nothing is new in"
+    summary += [f"{state} {path}: {corpus.count_rows():,} rows, {len(corpus.rubric.classes):,} classes."]
+    notes = [
+        "A new class is a new question, so hosted judges are asked about every text again. The plan says so first."
+    ]
+    return Written(str(path), [*summary, "Next: casekit judge"], notes if added.get("classes") else [])
+
+
+def _places(unknown: UnknownLabels, config: Config) -> dict[str, dict[str, str | None]]:
+    """Each new label under its key: a catch-all, another spelling of a class, or a class."""
+    spelt = {unspaced(name): name for name in unknown.rubric.names}
+    places: dict[str, dict[str, str | None]] = {"classes": {}, "mapping": {}, "exclude": {}}
+    for name in unify(fold_codes(unknown.labels)).value_counts().index:
+        if is_catch_all(name) and not config.columns.parent:
+            places["exclude"][name] = None
+        elif (same := spelt.setdefault(unspaced(name), name)) != name:
+            places["mapping"][name] = same
+        else:
+            places["classes"][name] = None
+    elsewhere = {"classes": config.classes is None, "mapping": isinstance(config.mapping, str)}
+    for key in (key for key, entries in places.items() if entries and elsewhere.get(key)):
+        file = config.mapping if key == "mapping" else config.rubric or config.adapter
+        raise InputError(
+            f"The {key} are in {file}, which --update does not edit. Add there: {listed(places[key], 20)}."
+        )
+    return places
+
+
+def _seen_from(path: Path, data: Path) -> str:
+    """How the corpus.yaml at `path` names that file."""
+    if data.is_absolute() and not data.is_relative_to(path.parent.absolute()):
+        return str(data)
+    return Path(os.path.relpath(data.parent.resolve() / data.name, path.parent.resolve())).as_posix()
 
 
 def fetch(name: str, path: Path | str = "corpus.yaml", options: Mapping[str, Any] | None = None) -> Written:

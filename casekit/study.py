@@ -16,13 +16,15 @@ from casekit.analysis.targets import class_lists
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.formats import writing
 from casekit.corpus.load import load_corpus
+from casekit.corpus.merging import merged_files
 from casekit.corpus.yamlfile import read_yaml
 from casekit.errors import IncompleteError, InputError
 from casekit.files import check_output
-from casekit.gathering import read_evidence
+from casekit.gathering import read_catch_alls, read_evidence
 from casekit.judges.protocol import Request, Spending
 from casekit.output import notes
 from casekit.results.audit import Audit, Auditor, Headline, headline
+from casekit.results.catchalls import CatchAlls
 from casekit.results.corrections import Fixed
 from casekit.results.evidence import Evidence
 from casekit.results.panel import Floors
@@ -38,6 +40,7 @@ from casekit.store.store import Store
 
 if TYPE_CHECKING:  # imported where they are used: they load scikit-learn, networkx or jinja2
     from casekit.results.graph import Graph
+    from casekit.results.taxonomy import Taxonomy
     from casekit.transfer.run import Transfer
 
 File = Path | str
@@ -123,7 +126,7 @@ class Study:
         self._check(rows, writing.TABLES)
         auditor = Auditor(known := self._evidence(judges))
         if rows and known.ranked:
-            writing.write_table(auditor.rows(), Path(rows), self.corpus.inputs)
+            writing.write_table(auditor.rows(), Path(rows), self.corpus.inputs, excel=True)
         result = auditor.audit()
         return replace(result, notes=notes.headline(known, result))
 
@@ -175,12 +178,30 @@ class Study:
             writing.write_graphml(result.to_networkx(), Path(graphml), [*self.corpus.inputs, *map(Path, predictions)])
         return replace(result, notes=notes.graph(known, models, result))
 
+    def taxonomy(
+        self, *, judges: Sequence[str] = (), rows: File | None = None, merged: File | None = None
+    ) -> "Taxonomy":
+        """Advice on the class list. Writes the catch-alls to `rows`, and the merged corpus to the folder `merged`."""
+        from casekit.results.taxonomy import catch_all_rows, taxonomy
+
+        self._check(rows, writing.TABLES)
+        known = self._evidence(judges)
+        result = taxonomy(known, aside := self._catch_alls(known))
+        if rows:
+            writing.write_table(catch_all_rows(aside), Path(rows), self.corpus.inputs, excel=True)
+        if merged and result.merges:
+            self._write_merged(known, result.mapping, Path(merged))
+        return replace(result, notes=notes.taxonomy(known, aside))
+
     def merge_to(self, size: int, folder: File | None = None, *, judges: Sequence[str] = ()) -> Path:
         """Write a rubric of `size` classes, its label mapping and a corpus.yaml; return the last one's path."""
-        from casekit.results.graph import merged_files
+        from casekit.results.graph import agglomerated
 
         known, to = _with_votes(self._evidence(judges)), Path(folder) if folder else self._folder / f"merged-{size}"
-        contents = merged_files(known, size, dict(self._settings), self._folder, to)
+        return self._write_merged(known, agglomerated(known, size), to)
+
+    def _write_merged(self, known: Evidence, mapping: Mapping[str, str], to: Path) -> Path:
+        contents = merged_files(self.corpus, mapping, dict(self._settings), self._folder, to)
         writing.write_yaml({to / name: content for name, content in contents.items()})
         with closing(self._store), closing(Store(to / ".casekit")) as merged:
             drawing.hand_on(known, self._store, merged, "corpus.yaml")
@@ -193,10 +214,16 @@ class Study:
         return replace(board, notes=notes.leaderboard(known, models, board))
 
     def report(
-        self, path: File, *, judges: Sequence[str] = (), predictions: Sequence[File] = (), seed: int = 0
+        self,
+        path: File,
+        *,
+        judges: Sequence[str] = (),
+        predictions: Sequence[File] = (),
+        seed: int = 0,
+        texts: bool = True,
     ) -> Audit:
-        """Write the HTML report, and return the audit in it."""
-        from casekit.output.contents import gather
+        """Write the HTML report, and return the audit in it. Without `texts`, it holds nothing from any one row."""
+        from casekit.output.contents import gather, without_texts
         from casekit.output.report import write_report
         from casekit.transfer.run import last_transfer
 
@@ -204,8 +231,10 @@ class Study:
         known = self._evidence(judges)
         with closing(self._store):
             experiment = last_transfer(known, self._store)
-        report = gather(known, self._models(predictions), experiment, seed)
-        write_report(report, Path(path), [*self.corpus.inputs, *map(Path, predictions)])
+        report = gather(known, self._catch_alls(known), self._models(predictions), experiment, seed)
+        write_report(
+            report if texts else without_texts(report), Path(path), [*self.corpus.inputs, *map(Path, predictions)]
+        )
         return report.audit
 
     def review(
@@ -221,7 +250,8 @@ class Study:
         from casekit.review.desk import Desk
         from casekit.review.server import review_server
 
-        with closing(Desk(self._evidence(judges), self._store, seed)) as desk:
+        known = self._evidence(judges)
+        with closing(Desk(known, self._store, seed, self._catch_alls(known))) as desk:
             server, address = review_server(desk, port, reviewer)
             ready(address)
             server.serve_forever()  # which returns on Ctrl-C
@@ -232,10 +262,11 @@ class Study:
         *,
         rows: int = 100,
         worst: int | None = None,
+        catch_alls: bool = False,
         seed: int | None = None,
         judges: Sequence[str] = (),
     ) -> int:
-        """Write a blind sheet of about `rows` texts, or one of the `worst` rows to fix; return how many it has."""
+        """Write a blind sheet of about `rows` texts, or one of the `worst` or the `catch_alls`; return its size."""
         from casekit.review.sheet import write_sheet
 
         self._check(path, (".xlsx", ".csv"))
@@ -243,12 +274,14 @@ class Study:
             raise InputError(f"{path} exists, and may hold someone's answers. Choose another name.")
         known = self._evidence(judges)
         with closing(self._store):
-            if worst:
+            if catch_alls:
+                sheet = drawing.catch_all_rows(known, self._catch_alls(known))
+            elif worst:
                 sheet = drawing.worst_rows(known if known.ranked else _with_votes(known), worst)
             else:
                 sheet = drawing.draw_review(known, self._store, rows, seed)
         if sheet.empty:
-            raise IncompleteError("People have answered every row, so there is none for a sheet.")
+            raise IncompleteError("No such row is left unanswered, so there is none for a sheet.")
         write_sheet(sheet, self.corpus.rubric, Path(path), self.corpus.inputs)
         return len(sheet)
 
@@ -289,6 +322,10 @@ class Study:
             with closing(self._store):
                 self._known = state, read_evidence(corpus, self._store, judges)
         return self._known[1]
+
+    def _catch_alls(self, known: Evidence) -> CatchAlls | None:
+        with closing(self._store):
+            return read_catch_alls(known, self._store)
 
     def _models(self, files: Sequence[File]) -> Models:
         if files or self.corpus.config.predictions:

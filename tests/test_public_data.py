@@ -9,7 +9,7 @@ import pytest
 import casekit
 from benchmarks.common import RECORDED, honolulu, nlupp, plant
 from benchmarks.corpora import referenced
-from benchmarks.speed import first_run, quality, sampling
+from benchmarks.product import first_run, quality, sampling
 from casekit.corpus.rules import apply_rules, load_rules
 from tests.conftest import SHARED
 

@@ -15,7 +15,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import casekit
-from benchmarks.speed.learning import Reviewer
+from benchmarks.product.learning import Reviewer
 from casekit.gathering import read_evidence
 from casekit.review.desk import Desk
 from casekit.review.server import review_server

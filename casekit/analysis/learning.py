@@ -15,7 +15,7 @@ from scipy.special import expit
 from casekit.analysis.sets import at
 from casekit.analysis.witnesses import BASE, WEIGHTS, Testimony
 
-# All of these were chosen on the corpora of `benchmarks.speed.learning`, where the results are flat around them.
+# All of these were chosen on the corpora of `benchmarks.product.learning`, where the results are flat around them.
 _PENALTY = 1.0
 _ANY_TEXT = 0.3  # the similarity that any two texts share, which lets a whole class move
 _CORRECTION_WEIGHT = -4.0  # in log-odds of a wrong label, for a whole vote more for it

@@ -1,7 +1,7 @@
 """Weighing the two witnesses that need no key: a blind screen, and practice.
 
 Each is wrong in its own way. The screen misreads bare class names; practice repeats the institution's habits.
-`benchmarks.speed.first_run` fits the weights here, and checks them with each corpus left out in turn.
+`benchmarks.product.first_run` fits the weights here, and checks them with each corpus left out in turn.
 """
 
 from collections.abc import Iterable

@@ -1,5 +1,6 @@
 """The `casekit` command: a thin module for each subcommand, over the Python API."""
 
+import io
 import json
 import logging
 import sys
@@ -10,7 +11,7 @@ import click
 
 from casekit.errors import CasekitError, IncompleteError
 
-_COMMANDS = "init judge review fix report audit floors export_targets graph score transfer fetch adapters"
+_COMMANDS = "init judge review taxonomy report fix audit floors export_targets graph score transfer fetch adapters"
 
 
 class _Notices(logging.Handler):
@@ -46,8 +47,11 @@ def main() -> None:
 
     \b
     Start with:  casekit init DATA  &&  casekit judge  &&  casekit review
-    Exit status: 0 done; 1 incomplete, or a judge failed its floors; 2 bad input.
+    Exit status: 0 done; 1 incomplete, or a judge failed its floors; 2 bad input; 3 over --fail-above.
     """
+    for stream in (sys.stdout, sys.stderr):  # redirected on Windows, they take only the local code page
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
     log = logging.getLogger("casekit")
     log.handlers, log.propagate = [_Notices()], False
     log.setLevel(logging.INFO)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -5,17 +6,29 @@ import click
 import casekit
 from casekit.cli.common import PATH, corpus_options, print_and_exit
 
+_OVER_THE_LIMIT = 3
+
+
+def _share(given: str) -> float:
+    share = float(given.removesuffix("%")) / (100 if given.endswith("%") else 1)
+    if not 0 <= share < 1:
+        raise ValueError("give a share under 1, such as 0.05 or 5%")
+    return share
+
 
 @click.command("audit")
 @corpus_options
 @click.option("--rows", type=PATH, help="Write each row's verdict: .csv, .tsv, .xlsx, .jsonl or .parquet.")
-def command(corpus: Path, judges: tuple[str, ...], rows: Path | None) -> None:
-    """Unsupported-label rates, policy differences and suspect mappings."""
+@click.option("--fail-above", type=_share, metavar="SHARE", help="Exit with 3 if the rate's lower bound is over this.")
+def command(corpus: Path, judges: tuple[str, ...], rows: Path | None, fail_above: float | None) -> None:
+    """Unsupported-label rates, by class and by period; policy differences and suspect mappings."""
     from casekit.output import findings, tables
 
     audit = casekit.load(corpus).audit(judges=judges, rows=rows)
+    over, said = (False, []) if fail_above is None else findings.gate(audit, fail_above)
     print_and_exit(
-        audit,
-        findings.rate(audit) + findings.causes(audit) + findings.next_step(audit),
+        replace(audit, notes=audit.notes + said),
+        findings.rate(audit) + findings.changes(audit) + findings.causes(audit) + findings.next_step(audit),
         tables.rates(audit) + tables.policy(audit) + tables.human(audit),
+        _OVER_THE_LIMIT if over else None,
     )

@@ -65,8 +65,10 @@ def confirmation(yes: bool, max_cost: float | None) -> Callable[[list["JudgePlan
     return confirm
 
 
-def print_and_exit(result: Any, lines: Iterable[str] = (), tables: Iterable["Table"] = ()) -> NoReturn:
-    """Print a result as JSON or for people, and end the command: with 0 if it is `ok`, else with 1."""
+def print_and_exit(
+    result: Any, lines: Iterable[str] = (), tables: Iterable["Table"] = (), status: int | None = None
+) -> NoReturn:
+    """Print a result as JSON or for people, and end the command: with `status`, or 0 if it is `ok`, else with 1."""
     from casekit.output import serial, terminal
 
     context = click.get_current_context()
@@ -75,4 +77,4 @@ def print_and_exit(result: Any, lines: Iterable[str] = (), tables: Iterable["Tab
         terminal.show(notes=result.notes, stderr=True)
     else:
         terminal.show(lines, tables, result.notes)
-    context.exit(0 if getattr(result, "ok", True) else 1)
+    context.exit(status or (0 if getattr(result, "ok", True) else 1))

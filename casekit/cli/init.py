@@ -10,7 +10,7 @@ from casekit.errors import quoted
 
 
 @click.command("init")
-@click.argument("data", type=PATH)
+@click.argument("data", type=PATH, nargs=-1)
 @click.option("-o", "--output", type=PATH, default="corpus.yaml", show_default=True)
 @click.option("--text", metavar="COLUMN", multiple=True, help="The text column, if the guess is wrong. Repeatable.")
 @click.option("--label", metavar="COLUMN", help="The recorded label's column.")
@@ -19,13 +19,21 @@ from casekit.errors import quoted
 @click.option("--group", metavar="COLUMN", help="The column of cities, companies or desks.")
 @click.option("--rules", metavar="NAME", help="Map the labels to a built-in rubric by the rules of that name.")
 @click.option("--force", is_flag=True, help="Replace an existing file.")
+@click.option("--update", is_flag=True, help="Add new categories, and any DATA, to the existing file.")
 @json_option
-def command(data: Path, output: Path, rules: str | None, force: bool, **columns: Any) -> None:
-    """Write a corpus.yaml from a table's columns and labels."""
+def command(data: tuple[Path, ...], output: Path, rules: str | None, force: bool, update: bool, **columns: Any) -> None:
+    """Write a corpus.yaml from the columns and labels of a table, or of several."""
 
     def describe(code: str) -> str:
         return click.prompt(f"What does label {quoted(code)} mean?", default="", show_default=False, err=True)
 
     given = {role: name for role, name in columns.items() if name}
+    if update and (given or rules or force):
+        raise click.UsageError("--update keeps the file's settings, so it takes no other option.")
+    if update:
+        written = casekit.update(output, data)
+        print_and_exit(written, written.summary)
+    if not data:
+        raise click.UsageError("Name the table: casekit init DATA")
     written = casekit.init(data, output, given, rules, force, describe if sys.stdin.isatty() else None)
     print_and_exit(written, written.summary)

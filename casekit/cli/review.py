@@ -15,6 +15,7 @@ from casekit.cli.common import PATH, corpus_options, print_and_exit
 @click.option("-o", "--out", type=PATH, help="Instead of the page, write a blind sheet: .xlsx or .csv.")
 @click.option("--rows", type=int, default=100, show_default=True, help="About how many rows the sheet has.")
 @click.option("--worst", type=click.IntRange(1), metavar="N", help="Make it a sheet of the N worst rows, to fix.")
+@click.option("--catch-alls", is_flag=True, help="Make it a sheet of the catch-all rows that have a suggestion.")
 @click.option("--seed", type=click.IntRange(0), help="Seed for the draw.")
 @click.option("--in", "returned", type=PATH, help="Store the answers in a returned sheet.")
 @click.option("--reviewer", metavar="NAME", help="Who is answering, if the sheet does not say.")
@@ -26,6 +27,7 @@ def command(
     out: Path | None,
     rows: int,
     worst: int | None,
+    catch_alls: bool,
     seed: int | None,
     returned: Path | None,
     reviewer: str | None,
@@ -35,11 +37,11 @@ def command(
 
     if out and returned:
         raise click.UsageError("Give --out or --in, not both.")
-    if worst and not out:
-        raise click.UsageError("--worst is for a sheet: add --out FILE. The page has its own fix queue.")
+    if (worst or catch_alls) and not out:
+        raise click.UsageError("That option is for a sheet: add --out FILE. The page has its own queues.")
     study, stored = casekit.load(corpus), []
     if out:
-        count = study.review_out(out, rows=rows, worst=worst, seed=seed, judges=judges)
+        count = study.review_out(out, rows=rows, worst=worst, catch_alls=catch_alls, seed=seed, judges=judges)
         line = f"Wrote {count:,} texts to {out}. When it comes back, whole or in part: casekit review --in {out}"
         print_and_exit(SimpleNamespace(path=str(out), rows=count, notes=[]), [line])
     if returned:

@@ -11,6 +11,7 @@ from casekit.corpus.config import Config
 from casekit.corpus.corpus import Corpus, Origin
 from casekit.corpus.formats.csvfile import MAX_TEXT_BYTES
 from casekit.corpus.formats.exports import LEFT_OUT
+from casekit.corpus.formats.several import FILE
 from casekit.corpus.labels import label_codes, one_line_a_label, with_levels
 from casekit.corpus.markup import without_markup
 from casekit.corpus.masking import mask
@@ -62,52 +63,67 @@ def clean(
     # Classes are in the index too, so that excluding 250.0 spares a class 250.
     excluded = NameIndex([*((name, 0) for name in rubric.names), *((name, 1) for name in config.exclude)])
     excluded_classes = set(map(rubric.find, config.exclude)) - {-1}
+    catch_all = np.zeros(len(rows), dtype=bool)
     for column in {"label", "native"} & set(rows):
         by_code = [v for v in rows[column].unique() if column == "label" and _is_code_of(v, excluded_classes, rubric)]
-        drop("excluded", rows[column].isin([v for v in rows[column].unique() if excluded.find(v) == 1] + by_code))
+        by_name = [v for v in rows[column].unique() if excluded.find(v) == 1]
+        catch_all |= drop("excluded", rows[column].isin(by_name + by_code))
     unmatched: list[str] = []
     if rules:
         unmatched = list(rows["native"][drop("no rule matched", rows["rule"] == "")].value_counts().index)
-        drop("excluded by a rule", rows["label"] == "")
+        catch_all |= drop("excluded by a rule", rows["label"] == "")
     if config.filter:
         drop("uninformative", ~informative(rows["text"], config.filter))
     if not keep.any():
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
         raise InputError(f"{where}: no row is left to audit ({reasons}). Check `columns` and `exclude`.")
+    vague = _catch_alls(rows[catch_all & ~np.isin(source_row, source_row[keep])], config)
     rows = rows if keep.all() else rows[keep]
     rubric = with_levels(rubric, rows, where)
     labels = label_codes(rows, rubric, where)
     if not rows.index.is_unique:  # a label that a cell names twice counts once
         once = ~pd.MultiIndex.from_arrays([rows.index, labels]).duplicated()
         rows, labels = rows[once], labels[once]
-    if not rows.index.equals(table.index):
-        table = table.iloc[rows.index]
     _check_ids(rows["id"][~rows.index.duplicated()], where)
     written = rows["label"].astype("category").array
     if rubric.has_levels:
         rows["parent"] = pd.array([item.parent for item in rubric.classes], dtype="str").take(labels)
     rows["label"] = pd.array(rubric.names, dtype="str").take(labels)
-    if config.mask:
-        rows["text"] = mask(rows["text"])
-    position = rows.index
-    rows, table = rows.reset_index(drop=True), table.reset_index(drop=True)
+
+    def corpus_of(rows: pd.DataFrame, labels: np.ndarray, written: pd.Categorical, aside: Corpus | None) -> Corpus:
+        own = table if rows.index.equals(table.index) else table.iloc[rows.index]
+        return Corpus(
+            config=config,
+            rubric=rubric,
+            rows=(rows.assign(text=mask(rows["text"])) if config.mask else rows).reset_index(drop=True),
+            table=own.reset_index(drop=True),
+            labels=labels,
+            dropped=dropped,
+            unmatched=unmatched,
+            inputs=inputs,
+            position=rows.index,
+            index=rows.index,
+            owner=owner,
+            rewritten=config.mask or had_markup,
+            origin=origin,
+            written=written,
+            catch_alls=aside,
+        )
+
+    aside = None
+    if len(vague):
+        aside = corpus_of(vague, np.zeros(len(vague), np.int32), vague["label"].astype("category").array, None)
+    corpus = corpus_of(rows, labels, written, aside)
     pa.default_memory_pool().release_unused()
-    return Corpus(
-        config,
-        rubric,
-        rows,
-        table,
-        labels,
-        dropped,
-        unmatched,
-        inputs,
-        position,
-        position,
-        owner,
-        config.mask or had_markup,
-        origin,
-        written,
-    )
+    return corpus
+
+
+def _catch_alls(rows: pd.DataFrame, config: Config) -> pd.DataFrame:
+    """One line for each of these excluded rows, labelled as its source has it."""
+    rows = rows[~rows.index.duplicated()]
+    if config.filter and len(rows):
+        rows = rows[informative(rows["text"], config.filter)]
+    return rows.assign(label=rows["native"]) if "rule" in rows else rows
 
 
 def _roles(table: pd.DataFrame, config: Config, where: str) -> pd.DataFrame:
@@ -128,6 +144,8 @@ def _roles(table: pd.DataFrame, config: Config, where: str) -> pd.DataFrame:
             rows[role] = unify(table[name], _BLANK)
     if columns.parent:
         rows["parent"] = unify(fold_ids(table[columns.parent]))
+    if FILE in table:
+        rows["file"] = table[FILE]
     if columns.time:
         rows["time"] = table[columns.time]
     return rows

@@ -80,7 +80,7 @@ class Split(Settings):
 
 
 class Config(Settings):
-    data: str | None = None
+    data: Names = []
     adapter: str | None = None
     options: dict[str, Any] = {}
     format: Format = Format()

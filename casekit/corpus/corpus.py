@@ -1,5 +1,6 @@
 """The checked rows of a corpus."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
@@ -27,6 +28,7 @@ class Origin(NamedTuple):
     path: Path | None
     layout: Layout
     frame: pd.DataFrame | None
+    parts: Sequence[tuple[Path, Layout]] = ()  # if it is several files
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class Corpus:
     rewritten: bool  # whether masking, or taking out HTML, made the texts differ from the source's
     origin: Origin
     written: pd.Categorical  # each label as the source spells it
+    # The excluded rows. Their `rows["label"]` is no class, and their `labels` mean nothing.
+    catch_alls: "Corpus | None" = None
     _outgoing: dict[int, Outgoing] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:

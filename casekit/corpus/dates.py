@@ -9,8 +9,8 @@ from casekit.errors import InputError, quoted
 _EXCEL_EPOCH = "1899-12-30"
 
 
-def parse_times(values: pd.Series, dayfirst: bool | None) -> pd.Series:
-    """Times in UTC; NaT where the cell is blank."""
+def parse_times(values: pd.Series, dayfirst: bool | None, strict: bool = True) -> pd.Series:
+    """Times in UTC; NaT where the cell is blank or, unless `strict`, no date."""
     values = values.str.strip()
     parts = values.str.extract(r"^(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}\b").astype(float)
     short = parts[0].notna()
@@ -36,6 +36,6 @@ def parse_times(values: pd.Series, dayfirst: bool | None) -> pd.Series:
             ]
         ).reindex(values.index)
     unread = values[times.isna() & (values != "")]
-    if len(unread):
+    if strict and len(unread):
         raise InputError(f"columns.time: {quoted(unread.iloc[0])} is not a date. Write it as 2024-01-31.")
     return times

@@ -15,6 +15,14 @@ from casekit.errors import InputError, listed
 _OWN_CLASS_SHARE = 0.1
 
 
+class UnknownLabels(InputError):
+    """`labels` has a line for each row whose label is not in the `rubric`."""
+
+    def __init__(self, message: str, labels: pd.Series, rubric: Rubric) -> None:
+        super().__init__(message)
+        self.labels, self.rubric = labels, rubric
+
+
 def one_line_a_label(rows: pd.DataFrame, separator: str | None, rubric: Rubric) -> pd.DataFrame:
     """A row with several labels is repeated, and keeps its index. One with none keeps a line with a blank."""
     codes, cells = pd.factorize(rows["label"])
@@ -62,9 +70,11 @@ def label_codes(rows: pd.DataFrame, rubric: Rubric, where: str) -> np.ndarray:
     strangers = rows["label"][labels < 0]
     if len(strangers):
         names = strangers.value_counts().index
-        raise InputError(
+        raise UnknownLabels(
             f"{where}: {len(strangers):,} rows, from row {strangers.index[0] + 1} on, have a label that is not "
-            f"in the rubric: {rubric.explain(names)}. {_remedy(names[0], rubric)}"
+            f"in the rubric: {rubric.explain(names)}. {_remedy(names[0], rubric)}",
+            strangers,
+            rubric,
         )
     if alike := rubric.look_alikes(rows["label"].unique()):
         raise InputError(

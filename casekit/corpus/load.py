@@ -1,6 +1,5 @@
 """From the settings in corpus.yaml to a Corpus."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +14,7 @@ from casekit.corpus.config import Columns, Config
 from casekit.corpus.corpus import Corpus, Origin
 from casekit.corpus.formats.exports import LEFT_OUT
 from casekit.corpus.formats.layout import Layout
+from casekit.corpus.formats.several import data_files, mark_repeats, read_several
 from casekit.corpus.formats.table import as_text, detect_layout, match_columns, read_table
 from casekit.corpus.kinds import judge_settings
 from casekit.corpus.rubric import Rubric
@@ -47,8 +47,14 @@ def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFr
     inputs += [path for judge in config.judges for path in judge.files()]
     columns = _wanted(config)
     path, layout = None, Layout(**config.format.model_dump(), wanted=columns)
-    if frame is None:
-        path = folder / os.path.expanduser(str(config.data))
+    files = data_files(config.data, folder) if frame is None else []
+    parts = [(file, detect_layout(file, layout)) for file in files] if len(files) > 1 else []
+    if parts:
+        table, origin = read_several(parts, columns, [LEFT_OUT]), f"{files[0]} and {len(files) - 1} more"
+        table = mark_repeats(table, config.columns.id, config.columns.text)
+        inputs += files
+    elif frame is None:
+        [path] = files
         layout = detect_layout(path, layout)
         table, origin = read_table(path, columns, [LEFT_OUT], layout), str(path)
         inputs.append(path)
@@ -67,7 +73,7 @@ def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFr
         inputs + rule_files,
         origin,
         file.name if file else "",
-        Origin(len(table), path, layout, frame),
+        Origin(len(table), path, layout, frame, parts),
     )
     return corpus if frame is None or config.adapter else replace(corpus, index=frame.index[corpus.position])
 

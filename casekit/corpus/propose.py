@@ -13,6 +13,7 @@ from casekit.corpus.adapter import recognising
 from casekit.corpus.formats.editing import PREVIOUS, SOURCE
 from casekit.corpus.formats.exports import LEFT_OUT
 from casekit.corpus.formats.layout import Layout
+from casekit.corpus.formats.several import FILE, read_several
 from casekit.corpus.formats.table import class_label_names, detect_layout, read_chunks, read_table
 from casekit.corpus.names import NameIndex, fold, fold_codes, unify
 from casekit.corpus.roles import Roles, guess_roles
@@ -61,16 +62,23 @@ def is_catch_all(name: str) -> bool:
     return bool(_CATCH_ALL.fullmatch(" ".join(re.findall(r"\w+", fold(name)))))
 
 
-def propose(path: Path, given: Mapping[str, str | Sequence[str]], rules: str | None = None) -> Proposal:
+def unspaced(name: str) -> str:
+    """The same for "A / B" and "A/B"."""
+    return re.sub(r" ?(\W) ?", r"\1", fold(name))
+
+
+def propose(paths: Sequence[Path], given: Mapping[str, str | Sequence[str]], rules: str | None = None) -> Proposal:
     """`given` has the columns that the user named, by role."""
     wanted = [name for own in given.values() for name in ([own] if isinstance(own, str) else own)]
-    layout = detect_layout(path, Layout(wanted=wanted))
+    parts = [(path, detect_layout(path, Layout(wanted=wanted))) for path in paths]
+    path, layout = parts[0]
     first = next(read_chunks(path, layout=layout), pd.DataFrame())
-    if not given and not rules and (adapter := recognising(list(first.columns))):
+    if len(parts) == 1 and not given and not rules and (adapter := recognising(list(first.columns))):
         return Proposal(adapter=adapter)
-    table = read_table(path, layout=layout)
+    table = read_several(parts) if len(parts) > 1 else read_table(path, layout=layout)
+    table = table.drop(columns=FILE).drop_duplicates(ignore_index=True) if len(parts) > 1 else table
     table = table.drop(columns=[name for name in (PREVIOUS, SOURCE, LEFT_OUT) if name in table])
-    found = Proposal(format=layout.unusual, roles=guess_roles(table, given, str(path)))
+    found = Proposal(format=layout.unusual if len(parts) == 1 else {}, roles=guess_roles(table, given, str(path)))
     if path.name.lower().endswith((".tsv", ".tab")) and found.format.get("delimiter") == "\t":
         del found.format["delimiter"]
     columns = found.roles.columns
@@ -136,7 +144,7 @@ def _name_classes(found: Proposal, counts: dict[str, int], twins: Mapping[str, s
         found.exclude = {name if name in counts else entries[name].code: entries.pop(name).rows for name in vague}
     commonest: dict[str, str] = {}
     for name in sorted(entries, key=lambda name: (-entries[name].rows, name)):
-        same = commonest.setdefault(re.sub(r" ?(\W) ?", r"\1", fold(name)), name)  # as "A / B" and "A/B"
+        same = commonest.setdefault(unspaced(name), name)
         if same != name and not entries[name].code:
             found.mapping[name] = same
             entries[same].rows += entries.pop(name).rows

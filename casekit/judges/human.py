@@ -11,6 +11,8 @@ from casekit.analysis.sets import at, one_hot, only_rows
 from casekit.corpus.rubric import Rubric
 from casekit.store.store import Review
 
+STAYS, UNSORTED = -1, -2
+
 
 class People:
     """Stored answers, read under today's rubric.
@@ -63,9 +65,19 @@ class People:
         picked[first.index] = np.searchsorted(blind_order, first) / max(1, len(blind_order))
         return picked
 
-    def set_aside(self, keys: Sequence[np.ndarray], labels: np.ndarray, owner: str) -> dict[str, int]:
-        """How many of the answers given for `owner` settle none of these rows, by reason."""
+    def sorted_into(self, keys: np.ndarray) -> np.ndarray:
+        """For each catch-all text, the class that was last chosen for it, STAYS, or UNSORTED."""
+        latest = self._table[~self._table["blind"]].drop_duplicates("text", keep="last")
+        chosen = self._chosen[latest["choice"].to_numpy()]
+        first = np.where(np.diff(chosen.indptr) > 0, np.append(chosen.indices, 0)[chosen.indptr[:-1]], STAYS)
+        return np.append(first, UNSORTED)[pd.Index(latest["text"]).get_indexer(keys)]
+
+    def set_aside(
+        self, keys: Sequence[np.ndarray], labels: np.ndarray, owner: str, catch_alls: np.ndarray
+    ) -> dict[str, int]:
+        """How many of the answers given for `owner` settle none of these rows and sort no catch-all, by reason."""
         own = self._table[self._table["owner"].isna() | (self._table["owner"] == owner)]
+        own = own[own["blind"] | ~own["text"].isin(catch_alls)]
         matches = self._matches(keys, labels)
         used = pd.MultiIndex.from_frame(matches.loc[matches["settles"], ["reviewer", "text"]])
         given = pd.MultiIndex.from_frame(own[["reviewer", "text"]]).unique()

@@ -15,24 +15,30 @@ from casekit.corpus.rubric import Rubric
 from casekit.judges.protocol import judges_of
 from casekit.output import notes
 from casekit.results.audit import Audit, Auditor
+from casekit.results.catchalls import CatchAlls
 from casekit.results.evidence import Evidence
+from casekit.results.examples import Example, shortened
 from casekit.results.graph import Graph, graph
 from casekit.results.panel import Floors
 from casekit.results.predictions import Models
 from casekit.results.score import Leaderboard, leaderboard
+from casekit.results.taxonomy import NewClass, Taxonomy, taxonomy
 from casekit.transfer.run import Transfer
 
 _MOST_FLAGGED = 2000
+_PAIRS_SHOWN = 15
 
 
 @dataclass(frozen=True)
 class Report:
     """`flagged` has the least supported rows, masked, with each judge's set under `sets`.
 
-    `private_names` says that some groups or categories are named by a private detail, such as an e-mail address.
+    `shared_texts` are examples for the graph's edges. `private_names` says that some groups or categories are named by
+    a private detail, such as an e-mail address.
     """
 
     audit: Audit
+    advice: Taxonomy
     floors: Floors
     graph: Graph | None
     confusions: dict[str, csr_array]
@@ -43,9 +49,11 @@ class Report:
     flagged_total: int
     rubric: Rubric
     provenance: dict[str, str]
+    shared_texts: dict[tuple[str, str], list[Example]]
+    texts: bool = True
 
 
-def gather(evidence: Evidence, models: Models, transfer: Transfer | None, seed: int) -> Report:
+def gather(evidence: Evidence, aside: CatchAlls | None, models: Models, transfer: Transfer | None, seed: int) -> Report:
     corpus, panel, auditor = evidence.corpus, evidence.panel, Auditor(evidence)
     shown = evidence.worst(_MOST_FLAGGED)
     rows = auditor.rows().iloc[shown]
@@ -70,6 +78,8 @@ def gather(evidence: Evidence, models: Models, transfer: Transfer | None, seed: 
     board = leaderboard(evidence, models, seed) if models.predicted else None
     return Report(
         audit=replace(audit, notes=notes.headline(evidence, audit)),
+        advice=taxonomy(evidence, aside),
+        shared_texts=_shared_texts(evidence, links) if links else {},
         floors=panel.floors(),
         graph=links and replace(links, notes=notes.graph(evidence, models, links)),
         confusions={
@@ -83,6 +93,41 @@ def gather(evidence: Evidence, models: Models, transfer: Transfer | None, seed: 
         rubric=corpus.rubric,
         provenance=provenance,
     )
+
+
+def without_texts(report: Report) -> Report:
+    """Counts and class names stay. Texts, ids, phrases from texts and reviewers' names go."""
+    advice, floors, human = report.advice, report.floors, report.audit.human
+    bare = Taxonomy(
+        merges=[replace(own, examples=[]) for own in advice.merges],
+        unclear=[replace(own, examples=[], phrases=[]) for own in advice.unclear],
+        new_classes=[NewClass(f"topic {n}", [], own.rows, []) for n, own in enumerate(advice.new_classes, 1)],
+        catch_alls=advice.catch_alls,
+        suggested=advice.suggested,
+        homes=[replace(own, examples=[]) for own in advice.homes],
+    )
+    return replace(
+        report,
+        audit=replace(report.audit, human=human and replace(human, agreement=[])),
+        advice=bare,
+        floors=replace(floors, classes=[replace(own, phrases=[]) for own in floors.classes]),
+        flagged=report.flagged.iloc[:0],
+        shared_texts={},
+        texts=False,
+    )
+
+
+def _shared_texts(evidence: Evidence, links: Graph) -> dict[tuple[str, str], list[Example]]:
+    """For the heaviest pairs of classes, a few texts that fit both."""
+    rubric, order = evidence.corpus.rubric, evidence.panel.practice.shuffled
+    sets, found = evidence.sets.consensus[order].tocsc(), {}
+    for edge in links.edges[:_PAIRS_SHOWN]:
+        both = order[np.flatnonzero(sets[:, [rubric.find(edge.a), rubric.find(edge.b)]].sum(axis=1) == 2)[:4]]
+        rows = evidence.corpus.rows.iloc[both]
+        found[edge.a, edge.b] = [
+            Example(shortened(text), label, None) for text, label in zip(mask(rows["text"]), rows["label"], strict=True)
+        ]
+    return found
 
 
 def _sets(judge: Answers, rows: np.ndarray, rubric: Rubric) -> list[str]:

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from casekit.analysis.rates import Breakdown
 from casekit.results.graph import Graph
 
 MOST_CLASSES = 20
+_MOST_PERIODS = 48
 
 
 @dataclass(frozen=True)
@@ -51,3 +53,23 @@ def pictures(graph: Graph, confusions: dict[str, csr_array]) -> Pictures | None:
     counts = confusions[model][at][:, at].toarray() * (1 - np.eye(len(at), dtype=int))
     cells = [(i, j, int(n), math.sqrt(n / counts.max())) for (i, j), n in np.ndenumerate(counts) if n]
     return Pictures(names, arcs, model, cells)
+
+
+@dataclass(frozen=True)
+class TrendChart:
+    """`periods` are those with a rate, each with its place among all `slots`. The axis runs from 0 to `top`."""
+
+    periods: list[tuple[int, Breakdown]]
+    slots: int
+    top: float
+
+
+def trend_chart(by_period: list[Breakdown]) -> TrendChart | None:
+    shown = by_period[-_MOST_PERIODS:]
+    periods = [(i, own) for i, own in enumerate(shown) if own.unsupported.rate is not None and own.judged]
+    if len(periods) < 2:
+        return None
+    # One thin period must not flatten the others, so its range may run off the top.
+    usual = float(np.quantile([own.unsupported.high or 0 for _, own in periods], 0.8))
+    highest = max(usual, *(own.unsupported.rate or 0 for _, own in periods))
+    return TrendChart(periods, len(shown), next(top for top in (0.04, 0.1, 0.2, 0.4, 0.6, 1.0) if top >= highest))

@@ -90,7 +90,7 @@ def next_step(result: Headline) -> list[str]:
     if result.human and result.human.rejected:
         return ["Next: `casekit fix -o FILE` writes your table with those labels corrected."]
     if result.measured:
-        return ["Next: `casekit report` shows what lies behind it, and `casekit review` corrects the worst rows."]
+        return ["Next: `casekit report` says what to do about it, and `casekit review` corrects the worst rows."]
     return []
 
 
@@ -169,6 +169,31 @@ def causes(audit: Audit) -> list[str]:
             f"{item.unsupported.rate or 0:.0%} of its {item.judged:,} answered rows{prefer}."
         )
     return lines
+
+
+def changes(audit: Audit) -> list[str]:
+    periods = (audit.by_people or audit).by_period
+    if len(periods) < 2:
+        return []
+    if not periods[-1].judged:
+        return [f"No row of {periods[-1].name} has been judged, so nothing can be said of it."]
+    what = "unsupported labels" if audit.by_people or not audit.screen_only else "probably wrong labels"
+    return [
+        f"In {own.period}, the share of {what}{f' under “{own.name}”' if own.name else ''} {own.direction} to "
+        f"{percent(own.now.rate)}, from {percent(own.before.rate)} before. That is more than chance."
+        for own in audit.changes[:8]
+    ] or [f"In {periods[-1].name}, no rate rose or fell by more than chance."]
+
+
+def gate(audit: Audit, limit: float) -> tuple[bool, list[str]]:
+    """Whether the rate is surely over the limit, and what to say of that."""
+    low, name = audit.lowest, f"--fail-above {percent(limit)}"
+    if low is None:
+        return False, [f"{name} was not checked: the rate is not measured."]
+    lines = [f"{name}: the rate's lower bound is {percent(low)}, which is {'over' if low > limit else 'within'} it."]
+    if not audit.measured:
+        lines.append("The rate is not measured, so that check is only a rough guide. `casekit review` measures it.")
+    return low > limit, lines
 
 
 def boundaries(graph: "Graph") -> list[str]:

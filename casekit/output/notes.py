@@ -7,6 +7,7 @@ from casekit.corpus.masking import NOT_MASKED
 from casekit.errors import listed
 from casekit.judges.protocol import JudgePlan, Work
 from casekit.results.audit import Headline
+from casekit.results.catchalls import CatchAlls
 from casekit.results.evidence import Evidence
 from casekit.results.panel import NoVotes, Panel
 from casekit.results.predictions import Models
@@ -83,7 +84,7 @@ def _panel(panel: Panel) -> list[str]:
 
 
 def headline(known: Evidence, result: Headline) -> list[str]:
-    notes, unmatched = evidence(known), known.corpus.unmatched
+    notes, unmatched = evidence(known) + result.notes, known.corpus.unmatched
     if result.human and result.human.spent:
         notes.append(f"The review's {_SPENT} `casekit review` renews it, and keeps every answer.")
     if unmatched:
@@ -117,6 +118,19 @@ def graph(known: Evidence, models: Models, result: "Graph") -> list[str]:
         notes.append("No row has two acceptable classes, so the graph has no edges and there is nothing to merge.")
     elif len(result.nodes) == 2:
         notes.append("Two classes cannot be merged further.")
+    return notes
+
+
+def taxonomy(known: Evidence, aside: CatchAlls | None) -> list[str]:
+    panel, notes = known.panel, []
+    if panel.problem is NoVotes.NOT_RUN:
+        notes.append("No row is judged yet, so this goes by names and spelling alone. Run `casekit judge` for more.")
+    elif aside and not aside.screen:
+        notes.append(
+            "The catch-alls were sorted by spelling alone. With `local` among the judges, run `casekit judge`."
+        )
+    if known.corpus.several_labels:
+        notes.append("Merges and boundaries go by the rows that have one label.")
     return notes
 
 

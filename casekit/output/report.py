@@ -4,6 +4,7 @@ from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import sha256
+from importlib.resources import files
 from pathlib import Path
 
 import pandas as pd
@@ -11,21 +12,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from casekit.corpus.masking import mask
 from casekit.files import whole_file
-from casekit.output import findings, tables
+from casekit.output import advice, findings, tables
 from casekit.output.contents import Report
-from casekit.output.figures import pictures
+from casekit.output.figures import pictures, trend_chart
 from casekit.output.layout import Table
 
 MAX_BYTES = 4_500_000
-_SEARCH = """
-const rows = [...document.querySelectorAll("#flagged tbody tr")].map(row => [row, row.textContent.toLowerCase()]);
-const box = document.getElementById("search");
-box?.addEventListener("input", () => {
-  const words = box.value.toLowerCase().split(/\\s+/);
-  for (const [row, text] of rows) row.hidden = !words.every(word => text.includes(word));
-  document.getElementById("count").textContent = rows.filter(([row]) => !row.hidden).length;
-});
-"""
+_SCRIPT = files("casekit.output").joinpath("report.js").read_text("utf-8")
 
 
 def write_report(report: Report, path: Path, inputs: Sequence[Path]) -> None:
@@ -39,21 +32,21 @@ def write_report(report: Report, path: Path, inputs: Sequence[Path]) -> None:
 def _render(report: Report, share: float) -> str:
     """The page, with long tables cut to `share` of their usual length."""
     audit, graph, board, transfer = report.audit, report.graph, report.leaderboard, report.transfer
-    sentences = findings.rate(audit) + findings.certification(report.floors) + findings.causes(audit)
-    sentences += findings.misread(report.floors)
-    sentences += findings.boundaries(graph) if graph else []
-    sentences += findings.ranking(board) if board else []
-    sentences += findings.transfer(transfer) if transfer else []
+    sentences = findings.rate(audit) + findings.changes(audit) + findings.causes(audit)
+    details = findings.certification(report.floors) + (findings.boundaries(graph) if graph else [])
+    details += findings.ranking(board) if board else []
+    details += findings.transfer(transfer) if transfer else []
+    actions = advice.actions(audit, report.advice)
     classes = [[item.name, item.description] for item in report.rubric.classes]
     sections: dict[str, list[Table]] = {
+        "Rates": tables.rates(audit),
+        "Policy": tables.policy(audit),
+        "Boundaries": tables.graph(graph) if graph else [],
         "Judges": tables.floors(report.floors)
         + tables.misread(report.floors)
         + tables.agreement(report.floors.agreement)
         + tables.human(audit),
-        "Rates": tables.rates(audit),
-        "Boundaries": tables.graph(graph) if graph else [],
         "Merges": tables.merges(graph) if graph else [],
-        "Policy": tables.policy(audit),
         "Leaderboard": tables.leaderboard(board) + tables.by_group(board) + tables.by_class(board) if board else [],
         "Transfer": tables.transfer(transfer) if transfer else [],
     }
@@ -65,6 +58,7 @@ def _render(report: Report, share: float) -> str:
     notes = [*dict.fromkeys(note for part in (audit, graph, board, transfer) if part for note in part.notes)]
     if report.private_names:
         sentences, notes = _masked(sentences), _masked(notes)
+        actions = [replace(own, title=_masked([own.title])[0]) for own in actions]
         shown = {title: [(_masked_table(table), rows) for table, rows in own] for title, own in shown.items()}
     environment = Environment(
         loader=PackageLoader("casekit.output", "."),
@@ -75,14 +69,17 @@ def _render(report: Report, share: float) -> str:
     )
     return environment.get_template("report.html.jinja").render(
         sentences=sentences,
+        details=details,
+        actions=[replace(own, parts=own.parts[: most // 4]) for own in actions],
+        chart=trend_chart((audit.by_people or audit).by_period),
         notes=notes,
         sections={title: own for title, own in shown.items() if own},
         pictures=graph and pictures(graph, report.confusions),
         flagged=report.flagged.head(int(len(report.flagged) * share)).to_dict("records"),
         report=report,
         rubric=Table("The rubric", ["class", "description"], classes[: int(1000 * share)], names=2),
-        script=_SEARCH,
-        script_hash=b64encode(sha256(_SEARCH.encode()).digest()).decode(),
+        script=_SCRIPT,
+        script_hash=b64encode(sha256(_SCRIPT.encode()).digest()).decode(),
     )
 
 

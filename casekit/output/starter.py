@@ -15,6 +15,10 @@ def _scalar(text: str) -> str:
     return plain if "\n" not in plain else _scalar(" ".join(text.split()))
 
 
+def _one_or_list(texts: list[str]) -> str:
+    return _scalar(texts[0]) if len(texts) == 1 else f"[{', '.join(map(_scalar, texts))}]"
+
+
 def class_line(name: str, entry: Entry) -> str:
     about = _scalar(entry.description)
     if entry.code:
@@ -23,18 +27,17 @@ def class_line(name: str, entry: Entry) -> str:
     return f"{_scalar(name)}: {about}  # {entry.rows:,} rows{ask}"
 
 
-def starter_yaml(found: Proposal, data: str) -> str:
+def starter_yaml(found: Proposal, data: list[str]) -> str:
     lines = ["# Written by `casekit init`. Paths are relative to this file."]
     if found.adapter:
-        lines += [f"adapter: {found.adapter}  # it brings its own rubric", "options:", f"  path: {_scalar(data)}"]
+        lines += [f"adapter: {found.adapter}  # it brings its own rubric", "options:", f"  path: {_scalar(data[0])}"]
     else:
-        lines += [f"data: {_scalar(data)}"]
+        lines += [f"data: {_one_or_list(data)}"]
         if found.format:
             lines += ["format:  # as detected; correct it if texts or columns look wrong"]
             lines += [f"  {key}: {json.dumps(value, ensure_ascii=False)}" for key, value in found.format.items()]
-        texts = [*map(_scalar, found.roles.text)]
         lines += ["columns:  # text, label, parent, id, group, native, split, time"]
-        lines += [f"  text: {texts[0] if len(texts) == 1 else '[' + ', '.join(texts) + ']'}"]
+        lines += [f"  text: {_one_or_list(found.roles.text)}"]
         columns = sorted(found.roles.columns.items(), key=lambda item: item[0] != "label")
         lines += [f"  {role}: {_scalar(name)}" for role, name in columns]
     if found.separator:

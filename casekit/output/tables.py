@@ -134,7 +134,21 @@ def rates(audit: Audit) -> list[Table]:
         for own in by.by_level
     ]
     by_level = Table("By level, from the top", ["level", "classes", "unsupported", bounds], levels)
-    return [by_level, table("group", groups), table("class", by.by_class), table("native category", by.by_native)]
+    return [
+        by_level,
+        *by_period(audit),
+        table("group", groups),
+        table("class", by.by_class),
+        table("native category", by.by_native),
+    ]
+
+
+def by_period(audit: Audit) -> list[Table]:
+    """The latest first."""
+    parts = [part for part in (audit.by_people or audit).by_period[::-1] if part.judged]
+    rows = [[p.name, f"{p.judged:,}", percent(p.unsupported.rate), span(p.unsupported)] for p in parts]
+    bounds = "bracket" if audit.screen_only and not audit.by_people else "95% range"
+    return [Table("By period", ["period", "judged", "unsupported", bounds], rows * (len(rows) > 1))]
 
 
 def policy(audit: Audit) -> list[Table]:

@@ -1,6 +1,6 @@
 """Unsupported-label rates, and what lies behind them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,7 @@ from casekit.analysis.votes import Verdict
 from casekit.results.breakdowns import Level, Rater
 from casekit.results.evidence import Evidence
 from casekit.results.people import HumanCheck, human_check
+from casekit.results.trend import Change, Trend, trend
 
 VERDICTS = pd.array([verdict.name.lower() for verdict in Verdict], dtype="str")
 CAUSES = pd.array(["", "policy", "slip", "contested"], dtype="str")
@@ -51,6 +52,14 @@ class Headline:
     ok: bool
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def lowest(self) -> float | None:
+        """The lower bound to act on: people's once they have measured the rate, and until then the higher one."""
+        people = self.human.corrected.low if self.human else None
+        if self.human and self.human.measured:
+            return people
+        return max((low for low in (people, self.unsupported.low) if low is not None), default=None)
+
 
 @dataclass(frozen=True)
 class ByPeople:
@@ -58,19 +67,22 @@ class ByPeople:
     by_class: list[Breakdown]
     by_native: list[Breakdown]
     by_level: list[Level]
+    by_period: list[Breakdown]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Audit(Headline):
     """`causes` has the shares of the rows with a cause that are `policy`, `slip` and `contested`.
 
-    Once people have measured the rate, `by_people` has their breakdowns.
+    Once people have measured the rate, `by_people` has their breakdowns, and `changes` are by their answers.
     """
 
     by_group: list[Breakdown]
     by_class: list[Breakdown]
     by_native: list[Breakdown]
     by_level: list[Level]
+    by_period: list[Breakdown]
+    changes: list[Change]
     causes: dict[str, float]
     divergence: list[Divergence]
     suspect_mappings: list[Suspect]
@@ -100,6 +112,10 @@ def headline(evidence: Evidence) -> Headline:
         dropped=corpus.dropped,
         ok=panel.ok,
     )
+
+
+def _by_people(people: Rater, own: Trend) -> ByPeople:
+    return ByPeople(people.by("group"), people.by("label"), people.by("native"), people.by_level(), own.by_period)
 
 
 class Auditor:
@@ -136,25 +152,24 @@ class Auditor:
             behind, heaviest = (evidence.human_weight, 1.0) if panel.screen_only else (weight, panel.heaviest)
             suspects = suspect_mappings(votes, corpus.labels, behind, native, natives, rules, names, heaviest)
             suspects = [item for item in suspects if not self._contradicted(item)]
+        people = Rater.of_people(evidence) if evidence.people_measured else None
+        by_judges, by_people = trend(judges), people and trend(people)
+        shown = by_people or by_judges
         return Audit(
-            **vars(headline(evidence)),
+            **vars(replace(headline(evidence), notes=[shown.problem] if shown.problem else [])),
             by_group=judges.by("group"),
             by_class=judges.by("label"),
             by_native=judges.by("native"),
             by_level=judges.by_level(),
+            by_period=by_judges.by_period,
+            changes=shown.changes,
             causes=causes,
             divergence=divergences(
                 evidence.sets.consensus, corpus.labels, weight, *corpus.levels("group"), names, panel.heaviest
             ),
             suspect_mappings=suspects,
-            by_people=self._by_people(),
+            by_people=_by_people(people, shown) if people else None,
         )
-
-    def _by_people(self) -> ByPeople | None:
-        if not self.evidence.people_measured:
-            return None
-        people = Rater.of_people(self.evidence)
-        return ByPeople(people.by("group"), people.by("label"), people.by("native"), people.by_level())
 
     def _contradicted(self, suspect: Suspect) -> bool:
         """Whether people have looked at several of its rejected rows, and kept most."""

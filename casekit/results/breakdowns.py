@@ -60,6 +60,25 @@ class Rater:
             return self.survey.rates(domain, self.draw.domain_then(column, names), names)
         return self._observed(domain, names)
 
+    def among(self, part: np.ndarray, names: list[str], by_class: bool = False) -> list[Breakdown]:
+        """For each of `names`, or `by_class` for each of them within each class. A row's `part` is -1 for none."""
+        parts, names = len(names), [*names * (len(self.corpus.rubric.classes) if by_class else 1), ""]
+
+        def domain_of(part: np.ndarray, labels: np.ndarray) -> np.ndarray:
+            return np.where((part < 0) | (labels < 0), len(names) - 1, part + by_class * parts * labels)
+
+        domain = domain_of(part, self.corpus.labels)
+        if not (self.draw and self.survey):
+            return self._observed(domain, names)[:-1]
+        then, stayed = np.full(len(self.draw.labels_then), -1), ~self.draw.added
+        then[self.draw.origin[stayed]] = part[stayed]
+        return self.survey.rates(domain, domain_of(then, self.draw.labels_then), names)[:-1]
+
+    @property
+    def lost_drawn_rows(self) -> bool:
+        """Whether drawn rows were deleted. A draw does not keep the period that they were in."""
+        return bool(self.draw and self.survey and self.draw.drawn.sum() < self.draw.draw.drawn.sum())
+
     def by_level(self) -> list[Level]:
         """Ending with the classes themselves; empty if they have no parents."""
         rubric = self.corpus.rubric

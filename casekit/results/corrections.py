@@ -41,12 +41,22 @@ class Fixed:
 
 @dataclass(frozen=True)
 class Corrections:
-    """For each row that changes, by its first line: its classes from now on, and whose decision that is."""
+    """For each row that changes, by its first line: its classes from now on, and whose decision that is.
+
+    `sorted_into` has the class that a person gave each catch-all row.
+    """
 
     classes: dict[int, list[int]]
     source: dict[int, str]
     unresolved: int
     panel_only: int
+    sorted_into: dict[int, int] = field(default_factory=dict)
+
+    def moved(self, corpus: Corpus) -> list[tuple[int, int, str]]:
+        """Each sorted catch-all row's place in the source, its new class and its old label."""
+        if not (aside := corpus.catch_alls):
+            return []
+        return [(int(aside.position[row]), k, aside.rows["label"].iloc[row]) for row, k in self.sorted_into.items()]
 
     def changes(self, corpus: Corpus) -> list[Change]:
         def named(classes: Iterable[int]) -> str:
@@ -56,6 +66,7 @@ class Corrections:
         for line, after in self.classes.items():
             before = set(labels_of(corpus, line))
             pairs[named(before - set(after)), named(set(after) - before)] += 1
+        pairs.update((catch_all, named([k])) for _, k, catch_all in self.moved(corpus))
         return [Change(*pair, rows) for pair, rows in pairs.most_common()]
 
 

@@ -12,7 +12,7 @@ from casekit.analysis.sets import without
 from casekit.analysis.votes import Votes, best_other, count_votes
 from casekit.analysis.witnesses import weighed_verdicts
 from casekit.corpus.corpus import Corpus
-from casekit.judges.human import People
+from casekit.judges.human import STAYS, UNSORTED, People
 from casekit.results.panel import NoVotes, Panel
 from casekit.results.ranking import Ranking
 from casekit.store.placement import Placement
@@ -137,7 +137,19 @@ class Evidence:
             rows = self.review.draw.rows[drawn]
             keys = [np.concatenate([own, rows[key]]) for own, key in zip(keys, ("text", "masked_text"), strict=False)]
             labels = np.concatenate([labels, self.review.labels_then[drawn]])
-        return self.people.set_aside(keys, labels, self.corpus.owner)
+        return self.people.set_aside(keys, labels, self.corpus.owner, self._catch_all_keys)
+
+    @property
+    def _catch_all_keys(self) -> np.ndarray:
+        return self.corpus.catch_alls.source_keys if self.corpus.catch_alls else np.zeros(0, dtype=np.int64)
+
+    @cached_property
+    def sorted_into(self) -> np.ndarray:
+        """For each catch-all row, the class that a person moved it to; or STAYS, or UNSORTED."""
+        if not (aside := self.corpus.catch_alls) or not self.people:
+            return np.full(len(aside or ()), UNSORTED)
+        into = self.people.sorted_into(aside.source_keys)
+        return np.where(into == aside.rubric.codes(aside.rows["label"]), STAYS, into)
 
     @cached_property
     def rejected(self) -> np.ndarray:

@@ -1,9 +1,6 @@
 """The co-acceptability graph, and the coarser taxonomies that it suggests."""
 
-import os
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -20,7 +17,6 @@ from casekit.analysis.graph import (
 )
 from casekit.analysis.sets import co_occurrence, heaviest_pairs
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.rubric import qualified
 from casekit.errors import InputError
 from casekit.results.evidence import Evidence
 from casekit.results.predictions import Models
@@ -81,8 +77,8 @@ def largest_classes(corpus: Corpus) -> np.ndarray:
     return np.sort(np.argsort(-counts, kind="stable")[:MOST_CORRELATED])
 
 
-def merged_files(evidence: Evidence, size: int, settings: dict[str, Any], folder: Path, to: Path) -> dict[str, Any]:
-    """The contents of rubric.yaml, mapping.yaml and a corpus.yaml that runs them from the folder `to`."""
+def agglomerated(evidence: Evidence, size: int) -> dict[str, str]:
+    """Each class's new name, once the graph has been merged to `size` classes."""
     panel = evidence.panel
     rubric = panel.corpus.rubric
     if len(rubric.classes) > MOST_CORRELATED:
@@ -96,22 +92,4 @@ def merged_files(evidence: Evidence, size: int, settings: dict[str, Any], folder
         old = [rubric.names[k] for k in group]
         name = " + ".join(old)
         mapping |= dict.fromkeys(old, name if len(name) <= 200 else f"{old[0][:150]} + {len(old) - 1} more")
-    merged = rubric.merged([mapping[name] for name in rubric.names])
-    aliases = [*rubric.mapping, *(item.code for item in rubric.classes if item.code)]
-    aliases += [qualified(item.parent, item.short_name) for item in rubric.classes if item.name != item.short_name]
-    mapping |= {alias: mapping[rubric.names[rubric.find(alias)]] for alias in aliases}
-
-    def moved(value: Any) -> Any:
-        """Settings with the paths in them as seen from the new folder."""
-        if isinstance(value, dict | list):
-            return {k: moved(v) for k, v in value.items()} if isinstance(value, dict) else list(map(moved, value))
-        path = folder / str(value)
-        return os.path.relpath(path, to) if value and os.path.exists(path) and path in panel.corpus.inputs else value
-
-    kept = {key: value for key, value in settings.items() if key not in ("classes", "domain")}
-    kept |= {key: moved(kept[key]) for key in ("data", "adapter", "options", "rules") if key in kept}
-    return {
-        "rubric.yaml": merged,
-        "mapping.yaml": mapping,
-        "corpus.yaml": kept | {"rubric": "rubric.yaml", "mapping": "mapping.yaml"},
-    }
+    return mapping

@@ -27,6 +27,11 @@ _CAUSE_DIMENSIONS = 1024
 _LIFT = 0.15
 
 
+def unit(meanings: np.ndarray) -> np.ndarray:
+    meant = meanings.astype(np.float32)
+    return meant / np.maximum(np.linalg.norm(meant, axis=1, keepdims=True), 1e-9)
+
+
 @dataclass(frozen=True)
 class Practice:
     """`meanings` are the local judge's embeddings. Without them, practice goes by spelling alone."""
@@ -43,11 +48,33 @@ class Practice:
         return Spelling.fit(self.corpus.rows["text"].iloc[self.shuffled[:_IDF_TEXTS]])
 
     def features(self, rows: np.ndarray, dimensions: int = _SPELLING_DIMENSIONS) -> np.ndarray:
-        spelt = self.spelling.vectors(self.corpus.rows["text"].iloc[rows], dimensions)
-        if self.meanings is None:
-            return spelt
-        meant = self.meanings[rows].astype(np.float32)
-        return np.hstack([spelt, meant / np.maximum(np.linalg.norm(meant, axis=1, keepdims=True), 1e-9)])
+        meanings = None if self.meanings is None else self.meanings[rows]
+        return self.features_of(self.corpus.rows["text"].iloc[rows], meanings, dimensions)
+
+    def features_of(self, texts: pd.Series, meanings: np.ndarray | None, dimensions: int) -> np.ndarray:
+        spelt = self.spelling.vectors(texts, dimensions)
+        return spelt if meanings is None else np.hstack([spelt, unit(meanings)])
+
+    @property
+    def pool(self) -> np.ndarray:
+        """The rows that the model is fitted to."""
+        return self.shuffled[self.corpus.first[self.shuffled]][:_MOST_FITTED]
+
+    def scores_of_pool(self) -> Iterator[Scored]:
+        return practice_scores(self.features, self.corpus.recorded, self.pool, self.pool, _PENALTY)
+
+    def scores_of_others(self, texts: pd.Series, meanings: np.ndarray | None) -> Iterator[Scored]:
+        """For texts from outside the corpus, by their positions. They need `meanings` if its own rows have them."""
+        after = len(self.corpus)
+
+        def features(rows: np.ndarray) -> np.ndarray:
+            if rows[0] < after:
+                return self.features(rows)
+            meant = None if meanings is None else meanings[rows - after]
+            return self.features_of(texts.iloc[rows - after], meant, _SPELLING_DIMENSIONS)
+
+        scored = practice_scores(features, self.corpus.recorded, self.pool, after + np.arange(len(texts)), _PENALTY)
+        return (Scored(rows - after, scores) for rows, scores in scored)
 
     def compact(self, rows: np.ndarray) -> np.ndarray:
         """Smaller features, for learning from answers. They are kept, so that each new answer is quick."""

@@ -13,13 +13,14 @@ from casekit.corpus.masking import mask
 from casekit.errors import CasekitError, InputError
 from casekit.judges.human import People
 from casekit.output import progress
+from casekit.results.catchalls import CatchAlls
 from casekit.results.evidence import Evidence
 from casekit.review import drawing, queues
 from casekit.store import shelf
 from casekit.store.placement import Placement
 from casekit.store.store import Review, Store
 
-QUEUES = ("measure", "fix", "patterns")
+QUEUES = ("measure", "fix", "patterns", "catch-alls")
 _PAGE_SEED = -1  # the page's rows are a part of the draw that no sheet's seed names
 _FIRST_DRAW, _LEAST_AHEAD = 200, 40  # the draw doubles when fewer rows than that are left in it
 _QUEUED = 2000
@@ -40,7 +41,10 @@ class _Lists:
 
 
 class Desk:
-    def __init__(self, evidence: Evidence, store: Store, seed: int | None = None) -> None:
+    def __init__(
+        self, evidence: Evidence, store: Store, seed: int | None = None, aside: CatchAlls | None = None
+    ) -> None:
+        self._aside = aside
         self.corpus, self._store, self._seed = evidence.corpus, store, seed or 0
         self._lock, self._changed = threading.RLock(), threading.Event()
         self._reviews = store.reviews()
@@ -73,7 +77,8 @@ class Desk:
 
     def answer(self, reviewer: str, queue: str, rows: Sequence[int], classes: Sequence[int] | None) -> None:
         """In the measure queue, `classes` are all that fit, or None for "cannot tell"; otherwise the right one."""
-        corpus, names = self.corpus, self.corpus.rubric.names
+        corpus = self._aside.corpus if queue == "catch-alls" and self._aside else self.corpus
+        names = corpus.rubric.names
         if not reviewer.strip() or queue not in QUEUES or not rows:
             raise InputError("An answer needs a reviewer, a queue and a row.")
         if not all(0 <= row < len(corpus) for row in rows) or not all(0 <= k < len(names) for k in classes or ()):
@@ -87,7 +92,7 @@ class Desk:
                     reviewer,
                     int(corpus.source_keys[row]),
                     json.dumps(chosen),
-                    json.dumps(names if blind else [names[corpus.labels[row]], *(chosen or [])]),
+                    json.dumps(names if blind else [corpus.rows["label"].iloc[row], *(chosen or [])]),
                     corpus.owner,
                     blind,
                     step,
@@ -120,18 +125,24 @@ class Desk:
 
     def _rows_of(self, reviews: Sequence[Review]) -> np.ndarray:
         """The rows that one step's answers settle: a text's copies go with it."""
+        if self._aside and (reviews[0].step or "").startswith("catch-alls:"):
+            return np.flatnonzero(np.isin(self._aside.corpus.source_keys, [review.text for review in reviews]))
         rows = np.flatnonzero(np.isin(self.corpus.source_keys, [review.text for review in reviews]))
         if reviews[0].blind:
             return rows
         return rows[self.corpus.labels[rows] == self.corpus.rubric.find(json.loads(reviews[0].offered)[0])]
 
     def _item(self, queue: str) -> dict[str, Any] | None:
-        lists, left = self._lists, 0
-        done = np.concatenate([np.zeros(0, dtype=int), *self._recent.values()])
+        lists, left, sorting = self._lists, 0, queue == "catch-alls"
+        # Catch-alls are numbered apart from the audited rows.
+        recent = [rows for step, rows in self._recent.items() if step.startswith("catch-alls:") == sorting]
+        done = np.concatenate([np.zeros(0, dtype=int), *recent])
 
         def waiting(rows: np.ndarray) -> np.ndarray:
             return rows[~np.isin(rows, done)]
 
+        if sorting:
+            return self._catch_all(self._again.get(queue, waiting(queues.catch_all_queue(lists.evidence, self._aside))))
         if queue in self._again:
             rows = self._again[queue]
             suggested = int(lists.evidence.panel.testimony.suggested[rows[0]]) if queue != "measure" else -1
@@ -155,6 +166,17 @@ class Desk:
             if queue == "fix" and lists.evidence.reasons is not None:
                 item["reason"] = lists.evidence.reasons[rows[0]]
         return item
+
+    def _catch_all(self, waiting: np.ndarray) -> dict[str, Any] | None:
+        if not self._aside or not len(waiting):
+            return None
+        row = self._aside.corpus.rows.iloc[waiting[:1]]
+        return {
+            "rows": waiting[:1].tolist(),
+            "texts": mask(row["text"].str[:_CHARS]).tolist(),
+            "catch_all": row["label"].iloc[0],
+            "suggested": int(self._aside.suggested[waiting[0]]),
+        }
 
     def _moved(self) -> None:
         self._version += 1

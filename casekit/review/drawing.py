@@ -13,6 +13,7 @@ from casekit.corpus.masking import mask
 from casekit.corpus.names import fold
 from casekit.errors import InputError
 from casekit.progress import log
+from casekit.results.catchalls import CatchAlls
 from casekit.results.evidence import Evidence
 from casekit.results.panel import Panel
 from casekit.review import queues
@@ -55,6 +56,16 @@ def worst_rows(evidence: Evidence, most: int) -> pd.DataFrame:
         "text": mask(corpus.rows["text"].iloc[rows]).array,
     }
     return pd.DataFrame(columns | {"label": names[corpus.labels[rows]], "suggested": names[evidence.suggestions(rows)]})
+
+
+def catch_all_rows(evidence: Evidence, aside: CatchAlls | None) -> pd.DataFrame:
+    """The catch-all queue for a sheet, in the fix queue's form."""
+    if not aside:
+        return pd.DataFrame()
+    rows = queues.catch_all_queue(evidence, aside)
+    shown, names = aside.corpus.rows.iloc[rows], np.array(aside.corpus.rubric.names, dtype=object)
+    columns = {"item": item_names(aside.corpus.source_keys[rows], blind=False), "text": mask(shown["text"]).array}
+    return pd.DataFrame(columns | {"label": shown["label"].array, "suggested": names[aside.suggested[rows]]})
 
 
 def is_outdated(evidence: Evidence) -> bool:
@@ -118,9 +129,10 @@ def _following(review: Placement, first_phase: dict[str, Any], guess: np.ndarray
 def take_back(evidence: Evidence, store: Store, path: Path, reviewer: str | None) -> int:
     """Store a sheet's answers, and return how many there were."""
     corpus = evidence.corpus
-    sheet = read_sheet(path, corpus.rubric, reviewer)
+    aside = corpus.catch_alls
+    sheet = read_sheet(path, corpus.rubric, reviewer, aside.rows["label"].unique() if aside else ())
     known = [corpus.source_keys, *([evidence.review.draw.rows["text"].to_numpy()] if evidence.review else [])]
-    ours = np.isin(sheet.items, np.concatenate(known))
+    ours = np.isin(sheet.items, np.concatenate(known + ([aside.source_keys] if aside else [])))
     # A sheet that went out under format 1 with `mask` on names its texts by their keys of that time.
     old_keys = {} if ours.all() else dict(zip(corpus.format_1_keys.tolist(), corpus.source_keys.tolist(), strict=True))
     ours |= np.isin(sheet.items, list(old_keys))

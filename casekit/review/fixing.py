@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.formats import editing, writing
 from casekit.corpus.formats.editing import PREVIOUS, SOURCE, Edit, Edits
+from casekit.corpus.formats.several import read_several
 from casekit.corpus.formats.table import read_table
 from casekit.corpus.sets import recorded_labels
 from casekit.errors import InputError
@@ -22,6 +24,8 @@ CORRECTED = "casekit_label"
 
 def write_fixed(evidence: Evidence, path: Path, accept_panel: bool) -> Fixed:
     corpus, found = evidence.corpus, corrections(evidence, accept_panel)
+    into = evidence.sorted_into
+    found = replace(found, sorted_into={int(row): int(into[row]) for row in np.flatnonzero(into >= 0)})
     column, origin = corpus.config.columns.label, corpus.origin
     nested = column and origin.path and not editing.has_plain_column(origin.path, origin.layout, column)
     if column is None or corpus.config.adapter or nested:
@@ -31,10 +35,14 @@ def write_fixed(evidence: Evidence, path: Path, accept_panel: bool) -> Fixed:
         with whole_file(path, corpus.inputs) as scratch:
             editing.write_edited(origin.path, origin.layout, scratch, _edits(corpus, found, column))
     else:
-        _write_flat(editing.edited_frame(_whole_table(corpus), _edits(corpus, found, column), str(path)), path, corpus)
-    sources, changes = dict(Counter(found.source.values())), found.changes(corpus)
+        edits = _edits(corpus, found, column)
+        _write_flat(editing.edited_frame(_whole_table(corpus), edits, str(path)), path, corpus)
+    sources, changes = (
+        dict(Counter([*found.source.values(), *["human"] * len(found.sorted_into)])),
+        found.changes(corpus),
+    )
     return Fixed(
-        str(path), origin.rows, len(found.classes), sources, changes, column, found.unresolved, found.panel_only
+        str(path), origin.rows, sum(sources.values()), sources, changes, column, found.unresolved, found.panel_only
     )
 
 
@@ -52,11 +60,16 @@ def _edits(corpus: Corpus, found: Corrections, column: str) -> Edits:
         ]
         parent = corpus.rubric.classes[classes[0]].parent
         by_row[int(corpus.position[line])] = Edit(labels, found.source[line], parents.get(parent, parent))
+    for position, k, _ in found.moved(corpus):
+        parent = corpus.rubric.classes[k].parent
+        by_row[position] = Edit([spelt[k]], "human", parents.get(parent, parent))
     return Edits(column, by_row, config.separator, config.columns.parent)
 
 
 def _whole_table(corpus: Corpus) -> pd.DataFrame:
     origin = corpus.origin
+    if origin.parts:
+        return read_several(origin.parts)
     return read_table(origin.path, layout=origin.layout) if origin.path else origin.frame
 
 
@@ -81,10 +94,12 @@ def _with_own_column(corpus: Corpus, found: Corrections) -> pd.DataFrame:
     )
     added.loc[changed, CORRECTED] = [cell(classes) for classes in found.classes.values()]
     added = added.set_axis(corpus.position[lines]).reindex(range(len(table)), fill_value="")
+    for position, k, catch_all in found.moved(corpus):
+        added.loc[position] = [cell([k]), catch_all, "human"]
     return table.assign(**{name: values.array for name, values in added.items()})
 
 
 def _write_flat(table: pd.DataFrame, path: Path, corpus: Corpus) -> None:
     if path.suffix.lower() not in writing.TABLES:
         raise InputError(f"{path}: the name must end in one of {', '.join(writing.TABLES)}.")
-    writing.write_table(table, path, corpus.inputs)
+    writing.write_table(table, path, corpus.inputs, excel=True)

@@ -23,6 +23,7 @@ function element(tag, ...children) {
 
 const simplified = text => text.normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("_", " ").toLowerCase();
 const nameOf = index => element("b", page.classes[index].name);
+const filedUnder = item => (item.catch_all ? element("b", item.catch_all) : nameOf(item.label));
 
 // ---- Talking to the server
 
@@ -127,8 +128,8 @@ function question() {
   const { item, queue } = page;
   if (!item) return [queue === "patterns" ? "No pattern of contested rows is left." : "Nothing is left in this queue."];
   if (queue === "measure") return ["Under which classes could this reasonably be filed? Choose every one that fits."];
-  const reading = item.suggested < 0 ? [] : [queue === "fix" ? ", and reads as " : " read as ", nameOf(item.suggested)];
-  if (queue === "fix") return ["Filed under ", nameOf(item.label), ...reading];
+  const reading = item.suggested < 0 ? [] : [queue === "patterns" ? " read as " : ", and reads as ", nameOf(item.suggested)];
+  if (queue !== "patterns") return ["Filed under ", filedUnder(item), ...reading];
   return [`${item.alike} filed as `, nameOf(item.label), ...reading, `. Your decision settles the ${item.rows.length} shown.`];
 }
 
@@ -163,7 +164,7 @@ function actions() {
     const done = { shown: "Enter", label: ["Done, next row"], run: () => page.chosen.length && answer(page.chosen) };
     return [done, none, unsure, ...always];
   }
-  const keep = { key: "ArrowLeft", shown: "←", label: ["Keep ", nameOf(item.label)], run: () => answer([item.label]) };
+  const keep = { key: "ArrowLeft", shown: "←", label: ["Keep ", filedUnder(item)], run: () => answer(item.catch_all ? [] : [item.label]) };
   if (item.suggested < 0) return [keep, none, unsure, ...always];
   const run = () => answer([item.suggested]);
   return [keep, { key: "ArrowRight", shown: "→", label: ["Accept ", nameOf(item.suggested)], run }, none, unsure, ...always];
@@ -218,7 +219,7 @@ function unpick(index) {
 
 // ---- Keys
 
-const QUEUE_KEYS = { KeyM: "measure", KeyW: "fix", KeyP: "patterns" };
+const QUEUE_KEYS = { KeyM: "measure", KeyW: "fix", KeyP: "patterns", KeyC: "catch-alls" };
 
 // What a key does now, or nothing if it is the browser's.
 function commandFor({ key, code, altKey, ctrlKey, metaKey }) {

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from casekit.corpus.keys import uniform
+from casekit.judges.human import UNSORTED
+from casekit.results.catchalls import CatchAlls
 from casekit.results.evidence import Evidence
 from casekit.store.placement import Placement
 
@@ -41,6 +43,12 @@ def fix_queue(evidence: Evidence, most: int) -> np.ndarray:
     rows = rows[np.lexsort((corpus.row_keys[rows], evidence.support[rows]))]
     copies = pd.DataFrame({"text": corpus.source_keys[rows], "label": corpus.labels[rows]}).duplicated()
     return rows[~copies.to_numpy()][:most]
+
+
+def catch_all_queue(evidence: Evidence, aside: CatchAlls | None) -> np.ndarray:
+    """The catch-all rows with a suggestion that nobody has decided on, the surest first."""
+    rows = aside.surest_first if aside else np.zeros(0, dtype=int)
+    return rows[evidence.sorted_into[rows] == UNSORTED]
 
 
 def patterns(evidence: Evidence) -> list[Pattern]:

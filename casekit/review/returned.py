@@ -1,6 +1,7 @@
 """Reading the answers in a sheet that has come back."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,8 +42,9 @@ def item_names(text_keys: np.ndarray, blind: bool = True) -> list[str]:
     return [f"{'t' if blind else 'f'}{key:016x}" for key in text_keys.view(np.uint64).tolist()]
 
 
-def read_sheet(path: Path, rubric: Rubric, reviewer: str | None) -> Sheet:
+def read_sheet(path: Path, rubric: Rubric, reviewer: str | None, catch_alls: Iterable[str] = ()) -> Sheet:
     """A fault in any row refuses the sheet."""
+    vague = set(map(fold, catch_alls))
     added = [f"class {number}" for number in range(len(CHOICES) + 1, 21)]
     optional = [*CHOICES[1:], *added, "reviewer", "rubric", "label", "suggested"]
     sheet = read_table(path, ["item", CHOICES[0]], optional).map(lambda cell: cell.strip().removeprefix("'"))
@@ -62,9 +64,10 @@ def read_sheet(path: Path, rubric: Rubric, reviewer: str | None) -> Sheet:
             raise InputError(f"{where}: whose answer is this? Add --reviewer NAME, or fill in the reviewer column.")
         label = None
         if item.startswith("f"):
-            if rubric.find(label := row.get("label", "")) < 0:
+            if rubric.find(label := row.get("label", "")) < 0 and fold(label) not in vague:
                 raise InputError(f"{where}: its `label` is not a class. Leave that column as it went out.")
-            short = {KEEP: label, ACCEPT: row.get("suggested") or ACCEPT}
+            kept = NO_CLASS if fold(label) in vague else label
+            short = {KEEP: kept, fold(label): kept, ACCEPT: row.get("suggested") or ACCEPT}
             cells = [cell if rubric.find(cell) >= 0 else short.get(fold(cell), cell) for cell in cells]
         answers.append(SheetAnswer(who, _key(item), _classes(cells, rubric, where), label))
     if not answers:

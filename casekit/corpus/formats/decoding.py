@@ -45,6 +45,8 @@ def readable(path: Path) -> Iterator[None]:
         ) from None
     except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError):
         raise InputError(f"{path} is cut off, or is not the kind of file its name says.") from None
+    except PermissionError:
+        raise InputError(f"Cannot read {path}. {IN_USE}") from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
 

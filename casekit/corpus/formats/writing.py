@@ -1,5 +1,6 @@
 """Writing rows, graphs and settings to files."""
 
+import codecs
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -23,8 +24,13 @@ _BATCH = 20_000
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def write_table(frame: pd.DataFrame, path: Path, inputs: Iterable[Path], classes: Sequence[str] = ()) -> None:
-    """In the format that the suffix names. Parquet also keeps `classes`, the order of a row's targets."""
+def write_table(
+    frame: pd.DataFrame, path: Path, inputs: Iterable[Path], classes: Sequence[str] = (), excel: bool = False
+) -> None:
+    """In the format that the suffix names. Parquet also keeps `classes`, the order of a row's targets.
+
+    For `excel`, a CSV with accents gets a byte-order mark; without one, Excel assumes its own encoding.
+    """
     table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata(
         {"classes": json.dumps(classes)} if classes else None
     )
@@ -42,6 +48,8 @@ def write_table(frame: pd.DataFrame, path: Path, inputs: Iterable[Path], classes
         elif suffix == ".xlsx":
             _write_xlsx(table, file)
         else:
+            if excel and not all(map(_is_ascii, table.columns)):
+                file.write(codecs.BOM_UTF8)
             write_csv(table, file, "\t" if suffix == ".tsv" else ",")
 
 
@@ -98,6 +106,11 @@ def _write_xlsx(table: pa.Table, file: Any) -> None:
 
 def _is_text(column: Any) -> bool:
     return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+
+
+def _is_ascii(column: Any) -> bool:
+    column = pc.list_flatten(column) if pa.types.is_list(column.type) else column
+    return not _is_text(column) or pc.all(pc.string_is_ascii(column), min_count=0).as_py()
 
 
 def _defused(column: Any) -> Any:

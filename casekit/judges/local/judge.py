@@ -39,10 +39,11 @@ _CHARS_READ = 1200
 
 @dataclass(kw_only=True)
 class LocalWork(Work):
-    """`left` has one row for each distinct text that the judge has not read."""
+    """`left` has one row for each distinct text that the judge has not read, and `catch_alls` of those rows."""
 
     judge: "Local"
     left: list[int]
+    catch_alls: list[int]
 
 
 class Local(Judge):
@@ -78,24 +79,30 @@ class Local(Judge):
         return replace(answers, language=None if language == ENGLISH else language)
 
     def plan(self, request: Request) -> LocalWork:
-        corpus, left = request.corpus, _distinct(request.corpus)
-        if not request.refit:
-            left = left[~_stored(self._prefix(corpus.rubric), corpus, request.store)[1][left]]
+        corpus, left = request.corpus, self._unread(request.corpus, request)
         characters = corpus.rows["text"].str.len().iloc[left].clip(upper=_CHARS_READ).sum()
+        aside = self._unread(corpus.catch_alls, request) if corpus.catch_alls and self.local == "local" else []
+        characters *= 1 + len(aside) / max(1, len(left))
         tests = {(c.nli.premise, c.nli.hypothesis) if c.nli else c.name for c in corpus.rubric.classes}
         seconds = characters / 1e6 * _SECONDS[self.local] * (len(tests) if self.local == "nli" else 1)
-        return LocalWork(name=self.name, judge=self, left=left.tolist(), seconds=float(seconds))
+        return LocalWork(name=self.name, judge=self, left=left, catch_alls=aside, seconds=float(seconds))
+
+    def _unread(self, corpus: Corpus, request: Request) -> list[int]:
+        left = _distinct(corpus)
+        if not request.refit:
+            left = left[~_stored(self._prefix(corpus.rubric), corpus, request.store)[1][left]]
+        return left.tolist()
 
     @classmethod
     def run(cls, works: Sequence[LocalWork], request: Request) -> None:
-        due, folder = [work for work in works if work.left], request.store.folder
+        due, folder = [work for work in works if work.left or work.catch_alls], request.store.folder
         with ExitStack() as stack:
             inference, block = Inference(folder), BLOCK
             if due and request.engine == "ray":
                 inference, block = Inference(folder, stack.enter_context(cluster.ray_engine())), cluster.BLOCK
             stack.enter_context(closing(inference))
             for work in due:
-                work.judge._read(np.array(work.left), request, inference, block)
+                work.judge._read(np.array(work.left, dtype=int), request, inference, block)
                 work.left.clear()
 
     def apart(self, rubric: Rubric, texts: Sequence[str], inference: Inference) -> Answers:
@@ -126,12 +133,16 @@ class Local(Judge):
         elif "centroids" in fit and len(sample) > 3 * fit["texts"]:
             log.info("%s was fitted when the corpus had %s texts; --refit uses today's.", self.name, fit["texts"])
         block = min(block, _BLOCK_CELLS // len(corpus.rubric.classes))
-        for start in range(0, len(rows), block):
-            part = rows[start : start + block]
-            grades = own.judge(texts.iloc[part].tolist(), fit)._asdict()
-            arrays = {name: values for name, values in grades.items() if values is not None}
-            store.put(f"{prefix}scores/{uuid4().hex}", arrays | {"keys": corpus.text_keys[part]})
-            inference.trim(_CACHED_OUTPUTS)
+        due = [(corpus, rows)]
+        if corpus.catch_alls and self.local == "local":  # for `taxonomy`; they have no part in the fit
+            due.append((corpus.catch_alls, np.array(self._unread(corpus.catch_alls, request), dtype=int)))
+        for source, unread in due:
+            for start in range(0, len(unread), block):
+                part = unread[start : start + block]
+                grades = own.judge(source.rows["text"].iloc[part].tolist(), fit)._asdict()
+                arrays = {name: values for name, values in grades.items() if values is not None}
+                store.put(f"{prefix}scores/{uuid4().hex}", arrays | {"keys": source.text_keys[part]})
+                inference.trim(_CACHED_OUTPUTS)
 
     def _language(self, sample: Sequence[str]) -> str:
         """It matters only where casekit chooses the models."""

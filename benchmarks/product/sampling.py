@@ -1,4 +1,4 @@
-"""Coverage and error of the sampled rate: python -m benchmarks.speed.sampling DATA"""
+"""Coverage and error of the sampled rate: python -m benchmarks.product.sampling DATA"""
 
 import shutil
 from pathlib import Path

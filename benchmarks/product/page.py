@@ -1,4 +1,4 @@
-"""Time from an answer to the next row, on 100,000 rows: python -m benchmarks.speed.page DATA
+"""Time from an answer to the next row, on 100,000 rows: python -m benchmarks.product.page DATA
 
 The panel has judged a sample, so every answer re-ranks all the other rows in the background.
 """
@@ -14,7 +14,7 @@ import numpy as np
 
 import casekit
 from benchmarks.common import data_folder
-from benchmarks.speed.scale import write_corpus
+from benchmarks.product.scale import write_corpus
 from casekit.gathering import read_evidence
 from casekit.review.desk import Desk
 from casekit.review.server import review_server

@@ -1,4 +1,4 @@
-"""Hosted calls a second, against a bare litellm loop: python -m benchmarks.speed.throughput
+"""Hosted calls a second, against a bare litellm loop: python -m benchmarks.product.throughput
 
 The server is the tests' mock vendor on loopback, with 200 ms of latency; 32 calls are in flight.
 """
@@ -48,7 +48,7 @@ elif __name__ == "__main__":
         planted.corpus(CALLS).to_csv(Path(scratch) / "rows.csv")
         settings = {"data": "rows.csv", "classes": planted.CLASSES, "judges": [vendor.judge(concurrency=IN_FLIGHT)]}
         (Path(scratch) / "corpus.yaml").write_text(yaml.dump(settings))
-        bare = [sys.executable, "-m", "benchmarks.speed.throughput", vendor.url + "/v1"]
+        bare = [sys.executable, "-m", "benchmarks.product.throughput", vendor.url + "/v1"]
         commands = {"bare litellm": bare, "casekit": [*CASEKIT, "judge", scratch, "--yes"]}
         rates: dict[str, list[float]] = {name: [] for name in commands}
         for name, command in 5 * list(commands.items()):

@@ -1,6 +1,6 @@
-"""A first run on seven corpora, beside cleanlab: python -m benchmarks.speed.first_run DATA
+"""A first run on seven corpora, beside cleanlab: python -m benchmarks.product.first_run DATA
 
-Scores are kept in benchmarks/speed/out, so a second run is quick. Needs the `bench` extra.
+Scores are kept in benchmarks/product/out, so a second run is quick. Needs the `bench` extra.
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""Time and memory to refuse input that is past each limit: python -m benchmarks.speed.limits"""
+"""Time and memory to refuse input that is past each limit: python -m benchmarks.product.limits"""
 
 import gzip
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Time and memory on large corpora with five recorded judges: python -m benchmarks.speed.scale DATA
+"""Time and memory on large corpora with five recorded judges: python -m benchmarks.product.scale DATA
 
 Texts are Honolulu's, each made distinct; labels, sets and predictions are simulated.
 """

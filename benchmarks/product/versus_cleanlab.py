@@ -1,4 +1,4 @@
-"""Time and memory of a first run, beside cleanlab's: python -m benchmarks.speed.versus_cleanlab DATA [ROWS ...]
+"""Time and memory of a first run, beside cleanlab's: python -m benchmarks.product.versus_cleanlab DATA [ROWS ...]
 
 Both are whole processes on Gainesville's texts. With ROWS, casekit alone reads that many distinct texts instead.
 Needs the `bench` extra, and the models already downloaded.

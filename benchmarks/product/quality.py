@@ -1,6 +1,6 @@
-"""The local judge where labels are mostly right: python -m benchmarks.speed.quality DATA
+"""The local judge where labels are mostly right: python -m benchmarks.product.quality DATA
 
-Scores are kept in benchmarks/speed/out, so a second run is quick.
+Scores are kept in benchmarks/product/out, so a second run is quick.
 """
 
 from collections.abc import Iterator

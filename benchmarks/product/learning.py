@@ -1,4 +1,4 @@
-"""What a reviewer's answers buy: python -m benchmarks.speed.learning DATA
+"""What a reviewer's answers buy: python -m benchmarks.product.learning DATA
 
 Each corpus's reference stands in for the reviewer. Run `first_run` before it, for the scores and cleanlab's order.
 """
@@ -12,7 +12,7 @@ from sklearn.metrics import average_precision_score
 
 from benchmarks.common import data_folder
 from benchmarks.corpora import NAMES, Referenced, referenced
-from benchmarks.speed.first_run import OUT, cleanlab_support
+from benchmarks.product.first_run import OUT, cleanlab_support
 from casekit.gathering import read_evidence
 from casekit.judges.human import People
 from casekit.results.evidence import Evidence

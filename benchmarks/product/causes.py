@@ -1,4 +1,4 @@
-"""Telling policy from slips on real texts: python -m benchmarks.speed.causes DATA
+"""Telling policy from slips on real texts: python -m benchmarks.product.causes DATA
 
 A policy is planted by filing three whole native categories under a wrong class, and slips by giving a tenth
 of the other rows a random one. The judge is the labels as they were.

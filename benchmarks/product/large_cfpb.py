@@ -1,4 +1,4 @@
-"""Memory for reading a 2 GB CFPB file: python -m benchmarks.speed.large_cfpb DATA
+"""Memory for reading a 2 GB CFPB file: python -m benchmarks.product.large_cfpb DATA
 
 The file is the 2015-2020 sample over and over, with new complaint ids.
 """

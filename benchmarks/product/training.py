@@ -1,4 +1,4 @@
-"""Leave-one-group-out TF-IDF, against refitting scikit-learn with saga: python -m benchmarks.speed.training DATA
+"""Leave-one-group-out TF-IDF, against refitting scikit-learn with saga: python -m benchmarks.product.training DATA
 
 Seven groups of 8,000 training and 500 test rows are made from the release's texts. Each row mixes the words of two
 texts of one class and one of any class; test rows come from texts that no training row uses.
@@ -65,5 +65,5 @@ elif __name__ == "__main__":
             ),
             flush=True,
         )
-        cost = timed([sys.executable, "-W", "ignore", "-m", "benchmarks.speed.training", "--baseline"], folder)
+        cost = timed([sys.executable, "-W", "ignore", "-m", "benchmarks.product.training", "--baseline"], folder)
         print("scikit-learn: {:.0f} s, {:.2f} GB, macro-F1 {}".format(*cost, (folder / "baseline.txt").read_text()))

@@ -1,0 +1,20 @@
+from pathlib import Path
+
+import click
+
+import casekit
+from casekit.cli.common import PATH, corpus_options, print_and_exit
+
+
+@click.command("taxonomy")
+@corpus_options
+@click.option("--rows", type=PATH, help="Write the catch-all rows with their suggested classes.")
+@click.option(
+    "-o", "--output", type=PATH, metavar="FOLDER", help="Write the merges' mapping, and a corpus that uses it."
+)
+def command(corpus: Path, judges: tuple[str, ...], rows: Path | None, output: Path | None) -> None:
+    """Advice on the class list: merges, unclear boundaries, and what the catch-all holds."""
+    from casekit.output import advice
+
+    result = casekit.load(corpus).taxonomy(judges=judges, rows=rows, merged=output)
+    print_and_exit(result, advice.summary(result, output), advice.tables(result))

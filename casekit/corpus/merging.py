@@ -1,0 +1,40 @@
+"""The files of a corpus in which some classes are merged."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from casekit.corpus.corpus import Corpus
+from casekit.corpus.rubric import qualified
+
+
+def merged_files(
+    corpus: Corpus, new_names: Mapping[str, str], settings: dict[str, Any], folder: Path, to: Path
+) -> dict[str, Any]:
+    """The contents of rubric.yaml, mapping.yaml and a corpus.yaml that runs them from the folder `to`."""
+    rubric = corpus.rubric
+    mapping = {name: new_names.get(name, name) for name in rubric.names}
+    merged = rubric.merged(list(mapping.values()))
+    aliases = [*rubric.mapping, *(item.code for item in rubric.classes if item.code)]
+    aliases += [qualified(item.parent, item.short_name) for item in rubric.classes if item.name != item.short_name]
+    mapping |= {alias: mapping[rubric.names[rubric.find(alias)]] for alias in aliases}
+
+    def moved(value: Any, always: bool) -> Any:
+        """Settings with the paths in them as seen from the new folder."""
+        if isinstance(value, dict):
+            return {key: moved(own, always) for key, own in value.items()}
+        if isinstance(value, list):
+            return [moved(own, always) for own in value]
+        path = folder / os.path.expanduser(str(value))
+        return (
+            os.path.relpath(path, to) if value and (always or os.path.exists(path) and path in corpus.inputs) else value
+        )
+
+    kept = {key: value for key, value in settings.items() if key not in ("classes", "domain")}
+    kept |= {key: moved(kept[key], key == "data") for key in ("data", "adapter", "options", "rules") if key in kept}
+    return {
+        "rubric.yaml": merged,
+        "mapping.yaml": mapping,
+        "corpus.yaml": kept | {"rubric": "rubric.yaml", "mapping": "mapping.yaml"},
+    }

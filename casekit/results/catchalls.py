@@ -1,0 +1,106 @@
+"""The excluded catch-all rows: a class for those that have one, and candidate new classes among the rest."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from casekit.analysis.answers import Answers
+from casekit.analysis.newcomers import apartness, class_tightness, groups
+from casekit.analysis.phrases import phrase_counts, typical_phrases
+from casekit.analysis.witnesses import PRACTICE_IN_ODDS, graded
+from casekit.corpus.corpus import Corpus
+from casekit.corpus.masking import mask
+from casekit.results.practice import Practice, unit
+
+# A class is suggested from these log-odds of both witnesses, and this share of their belief. Without the local
+# judge, practice must give it a majority.
+_CONVINCING, _CLEAR, _PRACTICE_ALONE = 2.45, 0.25, 0.5
+_AT_HOME = 0.7  # with this share of similar texts under one class, a text needs no new one
+_MOST_COMPARED = 4000  # catch-alls, and twice as many filed rows: clustering is quadratic
+_DIMENSIONS = 1024
+_LEAST_TEXTS = 6
+_APART = 0.35  # the apartness from which a text, or a group on average, has no home
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """Catch-all `rows` that belong together, the most typical first. `count` allows for rows that were not compared."""
+
+    rows: np.ndarray
+    count: int
+    phrases: list[str]
+
+
+@dataclass(frozen=True)
+class CatchAlls:
+    """`corpus` holds the catch-all rows, and `screen` the local judge's reading of them, if it has one."""
+
+    corpus: Corpus
+    practice: Practice
+    screen: Answers | None
+
+    @property
+    def _meanings(self) -> np.ndarray | None:
+        return self.screen.meanings if self.screen and self.practice.meanings is not None else None
+
+    @cached_property
+    def _practice(self) -> Practice:
+        return self.practice if self._meanings is not None else Practice(self.practice.corpus, None)
+
+    @cached_property
+    def _best(self) -> pd.DataFrame:
+        """Each row's best class, how sure that is, and the share of similar texts that are filed under it."""
+        parts, rubric = [], self.corpus.rubric
+        barred = [k for k in map(rubric.find, self.corpus.config.exclude) if k >= 0]
+        for rows, scores in self._practice.scores_of_others(self.corpus.rows["text"], self._meanings):
+            odds = PRACTICE_IN_ODDS * scores + (graded(self.screen, rows) if self.screen else 0)
+            odds[:, barred] = -np.inf
+            best = np.arange(len(rows)), odds.argmax(axis=1)
+            belief, usual = softmax(odds, axis=1)[best], scores[best]
+            sure = (odds[best] >= _CONVINCING) & (belief >= _CLEAR) if self.screen else usual >= _PRACTICE_ALONE
+            parts.append(pd.DataFrame({"class": best[1], "odds": odds[best], "sure": sure, "usual": usual}))
+        return pd.concat(parts, ignore_index=True)
+
+    @cached_property
+    def suggested(self) -> np.ndarray:
+        """A class for each row, or -1. A row of a candidate class gets none."""
+        suggested = np.where(self._best["sure"], self._best["class"], -1)
+        for candidate in self.candidates:
+            suggested[candidate.rows] = -1
+        return suggested
+
+    @cached_property
+    def surest_first(self) -> np.ndarray:
+        """The rows that have a suggestion, one for all copies of a text."""
+        rows = np.flatnonzero(self.suggested >= 0)
+        rows = rows[np.argsort(-self._best["odds"].to_numpy()[rows], kind="stable")]
+        return rows[~pd.Index(self.corpus.source_keys[rows]).duplicated()]
+
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        """The one with the most texts that stand apart comes first."""
+        keys, practice = self.corpus.text_keys, self._practice
+        distinct = np.unique(keys, return_index=True)[1]
+        rows, filed = distinct[:_MOST_COMPARED], practice.pool[: 2 * _MOST_COMPARED]  # in key order, which is random
+        texts, meanings = self.corpus.rows["text"].iloc[rows], self._meanings
+        known = practice.features(filed, _DIMENSIONS)
+        vague = practice.features_of(texts, None if meanings is None else meanings[rows], _DIMENSIONS)
+        centre = np.vstack([known, vague]).mean(axis=0)
+        known, vague = unit(known - centre), unit(vague - centre)
+
+        best = self._best.iloc[rows]
+        apart = apartness(vague, known) * (best["usual"] < _AT_HOME).to_numpy()
+        left = np.flatnonzero((apart >= _APART) | ~best["sure"].to_numpy())
+        found = [left[own] for own in groups(vague[left], class_tightness(known, practice.corpus.labels[filed]))]
+        found = [own for own in found if len(own) >= _LEAST_TEXTS and apart[own].mean() >= _APART]
+        elsewhere = phrase_counts(mask(practice.corpus.rows["text"].iloc[filed[:2000]])) if found else None
+        candidates = []
+        for own in sorted(found, key=lambda own: -apart[own].sum()):
+            if elsewhere and (phrases := typical_phrases(phrase_counts(mask(texts.iloc[own[:300]])), elsewhere, 4)):
+                copies = np.setdiff1d(np.flatnonzero(np.isin(keys, keys[rows[own]])), rows[own])
+                members = np.concatenate([rows[own], copies])
+                candidates.append(Candidate(members, round(len(members) * len(distinct) / len(rows)), phrases))
+        return candidates

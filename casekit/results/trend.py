@@ -1,0 +1,80 @@
+"""The rate by period, and what rose or fell in the latest one beyond chance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import hypergeom
+
+from casekit.analysis.intervals import Rate
+from casekit.analysis.rates import Breakdown
+from casekit.corpus.periods import periods
+from casekit.errors import InputError
+from casekit.results.breakdowns import Rater
+
+_EARLIER = 12  # periods that the latest is compared with
+_ALPHA = 0.01
+
+
+@dataclass(frozen=True)
+class Change:
+    """`name` is a class, or None for all labels. `now` is its rate in `period`, and `before` in those before it."""
+
+    name: str | None
+    period: str
+    direction: str
+    before: Rate
+    now: Rate
+    rows: int
+
+
+@dataclass(frozen=True)
+class Trend:
+    """`problem` says why there is none although the corpus has times, or what it leaves out."""
+
+    by_period: list[Breakdown]
+    changes: list[Change]
+    problem: str | None = None
+
+
+def trend(rater: Rater) -> Trend:
+    try:
+        period, names = periods(rater.corpus)
+    except InputError as error:
+        return Trend([], [], f"There is no rate by period. {error}")
+    undated = int((period < 0).sum()) if "time" in rater.corpus.rows else 0
+    problem = f"{undated:,} rows have no readable date, and are in no period." if undated else None
+    if not names:
+        return Trend([], [], problem)
+    if rater.lost_drawn_rows:
+        return Trend(
+            [], [], "There is no rate by period, since sampled rows were deleted. Draw again with a new --seed."
+        )
+    changes = _changes(rater, period, names) if len(names) > 1 else []
+    return Trend(rater.among(period, names), changes, problem)
+
+
+def _changes(rater: Rater, period: np.ndarray, names: list[str]) -> list[Change]:
+    latest, classes = len(names) - 1, rater.corpus.rubric.names
+    side = np.select([period == latest, period >= max(0, latest - _EARLIER)], [1, 0], -1)
+    found: list[Change] = []
+    for by_class in (False, True):
+        titles: list[str | None] = [*classes] if by_class else [None]
+        parts = rater.among(side, ["before", "now"], by_class)
+        tested = [own for own in zip(titles, parts[::2], parts[1::2], strict=True) if own[1].judged and own[2].judged]
+        for title, before, now in tested:
+            if _differ(before, now, _ALPHA / len(tested), sampled=rater.survey is not None):
+                rose = (now.unsupported.rate or 0) > (before.unsupported.rate or 0)
+                direction = "rose" if rose else "fell"
+                found.append(Change(title, names[latest], direction, before.unsupported, now.unsupported, now.rows))
+    return found
+
+
+def _differ(before: Breakdown, now: Breakdown, alpha: float, sampled: bool) -> bool:
+    """Fisher's test, two-sided. A sample is not a table of counts, so there the intervals must not meet either."""
+    old, new = before.unsupported, now.unsupported
+    if old.rate is None or new.rate is None:
+        return False
+    hits = round(new.rate * now.judged)
+    chance = hypergeom(before.judged + now.judged, hits + round(old.rate * before.judged), now.judged)
+    apart = (new.low or 0) > (old.high or 0) or (new.high or 0) < (old.low or 0)
+    return bool(2 * min(chance.cdf(hits), chance.sf(hits - 1)) < alpha and (apart or not sampled))
