@@ -30,6 +30,10 @@ def test_in_a_browser():
         assert "not supported by their text" in page.inner_text(".lead")
         rows = page.locator("#flagged tbody tr:visible")
         assert rows.count() == frame["flipped"].sum()
+        page.click("#rates a[data-value=Water]")
+        page.select_option("[data-filter=group]", "B")
+        assert rows.count() == len(frame.query("flipped and label == 'Water' and city == 'B'")) > 0
+        page.click("#actions a[data-value='']")
         page.set_viewport_size({"width": 375, "height": 700})
         page.fill("#search", "ONERROR")
         assert rows.count() == 1 and f"{MARKUP} call [phone]" in rows.inner_text()

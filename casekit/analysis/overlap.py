@@ -31,6 +31,7 @@ class Pair:
 
     `apart` is the chance that practice puts a row of `a` and one of `b` the right way round. `crossing` are their
     rows that read like the other class's, most alike first, and `both` those for which the judges accept both.
+    Of the latter, `torn` have that from a panel or people, if these rows are often filed each way.
     `at_home` is the share of `a`'s rows that practice keeps within the pair, and `fit` the larger share of one's
     rows for which the judges accept the other.
     """
@@ -45,6 +46,7 @@ class Pair:
     fit: float
     crossing: np.ndarray
     both: np.ndarray
+    torn: np.ndarray
 
     @property
     def duplicate(self) -> bool:
@@ -59,7 +61,7 @@ class Pair:
         return self.rows_a >= _ENOUGH and (by_practice or by_sets)
 
     @property
-    def unclear(self) -> bool:
+    def blurred(self) -> bool:
         crossed = len(self.crossing) >= max(_ENOUGH, _LOOK_AT * self.rows_a)
         return self.rows_a >= _ENOUGH and crossed and self.apart < _DISTINCT
 
@@ -72,8 +74,13 @@ def name_words(name: str) -> frozenset[str]:
     return frozenset([*(re.sub(r"(?<=\w\w\w)s$", "", word) for word in words if word not in _FILLER), *negations])
 
 
-def pairs(names: Sequence[str], labels: np.ndarray, practice: csr_array, sets: csr_array) -> Iterator[Pair]:
-    """Those worth a look. `practice` has each row's leave-one-out scores, and `sets` its acceptable classes."""
+def pairs(
+    names: Sequence[str], labels: np.ndarray, practice: csr_array, sets: csr_array, trusted: np.ndarray
+) -> Iterator[Pair]:
+    """Those worth a look. `practice` has each row's leave-one-out scores, and `sets` its acceptable classes.
+
+    `trusted` marks the sets that come from a panel or people.
+    """
     words, counts = [*map(name_words, names)], np.bincount(labels, minlength=len(names))
     usual = practice.argmax(axis=1)
     members = np.split(np.argsort(labels, kind="stable"), np.cumsum(counts)[:-1])
@@ -88,6 +95,8 @@ def pairs(names: Sequence[str], labels: np.ndarray, practice: csr_array, sets: c
         lead = at(scores, np.full(len(rows), a)) - at(scores, np.full(len(rows), b))
         fits_a, fits_b = (at(accepted, np.full(len(rows), k)) > 0 for k in (a, b))
         crossing = np.flatnonzero(usual[rows] == np.where(is_a, b, a))
+        torn = fits_a & fits_b & trusted[rows]
+        each_way = min((torn & is_a).sum(), (torn & ~is_a).sum()) >= max(_ENOUGH, _LOOK_AT * torn.sum())
         yield Pair(
             a,
             b,
@@ -99,6 +108,7 @@ def pairs(names: Sequence[str], labels: np.ndarray, practice: csr_array, sets: c
             fit=float(max(fits_b[is_a].mean(), fits_a[~is_a].mean())),
             crossing=rows[crossing[np.argsort(-np.abs(lead[crossing]), kind="stable")]],
             both=rows[fits_a & fits_b],
+            torn=rows[torn & each_way],
         )
 
 

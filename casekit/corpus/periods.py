@@ -8,8 +8,9 @@ from casekit.corpus.dates import parse_times
 
 # Without the time of day, there are few distinct values to parse, and a row stays in its local month.
 _TIME_OF_DAY = r"[T ,]+\d{1,2}:\d\d(:\d\d([.,]\d+)?)?( ?[AaPp][Mm])?( ?(Z|[A-Z]{3,4}|[+-]\d\d(:?\d\d)?)\b)?"
-# Months give way to quarters, and those to years, while there are more than this many and they are this thin.
-_MOST_PERIODS, _THIN = 24, 100
+# Months give way to quarters, and those to years, while there are more than this many and both the median one
+# and the latest have fewer rows than that.
+_MOST_PERIODS, _THIN = 24, 50
 
 
 def periods(corpus: Corpus) -> tuple[np.ndarray, list[str]]:
@@ -24,6 +25,7 @@ def periods(corpus: Corpus) -> tuple[np.ndarray, list[str]]:
     for length in ("M", "Q", "Y"):
         of_day, names = pd.factorize(times.dt.to_period(length), sort=True)
         of_row = of_day[codes]
-        if len(names) <= _MOST_PERIODS or np.median(np.bincount(of_row[of_row >= 0])) >= _THIN:
+        rows = np.bincount(of_row[of_row >= 0])
+        if len(names) <= _MOST_PERIODS or max(np.median(rows), rows[-1]) >= _THIN:
             break
     return of_row, [str(name).replace("Q", "-Q") for name in names]

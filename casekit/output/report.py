@@ -32,7 +32,9 @@ def write_report(report: Report, path: Path, inputs: Sequence[Path]) -> None:
 def _render(report: Report, share: float) -> str:
     """The page, with long tables cut to `share` of their usual length."""
     audit, graph, board, transfer = report.audit, report.graph, report.leaderboard, report.transfer
-    sentences = findings.rate(audit) + findings.changes(audit) + findings.causes(audit)
+    left_out = findings.left_out(audit.dropped)
+    opening = [line for line in findings.rate(audit) if line not in left_out] or ["There is no rate yet."]
+    sentences = left_out + findings.changes(audit) + findings.causes(audit)
     details = findings.certification(report.floors) + (findings.boundaries(graph) if graph else [])
     details += findings.ranking(board) if board else []
     details += findings.transfer(transfer) if transfer else []
@@ -69,6 +71,7 @@ def _render(report: Report, share: float) -> str:
     )
     return environment.get_template("report.html.jinja").render(
         sentences=sentences,
+        opening=opening,
         details=details,
         actions=[replace(own, parts=own.parts[: most // 4]) for own in actions],
         chart=trend_chart((audit.by_people or audit).by_period),

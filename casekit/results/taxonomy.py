@@ -87,7 +87,9 @@ def taxonomy(evidence: Evidence, aside: CatchAlls | None) -> Taxonomy:
     merged = merge_groups(twins)
     gone = {pair.a for own in merged.values() for pair in own}
     merges = [_merge(evidence, target, own) for target, own in merged.items()]
-    unclear = [_boundary(corpus, rows, pair) for pair in found if pair.unclear and not {pair.a, pair.b} & gone]
+    found = [pair for pair in found if not {pair.a, pair.b} & gone]
+    unclear = [_torn(corpus, rows, pair) for pair in found if len(pair.torn)]
+    unclear += [_boundary(corpus, rows, pair) for pair in found if pair.blurred and not len(pair.torn)]
     unclear += _misnamed(evidence, gone | set(merged))
     return Taxonomy(
         merges=sorted(merges, key=lambda merge: -merge.rows),
@@ -128,8 +130,9 @@ def _pairs(evidence: Evidence) -> tuple[np.ndarray, list[Pair]]:
     accepted = sets.consensus[rows]
     if screen:  # it stands in where nobody else has given a set
         accepted = csr_array(accepted + screen.accept[rows].multiply(~sets.judged[rows, None]))
+    trusted = evidence.answered.judged[rows]
     names = [item.short_name for item in corpus.rubric.classes]
-    return rows, list(pairs(names, corpus.labels[rows], vstack(scores, "csr")[single], accepted))
+    return rows, list(pairs(names, corpus.labels[rows], vstack(scores, "csr")[single], accepted, trusted))
 
 
 def _merge(evidence: Evidence, target: int, joining: list[Pair]) -> Merge:
@@ -144,6 +147,16 @@ def _merge(evidence: Evidence, target: int, joining: list[Pair]) -> Merge:
     reason = " ".join(why[pair.names].format(a=names[pair.a], b=names[pair.b]) for pair in joining)
     shown = np.concatenate([pool[corpus.labels[pool] == k][:_SHOWN] for k in classes])
     return Merge([names[k] for k in classes], counts, sum(counts[1:]), reason, _examples(corpus, shown))
+
+
+def _torn(corpus: Corpus, rows: np.ndarray, pair: Pair) -> Unclear:
+    names, torn = [corpus.rubric.names[k] for k in (pair.a, pair.b)], rows[pair.torn]
+    sides = [torn[corpus.labels[torn] == k] for k in (pair.a, pair.b)]
+    reason = f"{len(torn):,} judged texts fit both. {len(sides[0]):,} are filed under “{names[0]}”, "
+    reason += f"and {len(sides[1]):,} under “{names[1]}”."
+    return Unclear(
+        "boundary", names, len(torn), reason, _examples(corpus, np.concatenate([own[:_SHOWN] for own in sides]))
+    )
 
 
 def _boundary(corpus: Corpus, rows: np.ndarray, pair: Pair) -> Unclear:

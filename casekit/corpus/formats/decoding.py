@@ -12,6 +12,7 @@ from typing import IO, cast
 import chardet
 
 from casekit.errors import InputError, listed
+from casekit.files import IN_USE
 
 # What Windows, spreadsheets and the web save text in. Rarer encodings would only steal short Western files.
 _ENCODINGS = [
