@@ -8,8 +8,8 @@ from casekit.corpus.dates import parse_times
 
 # Without the time of day, there are few distinct values to parse, and a row stays in its local month.
 _TIME_OF_DAY = r"[T ,]+\d{1,2}:\d\d(:\d\d([.,]\d+)?)?( ?[AaPp][Mm])?( ?(Z|[A-Z]{3,4}|[+-]\d\d(:?\d\d)?)\b)?"
-# Months give way to quarters, and those to years, while there are more than this many and both the median one
-# and the latest have fewer rows than that.
+# Months give way to quarters, and those to years, while there are more than this many and both the latest
+# and the median of the last twelve have fewer rows than that.
 _MOST_PERIODS, _THIN = 24, 50
 
 
@@ -26,6 +26,6 @@ def periods(corpus: Corpus) -> tuple[np.ndarray, list[str]]:
         of_day, names = pd.factorize(times.dt.to_period(length), sort=True)
         of_row = of_day[codes]
         rows = np.bincount(of_row[of_row >= 0])
-        if len(names) <= _MOST_PERIODS or max(np.median(rows), rows[-1]) >= _THIN:
+        if len(names) <= _MOST_PERIODS or max(np.median(rows[-12:]), rows[-1]) >= _THIN:
             break
     return of_row, [str(name).replace("Q", "-Q") for name in names]

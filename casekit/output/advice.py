@@ -9,6 +9,7 @@ from casekit.results.examples import Example
 from casekit.results.taxonomy import Merge, Taxonomy, Unclear
 
 _MOST_UNCLEAR, _MOST_NEW, _MOST_HOMES = 8, 5, 5
+_WORTH_A_LINE = 5
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def _catch_alls(advice: Taxonomy) -> list[Action]:
         )
         for own in advice.new_classes[:_MOST_NEW]
     ]
-    if advice.suggested:
+    if advice.suggested >= _WORTH_A_LINE:
         homes = [Action(f"To “{own.name}”", own.rows, "", examples=own.examples) for own in advice.homes[:_MOST_HOMES]]
         why = f"Of the {advice.catch_alls:,} rows under a catch-all, these read like a class that you already have."
         how = "The suggestions need a person's check: `casekit review`, under “Sort catch-alls”."
@@ -93,20 +94,21 @@ def _unclear(item: Unclear) -> Action:
         return Action(title, item.rows, item.reason, examples=item.examples, label=item.classes[0])
     about = f" Typical words: {', '.join(item.phrases)}." if item.phrases else ""
     title = f"Rename or describe “{item.classes[0]}”"
-    return Action(title, item.rows, item.reason + about, examples=item.examples, label=item.classes[0])
+    how = "If it is meant as a catch-all, list it under `exclude` in corpus.yaml, and casekit will sort its rows."
+    return Action(title, item.rows, item.reason + about, how, item.examples, label=item.classes[0])
 
 
 def tables(advice: Taxonomy) -> list[Table]:
     def first(examples: list[Example]) -> str:
-        return examples[0].text[:100] if examples else ""
+        return examples[0].text if examples else ""
 
-    merges = [[", ".join(own.classes[1:]), own.classes[0], own.reason, f"{own.rows:,}"] for own in advice.merges]
-    unclear = [[own.title, own.why, first(own.examples), f"{own.rows:,}"] for own in map(_unclear, advice.unclear)]
+    merges = [[", ".join(own.classes[1:]), own.classes[0], f"{own.rows:,}"] for own in advice.merges]
+    unclear = [[own.title, own.why, f"{own.rows:,}"] for own in map(_unclear, advice.unclear)]
     homes = [[own.name, first(own.examples), f"{own.rows:,}"] for own in advice.homes[: 2 * _MOST_HOMES]]
     new = [[own.name, first(own.examples), f"{own.rows:,}"] for own in advice.new_classes]
     return [
-        Table("Classes to merge", ["merge", "into", "why", "rows"], merges, names=3),
-        Table("Unclear classes", ["what to do", "why", "for example", "rows"], unclear, names=3),
+        Table("Classes to merge", ["merge", "into", "rows"], merges, names=2),
+        Table("Unclear classes", ["what to do", "why", "rows"], unclear, names=2),
         Table("The commonest suggestions for catch-all rows", ["class", "for example", "rows"], homes, names=2),
         Table("Candidate new classes", ["phrases", "for example", "rows"], new, names=2),
     ]

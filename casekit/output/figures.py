@@ -11,6 +11,7 @@ from casekit.results.graph import Graph
 
 MOST_CLASSES = 20
 _MOST_PERIODS = 48
+_FEWEST = 10  # judged rows; with fewer, a period is in the table only
 
 
 @dataclass(frozen=True)
@@ -66,10 +67,13 @@ class TrendChart:
 
 def trend_chart(by_period: list[Breakdown]) -> TrendChart | None:
     shown = by_period[-_MOST_PERIODS:]
-    periods = [(i, own) for i, own in enumerate(shown) if own.unsupported.rate is not None and own.judged]
+    periods = [(i, own) for i, own in enumerate(shown) if own.unsupported.rate is not None and own.judged >= _FEWEST]
+    periods = [(i - periods[0][0], own) for i, own in periods]
     if len(periods) < 2:
         return None
     # One thin period must not flatten the others, so its range may run off the top.
     usual = float(np.quantile([own.unsupported.high or 0 for _, own in periods], 0.8))
     highest = max(usual, *(own.unsupported.rate or 0 for _, own in periods))
-    return TrendChart(periods, len(shown), next(top for top in (0.04, 0.1, 0.2, 0.4, 0.6, 1.0) if top >= highest))
+    return TrendChart(
+        periods, periods[-1][0] + 1, next(top for top in (0.04, 0.1, 0.2, 0.4, 0.6, 1.0) if top >= highest)
+    )

@@ -15,6 +15,7 @@ if TYPE_CHECKING:  # these load networkx and scikit-learn, which most commands d
     from casekit.transfer.run import Transfer
 
 _MANY_UNDECIDED = 0.03
+_FEW_ROWS = 30
 
 
 def plan(result: Plan) -> list[str]:
@@ -175,8 +176,8 @@ def changes(audit: Audit) -> list[str]:
     periods = (audit.by_people or audit).by_period
     if len(periods) < 2:
         return []
-    if not periods[-1].judged:
-        return [f"No row of {periods[-1].name} has been judged, so nothing can be said of it."]
+    if periods[-1].judged < _FEW_ROWS and not audit.changes:
+        return [f"{periods[-1].name} has {periods[-1].judged} judged rows, too few to show a change."]
     what = "unsupported labels" if audit.by_people or not audit.screen_only else "probably wrong labels"
     return [
         f"In {own.period}, the share of {what}{f' under “{own.name}”' if own.name else ''} {own.direction} to "

@@ -22,7 +22,7 @@ _AT_HOME = 0.7  # with this share of similar texts under one class, a text needs
 _MOST_COMPARED = 4000  # catch-alls, and twice as many filed rows: clustering is quadratic
 _DIMENSIONS = 1024
 _LEAST_TEXTS = 6
-_APART = 0.35  # the apartness from which a text, or a group on average, has no home
+_APART, _GROUP_APART = 0.35, 0.3  # the apartness from which a text, and a group on average, has no home
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class CatchAlls:
         apart = apartness(vague, known) * (best["usual"] < _AT_HOME).to_numpy()
         left = np.flatnonzero((apart >= _APART) | ~best["sure"].to_numpy())
         found = [left[own] for own in groups(vague[left], class_tightness(known, practice.corpus.labels[filed]))]
-        found = [own for own in found if len(own) >= _LEAST_TEXTS and apart[own].mean() >= _APART]
+        found = [own for own in found if len(own) >= _LEAST_TEXTS and apart[own].mean() >= _GROUP_APART]
         elsewhere = phrase_counts(mask(practice.corpus.rows["text"].iloc[filed[:2000]])) if found else None
         candidates = []
         for own in sorted(found, key=lambda own: -apart[own].sum()):

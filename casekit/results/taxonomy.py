@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, vstack
 
-from casekit.analysis.overlap import Pair, merge_groups, pairs
+from casekit.analysis.overlap import Pair, merge_groups, name_words, pairs
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
 from casekit.results.catchalls import CatchAlls
@@ -183,7 +183,9 @@ def _misnamed(evidence: Evidence, merging: set[int]) -> list[Unclear]:
             readings.setdefault(reading.name, []).append(reading)
     for name, own in readings.items():
         k, first = corpus.rubric.find(name), own[0]
-        seldom = all(reading.misread for reading in own) and (first.accepted < _SCREEN_SELDOM or not panel.screen_only)
+        seldom = all(reading.misread for reading in own)
+        if panel.screen_only:  # it also mixes up clear names that share a word, such as "Arm" and "Upper arm"
+            seldom &= first.accepted < _SCREEN_SELDOM and not name_words(name) & name_words(first.instead or "")
         if k in merging or first.rows < _LEAST_MISREAD or not seldom:
             continue
         rows = panel.practice.shuffled[corpus.labels[panel.practice.shuffled] == k]
