@@ -60,3 +60,13 @@ def test_ids_and_groups_are_masked_too():
     casekit.from_frame(frame, **planted.GROUPED, predictions=["model"]).report("report.html")
     page = Path("report.html").read_text()
     assert "[email]" in page and not [private for private in ("example.org", "079 123", "808-555") if private in page]
+
+
+def test_a_class_whose_only_answers_were_corrected_into_it():
+    frame = planted.corpus(300, flips=0.1)
+    settings = planted.GROUPED | {"classes": [*planted.CLASSES, "Pets"]}
+    study = casekit.from_frame(frame, **settings)
+    study.judge(sample=100)
+    frame.loc[(study.rows()["verdict"] == "unsupported").idxmax(), "label"] = "Pets"
+    [pets] = [own for own in casekit.from_frame(frame, **settings).report("report.html").by_class if own.name == "Pets"]
+    assert pets.judged == 1 and Path("report.html").exists()

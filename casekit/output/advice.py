@@ -54,7 +54,10 @@ def _corrections(audit: Audit) -> list[Action]:
     how = "`casekit review` shows the worst first, and `casekit fix` writes the corrected file."
     if audit.measured and rate.rate:
         rows = round(rate.rate * audit.labels)
-        why = f"Their texts do not support them. {audit.probably_wrong:,} are flagged so far."
+        least, most = (round((bound or 0) * audit.labels) for bound in (rate.low, rate.high))
+        why = "Their texts do not support them."
+        if audit.by_people or audit.judged < audit.rows:
+            why += f" There may be {least:,} to {most:,}, and {audit.probably_wrong:,} are flagged so far."
         return [Action(f"Correct about {rows:,} labels", rows, why, how, label="")]
     if not (rows := audit.probably_wrong):
         return []

@@ -177,7 +177,8 @@ def changes(audit: Audit) -> list[str]:
     if len(periods) < 2:
         return []
     if periods[-1].judged < _FEW_ROWS and not audit.changes:
-        return [f"{periods[-1].name} has {periods[-1].judged} judged rows, too few to show a change."]
+        how = "reviewed" if audit.by_people else "judged"
+        return [f"{periods[-1].name} has {periods[-1].judged} {how} rows, too few to show a change."]
     what = "unsupported labels" if audit.by_people or not audit.screen_only else "probably wrong labels"
     return [
         f"In {own.period}, the share of {what}{f' under “{own.name}”' if own.name else ''} {own.direction} to "

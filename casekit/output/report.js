@@ -26,7 +26,7 @@ for (const link of document.querySelectorAll("a[data-show]")) {
 // Paper cannot be clicked, so the advice is printed with its examples.
 let opened = [];
 addEventListener("beforeprint", () => {
-  opened = [...document.querySelectorAll("#actions details:not([open]), #rates details:not([open])")];
+  opened = [...document.querySelectorAll("#actions details:not([open], .part), #rates details:not([open])")];
   for (const details of opened) details.open = true;
 });
 addEventListener("afterprint", () => opened.forEach(details => (details.open = false)));

@@ -109,11 +109,16 @@ def human(result: Headline) -> list[Table]:
     return agreement(result.human.agreement, title)
 
 
+def _has_rate(part: Breakdown) -> bool:
+    """A class whose only answered rows were corrected into it has answers, but no estimate."""
+    return bool(part.judged) and part.unsupported.rate is not None
+
+
 def rates(audit: Audit) -> list[Table]:
     bounds = "bracket" if audit.screen_only and not audit.by_people else "95% range"
 
     def table(what: str, parts: Sequence[Breakdown]) -> Table:
-        parts = sorted((part for part in parts if part.judged), key=lambda part: -(part.unsupported.low or 0))
+        parts = sorted(filter(_has_rate, parts), key=lambda part: -(part.unsupported.low or 0))
         rows = [
             [p.name, f"{p.judged:,}", percent(p.unsupported.rate), span(p.unsupported), percent(p.undecided)]
             for p in parts
@@ -145,7 +150,7 @@ def rates(audit: Audit) -> list[Table]:
 
 def by_period(audit: Audit) -> list[Table]:
     """The latest first."""
-    parts = [part for part in (audit.by_people or audit).by_period[::-1] if part.judged]
+    parts = filter(_has_rate, (audit.by_people or audit).by_period[::-1])
     rows = [[p.name, f"{p.judged:,}", percent(p.unsupported.rate), span(p.unsupported)] for p in parts]
     bounds = "bracket" if audit.screen_only and not audit.by_people else "95% range"
     return [Table("By period", ["period", "judged", "unsupported", bounds], rows * (len(rows) > 1))]
