@@ -43,3 +43,15 @@ def groups(vectors: np.ndarray, tightness: float) -> list[np.ndarray]:
     number = fcluster(linkage(distance, "average"), 1 - _TIGHTNESS * tightness, "distance")
     members = [np.flatnonzero(number == own) for own in np.unique(number)]
     return [own[np.argsort(-vectors[own] @ vectors[own].mean(axis=0), kind="stable")] for own in members]
+
+
+def closeness(
+    vectors: np.ndarray, classes: np.ndarray, filed: np.ndarray, labels: np.ndarray, rank: int = 1
+) -> np.ndarray:
+    """Each vector's similarity to the nearest filed text of its class, or the `rank`th nearest; NaN without one."""
+    found = np.full(len(vectors), np.nan)
+    for k in np.unique(classes):
+        own, kin = np.flatnonzero(classes == k), filed[labels == k]
+        if len(kin) >= rank:
+            found[own] = np.partition(vectors[own] @ kin.T, -rank, axis=1)[:, -rank]
+    return found

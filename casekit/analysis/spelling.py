@@ -46,11 +46,17 @@ class Spelling:
         return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
 
 
+def spaced(texts: pd.Series, pattern: str) -> pd.Series:
+    """With a space for each match, and none at the ends. Through Arrow: pandas 3.0.0 refuses Unicode classes."""
+    replaced = pc.replace_substring_regex(pa.array(texts, type=pa.large_string()), pattern, " ")
+    return pd.Series(pd.array(replaced, dtype="str"), index=texts.index).str.strip()
+
+
 def _factors(texts: pd.Series) -> tuple[csr_array, csr_array]:
     """Texts by words, with sublinear counts; and words by n-gram buckets. Arrow splits much faster than Python."""
     lists = pc.utf8_split_whitespace(pa.array(texts.str[:_CHARS].str.lower(), type=pa.large_string()))
     tokens, spellings = pd.factorize(pd.array(pc.list_flatten(lists), dtype="str"))
-    word_of, words = pd.factorize(pd.Series(spellings).str.replace(r"[^\pL\pM]+", " ", regex=True).str.strip())
+    word_of, words = pd.factorize(spaced(pd.Series(spellings), r"[^\pL\pM]+"))
     text_of = np.repeat(np.arange(len(texts)), pc.list_value_length(lists).to_numpy())
     counts = csr_array((np.ones(len(tokens), np.float32), (text_of, word_of[tokens])), shape=(len(texts), len(words)))
     counts.data = 1 + np.log(counts.data)

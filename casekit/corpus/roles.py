@@ -192,7 +192,6 @@ def _nested(table: pd.DataFrame, child: str, parent: str) -> float:
 
 
 def _are_codes(values: pd.Series) -> bool:
-    distinct = pd.Series(values.unique())
-    return bool(
-        (distinct.str.contains(r"\d") & ~distinct.str.contains(r"\pL{4}")).mean() > 0.8 or distinct.str.len().max() < 3
-    )
+    distinct = values.unique()
+    coded = [bool(re.search(r"\d", value)) and not re.search(r"[^\W\d_]{4}", value) for value in distinct]
+    return bool(np.mean(coded) > 0.8 or max(map(len, distinct)) < 3)

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.spatial.distance import jensenshannon
 from scipy.stats import wasserstein_distance
 
+from casekit.analysis.spelling import spaced
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.dates import parse_times
 from casekit.corpus.keys import uniform
@@ -32,9 +33,7 @@ class Folds:
         self.corpus, self.train, self.test = corpus, train, test
         self._cap, self._keep_duplicates = cap, keep_duplicates
         self._group, self._names = corpus.levels("group")
-        self._wording = pd.factorize(
-            corpus.rows["text"].str.lower().str.replace(r"[^\pL\pN]+", " ", regex=True).str.strip()
-        )[0]
+        self._wording = pd.factorize(spaced(corpus.rows["text"].str.lower(), r"[^\pL\pN]+"))[0]
 
     def of(self, protocol: str, seed: int) -> list[Fold]:
         """The protocol's folds that have rows on both sides."""
