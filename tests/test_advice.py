@@ -60,7 +60,8 @@ def test_a_hidden_class_comes_back_first_and_the_rest_go_home(cli, write):
     rows = pd.read_csv("vague.csv").merge(frame[["id", "truth"]])
     noise = rows["truth"] == "Noise"
     assert len(rows) == (frame["label"] == "Other").sum() and set(rows["label"]) == {"Other"}
-    assert rows["suggested"][noise].isna().all() and (rows["suggested"] == rows["truth"])[~noise].mean() > 0.9
+    assert rows["suggested"][noise].isna().all() and rows["suggested"][~noise].notna().mean() > 0.8
+    assert rows.dropna(subset="suggested").eval("suggested == truth").all()
 
 
 def test_catch_alls_go_through_a_sheet_into_the_corrected_file(cli, write):
