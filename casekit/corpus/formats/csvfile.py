@@ -49,6 +49,22 @@ def csv_rows(path: Path, layout: Layout) -> Iterator[Row]:
         yield from _rows(stream, path, layout)
 
 
+def count_rows(path: Path, layout: Layout, most: int) -> int:
+    """The filled rows under the header, as far as to pass `most`; or just its lines, if those are no more."""
+    with open_text(path, layout.encoding) as stream:
+        lines = 0
+        while lines <= most and (block := stream.read(_HEAD_CHARS)):
+            lines += block.count("\n")
+        if lines <= most:
+            return lines
+        stream.seek(0)
+        rows = islice(csv.reader(bounded_lines(stream, path), **dialect(layout)), layout.header or 1, None)
+        try:
+            return sum(1 for _ in islice(filter(any, rows), most + 1))
+        except csv.Error:  # reading it names the place
+            return 0
+
+
 def _rows(stream: IO[str], path: Path, layout: Layout) -> Iterator[Row]:
     lines = bounded_lines(stream, path)
     above = csv.reader(lines, **dialect(layout))  # titles hold stray quotes, so only the rest is read strictly

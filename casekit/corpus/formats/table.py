@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from casekit.corpus.formats.csvfile import csv_layout, csv_rows
+from casekit.corpus.formats.csvfile import count_rows, csv_layout, csv_rows
 from casekit.corpus.formats.decoding import detect_encoding, inner_suffix, readable
 from casekit.corpus.formats.exports import export_reader
 from casekit.corpus.formats.grids import Noise, Row, cell_text
@@ -37,6 +37,10 @@ def read_table(
     The result has `columns`, and those of `optional` that exist, spelt as they were asked for. With neither,
     it has every column.
     """
+    path, layout = Path(path), layout or Layout()
+    if inner_suffix(path) in CSV:  # counting is several times as quick as reading, so too many rows are refused soon
+        layout = detect_layout(path, replace(layout, wanted=[*layout.wanted, *columns, *optional]))
+        check_rows(count_rows(path, layout, MAX_ROWS), str(path))
     return collect(read_chunks(path, columns, optional, layout), str(path))
 
 
