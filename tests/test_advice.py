@@ -79,6 +79,15 @@ def test_catch_alls_go_through_a_sheet_into_the_corrected_file(cli, write):
     assert cli("audit", "--json")["dropped"] == {"excluded": 47}
 
 
+def test_a_decision_on_an_audited_copy_moves_no_catch_all(cli, write):
+    frame = planted.corpus(100, flips=0.1)
+    write(pd.concat([frame, frame.assign(id="x" + frame["id"], label="Other")]), classes=planted.CLASSES, **SETTINGS)
+    cli("review", "--out", "sheet.csv", "--worst", 3)
+    pd.read_csv("sheet.csv", dtype=str).assign(**{"class 1": ["accept"] * 3 + [""] * 7}).to_csv("sheet.csv")
+    cli("review", "--in", "sheet.csv", "--reviewer", "model")
+    assert cli("fix", "-o", "fixed.csv", "--json")["changed"] == 3
+
+
 def test_the_catch_all_queue_moves_on_and_undoes(write):
     write(with_catch_all(), classes=planted.CLASSES, **SETTINGS)
     study = casekit.load()

@@ -37,6 +37,8 @@ def test_files_in_any_form_overlap_and_only_new_texts_are_bought(cli, write, ven
     cli("fix", "-o", "fixed.csv", "--accept", "panel")
     fixed = pd.read_csv("fixed.csv").drop_duplicates("id", keep="last")
     assert len(fixed) == 50 and fixed["label"].equals(fixed["truth"])
+    write(data="fixed.csv", columns={"id": "id"}, classes=planted.CLASSES, judges=[vendor.judge()])
+    assert cli("audit", "--json")["unsupported"]["rate"] == 0
     write(data="none/*.csv", classes=planted.CLASSES)
     assert "no file" in cli("audit", status=2)
 

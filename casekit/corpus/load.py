@@ -14,7 +14,7 @@ from casekit.corpus.config import Columns, Config
 from casekit.corpus.corpus import Corpus, Origin
 from casekit.corpus.formats.exports import LEFT_OUT
 from casekit.corpus.formats.layout import Layout
-from casekit.corpus.formats.several import data_files, mark_repeats, read_several
+from casekit.corpus.formats.several import FILE, data_files, mark_repeats, read_several
 from casekit.corpus.formats.table import as_text, detect_layout, match_columns, read_table
 from casekit.corpus.kinds import judge_settings
 from casekit.corpus.rubric import Rubric
@@ -50,13 +50,12 @@ def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFr
     files = data_files(config.data, folder) if frame is None else []
     parts = [(file, detect_layout(file, layout)) for file in files] if len(files) > 1 else []
     if parts:
-        table, origin = read_several(parts, columns, [LEFT_OUT]), f"{files[0]} and {len(files) - 1} more"
-        table = mark_repeats(table, config.columns.id, config.columns.text)
+        table, origin = read_several(parts, columns, [LEFT_OUT, FILE]), f"{files[0]} and {len(files) - 1} more"
         inputs += files
     elif frame is None:
         [path] = files
         layout = detect_layout(path, layout)
-        table, origin = read_table(path, columns, [LEFT_OUT], layout), str(path)
+        table, origin = read_table(path, columns, [LEFT_OUT, FILE], layout), str(path)
         inputs.append(path)
     elif frame.empty:
         raise InputError(f"{origin} has no rows.")
@@ -64,6 +63,8 @@ def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFr
         match_columns([str(name) for name in frame.columns], columns, (), origin)
         extra = [str(name) for name in frame.columns] if config.adapter else []
         table = as_text(frame, origin, list(dict.fromkeys(columns + extra)))
+    if FILE in table:
+        table = mark_repeats(table, config.columns.id, config.columns.text)
     corpus = clean(
         table,
         config,

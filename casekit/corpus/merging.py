@@ -32,7 +32,9 @@ def merged_files(
         )
 
     kept = {key: value for key, value in settings.items() if key not in ("classes", "domain")}
-    kept |= {key: moved(kept[key], key == "data") for key in ("data", "adapter", "options", "rules") if key in kept}
+    kept |= {
+        key: moved(kept[key], key == "data") for key in ("data", "adapter", "options", "rules", "judges") if key in kept
+    }
     return {
         "rubric.yaml": merged,
         "mapping.yaml": mapping,

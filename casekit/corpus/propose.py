@@ -76,7 +76,7 @@ def propose(paths: Sequence[Path], given: Mapping[str, str | Sequence[str]], rul
     if len(parts) == 1 and not given and not rules and (adapter := recognising(list(first.columns))):
         return Proposal(adapter=adapter)
     table = read_several(parts) if len(parts) > 1 else read_table(path, layout=layout)
-    table = table.drop(columns=FILE).drop_duplicates(ignore_index=True) if len(parts) > 1 else table
+    table = table.drop(columns=FILE).drop_duplicates(ignore_index=True) if FILE in table else table
     table = table.drop(columns=[name for name in (PREVIOUS, SOURCE, LEFT_OUT) if name in table])
     found = Proposal(format=layout.unusual if len(parts) == 1 else {}, roles=guess_roles(table, given, str(path)))
     if path.name.lower().endswith((".tsv", ".tab")) and found.format.get("delimiter") == "\t":

@@ -8,6 +8,7 @@ import pandas as pd
 
 from casekit.analysis.answers import Answers, State, set_matrix
 from casekit.analysis.sets import at, one_hot, only_rows
+from casekit.corpus.names import fold
 from casekit.corpus.rubric import Rubric
 from casekit.store.store import Review
 
@@ -65,12 +66,19 @@ class People:
         picked[first.index] = np.searchsorted(blind_order, first) / max(1, len(blind_order))
         return picked
 
-    def sorted_into(self, keys: np.ndarray) -> np.ndarray:
-        """For each catch-all text, the class that was last chosen for it, STAYS, or UNSORTED."""
-        latest = self._table[~self._table["blind"]].drop_duplicates("text", keep="last")
+    def sorted_into(self, keys: np.ndarray, catch_alls: pd.Series) -> np.ndarray:
+        """For each catch-all row, the class that was last chosen for it, STAYS, or UNSORTED.
+
+        A decision on the same text under another label says nothing of this row.
+        """
+        decided = self._table[~self._table["blind"]]
+        decided = decided.assign(shown=[fold(json.loads(offer)[0]) for offer in decided["offered"]])
+        latest = decided.drop_duplicates(["text", "shown"], keep="last")
         chosen = self._chosen[latest["choice"].to_numpy()]
         first = np.where(np.diff(chosen.indptr) > 0, np.append(chosen.indices, 0)[chosen.indptr[:-1]], STAYS)
-        return np.append(first, UNSORTED)[pd.Index(latest["text"]).get_indexer(keys)]
+        place = {pair: i for i, pair in enumerate(zip(latest["text"], latest["shown"], strict=True))}
+        rows = zip(keys.tolist(), catch_alls.map(fold), strict=True)
+        return np.append(first, UNSORTED)[[place.get(row, -1) for row in rows]]
 
     def set_aside(
         self, keys: Sequence[np.ndarray], labels: np.ndarray, owner: str, catch_alls: np.ndarray

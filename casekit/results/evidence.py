@@ -148,7 +148,7 @@ class Evidence:
         """For each catch-all row, the class that a person moved it to; or STAYS, or UNSORTED."""
         if not (aside := self.corpus.catch_alls) or not self.people:
             return np.full(len(aside or ()), UNSORTED)
-        into = self.people.sorted_into(aside.source_keys)
+        into = self.people.sorted_into(aside.source_keys, aside.rows["label"])
         return np.where(into == aside.rubric.codes(aside.rows["label"]), STAYS, into)
 
     @cached_property

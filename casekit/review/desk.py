@@ -118,7 +118,9 @@ class Desk:
             queue, rows = step.partition(":")[0], self._rows_of([own for own in self._reviews if own.step == step])
             self._reviews = [review for review in self._reviews if review.step != step]
             self._recent.pop(step, None)
-            if len(rows):
+            if len(rows) and queue == "catch-alls":
+                self._again[queue] = rows[:1]
+            elif len(rows):
                 self._again[queue] = rows[np.unique(self.corpus.source_keys[rows], return_index=True)[1]]
             self._moved()
             return queue

@@ -43,6 +43,8 @@ def read_several(
         names = {name: spelt.get(fold_header(name), name) for name in table.columns}
         spelt.update({fold_header(name): name for name in names.values()})
         table = table.rename(columns=names) if len(set(names.values())) == len(names) else table
+        if FILE in table:  # `fix` wrote it from several files
+            return table
         return table.assign(**{FILE: path.absolute().relative_to(shared).as_posix()})
 
     return collect((read(*part) for part in parts), "data")
