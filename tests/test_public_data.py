@@ -92,7 +92,8 @@ def test_gainesville_from_raw_file_to_report_with_a_wrong_rule(cli, write):
     write(adapter="mc311", options=options, rules=[{"name": "planted", "class": "Noise", "any": "sidewalk"}, "mc311"])
     assert cli("judge", "--json")["dropped"]["no text"] == 4821 - 4317
     assert not cli("report", "--json")["suspect_mappings"]  # not on the screen's word
-    assert cli("floors", "--json")["classes"][0]["name"] == "Noise"
+    misread = {own["name"]: own["instead"] for own in cli("floors", "--json")["classes"] if own["misread"]}
+    assert misread["Noise"] == "Streets_Sidewalks"
     cli("review", "--out", "sheet.csv", "--rows", 400)
     rows, sheet = casekit.load().corpus.rows.drop_duplicates("text").set_index("text"), pd.read_csv("sheet.csv")
     right = rows["label"].mask(rows["rule"].str.startswith("planted"), "Streets_Sidewalks")

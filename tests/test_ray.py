@@ -55,4 +55,4 @@ def test_ray_gives_the_same_verdicts_though_a_worker_is_killed(write):
     alone = study(folder="alone", judges=judges)
     alone.judge()
     columns = ["verdict", "acceptable"]
-    pd.testing.assert_frame_equal(casekit.load().rows()[columns], alone.rows()[columns])
+    pd.testing.assert_frame_equal(casekit.load().rows()[columns], alone.rows()[columns].reset_index(drop=True))
