@@ -77,7 +77,7 @@ def clean(
     if not keep.any():
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
         raise InputError(f"{where}: no row is left to audit ({reasons}). Check `columns` and `exclude`.")
-    vague = _catch_alls(rows[catch_all & ~np.isin(source_row, source_row[keep])], config)
+    vague = _catch_alls(rows, catch_all & ~np.isin(source_row, source_row[keep]), config)
     rows = rows if keep.all() else rows[keep]
     rubric = with_levels(rubric, rows, where)
     labels = label_codes(rows, rubric, where)
@@ -118,10 +118,12 @@ def clean(
     return corpus
 
 
-def _catch_alls(rows: pd.DataFrame, config: Config) -> pd.DataFrame:
-    """One line for each of these excluded rows, labelled as its source has it."""
-    rows = rows[~rows.index.duplicated()]
-    if config.filter and len(rows):
+def _catch_alls(rows: pd.DataFrame, excluded: np.ndarray, config: Config) -> pd.DataFrame:
+    """One line for each of the `excluded` rows, labelled as its source has it."""
+    if not excluded.any():  # even an empty selection would copy every text
+        return pd.DataFrame()
+    rows = rows[excluded & ~rows.index.duplicated()]
+    if config.filter:
         rows = rows[informative(rows["text"], config.filter)]
     return rows.assign(label=rows["native"]) if "rule" in rows else rows
 

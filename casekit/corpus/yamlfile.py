@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
@@ -87,16 +88,20 @@ def read_yaml(path: Path) -> Any:
 def _expand(root: yaml.Node, path: Path) -> Any:
     size = 0
 
+    @cache  # every alias of a value shares one copy
+    def scalar(node: yaml.ScalarNode) -> str:
+        if "\0" in node.value:
+            raise InputError(f"{path}, line {node.start_mark.line + 1}: a value holds a null character.")
+        text = node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        return text if node.style else PlainScalar(text)
+
     def value(node: yaml.Node, depth: int) -> Any:
         nonlocal size
-        size += 1 + (len(node.value) if isinstance(node, yaml.ScalarNode) else 0)
+        size += 1 + (len(node.value) if isinstance(node, yaml.ScalarNode) else 1)
         if size > MAX_BYTES or depth > MAX_DEPTH + 1:
             raise InputError(f"{path} is over the limit of 5 MB once its aliases are expanded.")
         if isinstance(node, yaml.ScalarNode):
-            if "\0" in node.value:
-                raise InputError(f"{path}, line {node.start_mark.line + 1}: a value holds a null character.")
-            text = node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-            return text if node.style else PlainScalar(text)
+            return scalar(node)
         if isinstance(node, yaml.SequenceNode):
             return [value(item, depth + 1) for item in node.value]
         pairs: dict[str, Any] = {}
