@@ -17,7 +17,7 @@ from casekit.output import notes
 from casekit.results.audit import Audit, Auditor
 from casekit.results.catchalls import CatchAlls
 from casekit.results.evidence import Evidence
-from casekit.results.examples import Example, shortened
+from casekit.results.examples import Example, quoted_rows
 from casekit.results.graph import Graph, graph
 from casekit.results.panel import Floors
 from casekit.results.predictions import Models
@@ -123,10 +123,7 @@ def _shared_texts(evidence: Evidence, links: Graph) -> dict[tuple[str, str], lis
     sets, found = evidence.sets.consensus[order].tocsc(), {}
     for edge in links.edges[:_PAIRS_SHOWN]:
         both = order[np.flatnonzero(sets[:, [rubric.find(edge.a), rubric.find(edge.b)]].sum(axis=1) == 2)[:4]]
-        rows = evidence.corpus.rows.iloc[both]
-        found[edge.a, edge.b] = [
-            Example(shortened(text), label, None) for text, label in zip(mask(rows["text"]), rows["label"], strict=True)
-        ]
+        found[edge.a, edge.b] = quoted_rows(evidence.corpus, both)
     return found
 
 

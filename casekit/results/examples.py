@@ -1,9 +1,10 @@
 """Rows to show beside a figure."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
 from casekit.results.evidence import Evidence
 
@@ -20,13 +21,21 @@ class Example:
 
 
 def examples(evidence: Evidence, rows: np.ndarray) -> list[Example]:
-    corpus = evidence.corpus
+    """With each row's own suggestion."""
     if not len(rows):
         return []
-    names, texts = corpus.rubric.names, mask(corpus.rows["text"].iloc[rows])
+    names = evidence.corpus.rubric.names
     return [
-        Example(shortened(text), names[label], names[other] if other >= 0 else None)
-        for text, label, other in zip(texts, corpus.labels[rows], evidence.suggestions(rows), strict=True)
+        replace(example, suggested=names[other] if other >= 0 else None)
+        for example, other in zip(quoted_rows(evidence.corpus, rows), evidence.suggestions(rows), strict=True)
+    ]
+
+
+def quoted_rows(corpus: Corpus, rows: np.ndarray, suggested: str | None = None) -> list[Example]:
+    shown = corpus.rows.iloc[rows]
+    return [
+        Example(shortened(text), label, suggested)
+        for text, label in zip(mask(shown["text"]), shown["label"], strict=True)
     ]
 
 

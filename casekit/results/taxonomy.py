@@ -8,11 +8,10 @@ from scipy.sparse import csr_array, vstack
 
 from casekit.analysis.overlap import Pair, merge_groups, name_words, pairs
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.masking import mask
 from casekit.results.catchalls import CatchAlls
 from casekit.results.classes import ClassReading
 from casekit.results.evidence import Evidence
-from casekit.results.examples import Example, shortened
+from casekit.results.examples import Example, quoted_rows
 
 _SHOWN = 2  # examples from each class
 _LEAST_MISREAD = 15
@@ -95,7 +94,7 @@ def taxonomy(evidence: Evidence, aside: CatchAlls | None) -> Taxonomy:
         merges=sorted(merges, key=lambda merge: -merge.rows),
         unclear=sorted(unclear, key=lambda item: -item.rows),
         new_classes=[
-            NewClass(", ".join(own.phrases[:3]), own.phrases, own.count, _examples(aside.corpus, own.rows[:4]))
+            NewClass(", ".join(own.phrases[:3]), own.phrases, own.count, quoted_rows(aside.corpus, own.rows[:4]))
             for own in (aside.candidates[:_MOST_CANDIDATES] if aside else [])
             if aside
         ],
@@ -146,7 +145,7 @@ def _merge(evidence: Evidence, target: int, joining: list[Pair]) -> Merge:
     }
     reason = " ".join(why[pair.names].format(a=names[pair.a], b=names[pair.b]) for pair in joining)
     shown = np.concatenate([pool[corpus.labels[pool] == k][:_SHOWN] for k in classes])
-    return Merge([names[k] for k in classes], counts, sum(counts[1:]), reason, _examples(corpus, shown))
+    return Merge([names[k] for k in classes], counts, sum(counts[1:]), reason, quoted_rows(corpus, shown))
 
 
 def _torn(corpus: Corpus, rows: np.ndarray, pair: Pair) -> Unclear:
@@ -155,7 +154,7 @@ def _torn(corpus: Corpus, rows: np.ndarray, pair: Pair) -> Unclear:
     reason = f"{len(torn):,} judged texts fit both. {len(sides[0]):,} are filed under “{names[0]}”, "
     reason += f"and {len(sides[1]):,} under “{names[1]}”."
     return Unclear(
-        "boundary", names, len(torn), reason, _examples(corpus, np.concatenate([own[:_SHOWN] for own in sides]))
+        "boundary", names, len(torn), reason, quoted_rows(corpus, np.concatenate([own[:_SHOWN] for own in sides]))
     )
 
 
@@ -169,7 +168,7 @@ def _boundary(corpus: Corpus, rows: np.ndarray, pair: Pair) -> Unclear:
     ]
     reason = f"{counts[0]:,} of the {totals[0]:,} texts under “{names[pair.a]}” read like those under “{names[pair.b]}”"
     reason += f", and {counts[1]:,} of {totals[1]:,} the other way round." if counts[1] else "."
-    shown = _examples(corpus, np.concatenate([own[:_SHOWN] for own in sides]))
+    shown = quoted_rows(corpus, np.concatenate([own[:_SHOWN] for own in sides]))
     return Unclear("boundary", [names[pair.a], names[pair.b]], sum(counts), reason, shown)
 
 
@@ -193,7 +192,7 @@ def _misnamed(evidence: Evidence, merging: set[int]) -> list[Unclear]:
         reason = f"Going by the name, {who} would file only {first.accepted:.0%} of its {len(rows):,} texts there"
         reason += f", and {first.instead_share:.0%} under “{first.instead}”." if first.instead else "."
         missed = round(len(rows) * (1 - first.accepted))
-        found.append(Unclear("name", [name], missed, reason, _examples(corpus, rows[: 2 * _SHOWN]), first.phrases))
+        found.append(Unclear("name", [name], missed, reason, quoted_rows(corpus, rows[: 2 * _SHOWN]), first.phrases))
     return found
 
 
@@ -201,14 +200,6 @@ def _homes(aside: CatchAlls) -> list[Home]:
     names, best = aside.corpus.rubric.names, aside.surest_first
     counts = pd.Series(aside.suggested[aside.suggested >= 0]).value_counts()
     return [
-        Home(names[k], int(rows), _examples(aside.corpus, best[aside.suggested[best] == k][:_SHOWN], names[k]))
+        Home(names[k], int(rows), quoted_rows(aside.corpus, best[aside.suggested[best] == k][:_SHOWN], names[k]))
         for k, rows in counts.items()
-    ]
-
-
-def _examples(corpus: Corpus, rows: np.ndarray, suggested: str | None = None) -> list[Example]:
-    shown = corpus.rows.iloc[rows]
-    return [
-        Example(shortened(text), label, suggested)
-        for text, label in zip(mask(shown["text"]), shown["label"], strict=True)
     ]

@@ -73,8 +73,8 @@ class Batcher:
             if ended:
                 self._close(found, ended)
 
-    def _next_requests(self, most: int) -> tuple[dict[str, dict[str, Any]], float]:
-        """The requests of the next batch by their texts' keys, and the dollars reserved for them."""
+    def _next_requests(self, most: int) -> tuple[dict[str, dict[str, Any]], float, int]:
+        """The requests of the next batch by their texts' keys, the dollars reserved for them, and their bytes."""
         meter = self.job.client.meter
         requests: dict[str, dict[str, Any]] = {}
         room = self._queue.tokens - self._queued_tokens()
@@ -88,7 +88,7 @@ class Batcher:
                 break
             requests[key] = self.api.request(_custom_id(self.job.client.question.key, key), text)
             reserved, size = reserved + worst, size + len(json.dumps(requests[key]))
-        return requests, reserved
+        return requests, reserved, size
 
     def _queued_tokens(self) -> float:
         texts = (self.job.pending.get(key, "") for batch in self.open for key in batch.texts)
@@ -98,9 +98,9 @@ class Batcher:
         job, client = self.job, self.job.client
         if self.open and self._waiting:
             return False
-        by_key, reserved = self._next_requests(most) if self._capped_rounds < _CAPPED_ROUNDS else ({}, 0.0)
+        by_key, reserved, size = self._next_requests(most) if self._capped_rounds < _CAPPED_ROUNDS else ({}, 0.0, 0)
         keys, requests = list(by_key), list(by_key.values())
-        self._waiting = len(keys) < min(most, len(job.left)) and sum(map(len, map(json.dumps, requests))) <= _MAX_BYTES
+        self._waiting = len(keys) < min(most, len(job.left)) and size <= _MAX_BYTES
         if not keys:
             job.stopped = None if self.open else self._cap_reached()
             return False
