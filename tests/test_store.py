@@ -101,12 +101,37 @@ def test_a_copy_of_the_one_file_after_a_kill_has_every_reply(cli, write, vendor)
     assert backup[18] == 1 and cli("audit", "--json", status=1)["judged"] >= 56  # never in WAL mode
 
 
-@pytest.fixture
-def format_1():
-    shutil.copytree(ROOT / "tests/format1", ".", dirs_exist_ok=True)
+def released_store(version):
+    """Lay out the store of that format with its corpus, and return the figures that its release gave."""
+    shutil.copytree(ROOT / f"tests/format{version}", ".", dirs_exist_ok=True)
     STORE.parent.mkdir()
     Path("store.sqlite").rename(STORE)
     return json.loads(Path("expected.json").read_text())
+
+
+@pytest.fixture
+def format_1():
+    return released_store(1)
+
+
+def test_a_format_3_store_opens_whole_and_takes_back_its_sheet(cli):
+    def check(expected):
+        audit = cli("audit", "--json")
+        human = audit["human"]
+        assert audit["judged"] == expected["judged"] and audit["unsupported"] == pytest.approx(expected["unsupported"])
+        assert all(human[key] == expected[key] for key in ("reviewed", "at_random", "rejected", "measured"))
+        assert human["corrected"] == pytest.approx(expected["corrected"]) and not human["set_aside"]
+        assert cli("fix", "-o", "fixed.csv", "--json")["changed"] == expected["changed"]
+
+    expected = released_store(3)
+    check(expected)
+    plan = cli("judge", "--sample", 120, "--dry-run", "--json")
+    assert plan["calls"] == plan["local_texts"] == 0
+
+    sheet, truth = pd.read_csv("sheet.csv"), pd.read_csv("rows.csv").drop_duplicates("text").set_index("text")["truth"]
+    sheet.assign(**{"class 1": sheet["text"].map(truth)}).to_csv("sheet.csv", index=False)
+    cli("review", "--in", "sheet.csv", "--reviewer", "third model")
+    check(expected["with_the_sheet"])
 
 
 def test_a_format_1_store_opens_whole(cli, format_1):
