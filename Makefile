@@ -19,13 +19,13 @@ lint: .venv/installed-dev
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
+.venv/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q -e .
+	touch $@
+
 # TORCH picks the build of PyTorch: the tested release by default.
 TORCH ?= torch==2.13.0
 
-.venv/installed: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q "$(TORCH)" -e .
-	touch $@
-
 .venv/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q "$(TORCH)" -e ".[dev]"
+	$(BIN)/pip install -q "$(TORCH)" -e ".[dev,models]"
 	touch $@ .venv/installed

@@ -1,5 +1,6 @@
 """Audit administrative labels with blind, certified judges. Start with `load` or `from_frame`."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
     from casekit.study import Study, from_frame, load
     from casekit.transfer.experiment import Experiment
     from casekit.web import download, get, get_json
+
+# Both libraries read these when they are imported, and onnxruntime has made a device id by the time that returns.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 __all__ = [
     "Answers",

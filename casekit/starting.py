@@ -21,6 +21,7 @@ from casekit.corpus.yamlfile import read_yaml, validate
 from casekit.errors import InputError, listed, quoted
 from casekit.files import whole_file
 from casekit.output.starter import starter_yaml
+from casekit.shell import argument
 
 _MOST_ASKED = 30  # bare codes; for more, a codebook is quicker
 
@@ -64,7 +65,7 @@ def init(
     summary = [
         f"Wrote {path}: {corpus.count_rows():,} rows, {len(corpus.rubric.classes):,} classes.",
         f"The {found.adapter} adapter knows this file." if found.adapter else f"Columns: {roles}.",
-        "Next: casekit judge" + ("" if path == Path("corpus.yaml") else f" {path}"),
+        "Next: casekit judge" + ("" if path == Path("corpus.yaml") else f" {argument(path)}"),
     ]
     notes = []
     if found.roles.runners_up:
@@ -168,4 +169,4 @@ def fetch(name: str, path: Path | str = "corpus.yaml", options: Mapping[str, Any
         found = adapter.fetch(own | dict(options or {}), path.parent)
     if not path.exists():
         write_yaml({path: {"adapter": name, "options": found}})
-    return Written(str(path), [f"Fetched the data for {path}. Next: casekit judge {path}"], [])
+    return Written(str(path), [f"Fetched the data for {path}. Next: casekit judge {argument(path)}"], [])

@@ -34,6 +34,7 @@ from casekit.results.score import Leaderboard, leaderboard
 from casekit.results.targets import Targets, targets
 from casekit.review import drawing
 from casekit.review.fixing import write_fixed
+from casekit.shell import argument
 from casekit.store.predictions import stored_predictions
 from casekit.store.splits import frozen_split
 from casekit.store.store import Store
@@ -51,7 +52,7 @@ def load(path: File = "corpus.yaml") -> "Study":
     path = Path(path)
     path = path / "corpus.yaml" if path.is_dir() else path
     if path.suffix.lower() not in (".yaml", ".yml"):
-        raise InputError(f"{path} is not a corpus.yaml. To write one for a table, run: casekit init {path}")
+        raise InputError(f"{path} is not a corpus.yaml. To write one for a table, run: casekit init {argument(path)}")
     if not path.exists():
         raise InputError(f"{path} does not exist. To write one, run: casekit init YOUR_DATA_FILE")
     return Study(read_yaml(path), path.parent, path)

@@ -1,11 +1,17 @@
 """HTTP requests that wait and try again when the server asks for it."""
 
+import os
 import random
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from email.utils import parsedate_to_datetime
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
+from urllib.parse import urlsplit
+from urllib.request import getproxies
 
 import httpx
 
@@ -15,6 +21,26 @@ from casekit.progress import bars
 
 LONGEST_WAIT = 600
 _TRIES = 6
+
+
+@contextmanager
+def without_proxy_for_loopback(urls: Iterable[str]) -> Iterator[None]:
+    """Within the block, clients reach those of `urls` that are on this machine directly, whatever HTTP_PROXY says."""
+    hosts = [host for url in urls if (host := urlsplit(url).hostname) and _is_loopback(host)]
+    proxies, variables = getproxies(), {}
+    if hosts and proxies and proxies.get("no") != "*":
+        # All are written out: on macOS and Windows, one variable in the environment hides the system's settings.
+        proxies["no"] = ",".join(filter(None, [proxies.get("no"), *hosts]))
+        variables = {f"{scheme}_proxy": value for scheme, value in proxies.items()} | {"NO_PROXY": proxies["no"]}
+    with patch.dict(os.environ, variables):
+        yield
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback or ip_address(host).is_unspecified
+    except ValueError:
+        return host.rstrip(".").rpartition(".")[2] == "localhost"
 
 
 def backoff(attempt: int, headers: Mapping[str, str] | None = None) -> float:

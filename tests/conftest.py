@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from casekit.cli import main
+from casekit.extras import missing_extra
 from tests.vendor import Vendor
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -25,6 +26,8 @@ def pytest_addoption(parser):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("shared") and not SHARED.exists():
         pytest.skip("needs ../shared/data")
+    if item.get_closest_marker("models") and (problem := missing_extra("models", "This test")):
+        pytest.skip(problem)
     if item.get_closest_marker("wheel") and not item.config.getoption("--wheel"):
         pytest.skip("run with --wheel")
 

@@ -92,6 +92,7 @@ def test_other_languages_get_a_multilingual_model(language, texts):
 
 
 @pytest.mark.parametrize("model", ENGLISH_MODELS, ids=lambda model: model.name)
+@pytest.mark.models
 def test_the_8_bit_models_are_the_published_ones(model):
     texts = EXAMPLE["text"][:20].str[:150].tolist()
     quick, published = model(texts).values.astype(float), Embedder(model.name)(texts).values.astype(float)
@@ -159,6 +160,7 @@ def test_beside_a_panel_it_screens_and_fills(cached):
     assert (both.export_targets(fill="local").frame["source"] == np.where(drawn, "panel", "local")).all()
 
 
+@pytest.mark.models
 def test_a_model_that_cannot_be_loaded(cli, write):
     write(EXAMPLE[:5], rubric="mc311", judges=[{"local": "local", "models": ["./no/such/model"]}])
     assert "Cannot load the model ./no/such/model" in cli("judge", status=2)
@@ -175,6 +177,7 @@ def test_a_hub_that_is_down_is_asked_once(write):
     assert sum("/resolve/" in request.path for request in hub.requests) == 1
 
 
+@pytest.mark.models
 def test_a_tokenizer_without_its_files_is_downloaded_or_refused():
     from huggingface_hub import hf_hub_download
     from transformers import AutoTokenizer
@@ -186,6 +189,7 @@ def test_a_tokenizer_without_its_files_is_downloaded_or_refused():
     assert pretrained(AutoTokenizer.from_pretrained, name, cache_dir="cache").tokenize("dead tree") == ["dead", "tree"]
 
 
+@pytest.mark.models
 def test_named_models_and_nli_judges(cli, write):
     small = {"local": "local", "models": ["sentence-transformers/all-MiniLM-L6-v2"]}
     nli = {"local": "nli", "models": ["MoritzLaurer/deberta-v3-base-zeroshot-v2.0"]}

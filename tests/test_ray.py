@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 import psutil
+import pytest
 
 import casekit
 from tests.test_local import EXAMPLE, study
@@ -32,6 +33,7 @@ casekit.load().judge(engine="ray")
 """
 
 
+@pytest.mark.models
 def test_ray_gives_the_same_verdicts_though_a_worker_is_killed(write):
     judges = [{"local": "local", "models": ["sentence-transformers/all-MiniLM-L6-v2"]}]
     write(EXAMPLE, rubric="mc311", judges=judges)

@@ -41,6 +41,7 @@ def test_relabelling_hurts_a_stable_policy_and_sets_do_not():
 
 
 @pytest.mark.parametrize("protocol", ["in-group", "cross-group", "matrix", "temporal"])
+@pytest.mark.models
 def test_nothing_of_a_test_row_reaches_a_learner(protocol, monkeypatch, tmp_path):
     """Change every test row's text, label and set: what the learner and the filling judge are given stays."""
     given, real_fit, real_judge = [], Tfidf.fit, EmbeddingJudge.fit
@@ -137,6 +138,7 @@ def test_the_documented_lines_load_a_saved_model(fits):
     assert scope["sets"] == [["Waste", "Trees"], ["Noise"]]
 
 
+@pytest.mark.models
 def test_a_tiny_encoder_learns_and_is_saved():
     import transformers
 
@@ -151,6 +153,7 @@ def test_a_tiny_encoder_learns_and_is_saved():
     assert transformers.pipeline("text-classification", result.saved[0])("oak maple stump")[0]["label"] == "Trees"
 
 
+@pytest.mark.models
 def test_zero_shot_learners():
     nli = "nli:MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
     result = study(planted.corpus(36), classes=planted.TOPICS).transfer(learners=["nearest", nli])

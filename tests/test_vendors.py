@@ -11,6 +11,7 @@ from casekit.judges.hosted import limits
 from casekit.judges.hosted.settings import RECOMMENDED
 from tests import planted
 from tests.conftest import ROOT
+from tests.server import Server
 from tests.test_hosted import KINDS, error
 from tests.vendor import honest
 
@@ -190,3 +191,94 @@ def test_explanations_share_the_cap_and_need_consent(cli, setup, vendor):
     assert "Nothing was sent" in cli("judge", "--explain", status=2)
     with pytest.raises(casekit.InputError, match="needs a hosted judge"):
         casekit.from_frame(planted.corpus(9), classes=planted.CLASSES, judges=planted.JUDGE).judge(explain=True)
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "saves"),
+    [
+        ("openai", {"model": "openai/gpt-6-luna"}, True),
+        ("openai", {"model": "openai/gpt-4o-mini"}, True),
+        ("azure", {"base_model": "gpt-6-luna", "api_key_env": "MY_KEY"}, False),
+        ("gemini", {"model": "gemini/gemini-3.5-flash"}, True),
+        ("gemini", {"model": "gemini/gemini-3.5-flash-lite"}, False),
+    ],
+    ids=str,
+)
+def test_the_plans_price_is_the_bill(cli, setup, vendor, monkeypatch, kind, settings, saves):
+    monkeypatch.setenv("MY_KEY", "key")
+    setup(60, kind, LONG_RUBRIC, max_tokens=20, **settings)
+    vendor.cached = set()
+    [plan] = cli("judge", "--dry-run", "--json")["judges"]
+    assert bool(plan["cache_saving"]) == saves
+    assert 0.75 < cli(*RUN)["cost"] / plan["cost"] < 1.05
+
+
+def test_a_rubric_just_under_the_caches_minimum_saves_nothing(cli, setup):
+    """By its bytes it would be over 1,024 tokens, but its words are long."""
+    setup(60, classes=dict.fromkeys(planted.CLASSES, "information " * 70), model="openai/gpt-6-luna")
+    assert cli("judge", "--dry-run", "--json")["judges"][0]["cache_saving"] == 0
+
+
+def test_a_batch_carries_the_cache_breakpoint_too(cli, setup, vendor):
+    setup(30, classes=LONG_RUBRIC, model="openai/gpt-6-luna", max_tokens=20)
+    vendor.cached = set()
+    assert cli(*RUN, "--batch")["judged"] == 30 and len(vendor.cached) == 1
+
+
+def test_an_azure_deployment_needs_its_base_model(cli, setup, vendor, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "key")
+    setup(10, "azure", api_key_env="MY_KEY")
+    assert "`base_model" in cli(*RUN, status=1)["notes"][0] and len(vendor.requests) <= 2
+    setup(10, "azure", api_key_env="MY_KEY", base_model="gpt-6-lunar")
+    assert "does not know the base_model" in cli("judge", "--dry-run")
+    setup(10, "azure", api_key_env="MY_KEY", base_model="gpt-6-luna")
+    run = cli("judge", "--max-cost", 1, "--json")
+    assert run["judged"] == run["calls"] == 10 and run["cost"] > 0
+
+
+def google_error(code, status, message):
+    return code, {"error": {"code": code, "status": status, "message": message}}
+
+
+ACCOUNT_FAULTS = [
+    ("gemini", google_error(429, "RESOURCE_EXHAUSTED", "Your prepayment credits are depleted."), "out of credit"),
+    ("gemini", google_error(400, "INVALID_ARGUMENT", "API key expired. Please renew the API key."), "has expired"),
+    ("anthropic", error(400, "You have reached your specified API usage limits."), "spending limit"),
+    ("anthropic", error(400, "Your credit balance is too low."), "out of credit"),
+]
+
+
+@pytest.mark.parametrize("replies_before", [0, 5])
+@pytest.mark.parametrize(("kind", "fault", "cause"), ACCOUNT_FAULTS, ids=lambda value: str(value)[:20])
+def test_an_account_that_cannot_pay_stops_the_judge_at_once(cli, setup, vendor, kind, fault, cause, replies_before):
+    setup(30, kind, concurrency=1)
+    vendor.answer = lambda text: fault if vendor.asked.total() > replies_before else honest(text)
+    assert cause in cli(*RUN, status=1)["notes"][0] and vendor.asked.total() == replies_before + 1
+
+
+def test_a_spending_limit_inside_a_batch_is_not_resubmitted(cli, setup, vendor):
+    setup(30, "anthropic")
+    vendor.answer = lambda text: ACCOUNT_FAULTS[2][1] if vendor.asked.total() > 5 else honest(text)
+    assert "spending limit" in cli(*RUN, "--batch", status=1)["notes"][0] and len(vendor.batches) == 1
+
+
+@pytest.mark.parametrize(
+    ("message", "failure"),
+    [("This model requires moderation. Your input was flagged for violence", "refused"), ("No.", "error")],
+)
+def test_one_moderated_text_does_not_stop_the_judge_even_if_it_comes_first(cli, setup, vendor, message, failure):
+    setup(30, "openrouter", concurrency=1)
+    vendor.answer = lambda text: error(403, message) if vendor.asked.total() == 1 else honest(text)
+    run = casekit.load().judge(yes=True)
+    assert (run.judged, run.calls, run.floors.judges[0].failures) == (29, 30, {failure: 1})
+
+
+@pytest.mark.parametrize(("kind", "way"), [("ollama", []), ("openai", []), ("openai", ["--batch"])])
+def test_texts_for_this_machine_never_go_to_a_proxy(cli, setup, vendor, monkeypatch, kind, way):
+    setup(5, kind, retries=0)
+    with Server(lambda request: (400, {})) as proxy:
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.setenv(name, "intranet.test")
+        for name in ("http_proxy", "HTTP_PROXY"):
+            monkeypatch.setenv(name, proxy.url)
+        assert cli(*RUN, *way)["judged"] == 5 and not proxy.requests

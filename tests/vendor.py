@@ -1,4 +1,4 @@
-"""A mock vendor that speaks the OpenAI, Anthropic and Ollama formats, and enforces their rules."""
+"""A mock vendor that speaks the OpenAI, Azure, Anthropic, Gemini and Ollama formats, and enforces their rules."""
 
 import json
 import math
@@ -10,6 +10,16 @@ from datetime import UTC, datetime
 
 from tests.planted import TOPICS
 from tests.server import Server
+
+DEPLOYMENT = "our-deployment"
+MODELS = {
+    "openai": "openai/gpt-4o-mini",
+    "azure": f"azure/{DEPLOYMENT}",
+    "openrouter": "openrouter/openai/gpt-4o-mini",
+    "anthropic": "anthropic/claude-haiku-4-5",
+    "gemini": "gemini/gemini-3.5-flash-lite",
+    "ollama": "ollama/qwen3",
+}
 
 
 def honest(text):
@@ -31,7 +41,21 @@ def broken_rule(body, anthropic, beta):
         return "max_tokens must be greater than thinking.budget_tokens"
     if not anthropic and '\\"' in json.dumps(body.get("response_format")):
         return "a quotation mark is not allowed in a strict enum"
+    if not anthropic and is_current_gpt(body["model"]):
+        for name in {"max_tokens", "temperature"} & set(body):
+            return f"Unsupported parameter: '{name}' is not supported with this model."
+    elif not anthropic and "prompt_cache_options" in body:
+        return "Unknown parameter: 'prompt_cache_options'."
     return None
+
+
+def is_current_gpt(model):
+    """GPT-5.6 or later. DEPLOYMENT is what someone called theirs on Azure."""
+    return model.startswith(("gpt-5.6", "gpt-6", DEPLOYMENT))
+
+
+def tokens_in(content):
+    return len(json.dumps(content)) // 4
 
 
 class Vendor(Server):
@@ -39,7 +63,7 @@ class Vendor(Server):
 
     In a batch, `fate(text)` is "ok", "error" or "expired". `asked` counts the calls for each text.
     A model spends `thinking` tokens first, OpenAI's open batches may hold `queue_limit` tokens, and calls past
-    `per_second` get a bare 429. With `cached` as a set, a repeated prompt is billed as the vendor's cache would.
+    `per_second` get a bare 429. With `cached` as a set, the prompt is billed too, as the vendor's cache would.
     """
 
     def __init__(self):
@@ -52,17 +76,16 @@ class Vendor(Server):
         self._lock = threading.Lock()
 
     def judge(self, kind="openai", **settings):
-        base = self.url + ("/v1" if kind == "openai" else "")
-        model = {"openai": "openai/gpt-4o-mini", "anthropic": "anthropic/claude-haiku-4-5", "ollama": "ollama/qwen3"}[
-            kind
-        ]
-        return {"name": kind, "model": model, "api_base": base} | settings
+        base = self.url + ("/v1" if kind in ("openai", "openrouter") else "")
+        return {"name": kind, "model": MODELS[kind], "api_base": base} | settings
 
     def respond(self, request):
         path, anthropic = request.path.removeprefix("/v1"), "/messages" in request.path
-        if path in ("/chat/completions", "/messages"):
+        if path.endswith(("/chat/completions", "/messages")):
             beta = "structured-outputs" in str(request.headers)
             return self._throttle() or self._reply(json.loads(request.body), anthropic, beta)
+        if path.endswith(":generateContent"):
+            return self._gemini(json.loads(request.body), path)
         if path == "/api/chat":
             return self._ollama(json.loads(request.body))
         if path == "/files":
@@ -98,19 +121,40 @@ class Vendor(Server):
         reply = {"model": body["model"], "message": {"role": "assistant", "content": content}, "done": True}
         return 200, reply | {"done_reason": "length" if cut_off else "stop", "prompt_eval_count": 9, "eval_count": 9}
 
-    def _cache(self, body, anthropic):
-        """Tokens read from the cache, and written to it."""
-        prompt = body["system"][0] if anthropic else body["messages"][0]
-        tokens = len(json.dumps(prompt)) // 4
-        if (
-            self.cached is None
-            or tokens < (4096 if anthropic else 1024)
-            or (anthropic and "cache_control" not in prompt)
-        ):
-            return 0, 0
-        seen = json.dumps(prompt) in self.cached
-        self.cached.add(json.dumps(prompt))
-        return (tokens, 0) if seen else (0, tokens)
+    def _gemini(self, body, path):
+        """Flash caches a repeated start from 4,096 tokens. Flash-Lite caches nothing."""
+        text = json.loads(body["contents"][-1]["parts"][0]["text"])["text"]
+        with self._lock:
+            self.asked[text] += 1
+            self.bodies.append(body)
+        if isinstance(answer := self.answer(text), tuple):
+            return answer
+        plain, read, written = self._cache(body["system_instruction"], math.inf if "lite" in path else 4096)
+        sent, made = self.usage[0] + plain + read + written, self.usage[1]
+        usage = {"promptTokenCount": sent, "candidatesTokenCount": made, "totalTokenCount": sent + made}
+        candidate = {"content": {"role": "model", "parts": [{"text": answer}]}, "finishReason": "STOP"}
+        return 200, {"candidates": [candidate], "usageMetadata": usage | {"cachedContentTokenCount": read}}
+
+    def _cache(self, start, minimum):
+        """The tokens of a request's `start` that are plain input, that are read from the cache, and written to it."""
+        if self.cached is None:
+            return 0, 0, 0
+        if (tokens := tokens_in(start)) < minimum:
+            return tokens, 0, 0
+        seen = json.dumps(start) in self.cached
+        self.cached.add(json.dumps(start))
+        return (0, tokens, 0) if seen else (0, 0, tokens)
+
+    def _chat_cache(self, body, anthropic):
+        if anthropic:
+            return self._cache(body["system"], 4096 if "cache_control" in body["system"][0] else math.inf)
+        system = body["messages"][0]
+        if not is_current_gpt(body["model"]):
+            return self._cache(system, 1024)
+        if body.get("prompt_cache_options") != {"mode": "explicit"}:  # the breakpoint then follows the last message
+            return self._cache(body["messages"], 1024)
+        marked = isinstance(system["content"], list) and system["content"][-1].get("prompt_cache_breakpoint")
+        return self._cache(system, 1024 if marked == {"mode": "explicit"} and "prompt_cache_key" in body else math.inf)
 
     def _reply(self, body, anthropic, beta=False):
         if broken := broken_rule(body, anthropic, beta):
@@ -124,13 +168,16 @@ class Vendor(Server):
         answer = answer if isinstance(answer, dict) else {"content": answer, "cut_off": False}
         if (body.get("max_tokens") or body["max_completion_tokens"]) <= self.thinking:
             answer = {"content": "", "cut_off": True}
-        (sent, made, *unlisted), (read, written) = self.usage, self._cache(body, anthropic)
+        (sent, made, *unlisted), (plain, read, written) = self.usage, self._chat_cache(body, anthropic)
+        sent += plain
         if not anthropic:
             message = {"role": "assistant", "content": answer["content"], "refusal": answer.get("refusal")}
             choice = {"index": 0, "message": message, "finish_reason": "length" if answer["cut_off"] else "stop"}
             sent += read + written
             usage = {"prompt_tokens": sent, "completion_tokens": made, "total_tokens": sent + made + sum(unlisted)}
             usage["prompt_tokens_details"] = {"cached_tokens": read}
+            if is_current_gpt(body["model"]):
+                usage["prompt_tokens_details"]["cache_write_tokens"] = written
             return 200, {"id": "c", "object": "chat.completion", "model": "m", "choices": [choice], "usage": usage}
         block, stop = {"type": "text", "text": answer["content"]}, "end_turn"
         if body.get("tools") and answer["content"].endswith("]}"):

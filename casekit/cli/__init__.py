@@ -46,7 +46,7 @@ def main() -> None:
     """Audit administrative labels: does each text support the label that it was filed under?
 
     \b
-    Start with:  casekit init DATA  &&  casekit judge  &&  casekit review
+    Start with:  casekit init DATA, then casekit judge, then casekit review
     Exit status: 0 done; 1 incomplete, or a judge failed its floors; 2 bad input; 3 over --fail-above.
     """
     for stream in (sys.stdout, sys.stderr):  # redirected on Windows, they take only the local code page

@@ -5,6 +5,7 @@ import click
 
 import casekit
 from casekit.cli.common import PATH, corpus_options, prediction_options, print_and_exit
+from casekit.shell import argument
 
 
 @click.command("graph")
@@ -23,5 +24,5 @@ def command(corpus: Path, merge_to: int | None, output: Path | None, **options: 
     graph = study.graph(**options)
     if merge_to is not None:
         merged = study.merge_to(merge_to, output, judges=options["judges"])
-        graph.notes.append(f"Wrote the merged taxonomy. Next: casekit judge {merged}")
+        graph.notes.append(f"Wrote the merged taxonomy. Next: casekit judge {argument(merged)}")
     print_and_exit(graph, findings.boundaries(graph), tables.graph(graph) + tables.merges(graph))

@@ -6,6 +6,7 @@ import click
 
 import casekit
 from casekit.cli.common import PATH, corpus_options, print_and_exit
+from casekit.shell import argument
 
 
 @click.command("review")
@@ -42,7 +43,9 @@ def command(
     study, stored = casekit.load(corpus), []
     if out:
         count = study.review_out(out, rows=rows, worst=worst, catch_alls=catch_alls, seed=seed, judges=judges)
-        line = f"Wrote {count:,} texts to {out}. When it comes back, whole or in part: casekit review --in {out}"
+        line = (
+            f"Wrote {count:,} texts to {out}. When it comes back, whole or in part: casekit review --in {argument(out)}"
+        )
         print_and_exit(SimpleNamespace(path=str(out), rows=count, notes=[]), [line])
     if returned:
         stored = [f"Stored {study.review_in(returned, reviewer=reviewer):,} answers."]

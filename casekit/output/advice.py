@@ -7,6 +7,7 @@ from casekit.output.layout import Table, percent
 from casekit.results.audit import Audit
 from casekit.results.examples import Example
 from casekit.results.taxonomy import Merge, Taxonomy, Unclear
+from casekit.shell import argument
 
 _MOST_UNCLEAR, _MOST_NEW, _MOST_HOMES = 8, 5, 5
 _WORTH_A_LINE = 5
@@ -126,7 +127,8 @@ def summary(advice: Taxonomy, merged: Path | None) -> list[str]:
         )
     if advice.merges:
         lines.append(
-            f"Wrote the mapping to {merged / 'mapping.yaml'}. To audit the merged classes: casekit judge {merged}"
+            f"Wrote the mapping to {merged / 'mapping.yaml'}. "
+            f"To audit the merged classes: casekit judge {argument(merged)}"
             if merged
             else "To write the merges as a mapping: casekit taxonomy -o merged"
         )

@@ -67,8 +67,7 @@ def gather(evidence: Evidence, aside: CatchAlls | None, models: Models, transfer
         "Rubric": f"{corpus.config.rubric or 'inline'}, {panel.classes} classes",
         "Judges": "; ".join(f"{spec.name} ({spec.describe()})" for spec in chosen),
         "Versions": ", ".join(
-            f"{name} {version(name)}"
-            for name in ("casekit", "litellm", "sentence-transformers", "scikit-learn", "numpy")
+            f"{name} {version(name)}" for name in ("casekit", "litellm", "onnxruntime", "scikit-learn", "numpy")
         ),
         "Seed": str(seed) + (f"; the sample's seed {panel.draw.draw.terms.seed}" if panel.draw else ""),
         "Written": date.today().isoformat(),

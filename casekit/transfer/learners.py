@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from casekit.corpus.rubric import Rubric
 from casekit.errors import InputError, quoted
+from casekit.extras import require_extra
 from casekit.judges.hosted.judge import Hosted
 from casekit.judges.local.judge import Local
 from casekit.judges.local.models import Apply
@@ -74,6 +75,8 @@ def find_learner(
     kind, _, model = name.partition(":")
     if name == "tfidf":
         return Tfidf(tuple(rubric.names))
+    if kind in ("encoder", "nli") or (kind == "nearest" and model):
+        require_extra("models", f"--learner {name}")
     if kind == "encoder":
         return Encoder(
             model or "distilbert/distilbert-base-uncased",

@@ -16,7 +16,7 @@ from uuid import uuid4
 from casekit.analysis.answers import State
 from casekit.errors import IncompleteError, listed
 from casekit.judges.hosted.batch_apis import Ended, batch_api
-from casekit.judges.hosted.faults import CallError
+from casekit.judges.hosted.faults import CallError, account_fault
 from casekit.judges.hosted.jobs import BATCH_DISCOUNT, Job
 from casekit.judges.hosted.limits import Budget, Queue
 from casekit.judges.hosted.vendor import litellm
@@ -117,10 +117,11 @@ class Batcher:
                 self._close(batch, Ended({}, error.message if _QUEUE_FULL in error.message else None))
             if error.status and _QUEUE_FULL in error.message:
                 return not self.open
-            job.stopped = (
-                f"{client.vendor.host} did not confirm the batch ({error.message}). Check the key and the model, "
-                "and run again; for a server without a batch API, give this judge `batch: false`."
+            fix = account_fault(error.message, client.vendor) or (
+                "Check the key and the model, and run again; for a server without a batch API, give this judge "
+                "`batch: false`."
             )
+            job.stopped = f"{client.vendor.host} did not confirm the batch ({error.message}). {fix}"
             return False
         self.store.put_batch(batch)
         self.open.append(batch)
@@ -190,6 +191,8 @@ class Batcher:
             log.info("%s: the vendor's queue is full. Sending less at a time; that batch cost nothing.", job.name)
         elif problem and not self._tries and not turned_away:
             log.warning("%s: batch %s of an earlier run failed: %s.", job.name, batch.vendor_id, problem)
+        elif fix := account_fault(" ".join([*errors, problem or ""]), client.vendor):
+            job.stopped = fix if self._tries else job.stopped  # an earlier run's fault may be mended by now
         elif problem:
             job.stopped = f"Batch {batch.vendor_id} failed: {problem}. Run again to resubmit what is missing."
 

@@ -13,6 +13,7 @@ from casekit.judges.hosted.limits import Budget
 from casekit.judges.protocol import Spending, total
 from casekit.progress import log
 from casekit.store.store import Store
+from casekit.web import without_proxy_for_loopback
 
 _DAY = 86400
 
@@ -44,6 +45,11 @@ def approve(jobs: Sequence[Job], spending: Spending) -> None:
 
 def buy(jobs: Sequence[Job], store: Store, spending: Spending) -> None:
     """Run the jobs. Batches that are already at a vendor are collected even without approval."""
+    with without_proxy_for_loopback(job.client.vendor.api_base or f"//{job.client.vendor.host}" for job in jobs):
+        _buy(jobs, store, spending)
+
+
+def _buy(jobs: Sequence[Job], store: Store, spending: Spending) -> None:
     keys = {job.client.question.key for job in jobs}
     away = [batch for batch in store.open_batches() if batch.key in keys or batch.at > time.time() - _DAY]
     cap = math.inf if spending.max_cost is None else spending.max_cost

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 
 from casekit.analysis.answers import State
-from casekit.judges.hosted.faults import BAD_REQUEST, CallError, fatal
+from casekit.judges.hosted.faults import BAD_REQUEST, FORBIDDEN, CallError, fatal
 from casekit.judges.hosted.jobs import Job
 from casekit.judges.hosted.limits import Budget, Pace
 from casekit.judges.hosted.meter import PROBES
@@ -151,7 +151,7 @@ class _Caller:
             except CallError as error:
                 if error.refuses_text:
                     return await self._replied(key, text, Reply(State.REFUSED, error.message), None)
-                if fix := fatal(error, client.vendor, self.proven):
+                if fix := fatal(error, client.vendor):
                     return self.stop(fix)
                 if error.status == 429 and self.judge.retries:  # the pace holds it back; it uses up no retry
                     if self.pace.hopeless:
@@ -160,7 +160,7 @@ class _Caller:
                 if error.status in BAD_REQUEST and structured and not self.proven:
                     self._without_schema()
                     continue
-                if error.status in BAD_REQUEST or attempt == self.judge.retries:
+                if error.status in (*BAD_REQUEST, FORBIDDEN) or attempt == self.judge.retries:
                     return self._failed(key, error)
                 wait = backoff(attempt, error.headers)
             await asyncio.sleep(wait)
@@ -188,7 +188,7 @@ class _Caller:
             return reply, bill, limit
         except CallError as error:
             cost = worst if error.status is None else 0.0
-            if error.status == 429 and not fatal(error, self.client.vendor, self.proven):
+            if error.status == 429 and not fatal(error, self.client.vendor):
                 self.pace.throttled(started, error.pause)
             raise
         finally:
@@ -220,9 +220,12 @@ class _Caller:
         # On a later run, the texts left over may be just the ones that the vendor will not take.
         working = self.proven or (self.job.replied and error.status in BAD_REQUEST)
         if self.failures >= (_FAILURES_IN_A_ROW if working else _FAILURES_AT_START):
+            vendor = self.client.vendor
+            check = f"its `model` and `api_base`, and that the server is up{' (ollama serve)' * vendor.ollama}"
+            if error.status == FORBIDDEN:
+                check = f"that the key in {vendor.key_variable or 'api_key_env'} may use this model"
             self.stop(
-                f"{self.failures} texts in a row got no reply from {self.client.vendor.host}. Check its "
-                f"`model` and `api_base`, and that the server is up{' (ollama serve)' * self.client.vendor.ollama}. "
+                f"{self.failures} texts in a row got no reply from {vendor.host}. Check {check}. "
                 f"The last error: {error.message}"
             )
 

@@ -65,8 +65,8 @@ class Client:
 
     def messages(self, text: str) -> list[dict[str, Any]]:
         prompt: Any = self.question.prompt
-        if self.vendor.claude:  # other vendors cache a repeated start unasked
-            prompt = [{"type": "text", "text": prompt, "cache_control": {"type": "ephemeral"}}]
+        if marker := self.vendor.cache.marker:
+            prompt = [{"type": "text", "text": prompt, **marker}]
         return [{"role": "system", "content": prompt}, {"role": "user", "content": self.question.about(text)}]
 
     def parameters(self) -> dict[str, Any]:
@@ -75,6 +75,10 @@ class Client:
             given["temperature"] = self.judge.temperature
         if self.judge.reasoning_effort:
             given["reasoning_effort"] = self.judge.reasoning_effort
+        if self.judge.base_model:
+            given["base_model"] = self.judge.base_model
+        if options := self.vendor.cache.options:  # the key sends all of a question's requests to one cache
+            given |= options | {"prompt_cache_key": self.question.key}
         if self.structured:
             schema = {"name": "labels", "strict": True, "schema": self.question.schema()}
             given["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -88,7 +92,8 @@ class Client:
         sent = litellm().get_optional_params(
             model=self.vendor.model, custom_llm_provider=self.vendor.provider, drop_params=True, **self.parameters()
         )
-        return {key: value for key, value in sent.items() if key not in ("stream", "extra_body", "json_mode")}
+        sent |= sent.pop("extra_body", {})
+        return {key: value for key, value in sent.items() if key not in ("stream", "json_mode")}
 
     def record(self) -> dict[str, Any]:
         """What the store keeps of how a reply was asked for. A later run reads `thinks` from it."""

@@ -12,10 +12,22 @@ from casekit.judges.hosted.vendor import Vendor
 from casekit.web import LONGEST_WAIT, backoff
 
 BAD_REQUEST = (400, 413, 422)
+FORBIDDEN = 403  # a key without the right, or else the moderation of one text
 _THIS_TEXT = re.compile(
     r"(?i)content[_ ]?(filter|policy|management)|ResponsibleAI|invalid_prompt|content exists risk|PROHIBITED_CONTENT"
-    r"|context_length_exceeded|prompt is too long"
+    r"|context_length_exceeded|prompt is too long|moderation|(input|prompt|content) (was |is )?flagged"
 )
+_OUT_OF_CREDIT = "The account at {host} is out of credit. Add some, and run again."
+_BAD_KEY = "{host} refused the key in {variable}. Set it to a valid key."
+# What vendors say, under whatever status, when the account or the key is at fault; and what the user can do.
+_ACCOUNT_FAULTS = {
+    r"insufficient[_ ](quota|credits)|credit balance|credits are depleted": _OUT_OF_CREDIT,
+    r"API usage limits|billing.hard.limit|key limit exceeded": (
+        "The account at {host} has reached its spending limit. Raise it there, and run again."
+    ),
+    r"key (has |is )?expired": "The key in {variable} has expired. Get a new one from {host}.",
+    r"API key not valid|API_KEY_INVALID": _BAD_KEY,
+}
 _FIXES = {
     State.CUT_OFF: "Raise this judge's `max_tokens`, or lower its `reasoning_effort`",
     State.EMPTY: "The model may have spent its tokens on thinking: raise `max_tokens`, or choose another model",
@@ -48,7 +60,7 @@ class CallError(Exception):
 
     @property
     def refuses_text(self) -> bool:
-        return self.status in BAD_REQUEST and refuses_text(self.detail)
+        return self.status in (*BAD_REQUEST, FORBIDDEN) and refuses_text(self.detail)
 
 
 def refuses_text(detail: str) -> bool:
@@ -56,20 +68,31 @@ def refuses_text(detail: str) -> bool:
     return bool(_THIS_TEXT.search(detail))
 
 
-def fatal(error: CallError, vendor: Vendor, proven: bool) -> str | None:
-    """The fix for an error that trying again cannot cure. `proven` says that the judge has replied before."""
+def account_fault(detail: str, vendor: Vendor) -> str | None:
+    """The fix, if this is what a vendor says of an account or a key that no request can use."""
+    for pattern, fix in _ACCOUNT_FAULTS.items():
+        if re.search(pattern, detail, re.IGNORECASE):
+            return fix.format(host=vendor.host, variable=vendor.key_variable or "api_key_env")
+    return None
+
+
+def fatal(error: CallError, vendor: Vendor) -> str | None:
+    """The fix for an error that trying again cannot cure."""
     # Gemini words its per-minute limit as OpenAI words an empty account.
     throttled = error.pause is not None or "RESOURCE_EXHAUSTED" in error.detail
-    broke = re.search("insufficient_quota|credit balance" + ("" if throttled else "|current quota"), error.detail)
-    if error.status == 401 or (error.status == 403 and not proven):
+    if about_account := account_fault(error.detail, vendor):
+        fix = about_account
+    elif error.status == 402 or ("current quota" in error.detail and not throttled):
+        fix = _OUT_OF_CREDIT.format(host=vendor.host)
+    elif error.status == 401 and vendor.key_variable:
+        fix = _BAD_KEY.format(host=vendor.host, variable=vendor.key_variable)
+    elif error.status == 401:
         fix = f"{vendor.host} wants a key. Name the variable that holds it with api_key_env."
-        if vendor.key_variable:
-            fix = f"{vendor.host} refused the key in {vendor.key_variable}. Set it to a valid key."
     elif error.status == 404:
         pull = f", or run: ollama pull {vendor.model}" if vendor.ollama else "."
         fix = f"{vendor.host} does not know the model {vendor.model!r}. Check `model` and `api_base`{pull}"
-    elif error.status == 402 or broke:
-        fix = f"The account at {vendor.host} is out of credit. Add some, and run again."
+    elif vendor.provider == "azure" and re.search(r"(?i)unsupported.*'(max_tokens|temperature)'", error.detail):
+        fix = "A deployment's name does not say which model it is. Name that, as in `base_model: gpt-6-luna`."
     elif error.status == 429 and "PerDay" in error.detail:
         fix = f"The day's quota at {vendor.host} is used up. Run again tomorrow."
     elif (error.pause or 0) > LONGEST_WAIT:

@@ -21,7 +21,7 @@ from casekit.store.store import Store
 class Hosted(HostedSettings, Judge):
     @property
     def aliases(self) -> list[str]:
-        return [self.name, self.model]
+        return [self.name, self.model, *filter(None, [self.base_model])]
 
     def describe(self) -> str:
         return f"hosted, {self.model}, temperature {self.temperature:g}"

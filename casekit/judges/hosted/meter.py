@@ -5,7 +5,7 @@ import math
 from collections.abc import Collection
 
 from casekit.judges.hosted.prompt import Question
-from casekit.judges.hosted.vendor import Vendor
+from casekit.judges.hosted.vendor import Vendor, litellm
 from casekit.store.store import Reply
 
 _BYTES_A_TOKEN = 3.6
@@ -41,16 +41,22 @@ class Meter:
         return self._fixed_bytes + self._text_bytes(text) + hidden, self.max_tokens
 
     def expected(self, texts: Collection[str]) -> float | None:
-        """Without caching."""
+        """Before any `saving`."""
+        if not texts:
+            return 0.0
         tokens = [self.expected_tokens(text) for text in texts]
-        return self._dollars(sum(sent for sent, _ in tokens), sum(made for _, made in tokens)) if texts else 0.0
+        cache = self._vendor.cache
+        written = sum(sent for sent, _ in tokens if cache.always_writes and sent >= cache.minimum)
+        return self._dollars(sum(sent for sent, _ in tokens), sum(made for _, made in tokens), 0, written)
 
     def saving(self, calls: int) -> float:
         """What caching the prompt takes off that many calls."""
-        prompt = len(self._question.prompt.encode()) / _BYTES_A_TOKEN
-        if prompt < self._vendor.cache_minimum:
+        cache, prompt = self._vendor.cache, self._question.prompt
+        tokens = len(prompt.encode()) / _BYTES_A_TOKEN
+        # That estimate runs high, which is safe for a price but not for a minimum, so the tokens are counted too.
+        if cache.always_writes or tokens < cache.minimum or litellm().token_counter(text=prompt) < cache.minimum:
             return 0.0
-        every, first = prompt * calls, prompt * min(calls, PROBES)
+        every, first = tokens * calls, tokens * min(calls, PROBES)
         return max(0.0, (self._dollars(every, 0) or 0) - (self._dollars(every, 0, every - first, first) or 0))
 
     def worst(self, text: str) -> float:
@@ -58,7 +64,7 @@ class Meter:
         sent, made = self.worst_tokens(text)
         # Any request that was counted held the whole prompt, so only this text can add to that.
         counted = min(sent, self._shortest_input + self._text_bytes(text))
-        written = counted if self._fixed_bytes >= self._vendor.cache_minimum else 0
+        written = counted if counted >= self._vendor.cache.minimum else 0
         return max(self._dollars(counted, made, 0, written) or 0.0, self._dearest)
 
     def bill(self, text: str, reply: Reply) -> float | None:

@@ -25,6 +25,7 @@ class Price(Settings):
 class HostedSettings(JudgeSettings):
     model: str
     role: Literal["voter"] = "voter"
+    base_model: str | None = None
     api_base: str | None = None
     api_key_env: str | None = None
     api_version: str | None = None

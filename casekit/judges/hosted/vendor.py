@@ -13,7 +13,9 @@ from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from casekit.errors import InputError, quoted
+from casekit.judges.hosted.caching import PromptCache, prompt_cache
 from casekit.judges.hosted.settings import RECOMMENDED, HostedSettings, Price
+from casekit.shell import set_variable
 
 # Given no key, litellm takes one from the environment, even for another host.
 NO_KEY = "no-key"
@@ -21,7 +23,6 @@ NO_KEY = "no-key"
 _CLOUDS = ("bedrock", "sagemaker", "vertex_ai")  # they sign with the machine's cloud credentials
 _NEEDED = {"vertex_ai": ("google.auth", "google-auth"), "bedrock": ("boto3", "boto3")}
 _OLLAMA, _OLLAMA_BASE = "ollama_chat", "http://localhost:11434"
-_CACHE_MINIMUM = 1024  # tokens; no vendor caches a shorter start
 _HOSTS = {"anthropic": "api.anthropic.com", "cohere": "api.cohere.ai", "openrouter": "openrouter.ai"}
 
 
@@ -57,7 +58,8 @@ class Vendor:
     key_variable: str | None
     listed: bool
     price: Price | None
-    cache_minimum: int
+    cache: PromptCache
+    claude: bool
     structured: bool
     thinks: bool
     thinking_budget: int
@@ -65,10 +67,6 @@ class Vendor:
     retirement: str | None
     problem: str | None
     key: str | None = field(repr=False)
-
-    @property
-    def claude(self) -> bool:
-        return _is_claude(self.provider, self.model)
 
     @property
     def ollama(self) -> bool:
@@ -108,7 +106,10 @@ def resolve(judge: HostedSettings) -> Vendor:
     if not variable and not api_base and not cloud and not host.startswith(("localhost", "127.")):
         variable = next((name for name in keys if os.environ.get(name)), keys[-1])
     key = os.environ.get(variable, "").strip() if variable else None if cloud else NO_KEY
-    entry = {} if ollama else _listing(route)
+    # A deployment's name says nothing of its price or its parameters.
+    base_model = judge.base_model.removeprefix(f"{provider}/") if judge.base_model else model
+    entry = {} if ollama else _listing(f"{provider}/{base_model}" if judge.base_model else route)
+    claude = provider == "anthropic" or "claude" in base_model
     budget = _thinking_budget(judge, provider, model)
     return Vendor(
         provider=provider,
@@ -119,18 +120,19 @@ def resolve(judge: HostedSettings) -> Vendor:
         key_variable=variable,
         listed=bool(entry),
         price=_price(judge, entry) or (Price(input=0, output=0) if ollama and not variable else None),
-        cache_minimum=entry.get("prompt_cache_min_tokens", _CACHE_MINIMUM),
+        cache=prompt_cache(provider, base_model, entry),
+        claude=claude,
         structured=bool(api_base) or library.supports_response_schema(route),
-        thinks=_thinks(judge, entry, _is_claude(provider, model)),
+        thinks=_thinks(judge, entry, claude),
         thinking_budget=budget,
         context=entry.get("max_input_tokens"),
-        retirement=_retirement(model, entry),
-        problem=_problem(judge, provider, bool(base)) or _missing_key(variable, key),
+        retirement=_retirement(base_model, entry),
+        problem=_problem(judge, provider, bool(base), bool(entry)) or _missing_key(variable, key),
         key=key,
     )
 
 
-def _problem(judge: HostedSettings, provider: str, has_host: bool) -> str | None:
+def _problem(judge: HostedSettings, provider: str, has_host: bool, listed: bool) -> str | None:
     family = provider.removesuffix("_chat").upper()
     moved = [f"{family}_API_BASE", f"{family}_BASE_URL", "USE_LITELLM_PROXY"]
     if provider.startswith(_CLOUDS) and judge.api_base:
@@ -144,6 +146,8 @@ def _problem(judge: HostedSettings, provider: str, has_host: bool) -> str | None
         return f"{provider} has no default host. Give this judge an api_base."
     if provider.startswith("azure") and judge.api_base and not judge.api_key_env:
         return "An api_base gets a key only if you name it. Give this judge `api_key_env: AZURE_API_KEY`."
+    if judge.base_model and not listed and not judge.price:
+        return f"litellm does not know the base_model {quoted(judge.base_model)}. Check it, or give a `price` too."
     for start, (module, package) in _NEEDED.items():
         if provider.startswith(start) and not (find_spec(module.partition(".")[0]) and find_spec(module)):
             return f"{provider} needs a package that is not installed. Run: pip install {package}"
@@ -151,11 +155,7 @@ def _problem(judge: HostedSettings, provider: str, has_host: bool) -> str | None
 
 
 def _missing_key(variable: str | None, key: str | None) -> str | None:
-    return f"{variable} is not set. Run: export {variable}=YOUR_KEY" if variable and not key else None
-
-
-def _is_claude(provider: str, model: str) -> bool:
-    return provider == "anthropic" or "claude" in model
+    return f"{variable} is not set. Run: {set_variable(variable, 'YOUR_KEY')}" if variable and not key else None
 
 
 def _thinks(judge: HostedSettings, entry: dict[str, Any], claude: bool) -> bool:

@@ -14,6 +14,7 @@ from unittest.mock import patch
 from huggingface_hub.constants import HF_HOME
 
 from casekit.errors import InputError
+from casekit.extras import require_extra
 from casekit.judges.local.inference import Engine
 from casekit.judges.local.models import Model, Reading
 
@@ -27,10 +28,9 @@ def ray_engine() -> Iterator[Engine]:
     os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")  # Ray prints routine notices as errors
     if not os.environ.get("RAY_ADDRESS"):
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps Ray to loopback on Linux too
-    try:
-        import ray
-    except ImportError:
-        raise InputError('--engine ray needs the ray extra. In the clone, run: pip install ".[ray]"') from None
+    require_extra("ray", "--engine ray")
+    import ray
+
     if ray.is_initialized():
         yield _spread
         return

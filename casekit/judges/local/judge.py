@@ -15,6 +15,8 @@ from casekit.corpus.config import Names
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import digest, keys_of, uniform
 from casekit.corpus.rubric import Rubric
+from casekit.errors import InputError
+from casekit.extras import missing_extra
 from casekit.judges.local import cluster
 from casekit.judges.local.embedding import ENGLISH_MODELS, MULTILINGUAL_MODELS, EmbeddingJudge, embedders
 from casekit.judges.local.entailment import NLI_MODEL, EntailmentJudge
@@ -64,7 +66,14 @@ class Local(Judge):
             return ", ".join(self.models or [NLI_MODEL])
         return f"{', '.join(own.name for own in ENGLISH_MODELS)}; outside English, {MULTILINGUAL_MODELS[0].name}"
 
+    @property
+    def problem(self) -> str | None:
+        """Why it cannot run here, if it cannot. Only the default models do without PyTorch."""
+        return missing_extra("models", self.describe()) if self.models or self.local == "nli" else None
+
     def grader(self, rubric: Rubric, apply: Apply, language: str = ENGLISH) -> Grader:
+        if self.problem:
+            raise InputError(self.problem)
         if self.local == "nli":
             return EntailmentJudge(rubric, apply, Entailer((self.models or [NLI_MODEL])[0]))
         return EmbeddingJudge(rubric, apply, embedders(self.models, language), language)
@@ -85,7 +94,14 @@ class Local(Judge):
         characters *= 1 + len(aside) / max(1, len(left))
         tests = {(c.nli.premise, c.nli.hypothesis) if c.nli else c.name for c in corpus.rubric.classes}
         seconds = characters / 1e6 * _SECONDS[self.local] * (len(tests) if self.local == "nli" else 1)
-        return LocalWork(name=self.name, judge=self, left=left, catch_alls=aside, seconds=float(seconds))
+        notes = [self.problem] if self.problem and (left or aside) else []
+        return LocalWork(name=self.name, judge=self, left=left, catch_alls=aside, seconds=float(seconds), notes=notes)
+
+    @classmethod
+    def approve(cls, works: Sequence[LocalWork], request: Request) -> None:
+        for work in works:
+            if work.judge.problem and (work.left or work.catch_alls):
+                raise InputError(work.judge.problem)
 
     def _unread(self, corpus: Corpus, request: Request) -> list[int]:
         left = _distinct(corpus)

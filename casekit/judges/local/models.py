@@ -20,6 +20,14 @@ MAX_TOKENS = 256  # what the sentence models were trained on; a text's topic sho
 CHARS_A_TOKEN = 20  # at the very most; cutting there spares tokenising a megabyte
 OUTCOMES = ("entailment", "neutral", "contradiction")
 
+# The commits that the defaults were measured with. A publisher's later upload would change scores without a word.
+PINNED = {
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "intfloat/e5-small-v2": "ffb93f3bd4047442299a41ebb6fa998a38507c52",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    "facebook/bart-large-mnli": "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce",
+    "distilbert/distilbert-base-uncased": "12040accade4e8a0f71eabdb258fecc2e7e948be",
+}
 _LEAST_WORDS = 5  # a tokenizer that knows fewer was built without its files
 # Tokens in a batch. A CPU is fastest while the batch fits its cache, and a GPU with a large one.
 _BATCH_TOKENS = {"cpu": 1024, "cuda": 32768, "mps": 8192}
@@ -119,6 +127,8 @@ def revision(name: str, download: Callable[[str], object]) -> str:
     if os.path.isdir(name):
         stats = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in sorted(Path(name).iterdir())]
         return f"{name}@{digest(json.dumps(stats))}"
+    if name in PINNED:
+        return f"{name}@{PINNED[name]}"
 
     def cached() -> str | None:
         with suppress(ValueError):  # not a hub name; `download` says so
@@ -143,13 +153,16 @@ def device() -> str:
 
 def pretrained(load: Callable[..., Any], name: str, **options: Any) -> Any:
     """Load a model from the disk if it is there, and otherwise from the hub."""
-    from huggingface_hub import file_exists
+    from huggingface_hub import constants, file_exists
 
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # a notebook may have imported the hub before casekit
+    options["revision"] = PINNED.get(name)
     with suppress(Exception):  # the hub client, transformers and safetensors each have their own types
         return _whole(load(name, local_files_only=True, **options))
     try:
         if not os.path.isdir(name):
-            file_exists(name, "config.json")  # with no connection this fails at once; `load` retries for a minute
+            # With no connection this fails at once; `load` retries for a minute.
+            file_exists(name, "config.json", revision=options["revision"])
             log.info("Downloading %s, once.", name)
         return _whole(load(name, **options))
     except Exception as error:
@@ -170,7 +183,6 @@ def _whole(loaded: Any) -> Any:
 
 
 def quiet_transformers() -> Any:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     import transformers
 
     transformers.logging.set_verbosity_error()

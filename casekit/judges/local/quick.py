@@ -63,7 +63,7 @@ def _loaded(name: str) -> tuple[Any, Any]:
     config, vocabulary, weights = pretrained(_files, name)
     tokenizer = Tokenizer.from_file(vocabulary)
     tokenizer.no_padding()
-    onnxruntime.disable_telemetry_events()
+    onnxruntime.disable_telemetry_events()  # for a notebook that imported it before casekit
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # texts are spread over the cores instead
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # it is as we want it
