@@ -23,7 +23,7 @@ def installed(tmp_path_factory):
     subprocess.run([sys.executable, "-m", "build", "--outdir", "dist", "source"], cwd=folder, check=True)
     subprocess.run([sys.executable, "-m", "venv", "venv"], cwd=folder, check=True)
     [wheel] = (folder / "dist").glob("*.whl")
-    subprocess.run([folder / "venv/bin/pip", "install", "-q", "--no-compile", wheel], check=True)
+    subprocess.run([folder / "venv/bin/pip", "install", "-q", wheel], check=True)
     return folder / "venv/bin"
 
 
@@ -51,7 +51,7 @@ def test_from_init_to_fix(casekit, installed):
     casekit("init", export)
     assert len(casekit("judge")["worst"]) == 8
     casekit("review", "--out", "worst.csv", "--worst", 20)
-    pd.read_csv("worst.csv").assign(**{"class 1": "accept"}).to_csv("worst.csv", index=False)
+    pd.read_csv("worst.csv").dropna(subset="item").assign(**{"class 1": "accept"}).to_csv("worst.csv", index=False)
     assert casekit("review", "--in", "worst.csv", "--reviewer", "stand-in")["human"]["rejected"] >= 20
     assert casekit("taxonomy")["catch_alls"] > 0
     casekit("report")
