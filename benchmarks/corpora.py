@@ -10,7 +10,7 @@ import pandas as pd
 
 import casekit
 from benchmarks.common import RECORDED, plant
-from casekit.corpus.names import fold, unify
+from casekit.tables.names import fold, unify
 
 NAMES = ["Honolulu", "Gainesville", "MSHA", "Konstanz", "News", "Jira", "Banking77"]
 

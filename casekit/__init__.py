@@ -10,14 +10,14 @@ if TYPE_CHECKING:
     from casekit.analysis.answers import Answers, State, set_matrix
     from casekit.corpus.adapter import Source
     from casekit.corpus.config import Names
-    from casekit.corpus.formats.table import collect, read_chunks, read_table
     from casekit.corpus.yamlfile import Settings, read_yaml, validate
     from casekit.files import whole_file
+    from casekit.init.commands import fetch, init, update
     from casekit.judges.protocol import Judge, Spending, Work
     from casekit.output.serial import to_dict
     from casekit.progress import bars
-    from casekit.starting import fetch, init, update
     from casekit.study import Study, from_frame, load
+    from casekit.tables.table import collect, read_chunks, read_table
     from casekit.transfer.experiment import Experiment
     from casekit.web import download, get, get_json
 
@@ -62,17 +62,22 @@ _HOMES = {
     "analysis.answers": ("Answers", "State", "set_matrix"),
     "corpus.adapter": ("Source",),
     "corpus.config": ("Names",),
-    "corpus.formats.table": ("collect", "read_chunks", "read_table"),
+    "tables.table": ("collect", "read_chunks", "read_table"),
     "corpus.yamlfile": ("Settings", "read_yaml", "validate"),
     "files": ("whole_file",),
     "judges.protocol": ("Judge", "Spending", "Work"),
     "output.serial": ("to_dict",),
     "progress": ("bars",),
-    "starting": ("fetch", "init", "update"),
+    "init.commands": ("fetch", "init", "update"),
     "study": ("Study", "from_frame", "load"),
     "transfer.experiment": ("Experiment",),
     "web": ("download", "get", "get_json"),
 }
+
+# `casekit.init` is a function, and also a package. Python binds a package to its parent's attribute when it is first
+# imported, so that is done and undone here.
+import_module("casekit.init")
+globals().pop("init")
 
 
 def __getattr__(name: str) -> Any:

@@ -5,21 +5,21 @@ from dataclasses import replace
 from functools import partial
 
 from casekit.analysis.answers import State
-from casekit.analysis.estimate import expected_width
 from casekit.analysis.floors import JudgeFloors
 from casekit.corpus.corpus import Corpus
 from casekit.errors import InputError, listed
-from casekit.gathering import read_answers, read_evidence
 from casekit.judges.protocol import Judge, Request, Work, judges_of, total
+from casekit.load import read_answers, read_evidence
 from casekit.output import notes
+from casekit.panel_sample import draw_meanwhile, keep_draw, retire_draw, sample_draw
 from casekit.progress import log
 from casekit.results.audit import headline
 from casekit.results.evidence import Evidence
 from casekit.results.examples import examples
 from casekit.results.panel import Panel
 from casekit.results.runs import Plan, Run
-from casekit.sampling import draw_meanwhile, keep_draw, retire_draw, sample_draw
-from casekit.store.placement import Placement
+from casekit.sampling.aligned import AlignedSample
+from casekit.sampling.estimator import expected_width
 
 _ASSUMED_RATE = 0.15  # for the plan's interval, until there is a rate: about what the paper found
 _WORST_SHOWN = 8
@@ -125,7 +125,7 @@ def _chosen(corpus: Corpus, only: Sequence[str], sample: int | None) -> tuple[li
     return first + [judge for judge in screens if judge not in first], voters
 
 
-def _planned(judges: Sequence[Judge], request: Request, draw: Placement | None) -> Planned:
+def _planned(judges: Sequence[Judge], request: Request, draw: AlignedSample | None) -> Planned:
     request = replace(request, rows=draw.drawn) if draw else request
     planned = [(judge, judge.plan(request)) for judge in judges]
     for judge, work in planned:
@@ -158,7 +158,7 @@ def _by_kind(planned: Planned) -> Iterator[tuple[type[Judge], list[Work]]]:
         yield kind, [work for judge, work in planned if type(judge) is kind]
 
 
-def _failed_floors(request: Request, draw: Placement | None, work: Work) -> JudgeFloors | None:
+def _failed_floors(request: Request, draw: AlignedSample | None, work: Work) -> JudgeFloors | None:
     """The judge's floors so far, if they are a reason to stop. Failures that are about to be retried do not count."""
     answers = read_answers(request.corpus, request.store)
     [state] = [judge.state for judge in answers if judge.name == work.name]

@@ -14,14 +14,13 @@ from casekit import judging
 from casekit.analysis.answers import Answers
 from casekit.analysis.targets import class_lists
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.formats import writing
 from casekit.corpus.load import load_corpus
 from casekit.corpus.merging import merged_files
 from casekit.corpus.yamlfile import read_yaml
 from casekit.errors import IncompleteError, InputError
 from casekit.files import check_output
-from casekit.gathering import read_catch_alls, read_evidence
 from casekit.judges.protocol import Request, Spending
+from casekit.load import read_catch_alls, read_evidence
 from casekit.output import notes
 from casekit.results.audit import Audit, Auditor, Headline, headline
 from casekit.results.catchalls import CatchAlls
@@ -34,10 +33,11 @@ from casekit.results.score import Leaderboard, leaderboard
 from casekit.results.targets import Targets, targets
 from casekit.review import drawing
 from casekit.review.fixing import write_fixed
+from casekit.sampling.splits import frozen_split
 from casekit.shell import argument
-from casekit.store.predictions import stored_predictions
-from casekit.store.splits import frozen_split
 from casekit.store.store import Store
+from casekit.tables import writing
+from casekit.transfer.predictions import stored_predictions
 
 if TYPE_CHECKING:  # imported where they are used: they load scikit-learn, networkx or jinja2
     from casekit.results.graph import Graph
@@ -224,8 +224,8 @@ class Study:
         texts: bool = True,
     ) -> Audit:
         """Write the HTML report, and return the audit in it. Without `texts`, it holds nothing from any one row."""
-        from casekit.output.contents import gather, without_texts
         from casekit.output.report import write_report
+        from casekit.output.report_data import gather, without_texts
         from casekit.transfer.run import last_transfer
 
         self._check(path, (".html", ".htm"))
@@ -248,12 +248,12 @@ class Study:
         ready: Callable[[str], object] = print,
     ) -> None:
         """Serve the review page until interrupted. `ready` is given its address."""
-        from casekit.review.desk import Desk
         from casekit.review.server import review_server
+        from casekit.review.session import ReviewSession
 
         known = self._evidence(judges)
-        with closing(Desk(known, self._store, seed, self._catch_alls(known))) as desk:
-            server, address = review_server(desk, port, reviewer)
+        with closing(ReviewSession(known, self._store, seed, self._catch_alls(known))) as session:
+            server, address = review_server(session, port, reviewer)
             ready(address)
             server.serve_forever()  # which returns on Ctrl-C
 

@@ -9,7 +9,7 @@ import pytest
 
 import casekit
 from casekit.analysis.overlap import name_words
-from casekit.review.desk import Desk
+from casekit.review.session import ReviewSession
 from tests import planted
 
 SETTINGS = {"columns": {"id": "id"}, "exclude": ["Other"], "judges": planted.JUDGE}
@@ -92,12 +92,12 @@ def test_the_catch_all_queue_moves_on_and_undoes(write):
     write(with_catch_all(), classes=planted.CLASSES, **SETTINGS)
     study = casekit.load()
     known = study._evidence(())
-    with closing(Desk(known, study._store, aside=study._catch_alls(known))) as desk:
-        first = desk.state("catch-alls")["item"]
-        desk.answer("model", "catch-alls", first["rows"], [first["suggested"]])
-        second = desk.state("catch-alls")["item"]
-        desk.answer("model", "catch-alls", second["rows"], [second["suggested"]])
-        assert desk.state(desk.undo("model"))["item"] == second != first
+    with closing(ReviewSession(known, study._store, aside=study._catch_alls(known))) as session:
+        first = session.state("catch-alls")["item"]
+        session.answer("model", "catch-alls", first["rows"], [first["suggested"]])
+        second = session.state("catch-alls")["item"]
+        session.answer("model", "catch-alls", second["rows"], [second["suggested"]])
+        assert session.state(session.undo("model"))["item"] == second != first
     [change] = casekit.load().fix("fixed.csv").changes
     assert (change.before, change.after, change.rows) == ("Other", planted.CLASSES[first["suggested"]], 1)
 

@@ -7,12 +7,12 @@ import pytest
 from scipy.stats import binom
 
 from casekit.analysis import tallies
-from casekit.analysis.estimate import Sample, draw_probabilities, estimate_shares
 from casekit.analysis.floors import discrimination
 from casekit.analysis.intervals import weighted_shares, wilson
 from casekit.analysis.scores import difference, f1_bounds, mean_of, scores_of
 from casekit.analysis.sets import one_hot
 from casekit.analysis.tallies import Predictions, tally
+from casekit.sampling.estimator import Sample, draw_probabilities, estimate_shares
 
 ROWS, RUNS = 1500, 300
 # 300 runs of a true 95% fall under 92% once in a hundred cells. The seeds are fixed, so that is seen at once.

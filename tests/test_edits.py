@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import casekit
-from casekit.analysis.edits import pair_rows
+from casekit.sampling.matching import pair_rows
 from tests import planted
 from tests.vendor import honest
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import casekit
 from casekit.analysis.answers import Answers, set_matrix
-from casekit.analysis.estimate import Sample, draw_probabilities, estimate_shares
 from casekit.analysis.reliability import krippendorff_alpha
+from casekit.sampling.estimator import Sample, draw_probabilities, estimate_shares
 from tests import planted
 
 

@@ -11,11 +11,11 @@ import pandas as pd
 import pytest
 
 import casekit
-from casekit.judges.local import inference
 from casekit.judges.local import judge as local
+from casekit.judges.local import runner
 from casekit.judges.local.embedding import ENGLISH_MODELS
 from casekit.judges.local.models import Embedder, pretrained
-from casekit.judges.local.quick import QuickEmbedder
+from casekit.judges.local.onnx_embedder import OnnxEmbedder
 from tests.conftest import ROOT
 from tests.server import Server
 
@@ -130,10 +130,10 @@ def test_a_corpus_that_is_nine_tenths_one_class(cached):
 
 
 def test_an_interrupted_run_resumes(monkeypatch):
-    monkeypatch.setattr(inference, "_CHUNK", 20)
+    monkeypatch.setattr(runner, "_CHUNK", 20)
     monkeypatch.setattr(local, "FIT_TEXTS", 30)
     monkeypatch.setattr(local, "BLOCK", 30)
-    read, real = [], QuickEmbedder.__call__
+    read, real = [], OnnxEmbedder.__call__
 
     def counted(self, texts):
         if len(read) == 17:
@@ -142,7 +142,7 @@ def test_an_interrupted_run_resumes(monkeypatch):
         read.append([(self.name, text) for text in texts])
         return real(self, texts)
 
-    monkeypatch.setattr(QuickEmbedder, "__call__", counted)
+    monkeypatch.setattr(OnnxEmbedder, "__call__", counted)
     with pytest.raises(KeyboardInterrupt):
         study(EXAMPLE[:90]).judge()
     assert study(EXAMPLE[:90]).judge().judged == 90

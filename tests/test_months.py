@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 import casekit
-from casekit.corpus.updating import with_entries
+from casekit.init.yaml_editing import with_entries
 from tests import planted
 
 

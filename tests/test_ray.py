@@ -27,8 +27,8 @@ def ray_workers(parent):
 
 
 RAY_RUN = """
-import casekit, casekit.judges.local.inference
-casekit.judges.local.inference._CHUNK = 4
+import casekit, casekit.judges.local.runner
+casekit.judges.local.runner._CHUNK = 4
 casekit.load().judge(engine="ray")
 """
 

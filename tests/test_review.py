@@ -16,9 +16,9 @@ from playwright.sync_api import expect, sync_playwright
 
 import casekit
 from benchmarks.product.learning import Reviewer
-from casekit.gathering import read_evidence
-from casekit.review.desk import Desk
+from casekit.load import read_evidence
 from casekit.review.server import review_server
+from casekit.review.session import ReviewSession
 from casekit.store.store import Store
 from tests import planted
 from tests.test_edits import PLAIN, answer, corrected, holds
@@ -121,8 +121,8 @@ def test_by_keyboard_alone_from_first_answer_to_corrected_file(cli, screened):
 @pytest.fixture
 def client(screened):
     store = Store(Path(".casekit"))
-    with closing(Desk(read_evidence(casekit.load().corpus, store), store)) as desk:
-        server, address = review_server(desk, 0, None)
+    with closing(ReviewSession(read_evidence(casekit.load().corpus, store), store)) as session:
+        server, address = review_server(session, 0, None)
         threading.Thread(target=server.serve_forever, daemon=True).start()
         base, _, token = address.partition("/?token=")
         assert server.server_address[0] == "127.0.0.1"

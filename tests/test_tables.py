@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 import casekit
 from casekit import InputError, read_table
 from casekit.corpus.dates import parse_times
-from casekit.corpus.formats import table
+from casekit.tables import table
 
 ROWS = [["007", "Café noise; “loud”, again", "NA"], ["2", 'Two\nlines and a "quote"', "None"], ["3", "null", "007"]]
 HEADER = ["id", "text", "label"]

@@ -13,7 +13,7 @@ from sklearn.metrics import average_precision_score
 
 from benchmarks.common import data_folder, timed
 from benchmarks.corpora import NAMES, Referenced, referenced
-from casekit.gathering import read_panel
+from casekit.load import read_panel
 from casekit.store.store import Store
 
 OUT = Path(__file__).parent / "out"
@@ -47,9 +47,9 @@ def cleanlab_support(corpus: Referenced, out: Path) -> np.ndarray:
 
 
 def fitted_weights(cases: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
-    """Logistic regression on (signs, wrong) pairs. Each corpus has its own intercept and the same weight of errors."""
+    """Logistic regression on (values, wrong) pairs. Each corpus has its own intercept and the same weight of errors."""
     corpus = np.repeat(np.arange(len(cases)), [len(wrong) for _, wrong in cases])
-    features = np.hstack([np.vstack([signs for signs, _ in cases]), 10 * np.eye(len(cases))[corpus]])
+    features = np.hstack([np.vstack([values for values, _ in cases]), 10 * np.eye(len(cases))[corpus]])
     weight = np.array([100 / wrong.sum() for _, wrong in cases])[corpus]
     model = LogisticRegression(C=3, solver="newton-cholesky")
     return model.fit(features, np.concatenate([wrong for _, wrong in cases]), weight).coef_[0, : -len(cases)]
@@ -61,9 +61,9 @@ if __name__ == "__main__":
     cases = []
     for corpus in corpora:
         panel = read_panel(corpus.study(OUT).corpus, Store(OUT / corpus.name / ".casekit"))
-        cases.append((panel.testimony.signs[corpus.known, :-1], corpus.wrong[corpus.known]))
-    for i, (corpus, (signs, wrong)) in enumerate(zip(corpora, cases, strict=True)):
-        left_out = signs @ fitted_weights(cases[:i] + cases[i + 1 :])
+        cases.append((panel.label_features.values[corpus.known, :-1], corpus.wrong[corpus.known]))
+    for i, (corpus, (values, wrong)) in enumerate(zip(corpora, cases, strict=True)):
+        left_out = values @ fitted_weights(cases[:i] + cases[i + 1 :])
         table.loc["left out", corpus.name] = average_precision_score(wrong, left_out)
         table.loc["cleanlab", corpus.name] = average_precision_score(
             wrong, -cleanlab_support(corpus, OUT)[corpus.known]

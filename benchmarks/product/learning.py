@@ -13,11 +13,11 @@ from sklearn.metrics import average_precision_score
 from benchmarks.common import data_folder
 from benchmarks.corpora import NAMES, Referenced, referenced
 from benchmarks.product.first_run import OUT, cleanlab_support
-from casekit.gathering import read_evidence
-from casekit.judges.human import People
+from casekit.judges.people import People
+from casekit.load import read_evidence
 from casekit.results.evidence import Evidence
 from casekit.review import drawing, queues
-from casekit.store.placement import Placement
+from casekit.sampling.aligned import AlignedSample
 from casekit.store.store import Review, Store
 
 DRAWS, ANSWERS = 10, 150
@@ -31,7 +31,7 @@ class Reviewer:
 
     def draw(self, size: int, seed: int) -> "Reviewer":
         draw = drawing.review_draw(self.evidence, seed).grown(size, seed)
-        self.evidence = replace(self.evidence, review=Placement(draw, self.evidence.corpus))
+        self.evidence = replace(self.evidence, review=AlignedSample(draw, self.evidence.corpus))
         return self
 
     def measure(self, answers: int) -> None:

@@ -15,9 +15,9 @@ import numpy as np
 import casekit
 from benchmarks.common import data_folder
 from benchmarks.product.scale import write_corpus
-from casekit.gathering import read_evidence
-from casekit.review.desk import Desk
+from casekit.load import read_evidence
 from casekit.review.server import review_server
+from casekit.review.session import ReviewSession
 from casekit.store.store import Store
 
 if __name__ == "__main__":
@@ -27,8 +27,8 @@ if __name__ == "__main__":
         study, store = casekit.load(scratch), Store(Path(scratch) / ".casekit")
         study.judge(sample=500)
         start = time.perf_counter()
-        with closing(Desk(read_evidence(study.corpus, store), store)) as desk:
-            server, address = review_server(desk, 0, None)
+        with closing(ReviewSession(read_evidence(study.corpus, store), store)) as session:
+            server, address = review_server(session, 0, None)
             print(f"Ready after {time.perf_counter() - start:.0f} s")
             threading.Thread(target=server.serve_forever, daemon=True).start()
             base, _, token = address.partition("/?token=")

@@ -9,9 +9,9 @@ import pandas as pd
 
 import casekit
 from benchmarks.common import RECORDED, VENDORS, data_folder, honolulu, nlupp, plant
-from casekit.analysis.estimate import Sample, draw_probabilities, estimate_shares
 from casekit.analysis.intervals import wilson
-from casekit.review.returned import item_names
+from casekit.review.sheet_reader import item_names
+from casekit.sampling.estimator import Sample, draw_probabilities, estimate_shares
 
 SEEDS, SIZE = 500, 150
 

@@ -35,7 +35,7 @@ class Answers:
     `accept` and `unsure` are rows-by-classes matrices of ones. Only a local judge has
     `support`, its graded view of every class. `cut` marks the texts that it read only in part. `given`
     answers came with the data: no run makes them, and none is paid for. The local judge also hands on its
-    embeddings, as `meanings`, and the `language` that it found if that is not English.
+    embeddings, as `embeddings`, and the `language` that it found if that is not English.
     """
 
     name: str
@@ -47,7 +47,7 @@ class Answers:
     cut: np.ndarray | None = None
     role: str = "voter"
     given: bool = False
-    meanings: np.ndarray | None = None
+    embeddings: np.ndarray | None = None
     language: str | None = None
 
     @property

@@ -27,7 +27,7 @@ class Correlation:
 
 
 @dataclass(frozen=True)
-class Merge:
+class MergeStep:
     """A taxonomy of `classes` classes. `merged` lists its classes that hold more than one of the old ones."""
 
     classes: int
@@ -94,7 +94,7 @@ def members(cluster: np.ndarray) -> list[list[int]]:
 
 def merges(
     clusters: dict[int, np.ndarray], consensus: csr_array, weight: np.ndarray, names: Sequence[str], seed: int
-) -> list[Merge]:
+) -> list[MergeStep]:
     """The share of rows still multi-acceptable at each size, beside random merges with the same cluster sizes."""
     rows = (sizes(consensus) > 1) & (weight > 0)
     sets, of_row = distinct(consensus[rows])
@@ -116,5 +116,7 @@ def merges(
         chance = np.array([still_multi(rng.permutation(cluster)) for _ in range(RANDOM_MERGES)])
         low, high = np.quantile(chance, [0.025, 0.975]).tolist()
         merged = [[names[i] for i in group] for group in members(cluster) if len(group) > 1]
-        results.append(Merge(size, merged, own, float(chance.mean()), low, high, int((chance <= own + 1e-12).sum())))
+        results.append(
+            MergeStep(size, merged, own, float(chance.mean()), low, high, int((chance <= own + 1e-12).sum()))
+        )
     return results

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from casekit.analysis.spelling import UNSPACED
+from casekit.analysis.char_ngrams import UNSPACED
 
 _WORDS = re.compile(rf"\[\w+\]|[{UNSPACED}]|[^\W\d_{UNSPACED}]{{2,}}|[\d.,;:!?]+")
 _CHARS = 400

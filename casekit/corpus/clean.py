@@ -9,17 +9,17 @@ import pyarrow.compute as pc
 
 from casekit.corpus.config import Config
 from casekit.corpus.corpus import Corpus, Origin
-from casekit.corpus.formats.csvfile import MAX_TEXT_BYTES
-from casekit.corpus.formats.exports import LEFT_OUT
-from casekit.corpus.formats.several import FILE
 from casekit.corpus.labels import label_codes, one_line_a_label, with_levels
 from casekit.corpus.markup import without_markup
 from casekit.corpus.masking import mask
-from casekit.corpus.names import NameIndex, fold, fold_ids, unify, whole_number
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.rules import Rule, apply_rules
 from casekit.corpus.text import informative, join_parts
 from casekit.errors import InputError, listed, quoted
+from casekit.tables.csvfile import MAX_TEXT_BYTES
+from casekit.tables.exports import LEFT_OUT
+from casekit.tables.names import NameIndex, fold, fold_ids, unify, whole_number
+from casekit.tables.several import FILE
 
 _BLANK = "(blank)"
 

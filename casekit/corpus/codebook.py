@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from casekit.corpus.formats.layout import Layout
-from casekit.corpus.formats.table import read_table
-from casekit.corpus.names import fold_codes, fold_header
 from casekit.errors import InputError, listed
+from casekit.tables.layout import Layout
+from casekit.tables.names import fold_codes, fold_header
+from casekit.tables.table import read_table
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm")
 # What each column may be called, best first. A header that only ends with one of these will do too.

@@ -13,12 +13,12 @@ from scipy.sparse import csr_array
 
 from casekit.analysis.sets import one_hot
 from casekit.corpus.config import Config
-from casekit.corpus.formats.layout import Layout
 from casekit.corpus.keys import keys_of, scramble
 from casekit.corpus.masking import mask_fixed_shapes
 from casekit.corpus.outgoing import Outgoing
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.text import join_parts
+from casekit.tables.layout import Layout
 
 
 class Origin(NamedTuple):

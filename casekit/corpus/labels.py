@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from casekit.corpus.names import fold
 from casekit.corpus.rubric import Rubric, qualified
 from casekit.corpus.sets import recorded_labels
 from casekit.corpus.yamlfile import validate
 from casekit.errors import InputError, listed
+from casekit.tables.names import fold
 
 # A label under a second parent is a class of its own from this share of its rows. Fewer are slips in that column.
 _OWN_CLASS_SHARE = 0.1

@@ -12,15 +12,15 @@ from casekit.corpus.adapter import Source, find_adapter, guarded
 from casekit.corpus.clean import clean
 from casekit.corpus.config import Columns, Config
 from casekit.corpus.corpus import Corpus, Origin
-from casekit.corpus.formats.exports import LEFT_OUT
-from casekit.corpus.formats.layout import Layout
-from casekit.corpus.formats.several import FILE, data_files, mark_repeats, read_several
-from casekit.corpus.formats.table import as_text, detect_layout, match_columns, read_table
 from casekit.corpus.kinds import judge_settings
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.rules import load_rules
 from casekit.corpus.yamlfile import locate, read_yaml, validate
 from casekit.errors import InputError
+from casekit.tables.exports import LEFT_OUT
+from casekit.tables.layout import Layout
+from casekit.tables.several import FILE, data_files, mark_repeats, read_several
+from casekit.tables.table import as_text, detect_layout, match_columns, read_table
 
 
 def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFrame | None = None) -> Corpus:

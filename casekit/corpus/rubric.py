@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, field_validator
 
-from casekit.corpus.names import NameIndex, fold, means_no_class, whole_number
 from casekit.corpus.yamlfile import Settings
 from casekit.errors import InputError, listed, nearest, quoted
+from casekit.tables.names import NameIndex, fold, means_no_class, whole_number
 
 MAX_CLASSES = 10_000
 
@@ -21,7 +21,7 @@ def qualified(parent: str, name: str) -> str:
     return f"{parent} > {name}"
 
 
-class Inference(Settings):
+class NliTest(Settings):
     """What the NLI judge tests for one class. `{text}` is the text, `{name}` one of its parts."""
 
     premise: str = "{text}"
@@ -35,7 +35,7 @@ class Class(Settings):
     parent: str = ""
     description: str = ""
     examples: list[str] = []
-    nli: Inference | None = None
+    nli: NliTest | None = None
 
     @field_validator("name")
     @classmethod

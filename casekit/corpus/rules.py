@@ -9,8 +9,8 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from casekit.corpus.config import Names
-from casekit.corpus.names import fold
 from casekit.corpus.yamlfile import Settings, locate, read_yaml, validate
+from casekit.tables.names import fold
 
 
 def _words(text: str) -> str:

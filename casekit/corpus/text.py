@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from casekit.analysis.spelling import UNSPACED
+from casekit.analysis.char_ngrams import UNSPACED
 from casekit.corpus.config import Filter
 
 

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from casekit.corpus.formats.decoding import open_text
 from casekit.errors import InputError, listed, nearest, quoted
+from casekit.tables.decoding import open_text
 
 MAX_BYTES = 5_000_000
 MAX_DEPTH = 20

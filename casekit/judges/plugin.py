@@ -20,7 +20,6 @@ from pydantic import PrivateAttr
 from casekit.analysis.answers import Answers, State, set_matrix
 from casekit.corpus.adapter import guarded, import_file
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.formats.csvfile import MAX_TEXT_BYTES
 from casekit.corpus.keys import digest
 from casekit.corpus.outgoing import Outgoing
 from casekit.corpus.rubric import Rubric
@@ -29,6 +28,7 @@ from casekit.errors import InputError, listed, quoted
 from casekit.judges.protocol import Judge, Request, Work
 from casekit.progress import bars, log
 from casekit.store.store import Reply, Store
+from casekit.tables.csvfile import MAX_TEXT_BYTES
 
 GROUP = "casekit.judges"
 _BATCH = 32  # enough for a model to work efficiently, and little to lose to a kill

@@ -6,7 +6,7 @@ from pathlib import Path
 from casekit.output.layout import Table, percent
 from casekit.results.audit import Audit
 from casekit.results.examples import Example
-from casekit.results.taxonomy import Merge, Taxonomy, Unclear
+from casekit.results.taxonomy import DuplicateClasses, Taxonomy, Unclear
 from casekit.shell import argument
 
 _MOST_UNCLEAR, _MOST_NEW, _MOST_HOMES = 8, 5, 5
@@ -86,7 +86,7 @@ def _catch_alls(advice: Taxonomy) -> list[Action]:
     return found
 
 
-def _merge(merge: Merge) -> Action:
+def _merge(merge: DuplicateClasses) -> Action:
     joining = " and ".join(f"“{name}”" for name in merge.classes[1:])
     why = f"{merge.reason} “{merge.classes[0]}” has {merge.counts[0]:,} rows."
     return Action(f"{joining} into “{merge.classes[0]}”", merge.rows, why, examples=merge.examples)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from casekit.analysis.rates import Breakdown
 from casekit.results.graph import Graph
+from casekit.sampling.survey import Breakdown
 
 MOST_CLASSES = 20
 _MOST_PERIODS = 48

@@ -13,9 +13,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from casekit.corpus.masking import mask
 from casekit.files import whole_file
 from casekit.output import advice, findings, tables
-from casekit.output.contents import Report
 from casekit.output.figures import pictures, trend_chart
 from casekit.output.layout import Table
+from casekit.output.report_data import Report
 
 MAX_BYTES = 4_500_000
 _SCRIPT = files("casekit.output").joinpath("report.js").read_text("utf-8")

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from casekit.analysis.floors import Agreement
-from casekit.analysis.rates import Breakdown
 from casekit.analysis.scores import Scores
 from casekit.analysis.tallies import METRICS
 from casekit.judges.protocol import JudgePlan
@@ -14,6 +13,7 @@ from casekit.results.corrections import Fixed
 from casekit.results.examples import Example
 from casekit.results.panel import Floors
 from casekit.results.score import Leaderboard
+from casekit.sampling.survey import Breakdown
 
 if TYPE_CHECKING:  # these load networkx and scikit-learn, which most commands do without
     from casekit.results.graph import Graph

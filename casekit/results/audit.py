@@ -8,14 +8,14 @@ import pandas as pd
 
 from casekit.analysis.intervals import Rate
 from casekit.analysis.policy import Divergence, Suspect, divergences, suspect_mappings
-from casekit.analysis.rates import Breakdown
 from casekit.analysis.sets import sizes
 from casekit.analysis.targets import class_lists
 from casekit.analysis.votes import Verdict
 from casekit.results.breakdowns import Level, Rater
 from casekit.results.evidence import Evidence
 from casekit.results.people import HumanCheck, human_check
-from casekit.results.trend import Change, Trend, trend
+from casekit.results.trend import RateChange, Trend, trend
+from casekit.sampling.survey import Breakdown
 
 VERDICTS = pd.array([verdict.name.lower() for verdict in Verdict], dtype="str")
 CAUSES = pd.array(["", "policy", "slip", "contested"], dtype="str")
@@ -82,7 +82,7 @@ class Audit(Headline):
     by_native: list[Breakdown]
     by_level: list[Level]
     by_period: list[Breakdown]
-    changes: list[Change]
+    changes: list[RateChange]
     causes: dict[str, float]
     divergence: list[Divergence]
     suspect_mappings: list[Suspect]
@@ -187,7 +187,7 @@ class Auditor:
         evidence, panel = self.evidence, self.evidence.panel
         clear = sizes(votes.consensus) == 1
         if panel.screen_only and not panel.problem:
-            clear &= evidence.human.judged | (votes.best == panel.testimony.usual)
+            clear &= evidence.human.judged | (votes.best == panel.label_features.usual)
         route = np.where(votes.judged, 2 - clear, 0)
         found = rows[["id", "text", "label"]].assign(
             verdict=VERDICTS.take(votes.verdict),

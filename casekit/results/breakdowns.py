@@ -8,13 +8,13 @@ import numpy as np
 from casekit.analysis.answers import Answers
 from casekit.analysis.intervals import Rate
 from casekit.analysis.levels import lifted
-from casekit.analysis.rates import Breakdown, Survey, observed_rates
 from casekit.analysis.votes import Votes
-from casekit.analysis.waves import cluster_effect
 from casekit.corpus.corpus import Corpus
 from casekit.results.evidence import Evidence
 from casekit.results.panel import Panel
-from casekit.store.placement import Placement
+from casekit.sampling.aligned import AlignedSample
+from casekit.sampling.survey import Breakdown, Survey, observed_rates
+from casekit.sampling.waves import cluster_effect
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Rater:
     corpus: Corpus
     votes: Votes
     judges: Sequence[Answers]
-    draw: Placement | None = None
+    draw: AlignedSample | None = None
     survey: Survey | None = None
     judges_then: Sequence[Answers] = ()
     design_effect: float = 1.0

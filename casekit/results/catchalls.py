@@ -9,9 +9,9 @@ import pandas as pd
 from scipy.special import softmax
 
 from casekit.analysis.answers import Answers
-from casekit.analysis.newcomers import apartness, class_tightness, closeness, groups
+from casekit.analysis.label_features import PRACTICE_IN_ODDS, graded
+from casekit.analysis.new_classes import apartness, class_tightness, closeness, groups
 from casekit.analysis.phrases import phrase_counts, typical_phrases
-from casekit.analysis.witnesses import PRACTICE_IN_ODDS, graded
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
 from casekit.results.practice import Practice, unit
@@ -54,12 +54,12 @@ class CatchAlls:
     screen: Answers | None
 
     @property
-    def _meanings(self) -> np.ndarray | None:
-        return self.screen.meanings if self.screen and self.practice.meanings is not None else None
+    def _embeddings(self) -> np.ndarray | None:
+        return self.screen.embeddings if self.screen and self.practice.embeddings is not None else None
 
     @cached_property
     def _practice(self) -> Practice:
-        return self.practice if self._meanings is not None else Practice(self.practice.corpus, None)
+        return self.practice if self._embeddings is not None else Practice(self.practice.corpus, None)
 
     @cached_property
     def _filed(self) -> _Filed:
@@ -69,8 +69,8 @@ class CatchAlls:
         return _Filed(rows, self.practice.corpus.labels[rows], unit(features - centre), centre)
 
     def _vectors(self, rows: np.ndarray) -> np.ndarray:
-        meanings = None if self._meanings is None else self._meanings[rows]
-        features = self._practice.features_of(self.corpus.rows["text"].iloc[rows], meanings, _DIMENSIONS)
+        embeddings = None if self._embeddings is None else self._embeddings[rows]
+        features = self._practice.features_of(self.corpus.rows["text"].iloc[rows], embeddings, _DIMENSIONS)
         return unit(features - self._filed.centre)
 
     @cached_property
@@ -83,7 +83,7 @@ class CatchAlls:
         filed = self._filed
         usual_closeness = closeness(filed.vectors, filed.labels, filed.vectors, filed.labels, rank=2)
         least = np.quantile(np.nan_to_num(usual_closeness, nan=1), _LONELIEST)
-        for rows, scores in self._practice.scores_of_others(self.corpus.rows["text"], self._meanings):
+        for rows, scores in self._practice.scores_of_others(self.corpus.rows["text"], self._embeddings):
             odds = PRACTICE_IN_ODDS * scores + (graded(self.screen, rows) if self.screen else 0)
             odds[:, barred] = -np.inf
             best = np.arange(len(rows)), odds.argmax(axis=1)

@@ -9,12 +9,12 @@ import pandas as pd
 
 from casekit.analysis.sets import at, only_rows, row_of_entry, sizes, without
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.names import fold
 from casekit.results.evidence import Evidence
+from casekit.tables.names import fold
 
 
 @dataclass(frozen=True)
-class Change:
+class Relabelling:
     before: str
     after: str
     rows: int
@@ -32,7 +32,7 @@ class Fixed:
     rows: int
     changed: int
     sources: dict[str, int]
-    changes: list[Change]
+    changes: list[Relabelling]
     column: str
     unresolved: int
     panel_only: int
@@ -58,7 +58,7 @@ class Corrections:
             return []
         return [(int(aside.position[row]), k, aside.rows["label"].iloc[row]) for row, k in self.sorted_into.items()]
 
-    def changes(self, corpus: Corpus) -> list[Change]:
+    def changes(self, corpus: Corpus) -> list[Relabelling]:
         def named(classes: Iterable[int]) -> str:
             return ", ".join(corpus.rubric.names[k] for k in sorted(classes)) or "(none)"
 
@@ -67,7 +67,7 @@ class Corrections:
             before = set(labels_of(corpus, line))
             pairs[named(before - set(after)), named(set(after) - before)] += 1
         pairs.update((catch_all, named([k])) for _, k, catch_all in self.moved(corpus))
-        return [Change(*pair, rows) for pair, rows in pairs.most_common()]
+        return [Relabelling(*pair, rows) for pair, rows in pairs.most_common()]
 
 
 def labels_of(corpus: Corpus, line: int) -> list[int]:

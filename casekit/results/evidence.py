@@ -7,15 +7,15 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from casekit.analysis.answers import Answers
-from casekit.analysis.rates import Survey
+from casekit.analysis.label_features import weighed_verdicts
 from casekit.analysis.sets import without
 from casekit.analysis.votes import Votes, best_other, count_votes
-from casekit.analysis.witnesses import weighed_verdicts
 from casekit.corpus.corpus import Corpus
-from casekit.judges.human import STAYS, UNSORTED, People
+from casekit.judges.people import STAYS, UNSORTED, People
 from casekit.results.panel import NoVotes, Panel
 from casekit.results.ranking import Ranking
-from casekit.store.placement import Placement
+from casekit.sampling.aligned import AlignedSample
+from casekit.sampling.survey import Survey
 
 ENOUGH_ANSWERS = 30  # with fewer, the interval is valid but too wide to be a headline
 _WORTH_A_LOOK = 0.7  # the support under which a row without a verdict is flagged
@@ -30,7 +30,7 @@ class Evidence:
 
     panel: Panel
     people: People
-    review: Placement | None = None
+    review: AlignedSample | None = None
     reasons: np.ndarray | None = None
 
     @property
@@ -69,7 +69,7 @@ class Evidence:
 
     @cached_property
     def ranking(self) -> Ranking:
-        return Ranking(self.panel.practice, self.panel.testimony, self.answered)
+        return Ranking(self.panel.practice, self.panel.label_features, self.answered)
 
     @cached_property
     def final(self) -> Votes:
@@ -80,7 +80,7 @@ class Evidence:
         if not self.reviewers:
             return panel.votes
         doubt = self.ranking.doubt
-        verdict = weighed_verdicts(panel.blind.verdict, panel.testimony.confirmed, doubt, taught=True)
+        verdict = weighed_verdicts(panel.blind.verdict, panel.label_features.confirmed, doubt, taught=True)
         learnt = replace(panel.blind, verdict=verdict, support=np.where(panel.blind.judged, 1 - doubt, np.nan))
         return learnt.overruled(self.human, self.human.judged)
 
@@ -97,7 +97,7 @@ class Evidence:
         """People's estimate, from the review's draw."""
         if not self.review:
             return None
-        inside = ~(self.review.added & self.review.draw.terms.partial)
+        inside = ~(self.review.added & self.review.draw.spec.partial)
         return self.review.survey(self.answers_then, self.human, inside, self.people.picked(*_as_drawn(self.review)))
 
     @cached_property
@@ -162,7 +162,7 @@ class Evidence:
         panel = self.panel
         if not panel.screen_only or panel.problem:
             return np.zeros(len(self.corpus), dtype=bool)
-        return panel.blind.unsupported & panel.testimony.confirmed & self.final.undecided & ~self.human.judged
+        return panel.blind.unsupported & panel.label_features.confirmed & self.final.undecided & ~self.human.judged
 
     @cached_property
     def _witnesses_speak(self) -> bool:
@@ -221,6 +221,6 @@ class Evidence:
         return suggested
 
 
-def _as_drawn(review: Placement) -> tuple[list[np.ndarray], np.ndarray]:
+def _as_drawn(review: AlignedSample) -> tuple[list[np.ndarray], np.ndarray]:
     """The keys and the labels of the review's rows as they were drawn."""
     return [review.draw.rows[key].to_numpy() for key in ("text", "masked_text")], review.labels_then

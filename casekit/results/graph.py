@@ -8,7 +8,7 @@ import numpy as np
 from casekit.analysis.graph import (
     MOST_CORRELATED,
     Correlation,
-    Merge,
+    MergeStep,
     agglomerate,
     confusions,
     correlate,
@@ -38,7 +38,7 @@ class Graph:
     nodes: dict[str, int]
     edges: list[Edge]
     confusion: list[Correlation]
-    merges: list[Merge]
+    merges: list[MergeStep]
     ok: bool
     notes: list[str] = field(default_factory=list)
 

@@ -9,14 +9,14 @@ import numpy as np
 
 from casekit.analysis.answers import Answers
 from casekit.analysis.floors import Agreement, JudgeFloors, certify
-from casekit.analysis.rates import Survey
+from casekit.analysis.label_features import LabelFeatures, label_features, weighed_verdicts
 from casekit.analysis.sets import only_rows, sizes
 from casekit.analysis.votes import Votes, count_votes
-from casekit.analysis.witnesses import Testimony, testify, weighed_verdicts
 from casekit.corpus.corpus import Corpus
 from casekit.results.classes import ClassReading, class_readings
 from casekit.results.practice import Practice
-from casekit.store.placement import Placement
+from casekit.sampling.aligned import AlignedSample
+from casekit.sampling.survey import Survey
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Panel:
     """
 
     def __init__(
-        self, corpus: Corpus, everyone: Sequence[Answers], draw: Placement | None = None, only: Sequence[str] = ()
+        self, corpus: Corpus, everyone: Sequence[Answers], draw: AlignedSample | None = None, only: Sequence[str] = ()
     ) -> None:
         self.corpus, self.everyone = corpus, everyone
         self.classes = len(corpus.rubric.classes)
@@ -75,20 +75,20 @@ class Panel:
         """The votes that rates come from. Practice is heard where only a screen has voted, never beside a panel."""
         if not self.screen_only or self.problem:
             return self.blind
-        support = np.where(self.blind.judged, 1 - self.testimony.doubt, np.nan)
+        support = np.where(self.blind.judged, 1 - self.label_features.doubt, np.nan)
         return replace(
             self.blind,
-            verdict=weighed_verdicts(self.blind.verdict, self.testimony.confirmed, self.testimony.doubt),
+            verdict=weighed_verdicts(self.blind.verdict, self.label_features.confirmed, self.label_features.doubt),
             support=support,
         )
 
     @cached_property
     def practice(self) -> Practice:
-        return Practice(self.corpus, self.screen.meanings if self.screen else None)
+        return Practice(self.corpus, self.screen.embeddings if self.screen else None)
 
     @cached_property
-    def testimony(self) -> Testimony:
-        return testify(self.screen, self.practice.scores(), self.corpus.labels, self.corpus.recorded)
+    def label_features(self) -> LabelFeatures:
+        return label_features(self.screen, self.practice.scores(), self.corpus.labels, self.corpus.recorded)
 
     @cached_property
     def askable(self) -> np.ndarray:
@@ -111,7 +111,7 @@ class Panel:
     @cached_property
     def screen_doubt(self) -> np.ndarray:
         """The screen's guess that each label is unsupported; the same for all rows unless it has read them all."""
-        return self.testimony.doubt if self.screen else np.full(len(self.corpus), 0.5)
+        return self.label_features.doubt if self.screen else np.full(len(self.corpus), 0.5)
 
     @cached_property
     def row_weight(self) -> np.ndarray:
@@ -187,7 +187,7 @@ class Panel:
         return class_readings(self.corpus, [(own, every if own.screens else self.row_weight) for own in self.judges])
 
 
-def _drawn_only(judge: Answers, draw: Placement | None) -> Answers:
+def _drawn_only(judge: Answers, draw: AlignedSample | None) -> Answers:
     """Answers that came with the data count as asked only on the drawn rows."""
     if not draw or not judge.given:
         return judge

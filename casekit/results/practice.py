@@ -7,9 +7,9 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
+from casekit.analysis.char_ngrams import CharNgramTfidf
 from casekit.analysis.practice import Scored, practice_scores
 from casekit.analysis.sets import sizes
-from casekit.analysis.spelling import Spelling
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import uniform
 
@@ -27,33 +27,33 @@ _CAUSE_DIMENSIONS = 1024
 _LIFT = 0.15
 
 
-def unit(meanings: np.ndarray) -> np.ndarray:
-    meant = meanings.astype(np.float32)
+def unit(embeddings: np.ndarray) -> np.ndarray:
+    meant = embeddings.astype(np.float32)
     return meant / np.maximum(np.linalg.norm(meant, axis=1, keepdims=True), 1e-9)
 
 
 @dataclass(frozen=True)
 class Practice:
-    """`meanings` are the local judge's embeddings. Without them, practice goes by spelling alone."""
+    """`embeddings` are the local judge's embeddings. Without them, practice goes by spelling alone."""
 
     corpus: Corpus
-    meanings: np.ndarray | None
+    embeddings: np.ndarray | None
 
     @cached_property
     def shuffled(self) -> np.ndarray:
         return np.argsort(uniform(self.corpus.row_keys, "practice", 0))
 
     @cached_property
-    def spelling(self) -> Spelling:
-        return Spelling.fit(self.corpus.rows["text"].iloc[self.shuffled[:_IDF_TEXTS]])
+    def spelling(self) -> CharNgramTfidf:
+        return CharNgramTfidf.fit(self.corpus.rows["text"].iloc[self.shuffled[:_IDF_TEXTS]])
 
     def features(self, rows: np.ndarray, dimensions: int = _SPELLING_DIMENSIONS) -> np.ndarray:
-        meanings = None if self.meanings is None else self.meanings[rows]
-        return self.features_of(self.corpus.rows["text"].iloc[rows], meanings, dimensions)
+        embeddings = None if self.embeddings is None else self.embeddings[rows]
+        return self.features_of(self.corpus.rows["text"].iloc[rows], embeddings, dimensions)
 
-    def features_of(self, texts: pd.Series, meanings: np.ndarray | None, dimensions: int) -> np.ndarray:
+    def features_of(self, texts: pd.Series, embeddings: np.ndarray | None, dimensions: int) -> np.ndarray:
         spelt = self.spelling.vectors(texts, dimensions)
-        return spelt if meanings is None else np.hstack([spelt, unit(meanings)])
+        return spelt if embeddings is None else np.hstack([spelt, unit(embeddings)])
 
     @property
     def pool(self) -> np.ndarray:
@@ -63,14 +63,14 @@ class Practice:
     def scores_of_pool(self) -> Iterator[Scored]:
         return practice_scores(self.features, self.corpus.recorded, self.pool, self.pool, _PENALTY)
 
-    def scores_of_others(self, texts: pd.Series, meanings: np.ndarray | None) -> Iterator[Scored]:
-        """For texts from outside the corpus, by their positions. They need `meanings` if its own rows have them."""
+    def scores_of_others(self, texts: pd.Series, embeddings: np.ndarray | None) -> Iterator[Scored]:
+        """For texts from outside the corpus, by their positions. They need `embeddings` if its own rows have them."""
         after = len(self.corpus)
 
         def features(rows: np.ndarray) -> np.ndarray:
             if rows[0] < after:
                 return self.features(rows)
-            meant = None if meanings is None else meanings[rows - after]
+            meant = None if embeddings is None else embeddings[rows - after]
             return self.features_of(texts.iloc[rows - after], meant, _SPELLING_DIMENSIONS)
 
         scored = practice_scores(features, self.corpus.recorded, self.pool, after + np.arange(len(texts)), _PENALTY)

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.formats.table import match_columns, read_table
-from casekit.corpus.names import fold, fold_header, fold_ids
 from casekit.corpus.rubric import Rubric
 from casekit.errors import InputError, listed, quoted
+from casekit.tables.names import fold, fold_header, fold_ids
+from casekit.tables.table import match_columns, read_table
 
 _MOST_OFF_LIST = 1000
 _NOT_MODELS = ("text", "label", "labels", "group", "native", "split", "verdict", "source", "acceptable")

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from casekit.analysis.answers import Answers, State
-from casekit.analysis.learning import Lesson, learn
+from casekit.analysis.feedback import FeedbackModel, fit_feedback
+from casekit.analysis.label_features import LabelFeatures
 from casekit.analysis.votes import Votes
-from casekit.analysis.witnesses import Testimony
 from casekit.results.practice import Practice
 
 _MOST_TAUGHT = 2000  # fitting is cubic in these, and more add little
@@ -25,44 +25,44 @@ class Ranking:
     """`answered` has the votes of people and of a panel, never the screen's."""
 
     practice: Practice
-    testimony: Testimony
+    label_features: LabelFeatures
     answered: Votes
 
     @cached_property
-    def lesson(self) -> Lesson | None:
+    def feedback(self) -> FeedbackModel | None:
         order = self.practice.shuffled
         rows = order[(self.answered.supported | self.answered.unsupported)[order]][:_MOST_TAUGHT]
         if not len(rows):
             return None
         labels = self.practice.corpus.labels
-        return learn(self.testimony, labels, rows, self.answered.share[rows], self.practice.compact(rows))
+        return fit_feedback(self.label_features, labels, rows, self.answered.share[rows], self.practice.compact(rows))
 
     @cached_property
     def doubt(self) -> np.ndarray:
-        doubt = self.testimony.doubt
-        if self.lesson:
+        doubt = self.label_features.doubt
+        if self.feedback:
             for rows in self._blocks(np.flatnonzero(~self.answered.judged)):
-                doubt[rows] = self.lesson.doubt(rows, self.practice.compact(rows))
+                doubt[rows] = self.feedback.doubt(rows, self.practice.compact(rows))
         return doubt
 
     def suggested(self, rows: np.ndarray) -> np.ndarray:
         """The best other class for each of `rows`."""
-        suggested = self.testimony.suggested.copy()
-        if self.lesson:
+        suggested = self.label_features.suggested.copy()
+        if self.feedback:
             for block in self._blocks(rows):
-                votes = self.lesson.expected_votes(block, self.practice.compact(block))
+                votes = self.feedback.expected_votes(block, self.practice.compact(block))
                 votes[np.arange(len(block)), suggested[block]] += 0.05  # the witnesses' choice wins a near tie
                 votes[self.practice.corpus.recorded[block].nonzero()] = -1
                 suggested[block] = votes.argmax(axis=1)
         return suggested[rows]
 
     def student(self) -> Answers | None:
-        """The sets that the answers would give every row; None if there are none to learn from."""
-        if not self.lesson:
+        """The sets that the answers would give every row; None if there are none to fit_feedback from."""
+        if not self.feedback:
             return None
         accept, open_ = [], []
         for rows in self._blocks(np.arange(len(self.answered.verdict))):
-            votes = self.lesson.expected_votes(rows, self.practice.compact(rows))
+            votes = self.feedback.expected_votes(rows, self.practice.compact(rows))
             accept.append(csr_array(votes >= _ACCEPT, dtype=np.int32))
             open_.append(csr_array((votes >= _REJECT) & (votes < _ACCEPT), dtype=np.int32))
         state = np.full(len(self.answered.verdict), State.ANSWERED, dtype=np.int8)

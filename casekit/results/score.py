@@ -13,12 +13,12 @@ from casekit.analysis.scores import Difference, Scores, difference, f1_bounds, m
 from casekit.analysis.sets import at, sizes
 from casekit.analysis.tallies import Predictions, Tally, tally
 from casekit.analysis.votes import Votes
-from casekit.corpus.names import fold_header
 from casekit.errors import InputError
 from casekit.judges.protocol import Judge, judges_of
 from casekit.results.evidence import Evidence
 from casekit.results.panel import Panel
 from casekit.results.predictions import Models
+from casekit.tables.names import fold_header
 
 _MOST_GROUPS = 50
 MOST_COMPARED = 10

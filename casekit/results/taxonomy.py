@@ -21,7 +21,7 @@ _KEPT_SCORES = 30  # for each row; the others are near zero
 
 
 @dataclass(frozen=True)
-class Merge:
+class DuplicateClasses:
     """The first of `classes` stays. `counts` are their rows, and `rows` those that would change class."""
 
     classes: list[str]
@@ -64,7 +64,7 @@ class Home:
 class Taxonomy:
     """Of the `catch_alls`, `suggested` have a class; `homes` says which."""
 
-    merges: list[Merge]
+    merges: list[DuplicateClasses]
     unclear: list[Unclear]
     new_classes: list[NewClass]
     catch_alls: int
@@ -134,7 +134,7 @@ def _pairs(evidence: Evidence) -> tuple[np.ndarray, list[Pair]]:
     return rows, list(pairs(names, corpus.labels[rows], vstack(scores, "csr")[single], accepted, trusted))
 
 
-def _merge(evidence: Evidence, target: int, joining: list[Pair]) -> Merge:
+def _merge(evidence: Evidence, target: int, joining: list[Pair]) -> DuplicateClasses:
     corpus, pool = evidence.corpus, evidence.panel.practice.shuffled
     names, classes = corpus.rubric.names, [target, *(pair.a for pair in joining)]
     counts = np.bincount(corpus.labels)[classes].tolist()
@@ -145,7 +145,7 @@ def _merge(evidence: Evidence, target: int, joining: list[Pair]) -> Merge:
     }
     reason = " ".join(why[pair.names].format(a=names[pair.a], b=names[pair.b]) for pair in joining)
     shown = np.concatenate([pool[corpus.labels[pool] == k][:_SHOWN] for k in classes])
-    return Merge([names[k] for k in classes], counts, sum(counts[1:]), reason, quoted_rows(corpus, shown))
+    return DuplicateClasses([names[k] for k in classes], counts, sum(counts[1:]), reason, quoted_rows(corpus, shown))
 
 
 def _torn(corpus: Corpus, rows: np.ndarray, pair: Pair) -> Unclear:

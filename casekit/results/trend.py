@@ -6,17 +6,17 @@ import numpy as np
 from scipy.stats import hypergeom
 
 from casekit.analysis.intervals import Rate
-from casekit.analysis.rates import Breakdown
 from casekit.corpus.periods import periods
 from casekit.errors import InputError
 from casekit.results.breakdowns import Rater
+from casekit.sampling.survey import Breakdown
 
 _EARLIER = 12  # periods that the latest is compared with
 _ALPHA = 0.01
 
 
 @dataclass(frozen=True)
-class Change:
+class RateChange:
     """`name` is a class, or None for all labels. `now` is its rate in `period`, and `before` in those before it."""
 
     name: str | None
@@ -32,7 +32,7 @@ class Trend:
     """`problem` says why there is none although the corpus has times, or what it leaves out."""
 
     by_period: list[Breakdown]
-    changes: list[Change]
+    changes: list[RateChange]
     problem: str | None = None
 
 
@@ -53,10 +53,10 @@ def trend(rater: Rater) -> Trend:
     return Trend(rater.among(period, names), changes, problem)
 
 
-def _changes(rater: Rater, period: np.ndarray, names: list[str]) -> list[Change]:
+def _changes(rater: Rater, period: np.ndarray, names: list[str]) -> list[RateChange]:
     latest, classes = len(names) - 1, rater.corpus.rubric.names
     side = np.select([period == latest, period >= max(0, latest - _EARLIER)], [1, 0], -1)
-    found: list[Change] = []
+    found: list[RateChange] = []
     for by_class in (False, True):
         titles: list[str | None] = [*classes] if by_class else [None]
         parts = rater.among(side, ["before", "now"], by_class)
@@ -65,7 +65,7 @@ def _changes(rater: Rater, period: np.ndarray, names: list[str]) -> list[Change]
             if _differ(before, now, _ALPHA / len(tested), sampled=rater.survey is not None):
                 rose = (now.unsupported.rate or 0) > (before.unsupported.rate or 0)
                 direction = "rose" if rose else "fell"
-                found.append(Change(title, names[latest], direction, before.unsupported, now.unsupported, now.rows))
+                found.append(RateChange(title, names[latest], direction, before.unsupported, now.unsupported, now.rows))
     return found
 
 

@@ -10,18 +10,18 @@ import numpy as np
 import pandas as pd
 
 from casekit.corpus.masking import mask
-from casekit.corpus.names import fold
 from casekit.errors import InputError
 from casekit.progress import log
 from casekit.results.catchalls import CatchAlls
 from casekit.results.evidence import Evidence
 from casekit.results.panel import Panel
 from casekit.review import queues
-from casekit.review.returned import item_names, read_sheet
-from casekit.store import shelf
-from casekit.store.draws import Draw, Terms
-from casekit.store.placement import Placement
+from casekit.review.sheet_reader import item_names, read_sheet
+from casekit.sampling import storage
+from casekit.sampling.aligned import AlignedSample
+from casekit.sampling.draws import Draw, SampleSpec
 from casekit.store.store import Review, Store
+from casekit.tables.names import fold
 
 
 def draw_review(evidence: Evidence, store: Store, size: int, seed: int | None) -> pd.DataFrame:
@@ -33,11 +33,11 @@ def draw_review(evidence: Evidence, store: Store, size: int, seed: int | None) -
     if size < 1:
         raise InputError("--rows is a number of rows, 1 or more.")
     if seed is None:
-        seed = evidence.review.draw.terms.seed if evidence.review else 0
+        seed = evidence.review.draw.spec.seed if evidence.review else 0
     draw = review_draw(evidence, seed).grown(size, seed)
-    shelf.save_draw(draw, corpus.owner, store)
-    placed = Placement(draw, corpus)
-    own_waves = [wave for wave, own in enumerate(draw.terms.wave_seeds) if own == seed]
+    storage.save_draw(draw, corpus.owner, store)
+    placed = AlignedSample(draw, corpus)
+    own_waves = [wave for wave, own in enumerate(draw.spec.wave_seeds) if own == seed]
     rows = np.flatnonzero(placed.today(np.isin(draw.wave, own_waves)))
     rows = rows if len(rows) else np.flatnonzero(placed.drawn)[:size]  # all are drawn: a second opinion, then
     rows = queues.in_sheet_order(placed, rows)
@@ -93,10 +93,10 @@ def review_draw(evidence: Evidence, seed: int) -> Draw:
         if first_phase and not draw.rows["first_seen"].all() and earlier.unchanged.sum() == len(draw.rows):
             draw = _following(earlier, first_phase, guess)
         return draw.extended(corpus, earlier.added & inside, guess=guess)
-    round_ = earlier.draw.terms.round + 1 if earlier else 0
-    terms = Terms("review", seed, round_, partial=not inside.all(), classes=corpus.rubric.names)
+    round_ = earlier.draw.spec.round + 1 if earlier else 0
+    spec = SampleSpec("review", seed, round_, partial=not inside.all(), classes=corpus.rubric.names)
     certain = evidence.human.judged & first_phase.get("first_seen", True)
-    return Draw.start(terms, corpus, inside, certain, guess=guess, **first_phase)
+    return Draw.start(spec, corpus, inside, certain, guess=guess, **first_phase)
 
 
 def _first_phase(panel: Panel) -> tuple[np.ndarray, dict[str, Any]]:
@@ -113,7 +113,7 @@ def _first_phase(panel: Panel) -> tuple[np.ndarray, dict[str, Any]]:
     return survey.inside, {name: draw.today(values) for name, values in columns.items()}
 
 
-def _following(review: Placement, first_phase: dict[str, Any], guess: np.ndarray) -> Draw:
+def _following(review: AlignedSample, first_phase: dict[str, Any], guess: np.ndarray) -> Draw:
     """The review's draw over a panel's sample that has grown since. A sample drawn anew is not followed."""
     rows = review.draw.rows.copy()
     at = review.origin[~review.added]
@@ -145,7 +145,7 @@ def take_back(evidence: Evidence, store: Store, path: Path, reviewer: str | None
         log.warning("%s: %s of its texts are not in this corpus.", path, f"{(~ours).sum():,}")
 
     # A class that was added while the sheet was out is not one that its reviewer turned down.
-    at_first = evidence.review.draw.terms.classes if evidence.review else []
+    at_first = evidence.review.draw.spec.classes if evidence.review else []
     chosen = [name for answer in sheet.answers for name in answer.classes or []]
     shown = sorted(set(map(corpus.rubric.find, [*(at_first or corpus.rubric.names), *sheet.classes, *chosen])) - {-1})
     on_offer = json.dumps([corpus.rubric.names[k] for k in shown])
@@ -172,4 +172,4 @@ def hand_on(evidence: Evidence, store: Store, to: Store, owner: str) -> None:
     if own:
         to.add_reviews(review._replace(owner=review.owner if review.owner is None else owner) for review in own)
     if evidence.review:
-        shelf.save_draw(evidence.review.draw, owner, to)
+        storage.save_draw(evidence.review.draw, owner, to)

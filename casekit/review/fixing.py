@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.formats import editing, writing
-from casekit.corpus.formats.editing import PREVIOUS, SOURCE, Edit, Edits
-from casekit.corpus.formats.several import read_several
-from casekit.corpus.formats.table import read_table
 from casekit.corpus.sets import recorded_labels
 from casekit.errors import InputError
 from casekit.files import whole_file
 from casekit.results.corrections import Corrections, Fixed, corrections, labels_of, spellings
 from casekit.results.evidence import Evidence
+from casekit.tables import editing, writing
+from casekit.tables.editing import PREVIOUS, SOURCE, Edit, Edits
+from casekit.tables.several import read_several
+from casekit.tables.table import read_table
 
 CORRECTED = "casekit_label"
 

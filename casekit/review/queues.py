@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from casekit.corpus.keys import uniform
-from casekit.judges.human import UNSORTED
+from casekit.judges.people import UNSORTED
 from casekit.results.catchalls import CatchAlls
 from casekit.results.evidence import Evidence
-from casekit.store.placement import Placement
+from casekit.sampling.aligned import AlignedSample
 
 _LEAST_IN_PATTERN = 3
 
@@ -23,9 +23,9 @@ class Pattern:
     rows: np.ndarray
 
 
-def in_sheet_order(review: Placement, rows: np.ndarray) -> np.ndarray:
+def in_sheet_order(review: AlignedSample, rows: np.ndarray) -> np.ndarray:
     """Wave by wave, and at random within each: wherever a reviewer stops, the rows so far are a fair sample."""
-    order = uniform(review.corpus.source_keys[rows], "sheet", review.draw.terms.seed)
+    order = uniform(review.corpus.source_keys[rows], "sheet", review.draw.spec.seed)
     return rows[np.lexsort((order, review.today(review.draw.wave)[rows]))]
 
 

@@ -11,13 +11,13 @@ from flask import Flask, Response, abort, jsonify, request
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from casekit.errors import CasekitError, InputError
-from casekit.review.desk import QUEUES, Desk
+from casekit.review.session import QUEUES, ReviewSession
 
 _HOST = "127.0.0.1"
 _MOST_BYTES = 100_000
 
 
-def review_server(desk: Desk, port: int, reviewer: str | None) -> tuple[BaseWSGIServer, str]:
+def review_server(session: ReviewSession, port: int, reviewer: str | None) -> tuple[BaseWSGIServer, str]:
     """A server that is not yet serving, and its address with the token. Port 0 takes any free one."""
     app, token = Flask(__name__, static_folder=None), secrets.token_urlsafe(24)
     app.config["MAX_CONTENT_LENGTH"] = _MOST_BYTES
@@ -63,25 +63,25 @@ def review_server(desk: Desk, port: int, reviewer: str | None) -> tuple[BaseWSGI
 
     @app.get("/api/rubric")
     def rubric() -> Response:
-        classes = [{"name": item.name, "description": item.description} for item in desk.corpus.rubric.classes]
+        classes = [{"name": item.name, "description": item.description} for item in session.corpus.rubric.classes]
         return jsonify(classes=classes, reviewer=reviewer)
 
     @app.get("/api/state")
     def state() -> Response:
         queue = request.args.get("queue")
-        return jsonify(desk.state(queue if queue in QUEUES else None))
+        return jsonify(session.state(queue if queue in QUEUES else None))
 
     @app.post("/api/answer")
     def answer() -> Response:
         given = _body(reviewer=str, queue=str, rows=list, classes=list | None)
         if not all(type(number) is int for number in [*given["rows"], *(given["classes"] or [])]):
             abort(400)
-        desk.answer(**given)
-        return jsonify(desk.state(given["queue"]))
+        session.answer(**given)
+        return jsonify(session.state(given["queue"]))
 
     @app.post("/api/undo")
     def undo() -> Response:
-        return jsonify(desk.state(desk.undo(**_body(reviewer=str))))
+        return jsonify(session.state(session.undo(**_body(reviewer=str))))
 
     return server, f"http://{hosts[0]}/?token={token}"
 

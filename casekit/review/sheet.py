@@ -11,10 +11,10 @@ from openpyxl import Workbook
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.worksheet.datavalidation import DataValidation
 
-from casekit.corpus.formats.writing import text_cell, write_csv
 from casekit.corpus.rubric import Rubric
 from casekit.files import whole_file
-from casekit.review.returned import ACCEPT, CANNOT_TELL, CHOICES, KEEP, NO_CLASS
+from casekit.review.sheet_reader import ACCEPT, CANNOT_TELL, CHOICES, KEEP, NO_CLASS
+from casekit.tables.writing import text_cell, write_csv
 
 _HOW = (
     "For each text, choose every class under which it could reasonably be filed, one a cell. Work from the "

@@ -40,7 +40,7 @@ MIGRATIONS = [
         at REAL NOT NULL);
     CREATE TABLE IF NOT EXISTS arrays (name TEXT PRIMARY KEY, npz BLOB NOT NULL)
     """,
-    # Draws move from `draw/` to `draws/` in `arrays`. That needs their corpus, so shelf.py does it.
+    # Draws move from `draw/` to `draws/` in `arrays`. That needs their corpus, so upgrade.py does it.
     "ALTER TABLE reviews ADD COLUMN owner TEXT",
     """
     ALTER TABLE reviews ADD COLUMN blind INTEGER NOT NULL DEFAULT 1;

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.spatial.distance import jensenshannon
 from scipy.stats import wasserstein_distance
 
-from casekit.analysis.spelling import spaced
+from casekit.analysis.char_ngrams import spaced
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.dates import parse_times
 from casekit.corpus.keys import uniform

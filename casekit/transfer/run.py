@@ -19,19 +19,19 @@ from casekit.errors import InputError, listed
 from casekit.judges.hosted.buying import approve, buy
 from casekit.judges.hosted.jobs import Job
 from casekit.judges.hosted.judge import Hosted
-from casekit.judges.local.inference import Inference
 from casekit.judges.local.judge import Local
+from casekit.judges.local.runner import ModelRunner
 from casekit.judges.protocol import Spending
 from casekit.results.evidence import Evidence
 from casekit.results.score import also_judge
-from casekit.store.predictions import save_predictions
-from casekit.store.splits import frozen_split
+from casekit.sampling.splits import frozen_split
 from casekit.store.store import Store
 from casekit.transfer.comparison import Arm, Comparer, Matrix, RunKey
 from casekit.transfer.encoder import Encoder
 from casekit.transfer.experiment import TARGETS, Experiment
 from casekit.transfer.learners import Learner, find_learner
 from casekit.transfer.llm import Llm
+from casekit.transfer.predictions import save_predictions
 from casekit.transfer.protocols import Fold, Folds
 from casekit.transfer.tfidf import Tfidf
 from casekit.transfer.trainer import Trainer
@@ -104,12 +104,10 @@ def transfer(evidence: Evidence, store: Store, experiment: Experiment, spending:
     judged = votes.judged[folds.train]
     kinds = _kinds(experiment, bool(fill) or judged.any(), caveats.skipped)
 
-    with closing(Inference(store.folder)) as inference:
+    with closing(ModelRunner(store.folder)) as runner:
         hosted = [judge for judge in corpus.config.learners + corpus.config.judges if isinstance(judge, Hosted)]
-        learners = {
-            name: find_learner(name, experiment, rubric, hosted, inference, store) for name in experiment.learners
-        }
-        trainer = Trainer(corpus, store, inference, votes, fill, coarse)
+        learners = {name: find_learner(name, experiment, rubric, hosted, runner, store) for name in experiment.learners}
+        trainer = Trainer(corpus, store, runner, votes, fill, coarse)
         tasks = _tasks(experiment, folds, learners, kinds, caveats.skipped)
         caveats.works = _buy_replies(tasks, learners, trainer, spending)
         runs: dict[RunKey, dict[int, np.ndarray]] = defaultdict(dict)  # then by seed

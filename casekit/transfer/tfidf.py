@@ -17,7 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import FeatureUnion, make_pipeline
 
-from casekit.analysis.spelling import UNSPACED
+from casekit.analysis.char_ngrams import UNSPACED
 from casekit.errors import InputError
 
 _FEATURES = 30_000

@@ -12,8 +12,8 @@ from casekit.analysis.votes import Votes, count_votes
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import digest
 from casekit.errors import InputError
-from casekit.judges.local.inference import Inference
 from casekit.judges.local.judge import Local
+from casekit.judges.local.runner import ModelRunner
 from casekit.progress import log
 from casekit.store.store import Store
 from casekit.transfer.learners import Learner, Savable
@@ -30,7 +30,7 @@ class Trainer:
 
     corpus: Corpus
     store: Store
-    inference: Inference
+    runner: ModelRunner
     votes: Votes
     fill: Local | None
     coarse: np.ndarray
@@ -84,7 +84,7 @@ class Trainer:
         if self._last is None or self._last[0] is not fold:
             labels, votes = self.corpus.labels[fold.train], self.votes.take(fold.train)
             if self.fill and not votes.judged.all():
-                filler = self.fill.apart(self.corpus.rubric, self.texts(fold.train), self.inference)
+                filler = self.fill.apart(self.corpus.rubric, self.texts(fold.train), self.runner)
                 votes = votes.overruled(count_votes([filler], labels, len(self.coarse)), ~votes.judged)
             self._last = fold, votes.coarsened(self.coarse, labels)
         return self._last[1]

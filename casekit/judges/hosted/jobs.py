@@ -8,9 +8,9 @@ import numpy as np
 from casekit.analysis.answers import OPEN, State
 from casekit.corpus.outgoing import Outgoing
 from casekit.judges.hosted.client import Client
-from casekit.judges.hosted.earlier import as_first_asked
 from casekit.judges.hosted.faults import keeps_failing
 from casekit.judges.hosted.prompt import Question
+from casekit.judges.hosted.prompt_history import as_first_asked
 from casekit.judges.protocol import Bought, JudgePlan, Spending, Work
 from casekit.store.store import Store
 

@@ -9,9 +9,9 @@ from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask_fixed_shapes
 from casekit.corpus.outgoing import Outgoing
 from casekit.judges.hosted import buying
-from casekit.judges.hosted.earlier import as_first_asked, set_aside
 from casekit.judges.hosted.jobs import Job, read_replies
 from casekit.judges.hosted.prompt import Explaining, Question
+from casekit.judges.hosted.prompt_history import as_first_asked, set_aside
 from casekit.judges.hosted.replies import parse_reason
 from casekit.judges.hosted.settings import HostedSettings
 from casekit.judges.protocol import Judge, Request

@@ -15,8 +15,8 @@ from huggingface_hub.constants import HF_HOME
 
 from casekit.errors import InputError
 from casekit.extras import require_extra
-from casekit.judges.local.inference import Engine
 from casekit.judges.local.models import Model, Reading
+from casekit.judges.local.runner import Engine
 
 BLOCK = 100_000  # workers load their model once for each block
 

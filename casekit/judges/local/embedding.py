@@ -7,23 +7,23 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from casekit.analysis.spelling import Spelling
+from casekit.analysis.char_ngrams import CharNgramTfidf
 from casekit.corpus.rubric import Rubric
 from casekit.judges.local import matching
 from casekit.judges.local.language import ENGLISH
 from casekit.judges.local.matching import Fit
 from casekit.judges.local.models import MAX_TOKENS, Apply, Embedder, Model, Reading
-from casekit.judges.local.quick import QuickEmbedder
+from casekit.judges.local.onnx_embedder import OnnxEmbedder
 from casekit.judges.local.support import Grades, support_of
 
 # e5 errs differently from MiniLM, which is worth 0.04 of average precision. It is twice as slow, and the opening
 # of a text gives nearly all of that gain.
 ENGLISH_MODELS = [
-    QuickEmbedder("sentence-transformers/all-MiniLM-L6-v2", MAX_TOKENS),
-    QuickEmbedder("intfloat/e5-small-v2", 48),
+    OnnxEmbedder("sentence-transformers/all-MiniLM-L6-v2", MAX_TOKENS),
+    OnnxEmbedder("intfloat/e5-small-v2", 48),
 ]
 # It was trained on 128 tokens.
-MULTILINGUAL_MODELS = [QuickEmbedder("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", 128)]
+MULTILINGUAL_MODELS = [OnnxEmbedder("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", 128)]
 
 # In units of the scores' spread: a class this close to the best is accepted, and one this far behind rejected.
 # Chosen so that sets are about as large as the five vendors' on Honolulu.
@@ -50,7 +50,7 @@ class EmbeddingJudge:
     language: str
 
     def fit(self, texts: Sequence[str]) -> Fit:
-        spelling = Spelling.fit(pd.Series(texts, dtype="str"))
+        spelling = CharNgramTfidf.fit(pd.Series(texts, dtype="str"))
         texts = texts[: _FIT_CELLS // len(self.rubric.classes)]
         views, anchors = _views(texts, self._read(texts), spelling), self._anchors(spelling)
         by_meaning, by_spelling = (matching.similarity(views[i], anchors[i], self._starts).ravel() for i in (0, -1))
@@ -61,7 +61,7 @@ class EmbeddingJudge:
         return matching.fit_scores(views, anchors, self._starts, weights) | {"idf": spelling.idf}
 
     def judge(self, texts: Sequence[str], fit: Fit) -> Grades:
-        spelling, read = Spelling(fit["idf"]), self._read(texts)
+        spelling, read = CharNgramTfidf(fit["idf"]), self._read(texts)
         anchors, parts = self._anchors(spelling), []
         step = max(1, _CELLS // max(len(self._phrases), _SPELLING_DIMENSIONS))
         for start in range(0, len(texts), step):
@@ -70,8 +70,8 @@ class EmbeddingJudge:
             parts.append(support_of(matching.scores(views, anchors, self._starts, fit), _ACCEPT_GAP, _REJECT_GAP))
         # Practice needs only the vector's direction, so a byte a number is enough.
         first = read[0].values.astype(np.float32)
-        meanings = np.round(127 * first / np.abs(first).max(axis=1, keepdims=True)).astype(np.int8)
-        return Grades(np.vstack(parts), read[0].cut, meanings)
+        embeddings = np.round(127 * first / np.abs(first).max(axis=1, keepdims=True)).astype(np.int8)
+        return Grades(np.vstack(parts), read[0].cut, embeddings)
 
     @cached_property
     def _phrases(self) -> list[str]:
@@ -81,14 +81,14 @@ class EmbeddingJudge:
     def _starts(self) -> np.ndarray:
         return np.cumsum([0, *(len(matching.phrases(item)) for item in self.rubric.classes)])[:-1]
 
-    def _anchors(self, spelling: Spelling) -> list[np.ndarray]:
+    def _anchors(self, spelling: CharNgramTfidf) -> list[np.ndarray]:
         return _views(self._phrases, self._read(self._phrases), spelling)
 
     def _read(self, texts: Sequence[str]) -> list[Reading]:
         return [self.apply(model, texts) for model in self.models]
 
 
-def _views(texts: Sequence[str], read: Sequence[Reading], spelling: Spelling) -> list[np.ndarray]:
+def _views(texts: Sequence[str], read: Sequence[Reading], spelling: CharNgramTfidf) -> list[np.ndarray]:
     """The texts' vectors by each model, and last by their spelling."""
     spelt = spelling.vectors(pd.Series(texts, dtype="str"), _SPELLING_DIMENSIONS)
     return [*(own.values.astype(np.float32) for own in read), spelt]

@@ -6,7 +6,7 @@ from string import Formatter
 
 import numpy as np
 
-from casekit.corpus.rubric import Inference, Rubric
+from casekit.corpus.rubric import NliTest, Rubric
 from casekit.corpus.text import split_parts
 from casekit.errors import InputError, quoted
 from casekit.judges.local.matching import Fit
@@ -33,7 +33,7 @@ class EntailmentJudge:
 
     def judge(self, texts: Sequence[str], fit: Fit) -> Grades:
         tests = [
-            item.nli or Inference(hypothesis=f"This text is about {item.words}.".replace("{", "{{").replace("}", "}}"))
+            item.nli or NliTest(hypothesis=f"This text is about {item.words}.".replace("{", "{{").replace("}", "}}"))
             for item in self.rubric.classes
         ]
         positions: dict[tuple[str, str], int] = {}

@@ -20,9 +20,9 @@ from casekit.extras import missing_extra
 from casekit.judges.local import cluster
 from casekit.judges.local.embedding import ENGLISH_MODELS, MULTILINGUAL_MODELS, EmbeddingJudge, embedders
 from casekit.judges.local.entailment import NLI_MODEL, EntailmentJudge
-from casekit.judges.local.inference import Inference
 from casekit.judges.local.language import ENGLISH, language_of
 from casekit.judges.local.models import Apply, Entailer
+from casekit.judges.local.runner import ModelRunner
 from casekit.judges.local.support import Grader, Grades, local_answers
 from casekit.judges.protocol import Judge, Request, Work
 from casekit.progress import log
@@ -31,6 +31,7 @@ from casekit.store.store import Store
 FIT_TEXTS = 4000  # more texts barely move a class's centroid
 BLOCK = 10_000
 _BLOCK_CELLS = 20_000_000  # texts times classes in one stored block
+_EMBEDDINGS = "meanings"  # their name in a stored block
 _CACHED_OUTPUTS = 400_000  # about 300 MB of embeddings
 # Raise this when a change to a local judge would make its new scores differ from stored ones.
 _METHOD = {"local": 2, "nli": 1}
@@ -113,30 +114,30 @@ class Local(Judge):
     def run(cls, works: Sequence[LocalWork], request: Request) -> None:
         due, folder = [work for work in works if work.left or work.catch_alls], request.store.folder
         with ExitStack() as stack:
-            inference, block = Inference(folder), BLOCK
+            runner, block = ModelRunner(folder), BLOCK
             if due and request.engine == "ray":
-                inference, block = Inference(folder, stack.enter_context(cluster.ray_engine())), cluster.BLOCK
-            stack.enter_context(closing(inference))
+                runner, block = ModelRunner(folder, stack.enter_context(cluster.ray_engine())), cluster.BLOCK
+            stack.enter_context(closing(runner))
             for work in due:
-                work.judge._read(np.array(work.left, dtype=int), request, inference, block)
+                work.judge._read(np.array(work.left, dtype=int), request, runner, block)
                 work.left.clear()
 
-    def apart(self, rubric: Rubric, texts: Sequence[str], inference: Inference) -> Answers:
+    def apart(self, rubric: Rubric, texts: Sequence[str], runner: ModelRunner) -> Answers:
         """Judge `texts` with a fit to them alone, storing neither: for the training rows of one fold."""
         sample = fit_sample(pd.Series(texts), keys_of(texts))
-        own = self.grader(rubric, inference, self._language(sample))
+        own = self.grader(rubric, runner, self._language(sample))
         fit = own.fit(sample)
         blocks = [own.judge(texts[start : start + BLOCK], fit) for start in range(0, len(texts), BLOCK)]
         grades = Grades(np.vstack([block.support for block in blocks]), np.concatenate([block.cut for block in blocks]))
         return local_answers(self.name, grades, np.ones(len(texts), dtype=bool))
 
-    def _read(self, rows: np.ndarray, request: Request, inference: Inference, block: int) -> None:
+    def _read(self, rows: np.ndarray, request: Request, runner: ModelRunner, block: int) -> None:
         """The fit is kept, so new rows change no earlier set until `refit`, or until the models themselves change."""
         corpus, store = request.corpus, request.store
         prefix, texts = self._prefix(corpus.rubric), corpus.rows["text"]
         fit, sample = store.get(prefix + "fit"), fit_sample(texts, corpus.text_keys)
         language = self._language(sample)
-        own = self.grader(corpus.rubric, inference, language)
+        own = self.grader(corpus.rubric, runner, language)
         revisions = [model.revision for model in own.models]
         if request.refit or (fit and "revisions" in fit and fit["revisions"].tolist() != revisions):
             store.delete(*store.names(prefix))
@@ -156,9 +157,10 @@ class Local(Judge):
             for start in range(0, len(unread), block):
                 part = unread[start : start + block]
                 grades = own.judge(source.rows["text"].iloc[part].tolist(), fit)._asdict()
+                grades[_EMBEDDINGS] = grades.pop("embeddings")
                 arrays = {name: values for name, values in grades.items() if values is not None}
                 store.put(f"{prefix}scores/{uuid4().hex}", arrays | {"keys": source.text_keys[part]})
-                inference.trim(_CACHED_OUTPUTS)
+                runner.trim(_CACHED_OUTPUTS)
 
     def _language(self, sample: Sequence[str]) -> str:
         """It matters only where casekit chooses the models."""
@@ -183,7 +185,7 @@ def _distinct(corpus: Corpus) -> np.ndarray:
 def _stored(prefix: str, corpus: Corpus, store: Store) -> tuple[Grades, np.ndarray]:
     """Every row's grades, and which rows have any."""
     support = np.zeros((len(corpus), len(corpus.rubric.classes)), dtype=np.float16)
-    (cut, asked), meanings = np.zeros((2, len(corpus)), dtype=bool), None
+    (cut, asked), embeddings = np.zeros((2, len(corpus)), dtype=bool), None
     order = np.argsort(corpus.text_keys)
     in_order = corpus.text_keys[order]
     for block in filter(None, map(store.get, store.names(prefix + "scores/"))):
@@ -194,7 +196,9 @@ def _stored(prefix: str, corpus: Corpus, store: Store) -> tuple[Grades, np.ndarr
         at = np.repeat(np.arange(len(first)), end - first)
         rows = order[first[at] + np.arange(len(at)) - np.searchsorted(at, at)]
         support[rows], cut[rows], asked[rows] = block["support"][at], block["cut"][at], True
-        if "meanings" in block:
-            meanings = np.zeros((len(corpus), block["meanings"].shape[1]), np.int8) if meanings is None else meanings
-            meanings[rows] = block["meanings"][at]
-    return Grades(support, cut, meanings), asked
+        if _EMBEDDINGS in block:
+            embeddings = (
+                np.zeros((len(corpus), block[_EMBEDDINGS].shape[1]), np.int8) if embeddings is None else embeddings
+            )
+            embeddings[rows] = block[_EMBEDDINGS][at]
+    return Grades(support, cut, embeddings), asked

@@ -21,7 +21,7 @@ class Grades(NamedTuple):
 
     support: np.ndarray
     cut: np.ndarray
-    meanings: np.ndarray | None = None
+    embeddings: np.ndarray | None = None
 
 
 class Grader(Protocol):
@@ -52,4 +52,4 @@ def local_answers(
 
     sure = at_least(accept)
     unsure, state = at_least(reject) - sure, asked.astype(np.int8)
-    return Answers(name, "local", state, sure, unsure, support, grades.cut, "screen", meanings=grades.meanings)
+    return Answers(name, "local", state, sure, unsure, support, grades.cut, "screen", embeddings=grades.embeddings)

@@ -9,10 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
-from casekit.analysis.estimate import Estimate, Sample, estimate_shares
 from casekit.analysis.intervals import Rate, design_effects, ratio, weighted_shares, wilson
 from casekit.analysis.sets import sizes
 from casekit.analysis.votes import Votes
+from casekit.sampling.estimator import Estimate, Sample, estimate_shares
 
 # Before any answer there is no width to double, so a draw is spent once this share of its rows has changed.
 _MOST_EDITED_UNANSWERED = 0.1

@@ -10,19 +10,20 @@ from typing import Any
 import pandas as pd
 
 from casekit.corpus.adapter import recognising
-from casekit.corpus.formats.editing import PREVIOUS, SOURCE
-from casekit.corpus.formats.exports import LEFT_OUT
-from casekit.corpus.formats.layout import Layout
-from casekit.corpus.formats.several import FILE, read_several
-from casekit.corpus.formats.table import class_label_names, detect_layout, read_chunks, read_table
-from casekit.corpus.names import NameIndex, fold, fold_codes, unify
-from casekit.corpus.roles import Roles, guess_roles
 from casekit.corpus.rubric import MAX_CLASSES, Rubric
 from casekit.corpus.rules import apply_rules, load_rules
-from casekit.corpus.sets import list_items, recorded_labels
+from casekit.corpus.sets import recorded_labels
 from casekit.corpus.text import join_parts
 from casekit.corpus.yamlfile import built_ins, read_yaml, validate
 from casekit.errors import InputError, quoted
+from casekit.init.roles import Roles, guess_roles
+from casekit.tables.cells import list_items
+from casekit.tables.editing import PREVIOUS, SOURCE
+from casekit.tables.exports import LEFT_OUT
+from casekit.tables.layout import Layout
+from casekit.tables.names import NameIndex, fold, fold_codes, unify
+from casekit.tables.several import FILE, read_several
+from casekit.tables.table import class_label_names, detect_layout, read_chunks, read_table
 
 _CATCH_ALL = re.compile(
     r"(general|unknown|uncategori[sz]ed|unclassified|unspecified|not specified|none of the above)"

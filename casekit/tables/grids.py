@@ -6,7 +6,7 @@ from datetime import date
 
 import numpy as np
 
-from casekit.corpus.names import fold_header
+from casekit.tables.names import fold_header
 
 Row = list[str]
 

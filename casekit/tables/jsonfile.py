@@ -7,8 +7,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from casekit.corpus.formats.decoding import bounded_lines, inner_suffix, open_text
 from casekit.errors import InputError
+from casekit.tables.decoding import bounded_lines, inner_suffix, open_text
 
 Record = dict[str, Any]
 

@@ -9,20 +9,20 @@ import pandas as pd
 from scipy.sparse import csr_array, vstack
 
 from casekit.analysis.answers import Answers, State, set_matrix
-from casekit.analysis.edits import pair_rows
-from casekit.analysis.estimate import Sample
-from casekit.analysis.rates import Survey
 from casekit.analysis.sets import ones, only_rows
 from casekit.analysis.votes import Verdict, Votes, count_votes
-from casekit.analysis.waves import answered_sample, with_credit
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import keys_of, scramble
-from casekit.corpus.names import NameIndex
-from casekit.store.draws import Draw, KeptSets, id_keys
+from casekit.sampling.draws import Draw, KeptSets, id_keys
+from casekit.sampling.estimator import Sample
+from casekit.sampling.matching import pair_rows
+from casekit.sampling.survey import Survey
+from casekit.sampling.waves import answered_sample, with_credit
+from casekit.tables.names import NameIndex
 
 
 @dataclass(frozen=True)
-class Placement:
+class AlignedSample:
     """Arrays named `..._then` have a row for each row as drawn, and the others one for each of today's."""
 
     draw: Draw

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, vstack
 
-from casekit.analysis.estimate import draw_probabilities
-from casekit.analysis.waves import wave_of
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import keys_of, uniform
+from casekit.sampling.estimator import draw_probabilities
+from casekit.sampling.waves import wave_of
 
 # The columns that rates are broken down by. A row that is deleted must still be found in its own breakdown.
 NAMED = ("label", "group", "native")
@@ -28,7 +28,7 @@ class KeptSets(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Terms:
+class SampleSpec:
     """What a draw was made for. `round` counts the draws before it, so that its random numbers are fresh.
 
     `wave_seeds` has the seed that each wave was asked for under, and `sizes` the rows wanted under each seed.
@@ -56,16 +56,16 @@ class Draw:
     `first_probability` and `first_guess` say how they came to be seen.
     """
 
-    terms: Terms
+    spec: SampleSpec
     rows: pd.DataFrame
     waves: np.ndarray
     kept: Mapping[str, KeptSets] = field(default_factory=dict)
 
     @classmethod
-    def start(cls, terms: Terms, corpus: Corpus, which: np.ndarray, certain: np.ndarray, **columns: Any) -> "Draw":
+    def start(cls, spec: SampleSpec, corpus: Corpus, which: np.ndarray, certain: np.ndarray, **columns: Any) -> "Draw":
         """A draw from the rows `which` that holds only the `certain` ones so far. `columns` are for every row."""
-        rows = _rows(terms, corpus, columns)[which].reset_index(drop=True)
-        return cls(terms, rows, certain[which, None].astype(float))
+        rows = _rows(spec, corpus, columns)[which].reset_index(drop=True)
+        return cls(spec, rows, certain[which, None].astype(float))
 
     @cached_property
     def wave(self) -> np.ndarray:
@@ -88,17 +88,17 @@ class Draw:
         """With today's `added` rows, which the next wave can then reach."""
         if not (count := int(added.sum())):
             return self
-        rows = pd.concat([self.rows, _rows(self.terms, corpus, columns)[added]], ignore_index=True)
+        rows = pd.concat([self.rows, _rows(self.spec, corpus, columns)[added]], ignore_index=True)
         rows = rows.astype(dict.fromkeys(NAMED, "category"))
         kept = {
             name: KeptSets(np.pad(state, (0, count)), vstack([sets, csr_array((count, len(names)))], "csr"), names)
             for name, (state, sets, names) in self.kept.items()
         }
-        return Draw(self.terms, rows, np.pad(self.waves, ((0, count), (0, 0))), kept)
+        return Draw(self.spec, rows, np.pad(self.waves, ((0, count), (0, 0))), kept)
 
     def grown(self, size: float, seed: int) -> "Draw":
         """With about `size` rows under this seed, on top of those under others. No drawn row is lost."""
-        sizes = self.terms.sizes | {str(seed): max(size, self.terms.sizes.get(str(seed), 0))}
+        sizes = self.spec.sizes | {str(seed): max(size, self.spec.sizes.get(str(seed), 0))}
         eligible = self.rows["first_seen"].to_numpy()
         own, unit = self.rows[eligible], pd.factorize(self.unit[eligible])[0]
         guess, chance = (np.bincount(unit, own[key]) / np.bincount(unit) for key in ("guess", "first_probability"))
@@ -106,8 +106,8 @@ class Draw:
         wanted[eligible] = draw_probabilities(guess, sum(sizes.values()), 1 / chance)[unit]
         if (wanted <= self.probability + 1e-9).all():
             return self
-        terms = replace(self.terms, sizes=sizes, wave_seeds=[*self.terms.wave_seeds, seed])
-        return replace(self, terms=terms, waves=np.column_stack([self.waves, np.maximum(wanted, self.probability)]))
+        spec = replace(self.spec, sizes=sizes, wave_seeds=[*self.spec.wave_seeds, seed])
+        return replace(self, spec=spec, waves=np.column_stack([self.waves, np.maximum(wanted, self.probability)]))
 
     def to_arrays(self) -> dict[str, Any]:
         arrays = {
@@ -116,7 +116,7 @@ class Draw:
         for i, (state, accept, _) in enumerate(self.kept.values()):
             arrays |= {f"{i}/state": state, f"{i}/indptr": accept.indptr, f"{i}/indices": accept.indices}
         about = {
-            "terms": asdict(self.terms),
+            "terms": asdict(self.spec),
             "names": {name: self.rows[name].cat.categories.tolist() for name in NAMED},
             "kept": {name: sets.classes for name, sets in self.kept.items()},
         }
@@ -133,7 +133,7 @@ class Draw:
             indices, indptr = arrays[f"{i}/indices"], arrays[f"{i}/indptr"]
             accept = csr_array((np.ones(len(indices), np.int32), indices, indptr), shape=(len(rows), len(classes)))
             kept[name] = KeptSets(arrays[f"{i}/state"], accept, classes)
-        return cls(Terms(**about["terms"]), rows, arrays["waves"], kept)
+        return cls(SampleSpec(**about["terms"]), rows, arrays["waves"], kept)
 
 
 def id_keys(corpus: Corpus) -> np.ndarray:
@@ -141,17 +141,17 @@ def id_keys(corpus: Corpus) -> np.ndarray:
     return keys_of(corpus.rows["id"].tolist()) if corpus.config.columns.id else np.zeros(len(corpus), dtype=np.int64)
 
 
-def _rows(terms: Terms, corpus: Corpus, columns: Mapping[str, Any]) -> pd.DataFrame:
-    stream = f"{terms.purpose} {terms.round}" if terms.round else terms.purpose
+def _rows(spec: SampleSpec, corpus: Corpus, columns: Mapping[str, Any]) -> pd.DataFrame:
+    stream = f"{spec.purpose} {spec.round}" if spec.round else spec.purpose
     usual = {
         "text": corpus.source_keys,
         "id": id_keys(corpus),
-        "number": uniform(corpus.row_keys[corpus.first], stream, terms.seed)[corpus.unit],  # a row is drawn whole
+        "number": uniform(corpus.row_keys[corpus.first], stream, spec.seed)[corpus.unit],  # a row is drawn whole
         "first_seen": True,
         "first_probability": 1.0,
         "first_guess": 0.0,
     }
-    if terms.purpose == "review":  # answers from a format 1 store may be under this key
+    if spec.purpose == "review":  # answers from a format 1 store may be under this key
         usual["masked_text"] = corpus.format_1_keys
     named = {name: pd.Categorical.from_codes(*corpus.levels(name)) for name in NAMED}
     return pd.DataFrame(usual | named | dict(columns))

@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from typing import Any
 
-from casekit.corpus.formats.jsonfile import Record
+from casekit.tables.jsonfile import Record
 
 LEFT_OUT = "casekit_left_out"
 _SKIPPED, _REJECTED, _TIED = "skipped by the annotator", "rejected by the annotator", "annotators disagree"

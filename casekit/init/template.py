@@ -4,8 +4,8 @@ import json
 
 import yaml
 
-from casekit.corpus.propose import Entry, Proposal
 from casekit.corpus.rubric import Class
+from casekit.init.propose import Entry, Proposal
 from casekit.judges.hosted.settings import RECOMMENDED
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from casekit.analysis.estimate import Sample
+from casekit.sampling.estimator import Sample
 
 
 def wave_of(number: np.ndarray, waves: np.ndarray) -> np.ndarray:

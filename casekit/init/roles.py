@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr
 
+from casekit.analysis.char_ngrams import CharNgramTfidf
 from casekit.analysis.practice import practice_scores
 from casekit.analysis.sets import one_hot
-from casekit.analysis.spelling import Spelling
-from casekit.corpus.formats.table import match_columns
 from casekit.corpus.markup import without_markup
-from casekit.corpus.names import fold, fold_header, fold_ids
 from casekit.corpus.rubric import MAX_CLASSES
 from casekit.corpus.text import join_parts, word_counts
 from casekit.errors import InputError, listed
+from casekit.tables.names import fold, fold_header, fold_ids
+from casekit.tables.table import match_columns
 
 # Likely header names for each role, best first.
 _HEADERS = {
@@ -136,7 +136,7 @@ def _likely_labels(table: pd.DataFrame, text: list[str], names: list[str]) -> li
 def _predicted_bits(table: pd.DataFrame, text: list[str], names: list[str]) -> dict[str, float]:
     """Each column's entropy, times Cohen's kappa of a leave-one-out guess from the text, times its filled share."""
     texts = without_markup(join_parts(table, text))
-    vectors = Spelling.fit(texts).vectors(texts, _DIMENSIONS)
+    vectors = CharNgramTfidf.fit(texts).vectors(texts, _DIMENSIONS)
     codes = {name: pd.factorize(table[name])[0] for name in names}
     starts = np.cumsum([0, *(own.max() + 1 for own in codes.values())])
     filed = sum(one_hot(own + start, starts[-1]) for own, start in zip(codes.values(), starts, strict=False))

@@ -69,7 +69,7 @@ def gather(evidence: Evidence, aside: CatchAlls | None, models: Models, transfer
         "Versions": ", ".join(
             f"{name} {version(name)}" for name in ("casekit", "litellm", "onnxruntime", "scikit-learn", "numpy")
         ),
-        "Seed": str(seed) + (f"; the sample's seed {panel.draw.draw.terms.seed}" if panel.draw else ""),
+        "Seed": str(seed) + (f"; the sample's seed {panel.draw.draw.spec.seed}" if panel.draw else ""),
         "Written": date.today().isoformat(),
     }
     audit = auditor.audit()

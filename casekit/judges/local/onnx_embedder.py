@@ -23,7 +23,7 @@ _LARGEST_WEIGHT = 63
 
 
 @dataclass(frozen=True)
-class QuickEmbedder:
+class OnnxEmbedder:
     """Unit vectors for the first `tokens` tokens of texts."""
 
     name: str

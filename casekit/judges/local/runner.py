@@ -27,7 +27,7 @@ def in_process(model: Model, chunks: list[list[Any]]) -> Iterator[tuple[int, Rea
     return enumerate(map(model, chunks))
 
 
-class Inference:
+class ModelRunner:
     """The `apply` that local judges are given. Its cache can be deleted at any time."""
 
     def __init__(self, folder: Path, engine: Engine = in_process) -> None:

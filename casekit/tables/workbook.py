@@ -8,11 +8,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from casekit.corpus.formats.decoding import readable
-from casekit.corpus.formats.grids import HEAD_ROWS, Row, cell_text, find_header
-from casekit.corpus.formats.layout import Layout
-from casekit.corpus.names import fold
 from casekit.errors import InputError, listed, quoted
+from casekit.tables.decoding import readable
+from casekit.tables.grids import HEAD_ROWS, Row, cell_text, find_header
+from casekit.tables.layout import Layout
+from casekit.tables.names import fold
 
 
 def workbook_layout(path: Path, given: Layout) -> Layout:

@@ -14,14 +14,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from casekit.corpus.formats.csvfile import dialect
-from casekit.corpus.formats.decoding import inner_suffix, open_text
-from casekit.corpus.formats.exports import export_reader
-from casekit.corpus.formats.grids import Noise
-from casekit.corpus.formats.jsonfile import json_documents
-from casekit.corpus.formats.layout import Layout
-from casekit.corpus.formats.table import CSV, JSON, WORKBOOK, grid_rows, match_columns, value_text
-from casekit.corpus.sets import list_items
+from casekit.tables.cells import list_items
+from casekit.tables.csvfile import dialect
+from casekit.tables.decoding import inner_suffix, open_text
+from casekit.tables.exports import export_reader
+from casekit.tables.grids import Noise
+from casekit.tables.jsonfile import json_documents
+from casekit.tables.layout import Layout
+from casekit.tables.table import CSV, JSON, WORKBOOK, grid_rows, match_columns, value_text
 
 PREVIOUS, SOURCE = "casekit_previous_label", "casekit_source"
 

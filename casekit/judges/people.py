@@ -8,9 +8,9 @@ import pandas as pd
 
 from casekit.analysis.answers import Answers, State, set_matrix
 from casekit.analysis.sets import at, one_hot, only_rows
-from casekit.corpus.names import fold
 from casekit.corpus.rubric import Rubric
 from casekit.store.store import Review
+from casekit.tables.names import fold
 
 STAYS, UNSORTED = -1, -2
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from casekit.corpus.formats.table import read_table
-from casekit.corpus.names import fold, means_no_class
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.sets import parse_set
 from casekit.errors import InputError, quoted
+from casekit.tables.names import fold, means_no_class
+from casekit.tables.table import read_table
 
 NO_CLASS, CANNOT_TELL = "(no class fits)", "(cannot tell)"
 KEEP, ACCEPT = "keep", "accept"

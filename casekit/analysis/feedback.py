@@ -12,8 +12,8 @@ from scipy.linalg import solve
 from scipy.sparse import csr_array
 from scipy.special import expit
 
+from casekit.analysis.label_features import BASE, WEIGHTS, LabelFeatures
 from casekit.analysis.sets import at
-from casekit.analysis.witnesses import BASE, WEIGHTS, Testimony
 
 # All of these were chosen on the corpora of `benchmarks.product.learning`, where the results are flat around them.
 _PENALTY = 1.0
@@ -27,10 +27,10 @@ _NEWTON_STEPS = 8
 
 
 @dataclass(frozen=True)
-class Lesson:
+class FeedbackModel:
     """`by_text` and `by_class` correct a text's expected votes. The rest give a label's log-odds of being wrong."""
 
-    testimony: Testimony
+    label_features: LabelFeatures
     labels: np.ndarray
     centre: np.ndarray
     by_text: np.ndarray
@@ -43,36 +43,38 @@ class Lesson:
     def expected_votes(self, rows: np.ndarray, features: np.ndarray) -> np.ndarray:
         """Rows by classes: the share of answers that would accept each."""
         correction = (features - self.centre) @ self.by_text.T + self.by_class
-        return np.clip(self.testimony.expected[rows].toarray() + correction, 0, 1)
+        return np.clip(self.label_features.expected[rows].toarray() + correction, 0, 1)
 
     def doubt(self, rows: np.ndarray, features: np.ndarray) -> np.ndarray:
         own = self.labels[rows]
         correction = np.einsum("ij,ij->i", features - self.centre, self.by_text[own]) + self.by_class[own]
-        pattern = _patterns(self.testimony, self.labels, rows)
+        pattern = _patterns(self.label_features, self.labels, rows)
         nearest = np.searchsorted(self.patterns, pattern).clip(max=len(self.patterns) - 1)
-        odds = _design(self.testimony.signs[rows], correction) @ self.weights + self.by_label[own]
+        odds = _design(self.label_features.values[rows], correction) @ self.weights + self.by_label[own]
         return expit(odds + (self.patterns[nearest] == pattern) * self.by_pattern[nearest])
 
 
-def learn(testimony: Testimony, labels: np.ndarray, rows: np.ndarray, votes: csr_array, features: np.ndarray) -> Lesson:
+def fit_feedback(
+    label_features: LabelFeatures, labels: np.ndarray, rows: np.ndarray, votes: csr_array, features: np.ndarray
+) -> FeedbackModel:
     """From the answered `rows`, with their `features` and their share of `votes` for each class."""
     own, classes, centre = labels[rows], votes.shape[1], features.mean(axis=0)
     centred = features - centre
-    surprise = (votes - testimony.expected[rows]).toarray().astype(np.float32)
+    surprise = (votes - label_features.expected[rows]).toarray().astype(np.float32)
     inverse = np.linalg.inv(centred @ centred.T + _ANY_TEXT + _PENALTY * np.eye(len(rows), dtype=np.float32))
     dual = inverse @ surprise
     # Each row's correction as if it had not been answered, which is what the other rows' corrections are like.
     left_out = (surprise - dual / np.diag(inverse)[:, None])[np.arange(len(rows)), own]
 
-    design = _design(testimony.signs[rows], left_out)
+    design = _design(label_features.values[rows], left_out)
     usual = np.array([BASE, *WEIGHTS, _CORRECTION_WEIGHT])
     variances = np.array([_INTERCEPT_SPREAD, *[_WEIGHT_SPREAD] * (len(usual) - 1)]) ** 2
-    patterns, pattern = np.unique(_patterns(testimony, labels, rows), return_inverse=True)
+    patterns, pattern = np.unique(_patterns(label_features, labels, rows), return_inverse=True)
     kernel = (design * variances) @ design.T
     kernel += _SAME_LABEL * (own[:, None] == own) + _SAME_PATTERN * (pattern[:, None] == pattern)
     pull = _laplace(kernel, design @ usual, rejected=1 - at(votes, own))
-    return Lesson(
-        testimony,
+    return FeedbackModel(
+        label_features,
         labels,
         centre,
         by_text=dual.T @ centred,
@@ -95,9 +97,9 @@ def _laplace(kernel: np.ndarray, prior: np.ndarray, rejected: np.ndarray) -> np.
     return pull
 
 
-def _design(signs: np.ndarray, correction: np.ndarray) -> np.ndarray:
-    return np.column_stack([np.ones(len(signs)), signs, correction])
+def _design(values: np.ndarray, correction: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.ones(len(values)), values, correction])
 
 
-def _patterns(testimony: Testimony, labels: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    return labels[rows].astype(np.int64) * testimony.expected.shape[1] + testimony.suggested[rows]
+def _patterns(label_features: LabelFeatures, labels: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return labels[rows].astype(np.int64) * label_features.expected.shape[1] + label_features.suggested[rows]

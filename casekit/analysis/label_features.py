@@ -15,7 +15,7 @@ from casekit.analysis.answers import Answers
 from casekit.analysis.practice import Scored
 from casekit.analysis.votes import Verdict
 
-# The log-odds that a label is wrong: BASE, plus these times the columns of `Testimony.signs`. The first three
+# The log-odds that a label is wrong: BASE, plus these times the columns of `LabelFeatures.values`. The first three
 # decide the ranking. The last, BASE and the scale make the mean doubt about the references' rate.
 WEIGHTS = np.array([0.9, -1.8, 1.35, -1.17])
 BASE = 1.04
@@ -35,16 +35,16 @@ _NEGLIGIBLE = 0.06  # leaving out smaller shares keeps the matrix sparse
 
 
 @dataclass(frozen=True)
-class Testimony:
+class LabelFeatures:
     """What the witnesses say of each row's recorded label.
 
-    The columns of `signs` are the screen's log-odds against it, times how often the screen accepts that class
+    The columns of `values` are the screen's log-odds against it, times how often the screen accepts that class
     on its own rows; practice's score for it; the lead of practice's best other class, times how crowded the
     rubric is; and that crowding. `usual` is practice's first class, and `suggested` the best other class by both.
     `expected` is the share of votes that they expect for each class, where that is not negligible.
     """
 
-    signs: np.ndarray
+    values: np.ndarray
     confirmed: np.ndarray
     usual: np.ndarray
     suggested: np.ndarray
@@ -53,7 +53,7 @@ class Testimony:
     @property
     def doubt(self) -> np.ndarray:
         """Roughly the chance that a careful reader would reject the label."""
-        return expit(BASE + self.signs @ WEIGHTS)
+        return expit(BASE + self.values @ WEIGHTS)
 
 
 def graded(screen: Answers, rows: np.ndarray) -> np.ndarray:
@@ -65,7 +65,9 @@ def graded(screen: Answers, rows: np.ndarray) -> np.ndarray:
     return logit(support.clip(1e-4, 1 - 1e-3))
 
 
-def testify(screen: Answers | None, practice: Iterable[Scored], labels: np.ndarray, all_labels: csr_array) -> Testimony:
+def label_features(
+    screen: Answers | None, practice: Iterable[Scored], labels: np.ndarray, all_labels: csr_array
+) -> LabelFeatures:
     """`practice` must cover every row. Without a screen, it speaks alone.
 
     `all_labels` has each row's other recorded labels too, which are no rivals of this one.
@@ -91,9 +93,9 @@ def testify(screen: Answers | None, practice: Iterable[Scored], labels: np.ndarr
     trust = (np.bincount(labels, accepted, classes) + 0.5) / (np.bincount(labels, minlength=classes) + 1)
     against = against.clip(_SUREST_ACCEPT, _SUREST_REJECT)
     crowding = np.clip(np.log(classes / _FEW_CLASSES), 0, 3)
-    signs = np.column_stack([against * trust[labels], own, lead * crowding, np.full(len(labels), crowding)])
-    return Testimony(
-        signs,
+    values = np.column_stack([against * trust[labels], own, lead * crowding, np.full(len(labels), crowding)])
+    return LabelFeatures(
+        values,
         (lead <= 0) | (own >= _CONFIRMED),
         usual,
         suggested,

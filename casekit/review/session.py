@@ -11,13 +11,13 @@ import numpy as np
 
 from casekit.corpus.masking import mask
 from casekit.errors import CasekitError, InputError
-from casekit.judges.human import People
+from casekit.judges.people import People
 from casekit.output import progress
 from casekit.results.catchalls import CatchAlls
 from casekit.results.evidence import Evidence
 from casekit.review import drawing, queues
-from casekit.store import shelf
-from casekit.store.placement import Placement
+from casekit.sampling import storage
+from casekit.sampling.aligned import AlignedSample
 from casekit.store.store import Review, Store
 
 QUEUES = ("measure", "fix", "patterns", "catch-alls")
@@ -40,7 +40,7 @@ class _Lists:
     progress: progress.Progress
 
 
-class Desk:
+class ReviewSession:
     def __init__(
         self, evidence: Evidence, store: Store, seed: int | None = None, aside: CatchAlls | None = None
     ) -> None:
@@ -147,7 +147,7 @@ class Desk:
             return self._catch_all(self._again.get(queue, waiting(queues.catch_all_queue(lists.evidence, self._aside))))
         if queue in self._again:
             rows = self._again[queue]
-            suggested = int(lists.evidence.panel.testimony.suggested[rows[0]]) if queue != "measure" else -1
+            suggested = int(lists.evidence.panel.label_features.suggested[rows[0]]) if queue != "measure" else -1
             suggested = lists.suggested.get(int(rows[0]), suggested)
         elif queue == "patterns":
             pattern = next((own for own in lists.patterns if len(waiting(own.rows))), None)
@@ -212,11 +212,11 @@ class Desk:
 
     def _drawn_further(self, evidence: Evidence) -> Evidence:
         draw = drawing.review_draw(evidence, self._seed)
-        so_far = draw.terms.sizes.get(str(_PAGE_SEED), 0)
+        so_far = draw.spec.sizes.get(str(_PAGE_SEED), 0)
         short = len(queues.measure_queue(evidence)) < _LEAST_AHEAD
         draw = draw.grown(max(_FIRST_DRAW, so_far * (2 if short else 1)), _PAGE_SEED)
         if evidence.review and draw is evidence.review.draw:
             return evidence
         with self._lock:
-            shelf.save_draw(draw, self.corpus.owner, self._store)
-        return replace(evidence, review=Placement(draw, self.corpus))
+            storage.save_draw(draw, self.corpus.owner, self._store)
+        return replace(evidence, review=AlignedSample(draw, self.corpus))

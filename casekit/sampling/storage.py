@@ -9,8 +9,8 @@ import pandas as pd
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import uniform
 from casekit.errors import InputError
-from casekit.store.draws import Draw, Terms
-from casekit.store.placement import overlap
+from casekit.sampling.aligned import overlap
+from casekit.sampling.draws import Draw, SampleSpec
 from casekit.store.store import Arrays, Store
 
 # A draw that is not this corpus's by name is taken for it only if at least this share of their rows is the same.
@@ -23,7 +23,7 @@ def load_draw(purpose: str, corpus: Corpus, store: Store) -> Draw | None:
 
 
 def save_draw(draw: Draw, owner: str, store: Store) -> None:
-    store.put(f"draws/{draw.terms.purpose}/{owner}", draw.to_arrays())
+    store.put(f"draws/{draw.spec.purpose}/{owner}", draw.to_arrays())
 
 
 def retire_draw(purpose: str, corpus: Corpus, store: Store) -> None:
@@ -34,7 +34,7 @@ def neighbours_draw(purpose: str, corpus: Corpus, store: Store) -> Draw | None:
     """Another file's sample of these rows. Replies and answers are shared, so a copy must share their weights."""
     for stored in filter(None, map(store.get, store.names(f"draws/{purpose}/"))):
         draw = Draw.from_arrays(stored)
-        if (draw.terms.judges or purpose == "review") and overlap(
+        if (draw.spec.judges or purpose == "review") and overlap(
             draw.rows["text"].to_numpy(), corpus.source_keys
         ) >= _SAME_ROWS:
             return draw
@@ -58,15 +58,15 @@ def format_1_draw(purpose: str, corpus: Corpus, store: Store) -> Draw | None:
     seed, probability = int(stored["seed"]), today(stored, "probability")
     columns = {"number": uniform(keys, purpose, seed), "guess": today(stored, "guess")}
     inside = probability > 0
-    terms = Terms(purpose, seed, wave_seeds=[None, seed], sizes={str(seed): float(probability.sum())})
+    spec = SampleSpec(purpose, seed, wave_seeds=[None, seed], sizes={str(seed): float(probability.sum())})
     if purpose == "review" and (frame := store.get("draw/review-frame")):
         first = today(frame, "probability")
         columns |= {"first_seen": inside, "first_probability": first, "first_guess": today(frame, "guess")}
         inside = first > 0
-        terms = replace(terms, partial=not frame["probability"].all(), classes=corpus.rubric.names)
+        spec = replace(spec, partial=not frame["probability"].all(), classes=corpus.rubric.names)
     if not inside.any():
         return None
-    draw = Draw.start(terms, corpus, inside, probability == 1, **columns)
+    draw = Draw.start(spec, corpus, inside, probability == 1, **columns)
     return replace(draw, waves=np.column_stack([draw.waves, probability[inside]]))
 
 
@@ -74,4 +74,4 @@ def adopt(draw: Draw, corpus: Corpus, store: Store) -> None:
     """Keep a format 1 draw as this corpus's at once, before anyone corrects the rows that it flags."""
     with suppress(InputError):  # a read-only store is still read
         save_draw(draw, corpus.owner, store)
-        store.delete(f"draw/{draw.terms.purpose}")
+        store.delete(f"draw/{draw.spec.purpose}")

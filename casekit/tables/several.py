@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from casekit.corpus.formats.exports import LEFT_OUT
-from casekit.corpus.formats.layout import Layout
-from casekit.corpus.formats.table import collect, read_table
-from casekit.corpus.names import fold_header, fold_ids
 from casekit.errors import InputError, quoted
+from casekit.tables.exports import LEFT_OUT
+from casekit.tables.layout import Layout
+from casekit.tables.names import fold_header, fold_ids
+from casekit.tables.table import collect, read_table
 
 FILE = "casekit_file"
 

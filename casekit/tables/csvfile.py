@@ -9,10 +9,10 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from casekit.corpus.formats.decoding import bounded_lines, detect_encoding, open_text
-from casekit.corpus.formats.grids import HEAD_ROWS, Row, find_header
-from casekit.corpus.formats.layout import Layout
 from casekit.errors import InputError
+from casekit.tables.decoding import bounded_lines, detect_encoding, open_text
+from casekit.tables.grids import HEAD_ROWS, Row, find_header
+from casekit.tables.layout import Layout
 
 MAX_TEXT_BYTES = 1_000_000
 _HEAD_CHARS = 4 * MAX_TEXT_BYTES

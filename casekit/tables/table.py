@@ -12,15 +12,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from casekit.corpus.formats.csvfile import count_rows, csv_layout, csv_rows
-from casekit.corpus.formats.decoding import detect_encoding, inner_suffix, readable
-from casekit.corpus.formats.exports import export_reader
-from casekit.corpus.formats.grids import Noise, Row, cell_text
-from casekit.corpus.formats.jsonfile import Record, flattened, json_documents
-from casekit.corpus.formats.layout import Layout
-from casekit.corpus.formats.workbook import workbook_layout, workbook_rows
-from casekit.corpus.names import fold_header
 from casekit.errors import InputError, listed, nearest, quoted
+from casekit.tables.csvfile import count_rows, csv_layout, csv_rows
+from casekit.tables.decoding import detect_encoding, inner_suffix, readable
+from casekit.tables.exports import export_reader
+from casekit.tables.grids import Noise, Row, cell_text
+from casekit.tables.jsonfile import Record, flattened, json_documents
+from casekit.tables.layout import Layout
+from casekit.tables.names import fold_header
+from casekit.tables.workbook import workbook_layout, workbook_rows
 
 MAX_ROWS = 10_000_000
 CSV, WORKBOOK, JSON = (".csv", ".tsv", ".txt", ".tab"), (".xlsx", ".xlsm"), (".json", ".jsonl", ".ndjson")

@@ -8,20 +8,20 @@ from typing import Any
 
 from casekit.corpus.adapter import find_adapter, guarded
 from casekit.corpus.config import Config
-from casekit.corpus.formats.decoding import open_text
-from casekit.corpus.formats.several import data_files
-from casekit.corpus.formats.writing import write_yaml
 from casekit.corpus.labels import UnknownLabels
 from casekit.corpus.load import load_corpus
-from casekit.corpus.names import fold_codes, unify
-from casekit.corpus.propose import is_catch_all, propose, unspaced
 from casekit.corpus.rubric import Class
-from casekit.corpus.updating import with_entries
 from casekit.corpus.yamlfile import read_yaml, validate
 from casekit.errors import InputError, listed, quoted
 from casekit.files import whole_file
-from casekit.output.starter import starter_yaml
+from casekit.init.propose import is_catch_all, propose, unspaced
+from casekit.init.template import starter_yaml
+from casekit.init.yaml_editing import with_entries
 from casekit.shell import argument
+from casekit.tables.decoding import open_text
+from casekit.tables.names import fold_codes, unify
+from casekit.tables.several import data_files
+from casekit.tables.writing import write_yaml
 
 _MOST_ASKED = 30  # bare codes; for more, a codebook is quicker
 

@@ -23,13 +23,13 @@ _CHARS = 1000  # as much as the models read
 
 
 @dataclass(frozen=True)
-class Spelling:
+class CharNgramTfidf:
     """`idf` is each n-gram's smoothed inverse document frequency; 0 for one that at most one text has."""
 
     idf: np.ndarray
 
     @classmethod
-    def fit(cls, texts: pd.Series) -> "Spelling":
+    def fit(cls, texts: pd.Series) -> "CharNgramTfidf":
         words, grams = _factors(texts)
         # Counted by word, so a text with an n-gram in two words counts twice. That is close enough.
         spread = np.minimum(np.bincount(words.indices, minlength=words.shape[1]) @ (grams > 0), len(texts))

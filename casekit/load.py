@@ -7,13 +7,13 @@ import numpy as np
 
 from casekit.analysis.answers import Answers
 from casekit.corpus.corpus import Corpus
-from casekit.judges.human import People
+from casekit.judges.people import People
 from casekit.judges.protocol import judges_of
 from casekit.results.catchalls import CatchAlls
 from casekit.results.evidence import Evidence
 from casekit.results.panel import Panel
-from casekit.store import shelf
-from casekit.store.placement import Placement
+from casekit.sampling import storage
+from casekit.sampling.aligned import AlignedSample
 from casekit.store.store import Store
 
 
@@ -28,13 +28,13 @@ def read_panel(corpus: Corpus, store: Store, only: Sequence[str] = ()) -> Panel:
 
 
 def read_evidence(corpus: Corpus, store: Store, only: Sequence[str] = ()) -> Evidence:
-    review = shelf.load_draw("review", corpus, store)
-    if not review and (review := shelf.format_1_draw("review", corpus, store)):
-        shelf.adopt(review, corpus, store)
+    review = storage.load_draw("review", corpus, store)
+    if not review and (review := storage.format_1_draw("review", corpus, store)):
+        storage.adopt(review, corpus, store)
     people = People(store.reviews(), corpus.rubric)
     if not review and people:
-        review = shelf.neighbours_draw("review", corpus, store)
-    placed = Placement(review, corpus) if review else None
+        review = storage.neighbours_draw("review", corpus, store)
+    placed = AlignedSample(review, corpus) if review else None
     return Evidence(read_panel(corpus, store, only), people, placed, _reasons(corpus, store))
 
 
@@ -52,16 +52,16 @@ def _reasons(corpus: Corpus, store: Store) -> np.ndarray | None:
     return np.select([own != "" for own in given], given, "") if given else None
 
 
-def _panel_draw(corpus: Corpus, store: Store, judges: Sequence[Answers]) -> Placement | None:
+def _panel_draw(corpus: Corpus, store: Store, judges: Sequence[Answers]) -> AlignedSample | None:
     """The draw that says how the voters' answers came about, unless they are no sample."""
     voters, paid = [judge for judge in judges if not judge.screens], [judge for judge in judges if judge.paid]
     if not voters or (paid and all(judge.asked.all() for judge in paid)):
         return None
-    draw = shelf.load_draw("panel", corpus, store)
-    if not draw and (draw := shelf.format_1_draw("panel", corpus, store)):
-        draw = replace(draw, terms=replace(draw.terms, judges=[judge.name for judge in paid]))
-        draw = Placement(draw, corpus).keeping(voters)
-        shelf.adopt(draw, corpus, store)
+    draw = storage.load_draw("panel", corpus, store)
+    if not draw and (draw := storage.format_1_draw("panel", corpus, store)):
+        draw = replace(draw, spec=replace(draw.spec, judges=[judge.name for judge in paid]))
+        draw = AlignedSample(draw, corpus).keeping(voters)
+        storage.adopt(draw, corpus, store)
     if not draw and any(judge.asked.any() for judge in paid):
-        draw = shelf.neighbours_draw("panel", corpus, store)
-    return Placement(draw, corpus) if draw and (paid or not draw.terms.judges) else None
+        draw = storage.neighbours_draw("panel", corpus, store)
+    return AlignedSample(draw, corpus) if draw and (paid or not draw.spec.judges) else None

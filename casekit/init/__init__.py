@@ -1,0 +1,1 @@
+"""Every guess about a user's file, and the writing of corpus.yaml."""

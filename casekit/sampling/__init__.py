@@ -1,0 +1,1 @@
+"""Draws, matching them to today's rows, and the estimator."""
