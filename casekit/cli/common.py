@@ -1,11 +1,14 @@
 """What the commands share. Like them, it imports nothing heavy until it runs."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
+
+from casekit.shell import argument
 
 if TYPE_CHECKING:
     from casekit.judges.protocol import JudgePlan
@@ -74,7 +77,15 @@ def print_and_exit(
     context = click.get_current_context()
     if context.meta.get("json"):
         click.echo(serial.to_json(result))
-        terminal.show(notes=result.notes, stderr=True)
+        terminal.show(notes=map(_naming_the_corpus, result.notes), stderr=True)
     else:
-        terminal.show(lines, tables, result.notes)
+        terminal.show(map(_naming_the_corpus, lines), tables, map(_naming_the_corpus, result.notes))
     context.exit(status or (0 if getattr(result, "ok", True) else 1))
+
+
+def _naming_the_corpus(sentence: str) -> str:
+    """With this run's corpus in each command that it suggests, unless that is the default or another is named."""
+    corpus = click.get_current_context().params.get("corpus")
+    if corpus is None or corpus == Path("corpus.yaml"):
+        return sentence
+    return re.sub(r"\bcasekit (?!init)[a-z-]+(?=`| -)", lambda command: f"{command[0]} {argument(corpus)}", sentence)
