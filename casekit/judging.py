@@ -9,7 +9,7 @@ from casekit.analysis.floors import JudgeFloors
 from casekit.corpus.corpus import Corpus
 from casekit.errors import InputError, listed
 from casekit.judges.protocol import Judge, Request, Work, judges_of, total
-from casekit.load import read_answers, read_evidence
+from casekit.loading import read_answers, read_evidence
 from casekit.output import notes
 from casekit.panel_sample import draw_meanwhile, keep_draw, retire_draw, sample_draw
 from casekit.progress import log

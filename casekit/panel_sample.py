@@ -7,7 +7,7 @@ import numpy as np
 
 from casekit.corpus.corpus import Corpus
 from casekit.judges.protocol import Work
-from casekit.load import read_answers, read_panel
+from casekit.loading import read_answers, read_panel
 from casekit.results.panel import Panel
 from casekit.sampling import storage
 from casekit.sampling.aligned import AlignedSample

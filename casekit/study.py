@@ -20,7 +20,7 @@ from casekit.corpus.yamlfile import read_yaml
 from casekit.errors import IncompleteError, InputError
 from casekit.files import check_output
 from casekit.judges.protocol import Request, Spending
-from casekit.load import read_catch_alls, read_evidence
+from casekit.loading import read_catch_alls, read_evidence
 from casekit.output import notes
 from casekit.results.audit import Audit, Auditor, Headline, headline
 from casekit.results.catchalls import CatchAlls

@@ -1,6 +1,7 @@
 """A hint names the step that works here: in this shell, and with what is installed."""
 
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -41,3 +42,11 @@ def test_hints_suit_the_shell(monkeypatch, platform, program, setting, path):
         elsewhere.setenv("SHELL", program)
         hints = shell.set_variable("KEY", "x"), shell.argument("my files/a.csv")
     assert hints == (setting, path)
+
+
+def test_a_hint_keeps_the_corpus_that_was_named(cli, write):
+    write(planted.corpus(60), **planted.GROUPED)
+    Path("corpus.yaml").rename("my city.yaml")
+    hint = cli("review", "my city.yaml", "--out", "my sheet.csv")
+    assert "casekit review 'my city.yaml' --in 'my sheet.csv' --reviewer NAME" in hint
+    assert "`casekit report 'my city.yaml'`" in cli("audit", "my city.yaml")

@@ -16,7 +16,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import casekit
 from benchmarks.product.learning import Reviewer
-from casekit.load import read_evidence
+from casekit.loading import read_evidence
 from casekit.review.server import review_server
 from casekit.review.session import ReviewSession
 from casekit.store.store import Store

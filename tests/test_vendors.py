@@ -282,3 +282,8 @@ def test_texts_for_this_machine_never_go_to_a_proxy(cli, setup, vendor, monkeypa
         for name in ("http_proxy", "HTTP_PROXY"):
             monkeypatch.setenv(name, proxy.url)
         assert cli(*RUN, *way)["judged"] == 5 and not proxy.requests
+
+
+def test_a_model_that_is_told_not_to_think_is_not_priced_for_it(cli, setup):
+    setup(10, model="openai/gpt-6-luna", reasoning_effort="none", price={"input": 0, "output": 1000})
+    assert cli("judge", "--dry-run", "--json")["cost"] == pytest.approx(10 * 20 * 1000 / 1e6)

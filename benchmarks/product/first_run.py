@@ -13,7 +13,7 @@ from sklearn.metrics import average_precision_score
 
 from benchmarks.common import data_folder, timed
 from benchmarks.corpora import NAMES, Referenced, referenced
-from casekit.load import read_panel
+from casekit.loading import read_panel
 from casekit.store.store import Store
 
 OUT = Path(__file__).parent / "out"

@@ -14,7 +14,7 @@ from benchmarks.common import data_folder
 from benchmarks.corpora import NAMES, Referenced, referenced
 from benchmarks.product.first_run import OUT, cleanlab_support
 from casekit.judges.people import People
-from casekit.load import read_evidence
+from casekit.loading import read_evidence
 from casekit.results.evidence import Evidence
 from casekit.review import drawing, queues
 from casekit.sampling.aligned import AlignedSample

@@ -15,7 +15,7 @@ import numpy as np
 import casekit
 from benchmarks.common import data_folder
 from benchmarks.product.scale import write_corpus
-from casekit.load import read_evidence
+from casekit.loading import read_evidence
 from casekit.review.server import review_server
 from casekit.review.session import ReviewSession
 from casekit.store.store import Store

@@ -43,9 +43,8 @@ def command(
     study, stored = casekit.load(corpus), []
     if out:
         count = study.review_out(out, rows=rows, worst=worst, catch_alls=catch_alls, seed=seed, judges=judges)
-        line = (
-            f"Wrote {count:,} texts to {out}. When it comes back, whole or in part: casekit review --in {argument(out)}"
-        )
+        command = f"casekit review --in {argument(out)} --reviewer NAME"
+        line = f"Wrote {count:,} texts to {out}. When it comes back, whole or in part: {command}"
         print_and_exit(SimpleNamespace(path=str(out), rows=count, notes=[]), [line])
     if returned:
         stored = [f"Stored {study.review_in(returned, reviewer=reviewer):,} answers."]

@@ -28,7 +28,8 @@ def approve(jobs: Sequence[Job], spending: Spending) -> None:
     if unpriced and spending.max_cost is not None:
         raise InputError(
             f"--max-cost cannot be kept for {listed(unpriced)}: the price is unknown. Give the judge "
-            "`price: {input: 0.15, output: 0.60}` in dollars for a million tokens, or 0 if it is free."
+            "`price: {input: 0.15, output: 0.60}` in dollars for a million tokens, or 0 if it is free. "
+            "For a deployment, name its `base_model`."
         )
     plans = [job.estimate() for job in going if job.left]
     if plans:

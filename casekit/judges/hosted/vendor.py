@@ -126,7 +126,7 @@ def resolve(judge: HostedSettings) -> Vendor:
         thinks=_thinks(judge, entry, claude),
         thinking_budget=budget,
         context=entry.get("max_input_tokens"),
-        retirement=_retirement(base_model, entry),
+        retirement=_retirement(f"{provider}/{base_model}", entry),
         problem=_problem(judge, provider, bool(base), bool(entry)) or _missing_key(variable, key),
         key=key,
     )
@@ -160,6 +160,8 @@ def _missing_key(variable: str | None, key: str | None) -> str | None:
 
 def _thinks(judge: HostedSettings, entry: dict[str, Any], claude: bool) -> bool:
     """Most Claude models that can think do so only when asked. Other vendors' do unasked."""
+    if judge.reasoning_effort == "none" and entry.get("supports_none_reasoning_effort"):
+        return False
     if entry.get("thinking_always_on") or entry.get("thinking_on_by_default"):
         return True
     asked = judge.reasoning_effort not in (None, "none")
