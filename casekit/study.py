@@ -1,7 +1,7 @@
 """`Study`: one corpus with its store, and everything that can be done with it."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from casekit import judging
-from casekit.analysis.answers import Answers
 from casekit.analysis.targets import class_lists
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.load import load_corpus
@@ -20,17 +19,20 @@ from casekit.corpus.yamlfile import read_yaml
 from casekit.errors import IncompleteError, InputError
 from casekit.files import check_output
 from casekit.judges.protocol import Request, Spending
-from casekit.loading import read_catch_alls, read_evidence
-from casekit.output import notes
-from casekit.results.audit import Audit, Auditor, Headline, headline
+from casekit.loading import read_evidence
+from casekit.output import notes, prerequisites
+from casekit.results.audit import Audit, audit
 from casekit.results.catchalls import CatchAlls
+from casekit.results.causes import causes
+from casekit.results.certification import Floors
 from casekit.results.corrections import Fixed
 from casekit.results.evidence import Evidence
-from casekit.results.panel import Floors
+from casekit.results.headline import Headline, headline
 from casekit.results.predictions import Models, load_predictions
 from casekit.results.runs import Plan, Run
 from casekit.results.score import Leaderboard, leaderboard
 from casekit.results.targets import Targets, targets
+from casekit.results.verdict_table import verdict_table
 from casekit.review import drawing
 from casekit.review.fixing import write_fixed
 from casekit.sampling.splits import frozen_split
@@ -38,6 +40,7 @@ from casekit.shell import argument
 from casekit.store.store import Store
 from casekit.tables import writing
 from casekit.transfer.predictions import stored_predictions
+from casekit.upgrade import adopt_format_1
 
 if TYPE_CHECKING:  # imported where they are used: they load scikit-learn, networkx or jinja2
     from casekit.results.graph import Graph
@@ -48,7 +51,14 @@ File = Path | str
 
 
 def load(path: File = "corpus.yaml") -> "Study":
-    """The study that a corpus.yaml describes. A folder stands for the corpus.yaml in it."""
+    """The study that a corpus.yaml describes.
+
+    Args:
+        path: That file, or the folder that holds it.
+
+    Example:
+        study = casekit.load("examples")
+    """
     path = Path(path)
     path = path / "corpus.yaml" if path.is_dir() else path
     if path.suffix.lower() not in (".yaml", ".yml"):
@@ -59,12 +69,30 @@ def load(path: File = "corpus.yaml") -> "Study":
 
 
 def from_frame(frame: pd.DataFrame, folder: File = ".", **settings: Any) -> "Study":
-    """A study of a DataFrame. `settings` are the keys of corpus.yaml; the store goes in `folder`."""
+    """A study of a DataFrame.
+
+    Args:
+        frame: A row for each text. Results by row keep its index.
+        folder: Where the store, `.casekit/`, goes.
+        settings: The keys of corpus.yaml.
+
+    Example:
+        study = casekit.from_frame(frame, classes=["Billing", "Access"], columns={"text": "body"})
+    """
     return Study(settings, Path(folder), frame=frame)
 
 
 class Study:
-    """Methods are named after the commands. `judges` narrows the panel, as --judge does."""
+    """Get one from `load` or `from_frame`. Methods are named after the commands.
+
+    Where a method takes `judges`, that is a list of names which narrows the panel, as --judge does. `predictions`
+    are files with an id and a column for each model, and `seed` is for whatever is resampled.
+
+    Example:
+        study = casekit.load()
+        study.judge()
+        worst = study.rows().nsmallest(20, "support")
+    """
 
     def __init__(
         self, settings: Mapping[str, Any], folder: Path, file: Path | None = None, frame: pd.DataFrame | None = None
@@ -72,16 +100,18 @@ class Study:
         self._settings, self._folder = settings, folder
         self._store = Store(folder / ".casekit")
         self._loaded = load_corpus(settings, folder, file, frame)
-        self._known: tuple[Any, Evidence] | None = None
+        self._cached: tuple[Any, Evidence] | None = None
 
     @cached_property
     def corpus(self) -> Corpus:
+        """The checked texts and labels, with the frozen test split if corpus.yaml asks for one."""
         corpus = self._loaded
         if not corpus.config.split or "split" in corpus.rows:
             return corpus
-        with closing(self._store):
-            test = frozen_split(corpus, self._store, corpus.config.split)
-        return replace(corpus, rows=corpus.rows.assign(split=np.where(corpus.whole_rows(test), "test", "train")))
+        with self._opened() as store:
+            test = np.flatnonzero(frozen_split(corpus, store, corpus.config.split))
+        split = np.where(corpus.texts.index.isin(test), "test", "train")
+        return replace(corpus, texts=corpus.texts.assign(split=split))
 
     def plan(
         self,
@@ -92,11 +122,14 @@ class Study:
         explain: bool = False,
         **spending: Any,
     ) -> Plan:
-        """What `judge` would call and cost. It loads no model and sends nothing."""
-        with closing(self._store):
-            return judging.plan(
-                Request(self._loaded, self._store, Spending(**spending), seed=seed or 0), judges, sample, seed, explain
-            )
+        """What `judge` would call and cost with the same arguments. It loads no model and sends nothing.
+
+        Example:
+            print(study.plan(sample=1000).cost)
+        """
+        with self._opened() as store:
+            request = Request(self._loaded, store, Spending(**spending), seed=seed or 0)
+            return judging.plan(request, judging.RunOptions(judges, sample, seed, explain))
 
     def judge(
         self,
@@ -109,38 +142,79 @@ class Study:
         engine: str = "process",
         **spending: Any,
     ) -> Run:
-        """Judge what is not yet judged. Hosted judges need `yes=True` or `max_cost`; see `Spending`."""
-        request = Request(self.corpus, self._store, Spending(**spending), seed=seed or 0, refit=refit, engine=engine)
-        return judging.judge(request, judges, sample, seed, explain)
+        """Judge what is not yet judged.
+
+        Args:
+            sample: Ask the panel about only so many rows, and estimate the rest.
+            seed: For the sample and the order of calls.
+            explain: Have a hosted judge say why each flagged label is in doubt.
+            refit: Fit the local judge to today's rows.
+            engine: Where local models run: "process" or "ray".
+            spending: The fields of `Spending`. Hosted judges need `yes=True` or `max_cost`.
+
+        Example:
+            run = study.judge(sample=1000, max_cost=5)
+        """
+        corpus = self.corpus
+        with self._opened() as store:
+            request = Request(corpus, store, Spending(**spending), seed=seed or 0, refit=refit, engine=engine)
+            return judging.judge(request, judging.RunOptions(judges, sample, seed, explain))
 
     def floors(self, *, judges: Sequence[str] = ()) -> Floors:
-        known = self._evidence(judges)
-        return replace(known.panel.floors(), notes=notes.evidence(known))
+        """How well each judge tells right labels from wrong, and how far they agree.
+
+        Example:
+            {judge.name: judge.status for judge in study.floors().judges}
+        """
+        evidence = self._evidence(judges)
+        return replace(evidence.panel.certification.summary(evidence.panel.ok), notes=notes.about_answers(evidence))
 
     def headline(self, *, judges: Sequence[str] = ()) -> Headline:
-        """The overall rate and, once people have reviewed rows, the corrected one."""
-        result = headline(known := self._evidence(judges))
-        return replace(result, notes=notes.headline(known, result))
+        """The overall rate: the judges' and, once they have reviewed rows, people's.
+
+        Example:
+            study.headline().human.corrected.rate
+        """
+        evidence = self._evidence(judges)
+        result = headline(evidence)
+        return replace(result, notes=notes.headline(evidence, result))
 
     def audit(self, *, judges: Sequence[str] = (), rows: File | None = None) -> Audit:
-        """The rates and their causes. With `rows`, also write each row's verdict to that file."""
+        """The rates by class, group and period, and their causes.
+
+        Args:
+            rows: Also write the table of `Study.rows` to this file.
+
+        Example:
+            study.audit(rows="rows.xlsx").by_class
+        """
         self._check(rows, writing.TABLES)
-        auditor = Auditor(known := self._evidence(judges))
-        if rows and known.ranked:
-            writing.write_table(auditor.rows(), Path(rows), self.corpus.inputs, excel=True)
-        result = auditor.audit()
-        return replace(result, notes=notes.headline(known, result))
+        evidence = self._evidence(judges)
+        cause = causes(evidence)
+        if rows and evidence.shown.ranked:
+            writing.write_table(verdict_table(evidence, cause), Path(rows), self.corpus.inputs, excel=True)
+        result = audit(evidence, cause)
+        return replace(result, notes=notes.headline(evidence, result))
 
     def rows(self, *, judges: Sequence[str] = ()) -> pd.DataFrame:
-        """Each row with its verdict, support, acceptable classes, cause, route and suggestion."""
-        known = self._evidence(judges)
-        return Auditor(known if known.ranked else _with_votes(known)).rows()
+        """Each label with its verdict, support, acceptable classes, cause, route and suggestion.
+
+        Example:
+            study.rows().query("verdict == 'unsupported'")
+        """
+        evidence = prerequisites.ranked(self._evidence(judges))
+        return verdict_table(evidence, causes(evidence))
 
     def sets(self) -> pd.DataFrame:
-        """Each judge's own set for each row, whether or not it votes; missing where it gave none."""
-        names, judges = self.corpus.rubric.names, self._evidence(()).panel.judges
-        sets = {judge.name: class_lists(judge.accept, names, ~judge.answered) for judge in judges}
-        return pd.DataFrame(sets, index=self.corpus.rows["id"])[self.corpus.first]
+        """Each judge's own set for each row, by id, whether or not it votes; missing where it gave none.
+
+        Example:
+            study.sets()["local"].map(len).mean()
+        """
+        corpus, chosen = self.corpus, self._evidence(()).panel.certification.chosen
+        by_row = [judge.take(corpus.labels.first) for judge in chosen]
+        sets = {judge.name: class_lists(judge.accept, corpus.rubric.names, ~judge.answered) for judge in by_row}
+        return pd.DataFrame(sets, index=corpus.rows["id"])
 
     def export_targets(
         self,
@@ -152,16 +226,26 @@ class Study:
         fill: str | None = None,
         dense: bool = False,
     ) -> Targets:
+        """Multi-hot training targets.
+
+        Args:
+            path: Also write them to this file.
+            soft: Weight each class by its share of the votes.
+            unsupported: What becomes of a rejected label: "keep", "drop" its row, or "replace" it.
+            fill: Give sets to the rows that nobody answered, from the "local" judge or a "student" of the answers.
+            dense: Give the `targets` column even past 100 classes.
+
+        Example:
+            y = numpy.stack(study.export_targets().frame["targets"])
+        """
         if unsupported not in ("keep", "drop", "replace") or fill not in (None, "local", "student"):
             raise InputError("--unsupported is keep, drop or replace; --fill is local or student.")
         self._check(path, writing.TABLES)
-        known = _with_sets(self._evidence(judges))
-        if unsupported != "keep" and known.panel.screen_only and not known.human.judged.any():
-            raise IncompleteError(notes.SCREEN_CHANGES_NOTHING.format(unsupported))
-        result = targets(known, soft, unsupported, _filler(known, fill), fill, dense)
+        evidence = prerequisites.for_targets(self._evidence(judges), unsupported)
+        result = targets(evidence, soft, unsupported, prerequisites.filler(evidence, fill), fill, dense)
         if path:
             writing.write_table(result.frame, Path(path), self.corpus.inputs, result.classes)
-        return replace(result, notes=notes.targets(known, result, unsupported))
+        return replace(result, notes=notes.targets(evidence, result, unsupported))
 
     def graph(
         self,
@@ -171,48 +255,72 @@ class Study:
         seed: int = 0,
         graphml: File | None = None,
     ) -> "Graph":
+        """Which classes are acceptable together, and how that follows each model's confusions.
+
+        Args:
+            graphml: Also write the graph to this file.
+
+        Example:
+            study.graph().to_networkx()
+        """
         from casekit.results.graph import graph
 
-        known, models = _with_votes(self._evidence(judges)), self._models(predictions)
-        result = graph(known, models, seed)
+        evidence, models = prerequisites.voted(self._evidence(judges)), self._models(predictions)
+        result = graph(evidence, models, seed)
         if graphml:
             writing.write_graphml(result.to_networkx(), Path(graphml), [*self.corpus.inputs, *map(Path, predictions)])
-        return replace(result, notes=notes.graph(known, models, result))
+        return replace(result, notes=notes.graph(evidence, models, result))
 
     def taxonomy(
         self, *, judges: Sequence[str] = (), rows: File | None = None, merged: File | None = None
     ) -> "Taxonomy":
-        """Advice on the class list. Writes the catch-alls to `rows`, and the merged corpus to the folder `merged`."""
+        """Advice on the class list.
+
+        Args:
+            rows: Also write the catch-all rows, with their suggestions, to this file.
+            merged: Also write a corpus with the advised merges to this folder.
+
+        Example:
+            study.taxonomy().mapping
+        """
         from casekit.results.taxonomy import catch_all_rows, taxonomy
 
         self._check(rows, writing.TABLES)
-        known = self._evidence(judges)
-        result = taxonomy(known, aside := self._catch_alls(known))
+        evidence = self._evidence(judges)
+        catch_alls = CatchAlls.of(evidence.screening)
+        result = taxonomy(evidence, catch_alls)
         if rows:
-            writing.write_table(catch_all_rows(aside), Path(rows), self.corpus.inputs, excel=True)
+            writing.write_table(catch_all_rows(catch_alls), Path(rows), self.corpus.inputs, excel=True)
         if merged and result.merges:
-            self._write_merged(known, result.mapping, Path(merged))
-        return replace(result, notes=notes.taxonomy(known, aside))
+            self._write_merged(evidence, result.mapping, Path(merged))
+        return replace(result, notes=notes.taxonomy(evidence, catch_alls))
 
     def merge_to(self, size: int, folder: File | None = None, *, judges: Sequence[str] = ()) -> Path:
-        """Write a rubric of `size` classes, its label mapping and a corpus.yaml; return the last one's path."""
+        """Merge co-acceptable classes, write the coarser corpus, and return the path of its corpus.yaml.
+
+        Args:
+            size: The number of classes to end with.
+            folder: Where to write it; by default `merged-SIZE`, beside corpus.yaml.
+
+        Example:
+            casekit.load(study.merge_to(10)).judge()
+        """
         from casekit.results.graph import agglomerated
 
-        known, to = _with_votes(self._evidence(judges)), Path(folder) if folder else self._folder / f"merged-{size}"
-        return self._write_merged(known, agglomerated(known, size), to)
-
-    def _write_merged(self, known: Evidence, mapping: Mapping[str, str], to: Path) -> Path:
-        contents = merged_files(self.corpus, mapping, dict(self._settings), self._folder, to)
-        writing.write_yaml({to / name: content for name, content in contents.items()})
-        with closing(self._store), closing(Store(to / ".casekit")) as merged:
-            drawing.hand_on(known, self._store, merged, "corpus.yaml")
-        return to / "corpus.yaml"
+        evidence = prerequisites.voted(self._evidence(judges))
+        folder = Path(folder) if folder else self._folder / f"merged-{size}"
+        return self._write_merged(evidence, agglomerated(evidence, size), folder)
 
     def score(self, *, judges: Sequence[str] = (), predictions: Sequence[File] = (), seed: int = 0) -> Leaderboard:
-        self._one_label_a_row("score")
-        known, models = self._evidence(judges), self._models(predictions)
-        board = leaderboard(known, models, seed)
-        return replace(board, notes=notes.leaderboard(known, models, board))
+        """Classifiers' strict and defensible scores, the best first.
+
+        Example:
+            study.score(predictions=["run-3.csv"]).models[0].defensible_accuracy
+        """
+        prerequisites.one_label_a_row(self.corpus, "score")
+        evidence, models = self._evidence(judges), self._models(predictions)
+        board = leaderboard(evidence, models, seed)
+        return replace(board, notes=notes.leaderboard(evidence, models, board))
 
     def report(
         self,
@@ -223,19 +331,26 @@ class Study:
         seed: int = 0,
         texts: bool = True,
     ) -> Audit:
-        """Write the HTML report, and return the audit in it. Without `texts`, it holds nothing from any one row."""
+        """Write the HTML report, and return the audit in it.
+
+        Args:
+            path: An .html file.
+            texts: If false, it holds nothing from any one row.
+
+        Example:
+            study.report("report.html", texts=False)
+        """
         from casekit.output.report import write_report
         from casekit.output.report_data import gather, without_texts
         from casekit.transfer.run import last_transfer
 
         self._check(path, (".html", ".htm"))
-        known = self._evidence(judges)
-        with closing(self._store):
-            experiment = last_transfer(known, self._store)
-        report = gather(known, self._catch_alls(known), self._models(predictions), experiment, seed)
-        write_report(
-            report if texts else without_texts(report), Path(path), [*self.corpus.inputs, *map(Path, predictions)]
-        )
+        evidence = self._evidence(judges)
+        with self._opened() as store:
+            experiment = last_transfer(evidence, store)
+        report = gather(evidence, self._models(predictions), experiment, seed)
+        inputs = [*self.corpus.inputs, *map(Path, predictions)]
+        write_report(report if texts else without_texts(report), Path(path), inputs)
         return report.audit
 
     def review(
@@ -247,12 +362,21 @@ class Study:
         judges: Sequence[str] = (),
         ready: Callable[[str], object] = print,
     ) -> None:
-        """Serve the review page until interrupted. `ready` is given its address."""
+        """Serve the review page until interrupted.
+
+        Args:
+            port: By default any free one.
+            reviewer: Who is answering; otherwise the page asks.
+            seed: For the draw.
+            ready: Is given the page's address.
+
+        Example:
+            study.review(ready=webbrowser.open)
+        """
         from casekit.review.server import review_server
         from casekit.review.session import ReviewSession
 
-        known = self._evidence(judges)
-        with closing(ReviewSession(known, self._store, seed, self._catch_alls(known))) as session:
+        with closing(ReviewSession(self._evidence(judges), self._store, seed)) as session:
             server, address = review_server(session, port, reviewer)
             ready(address)
             server.serve_forever()  # which returns on Ctrl-C
@@ -267,104 +391,120 @@ class Study:
         seed: int | None = None,
         judges: Sequence[str] = (),
     ) -> int:
-        """Write a blind sheet of about `rows` texts, or one of the `worst` or the `catch_alls`; return its size."""
+        """Write a sheet for a reviewer, and return its number of texts.
+
+        Args:
+            path: An .xlsx or .csv file that does not exist yet.
+            rows: The size of a blind sheet.
+            worst: Instead, a sheet of so many of the most doubtful labels.
+            catch_alls: Instead, a sheet of catch-all rows.
+            seed: For the draw. Another one gives further rows.
+
+        Example:
+            study.review_out("sheet.xlsx", rows=150)
+        """
         from casekit.review.sheet import write_sheet
 
         self._check(path, (".xlsx", ".csv"))
         if Path(path).exists():
             raise InputError(f"{path} exists, and may hold someone's answers. Choose another name.")
-        known = self._evidence(judges)
-        with closing(self._store):
-            if catch_alls:
-                sheet = drawing.catch_all_rows(known, self._catch_alls(known))
-            elif worst:
-                sheet = drawing.worst_rows(known if known.ranked else _with_votes(known), worst)
-            else:
-                sheet = drawing.draw_review(known, self._store, rows, seed)
+        evidence = self._evidence(judges)
+        if catch_alls:
+            sheet = drawing.catch_all_rows(evidence)
+        elif worst:
+            sheet = drawing.worst_rows(prerequisites.ranked(evidence), worst)
+        else:
+            with self._opened() as store:
+                sheet = drawing.draw_review(evidence, store, rows, seed)
         if sheet.empty:
             raise IncompleteError("No such row is left unanswered, so there is none for a sheet.")
         write_sheet(sheet, self.corpus.rubric, Path(path), self.corpus.inputs)
         return len(sheet)
 
+    def review_in(self, path: File, *, reviewer: str | None = None) -> int:
+        """Store the answers in a returned sheet, and return how many it had.
+
+        Args:
+            reviewer: Who answered, if the sheet does not say.
+
+        Example:
+            study.review_in("sheet.xlsx", reviewer="first")
+        """
+        evidence = self._evidence(())
+        with self._opened() as store:
+            return drawing.take_back(evidence, store, Path(path), reviewer)
+
     def fix(self, path: File, *, accept: str | None = None, judges: Sequence[str] = ()) -> Fixed:
-        """Write the source's table with the labels that people, and with `accept="panel"` the panel, corrected."""
+        """Write the source's table with the labels that people corrected.
+
+        Args:
+            path: The corrected file.
+            accept: "panel" also takes the panel's clear corrections.
+
+        Example:
+            study.fix("corrected.csv").changes
+        """
         if accept not in (None, "panel"):
             raise InputError("--accept takes only `panel`. The local judge's word alone changes no label.")
         check_output(Path(path), self.corpus.inputs)
-        known = self._evidence(judges)
-        if accept and known.panel.screen_only:
-            raise IncompleteError(notes.NO_PANEL)
-        return replace(write_fixed(known, Path(path), bool(accept)), notes=notes.evidence(known))
-
-    def review_in(self, path: File, *, reviewer: str | None = None) -> int:
-        """Store the answers in a returned sheet, and return how many it had."""
-        with closing(self._store):
-            return drawing.take_back(self._evidence(()), self._store, Path(path), reviewer)
+        evidence = self._evidence(judges)
+        if accept:
+            prerequisites.panel(evidence)
+        return replace(write_fixed(evidence, Path(path), bool(accept)), notes=notes.about_answers(evidence))
 
     def transfer(self, *, judges: Sequence[str] = (), spending: Spending | None = None, **options: Any) -> "Transfer":
-        """Train and test across groups. `options` are the fields of `casekit.Experiment`."""
+        """Train and test across groups.
+
+        Args:
+            spending: For hosted models as learners.
+            options: The fields of `casekit.Experiment`.
+
+        Example:
+            study.transfer(protocols=["cross-group"], targets=["sets"]).arms
+        """
         from casekit.transfer.experiment import Experiment
         from casekit.transfer.run import keep_transfer, transfer
 
-        self._one_label_a_row("transfer")
-        experiment, known = Experiment(**options), self._evidence(judges)
+        prerequisites.one_label_a_row(self.corpus, "transfer")
+        experiment, evidence = Experiment(**options), self._evidence(judges)
         with self._store.locked():
-            result, caveats = transfer(known, self._store, experiment, spending or Spending())
-            result = replace(result, notes=notes.transfer(known, experiment, caveats))
-            keep_transfer(result, known, self._store)
+            result, caveats = transfer(evidence, self._store, experiment, spending or Spending())
+            result = replace(result, notes=notes.transfer(evidence, experiment, caveats))
+            keep_transfer(result, evidence, self._store)
         return result
+
+    @contextmanager
+    def _opened(self) -> Iterator[Store]:
+        with closing(self._store):
+            adopt_format_1(self._loaded, self._store)
+            yield self._store
 
     def _evidence(self, judges: Sequence[str]) -> Evidence:
         """Read once, and again only when the store or a plug-in's file has changed."""
         corpus = self.corpus
         code = [path.stat().st_mtime_ns for judge in corpus.config.judges for path in judge.files() if path.exists()]
         state = tuple(judges), self._store.stamp(), code
-        if self._known is None or self._known[0] != state:
-            with closing(self._store):
-                self._known = state, read_evidence(corpus, self._store, judges)
-        return self._known[1]
-
-    def _catch_alls(self, known: Evidence) -> CatchAlls | None:
-        with closing(self._store):
-            return read_catch_alls(known, self._store)
+        if self._cached is None or self._cached[0] != state:
+            with self._opened() as store:
+                self._cached = state, read_evidence(corpus, store, judges)
+        return self._cached[1]
 
     def _models(self, files: Sequence[File]) -> Models:
-        if files or self.corpus.config.predictions:
-            self._one_label_a_row("predictions")
-        with closing(self._store):
-            return load_predictions(self.corpus, stored_predictions(self.corpus, self._store), [*map(Path, files)])
+        corpus = self.corpus
+        if files or corpus.config.predictions:
+            prerequisites.one_label_a_row(corpus, "predictions")
+        with self._opened() as store:
+            return load_predictions(corpus, stored_predictions(corpus, store), [*map(Path, files)])
 
-    def _one_label_a_row(self, what: str) -> None:
-        if self.corpus.several_labels:
-            raise InputError(f"`{what}` needs one recorded label a row, and some of these rows have several labels.")
+    def _write_merged(self, evidence: Evidence, mapping: Mapping[str, str], folder: Path) -> Path:
+        contents = merged_files(self.corpus, mapping, dict(self._settings), self._folder, folder)
+        writing.write_yaml({folder / name: content for name, content in contents.items()})
+        with self._opened() as store, closing(Store(folder / ".casekit")) as merged:
+            drawing.hand_on(evidence, store, merged, "corpus.yaml")
+        return folder / "corpus.yaml"
 
     def _check(self, path: File | None, suffixes: Sequence[str]) -> None:
         if path:
             check_output(Path(path), self.corpus.inputs)
             if Path(path).suffix.lower() not in suffixes:
                 raise InputError(f"{path}: the name must end in one of {', '.join(suffixes)}.")
-
-
-def _with_votes(known: Evidence) -> Evidence:
-    if known.panel.problem:
-        raise IncompleteError(notes.NO_VOTES[known.panel.problem])
-    return known
-
-
-def _with_sets(known: Evidence) -> Evidence:
-    """For results by row, people's answers are enough."""
-    return known if known.human.judged.any() else _with_votes(known)
-
-
-def _filler(known: Evidence, fill: str | None) -> Answers | None:
-    screen = known.panel.screen
-    passed = screen if screen and screen.name not in known.panel.failed else None
-    if fill == "student":
-        if not (student := known.ranking.student()):
-            raise IncompleteError("--fill student learns from a panel or from people. Run `casekit review` first.")
-        return student
-    if fill and screen and not passed:
-        raise IncompleteError(f"--fill local: {screen.name} failed its floors, so it adds nothing to targets.")
-    if fill and not screen:
-        raise IncompleteError("--fill local needs `local` among the judges, and a run of `casekit judge`.")
-    return passed if fill else None

@@ -31,7 +31,7 @@ class Reviewer:
 
     def draw(self, size: int, seed: int) -> "Reviewer":
         draw = drawing.review_draw(self.evidence, seed).grown(size, seed)
-        self.evidence = replace(self.evidence, review=AlignedSample(draw, self.evidence.corpus))
+        self.evidence = replace(self.evidence, review_draw=AlignedSample(draw, self.evidence.corpus))
         return self
 
     def measure(self, answers: int) -> None:
@@ -43,55 +43,57 @@ class Reviewer:
     def _answer(self, queue: np.ndarray, answers: int, blind: bool) -> None:
         corpus, names = self.evidence.corpus, self.evidence.corpus.rubric.names
         for row in [row for row in queue if self.reference[row] is not None][:answers]:
-            label, right = names[corpus.labels[row]], self.reference[row]
+            label, right = names[corpus.labels.code[row]], self.reference[row]
             chosen = right if blind else [label] if label in right else right[:1]
             offered = json.dumps(names if blind else [label, *chosen])
             self.reviews.append(
                 Review("reference", int(corpus.source_keys[row]), json.dumps(chosen), offered, "", blind)
             )
-        self.evidence = replace(self.evidence, people=People(self.reviews, corpus.rubric))
+        self.evidence = replace(self.evidence, people=People(self.reviews, corpus))
 
 
 def ranking(start: Evidence, corpus: Referenced) -> dict[str, float]:
     """Average precision on the rows that were not answered, before and after."""
-    found, wrong = [], corpus.wrong
+    figures, wrong = [], corpus.wrong
     for seed in range(DRAWS):
         reviewer = Reviewer(start, corpus.frame["reference"].tolist()).draw(
             int(1.3 * ANSWERS / corpus.known.mean()), seed
         )
         reviewer.measure(ANSWERS)
-        others = corpus.known & ~reviewer.evidence.human.judged
-        found.append(
-            [average_precision_score(wrong[others], -own.support[others]) for own in (start, reviewer.evidence)]
+        others = corpus.known & ~reviewer.evidence.answered.by_people
+        figures.append(
+            [average_precision_score(wrong[others], -at.shown.support[others]) for at in (start, reviewer.evidence)]
         )
-    return dict(zip(["precision before", "precision after"], np.mean(found, axis=0), strict=True))
+    return dict(zip(["precision before", "precision after"], np.mean(figures, axis=0), strict=True))
 
 
 def widths(start: Evidence, corpus: Referenced) -> dict[str, float]:
     """Where the reference covers only some rows, those answered are still a fair sample, but a thinner one."""
-    found = {answers: [] for answers in (30, 100, 200, 400)}
+    figures = {answers: [] for answers in (30, 100, 200, 400)}
     for seed in range(DRAWS):
         reviewer = Reviewer(start, corpus.frame["reference"].tolist()).draw(int(480 / corpus.known.mean()), seed)
-        for answers, own in found.items():
+        for answers, widths in figures.items():
             reviewer.measure(answers - len(reviewer.reviews))
-            own.append(reviewer.evidence.survey.overall.unsupported.width)
-    return {f"width at {answers}": np.mean(own) for answers, own in found.items()}
+            widths.append(reviewer.evidence.review.survey.overall.unsupported.width)
+    return {f"width at {answers}": np.mean(widths) for answers, widths in figures.items()}
 
 
 def wrong_labels_found(start: Evidence, corpus: Referenced) -> dict[str, float]:
     """Among the rows that have a reference."""
     reviewer, wrong, known = Reviewer(start, corpus.frame["reference"].tolist()), corpus.wrong, corpus.known
-    theirs, found = wrong[known][np.argsort(cleanlab_support(corpus, OUT)[known])], {}
+    theirs, figures = wrong[known][np.argsort(cleanlab_support(corpus, OUT)[known])], {}
     for read in range(10, 201, 10):
         reviewer.fix(10)
         if read in (50, 200):
-            rejected = sum(json.loads(own.offered)[0] not in json.loads(own.labels) for own in reviewer.reviews)
-            found |= {
+            rejected = sum(
+                json.loads(review.offered)[0] not in json.loads(review.labels) for review in reviewer.reviews
+            )
+            figures |= {
                 f"{read} read": rejected,
                 f"{read}, cleanlab": theirs[:read].sum(),
                 f"{read}, random": read * wrong[known].mean(),
             }
-    return found
+    return figures
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """What every kind of judge gives back: an acceptable set for each row, or the reason there is none."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import chain
 
@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 
 class State(IntEnum):
-    """Everything past ANSWERED is a failure, which is never a rejection."""
+    """What became of asking a judge about a text. Everything past ANSWERED is a failure, and never a rejection."""
 
     NOT_ASKED = 0
     ANSWERED = 1
@@ -30,12 +30,23 @@ OPEN = (State.NOT_ASKED, State.ERROR)
 
 @dataclass(frozen=True)
 class Answers:
-    """One judge's answers, a row for each row of the corpus.
+    """One judge's answers, for each of `corpus.rows` in order.
 
-    `accept` and `unsure` are rows-by-classes matrices of ones. Only a local judge has
-    `support`, its graded view of every class. `cut` marks the texts that it read only in part. `given`
-    answers came with the data: no run makes them, and none is paid for. The local judge also hands on its
-    embeddings, as `embeddings`, and the `language` that it found if that is not English.
+    Args:
+        name: The judge's name.
+        kind: A word for its kind, which the floors show.
+        state: A `State` for each row.
+        accept: The acceptable classes, as `set_matrix` gives them.
+        unsure: Classes that it neither accepts nor rejects, in the same form.
+        support: Rows by classes, from 0 to 1, for a judge that grades every class.
+        cut: Marks the texts that it read only in part.
+        role: "voter" or "screen".
+        given: Whether they came with the data, so that no run makes them and none is paid for.
+        embeddings: The local judge's, for practice. Its answers go on over the excluded texts too.
+        language: The language that the local judge found, if that is not English.
+
+    Example:
+        Answers("ours", "keywords", np.array([State.ANSWERED] * 2), set_matrix([[0], [1, 2]], classes=3))
     """
 
     name: str
@@ -49,6 +60,12 @@ class Answers:
     given: bool = False
     embeddings: np.ndarray | None = None
     language: str | None = None
+
+    def take(self, rows: np.ndarray | slice) -> "Answers":
+        """The answers on these rows, in this order."""
+        by_row = ("state", "accept", "unsure", "support", "cut")
+        taken = {name: values[rows] for name in by_row if (values := getattr(self, name)) is not None}
+        return replace(self, **taken, embeddings=None)
 
     @property
     def screens(self) -> bool:
@@ -73,7 +90,11 @@ class Answers:
 
 
 def set_matrix(sets: Sequence[Sequence[int]], classes: int) -> csr_array:
-    """Sets of class positions as a sparse matrix of ones."""
+    """Sets of class positions as a sparse matrix of ones, with a row for each set and a column for each of `classes`.
+
+    Example:
+        set_matrix([[0], [], [1, 2]], classes=3)
+    """
     distinct = [sorted(set(members)) for members in sets]
     ends = np.cumsum([0, *map(len, distinct)], dtype=np.int32)
     columns = np.fromiter(chain.from_iterable(distinct), dtype=np.int32)

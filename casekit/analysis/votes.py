@@ -20,7 +20,11 @@ class Verdict(IntEnum):
 
 @dataclass(frozen=True)
 class Votes:
-    """`share` is the vote for each class, `consensus` the classes over half, `best` the top one or -1."""
+    """Some judges' votes, counted for each label.
+
+    `share` is the vote for each class, `consensus` the classes over half, and `best` the top one of those or -1.
+    `support` is the label's own share.
+    """
 
     asked: np.ndarray
     share: csr_array
@@ -88,10 +92,10 @@ def count_votes(judges: Sequence[Answers], labels: np.ndarray, classes: int) -> 
         accepts += judge.accept
         answering += judge.answered
         asked |= judge.asked
-        own_unsure = 0 if judge.unsure is None else at(judge.unsure, labels)
-        unsure += own_unsure
+        is_unsure = 0 if judge.unsure is None else at(judge.unsure, labels)
+        unsure += is_unsure
         graded += (
-            at(judge.accept, labels) + own_unsure / 2
+            at(judge.accept, labels) + is_unsure / 2
             if judge.support is None
             else judge.support[np.arange(rows), labels]
         )

@@ -1,23 +1,20 @@
-"""The checked rows of a corpus."""
+"""A corpus: one table of texts, and one of the labels that they were filed under."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from casekit.analysis.sets import one_hot
 from casekit.corpus.config import Config
 from casekit.corpus.keys import keys_of, scramble
-from casekit.corpus.masking import mask_fixed_shapes
 from casekit.corpus.outgoing import Outgoing
 from casekit.corpus.rubric import Rubric
-from casekit.corpus.text import join_parts
 from casekit.tables.layout import Layout
 
 
@@ -32,117 +29,148 @@ class Origin(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Corpus:
-    """`rows` has id, text and label, and group, native, rule, split and time where they are known.
-    A source row with several labels has a line here for each, one after the other.
+class Labels:
+    """An entry for each recorded label of each audited row, in the rows' order. Verdicts and rates are about these.
 
-    `table` has the same rows with the columns of the source, among them recorded sets and predictions.
-    `position` is each row's place in that source, from 0, and `index` its label there if the source is a DataFrame.
-    `owner` is the name under which its draws are stored.
+    `row` is the row that has the label, `code` its class's position in the rubric, and `written` its spelling in
+    the source.
+    """
+
+    row: np.ndarray
+    code: np.ndarray
+    written: pd.Categorical
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    @cached_property
+    def first(self) -> np.ndarray:
+        """For each row, the position of its first label."""
+        return np.flatnonzero(np.diff(self.row, prepend=-1))
+
+    @property
+    def several_a_row(self) -> bool:
+        return len(self.first) < len(self)
+
+    @property
+    def rows(self) -> np.ndarray | slice:
+        """`row`, as an index that copies nothing where each row has one label."""
+        return self.row if self.several_a_row else slice(len(self))
+
+    def spread(self, by_row: Any) -> Any:
+        """For each label, its row's entry in an array, a matrix or a table."""
+        if isinstance(by_row, pd.Series | pd.DataFrame):
+            return by_row.iloc[self.rows].reset_index(drop=True)
+        return by_row[self.rows]
+
+    def rows_with(self, marked: np.ndarray) -> np.ndarray:
+        """Marks the rows of which any label is `marked`."""
+        return np.bincount(self.row, marked) > 0
+
+    def count_rows(self, marked: np.ndarray) -> int:
+        return int(self.rows_with(marked).sum())
+
+    def of_row(self, row: int) -> slice:
+        return slice(self.first[row], np.searchsorted(self.row, row, "right"))
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """What a judge is given. `rows` has the texts to judge, and `rubric` the classes.
+
+    `texts` has a line for each text of the source: id, text and label, and group, native, rule, split, time and file
+    where they are known. The audited rows come first, and then the `excluded` catch-alls, so that a row has the same
+    number in both tables. Its `label` is for display, with `|` between several; compute with `labels`.
     """
 
     config: Config
     rubric: Rubric
-    rows: pd.DataFrame
-    table: pd.DataFrame
-    labels: np.ndarray
+    texts: pd.DataFrame
+    excluded: np.ndarray
+    labels: Labels
+    source_texts: pd.Series  # before masking and cleaning
+    position: np.ndarray  # each text's place in the source, from 0
+    table: pd.DataFrame  # the audited rows with the source's columns, among them recorded sets and predictions
+    index: pd.Index  # the audited rows' index in the user's DataFrame, or else their place in the source
     dropped: dict[str, int]
     unmatched: list[str]
     inputs: list[Path]
-    position: pd.Index
-    index: pd.Index
-    owner: str
-    rewritten: bool  # whether masking, or taking out HTML, made the texts differ from the source's
+    owner: str  # the name under which its draws are stored
     origin: Origin
-    written: pd.Categorical  # each label as the source spells it
-    # The excluded rows. Their `rows["label"]` is no class, and their `labels` mean nothing.
-    catch_alls: "Corpus | None" = None
     _outgoing: dict[int, Outgoing] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
-        return len(self.rows)
+        """The number of audited rows."""
+        return len(self.table)
 
     @cached_property
-    def unit(self) -> np.ndarray:
-        """Which of the source's rows each line is, counting only those that are audited."""
-        return np.cumsum(self.first) - 1
+    def rows(self) -> pd.DataFrame:
+        return self.texts.iloc[: len(self)]
 
     @cached_property
-    def first(self) -> np.ndarray:
-        """Marks one line of each source row."""
-        return np.diff(self.position.to_numpy(), prepend=-1) != 0
+    def catch_alls(self) -> np.ndarray:
+        return np.flatnonzero(self.excluded)
 
-    @property
-    def several_labels(self) -> bool:
-        return not self.first.all()
+    @cached_property
+    def label_table(self) -> pd.DataFrame:
+        """A line for each label, with its row's columns."""
+        table = self.labels.spread(self.rows)
+        if self.labels.several_a_row:
+            table["label"] = pd.array(self.rubric.names, dtype="str").take(self.labels.code)
+        if self.rubric.has_levels:
+            parents = pd.array([item.parent for item in self.rubric.classes], dtype="str")
+            table["parent"] = parents.take(self.labels.code)
+        return table
 
     @cached_property
     def recorded(self) -> csr_array:
-        """For each line, all the labels of its row."""
-        own = one_hot(self.labels, len(self.rubric.classes))
-        return csr_array(one_hot(self.unit, self.unit[-1] + 1).T @ own)[self.unit] if self.several_labels else own
+        """Rows by classes: a 1 for each recorded label."""
+        entries = np.ones(len(self.labels), dtype=np.int32), (self.labels.row, self.labels.code)
+        return csr_array(entries, shape=(len(self), len(self.rubric.classes)))
 
-    def whole_rows(self, lines: np.ndarray) -> np.ndarray:
-        """Marks every line of the rows in which any is marked."""
-        return (np.bincount(self.unit, lines) > 0)[self.unit]
-
-    def count_rows(self, lines: np.ndarray | None = None) -> int:
-        return int((self.first if lines is None else self.first & self.whole_rows(lines)).sum())
-
-    @cached_property
-    def text_keys(self) -> np.ndarray:
-        """Keys of the texts as judges read them."""
-        return _keys(self.rows["text"])
-
-    @cached_property
-    def source_keys(self) -> np.ndarray:
-        """Keys of the texts as the source has them. People's answers and draws follow these, whatever `mask` is."""
-        return _keys(self.source_texts()) if self.rewritten else self.text_keys
-
-    @cached_property
-    def format_1_keys(self) -> np.ndarray:
-        """The keys under which a format 1 store knows these texts if `mask` was on."""
-        return _keys(mask_fixed_shapes(self.source_texts()))
+    def facet(self, column: str) -> tuple[np.ndarray, list[str]]:
+        """For each label, a code for its value in that column; and the values. Without the column, all are "all"."""
+        if column == "label":
+            return self.labels.code, self.rubric.names
+        if column not in self.rows:
+            return np.zeros(len(self.labels), dtype=np.int64), ["all"]
+        codes, names = pd.factorize(self.rows[column], sort=True)
+        return self.labels.spread(codes), list(names)
 
     def outgoing(self, max_chars: int) -> Outgoing:
         if max_chars not in self._outgoing:
             self._outgoing[max_chars] = Outgoing.of(self.rows["text"], max_chars)
         return self._outgoing[max_chars]
 
-    def source_texts(self) -> pd.Series:
-        return join_parts(self.table, self.config.columns.text)
+    @cached_property
+    def text_keys(self) -> np.ndarray:
+        """A key for each of `texts`, as judges read it."""
+        return _keys(self.texts["text"])
 
     @cached_property
-    def row_keys(self) -> np.ndarray:
-        """A key for each row that survives reordering: its text, and which copy of it."""
-        return self.row_keys_from(self.source_keys)
+    def source_keys(self) -> np.ndarray:
+        """A key for each of `texts`, as the source has it. Answers and draws follow these, whatever `mask` is."""
+        return self.text_keys if self.source_texts.equals(self.texts["text"]) else _keys(self.source_texts)
 
-    @property
-    def row_key_versions(self) -> list[np.ndarray]:
-        """Every key under which a store may know each row."""
-        return [self.row_keys, self.row_keys_from(self.format_1_keys)] if self.config.mask else [self.row_keys]
+    @cached_property
+    def label_keys(self) -> np.ndarray:
+        """A key for each label that survives reordering: its text, and which copy of it."""
+        return self.label_keys_from(self.source_keys)
 
-    def row_keys_from(self, text_keys: np.ndarray) -> np.ndarray:
-        order = np.lexsort((self.labels, self.levels("group")[0], text_keys))
+    def label_keys_from(self, text_keys: np.ndarray) -> np.ndarray:
+        text_keys = self.labels.spread(text_keys)
+        order = np.lexsort((self.labels.code, self.facet("group")[0], text_keys))
         ordered = pd.Series(text_keys[order])
-        copy = np.empty(len(self), dtype=np.int64)
+        copy = np.empty(len(order), dtype=np.int64)
         copy[order] = ordered.groupby(ordered).cumcount()
         return scramble(text_keys, copy)
-
-    def levels(self, column: str) -> tuple[np.ndarray, list[str]]:
-        """A column as codes and sorted names. A corpus without it has one level, "all"."""
-        if column not in self.rows:
-            return np.zeros(len(self), dtype=np.int64), ["all"]
-        codes, names = pd.factorize(self.rows[column], sort=True)
-        return codes, list(names)
 
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the texts, labels and groups, whatever their order."""
-        parts = [self.text_keys, keys_of(self.rubric.names)[self.labels]]
-        codes, names = self.levels("group")
-        rows = scramble(scramble(*parts), keys_of(names)[codes])
-        return sha256(np.sort(rows).tobytes()).hexdigest()[:16]
+        filed = scramble(self.labels.spread(self.text_keys), keys_of(self.rubric.names)[self.labels.code])
+        group, groups = self.facet("group")
+        return sha256(np.sort(scramble(filed, keys_of(groups)[group])).tobytes()).hexdigest()[:16]
 
 
 def _keys(texts: pd.Series) -> np.ndarray:

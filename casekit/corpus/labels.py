@@ -27,12 +27,12 @@ def one_line_a_label(rows: pd.DataFrame, separator: str | None, rubric: Rubric) 
     """A row with several labels is repeated, and keeps its index. One with none keeps a line with a blank."""
     codes, cells = pd.factorize(rows["label"])
     labels = [recorded_labels(cell, separator, rubric) or [""] for cell in cells]
-    if all(own == [cell] for own, cell in zip(labels, cells, strict=True)):
+    if all(names == [cell] for names, cell in zip(labels, cells, strict=True)):
         return rows
-    counts = np.array([len(own) for own in labels])
+    counts = np.array([len(names) for names in labels])
     lines = np.repeat(np.arange(len(rows)), counts[codes])
     nth = np.arange(len(lines)) - np.searchsorted(lines, lines)
-    flat = pd.array([label for own in labels for label in own], dtype="str")
+    flat = pd.array([label for names in labels for label in names], dtype="str")
     return rows.iloc[lines].assign(label=flat.take((np.cumsum(counts) - counts)[codes][lines] + nth))
 
 
@@ -46,8 +46,8 @@ def with_levels(rubric: Rubric, rows: pd.DataFrame, where: str) -> Rubric:
     filed = rows.groupby([rows["label"], rows.get("parent", rows["label"].str[:0])]).size()
     parents: dict[int, dict[str, int]] = {}
     for (label, parent), count in filed.items():
-        own = parents.setdefault(rubric.find_under(parent, label), {})
-        own[parent] = own.get(parent, 0) + count
+        counts = parents.setdefault(rubric.find_under(parent, label), {})
+        counts[parent] = counts.get(parent, 0) + count
     headings = rubric.headings - parents.keys()
     classes: list[Any] = []
     for k, item in enumerate(rubric.classes):

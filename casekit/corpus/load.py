@@ -9,7 +9,7 @@ import pandas as pd
 
 from casekit.corpus import codebook
 from casekit.corpus.adapter import Source, find_adapter, guarded
-from casekit.corpus.clean import clean
+from casekit.corpus.build import SourceTable, build_corpus
 from casekit.corpus.config import Columns, Config
 from casekit.corpus.corpus import Corpus, Origin
 from casekit.corpus.kinds import judge_settings
@@ -28,13 +28,10 @@ def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFr
     where = str(file or "settings")
     config = validate(Config, settings, where)
     inputs = [file] if file else []
-    dropped: dict[str, int] = {}
-    origin = "the DataFrame"
-    if config.adapter:
-        source = _run_adapter(config, folder)
-        config = validate(Config, _overlay(source, settings), where)
-        frame, dropped, origin = source.rows, dict(source.dropped), f"adapter {config.adapter}"
-        inputs += [*source.inputs, folder / str(config.adapter)]
+    adapted = _run_adapter(config, folder) if config.adapter else None
+    if adapted:
+        config = validate(Config, _overlay(adapted, settings), where)
+        inputs += [*adapted.inputs, folder / str(config.adapter)]
         inputs += [folder / value for value in config.options.values() if isinstance(value, str)]
     elif frame is None and not config.data:
         raise InputError(f"{where}: name the table under `data`, or an `adapter`.")
@@ -45,38 +42,39 @@ def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFr
         raise InputError(f"{where}: rules name classes that are not in the rubric: {rubric.explain(strangers)}.")
     config = _with_defaults(config, rubric, folder, where)
     inputs += [path for judge in config.judges for path in judge.files()]
-    columns = _wanted(config)
-    path, layout = None, Layout(**config.format.model_dump(), wanted=columns)
-    files = data_files(config.data, folder) if frame is None else []
-    parts = [(file, detect_layout(file, layout)) for file in files] if len(files) > 1 else []
-    if parts:
-        table, origin = read_several(parts, columns, [LEFT_OUT, FILE]), f"{files[0]} and {len(files) - 1} more"
-        inputs += files
-    elif frame is None:
-        [path] = files
-        layout = detect_layout(path, layout)
-        table, origin = read_table(path, columns, [LEFT_OUT, FILE], layout), str(path)
-        inputs.append(path)
-    elif frame.empty:
-        raise InputError(f"{origin} has no rows.")
+
+    if adapted:
+        source = _from_frame(adapted.rows, config, f"adapter {config.adapter}", adapted.dropped)
+    elif frame is not None:
+        source = _from_frame(frame, config, "the DataFrame", {})
     else:
-        match_columns([str(name) for name in frame.columns], columns, (), origin)
-        extra = [str(name) for name in frame.columns] if config.adapter else []
-        table = as_text(frame, origin, list(dict.fromkeys(columns + extra)))
-    if FILE in table:
-        table = mark_repeats(table, config.columns.id, config.columns.text)
-    corpus = clean(
-        table,
-        config,
-        rubric,
-        rules,
-        dropped,
-        inputs + rule_files,
-        origin,
-        file.name if file else "",
-        Origin(len(table), path, layout, frame, parts),
-    )
-    return corpus if frame is None or config.adapter else replace(corpus, index=frame.index[corpus.position])
+        files = data_files(config.data, folder)
+        source, inputs = _from_files(files, config), inputs + files
+    if FILE in source.table:
+        source = replace(source, table=mark_repeats(source.table, config.columns.id, config.columns.text))
+    corpus = build_corpus(source, config, rubric, rules, inputs + rule_files, owner=file.name if file else "")
+    return corpus if frame is None or adapted else replace(corpus, index=frame.index[corpus.index])
+
+
+def _from_files(files: list[Path], config: Config) -> SourceTable:
+    columns = _wanted(config)
+    stated = Layout(**config.format.model_dump(), wanted=columns)
+    parts = [(path, detect_layout(path, stated)) for path in files]
+    if len(parts) > 1:
+        table, name = read_several(parts, columns, [LEFT_OUT, FILE]), f"{files[0]} and {len(files) - 1} more"
+        return SourceTable(table, name, Origin(len(table), None, stated, None, parts), {})
+    [(path, layout)] = parts
+    table = read_table(path, columns, [LEFT_OUT, FILE], layout)
+    return SourceTable(table, str(path), Origin(len(table), path, layout, None), {})
+
+
+def _from_frame(frame: pd.DataFrame, config: Config, name: str, dropped: Mapping[str, int]) -> SourceTable:
+    if frame.empty:
+        raise InputError(f"{name} has no rows.")
+    columns, header = _wanted(config), [str(column) for column in frame.columns]
+    match_columns(header, columns, (), name)
+    table = as_text(frame, name, list(dict.fromkeys(columns + header)) if config.adapter else columns)
+    return SourceTable(table, name, Origin(len(table), None, Layout(), frame), dict(dropped))
 
 
 def load_rubric(config: Config, folder: Path, where: str, inputs: list[Path]) -> Rubric:
@@ -109,17 +107,17 @@ def _run_adapter(config: Config, folder: Path) -> Source:
     return source
 
 
-def _overlay(source: Source, own: Mapping[str, Any]) -> dict[str, Any]:
+def _overlay(source: Source, theirs: Mapping[str, Any]) -> dict[str, Any]:
     """The user's settings over the adapter's."""
-    own = {key: value for key, value in own.items() if value not in ("", None)}
+    theirs = {key: value for key, value in theirs.items() if value not in ("", None)}
     base = dict(source.settings)
-    if {"rubric", "classes"} & set(own):
+    if {"rubric", "classes"} & set(theirs):
         base = {key: value for key, value in base.items() if key not in ("rubric", "classes")}
     roles = {role: role for role in Columns.model_fields if role in source.rows}
-    merged = base | own | {"columns": roles | base.get("columns", {}) | own.get("columns", {})}
-    if isinstance(own.get("judges"), list):  # the adapter's recorded judges can be picked by name
+    merged = base | theirs | {"columns": roles | base.get("columns", {}) | theirs.get("columns", {})}
+    if isinstance(theirs.get("judges"), list):  # the adapter's recorded judges can be picked by name
         named = {judge["name"]: judge for judge in base.get("judges", []) if isinstance(judge, dict)}
-        merged["judges"] = [named.get(j, j) if isinstance(j, str) else j for j in own["judges"]]
+        merged["judges"] = [named.get(j, j) if isinstance(j, str) else j for j in theirs["judges"]]
     return merged
 
 

@@ -26,10 +26,10 @@ class Outgoing:
         keys = np.array([digest(text) for text in distinct], dtype=object)
         return cls(pd.Series(distinct), keys, of_row, (masked.str.len() > max_chars).to_numpy())
 
-    def under(self, labels: pd.Series) -> "Outgoing":
-        """The distinct pairs of label and text, with a null character between the two."""
-        of_row, distinct = pd.factorize(labels + "\0" + self.texts.array.take(self.of_row))
-        return Outgoing(pd.Series(distinct), np.array([*map(digest, distinct)], dtype=object), of_row, self.cut)
+    def under(self, rows: np.ndarray, names: pd.Series) -> "Outgoing":
+        """The distinct pairs of a class name and its row's text, with a null character between the two."""
+        of_pair, distinct = pd.factorize(names + "\0" + self.texts.array.take(self.of_row[rows]))
+        return Outgoing(pd.Series(distinct), np.array([*map(digest, distinct)], dtype=object), of_pair, self.cut[rows])
 
     def in_random_order(self, wanted: np.ndarray, seed: int) -> dict[str, str]:
         """The texts at these positions by key, in a seeded order, so that a run that stops early is a fair sample."""

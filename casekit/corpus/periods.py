@@ -14,12 +14,12 @@ _MOST_PERIODS, _THIN = 24, 50
 
 
 def periods(corpus: Corpus) -> tuple[np.ndarray, list[str]]:
-    """A code for each row, and the periods' names in order. A row without a readable date has the code -1."""
+    """A code for each label, and the periods' names in order. A row without a readable date has the code -1."""
     if "time" not in corpus.rows:
         if "file" not in corpus.rows:
-            return np.full(len(corpus), -1), []
+            return np.full(len(corpus.labels), -1), []
         codes, files = pd.factorize(corpus.rows["file"])
-        return codes, list(files)
+        return corpus.labels.spread(codes), list(files)
     codes, days = pd.factorize(corpus.rows["time"].str.replace(_TIME_OF_DAY, "", regex=True))
     times = parse_times(pd.Series(days), corpus.config.dayfirst, strict=False).dt.tz_localize(None)
     for length in ("M", "Q", "Y"):
@@ -28,4 +28,4 @@ def periods(corpus: Corpus) -> tuple[np.ndarray, list[str]]:
         rows = np.bincount(of_row[of_row >= 0])
         if len(names) <= _MOST_PERIODS or max(np.median(rows[-12:]), rows[-1]) >= _THIN:
             break
-    return of_row, [str(name).replace("Q", "-Q") for name in names]
+    return corpus.labels.spread(of_row), [str(name).replace("Q", "-Q") for name in names]

@@ -63,7 +63,7 @@ def init(
         ]
     )
     summary = [
-        f"Wrote {path}: {corpus.count_rows():,} rows, {len(corpus.rubric.classes):,} classes.",
+        f"Wrote {path}: {len(corpus):,} rows, {len(corpus.rubric.classes):,} classes.",
         f"The {found.adapter} adapter knows this file." if found.adapter else f"Columns: {roles}.",
         "Next: casekit judge" + ("" if path == Path("corpus.yaml") else f" {argument(path)}"),
     ]
@@ -76,8 +76,8 @@ def init(
         notes.append(
             "The file is read with " + ", ".join(f"{key} {value!r}" for key, value in found.format.items()) + "."
         )
-    if corpus.several_labels:
-        notes.append(f"Some rows have several labels, {len(corpus):,} in all. Each gets its own verdict.")
+    if corpus.labels.several_a_row:
+        notes.append(f"Some rows have several labels, {len(corpus.labels):,} in all. Each gets its own verdict.")
     if found.exclude:
         notes.append(f"Left out as catch-alls, under `exclude`: {listed(found.exclude)}.")
     if found.recorded:
@@ -117,7 +117,7 @@ def update(path: Path | str = "corpus.yaml", data: Sequence[Path | str] = ()) ->
         corpus = load_corpus(read_yaml(scratch), path.parent, path)
     summary = [f"Added to `{key}`: {listed(entries, 20)}." for key, entries in added.items() if entries]
     state = "Updated" if text != before else "Nothing is new in"
-    summary += [f"{state} {path}: {corpus.count_rows():,} rows, {len(corpus.rubric.classes):,} classes."]
+    summary += [f"{state} {path}: {len(corpus):,} rows, {len(corpus.rubric.classes):,} classes."]
     notes = [
         "A new class is a new question, so hosted judges are asked about every text again. The plan says so first."
     ]

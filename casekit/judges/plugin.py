@@ -72,15 +72,15 @@ class Plugin(Judge):
         outgoing, stored = corpus.outgoing(MAX_TEXT_BYTES), store.replies(self._asked(corpus.rubric))
         states, sets = [], []
         for state, raw in (stored.get(key, (State.NOT_ASKED, "")) for key in outgoing.keys):
-            found = corpus.rubric.find_set(json.loads(raw)) if state == State.ANSWERED else []
-            states.append(State.OFF_LIST if found is None else state)
-            sets.append(found or [])
+            classes = corpus.rubric.find_set(json.loads(raw)) if state == State.ANSWERED else []
+            states.append(State.OFF_LIST if classes is None else state)
+            sets.append(classes or [])
         accept = set_matrix(sets, len(corpus.rubric.classes))[outgoing.of_row]
         return Answers(self.name, "plugin", np.array(states, dtype=np.int8)[outgoing.of_row], accept, role=self.role)
 
     def plan(self, request: Request) -> PluginWork:
-        outgoing, known = request.corpus.outgoing(MAX_TEXT_BYTES), self.answers(request.corpus, request.store)
-        again = ~known.answered if request.spending.retry_failed else known.open
+        outgoing, answers = request.corpus.outgoing(MAX_TEXT_BYTES), self.answers(request.corpus, request.store)
+        again = ~answers.answered if request.spending.retry_failed else answers.open
         wanted = outgoing.of_row[request.rows]
         left = outgoing.in_random_order(np.unique(wanted[again[request.rows]]), request.seed)
         replied = len(np.unique(wanted)) - len(left)
@@ -158,8 +158,8 @@ class Plugin(Judge):
     def _function(self) -> Function:
         log.info("%s: running %s.", self.name, self.plugin)
         with guarded(self.plugin, "Plug-in"):
-            found = import_file(self._file) if self._file else self._entry_point().load()
-        function = getattr(found, "judge", found)
+            module = import_file(self._file) if self._file else self._entry_point().load()
+        function = getattr(module, "judge", module)
         if not callable(function):
             raise InputError(f"Plug-in {quoted(self.plugin)} has no function judge(texts, classes, options).")
         return function

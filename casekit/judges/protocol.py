@@ -47,9 +47,20 @@ class Bought:
 
 @dataclass(frozen=True)
 class Spending:
-    """How a run may spend. `confirm` sees the plan before any call, and returns whether to go on.
+    """How a run may spend. `Study.judge` takes these as keywords, and `Study.transfer` as one object.
 
-    Without `confirm`, spending needs `yes` or a `max_cost`.
+    Args:
+        yes: Spend without asking. Without `confirm`, a run needs this or `max_cost`.
+        max_cost: A hard cap, in dollars.
+        confirm: Sees the plan before any call, and returns whether to go on.
+        retry_failed: Buy again the replies that were unusable.
+        keep_going: Do not stop a judge that fails its floors.
+        batch: Use the vendors' batch APIs.
+        wait: Wait for batches to end, instead of leaving them for a later run.
+        adopt_batch: The id of the batch that an interrupted submission made, or "none".
+
+    Example:
+        study.transfer(learners=["llm:ours"], spending=Spending(max_cost=2, batch=True))
     """
 
     yes: bool = False
@@ -90,6 +101,9 @@ class Work:
 
     `left` holds whatever is still to be asked, and `seconds` guesses how long that takes on this machine.
     `notes` are shown with the plan. `stopped` says why the judge ended early, and `advice` why its replies fail.
+
+    Example:
+        Work(name=self.name, left=unanswered_texts)  # returned by `Judge.plan`, and handed to `Judge.run`
     """
 
     name: str
@@ -135,7 +149,16 @@ class Work:
 
 
 class Judge(JudgeSettings):
-    """A judge is its entry in corpus.yaml. It is blind: nothing here may look at `corpus.labels`."""
+    """A kind of judge. Its fields are its keys in corpus.yaml. It is blind: it may not look at a recorded label.
+
+    A subclass gives `answers`; and `plan` and `run` if it has work to do. docs/plugins.md has a whole one.
+
+    Example:
+        class Keywords(Judge):
+            keywords_in: str
+
+            def answers(self, corpus, store): ...
+    """
 
     @abstractmethod
     def answers(self, corpus: Corpus, store: Store) -> Answers:
@@ -153,12 +176,12 @@ class Judge(JudgeSettings):
     def run(cls, works: Sequence[Any], request: Request) -> None:
         """Do the work of all judges of this kind, together, storing answers as they come."""
 
-    def plan_reasons(self, request: Request) -> Work | None:
-        """The work of saying why the labels of `request.rows` are in doubt; None if this judge cannot."""
+    def plan_reasons(self, request: Request, labels: np.ndarray) -> Work | None:
+        """The work of saying why the marked `labels` are in doubt; None if this judge cannot."""
         return None
 
     def reasons(self, corpus: Corpus, store: Store) -> np.ndarray | None:
-        """What it has said of each row's label, empty where nothing; None if it has explained none."""
+        """What it has said of each label, empty where nothing; None if it has explained none."""
         return None
 
     def describe(self) -> str:
@@ -183,9 +206,9 @@ def judges_of(corpus: Corpus, only: Sequence[str] = ()) -> list[Judge]:
 
 def total(costs: Iterable[float | None]) -> float | None:
     """A sum that is unknown if any of its parts is."""
-    known = 0.0
+    dollars = 0.0
     for cost in costs:
         if cost is None:
             return None
-        known += cost
-    return known
+        dollars += cost
+    return dollars

@@ -49,14 +49,14 @@ def _read(spec: Recorded, column: pd.Series, rubric: Rubric) -> Answers:
     strangers: dict[str, None] = {}
     for cell in cells:
         names = parse_set(cell, rubric)
-        found = rubric.find_set(names or [])
-        if names is None or (not found and cell.strip().lower() in _MISSING):
+        classes = rubric.find_set(names or [])
+        if names is None or (not classes and cell.strip().lower() in _MISSING):
             states.append(State.BLANK if names is None else State.EMPTY)
         else:
-            states.append(State.OFF_LIST if found is None else State.ANSWERED)
-        if found is None:
+            states.append(State.OFF_LIST if classes is None else State.ANSWERED)
+        if classes is None:
             strangers |= {name: None for name in names or [] if rubric.find(name) < 0}
-        sets.append(found or [])
+        sets.append(classes or [])
     if strangers and State.ANSWERED not in states:
         raise InputError(
             f"Column {spec.column!r} of judge {spec.name!r} holds no class of the rubric: "

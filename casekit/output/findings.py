@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING
 
 from casekit.errors import listed
 from casekit.output.layout import dollars, number, percent, score, span
-from casekit.results.audit import Audit, Headline
+from casekit.results.audit import Audit
+from casekit.results.certification import Floors
 from casekit.results.corrections import Fixed
-from casekit.results.panel import Floors
+from casekit.results.headline import Headline
 from casekit.results.runs import Plan, Run
 from casekit.results.score import Leaderboard
 
@@ -36,7 +37,7 @@ def spent(run: Run) -> list[str]:
 
 
 def rate(result: Headline) -> list[str]:
-    found, lines = result.unsupported, []
+    share, lines = result.unsupported, []
     if (human := result.human) and human.measured:
         return [
             f"{percent(human.corrected.rate)} of recorded labels are not supported by their text, by the reviewers' "
@@ -47,28 +48,28 @@ def rate(result: Headline) -> list[str]:
         ]
     if human:
         lines.append(f"People have settled {human.reviewed:,} rows, and reject {human.rejected:,} of those labels.")
-    if found.rate is not None and result.screen_only:
+    if share.rate is not None and result.screen_only:
         lines += [
             f"{result.probably_wrong:,} of {result.labels if result.judged == result.rows else result.judged:,} labels "
             f"are probably wrong, and {result.doubtful:,} more "
             "are doubtful.",
-            f"That brackets the share of wrong labels at roughly {span(found)}. It is the local judge's rough guide, "
+            f"That brackets the share of wrong labels at roughly {span(share)}. It is the local judge's rough guide, "
             "which can miss.",
         ]
         lines.append("The rate is not measured yet. To measure it, in about ten minutes: `casekit review`")
-    elif found.rate is not None:
+    elif share.rate is not None:
         who = ", ".join(result.voters)
         if result.spent:
-            lines.append(f"All that the sample still shows is that {span(found)} of recorded labels are unsupported.")
+            lines.append(f"All that the sample still shows is that {span(share)} of recorded labels are unsupported.")
         elif (result.undecided or 0) >= _MANY_UNDECIDED:
             lines.append(
-                f"Between {percent(found.low)} and {percent(found.high)} of recorded labels are not supported by "
-                f"their text: {percent(found.rate)} are unsupported and {percent(result.undecided)} undecided."
+                f"Between {percent(share.low)} and {percent(share.high)} of recorded labels are not supported by "
+                f"their text: {percent(share.rate)} are unsupported and {percent(result.undecided)} undecided."
             )
         else:
             lines.append(
-                f"{percent(found.rate)} of recorded labels are not supported by their text "
-                f"(95% interval {span(found)})."
+                f"{percent(share.rate)} of recorded labels are not supported by their text "
+                f"(95% interval {span(share)})."
             )
         if result.failed:
             lines.append(
@@ -139,7 +140,7 @@ def misread(floors: Floors) -> list[str]:
 
 def causes(audit: Audit) -> list[str]:
     lines = []
-    screen_alone = audit.screen_only and not audit.by_people
+    screen_alone = audit.only_ranked
     if screen_alone and audit.causes.get("contested"):
         lines.append(
             "Where the local judge rejects a label that similar texts have too, the label is `contested`: it may be "
@@ -179,11 +180,12 @@ def changes(audit: Audit) -> list[str]:
     if periods[-1].judged < _FEW_ROWS and not audit.changes:
         how = "reviewed" if audit.by_people else "judged"
         return [f"{periods[-1].name} has {periods[-1].judged} {how} rows, too few to show a change."]
-    what = "unsupported labels" if audit.by_people or not audit.screen_only else "probably wrong labels"
+    what = "probably wrong labels" if audit.only_ranked else "unsupported labels"
     return [
-        f"In {own.period}, the share of {what}{f' under “{own.name}”' if own.name else ''} {own.direction} to "
-        f"{percent(own.now.rate)}, from {percent(own.before.rate)} before. That is more than chance."
-        for own in audit.changes[:8]
+        f"In {change.period}, the share of {what}{f' under “{change.name}”' if change.name else ''} "
+        f"{change.direction} to {percent(change.now.rate)}, from {percent(change.before.rate)} before. "
+        "That is more than chance."
+        for change in audit.changes[:8]
     ] or [f"In {periods[-1].name}, no rate rose or fell by more than chance."]
 
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from casekit.corpus.masking import NOT_MASKED
 from casekit.errors import listed
 from casekit.judges.protocol import JudgePlan, Work
-from casekit.results.audit import Headline
 from casekit.results.catchalls import CatchAlls
 from casekit.results.evidence import Evidence
+from casekit.results.headline import Headline
 from casekit.results.panel import NoVotes, Panel
 from casekit.results.predictions import Models
 from casekit.results.score import MOST_COMPARED, Leaderboard, most_groups
@@ -26,13 +26,6 @@ NO_VOTES = {
     NoVotes.NOT_RUN: "No row is judged yet. Run `casekit judge`.",
     NoVotes.NO_ANSWERS: "No judge has answered any row.",
 }
-SCREEN_CHANGES_NOTHING = (
-    "--unsupported {} changes only labels that a panel or a person rejected, and so far there is only the local "
-    "judge's word. Run `casekit review`, or add a hosted judge and run `casekit judge`."
-)
-NO_PANEL = (
-    "--accept panel needs a panel, and there is only the local judge. Run `casekit review`, or add a hosted judge."
-)
 _SET_ASIDE = {
     "label_not_offered": "the row's label was not among the classes that the reviewer saw. If that class was "
     "renamed, add its old name to `mapping`",
@@ -48,17 +41,17 @@ _EDITED_SAMPLE = (
 )
 
 
-def evidence(known: Evidence) -> list[str]:
+def about_answers(evidence: Evidence) -> list[str]:
     """What every result has to say about the answers behind it."""
-    aside = known.set_aside.items()
-    return _panel(known.panel) + [
-        f"{n:,} of people's answers are set aside, because {_SET_ASIDE[why]}." for why, n in aside
+    set_aside = evidence.review.set_aside.items()
+    return _panel(evidence.panel) + [
+        f"{count:,} of people's answers are set aside, because {_SET_ASIDE[why]}." for why, count in set_aside
     ]
 
 
 def _panel(panel: Panel) -> list[str]:
     notes = [NO_VOTES[panel.problem]] if panel.problem else []
-    for item in panel.standing.values():
+    for item in panel.certification.floors.values():
         if item.status == "failed":
             notes.append(f"{item.name} failed its floors and does not vote: {item.reason}.")
         elif item.status == "inconclusive" and item.answered:
@@ -67,24 +60,24 @@ def _panel(panel: Panel) -> list[str]:
             notes.append(f"{item.name} read only the start of {item.read_in_part:,} long texts.")
     notes += [
         f"The texts are not in English (mostly {judge.language!r}), so {judge.name} used a multilingual model."
-        for judge in panel.judges
+        for judge in panel.certification.chosen
         if judge.language
     ]
     if panel.left and not panel.problem:
         left = ", ".join(f"{name} {count:,}" for name, count in panel.left.items())
         notes.append(f"Rows still to judge: {left}. Run `casekit judge` again, with the same options.")
-    if panel.undrawn and not panel.problem:
+    if panel.sample.undrawn and not panel.problem:
         notes.append(
-            f"{panel.undrawn:,} rows came after the sample was drawn, and the interval allows for any verdict on "
-            "them. Run `casekit judge --sample N` again to take them in."
+            f"{panel.sample.undrawn:,} rows came after the sample was drawn, and the interval allows for any "
+            "verdict on them. Run `casekit judge --sample N` again to take them in."
         )
-    if panel.spent:
+    if panel.sample.spent:
         notes.append(f"The {_SPENT} `casekit judge --sample N` renews it, and keeps every answer.")
     return notes
 
 
-def headline(known: Evidence, result: Headline) -> list[str]:
-    notes, unmatched = evidence(known) + result.notes, known.corpus.unmatched
+def headline(evidence: Evidence, result: Headline) -> list[str]:
+    notes, unmatched = about_answers(evidence) + result.notes, evidence.corpus.unmatched
     if result.human and result.human.spent:
         notes.append(f"The review's {_SPENT} `casekit review` renews it, and keeps every answer.")
     if unmatched:
@@ -108,10 +101,10 @@ def stops(works: Sequence[Work]) -> list[str]:
     return notes + [f"{item.name}: {item.pending:,} texts are in batches at the vendor." for item in waiting]
 
 
-def graph(known: Evidence, models: Models, result: "Graph") -> list[str]:
+def graph(evidence: Evidence, models: Models, result: "Graph") -> list[str]:
     from casekit.analysis.graph import MOST_CORRELATED
 
-    notes = evidence(known) + _skipped(models)
+    notes = about_answers(evidence) + _skipped(models)
     if len(result.nodes) > MOST_CORRELATED:
         notes.append(f"Correlations and merges cover the {MOST_CORRELATED:,} largest classes.")
     if not result.edges:
@@ -121,33 +114,35 @@ def graph(known: Evidence, models: Models, result: "Graph") -> list[str]:
     return notes
 
 
-def taxonomy(known: Evidence, aside: CatchAlls | None) -> list[str]:
-    panel, notes = known.panel, []
+def taxonomy(evidence: Evidence, catch_alls: CatchAlls) -> list[str]:
+    panel, notes = evidence.panel, []
     if panel.problem is NoVotes.NOT_RUN:
         notes.append("No row is judged yet, so this goes by names and spelling alone. Run `casekit judge` for more.")
-    elif aside and not aside.screen:
+    elif evidence.corpus.excluded.any() and not catch_alls.screen:
         notes.append(
             "The catch-alls were sorted by spelling alone. With `local` among the judges, run `casekit judge`."
         )
-    if known.corpus.several_labels:
+    if evidence.corpus.labels.several_a_row:
         notes.append("Merges and boundaries go by the rows that have one label.")
     return notes
 
 
-def leaderboard(known: Evidence, models: Models, board: Leaderboard) -> list[str]:
-    notes = evidence(known) + _skipped(models) + [_EDITED_SAMPLE] * (not known.panel.representative)
+def leaderboard(evidence: Evidence, models: Models, board: Leaderboard) -> list[str]:
+    notes = about_answers(evidence) + _skipped(models) + [_EDITED_SAMPLE] * (not evidence.sets.representative)
     notes += [_flattered(model.name, model.also_judge) for model in board.models if model.also_judge]
     if len({model.rows for model in board.models}) > 1:
         notes.append("The models predicted different rows. Compare them by the paired differences.")
     if len(board.models) > MOST_COMPARED:
         notes.append(f"Paired differences cover the best {MOST_COMPARED} models.")
-    if len(known.corpus.levels("group")[1]) > (most := most_groups(models.width(known.panel.classes))):
+    if len(evidence.corpus.facet("group")[1]) > (
+        most := most_groups(models.width(len(evidence.corpus.rubric.classes)))
+    ):
         notes.append(f"Scores by group, and their mean, cover the {most} largest groups.")
     return notes
 
 
-def targets(known: Evidence, result: Targets, unsupported: str) -> list[str]:
-    notes = evidence(known)
+def targets(evidence: Evidence, result: Targets, unsupported: str) -> list[str]:
+    notes = about_answers(evidence)
     if "targets" not in result.frame:
         notes.append(f"With over {DENSE_UP_TO} classes, the `targets` column is written only with --dense.")
     if unsupported == "drop":
@@ -155,15 +150,15 @@ def targets(known: Evidence, result: Targets, unsupported: str) -> list[str]:
     return notes
 
 
-def transfer(known: Evidence, experiment: Experiment, caveats: "Caveats") -> list[str]:
+def transfer(evidence: Evidence, experiment: Experiment, caveats: "Caveats") -> list[str]:
     notes = stops(caveats.works)
     notes += [f"{name} has no reply for some test rows. Run the command again." for name in caveats.unanswered]
-    notes += evidence(known) + caveats.skipped
+    notes += about_answers(evidence) + caveats.skipped
     if experiment.mapping:
         notes.append("These predictions are in a coarser taxonomy, so `score` and `graph` do not use them.")
-    if not known.panel.representative:
+    if not evidence.sets.representative:
         notes.append(_EDITED_SAMPLE)
-    if len(known.corpus.levels("group")[1]) > MOST_GROUPS:
+    if len(evidence.corpus.facet("group")[1]) > MOST_GROUPS:
         notes.append(f"Folds are made for the {MOST_GROUPS} largest groups; the others only supply training rows.")
     if caveats.without_sets:
         judged, rows = caveats.training_rows - caveats.without_sets, caveats.training_rows

@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 
 from casekit.output.layout import percent, span
-from casekit.results.evidence import ENOUGH_ANSWERS, Evidence
+from casekit.results.evidence import Evidence
+from casekit.sampling.review import ENOUGH_ANSWERS
 
 _WIDTHS = (20, 15, 10, 8, 6, 5, 4, 3, 2, 1)  # in points
 
@@ -24,15 +25,15 @@ class Progress:
 
 
 def progress(evidence: Evidence) -> Progress:
-    answers, human = evidence.random_answers, evidence.human
+    answers, human = evidence.review.random_answers, evidence.people.votes
     counts = answers, int(human.judged.sum()), int(human.unsupported.sum())
-    if not evidence.survey or not evidence.people_measured:
+    if not evidence.review.survey or not evidence.review.measured:
         waiting = f"The rate appears after {ENOUGH_ANSWERS} blind answers: {max(1, ENOUGH_ANSWERS - answers)} to go."
         return Progress(*counts, None, None, None, "Not measured yet", waiting)
-    found = evidence.survey.overall
-    rate = found.unsupported
+    overall = evidence.review.survey.overall
+    rate = overall.unsupported
     headline = f"{percent(rate.rate)} of labels are wrong (95% interval {span(rate)})"
-    outlook = _outlook(answers, int(evidence.survey.inside.sum()), rate.width, found.undecided or 0)
+    outlook = _outlook(answers, int(evidence.review.survey.inside.sum()), rate.width, overall.undecided or 0)
     return Progress(*counts, rate.rate, rate.low, rate.high, headline, outlook)
 
 

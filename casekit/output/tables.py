@@ -8,10 +8,11 @@ from casekit.analysis.scores import Scores
 from casekit.analysis.tallies import METRICS
 from casekit.judges.protocol import JudgePlan
 from casekit.output.layout import NOTHING, Table, bounded, dollars, number, percent, score, span
-from casekit.results.audit import Audit, Headline
+from casekit.results.audit import Audit
+from casekit.results.certification import Floors
 from casekit.results.corrections import Fixed
 from casekit.results.examples import Example
-from casekit.results.panel import Floors
+from casekit.results.headline import Headline
 from casekit.results.score import Leaderboard
 from casekit.sampling.survey import Breakdown
 
@@ -115,7 +116,7 @@ def _has_rate(part: Breakdown) -> bool:
 
 
 def rates(audit: Audit) -> list[Table]:
-    bounds = "bracket" if audit.screen_only and not audit.by_people else "95% range"
+    bounds = "bracket" if audit.only_ranked else "95% range"
 
     def table(what: str, parts: Sequence[Breakdown]) -> Table:
         parts = sorted(filter(_has_rate, parts), key=lambda part: -(part.unsupported.low or 0))
@@ -135,8 +136,8 @@ def rates(audit: Audit) -> list[Table]:
     by = audit.by_people or audit
     groups = by.by_group if len(by.by_group) > 1 else []
     levels = [
-        [str(own.level), f"{own.classes:,}", percent(own.unsupported.rate), span(own.unsupported)]
-        for own in by.by_level
+        [str(level.level), f"{level.classes:,}", percent(level.unsupported.rate), span(level.unsupported)]
+        for level in by.by_level
     ]
     by_level = Table("By level, from the top", ["level", "classes", "unsupported", bounds], levels)
     return [
@@ -152,7 +153,7 @@ def by_period(audit: Audit) -> list[Table]:
     """The latest first."""
     parts = filter(_has_rate, (audit.by_people or audit).by_period[::-1])
     rows = [[p.name, f"{p.judged:,}", percent(p.unsupported.rate), span(p.unsupported)] for p in parts]
-    bounds = "bracket" if audit.screen_only and not audit.by_people else "95% range"
+    bounds = "bracket" if audit.only_ranked else "95% range"
     return [Table("By period", ["period", "judged", "unsupported", bounds], rows * (len(rows) > 1))]
 
 

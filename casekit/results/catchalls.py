@@ -14,24 +14,38 @@ from casekit.analysis.new_classes import apartness, class_tightness, closeness, 
 from casekit.analysis.phrases import phrase_counts, typical_phrases
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
-from casekit.results.practice import Practice, unit
+from casekit.results.practice import Practice, unit_vectors
+from casekit.results.screening import Screening
 
-# A class is suggested from these log-odds of both witnesses, and this share of their belief. Without the local
-# judge, practice must give it a majority.
-_CONVINCING, _CLEAR, _PRACTICE_ALONE = 2.3, 0.25, 0.5
-_LONELIEST = 0.05
-_AT_HOME = 0.7  # with this share of similar texts under one class, a text needs no new one
+
+@dataclass(frozen=True)
+class CatchAllParameters:
+    """`benchmarks.product.taxonomy` chose these, on Gainesville's `Other` and on classes hidden in a catch-all."""
+
+    # A class is suggested from these log-odds of the screen and practice together, and this share of their belief.
+    least_log_odds: float = 2.3
+    least_belief: float = 0.25
+    least_practice_alone: float = 0.5  # without the local judge, practice must give it a majority
+    # Both always have a best class, even for a thank-you note. So the class must also hold a text as close as this
+    # share of filed texts, the loneliest, have in theirs.
+    loneliest_share: float = 0.05
+    at_home: float = 0.7  # with this share of similar texts under one class, a text needs no new one
+    # The apartness from which a text, and a group on average, has no home.
+    text_apartness: float = 0.35
+    group_apartness: float = 0.3
+    least_texts: int = 6  # in a new class
+
+
+PARAMETERS = CatchAllParameters()
 _MOST_COMPARED = 4000  # catch-alls, and twice as many filed rows: clustering is quadratic
 _DIMENSIONS = 1024
-_LEAST_TEXTS = 6
-_APART, _GROUP_APART = 0.35, 0.3  # the apartness from which a text, and a group on average, has no home
 
 
 class _Filed(NamedTuple):
     """Audited rows to compare with. Their vectors have length 1 once `centre` is taken off."""
 
     rows: np.ndarray
-    labels: np.ndarray
+    codes: np.ndarray
     vectors: np.ndarray
     centre: np.ndarray
 
@@ -47,56 +61,25 @@ class Candidate:
 
 @dataclass(frozen=True)
 class CatchAlls:
-    """`corpus` holds the catch-all rows, and `screen` the local judge's reading of them, if it has one."""
+    """Rows go by their number in `corpus.texts`. `screen` is the local judge's reading, if it has read them all."""
 
     corpus: Corpus
     practice: Practice
     screen: Answers | None
 
-    @property
-    def _embeddings(self) -> np.ndarray | None:
-        return self.screen.embeddings if self.screen and self.practice.embeddings is not None else None
-
-    @cached_property
-    def _practice(self) -> Practice:
-        return self.practice if self._embeddings is not None else Practice(self.practice.corpus, None)
-
-    @cached_property
-    def _filed(self) -> _Filed:
-        rows = self._practice.pool[: 2 * _MOST_COMPARED]
-        features = self._practice.features(rows, _DIMENSIONS)
-        centre = features.mean(axis=0)
-        return _Filed(rows, self.practice.corpus.labels[rows], unit(features - centre), centre)
-
-    def _vectors(self, rows: np.ndarray) -> np.ndarray:
-        embeddings = None if self._embeddings is None else self._embeddings[rows]
-        features = self._practice.features_of(self.corpus.rows["text"].iloc[rows], embeddings, _DIMENSIONS)
-        return unit(features - self._filed.centre)
-
-    @cached_property
-    def _best(self) -> pd.DataFrame:
-        """Each row's best class, how sure that is, and the share of similar texts that are filed under it."""
-        parts, rubric = [], self.corpus.rubric
-        barred = [k for k in map(rubric.find, self.corpus.config.exclude) if k >= 0]
-        # Both witnesses always have a best class, even for a thank-you note. So it must also hold a text as close
-        # as the loneliest twentieth of filed texts have there; the nearest to those is the text itself.
-        filed = self._filed
-        usual_closeness = closeness(filed.vectors, filed.labels, filed.vectors, filed.labels, rank=2)
-        least = np.quantile(np.nan_to_num(usual_closeness, nan=1), _LONELIEST)
-        for rows, scores in self._practice.scores_of_others(self.corpus.rows["text"], self._embeddings):
-            odds = PRACTICE_IN_ODDS * scores + (graded(self.screen, rows) if self.screen else 0)
-            odds[:, barred] = -np.inf
-            best = np.arange(len(rows)), odds.argmax(axis=1)
-            belief, usual = softmax(odds, axis=1)[best], scores[best]
-            sure = (odds[best] >= _CONVINCING) & (belief >= _CLEAR) if self.screen else usual >= _PRACTICE_ALONE
-            sure &= closeness(self._vectors(rows), best[1], filed.vectors, filed.labels) >= least
-            parts.append(pd.DataFrame({"class": best[1], "odds": odds[best], "sure": sure, "usual": usual}))
-        return pd.concat(parts, ignore_index=True)
+    @classmethod
+    def of(cls, screening: Screening) -> "CatchAlls":
+        corpus, screen = screening.corpus, screening.screen
+        if screen and len(screen.state) == len(corpus.texts) and screen.asked.all():
+            return cls(corpus, screening.practice, screen)
+        return cls(corpus, Practice(corpus, None), None)
 
     @cached_property
     def suggested(self) -> np.ndarray:
-        """A class for each row, or -1. A row of a candidate class gets none."""
-        suggested = np.where(self._best["sure"], self._best["class"], -1)
+        """A class for each text, or -1. Audited rows get none, nor do the rows of a candidate class."""
+        suggested = np.full(len(self.corpus.texts), -1)
+        if self.corpus.excluded.any():
+            suggested[self._best.index] = np.where(self._best["sure"], self._best["class"], -1)
         for candidate in self.candidates:
             suggested[candidate.rows] = -1
         return suggested
@@ -105,26 +88,72 @@ class CatchAlls:
     def surest_first(self) -> np.ndarray:
         """The rows that have a suggestion, one for all copies of a text."""
         rows = np.flatnonzero(self.suggested >= 0)
-        rows = rows[np.argsort(-self._best["odds"].to_numpy()[rows], kind="stable")]
+        if not len(rows):
+            return rows
+        rows = rows[np.argsort(-self._best["log_odds"][rows].to_numpy(), kind="stable")]
         return rows[~pd.Index(self.corpus.source_keys[rows]).duplicated()]
 
     @cached_property
     def candidates(self) -> list[Candidate]:
         """The one with the most texts that stand apart comes first."""
-        keys, practice = self.corpus.text_keys, self._practice
-        distinct = np.unique(keys, return_index=True)[1]
-        rows, filed = distinct[:_MOST_COMPARED], self._filed  # in key order, which is random
-        texts, known, vague = self.corpus.rows["text"].iloc[rows], filed.vectors, self._vectors(rows)
-        best = self._best.iloc[rows]
-        apart = apartness(vague, known) * (best["usual"] < _AT_HOME).to_numpy()
-        left = np.flatnonzero((apart >= _APART) | ~best["sure"].to_numpy())
-        found = [left[own] for own in groups(vague[left], class_tightness(known, filed.labels))]
-        found = [own for own in found if len(own) >= _LEAST_TEXTS and apart[own].mean() >= _GROUP_APART]
-        elsewhere = phrase_counts(mask(practice.corpus.rows["text"].iloc[filed.rows[:2000]])) if found else None
-        candidates = []
-        for own in sorted(found, key=lambda own: -apart[own].sum()):
-            if elsewhere and (phrases := typical_phrases(phrase_counts(mask(texts.iloc[own[:300]])), elsewhere, 4)):
-                copies = np.setdiff1d(np.flatnonzero(np.isin(keys, keys[rows[own]])), rows[own])
-                members = np.concatenate([rows[own], copies])
-                candidates.append(Candidate(members, round(len(members) * len(distinct) / len(rows)), phrases))
+        corpus, catch_alls = self.corpus, self.corpus.catch_alls
+        if not len(catch_alls):
+            return []
+        keys = corpus.text_keys[catch_alls]
+        distinct = catch_alls[np.unique(keys, return_index=True)[1]]
+        compared = distinct[:_MOST_COMPARED]  # in key order, which is random
+        homeless = self._homeless_groups(compared)
+        if not homeless:
+            return []
+        elsewhere, candidates = phrase_counts(mask(corpus.texts["text"].iloc[self._filed.rows[:2000]])), []
+        for rows in homeless:
+            if phrases := typical_phrases(phrase_counts(mask(corpus.texts["text"].iloc[rows[:300]])), elsewhere, 4):
+                copies = np.setdiff1d(catch_alls[np.isin(keys, corpus.text_keys[rows])], rows)
+                members = np.concatenate([rows, copies])
+                candidates.append(Candidate(members, round(len(members) * len(distinct) / len(compared)), phrases))
         return candidates
+
+    def _homeless_groups(self, rows: np.ndarray) -> list[np.ndarray]:
+        filed, vectors, best = self._filed, self._vectors(rows), self._best.loc[rows]
+        apart = apartness(vectors, filed.vectors) * (best["practice"] < PARAMETERS.at_home).to_numpy()
+        left = np.flatnonzero((apart >= PARAMETERS.text_apartness) | ~best["sure"].to_numpy())
+        clusters = [left[members] for members in groups(vectors[left], class_tightness(filed.vectors, filed.codes))]
+        homeless = [
+            cluster
+            for cluster in clusters
+            if len(cluster) >= PARAMETERS.least_texts and apart[cluster].mean() >= PARAMETERS.group_apartness
+        ]
+        return [rows[cluster] for cluster in sorted(homeless, key=lambda cluster: -apart[cluster].sum())]
+
+    @cached_property
+    def _best(self) -> pd.DataFrame:
+        """By row: its best class, how sure that is, and the share of similar texts that practice files there."""
+        rubric, filed, blocks = self.corpus.rubric, self._filed, []
+        barred = [code for code in map(rubric.find, self.corpus.config.exclude) if code >= 0]
+        # The nearest to a filed text is itself, hence the second nearest.
+        usual_closeness = closeness(filed.vectors, filed.codes, filed.vectors, filed.codes, rank=2)
+        least_closeness = np.quantile(np.nan_to_num(usual_closeness, nan=1), PARAMETERS.loneliest_share)
+        for rows, scores in self.practice.scores(self.corpus.catch_alls):
+            log_odds = PRACTICE_IN_ODDS * scores + (graded(self.screen, rows) if self.screen else 0)
+            log_odds[:, barred] = -np.inf
+            classes = log_odds.argmax(axis=1)
+            best = np.arange(len(rows)), classes
+            if self.screen:
+                belief = softmax(log_odds, axis=1)[best]
+                sure = (log_odds[best] >= PARAMETERS.least_log_odds) & (belief >= PARAMETERS.least_belief)
+            else:
+                sure = scores[best] >= PARAMETERS.least_practice_alone
+            sure &= closeness(self._vectors(rows), classes, filed.vectors, filed.codes) >= least_closeness
+            columns = {"class": classes, "log_odds": log_odds[best], "sure": sure, "practice": scores[best]}
+            blocks.append(pd.DataFrame(columns, index=rows))
+        return pd.concat(blocks)
+
+    @cached_property
+    def _filed(self) -> _Filed:
+        rows, labels = self.practice.training_rows[: 2 * _MOST_COMPARED], self.corpus.labels
+        features = self.practice.features(rows, _DIMENSIONS)
+        centre = features.mean(axis=0)
+        return _Filed(rows, labels.code[labels.first[rows]], unit_vectors(features - centre), centre)
+
+    def _vectors(self, rows: np.ndarray) -> np.ndarray:
+        return unit_vectors(self.practice.features(rows, _DIMENSIONS) - self._filed.centre)

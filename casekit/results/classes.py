@@ -37,7 +37,7 @@ class ClassReading:
 
 def class_readings(corpus: Corpus, judges: list[tuple[Answers, np.ndarray]]) -> list[ClassReading]:
     """For each judge with its rows' weights. The classes that cost the most rows come first."""
-    labels, names, found = corpus.labels, corpus.rubric.names, []
+    labels, names, ranked = corpus.labels.code, corpus.rubric.names, []
     for judge, weight in judges:
         weight = weight * judge.answered
         hit = at(judge.accept, labels)
@@ -52,26 +52,29 @@ def class_readings(corpus: Corpus, judges: list[tuple[Answers, np.ndarray]]) -> 
             reading = ClassReading(
                 names[k], judge.name, int(rows[k]), float(accepted[k]), instead, share, bool(misread[k]), []
             )
-            found.append((-mass[k] * (1 - accepted[k]), k, reading))
-    found.sort(key=lambda item: item[:2])
-    described = list(dict.fromkeys(k for _, k, reading in found if reading.misread))[:_MOST_DESCRIBED]
+            ranked.append((-mass[k] * (1 - accepted[k]), k, reading))
+    ranked.sort(key=lambda item: item[:2])
+    described = list(dict.fromkeys(k for _, k, reading in ranked if reading.misread))[:_MOST_DESCRIBED]
     phrases = class_phrases(corpus, described)
-    return [replace(reading, phrases=phrases.get(k, []) if reading.misread else []) for _, k, reading in found]
+    return [replace(reading, phrases=phrases.get(k, []) if reading.misread else []) for _, k, reading in ranked]
 
 
 def class_phrases(corpus: Corpus, classes: list[int]) -> dict[int, list[str]]:
     if not classes:
         return {}
-    order = np.argsort(uniform(corpus.row_keys, "phrases", 0))
+    order = np.argsort(uniform(corpus.label_keys, "phrases", 0))
 
     def counts(rows: np.ndarray) -> Counter[str]:
-        return phrase_counts(mask(corpus.rows["text"].iloc[rows]))
+        return phrase_counts(mask(corpus.label_table["text"].iloc[rows]))
 
     sample = order[:_OTHER_TEXTS]
-    everywhere, members = counts(sample), pd.Series(order).groupby(corpus.labels[order]).indices
-    found = {}
+    everywhere, members = counts(sample), pd.Series(order).groupby(corpus.labels.code[order]).indices
+    phrases = {}
     for k in classes:
-        own, in_sample = counts(order[members[k][:_TEXTS_A_CLASS]]), counts(sample[corpus.labels[sample] == k])
-        others = Counter({phrase: everywhere[phrase] - in_sample[phrase] for phrase in own})
-        found[k] = typical_phrases(own, others)
-    return found
+        of_class, in_sample = (
+            counts(order[members[k][:_TEXTS_A_CLASS]]),
+            counts(sample[corpus.labels.code[sample] == k]),
+        )
+        others = Counter({phrase: everywhere[phrase] - in_sample[phrase] for phrase in of_class})
+        phrases[k] = typical_phrases(of_class, others)
+    return phrases

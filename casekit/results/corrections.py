@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -41,91 +41,86 @@ class Fixed:
 
 @dataclass(frozen=True)
 class Corrections:
-    """For each row that changes, by its first line: its classes from now on, and whose decision that is.
-
-    `sorted_into` has the class that a person gave each catch-all row.
-    """
+    """For each text that changes: its `classes` from now on, and whose decision that is."""
 
     classes: dict[int, list[int]]
     source: dict[int, str]
     unresolved: int
     panel_only: int
-    sorted_into: dict[int, int] = field(default_factory=dict)
-
-    def moved(self, corpus: Corpus) -> list[tuple[int, int, str]]:
-        """Each sorted catch-all row's place in the source, its new class and its old label."""
-        if not (aside := corpus.catch_alls):
-            return []
-        return [(int(aside.position[row]), k, aside.rows["label"].iloc[row]) for row, k in self.sorted_into.items()]
 
     def changes(self, corpus: Corpus) -> list[Relabelling]:
         def named(classes: Iterable[int]) -> str:
             return ", ".join(corpus.rubric.names[k] for k in sorted(classes)) or "(none)"
 
         pairs: Counter[tuple[str, str]] = Counter()
-        for line, after in self.classes.items():
-            before = set(labels_of(corpus, line))
-            pairs[named(before - set(after)), named(set(after) - before)] += 1
-        pairs.update((catch_all, named([k])) for _, k, catch_all in self.moved(corpus))
+        for row, after in self.classes.items():
+            if corpus.excluded[row]:
+                pairs[corpus.texts["label"].iloc[row], named(after)] += 1
+            else:
+                before = set(corpus.labels.code[corpus.labels.of_row(row)].tolist())
+                pairs[named(before - set(after)), named(set(after) - before)] += 1
         return [Relabelling(*pair, rows) for pair, rows in pairs.most_common()]
 
 
-def labels_of(corpus: Corpus, line: int) -> list[int]:
-    """The labels of the row that starts at this line, in their order."""
-    return corpus.labels[line : np.searchsorted(corpus.unit, corpus.unit[line], "right")].tolist()
-
-
 def corrections(evidence: Evidence, accept_panel: bool) -> Corrections:
-    if evidence.corpus.several_labels:
-        found, every = _of_sets(evidence, accept_panel), _of_sets(evidence, True)
-        return replace(found, panel_only=len(every.classes.keys() - found.classes.keys()))
-    votes, by_people = evidence.final, evidence.human.judged
+    of_labels = _of_sets if evidence.corpus.labels.several_a_row else _of_single_labels
+    wanted, with_panel = of_labels(evidence, accept_panel), of_labels(evidence, True)
+    into = evidence.people.sorted_into
+    moved = np.flatnonzero(into >= 0).tolist()
+    return Corrections(
+        wanted.classes | {row: [int(into[row])] for row in moved},
+        wanted.source | dict.fromkeys(moved, "human"),
+        wanted.unresolved,
+        panel_only=len(with_panel.classes.keys() - wanted.classes.keys()),
+    )
+
+
+def _of_single_labels(evidence: Evidence, accept_panel: bool) -> Corrections:
+    votes, by_people = evidence.answered.votes, evidence.answered.by_people
     # A reviewer who accepts several classes would be content with any of them, so the one with most votes will do.
     # The panel's replacement is clear if a majority accepts it, and no other class has as many votes.
     level = votes.share.data >= at(votes.share, votes.best)[row_of_entry(votes.share)]
     alone = np.bincount(row_of_entry(votes.share), level, len(by_people)) == 1
-    clear = evidence.rejected & (votes.best >= 0) & (by_people | alone)
-    wanted = evidence.rejected & (by_people | accept_panel)
-    lines = np.flatnonzero(clear & wanted).tolist()
-    classes, source = {i: [int(votes.best[i])] for i in lines}, {i: evidence.source[i] for i in lines}
-    return Corrections(classes, source, int((wanted & ~clear).sum()), int((clear & ~wanted).sum()))
+    clear = (votes.best >= 0) & (by_people | alone)
+    wanted = evidence.answered.rejected & (by_people | accept_panel)
+    rows = np.flatnonzero(clear & wanted).tolist()
+    classes = {row: [int(votes.best[row])] for row in rows}
+    source = {row: "human" if by_people[row] else "panel" for row in rows}
+    return Corrections(classes, source, int((wanted & ~clear).sum()), 0)
 
 
 def _of_sets(evidence: Evidence, accept_panel: bool) -> Corrections:
     """With several labels a row, rejected ones go, and acceptable classes that are missing are added."""
-    corpus, votes, by_people = evidence.corpus, evidence.final, evidence.human.judged
-    decided = by_people | (accept_panel & evidence.answered.judged)
-    removed, added = evidence.rejected & decided, only_rows(without(votes.consensus, corpus.recorded), decided)
+    labels, answered = evidence.corpus.labels, evidence.answered
+    decided = answered.by_people | (accept_panel & answered.judged)
+    removed = answered.rejected & decided
+    added = only_rows(without(answered.votes.consensus, labels.spread(evidence.corpus.recorded)), decided)
     classes, source, unresolved = {}, {}, 0
-    for line in np.flatnonzero(corpus.first & corpus.whole_rows(removed | (sizes(added) > 0))).tolist():
-        own = slice(line, line + len(labels_of(corpus, line)))
-        after = [*corpus.labels[own][~removed[own]].tolist(), *sorted(set(added[own].indices.tolist()))]
+    for row in np.flatnonzero(labels.rows_with(removed | (sizes(added) > 0))).tolist():
+        of_row = labels.of_row(row)
+        after = [*labels.code[of_row][~removed[of_row]].tolist(), *sorted(set(added[of_row].indices.tolist()))]
         if after:
-            classes[line], source[line] = after, "human" if by_people[own].any() else "panel"
+            classes[row], source[row] = after, "human" if answered.by_people[of_row].any() else "panel"
         else:
-            unresolved += int(removed[own].sum())
+            unresolved += int(removed[of_row].sum())
     return Corrections(classes, source, unresolved, 0)
 
 
 def spellings(corpus: Corpus) -> list[str]:
     """Each class as the file writes it: its commonest spelling there, so that a code stays a code."""
-    written = pd.DataFrame({"class": corpus.labels, "cell": np.asarray(corpus.written)}).value_counts()
+    rubric, labels = corpus.rubric, corpus.labels
     cells: dict[int, list[str]] = {}
-    for k, cell in written.index:
+    for k, cell in pd.DataFrame({"class": labels.code, "cell": np.asarray(labels.written)}).value_counts().index:
         cells.setdefault(k, []).append(cell)
-    aliases = {corpus.rubric.find(alias): alias for alias in corpus.rubric.mapping}
-    aliases |= {k: item.code for k, item in enumerate(corpus.rubric.classes) if item.code}
-    by_alias = not any(
-        fold(cell) == fold(corpus.rubric.classes[k].short_name) for k, own in cells.items() for cell in own
-    )
-    found = []
-    for k, name in enumerate(corpus.rubric.names):
-        own = cells.get(
-            k,
-            [aliases[k]]
-            if by_alias and k in aliases
-            else [corpus.rubric.classes[k].short_name if corpus.config.columns.parent else name],
-        )
-        # A class that merges several of the file's labels has no one spelling there.
-        found.append(own[0] if len({fold(cell) for cell in own}) == 1 else name)
-    return found
+    aliases = {rubric.find(alias): alias for alias in rubric.mapping}
+    aliases |= {k: item.code for k, item in enumerate(rubric.classes) if item.code}
+    uses_names = any(fold(cell) == fold(rubric.classes[k].short_name) for k in cells for cell in cells[k])
+
+    def spelling(k: int) -> str:
+        if k in cells:  # a class that merges several of the file's labels has no one spelling there
+            return cells[k][0] if len(set(map(fold, cells[k]))) == 1 else rubric.names[k]
+        if k in aliases and not uses_names:
+            return aliases[k]
+        return rubric.classes[k].short_name if corpus.config.columns.parent else rubric.names[k]
+
+    return [spelling(k) for k in range(len(rubric.classes))]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
@@ -20,23 +21,26 @@ class Example:
     suggested: str | None
 
 
-def examples(evidence: Evidence, rows: np.ndarray) -> list[Example]:
-    """With each row's own suggestion."""
-    if not len(rows):
+def examples(evidence: Evidence, labels: np.ndarray) -> list[Example]:
+    """With each label's own suggestion."""
+    if not len(labels):
         return []
     names = evidence.corpus.rubric.names
     return [
         replace(example, suggested=names[other] if other >= 0 else None)
-        for example, other in zip(quoted_rows(evidence.corpus, rows), evidence.suggestions(rows), strict=True)
+        for example, other in zip(
+            quoted(evidence.corpus.label_table.iloc[labels]), evidence.shown.suggestions(labels), strict=True
+        )
     ]
 
 
 def quoted_rows(corpus: Corpus, rows: np.ndarray, suggested: str | None = None) -> list[Example]:
-    shown = corpus.rows.iloc[rows]
-    return [
-        Example(shortened(text), label, suggested)
-        for text, label in zip(mask(shown["text"]), shown["label"], strict=True)
-    ]
+    return quoted(corpus.texts.iloc[rows], suggested)
+
+
+def quoted(table: pd.DataFrame, suggested: str | None = None) -> list[Example]:
+    pairs = zip(mask(table["text"]), table["label"], strict=True)
+    return [Example(shortened(text), label, suggested) for text, label in pairs]
 
 
 def shortened(text: str) -> str:

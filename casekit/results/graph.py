@@ -50,11 +50,10 @@ class Graph:
 
 
 def graph(evidence: Evidence, models: Models, seed: int) -> Graph:
-    panel = evidence.panel
-    corpus, consensus = panel.corpus, evidence.sets.consensus
-    labels, names, weight = corpus.labels, corpus.rubric.names, panel.weight * corpus.first
-    both = co_occurrence(consensus, weight)
-    edges = [Edge(names[a], names[b], round(own, 1) if panel.draw else int(own)) for a, b, own in heaviest_pairs(both)]
+    corpus, consensus, weight = evidence.corpus, evidence.sets.consensus, evidence.sets.weight
+    labels, names = corpus.labels.code, corpus.rubric.names
+    both, sampled = co_occurrence(consensus, weight), evidence.sets.sampled
+    edges = [Edge(names[a], names[b], round(rows, 1) if sampled else int(rows)) for a, b, rows in heaviest_pairs(both)]
     counts = np.bincount(labels, minlength=len(names))
     among = largest_classes(corpus)
     weights = both[among][:, among].toarray()
@@ -69,21 +68,20 @@ def graph(evidence: Evidence, models: Models, seed: int) -> Graph:
         for name, predicted in models.predicted.items()
     ]
     proposed = merges(agglomerate(weights), consensus[:, among], weight, [names[k] for k in among], seed)
-    return Graph(dict(zip(names, counts.tolist(), strict=True)), edges, correlations, proposed, panel.ok)
+    return Graph(dict(zip(names, counts.tolist(), strict=True)), edges, correlations, proposed, evidence.panel.ok)
 
 
 def largest_classes(corpus: Corpus) -> np.ndarray:
-    counts = np.bincount(corpus.labels, minlength=len(corpus.rubric.classes))
+    counts = np.bincount(corpus.labels.code, minlength=len(corpus.rubric.classes))
     return np.sort(np.argsort(-counts, kind="stable")[:MOST_CORRELATED])
 
 
 def agglomerated(evidence: Evidence, size: int) -> dict[str, str]:
     """Each class's new name, once the graph has been merged to `size` classes."""
-    panel = evidence.panel
-    rubric = panel.corpus.rubric
+    rubric = evidence.corpus.rubric
     if len(rubric.classes) > MOST_CORRELATED:
         raise InputError(f"--merge-to takes up to {MOST_CORRELATED:,} classes. For more, use `casekit taxonomy`.")
-    clusters = agglomerate(co_occurrence(evidence.sets.consensus, panel.weight * panel.corpus.first).toarray())
+    clusters = agglomerate(co_occurrence(evidence.sets.consensus, evidence.sets.weight).toarray())
     if size not in clusters:
         reach = f"to between {min(clusters)} and {max(clusters)} classes" if clusters else "none of these classes"
         raise InputError(f"--merge-to {size}: the graph's edges can merge {reach}.")

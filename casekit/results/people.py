@@ -34,22 +34,23 @@ class HumanCheck:
 
 
 def human_check(evidence: Evidence) -> HumanCheck | None:
-    people, survey = evidence.human, evidence.survey
-    if not people.judged.any() and not (survey and survey.then.judged.any()):
+    corpus, people, review = evidence.corpus, evidence.people, evidence.review
+    survey, draw = review.survey, review.draw.draw if review.draw else None
+    if not people.votes.judged.any() and not (survey and survey.then.judged.any()):
         return None
-    blind = count_votes(evidence.blind_reviewers, evidence.corpus.labels, evidence.panel.classes)
+    blind = count_votes(people.blind_sets, corpus.labels.code, len(corpus.rubric.classes))
     together = Answers("reviewers", "human", blind.judged.astype(np.int8), blind.consensus)
-    weight = np.maximum(blind.judged, evidence.human_weight)
+    weight, judges = np.maximum(blind.judged, review.weight), evidence.panel.certification.chosen
     return HumanCheck(
-        reviewers=[person.name for person in evidence.reviewers],
-        drawn=len(np.unique(evidence.review.draw.unit[evidence.review.draw.drawn])) if evidence.review else 0,
-        reviewed=evidence.corpus.count_rows(people.judged),
-        at_random=evidence.random_answers,
-        rejected=int(people.unsupported.sum()),
+        reviewers=[person.name for person in people.reviewers],
+        drawn=len(np.unique(draw.unit[draw.drawn])) if draw else 0,
+        reviewed=corpus.labels.count_rows(people.votes.judged),
+        at_random=review.random_answers,
+        rejected=int(people.votes.unsupported.sum()),
         corrected=survey.overall.unsupported if survey else Rate(None, None, None),
-        measured=evidence.people_measured,
+        measured=review.measured,
         spent=bool(survey and survey.spent),
-        set_aside=evidence.set_aside,
-        alpha=krippendorff_alpha(evidence.blind_reviewers, weight) if evidence.blind_reviewers else None,
-        agreement=[pair for judge in evidence.panel.judges if (pair := agreement(judge, together, weight))],
+        set_aside=review.set_aside,
+        alpha=krippendorff_alpha(people.blind_sets, weight) if people.blind_sets else None,
+        agreement=[pair for judge in judges if (pair := agreement(judge, together, weight))],
     )

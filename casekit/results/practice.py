@@ -13,115 +13,100 @@ from casekit.analysis.sets import sizes
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import uniform
 
-# Past this many rows, the model is fitted to a seeded sample: more barely changes it.
-_MOST_FITTED = 20_000
-_LEAST_IN_GROUP = 400  # however many groups share that sample
-_IDF_TEXTS = 5000
-_SPELLING_DIMENSIONS = 2048  # 4,096 rank no better
+# The model's size. `benchmarks.product.first_run` chose the dimensions and the penalty.
+_NGRAM_DIMENSIONS = 2048  # 4,096 rank no better
 _PENALTY = 2.0
+_MOST_FITTED = 20_000  # past this many rows, it is fitted to a seeded sample: more barely changes it
+_IDF_TEXTS = 5000
 _COMPACT_DIMENSIONS, _MOST_KEPT = 512, 200_000  # at most 700 MB
-# Telling policy from a slip is one coarse question about each rejected row, so it takes half the dimensions.
-_CAUSE_DIMENSIONS = 1024
+
+# Telling policy from a slip, as `benchmarks.product.causes` chose it.
+_CAUSE_DIMENSIONS = 1024  # it is one coarse question about each rejected label
+_LEAST_IN_GROUP = 400  # rows fitted, however many groups share _MOST_FITTED
+_HABIT_ROWS = 3  # a habit takes two other rows
 # A label is policy if similar texts have it this much of the way from its usual share to always. A majority would
 # ask too much: a policy often covers only some of the texts that share its words.
-_LIFT = 0.15
+_LIFT, _ALWAYS_ENOUGH = 0.15, 2 / 3
 
 
-def unit(embeddings: np.ndarray) -> np.ndarray:
-    meant = embeddings.astype(np.float32)
-    return meant / np.maximum(np.linalg.norm(meant, axis=1, keepdims=True), 1e-9)
+def unit_vectors(vectors: np.ndarray) -> np.ndarray:
+    vectors = vectors.astype(np.float32)
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
 
 
 @dataclass(frozen=True)
 class Practice:
-    """`embeddings` are the local judge's embeddings. Without them, practice goes by spelling alone."""
+    """`embeddings` are the local judge's, by text. Without them, practice goes by character n-grams alone."""
 
     corpus: Corpus
     embeddings: np.ndarray | None
 
     @cached_property
-    def shuffled(self) -> np.ndarray:
-        return np.argsort(uniform(self.corpus.row_keys, "practice", 0))
+    def shuffled_labels(self) -> np.ndarray:
+        """A seeded order that does not depend on the file's."""
+        return np.argsort(uniform(self.corpus.label_keys, "practice", 0))
 
     @cached_property
-    def spelling(self) -> CharNgramTfidf:
-        return CharNgramTfidf.fit(self.corpus.rows["text"].iloc[self.shuffled[:_IDF_TEXTS]])
-
-    def features(self, rows: np.ndarray, dimensions: int = _SPELLING_DIMENSIONS) -> np.ndarray:
-        embeddings = None if self.embeddings is None else self.embeddings[rows]
-        return self.features_of(self.corpus.rows["text"].iloc[rows], embeddings, dimensions)
-
-    def features_of(self, texts: pd.Series, embeddings: np.ndarray | None, dimensions: int) -> np.ndarray:
-        spelt = self.spelling.vectors(texts, dimensions)
-        return spelt if embeddings is None else np.hstack([spelt, unit(embeddings)])
+    def shuffled_rows(self) -> np.ndarray:
+        return np.argsort(uniform(self.corpus.label_keys[self.corpus.labels.first], "practice", 0))
 
     @property
-    def pool(self) -> np.ndarray:
-        """The rows that the model is fitted to."""
-        return self.shuffled[self.corpus.first[self.shuffled]][:_MOST_FITTED]
+    def training_rows(self) -> np.ndarray:
+        return self.shuffled_rows[:_MOST_FITTED]
 
-    def scores_of_pool(self) -> Iterator[Scored]:
-        return practice_scores(self.features, self.corpus.recorded, self.pool, self.pool, _PENALTY)
+    @cached_property
+    def _ngrams(self) -> CharNgramTfidf:
+        rows = self.corpus.labels.row[self.shuffled_labels[:_IDF_TEXTS]]
+        return CharNgramTfidf.fit(self.corpus.texts["text"].iloc[rows])
 
-    def scores_of_others(self, texts: pd.Series, embeddings: np.ndarray | None) -> Iterator[Scored]:
-        """For texts from outside the corpus, by their positions. They need `embeddings` if its own rows have them."""
-        after = len(self.corpus)
+    def features(self, rows: np.ndarray, dimensions: int = _NGRAM_DIMENSIONS) -> np.ndarray:
+        ngrams = self._ngrams.vectors(self.corpus.texts["text"].iloc[rows], dimensions)
+        return ngrams if self.embeddings is None else np.hstack([ngrams, unit_vectors(self.embeddings[rows])])
 
-        def features(rows: np.ndarray) -> np.ndarray:
-            if rows[0] < after:
-                return self.features(rows)
-            meant = None if embeddings is None else embeddings[rows - after]
-            return self.features_of(texts.iloc[rows - after], meant, _SPELLING_DIMENSIONS)
-
-        scored = practice_scores(features, self.corpus.recorded, self.pool, after + np.arange(len(texts)), _PENALTY)
-        return (Scored(rows - after, scores) for rows, scores in scored)
-
-    def compact(self, rows: np.ndarray) -> np.ndarray:
+    def compact_features(self, rows: np.ndarray) -> np.ndarray:
         """Smaller features, for learning from answers. They are kept, so that each new answer is quick."""
         if len(self.corpus) > _MOST_KEPT:
             return self.features(rows, _COMPACT_DIMENSIONS)
-        return self._compact[rows]
+        return self._compact_features[rows]
 
     @cached_property
-    def _compact(self) -> np.ndarray:
+    def _compact_features(self) -> np.ndarray:
         blocks = np.array_split(np.arange(len(self.corpus)), 1 + len(self.corpus) // 10_000)
         return np.vstack([self.features(rows, _COMPACT_DIMENSIONS) for rows in blocks])
 
-    def scores(self) -> Iterator[Scored]:
-        """For every line. A row's other labels are left out with it."""
-        corpus, rows = self.corpus, self.shuffled[self.corpus.first[self.shuffled]]
-        scored = practice_scores(self.features, corpus.recorded, rows[:_MOST_FITTED], rows, _PENALTY)
-        return map(self._by_line, scored)
+    def scores(self, rows: np.ndarray) -> Iterator[Scored]:
+        """For any of the corpus's texts, in blocks. A training row is scored as if it had been left out."""
+        return practice_scores(self.features, self.corpus.recorded, self.training_rows, rows, _PENALTY)
 
-    def _by_line(self, block: Scored) -> Scored:
-        if not self.corpus.several_labels:
+    def label_scores(self) -> Iterator[Scored]:
+        return map(self._by_label, self.scores(self.shuffled_rows))
+
+    def _by_label(self, block: Scored) -> Scored:
+        labels = self.corpus.labels
+        if not labels.several_a_row:
             return block
-        of_row = np.repeat(np.arange(len(block.rows)), sizes(self.corpus.recorded)[block.rows])
-        nth = np.arange(len(of_row)) - np.searchsorted(of_row, of_row)
-        return Scored(block.rows[of_row] + nth, block.scores[of_row])
+        in_block = np.repeat(np.arange(len(block.rows)), sizes(self.corpus.recorded)[block.rows])
+        nth_of_row = np.arange(len(in_block)) - np.searchsorted(in_block, in_block)
+        return Scored(labels.first[block.rows[in_block]] + nth_of_row, block.scores[in_block])
 
-    def is_policy(self, lines: np.ndarray) -> np.ndarray:
-        """For each of `lines`, whether its own group files similar texts under its label too."""
-        corpus, policy = self.corpus, np.zeros(len(self.corpus), dtype=bool)
-        if not len(lines):
-            return policy[lines]
-        labels, group = corpus.labels, corpus.levels("group")[0]
-        rows, order = (
-            np.unique(np.flatnonzero(corpus.first)[corpus.unit[lines]]),
-            self.shuffled[corpus.first[self.shuffled]],
-        )
-        asking, members = pd.Series(rows).groupby(group[rows]).indices, pd.Series(order).groupby(group[order]).indices
-        most = max(_MOST_FITTED // len(asking), _LEAST_IN_GROUP)
-        for own, positions in asking.items():
-            pool = order[members[own][:most]]
-            if len(pool) < 3:  # a habit takes two other rows
+    def is_policy(self, labels: np.ndarray) -> np.ndarray:
+        """For each of `labels`, whether its row's group files similar texts under it too."""
+        corpus, policy = self.corpus, np.zeros(len(self.corpus.labels), dtype=bool)
+        if not len(labels):
+            return policy[labels]
+        codes, group = corpus.labels.code, corpus.facet("group")[0][corpus.labels.first]
+        rows, order = np.unique(corpus.labels.row[labels]), self.shuffled_rows
+        wanted, members = pd.Series(rows).groupby(group[rows]).indices, pd.Series(order).groupby(group[order]).indices
+        most = max(_MOST_FITTED // len(wanted), _LEAST_IN_GROUP)
+        features = partial(self.features, dimensions=_CAUSE_DIMENSIONS)
+        for name, positions in wanted.items():
+            training = order[members[name][:most]]
+            if len(training) < _HABIT_ROWS:
                 continue
-            counts = corpus.recorded[pool].sum(axis=0)
-            usual = counts / len(pool)
-            needed = np.where(counts >= 3, np.minimum(usual + _LIFT * (1 - usual), 2 / 3), np.inf)
-            features = partial(self.features, dimensions=_CAUSE_DIMENSIONS)
-            for block, scores in map(
-                self._by_line, practice_scores(features, corpus.recorded, pool, rows[positions], _PENALTY)
-            ):
-                policy[block] = scores[np.arange(len(block)), labels[block]] >= needed[labels[block]]
-        return policy[lines]
+            counts = corpus.recorded[training].sum(axis=0)
+            usual = counts / len(training)
+            needed = np.where(counts >= _HABIT_ROWS, np.minimum(usual + _LIFT * (1 - usual), _ALWAYS_ENOUGH), np.inf)
+            blocks = practice_scores(features, corpus.recorded, training, rows[positions], _PENALTY)
+            for block, scores in map(self._by_label, blocks):
+                policy[block] = scores[np.arange(len(block)), codes[block]] >= needed[codes[block]]
+        return policy[labels]

@@ -26,7 +26,7 @@ class Models:
 
     def width(self, classes: int) -> int:
         """The number of classes, with the off-list ones."""
-        return max(classes, *(int(own.max()) + 1 for own in self.predicted.values()))
+        return max(classes, *(int(codes.max()) + 1 for codes in self.predicted.values()))
 
 
 def load_predictions(corpus: Corpus, stored: Mapping[str, np.ndarray], files: Sequence[Path] = ()) -> Models:
@@ -49,8 +49,8 @@ def _codes(name: str, column: pd.Series, rubric: Rubric) -> np.ndarray:
             code = off_list.setdefault(fold(value), len(rubric.classes) + len(off_list))
         codes.append(code)
     if len(off_list) > _MOST_OFF_LIST or not any(0 <= code < len(rubric.classes) for code in codes):
-        found = rubric.explain(value for value in values[:5] if rubric.find(value) < 0)
-        raise InputError(f"Predictions {quoted(name)} are not class names: {found}. Check the column.")
+        strangers = rubric.explain(value for value in values[:5] if rubric.find(value) < 0)
+        raise InputError(f"Predictions {quoted(name)} are not class names: {strangers}. Check the column.")
     return np.array(codes, dtype=np.int32)[of_row]
 
 
@@ -58,10 +58,10 @@ def _read_file(corpus: Corpus, path: Path, skipped: dict[Path, int]) -> dict[str
     table, roles = read_table(path), corpus.config.columns
     header = list(table.columns)
     id_names = list(dict.fromkeys([roles.id or "id", "id"]))
-    found = match_columns(header, (), id_names, str(path))
-    if not found:
+    id_columns = match_columns(header, (), id_names, str(path))
+    if not id_columns:
         raise InputError(f"{path} needs a column {quoted(id_names[0])} to join on; it has {listed(header)}.")
-    id_column = header[next(iter(found.values()))]
+    id_column = header[next(iter(id_columns.values()))]
     ids = fold_ids(table[id_column])
     if not ids.is_unique:
         raise InputError(f"{path}: id {quoted(ids[ids.duplicated()].iloc[0])} appears twice. Keep one row for each.")

@@ -1,4 +1,4 @@
-"""How doubtful each label is that no panel or person has answered, with all that their answers teach."""
+"""What is only ranked: how doubtful each unanswered label is, by the screen, practice and all that answers teach."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,12 +9,14 @@ from scipy.sparse import csr_array, vstack
 
 from casekit.analysis.answers import Answers, State
 from casekit.analysis.feedback import FeedbackModel, fit_feedback
-from casekit.analysis.label_features import LabelFeatures
-from casekit.analysis.votes import Votes
-from casekit.results.practice import Practice
+from casekit.analysis.label_features import weighed_verdicts
+from casekit.analysis.votes import Verdict
+from casekit.results.answered import AnsweredLabels
+from casekit.results.screening import Screening
 
 _MOST_TAUGHT = 2000  # fitting is cubic in these, and more add little
-_BLOCK_CELLS = 5_000_000
+_BLOCK_CELLS = 5_000_000  # labels times classes held at once
+_NEAR_TIE = 0.05  # of the votes; within it, the choice of the screen and practice stands
 # The student accepts a class that it expects a majority for, and rejects one under this. That is low, because a
 # regression on few rows expects too few votes for every class.
 _ACCEPT, _REJECT = 0.5, 0.15
@@ -22,52 +24,70 @@ _ACCEPT, _REJECT = 0.5, 0.15
 
 @dataclass(frozen=True)
 class Ranking:
-    """`answered` has the votes of people and of a panel, never the screen's."""
+    """Arrays and positions are by label."""
 
-    practice: Practice
-    label_features: LabelFeatures
-    answered: Votes
+    screening: Screening
+    answered: AnsweredLabels
 
     @cached_property
     def feedback(self) -> FeedbackModel | None:
-        order = self.practice.shuffled
-        rows = order[(self.answered.supported | self.answered.unsupported)[order]][:_MOST_TAUGHT]
-        if not len(rows):
+        votes, order = self.answered.votes, self.screening.practice.shuffled_labels
+        taught = order[(votes.supported | votes.unsupported)[order]][:_MOST_TAUGHT]
+        if not len(taught):
             return None
-        labels = self.practice.corpus.labels
-        return fit_feedback(self.label_features, labels, rows, self.answered.share[rows], self.practice.compact(rows))
+        codes = self.screening.corpus.labels.code
+        return fit_feedback(self.screening.features, codes, taught, votes.share[taught], self._text_features(taught))
 
     @cached_property
     def doubt(self) -> np.ndarray:
-        doubt = self.label_features.doubt
+        """Roughly the chance that a careful reader would reject each unanswered label."""
+        doubt = self.screening.features.doubt
         if self.feedback:
-            for rows in self._blocks(np.flatnonzero(~self.answered.judged)):
-                doubt[rows] = self.feedback.doubt(rows, self.practice.compact(rows))
+            for block in self._blocks(np.flatnonzero(~self.answered.judged)):
+                doubt[block] = self.feedback.doubt(block, self._text_features(block))
         return doubt
 
-    def suggested(self, rows: np.ndarray) -> np.ndarray:
-        """The best other class for each of `rows`."""
-        suggested = self.label_features.suggested.copy()
+    @cached_property
+    def flags(self) -> np.ndarray:
+        """With no panel, a Verdict for each label: the screen's, as practice and the answers weigh it."""
+        by_screen = self.screening.votes
+        if not by_screen.judged.any():
+            return by_screen.verdict
+        confirmed, taught = self.screening.features.confirmed, bool(self.answered.judged.any())
+        return weighed_verdicts(by_screen.verdict, confirmed, self.doubt, taught)
+
+    @cached_property
+    def contested(self) -> np.ndarray:
+        """The unanswered labels that the screen alone rejects, and practice confirms."""
+        contested = self.screening.votes.unsupported & (self.flags == Verdict.UNDECIDED) & ~self.answered.judged
+        return contested & self.screening.features.confirmed if contested.any() else contested
+
+    def suggested(self, labels: np.ndarray) -> np.ndarray:
+        """The best other class for each of `labels`."""
+        suggested, corpus = self.screening.features.suggested.copy(), self.screening.corpus
         if self.feedback:
-            for block in self._blocks(rows):
-                votes = self.feedback.expected_votes(block, self.practice.compact(block))
-                votes[np.arange(len(block)), suggested[block]] += 0.05  # the witnesses' choice wins a near tie
-                votes[self.practice.corpus.recorded[block].nonzero()] = -1
+            for block in self._blocks(labels):
+                votes = self.feedback.expected_votes(block, self._text_features(block))
+                votes[np.arange(len(block)), suggested[block]] += _NEAR_TIE
+                votes[corpus.recorded[corpus.labels.row[block]].nonzero()] = -1
                 suggested[block] = votes.argmax(axis=1)
-        return suggested[rows]
+        return suggested[labels]
 
     def student(self) -> Answers | None:
-        """The sets that the answers would give every row; None if there are none to fit_feedback from."""
+        """The sets that the answers would give every label's text; None if there are none to learn from."""
         if not self.feedback:
             return None
-        accept, open_ = [], []
-        for rows in self._blocks(np.arange(len(self.answered.verdict))):
-            votes = self.feedback.expected_votes(rows, self.practice.compact(rows))
+        accept, unsure, count = [], [], len(self.answered.source)
+        for block in self._blocks(np.arange(count)):
+            votes = self.feedback.expected_votes(block, self._text_features(block))
             accept.append(csr_array(votes >= _ACCEPT, dtype=np.int32))
-            open_.append(csr_array((votes >= _REJECT) & (votes < _ACCEPT), dtype=np.int32))
-        state = np.full(len(self.answered.verdict), State.ANSWERED, dtype=np.int8)
-        return Answers("student", "student", state, vstack(accept, "csr"), vstack(open_, "csr"))
+            unsure.append(csr_array((votes >= _REJECT) & (votes < _ACCEPT), dtype=np.int32))
+        state = np.full(count, State.ANSWERED, dtype=np.int8)
+        return Answers("student", "student", state, vstack(accept, "csr"), vstack(unsure, "csr"))
 
-    def _blocks(self, rows: np.ndarray) -> Iterator[np.ndarray]:
-        step = _BLOCK_CELLS // max(1000, self.answered.share.shape[1])
-        return (rows[start : start + step] for start in range(0, len(rows), step))
+    def _text_features(self, labels: np.ndarray) -> np.ndarray:
+        return self.screening.practice.compact_features(self.screening.corpus.labels.row[labels])
+
+    def _blocks(self, labels: np.ndarray) -> Iterator[np.ndarray]:
+        step = _BLOCK_CELLS // max(1000, len(self.screening.corpus.rubric.classes))
+        return (labels[start : start + step] for start in range(0, len(labels), step))

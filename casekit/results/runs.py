@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from casekit.judges.protocol import Bought, JudgePlan
-from casekit.results.audit import Headline
+from casekit.results.certification import Floors
 from casekit.results.examples import Example
-from casekit.results.panel import Floors
+from casekit.results.headline import Headline
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,10 @@ from casekit.analysis.intervals import Rate, weighted_shares, wilson
 from casekit.analysis.scores import Difference, Scores, difference, f1_bounds, mean_of, scores_of
 from casekit.analysis.sets import at, sizes
 from casekit.analysis.tallies import Predictions, Tally, tally
-from casekit.analysis.votes import Votes
+from casekit.corpus.corpus import Corpus
 from casekit.errors import InputError
 from casekit.judges.protocol import Judge, judges_of
+from casekit.results.blind_sets import BlindSets
 from casekit.results.evidence import Evidence
 from casekit.results.panel import Panel
 from casekit.results.predictions import Models
@@ -58,11 +59,11 @@ class Leaderboard:
     notes: list[str] = field(default_factory=list)
 
 
-def scored(panel: Panel, votes: Votes, labels: np.ndarray, predicted: np.ndarray) -> Predictions:
+def scored(sets: BlindSets, labels: np.ndarray, predicted: np.ndarray) -> Predictions:
     """A row whose judges all failed has an empty set, so it is scored strictly."""
-    defensible = (predicted == labels) | (at(votes.consensus, predicted) > 0)
-    weight = panel.row_weight * votes.asked * panel.representative
-    return Predictions(labels, predicted, defensible, weight, panel.draw is not None, panel.heaviest)
+    defensible = (predicted == labels) | (at(sets.consensus, predicted) > 0)
+    weight = sets.stands_for * sets.asked * sets.representative
+    return Predictions(labels, predicted, defensible, weight, sets.sampled, sets.heaviest)
 
 
 def leaderboard(evidence: Evidence, models: Models, seed: int) -> Leaderboard:
@@ -72,15 +73,15 @@ def leaderboard(evidence: Evidence, models: Models, seed: int) -> Leaderboard:
             "give --predictions FILE, or run `casekit transfer`."
         )
     corpus, panel = evidence.corpus, evidence.panel
-    labels = corpus.labels
-    each = {name: scored(panel, evidence.sets, labels, predicted) for name, predicted in models.predicted.items()}
-    width = models.width(panel.classes)
+    labels = corpus.labels.code
+    each = {name: scored(evidence.sets, labels, predicted) for name, predicted in models.predicted.items()}
+    width = models.width(len(corpus.rubric.classes))
     results = [_model(evidence, name, model, width, seed) for name, model in each.items()]
     results.sort(key=lambda result: -(result.macro_f1 or 0))
 
     rows = np.flatnonzero(np.any([model.predicted >= 0 for model in each.values()], axis=0))
     commonest = int(np.bincount(labels[rows]).argmax())
-    [floor] = tally([scored(panel, evidence.sets, labels, np.full(len(labels), commonest))], rows, width, seed)
+    [floor] = tally([scored(evidence.sets, labels, np.full(len(labels), commonest))], rows, width, seed)
     differences = []
     for a, b in combinations([result.name for result in results[:MOST_COMPARED]], 2):
         if len(both := np.flatnonzero((each[a].predicted >= 0) & (each[b].predicted >= 0))):
@@ -91,9 +92,9 @@ def leaderboard(evidence: Evidence, models: Models, seed: int) -> Leaderboard:
     return Leaderboard(results, majority, differences, panel.ok)
 
 
-def group_rows(panel: Panel, rows: np.ndarray, most: int = _MOST_GROUPS) -> dict[str, np.ndarray]:
+def group_rows(corpus: Corpus, rows: np.ndarray, most: int = _MOST_GROUPS) -> dict[str, np.ndarray]:
     """The positions among `rows` of each of the largest groups, in order of name."""
-    codes, names = panel.corpus.levels("group")
+    codes, names = corpus.facet("group")
     counts = np.bincount(codes[rows])
     largest = np.sort(np.argsort(-counts, kind="stable")[:most])
     return {names[g]: rows[codes[rows] == g] for g in largest if counts[g]}
@@ -105,22 +106,23 @@ def most_groups(width: int) -> int:
 
 
 def _model(evidence: Evidence, name: str, model: Predictions, width: int, seed: int) -> ModelScores:
-    panel, rows = evidence.panel, np.flatnonzero(model.predicted >= 0)
+    corpus, sets, class_count = evidence.corpus, evidence.sets, len(evidence.corpus.rubric.classes)
+    rows = np.flatnonzero(model.predicted >= 0)
     [pooled] = tally([model], rows, width, seed)
-    members = group_rows(panel, rows, most_groups(width))
+    members = group_rows(corpus, rows, most_groups(width))
     groups: dict[str, Tally] = {}
     without = []
     if len(members) > 1:
-        groups = {g: tally([model], own, width, seed + i + 1)[0] for i, (g, own) in enumerate(members.items())}
+        groups = {g: tally([model], part, width, seed + i + 1)[0] for i, (g, part) in enumerate(members.items())}
         rest = rows[~np.isin(rows, np.concatenate(list(members.values())), kind="table")]
         total = reduce(Tally.plus, [*groups.values(), *(tally([model], rest, width, seed) if len(rest) else [])])
-        without = [scores_of(g, total.plus(own, -1)) for g, own in groups.items()]
+        without = [scores_of(g, total.plus(part, -1)) for g, part in groups.items()]
 
     correct, y = (model.predicted == model.labels)[rows], model.labels[rows]
     size = np.minimum(sizes(evidence.sets.consensus)[rows], 2)
-    by_size = _shares(correct, panel.weight[rows] * panel.representative, size, 3, panel.heaviest)
-    strict = _shares(correct, np.ones(len(rows)), y, panel.classes)
-    lenient = _shares(model.defensible[rows], model.weight[rows], y, panel.classes, panel.heaviest)
+    by_size = _shares(correct, sets.weight[rows] * sets.representative, size, 3, sets.heaviest)
+    strict = _shares(correct, np.ones(len(rows)), y, class_count)
+    lenient = _shares(model.defensible[rows], model.weight[rows], y, class_count, sets.heaviest)
     f1, (f1_low, f1_high) = pooled.f1(), f1_bounds(pooled)
     classes = [
         ClassScore(
@@ -130,18 +132,18 @@ def _model(evidence: Evidence, name: str, model: Predictions, width: int, seed: 
             strict[k],
             lenient[k],
         )
-        for k, label in enumerate(panel.corpus.rubric.names)
+        for k, label in enumerate(corpus.rubric.names)
         if np.isfinite(f1[0, k])
     ]
     return ModelScores(
         **vars(scores_of(name, pooled)),
         missing=len(model.labels) - len(rows),
-        off_list=int((model.predicted >= panel.classes).sum()),
+        off_list=int((model.predicted >= class_count).sum()),
         never_asked=int((model.weight[rows] == 0).sum()),
-        also_judge=also_judge(panel, name),
+        also_judge=also_judge(evidence.panel, name),
         single_label_accuracy=by_size[1],
         multi_label_accuracy=by_size[2],
-        groups=[scores_of(g, own) for g, own in groups.items()],
+        groups=[scores_of(g, part) for g, part in groups.items()],
         group_mean=mean_of("group mean", list(groups.values())) if groups else None,
         without=without,
         classes=classes,
@@ -155,10 +157,13 @@ def also_judge(panel: Panel, model: str) -> str | None:
         return fold_header(re.split("[:/]", name.partition(",")[0])[-1])
 
     learners = cast(list[Judge], panel.corpus.config.learners)
-    known = {core(model), *(core(name) for own in learners if core(own.name) == core(model) for name in own.aliases)}
-    voters = {judge.name for judge in panel.voters}
+    spellings = {
+        core(model),
+        *(core(name) for learner in learners if core(learner.name) == core(model) for name in learner.aliases),
+    }
+    voters = {judge.name for judge in panel.certification.heard}
     for judge in judges_of(panel.corpus):
-        if judge.name in voters and known & set(map(core, judge.aliases)):
+        if judge.name in voters and spellings & set(map(core, judge.aliases)):
             return judge.name
     return None
 

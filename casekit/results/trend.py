@@ -8,7 +8,7 @@ from scipy.stats import hypergeom
 from casekit.analysis.intervals import Rate
 from casekit.corpus.periods import periods
 from casekit.errors import InputError
-from casekit.results.breakdowns import Rater
+from casekit.results.rates import RateEstimator
 from casekit.sampling.survey import Breakdown
 
 _EARLIER = 12  # periods that the latest is compared with
@@ -36,37 +36,40 @@ class Trend:
     problem: str | None = None
 
 
-def trend(rater: Rater) -> Trend:
+def trend(estimator: RateEstimator) -> Trend:
     try:
-        period, names = periods(rater.corpus)
+        period, names = periods(estimator.corpus)
     except InputError as error:
         return Trend([], [], f"There is no rate by period. {error}")
-    undated = int((period < 0).sum()) if "time" in rater.corpus.rows else 0
+    undated = estimator.corpus.labels.count_rows(period < 0) if "time" in estimator.corpus.rows else 0
     problem = f"{undated:,} rows have no readable date, and are in no period." if undated else None
     if not names:
         return Trend([], [], problem)
-    if rater.lost_drawn_rows:
+    if estimator.lost_drawn_rows:
         return Trend(
             [], [], "There is no rate by period, since sampled rows were deleted. Draw again with a new --seed."
         )
-    changes = _changes(rater, period, names) if len(names) > 1 else []
-    return Trend(rater.among(period, names), changes, problem)
+    changes = _changes(estimator, period, names) if len(names) > 1 else []
+    return Trend(estimator.among(period, names), changes, problem)
 
 
-def _changes(rater: Rater, period: np.ndarray, names: list[str]) -> list[RateChange]:
-    latest, classes = len(names) - 1, rater.corpus.rubric.names
+def _changes(estimator: RateEstimator, period: np.ndarray, names: list[str]) -> list[RateChange]:
+    latest, classes = len(names) - 1, estimator.corpus.rubric.names
     side = np.select([period == latest, period >= max(0, latest - _EARLIER)], [1, 0], -1)
-    found: list[RateChange] = []
+    changes: list[RateChange] = []
     for by_class in (False, True):
         titles: list[str | None] = [*classes] if by_class else [None]
-        parts = rater.among(side, ["before", "now"], by_class)
-        tested = [own for own in zip(titles, parts[::2], parts[1::2], strict=True) if own[1].judged and own[2].judged]
+        parts = estimator.among(side, ["before", "now"], by_class)
+        pairs = zip(titles, parts[::2], parts[1::2], strict=True)
+        tested = [(title, before, now) for title, before, now in pairs if before.judged and now.judged]
         for title, before, now in tested:
-            if _differ(before, now, _ALPHA / len(tested), sampled=rater.survey is not None):
+            if _differ(before, now, _ALPHA / len(tested), sampled=estimator.survey is not None):
                 rose = (now.unsupported.rate or 0) > (before.unsupported.rate or 0)
                 direction = "rose" if rose else "fell"
-                found.append(RateChange(title, names[latest], direction, before.unsupported, now.unsupported, now.rows))
-    return found
+                changes.append(
+                    RateChange(title, names[latest], direction, before.unsupported, now.unsupported, now.rows)
+                )
+    return changes
 
 
 def _differ(before: Breakdown, now: Breakdown, alpha: float, sampled: bool) -> bool:

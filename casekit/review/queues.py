@@ -25,36 +25,40 @@ class Pattern:
 
 def in_sheet_order(review: AlignedSample, rows: np.ndarray) -> np.ndarray:
     """Wave by wave, and at random within each: wherever a reviewer stops, the rows so far are a fair sample."""
-    order = uniform(review.corpus.source_keys[rows], "sheet", review.draw.spec.seed)
+    order = uniform(review.corpus.source_keys[review.corpus.labels.row[rows]], "sheet", review.draw.spec.seed)
     return rows[np.lexsort((order, review.today(review.draw.wave)[rows]))]
 
 
 def measure_queue(evidence: Evidence) -> np.ndarray:
     """The drawn rows that nobody has answered."""
-    if not evidence.review:
+    if not evidence.review_draw:
         return np.zeros(0, dtype=int)
-    return in_sheet_order(evidence.review, np.flatnonzero(evidence.review.drawn & ~evidence.human.judged))
+    return in_sheet_order(
+        evidence.review_draw, np.flatnonzero(evidence.review_draw.drawn & ~evidence.answered.by_people)
+    )
 
 
 def fix_queue(evidence: Evidence, most: int) -> np.ndarray:
     """The least supported rows that nobody has answered, with one row for all copies that share a label."""
     corpus = evidence.corpus
-    rows = np.flatnonzero(~evidence.human.judged & np.isfinite(evidence.support))
-    rows = rows[np.lexsort((corpus.row_keys[rows], evidence.support[rows]))]
-    copies = pd.DataFrame({"text": corpus.source_keys[rows], "label": corpus.labels[rows]}).duplicated()
+    rows = np.flatnonzero(~evidence.answered.by_people & np.isfinite(evidence.shown.support))
+    rows = rows[np.lexsort((corpus.label_keys[rows], evidence.shown.support[rows]))]
+    copies = pd.DataFrame(
+        {"text": corpus.source_keys[corpus.labels.row[rows]], "label": corpus.labels.code[rows]}
+    ).duplicated()
     return rows[~copies.to_numpy()][:most]
 
 
-def catch_all_queue(evidence: Evidence, aside: CatchAlls | None) -> np.ndarray:
+def catch_all_queue(evidence: Evidence, catch_alls: CatchAlls) -> np.ndarray:
     """The catch-all rows with a suggestion that nobody has decided on, the surest first."""
-    rows = aside.surest_first if aside else np.zeros(0, dtype=int)
-    return rows[evidence.sorted_into[rows] == UNSORTED]
+    rows = catch_alls.surest_first
+    return rows[evidence.people.sorted_into[rows] == UNSORTED]
 
 
 def patterns(evidence: Evidence) -> list[Pattern]:
     """In order of the wrong labels that each is expected to hold."""
-    rows = np.flatnonzero(evidence.contested)
-    rows = rows[np.argsort(evidence.support[rows], kind="stable")]
-    members = pd.Series(rows).groupby([evidence.corpus.labels[rows], evidence.suggested[rows]]).indices
-    found = [Pattern(int(a), int(b), rows[at]) for (a, b), at in members.items() if len(at) >= _LEAST_IN_PATTERN]
-    return sorted(found, key=lambda pattern: (evidence.support[pattern.rows] - 1).sum())
+    rows = np.flatnonzero(evidence.ranking.contested)
+    rows = rows[np.argsort(evidence.shown.support[rows], kind="stable")]
+    members = pd.Series(rows).groupby([evidence.corpus.labels.code[rows], evidence.shown.suggested[rows]]).indices
+    patterns = [Pattern(int(a), int(b), rows[at]) for (a, b), at in members.items() if len(at) >= _LEAST_IN_PATTERN]
+    return sorted(patterns, key=lambda pattern: (evidence.shown.support[pattern.rows] - 1).sum())

@@ -26,8 +26,14 @@ def review_server(session: ReviewSession, port: int, reviewer: str | None) -> tu
         server = make_server(_HOST, port, app, threaded=True)
     except (OSError, SystemExit):
         raise InputError(f"Port {port} is in use. Choose another with --port, or leave it out.") from None
-    hosts = [f"{name}:{server.server_port}" for name in (_HOST, "localhost")]
     page, policy = _page()
+    _add_guards(app, server.server_port, token, policy)
+    _add_routes(app, session, page, reviewer)
+    return server, f"http://{_HOST}:{server.server_port}/?token={token}"
+
+
+def _add_guards(app: Flask, port: int, token: str, policy: str) -> None:
+    hosts = [f"{name}:{port}" for name in (_HOST, "localhost")]
 
     @app.before_request
     def guard() -> None:
@@ -53,6 +59,8 @@ def review_server(session: ReviewSession, port: int, reviewer: str | None) -> tu
         )
         return response
 
+
+def _add_routes(app: Flask, session: ReviewSession, page: str, reviewer: str | None) -> None:
     @app.errorhandler(CasekitError)
     def refused(error: CasekitError) -> tuple[Response, int]:
         return jsonify(error=str(error)), 400
@@ -82,8 +90,6 @@ def review_server(session: ReviewSession, port: int, reviewer: str | None) -> tu
     @app.post("/api/undo")
     def undo() -> Response:
         return jsonify(session.state(session.undo(**_body(reviewer=str))))
-
-    return server, f"http://{hosts[0]}/?token={token}"
 
 
 def _body(**kinds: Any) -> dict[str, Any]:

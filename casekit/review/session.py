@@ -8,6 +8,7 @@ from typing import Any
 from uuid import uuid4
 
 import numpy as np
+import pandas as pd
 
 from casekit.corpus.masking import mask
 from casekit.errors import CasekitError, InputError
@@ -41,10 +42,8 @@ class _Lists:
 
 
 class ReviewSession:
-    def __init__(
-        self, evidence: Evidence, store: Store, seed: int | None = None, aside: CatchAlls | None = None
-    ) -> None:
-        self._aside = aside
+    def __init__(self, evidence: Evidence, store: Store, seed: int | None = None) -> None:
+        self._catch_alls = CatchAlls.of(evidence.screening)
         self.corpus, self._store, self._seed = evidence.corpus, store, seed or 0
         self._lock, self._changed = threading.RLock(), threading.Event()
         self._reviews = store.reviews()
@@ -77,11 +76,11 @@ class ReviewSession:
 
     def answer(self, reviewer: str, queue: str, rows: Sequence[int], classes: Sequence[int] | None) -> None:
         """In the measure queue, `classes` are all that fit, or None for "cannot tell"; otherwise the right one."""
-        corpus = self._aside.corpus if queue == "catch-alls" and self._aside else self.corpus
-        names = corpus.rubric.names
+        corpus, names = self.corpus, self.corpus.rubric.names
+        table, keys = self._table(queue)
         if not reviewer.strip() or queue not in QUEUES or not rows:
             raise InputError("An answer needs a reviewer, a queue and a row.")
-        if not all(0 <= row < len(corpus) for row in rows) or not all(0 <= k < len(names) for k in classes or ()):
+        if not all(0 <= row < len(table) for row in rows) or not all(0 <= k < len(names) for k in classes or ()):
             raise InputError("No such row or class. Reload the page.")
         blind, step = queue == "measure", f"{queue}:{uuid4().hex}"
         chosen = None if classes is None else [names[k] for k in classes]
@@ -90,9 +89,9 @@ class ReviewSession:
             reviews = [
                 Review(
                     reviewer,
-                    int(corpus.source_keys[row]),
+                    int(keys[row]),
                     json.dumps(chosen),
-                    json.dumps(names if blind else [corpus.rows["label"].iloc[row], *(chosen or [])]),
+                    json.dumps(names if blind else [table["label"].iloc[row], *(chosen or [])]),
                     corpus.owner,
                     blind,
                     step,
@@ -121,22 +120,29 @@ class ReviewSession:
             if len(rows) and queue == "catch-alls":
                 self._again[queue] = rows[:1]
             elif len(rows):
-                self._again[queue] = rows[np.unique(self.corpus.source_keys[rows], return_index=True)[1]]
+                self._again[queue] = rows[np.unique(self._table(queue)[1][rows], return_index=True)[1]]
             self._moved()
             return queue
 
+    def _table(self, queue: str) -> tuple[pd.DataFrame, np.ndarray]:
+        """The table whose lines this queue's items are, and their texts' keys."""
+        if queue == "catch-alls":
+            return self.corpus.texts, self.corpus.source_keys
+        return self.corpus.label_table, self.corpus.labels.spread(self.corpus.source_keys)
+
     def _rows_of(self, reviews: Sequence[Review]) -> np.ndarray:
         """The rows that one step's answers settle: a text's copies go with it."""
-        if self._aside and (reviews[0].step or "").startswith("catch-alls:"):
-            return np.flatnonzero(np.isin(self._aside.corpus.source_keys, [review.text for review in reviews]))
-        rows = np.flatnonzero(np.isin(self.corpus.source_keys, [review.text for review in reviews]))
+        queue = (reviews[0].step or "").partition(":")[0]
+        rows = np.flatnonzero(np.isin(self._table(queue)[1], [review.text for review in reviews]))
+        if queue == "catch-alls":
+            return rows[self.corpus.excluded[rows]]
         if reviews[0].blind:
             return rows
-        return rows[self.corpus.labels[rows] == self.corpus.rubric.find(json.loads(reviews[0].offered)[0])]
+        return rows[self.corpus.labels.code[rows] == self.corpus.rubric.find(json.loads(reviews[0].offered)[0])]
 
     def _item(self, queue: str) -> dict[str, Any] | None:
         lists, left, sorting = self._lists, 0, queue == "catch-alls"
-        # Catch-alls are numbered apart from the audited rows.
+        # The catch-all queue numbers texts, and the others labels.
         recent = [rows for step, rows in self._recent.items() if step.startswith("catch-alls:") == sorting]
         done = np.concatenate([np.zeros(0, dtype=int), *recent])
 
@@ -144,10 +150,12 @@ class ReviewSession:
             return rows[~np.isin(rows, done)]
 
         if sorting:
-            return self._catch_all(self._again.get(queue, waiting(queues.catch_all_queue(lists.evidence, self._aside))))
+            return self._catch_all(
+                self._again.get(queue, waiting(queues.catch_all_queue(lists.evidence, self._catch_alls)))
+            )
         if queue in self._again:
             rows = self._again[queue]
-            suggested = int(lists.evidence.panel.label_features.suggested[rows[0]]) if queue != "measure" else -1
+            suggested = int(lists.evidence.screening.features.suggested[rows[0]]) if queue != "measure" else -1
             suggested = lists.suggested.get(int(rows[0]), suggested)
         elif queue == "patterns":
             pattern = next((own for own in lists.patterns if len(waiting(own.rows))), None)
@@ -161,23 +169,27 @@ class ReviewSession:
             suggested = lists.suggested.get(int(rows[0]), -1)
         item: dict[str, Any] = {
             "rows": rows.tolist(),
-            "texts": mask(self.corpus.rows["text"].iloc[rows].str[:_CHARS]).tolist(),
+            "texts": mask(self.corpus.label_table["text"].iloc[rows].str[:_CHARS]).tolist(),
         }
         if queue != "measure":  # that one is blind: not even the browser learns the label
-            item |= {"label": int(self.corpus.labels[rows[0]]), "suggested": suggested, "alike": max(left, len(rows))}
+            item |= {
+                "label": int(self.corpus.labels.code[rows[0]]),
+                "suggested": suggested,
+                "alike": max(left, len(rows)),
+            }
             if queue == "fix" and lists.evidence.reasons is not None:
                 item["reason"] = lists.evidence.reasons[rows[0]]
         return item
 
     def _catch_all(self, waiting: np.ndarray) -> dict[str, Any] | None:
-        if not self._aside or not len(waiting):
+        if not len(waiting):
             return None
-        row = self._aside.corpus.rows.iloc[waiting[:1]]
+        row = self.corpus.texts.iloc[waiting[:1]]
         return {
             "rows": waiting[:1].tolist(),
             "texts": mask(row["text"].str[:_CHARS]).tolist(),
             "catch_all": row["label"].iloc[0],
-            "suggested": int(self._aside.suggested[waiting[0]]),
+            "suggested": int(self._catch_alls.suggested[waiting[0]]),
         }
 
     def _moved(self) -> None:
@@ -190,7 +202,7 @@ class ReviewSession:
                 self._changed.clear()
                 version, reviews, steps = self._version, list(self._reviews), list(self._recent)
             try:
-                lists = self._listed(replace(self._lists.evidence, people=People(reviews, self.corpus.rubric)))
+                lists = self._listed(replace(self._lists.evidence, people=People(reviews, self.corpus)))
             except CasekitError as error:
                 self._problem = str(error)
                 continue
@@ -205,18 +217,18 @@ class ReviewSession:
         if len(queues.measure_queue(evidence)) < _LEAST_AHEAD or drawing.is_outdated(evidence):
             evidence = self._drawn_further(evidence)
         fix = queues.fix_queue(evidence, _QUEUED)
-        suggested = dict(zip(fix.tolist(), evidence.suggestions(fix).tolist(), strict=True))
-        found = queues.patterns(evidence)
-        suggested |= {int(row): pattern.suggested for pattern in found for row in pattern.rows}
-        return _Lists(evidence, queues.measure_queue(evidence), fix, suggested, found, progress.progress(evidence))
+        suggested = dict(zip(fix.tolist(), evidence.shown.suggestions(fix).tolist(), strict=True))
+        patterns = queues.patterns(evidence)
+        suggested |= {int(row): pattern.suggested for pattern in patterns for row in pattern.rows}
+        return _Lists(evidence, queues.measure_queue(evidence), fix, suggested, patterns, progress.progress(evidence))
 
     def _drawn_further(self, evidence: Evidence) -> Evidence:
         draw = drawing.review_draw(evidence, self._seed)
         so_far = draw.spec.sizes.get(str(_PAGE_SEED), 0)
         short = len(queues.measure_queue(evidence)) < _LEAST_AHEAD
         draw = draw.grown(max(_FIRST_DRAW, so_far * (2 if short else 1)), _PAGE_SEED)
-        if evidence.review and draw is evidence.review.draw:
+        if evidence.review_draw and draw is evidence.review_draw.draw:
             return evidence
         with self._lock:
             storage.save_draw(draw, self.corpus.owner, self._store)
-        return replace(evidence, review=AlignedSample(draw, self.corpus))
+        return replace(evidence, review_draw=AlignedSample(draw, self.corpus))

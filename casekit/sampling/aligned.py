@@ -38,7 +38,7 @@ class AlignedSample:
     def origin(self) -> np.ndarray:
         """The row as drawn that each row is, whatever its label is now; -1 if it was added."""
         rows, corpus = self.draw.rows, self.corpus
-        group, groups = corpus.levels("group")
+        group, groups = corpus.facet("group")
         groups_then = keys_of(rows["group"].cat.categories)[rows["group"].cat.codes]
         by_id = corpus.config.columns.id and rows["id"].any()
 
@@ -47,7 +47,9 @@ class AlignedSample:
             return [scramble(filed, ids), scramble(text, ids)] * bool(by_id) + [scramble(filed, group), filed, text]
 
         then = keys(rows["text"].to_numpy(), rows["id"].to_numpy(), self.labels_then, groups_then)
-        now = keys(corpus.source_keys, id_keys(corpus), corpus.labels, keys_of(groups)[group])
+        now = keys(
+            corpus.labels.spread(corpus.source_keys), id_keys(corpus), corpus.labels.code, keys_of(groups)[group]
+        )
         return pair_rows(then, now, self.draw.drawn)
 
     @property
@@ -56,7 +58,7 @@ class AlignedSample:
 
     @cached_property
     def unchanged(self) -> np.ndarray:
-        return ~self.added & (self.labels_then[self.origin] == self.corpus.labels)
+        return ~self.added & (self.labels_then[self.origin] == self.corpus.labels.code)
 
     @property
     def edited(self) -> bool:
@@ -76,7 +78,7 @@ class AlignedSample:
     def labels_as_drawn(self) -> np.ndarray:
         """Today's labels, with the edits to drawn rows undone."""
         then = self.labels_then[self.origin]
-        return np.where(self.drawn & (then >= 0), then, self.corpus.labels)
+        return np.where(self.drawn & (then >= 0), then, self.corpus.labels.code)
 
     def today(self, values_then: np.ndarray) -> np.ndarray:
         """A value for each of today's rows; zero for an added one."""
@@ -97,7 +99,7 @@ class AlignedSample:
         if kept := self.draw.kept.get(judge.name):
             found = [[k] if k >= 0 else [] for k in map(self.corpus.rubric.find, kept.classes)]
             state, accept = kept.state, ones(kept.accept @ set_matrix(found, classes))
-        source = len(self.corpus) + np.arange(rows)
+        source = len(self.corpus.labels) + np.arange(rows)
         source[self.origin[~self.added]] = np.flatnonzero(~self.added)
         states = np.concatenate([judge.state, state]).astype(np.int8)
         sets = vstack([judge.accept, accept], "csr")
@@ -138,7 +140,7 @@ class AlignedSample:
             now,
             inside,
             np.where(self.unchanged, self.origin, -1),
-            self.draw.unit if self.corpus.several_labels else None,
+            self.draw.unit if self.corpus.labels.several_a_row else None,
         )
 
 

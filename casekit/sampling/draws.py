@@ -126,6 +126,7 @@ class Draw:
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Draw":
         about = json.loads(arrays["about"].tobytes())
         rows = pd.DataFrame({key[len("rows/") :]: own for key, own in arrays.items() if key.startswith("rows/")})
+        rows = rows.drop(columns="masked_text", errors="ignore")  # upgrade.py has taken what it needs from that
         for name, names in about["names"].items():
             rows[name] = pd.Categorical.from_codes(rows[name], names)
         kept = {}
@@ -138,20 +139,19 @@ class Draw:
 
 def id_keys(corpus: Corpus) -> np.ndarray:
     """Row numbers shift when a row is deleted, so only the user's own ids count."""
-    return keys_of(corpus.rows["id"].tolist()) if corpus.config.columns.id else np.zeros(len(corpus), dtype=np.int64)
+    ids = keys_of(corpus.rows["id"].tolist()) if corpus.config.columns.id else np.zeros(len(corpus), dtype=np.int64)
+    return corpus.labels.spread(ids)
 
 
 def _rows(spec: SampleSpec, corpus: Corpus, columns: Mapping[str, Any]) -> pd.DataFrame:
     stream = f"{spec.purpose} {spec.round}" if spec.round else spec.purpose
     usual = {
-        "text": corpus.source_keys,
+        "text": corpus.labels.spread(corpus.source_keys),
         "id": id_keys(corpus),
-        "number": uniform(corpus.row_keys[corpus.first], stream, spec.seed)[corpus.unit],  # a row is drawn whole
+        "number": corpus.labels.spread(uniform(corpus.label_keys[corpus.labels.first], stream, spec.seed)),
         "first_seen": True,
         "first_probability": 1.0,
         "first_guess": 0.0,
     }
-    if spec.purpose == "review":  # answers from a format 1 store may be under this key
-        usual["masked_text"] = corpus.format_1_keys
-    named = {name: pd.Categorical.from_codes(*corpus.levels(name)) for name in NAMED}
+    named = {name: pd.Categorical.from_codes(*corpus.facet(name)) for name in NAMED}
     return pd.DataFrame(usual | named | dict(columns))

@@ -84,53 +84,76 @@ def estimate_shares(
     together.
     """
 
-    def total(values: np.ndarray) -> np.ndarray:
-        return np.bincount(domain, values, domains)
-
-    def mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return np.nan_to_num(ratio(total(weights * values), total(weights)))
-
+    domains_of = _Domains(domain, domains)
     last = second or sample
-    weight = sample.seen / sample.probability
-    stand_in, variance = value.astype(float), np.zeros(domains)
-    expected = predict(stand_in, last)
-    if second:
-        scaled_error = second.seen * (stand_in - expected) / second.probability
-        stand_in = expected + scaled_error
-        variance += total(weight * (1 - second.probability) * scaled_error**2)
+    expected = predict(value.astype(float), last)
+    stand_in, variance = _second_phase(value, expected, sample, second, domains_of)
     predicted = predict(stand_in, sample) if second else expected
-    error = sample.seen * (stand_in - predicted)
-    # A row that was certain to be seen counts for itself, and says nothing about the errors of the others.
-    credit = np.where(sample.seen & (sample.probability == 1), 1.0, sample.credit)
-    mean_error = mean(error, weight * (credit == 0))
-    variance += total((1 - sample.probability) * (weight * (error - mean_error[domain])) ** 2)
+    total, first_variance = _regression_total(stand_in, predicted, sample, domains_of)
 
     effect: Any = last.design_effect
     if unit is not None:
-        drawn = weight * last.seen / (second.probability if second else 1)
+        drawn = sample.seen / sample.probability * last.seen / (second.probability if second else 1)
         effect = effect * design_effects(value - expected, drawn, domain, domains, unit)
-    rows, seen = total(np.ones(len(value))), total(last.seen)
+    rows, seen = domains_of.total(np.ones(len(value))), domains_of.total(last.seen)
     # The mean and the slope were fitted on the same rows, which makes their errors look smaller, and the variance
     # is itself estimated. Giving up four rows is about what Student's t would do.
-    variance = ratio(variance, rows**2) * seen / np.maximum(seen - 4, 1) * effect
-    least, most = ratio(total(last.seen * value), rows), 1 - ratio(total(last.seen * (1 - value)), rows)
-    errors = total(credit * (stand_in - predicted)) + mean_error * total(1 - credit)
-    share = np.where(seen > 0, np.clip(ratio(total(predicted) + errors, rows), least, most), np.nan)
-
-    # Errors that the sample missed would have added to its variance: turning a row's 0 into a 1 adds
-    # (1/p - 1)(1 - 2 * expected). Missed hits lie among the rows expected to be 0, and false ones among those
-    # expected to be 1, so each bound looks at its own rows. That holds when all errors go one way.
-    chance = sample.probability * (second.probability if second else 1)
-    unseen = (1 / chance - 1) * (weight if second else 1 - sample.credit)
-    expected = np.clip(expected, 0, 1)
+    variance = ratio(variance + first_variance, rows**2) * seen / np.maximum(seen - 4, 1) * effect
+    least = ratio(domains_of.total(last.seen * value), rows)
+    most = 1 - ratio(domains_of.total(last.seen * (1 - value)), rows)
+    share = np.where(seen > 0, np.clip(ratio(total, rows), least, most), np.nan)
 
     def reach(lean: np.ndarray) -> np.ndarray:
-        lean = np.maximum(lean, 0)
-        growth = ratio(mean(lean * (1 / chance - 1), lean * unseen), rows) * effect
-        return score_reach(variance, growth)
+        return score_reach(variance, ratio(_variance_growth(lean, sample, second, domains_of), rows) * effect)
 
-    low, high = share - reach(2 * expected - 1), share + reach(1 - 2 * expected)
-    return Estimate(share, np.maximum(low, least), np.minimum(high, most))
+    lean = 2 * np.clip(expected, 0, 1) - 1
+    return Estimate(share, np.maximum(share - reach(lean), least), np.minimum(share + reach(-lean), most))
+
+
+class _Domains(NamedTuple):
+    of_row: np.ndarray
+    size: int
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.of_row, values, self.size)
+
+    def mean(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return np.nan_to_num(ratio(self.total(weights * values), self.total(weights)))
+
+
+def _second_phase(
+    value: np.ndarray, expected: np.ndarray, first: Sample, second: Sample | None, domains: _Domains
+) -> tuple[np.ndarray, np.ndarray]:
+    """An estimate of each row's value, and the variance that estimating it adds."""
+    if not second:
+        return value.astype(float), np.zeros(domains.size)
+    scaled_error = second.seen * (value - expected) / second.probability
+    weight = first.seen / first.probability
+    return expected + scaled_error, domains.total(weight * (1 - second.probability) * scaled_error**2)
+
+
+def _regression_total(
+    value: np.ndarray, predicted: np.ndarray, sample: Sample, domains: _Domains
+) -> tuple[np.ndarray, np.ndarray]:
+    weight, error = sample.seen / sample.probability, sample.seen * (value - predicted)
+    # A row that was certain to be seen counts for itself, and says nothing about the errors of the others.
+    credit = np.where(sample.seen & (sample.probability == 1), 1.0, sample.credit)
+    mean_error = domains.mean(error, weight * (credit == 0))
+    errors = domains.total(credit * (value - predicted)) + mean_error * domains.total(1 - credit)
+    variance = domains.total((1 - sample.probability) * (weight * (error - mean_error[domains.of_row])) ** 2)
+    return domains.total(predicted) + errors, variance
+
+
+def _variance_growth(lean: np.ndarray, first: Sample, second: Sample | None, domains: _Domains) -> np.ndarray:
+    """What an error that the sample missed would have added to its variance: (1/p - 1) times its row's `lean`.
+
+    Missed hits lie among the rows expected to be 0, and false ones among those expected to be 1, so each bound looks
+    at its own rows. That holds when all errors go one way.
+    """
+    odds_against = 1 / (first.probability * (second.probability if second else 1)) - 1
+    unseen = odds_against * (first.seen / first.probability if second else 1 - first.credit)
+    lean = np.maximum(lean, 0)
+    return domains.mean(lean * odds_against, lean * unseen)
 
 
 def expected_width(rate: float, rows: int, sample: float | None) -> float:

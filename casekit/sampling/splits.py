@@ -17,14 +17,14 @@ def frozen_split(corpus: Corpus, store: Store, split: Split) -> np.ndarray:
     """
     name = f"split/{split.test_rows}/{split.seed}"
     stored = (store.get(name) or {"keys": np.zeros(0, dtype=np.int64)})["keys"]
-    test = np.isin(corpus.row_key_versions, stored).sum(axis=0) > 0
-    group = corpus.levels("group")[0]
+    test = np.isin(corpus.label_keys, stored)
+    group = corpus.facet("group")[0]
     group_sizes = np.bincount(group)
     has_test_rows = np.bincount(group, test) > 0
     quota = np.where(has_test_rows, 0, np.minimum(split.test_rows, group_sizes // _MOST_TESTED))
 
     # Systematic sampling: with each group's rows in order of class, evenly spaced picks give each class its share.
-    order = np.lexsort((uniform(corpus.row_keys, "split", split.seed), corpus.labels, group))
+    order = np.lexsort((uniform(corpus.label_keys, "split", split.seed), corpus.labels.code, group))
     size, wanted = group_sizes[group[order]], quota[group[order]]
     group_starts = np.cumsum(group_sizes) - group_sizes
     rank = np.arange(len(order)) - group_starts[group[order]]
@@ -35,5 +35,5 @@ def frozen_split(corpus: Corpus, store: Store, split: Split) -> np.ndarray:
     picked = order[picks_before(rank + 1) > picks_before(rank)]
     if len(picked):
         test[picked] = True
-        store.put(name, {"keys": np.union1d(stored, corpus.row_keys[picked])})
-    return test
+        store.put(name, {"keys": np.union1d(stored, corpus.label_keys[picked])})
+    return corpus.labels.rows_with(test)

@@ -1,20 +1,15 @@
 """Whose draw is whose. A draw belongs to its YAML file's name, and a DataFrame's to its folder."""
 
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Sequence
 
-import numpy as np
-import pandas as pd
-
+from casekit.analysis.answers import Answers
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.keys import uniform
-from casekit.errors import InputError
-from casekit.sampling.aligned import overlap
-from casekit.sampling.draws import Draw, SampleSpec
-from casekit.store.store import Arrays, Store
+from casekit.sampling.aligned import AlignedSample, overlap
+from casekit.sampling.draws import Draw
+from casekit.store.store import Store
 
 # A draw that is not this corpus's by name is taken for it only if at least this share of their rows is the same.
-_SAME_ROWS = 0.5
+SAME_ROWS = 0.5
 
 
 def load_draw(purpose: str, corpus: Corpus, store: Store) -> Draw | None:
@@ -26,52 +21,41 @@ def save_draw(draw: Draw, owner: str, store: Store) -> None:
     store.put(f"draws/{draw.spec.purpose}/{owner}", draw.to_arrays())
 
 
-def retire_draw(purpose: str, corpus: Corpus, store: Store) -> None:
-    store.delete(f"draws/{purpose}/{corpus.owner}")
-
-
 def neighbours_draw(purpose: str, corpus: Corpus, store: Store) -> Draw | None:
     """Another file's sample of these rows. Replies and answers are shared, so a copy must share their weights."""
     for stored in filter(None, map(store.get, store.names(f"draws/{purpose}/"))):
         draw = Draw.from_arrays(stored)
         if (draw.spec.judges or purpose == "review") and overlap(
             draw.rows["text"].to_numpy(), corpus.source_keys
-        ) >= _SAME_ROWS:
+        ) >= SAME_ROWS:
             return draw
     return None
 
 
-def format_1_draw(purpose: str, corpus: Corpus, store: Store) -> Draw | None:
-    """A format 1 store's draw, if it is of these rows. It has no owner or labels, and takes today's."""
-    stored = store.get(f"draw/{purpose}")
-    if stored is None:
+def review_draw(corpus: Corpus, store: Store, has_answers: bool) -> AlignedSample | None:
+    draw = load_draw("review", corpus, store) or (neighbours_draw("review", corpus, store) if has_answers else None)
+    return AlignedSample(draw, corpus) if draw else None
+
+
+def panel_draw(corpus: Corpus, store: Store, judges: Sequence[Answers]) -> AlignedSample | None:
+    """The draw that says how the voters' answers came about, unless they are no sample."""
+    voters, paid = [judge for judge in judges if not judge.screens], [judge for judge in judges if judge.paid]
+    if not voters or (paid and all(judge.asked.all() for judge in paid)):
         return None
-    versions = (corpus.row_keys, corpus.row_keys_from(corpus.format_1_keys))
-    keys = max(versions, key=lambda keys: overlap(keys, stored["keys"]))
-    if overlap(keys, stored["keys"]) < _SAME_ROWS:
-        return None
-
-    def today(arrays: Arrays, name: str) -> np.ndarray:
-        at = pd.Index(arrays["keys"]).get_indexer(keys)
-        return np.where(at >= 0, arrays[name][at], 0)
-
-    seed, probability = int(stored["seed"]), today(stored, "probability")
-    columns = {"number": uniform(keys, purpose, seed), "guess": today(stored, "guess")}
-    inside = probability > 0
-    spec = SampleSpec(purpose, seed, wave_seeds=[None, seed], sizes={str(seed): float(probability.sum())})
-    if purpose == "review" and (frame := store.get("draw/review-frame")):
-        first = today(frame, "probability")
-        columns |= {"first_seen": inside, "first_probability": first, "first_guess": today(frame, "guess")}
-        inside = first > 0
-        spec = replace(spec, partial=not frame["probability"].all(), classes=corpus.rubric.names)
-    if not inside.any():
-        return None
-    draw = Draw.start(spec, corpus, inside, probability == 1, **columns)
-    return replace(draw, waves=np.column_stack([draw.waves, probability[inside]]))
+    draw = load_draw("panel", corpus, store)
+    if not draw and any(judge.asked.any() for judge in paid):
+        draw = neighbours_draw("panel", corpus, store)
+    return AlignedSample(draw, corpus) if draw and (paid or not draw.spec.judges) else None
 
 
-def adopt(draw: Draw, corpus: Corpus, store: Store) -> None:
-    """Keep a format 1 draw as this corpus's at once, before anyone corrects the rows that it flags."""
-    with suppress(InputError):  # a read-only store is still read
-        save_draw(draw, corpus.owner, store)
-        store.delete(f"draw/{draw.spec.purpose}")
+def save_with_answers(draw: AlignedSample, by_row: Sequence[Answers], store: Store, buying: bool = False) -> None:
+    voters = [judge.take(draw.corpus.labels.rows) for judge in by_row if not judge.screens]
+    save_draw(draw.keeping(voters, buying), draw.corpus.owner, store)
+
+
+def retire_panel_draw(corpus: Corpus, store: Store) -> None:
+    """After a run over every row nothing is left to estimate, provided that the draw's own judges were in it."""
+    panel = {judge.name for judge in corpus.config.judges if judge.role == "voter"}
+    draw = load_draw("panel", corpus, store)
+    if panel and draw and panel >= set(draw.spec.judges):
+        store.delete(f"draws/panel/{corpus.owner}")

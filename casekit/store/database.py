@@ -28,7 +28,7 @@ class Database:
         self._migrations = migrations
         self._if_damaged = if_damaged
         self._connection: sqlite3.Connection | None = None
-        self._copy_only = False
+        self._copy_only = self._upgrading = False
 
     def read(self, sql: str, *values: Any) -> list[Any]:
         with self.explained():
@@ -40,12 +40,27 @@ class Database:
     def write(self) -> Iterator[sqlite3.Connection]:
         """One transaction, committed when the block ends."""
         with self.explained():
-            if self._copy_only:
+            if self._copy_only and not self._upgrading:
                 raise PermissionError("it is read-only")
             if self._connection is None:
                 make_folder(self.path.parent)
             with self._connect() as connection:
                 yield connection
+
+    @contextmanager
+    def upgrading(self) -> Iterator[None]:
+        """Within the block, writes to a read-only file go to a copy in memory, which is read until it is closed."""
+        with self.explained():
+            connection = self._connect()
+            try:
+                connection.execute(f"PRAGMA user_version = {_version(connection)}")
+            except sqlite3.OperationalError as error:
+                self._connection = self._copy_if_read_only(connection, error)
+        self._upgrading = True
+        try:
+            yield
+        finally:
+            self._upgrading = False
 
     def close(self) -> None:
         if self._connection:
@@ -66,15 +81,20 @@ class Database:
                 connection.executescript("PRAGMA journal_mode = DELETE; PRAGMA synchronous = NORMAL")
                 self._migrate(connection)
             except sqlite3.OperationalError as error:
-                if not error.sqlite_errorname.startswith("SQLITE_READONLY"):
-                    raise
-                connection.rollback()
-                with closing(connection) as original:
-                    original.backup(connection := sqlite3.connect(":memory:", check_same_thread=False))
+                connection = self._copy_if_read_only(connection, error)
                 self._migrate(connection)
-                self._copy_only = True
             self._connection = connection
         return self._connection
+
+    def _copy_if_read_only(self, connection: sqlite3.Connection, error: sqlite3.Error) -> sqlite3.Connection:
+        if not error.sqlite_errorname.startswith("SQLITE_READONLY"):
+            raise error
+        connection.rollback()
+        copy = sqlite3.connect(":memory:", check_same_thread=False)
+        with closing(connection):
+            connection.backup(copy)
+        self._copy_only = True
+        return copy
 
     def _migrate(self, connection: sqlite3.Connection) -> None:
         while _version(connection) < len(self._migrations):

@@ -7,7 +7,7 @@ import sqlite3
 import time
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -107,6 +107,9 @@ class Store:
     def close(self) -> None:
         self._db.close()
 
+    def upgrading(self) -> AbstractContextManager[None]:
+        return self._db.upgrading()
+
     def stamp(self) -> tuple[int, bytes] | None:
         """A value that changes with every commit, by any process: the time, and SQLite's change counter."""
         with suppress(OSError), self._db.path.open("rb") as file:
@@ -137,10 +140,10 @@ class Store:
 
     def questions(self) -> dict[str, list[dict[str, Any]]]:
         """Each question, the latest first, with the parameters that it has been sent with."""
-        found: dict[str, list[dict[str, Any]]] = {}
+        questions: dict[str, list[dict[str, Any]]] = {}
         for asked, sent in self._db.read("SELECT asked, sent FROM questions ORDER BY id DESC"):
-            found.setdefault(asked, []).append(json.loads(sent))
-        return found
+            questions.setdefault(asked, []).append(json.loads(sent))
+        return questions
 
     def add_replies(
         self, question: int, replies: Iterable[tuple[str, Reply, float | None]], closing: Batch | None = None
@@ -190,8 +193,25 @@ class Store:
             db.executemany(f"INSERT INTO reviews ({_REVIEW}, at) VALUES ({'?, ' * len(Review._fields)}?)", rows)
 
     def reviews(self) -> list[Review]:
-        """Oldest first."""
-        return [Review(*row) for row in self._db.read(f"SELECT {_REVIEW} FROM reviews WHERE NOT undone ORDER BY rowid")]
+        """Oldest first. Those without an owner are older than any other."""
+        return [
+            Review(*row)
+            for row in self._db.read(f"SELECT {_REVIEW} FROM reviews WHERE NOT undone ORDER BY owner NOTNULL, rowid")
+        ]
+
+    def texts_of_ownerless_reviews(self) -> np.ndarray:
+        rows = self._db.read("SELECT DISTINCT text FROM reviews WHERE owner IS NULL")
+        return np.array([text for [text] in rows], dtype=np.int64)
+
+    def move_ownerless_reviews(self, new_keys: Mapping[int, list[int]]) -> None:
+        """Give the answers on each old text key to its new ones. Under the first, they keep their place in order."""
+        columns = ", ".join(name for name in [*Review._fields, "at", "undone"] if name != "text")
+        which = "WHERE text = ? AND owner IS NULL"
+        with self._db.write() as db:
+            for old, (first, *others) in new_keys.items():
+                copy = f"INSERT INTO reviews (text, {columns}) SELECT ?, {columns} FROM reviews {which} ORDER BY rowid"
+                db.executemany(copy, [(new, old) for new in others])
+                db.execute(f"UPDATE reviews SET text = ? {which}", (first, old))
 
     def undo_reviews(self, step: str) -> None:
         with self._db.write() as db:
@@ -204,9 +224,9 @@ class Store:
             db.execute("INSERT OR REPLACE INTO arrays VALUES (?, ?)", (name, sqlite3.Binary(buffer.getbuffer())))
 
     def get(self, name: str) -> Arrays | None:
-        found = self._db.read("SELECT npz FROM arrays WHERE name = ?", name)
+        rows = self._db.read("SELECT npz FROM arrays WHERE name = ?", name)
         try:
-            return dict(np.load(io.BytesIO(found[0][0]))) if found else None
+            return dict(np.load(io.BytesIO(rows[0][0]))) if rows else None
         except (ValueError, EOFError, zipfile.BadZipFile):
             raise InputError(f"{self._db.path} is damaged (at {name}). {_IF_DAMAGED}") from None
 

@@ -56,25 +56,25 @@ class Comparer:
     """`runs` has the predictions for each seed."""
 
     def __init__(self, evidence: Evidence, coarse: np.ndarray, seed: int, runs: Runs) -> None:
-        panel = self._panel = evidence.panel
+        self._corpus = evidence.corpus
         self._seed = seed
         self._runs = {key: seeds for key, seeds in runs.items() if (seeds[0] >= 0).any()}
-        self._labels = coarse[panel.corpus.labels]
-        self._votes = evidence.sets.coarsened(coarse, panel.corpus.labels)
+        self._labels = coarse[self._corpus.labels.code]
+        self._sets = evidence.sets.coarsened(coarse)
         self._width = int(coarse.max()) + 2
 
     def arms(self) -> list[Arm]:
         arms = []
-        for own, seeds in self._runs.items():
-            if own.trained_on:
+        for run, seeds in self._runs.items():
+            if run.trained_on:
                 continue
-            learner, protocol, kind = own.learner, own.protocol, own.targets
+            learner, protocol, kind = run.learner, run.protocol, run.targets
             rows = np.flatnonzero(seeds[0] >= 0)
-            groups = group_rows(self._panel, rows)
+            groups = group_rows(self._corpus, rows)
             parts = [("all", rows), *(groups.items() if len(groups) > 1 else [])]
             pooled = [self._scores("all", predicted, np.flatnonzero(predicted >= 0)) for predicted in seeds]
             values = {key: [getattr(scores, key) for scores in pooled] for key in METRICS[:3]}
-            base, control = own._replace(targets="raw"), own._replace(targets="random")
+            base, control = run._replace(targets="raw"), run._replace(targets="random")
             arms.append(
                 Arm(
                     name=f"{learner}, {protocol}" + ("" if kind == "raw" else f", {kind}"),
@@ -82,8 +82,8 @@ class Comparer:
                     protocol=protocol,
                     targets=kind,
                     scores=[self._scores(name, seeds[0], members) for name, members in parts],
-                    against_raw=[self._pair(kind, "raw", own, base, *part) for part in parts if kind != "raw"],
-                    against_random=self._pair(kind, "random", own, control, "all", rows)
+                    against_raw=[self._pair(kind, "raw", run, base, *part) for part in parts if kind != "raw"],
+                    against_random=self._pair(kind, "random", run, control, "all", rows)
                     if kind == "relabel" and control in self._runs
                     else None,
                     over_seeds={
@@ -108,15 +108,15 @@ class Comparer:
         cells: dict[str, dict[str, dict[str, float | None]]] = {}
         for key, (predicted, *_) in self._runs.items():
             if key.trained_on:
-                groups = group_rows(self._panel, np.flatnonzero(predicted >= 0))
+                groups = group_rows(self._corpus, np.flatnonzero(predicted >= 0))
                 row = {name: self._scores(name, predicted, rows).macro_f1 for name, rows in groups.items()}
                 cells.setdefault(key.learner, {})[key.trained_on] = row
         if not cells:
             return []
-        corpus = self._panel.corpus
-        codes, every = corpus.levels("group")
+        corpus = self._corpus
+        codes, every = corpus.facet("group")
         names = sorted({name for table in cells.values() for source, row in table.items() for name in (source, *row)})
-        shuffled = np.argsort(corpus.row_keys)
+        shuffled = np.argsort(corpus.label_keys)
         members = [shuffled[codes[shuffled] == every.index(name)][:20_000] for name in names]
         apart = distances(
             [corpus.rows["text"].iloc[rows] for rows in members], [self._labels[rows] for rows in members], self._width
@@ -137,11 +137,11 @@ class Comparer:
         return matrices
 
     def _scored(self, predicted: np.ndarray) -> Predictions:
-        return scored(self._panel, self._votes, self._labels, predicted)
+        return scored(self._sets, self._labels, predicted)
 
     def _scores(self, name: str, predicted: np.ndarray, rows: np.ndarray) -> Scores:
-        [own] = tally([self._scored(predicted)], rows, self._width, self._seed)
-        return scores_of(name, own)
+        [sums] = tally([self._scored(predicted)], rows, self._width, self._seed)
+        return scores_of(name, sums)
 
     def _pair(self, a: str, b: str, key_a: RunKey, key_b: RunKey, name: str, rows: np.ndarray) -> Difference:
         first, second = tally(

@@ -10,26 +10,30 @@ from casekit.store.store import Store
 
 def stored_predictions(corpus: Corpus, store: Store) -> dict[str, np.ndarray]:
     """Those made under today's classes, for any of today's rows; -1 for the other rows."""
-    found = {}
+    models = {}
     for name in store.names("predictions/"):
         stored = store.get(name)
         if stored and stored["classes"].tolist() == corpus.rubric.names:
             index = pd.Index(stored["keys"])
-            at = np.max([index.get_indexer(_keys(corpus, keys)) for keys in corpus.row_key_versions], axis=0)
+            at = index.get_indexer(prediction_keys(corpus, corpus.label_keys))
             if (at >= 0).any():
-                found[name.partition("/")[2]] = np.where(at >= 0, stored["predicted"][at], -1)
-    return found
+                models[name.partition("/")[2]] = np.where(at >= 0, stored["predicted"][at], -1)
+    return models
 
 
 def save_predictions(corpus: Corpus, store: Store, name: str, predicted: np.ndarray) -> None:
     made = predicted >= 0
     store.put(
         f"predictions/{name}",
-        {"keys": _keys(corpus, corpus.row_keys)[made], "predicted": predicted[made], "classes": corpus.rubric.names},
+        {
+            "keys": prediction_keys(corpus, corpus.label_keys)[made],
+            "predicted": predicted[made],
+            "classes": corpus.rubric.names,
+        },
     )
 
 
-def _keys(corpus: Corpus, row_keys: np.ndarray) -> np.ndarray:
+def prediction_keys(corpus: Corpus, label_keys: np.ndarray) -> np.ndarray:
     """A row that moves to another group loses its prediction: that group's rows may have trained the model."""
-    codes, names = corpus.levels("group")
-    return scramble(row_keys, keys_of(names)[codes])
+    codes, names = corpus.facet("group")
+    return scramble(label_keys, keys_of(names)[codes])

@@ -32,12 +32,12 @@ class Folds:
     def __init__(self, corpus: Corpus, train: np.ndarray, test: np.ndarray, cap: int, keep_duplicates: bool) -> None:
         self.corpus, self.train, self.test = corpus, train, test
         self._cap, self._keep_duplicates = cap, keep_duplicates
-        self._group, self._names = corpus.levels("group")
+        self._group, self._names = corpus.facet("group")
         self._wording = pd.factorize(spaced(corpus.rows["text"].str.lower(), r"[^\pL\pN]+"))[0]
 
     def of(self, protocol: str, seed: int) -> list[Fold]:
         """The protocol's folds that have rows on both sides."""
-        order = uniform(self.corpus.row_keys, "cap", seed)
+        order = uniform(self.corpus.label_keys, "cap", seed)
         folds = [self._fold(protocol, name, train, test, order) for name, train, test in self._sides(protocol)]
         return [fold for fold in folds if len(fold.train) and len(fold.test)]
 
@@ -47,15 +47,15 @@ class Folds:
             return
         times = self._times() if protocol == "temporal" else None
         for g in np.sort(np.argsort(-np.bincount(self._group), kind="stable")[:MOST_GROUPS]):
-            name, own = self._names[g], self._group == g
+            name, members = self._names[g], self._group == g
             if times is not None:
                 # Rows at the same instant stay on one side, so that no training row is later than a test row.
-                edge = times[own].quantile(0.8, interpolation="lower")
-                yield name, own & (times <= edge).to_numpy(), own & (times > edge).to_numpy()
+                edge = times[members].quantile(0.8, interpolation="lower")
+                yield name, members & (times <= edge).to_numpy(), members & (times > edge).to_numpy()
             elif protocol == "cross-group":
-                yield name, self.train & ~own, self.test & own
+                yield name, self.train & ~members, self.test & members
             else:
-                yield name, self.train & own, self.test & (own | (protocol == "matrix"))
+                yield name, self.train & members, self.test & (members | (protocol == "matrix"))
 
     def _times(self) -> pd.Series:
         if "time" not in self.corpus.rows:
@@ -74,10 +74,10 @@ class Folds:
 
 def distances(texts: Sequence[pd.Series], labels: Sequence[np.ndarray], classes: int) -> dict[str, np.ndarray]:
     """Groups by groups: Jensen-Shannon distance of words and of classes, and Wasserstein's of log length."""
-    words = [[text.lower().split() for text in own] for own in texts]
-    counts = pd.DataFrame([Counter(word for text in own for word in text) for own in words]).fillna(0).to_numpy()
-    mixes = [np.bincount(own, minlength=classes) for own in labels]
-    lengths = [np.log1p([len(text) for text in own]) for own in words]
+    words = [[text.lower().split() for text in group] for group in texts]
+    counts = pd.DataFrame([Counter(word for text in group for word in text) for group in words]).fillna(0).to_numpy()
+    mixes = [np.bincount(group, minlength=classes) for group in labels]
+    lengths = [np.log1p([len(text) for text in group]) for group in words]
     measures = {
         "vocabulary": (jensenshannon, counts),
         "class mix": (jensenshannon, mixes),

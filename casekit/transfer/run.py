@@ -94,12 +94,11 @@ def transfer(evidence: Evidence, store: Store, experiment: Experiment, spending:
     corpus, panel, caveats = evidence.corpus, evidence.panel, Caveats()
     rubric, coarse = _taxonomy(corpus.rubric, experiment.mapping)
     folds = Folds(corpus, *_split(corpus, store), experiment.cap, experiment.keep_duplicates)
-    votes = evidence.human if panel.screen_only else evidence.final
-    fill = None
-    if experiment.fill or (panel.screen_only and (set(experiment.targets) - {"raw"} or not panel.problem)):
-        own = (judge for judge in corpus.config.judges if isinstance(judge, Local))
-        fill = next(own, Local(name="local", local=corpus.rubric.local))
-        if fill.name in panel.failed:
+    votes, screen_only, fill = evidence.answered.votes, not panel.certification.has_panel, None
+    if experiment.fill or (screen_only and (set(experiment.targets) - {"raw"} or not panel.problem)):
+        local = (judge for judge in corpus.config.judges if isinstance(judge, Local))
+        fill = next(local, Local(name="local", local=corpus.rubric.local))
+        if fill.name in panel.certification.failed:
             raise InputError(f"{fill.name} failed its floors, so it adds nothing to targets. Use --targets raw.")
     judged = votes.judged[folds.train]
     kinds = _kinds(experiment, bool(fill) or judged.any(), caveats.skipped)
@@ -125,7 +124,7 @@ def transfer(evidence: Evidence, store: Store, experiment: Experiment, spending:
         save_predictions(corpus, store, arm.name, by_seed[RunKey(arm.learner, arm.protocol, arm.targets)][0])
     if kinds != ["raw"]:
         caveats.training_rows, caveats.without_sets = len(judged), 0 if fill else int((~judged).sum())
-        caveats.self_scored = not panel.problem and (judged.any() or panel.screen_only)
+        caveats.self_scored = not panel.problem and (judged.any() or screen_only)
     caveats.also_judge = {name: judge for name in learners if (judge := also_judge(panel, name))}
     used = {(t.fold.protocol, t.fold.group): t.fold for t in tasks if t.seed == experiment.seed and len(t.fold.train)}
     sizes = [FoldSize(*key, len(fold.train), len(fold.test), fold.duplicates) for key, fold in used.items()]
@@ -151,8 +150,8 @@ def last_transfer(evidence: Evidence, store: Store) -> Transfer | None:
 
 def _basis(evidence: Evidence) -> str:
     corpus = evidence.corpus
-    sets = evidence.final.consensus @ np.arange(1, evidence.panel.classes + 1) ** 2
-    return f"{corpus.fingerprint} {corpus.rubric.names} {int(corpus.text_keys @ sets)}"
+    sets = evidence.shown.acceptable @ np.arange(1, len(corpus.rubric.classes) + 1) ** 2
+    return f"{corpus.fingerprint} {corpus.rubric.names} {int(corpus.labels.spread(corpus.text_keys) @ sets)}"
 
 
 def _taxonomy(rubric: Rubric, mapping: Path | str | None) -> tuple[Rubric, np.ndarray]:
@@ -203,8 +202,8 @@ def _tasks(
         for seed in range(experiment.seed, experiment.seed + experiment.seeds):
             for fold in folds.of(protocol, seed):
                 for name, learner in trained.items():
-                    own = ["raw"] if protocol == "matrix" or isinstance(learner, Llm) else kinds
-                    tasks += [_Task(name, fold, kind, seed) for kind in own]
+                    targets = ["raw"] if protocol == "matrix" or isinstance(learner, Llm) else kinds
+                    tasks += [_Task(name, fold, kind, seed) for kind in targets]
         if len(tasks) == before:
             need = "training rows in another group" if protocol == "cross-group" else "training rows of its own"
             lacking.append(f"No {protocol} result: no group with test rows has {need}.")

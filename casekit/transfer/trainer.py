@@ -42,7 +42,7 @@ class Trainer:
         return self.corpus.rows["text"].iloc[rows].tolist()
 
     def targets(self, fold: Fold, kind: str, seed: int) -> np.ndarray | csr_array:
-        labels = self.coarse[self.corpus.labels[fold.train]]
+        labels = self.coarse[self.corpus.labels.code[fold.train]]
         return labels if kind == "raw" else training_targets(kind, labels, self._fold_votes(fold), seed)
 
     def predict(self, learner: Learner, fold: Fold, kind: str, seed: int) -> np.ndarray:
@@ -82,7 +82,7 @@ class Trainer:
 
     def _fold_votes(self, fold: Fold) -> Votes:
         if self._last is None or self._last[0] is not fold:
-            labels, votes = self.corpus.labels[fold.train], self.votes.take(fold.train)
+            labels, votes = self.corpus.labels.code[fold.train], self.votes.take(fold.train)
             if self.fill and not votes.judged.all():
                 filler = self.fill.apart(self.corpus.rubric, self.texts(fold.train), self.runner)
                 votes = votes.overruled(count_votes([filler], labels, len(self.coarse)), ~votes.judged)

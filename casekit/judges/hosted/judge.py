@@ -46,9 +46,9 @@ class Hosted(HostedSettings, Judge):
             )
         return job
 
-    def plan_reasons(self, request: Request) -> Job:
+    def plan_reasons(self, request: Request, labels: np.ndarray) -> Job:
         question, outgoing = Explaining(self, request.corpus.rubric), self._with_labels(request.corpus)
-        job = Job.plan(question, outgoing, request.store, request.spending, request.rows)
+        job = Job.plan(question, outgoing, request.store, request.spending, labels)
         job.name = f"{self.name}, explaining"
         return job
 
@@ -61,7 +61,7 @@ class Hosted(HostedSettings, Judge):
 
     def _with_labels(self, corpus: Corpus) -> Outgoing:
         outgoing = corpus.outgoing(self.max_chars)
-        return outgoing.under(corpus.rows["label"])
+        return outgoing.under(corpus.labels.row, corpus.label_table["label"])
 
     @classmethod
     def approve(cls, works: Sequence[Job], request: Request) -> None:
@@ -76,6 +76,6 @@ class Hosted(HostedSettings, Judge):
         if not job.left or not (replies := store.replies(job.client.question.asked)):
             return 0
         rows = job.rows_left()
-        before = Outgoing.of(corpus.source_texts()[rows], self.max_chars, mask_fixed_shapes)
+        before = Outgoing.of(corpus.source_texts[: len(corpus)][rows], self.max_chars, mask_fixed_shapes)
         answered = np.array([key in replies and key not in job.left for key in before.keys])
         return len(np.unique(job.outgoing.of_row[rows][answered[before.of_row]]))

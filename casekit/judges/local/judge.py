@@ -26,7 +26,7 @@ from casekit.judges.local.runner import ModelRunner
 from casekit.judges.local.support import Grader, Grades, local_answers
 from casekit.judges.protocol import Judge, Request, Work
 from casekit.progress import log
-from casekit.store.store import Store
+from casekit.store.store import Arrays, Store
 
 FIT_TEXTS = 4000  # more texts barely move a class's centroid
 BLOCK = 10_000
@@ -65,7 +65,7 @@ class Local(Judge):
     def describe(self) -> str:
         if self.models or self.local == "nli":
             return ", ".join(self.models or [NLI_MODEL])
-        return f"{', '.join(own.name for own in ENGLISH_MODELS)}; outside English, {MULTILINGUAL_MODELS[0].name}"
+        return f"{', '.join(model.name for model in ENGLISH_MODELS)}; outside English, {MULTILINGUAL_MODELS[0].name}"
 
     @property
     def problem(self) -> str | None:
@@ -89,14 +89,14 @@ class Local(Judge):
         return replace(answers, language=None if language == ENGLISH else language)
 
     def plan(self, request: Request) -> LocalWork:
-        corpus, left = request.corpus, self._unread(request.corpus, request)
-        characters = corpus.rows["text"].str.len().iloc[left].clip(upper=_CHARS_READ).sum()
-        aside = self._unread(corpus.catch_alls, request) if corpus.catch_alls and self.local == "local" else []
-        characters *= 1 + len(aside) / max(1, len(left))
+        corpus = request.corpus
+        left, catch_alls = self._unread(request, request.refit)
+        characters = corpus.texts["text"].str.len().iloc[left].clip(upper=_CHARS_READ).sum()
+        characters *= 1 + len(catch_alls) / max(1, len(left))
         tests = {(c.nli.premise, c.nli.hypothesis) if c.nli else c.name for c in corpus.rubric.classes}
-        seconds = characters / 1e6 * _SECONDS[self.local] * (len(tests) if self.local == "nli" else 1)
-        notes = [self.problem] if self.problem and (left or aside) else []
-        return LocalWork(name=self.name, judge=self, left=left, catch_alls=aside, seconds=float(seconds), notes=notes)
+        seconds = float(characters / 1e6 * _SECONDS[self.local] * (len(tests) if self.local == "nli" else 1))
+        notes = [self.problem] if self.problem and (left or catch_alls) else []
+        return LocalWork(name=self.name, judge=self, left=left, catch_alls=catch_alls, seconds=seconds, notes=notes)
 
     @classmethod
     def approve(cls, works: Sequence[LocalWork], request: Request) -> None:
@@ -104,11 +104,14 @@ class Local(Judge):
             if work.judge.problem and (work.left or work.catch_alls):
                 raise InputError(work.judge.problem)
 
-    def _unread(self, corpus: Corpus, request: Request) -> list[int]:
-        left = _distinct(corpus)
-        if not request.refit:
-            left = left[~_stored(self._prefix(corpus.rubric), corpus, request.store)[1][left]]
-        return left.tolist()
+    def _unread(self, request: Request, refit: bool) -> tuple[list[int], list[int]]:
+        """One row for each distinct text that it has not read: of the audited rows, and of the catch-alls."""
+        corpus = request.corpus
+        rows = np.unique(corpus.text_keys, return_index=True)[1]
+        if not refit:
+            rows = rows[~_stored(self._prefix(corpus.rubric), corpus, request.store)[1][rows]]
+        excluded = corpus.excluded[rows]
+        return rows[~excluded].tolist(), rows[excluded].tolist() if self.local == "local" else []
 
     @classmethod
     def run(cls, works: Sequence[LocalWork], request: Request) -> None:
@@ -119,48 +122,50 @@ class Local(Judge):
                 runner, block = ModelRunner(folder, stack.enter_context(cluster.ray_engine())), cluster.BLOCK
             stack.enter_context(closing(runner))
             for work in due:
-                work.judge._read(np.array(work.left, dtype=int), request, runner, block)
+                work.judge._read(request, runner, block)
                 work.left.clear()
 
     def apart(self, rubric: Rubric, texts: Sequence[str], runner: ModelRunner) -> Answers:
         """Judge `texts` with a fit to them alone, storing neither: for the training rows of one fold."""
         sample = fit_sample(pd.Series(texts), keys_of(texts))
-        own = self.grader(rubric, runner, self._language(sample))
-        fit = own.fit(sample)
-        blocks = [own.judge(texts[start : start + BLOCK], fit) for start in range(0, len(texts), BLOCK)]
+        grader = self.grader(rubric, runner, self._language(sample))
+        fit = grader.fit(sample)
+        blocks = [grader.judge(texts[start : start + BLOCK], fit) for start in range(0, len(texts), BLOCK)]
         grades = Grades(np.vstack([block.support for block in blocks]), np.concatenate([block.cut for block in blocks]))
         return local_answers(self.name, grades, np.ones(len(texts), dtype=bool))
 
-    def _read(self, rows: np.ndarray, request: Request, runner: ModelRunner, block: int) -> None:
-        """The fit is kept, so new rows change no earlier set until `refit`, or until the models themselves change."""
-        corpus, store = request.corpus, request.store
-        prefix, texts = self._prefix(corpus.rubric), corpus.rows["text"]
-        fit, sample = store.get(prefix + "fit"), fit_sample(texts, corpus.text_keys)
+    def _read(self, request: Request, runner: ModelRunner, block: int) -> None:
+        corpus, prefix = request.corpus, self._prefix(request.corpus.rubric)
+        sample = fit_sample(corpus.rows["text"], corpus.text_keys[: len(corpus)])  # catch-alls have no part in the fit
         language = self._language(sample)
-        own = self.grader(corpus.rubric, runner, language)
-        revisions = [model.revision for model in own.models]
-        if request.refit or (fit and "revisions" in fit and fit["revisions"].tolist() != revisions):
-            store.delete(*store.names(prefix))
-            fit, rows = None, _distinct(corpus)
-        log.info("%s: reading %s texts.", self.name, f"{len(rows):,}")
+        grader = self.grader(corpus.rubric, runner, language)
+        fit = self._valid_fit(grader, request)
+        left, catch_alls = self._unread(request, refit=False)
+        log.info("%s: reading %s texts.", self.name, f"{len(left):,}")
         if fit is None:
-            about = {"texts": len(sample), "revisions": revisions, "language": language}
-            fit = own.fit(sample) | {name: np.array(value) for name, value in about.items()}
-            store.put(prefix + "fit", fit)
+            about = {"texts": len(sample), "revisions": _revisions(grader), "language": language}
+            fit = grader.fit(sample) | {name: np.array(value) for name, value in about.items()}
+            request.store.put(prefix + "fit", fit)
         elif "centroids" in fit and len(sample) > 3 * fit["texts"]:
             log.info("%s was fitted when the corpus had %s texts; --refit uses today's.", self.name, fit["texts"])
-        block = min(block, _BLOCK_CELLS // len(corpus.rubric.classes))
-        due = [(corpus, rows)]
-        if corpus.catch_alls and self.local == "local":  # for `taxonomy`; they have no part in the fit
-            due.append((corpus.catch_alls, np.array(self._unread(corpus.catch_alls, request), dtype=int)))
-        for source, unread in due:
-            for start in range(0, len(unread), block):
-                part = unread[start : start + block]
-                grades = own.judge(source.rows["text"].iloc[part].tolist(), fit)._asdict()
-                grades[_EMBEDDINGS] = grades.pop("embeddings")
-                arrays = {name: values for name, values in grades.items() if values is not None}
-                store.put(f"{prefix}scores/{uuid4().hex}", arrays | {"keys": source.text_keys[part]})
-                runner.trim(_CACHED_OUTPUTS)
+
+        unread, block = left + catch_alls, min(block, _BLOCK_CELLS // len(corpus.rubric.classes))
+        for start in range(0, len(unread), block):
+            rows = unread[start : start + block]
+            support, cut, embeddings = grader.judge(corpus.texts["text"].iloc[rows].tolist(), fit)
+            arrays = {"keys": corpus.text_keys[rows], "support": support, "cut": cut}
+            arrays |= {} if embeddings is None else {_EMBEDDINGS: embeddings}
+            request.store.put(f"{prefix}scores/{uuid4().hex}", arrays)
+            runner.trim(_CACHED_OUTPUTS)
+
+    def _valid_fit(self, grader: Grader, request: Request) -> Arrays | None:
+        """The fit is kept, so new rows change no earlier set until `refit`, or until the models themselves change."""
+        store, prefix = request.store, self._prefix(request.corpus.rubric)
+        fit = store.get(prefix + "fit")
+        if request.refit or (fit and "revisions" in fit and fit["revisions"].tolist() != _revisions(grader)):
+            store.delete(*store.names(prefix))
+            return None
+        return fit
 
     def _language(self, sample: Sequence[str]) -> str:
         """It matters only where casekit chooses the models."""
@@ -168,7 +173,7 @@ class Local(Judge):
 
     def _prefix(self, rubric: Rubric, method: int | None = None) -> str:
         classes = rubric.model_dump_json(include={"classes"}, exclude_defaults=True)
-        models = self.models or ([NLI_MODEL] if self.local == "nli" else [own.name for own in ENGLISH_MODELS])
+        models = self.models or ([NLI_MODEL] if self.local == "nli" else [model.name for model in ENGLISH_MODELS])
         return f"local/{digest(f'{method or _METHOD[self.local]} {self.local} {models} {classes}')}/"
 
 
@@ -178,27 +183,27 @@ def fit_sample(texts: pd.Series, keys: np.ndarray) -> list[str]:
     return texts.iloc[first[np.argsort(uniform(distinct, "fit", 0))[:FIT_TEXTS]]].tolist()
 
 
-def _distinct(corpus: Corpus) -> np.ndarray:
-    return np.unique(corpus.text_keys, return_index=True)[1]
+def _revisions(grader: Grader) -> list[str]:
+    return [model.revision for model in grader.models]
 
 
 def _stored(prefix: str, corpus: Corpus, store: Store) -> tuple[Grades, np.ndarray]:
-    """Every row's grades, and which rows have any."""
-    support = np.zeros((len(corpus), len(corpus.rubric.classes)), dtype=np.float16)
-    (cut, asked), embeddings = np.zeros((2, len(corpus)), dtype=bool), None
+    """The grades of each of `corpus.texts`, and which have any."""
+    count, embeddings = len(corpus.texts), None
+    support = np.zeros((count, len(corpus.rubric.classes)), dtype=np.float16)
+    cut, asked = np.zeros((2, count), dtype=bool)
     order = np.argsort(corpus.text_keys)
     in_order = corpus.text_keys[order]
     for block in filter(None, map(store.get, store.names(prefix + "scores/"))):
-        if "judged" in block:  # format 1 kept the flag in the matrix's last column
+        if "judged" in block:  # the first method kept the flag in the matrix's last column
             block |= {"support": block["judged"][:, :-1], "cut": block["judged"][:, -1] > 0}
         # Each of the block's texts may be on several rows, which are next to each other in key order.
         first, end = (np.searchsorted(in_order, block["keys"], side) for side in ("left", "right"))
-        at = np.repeat(np.arange(len(first)), end - first)
-        rows = order[first[at] + np.arange(len(at)) - np.searchsorted(at, at)]
-        support[rows], cut[rows], asked[rows] = block["support"][at], block["cut"][at], True
+        in_block = np.repeat(np.arange(len(first)), end - first)
+        rows = order[first[in_block] + np.arange(len(in_block)) - np.searchsorted(in_block, in_block)]
+        support[rows], cut[rows], asked[rows] = block["support"][in_block], block["cut"][in_block], True
         if _EMBEDDINGS in block:
-            embeddings = (
-                np.zeros((len(corpus), block[_EMBEDDINGS].shape[1]), np.int8) if embeddings is None else embeddings
-            )
-            embeddings[rows] = block[_EMBEDDINGS][at]
+            if embeddings is None:
+                embeddings = np.zeros((count, block[_EMBEDDINGS].shape[1]), np.int8)
+            embeddings[rows] = block[_EMBEDDINGS][in_block]
     return Grades(support, cut, embeddings), asked

@@ -7,11 +7,12 @@ import numpy as np
 
 from casekit.analysis.answers import Answers
 from casekit.analysis.intervals import Rate
+from casekit.analysis.label_features import weighed_verdicts
 from casekit.analysis.levels import lifted
 from casekit.analysis.votes import Votes
 from casekit.corpus.corpus import Corpus
 from casekit.results.evidence import Evidence
-from casekit.results.panel import Panel
+from casekit.results.screening import Screening
 from casekit.sampling.aligned import AlignedSample
 from casekit.sampling.survey import Breakdown, Survey, observed_rates
 from casekit.sampling.waves import cluster_effect
@@ -27,7 +28,7 @@ class Level:
 
 
 @dataclass(frozen=True)
-class Rater:
+class RateEstimator:
     """One side's rates: from a draw's `survey` if there is one, and otherwise from the `votes` as they are."""
 
     corpus: Corpus
@@ -39,23 +40,31 @@ class Rater:
     design_effect: float = 1.0
 
     @classmethod
-    def of_panel(cls, panel: Panel) -> "Rater":
-        corpus, judged = panel.corpus, panel.blind.judged
-        effect = cluster_effect(corpus.text_keys[judged & corpus.first]) if panel.left else 1.0
-        return cls(corpus, panel.votes, panel.voters, panel.draw, panel.survey, panel.answers_then, effect)
+    def of_judges(cls, evidence: Evidence) -> "RateEstimator":
+        """The panel's or, with none, the screen's bracket."""
+        corpus, panel, sample = evidence.corpus, evidence.panel, evidence.panel.sample
+        votes = panel.votes if panel.certification.has_panel else _bracket_votes(evidence.screening)
+        judged_texts = corpus.text_keys[: len(corpus)][corpus.labels.rows_with(votes.judged)]
+        effect = cluster_effect(judged_texts) if panel.left else 1.0
+        return cls(corpus, votes, panel.certification.heard, sample.draw, sample.survey, sample.answers_then, effect)
 
     @classmethod
-    def of_people(cls, known: Evidence) -> "Rater":
-        return cls(known.corpus, known.human, known.reviewers, known.review, known.survey, known.answers_then)
+    def of_people(cls, evidence: Evidence) -> "RateEstimator":
+        people, review = evidence.people, evidence.review
+        return cls(evidence.corpus, people.votes, people.reviewers, review.draw, review.survey, review.answers_then)
 
     def overall(self) -> Breakdown:
-        return self.survey.overall if self.survey else self._observed(np.zeros(len(self.corpus), dtype=int), ["all"])[0]
+        return (
+            self.survey.overall
+            if self.survey
+            else self._observed(np.zeros(len(self.corpus.labels), dtype=int), ["all"])[0]
+        )
 
     def by(self, column: str) -> list[Breakdown]:
         corpus = self.corpus
         if column not in corpus.rows:
             return []
-        domain, names = (corpus.labels, corpus.rubric.names) if column == "label" else corpus.levels(column)
+        domain, names = corpus.facet(column)
         if self.draw and self.survey:
             return self.survey.rates(domain, self.draw.domain_then(column, names), names)
         return self._observed(domain, names)
@@ -67,7 +76,7 @@ class Rater:
         def domain_of(part: np.ndarray, labels: np.ndarray) -> np.ndarray:
             return np.where((part < 0) | (labels < 0), len(names) - 1, part + by_class * parts * labels)
 
-        domain = domain_of(part, self.corpus.labels)
+        domain = domain_of(part, self.corpus.labels.code)
         if not (self.draw and self.survey):
             return self._observed(domain, names)[:-1]
         then, stayed = np.full(len(self.draw.labels_then), -1), ~self.draw.added
@@ -82,15 +91,23 @@ class Rater:
     def by_level(self) -> list[Level]:
         """Ending with the classes themselves; empty if they have no parents."""
         rubric = self.corpus.rubric
-        found: list[Level] = []
+        levels: list[Level] = []
         for ancestor in rubric.levels:
-            above = replace(self, votes=lifted(self.votes, self.judges, self.corpus.labels, ancestor))
+            above = replace(self, votes=lifted(self.votes, self.judges, self.corpus.labels.code, ancestor))
             if self.draw and self.survey:
                 then = lifted(self.survey.then, self.judges_then, self.draw.labels_then.clip(0), ancestor)
                 above = replace(above, survey=replace(self.survey, then=then, now=above.votes))
-            found.append(Level(len(found) + 1, int(ancestor.max()) + 1, above.overall().unsupported))
-        return found and [*found, Level(len(found) + 1, len(rubric.classes), self.overall().unsupported)]
+            levels.append(Level(len(levels) + 1, int(ancestor.max()) + 1, above.overall().unsupported))
+        return levels and [*levels, Level(len(levels) + 1, len(rubric.classes), self.overall().unsupported)]
 
     def _observed(self, domain: np.ndarray, names: list[str]) -> list[Breakdown]:
-        unit = self.corpus.unit if self.corpus.several_labels else None
+        unit = self.corpus.labels.row if self.corpus.labels.several_a_row else None
         return observed_rates(self.votes, domain, names, self.design_effect, unit)
+
+
+def _bracket_votes(screening: Screening) -> Votes:
+    votes = screening.votes
+    if not votes.judged.any():
+        return votes
+    features = screening.features
+    return replace(votes, verdict=weighed_verdicts(votes.verdict, features.confirmed, features.doubt))

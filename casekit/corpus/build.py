@@ -1,0 +1,153 @@
+"""From a source's table to a corpus's tables of texts and labels."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from casekit.corpus.config import Config
+from casekit.corpus.corpus import Corpus, Labels, Origin
+from casekit.corpus.labels import label_codes, one_line_a_label, with_levels
+from casekit.corpus.markup import without_markup
+from casekit.corpus.masking import mask
+from casekit.corpus.rubric import Rubric
+from casekit.corpus.rules import Rule, apply_rules
+from casekit.corpus.selection import BLANK, Selection
+from casekit.corpus.text import join_parts
+from casekit.errors import InputError, listed, quoted
+from casekit.tables.csvfile import MAX_TEXT_BYTES
+from casekit.tables.exports import LEFT_OUT
+from casekit.tables.names import fold_ids, unify
+from casekit.tables.several import FILE
+
+
+@dataclass(frozen=True)
+class SourceTable:
+    """The wanted columns of a source, as text. `name` is for messages, and `dropped` what an adapter left out."""
+
+    table: pd.DataFrame
+    name: str
+    origin: Origin
+    dropped: dict[str, int]
+
+
+def build_corpus(
+    source: SourceTable, config: Config, rubric: Rubric, rules: list[Rule], inputs: list[Path], owner: str
+) -> Corpus:
+    table = source.table
+    source_texts = join_parts(table, config.columns.text)
+    _check_sizes(source_texts, source.name)
+    rows = _columns_by_role(table, config).assign(text=_plain_texts(table, config, source_texts))
+    entries = _label_entries(rows, config, rubric, rules)
+
+    selection = Selection(entries, config, rubric, table.get(LEFT_OUT), source.dropped)
+    if not selection.audited.any():
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in selection.dropped.items())
+        raise InputError(f"{source.name}: no row is left to audit ({reasons}). Check `columns` and `exclude`.")
+    audited = _where(entries, selection.audited)
+    rubric = with_levels(rubric, audited, source.name)
+    audited, labels = _labels(audited, rubric, source.name)
+
+    texts = _where(audited, ~audited.index.duplicated()).assign(label=_displayed(labels, rubric))
+    _check_ids(texts["id"], source.name)
+    audited_positions = texts.index
+    if selection.catch_alls.any():
+        catch_alls = entries[selection.catch_alls]
+        texts = pd.concat([texts, catch_alls.assign(label=catch_alls["native"]) if rules else catch_alls])
+    unchanged = rows["text"].equals(source_texts)  # then one copy of the texts will do
+    source_texts = texts["text"] if unchanged else source_texts.iloc[texts.index]
+    if config.mask:
+        texts = texts.assign(text=mask(texts["text"]))
+
+    pa.default_memory_pool().release_unused()
+    return Corpus(
+        config=config,
+        rubric=rubric,
+        texts=texts.drop(columns="parent", errors="ignore").reset_index(drop=True),
+        excluded=np.arange(len(texts)) >= len(audited_positions),
+        labels=labels,
+        source_texts=source_texts.reset_index(drop=True),
+        position=texts.index.to_numpy(),
+        table=_where(table, table.index.isin(audited_positions)).reset_index(drop=True),
+        index=audited_positions,
+        dropped=selection.dropped,
+        unmatched=selection.unmatched,
+        inputs=inputs,
+        owner=owner,
+        origin=source.origin,
+    )
+
+
+def _where(table: pd.DataFrame, keep: np.ndarray) -> pd.DataFrame:
+    """Even a selection of every line would copy each text, and those can be a gigabyte."""
+    return table if keep.all() else table[keep]
+
+
+def _columns_by_role(table: pd.DataFrame, config: Config) -> pd.DataFrame:
+    columns = config.columns
+    ids = numbers = pd.Series(pd.array(pa.array(np.arange(1, len(table) + 1)).cast(pa.string()), dtype="str"))
+    if columns.id:
+        ids = fold_ids(table[columns.id])
+        ids = ids.where(ids != "", "row-" + numbers)
+    rows = pd.DataFrame({"id": ids, "text": ""})
+    if columns.label:
+        rows["label"] = table[columns.label].str.strip()
+    for role in ("group", "native", "split"):
+        if name := getattr(columns, role):
+            rows[role] = unify(table[name], BLANK)
+    if columns.parent:
+        rows["parent"] = unify(fold_ids(table[columns.parent]))
+    if FILE in table:
+        rows["file"] = table[FILE]
+    if columns.time:
+        rows["time"] = table[columns.time]
+    return rows
+
+
+def _plain_texts(table: pd.DataFrame, config: Config, source_texts: pd.Series) -> pd.Series:
+    parts = {name: table[name] for name in config.columns.text}
+    plain = {name: without_markup(part) for name, part in parts.items()}
+    if all(plain[name] is part for name, part in parts.items()):
+        return source_texts
+    return join_parts(pd.DataFrame(plain), config.columns.text)
+
+
+def _label_entries(rows: pd.DataFrame, config: Config, rubric: Rubric, rules: list[Rule]) -> pd.DataFrame:
+    """A line for each label as the source or a rule gives it, indexed by its row."""
+    if rules:
+        return rows.assign(**apply_rules(rules, rows["native"]))
+    return one_line_a_label(rows, config.separator, rubric)
+
+
+def _labels(entries: pd.DataFrame, rubric: Rubric, where: str) -> tuple[pd.DataFrame, Labels]:
+    """A label that a cell names twice counts once, so the entries are returned too."""
+    codes = label_codes(entries, rubric, where)
+    if not entries.index.is_unique:
+        once = ~pd.MultiIndex.from_arrays([entries.index, codes]).duplicated()
+        entries, codes = entries[once], codes[once]
+    return entries, Labels(pd.factorize(entries.index)[0], codes, entries["label"].astype("category").array)
+
+
+def _displayed(labels: Labels, rubric: Rubric) -> pd.api.extensions.ExtensionArray:
+    """Each row's class names, with `|` between several."""
+    names = pa.array(rubric.names, pa.large_string()).take(labels.code)
+    by_row = pa.LargeListArray.from_arrays(np.append(labels.first, len(labels)), names)
+    return pd.array(pc.binary_join(by_row, pa.scalar("|", pa.large_string())), dtype="str")
+
+
+def _check_sizes(texts: pd.Series, where: str) -> None:
+    sizes = pc.binary_length(pa.array(texts)).to_numpy()
+    if sizes.max() > MAX_TEXT_BYTES:
+        raise InputError(f"{where}, row {sizes.argmax() + 1}: the text is over the limit of 1 MB. Shorten it.")
+
+
+def _check_ids(ids: pd.Series, where: str) -> None:
+    if not ids.is_unique:
+        first = ids[ids.duplicated()].iloc[0]
+        rows = listed(ids.index[ids == first] + 1, 5).replace("'", "")
+        raise InputError(
+            f"{where}: id {quoted(first)} is on rows {rows}. Make the ids unique, or remove `id` from `columns`."
+        )

@@ -1,0 +1,43 @@
+"""What was answered: by the panel, or by people. Nothing here is the screen's word, or an estimate."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from casekit.analysis.votes import Votes
+
+
+class Source(IntEnum):
+    """Whose word stands on a label. The names in lower case are what users see."""
+
+    RECORDED = 0  # nobody's but the file's
+    LOCAL = 1
+    PANEL = 2
+    HUMAN = 3
+
+
+@dataclass(frozen=True)
+class AnsweredLabels:
+    """For each label: the `votes` of people if any answered it and otherwise of the panel, and which that was."""
+
+    votes: Votes
+    source: np.ndarray
+
+    @classmethod
+    def of(cls, panel: Votes, people: Votes) -> "AnsweredLabels":
+        source = np.select([people.judged, panel.judged], [Source.HUMAN, Source.PANEL], Source.RECORDED)
+        return cls(panel.overruled(people, people.judged) if people.judged.any() else panel, source.astype(np.int8))
+
+    @property
+    def judged(self) -> np.ndarray:
+        return self.votes.judged
+
+    @property
+    def rejected(self) -> np.ndarray:
+        """Only these labels may be changed or dropped."""
+        return self.votes.unsupported
+
+    @property
+    def by_people(self) -> np.ndarray:
+        return self.source == Source.HUMAN

@@ -1,0 +1,72 @@
+"""Which judges passed their floors, and so whose sets are heard."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from casekit.analysis.answers import Answers
+from casekit.analysis.floors import Agreement, JudgeFloors, certify
+from casekit.analysis.sets import sizes
+from casekit.corpus.corpus import Corpus
+from casekit.results.classes import ClassReading, class_readings
+
+_STATUS_ORDER = ["certified", "inconclusive", "failed"]
+
+
+@dataclass(frozen=True)
+class Floors:
+    """The judges, best first. `ok` is false if one failed its floors or has rows left to judge."""
+
+    judges: list[JudgeFloors]
+    agreement: list[Agreement]
+    classes: list[ClassReading]
+    ok: bool
+    notes: list[str] = field(default_factory=list)
+
+
+class Certification:
+    """`everyone` has each judge's answers by label. They are tested against `codes`, and `weight` undoes the draw.
+
+    A judge's status comes from everyone, so `only` changes which are `chosen` and nothing else.
+    """
+
+    def __init__(
+        self, corpus: Corpus, everyone: Sequence[Answers], codes: np.ndarray, weight: np.ndarray, only: Sequence[str]
+    ) -> None:
+        self._corpus, self._weight = corpus, weight
+        labels_a_row = float(corpus.labels.spread(sizes(corpus.recorded)).mean())
+        floors, pairs = certify(everyone, codes, weight, labels_a_row)
+        self.chosen = [judge for judge in everyone if not only or judge.name in only]
+        names = {judge.name for judge in self.chosen}
+        self.failed = {item.name for item in floors if item.status == "failed"}
+        self.floors = {item.name: item for item in floors if item.name in names}
+        self.pairs = [pair for pair in pairs if {pair.a, pair.b} <= names]
+
+    @property
+    def has_panel(self) -> bool:
+        return not all(judge.screens for judge in self.chosen)
+
+    @property
+    def candidates(self) -> list[Answers]:
+        """The panel or, if there is none, the screens."""
+        return [judge for judge in self.chosen if judge.screens != self.has_panel]
+
+    @property
+    def heard(self) -> list[Answers]:
+        return [judge for judge in self.candidates if judge.name not in self.failed]
+
+    @property
+    def panel_is_trusted(self) -> bool:
+        """Whether it has a certified judge, or two that agree."""
+        voters = {judge.name for judge in self.heard if not judge.screens}
+        certified = any(self.floors[name].status == "certified" for name in voters)
+        return certified or any(pair.close and {pair.a, pair.b} <= voters for pair in self.pairs)
+
+    def class_readings(self) -> list[ClassReading]:
+        unweighted = np.ones(len(self._weight))
+        return class_readings(self._corpus, [(j, unweighted if j.screens else self._weight) for j in self.chosen])
+
+    def summary(self, ok: bool) -> Floors:
+        ranked = sorted(self.floors.values(), key=lambda item: (_STATUS_ORDER.index(item.status), -(item.margin or 0)))
+        return Floors(ranked, self.pairs, self.class_readings(), ok)
