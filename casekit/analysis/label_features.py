@@ -1,11 +1,12 @@
-"""Weighing the two witnesses that need no key: a blind screen, and practice.
+"""The doubt model: a logistic regression for "this label is wrong", on two signals that need no key.
 
-Each is wrong in its own way. The screen misreads bare class names; practice repeats the institution's habits.
-`benchmarks.product.first_run` fits the weights here, and checks them with each corpus left out in turn.
+They are a blind screen and practice, and each is wrong in its own way. The screen misreads bare class names;
+practice repeats the institution's habits.
 """
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -15,33 +16,66 @@ from casekit.analysis.answers import Answers
 from casekit.analysis.practice import Scored
 from casekit.analysis.votes import Verdict
 
-# The log-odds that a label is wrong: BASE, plus these times the columns of `LabelFeatures.values`. The first three
-# decide the ranking. The last, BASE and the scale make the mean doubt about the references' rate.
-WEIGHTS = np.array([0.9, -1.8, 1.35, -1.17])
-BASE = 1.04
-# From this doubt on, about two flags in three are right.
-_CONVINCING = 0.55
-# Under this doubt, practice settles a label that the screen is unsure of.
-_HARMLESS = 0.1
-# Practice confirms a label if it gives it this share of similar texts, or more than any other class.
-_CONFIRMED = 0.35
-# Beyond these log-odds the screen's support says nothing more.
-_SUREST_ACCEPT, _SUREST_REJECT = -3.6, 3.5
-# Practice's lead counts for more among many classes, where a rival is less often a near miss: from 5 classes on.
-_FEW_CLASSES = 5
-# In choosing a class to suggest, a whole share of practice counts as this many of the screen's log-odds.
-PRACTICE_IN_ODDS = 6.0
-_NEGLIGIBLE = 0.06  # leaving out smaller shares keeps the matrix sparse
+
+class Feature(IntEnum):
+    """The columns of `LabelFeatures.values`."""
+
+    SCREEN_AGAINST = 0  # the screen's log-odds against the label, times how often it accepts that class on its rows
+    PRACTICE_FOR = 1  # practice's score for the label
+    RIVAL_LEAD = 2  # the lead of practice's best other class, times the crowding
+    CROWDING = 3  # log(classes / `few_classes`), the same on every row
+
+
+@dataclass(frozen=True)
+class DoubtParameters:
+    """The log-odds that a label is wrong are `intercept`, plus a coefficient times each `Feature`.
+
+    `benchmarks.product.first_run` fits the five coefficients, and checks the ranking with each corpus left out in
+    turn. The other parameters are not fitted; they were chosen with its seven corpora in view.
+    """
+
+    # These three decide the ranking.
+    screen_against: float = 0.9
+    practice_for: float = -1.8
+    rival_lead: float = 1.35
+    # These two, and the scale of the three above, make the mean doubt about the references' rate.
+    crowding: float = -1.17
+    intercept: float = 1.04
+
+    # Beyond these log-odds against a label, the screen says nothing more.
+    surest_accept: float = -3.6
+    surest_reject: float = 3.5
+    # A rival's lead counts for more among many classes, where it is less often a near miss: from 5 classes on.
+    few_classes: int = 5
+    max_crowding: float = 3  # reached at about 100 classes
+    # In choosing a class to suggest, a whole share of practice counts as this many of the screen's log-odds.
+    practice_in_odds: float = 6.0
+
+    # Practice confirms a label if it gives it this share of similar texts, or more than any other class.
+    confirming_share: float = 0.35
+    # From this doubt on, about two flags in three are right.
+    convincing_doubt: float = 0.55
+    # Under this doubt, practice settles a label that the screen is unsure of.
+    harmless_doubt: float = 0.1
+
+    @property
+    def weights(self) -> np.ndarray:
+        """The coefficients, in the order of `Feature`."""
+        return np.array([self.screen_against, self.practice_for, self.rival_lead, self.crowding])
+
+
+DOUBT = DoubtParameters()
+PRACTICE_IN_ODDS = DOUBT.practice_in_odds
+_NEGLIGIBLE_SHARE = 0.06  # leaving out smaller shares keeps the matrix sparse
 
 
 @dataclass(frozen=True)
 class LabelFeatures:
-    """What the witnesses say of each row's recorded label.
+    """What the screen and practice say of each row's recorded label.
 
-    The columns of `values` are the screen's log-odds against it, times how often the screen accepts that class
-    on its own rows; practice's score for it; the lead of practice's best other class, times how crowded the
-    rubric is; and that crowding. `usual` is practice's first class, and `suggested` the best other class by both.
-    `expected` is the share of votes that they expect for each class, where that is not negligible.
+    `values` has a column for each `Feature`, and `confirmed` marks the labels that practice confirms. `usual` is
+    practice's first class, and `suggested` the best other class by both. `expected` is the share of votes that
+    they expect for each class, where that is not negligible.
     """
 
     values: np.ndarray
@@ -52,8 +86,8 @@ class LabelFeatures:
 
     @property
     def doubt(self) -> np.ndarray:
-        """Roughly the chance that a careful reader would reject the label."""
-        return expit(BASE + self.values @ WEIGHTS)
+        """Roughly the chance that a careful reader would reject the label: expit(intercept + values · weights)."""
+        return expit(DOUBT.intercept + self.values @ DOUBT.weights)
 
 
 def graded(screen: Answers, rows: np.ndarray) -> np.ndarray:
@@ -73,45 +107,57 @@ def label_features(
     `all_labels` has each row's other recorded labels too, which are no rivals of this one.
     """
     classes = all_labels.shape[1]
-    against, own, lead = np.zeros((3, len(labels)))
+    odds_against, label_score, rival_lead = np.zeros((3, len(labels)))
     usual, suggested = np.zeros((2, len(labels)), dtype=np.int32)
-    expected, order = [], []
+    expected_blocks, block_rows = [], []
     for rows, scores in practice:
         recorded = np.arange(len(rows)), labels[rows]
-        odds = graded(screen, rows) if screen else np.zeros_like(scores)
-        against[rows], own[rows], usual[rows] = -odds[recorded], scores[recorded], scores.argmax(axis=1)
-        votes = (expit(odds) + scores.clip(0, 1)) / 2 if screen else scores.clip(0, 1)
-        expected.append(csr_array(np.where(votes >= _NEGLIGIBLE, votes, 0).astype(np.float32)))
-        order.append(rows)
-        scores[all_labels[rows].nonzero()] = -1
-        lead[rows] = scores.max(axis=1) - own[rows]
-        scores[all_labels[rows].nonzero()] = -np.inf
-        suggested[rows] = (odds + PRACTICE_IN_ODDS * scores).argmax(axis=1)
+        screen_odds = graded(screen, rows) if screen else np.zeros_like(scores)
+        odds_against[rows], label_score[rows] = -screen_odds[recorded], scores[recorded]
+        usual[rows] = scores.argmax(axis=1)
+        votes = (expit(screen_odds) + scores.clip(0, 1)) / 2 if screen else scores.clip(0, 1)
+        expected_blocks.append(csr_array(np.where(votes >= _NEGLIGIBLE_SHARE, votes, 0).astype(np.float32)))
+        block_rows.append(rows)
 
+        not_rivals = all_labels[rows].nonzero()
+        scores[not_rivals] = -1  # finite, so that a row that has every class still has a lead
+        rival_lead[rows] = scores.max(axis=1) - label_score[rows]
+        scores[not_rivals] = -np.inf
+        suggested[rows] = (screen_odds + DOUBT.practice_in_odds * scores).argmax(axis=1)
+
+    confirmed = (rival_lead <= 0) | (label_score >= DOUBT.confirming_share)
+    row_order = np.argsort(np.concatenate(block_rows))
+    values = _feature_matrix(odds_against, label_score, rival_lead, labels, classes)
+    return LabelFeatures(values, confirmed, usual, suggested, vstack(expected_blocks, "csr")[row_order])
+
+
+def _feature_matrix(
+    odds_against: np.ndarray, label_score: np.ndarray, rival_lead: np.ndarray, labels: np.ndarray, classes: int
+) -> np.ndarray:
     # A screen that seldom accepts a class on its own rows is more likely misreading it than right every time.
-    accepted = expit(-2 * against)
-    trust = (np.bincount(labels, accepted, classes) + 0.5) / (np.bincount(labels, minlength=classes) + 1)
-    against = against.clip(_SUREST_ACCEPT, _SUREST_REJECT)
-    crowding = np.clip(np.log(classes / _FEW_CLASSES), 0, 3)
-    values = np.column_stack([against * trust[labels], own, lead * crowding, np.full(len(labels), crowding)])
-    return LabelFeatures(
-        values,
-        (lead <= 0) | (own >= _CONFIRMED),
-        usual,
-        suggested,
-        vstack(expected, "csr")[np.argsort(np.concatenate(order))],
-    )
+    accepted = expit(-2 * odds_against)
+    class_acceptance = (np.bincount(labels, accepted, classes) + 0.5) / (np.bincount(labels, minlength=classes) + 1)
+    capped_against = odds_against.clip(DOUBT.surest_accept, DOUBT.surest_reject)
+    crowding = np.clip(np.log(classes / DOUBT.few_classes), 0, DOUBT.max_crowding)
+    columns = {
+        Feature.SCREEN_AGAINST: capped_against * class_acceptance[labels],
+        Feature.PRACTICE_FOR: label_score,
+        Feature.RIVAL_LEAD: rival_lead * crowding,
+        Feature.CROWDING: np.full(len(labels), crowding),
+    }
+    return np.column_stack([columns[feature] for feature in Feature])
 
 
 def weighed_verdicts(blind: np.ndarray, confirmed: np.ndarray, doubt: np.ndarray, taught: bool = False) -> np.ndarray:
-    """The screen's verdicts, with practice heard. Neither witness alone makes a label unsupported.
+    """The screen's verdicts, with practice heard. Neither of the two alone makes a label unsupported.
 
     Once the doubt has been `taught` by people's answers, it can also clear a label that the screen rejects.
     """
-    convincing, accepted = doubt >= _CONVINCING, blind == Verdict.SUPPORTED
+    convincing, accepted = doubt >= DOUBT.convincing_doubt, blind == Verdict.SUPPORTED
+    cleared = (taught | (blind == Verdict.UNDECIDED)) & (doubt < DOUBT.harmless_doubt)
     cases = {
         Verdict.UNJUDGED: blind == Verdict.UNJUDGED,
         Verdict.UNSUPPORTED: convincing & ~accepted & ~confirmed,
-        Verdict.SUPPORTED: (accepted & ~convincing) | ((taught | (blind == Verdict.UNDECIDED)) & (doubt < _HARMLESS)),
+        Verdict.SUPPORTED: (accepted & ~convincing) | cleared,
     }
     return np.select(list(cases.values()), list(cases), Verdict.UNDECIDED).astype(np.int8)

@@ -17,20 +17,37 @@ from casekit.analysis.sets import at, one_hot
 
 _NEGATED = re.compile(r"\b(not|no|non|except|excluding|without|other than|ohne|nicht|sauf|sans|sin)\b[^)]*")
 _FILLER = {"and", "or", "of", "the", "a", "und", "et", "y"}
-_JUDGEABLE = 5  # with fewer rows, how well practice tells a class apart is noise
-_ENOUGH = 10
-# For `Pair.apart`, where 0.5 is a coin's toss and 1 is perfect.
-_SAME, _NEARLY_SAME, _DISTINCT = 0.6, 0.65, 0.85
-_LOOK_AT = 0.2  # the share of a class's rows that must lean to another for the pair to be examined
-_MOST_WITH_WORD = 200
+_MOST_WITH_WORD = 200  # names compared with each name, which bounds the time on a long class list
+_Z_ONE_SIDED = 1.64  # for a 95% upper bound
+
+
+@dataclass(frozen=True)
+class OverlapThresholds:
+    """None is fitted. `benchmarks.product.taxonomy` lists the merges that they give on Gainesville, MSHA and Konstanz.
+
+    An AUC of 0.5 is a coin's toss, and 1 is perfect.
+    """
+
+    same_auc: float = 0.6  # surely under this, two classes may be one whatever their names
+    nearly_same_auc: float = 0.65  # enough if the names or the judges' sets say so too
+    distinct_auc: float = 0.85  # from this on, practice tells them apart whatever their names
+    min_rows_for_auc: int = 5  # with fewer rows, how well practice tells a class apart is noise
+    min_rows: int = 10  # behind any piece of advice
+    leaning_share: float = 0.2  # of a class's rows, which must lean to another for the pair to be examined
+    alike_share: float = 0.5  # for `Pair.fit` and `Pair.at_home`
+    both_accepted_share: float = 0.8  # of the pair's rows, for the judges' sets to call it one class
+
+
+OVERLAP = OverlapThresholds()
 
 
 @dataclass(frozen=True)
 class Pair:
     """Class `a` is the smaller. `names` is "same", "part" or "other".
 
-    `apart` is the chance that practice puts a row of `a` and one of `b` the right way round. `crossing` are their
-    rows that read like the other class's, most alike first, and `both` those for which the judges accept both.
+    `auc` is the area under practice's ROC curve: the chance that it puts a row of `a` and one of `b` the right way
+    round. `crossing` are their rows that read like the other class's, most alike first, and `both` those for which
+    the judges accept both.
     Of the latter, `torn` have that from a panel or people, if these rows are often filed each way.
     `at_home` is the share of `a`'s rows that practice keeps within the pair, and `fit` the larger share of one's
     rows for which the judges accept the other.
@@ -41,7 +58,7 @@ class Pair:
     rows_a: int
     rows_b: int
     names: str
-    apart: float
+    auc: float
     at_home: float
     fit: float
     crossing: np.ndarray
@@ -50,28 +67,30 @@ class Pair:
 
     @property
     def duplicate(self) -> bool:
-        rows, alike = self.rows_a + self.rows_b, max(self.fit, self.at_home) >= 0.5
+        rows, enough = self.rows_a + self.rows_b, OVERLAP.min_rows
         if self.names == "same":  # unless word order matters, as in "euro to dollar"
-            return rows >= _ENOUGH and (self.rows_a < _ENOUGH or self.apart < _DISTINCT)
-        if self.names == "part" and rows >= 2 * _ENOUGH and alike:
-            return self.rows_a < _JUDGEABLE or self.apart < _NEARLY_SAME
-        upper = self.apart + 1.64 * np.sqrt((1 / self.rows_a + 1 / self.rows_b) / 12)
-        by_practice = upper < _SAME and min(self.fit, self.at_home) >= 0.5
-        by_sets = len(self.both) >= 0.8 * rows and self.apart < _NEARLY_SAME
-        return self.rows_a >= _ENOUGH and (by_practice or by_sets)
+            return rows >= enough and (self.rows_a < enough or self.auc < OVERLAP.distinct_auc)
+        if self.names == "part" and rows >= 2 * enough and max(self.fit, self.at_home) >= OVERLAP.alike_share:
+            return self.rows_a < OVERLAP.min_rows_for_auc or self.auc < OVERLAP.nearly_same_auc
+        auc_error = np.sqrt((1 / self.rows_a + 1 / self.rows_b) / 12)  # its standard error, were the classes one
+        surely_same = self.auc + _Z_ONE_SIDED * auc_error < OVERLAP.same_auc
+        by_practice = surely_same and min(self.fit, self.at_home) >= OVERLAP.alike_share
+        by_sets = len(self.both) >= OVERLAP.both_accepted_share * rows and self.auc < OVERLAP.nearly_same_auc
+        return self.rows_a >= enough and (by_practice or by_sets)
 
     @property
     def blurred(self) -> bool:
-        crossed = len(self.crossing) >= max(_ENOUGH, _LOOK_AT * self.rows_a)
-        return self.rows_a >= _ENOUGH and crossed and self.apart < _DISTINCT
+        crossed = len(self.crossing) >= max(OVERLAP.min_rows, OVERLAP.leaning_share * self.rows_a)
+        return self.rows_a >= OVERLAP.min_rows and crossed and self.auc < OVERLAP.distinct_auc
 
 
 def name_words(name: str) -> frozenset[str]:
     """Without order, plurals and what the name rules out. A negation stays whole, as one word."""
     name = name.casefold().replace("_", " ").replace("(s)", "")
     words = re.findall(r"\w+|[+<>%]", _NEGATED.sub(" ", name))
-    negations = ["-".join(re.findall(r"\w+", found[0])) for found in _NEGATED.finditer(name)]
-    return frozenset([*(re.sub(r"(?<=\w\w\w)s$", "", word) for word in words if word not in _FILLER), *negations])
+    negations = ["-".join(re.findall(r"\w+", negation[0])) for negation in _NEGATED.finditer(name)]
+    singulars = [re.sub(r"(?<=\w\w\w)s$", "", word) for word in words if word not in _FILLER]
+    return frozenset([*singulars, *negations])
 
 
 def pairs(
@@ -84,11 +103,10 @@ def pairs(
     words, counts = [*map(name_words, names)], np.bincount(labels, minlength=len(names))
     usual = practice.argmax(axis=1)
     members = np.split(np.argsort(labels, kind="stable"), np.cumsum(counts)[:-1])
-    leaning = csr_array(one_hot(labels, len(names)).T @ (one_hot(usual, len(names)) + sets)).tocoo()
-    strong = leaning.data >= np.maximum(_JUDGEABLE, _LOOK_AT * counts[leaning.row])
-    found = {*zip(leaning.row[strong].tolist(), leaning.col[strong].tolist(), strict=True), *_named_alike(words)}
-    for a, b in sorted({tuple(sorted(pair, key=lambda k: (counts[k], -k))) for pair in found}):
-        if a == b or not counts[a] or counts[a] + counts[b] < _ENOUGH:
+    candidates = {*_leaning(labels, usual, sets, counts), *_named_alike(words)}
+    smaller_first = {tuple(sorted(pair, key=lambda k: (counts[k], -k))) for pair in candidates}
+    for a, b in sorted(smaller_first):
+        if a == b or not counts[a] or counts[a] + counts[b] < OVERLAP.min_rows:
             continue
         rows = np.concatenate([members[a], members[b]])
         is_a, scores, accepted = labels[rows] == a, practice[rows], sets[rows]
@@ -96,14 +114,15 @@ def pairs(
         fits_a, fits_b = (at(accepted, np.full(len(rows), k)) > 0 for k in (a, b))
         crossing = np.flatnonzero(usual[rows] == np.where(is_a, b, a))
         torn = fits_a & fits_b & trusted[rows]
-        each_way = min((torn & is_a).sum(), (torn & ~is_a).sum()) >= max(_ENOUGH, _LOOK_AT * torn.sum())
+        rarer_way = min((torn & is_a).sum(), (torn & ~is_a).sum())
+        each_way = rarer_way >= max(OVERLAP.min_rows, OVERLAP.leaning_share * torn.sum())
         yield Pair(
             a,
             b,
             int(counts[a]),
             int(counts[b]),
-            "same" if words[a] == words[b] else "part" if words[a] < words[b] or words[b] < words[a] else "other",
-            apart=float((rankdata(lead)[is_a].mean() - (counts[a] + 1) / 2) / counts[b]),
+            _name_relation(words[a], words[b]),
+            auc=_auc(lead, is_a),
             at_home=float(np.isin(usual[members[a]], [a, b]).mean()),
             fit=float(max(fits_b[is_a].mean(), fits_a[~is_a].mean())),
             crossing=rows[crossing[np.argsort(-np.abs(lead[crossing]), kind="stable")]],
@@ -112,26 +131,48 @@ def pairs(
         )
 
 
-def _named_alike(words: Sequence[frozenset[str]]) -> Iterator[tuple[int, int]]:
+def _auc(scores: np.ndarray, positive: np.ndarray) -> float:
+    """The area under the ROC curve, by Mann and Whitney's U: (positives' mean rank - (n₊ + 1) / 2) / n₋."""
+    mean_rank = rankdata(scores)[positive].mean()
+    return float((mean_rank - (positive.sum() + 1) / 2) / (~positive).sum())
+
+
+def _name_relation(a: frozenset[str], b: frozenset[str]) -> str:
+    if a == b:
+        return "same"
+    return "part" if a < b or b < a else "other"
+
+
+def _leaning(labels: np.ndarray, usual: np.ndarray, sets: csr_array, counts: np.ndarray) -> Iterator[tuple[int, int]]:
+    """Pairs in which practice or the judges give many rows of the first class to the second."""
+    classes = len(counts)
+    leaning = csr_array(one_hot(labels, classes).T @ (one_hot(usual, classes) + sets)).tocoo()
+    strong = leaning.data >= np.maximum(OVERLAP.min_rows_for_auc, OVERLAP.leaning_share * counts[leaning.row])
+    return zip(leaning.row[strong].tolist(), leaning.col[strong].tolist(), strict=True)
+
+
+def _named_alike(names: Sequence[frozenset[str]]) -> Iterator[tuple[int, int]]:
     """Pairs in which one name has all the words of the other, found through its rarest word."""
-    frequency, having = Counter(word for own in words for word in own), dict[str, list[int]]()
-    for k, own in enumerate(words):
-        for word in own:
-            having.setdefault(word, []).append(k)
-    for k, own in enumerate(words):
-        others = having[min(sorted(own), key=frequency.__getitem__)] if own else []
-        yield from ((k, other) for other in others[:_MOST_WITH_WORD] if own <= words[other])
+    frequency = Counter(word for words in names for word in words)
+    classes_with: dict[str, list[int]] = {}
+    for k, words in enumerate(names):
+        for word in words:
+            classes_with.setdefault(word, []).append(k)
+    for k, words in enumerate(names):
+        if words:
+            rarest = min(sorted(words), key=frequency.__getitem__)
+            yield from ((k, other) for other in classes_with[rarest][:_MOST_WITH_WORD] if words <= names[other])
 
 
 def merge_groups(duplicates: Sequence[Pair]) -> dict[int, list[Pair]]:
     """For each class that stays, the pairs that lead into it. A class joins only one other, so no chain runs on."""
-    chosen: dict[int, Pair] = {}
+    merge_of: dict[int, Pair] = {}
     for pair in sorted(duplicates, key=lambda pair: (pair.names != "same", -pair.rows_b)):
-        chosen.setdefault(pair.a, pair)
-    found: dict[int, list[Pair]] = {}
-    for pair in chosen.values():
+        merge_of.setdefault(pair.a, pair)
+    by_target: dict[int, list[Pair]] = {}
+    for pair in merge_of.values():
         target = pair.b
-        while target in chosen:
-            target = chosen[target].b
-        found.setdefault(target, []).append(pair)
-    return found
+        while target in merge_of:
+            target = merge_of[target].b
+        by_target.setdefault(target, []).append(pair)
+    return by_target
