@@ -13,20 +13,25 @@ from sklearn.metrics import average_precision_score
 
 from benchmarks.common import data_folder, timed
 from benchmarks.corpora import NAMES, Referenced, referenced
+from casekit.analysis.label_features import DOUBT, Feature
 from casekit.loading import read_panel
 from casekit.store.store import Store
 
 OUT = Path(__file__).parent / "out"
+RANKING_FEATURES = [Feature.SCREEN_AGAINST, Feature.PRACTICE_FOR, Feature.RIVAL_LEAD]
+
+# A corpus's `LabelFeatures.values`, and which labels the reference rejects, on the rows that it covers.
+Case = tuple[np.ndarray, np.ndarray]
 
 
 def figures(corpus: Referenced, out: Path) -> dict[str, float]:
     study = corpus.study(out)
     run, rows = study.judge(), study.rows()
-    known, wrong, verdict = corpus.known, corpus.wrong, rows["verdict"].to_numpy()
-    flagged = known & (verdict == "unsupported")
+    referenced_rows, wrong, verdict = corpus.known, corpus.wrong, rows["verdict"].to_numpy()
+    flagged = referenced_rows & (verdict == "unsupported")
     return {
-        "average precision": average_precision_score(wrong[known], -rows["support"][known]),
-        "reference": wrong[known].mean(),
+        "average precision": average_precision_score(wrong[referenced_rows], -rows["support"][referenced_rows]),
+        "reference": wrong[referenced_rows].mean(),
         "low": run.unsupported.low,
         "high": run.unsupported.high,
         "flagged": flagged.sum(),
@@ -46,13 +51,41 @@ def cleanlab_support(corpus: Referenced, out: Path) -> np.ndarray:
     return pd.read_csv(folder / "cleanlab.csv")["support"].to_numpy()
 
 
-def fitted_weights(cases: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
-    """Logistic regression on (values, wrong) pairs. Each corpus has its own intercept and the same weight of errors."""
+def ranking_weights(cases: list[Case]) -> np.ndarray:
+    """Logistic regression on RANKING_FEATURES. Each corpus has its own intercept and the same weight of errors."""
     corpus = np.repeat(np.arange(len(cases)), [len(wrong) for _, wrong in cases])
-    features = np.hstack([np.vstack([values for values, _ in cases]), 10 * np.eye(len(cases))[corpus]])
+    intercepts = 10 * np.eye(len(cases))[corpus]  # large, so that the penalty hardly holds them back
+    features = np.hstack([np.vstack([values[:, RANKING_FEATURES] for values, _ in cases]), intercepts])
     weight = np.array([100 / wrong.sum() for _, wrong in cases])[corpus]
     model = LogisticRegression(C=3, solver="newton-cholesky")
     return model.fit(features, np.concatenate([wrong for _, wrong in cases]), weight).coef_[0, : -len(cases)]
+
+
+def calibration(cases: list[Case], weights: np.ndarray) -> tuple[float, float, float]:
+    """The scale of the ranking `weights`, the weight of crowding, and the one intercept that all corpora share.
+
+    This is Platt scaling with crowding as a second input. Each corpus counts equally, so the mean doubt over
+    corpora equals the references' mean rate.
+    """
+    values, wrong = (np.concatenate(arrays) for arrays in zip(*cases, strict=True))
+    features = np.column_stack([values[:, RANKING_FEATURES] @ weights, values[:, Feature.CROWDING]])
+    rows = np.array([len(case_values) for case_values, _ in cases])
+    weight = np.repeat(rows.mean() / rows, rows)
+    model = LogisticRegression(C=1e6, solver="newton-cholesky").fit(features, wrong, weight)  # all but unpenalised
+    scale, crowding = model.coef_[0]
+    return float(scale), float(crowding), float(model.intercept_[0])
+
+
+def coefficients(cases: list[Case]) -> pd.DataFrame:
+    """The doubt model's five coefficients as fitted to `cases`, beside those that casekit ships."""
+    weights = ranking_weights(cases)
+    scale, crowding, intercept = calibration(cases, weights)
+    columns = {
+        "for ranking": [*weights, np.nan, np.nan, np.nan],
+        "calibrated": [*(scale * weights), crowding, intercept, scale],
+        "shipped": [*DOUBT.weights, DOUBT.intercept, np.nan],
+    }
+    return pd.DataFrame(columns, index=[*(feature.name.lower() for feature in Feature), "intercept", "scale"])
 
 
 if __name__ == "__main__":
@@ -60,10 +93,10 @@ if __name__ == "__main__":
     table = pd.DataFrame({corpus.name: figures(corpus, OUT) for corpus in corpora})
     cases = []
     for corpus in corpora:
-        panel = read_panel(corpus.study(OUT).corpus, Store(OUT / corpus.name / ".casekit"))
-        cases.append((panel.label_features.values[corpus.known, :-1], corpus.wrong[corpus.known]))
+        features = read_panel(corpus.study(OUT).corpus, Store(OUT / corpus.name / ".casekit")).label_features
+        cases.append((features.values[corpus.known], corpus.wrong[corpus.known]))
     for i, (corpus, (values, wrong)) in enumerate(zip(corpora, cases, strict=True)):
-        left_out = values @ fitted_weights(cases[:i] + cases[i + 1 :])
+        left_out = values[:, RANKING_FEATURES] @ ranking_weights(cases[:i] + cases[i + 1 :])
         table.loc["left out", corpus.name] = average_precision_score(wrong, left_out)
         table.loc["cleanlab", corpus.name] = average_precision_score(
             wrong, -cleanlab_support(corpus, OUT)[corpus.known]
@@ -73,4 +106,5 @@ if __name__ == "__main__":
     print(f"First four: mean width {(four['high'] - four['low']) / 4:.3f}", end="; ")
     print(f"{four['flagged and wrong'] / four['flagged']:.0%} of flags are right", end=", ")
     print(f"and they are {four['flagged and wrong'] / four['wrong']:.0%} of the wrong labels.")
-    print("Weights fitted to all seven:", fitted_weights(cases).round(2))
+    print("Coefficients fitted to all seven:")
+    print(coefficients(cases).round(2).to_string(na_rep=""))
