@@ -19,7 +19,7 @@ from scipy.sparse import csr_array
 UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\u0e00-\u0e7f"
 _RUNS = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|[^\s{UNSPACED}]+")
 _BUCKETS = 2**17  # n-grams are counted in this many, so that few share an inverse document frequency
-_CHARS = 1000  # as much as the models read
+_MAX_CHARS = 1000  # as much as the models read
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class CharNgramTfidf:
     def fit(cls, texts: pd.Series) -> "CharNgramTfidf":
         words, grams = _factors(texts)
         # Counted by word, so a text with an n-gram in two words counts twice. That is close enough.
-        spread = np.minimum(np.bincount(words.indices, minlength=words.shape[1]) @ (grams > 0), len(texts))
-        idf = np.where(spread > 1, 1 + np.log((1 + len(texts)) / (1 + spread)), 0)
+        document_frequency = np.minimum(np.bincount(words.indices, minlength=words.shape[1]) @ (grams > 0), len(texts))
+        idf = np.where(document_frequency > 1, 1 + np.log((1 + len(texts)) / (1 + document_frequency)), 0)
         return cls(idf.astype(np.float32))
 
     def vectors(self, texts: pd.Series, dimensions: int) -> np.ndarray:
@@ -54,10 +54,11 @@ def spaced(texts: pd.Series, pattern: str) -> pd.Series:
 
 def _factors(texts: pd.Series) -> tuple[csr_array, csr_array]:
     """Texts by words, with sublinear counts; and words by n-gram buckets. Arrow splits much faster than Python."""
-    lists = pc.utf8_split_whitespace(pa.array(texts.str[:_CHARS].str.lower(), type=pa.large_string()))
-    tokens, spellings = pd.factorize(pd.array(pc.list_flatten(lists), dtype="str"))
+    openings = pa.array(texts.str[:_MAX_CHARS].str.lower(), type=pa.large_string())
+    token_lists = pc.utf8_split_whitespace(openings)
+    tokens, spellings = pd.factorize(pd.array(pc.list_flatten(token_lists), dtype="str"))
     word_of, words = pd.factorize(spaced(pd.Series(spellings), r"[^\pL\pM]+"))
-    text_of = np.repeat(np.arange(len(texts)), pc.list_value_length(lists).to_numpy())
+    text_of = np.repeat(np.arange(len(texts)), pc.list_value_length(token_lists).to_numpy())
     counts = csr_array((np.ones(len(tokens), np.float32), (text_of, word_of[tokens])), shape=(len(texts), len(words)))
     counts.data = 1 + np.log(counts.data)
     buckets = [_buckets(word) for word in words]

@@ -11,15 +11,19 @@ from casekit.analysis.answers import Answers, State
 from casekit.analysis.intervals import Z, score_reach
 from casekit.analysis.sets import at, co_occurrence, jaccard, sizes
 
+# The floors, which docs/method.md defines. Lift and margin are shares of a perfect judge's; see `discrimination`.
 MIN_ANSWERED = 0.9
 MIN_LIFT = 0.3
 MIN_MARGIN = 0.6
+# Two judges agree at this mean Jaccard index, over at least this many rows.
 MIN_AGREEMENT = 0.6
 _AGREEMENT_ROWS = 10
 
 
 @dataclass(frozen=True)
 class JudgeFloors:
+    """`status` is "certified", "failed" or "inconclusive". The measures are None if it answered no row."""
+
     name: str
     kind: str
     status: str
@@ -39,6 +43,8 @@ class JudgeFloors:
 
 @dataclass(frozen=True)
 class Agreement:
+    """Of two judges' sets: the share that are `exact`ly equal, and their mean Jaccard index."""
+
     a: str
     b: str
     rows: int
@@ -94,26 +100,27 @@ def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray, labels_a_row
     failures = {state.name.lower(): int(counts[state]) for state in State if state > State.ANSWERED and counts[state]}
     rows = judge.answered & (weight > 0)
     cut = 0 if judge.cut is None else int((judge.cut & rows).sum())
-    base = JudgeFloors(judge.name, judge.kind, "", "", int(rows.sum()), sum(failures.values()), failures, cut)
+    counted = JudgeFloors(judge.name, judge.kind, "", "", int(rows.sum()), sum(failures.values()), failures, cut)
     if not rows.any():
         status, reason = ("failed", "answered no row") if failures else ("inconclusive", "has judged no row yet")
-        return replace(base, status=status, reason=reason)
+        return replace(counted, status=status, reason=reason)
 
-    answered = weight[rows].sum() / weight[judge.asked].sum()
-    accept, y, w = judge.accept[rows], labels[rows], weight[rows] / weight[rows].sum()
+    answered_share = weight[rows].sum() / weight[judge.asked].sum()
+    accept, answered_labels, row_share = judge.accept[rows], labels[rows], weight[rows] / weight[rows].sum()
     classes = accept.shape[1]
-    recorded, size = float(w @ at(accept, y)), float(w @ sizes(accept))
-    shuffled, lift, margin = discrimination(accept, y, w, labels_a_row)
+    recorded_acceptance, mean_size = float(row_share @ at(accept, answered_labels)), float(row_share @ sizes(accept))
+    shuffled, lift, margin = discrimination(accept, answered_labels, row_share, labels_a_row)
     missed_when_sure = lift.high < MIN_LIFT or margin.high < MIN_MARGIN
     if judge.unsure is not None:  # unsure is not a rejection, so it cannot be what fails a judge
-        _, open_lift, open_margin = discrimination(accept + judge.unsure[rows], y, w, labels_a_row)
-        lift = replace(lift, high=max(lift.high, open_lift.high))
-        margin = replace(margin, high=max(margin.high, open_margin.high))
+        not_rejected = accept + judge.unsure[rows]
+        _, lenient_lift, lenient_margin = discrimination(not_rejected, answered_labels, row_share, labels_a_row)
+        lift = replace(lift, high=max(lift.high, lenient_lift.high))
+        margin = replace(margin, high=max(margin.high, lenient_margin.high))
 
-    most = max(3, classes**0.5) + labels_a_row - 1
+    max_size = max(3, classes**0.5) + labels_a_row - 1
     checks = {
-        f"answered {answered:.0%} of its rows, under {MIN_ANSWERED:.0%}": answered < MIN_ANSWERED - 1e-9,
-        f"accepts {size:.1f} classes a row, over {most:.1f}": size > most + 1e-9,
+        f"answered {answered_share:.0%} of its rows, under {MIN_ANSWERED:.0%}": answered_share < MIN_ANSWERED - 1e-9,
+        f"accepts {mean_size:.1f} classes a row, over {max_size:.1f}": mean_size > max_size + 1e-9,
         "accepts a shuffled label almost as often as the recorded one": lift.high < MIN_LIFT,
         f"its margin is {margin.value:.0%} of a perfect judge's, under {MIN_MARGIN:.0%}": margin.high < MIN_MARGIN,
     }
@@ -126,55 +133,57 @@ def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray, labels_a_row
         status, reason = "failed", "; ".join(misses)
     elif lift.low >= MIN_LIFT and margin.low >= MIN_MARGIN:
         status, reason = "certified", ""
-    elif (y == y[0]).all():
+    elif (answered_labels == answered_labels[0]).all():
         status, reason = "inconclusive", "its rows all have one recorded label, so shuffled labels cannot test it"
     elif missed_when_sure:
         status, reason = "inconclusive", "it is often unsure; describe the classes, or merge those that overlap"
     else:
         status, reason = "inconclusive", "too few rows, or too close to a floor, to say"
     return replace(
-        base,
+        counted,
         status=status,
         reason=reason,
-        recorded_acceptance=recorded,
-        random_acceptance=size / classes,
+        recorded_acceptance=recorded_acceptance,
+        random_acceptance=mean_size / classes,
         shuffled_acceptance=shuffled,
-        sibling_acceptance=_sibling(accept, y, w),
-        margin=recorded - size / classes,
-        mean_set_size=size,
+        sibling_acceptance=_sibling(accept, answered_labels, row_share),
+        margin=recorded_acceptance - mean_size / classes,
+        mean_set_size=mean_size,
         margin_missed=margin_missed,
     )
 
 
 def discrimination(
-    accept: csr_array, y: np.ndarray, w: np.ndarray, cluster: float = 1.0
+    accept: csr_array, labels: np.ndarray, row_share: np.ndarray, labels_a_row: float = 1.0
 ) -> tuple[float, Bounded, Bounded]:
     """Shuffled acceptance; (recorded - shuffled) / (1 - shuffled); and margin / (1 - 1/K).
 
     Bounds come from each row's influence on the ratio (the delta method) in a score test, so
-    that a handful of perfect rows certifies nobody.
+    that a handful of perfect rows certifies nobody. `row_share` has the rows' weights, which sum to 1.
     """
     classes = accept.shape[1]
-    hit, frequency, accepted = at(accept, y), np.bincount(y, w, classes), accept.T @ w
-    recorded, shuffled = float(w @ hit), float(frequency @ accepted)
-    one_row = 1 / (1 / (w @ w) + Z**2)  # the weight of an error that the rows happen not to hold
+    hit, frequency, class_acceptance = at(accept, labels), np.bincount(labels, row_share, classes), accept.T @ row_share
+    recorded, shuffled = float(row_share @ hit), float(frequency @ class_acceptance)
+    one_row = 1 / (1 / (row_share @ row_share) + Z**2)  # the weight of an error that the rows happen not to hold
 
     def bounded(value: float, influence: np.ndarray, room: float) -> Bounded:
-        variance = np.sum((w * (influence - w @ influence)) ** 2)
-        half = float(score_reach(cluster * variance, cluster * one_row)) / room
-        return Bounded(value, value - half, value + half)
+        variance = np.sum((row_share * (influence - row_share @ influence)) ** 2)
+        half_width = float(score_reach(labels_a_row * variance, labels_a_row * one_row)) / room
+        return Bounded(value, value - half_width, value + half_width)
 
     gain = hit - sizes(accept) / classes
-    margin = bounded(float(w @ gain) / (1 - 1 / classes), gain, 1 - 1 / classes)
+    margin = bounded(float(row_share @ gain) / (1 - 1 / classes), gain, 1 - 1 / classes)
     if frequency.max() > 1 - 1e-9:  # with one recorded label, shuffling changes nothing
         return shuffled, Bounded(0, -np.inf, np.inf), margin
     if shuffled > 1 - 1e-9:
         return 1.0, Bounded(0, 0, 0), margin
     lift = (recorded - shuffled) / (1 - shuffled)
-    return (shuffled, bounded(lift, hit - (1 - lift) * (accept @ frequency + accepted[y]), 1 - shuffled), margin)
+    shuffled_influence = accept @ frequency + class_acceptance[labels]
+    return shuffled, bounded(lift, hit - (1 - lift) * shuffled_influence, 1 - shuffled), margin
 
 
-def _sibling(accept: csr_array, y: np.ndarray, w: np.ndarray) -> float:
-    both = co_occurrence(accept, w)
+def _sibling(accept: csr_array, labels: np.ndarray, row_share: np.ndarray) -> float:
+    """How often the judge accepts the class that it most often accepts beside the recorded one."""
+    both = co_occurrence(accept, row_share)
     sibling = np.where(sizes(both) > 0, both.argmax(axis=1), -1)
-    return float(w @ at(accept, sibling[y]))
+    return float(row_share @ at(accept, sibling[labels]))

@@ -11,14 +11,16 @@ from scipy.stats import rankdata
 
 from casekit.analysis.sets import distinct, row_of_entry, sizes
 
-PERMUTATIONS = 1000
+PERMUTATIONS = 1000  # so the smallest p is about 0.001
 RANDOM_MERGES = 200
-_MOST_SIZES = 100
+_MOST_SIZES, _SPACED_SIZES = 100, 20  # each size costs RANDOM_MERGES, so of more than 100 only about 20 are tried
 MOST_CORRELATED = 1000  # correlations and merges look at every pair of classes, so past this only at the largest
 
 
 @dataclass(frozen=True)
 class Correlation:
+    """`partial_rho` controls for the classes' sizes. `note` says why there is no correlation, if there is none."""
+
     model: str
     rho: float | None
     partial_rho: float | None
@@ -48,40 +50,50 @@ def confusions(labels: np.ndarray, predicted: np.ndarray, classes: int) -> csr_a
 def correlate(model: str, graph: np.ndarray, confusion: np.ndarray, frequency: np.ndarray, seed: int) -> Correlation:
     """Spearman's rho over all pairs of classes, with a one-sided p from permuting the classes (Mantel's test)."""
     pairs = np.triu_indices(len(graph), 1)
-    both, mixed, size = (rankdata(m[pairs]) for m in (graph, confusion + confusion.T, np.outer(frequency, frequency)))
+    graph_ranks = rankdata(graph[pairs])
+    confusion_ranks = rankdata((confusion + confusion.T)[pairs])
+    size_ranks = rankdata(np.outer(frequency, frequency)[pairs])
     if len(graph) < 3:
         return Correlation(model, None, None, None, "two classes make one pair, and one pair has no correlation")
-    if np.ptp(both) == 0 or np.ptp(mixed) == 0:
-        note = "co-acceptable" if np.ptp(both) == 0 else "confused"
+    if np.ptp(graph_ranks) == 0 or np.ptp(confusion_ranks) == 0:
+        note = "co-acceptable" if np.ptp(graph_ranks) == 0 else "confused"
         return Correlation(model, None, None, None, f"no pair of classes is more often {note} than another")
-    rho = float(np.corrcoef(both, mixed)[0, 1])
-    partial: float | None = rho
-    if np.ptp(size):
-        a, b = np.corrcoef([both, mixed, size])[2, :2]
-        rest = (1 - a**2) * (1 - b**2)
-        partial = float(np.clip((rho - a * b) / rest**0.5, -1, 1)) if rest > 1e-12 else None
+    rho = float(np.corrcoef(graph_ranks, confusion_ranks)[0, 1])
+    partial = _partial_rho(rho, graph_ranks, confusion_ranks, size_ranks) if np.ptp(size_ranks) else rho
+    return Correlation(model, rho, partial, _mantel_p(graph_ranks, confusion_ranks, len(graph), seed))
 
+
+def _partial_rho(rho: float, x: np.ndarray, y: np.ndarray, control: np.ndarray) -> float | None:
+    """The partial correlation, (rho - r_xc r_yc) / √((1 - r_xc²)(1 - r_yc²)); None if `control` explains x or y."""
+    r_xc, r_yc = np.corrcoef([x, y, control])[2, :2]
+    unexplained = (1 - r_xc**2) * (1 - r_yc**2)
+    return float(np.clip((rho - r_xc * r_yc) / unexplained**0.5, -1, 1)) if unexplained > 1e-12 else None
+
+
+def _mantel_p(graph_ranks: np.ndarray, confusion_ranks: np.ndarray, classes: int, seed: int) -> float:
+    """(1 + the permutations that correlate as well) / (1 + all permutations). Ranks are of the upper triangle."""
     # Only the cross-product varies under permutation, and pairs at the lowest rank add nothing to it.
-    edges = np.flatnonzero(both > both.min())
-    lift, first, second = both[edges] - both.min(), pairs[0][edges], pairs[1][edges]
-    ranks, observed = squareform(mixed), lift @ mixed[edges]
+    edges = np.flatnonzero(graph_ranks > graph_ranks.min())
+    edge_weight = graph_ranks[edges] - graph_ranks.min()
+    first, second = (ends[edges] for ends in np.triu_indices(classes, 1))
+    rank_matrix, observed = squareform(confusion_ranks), edge_weight @ confusion_ranks[edges]
     rng = np.random.default_rng(seed)
-    orders = (rng.permutation(len(graph)) for _ in range(PERMUTATIONS))
-    as_high = sum(lift @ ranks[order[first], order[second]] >= observed for order in orders)
-    return Correlation(model, rho, partial, float(as_high + 1) / (PERMUTATIONS + 1))
+    orders = (rng.permutation(classes) for _ in range(PERMUTATIONS))
+    as_high = sum(edge_weight @ rank_matrix[order[first], order[second]] >= observed for order in orders)
+    return float(as_high + 1) / (PERMUTATIONS + 1)
 
 
 def agglomerate(graph: np.ndarray) -> dict[int, np.ndarray]:
     """Each class's cluster, for every size that average linkage reaches by joining co-acceptable classes."""
     classes = len(graph)
     tree = linkage(graph.max() - squareform(graph, checks=False), "average")
-    cluster, found = np.arange(classes), {}
+    cluster, by_size = np.arange(classes), {}
     for step, (a, b, distance, _) in enumerate(tree[:-1]):
         if distance >= graph.max() * (1 - 1e-12):
             break
         cluster = np.where((cluster == a) | (cluster == b), classes + step, cluster)
-        found[classes - step - 1] = cluster
-    return found
+        by_size[classes - step - 1] = cluster
+    return by_size
 
 
 def members(cluster: np.ndarray) -> list[list[int]]:
@@ -99,24 +111,25 @@ def merges(
     rows = (sizes(consensus) > 1) & (weight > 0)
     sets, of_row = distinct(consensus[rows])
     mass = np.bincount(of_row, weight[rows]) / weight.sum()
-    owner = row_of_entry(sets)
-    rest = np.flatnonzero(np.diff(owner, prepend=-1) == 0)
-    owner, member, first = owner[rest], sets.indices[rest], sets.indices[sets.indptr[owner[rest]]]
+    # A set stays multi-label if any later member lands in another cluster than its first.
+    set_of_entry = row_of_entry(sets)
+    later_entries = np.flatnonzero(np.diff(set_of_entry, prepend=-1) == 0)
+    set_of_member, member = set_of_entry[later_entries], sets.indices[later_entries]
+    first = sets.indices[sets.indptr[set_of_member]]
 
     def still_multi(cluster: np.ndarray) -> float:
         split = np.zeros(len(mass), dtype=bool)
-        split[owner[cluster[member] != cluster[first]]] = True
+        split[set_of_member[cluster[member] != cluster[first]]] = True
         return float(mass @ split)
 
     rng = np.random.default_rng(seed)
-    results = []
-    step = 1 if len(clusters) <= _MOST_SIZES else -(-len(clusters) // 20)
-    for size, cluster in list(clusters.items())[::step]:
-        own = still_multi(cluster)
-        chance = np.array([still_multi(rng.permutation(cluster)) for _ in range(RANDOM_MERGES)])
-        low, high = np.quantile(chance, [0.025, 0.975]).tolist()
+    steps = []
+    stride = 1 if len(clusters) <= _MOST_SIZES else -(-len(clusters) // _SPACED_SIZES)
+    for size, cluster in list(clusters.items())[::stride]:
+        multi_label = still_multi(cluster)
+        at_random = np.array([still_multi(rng.permutation(cluster)) for _ in range(RANDOM_MERGES)])
+        low, high = np.quantile(at_random, [0.025, 0.975]).tolist()
         merged = [[names[i] for i in group] for group in members(cluster) if len(group) > 1]
-        results.append(
-            MergeStep(size, merged, own, float(chance.mean()), low, high, int((chance <= own + 1e-12).sum()))
-        )
-    return results
+        as_good = int((at_random <= multi_label + 1e-12).sum())
+        steps.append(MergeStep(size, merged, multi_label, float(at_random.mean()), low, high, as_good))
+    return steps

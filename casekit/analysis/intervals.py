@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaincinv
 
-Z = 1.959964
+Z = 1.959964  # the normal distribution's 97.5th percentile
 # Up to this many events, Wilson's lower bound is too high: at half an expected event it covers only 91%.
 _FEW_EVENTS = 3.5
 
@@ -29,13 +29,14 @@ class Rate:
         return 1.0 if self.low is None or self.high is None else self.high - self.low
 
 
-def ratio(top: Any, bottom: Any) -> np.ndarray:
-    """top / bottom, NaN where bottom is 0."""
-    return np.asarray(top / np.where(bottom > 0, bottom, np.nan))
+def ratio(numerator: Any, denominator: Any) -> np.ndarray:
+    """NaN where the denominator is 0."""
+    return np.asarray(numerator / np.where(denominator > 0, denominator, np.nan))
 
 
 def wilson(share: Any, rows: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Wilson's score interval, which keeps its width at 0 and 1.
+    """Wilson's score interval, which keeps its width at 0 and 1:
+    (p + k/2 ± √(k p (1 - p) + k²/4)) / (1 + k), k = Z²/n.
 
     Near either end it takes the Poisson bound instead: the "modified Wilson" of Brown, Cai and DasGupta (2001).
     """
@@ -45,10 +46,10 @@ def wilson(share: Any, rows: Any) -> tuple[np.ndarray, np.ndarray]:
 def _wilson_low(share: Any, rows: Any) -> np.ndarray:
     k = ratio(Z**2, rows)
     centre = (share + k / 2) / (1 + k)
-    half = np.sqrt(k * np.clip(share * (1 - share), 0, None) + k**2 / 4) / (1 + k)
+    half_width = np.sqrt(k * np.clip(share * (1 - share), 0, None) + k**2 / 4) / (1 + k)
     events = share * rows
-    poisson = ratio(gammaincinv(np.maximum(events, 1e-9), 0.05), rows)
-    low = np.where(events <= _FEW_EVENTS, np.minimum(centre - half, poisson), centre - half)
+    poisson_low = ratio(gammaincinv(np.maximum(events, 1e-9), 0.05), rows)
+    low = np.where(events <= _FEW_EVENTS, np.minimum(centre - half_width, poisson_low), centre - half_width)
     return np.clip(low, 0, share)
 
 
@@ -66,15 +67,23 @@ def design_effects(
 ) -> np.ndarray:
     """By domain, how much the variance grows because the lines of a `unit` are seen together, and err together.
 
-    It is the sum of squared errors by unit over that by line. Two imaginary errors that each fill a whole unit
-    are added, so that a sample with few errors assumes the worst.
+    This is the design effect of cluster sampling: Σ_units (Σ weight * error)² / Σ_lines (weight * error)², and at
+    least 1. Two imaginary errors that each fill a whole unit are added, so that a sample with few errors assumes
+    the worst.
     """
     cells, cell = np.unique(unit.astype(np.int64) * domains + domain, return_inverse=True)
-    by_unit = np.bincount(cells % domains, np.bincount(cell, weight * error) ** 2, domains)
-    whole = np.bincount(cells % domains, np.bincount(cell, weight) ** 2, domains)
-    by_line, lines = np.bincount(domain, (weight * error) ** 2, domains), np.bincount(domain, weight**2, domains)
-    imagined = ratio(2, np.bincount(domain, weight > 0, domains))
-    return np.fmax(ratio(by_unit + imagined * whole, by_line + imagined * lines), 1)
+    cell_domain = cells % domains
+
+    def squares_by_unit(values: np.ndarray) -> np.ndarray:
+        return np.bincount(cell_domain, np.bincount(cell, values) ** 2, domains)
+
+    def squares_by_line(values: np.ndarray) -> np.ndarray:
+        return np.bincount(domain, values**2, domains)
+
+    imagined_rate = ratio(2, np.bincount(domain, weight > 0, domains))
+    clustered = squares_by_unit(weight * error) + imagined_rate * squares_by_unit(weight)
+    independent = squares_by_line(weight * error) + imagined_rate * squares_by_line(weight)
+    return np.fmax(ratio(clustered, independent), 1)
 
 
 def weighted_shares(

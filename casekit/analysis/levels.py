@@ -16,11 +16,11 @@ def lifted(votes: Votes, judges: Sequence[Answers], labels: np.ndarray, ancestor
     The judges are counted again, since two who name different children agree on the parent. A label is never
     worse off than at the level below.
     """
-    under = one_hot(ancestor, ancestor.max() + 1)
-    merged = []
+    to_ancestor = one_hot(ancestor, ancestor.max() + 1)
+    lifted_judges = []
     for judge in judges:
-        accept = ones(judge.accept @ under)
-        unsure = None if judge.unsure is None else ones(ones(judge.unsure @ under) - accept)
-        merged.append(Answers(judge.name, judge.kind, judge.state, accept, unsure))
-    above = count_votes(merged, ancestor[labels], under.shape[1])
+        accept = ones(judge.accept @ to_ancestor)
+        unsure = None if judge.unsure is None else ones(ones(judge.unsure @ to_ancestor) - accept)
+        lifted_judges.append(Answers(judge.name, judge.kind, judge.state, accept, unsure))
+    above = count_votes(lifted_judges, ancestor[labels], to_ancestor.shape[1])
     return replace(above, verdict=np.minimum(above.verdict, votes.verdict))

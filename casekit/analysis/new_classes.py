@@ -5,34 +5,35 @@ from scipy.cluster.hierarchy import fcluster, linkage
 
 from casekit.analysis.sets import one_hot
 
-_NEIGHBOURS = 8
+_NEIGHBOURS = 8  # the nearest texts that `apartness` looks at
 # A candidate's texts are this alike, beside those of a typical class. Average linkage joins the loosest last.
 _TIGHTNESS = 0.6
-_BLOCK = 1000
+_BLOCK = 1000  # texts compared with all others at once, which bounds the memory
 
 
-def apartness(vague: np.ndarray, filed: np.ndarray) -> np.ndarray:
+def apartness(catch_alls: np.ndarray, filed: np.ndarray) -> np.ndarray:
     """For each catch-all vector, how far its nearest texts are other catch-alls rather than `filed` ones.
 
     It is 1 if all are, and 0 if no more are than of any text's.
     """
-    both, apart = np.vstack([vague, filed]), np.zeros(len(vague))
-    count = min(_NEIGHBOURS, len(both) - 1)
-    usual = len(vague) / len(both)
-    for start in range(0, len(vague), _BLOCK):
-        alike = vague[start : start + _BLOCK] @ both.T
-        alike[np.arange(len(alike)), start + np.arange(len(alike))] = -np.inf
-        nearest = np.argpartition(-alike, count - 1, axis=1)[:, :count]
-        apart[start : start + _BLOCK] = ((nearest < len(vague)).mean(axis=1) - usual) / (1 - usual)
-    return apart
+    vectors, scores = np.vstack([catch_alls, filed]), np.zeros(len(catch_alls))
+    neighbours = min(_NEIGHBOURS, len(vectors) - 1)
+    base_rate = len(catch_alls) / len(vectors)
+    for start in range(0, len(catch_alls), _BLOCK):
+        similarity = catch_alls[start : start + _BLOCK] @ vectors.T
+        similarity[np.arange(len(similarity)), start + np.arange(len(similarity))] = -np.inf
+        nearest = np.argpartition(-similarity, neighbours - 1, axis=1)[:, :neighbours]
+        catch_all_share = (nearest < len(catch_alls)).mean(axis=1)
+        scores[start : start + _BLOCK] = (catch_all_share - base_rate) / (1 - base_rate)
+    return scores
 
 
 def class_tightness(filed: np.ndarray, labels: np.ndarray) -> float:
     """The mean similarity of two texts of one class, for the class of the median row. Vectors have length 1."""
     counts = np.bincount(labels)
     sums = one_hot(labels, len(counts)).T @ filed
-    mean = ((sums**2).sum(axis=1) - counts) / np.maximum(counts * (counts - 1), 1)
-    return float(np.median(mean[labels]))
+    mean_similarity = ((sums**2).sum(axis=1) - counts) / np.maximum(counts * (counts - 1), 1)
+    return float(np.median(mean_similarity[labels]))
 
 
 def groups(vectors: np.ndarray, tightness: float) -> list[np.ndarray]:
@@ -40,18 +41,22 @@ def groups(vectors: np.ndarray, tightness: float) -> list[np.ndarray]:
     if len(vectors) < 2:
         return []
     distance = (1 - vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].clip(0)
-    number = fcluster(linkage(distance, "average"), 1 - _TIGHTNESS * tightness, "distance")
-    members = [np.flatnonzero(number == own) for own in np.unique(number)]
-    return [own[np.argsort(-vectors[own] @ vectors[own].mean(axis=0), kind="stable")] for own in members]
+    cluster = fcluster(linkage(distance, "average"), 1 - _TIGHTNESS * tightness, "distance")
+    return [_typical_first(vectors, np.flatnonzero(cluster == k)) for k in np.unique(cluster)]
+
+
+def _typical_first(vectors: np.ndarray, members: np.ndarray) -> np.ndarray:
+    centroid = vectors[members].mean(axis=0)
+    return members[np.argsort(-vectors[members] @ centroid, kind="stable")]
 
 
 def closeness(
     vectors: np.ndarray, classes: np.ndarray, filed: np.ndarray, labels: np.ndarray, rank: int = 1
 ) -> np.ndarray:
     """Each vector's similarity to the nearest filed text of its class, or the `rank`th nearest; NaN without one."""
-    found = np.full(len(vectors), np.nan)
+    similarity = np.full(len(vectors), np.nan)
     for k in np.unique(classes):
-        own, kin = np.flatnonzero(classes == k), filed[labels == k]
-        if len(kin) >= rank:
-            found[own] = np.partition(vectors[own] @ kin.T, -rank, axis=1)[:, -rank]
-    return found
+        members, filed_in_class = np.flatnonzero(classes == k), filed[labels == k]
+        if len(filed_in_class) >= rank:
+            similarity[members] = np.partition(vectors[members] @ filed_in_class.T, -rank, axis=1)[:, -rank]
+    return similarity

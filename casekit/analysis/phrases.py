@@ -8,14 +8,18 @@ from collections.abc import Iterable
 from casekit.analysis.char_ngrams import UNSPACED
 
 _WORDS = re.compile(rf"\[\w+\]|[{UNSPACED}]|[^\W\d_{UNSPACED}]{{2,}}|[\d.,;:!?]+")
-_CHARS = 400
-_LEAST_TEXTS = 3
+_CHARS = 400  # only the opening of a text is read
+_LEAST_TEXTS = 3  # that must hold a phrase
 _LEAST_LIFT = 3  # a phrase must be this many times as common as elsewhere, which also rules out filler words
 _FILLER_SHARE = 0.12  # a word in more of the other texts than this cannot start or end a pair
+_PAIR_BONUS = 1.5  # a pair says more than a word
 
 
 def phrase_counts(texts: Iterable[str]) -> Counter[str]:
-    """How many texts hold each phrase. The empty phrase counts the texts."""
+    """How many texts hold each phrase. The empty phrase counts the texts.
+
+    Every word, however short, is also counted with a space before it, which is how filler words are told.
+    """
     counts: Counter[str] = Counter()
     for text in texts:
         # Numbers, punctuation and masking's placeholders only break up pairs.
@@ -25,22 +29,22 @@ def phrase_counts(texts: Iterable[str]) -> Counter[str]:
     return counts
 
 
-def typical_phrases(own: Counter[str], others: Counter[str], most: int = 5) -> list[str]:
+def typical_phrases(group: Counter[str], others: Counter[str], most: int = 5) -> list[str]:
     """The best by Kullback-Leibler contribution, share * log(lift), with no word repeated."""
 
     def share_elsewhere(phrase: str) -> float:
         return (others[phrase] + 0.5) / (others[""] + 1)
 
+    def has_filler(pair: str) -> bool:
+        return any(share_elsewhere(f" {word}") > _FILLER_SHARE or len(word) < 3 for word in pair.split())
+
     scores = {}
-    for phrase, count in own.items():
-        share = count / own[""]
+    for phrase, count in group.items():
+        is_phrase, is_pair = bool(phrase[:1].strip()), " " in phrase
+        share = count / group[""]
         lift = share / share_elsewhere(phrase)
-        filler = (
-            any(share_elsewhere(f" {word}") > _FILLER_SHARE or len(word) < 3 for word in phrase.split())
-            and " " in phrase
-        )
-        if phrase[:1].strip() and count >= _LEAST_TEXTS and lift >= _LEAST_LIFT and not filler:
-            scores[phrase] = share * math.log(lift) * (1.5 if " " in phrase else 1)  # a pair says more
+        if is_phrase and count >= _LEAST_TEXTS and lift >= _LEAST_LIFT and not (is_pair and has_filler(phrase)):
+            scores[phrase] = share * math.log(lift) * (_PAIR_BONUS if is_pair else 1)
     chosen: list[str] = []
     for phrase in sorted(scores, key=lambda phrase: (-scores[phrase], phrase)):
         if len(chosen) < most and not any(word[:5] in earlier for word in phrase.split() for earlier in chosen):

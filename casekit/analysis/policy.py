@@ -12,10 +12,13 @@ from casekit.analysis.sets import co_occurrence, heaviest_pairs, one_hot
 from casekit.analysis.votes import Votes
 
 ALPHA = 0.01  # for each kind of finding, over all the comparisons made
-_MOST_PAIRS = 30
-_MIN_ROWS = 5
+_MOST_PAIRS = 30  # every pair that is tested raises the bar for the others
+_MOST_GROUPS = 50  # listed for a pair, largest first
+_MIN_ROWS = 5  # for a group to show a habit
+# On a large corpus any difference is significant, so a finding must also be this large.
 _MIN_DIFFERENCE = 0.2
 _MIN_REJECTED = 1 / 3
+_MIN_EFFECTIVE_ROWS = 3  # for a native category to be tested
 
 
 @dataclass(frozen=True)
@@ -66,38 +69,40 @@ def divergences(
     """How groups file the rows where both classes of a pair are acceptable, for the heaviest pairs.
 
     Each group is tested against the rest on its choice between the two classes (chi-squared with Yates's
-    correction), and `p` is the smallest, times the number of tests.
+    correction), and `p` is the smallest, times the number of tests (Bonferroni).
     """
     pairs = heaviest_pairs(co_occurrence(consensus, weight))[:_MOST_PAIRS]
     columns = consensus.tocsc()
-    with_class = np.split(columns.indices, columns.indptr[1:-1])
+    rows_accepting = np.split(columns.indices, columns.indptr[1:-1])
     tables, tests = [], 0
     for a, b, _ in pairs:
-        rows = np.intersect1d(with_class[a], with_class[b], assume_unique=True)
+        rows = np.intersect1d(rows_accepting[a], rows_accepting[b], assume_unique=True)
         rows = rows[weight[rows] > 0]
-        y, w, g = labels[rows], weight[rows], group[rows]
-        counts = np.bincount(g, minlength=len(groups))
+        row_labels, row_weights, row_groups = labels[rows], weight[rows], group[rows]
+        counts = np.bincount(row_groups, minlength=len(groups))
         if (counts >= _MIN_ROWS).sum() < 2:
             continue
-        filed = [weighted_shares(y == k, w, g, len(groups), heaviest) for k in (a, b)]
+        filed = [weighted_shares(row_labels == k, row_weights, row_groups, len(groups), heaviest) for k in (a, b)]
         bounds = [(share, *wilson(share, size)) for share, size in filed]
         filings = [
-            Filing(groups[i], int(counts[i]), *(Rate.of(r[i], low[i], high[i]) for r, low, high in bounds))
-            for i in np.argsort(-counts, kind="stable")[:50]
+            Filing(groups[i], int(counts[i]), *(Rate.of(rate[i], low[i], high[i]) for rate, low, high in bounds))
+            for i in np.argsort(-counts, kind="stable")[:_MOST_GROUPS]
             if counts[i]
         ]
-        p, difference = _against_the_rest(*weighted_shares(y == a, w * np.isin(y, (a, b)), g, len(groups)))
-        tests += max(1, len(p) - (len(p) == 2))
-        large = p[difference >= _MIN_DIFFERENCE]
-        tables.append((names[a], names[b], len(rows), p.min(initial=1), large.min(initial=1), filings))
-    found = [
+        under_either = row_weights * np.isin(row_labels, (a, b))
+        p, difference = _against_the_rest(*weighted_shares(row_labels == a, under_either, row_groups, len(groups)))
+        tests += max(1, len(p) - (len(p) == 2))  # two groups, each against the other, are one test
+        p_of_large = p[difference >= _MIN_DIFFERENCE]
+        tables.append((names[a], names[b], len(rows), p.min(initial=1), p_of_large.min(initial=1), filings))
+    results = [
         Divergence(a, b, rows, float(min(1, p * tests)), bool(p_large * tests < ALPHA), filings)
         for a, b, rows, p, p_large, filings in tables
     ]
-    return sorted(found, key=lambda item: (not item.diverges, -item.rows))
+    return sorted(results, key=lambda item: (not item.diverges, -item.rows))
 
 
 def _against_the_rest(share: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each testable group's p against all the others, by chi-squared with Yates's correction, and its difference."""
     share, rows = share[rows > 0], rows[rows > 0]
     hits, total = share * rows, rows.sum()
     pooled = hits.sum() / max(total, 1e-9)
@@ -105,7 +110,8 @@ def _against_the_rest(share: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, 
     usable = np.minimum(rows, total - rows) * min(pooled, 1 - pooled) >= 2
     share, rows, hits_rest = share[usable], rows[usable], hits.sum() - hits[usable]
     difference, scale = np.abs(share - hits_rest / (total - rows)), 1 / rows + 1 / (total - rows)
-    return chdtrc(1, np.maximum(difference - scale / 2, 0) ** 2 / (pooled * (1 - pooled) * scale)), difference
+    chi_squared = np.maximum(difference - scale / 2, 0) ** 2 / (pooled * (1 - pooled) * scale)
+    return chdtrc(1, chi_squared), difference
 
 
 def suspect_mappings(
@@ -126,17 +132,20 @@ def suspect_mappings(
     share, rows = weighted_shares(votes.unsupported, weight, mapping, len(pairs), heaviest)
     low, high = wilson(share, rows)
     mass, rejected = np.bincount(mapping, weight), weight * votes.unsupported
-    others = (rejected.sum() - np.bincount(mapping, rejected) + 1) / (mass.sum() - mass + 2)
+    rate_elsewhere = (rejected.sum() - np.bincount(mapping, rejected) + 1) / (mass.sum() - mass + 2)
     hits = np.nan_to_num(share) * rows
-    p = betainc(np.maximum(hits, 1e-9), rows - hits + 1, others)  # the binomial's upper tail
-    chosen = np.flatnonzero((share >= _MIN_REJECTED) & (p * max(1, (rows >= 3).sum()) < ALPHA) & (rows >= 3))
-    instead = csr_array(one_hot(mapping, len(pairs)).T @ votes.consensus.multiply(rejected[:, None]))
+    p = betainc(np.maximum(hits, 1e-9), rows - hits + 1, rate_elsewhere)  # the binomial's upper tail
+    tested = rows >= _MIN_EFFECTIVE_ROWS
+    significant = tested & (p * max(1, tested.sum()) < ALPHA)
+    chosen = np.flatnonzero(significant & (share >= _MIN_REJECTED))
+    accepted_instead = csr_array(one_hot(mapping, len(pairs)).T @ votes.consensus.multiply(rejected[:, None]))
     judged = np.bincount(mapping, weight > 0)
-    found = []
+    suspects = []
     for i in sorted(chosen, key=lambda i: -low[i]):
         category, label = divmod(int(pairs[i]), len(names))
-        liked = instead[[i]].toarray()[0] / (share[i] * mass[i])
-        preferred = (names[liked.argmax()], float(liked.max())) if liked.any() else (None, None)
+        accepted_share = accepted_instead[[i]].toarray()[0] / (share[i] * mass[i])
+        best = accepted_share.argmax()
+        preferred = (names[best], float(accepted_share[best])) if accepted_share.any() else (None, None)
         rate = Rate.of(share[i], low[i], high[i])
-        found.append(Suspect(natives[category], names[label], rules[category], int(judged[i]), rate, *preferred))
-    return found
+        suspects.append(Suspect(natives[category], names[label], rules[category], int(judged[i]), rate, *preferred))
+    return suspects

@@ -32,25 +32,30 @@ def practice_scores(
     centre = x.mean(axis=0)
     x -= centre
     filed, classes = recorded[pool].astype(np.float32), recorded.shape[1]
-    usual = filed.sum(axis=0) / np.float32(len(pool))
-    if len(pool) > x.shape[1]:
-        # With LL' = X'X + penalty, the hat matrix is WW' for W = X L'^-1.
-        root = cholesky(x.T @ x + penalty * np.eye(x.shape[1], dtype=np.float32), lower=True, check_finite=False)
-        whitened = solve_triangular(root, x.T, lower=True, check_finite=False).T
-        weights = solve_triangular(root.T, (filed.T @ whitened).T, check_finite=False)
-        leverage = np.einsum("ij,ij->i", whitened, whitened)
-    else:  # fewer rows than features: the same model, through the kernel
-        inverse = np.linalg.inv(x @ x.T + penalty * np.eye(len(pool), dtype=np.float32))
-        weights = x.T @ (inverse @ (filed.toarray() - usual))
-        leverage = 1 - penalty * np.diag(inverse)
+    class_shares = filed.sum(axis=0) / np.float32(len(pool))
+    weights, leverage = _ridge(x, filed, class_shares, penalty)
     leverage = np.minimum(leverage + 1 / len(pool), 1 - 1e-4)  # the mean was fitted too
 
     step = max(1, _BLOCK_CELLS // max(x.shape[1], classes))
     fitted, others = np.flatnonzero(np.isin(pool, rows)), rows[~np.isin(rows, pool)]
     for start in range(0, len(fitted), step):
-        at = fitted[start : start + step]
-        own = filed[at].toarray()
-        yield Scored(pool[at], own - (own - usual - x[at] @ weights) / (1 - leverage[at, None]))
+        positions = fitted[start : start + step]
+        targets = filed[positions].toarray()
+        residuals = targets - class_shares - x[positions] @ weights
+        yield Scored(pool[positions], targets - residuals / (1 - leverage[positions, None]))
     for start in range(0, len(others), step):
         block = others[start : start + step]
-        yield Scored(block, usual + (features(block) - centre) @ weights)
+        yield Scored(block, class_shares + (features(block) - centre) @ weights)
+
+
+def _ridge(x: np.ndarray, y: csr_array, y_mean: np.ndarray, penalty: float) -> tuple[np.ndarray, np.ndarray]:
+    """The weights (X'X + penalty)⁻¹ X'y for a centred `x`, and each row's leverage: the hat matrix's diagonal."""
+    rows, dimensions = x.shape
+    if rows <= dimensions:  # the same model, through the kernel, which is then the smaller matrix
+        inverse = np.linalg.inv(x @ x.T + penalty * np.eye(rows, dtype=np.float32))
+        return x.T @ (inverse @ (y.toarray() - y_mean)), 1 - penalty * np.diag(inverse)
+    # With LL' = X'X + penalty, the hat matrix is WW' for W = X L'^-1.
+    root = cholesky(x.T @ x + penalty * np.eye(dimensions, dtype=np.float32), lower=True, check_finite=False)
+    whitened = solve_triangular(root, x.T, lower=True, check_finite=False).T
+    weights = solve_triangular(root.T, (y.T @ whitened).T, check_finite=False)
+    return weights, np.einsum("ij,ij->i", whitened, whitened)

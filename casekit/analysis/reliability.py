@@ -20,14 +20,15 @@ def krippendorff_alpha(reviewers: Sequence[Answers], weight: np.ndarray) -> floa
     if not len(rows):
         return None
     weight, coders = weight[rows] / weight[rows].mean(), coders[rows]
-    given = [(reviewer.accept[rows], reviewer.answered[rows]) for reviewer in reviewers]
+    answers = [(reviewer.accept[rows], reviewer.answered[rows]) for reviewer in reviewers]
     observed = sum(
-        float((2 * weight * a_has * b_has / (coders - 1)) @ (1 - jaccard(a, b)))
-        for (a, a_has), (b, b_has) in combinations(given, 2)
+        float((2 * weight * a_answered * b_answered / (coders - 1)) @ (1 - jaccard(a, b)))
+        for (a, a_answered), (b, b_answered) in combinations(answers, 2)
     )
-    sets, of_answer = distinct(vstack([accept[has] for accept, has in given], format="csr"))
-    counts = np.bincount(of_answer, np.concatenate([weight[has] for _, has in given]))
+    sets, of_answer = distinct(vstack([accept[answered] for accept, answered in answers], format="csr"))
+    counts = np.bincount(of_answer, np.concatenate([weight[answered] for _, answered in answers]))
     shared = (sets @ sets.T).toarray()
     either = sizes(sets)[:, None] + sizes(sets) - shared
-    expected = counts @ ((either - shared) / np.maximum(either, 1)) @ counts / (counts.sum() - 1)
+    distance = (either - shared) / np.maximum(either, 1)
+    expected = counts @ distance @ counts / (counts.sum() - 1)
     return float(1 - observed / expected) if expected > 0 else None

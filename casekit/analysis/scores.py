@@ -45,19 +45,20 @@ def scores_of(name: str, tally: Tally) -> Scores:
 
 def mean_of(name: str, tallies: Sequence[Tally]) -> Scores:
     """The unweighted mean of each score over groups, each resampled on its own."""
-    each, bounds = [tally.metrics() for tally in tallies], [_score_bounds(tally) for tally in tallies]
+    group_metrics, bounds = [tally.metrics() for tally in tallies], [_score_bounds(tally) for tally in tallies]
     means, mean_bounds = {}, {}
     for key in METRICS:
-        stack = np.array([metrics[key] for metrics in each])
-        means[key] = ratio(np.nansum(stack, axis=0), np.isfinite(stack).sum(0))
-        low, high = np.array([own[key] for own in bounds]).T
-        mean_bounds[key] = _bounds_of_mean(stack[:, 0], low, high)
+        by_group = np.array([metrics[key] for metrics in group_metrics])
+        means[key] = ratio(np.nansum(by_group, axis=0), np.isfinite(by_group).sum(0))
+        low, high = np.array([group_bounds[key] for group_bounds in bounds]).T
+        mean_bounds[key] = _bounds_of_mean(by_group[:, 0], low, high)
     return _summary(name, sum(tally.rows for tally in tallies), means, mean_bounds)
 
 
 def difference(a: str, b: str, first: Tally, second: Tally, name: str = "all") -> Difference:
-    one, other = first.metrics(), second.metrics()
-    gaps, bounds = {key: one[key] - other[key] for key in METRICS[:3]}, {}
+    """The paired difference. The tallies must come from one call of `tally`, so that they share resamples."""
+    metrics_a, metrics_b = first.metrics(), second.metrics()
+    gaps, bounds = {key: metrics_a[key] - metrics_b[key] for key in METRICS[:3]}, {}
     for key, values in gaps.items():
         if np.isfinite(values[0]):
             one_row = 1 / (first.effective_asked if key == "defensible_accuracy" else first.rows)
@@ -82,6 +83,7 @@ def f1_bounds(tally: Tally) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _score_bounds(tally: Tally) -> dict[str, Bounds]:
+    """Each metric's score interval, which is the least that its bootstrap interval is widened to."""
     accuracy, defensible, rescued = (tally.metrics()[key][0] for key in METRICS[1:])
     strict, among_errors = wilson(accuracy, tally.rows), wilson(rescued, tally.effective_wrong)
     lenient: tuple[Any, Any] = wilson(defensible, tally.effective_asked)
@@ -95,17 +97,20 @@ def _score_bounds(tally: Tally) -> dict[str, Bounds]:
         down, up = np.hypot(from_sample, from_rows)
         lenient = np.maximum(defensible - down, 0), np.minimum(defensible + up, 1)
     macro = _bounds_of_mean(tally.f1()[0], *f1_bounds(tally))
-    every: list[tuple[Any, Any]] = [macro, strict, lenient, among_errors]
-    return {key: (float(low), float(high)) for key, (low, high) in zip(METRICS, every, strict=True)}
+    by_metric: list[tuple[Any, Any]] = [macro, strict, lenient, among_errors]
+    return {key: (float(low), float(high)) for key, (low, high) in zip(METRICS, by_metric, strict=True)}
 
 
 def _bounds_of_mean(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> Bounds:
-    """Bounds on a mean of estimates from their own: the method of variance estimates recovery (MOVER)."""
-    known = np.isfinite(values)
-    if not known.any():
+    """Bounds on a mean of estimates from their own: the method of variance estimates recovery (MOVER).
+
+    On each side, the distance from the mean is √Σ (bound - value)² / n.
+    """
+    defined = np.isfinite(values)
+    if not defined.any():
         return np.nan, np.nan
-    down, up = (np.linalg.norm((bound - values)[known]) / known.sum() for bound in (low, high))
-    return float(values[known].mean() - down), float(values[known].mean() + up)
+    down, up = (np.linalg.norm((bound - values)[defined]) / defined.sum() for bound in (low, high))
+    return float(values[defined].mean() - down), float(values[defined].mean() + up)
 
 
 def _summary(name: str, rows: int, metrics: dict[str, np.ndarray], at_least: dict[str, Bounds]) -> Scores:

@@ -14,8 +14,8 @@ def sizes(sets: csr_array) -> np.ndarray:
 
 def at(sets: csr_array, classes: np.ndarray) -> np.ndarray:
     """Each row's entry for its own class; 0 for a class that the matrix does not have."""
-    known = (classes >= 0) & (classes < sets.shape[1])
-    return sets[np.arange(len(classes)), classes * known] * known.astype(float)
+    in_range = (classes >= 0) & (classes < sets.shape[1])
+    return sets[np.arange(len(classes)), classes * in_range] * in_range.astype(float)
 
 
 def select(sets: csr_array, keep: np.ndarray) -> csr_array:
@@ -68,6 +68,7 @@ def jaccard(a: csr_array, b: csr_array) -> np.ndarray:
 
 def distinct(sets: csr_array) -> tuple[csr_array, np.ndarray]:
     """The distinct sets, and which of them each row holds."""
-    marks = np.random.default_rng(0).integers(2**62, size=sets.shape[1])
-    _, first, of_row = np.unique(ones(sets).astype(np.int64) @ marks, return_index=True, return_inverse=True)
+    class_hashes = np.random.default_rng(0).integers(2**62, size=sets.shape[1])
+    set_hashes = ones(sets).astype(np.int64) @ class_hashes
+    _, first, of_row = np.unique(set_hashes, return_index=True, return_inverse=True)
     return ones(sets[first]).sorted_indices(), of_row

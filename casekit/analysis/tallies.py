@@ -76,7 +76,7 @@ class Tally:
         return float(self.wrong[0] / self.heaviest)
 
     def f1(self) -> np.ndarray:
-        """By class; NaN for a class that is neither recorded nor predicted."""
+        """By class, 2 hits / (recorded + predicted); NaN for a class that is neither recorded nor predicted."""
         return ratio(2 * self.hits, self.recorded + self.predicted)
 
     def metrics(self) -> dict[str, np.ndarray]:
@@ -94,15 +94,18 @@ def tally(models: Sequence[Predictions], rows: np.ndarray, width: int, seed: int
     """Each model's sums over `rows` (positions), from the same resamples, so that differences are paired."""
     examples, counts = _kinds_of_row([column for model in models for column in model.columns], rows)
     rng = np.random.default_rng(seed)
-    parts = [[_sums(model, examples, counts[None], width)] for model in models]
-    for _ in range((RESAMPLES if width <= _MANY_CLASSES else _FEWER_RESAMPLES) // _AT_ONCE):
+    blocks_by_model = [[_sums(model, examples, counts[None], width)] for model in models]
+    resamples = RESAMPLES if width <= _MANY_CLASSES else _FEWER_RESAMPLES
+    for _ in range(resamples // _AT_ONCE):
         resampled = rng.multinomial(len(rows), counts / len(rows), _AT_ONCE)
-        for model, own in zip(models, parts, strict=True):
-            own.append(_sums(model, examples, resampled, width))
-    return [
-        Tally(model.drawn, model.heaviest, **{name: np.concatenate([part[name] for part in own]) for name in own[0]})
-        for model, own in zip(models, parts, strict=True)
-    ]
+        for model, blocks in zip(models, blocks_by_model, strict=True):
+            blocks.append(_sums(model, examples, resampled, width))
+    return [_joined(model, blocks) for model, blocks in zip(models, blocks_by_model, strict=True)]
+
+
+def _joined(model: Predictions, blocks: Sequence[dict[str, np.ndarray]]) -> Tally:
+    sums = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+    return Tally(model.drawn, model.heaviest, **sums)
 
 
 def _kinds_of_row(columns: Sequence[np.ndarray], rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -34,9 +34,9 @@ def training_targets(kind: str, labels: np.ndarray, votes: Votes, seed: int) -> 
     if kind == "sets":
         return multi_hot(votes, labels, soft=False)
     classes = votes.consensus.shape[1]
-    shifted = (labels + np.random.default_rng(seed).integers(1, classes, len(labels))) % classes
-    new = {"raw": labels, "relabel": votes.best, "random": shifted}[kind]
-    return np.where(votes.unsupported & (votes.best >= 0), new, labels).astype(np.int32)
+    random_other = (labels + np.random.default_rng(seed).integers(1, classes, len(labels))) % classes
+    replacement = {"raw": labels, "relabel": votes.best, "random": random_other}[kind]
+    return np.where(votes.unsupported & (votes.best >= 0), replacement, labels).astype(np.int32)
 
 
 def class_lists(
