@@ -32,7 +32,7 @@ def ray_engine() -> Iterator[Engine]:
     import ray
 
     if ray.is_initialized():
-        yield _spread
+        yield _run_on_workers
         return
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
     with ExitStack() as stack:
@@ -50,7 +50,7 @@ def ray_engine() -> Iterator[Engine]:
             stack.enter_context(patch.dict(os.environ, kept, HOME=home))
             ray.init("local", include_dashboard=False, _node_ip_address="127.0.0.1", **quiet)
         stack.callback(ray.shutdown)
-        yield _spread
+        yield _run_on_workers
 
 
 class _Worker:
@@ -65,7 +65,7 @@ class _Worker:
         return {"position": row["position"], "output": pickle.dumps(output)}
 
 
-def _spread(model: Model, chunks: list[list[Any]]) -> Iterator[tuple[int, Reading]]:
+def _run_on_workers(model: Model, chunks: list[list[Any]]) -> Iterator[tuple[int, Reading]]:
     """Ray restarts a worker that dies and runs its chunk again."""
     import ray
 
@@ -74,13 +74,13 @@ def _spread(model: Model, chunks: list[list[Any]]) -> Iterator[tuple[int, Readin
     resources = ray.cluster_resources()
     unit = "GPU" if resources.get("GPU") else "CPU"
     rows = [{"position": i, "inputs": pickle.dumps(chunk)} for i, chunk in enumerate(chunks)]
-    done = ray.data.from_items(rows, override_num_blocks=len(rows)).map(
+    results = ray.data.from_items(rows, override_num_blocks=len(rows)).map(
         _Worker,
         fn_constructor_args=(model,),
         compute=ray.data.ActorPoolStrategy(size=max(1, min(len(rows), int(resources.get(unit, 1))))),
         **{f"num_{unit.lower()}s": 1},
     )
-    for row in done.iter_rows():
+    for row in results.iter_rows():
         output = pickle.loads(row["output"])
         if isinstance(output, InputError):
             raise output

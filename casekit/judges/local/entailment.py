@@ -36,25 +36,30 @@ class EntailmentJudge:
             item.nli or NliTest(hypothesis=f"This text is about {item.words}.".replace("{", "{{").replace("}", "}}"))
             for item in self.rubric.classes
         ]
-        positions: dict[tuple[str, str], int] = {}
-        try:
-            templates = [template for test in tests for template in (test.premise, test.hypothesis)]
-            names = sorted({part[1] for template in templates for part in Formatter().parse(template) if part[1]})
-            pairs = [
-                positions.setdefault(
-                    (test.premise.format_map(parts), test.hypothesis.format_map(parts)), len(positions)
-                )
-                for parts in ({"text": text} | split_parts(text, names) for text in texts)
-                for test in tests
-            ]
-        except (KeyError, ValueError, AttributeError, IndexError) as error:
-            raise InputError(
-                f"The rubric's `nli` templates need {quoted(error.args[0])}, which a text does not have. "
-                "They can use {text} and, in braces, the columns listed under columns.text."
-            ) from None
-        read, pair_of = self.apply(self.model, list(positions)), np.reshape(pairs, (len(texts), -1))
-        scores = read.values[pair_of].astype(np.float32)[
-            :, np.arange(len(tests)), [OUTCOMES.index(test.outcome) for test in tests]
-        ]
+        pairs, pair_of = _distinct_pairs(texts, tests)
+        reading = self.apply(self.model, pairs)
+        log_probabilities = reading.values[pair_of].astype(np.float32)  # texts by classes by outcomes
+        outcomes = [OUTCOMES.index(test.outcome) for test in tests]
+        scores = log_probabilities[:, np.arange(len(tests)), outcomes]
         # Accept a class that is a third as likely as the best; reject one under a tenth.
-        return Grades(support_of(scores, accept=np.log(3), reject=np.log(10)), read.cut[pair_of].any(1))
+        return Grades(support_of(scores, accept=np.log(3), reject=np.log(10)), reading.cut[pair_of].any(1))
+
+
+def _distinct_pairs(texts: Sequence[str], tests: Sequence[NliTest]) -> tuple[list[tuple[str, str]], np.ndarray]:
+    """The (premise, hypothesis) pairs to read, and texts by tests, which of them each needs."""
+    positions: dict[tuple[str, str], int] = {}
+    pair_of = []
+    try:
+        templates = [template for test in tests for template in (test.premise, test.hypothesis)]
+        fields = sorted({field for template in templates for _, field, _, _ in Formatter().parse(template) if field})
+        for text in texts:
+            parts = {"text": text} | split_parts(text, fields)
+            for test in tests:
+                pair = test.premise.format_map(parts), test.hypothesis.format_map(parts)
+                pair_of.append(positions.setdefault(pair, len(positions)))
+    except (KeyError, ValueError, AttributeError, IndexError) as error:
+        raise InputError(
+            f"The rubric's `nli` templates need {quoted(error.args[0])}, which a text does not have. "
+            "They can use {text} and, in braces, the columns listed under columns.text."
+        ) from None
+    return list(positions), np.reshape(pair_of, (len(texts), -1))

@@ -6,6 +6,7 @@ rubrics. docs/method.md describes each step.
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
@@ -15,16 +16,43 @@ from casekit.corpus.rubric import Class
 
 Fit = dict[str, np.ndarray]
 
-_WHOLE_WEIGHT = 0.6  # the whole description against its best phrase
-_TEMPERATURE = 0.2  # low, so that a text counts almost only for the class that it matches best
-_SELF_TRAINING = 0.5  # the corpus's own centroids against the descriptions
-_DESCRIPTION_ROWS = 5  # a description counts as this many texts in its class's centroid
-_PRIOR_WEIGHT = 0.3  # of a class's log frequency; more lets large classes swallow small ones
-_PRIOR_TEMPERATURE = 0.3
-_PRIOR_ROWS = 5  # added to each class's count
-_VARIED = 0.85  # a corpus is fully varied at this share of the greatest entropy over classes
+
+@dataclass(frozen=True)
+class MatchingParameters:
+    """The local judge's parameters. No benchmark refits them.
+
+    They were chosen with Honolulu, Gainesville, CFPB, Banking77 and NLU++ in view, and the weights of spelling with
+    the seven corpora of `benchmarks.product.first_run`. That benchmark and `quality` measure the result. Stored
+    scores depend on these values, so a change needs a new method number in judge.py.
+    """
+
+    # The views of a text. Spelling's weight is beside all the models' 1. Outside English the model is weaker, and
+    # shared words say as much.
+    spelling_in_english: float = 0.1
+    spelling_elsewhere: float = 1.0
+    # Spelling gets that weight in full if it correlates this well with the models. With class names in another
+    # language than the texts, it does not, and is left out.
+    spelling_correlation: float = 0.25
+    whole_weight: float = 0.6  # the whole description against its best phrase
+
+    # Adapting to the corpus.
+    trust_rows: int = 30  # with this many texts, the corpus is half trusted
+    varied_entropy: float = 0.85  # a corpus is fully varied at this share of the greatest entropy over classes
+    temperature: float = 0.2  # low, so that a text counts almost only for the class that it matches best
+    self_training: float = 0.5  # the corpus's centroids against the descriptions
+    description_rows: int = 5  # a description counts as this many texts in its class's centroid
+    prior_weight: float = 0.3  # of a class's log frequency; more lets large classes swallow small ones
+    prior_temperature: float = 0.3
+    prior_rows: int = 5  # added to each class's count
+
+    # In units of the scores' spread: a class this close to the best is accepted, and one this far behind rejected.
+    # Chosen so that sets are about as large as the five vendors' on Honolulu.
+    accept_gap: float = 0.55
+    reject_gap: float = 1.6
+
+
+MATCHING = MatchingParameters()
 _ROUNDS = 5  # the alternating fits below have settled by then
-_TRUST_ROWS = 30  # with this many texts, the corpus is half trusted
 
 
 def phrases(item: Class) -> list[str]:
@@ -38,56 +66,85 @@ def similarity(texts: np.ndarray, anchors: np.ndarray, starts: np.ndarray) -> np
     cosines = texts @ anchors.T
     whole = cosines[:, starts].copy()
     cosines[:, starts] = -1
-    return _centred(_WHOLE_WEIGHT * whole + (1 - _WHOLE_WEIGHT) * np.maximum.reduceat(cosines, starts, axis=1))
+    best_phrase = np.maximum.reduceat(cosines, starts, axis=1)
+    return _centred(MATCHING.whole_weight * whole + (1 - MATCHING.whole_weight) * best_phrase)
 
 
 def fit_scores(
     texts: Sequence[np.ndarray], anchors: Sequence[np.ndarray], starts: np.ndarray, weights: np.ndarray
 ) -> Fit:
     """Fit to a sample of texts. `texts` and `anchors` have an array of vectors for each of the `weights`."""
-    rows, classes = len(texts[0]), len(starts)
-    trust = rows / (rows + _TRUST_ROWS)
-    matches = [similarity(x, a, starts) for x, a in zip(texts, anchors, strict=True)]
+    trust = len(texts[0]) / (len(texts[0]) + MATCHING.trust_rows)
+    matches = [similarity(vectors, view_anchors, starts) for vectors, view_anchors in zip(texts, anchors, strict=True)]
     match, match_weights = _blend(matches, weights)
 
-    # Some classes score high on any text. That shows only in a varied corpus: where one class dominates,
-    # removing it would hand that class's texts to its neighbours.
-    belief = softmax(match / _TEMPERATURE, axis=1)
-    variety = min(1.0, entr(belief.mean(0)).sum() / np.log(classes) / _VARIED) ** 2
-    offset = -trust * variety * _background(match, belief)
-    scale = _spread(match + offset)
-    first = (match + offset) / scale
+    offset = _background_offset(match, trust)
+    match_spread = _spread(match + offset)
+    by_description = (match + offset) / match_spread
 
-    belief = softmax(first / _TEMPERATURE, axis=1)
-    centroids = [_unit(belief.T @ x + _DESCRIPTION_ROWS * a[starts]) for x, a in zip(texts, anchors, strict=True)]
-    near, near_weights = _blend([_centred(x @ c.T) for x, c in zip(texts, centroids, strict=True)], weights)
-    share = _SELF_TRAINING * trust
-    second = (1 - share) * first + share * near
-    unit = _spread(second)
+    centroids = _centroids(texts, [view[starts] for view in anchors], by_description)
+    nearness = [_centred(vectors @ centroid.T) for vectors, centroid in zip(texts, centroids, strict=True)]
+    by_centroid, centroid_weights = _blend(nearness, weights)
+    centroid_share = MATCHING.self_training * trust
+    combined = (1 - centroid_share) * by_description + centroid_share * by_centroid
+    spread = _spread(combined)
 
-    prior = np.zeros(classes)
-    for _ in range(_ROUNDS):
-        counts = softmax((second / unit + prior) / _PRIOR_TEMPERATURE, axis=1).sum(0)
-        prior = _PRIOR_WEIGHT * np.log((counts + _PRIOR_ROWS) / (rows + _PRIOR_ROWS * classes) + 0.5 / classes)
-    keep = (1 - share) / scale / unit
+    # Every step is linear in a text's vectors and similarities, so all fold into these three arrays.
+    match_factor = (1 - centroid_share) / match_spread / spread
+    weighted_centroids = [
+        centroid * weight * centroid_share / spread
+        for centroid, weight in zip(centroids, centroid_weights, strict=True)
+    ]
     return {
-        "match_weights": keep * match_weights,
-        "centroids": np.hstack([c * w * share / unit for c, w in zip(centroids, near_weights, strict=True)]),
-        "offset": keep * offset + prior,
+        "match_weights": match_factor * match_weights,
+        "centroids": np.hstack(weighted_centroids),
+        "offset": match_factor * offset + _log_prior(combined / spread),
     }
 
 
 def scores(texts: Sequence[np.ndarray], anchors: Sequence[np.ndarray], starts: np.ndarray, fit: Fit) -> np.ndarray:
     """Texts by classes. A text's scores depend on the fit and on no other text."""
-    models = zip(texts, anchors, fit["match_weights"], strict=True)
-    match = sum(weight * similarity(x, a, starts) for x, a, weight in models)
+    views = zip(texts, anchors, fit["match_weights"], strict=True)
+    match = sum(weight * similarity(vectors, view_anchors, starts) for vectors, view_anchors, weight in views)
     return match + np.hstack(texts) @ fit["centroids"].T + fit["offset"]
+
+
+def _background_offset(match: np.ndarray, trust: float) -> np.ndarray:
+    """What to add to each class's score, since some classes score high on any text.
+
+    That shows only in a varied corpus: where one class dominates, removing it would hand that class's texts to
+    its neighbours.
+    """
+    belief = softmax(match / MATCHING.temperature, axis=1)
+    entropy_share = entr(belief.mean(0)).sum() / np.log(match.shape[1])
+    variety = min(1.0, entropy_share / MATCHING.varied_entropy) ** 2
+    return -trust * variety * _background(match, belief)
+
+
+def _centroids(texts: Sequence[np.ndarray], descriptions: Sequence[np.ndarray], match: np.ndarray) -> list[np.ndarray]:
+    """For each view, the direction of each class's description together with the texts that the class wins."""
+    belief = softmax(match / MATCHING.temperature, axis=1)
+    return [
+        _unit(belief.T @ vectors + MATCHING.description_rows * description)
+        for vectors, description in zip(texts, descriptions, strict=True)
+    ]
+
+
+def _log_prior(match: np.ndarray) -> np.ndarray:
+    """A bonus for the classes that win often: their smoothed log frequency, estimated in turns as in EM."""
+    rows, classes = match.shape
+    prior = np.zeros(classes)
+    for _ in range(_ROUNDS):
+        counts = softmax((match + prior) / MATCHING.prior_temperature, axis=1).sum(0)
+        frequency = (counts + MATCHING.prior_rows) / (rows + MATCHING.prior_rows * classes)
+        prior = MATCHING.prior_weight * np.log(frequency + 0.5 / classes)
+    return prior
 
 
 def _background(match: np.ndarray, belief: np.ndarray) -> np.ndarray:
     """Each class's score on texts of other classes, with every other class counting about equally."""
     other = 1 - belief
-    weight = (belief / (belief.sum(0) + _PRIOR_ROWS)).sum(1, keepdims=True) * other
+    weight = (belief / (belief.sum(0) + MATCHING.prior_rows)).sum(1, keepdims=True) * other
     by_class = np.zeros(match.shape[1])
     for _ in range(_ROUNDS):
         by_text = ((match - by_class) * other).sum(1, keepdims=True) / other.sum(1, keepdims=True)

@@ -105,10 +105,10 @@ class Entailer:
 
     def __call__(self, inputs: Sequence[tuple[str, str]]) -> Reading:
         tokenizer, model = _pair_model(self.name)
-        known = {label.lower(): i for i, label in model.config.id2label.items()}
-        columns = [known.get(outcome, known.get("not_entailment")) for outcome in OUTCOMES]
+        column_of = {label.lower(): i for i, label in model.config.id2label.items()}
+        columns = [column_of.get(outcome, column_of.get("not_entailment")) for outcome in OUTCOMES]
         if None in columns:
-            raise InputError(f"{self.name} is not an NLI model: its outcomes are {', '.join(known)}.")
+            raise InputError(f"{self.name} is not an NLI model: its outcomes are {', '.join(column_of)}.")
         premises, hypotheses = ([pair[i][: CHARS_A_TOKEN * MAX_TOKENS] for pair in inputs] for i in (0, 1))
         tokens = tokenizer(premises, hypotheses, truncation=True, max_length=MAX_TOKENS)
         return _run(
@@ -158,13 +158,13 @@ def pretrained(load: Callable[..., Any], name: str, **options: Any) -> Any:
     constants.HF_HUB_DISABLE_TELEMETRY = True  # a notebook may have imported the hub before casekit
     options["revision"] = PINNED.get(name)
     with suppress(Exception):  # the hub client, transformers and safetensors each have their own types
-        return _whole(load(name, local_files_only=True, **options))
+        return _with_vocabulary(load(name, local_files_only=True, **options))
     try:
         if not os.path.isdir(name):
             # With no connection this fails at once; `load` retries for a minute.
             file_exists(name, "config.json", revision=options["revision"])
             log.info("Downloading %s, once.", name)
-        return _whole(load(name, **options))
+        return _with_vocabulary(load(name, **options))
     except Exception as error:
         cause = str(error).strip().partition("\n")[0][:200].rstrip(".")
         raise InputError(
@@ -174,7 +174,7 @@ def pretrained(load: Callable[..., Any], name: str, **options: Any) -> Any:
         ) from None
 
 
-def _whole(loaded: Any) -> Any:
+def _with_vocabulary(loaded: Any) -> Any:
     """Without its files, transformers builds a tokenizer that knows no word, and every text then reads the same."""
     tokenizer = getattr(loaded, "tokenizer", loaded)
     if hasattr(tokenizer, "get_vocab") and len(tokenizer) - len(tokenizer.all_special_tokens) < _LEAST_WORDS:
@@ -196,11 +196,11 @@ def fast_bfloat16() -> bool:
 
     if device() == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    native = torch.cpu.get_capabilities()
-    return device() == "cpu" and bool(native.get("avx512_bf16") or native.get("amx_bf16"))
+    capabilities = torch.cpu.get_capabilities()
+    return device() == "cpu" and bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
-def _placed(model: Any) -> Any:
+def _on_device(model: Any) -> Any:
     import torch
 
     return model.to(device(), torch.bfloat16 if fast_bfloat16() else torch.float32).eval()
@@ -211,14 +211,14 @@ def _sentence_model(name: str) -> Any:
     quiet_transformers()
     from sentence_transformers import SentenceTransformer
 
-    return _placed(pretrained(SentenceTransformer, name, device="cpu"))
+    return _on_device(pretrained(SentenceTransformer, name, device="cpu"))
 
 
 @lru_cache(maxsize=1)
 def _pair_model(name: str) -> tuple[Any, Any]:
     library = quiet_transformers()
     tokenizer = pretrained(library.AutoTokenizer.from_pretrained, name)
-    return tokenizer, _placed(pretrained(library.AutoModelForSequenceClassification.from_pretrained, name))
+    return tokenizer, _on_device(pretrained(library.AutoModelForSequenceClassification.from_pretrained, name))
 
 
 def _batches(lengths: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:

@@ -45,7 +45,8 @@ class OnnxEmbedder:
         # One text a call: activations are scaled by the largest in the call, so a batch would let a text's
         # neighbours change its vector. It also needs no padding.
         def embed(encoding: Any) -> np.ndarray:
-            return session.run(None, {"ids": np.array([encoding.ids], dtype=np.int32)})[0][0].mean(axis=0)
+            token_vectors = session.run(None, {"ids": np.array([encoding.ids], dtype=np.int32)})[0][0]
+            return token_vectors.mean(axis=0)
 
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         with ThreadPoolExecutor(cores) as threads:
@@ -100,10 +101,10 @@ class _Bert:
         return helper.make_model(graph, opset_imports=operators, ir_version=8).SerializeToString()
 
     def _embeddings(self) -> str:
-        words, positions, kinds = (
+        words, positions, token_types = (
             self._weights[f"embeddings.{k}_embeddings.weight"] for k in ("word", "position", "token_type")
         )
-        inputs: list[str | np.ndarray] = ["ids", "", words, positions + kinds[0], "", *self._norm("embeddings.")]
+        inputs: list[str | np.ndarray] = ["ids", "", words, positions + token_types[0], "", *self._norm("embeddings.")]
         return self._node("EmbedLayerNormalization", inputs, epsilon=self._config["layer_norm_eps"])
 
     def _layer(self, hidden: str, layer: str) -> str:
@@ -135,10 +136,10 @@ class _Bert:
         from onnx import helper, numpy_helper
 
         names = []
-        for given in inputs:
-            if not isinstance(given, str):
-                self._constants.append(numpy_helper.from_array(given, f"constant {len(self._constants)}"))
-            names.append(given if isinstance(given, str) else self._constants[-1].name)
+        for source in inputs:
+            if not isinstance(source, str):
+                self._constants.append(numpy_helper.from_array(source, f"constant {len(self._constants)}"))
+            names.append(source if isinstance(source, str) else self._constants[-1].name)
         output = f"node {len(self._nodes)}"
         outputs = [output, "unused mask"] if operator == "EmbedLayerNormalization" else [output]
         self._nodes.append(helper.make_node(operator, names, outputs, domain=domain, **attributes))

@@ -38,8 +38,8 @@ class ModelRunner:
         identity = model.identity
         keys = keys_of(json.dumps([identity, item]) for item in inputs).tolist()
         query = "SELECT key, output, cut FROM outputs WHERE key IN (SELECT value FROM json_each(?))"
-        known = {key: (output, cut) for key, output, cut in self._cache.read(query, json.dumps(keys))}
-        missing = {key: item for key, item in zip(keys, inputs, strict=True) if key not in known}
+        by_key = {key: (output, cut) for key, output, cut in self._cache.read(query, json.dumps(keys))}
+        missing = {key: item for key, item in zip(keys, inputs, strict=True) if key not in by_key}
         # Chunks of like length fill their batches.
         order = sorted(missing, key=lambda key: (len(str(missing[key])), key))
         chunks = [order[start : start + _CHUNK] for start in range(0, len(order), _CHUNK)]
@@ -47,17 +47,18 @@ class ModelRunner:
             with bars() as new_bar:
                 advance = new_bar(model.name.rpartition("/")[2], len(order))
                 for i, (values, cut) in self._engine(model, [[missing[key] for key in chunk] for chunk in chunks]):
-                    done = {key: (values[j].tobytes(), bool(cut[j])) for j, key in enumerate(chunks[i])}
-                    with self._cache.write() as db:
-                        db.executemany(
-                            "INSERT OR REPLACE INTO outputs VALUES (?, ?, ?)",
-                            [(key, *own) for key, own in done.items()],
-                        )
-                    known |= done
-                    advance(len(done))
-        outputs, cuts = zip(*(known[key] for key in keys), strict=True)
+                    computed = {key: (values[j].tobytes(), bool(cut[j])) for j, key in enumerate(chunks[i])}
+                    self._save(computed)
+                    by_key |= computed
+                    advance(len(computed))
+        outputs, cuts = zip(*(by_key[key] for key in keys), strict=True)
         values = np.frombuffer(b"".join(outputs), dtype=np.float16).reshape(len(keys), -1)
         return Reading(values, np.array(cuts, dtype=bool))
+
+    def _save(self, outputs: dict[int, tuple[bytes, bool]]) -> None:
+        rows = [(key, output, cut) for key, (output, cut) in outputs.items()]
+        with self._cache.write() as db:
+            db.executemany("INSERT OR REPLACE INTO outputs VALUES (?, ?, ?)", rows)
 
     def trim(self, keep: int) -> None:
         """Forget all but the oldest `keep` outputs, so that a large corpus does not fill the disk."""

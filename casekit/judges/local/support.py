@@ -35,7 +35,10 @@ class Grader(Protocol):
 
 
 def support_of(scores: np.ndarray, accept: float, reject: float) -> np.ndarray:
-    """A logistic curve in each class's gap to the best other class, through the two thresholds."""
+    """A logistic curve in each class's gap to the best other class, through the two thresholds.
+
+    Support is ACCEPT at a gap of `accept`, and 1 - ACCEPT at a gap of `reject`.
+    """
     second, best = np.partition(scores, -2, axis=1)[:, -2:].T[:, :, None]
     gap = np.where(scores == best, second, best) - scores
     return expit(logit(ACCEPT) * (accept + reject - 2 * gap) / (reject - accept)).astype(np.float16)
