@@ -17,7 +17,7 @@ from casekit.judges.hosted.vendor import litellm
 from casekit.store.store import Batch, Reply
 from casekit.web import get, get_json
 
-_CLOCK_SLACK = 900
+_CLOCK_SLACK = 900  # seconds by which this machine's clock may be ahead of the vendor's
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,8 @@ class BatchApi(ABC):
         self._by_limit: dict[int, dict[str, Any]] = {}
 
     @abstractmethod
-    def request(self, custom_id: str, text: str) -> dict[str, Any]: ...
+    def request(self, custom_id: str, text: str) -> dict[str, Any]:
+        """One text's entry in a batch, in the vendor's form."""
 
     @abstractmethod
     def submit(self, intent: str, requests: list[dict[str, Any]]) -> str:
@@ -46,7 +47,8 @@ class BatchApi(ABC):
         """The ids of the vendor's batches that an interrupted submission may have made."""
 
     @abstractmethod
-    def poll(self, vendor_id: str) -> Ended | None: ...
+    def poll(self, vendor_id: str) -> Ended | None:
+        """None while the batch is still running."""
 
     def _post(self, url: str, **request: Any) -> str:
         try:
@@ -76,8 +78,8 @@ class BatchApi(ABC):
             raise IncompleteError(f"The results at {url} were cut off. Run the command again.") from None
 
     def _error(self, detail: Any) -> Reply:
-        said = json.dumps(detail)
-        return Reply(State.REFUSED if refuses_text(said) else State.ERROR, self.client.vendor.scrub(said))
+        message = json.dumps(detail)
+        return Reply(State.REFUSED if refuses_text(message) else State.ERROR, self.client.vendor.scrub(message))
 
     def _parameters(self) -> dict[str, Any]:
         """Worked out once for each limit of tokens, since litellm is slow at it."""
@@ -120,17 +122,20 @@ class OpenAiBatches(BatchApi):
             for line in self._lines(f"/files/{file}/content"):
                 body = (line.get("response") or {}).get("body") or {}
                 if body.get("choices"):
-                    choice = body["choices"][0]
-                    refusal = choice["message"].get("refusal")
-                    replies[line["custom_id"]] = Reply(
-                        finish_state(choice.get("finish_reason"), refusal),
-                        self.client.clean(choice["message"].get("content") or refusal),
-                        *openai_usage(body.get("usage") or {}),
-                    )
+                    replies[line["custom_id"]] = self._reply(body)
                 elif (line.get("error") or {}).get("code") not in ("batch_expired", "batch_cancelled"):
                     replies[line["custom_id"]] = self._error(line.get("error") or body)
         problems = {"failed": self._error(batch.get("errors")).raw, "cancelled": "it was cancelled"}
         return Ended(replies, problems.get(batch["status"]))
+
+    def _reply(self, completion: dict[str, Any]) -> Reply:
+        choice = completion["choices"][0]
+        refusal = choice["message"].get("refusal")
+        return Reply(
+            finish_state(choice.get("finish_reason"), refusal),
+            self.client.clean(choice["message"].get("content") or refusal),
+            *openai_usage(completion.get("usage") or {}),
+        )
 
 
 class AnthropicBatches(BatchApi):
@@ -165,20 +170,21 @@ class AnthropicBatches(BatchApi):
         for line in self._lines(f"{self._URL}/{vendor_id}/results"):
             result = line["result"]
             if result["type"] == "succeeded":
-                message = result["message"]
-                tools = [json.dumps(block["input"]) for block in message["content"] if block["type"] == "tool_use"]
-                raw = "".join(tools or [block.get("text", "") for block in message["content"]])
-                usage = message.get("usage", {})
-                cache = [usage.get(f"cache_{use}_input_tokens") or 0 for use in ("read", "creation")]
-                tokens = usage.get("input_tokens", 0) + sum(cache), usage.get("output_tokens"), *cache
-                replies[line["custom_id"]] = Reply(
-                    finish_state(message.get("stop_reason")), self.client.clean(raw), *tokens
-                )
+                replies[line["custom_id"]] = self._reply(result["message"])
             elif result["type"] == "errored":
                 replies[line["custom_id"]] = self._error(result.get("error"))
             elif result["type"] == "canceled":
                 problem = "it was cancelled"
         return Ended(replies, problem)
+
+    def _reply(self, message: dict[str, Any]) -> Reply:
+        tool_inputs = [json.dumps(block["input"]) for block in message["content"] if block["type"] == "tool_use"]
+        raw = "".join(tool_inputs or [block.get("text", "") for block in message["content"]])
+        usage = message.get("usage", {})
+        cached, written = (usage.get(f"cache_{use}_input_tokens") or 0 for use in ("read", "creation"))
+        input_tokens = usage.get("input_tokens", 0) + cached + written  # Anthropic's count leaves out the cache
+        state = finish_state(message.get("stop_reason"))
+        return Reply(state, self.client.clean(raw), input_tokens, usage.get("output_tokens"), cached, written)
 
 
 def batch_api(client: Client) -> BatchApi:

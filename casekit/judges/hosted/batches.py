@@ -24,15 +24,20 @@ from casekit.judges.protocol import FLOORS_AFTER
 from casekit.progress import log
 from casekit.store.store import Batch, Reply, Store
 
-_MAX_BYTES = 150_000_000
-_TRIES = 3
+_MAX_BYTES = 150_000_000  # a batch is closed past this, well before a vendor would refuse its size
+_TRIES = 3  # batches that one text may go out in, in one run
 _CAPPED_ROUNDS = 3  # batches in turn that the cap cuts short; later ones would be ever smaller
-_QUEUE_FULL = "token_limit_exceeded"
-_RESULTS_KEPT = 31 * 86400
+_QUEUE_FULL = "token_limit_exceeded"  # OpenAI's code for a batch that its queue has no room for
+_RESULTS_KEPT = 31 * 86400  # seconds; an older batch that cannot be read is given up
 _PILOT_OVER = 1000  # a job this large sends FLOORS_AFTER texts first, so that a bad judge is caught cheaply
+
+# A text's key, its reply, and what that cost if it is known.
+_ReplyRow = tuple[str, Reply, float | None]
 
 
 class Batcher:
+    """Submits and collects one job's batches. `adopt` is the user's answer to an ambiguous interrupted submission."""
+
     def __init__(self, job: Job, store: Store, budget: Budget, adopt: str | None = None) -> None:
         self.job, self.store, self.budget, self.adopt = job, store, budget, adopt
         client = job.client
@@ -45,7 +50,7 @@ class Batcher:
         self._capped_rounds = 0
         self._waiting = False  # for every open batch to end, so that what is left goes out in one piece
         self._first_limit = client.meter.max_tokens
-        self._limits: dict[str, int] = {}
+        self._limits: dict[str, int] = {}  # by intent: the `max_tokens` that a batch of this run went out with
 
     def submit(self) -> None:
         """Send what is left, as far as the cap and the vendor's queue allow."""
@@ -60,8 +65,8 @@ class Batcher:
         """Look once at every open batch, and store the replies of those that have ended."""
         for batch in list(self.open):
             try:
-                found = batch if batch.vendor_id else self._reconcile(batch)
-                ended = self.api.poll(found.vendor_id) if found.vendor_id else Ended({})
+                identified = batch if batch.vendor_id else self._reconcile(batch)
+                ended = self.api.poll(identified.vendor_id) if identified.vendor_id else Ended({})
             except IncompleteError as error:
                 if batch.at < time.time() - _RESULTS_KEPT:
                     self._close(batch, Ended({}))
@@ -69,9 +74,9 @@ class Batcher:
                 self.job.stopped = f"{self.job.client.vendor.host}: {error}"
                 self.open.remove(batch)  # it stays open in the store, and its texts are not bought again
                 continue
-            self.open[self.open.index(batch)] = found
+            self.open[self.open.index(batch)] = identified
             if ended:
-                self._close(found, ended)
+                self._close(identified, ended)
 
     def _next_requests(self, most: int) -> tuple[dict[str, dict[str, Any]], float, int]:
         """The requests of the next batch by their texts' keys, the dollars reserved for them, and their bytes."""
@@ -95,6 +100,7 @@ class Batcher:
         return sum(self.job.client.meter.expected_tokens(text)[0] for text in texts)
 
     def _submit_one(self, most: int) -> bool:
+        """Submit a batch of up to `most` texts, and say whether another may follow at once."""
         job, client = self.job, self.job.client
         if self.open and self._waiting:
             return False
@@ -112,17 +118,7 @@ class Batcher:
         try:
             batch = replace(batch, vendor_id=self.api.submit(batch.intent, requests))
         except CallError as error:
-            if error.status:  # refused for certain; otherwise the next run looks for it
-                self.open.append(batch)
-                self._close(batch, Ended({}, error.message if _QUEUE_FULL in error.message else None))
-            if error.status and _QUEUE_FULL in error.message:
-                return not self.open
-            fix = account_fault(error.message, client.vendor) or (
-                "Check the key and the model, and run again; for a server without a batch API, give this judge "
-                "`batch: false`."
-            )
-            job.stopped = f"{client.vendor.host} did not confirm the batch ({error.message}). {fix}"
-            return False
+            return self._submission_failed(batch, error)
         self.store.put_batch(batch)
         self.open.append(batch)
         self._tries.update(keys)
@@ -130,19 +126,35 @@ class Batcher:
         log.info("%s: submitted batch %s of %s texts.", job.name, batch.vendor_id, f"{len(keys):,}")
         return True
 
+    def _submission_failed(self, batch: Batch, error: CallError) -> bool:
+        """Whether a smaller batch may follow at once. Any cause but a full queue stops the job."""
+        vendor = self.job.client.vendor
+        if error.status:  # refused for certain; otherwise the next run looks for it
+            queue_full = _QUEUE_FULL in error.message
+            self.open.append(batch)
+            self._close(batch, Ended({}, error.message if queue_full else None))
+            if queue_full:
+                return not self.open
+        fix = account_fault(error.message, vendor) or (
+            "Check the key and the model, and run again; for a server without a batch API, give this judge "
+            "`batch: false`."
+        )
+        self.job.stopped = f"{vendor.host} did not confirm the batch ({error.message}). {fix}"
+        return False
+
     def _reconcile(self, batch: Batch) -> Batch:
         """Find out what became of an interrupted submission. Without an id, it never reached the vendor."""
-        found = sorted(set(self.api.candidates(batch)) - self.store.batch_ids())
-        if len(found) > 1:
-            if self.adopt not in [*found, "none"]:
+        vendor_ids = sorted(set(self.api.candidates(batch)) - self.store.batch_ids())
+        if len(vendor_ids) > 1:
+            if self.adopt not in [*vendor_ids, "none"]:
                 raise IncompleteError(
-                    f"a submission of {len(batch.texts):,} texts was interrupted, and {listed(found)} all match "
+                    f"a submission of {len(batch.texts):,} texts was interrupted, and {listed(vendor_ids)} all match "
                     "it. Look at them in the vendor's console, then run again with --adopt-batch ID, or with "
                     "--adopt-batch none to submit it anew."
                 )
-            found = [] if self.adopt == "none" else [str(self.adopt)]
-        if found:
-            batch = replace(batch, vendor_id=found[0])
+            vendor_ids = [] if self.adopt == "none" else [str(self.adopt)]
+        if vendor_ids:
+            batch = replace(batch, vendor_id=vendor_ids[0])
             self.store.put_batch(batch)
         return batch
 
@@ -156,36 +168,63 @@ class Batcher:
         )
 
     def _close(self, batch: Batch, ended: Ended) -> None:
-        job, client = self.job, self.job.client
-        if turned_away := _QUEUE_FULL in (ended.problem or ""):
-            self._queue.full(self._queued_tokens(), ended.problem or "")
-            job.calls -= sum(self._tries[key] > 0 for key in batch.texts) if batch.vendor_id else 0
-            self._tries -= Counter(batch.texts if batch.vendor_id else ())
+        """Store an ended batch's replies, pay for them, and put the texts that got none back in line."""
+        turned_away = _QUEUE_FULL in (ended.problem or "")
+        if turned_away:
+            self._note_full_queue(batch, ended)
         elif ended.replies:
             self._queue.passed()
-        rows: list[tuple[str, Reply, float | None]] = []
-        missing, errors = {}, []
+        rows, to_retry, errors = self._sort_replies(batch, ended)
+        self.store.add_replies(batch.question, rows, closing=batch)
+        self.open.remove(batch)
+        self._settle(batch, rows)
+        self.job.left = to_retry | self.job.left
+        self._report_problem(batch, ended, errors, turned_away)
+
+    def _note_full_queue(self, batch: Batch, ended: Ended) -> None:
+        """Learn the queue's size. A batch that was turned away counts neither as calls nor as a try."""
+        self._queue.full(self._queued_tokens(), ended.problem or "")
+        self._waiting = True
+        if batch.vendor_id:  # one that was refused on submission was never counted
+            self.job.calls -= sum(self._tries[key] > 0 for key in batch.texts)
+            self._tries -= Counter(batch.texts)
+
+    def _sort_replies(self, batch: Batch, ended: Ended) -> tuple[list[_ReplyRow], dict[str, str], list[str]]:
+        """Take the batch's texts out of `pending`: the rows to store, the texts to retry, and the vendor's errors."""
+        rows: list[_ReplyRow] = []
+        to_retry, errors = {}, []
         limit = self._limits.get(batch.intent, self._first_limit)
         for key in batch.texts:
-            reply, text = ended.replies.get(_custom_id(batch.key, key)), job.pending.pop(key, None)
+            reply, text = ended.replies.get(_custom_id(batch.key, key)), self.job.pending.pop(key, None)
             if reply and reply.state == State.ERROR:
                 errors.append(reply.raw)
                 rows.append((key, reply, None))
             elif reply:
-                unbilled = reply.state == State.REFUSED and not reply.input_tokens
-                bill = None if unbilled else client.meter.bill(text or "", reply)
-                reply = replace(reply, state=State.ERROR) if client.makes_room(reply, limit) else reply
-                rows.append((key, reply, bill and BATCH_DISCOUNT * bill))
-            if (not reply or reply.state == State.ERROR) and text is not None and self._tries[key] < _TRIES:
-                missing[key] = text
-        self.store.add_replies(batch.question, rows, closing=batch)
-        self.open.remove(batch)
-        cost = sum(cost or 0 for _, _, cost in rows)
+                cost = self._cost(text or "", reply)
+                if self.job.client.makes_room(reply, limit):  # as an error, it is asked again under the new limit
+                    reply = replace(reply, state=State.ERROR)
+                rows.append((key, reply, cost))
+            unanswered = not reply or reply.state == State.ERROR
+            if unanswered and text is not None and self._tries[key] < _TRIES:
+                to_retry[key] = text
+        return rows, to_retry, errors
+
+    def _cost(self, text: str, reply: Reply) -> float | None:
+        if reply.state == State.REFUSED and not reply.input_tokens:  # refused before the model read it
+            return None
+        bill = self.job.client.meter.bill(text, reply)
+        return bill and BATCH_DISCOUNT * bill
+
+    def _settle(self, batch: Batch, rows: list[_ReplyRow]) -> None:
+        """Trade the batch's reservation for its real cost, and add to the job's totals."""
+        cost = sum(reply_cost or 0 for _, _, reply_cost in rows)
         self.budget.settle(batch.reserved, cost)
-        job.cost += cost
-        job.replied += sum(reply.state != State.ERROR for _, reply, _ in rows)
-        job.left = missing | job.left
-        self._waiting = self._waiting or turned_away
+        self.job.cost += cost
+        self.job.replied += sum(reply.state != State.ERROR for _, reply, _ in rows)
+
+    def _report_problem(self, batch: Batch, ended: Ended, errors: list[str], turned_away: bool) -> None:
+        """Log what went wrong, or stop the job if sending more would go the same way."""
+        job, client = self.job, self.job.client
         problem = ended.problem or (errors[0] if errors and not job.replied else None)
         if turned_away and (self.open or len(batch.texts) > 1):
             log.info("%s: the vendor's queue is full. Sending less at a time; that batch cost nothing.", job.name)

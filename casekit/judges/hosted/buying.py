@@ -15,7 +15,7 @@ from casekit.progress import log
 from casekit.store.store import Store
 from casekit.web import without_proxy_for_loopback
 
-_DAY = 86400
+_DAY = 86400  # a batch's time limit: until then, even another question's batch may still be billed
 
 
 def approve(jobs: Sequence[Job], spending: Spending) -> None:
@@ -23,17 +23,17 @@ def approve(jobs: Sequence[Job], spending: Spending) -> None:
     for job in jobs:
         job.stopped = job.client.problem if job.left or job.pending else None
         job.check_floors()
-    going = [job for job in jobs if not job.stopped]
-    unpriced = [job.name for job in going if (job.left or job.pending) and not job.client.vendor.price]
+    active = [job for job in jobs if not job.stopped]
+    unpriced = [job.name for job in active if (job.left or job.pending) and not job.client.vendor.price]
     if unpriced and spending.max_cost is not None:
         raise InputError(
             f"--max-cost cannot be kept for {listed(unpriced)}: the price is unknown. Give the judge "
             "`price: {input: 0.15, output: 0.60}` in dollars for a million tokens, or 0 if it is free. "
             "For a deployment, name its `base_model`."
         )
-    plans = [job.estimate() for job in going if job.left]
+    plans = [job.estimate() for job in active if job.left]
     if plans:
-        for note in [NOT_MASKED, *(note for job in going for note in job.notes)]:
+        for note in [NOT_MASKED, *(note for job in active for note in job.notes)]:
             log.warning(note)
         if not (spending.confirm(plans) if spending.confirm else spending.unattended):
             cost = total(plan.cost for plan in plans)
@@ -51,14 +51,16 @@ def buy(jobs: Sequence[Job], store: Store, spending: Spending) -> None:
 
 
 def _buy(jobs: Sequence[Job], store: Store, spending: Spending) -> None:
-    keys = {job.client.question.key for job in jobs}
-    away = [batch for batch in store.open_batches() if batch.key in keys or batch.at > time.time() - _DAY]
+    question_keys = {job.client.question.key for job in jobs}
+    open_batches = [
+        batch for batch in store.open_batches() if batch.key in question_keys or batch.at > time.time() - _DAY
+    ]
     cap = math.inf if spending.max_cost is None else spending.max_cost
-    budget = Budget(cap, spending.spent, reserved=sum(batch.reserved for batch in away))
+    budget = Budget(cap, spending.spent, reserved=sum(batch.reserved for batch in open_batches))
     batchers = [
         Batcher(job, store, budget, spending.adopt_batch)
         for job in jobs
-        if (job.batch or any(batch.key == job.client.question.key for batch in away)) and not job.client.problem
+        if (job.batch or any(batch.key == job.client.question.key for batch in open_batches)) and not job.client.problem
     ]
 
     def exchange() -> None:

@@ -21,10 +21,11 @@ from casekit.progress import Advance, bars, log
 from casekit.store.store import Reply, Store
 from casekit.web import backoff
 
+# Failures in a row that stop a judge: few until it has replied once, since its settings are then the likely cause.
 _FAILURES_AT_START = 3
 _FAILURES_IN_A_ROW = 20
-_GRACE_SECONDS = 3
-_STAGGER_SECONDS = 0.002
+_GRACE_SECONDS = 3  # after Ctrl-C, for the replies that are already paid for
+_STAGGER_SECONDS = 0.002  # between the starts of two calls; see `_Run.stagger`
 
 
 def run_calls(jobs: Sequence[Job], store: Store, budget: Budget) -> None:
@@ -33,7 +34,8 @@ def run_calls(jobs: Sequence[Job], store: Store, budget: Budget) -> None:
     if not jobs:
         return
     with bars() as new_bar, _deferred_interrupt() as interrupted, ExitStack() as stack:
-        run = _Run(store, budget, (total(job.estimate().cost for job in jobs) or 0) > budget.cap / 2)
+        expected_cost = total(job.estimate().cost for job in jobs) or 0
+        run = _Run(store, budget, in_step=expected_cost > budget.cap / 2)
         run.callers = [_Caller(job, run, new_bar(job.name, len(job.left))) for job in jobs]
         gc.freeze()  # otherwise the collector walks all of litellm's objects again and again
         stack.callback(gc.unfreeze)
@@ -69,7 +71,7 @@ class _Run:
         self.store, self.budget, self.in_step = store, budget, in_step
         self.callers: list[_Caller] = []
         self.in_flight = 0
-        self._moved = asyncio.Event()
+        self._changed = asyncio.Event()
         self._starting = asyncio.Lock()
 
     async def until(self, interrupted: threading.Event) -> None:
@@ -88,12 +90,13 @@ class _Run:
             await litellm().close_litellm_async_clients()
             litellm().in_memory_llm_clients_cache.flush_cache()
 
-    def moved(self) -> None:
-        self._moved.set()
-        self._moved = asyncio.Event()
+    def notify_change(self) -> None:
+        """Wake every worker that waits for budget, for a first reply or for a slower judge."""
+        self._changed.set()
+        self._changed = asyncio.Event()
 
-    async def next_move(self) -> None:
-        await self._moved.wait()
+    async def next_change(self) -> None:
+        await self._changed.wait()
 
     async def stagger(self) -> None:
         """Calls that start together also wait together, leaving the CPU idle, and then queue for it."""
@@ -102,11 +105,13 @@ class _Run:
 
     def ahead(self, caller: "_Caller") -> bool:
         """Whether another judge that is still going has many more texts left."""
-        going = (len(other.job.left) for other in self.callers if not other.job.stopped)
-        return self.in_step and max(going) - len(caller.job.left) >= caller.slots
+        texts_left = (len(other.job.left) for other in self.callers if not other.job.stopped)
+        return self.in_step and max(texts_left) - len(caller.job.left) >= caller.slots
 
 
 class _Caller:
+    """One judge's calls, in `slots` concurrent workers. Only PROBES of them work until the judge is `proven`."""
+
     def __init__(self, job: Job, run: _Run, advance: Advance) -> None:
         self.job, self.run, self.advance = job, run, advance
         self.client, self.judge = job.client, job.client.judge
@@ -120,18 +125,18 @@ class _Caller:
 
     def stop(self, reason: str) -> None:
         self.job.stopped = self.job.stopped or reason
-        self.run.moved()
+        self.run.notify_change()
 
     async def work(self, slot: int) -> None:
         job = self.job
         while job.left and not job.stopped:
             if (slot >= PROBES and not self.proven) or self.run.ahead(self):
-                await self.run.next_move()
+                await self.run.next_change()
                 continue
             key = next(self.queue)
             await self._ask(key, job.left.pop(key))
             self.advance(1)
-            self.run.moved()
+            self.run.notify_change()
 
     async def _ask(self, key: str, text: str) -> None:
         """Get and store one text's reply, or its last error. Stores nothing if the judge is stopped first."""
@@ -175,7 +180,7 @@ class _Caller:
             if not run.in_flight:
                 self.stop(run.budget.reached)
             else:
-                await run.next_move()
+                await run.next_change()
         if job.stopped:
             return None
         cost, limit, started = 0.0, meter.max_tokens, time.monotonic()
@@ -195,7 +200,7 @@ class _Caller:
             run.budget.settle(worst, cost)
             job.cost += cost
             run.in_flight -= 1
-            run.moved()
+            run.notify_change()
 
     async def _replied(self, key: str, text: str, reply: Reply, cost: float | None) -> None:
         self.unsaved.append((key, reply, cost))

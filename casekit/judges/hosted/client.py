@@ -13,8 +13,8 @@ from casekit.judges.hosted.prompt import Explaining, Question
 from casekit.judges.hosted.vendor import litellm, resolve
 from casekit.store.store import Reply
 
-THINKING_ROOM = 4096
-_SENTENCE_TOKENS = 150
+THINKING_ROOM = 4096  # tokens added to the limit for a model that thinks
+_SENTENCE_TOKENS = 150  # and for the one sentence of an explanation
 _OLLAMA_CONTEXT = 4096  # its default; a longer prompt is cut without an error
 
 
@@ -26,10 +26,10 @@ def finish_state(reason: str | None, refusal: str | None = None) -> State:
 
 def openai_usage(usage: dict[str, Any]) -> tuple[int | None, int | None, int, int]:
     """Tokens in, out, read from the cache and written to it. Some servers count thinking only in the total."""
-    sent, details = usage.get("prompt_tokens") or 0, usage.get("prompt_tokens_details") or {}
-    made = max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - sent)
+    input_tokens, details = usage.get("prompt_tokens") or 0, usage.get("prompt_tokens_details") or {}
+    output_tokens = max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - input_tokens)
     written = usage.get("cache_creation_input_tokens") or details.get("cache_write_tokens") or 0
-    return sent or None, made or None, details.get("cached_tokens") or 0, written
+    return input_tokens or None, output_tokens or None, details.get("cached_tokens") or 0, written
 
 
 class Client:
@@ -45,10 +45,10 @@ class Client:
 
     def _limit(self) -> int:
         """Room for twice the largest set that the floors allow, and for thinking if the model does."""
-        names = sorted((len(name.encode()) for name in self.question.rubric.names), reverse=True)
-        answer = 64 + sum(names[: 2 * max(3, math.isqrt(len(names)))]) // 2
-        answer += _SENTENCE_TOKENS * isinstance(self.question, Explaining)
-        return self.judge.max_tokens or answer + self.thinks * max(THINKING_ROOM, self.vendor.thinking_budget)
+        name_bytes = sorted((len(name.encode()) for name in self.question.rubric.names), reverse=True)
+        answer_tokens = 64 + sum(name_bytes[: 2 * max(3, math.isqrt(len(name_bytes)))]) // 2
+        answer_tokens += _SENTENCE_TOKENS * isinstance(self.question, Explaining)
+        return self.judge.max_tokens or answer_tokens + self.thinks * max(THINKING_ROOM, self.vendor.thinking_budget)
 
     def makes_room(self, reply: Reply, limit: int) -> bool:
         """Whether a reply that was asked under `limit` is worth asking again, with the higher limit now in force.
@@ -70,22 +70,22 @@ class Client:
         return [{"role": "system", "content": prompt}, {"role": "user", "content": self.question.about(text)}]
 
     def parameters(self) -> dict[str, Any]:
-        given: dict[str, Any] = {"max_tokens": self.meter.max_tokens}
+        parameters: dict[str, Any] = {"max_tokens": self.meter.max_tokens}
         if not (self.vendor.claude and self.vendor.thinks):  # Claude takes none while it thinks
-            given["temperature"] = self.judge.temperature
+            parameters["temperature"] = self.judge.temperature
         if self.judge.reasoning_effort:
-            given["reasoning_effort"] = self.judge.reasoning_effort
+            parameters["reasoning_effort"] = self.judge.reasoning_effort
         if self.judge.base_model:
-            given["base_model"] = self.judge.base_model
+            parameters["base_model"] = self.judge.base_model
         if options := self.vendor.cache.options:  # the key sends all of a question's requests to one cache
-            given |= options | {"prompt_cache_key": self.question.key}
+            parameters |= options | {"prompt_cache_key": self.question.key}
         if self.structured:
             schema = {"name": "labels", "strict": True, "schema": self.question.schema()}
-            given["response_format"] = {"type": "json_schema", "json_schema": schema}
+            parameters["response_format"] = {"type": "json_schema", "json_schema": schema}
         if self.vendor.ollama:  # one size for the run, since a change reloads the model
             needed = sum(self.meter.worst_tokens("")) + self._longest
-            given["num_ctx"] = math.ceil(needed / _OLLAMA_CONTEXT) * _OLLAMA_CONTEXT
-        return given
+            parameters["num_ctx"] = math.ceil(needed / _OLLAMA_CONTEXT) * _OLLAMA_CONTEXT
+        return parameters
 
     def effective_parameters(self) -> dict[str, Any]:
         """The parameters as they are sent: litellm drops or renames those that a model does not take."""
@@ -135,12 +135,11 @@ class Client:
             choice, usage = response.choices[0], getattr(response, "usage", None)
         except Exception as error:  # litellm raises its own types, its clients' and plain ones
             raise self._call_error(error) from None
-        refusal = getattr(choice.message, "refusal", None) or (choice.message.provider_specific_fields or {}).get(
-            "refusal"
-        )
+        message = choice.message
+        refusal = getattr(message, "refusal", None) or (message.provider_specific_fields or {}).get("refusal")
         return Reply(
             finish_state(choice.finish_reason, refusal),
-            self.clean(choice.message.content or refusal),
+            self.clean(message.content or refusal),
             *openai_usage(usage.model_dump() if usage else {}),
         )
 
@@ -148,13 +147,13 @@ class Client:
         headers = getattr(error, "litellm_response_headers", None)
         status = getattr(error, "status_code", None)
         # litellm's own error may drop the vendor's code and status; those that it was raised from have them.
-        cause, said = error.__context__, [str(error)]
+        cause, details = error.__context__, [str(error)]
         while cause:
-            said += [str(cause), json.dumps(getattr(cause, "body", None), default=str)]
-            if self.vendor.ollama and (own := getattr(cause, "status_code", 500)) < 500:
-                status = own
+            details += [str(cause), json.dumps(getattr(cause, "body", None), default=str)]
+            if self.vendor.ollama and (cause_status := getattr(cause, "status_code", 500)) < 500:
+                status = cause_status
             cause = cause.__context__
         lost = isinstance(error, litellm().Timeout | litellm().APIConnectionError) and status in (None, 408, 500)
         unanswered = lost or (status == 500 and not headers)
         message = self.vendor.scrub(str(error) or type(error).__name__)
-        return CallError(None if unanswered else status, message, headers, " ".join(said))
+        return CallError(None if unanswered else status, message, headers, " ".join(details))

@@ -13,7 +13,7 @@ from casekit.web import LONGEST_WAIT, backoff
 
 BAD_REQUEST = (400, 413, 422)
 FORBIDDEN = 403  # a key without the right, or else the moderation of one text
-_THIS_TEXT = re.compile(
+_TEXT_REFUSAL = re.compile(
     r"(?i)content[_ ]?(filter|policy|management)|ResponsibleAI|invalid_prompt|content exists risk|PROHIBITED_CONTENT"
     r"|context_length_exceeded|prompt is too long|moderation|(input|prompt|content) (was |is )?flagged"
 )
@@ -35,7 +35,7 @@ _FIXES = {
     State.OFF_LIST: "It names classes off the list: add its spellings to `mapping`, or choose a larger model",
     State.REFUSED: "The vendor will not take these texts: choose another, or lower `max_chars` if they are too long",
 }
-_TOLERATED, _FEWEST = 0.1, 3  # the floors allow a tenth of replies to fail
+_TOLERATED_SHARE, _MIN_UNUSABLE = 0.1, 3  # the floors allow a tenth of replies to fail
 
 
 @dataclass
@@ -65,7 +65,7 @@ class CallError(Exception):
 
 def refuses_text(detail: str) -> bool:
     """Whether an error is about this one text, so that asking again would get the same."""
-    return bool(_THIS_TEXT.search(detail))
+    return bool(_TEXT_REFUSAL.search(detail))
 
 
 def account_fault(detail: str, vendor: Vendor) -> str | None:
@@ -110,7 +110,7 @@ def keeps_failing(replies: Iterable[tuple[State, str]]) -> str | None:
         counts[state] += 1
         samples[state] = raw
     unusable = sum(counts[state] for state in _FIXES)
-    if unusable < max(_FEWEST, _TOLERATED * counts.total()):
+    if unusable < max(_MIN_UNUSABLE, _TOLERATED_SHARE * counts.total()):
         return None
     commonest = max(_FIXES, key=lambda state: counts[state])
     return (

@@ -15,7 +15,7 @@ from casekit.judges.protocol import Bought, JudgePlan, Spending, Work
 from casekit.store.store import Store
 
 BATCH_VENDORS = ("openai", "anthropic")
-BATCH_DISCOUNT = 0.5
+BATCH_DISCOUNT = 0.5  # both charge half for a batch
 
 
 def read_replies(question: Question, outgoing: Outgoing, store: Store) -> tuple[np.ndarray, list[list[int]]]:
@@ -63,12 +63,12 @@ class Job(Work):
         """The texts of `rows` that have no reply."""
         question = as_first_asked(question, store)
         states = read_replies(question, outgoing, store)[0]
-        again = states != State.ANSWERED if spending.retry_failed else np.isin(states, OPEN)
+        to_ask = states != State.ANSWERED if spending.retry_failed else np.isin(states, OPEN)
         wanted = np.unique(outgoing.of_row[rows])
-        left = outgoing.in_random_order(wanted[again[wanted]], seed)
-        away = [key for batch in store.open_batches() if batch.key == question.key for key in batch.texts]
-        pending = {key: left.pop(key) for key in away if key in left}
-        thinks = any(sent.get("thinks") for sent in store.questions().get(question.asked, []))
+        left = outgoing.in_random_order(wanted[to_ask[wanted]], seed)
+        in_batches = [key for batch in store.open_batches() if batch.key == question.key for key in batch.texts]
+        pending = {key: left.pop(key) for key in in_batches if key in left}
+        thinks = any(parameters.get("thinks") for parameters in store.questions().get(question.asked, []))
         client = Client(question, thinks, max((len(text.encode()) for text in left.values()), default=0))
         retirement = client.vendor.retirement if left else None
         return cls(
@@ -78,7 +78,7 @@ class Job(Work):
             left=left,
             pending=pending,
             notes=[f"{question.judge.name}: {retirement}"] if retirement else [],
-            replied=int((~again[wanted]).sum()),
+            replied=int((~to_ask[wanted]).sum()),
             batch=spending.batch and question.judge.batch and client.vendor.provider in BATCH_VENDORS,
         )
 

@@ -10,7 +10,9 @@ from casekit.web import backoff
 
 _MARGIN = 0.8  # tokens are only estimated
 PATIENCE = 150  # seconds: more than two of a vendor's minutes
-_LONGEST_GUESS, _PROBE_SECONDS, _LOOK_AGAIN = 10, 5, 0.2
+_LONGEST_GUESS = 10  # seconds of pause after a 429 that names none
+_PROBE_SECONDS = 5  # how long the other calls wait to hear what became of a probe
+_POLL_SECONDS = 0.2  # a waiting call looks again this often, since a reply may end its wait early
 _QUICKENING = 0.97  # so that a passing limit slows down only the next hundred calls
 
 
@@ -42,15 +44,17 @@ class Queue:
     """How many tokens a vendor lets a model's open batches hold. Being turned away costs nothing, so it is learnt."""
 
     tokens: float = _MARGIN * 2_000_000  # OpenAI's smallest
-    known: bool = False
+    limit_known: bool = False
 
     def passed(self) -> None:
-        self.tokens *= 1 if self.known else 2
+        """A batch got through: try twice as much, until the limit has been met."""
+        self.tokens *= 1 if self.limit_known else 2
 
     def full(self, queued: float, message: str) -> None:
+        """A batch was turned away at `queued` tokens: take the stated limit if it explains that, or else half."""
         stated = re.search(r"Limit: (\d[\d,]*)", message)
         limit = _MARGIN * int(stated[1].replace(",", "")) if stated else math.inf
-        self.tokens, self.known = limit if limit < queued else queued / 2, True
+        self.tokens, self.limit_known = limit if limit < queued else queued / 2, True
 
 
 class Pace:
@@ -68,8 +72,9 @@ class Pace:
         self._recovered_at: float | None = None
 
     async def turn(self, tokens: float) -> None:
+        """Wait until a call of this many tokens may start."""
         while (wait := max(self._free_at, self._probe_at) - time.monotonic()) > 0:
-            await asyncio.sleep(min(wait, _LOOK_AGAIN))
+            await asyncio.sleep(min(wait, _POLL_SECONDS))
         now = time.monotonic()
         self._free_at = now + max(self._spacing, 60 / self._rpm, 60 * tokens / self._tpm)
         self._probe_at = now + _PROBE_SECONDS if self._refusals else 0.0
@@ -85,6 +90,7 @@ class Pace:
         self._free_at = max(self._free_at, now + (pause or 0))
 
     def replied(self, started: float) -> None:
+        """A call that began at `started` got through, which ends a spell if it began after the last 429."""
         self._replies += 1
         self._spacing *= _QUICKENING
         if self._refusals and started > self._throttled_at:

@@ -8,8 +8,9 @@ from casekit.judges.hosted.prompt import Question
 from casekit.judges.hosted.vendor import Vendor, litellm
 from casekit.store.store import Reply
 
-_BYTES_A_TOKEN = 3.6
-_REPLY_TOKENS = 20
+# For estimates; a reservation under the cap starts from `worst_tokens`.
+_BYTES_A_TOKEN = 3.6  # on the low side, so that a price errs high
+_REPLY_TOKENS = 20  # a short JSON list of names
 _REASONING_TOKENS = 300
 # What a vendor may add to a request's own tokens: chat markup and its preamble for tools.
 _HIDDEN_TOKENS = {"anthropic": 700}
@@ -46,8 +47,9 @@ class Meter:
             return 0.0
         tokens = [self.expected_tokens(text) for text in texts]
         cache = self._vendor.cache
-        written = sum(sent for sent, _ in tokens if cache.always_writes and sent >= cache.minimum)
-        return self._dollars(sum(sent for sent, _ in tokens), sum(made for _, made in tokens), 0, written)
+        written = sum(tokens_in for tokens_in, _ in tokens if cache.always_writes and tokens_in >= cache.minimum)
+        total_in, total_out = (sum(counts) for counts in zip(*tokens, strict=True))
+        return self._dollars(total_in, total_out, 0, written)
 
     def saving(self, calls: int) -> float:
         """What caching the prompt takes off that many calls."""
@@ -56,35 +58,38 @@ class Meter:
         # That estimate runs high, which is safe for a price but not for a minimum, so the tokens are counted too.
         if cache.always_writes or tokens < cache.minimum or litellm().token_counter(text=prompt) < cache.minimum:
             return 0.0
-        every, first = tokens * calls, tokens * min(calls, PROBES)
-        return max(0.0, (self._dollars(every, 0) or 0) - (self._dollars(every, 0, every - first, first) or 0))
+        total_tokens, written = tokens * calls, tokens * min(calls, PROBES)
+        without_cache = self._dollars(total_tokens, 0) or 0
+        with_cache = self._dollars(total_tokens, 0, total_tokens - written, written) or 0
+        return max(0.0, without_cache - with_cache)
 
     def worst(self, text: str) -> float:
         """What to reserve for a call. A server that ignores `max_tokens` shows that by its bills."""
-        sent, made = self.worst_tokens(text)
+        tokens_in, tokens_out = self.worst_tokens(text)
         # Any request that was counted held the whole prompt, so only this text can add to that.
-        counted = min(sent, self._shortest_input + self._text_bytes(text))
+        counted = min(tokens_in, self._shortest_input + self._text_bytes(text))
         written = counted if counted >= self._vendor.cache.minimum else 0
-        return max(self._dollars(counted, made, 0, written) or 0.0, self._dearest)
+        return max(self._dollars(counted, tokens_out, 0, written) or 0.0, self._dearest)
 
     def bill(self, text: str, reply: Reply) -> float | None:
         """What a reply cost. What the server did not count is taken at its worst case."""
-        sent, made = self.worst_tokens(text)
+        tokens_in, tokens_out = self.worst_tokens(text)
         if reply.input_tokens:
-            sent, made = reply.input_tokens, reply.output_tokens or 0
-            if sent >= self.prompt_tokens / 2:  # a smaller count leaves something out
-                self._shortest_input = min(self._shortest_input, sent)
+            tokens_in, tokens_out = reply.input_tokens, reply.output_tokens or 0
+            if tokens_in >= self.prompt_tokens / 2:  # a smaller count leaves something out
+                self._shortest_input = min(self._shortest_input, tokens_in)
         elif reply.output_tokens:
-            made = reply.output_tokens
+            tokens_out = reply.output_tokens
         else:
-            made = max(made, math.ceil(len(reply.raw.encode()) / _BYTES_A_TOKEN))
-        cost = self._dollars(sent, made, reply.cached_tokens, reply.written_tokens)
+            tokens_out = max(tokens_out, math.ceil(len(reply.raw.encode()) / _BYTES_A_TOKEN))
+        cost = self._dollars(tokens_in, tokens_out, reply.cached_tokens, reply.written_tokens)
         self._dearest = max(self._dearest, cost or 0.0)
         return cost
 
-    def _dollars(self, sent: float, made: float, cached: float = 0, written: float = 0) -> float | None:
+    def _dollars(self, tokens_in: float, tokens_out: float, cached: float = 0, written: float = 0) -> float | None:
         if not (price := self._vendor.price):
             return None
-        read, write = (price.input if own is None else own for own in (price.cached, price.cache_write))
-        plain = max(0, sent - cached - written)
-        return (plain * price.input + cached * read + written * write + made * price.output) / 1e6
+        read_price = price.input if price.cached is None else price.cached
+        write_price = price.input if price.cache_write is None else price.cache_write
+        plain = max(0, tokens_in - cached - written)
+        return (plain * price.input + cached * read_price + written * write_price + tokens_out * price.output) / 1e6

@@ -74,11 +74,11 @@ class Question:
         return json.dumps({"text": text}, ensure_ascii=False)
 
     def schema(self) -> dict[str, Any]:
-        name: dict[str, Any] = {"type": "string"}
+        name_schema: dict[str, Any] = {"type": "string"}
         names = self.rubric.names
         if len(names) <= _LONGEST_ENUM and not re.search(r'["\\\n\t]', "".join(names)):  # no strict enum takes these
-            name["enum"] = names
-        return _object("labels", {"type": "array", "items": name})
+            name_schema["enum"] = names
+        return _object("labels", {"type": "array", "items": name_schema})
 
     def read(self, raw: str, text: str) -> tuple[State, list[int]]:
         return parse_reply(raw, self.rubric, text)

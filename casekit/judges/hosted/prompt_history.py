@@ -40,10 +40,10 @@ class _Meaning:
             "classes were removed": [name for name in old.classes if name not in self.classes],
             "descriptions changed": reworded,
         }
-        changed = [key for key, value in self.settings.items() if old.settings.get(key) != value]
-        changed += ["domain"] * (self.domain != old.domain)
-        found = [f"{what} ({listed(names, 3)})" for what, names in classes.items() if names]
-        return found + [f"`{key}` changed" for key in changed]
+        changed_keys = [key for key, value in self.settings.items() if old.settings.get(key) != value]
+        changed_keys += ["domain"] * (self.domain != old.domain)
+        class_changes = [f"{what} ({listed(names, 3)})" for what, names in classes.items() if names]
+        return class_changes + [f"`{key}` changed" for key in changed_keys]
 
 
 def _unspaced(value: Any) -> Any:
@@ -65,7 +65,7 @@ def set_aside(question: Question, left: Collection[str], current: Sequence[Quest
     """What the plan has to say if texts that are `left` were bought before. `current` has every judge's question."""
     now, name = _Meaning.of(question.asked), question.judge.name
     notes: list[str] = []
-    in_use = {own.asked for own in current}
+    in_use = {other.asked for other in current}
     for asked in store.questions() if left else ():
         then = _Meaning.of(asked)
         if asked in in_use or then.task != now.task or then.settings["model"] != now.settings["model"]:

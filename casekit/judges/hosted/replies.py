@@ -9,11 +9,12 @@ from typing import Any
 from casekit.analysis.answers import State
 from casekit.corpus.rubric import Rubric
 
+# A reply with more characters or JSON objects than these is unparsable, which bounds the time to read it.
 _MAX_REPLY = 100_000
 _MOST_OBJECTS = 20
-_REASON_CHARS = 400
+_REASON_CHARS = 400  # one short sentence was asked for
 _OBJECT = re.compile(r'\{\s*"')
-_DECODER = json.JSONDecoder(object_pairs_hook=tuple)
+_DECODER = json.JSONDecoder(object_pairs_hook=tuple)  # as pairs, so that a repeated key is seen
 
 
 def parse_reply(raw: str, rubric: Rubric, text: str = "") -> tuple[State, list[int]]:
@@ -21,20 +22,20 @@ def parse_reply(raw: str, rubric: Rubric, text: str = "") -> tuple[State, list[i
     reply = _answer_part(raw)
     if not reply:
         return State.EMPTY, []
-    lists = _own_lists(reply, text) if len(reply) <= _MAX_REPLY else []
+    lists = _label_lists(reply, text) if len(reply) <= _MAX_REPLY else []
     if not lists or any(labels != lists[0] for labels in lists) or not isinstance(lists[0], list):
         return State.UNPARSABLE, []
     if not all(type(name) in (str, int) for name in lists[0]):
         return State.UNPARSABLE, []
-    found = rubric.find_set([str(name) for name in lists[0]])
-    return (State.OFF_LIST, []) if found is None else (State.ANSWERED, found)
+    classes = rubric.find_set([str(name) for name in lists[0]])
+    return (State.OFF_LIST, []) if classes is None else (State.ANSWERED, classes)
 
 
 def parse_reason(raw: str) -> str:
     """The sentence in an explanation, which a model without a schema may give bare; empty if there is none."""
     reply = _answer_part(raw)[:_MAX_REPLY]
-    found = _values(reply, "reason") if _OBJECT.search(reply) else [reply]
-    return " ".join(found[0].split())[:_REASON_CHARS] if found and isinstance(found[0], str) else ""
+    reasons = _values(reply, "reason") if _OBJECT.search(reply) else [reply]
+    return " ".join(reasons[0].split())[:_REASON_CHARS] if reasons and isinstance(reasons[0], str) else ""
 
 
 def _answer_part(raw: str) -> str:
@@ -42,16 +43,16 @@ def _answer_part(raw: str) -> str:
     return reply.removeprefix("```json").strip("`").strip()
 
 
-def _own_lists(reply: str, text: str) -> list[Any]:
+def _label_lists(reply: str, text: str) -> list[Any]:
     """The lists that the reply gives, without those that it only repeats from the text."""
     with suppress(ValueError, RecursionError):
         if isinstance(bare := json.loads(reply), list):
             return [] if bare and "".join(reply.split()) in "".join(text.split()) else [bare]
-    quoted = list(_quoted(text))
+    quoted = list(_lists_in_text(text))
     return [labels for labels in _values(reply, "labels") if labels not in quoted]
 
 
-def _quoted(text: str) -> Iterator[Any]:
+def _lists_in_text(text: str) -> Iterator[Any]:
     for key in re.finditer(r'(?i)"labels"\s*:\s*', text):
         with suppress(ValueError, RecursionError):
             yield _DECODER.raw_decode(text, key.end())[0]
@@ -59,14 +60,14 @@ def _quoted(text: str) -> Iterator[Any]:
 
 def _values(reply: str, wanted: str) -> list[Any]:
     """The value of that key in every object; models wrap their JSON in code fences and prose."""
-    found: list[Any] = []
+    values: list[Any] = []
     start = 0
     for _ in range(_MOST_OBJECTS):
         if not (opening := _OBJECT.search(reply, start)):
-            return found
+            return values
         try:
             pairs, start = _DECODER.raw_decode(reply, opening.start())
         except (ValueError, RecursionError):
             return []
-        found += [value for key, value in pairs if key.lower() == wanted]
+        values += [value for key, value in pairs if key.lower() == wanted]
     return []

@@ -87,25 +87,15 @@ def resolve(judge: HostedSettings) -> Vendor:
     route, api_base = re.sub("^ollama/", f"{_OLLAMA}/", judge.model), judge.api_base
     if ollama := route.startswith(f"{_OLLAMA}/"):
         api_base = (api_base or _OLLAMA_BASE).removesuffix("/v1")
-    # With an empty environment, litellm names every variable that it would read and its default host.
-    with patch.dict(os.environ, {k: v for k, v in os.environ.items() if k.startswith("LITELLM_")}, clear=True):
-        try:
-            model, provider, _, _ = library.get_llm_provider(route)
-        except library.BadRequestError:
-            raise InputError(
-                f"judges: {quoted(judge.model)} is no local judge and names no vendor. "
-                f"Write a hosted model as vendor/model, such as {RECOMMENDED[0]}."
-            ) from None
-        needed = library.validate_environment(route)["missing_keys"]
-        base = api_base or library.get_api_base(route, {})
+    model, provider, needed_variables, base_url = _look_up_route(judge, route, api_base)
     family = provider.removesuffix("_chat")
-    keys = [name for name in needed if name.endswith("_API_KEY")] or [f"{family.upper()}_API_KEY"]
-    variable = judge.api_key_env
-    host = urlsplit(base).netloc if base else _HOSTS.get(family, f"{provider}'s own API")
+    key_variables = [name for name in needed_variables if name.endswith("_API_KEY")] or [f"{family.upper()}_API_KEY"]
+    key_variable = judge.api_key_env
+    host = urlsplit(base_url).netloc if base_url else _HOSTS.get(family, f"{provider}'s own API")
     cloud = provider.startswith(_CLOUDS)
-    if not variable and not api_base and not cloud and not host.startswith(("localhost", "127.")):
-        variable = next((name for name in keys if os.environ.get(name)), keys[-1])
-    key = os.environ.get(variable, "").strip() if variable else None if cloud else NO_KEY
+    if not key_variable and not api_base and not cloud and not host.startswith(("localhost", "127.")):
+        key_variable = next((name for name in key_variables if os.environ.get(name)), key_variables[-1])
+    key = os.environ.get(key_variable, "").strip() if key_variable else None if cloud else NO_KEY
     # A deployment's name says nothing of its price or its parameters.
     base_model = judge.base_model.removeprefix(f"{provider}/") if judge.base_model else model
     entry = {} if ollama else _listing(f"{provider}/{base_model}" if judge.base_model else route)
@@ -117,9 +107,9 @@ def resolve(judge: HostedSettings) -> Vendor:
         route=route,
         api_base=api_base,
         host=host,
-        key_variable=variable,
+        key_variable=key_variable,
         listed=bool(entry),
-        price=_price(judge, entry) or (Price(input=0, output=0) if ollama and not variable else None),
+        price=_price(judge, entry) or (Price(input=0, output=0) if ollama and not key_variable else None),
         cache=prompt_cache(provider, base_model, entry),
         claude=claude,
         structured=bool(api_base) or library.supports_response_schema(route),
@@ -127,17 +117,34 @@ def resolve(judge: HostedSettings) -> Vendor:
         thinking_budget=budget,
         context=entry.get("max_input_tokens"),
         retirement=_retirement(f"{provider}/{base_model}", entry),
-        problem=_problem(judge, provider, bool(base), bool(entry)) or _missing_key(variable, key),
+        problem=_problem(judge, provider, bool(base_url), bool(entry)) or _missing_key(key_variable, key),
         key=key,
     )
 
 
+def _look_up_route(judge: HostedSettings, route: str, api_base: str | None) -> tuple[str, str, list[str], str | None]:
+    """The model, its provider, the environment variables that litellm would read, and the base URL."""
+    library = litellm()
+    # With an empty environment, litellm names every variable that it would read and its default host.
+    litellm_settings = {name: value for name, value in os.environ.items() if name.startswith("LITELLM_")}
+    with patch.dict(os.environ, litellm_settings, clear=True):
+        try:
+            model, provider, _, _ = library.get_llm_provider(route)
+        except library.BadRequestError:
+            raise InputError(
+                f"judges: {quoted(judge.model)} is no local judge and names no vendor. "
+                f"Write a hosted model as vendor/model, such as {RECOMMENDED[0]}."
+            ) from None
+        variables = library.validate_environment(route)["missing_keys"]
+        return model, provider, variables, api_base or library.get_api_base(route, {})
+
+
 def _problem(judge: HostedSettings, provider: str, has_host: bool, listed: bool) -> str | None:
     family = provider.removesuffix("_chat").upper()
-    moved = [f"{family}_API_BASE", f"{family}_BASE_URL", "USE_LITELLM_PROXY"]
+    redirecting_variables = [f"{family}_API_BASE", f"{family}_BASE_URL", "USE_LITELLM_PROXY"]
     if provider.startswith(_CLOUDS) and judge.api_base:
         return f"{provider} would sign requests to api_base with your cloud credentials. Remove api_base."
-    if not judge.api_base and (name := next(filter(os.environ.get, moved), None)):
+    if not judge.api_base and (name := next(filter(os.environ.get, redirecting_variables), None)):
         return (
             f"{name} is set, which would send texts and the key to a host that corpus.yaml does not name. "
             "Unset it, or give this judge that host as api_base, with api_key_env."
@@ -173,12 +180,12 @@ def _thinking_budget(judge: HostedSettings, provider: str, model: str) -> int:
     if provider != "anthropic" or not judge.reasoning_effort:
         return 0
     try:
-        sent = litellm().get_optional_params(
+        parameters = litellm().get_optional_params(
             model=model, custom_llm_provider=provider, drop_params=True, reasoning_effort=judge.reasoning_effort
         )
     except (litellm().BadRequestError, ValueError):
         raise InputError(f"judges: {model} has no reasoning_effort {judge.reasoning_effort!r}. Try low.") from None
-    return (sent.get("thinking") or {}).get("budget_tokens", 0)
+    return (parameters.get("thinking") or {}).get("budget_tokens", 0)
 
 
 def _retirement(model: str, entry: dict[str, Any]) -> str | None:
@@ -201,11 +208,11 @@ def _listing(model: str) -> dict[str, Any]:
 
 def _price(judge: HostedSettings, entry: dict[str, Any]) -> Price | None:
     """The user's price or the listed one. Cached tokens keep their listed ratio to plain ones, unless given."""
-    sent, made = entry.get("input_cost_per_token"), entry.get("output_cost_per_token")
-    if not sent or not made:  # the table also writes 0 for prices that it does not know
+    input_cost, output_cost = entry.get("input_cost_per_token"), entry.get("output_cost_per_token")
+    if not input_cost or not output_cost:  # the table also writes 0 for prices that it does not know
         return judge.price
-    made = max(made, entry.get("output_cost_per_reasoning_token") or 0)
-    price = judge.price or Price(input=sent * 1e6, output=made * 1e6)
-    listed = {"cached": "cache_read_input_token_cost", "cache_write": "cache_creation_input_token_cost"}
-    cache = {key: price.input * entry[name] / sent for key, name in listed.items() if entry.get(name)}
+    output_cost = max(output_cost, entry.get("output_cost_per_reasoning_token") or 0)
+    price = judge.price or Price(input=input_cost * 1e6, output=output_cost * 1e6)
+    table_keys = {"cached": "cache_read_input_token_cost", "cache_write": "cache_creation_input_token_cost"}
+    cache = {key: price.input * entry[name] / input_cost for key, name in table_keys.items() if entry.get(name)}
     return price.model_copy(update=cache | price.model_dump(exclude_none=True))
