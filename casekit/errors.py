@@ -5,15 +5,30 @@ from difflib import get_close_matches
 
 
 class CasekitError(Exception):
-    """A failure whose message names the cause and the fix."""
+    """A failure whose message names the cause and the fix. Catch it to catch both kinds.
+
+    Example:
+        try:
+            study = casekit.load("corpus.yaml")
+        except casekit.CasekitError as error:
+            print(error)
+    """
 
 
 class InputError(CasekitError):
-    """Bad settings, data or files. The CLI exits with 2."""
+    """Bad settings, data or files. The CLI exits with 2.
+
+    Example:
+        raise casekit.InputError("rows.csv has no column 'text'. Name the right one under columns.text.")
+    """
 
 
 class IncompleteError(CasekitError):
-    """The input is fine, but there is no result yet. The CLI exits with 1."""
+    """The input is fine, but there is no result yet. The CLI exits with 1.
+
+    Example:
+        raise casekit.IncompleteError("The export is still being prepared. Run the command again later.")
+    """
 
 
 def quoted(value: object) -> str:
@@ -23,6 +38,7 @@ def quoted(value: object) -> str:
 
 
 def listed(values: Iterable[object], most: int = 25) -> str:
+    """The first `most` values, quoted, and how many more there are."""
     items = list(values)
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(quoted(item) for item in items[:most]) + more
@@ -31,5 +47,5 @@ def listed(values: Iterable[object], most: int = 25) -> str:
 def nearest(word: str, choices: Iterable[str]) -> str:
     """The choice spelt most like `word`."""
     by_lower = {choice.lower(): choice for choice in choices}
-    found = get_close_matches(word.lower()[:200], by_lower, n=1, cutoff=0)
-    return by_lower[found[0]] if found else ""
+    matches = get_close_matches(word.lower()[:200], by_lower, n=1, cutoff=0)
+    return by_lower[matches[0]] if matches else ""

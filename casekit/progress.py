@@ -16,7 +16,16 @@ NewBar = Callable[[str, int | None], Advance]
 
 @contextmanager
 def bars() -> Iterator[NewBar]:
-    """Yield `new_bar(title, total)`, which returns the function that advances that bar."""
+    """Yield `new_bar(title, total)`, which returns the function that advances that bar.
+
+    `total` is None if it is unknown. Bars show only in a terminal or a notebook, and go when the block ends.
+
+    Example:
+        with casekit.bars() as new_bar:
+            advance = new_bar("pages", len(pages))
+            for page in pages:
+                advance(1)
+    """
     console = Console(stderr=True)
     columns = (
         progress.TextColumn("{task.description}", markup=False),

@@ -19,8 +19,8 @@ from casekit.errors import IncompleteError
 from casekit.files import whole_file
 from casekit.progress import bars
 
-LONGEST_WAIT = 600
-_TRIES = 6
+LONGEST_WAIT = 600  # seconds; if a server asks for more, the command ends and says to come back
+_TRIES = 6  # with `backoff`, about 15 seconds of waiting in all
 
 
 @contextmanager
@@ -44,17 +44,35 @@ def _is_loopback(host: str) -> bool:
 
 
 def backoff(attempt: int, headers: Mapping[str, str] | None = None) -> float:
-    """Seconds before the next try: what Retry-After asks for, else growing with `attempt`."""
-    asked = httpx.Headers(headers or {}).get("retry-after", "")
+    """Seconds before the next try: what Retry-After asks for, else exponential backoff with jitter."""
+    retry_after = httpx.Headers(headers or {}).get("retry-after", "")
     try:
-        seconds = float(asked) if asked[:1].isdigit() else parsedate_to_datetime(asked).timestamp() - time.time()
+        seconds = (
+            float(retry_after)
+            if retry_after[:1].isdigit()
+            else parsedate_to_datetime(retry_after).timestamp() - time.time()
+        )
     except ValueError:
         seconds = min(30, 0.5 * 2**attempt) * random.uniform(0.75, 1.25)
     return max(0.0, seconds)
 
 
 def get(client: httpx.Client, url: str, stream: bool = False, **request: Any) -> httpx.Response:
-    """A successful response. Throttling, server errors and a 202 ("still working") are tried again."""
+    """A successful response. Throttling, server errors and a 202 ("still working") are tried again.
+
+    Args:
+        client: Holds the headers, the timeout and perhaps a base URL.
+        url: The address, which error messages quote.
+        stream: Leave the body unread. The caller then closes the response.
+        **request: Passed to `httpx.Client.build_request`, such as `params`.
+
+    Raises:
+        IncompleteError: The server refused the request, or kept failing.
+
+    Example:
+        with httpx.Client() as client:
+            text = casekit.get(client, "https://example.org/rows.csv", params={"year": 2024}).text
+    """
     for attempt in range(_TRIES):
         try:
             response = client.send(client.build_request("GET", url, **request), stream=stream)
@@ -74,6 +92,12 @@ def get(client: httpx.Client, url: str, stream: bool = False, **request: Any) ->
 
 
 def get_json(client: httpx.Client, url: str, **request: Any) -> Any:
+    """The parsed body of `get(client, url, **request)`. A body that is not JSON raises IncompleteError.
+
+    Example:
+        with httpx.Client() as client:
+            rows = casekit.get_json(client, "https://example.org/rows.json", params={"offset": 1000})
+    """
     try:
         return get(client, url, **request).json()
     except ValueError:
@@ -81,7 +105,13 @@ def get_json(client: httpx.Client, url: str, **request: Any) -> Any:
 
 
 def download(url: str, path: Path) -> None:
-    """Fetch `url` to `path` with a progress bar, unless it is there already."""
+    """Fetch `url` to `path` with a progress bar, unless it is there already.
+
+    The file appears whole or not at all. A download that fails, or gives a web page, raises IncompleteError.
+
+    Example:
+        casekit.download("https://example.org/rows.csv", Path("data/rows.csv"))
+    """
     if path.exists():
         return
     with httpx.Client(timeout=60, follow_redirects=True) as client, whole_file(path) as scratch, bars() as bar:
