@@ -1,46 +1,139 @@
-"""Adding entries to a corpus.yaml as text, so that its comments and layout stay."""
+"""Adding entries to a corpus.yaml with ruamel.yaml, so that whatever the user wrote stays as it is.
 
-import json
+ruamel keeps comments, order and quoting, but it gives a file one indentation and joins wrapped lines. So it writes only
+what is new, and then reads the result back to check it.
+"""
+
+import re
 from collections.abc import Mapping
+from io import StringIO
+from textwrap import indent
+from typing import Any
 
-import yaml
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.resolver import VersionedResolver
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString as Quoted
 
-from casekit.errors import InputError
+from casekit.errors import InputError, listed
 
-Entries = Mapping[str, str | None]  # a value of None makes an item of a list
+Entries = Mapping[str, str | None]  # in a list, only the names are used
+
+_NEVER_WRAP = 10**9
+_LONGEST_KEY = 1024  # YAML's limit; ruamel would write a key of over 128 characters on a line to itself
+_GAP = r"(?:\s+#.*|\s)*+"  # spaces, line breaks and comments
+_IN_QUOTES = r'"(?:\\[\s\S]|[^"\\])*"' + r"|'(?:''|[^'])*'"
+_TOKEN = re.compile(rf"{_GAP}({_IN_QUOTES}|[\[\]{{}},]|[^\s\[\]{{}},]+|\Z)")
+
+
+class _TextResolver(VersionedResolver):
+    """Like `read_yaml`, takes `010`, `No` and `1.10` for text. Only an empty value is null."""
+
+    @property
+    def versioned_resolver(self) -> Any:
+        return {"": [("tag:yaml.org,2002:null", re.compile("^$"))]}
 
 
 def with_entries(text: str, key: str, entries: Entries) -> str:
     """`text` with `entries` at the end of its top-level `key`, in the form that is there."""
     if not entries:
         return text
-    text, newline = text if text.endswith("\n") else text + "\n", "\r\n" if "\r\n" in text else "\n"
-    root = yaml.compose(text, Loader=yaml.BaseLoader)
-    if not isinstance(root, yaml.MappingNode) or root.flow_style:
-        raise InputError("--update needs a corpus.yaml with a line for each key.")
-    name, node = next(((own, node) for own, node in root.value if own.value == key), (None, None))
-    paired = isinstance(node, yaml.MappingNode) or (not isinstance(node, yaml.SequenceNode) and key == "mapping")
-    items = [_quoted(own) + (f": {_quoted(value or '')}" if paired else "") for own, value in entries.items()]
-    if isinstance(node, yaml.ScalarNode) and node.value:
-        start, end = node.start_mark.index, node.end_mark.index
-        return f"{text[:start]}[{', '.join([_quoted(node.value), *items])}]{text[end:]}"
-    if isinstance(node, yaml.CollectionNode) and node.flow_style:
-        end = _last(node, inside=True).end_mark.index if node.value else node.end_mark.index - 1
-        return text[:end] + ", " * bool(node.value) + ", ".join(items) + text[end:]
-    indent = " " * (node.start_mark.column if isinstance(node, yaml.CollectionNode) else 2)
-    lines = "".join(f"{indent}{'- ' * (not paired)}{item}{newline}" for item in items)
-    if node is None or name is None:
-        return f"{text}{newline}{key}:{newline}{lines}"
-    end = text.index("\n", max(name.end_mark.index, _last(node).end_mark.index - 1)) + 1
-    return text[:end] + lines + text[end:]
+    newline = "\r\n" if "\r\n" in text else "\n"
+    text = text if text.endswith("\n") else text + newline
+    try:
+        document = _load(text)
+        if not isinstance(document, CommentedMap) or document.fa.flow_style():
+            raise InputError("--update needs a corpus.yaml with a line for each key.")
+        if key not in document:
+            text += f"{newline}{key}:{newline}"
+            document = _load(text)
+        edited = _edit(text, document, key, entries, newline)
+        if _load(edited) == document:
+            return edited
+    except YAMLError:
+        pass
+    raise InputError(f"--update cannot edit `{key}` as corpus.yaml writes it. Add there: {listed(entries, 20)}.")
 
 
-def _last(node: yaml.Node, inside: bool = False) -> yaml.Node:
-    """The node with which this one's text ends. A block's own end lies past the comments that follow it."""
-    while isinstance(node, yaml.CollectionNode) and node.value and (inside or not node.flow_style):
-        node, inside = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1], False
-    return node
+def _edit(text: str, document: CommentedMap, key: str, entries: Entries, newline: str) -> str:
+    """Add the entries to `document`, and return `text` with the same change."""
+    before, section, after = _split_at(text, document, key)
+    old = document[key]
+    is_mapping = isinstance(old, CommentedMap) or (key == "mapping" and not old)
+    additions: Any
+    if is_mapping:
+        additions = CommentedMap({Quoted(name): Quoted(value or "") for name, value in entries.items()})
+        document[key] = CommentedMap({**(old or {}), **additions})
+    else:
+        additions = CommentedSeq(map(Quoted, entries))
+        old_items = [old] if old and isinstance(old, str) else old or []  # one name stands for a list of one
+        document[key] = CommentedSeq([*old_items, *additions])
+
+    if isinstance(old, str):
+        section = _replace_scalar(section, _in_brackets(document[key]))
+    elif old is not None and (old.fa.flow_style() or not old):  # ruamel notes no style for `[]` and `{}`
+        section = _before_closing_bracket(section, _in_brackets(additions)[1:-1])
+    else:
+        section += indent(_dump(additions), _indentation(section)).replace("\n", newline)
+    return before + section + after
 
 
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+def _split_at(text: str, document: CommentedMap, key: str) -> tuple[str, str, str]:
+    """The lines before `key`, its lines, and the rest, which starts with any comments that introduce the next key."""
+    lines = re.findall(r".*\n", text)
+    start = document.lc.key(key)[0]
+    key_lines = [document.lc.key(name)[0] for name in document]
+    end = min((line for line in key_lines if line > start), default=len(lines))
+    # A comment that is indented further than the entries belongs to the last of them.
+    depth = len(_indentation("".join(lines[start:end])))
+    while re.fullmatch(rf"(?: {{0,{depth}}}#.*|\.\.\.)?\s*", lines[end - 1]):
+        end -= 1
+    return "".join(lines[:start]), "".join(lines[start:end]), "".join(lines[end:])
+
+
+def _indentation(section: str) -> str:
+    """That of the first entry under a key, or two spaces if there is none."""
+    first_entry = re.search(r"\n( *)[^\s#]", section)
+    return first_entry[1] if first_entry else "  "
+
+
+def _tokens(section: str) -> list[re.Match[str]]:
+    """Its brackets, commas, words and quoted texts, without the comments."""
+    return [token for token in _TOKEN.finditer(section) if token[1]]
+
+
+def _replace_scalar(section: str, value: str) -> str:
+    tokens = _tokens(section)
+    colon = next(i for i, token in enumerate(tokens) if token[1].endswith(":"))
+    return section[: tokens[colon + 1].start(1)] + value + section[tokens[-1].end() :]
+
+
+def _before_closing_bracket(section: str, items: str) -> str:
+    last = _tokens(section)[-2]
+    separator = {"[": "", "{": "", ",": " "}.get(last[1], ", ")
+    if last[1].endswith(":"):  # straight after an empty value, a comma would be read as part of its key
+        separator = " , "
+    return section[: last.end()] + separator + items + section[last.end() :]
+
+
+def _in_brackets(collection: CommentedMap | CommentedSeq) -> str:
+    collection.fa.set_flow_style()
+    return _dump(collection).rstrip()
+
+
+def _round_trip() -> YAML:
+    yaml = YAML()
+    yaml.Resolver = _TextResolver
+    yaml.preserve_quotes, yaml.width = True, _NEVER_WRAP
+    return yaml
+
+
+def _load(text: str) -> Any:
+    return _round_trip().load(text.replace("\r\n", "\n"))
+
+
+def _dump(value: Any) -> str:
+    yaml, stream = _round_trip(), StringIO()
+    yaml.emitter.MAX_SIMPLE_KEY_LENGTH = _LONGEST_KEY
+    yaml.dump(value, stream)
+    return stream.getvalue()
