@@ -8,13 +8,14 @@ from typing import Any
 
 from casekit.corpus.adapter import find_adapter, guarded
 from casekit.corpus.config import Config
+from casekit.corpus.corpus import Corpus
 from casekit.corpus.labels import UnknownLabels
 from casekit.corpus.load import load_corpus
 from casekit.corpus.rubric import Class
 from casekit.corpus.yamlfile import read_yaml, validate
 from casekit.errors import InputError, listed, quoted
 from casekit.files import whole_file
-from casekit.init.propose import is_catch_all, propose, unspaced
+from casekit.init.propose import Proposal, is_catch_all, propose, unspaced
 from casekit.init.template import starter_yaml
 from casekit.init.yaml_editing import with_entries
 from casekit.shell import argument
@@ -23,11 +24,13 @@ from casekit.tables.names import fold_codes, unify
 from casekit.tables.several import data_files
 from casekit.tables.writing import write_yaml
 
-_MOST_ASKED = 30  # bare codes; for more, a codebook is quicker
+_MAX_CODES_ASKED = 30  # bare codes; for more, a codebook is quicker
 
 
 @dataclass(frozen=True)
 class Written:
+    """The corpus.yaml that was written, and what to tell the user about it."""
+
     path: str
     summary: list[str]
     notes: list[str]
@@ -41,76 +44,101 @@ def init(
     force: bool = False,
     describe: Callable[[str], str] | None = None,
 ) -> Written:
-    """Write a corpus.yaml for `data`. `describe` is asked about each label that is a bare code."""
-    names, path = [*map(Path, [data] if isinstance(data, Path | str) else data)], Path(path)
+    """Write a corpus.yaml for a table, guessing its columns and classes.
+
+    Args:
+        data: A file, a pattern such as "2024-*.csv", or several of them.
+        path: Where to write.
+        columns: Columns that need no guess, by role: text, label, parent, id or group.
+        rules: The name of built-in rules that map the labels to their rubric's classes.
+        force: Replace `path` if it exists.
+        describe: Called with each label that is a bare code; returns its description.
+
+    Example:
+        written = casekit.init("requests.csv", columns={"label": "category"})
+        study = casekit.load(written.path)
+    """
+    sources, path = [*map(Path, [data] if isinstance(data, Path | str) else data)], Path(path)
     if path.exists() and not force:
         raise InputError(
             f"{path} exists. Add --update to take in new categories, --force to replace it, or -o to write elsewhere."
         )
-    files = data_files(map(str, names), Path())
-    found = propose(files, columns or {}, rules)
-    bare = [name for name in found.classes if validate(Class, {"name": name}, str(files[0])).bare]
-    for name in bare if describe and len(bare) <= _MOST_ASKED else ():
-        found.classes[name].description = describe(name) if describe else ""
+    files = data_files(map(str, sources), Path())
+    proposal = propose(files, columns or {}, rules)
+    bare_codes = [name for name in proposal.classes if validate(Class, {"name": name}, str(files[0])).bare]
+    if describe and len(bare_codes) <= _MAX_CODES_ASKED:
+        for name in bare_codes:
+            proposal.classes[name].description = describe(name)
     with whole_file(path, files) as scratch:
-        scratch.write_text(starter_yaml(found, [_seen_from(path, name) for name in names]), encoding="utf-8")
+        scratch.write_text(starter_yaml(proposal, [_relative_name(path, name) for name in sources]), encoding="utf-8")
         corpus = load_corpus(read_yaml(scratch), path.parent, path)  # never leave a file that does not load
+    return Written(str(path), _summary(proposal, corpus, path), _notes(proposal, corpus, bare_codes))
 
-    roles = ", ".join(
-        [
-            f"text is {listed(found.roles.text)}",
-            *(f"{role} is {quoted(name)}" for role, name in found.roles.columns.items()),
-        ]
-    )
-    summary = [
+
+def _summary(proposal: Proposal, corpus: Corpus, path: Path) -> list[str]:
+    others = [f"{role} is {quoted(name)}" for role, name in proposal.roles.columns.items()]
+    roles = ", ".join([f"text is {listed(proposal.roles.text)}", *others])
+    return [
         f"Wrote {path}: {corpus.count_rows():,} rows, {len(corpus.rubric.classes):,} classes.",
-        f"The {found.adapter} adapter knows this file." if found.adapter else f"Columns: {roles}.",
+        f"The {proposal.adapter} adapter knows this file." if proposal.adapter else f"Columns: {roles}.",
         "Next: casekit judge" + ("" if path == Path("corpus.yaml") else f" {argument(path)}"),
     ]
+
+
+def _notes(proposal: Proposal, corpus: Corpus, bare_codes: list[str]) -> list[str]:
+    """The guesses that the user may want to correct."""
     notes = []
-    if found.roles.runners_up:
+    if proposal.roles.runners_up:
         notes.append(
-            f"The label could also be {listed(found.roles.runners_up)}. To choose, add: --label COLUMN --force"
+            f"The label could also be {listed(proposal.roles.runners_up)}. To choose, add: --label COLUMN --force"
         )
-    if found.format:
+    if proposal.format:
         notes.append(
-            "The file is read with " + ", ".join(f"{key} {value!r}" for key, value in found.format.items()) + "."
+            "The file is read with " + ", ".join(f"{key} {value!r}" for key, value in proposal.format.items()) + "."
         )
     if corpus.several_labels:
         notes.append(f"Some rows have several labels, {len(corpus):,} in all. Each gets its own verdict.")
-    if found.exclude:
-        notes.append(f"Left out as catch-alls, under `exclude`: {listed(found.exclude)}.")
-    if found.recorded:
-        notes.append(f"Taken as recorded judges: {listed(found.recorded)}.")
-    if found.fitting_rules:
+    if proposal.exclude:
+        notes.append(f"Left out as catch-alls, under `exclude`: {listed(proposal.exclude)}.")
+    if proposal.recorded:
+        notes.append(f"Taken as recorded judges: {listed(proposal.recorded)}.")
+    if proposal.fitting_rules:
         notes.append(
-            f"The built-in {found.fitting_rules} rules suit these labels. To audit its shared classes instead "
-            f"of your own, add: --rules {found.fitting_rules} --force"
+            f"The built-in {proposal.fitting_rules} rules suit these labels. To audit its shared classes instead "
+            f"of your own, add: --rules {proposal.fitting_rules} --force"
         )
-    if undescribed := [name for name in bare if not found.classes[name].description]:
+    if undescribed := [name for name in bare_codes if not proposal.classes[name].description]:
         notes.append(
             f"These labels are bare codes: {listed(undescribed, 8)}. Describe each under `classes`, "
             "or name a codebook under `rubric`."
         )
-    return Written(str(path), summary, notes)
+    return notes
 
 
 def update(path: Path | str = "corpus.yaml", data: Sequence[Path | str] = ()) -> Written:
-    """Add `data` to the files of a corpus.yaml, and then every label that it does not know yet."""
+    """Add files to a corpus.yaml, and then each new label as a class, a spelling or a catch-all.
+
+    Args:
+        path: The corpus.yaml. Its comments and layout stay.
+        data: Files or patterns to add to its `data`, unless it reads them already.
+
+    Example:
+        print(casekit.update("corpus.yaml", ["february.csv"]).summary)
+    """
     path = Path(path)
     config = validate(Config, read_yaml(path), str(path))
     with open_text(path) as stream:
         text = before = stream.read()
-    known = {file.resolve() for file in data_files(config.data, path.parent)}
-    files = [Path(name) for name in data if {own.resolve() for own in data_files([str(name)], Path())} - known]
-    text = with_entries(text, "data", dict.fromkeys(_seen_from(path, name) for name in files))
+    old_files = _resolved(config.data, path.parent)
+    new_files = [Path(name) for name in data if _resolved([str(name)], Path()) - old_files]
+    text = with_entries(text, "data", dict.fromkeys(_relative_name(path, name) for name in new_files))
     added: dict[str, dict[str, str | None]] = {}
     with whole_file(path) as scratch:
         scratch.write_bytes(text.encode())
         try:
             load_corpus(read_yaml(scratch), path.parent, path)
         except UnknownLabels as unknown:
-            added = _places(unknown, config)
+            added = _entries_by_key(unknown, config)
         for key, entries in added.items():
             text = with_entries(text, key, entries)
         scratch.write_bytes(text.encode())
@@ -124,27 +152,31 @@ def update(path: Path | str = "corpus.yaml", data: Sequence[Path | str] = ()) ->
     return Written(str(path), [*summary, "Next: casekit judge"], notes if added.get("classes") else [])
 
 
-def _places(unknown: UnknownLabels, config: Config) -> dict[str, dict[str, str | None]]:
+def _resolved(patterns: Sequence[str], folder: Path) -> set[Path]:
+    return {file.resolve() for file in data_files(patterns, folder)}
+
+
+def _entries_by_key(unknown: UnknownLabels, config: Config) -> dict[str, dict[str, str | None]]:
     """Each new label under its key: a catch-all, another spelling of a class, or a class."""
-    spelt = {unspaced(name): name for name in unknown.rubric.names}
-    places: dict[str, dict[str, str | None]] = {"classes": {}, "mapping": {}, "exclude": {}}
+    class_by_spelling = {unspaced(name): name for name in unknown.rubric.names}
+    by_key: dict[str, dict[str, str | None]] = {"classes": {}, "mapping": {}, "exclude": {}}
     for name in unify(fold_codes(unknown.labels)).value_counts().index:
         if is_catch_all(name) and not config.columns.parent:
-            places["exclude"][name] = None
-        elif (same := spelt.setdefault(unspaced(name), name)) != name:
-            places["mapping"][name] = same
+            by_key["exclude"][name] = None
+        elif (same := class_by_spelling.setdefault(unspaced(name), name)) != name:
+            by_key["mapping"][name] = same
         else:
-            places["classes"][name] = None
-    elsewhere = {"classes": config.classes is None, "mapping": isinstance(config.mapping, str)}
-    for key in (key for key, entries in places.items() if entries and elsewhere.get(key)):
+            by_key["classes"][name] = None
+    in_another_file = {"classes": config.classes is None, "mapping": isinstance(config.mapping, str)}
+    for key in (key for key, entries in by_key.items() if entries and in_another_file.get(key)):
         file = config.mapping if key == "mapping" else config.rubric or config.adapter
         raise InputError(
-            f"The {key} are in {file}, which --update does not edit. Add there: {listed(places[key], 20)}."
+            f"The {key} are in {file}, which --update does not edit. Add there: {listed(by_key[key], 20)}."
         )
-    return places
+    return by_key
 
 
-def _seen_from(path: Path, data: Path) -> str:
+def _relative_name(path: Path, data: Path) -> str:
     """How the corpus.yaml at `path` names that file."""
     if data.is_absolute() and not data.is_relative_to(path.parent.absolute()):
         return str(data)
@@ -152,21 +184,30 @@ def _seen_from(path: Path, data: Path) -> str:
 
 
 def fetch(name: str, path: Path | str = "corpus.yaml", options: Mapping[str, Any] | None = None) -> Written:
-    """Download with the options in `path`, if it exists, under `options`; and write `path` if it does not."""
+    """Download an adapter's data, and write a corpus.yaml for it if there is none.
+
+    Args:
+        name: An installed adapter, or the path of a Python file.
+        path: The corpus.yaml. If it exists, its options are used.
+        options: The adapter's options, which override those in `path`.
+
+    Example:
+        casekit.fetch("mc311", "cities/corpus.yaml", {"path": "downloads"})
+    """
     path = Path(path)
-    own: dict[str, Any] = {}
+    saved_options: dict[str, Any] = {}
     if path.exists():
         config = validate(Config, read_yaml(path), str(path))
         if (config.adapter or "").lower() != name.lower():
             raise InputError(
                 f"{path} is not for adapter {quoted(name)}. Name a new file: casekit fetch {name} NEW/corpus.yaml"
             )
-        own = config.options
+        saved_options = config.options
     adapter = find_adapter(name, path.parent)
     if not hasattr(adapter, "fetch"):
         raise InputError(f"Adapter {quoted(name)} does not download anything. Give it your file in corpus.yaml.")
     with guarded(name):
-        found = adapter.fetch(own | dict(options or {}), path.parent)
+        load_options = adapter.fetch(saved_options | dict(options or {}), path.parent)
     if not path.exists():
-        write_yaml({path: {"adapter": name, "options": found}})
+        write_yaml({path: {"adapter": name, "options": load_options}})
     return Written(str(path), [f"Fetched the data for {path}. Next: casekit judge {argument(path)}"], [])

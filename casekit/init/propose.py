@@ -1,7 +1,6 @@
 """Guessing a corpus's settings from its table, for `casekit init`."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -30,6 +29,11 @@ _CATCH_ALL = re.compile(
     r"( (issue|request|inquiry|enquiry)s?)?|(others?|misc|miscellaneous)( \w+)?|(\w+ ){1,2}other"
     r"|sonstige[sr]?|andere|allgemein(es)?|autres?|divers|otr[oa]s?|outr[oa]s?|altro|overig(e)?|прочее|другое|其他|その他"
 )
+# The share of a mark's parts that must be labels in their own right. Commas are common inside names, so need more.
+_MIN_LABEL_SHARE, _MIN_LABEL_SHARE_COMMA = 0.5, 0.9
+_MIN_RULE_COVERAGE, _MIN_RULE_CLASSES = 0.7, 5  # rules are suggested only if they map most rows, to several classes
+_ROWS_INSPECTED = 2000  # enough to tell what a column holds
+_MIN_CLASS_NAME_SHARE = 0.8  # a model's column may hold some answers that are off the list
 
 
 @dataclass
@@ -68,30 +72,41 @@ def unspaced(name: str) -> str:
     return re.sub(r" ?(\W) ?", r"\1", fold(name))
 
 
-def propose(paths: Sequence[Path], given: Mapping[str, str | Sequence[str]], rules: str | None = None) -> Proposal:
-    """`given` has the columns that the user named, by role."""
-    wanted = [name for own in given.values() for name in ([own] if isinstance(own, str) else own)]
+def propose(
+    paths: Sequence[Path], named_columns: Mapping[str, str | Sequence[str]], rules: str | None = None
+) -> Proposal:
+    """`named_columns` has the columns that the user named, by role."""
+    wanted = [name for names in named_columns.values() for name in ([names] if isinstance(names, str) else names)]
     parts = [(path, detect_layout(path, Layout(wanted=wanted))) for path in paths]
     path, layout = parts[0]
-    first = next(read_chunks(path, layout=layout), pd.DataFrame())
-    if len(parts) == 1 and not given and not rules and (adapter := recognising(list(first.columns))):
+    first_chunk = next(read_chunks(path, layout=layout), pd.DataFrame())
+    if len(parts) == 1 and not named_columns and not rules and (adapter := recognising(list(first_chunk.columns))):
         return Proposal(adapter=adapter)
     table = read_several(parts) if len(parts) > 1 else read_table(path, layout=layout)
     table = table.drop(columns=FILE).drop_duplicates(ignore_index=True) if FILE in table else table
     table = table.drop(columns=[name for name in (PREVIOUS, SOURCE, LEFT_OUT) if name in table])
-    found = Proposal(format=layout.unusual if len(parts) == 1 else {}, roles=guess_roles(table, given, str(path)))
-    if path.name.lower().endswith((".tsv", ".tab")) and found.format.get("delimiter") == "\t":
-        del found.format["delimiter"]
-    columns = found.roles.columns
+    proposal = Proposal(
+        format=layout.unusual if len(parts) == 1 else {}, roles=guess_roles(table, named_columns, str(path))
+    )
+    if path.name.lower().endswith((".tsv", ".tab")) and proposal.format.get("delimiter") == "\t":
+        del proposal.format["delimiter"]
+    columns = proposal.roles.columns
     if rules:
-        columns["native"], found.rubric, found.rules = columns.pop("label"), rules, rules
+        columns["native"], proposal.rubric, proposal.rules = columns.pop("label"), rules, rules
         columns.pop("parent", None)
-        return found
+        return proposal
 
-    table = table[(join_parts(table, found.roles.text) != "") & (table[columns["label"]].str.strip() != "")]
+    _propose_classes(proposal, table, path)
+    return proposal
+
+
+def _propose_classes(proposal: Proposal, table: pd.DataFrame, path: Path) -> None:
+    """Fill in what follows from the labels: the separator, classes, catch-alls, built-in rubric and model columns."""
+    columns = proposal.roles.columns
+    table = table[(join_parts(table, proposal.roles.text) != "") & (table[columns["label"]].str.strip() != "")]
     cells = table[columns["label"]].str.strip()
-    found.separator = _separator(cells.value_counts())
-    labels = cells.map({cell: recorded_labels(cell, found.separator) for cell in cells.unique()}).explode().dropna()
+    proposal.separator = _separator(cells.value_counts())
+    labels = cells.map({cell: recorded_labels(cell, proposal.separator) for cell in cells.unique()}).explode().dropna()
     labels = unify(fold_codes(labels.astype("str")))
     counts = labels.value_counts().sort_index().to_dict()
     if not 2 <= len(counts) <= MAX_CLASSES:
@@ -99,12 +114,10 @@ def propose(paths: Sequence[Path], given: Mapping[str, str | Sequence[str]], rul
             f"{path}: column {quoted(columns['label'])} has {len(counts):,} different labels; casekit takes 2 to "
             f"{MAX_CLASSES:,}. Name the right column with --label."
         )
-    _name_classes(
-        found, counts, _twins(found.roles, table, labels) or class_label_names(path).get(columns["label"], {})
-    )
-    _match_built_ins(found, labels)
-    _sort_other_columns(found, table)
-    return found
+    twins = _twins(proposal.roles, table, labels) or class_label_names(path).get(columns["label"], {})
+    _name_classes(proposal, counts, twins)
+    _match_built_ins(proposal, labels)
+    _find_model_columns(proposal, table)
 
 
 def _separator(cells: pd.Series) -> str | None:
@@ -118,9 +131,9 @@ def _separator(cells: pd.Series) -> str | None:
         joined = [parts for parts in joined if len(parts) > 1]
         first, later = {parts[0] for parts in joined}, {part for parts in joined for part in parts[1:]}
         labels = whole | (first & later if mark != "," else set())
-        if joined and sum(part in labels for part in first | later) > (0.9 if mark == "," else 0.5) * len(
-            first | later
-        ):
+        all_parts = first | later
+        min_share = _MIN_LABEL_SHARE_COMMA if mark == "," else _MIN_LABEL_SHARE
+        if joined and len(all_parts & labels) > min_share * len(all_parts):
             return mark
     return None
 
@@ -130,58 +143,68 @@ def _twins(roles: Roles, table: pd.DataFrame, labels: pd.Series) -> dict[str, st
     return dict(zip(labels, fold_codes(table[roles.twin])[labels.index], strict=True)) if roles.twin else {}
 
 
-def _name_classes(found: Proposal, counts: dict[str, int], twins: Mapping[str, str]) -> None:
+def _name_classes(proposal: Proposal, counts: dict[str, int], twins: Mapping[str, str]) -> None:
     """Of a label and its twin, the wordier is the class's name, and the other its code."""
-    letters = Counter({"label": len(re.findall(r"[^\W\d]", "".join(counts)))})
-    letters["twin"] = len(re.findall(r"[^\W\d]", "".join(twins.get(label, "") for label in counts)))
+    label_letters = len(re.findall(r"[^\W\d]", "".join(counts)))
+    twin_letters = len(re.findall(r"[^\W\d]", "".join(twins.get(label, "") for label in counts)))
     entries = {}
     for label, rows in counts.items():
-        other = twins.get(label, "")
-        name, code = (other, label) if other and letters["twin"] > letters["label"] else (label, other)
+        twin = twins.get(label, "")
+        name, code = (twin, label) if twin and twin_letters > label_letters else (label, twin)
         entries[name] = Entry(rows, code)
-    vague = [name for name in entries if is_catch_all(name)]
+    catch_alls = [name for name in entries if is_catch_all(name)]
     # Under a parent, "Other" still says which department it is, so it stays.
-    if len(entries) - len(vague) >= 2 and "parent" not in found.roles.columns:
-        found.exclude = {name if name in counts else entries[name].code: entries.pop(name).rows for name in vague}
-    commonest: dict[str, str] = {}
+    if len(entries) - len(catch_alls) >= 2 and "parent" not in proposal.roles.columns:
+        proposal.exclude = {
+            name if name in counts else entries[name].code: entries.pop(name).rows for name in catch_alls
+        }
+    commonest_spelling: dict[str, str] = {}
     for name in sorted(entries, key=lambda name: (-entries[name].rows, name)):
-        same = commonest.setdefault(unspaced(name), name)
+        same = commonest_spelling.setdefault(unspaced(name), name)
         if same != name and not entries[name].code:
-            found.mapping[name] = same
+            proposal.mapping[name] = same
             entries[same].rows += entries.pop(name).rows
-    found.classes = dict(sorted(entries.items()))
+    proposal.classes = dict(sorted(entries.items()))
 
 
-def _match_built_ins(found: Proposal, labels: pd.Series) -> None:
+def _match_built_ins(proposal: Proposal, labels: pd.Series) -> None:
+    """Use a built-in rubric that has every label; failing that, suggest built-in rules that suit the labels."""
     for name, file in built_ins("casekit_rubrics").items():
         rubric = validate(Rubric, read_yaml(file), name)
-        fits = rubric.local == "local" and len(found.classes) > len(rubric.classes) / 2
-        if fits and all(rubric.find(label) >= 0 and not entry.code for label, entry in found.classes.items()):
-            found.rubric = name
+        fits = rubric.local == "local" and len(proposal.classes) > len(rubric.classes) / 2
+        if fits and all(rubric.find(label) >= 0 and not entry.code for label, entry in proposal.classes.items()):
+            proposal.rubric = name
             return
     for name in built_ins("casekit_rubrics.rules"):
         mapped = apply_rules(load_rules([name], Path(), name)[0], labels)["label"]
-        if (mapped != "").mean() > 0.7 and 5 <= mapped.nunique() < len(found.classes) / 2:
-            found.fitting_rules = name
+        if (mapped != "").mean() > _MIN_RULE_COVERAGE and _MIN_RULE_CLASSES <= mapped.nunique() < len(
+            proposal.classes
+        ) / 2:
+            proposal.fitting_rules = name
 
 
-def _sort_other_columns(found: Proposal, table: pd.DataFrame) -> None:
+def _find_model_columns(proposal: Proposal, table: pd.DataFrame) -> None:
     """Columns of class names are predictions; columns of sets of them are recorded judges."""
-    roles = found.roles
-    codes = [entry.code for entry in found.classes.values() if entry.code]
-    known = NameIndex((name, 0) for name in [*found.classes, *found.mapping, *codes])
-    label = table[roles.columns["label"]].head(2000).map(fold)
-    for name in table.columns.difference(
-        [*roles.text, *roles.columns.values(), *filter(None, [roles.twin])], sort=False
-    ):
-        column = table[name].head(2000)
+    roles = proposal.roles
+    codes = [entry.code for entry in proposal.classes.values() if entry.code]
+    classes = NameIndex((name, 0) for name in [*proposal.classes, *proposal.mapping, *codes])
+    label = table[roles.columns["label"]].head(_ROWS_INSPECTED).map(fold)
+    taken = [*roles.text, *roles.columns.values(), *filter(None, [roles.twin])]
+    for name in table.columns.difference(taken, sort=False):
+        column = table[name].head(_ROWS_INSPECTED)
         cells = [cell for cell in column if cell.strip() and cell != "[]"]
         if not cells or (column.map(fold) == label).all():  # a copy of the label would score a perfect 1
             continue
-        firsts = [cell if known.find(cell) == 0 else (recorded_labels(cell.strip(), "|") or [""])[0] for cell in cells]
-        if sum(known.find(first) == 0 for first in firsts) > 0.8 * len(firsts):
-            sets = any(known.find(cell) < 0 and ("|" in cell or cell.startswith("[")) for cell in cells)
+        first_names = [
+            cell if classes.find(cell) == 0 else (recorded_labels(cell.strip(), "|") or [""])[0] for cell in cells
+        ]
+        if sum(classes.find(first) == 0 for first in first_names) > _MIN_CLASS_NAME_SHARE * len(first_names):
+            holds_sets = any(classes.find(cell) < 0 and ("|" in cell or cell.startswith("[")) for cell in cells)
             # Any column of small numbers, such as a priority, would pass for predictions of numbered classes.
-            if sets or not all(first.isdigit() for first in firsts) or (column.map(fold) == label).mean() > 0.5:
-                (found.recorded if sets else found.predictions).append(name)
-    roles.runners_up = [name for name in roles.runners_up if name not in found.recorded + found.predictions]
+            if (
+                holds_sets
+                or not all(first.isdigit() for first in first_names)
+                or (column.map(fold) == label).mean() > 0.5
+            ):
+                (proposal.recorded if holds_sets else proposal.predictions).append(name)
+    roles.runners_up = [name for name in roles.runners_up if name not in proposal.recorded + proposal.predictions]

@@ -30,13 +30,16 @@ _HEADERS = {
     "parent": "parent category department division section maincategory",
 }
 _TITLES = ("summary", "subject", "title")
-_SAMPLE, _DIMENSIONS, _MOST_TRIED = 2000, 1024, 40
-_PROSE_WORDS = 2.5
+# These bound the time that guessing takes on a long or wide table.
+_PROFILED_ROWS, _FITTED_ROWS, _DIMENSIONS, _MAX_LABEL_CANDIDATES = 40_000, 2000, 1024, 40
+_PROSE_WORDS = 2.5  # the mean number of words from which a column can be a text, and not a name or a code
+_MIN_DISTINCT_SHARE = 0.3  # texts seldom repeat, while a drop-down's values do
+_MIN_RUNNER_UP_BITS = 0.1  # a column that the text barely predicts is not worth naming
 # A telling header multiplies a column's score by this: a status can be easier to predict than the category.
 _EXACT_HEADER, _PARTIAL_HEADER = 3.0, 1.5
 # Added to every score, so that headers decide where the texts are too few to predict anything.
 _BENEFIT_OF_DOUBT = 0.02
-_NESTED = 0.8  # the share of rows whose label must have only one parent
+_MIN_NESTED_SHARE = 0.8  # the share of rows whose label must have only one parent
 
 
 @dataclass
@@ -49,25 +52,25 @@ class Roles:
     runners_up: list[str] = field(default_factory=list)
 
 
-def guess_roles(table: pd.DataFrame, given: Mapping[str, str | Sequence[str]], where: str) -> Roles:
-    """`given` has the columns that the user named, by role."""
+def guess_roles(table: pd.DataFrame, named_columns: Mapping[str, str | Sequence[str]], where: str) -> Roles:
+    """`named_columns` has the columns that the user named, by role."""
     header = list(table.columns)
 
-    def spelt(name: str) -> str:
+    def as_in_header(name: str) -> str:
         return header[match_columns(header, [name], (), where)[name]]
 
-    named = {role: [*map(spelt, [own] if isinstance(own, str) else own)] for role, own in given.items()}
-    sample = (
-        table.sample(min(len(table), 20 * _SAMPLE), random_state=0).map(str.strip)
-        if len(table) > 20 * _SAMPLE
-        else table
-    )
-    filled = {name: own for name in header if len(own := sample[name][sample[name].str.strip() != ""])}
-    taken = {name for own in named.values() for name in own}
-    roles = Roles(named.pop("text", []) or _texts({k: v for k, v in filled.items() if k not in taken}, header, where))
+    named = {
+        role: [*map(as_in_header, [names] if isinstance(names, str) else names)]
+        for role, names in named_columns.items()
+    }
+    sample = table.sample(_PROFILED_ROWS, random_state=0).map(str.strip) if len(table) > _PROFILED_ROWS else table
+    filled = {name: cells for name in header if len(cells := sample[name][sample[name].str.strip() != ""])}
+    taken = {name for names in named.values() for name in names}
+    unnamed = {name: cells for name, cells in filled.items() if name not in taken}
+    roles = Roles(named.pop("text", []) or _text_columns(unnamed, header, where))
     roles.columns = {role: names[0] for role, names in named.items()}
 
-    def free() -> list[str]:
+    def unassigned() -> list[str]:
         return [name for name in filled if name not in (*roles.text, *roles.columns.values(), roles.twin)]
 
     suits = {
@@ -75,19 +78,21 @@ def guess_roles(table: pd.DataFrame, given: Mapping[str, str | Sequence[str]], w
         "split": lambda name: table[name].str.lower().str.strip().eq("test").any(),
     }
     for role in ("id", "split", "time", "group"):
-        exact, partial = _hinted(role, [name for name in free() if suits.get(role, bool)(name)])
+        exact, partial = _hinted(role, [name for name in unassigned() if suits.get(role, bool)(name)])
         if best := exact + partial * (role in ("id", "time")):
             roles.columns.setdefault(role, best[0])
 
     sample = sample[join_parts(sample, roles.text) != ""]
-    few = [name for name in free() if 2 <= filled[name].nunique() <= min(MAX_CLASSES, len(filled[name]))]
+    categorical = [name for name in unassigned() if 2 <= filled[name].nunique() <= min(MAX_CLASSES, len(filled[name]))]
     if "label" not in roles.columns:
-        ranked = _likely_labels(sample, roles.text, few)
+        ranked = _likely_labels(sample, roles.text, categorical)
         if not ranked:
             raise InputError(f"{where}: none of {listed(header)} looks like the label. Name it with --label.")
         roles.columns["label"], roles.runners_up = ranked[0], ranked[1:]
-    _relatives(roles, sample, [name for name in few if name != roles.columns["label"]], chosen="label" in named)
-    roles.runners_up = [name for name in roles.runners_up if name in free()][:3]
+    _find_twin_and_parent(
+        roles, sample, [name for name in categorical if name != roles.columns["label"]], label_is_named="label" in named
+    )
+    roles.runners_up = [name for name in roles.runners_up if name in unassigned()][:3]
     return roles
 
 
@@ -98,79 +103,106 @@ def _hinted(role: str, names: Sequence[str]) -> tuple[list[str], list[str]]:
     return exact, [name for hint in hints for name in names if hint in re.findall(r"\w+", fold(name))]
 
 
-def _texts(filled: Mapping[str, pd.Series], header: list[str], where: str) -> list[str]:
+def _text_columns(filled: Mapping[str, pd.Series], header: list[str], where: str) -> list[str]:
     """By content first: a "description" may be a drop-down value. A subject line is read with its text."""
-    words = {
-        name: word_counts(without_markup(own.head(500))).mean() for name, own in filled.items() if own.nunique() > 1
+    mean_words = {
+        name: word_counts(without_markup(cells.head(500))).mean()
+        for name, cells in filled.items()
+        if cells.nunique() > 1
     }
     varied = [
-        name for name in words if filled[name].nunique() > 0.3 * len(filled[name]) and words[name] >= _PROSE_WORDS
+        name
+        for name in mean_words
+        if filled[name].nunique() > _MIN_DISTINCT_SHARE * len(filled[name]) and mean_words[name] >= _PROSE_WORDS
     ]
-    exact, partial = _hinted("text", list(words))
-    best = [name for name in exact + partial if name in varied] + sorted(varied, key=lambda name: -words[name]) + exact
-    best += sorted((name for name in words if words[name] >= _PROSE_WORDS), key=lambda name: -words[name])
+    exact, partial = _hinted("text", list(mean_words))
+    best = (
+        [name for name in exact + partial if name in varied]
+        + sorted(varied, key=lambda name: -mean_words[name])
+        + exact
+    )
+    best += sorted(
+        (name for name in mean_words if mean_words[name] >= _PROSE_WORDS), key=lambda name: -mean_words[name]
+    )
     if not best:
         raise InputError(f"{where}: none of {listed(header)} looks like the text. Name it with --text.")
-    return [*[name for name in varied if fold_header(name) in _TITLES and name != best[0]][:1], best[0]]
+    titles = [name for name in varied if fold_header(name) in _TITLES and name != best[0]]
+    return [*titles[:1], best[0]]
 
 
 def _likely_labels(table: pd.DataFrame, text: list[str], names: list[str]) -> list[str]:
     """Best first, by how much of each column the text predicts, and by its header."""
     exact, partial = _hinted("label", names)
     names = [name for name in names if name in exact or table[name].nunique() <= max(2, len(table) / 2)]
-    names = sorted(names, key=lambda name: name not in exact + partial)[:_MOST_TRIED]
+    names = sorted(names, key=lambda name: name not in exact + partial)[:_MAX_LABEL_CANDIDATES]
     if len(names) < 2:
         return names
-    predicted = _predicted_bits(table.sample(min(len(table), _SAMPLE), random_state=0), text, names)
+    bits = _predicted_bits(table.sample(min(len(table), _FITTED_ROWS), random_state=0), text, names)
 
     def score(name: str) -> float:
-        header = _EXACT_HEADER if name in exact else _PARTIAL_HEADER if name in partial else 1
-        return (predicted[name] + _BENEFIT_OF_DOUBT) * header
+        header_weight = _EXACT_HEADER if name in exact else _PARTIAL_HEADER if name in partial else 1
+        return (bits[name] + _BENEFIT_OF_DOUBT) * header_weight
 
     ranked = sorted(names, key=lambda name: -score(name))
     # A classifier's output is easier to predict than the labels that it imitates, so `label` is taken at its word.
-    called = [name for name in exact if fold_header(name) in ("label", "labels") and name in names][:1]
-    return called + [name for name in ranked if name not in called and (name == ranked[0] or predicted[name] > 0.1)]
+    called_label = [name for name in exact if fold_header(name) in ("label", "labels") and name in names][:1]
+    return called_label + [
+        name for name in ranked if name not in called_label and (name == ranked[0] or bits[name] > _MIN_RUNNER_UP_BITS)
+    ]
 
 
 def _predicted_bits(table: pd.DataFrame, text: list[str], names: list[str]) -> dict[str, float]:
-    """Each column's entropy, times Cohen's kappa of a leave-one-out guess from the text, times its filled share."""
+    """How much of each column the text predicts: kappa * entropy in bits * the share of cells that are filled.
+
+    kappa = (accuracy - majority share) / (1 - majority share), for a leave-one-out guess from the text.
+    """
     texts = without_markup(join_parts(table, text))
     vectors = CharNgramTfidf.fit(texts).vectors(texts, _DIMENSIONS)
     codes = {name: pd.factorize(table[name])[0] for name in names}
-    starts = np.cumsum([0, *(own.max() + 1 for own in codes.values())])
-    filed = sum(one_hot(own + start, starts[-1]) for own, start in zip(codes.values(), starts, strict=False))
-    every, hits = np.arange(len(table)), dict.fromkeys(names, 0)
-    for rows, scores in practice_scores(lambda rows: vectors[rows], filed, every, every, penalty=1.0):
+    # One fit serves all the columns: their one-hot targets lie side by side.
+    starts = np.cumsum([0, *(values.max() + 1 for values in codes.values())])
+    targets = sum(one_hot(values + start, starts[-1]) for values, start in zip(codes.values(), starts, strict=False))
+    all_rows, hits = np.arange(len(table)), dict.fromkeys(names, 0)
+    for rows, scores in practice_scores(lambda rows: vectors[rows], targets, all_rows, all_rows, penalty=1.0):
         for name, start, end in zip(names, starts, starts[1:], strict=False):
             hits[name] += int((scores[:, start:end].argmax(axis=1) == codes[name][rows]).sum())
-    found = {}
-    for name, own in codes.items():
-        shares = np.bincount(own) / len(own)
-        kappa = max(0, hits[name] / len(own) - shares.max()) / max(1 - shares.max(), 1e-9)
-        found[name] = float(kappa * entr(shares).sum() / np.log(2) * (table[name] != "").mean())
-    return found
+    bits = {}
+    for name, values in codes.items():
+        shares = np.bincount(values) / len(values)
+        kappa = max(0, hits[name] / len(values) - shares.max()) / max(1 - shares.max(), 1e-9)
+        bits[name] = float(kappa * entr(shares).sum() / np.log(2) * (table[name] != "").mean())
+    return bits
 
 
-def _relatives(roles: Roles, table: pd.DataFrame, names: list[str], chosen: bool) -> None:
-    """Find the label's twin and parent. Unless the user has `chosen`, prefer names to codes, and the finer level."""
+def _find_twin_and_parent(roles: Roles, table: pd.DataFrame, names: list[str], label_is_named: bool) -> None:
+    """Find the label's twin and parent. Unless the user named it, prefer names to codes, and the finer level."""
     label = roles.columns["label"]
     table = table[table[label].str.strip() != ""]
-    finer = [name for name in names if fold_header(name).startswith("sub") and _nested(table, name, label) >= _NESTED]
-    if finer and not chosen and fold_header(label) != "label" and (table[finer[0]] != "").mean() > 0.9:
+    finer = [
+        name
+        for name in names
+        if fold_header(name).startswith("sub") and _nested_share(table, name, label) >= _MIN_NESTED_SHARE
+    ]
+    if finer and not label_is_named and fold_header(label) != "label" and (table[finer[0]] != "").mean() > 0.9:
         names, label = [label, *(name for name in names if name != finer[0])], finer[0]
     twins = [
         name
         for name in names
-        if _nested(table, label, name) == _nested(table, name, label) == 1
+        if _nested_share(table, label, name) == _nested_share(table, name, label) == 1
         and (table[name] != "").all()
         and _are_codes(table[name]) != _are_codes(table[label])
     ]
     if twins:
         roles.twin = twins[0]
-        if not chosen and _are_codes(table[label]):
+        if not label_is_named and _are_codes(table[label]):
             label, roles.twin = twins[0], label
     roles.columns["label"] = label
+    if parent := _parent_column(table, label, names):
+        roles.columns.setdefault("parent", parent)
+
+
+def _parent_column(table: pd.DataFrame, label: str, names: list[str]) -> str | None:
+    """The column with the level above the label. A telling header halves the evidence that is needed."""
     classes, hinted = table[label].nunique(), sum(_hinted("parent", names), [])
     for name in sorted(names, key=lambda name: (name not in hinted, _are_codes(table[name]))):
         shares = table[name].value_counts(normalize=True)
@@ -178,15 +210,17 @@ def _relatives(roles: Roles, table: pd.DataFrame, names: list[str], chosen: bool
         plausible = 1 < len(shares) < classes and shares.iloc[0] < 0.9 and (name in hinted or len(table) >= 5 * classes)
         # A column that holds the labels' own names, alone or in sets, is another coding of the rows.
         foreign = _words(shares.index) != _words(table[label].unique()) and not set(shares.index) <= set(table[label])
-        if plausible and foreign and _nested(table, label, name) >= (_NESTED / 2 if name in hinted else _NESTED):
-            roles.columns.setdefault("parent", name)
+        min_share = _MIN_NESTED_SHARE / 2 if name in hinted else _MIN_NESTED_SHARE
+        if plausible and foreign and _nested_share(table, label, name) >= min_share:
+            return name
+    return None
 
 
 def _words(values: Iterable[str]) -> set[str]:
     return {word for value in values for word in re.findall(r"\w+", value.casefold())}
 
 
-def _nested(table: pd.DataFrame, child: str, parent: str) -> float:
+def _nested_share(table: pd.DataFrame, child: str, parent: str) -> float:
     """The share of rows whose `child` value is found under one `parent` value only."""
     return float((table.groupby(child)[parent].transform("nunique") == 1).mean())
 

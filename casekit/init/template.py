@@ -20,56 +20,71 @@ def _one_or_list(texts: list[str]) -> str:
 
 
 def class_line(name: str, entry: Entry) -> str:
-    about = _scalar(entry.description)
+    value = _scalar(entry.description)
     if entry.code:
-        about = f"{{code: {_scalar(entry.code)}, description: {about}}}"
-    ask = "; a bare code: describe it" if Class(name=name[:500], description=entry.description).bare else ""
-    return f"{_scalar(name)}: {about}  # {entry.rows:,} rows{ask}"
+        value = f"{{code: {_scalar(entry.code)}, description: {value}}}"
+    reminder = "; a bare code: describe it" if Class(name=name[:500], description=entry.description).bare else ""
+    return f"{_scalar(name)}: {value}  # {entry.rows:,} rows{reminder}"
 
 
-def starter_yaml(found: Proposal, data: list[str]) -> str:
+def starter_yaml(proposal: Proposal, data: list[str]) -> str:
     lines = ["# Written by `casekit init`. Paths are relative to this file."]
-    if found.adapter:
-        lines += [f"adapter: {found.adapter}  # it brings its own rubric", "options:", f"  path: {_scalar(data[0])}"]
+    lines += _data_lines(proposal, data) + _class_lines(proposal) + _judge_lines(proposal)
+    return "\n".join(lines) + "\n"
+
+
+def _data_lines(proposal: Proposal, data: list[str]) -> list[str]:
+    lines = []
+    if proposal.adapter:
+        lines += [f"adapter: {proposal.adapter}  # it brings its own rubric", "options:", f"  path: {_scalar(data[0])}"]
     else:
         lines += [f"data: {_one_or_list(data)}"]
-        if found.format:
+        if proposal.format:
             lines += ["format:  # as detected; correct it if texts or columns look wrong"]
-            lines += [f"  {key}: {json.dumps(value, ensure_ascii=False)}" for key, value in found.format.items()]
+            lines += [f"  {key}: {json.dumps(value, ensure_ascii=False)}" for key, value in proposal.format.items()]
         lines += ["columns:  # text, label, parent, id, group, native, split, time"]
-        lines += [f"  text: {_one_or_list(found.roles.text)}"]
-        columns = sorted(found.roles.columns.items(), key=lambda item: item[0] != "label")
+        lines += [f"  text: {_one_or_list(proposal.roles.text)}"]
+        columns = sorted(proposal.roles.columns.items(), key=lambda item: item[0] != "label")
         lines += [f"  {role}: {_scalar(name)}" for role, name in columns]
-    if found.separator:
-        lines += [f'separator: "{found.separator}"  # between the labels of a row that has several']
-    if found.exclude:
+    if proposal.separator:
+        lines += [f'separator: "{proposal.separator}"  # between the labels of a row that has several']
+    return lines
+
+
+def _class_lines(proposal: Proposal) -> list[str]:
+    lines = []
+    if proposal.exclude:
         lines += [
             "",
             "# Catch-all labels, which no text can support. Their rows are left out, and counted.",
             "exclude:",
         ]
-        lines += [f"  - {_scalar(name)}  # {rows:,} rows" for name, rows in found.exclude.items()]
-    if found.rules:
+        lines += [f"  - {_scalar(name)}  # {rows:,} rows" for name, rows in proposal.exclude.items()]
+    if proposal.rules:
         lines += ["", "# The first rule that matches a category gives its class. Put your own first, as in"]
-        lines += ["#   - {class: CLASS, any: [word, two words]}", "rules:", f"  - {_scalar(found.rules)}"]
-    if found.rubric:
-        lines += ["", f"rubric: {_scalar(found.rubric)}"]
-    elif found.classes:
+        lines += ["#   - {class: CLASS, any: [word, two words]}", "rules:", f"  - {_scalar(proposal.rules)}"]
+    if proposal.rubric:
+        lines += ["", f"rubric: {_scalar(proposal.rubric)}"]
+    elif proposal.classes:
         lines += ["", "# One sentence on what the texts are, for hosted judges.", 'domain: ""']
         lines += [
             "",
             "# Descriptions are optional, but a few phrases with commas between make judges better.",
             "classes:",
         ]
-        lines += [f"  {class_line(name, entry)}" for name, entry in found.classes.items()]
-    if found.mapping:
+        lines += [f"  {class_line(name, entry)}" for name, entry in proposal.classes.items()]
+    if proposal.mapping:
         lines += ["", "# Other spellings of a class.", "mapping:"]
-        lines += [f"  {_scalar(old)}: {_scalar(new)}" for old, new in found.mapping.items()]
-    lines += ["", "judges:", f"  {'# ' * bool(found.recorded)}- local  # runs on this machine and needs no key"]
-    lines += [f"  - {{name: {_scalar(name)}, column: {_scalar(name)}}}" for name in found.recorded]
+        lines += [f"  {_scalar(old)}: {_scalar(new)}" for old, new in proposal.mapping.items()]
+    return lines
+
+
+def _judge_lines(proposal: Proposal) -> list[str]:
+    lines = ["", "judges:", f"  {'# ' * bool(proposal.recorded)}- local  # runs on this machine and needs no key"]
+    lines += [f"  - {{name: {_scalar(name)}, column: {_scalar(name)}}}" for name in proposal.recorded]
     lines += ["  # Hosted: texts leave this machine, after `judge` has shown the cost."]
     lines += [f"  # - {model}" for model in RECOMMENDED]
-    if found.predictions:
+    if proposal.predictions:
         lines += ["", "# Columns with classifiers' predicted labels.", "predictions:"]
-        lines += [f"  - {_scalar(name)}" for name in found.predictions]
-    return "\n".join(lines) + "\n"
+        lines += [f"  - {_scalar(name)}" for name in proposal.predictions]
+    return lines
