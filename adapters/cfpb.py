@@ -45,7 +45,7 @@ def load(options: dict[str, Any], folder: Path) -> Source:
 
 
 def _narratives(path: Path, files: list[Path], dropped: Counter[str]) -> Iterator[pd.DataFrame]:
-    found = 0
+    narrative_count = 0
     for file in files:
         for chunk in read_chunks(file, ["Product"], ["Sub-product", *_COLUMNS]):
             if _NARRATIVE not in chunk:
@@ -54,25 +54,27 @@ def _narratives(path: Path, files: list[Path], dropped: Counter[str]) -> Iterato
             rows["text"] = rows["text"].str.strip()
             rows = rows[rows["text"] != ""]
             dropped["no text"] += len(chunk) - len(rows)
-            found += len(rows)
+            narrative_count += len(rows)
             native = (rows["Product"] + " / " + rows.get("Sub-product", "")).str.removesuffix(" / ")
             yield rows.drop(columns=["Product", "Sub-product"], errors="ignore").assign(native=native)
-    if not found:
+    if not narrative_count:
         raise _no_narratives(path, "holds no narrative")
 
 
 def fetch(options: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Download the frozen archive: the live database is reported to carry narratives no longer."""
-    given = validate(Options, options, "cfpb options")
+    settings = validate(Options, options, "cfpb options")
     with httpx.Client(timeout=60, follow_redirects=True) as client:
-        links = re.findall(r"""href=["']([^"']+\.zip)["']""", get(client, given.url).text)
-    names = {Path(urlsplit(link).path).name: urljoin(given.url, link) for link in links}
-    chosen = {name: url for name, url in names.items() if given.match.lower() in name.lower()}
+        links = re.findall(r"""href=["']([^"']+\.zip)["']""", get(client, settings.url).text)
+    url_by_name = {Path(urlsplit(link).path).name: urljoin(settings.url, link) for link in links}
+    chosen = {name: url for name, url in url_by_name.items() if settings.match.lower() in name.lower()}
     if not chosen:
-        raise InputError(f"{given.url} links to no zip file with {given.match!r} in its name: {', '.join(names)}")
+        raise InputError(
+            f"{settings.url} links to no zip file with {settings.match!r} in its name: {', '.join(url_by_name)}"
+        )
     for name, url in chosen.items():
-        download(url, folder / given.path / name)
-    return options | {"path": given.path}
+        download(url, folder / settings.path / name)
+    return options | {"path": settings.path}
 
 
 def _no_narratives(path: Path, problem: str) -> InputError:

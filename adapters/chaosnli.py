@@ -28,7 +28,7 @@ def recognises(columns: list[str]) -> bool:
 def load(options: dict[str, Any], folder: Path) -> Source:
     """The recorded label is the people's majority. `label_dist` (in rubric order) and `entropy` are kept."""
     path = folder / validate(Options, options, "chaosnli options").path
-    parts = [f"example.{part}" for each in _PARTS.values() for part in each]
+    parts = [f"example.{part}" for names in _PARTS.values() for part in names]
     rows = read_table(path, ["uid", "majority_label", "label_dist", "label_count", "entropy"], parts)
     rows = rows.rename(columns=lambda name: name.removeprefix("example.")).rename(columns={"uid": "id"})
     rubric = "chaosnli-abductive" if "obs1" in rows else "chaosnli"
@@ -37,16 +37,16 @@ def load(options: dict[str, Any], folder: Path) -> Source:
 
 
 def fetch(options: dict[str, Any], folder: Path) -> dict[str, Any]:
-    given = validate(Options, options, "chaosnli options")
+    settings = validate(Options, options, "chaosnli options")
     with httpx.Client(timeout=60, follow_redirects=True) as client:
-        link = re.search(r"https?://[^\s()\"']+\.zip[^\s()\"']*", get(client, given.url).text)
-    archive = (folder / given.path).with_name("chaosnli.zip")
+        link = re.search(r"https?://[^\s()\"']+\.zip[^\s()\"']*", get(client, settings.url).text)
+    archive = (folder / settings.path).with_name("chaosnli.zip")
     by_hand = (
         "Get ChaosNLI in a browser from github.com/easonnie/ChaosNLI, unzip it, and run: "
         "casekit init chaosNLI_snli.jsonl"
     )
     if not link:
-        raise InputError(f"{given.url} links to no zip file. {by_hand}")
+        raise InputError(f"{settings.url} links to no zip file. {by_hand}")
     try:
         # Dropbox shows a page unless it is asked for the file.
         download(link[0].partition("?")[0] + "?dl=1" if "dropbox" in link[0] else link[0], archive)
@@ -55,9 +55,14 @@ def fetch(options: dict[str, Any], folder: Path) -> dict[str, Any]:
     if not zipfile.is_zipfile(archive):
         archive.unlink()
         raise IncompleteError(f"{link[0]} gave a web page or another file instead of the archive. {by_hand}")
+    _unpack(archive)
+    return options | {"path": settings.path}
+
+
+def _unpack(archive: Path) -> None:
+    """The data files go beside the archive, whatever folders it has them in."""
     with zipfile.ZipFile(archive) as members:
         for member in members.namelist():
             if re.fullmatch(r"chaosNLI_\w+\.jsonl", Path(member).name):
                 with whole_file(archive.with_name(Path(member).name)) as scratch:
                     scratch.write_bytes(members.read(member))
-    return options | {"path": given.path}

@@ -10,15 +10,15 @@ from .options import read_options
 
 
 def load(options: dict[str, Any], folder: Path) -> Source:
-    given, cities = read_options(options)
-    if (folder / given.path / release.ROWS).exists():
-        return release.read(folder / given.path)
-    return portals.read(cities, folder, folder / given.path)
+    settings, cities = read_options(options)
+    if (folder / settings.path / release.ROWS).exists():
+        return release.read(folder / settings.path)
+    return portals.read(cities, folder, folder / settings.path)
 
 
 def fetch(options: dict[str, Any], folder: Path) -> dict[str, Any]:
-    given, cities = read_options(options)
+    settings, cities = read_options(options)
     for name, city in cities.items():
         if not city.file:
-            collect.collect(name, city, folder / given.path / f"{name}.jsonl")
-    return options | {"path": given.path}
+            collect.collect(name, city, folder / settings.path / f"{name}.jsonl")
+    return options | {"path": settings.path}

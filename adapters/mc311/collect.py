@@ -21,7 +21,7 @@ from .options import City
 Record = dict[str, Any]
 
 _WINDOW = timedelta(days=89)  # the standard allows 90
-_OPEN311_CAP = 1000
+_OPEN311_CAP = 1000  # the most requests that the standard returns for one query
 
 
 def collect(name: str, city: City, path: Path) -> None:
@@ -49,6 +49,8 @@ def collect(name: str, city: City, path: Path) -> None:
 
 
 class _Pages:
+    """A portal's pages, fetched at its pace and kept in `folder`."""
+
     def __init__(self, client: httpx.Client, city: City, folder: Path) -> None:
         self.folder, self._client = folder, client
         self._fields = {city.text, city.category, *city.id, *city.time, ":id"}
@@ -80,30 +82,35 @@ def _socrata(pages: _Pages, city: City) -> Iterator[Record]:
 
 
 def _open311(pages: _Pages, city: City) -> Iterator[Record]:
-    today = date.today()
-    days = (city.since or date(today.year - 1, 1, 1), (city.until or date(today.year, 12, 31)) + timedelta(days=1))
-    start, end = (datetime(day.year, day.month, day.day, tzinfo=UTC) for day in days)
-    windows = [(start + i * _WINDOW, min(end, start + (i + 1) * _WINDOW)) for i in range(-((start - end) // _WINDOW))]
+    windows = _windows(city)
     url = str(city.open311).rstrip("/") + "/requests.json"
     seen: set[str] = set()
-    longest = 2
+    longest_page = 2
     while windows:  # the latest first
         first, last = windows.pop()
         query: dict[str, Any] = {"start_date": f"{first:%Y-%m-%dT%H:%M:%SZ}", "end_date": f"{last:%Y-%m-%dT%H:%M:%SZ}"}
         query |= {"jurisdiction_id": city.jurisdiction_id} if city.jurisdiction_id else {}
-        found: dict[str, Record] = {}
+        by_id: dict[str, Record] = {}
         previous: list[Record] = []
         for number in count(1):
             page = pages.get(url, query | {"page": number, "page_size": city.page_size})
             if not page or page == previous or number > city.limit:
                 break
             previous = page
-            found |= {str(row[city.id[0]]): row for row in page if row.get(city.id[0]) is not None}
-            yield from (found[key] for key in sorted(found.keys() - seen))
-            seen |= found.keys()
+            by_id |= {str(row[city.id[0]]): row for row in page if row.get(city.id[0]) is not None}
+            yield from (by_id[key] for key in sorted(by_id.keys() - seen))
+            seen |= by_id.keys()
         # A server that ignores paging repeats itself, and its cap is unknown: a response as long as any so
         # far may have been cut, and so may one of exactly the standard's cap.
-        longest = max(longest, len(page))
-        if (len(page) == longest or len(found) == _OPEN311_CAP) and last - first > timedelta(minutes=1):
+        longest_page = max(longest_page, len(page))
+        if (len(page) == longest_page or len(by_id) == _OPEN311_CAP) and last - first > timedelta(minutes=1):
             middle = first + (last - first) / 2
             windows += [(first, middle), (middle, last)]
+
+
+def _windows(city: City) -> list[tuple[datetime, datetime]]:
+    """The city's dates, by default last year and this, in spans short enough for one query."""
+    today = date.today()
+    days = (city.since or date(today.year - 1, 1, 1), (city.until or date(today.year, 12, 31)) + timedelta(days=1))
+    start, end = (datetime(day.year, day.month, day.day, tzinfo=UTC) for day in days)
+    return [(start + i * _WINDOW, min(end, start + (i + 1) * _WINDOW)) for i in range(-((start - end) // _WINDOW))]

@@ -38,17 +38,17 @@ class Options(Settings):
 
 
 def read_options(options: dict[str, Any]) -> tuple[Options, dict[str, City]]:
-    given = validate(Options, options, "mc311 options")
-    known = read_yaml(Path(__file__).with_name("cities.yaml"))
+    settings = validate(Options, options, "mc311 options")
+    built_in = read_yaml(Path(__file__).with_name("cities.yaml"))
     cities = {}
-    for name in given.only or {**known, **given.cities}:
-        own, base = given.cities.get(name, {}), known.get(name, {})
-        if {"socrata", "open311"} & set(own):
-            base = {key: value for key, value in base.items() if key not in ("socrata", "open311")}
-        city = cities[name] = validate(City, base | own, f"mc311 options: cities.{name}")
+    for name in settings.only or {**built_in, **settings.cities}:
+        overrides, defaults = settings.cities.get(name, {}), built_in.get(name, {})
+        if {"socrata", "open311"} & set(overrides):
+            defaults = {key: value for key, value in defaults.items() if key not in ("socrata", "open311")}
+        city = cities[name] = validate(City, defaults | overrides, f"mc311 options: cities.{name}")
         if not (city.file or city.socrata or city.open311) or not re.fullmatch(r"\w[\w .-]*", name):
             raise InputError(
                 f"mc311 options: city {name!r} needs a plain name and, under `cities`, a `file`, `socrata` or "
-                f"`open311`. The built-in cities are {', '.join(known)}."
+                f"`open311`. The built-in cities are {', '.join(built_in)}."
             )
-    return given, cities
+    return settings, cities

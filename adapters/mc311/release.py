@@ -33,9 +33,8 @@ def read(folder: Path) -> Source:
         if not path.stem.startswith("acceptable_sets"):
             for protocol, by_city in content.items():
                 if isinstance(by_city, dict):
-                    name = path.stem.removeprefix("llm_") + (
-                        "" if protocol in ("loco", "zeroshot") else f", {protocol}"
-                    )
+                    suffix = "" if protocol in ("loco", "zeroshot") else f", {protocol}"
+                    name = path.stem.removeprefix("llm_") + suffix
                     rows[name] = _aligned(rows, by_city, path).fillna("")
                     predictions.append(name)
         elif ending in _JUDGES:

@@ -25,9 +25,16 @@ GROUP = "casekit.adapters"
 class Source:
     """What an adapter read.
 
-    `rows` has the columns text and label, and any of id, group, native, split and time. `settings` are
-    corpus.yaml keys, which the user's own file overrides. `dropped` counts rows left out, by reason.
-    `inputs` are the files read, which casekit then never writes over.
+    Args:
+        rows: The columns text and label, and any of id, group, native, split and time.
+        settings: Keys of corpus.yaml, which the user's own file overrides.
+        dropped: How many rows were left out, by reason.
+        inputs: The files read, which casekit then never writes over.
+
+    Example:
+        def load(options, folder):
+            path = folder / options["path"]
+            return casekit.Source(casekit.read_table(path, ["text", "label"]), {"rubric": "mc311"}, inputs=[path])
     """
 
     rows: pd.DataFrame
@@ -79,15 +86,15 @@ def find_adapter(name: str, folder: Path) -> ModuleType:
 
 
 def installed_adapters() -> list[Installed]:
-    found = []
+    adapters = []
     for name in sorted(entry_points(group=GROUP).names):
         try:
             module = find_adapter(name, Path())
             summary = (module.__doc__ or "").strip().partition("\n")[0]
-            found.append(Installed(name, summary, hasattr(module, "fetch"), None))
+            adapters.append(Installed(name, summary, hasattr(module, "fetch"), None))
         except InputError as error:
-            found.append(Installed(name, "", False, str(error)))
-    return found
+            adapters.append(Installed(name, "", False, str(error)))
+    return adapters
 
 
 def recognising(columns: list[str]) -> str | None:

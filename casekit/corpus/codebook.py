@@ -20,27 +20,33 @@ _HEADERS = {
 
 def read_codebook(path: Path) -> list[dict[str, Any]]:
     table = read_table(path, layout=Layout(wanted=[name for names in _HEADERS.values() for name in names]))
-    free, columns = {fold_header(name): name for name in table.columns}, {}
-    for exactly in (True, False):
-        for role, names in _HEADERS.items():
-            found = [
-                key
-                for name in names
-                for key in free
-                if key == name or (not exactly and len(name) > 2 and key.endswith(name))
-            ]
-            if found and role not in columns:
-                columns[role] = free.pop(found[0])
-    if "category" in free and "name" in columns:  # beside a subcategory or a title, it is the level above
-        columns.setdefault("parent", free.pop("category"))
-    if "name" not in columns:  # many codebooks call the title a description
-        if "description" not in columns and len(free) != 1:
-            raise InputError(
-                f"{path}: none of its columns, {listed(table.columns)}, names the classes. Call that one `name`; "
-                "the others may be `code`, `description` and `parent`."
-            )
-        columns["name"] = columns.pop("description", None) or free.popitem()[1]
+    columns = _columns_by_role(list(table.columns), path)
     entries = table[list(columns.values())].set_axis(list(columns), axis=1).map(str.strip)
     for role in {"code", "parent"} & set(columns):
         entries[role] = fold_codes(entries[role])
     return entries[entries["name"] != ""].drop_duplicates().to_dict("records")
+
+
+def _columns_by_role(header: list[str], path: Path) -> dict[str, str]:
+    unassigned = {fold_header(name): name for name in header}
+    columns: dict[str, str] = {}
+    for exactly in (True, False):
+        for role, names in _HEADERS.items():
+            matches = [
+                key
+                for name in names
+                for key in unassigned
+                if key == name or (not exactly and len(name) > 2 and key.endswith(name))
+            ]
+            if matches and role not in columns:
+                columns[role] = unassigned.pop(matches[0])
+    if "category" in unassigned and "name" in columns:  # beside a subcategory or a title, it is the level above
+        columns.setdefault("parent", unassigned.pop("category"))
+    if "name" not in columns:  # many codebooks call the title a description
+        if "description" not in columns and len(unassigned) != 1:
+            raise InputError(
+                f"{path}: none of its columns, {listed(header)}, names the classes. Call that one `name`; "
+                "the others may be `code`, `description` and `parent`."
+            )
+        columns["name"] = columns.pop("description", "") or unassigned.popitem()[1]
+    return columns

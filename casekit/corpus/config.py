@@ -11,16 +11,17 @@ from casekit.corpus.yamlfile import Settings
 from casekit.errors import quoted
 
 
-def _as_list(given: Any) -> Any:
-    return [given] if isinstance(given, str | int | Mapping) else given
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str | int | Mapping) else value
 
 
-def _switch(given: Any) -> Any:
+def _switch(value: Any) -> Any:
     """Let `true` stand for a section with its defaults, and `false` for none."""
-    spelt = str(given).lower()
-    return {} if spelt in ("true", "yes", "on") else None if spelt in ("false", "no", "off") else given
+    spelt = str(value).lower()
+    return {} if spelt in ("true", "yes", "on") else None if spelt in ("false", "no", "off") else value
 
 
+# A setting that takes a list of names, or one alone: `only: Names = []` accepts `only: a` and `only: [a, b]`.
 Names = Annotated[list[str], BeforeValidator(_as_list)]
 Items = Annotated[list[Any], BeforeValidator(_as_list)]
 Judges = Annotated[list[Annotated[JudgeSettings, PlainValidator(judge_settings)]], BeforeValidator(_as_list)]
@@ -48,7 +49,7 @@ class Format(Settings):
 
     @field_validator("encoding")
     @classmethod
-    def _known(cls, name: str) -> str:
+    def _is_an_encoding(cls, name: str) -> str:
         try:
             "".encode(name)
         except LookupError:
@@ -111,7 +112,7 @@ class Config(Settings):
         names = [judge.name for judge in self.judges]
         if twice := [name for name in set(names) if names.count(name) > 1]:
             raise ValueError(f"judges: two are called {quoted(twice[0])}; give each its own `name`")
-        asked = [judge.opinion for judge in self.judges]
-        if len(set(asked)) < len(asked):
+        opinions = [judge.opinion for judge in self.judges]
+        if len(set(opinions)) < len(opinions):
             raise ValueError("judges: two ask the same model the same way, which would count it twice")
         return self

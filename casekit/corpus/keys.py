@@ -33,4 +33,4 @@ def scramble(keys: np.ndarray, salt: int | np.ndarray) -> np.ndarray:
 def uniform(keys: np.ndarray, purpose: str, seed: int) -> np.ndarray:
     """A number in [0, 1) for each key, the same whatever other rows exist or how they are ordered."""
     bits = scramble(keys, key_of(f"{purpose} {seed}")).view(np.uint64)
-    return (bits >> np.uint64(11)) / 2.0**53
+    return (bits >> np.uint64(11)) / 2.0**53  # a float holds 53 bits exactly

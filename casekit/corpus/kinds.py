@@ -52,18 +52,20 @@ def _kinds() -> dict[str, EntryPoint]:
     return {point.name: point for point in entry_points(group=GROUP)}
 
 
-def judge_settings(given: Any) -> JudgeSettings:
+def judge_settings(entry: Any) -> JudgeSettings:
     """A judge from its short or long form. A bare word that is no local judge is a hosted model."""
     kinds = _kinds()
-    if isinstance(given, str):
-        given = {"local": given.lower()} if kinds["local"].load().is_short_form(given) else {"model": given}
-    if not isinstance(given, Mapping):
+    if isinstance(entry, str):
+        entry = {"local": entry.lower()} if kinds["local"].load().is_short_form(entry) else {"model": entry}
+    if not isinstance(entry, Mapping):
         raise ValueError("a judge is a name, or `key: value` pairs")
     # One kind's key can be another's setting, as `model` is a recorded judge's.
-    named = {key: kinds[key].load() for key in given if key in kinds}
-    if named:
-        key = max(named, key=lambda key: len(named.keys() & named[key].model_fields.keys()))
-        return named[key].model_validate({"name": given[key], **given})
-    known = {setting for point in kinds.values() for setting in point.load().model_fields}
-    typos = [f"; for {quoted(key)} did you mean {nearest(str(key), known)!r}?" for key in given if key not in known]
+    candidates = {key: kinds[key].load() for key in entry if key in kinds}
+    if candidates:
+        key = max(candidates, key=lambda key: len(candidates.keys() & candidates[key].model_fields.keys()))
+        return candidates[key].model_validate({"name": entry[key], **entry})
+    valid_keys = {setting for point in kinds.values() for setting in point.load().model_fields}
+    typos = [
+        f"; for {quoted(key)} did you mean {nearest(str(key), valid_keys)!r}?" for key in entry if key not in valid_keys
+    ]
     raise ValueError(f"a judge needs one of the keys {listed(sorted(kinds))}" + "".join(typos[:1]))

@@ -54,7 +54,7 @@ _RUN = re.compile(
     rf"(?<!\d)(?:{_WHEN}|{_ZIP_OR_SUM}|(?P<run>[+＋(（]?\d{{1,19}}(?:{_BETWEEN}(?!{_WHEN})\d{{1,12}}){{0,6}})"
     rf"(?!\d| ?{_CURRENCY}|[,:]\d\d(?!\d| ?\d)))"
 )
-_IBAN_DIGITS = 10
+_IBAN_DIGITS = 10  # with fewer, it is more likely a reference or a product code
 _PHONE_DIGITS = range(8, 16)  # the shortest national plans, to the longest international number
 _NEXT_DOOR = 300  # numbers that rise by less than this are house numbers
 
@@ -69,22 +69,22 @@ def mask(texts: pd.Series) -> pd.Series:
 
 def mask_fixed_shapes(texts: pd.Series) -> pd.Series:
     """One step of `mask`, and all the masking behind the keys in a format 1 store."""
-    every = _arrow(texts)
-    suspect = pc.match_substring_regex(every, r"@|\d(?:\D{0,3}\d){6}")
-    masked = pc.replace_substring_regex(every.filter(suspect), _EMAIL, "[email]")
+    all_texts = _arrow(texts)
+    suspect = pc.match_substring_regex(all_texts, r"@|\d(?:\D{0,3}\d){6}")
+    masked = pc.replace_substring_regex(all_texts.filter(suspect), _EMAIL, "[email]")
     for name, number in _SHAPES:
         masked = pc.replace_substring_regex(masked, rf"(^|\D)(?:{number})(\b|\D)", rf"\1[{name}]\2")
-    return _series(pc.replace_with_mask(every, suspect, masked), texts)
+    return _series(pc.replace_with_mask(all_texts, suspect, masked), texts)
 
 
 def _rewritten(texts: pd.Series, rewrite: Callable[[str], str]) -> pd.Series:
     """Python reads only the few texts that hold a long number."""
-    every = _arrow(texts)
-    suspect = pc.match_substring_regex(every, _SEVEN_DIGITS)
+    all_texts = _arrow(texts)
+    suspect = pc.match_substring_regex(all_texts, _SEVEN_DIGITS)
     if not pc.any(suspect).as_py():
         return texts
-    changed = pa.array(map(rewrite, every.filter(suspect).to_pylist()), type=pa.large_string())
-    return _series(pc.replace_with_mask(every, suspect, changed), texts)
+    changed = pa.array(map(rewrite, all_texts.filter(suspect).to_pylist()), type=pa.large_string())
+    return _series(pc.replace_with_mask(all_texts, suspect, changed), texts)
 
 
 def _iban(match: re.Match[str]) -> str:

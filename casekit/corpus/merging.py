@@ -20,20 +20,21 @@ def merged_files(
     aliases += [qualified(item.parent, item.short_name) for item in rubric.classes if item.name != item.short_name]
     mapping |= {alias: mapping[rubric.names[rubric.find(alias)]] for alias in aliases}
 
-    def moved(value: Any, always: bool) -> Any:
+    def relocated(value: Any, always: bool) -> Any:
         """Settings with the paths in them as seen from the new folder."""
         if isinstance(value, dict):
-            return {key: moved(own, always) for key, own in value.items()}
+            return {key: relocated(item, always) for key, item in value.items()}
         if isinstance(value, list):
-            return [moved(own, always) for own in value]
+            return [relocated(item, always) for item in value]
         path = folder / os.path.expanduser(str(value))
-        return (
-            os.path.relpath(path, to) if value and (always or os.path.exists(path) and path in corpus.inputs) else value
-        )
+        is_path = value and (always or (os.path.exists(path) and path in corpus.inputs))
+        return os.path.relpath(path, to) if is_path else value
 
     kept = {key: value for key, value in settings.items() if key not in ("classes", "domain")}
     kept |= {
-        key: moved(kept[key], key == "data") for key in ("data", "adapter", "options", "rules", "judges") if key in kept
+        key: relocated(kept[key], key == "data")
+        for key in ("data", "adapter", "options", "rules", "judges")
+        if key in kept
     }
     return {
         "rubric.yaml": merged,

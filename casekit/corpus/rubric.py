@@ -62,6 +62,7 @@ class Class(Settings):
 
     @property
     def gloss(self) -> str:
+        """The name, parent and description in one phrase, for a model to read."""
         words = f"{self.words} ({self.parent})" if self.parent and fold(self.parent) != fold(self.words) else self.words
         return f"{words}: {self.description}" if self.description else words
 
@@ -77,13 +78,13 @@ class Rubric(Settings):
 
     @field_validator("classes", mode="before")
     @classmethod
-    def _spelt_out(cls, given: Any) -> Any:
-        if not isinstance(given, Mapping | list | tuple):
+    def _spelt_out(cls, classes: Any) -> Any:
+        if not isinstance(classes, Mapping | list | tuple):
             raise ValueError("give a list of names, or `name: description` pairs")
-        if len(given) > MAX_CLASSES:
-            raise ValueError(f"{len(given):,} classes is over the limit of {MAX_CLASSES:,}")
-        items = [{name: about} for name, about in given.items()] if isinstance(given, Mapping) else given
-        return [_class(item, keyed=isinstance(given, Mapping)) for item in items]
+        if len(classes) > MAX_CLASSES:
+            raise ValueError(f"{len(classes):,} classes is over the limit of {MAX_CLASSES:,}")
+        items = [{name: about} for name, about in classes.items()] if isinstance(classes, Mapping) else classes
+        return [_class(item, keyed=isinstance(classes, Mapping)) for item in items]
 
     @field_validator("classes")
     @classmethod
@@ -111,14 +112,16 @@ class Rubric(Settings):
     @cached_property
     def _index(self) -> NameIndex:
         codes = Counter(item.code for item in self.classes)
-        own = [(item.code, i) for i, item in enumerate(self.classes) if item.code and codes[item.code] == 1]
-        own += [(qualified(item.parent, item.short_name), i) for i, item in enumerate(self.classes) if item.parent]
-        own += [(name, i) for i, name in enumerate(self.names)]
-        classes = NameIndex(own)
+        spellings = [(item.code, i) for i, item in enumerate(self.classes) if item.code and codes[item.code] == 1]
+        spellings += [
+            (qualified(item.parent, item.short_name), i) for i, item in enumerate(self.classes) if item.parent
+        ]
+        spellings += [(name, i) for i, name in enumerate(self.names)]
+        classes = NameIndex(spellings)
         for new in self.mapping.values():
             if classes.find(new) < 0:
                 raise InputError(f"mapping: {self.explain([new])} is not a class in the rubric.")
-        return NameIndex(own + [(old, classes.find(new)) for old, new in self.mapping.items()])
+        return NameIndex(spellings + [(old, classes.find(new)) for old, new in self.mapping.items()])
 
     def find(self, name: str) -> int:
         """The position of the class with this whole name, or -1."""
@@ -126,10 +129,10 @@ class Rubric(Settings):
 
     def find_under(self, parent: str, name: str) -> int:
         """`find`, for a name that several parents may have a class of."""
-        found = self.find(name)
-        if found < 0 and (above := self.find(parent)) >= 0:
-            parent = self.classes[above].short_name
-        return found if found >= 0 else self.find(qualified(parent, name))
+        position = self.find(name)
+        if position < 0 and (parent_position := self.find(parent)) >= 0:
+            parent = self.classes[parent_position].short_name
+        return position if position >= 0 else self.find(qualified(parent, name))
 
     @property
     def has_levels(self) -> bool:
@@ -157,10 +160,10 @@ class Rubric(Settings):
 
     def find_set(self, names: Sequence[str]) -> list[int] | None:
         """The classes of an answer; None if one is off the list. "None" or "N/A" alone is the empty set."""
-        found = [self.find(name) for name in names]
-        if -1 not in found:
-            return list(dict.fromkeys(found))
-        return [] if set(found) == {-1} and all(map(means_no_class, names)) else None
+        positions = [self.find(name) for name in names]
+        if -1 not in positions:
+            return list(dict.fromkeys(positions))
+        return [] if set(positions) == {-1} and all(map(means_no_class, names)) else None
 
     def look_alikes(self, labels: Iterable[str]) -> list[str]:
         """Labels such as 250, 250.0 and 250.00 that fall on one class only once their decimals are dropped.
@@ -170,10 +173,10 @@ class Rubric(Settings):
         spellings: dict[str, set[str]] = {}
         for label in labels:
             spellings.setdefault(whole_number(fold(label)), set()).add(fold(label))
-        most = 1 if any(re.fullmatch(r"\d+\.\d+", name) for name in self.names) else 2
-        for own in spellings.values():
-            if len(own) > most and not all(map(self._index.has_exactly, own)):
-                return sorted(own)
+        max_variants = 1 if any(re.fullmatch(r"\d+\.\d+", name) for name in self.names) else 2
+        for variants in spellings.values():
+            if len(variants) > max_variants and not all(map(self._index.has_exactly, variants)):
+                return sorted(variants)
         return []
 
     def codes(self, values: pd.Series) -> np.ndarray:
@@ -183,18 +186,17 @@ class Rubric(Settings):
 
     def merged(self, new_names: Sequence[str]) -> dict[str, Any]:
         """The settings of a coarser rubric, in which each class goes by its entry in `new_names`."""
-        parts: dict[str, list[Class]] = {}
+        members_by_name: dict[str, list[Class]] = {}
         for name, item in zip(new_names, self.classes, strict=True):
-            parts.setdefault(name, []).append(item)
+            members_by_name.setdefault(name, []).append(item)
         classes: dict[str, Any] = {}
-        for name, own in parts.items():
-            description = "; ".join(item.description or item.words for item in own)
-            parent = own[0].parent if len({item.parent for item in own}) == 1 else ""
-            whole = Class(
-                name=name, parent=parent, description=description, examples=[e for item in own for e in item.examples]
-            )
-            about = (own[0] if len(own) == 1 else whole).model_dump(exclude={"name"}, exclude_defaults=True)
-            classes[name] = about.get("description", "") if set(about) <= {"description"} else about
+        for name, members in members_by_name.items():
+            description = "; ".join(item.description or item.words for item in members)
+            parent = members[0].parent if len({item.parent for item in members}) == 1 else ""
+            examples = [example for item in members for example in item.examples]
+            whole = Class(name=name, parent=parent, description=description, examples=examples)
+            settings = (members[0] if len(members) == 1 else whole).model_dump(exclude={"name"}, exclude_defaults=True)
+            classes[name] = settings.get("description", "") if set(settings) <= {"description"} else settings
         return self.model_dump(include={"domain", "local"}, exclude_defaults=True) | {"classes": classes}
 
     def explain(self, strangers: Iterable[str]) -> str:
@@ -212,6 +214,7 @@ class Rubric(Settings):
 
 
 def _told_apart(classes: list[Class], longer: Callable[[Class], str]) -> list[Class]:
+    """Give the `longer` name to classes that share a name, where that tells some of them apart."""
     names = Counter(fold(item.name) for item in classes)
     renamed = Counter(fold(longer(item)) for item in classes)
     return [
@@ -228,9 +231,9 @@ def _class(item: Any, keyed: bool) -> Any:
         return item if isinstance(item, Class) else {"name": item}
     if len(item) != 1 or ("name" in item and not keyed):
         return item
-    [(name, about)] = item.items()
-    if isinstance(about, Mapping):
-        return {**about, "name": name}
-    if isinstance(about, float) and np.isnan(about):  # an empty cell of a DataFrame
+    [(name, details)] = item.items()
+    if isinstance(details, Mapping):
+        return {**details, "name": name}
+    if isinstance(details, float) and np.isnan(details):  # an empty cell of a DataFrame
         return {"name": name}
-    return {"name": name, "description": ", ".join(map(str, about)) if isinstance(about, list) else about}
+    return {"name": name, "description": ", ".join(map(str, details)) if isinstance(details, list) else details}

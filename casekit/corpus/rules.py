@@ -14,6 +14,7 @@ from casekit.tables.names import fold
 
 
 def _words(text: str) -> str:
+    """With a space on each side of every word, so that a pattern can match whole words."""
     return " " + " ".join(re.findall(r"[\w*]+", fold(text))) + " "
 
 
@@ -63,10 +64,10 @@ def load_rules(items: list[Any], folder: Path, where: str) -> tuple[list[Rule], 
         if isinstance(item, str):
             paths.append(locate(item, folder, "casekit_rubrics.rules", f"{where}: rules"))
             content = read_yaml(paths[-1])
-            listed = content if isinstance(content, list) else [content]
-            sources = [(one, f"{paths[-1]}: rule {i}", f"{item} rule {i}") for i, one in enumerate(listed, 1)]
-        for given, place, name in sources:
-            rule = validate(Rule, given, place)
+            entries = content if isinstance(content, list) else [content]
+            sources = [(entry, f"{paths[-1]}: rule {i}", f"{item} rule {i}") for i, entry in enumerate(entries, 1)]
+        for settings, place, name in sources:
+            rule = validate(Rule, settings, place)
             rules.append(rule.model_copy(update={"name": rule.name or name}))
     return rules, paths
 
@@ -74,7 +75,7 @@ def load_rules(items: list[Any], folder: Path, where: str) -> tuple[list[Rule], 
 def apply_rules(rules: list[Rule], native: pd.Series) -> pd.DataFrame:
     """Each row's `label` (blank if excluded or unmatched) and the `rule` that fired (blank if none did)."""
 
-    def first(category: str) -> tuple[str, str]:
+    def first_match(category: str) -> tuple[str, str]:
         words = _words(category.replace("*", " "))
         for rule in rules:
             if phrases := rule.fires(words):
@@ -82,5 +83,5 @@ def apply_rules(rules: list[Rule], native: pd.Series) -> pd.DataFrame:
         return "", ""
 
     codes, categories = pd.factorize(native)
-    found = pd.DataFrame(map(first, categories), columns=["label", "rule"], dtype="str")
-    return found.take(codes).set_index(native.index)
+    by_category = pd.DataFrame(map(first_match, categories), columns=["label", "rule"], dtype="str")
+    return by_category.take(codes).set_index(native.index)

@@ -13,13 +13,13 @@ from casekit.corpus.config import Filter
 
 def informative(texts: pd.Series, rule: Filter) -> pd.Series:
     """Which texts are long enough and have enough words besides shorthand."""
-    words = texts
+    without_shorthand = texts
     if rule.shorthand:
         phrases = "|".join(re.escape(phrase) for phrase in sorted(rule.shorthand, key=len, reverse=True))
-        words = texts.str.replace(rf"(?i)\b(?:{phrases})(?:\W|$)", " ", regex=True)
+        without_shorthand = texts.str.replace(rf"(?i)\b(?:{phrases})(?:\W|$)", " ", regex=True)
         for phrase in filter(re.compile(f"[{UNSPACED}]").search, rule.shorthand):  # these have no word boundaries
-            words = words.str.replace(phrase, " ")
-    return (lengths(texts) >= rule.min_chars) & (word_counts(words) >= rule.min_words)
+            without_shorthand = without_shorthand.str.replace(phrase, " ")
+    return (lengths(texts) >= rule.min_chars) & (word_counts(without_shorthand) >= rule.min_words)
 
 
 def word_counts(texts: pd.Series) -> pd.Series:

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from casekit.errors import InputError, listed, nearest, quoted
 from casekit.tables.decoding import open_text
 
+# Far more than a real file needs. They stop a hostile one from using up the memory or the stack.
 MAX_BYTES = 5_000_000
 MAX_DEPTH = 20
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # libyaml's reads 10,000 classes ten times as fast
@@ -33,24 +34,38 @@ yaml.SafeDumper.add_representer(
 
 
 class Settings(BaseModel):
-    """Settings in which an unknown key is an error and an empty value means the default."""
+    """A pydantic model in which an unknown key is an error and an empty value means the default.
+
+    Example:
+        class Options(casekit.Settings):
+            path: str = "data"
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod
-    def _known_keys(cls, given: Any) -> Any:
-        if not isinstance(given, Mapping):
-            return given
+    def _check_keys(cls, settings: Any) -> Any:
+        if not isinstance(settings, Mapping):
+            return settings
         keys = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in given:
+        for key in settings:
             if key not in keys:
                 raise ValueError(f"unknown key {quoted(key)}; did you mean {nearest(str(key), keys)!r}?")
-        return {key: value for key, value in given.items() if value is not None and value != ""}
+        return {key: value for key, value in settings.items() if value is not None and value != ""}
 
 
 def validate(model: type[Model], given: Any, where: str) -> Model:
-    """Check `given` against `model`; `where` names its file in the message."""
+    """An instance of `model`, or an InputError that names the first bad key.
+
+    Args:
+        model: A pydantic model, usually a subclass of `Settings`.
+        given: The settings to check.
+        where: What the message calls their source.
+
+    Example:
+        options = casekit.validate(Options, {"path": "tickets.csv"}, "helpdesk options")
+    """
     try:
         return model.model_validate(given)
     except ValidationError as error:
@@ -65,7 +80,13 @@ def validate(model: type[Model], given: Any, where: str) -> Model:
 
 
 def read_yaml(path: Path) -> Any:
-    """Parse a file. `No`, `On` and `010` stay text; the models convert what should be a number."""
+    """The YAML file at `path`, as dicts, lists and text.
+
+    `No`, `On` and `010` stay text; `validate` converts what should be a number.
+
+    Example:
+        settings = casekit.read_yaml(Path("corpus.yaml"))
+    """
     with open_text(path, max_bytes=MAX_BYTES) as stream:
         text = stream.read()
     try:
@@ -86,6 +107,7 @@ def read_yaml(path: Path) -> Any:
 
 
 def _expand(root: yaml.Node, path: Path) -> Any:
+    """Nodes as plain values. The size is counted on the way, since aliases can make a small file huge."""
     size = 0
 
     @cache  # every alias of a value shares one copy
@@ -126,8 +148,8 @@ def built_ins(package: str) -> dict[str, Path]:
 
 def locate(name: str, folder: Path, package: str, what: str) -> Path:
     """The file meant by a built-in name or a path."""
-    known = built_ins(package)
-    path = known.get(name.lower(), folder / name)
+    built_in = built_ins(package)
+    path = built_in.get(name.lower(), folder / name)
     if not os.path.isfile(path):
-        raise InputError(f"{what}: {quoted(name)} is neither a file in {folder} nor one of {listed(known)}.")
+        raise InputError(f"{what}: {quoted(name)} is neither a file in {folder} nor one of {listed(built_in)}.")
     return path

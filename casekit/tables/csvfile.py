@@ -18,23 +18,23 @@ MAX_TEXT_BYTES = 1_000_000
 _HEAD_CHARS = 4 * MAX_TEXT_BYTES
 
 
-def csv_layout(path: Path, given: Layout) -> Layout:
-    """`given`, with whatever it leaves open detected from the start of the file."""
+def csv_layout(path: Path, stated: Layout) -> Layout:
+    """The `stated` layout, with whatever it leaves open detected from the start of the file."""
     csv.field_size_limit(2 * MAX_TEXT_BYTES)
-    encoding = given.encoding or detect_encoding(path)
+    encoding = stated.encoding or detect_encoding(path)
     with open_text(path, encoding) as stream:
         text = stream.read(_HEAD_CHARS)
     lines = io.StringIO(text, newline="").readlines()
     lines = lines[:-1] if len(text) == _HEAD_CHARS and len(lines) > 1 else lines
     candidates = []
-    for mark in given.delimiter or ",;\t|":
-        quoted = given.quoted if given.quoted is not None else mark != "\t" or not _quotes_are_text(lines)
-        layout, head = replace(given, encoding=encoding, delimiter=mark, quoted=quoted), list[Row]()
+    for mark in stated.delimiter or ",;\t|":
+        quoted = stated.quoted if stated.quoted is not None else mark != "\t" or not _quotes_are_text(lines)
+        layout, head = replace(stated, encoding=encoding, delimiter=mark, quoted=quoted), list[Row]()
         with suppress(csv.Error):  # enough to compare separators by; the real pass reports the fault
-            head.extend(islice(csv.reader(lines, **dialect(layout)), max(HEAD_ROWS, given.header or 0)))
-        fit, start = find_header(head, given.wanted, given.header)
+            head.extend(islice(csv.reader(lines, **dialect(layout)), max(HEAD_ROWS, stated.header or 0)))
+        fit, start = find_header(head, stated.wanted, stated.header)
         candidates.append((fit, replace(layout, header=start + 1)))
-    return max(candidates, key=lambda found: found[0])[1]
+    return max(candidates, key=lambda candidate: candidate[0])[1]
 
 
 def dialect(layout: Layout) -> dict[str, Any]:

@@ -64,10 +64,9 @@ def open_text(path: Path, encoding: str | None = None, max_bytes: int | None = N
 def detect_encoding(path: Path) -> str:
     with readable(path), _open_bytes(path) as raw:
         sample = raw.read(_SAMPLE_BYTES)
-    found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, compat_names=False)[
-        "encoding"
-    ]
-    return "utf-8" if found in ("ascii", None) else str(found)
+    detected = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, compat_names=False)
+    encoding = detected["encoding"]
+    return "utf-8" if encoding in ("ascii", None) else str(encoding)
 
 
 def bounded_lines(stream: IO[str], path: Path) -> Iterator[str]:

@@ -48,10 +48,10 @@ class Edits:
         before = old(self.column)
         listed = list_items(before.strip()) if isinstance(before, str) else None
         if isinstance(before, list | tuple | np.ndarray):
-            label: Any = [_like(own, before[0] if len(before) else "") for own in edit.labels]
+            label: Any = [_like(name, before[0] if len(before) else "") for name in edit.labels]
         elif listed is not None and edit.labels != [before]:
             numbers = "'" not in before and '"' not in before
-            items = [_like(own, 0 if numbers else "") for own in edit.labels]
+            items = [_like(name, 0 if numbers else "") for name in edit.labels]
             label = repr(items) if before.strip().startswith("['") else json.dumps(items, ensure_ascii=False)
         elif len(edit.labels) == 1:
             label = _like(edit.labels[0], before)
@@ -64,10 +64,10 @@ class Edits:
 
     def positions(self, header: Sequence[str], where: str) -> dict[str, int]:
         """Where each column that may change is. The added ones come last, unless an earlier fix added them."""
-        found = match_columns(header, [self.column, *filter(None, [self.parent_column])], [PREVIOUS, SOURCE], where)
-        found.setdefault(PREVIOUS, len(header))
-        found.setdefault(SOURCE, max(len(header), found[PREVIOUS] + 1))
-        return found
+        positions = match_columns(header, [self.column, *filter(None, [self.parent_column])], [PREVIOUS, SOURCE], where)
+        positions.setdefault(PREVIOUS, len(header))
+        positions.setdefault(SOURCE, max(len(header), positions[PREVIOUS] + 1))
+        return positions
 
 
 def same_format(source: Path, target: Path) -> bool:
@@ -80,8 +80,8 @@ def has_plain_column(source: Path, layout: Layout, column: str) -> bool:
         names = list(
             {
                 key: None
-                for own in islice(json_documents(source, layout.encoding), 1000)
-                for record in own.records
+                for document in islice(json_documents(source, layout.encoding), 1000)
+                for record in document.records
                 for key in record
             }
         )
@@ -94,19 +94,19 @@ def has_plain_column(source: Path, layout: Layout, column: str) -> bool:
 
 def write_edited(source: Path, layout: Layout, target: Path, edits: Edits) -> None:
     editors = {CSV: _csv, WORKBOOK: _workbook, JSON: _json, (".parquet",): _parquet}
-    [editor] = [own for suffixes, own in editors.items() if inner_suffix(source) in suffixes]
+    [editor] = [editor for suffixes, editor in editors.items() if inner_suffix(source) in suffixes]
     editor(source, layout, target, edits)
 
 
 def edited_frame(frame: pd.DataFrame, edits: Edits, where: str) -> pd.DataFrame:
     frame = frame.assign(**{name: "" for name in (PREVIOUS, SOURCE) if name not in frame})
-    at = edits.positions([str(name) for name in frame.columns], where)
-    columns = {name: frame.iloc[:, i].tolist() for name, i in at.items()}
+    positions = edits.positions([str(name) for name in frame.columns], where)
+    columns = {name: frame.iloc[:, i].tolist() for name, i in positions.items()}
     for row, edit in edits.by_row.items():
-        for name, value in edits.cells(edit, {name: own[row] for name, own in columns.items()}.get).items():
+        for name, value in edits.cells(edit, {name: cells[row] for name, cells in columns.items()}.get).items():
             columns[name][row] = value_text(value) if name == PREVIOUS else value
     for name, values in columns.items():
-        frame.isetitem(at[name], pd.Series(values, index=frame.index, dtype=object))
+        frame.isetitem(positions[name], pd.Series(values, index=frame.index, dtype=object))
     return frame
 
 
@@ -174,14 +174,14 @@ def _workbook(source: Path, layout: Layout, target: Path, edits: Edits) -> None:
 
 def _parquet(source: Path, layout: Layout, target: Path, edits: Edits) -> None:
     table = pq.read_table(source)
-    own = [
+    existing = [
         table.column_names[i]
         for i in edits.positions(table.column_names, str(source)).values()
         if i < table.num_columns
     ]
-    frame = edited_frame(pd.DataFrame(table.select(own).to_pydict(), dtype=object), edits, str(source))
+    frame = edited_frame(pd.DataFrame(table.select(existing).to_pydict(), dtype=object), edits, str(source))
     for name, values in frame.items():
-        if name in own:
+        if name in existing:
             field = table.field(name)
             table = table.set_column(table.column_names.index(name), field, pa.array(values.tolist()).cast(field.type))
         else:

@@ -33,8 +33,12 @@ def export_reader(fields: Collection[str]) -> Reader | None:
 
 def _label_studio(record: Record) -> Record:
     annotations = _parsed(record["annotations"]) or []
-    given = [own for own in annotations if not own.get("was_cancelled") and not own.get("skipped")]
-    answers = [_choices(part.get("value", {}) for part in own.get("result", [])) for own in given]
+    completed = [
+        annotation
+        for annotation in annotations
+        if not annotation.get("was_cancelled") and not annotation.get("skipped")
+    ]
+    answers = [_choices(part.get("value", {}) for part in annotation.get("result", [])) for annotation in completed]
     return {"id": record.get("id"), **(_parsed(record["data"]) or {})} | _agreed(
         answers, _SKIPPED if annotations else ""
     )
@@ -62,12 +66,14 @@ def _argilla(record: Record) -> Record:
     questions = []
     for name in [name for name in record if name.endswith(".responses")]:
         values, statuses = (_parsed(record.get(key)) or [] for key in (name, f"{name}.status"))
-        questions.append([{"value": own, "status": (statuses[i:] or [None])[0]} for i, own in enumerate(values)])
+        questions.append([{"value": value, "status": (statuses[i:] or [None])[0]} for i, value in enumerate(values)])
     nested = _parsed(record.get("responses"))
     questions += list(nested.values()) if isinstance(nested, dict) else []
-    responses = next((own for own in questions if own), [])
-    given = [
-        own["value"] for own in responses if own.get("status") in (None, "submitted") and own.get("value") is not None
+    responses = next((question for question in questions if question), [])
+    submitted = [
+        response["value"]
+        for response in responses
+        if response.get("status") in (None, "submitted") and response.get("value") is not None
     ]
     model = ("suggestion", "response", "vectors", "_server_id", "status")
     rest = {name: value for name, value in record.items() if not any(word in name for word in model)}
@@ -76,13 +82,13 @@ def _argilla(record: Record) -> Record:
     return (
         rest
         | fields
-        | _agreed([own if isinstance(own, list) else [own] for own in given], _SKIPPED if discarded else "")
+        | _agreed([value if isinstance(value, list) else [value] for value in submitted], _SKIPPED if discarded else "")
     )
 
 
 def _argilla_1(record: Record) -> Record:
-    given, discarded = _parsed(record["annotation"]), record.get("status") == "Discarded"
-    answers = [] if discarded or not given else [given if isinstance(given, list) else [given]]
+    annotation, discarded = _parsed(record["annotation"]), record.get("status") == "Discarded"
+    answers = [] if discarded or not annotation else [annotation if isinstance(annotation, list) else [annotation]]
     rest = {
         name: value for name, value in record.items() if not name.startswith(("prediction", "annotation", "status"))
     }
@@ -100,12 +106,12 @@ def _prodigy(record: Record) -> Record:
     }
     if answer != "accept":
         return rest | _agreed([], _REJECTED if answer == "reject" else _SKIPPED)
-    return rest | _agreed([[own for own in chosen or [] if own is not None]], "")
+    return rest | _agreed([[label for label in chosen or [] if label is not None]], "")
 
 
 def _agreed(answers: list[list[Any]], otherwise: str) -> Record:
     """The commonest of the annotators' answers."""
-    ranked = Counter(tuple(sorted(map(str, own))) for own in answers if own).most_common(2)
+    ranked = Counter(tuple(sorted(map(str, answer))) for answer in answers if answer).most_common(2)
     if not ranked or (len(ranked) == 2 and ranked[0][1] == ranked[1][1]):
         return {"label": None, LEFT_OUT: _TIED if ranked else otherwise}
     labels = ranked[0][0]

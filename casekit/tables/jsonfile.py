@@ -58,9 +58,9 @@ def _table(parsed: Any) -> Document:
     if {"columns", "data"} <= set(parsed) and all(isinstance(row, list) for row in parsed["data"]):  # split
         records = [dict(zip(parsed["columns"], row, strict=False)) for row in parsed["data"]]
         return Document(
-            records, lambda: parsed | {"columns": _keys(records), "data": [[*own.values()] for own in records]}
+            records, lambda: parsed | {"columns": _keys(records), "data": [[*record.values()] for record in records]}
         )
-    if all(isinstance(own, dict) for own in values):
+    if all(isinstance(value, dict) for value in values):
         if all(key.isdigit() for key in parsed) or len(values) > len(values[0]) and len(values) > 50:  # index
             return _as_it_is(parsed, values)
         index = _keys(values)  # columns
@@ -68,8 +68,8 @@ def _table(parsed: Any) -> Document:
         return Document(
             records, lambda: {key: dict(zip(index, _column(records, key), strict=True)) for key in _keys(records)}
         )
-    lists = [own for own in values if isinstance(own, list)]
-    of_records = [own for own in lists if own and isinstance(own[0], dict)]
+    lists = [value for value in values if isinstance(value, list)]
+    of_records = [value for value in lists if value and isinstance(value[0], dict)]
     if len(of_records) == 1:  # as in {"rows": [...]}
         return _as_it_is(parsed, of_records[0])
     if len(lists) == len(values) > 1 and len(set(map(len, lists))) == 1:  # a list for each column

@@ -20,11 +20,11 @@ class Layout:
     def unusual(self) -> dict[str, str | int | bool]:
         """What a reader would not expect, by its key under `format`."""
         unicode = self.encoding is None or codecs.lookup(self.encoding).name.startswith("utf-8")
-        found = {
+        settings = {
             "encoding": None if unicode else self.encoding,
             "delimiter": None if self.delimiter == "," else self.delimiter,
             "header": None if self.header == 1 else self.header,
             "sheet": self.sheet,
             "quoted": None if self.quoted else self.quoted,
         }
-        return {key: value for key, value in found.items() if value is not None}
+        return {key: value for key, value in settings.items() if value is not None}

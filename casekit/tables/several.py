@@ -18,7 +18,7 @@ FILE = "casekit_file"
 
 def data_files(names: Iterable[str], folder: Path) -> list[Path]:
     """In the order given, a pattern's matches by name, and each once."""
-    found: dict[Path, Path] = {}
+    files: dict[Path, Path] = {}
     for name in map(os.path.expanduser, names):
         paths = [folder / name]
         if glob.escape(name) != name and not paths[0].exists():
@@ -27,8 +27,8 @@ def data_files(names: Iterable[str], folder: Path) -> list[Path]:
             if not paths:
                 raise InputError(f"data: no file in {folder} matches {quoted(name)}.")
         for path in paths:
-            found.setdefault(path.resolve(), path)
-    return list(found.values())
+            files.setdefault(path.resolve(), path)
+    return list(files.values())
 
 
 def read_several(

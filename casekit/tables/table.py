@@ -25,17 +25,23 @@ from casekit.tables.workbook import workbook_layout, workbook_rows
 MAX_ROWS = 10_000_000
 CSV, WORKBOOK, JSON = (".csv", ".tsv", ".txt", ".tab"), (".xlsx", ".xlsm"), (".json", ".jsonl", ".ndjson")
 _CHUNK = 5000  # rows; more would no longer fit the processor's cache while they are turned into columns
-_PACK = 20
+_PACK = 20  # chunks are packed as they come: thousands of small buffers would waste half as much again
 _UNNAMED = "Unnamed: 0"  # pandas' own name for its index, once saved
 
 
 def read_table(
     path: Path | str, columns: Sequence[str] = (), optional: Sequence[str] = (), layout: Layout | None = None
 ) -> pd.DataFrame:
-    """Read a csv, tsv, xlsx, jsonl, json or parquet file.
+    """Read a table with every cell as text: "NA" and "007" stay as typed, and an empty cell is "".
 
-    The result has `columns`, and those of `optional` that exist, spelt as they were asked for. With neither,
-    it has every column.
+    Args:
+        path: A csv, tsv, xlsx, jsonl, json or parquet file.
+        columns: Columns that it must have. The result spells them as they are asked for.
+        optional: Columns to read if it has them. With neither list, every column is read.
+        layout: The encoding, delimiter, header row or sheet, where they should not be detected.
+
+    Example:
+        rows = casekit.read_table("requests.csv", ["text", "label"], optional=["city"])
     """
     path, layout = Path(path), layout or Layout()
     if inner_suffix(path) in CSV:  # counting is several times as quick as reading, so too many rows are refused soon
@@ -47,7 +53,12 @@ def read_table(
 def read_chunks(
     path: Path | str, columns: Sequence[str] = (), optional: Sequence[str] = (), layout: Layout | None = None
 ) -> Iterator[pd.DataFrame]:
-    """`read_table` in pieces, for a file of which most rows will be thrown away."""
+    """`read_table` in pieces, with the same arguments, for a file of which most rows will be thrown away.
+
+    Example:
+        for chunk in casekit.read_chunks("requests.csv", ["text", "label"]):
+            print(chunk["label"].value_counts())
+    """
     path, layout = Path(path), layout or Layout()
     suffix, layout = (
         inner_suffix(path),
@@ -61,16 +72,16 @@ def read_chunks(
     return _grid(grid_rows(path, layout), path, columns, optional)
 
 
-def detect_layout(path: Path, given: Layout) -> Layout:
+def detect_layout(path: Path, stated: Layout) -> Layout:
     suffix = inner_suffix(path)
     if suffix in CSV:
-        return csv_layout(path, given)
+        return csv_layout(path, stated)
     if suffix in WORKBOOK:
-        return workbook_layout(path, given)
+        return workbook_layout(path, stated)
     if suffix in JSON:
-        return replace(given, encoding=given.encoding or detect_encoding(path))
+        return replace(stated, encoding=stated.encoding or detect_encoding(path))
     if suffix == ".parquet":
-        return given
+        return stated
     raise InputError(f"{path}: casekit reads .csv, .tsv, .xlsx, .jsonl, .json and .parquet files.")
 
 
@@ -82,17 +93,26 @@ def class_label_names(path: Path) -> dict[str, dict[str, str]]:
     """For each ClassLabel column of a parquet file from Hugging Face Datasets, the name of each number."""
     if inner_suffix(path) != ".parquet":
         return {}
-    about = json.loads((pq.read_schema(path).metadata or {}).get(b"huggingface", b"{}"))
-    found = {}
-    for column, feature in about.get("info", {}).get("features", {}).items():
+    metadata = json.loads((pq.read_schema(path).metadata or {}).get(b"huggingface", b"{}"))
+    names_by_column = {}
+    for column, feature in metadata.get("info", {}).get("features", {}).items():
         feature = feature[0] if isinstance(feature, list) else feature.get("feature", feature)  # a list of labels
         if feature.get("_type") == "ClassLabel":
-            found[column] = {str(number): name for number, name in enumerate(feature.get("names", []))}
-    return found
+            names_by_column[column] = {str(number): name for number, name in enumerate(feature.get("names", []))}
+    return names_by_column
 
 
 def collect(chunks: Iterable[pd.DataFrame], where: str) -> pd.DataFrame:
-    """Join chunks. They are packed as they come: thousands of small buffers would waste half as much again."""
+    """Join chunks into one table, in less memory than `pandas.concat` needs.
+
+    Args:
+        chunks: DataFrames of text. A column that one of them lacks is "" in its rows.
+        where: What to call the source in the InputError for no rows, or too many.
+
+    Example:
+        chunks = casekit.read_chunks("requests.csv", ["text", "label"])
+        rows = casekit.collect((chunk[chunk["text"] != ""] for chunk in chunks), "requests.csv")
+    """
     packed, loose, rows = [], [], 0
     for chunk in chunks:
         rows += len(chunk)
@@ -117,8 +137,8 @@ def check_rows(rows: int, where: str) -> None:
 def as_text(frame: pd.DataFrame, where: str, columns: Sequence[str] = ()) -> pd.DataFrame:
     """A DataFrame of any types as one that `read_table` could have returned."""
     check_rows(len(frame), where)
-    found = match_columns([str(name) for name in frame.columns], columns, (), where)
-    return pd.DataFrame({name: _text(frame.iloc[:, i]) for name, i in found.items()})
+    positions = match_columns([str(name) for name in frame.columns], columns, (), where)
+    return pd.DataFrame({name: _text(frame.iloc[:, i]) for name, i in positions.items()})
 
 
 def match_columns(header: Sequence[str], columns: Sequence[str], optional: Sequence[str], where: str) -> dict[str, int]:
@@ -126,20 +146,20 @@ def match_columns(header: Sequence[str], columns: Sequence[str], optional: Seque
     names = [name.strip() for name in header]
     if not columns and not optional:
         return {name: names.index(name) for name in names if name}
-    found = {}
+    positions = {}
     for want in [*columns, *optional]:
         hits = [i for i, name in enumerate(names) if name == want]
         hits = hits or [i for i, name in enumerate(names) if fold_header(name) == fold_header(want)]
         if len(hits) > 1:
             raise InputError(f"{where} has {len(hits)} columns called {quoted(want)}. Rename all but one.")
         if hits:
-            found[want] = hits[0]
+            positions[want] = hits[0]
         elif want in columns:
             raise InputError(
                 f"{where} has no column {quoted(want)}; the nearest is {quoted(nearest(want, names))}. "
                 f"Its columns are {listed(filter(None, names))}."
             )
-    return found
+    return positions
 
 
 def value_text(value: Any) -> str:
@@ -168,10 +188,10 @@ def _grid(rows: Iterator[Row], path: Path, columns: Sequence[str], optional: Seq
     if export_reader(header):
         yield from _records((dict(zip(header, row, strict=False)) for row in rows), path, columns, optional)
         return
-    found = match_columns(header, columns, optional, str(path))
+    positions = match_columns(header, columns, optional, str(path))
     while chunk := list(islice(rows, _CHUNK)):
-        cells = {name: pa.array([row[i] for row in chunk], pa.large_string()) for name, i in found.items()}
-        yield pd.DataFrame({name: pd.array(own, dtype="str") for name, own in cells.items()})
+        cells = {name: pa.array([row[i] for row in chunk], pa.large_string()) for name, i in positions.items()}
+        yield pd.DataFrame({name: pd.array(values, dtype="str") for name, values in cells.items()})
 
 
 def _parquet(path: Path, columns: Sequence[str], optional: Sequence[str]) -> Iterator[pd.DataFrame]:
@@ -179,13 +199,13 @@ def _parquet(path: Path, columns: Sequence[str], optional: Sequence[str]) -> Ite
         with readable(path), pq.ParquetFile(path) as file:
             check_rows(file.metadata.num_rows, str(path))
             names = file.schema_arrow.names
-            found = match_columns(names, columns, optional, str(path))
+            positions = match_columns(names, columns, optional, str(path))
             numbered = class_label_names(path)
-            for batch in file.iter_batches(20 * _CHUNK, columns=sorted({names[i] for i in found.values()})):
+            for batch in file.iter_batches(20 * _CHUNK, columns=sorted({names[i] for i in positions.values()})):
                 frame = batch.to_pandas(integer_object_nulls=True, ignore_metadata=True)
                 for name in numbered.keys() & set(frame):  # -1 is how Datasets marks a row without a label
                     frame[name] = pd.Series(_text(frame[name])).replace("-1", "")
-                yield pd.DataFrame({name: _text(frame[names[i]]) for name, i in found.items()})
+                yield pd.DataFrame({name: _text(frame[names[i]]) for name, i in positions.items()})
     except pa.ArrowException as error:
         raise InputError(f"{path} is not a readable parquet file: {error}") from None
 
@@ -206,8 +226,8 @@ def _records(
         seen |= keys
         # Exports leave out null fields, so a column is missing only if no record has it.
         names = [key for key in keys if not wanted or fold_header(key) in wanted]
-        found = match_columns(names, (), [*columns, *optional], str(path))
-        cells = {name: [value_text(record.get(names[i])) for record in chunk] for name, i in found.items()}
+        positions = match_columns(names, (), [*columns, *optional], str(path))
+        cells = {name: [value_text(record.get(names[i])) for record in chunk] for name, i in positions.items()}
         yield pd.DataFrame({name: [""] * len(chunk) for name in columns} | cells, dtype="str")
     if seen:
         match_columns(list(seen), columns, (), str(path))

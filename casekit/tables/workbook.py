@@ -15,22 +15,22 @@ from casekit.tables.layout import Layout
 from casekit.tables.names import fold
 
 
-def workbook_layout(path: Path, given: Layout) -> Layout:
+def workbook_layout(path: Path, stated: Layout) -> Layout:
     """The first sheet that has the wanted columns; with none wanted, the sheet most like a table.
 
     `sheet` stays None in a workbook that has only one.
     """
     with _opened(path) as book:
-        sheets = [own for own in book.worksheets if given.sheet is None or fold(own.title) == fold(given.sheet)]
+        sheets = [sheet for sheet in book.worksheets if stated.sheet is None or fold(sheet.title) == fold(stated.sheet)]
         if not sheets:
-            raise InputError(f"{path} has no sheet {quoted(given.sheet)}; it has {listed(book.sheetnames)}.")
-        found = []
+            raise InputError(f"{path} has no sheet {quoted(stated.sheet)}; it has {listed(book.sheetnames)}.")
+        candidates = []
         for sheet in sheets:
-            head = list(islice(_cells(sheet), max(HEAD_ROWS, given.header or 0)))
-            fit, start = find_header(head, given.wanted, given.header)
+            head = list(islice(_cells(sheet), max(HEAD_ROWS, stated.header or 0)))
+            fit, start = find_header(head, stated.wanted, stated.header)
             title = sheet.title if len(book.worksheets) > 1 else None
-            found.append((fit[:1] if given.wanted else fit, replace(given, sheet=title, header=start + 1)))
-    return max(found, key=lambda item: item[0])[1]
+            candidates.append((fit[:1] if stated.wanted else fit, replace(stated, sheet=title, header=start + 1)))
+    return max(candidates, key=lambda item: item[0])[1]
 
 
 def workbook_rows(path: Path, layout: Layout) -> Iterator[Row]:
