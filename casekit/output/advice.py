@@ -9,8 +9,9 @@ from casekit.results.examples import Example
 from casekit.results.taxonomy import DuplicateClasses, Taxonomy, Unclear
 from casekit.shell import argument
 
-_MOST_UNCLEAR, _MOST_NEW, _MOST_HOMES = 8, 5, 5
-_WORTH_A_LINE = 5
+# The list of actions must stay short enough to act on.
+_MAX_UNCLEAR, _MAX_NEW_CLASSES, _MAX_HOMES, _MAX_MAPPINGS = 8, 5, 5, 3
+_MIN_SUGGESTED_ROWS = 5  # moving fewer out of the catch-all is not worth an action
 
 
 @dataclass(frozen=True)
@@ -28,26 +29,30 @@ class Action:
 
 def actions(audit: Audit, advice: Taxonomy) -> list[Action]:
     """In order of the rows affected."""
-    found = [*_corrections(audit), *_catch_alls(advice), *map(_unclear, advice.unclear[:_MOST_UNCLEAR])]
-    if merges := [*map(_merge, advice.merges)]:
-        found.append(
-            Action(
-                f"Merge {len(merges)} set{'s' * (len(merges) > 1)} of duplicate classes",
-                sum(own.rows for own in merges),
-                "Each splits one kind of text over several classes, so none of their counts is right.",
-                "`casekit taxonomy -o merged` writes the mapping.",
-                parts=merges,
-            )
-        )
-    for item in audit.suspect_mappings[:3]:
+    unclear = map(_unclear, advice.unclear[:_MAX_UNCLEAR])
+    to_do = [*_corrections(audit), *_catch_alls(advice), *unclear, *_merges(advice), *_suspect_mappings(audit)]
+    return sorted(to_do, key=lambda action: -action.rows)
+
+
+def _merges(advice: Taxonomy) -> list[Action]:
+    merges = [*map(_merge, advice.merges)]
+    if not merges:
+        return []
+    title = f"Merge {len(merges)} set{'s' * (len(merges) > 1)} of duplicate classes"
+    why = "Each splits one kind of text over several classes, so none of their counts is right."
+    how = "`casekit taxonomy -o merged` writes the mapping."
+    return [Action(title, sum(merge.rows for merge in merges), why, how, parts=merges)]
+
+
+def _suspect_mappings(audit: Audit) -> list[Action]:
+    checks = []
+    for item in audit.suspect_mappings[:_MAX_MAPPINGS]:
         why = f"{percent(item.unsupported.rate)} of its answered rows do not fit “{item.label}”."
         why += f" They fit “{item.preferred}” better." if item.preferred else ""
-        rows = round(
-            next((own.rows for own in audit.by_native if own.name == item.native), item.judged)
-            * (item.unsupported.rate or 0)
-        )
-        found.append(Action(f"Check the class that “{item.native}” is mapped to", rows, why, label=item.label))
-    return sorted(found, key=lambda action: -action.rows)
+        category_rows = next((native.rows for native in audit.by_native if native.name == item.native), item.judged)
+        rows = round(category_rows * (item.unsupported.rate or 0))
+        checks.append(Action(f"Check the class that “{item.native}” is mapped to", rows, why, label=item.label))
+    return checks
 
 
 def _corrections(audit: Audit) -> list[Action]:
@@ -67,23 +72,25 @@ def _corrections(audit: Audit) -> list[Action]:
 
 
 def _catch_alls(advice: Taxonomy) -> list[Action]:
-    found = [
+    to_do = [
         Action(
-            f"Consider a new class for “{own.name}”",
-            own.rows,
+            f"Consider a new class for “{new_class.name}”",
+            new_class.rows,
             "These catch-all texts are like each other, and unlike those of any class.",
-            examples=own.examples,
+            examples=new_class.examples,
         )
-        for own in advice.new_classes[:_MOST_NEW]
+        for new_class in advice.new_classes[:_MAX_NEW_CLASSES]
     ]
-    if advice.suggested >= _WORTH_A_LINE:
-        homes = [Action(f"To “{own.name}”", own.rows, "", examples=own.examples) for own in advice.homes[:_MOST_HOMES]]
+    if advice.suggested >= _MIN_SUGGESTED_ROWS:
+        homes = [
+            Action(f"To “{home.name}”", home.rows, "", examples=home.examples) for home in advice.homes[:_MAX_HOMES]
+        ]
         why = f"Of the {advice.catch_alls:,} rows under a catch-all, these read like a class that you already have."
         how = "The suggestions need a person's check: `casekit review`, under “Sort catch-alls”."
-        found.append(
+        to_do.append(
             Action(f"Move {advice.suggested:,} rows out of the catch-all", advice.suggested, why, how, parts=homes)
         )
-    return found
+    return to_do
 
 
 def _merge(merge: DuplicateClasses) -> Action:
@@ -106,10 +113,10 @@ def tables(advice: Taxonomy) -> list[Table]:
     def first(examples: list[Example]) -> str:
         return examples[0].text if examples else ""
 
-    merges = [[", ".join(own.classes[1:]), own.classes[0], f"{own.rows:,}"] for own in advice.merges]
-    unclear = [[own.title, own.why, f"{own.rows:,}"] for own in map(_unclear, advice.unclear)]
-    homes = [[own.name, first(own.examples), f"{own.rows:,}"] for own in advice.homes[: 2 * _MOST_HOMES]]
-    new = [[own.name, first(own.examples), f"{own.rows:,}"] for own in advice.new_classes]
+    merges = [[", ".join(merge.classes[1:]), merge.classes[0], f"{merge.rows:,}"] for merge in advice.merges]
+    unclear = [[action.title, action.why, f"{action.rows:,}"] for action in map(_unclear, advice.unclear)]
+    homes = [[home.name, first(home.examples), f"{home.rows:,}"] for home in advice.homes[: 2 * _MAX_HOMES]]
+    new = [[new_class.name, first(new_class.examples), f"{new_class.rows:,}"] for new_class in advice.new_classes]
     return [
         Table("Classes to merge", ["merge", "into", "rows"], merges, names=2),
         Table("Unclear classes", ["what to do", "why", "rows"], unclear, names=2),

@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 from casekit.results.graph import Graph
 from casekit.sampling.survey import Breakdown
 
-MOST_CLASSES = 20
-_MOST_PERIODS = 48
-_FEWEST = 10  # judged rows; with fewer, a period is in the table only
+# More than these would not be legible at the page's width.
+MOST_CLASSES, _MAX_ARCS, _MAX_PERIODS = 20, 40, 48
+_MIN_JUDGED = 10  # judged rows; with fewer, a period is in the table only
 
 
 @dataclass(frozen=True)
@@ -30,30 +30,35 @@ class Pictures:
 def pictures(graph: Graph, confusions: dict[str, csr_array]) -> Pictures | None:
     if not graph.edges:
         return None
-    every = list(graph.nodes)
-    ends = [name for edge in graph.edges[:500] for name in (edge.a, edge.b)]
-    chosen = list(dict.fromkeys(ends + every * (len(every) <= MOST_CLASSES)))[:MOST_CLASSES]
+    all_names, names = list(graph.nodes), _classes_shown(graph)
+    row = {name: i for i, name in enumerate(names)}
+    edges = [edge for edge in graph.edges if edge.a in row and edge.b in row][:_MAX_ARCS]
+    arcs = [
+        (min(row[edge.a], row[edge.b]), max(row[edge.a], row[edge.b]), edge.weight, edge.weight / edges[0].weight)
+        for edge in reversed(edges)
+    ]
+    if not confusions:
+        return Pictures(names, arcs, None, [])
+    model = max(graph.confusion, key=lambda item: item.rho or -1).model
+    positions = [all_names.index(name) for name in names]
+    counts = confusions[model][positions][:, positions].toarray() * (1 - np.eye(len(positions), dtype=int))
+    cells = [(i, j, int(n), math.sqrt(n / counts.max())) for (i, j), n in np.ndenumerate(counts) if n]
+    return Pictures(names, arcs, model, cells)
+
+
+def _classes_shown(graph: Graph) -> list[str]:
+    """Every class if there is room, and otherwise those of the heaviest edges."""
+    linked = [name for edge in graph.edges[:500] for name in (edge.a, edge.b)]
+    others = list(graph.nodes) if len(graph.nodes) <= MOST_CLASSES else []
+    names = list(dict.fromkeys(linked + others))[:MOST_CLASSES]
     # Sorting by cluster, finest merge first, puts classes that merge next to each other.
-    names = chosen
     for merge in graph.merges:
         place = {name: i for i, name in enumerate(names)}
         for group in merge.merged:
             inside = [name for name in group if name in place]
             place |= dict.fromkeys(inside, min(map(place.__getitem__, inside), default=0))
         names = sorted(names, key=place.__getitem__)
-    row = {name: i for i, name in enumerate(names)}
-    edges = [edge for edge in graph.edges if edge.a in row and edge.b in row][:40]
-    arcs = [
-        (min(row[e.a], row[e.b]), max(row[e.a], row[e.b]), e.weight, e.weight / edges[0].weight)
-        for e in reversed(edges)
-    ]
-    if not confusions:
-        return Pictures(names, arcs, None, [])
-    model = max(graph.confusion, key=lambda item: item.rho or -1).model
-    at = [every.index(name) for name in names]
-    counts = confusions[model][at][:, at].toarray() * (1 - np.eye(len(at), dtype=int))
-    cells = [(i, j, int(n), math.sqrt(n / counts.max())) for (i, j), n in np.ndenumerate(counts) if n]
-    return Pictures(names, arcs, model, cells)
+    return names
 
 
 @dataclass(frozen=True)
@@ -66,14 +71,17 @@ class TrendChart:
 
 
 def trend_chart(by_period: list[Breakdown]) -> TrendChart | None:
-    shown = by_period[-_MOST_PERIODS:]
-    periods = [(i, own) for i, own in enumerate(shown) if own.unsupported.rate is not None and own.judged >= _FEWEST]
-    periods = [(i - periods[0][0], own) for i, own in periods]
+    shown = by_period[-_MAX_PERIODS:]
+    periods = [
+        (i, period)
+        for i, period in enumerate(shown)
+        if period.unsupported.rate is not None and period.judged >= _MIN_JUDGED
+    ]
+    periods = [(i - periods[0][0], period) for i, period in periods]
     if len(periods) < 2:
         return None
     # One thin period must not flatten the others, so its range may run off the top.
-    usual = float(np.quantile([own.unsupported.high or 0 for _, own in periods], 0.8))
-    highest = max(usual, *(own.unsupported.rate or 0 for _, own in periods))
-    return TrendChart(
-        periods, periods[-1][0] + 1, next(top for top in (0.04, 0.1, 0.2, 0.4, 0.6, 1.0) if top >= highest)
-    )
+    usual_high = float(np.quantile([period.unsupported.high or 0 for _, period in periods], 0.8))
+    highest = max(usual_high, *(period.unsupported.rate or 0 for _, period in periods))
+    top = next(top for top in (0.04, 0.1, 0.2, 0.4, 0.6, 1.0) if top >= highest)
+    return TrendChart(periods, periods[-1][0] + 1, top)

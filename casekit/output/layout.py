@@ -38,9 +38,10 @@ def span(rate: Rate) -> str:
 
 
 def bounded(rate: Rate) -> str:
-    return (
-        NOTHING if rate.rate is None else f"{rate.rate:.0%} [{100 * (rate.low or 0):.0f}, {100 * (rate.high or 0):.0f}]"
-    )
+    """A rate and its interval in little space, as in `12% [8, 17]`."""
+    if rate.rate is None:
+        return NOTHING
+    return f"{rate.rate:.0%} [{100 * (rate.low or 0):.0f}, {100 * (rate.high or 0):.0f}]"
 
 
 def score(scores: Scores, metric: str, sign: str = "") -> str:

@@ -17,7 +17,7 @@ from casekit.output.figures import pictures, trend_chart
 from casekit.output.layout import Table
 from casekit.output.report_data import Report
 
-MAX_BYTES = 4_500_000
+MAX_BYTES = 4_500_000  # the page is promised to stay under 5 MB
 _SCRIPT = files("casekit.output").joinpath("report.js").read_text("utf-8")
 
 
@@ -40,28 +40,16 @@ def _render(report: Report, share: float) -> str:
     details += findings.transfer(transfer) if transfer else []
     actions = advice.actions(audit, report.advice)
     classes = [[item.name, item.description] for item in report.rubric.classes]
-    sections: dict[str, list[Table]] = {
-        "Rates": tables.rates(audit),
-        "Policy": tables.policy(audit),
-        "Boundaries": tables.graph(graph) if graph else [],
-        "Judges": tables.floors(report.floors)
-        + tables.misread(report.floors)
-        + tables.agreement(report.floors.agreement)
-        + tables.human(audit),
-        "Merges": tables.merges(graph) if graph else [],
-        "Leaderboard": tables.leaderboard(board) + tables.by_group(board) + tables.by_class(board) if board else [],
-        "Transfer": tables.transfer(transfer) if transfer else [],
-    }
-    most = max(3, int(400 * share))
+    max_rows = max(3, int(400 * share))
     shown = {
-        title: [(replace(table, rows=table.rows[:most]), len(table.rows)) for table in own if table.rows]
-        for title, own in sections.items()
+        title: [(replace(table, rows=table.rows[:max_rows]), len(table.rows)) for table in section if table.rows]
+        for title, section in _sections(report).items()
     }
     notes = [*dict.fromkeys(note for part in (audit, graph, board, transfer) if part for note in part.notes)]
     if report.private_names:
         sentences, notes = _masked(sentences), _masked(notes)
-        actions = [replace(own, title=_masked([own.title])[0]) for own in actions]
-        shown = {title: [(_masked_table(table), rows) for table, rows in own] for title, own in shown.items()}
+        actions = [replace(action, title=_masked([action.title])[0]) for action in actions]
+        shown = {title: [(_masked_table(table), rows) for table, rows in section] for title, section in shown.items()}
     environment = Environment(
         loader=PackageLoader("casekit.output", "."),
         autoescape=True,
@@ -73,10 +61,10 @@ def _render(report: Report, share: float) -> str:
         sentences=sentences,
         opening=opening,
         details=details,
-        actions=[replace(own, parts=own.parts[: most // 4]) for own in actions],
+        actions=[replace(action, parts=action.parts[: max_rows // 4]) for action in actions],
         chart=trend_chart((audit.by_people or audit).by_period),
         notes=notes,
-        sections={title: own for title, own in shown.items() if own},
+        sections={title: section for title, section in shown.items() if section},
         pictures=graph and pictures(graph, report.confusions),
         flagged=report.flagged.head(int(len(report.flagged) * share)).to_dict("records"),
         report=report,
@@ -84,6 +72,23 @@ def _render(report: Report, share: float) -> str:
         script=_SCRIPT,
         script_hash=b64encode(sha256(_SCRIPT.encode()).digest()).decode(),
     )
+
+
+def _sections(report: Report) -> dict[str, list[Table]]:
+    """The tables under each heading, at full length."""
+    audit, graph, board, transfer = report.audit, report.graph, report.leaderboard, report.transfer
+    return {
+        "Rates": tables.rates(audit),
+        "Policy": tables.policy(audit),
+        "Boundaries": tables.graph(graph) if graph else [],
+        "Judges": tables.floors(report.floors)
+        + tables.misread(report.floors)
+        + tables.agreement(report.floors.agreement)
+        + tables.human(audit),
+        "Merges": tables.merges(graph) if graph else [],
+        "Leaderboard": tables.leaderboard(board) + tables.by_group(board) + tables.by_class(board) if board else [],
+        "Transfer": tables.transfer(transfer) if transfer else [],
+    }
 
 
 def _masked(texts: list[str]) -> list[str]:

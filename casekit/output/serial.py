@@ -6,7 +6,11 @@ from typing import Any
 
 
 def to_dict(result: Any) -> dict[str, Any]:
-    """A result as plain dicts and lists, with the keys that --json prints."""
+    """The `result` of a Study's method as plain dicts and lists, with the keys that --json prints.
+
+    Example:
+        casekit.to_dict(study.audit())["unsupported"]["rate"]
+    """
     return asdict(result)
 
 

@@ -13,10 +13,11 @@ from rich.text import Text
 from casekit.output.layout import Table
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_MOST_ROWS = 40
+_MAX_ROWS = 40  # about a screenful; --json has the rest
 
 
 def plain(text: str) -> str:
+    """Without control characters, or the marks that reverse the direction of text."""
     return _CONTROL.sub(" ", text)
 
 
@@ -30,10 +31,10 @@ def show(
     for table in tables:
         if table.rows:
             console.print(Text(plain(table.title), "bold"), soft_wrap=True)
-            for i, columns in enumerate(_fitting(table, console.width)):
+            for i, columns in enumerate(_split_to_fit(table, console.width)):
                 console.print(*[""] * bool(i), _grid(table, columns))
-            if len(table.rows) > _MOST_ROWS:
-                console.print(f"… and {len(table.rows) - _MOST_ROWS:,} more; --json has them all.")
+            if len(table.rows) > _MAX_ROWS:
+                console.print(f"… and {len(table.rows) - _MAX_ROWS:,} more; --json has them all.")
             console.print()
     for line in lines:
         console.print(Text(plain(line)), soft_wrap=not console.is_terminal)
@@ -41,12 +42,12 @@ def show(
         console.print(Text(plain(note), "yellow"), soft_wrap=not console.is_terminal)
 
 
-def _fitting(table: Table, width: int) -> list[dict[int, int]]:
+def _split_to_fit(table: Table, width: int) -> list[dict[int, int]]:
     """The width of each column, in as many parts as the terminal needs. Each part repeats the first names."""
-    cells = [[header, *(row[i] for row in table.rows[:_MOST_ROWS])] for i, header in enumerate(table.headers)]
+    cells = [[header, *(row[i] for row in table.rows[:_MAX_ROWS])] for i, header in enumerate(table.headers)]
     widths = {i: min(max(map(cell_len, column)), width // 3 + 4) for i, column in enumerate(cells)}
     parts = [{i: widths[i] for i in range(min(table.names, 2))}]
-    repeated = {i: own for i, own in parts[0].items() if i == 0 or sum(parts[0].values()) < width / 2}
+    repeated = {i: column_width for i, column_width in parts[0].items() if i == 0 or sum(parts[0].values()) < width / 2}
     for i in range(len(parts[0]), len(widths)):
         if sum(parts[-1].values()) + widths[i] + 2 * len(parts[-1]) > width:
             parts.append(dict(repeated))
@@ -59,6 +60,6 @@ def _grid(table: Table, columns: dict[int, int]) -> RichTable:
     for i, width in columns.items():
         justify: Literal["left", "right"] = "left" if i < table.names else "right"
         grid.add_column(Text(plain(table.headers[i])), justify=justify, overflow="fold", max_width=width)
-    for row in table.rows[:_MOST_ROWS]:
+    for row in table.rows[:_MAX_ROWS]:
         grid.add_row(*(Text(plain(row[i][:400])) for i in columns))
     return grid

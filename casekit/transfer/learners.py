@@ -65,8 +65,10 @@ class ZeroShot:
             return grader.judge(texts, {}).support.argmax(1)
         model = grader.models[0]
         glosses = [item.gloss for item in self.rubric.classes]
-        rows, classes = (self.apply(model, each).values.astype(np.float32) for each in (texts, glosses))
-        return (rows @ classes.T).argmax(1)
+        text_embeddings, class_embeddings = (
+            self.apply(model, batch).values.astype(np.float32) for batch in (texts, glosses)
+        )
+        return (text_embeddings @ class_embeddings.T).argmax(1)
 
 
 def find_learner(

@@ -17,7 +17,7 @@ from casekit.judges.protocol import Spending
 from casekit.store.store import Store
 
 MODES = ("llm", "llm-few-shot", "llm-names")
-_EXAMPLE_CHARS = 300
+_EXAMPLE_CHARS = 300  # every call carries an example of each class, and pays for it
 
 
 class Llm:
@@ -26,7 +26,7 @@ class Llm:
     def __init__(self, mode: str, judge: Hosted, rubric: Rubric, store: Store) -> None:
         self.learns = mode == "llm-few-shot"
         self._judge, self._rubric, self._store = judge, rubric, store
-        self._ask([Class(name=name) for name in rubric.names] if mode == "llm-names" else rubric.classes)
+        self._set_question([Class(name=name) for name in rubric.names] if mode == "llm-names" else rubric.classes)
 
     @property
     def identity(self) -> str:
@@ -37,12 +37,12 @@ class Llm:
         if self.learns:
             classes = []
             for k, item in enumerate(self._rubric.classes):
-                own = sorted(
-                    (texts[i] for i in np.flatnonzero(targets == k).tolist()), key=lambda text: (len(text), text)
-                )
-                example = mask(pd.Series(own[len(own) // 2 :][:1], dtype="str")).str[:_EXAMPLE_CHARS].tolist()
+                class_texts = [texts[i] for i in np.flatnonzero(targets == k).tolist()]
+                class_texts.sort(key=lambda text: (len(text), text))
+                median = class_texts[len(class_texts) // 2 :][:1]  # empty for a class with no training row
+                example = mask(pd.Series(median, dtype="str")).str[:_EXAMPLE_CHARS].tolist()
                 classes.append(item.model_copy(update={"examples": item.examples + example}))
-            self._ask(classes)
+            self._set_question(classes)
 
     def job(self, texts: Sequence[str], spending: Spending) -> Job:
         return Job.plan(self.question, self._outgoing(texts), self._store, spending)
@@ -50,11 +50,11 @@ class Llm:
     def predict(self, texts: Sequence[str]) -> np.ndarray:
         """A reply that names no class is an off-list prediction; a call without a reply is no prediction."""
         outgoing = self._outgoing(texts)
-        states, classes = read_replies(self.question, outgoing, self._store)
-        first = np.array([own[0] if own else len(self._rubric.classes) for own in classes])
+        states, answers = read_replies(self.question, outgoing, self._store)
+        first = np.array([answer[0] if answer else len(self._rubric.classes) for answer in answers])
         return np.where(np.isin(states, OPEN), -1, first)[outgoing.of_row]
 
-    def _ask(self, classes: Sequence[Class]) -> None:
+    def _set_question(self, classes: Sequence[Class]) -> None:
         self.question = Question(self._judge, self._rubric.model_copy(update={"classes": classes}), CLASSIFYING)
 
     def _outgoing(self, texts: Sequence[str]) -> Outgoing:

@@ -20,7 +20,7 @@ from sklearn.pipeline import FeatureUnion, make_pipeline
 from casekit.analysis.char_ngrams import UNSPACED
 from casekit.errors import InputError
 
-_FEATURES = 30_000
+_FEATURES = 30_000  # of words and of characters each, as in the paper
 _WORD = rf"[{UNSPACED}]|[^\W{UNSPACED}]{{2,}}"  # scikit-learn's own pattern, but for scripts without spaces
 
 
@@ -34,22 +34,28 @@ def fit_vectoriser(texts: Sequence[str]) -> tuple[FeatureUnion, Any]:
     except ValueError:
         raise InputError(f"The {len(texts):,} training texts have no words in common to learn from.") from None
 
-    # These n-grams stay inside words, so each distinct word is cut up once, not at each of its uses.
-    grams: dict[str, Any] = {"analyzer": "char_wb", "ngram_range": (3, 5)}
-    tokens, pieces = (
-        CountVectorizer(tokenizer=str.split, token_pattern=None, dtype=np.float32),
-        CountVectorizer(**grams, dtype=np.float32),
-    )
-    counts = tokens.fit_transform(texts) @ pieces.fit_transform(tokens.get_feature_names_out())
-    frequency = np.asarray(counts.sum(0)).ravel() * (np.bincount(counts.indices, minlength=counts.shape[1]) >= min_df)
-    kept = np.sort(np.argsort(-frequency, kind="stable")[: min(_FEATURES, np.count_nonzero(frequency))])
+    characters, character_features = _fit_character_ngrams(texts, min_df, shared)
+    vectoriser = FeatureUnion([("words", words), ("characters", characters)])
+    return vectoriser, hstack([word_features, character_features], format="csr")
+
+
+def _fit_character_ngrams(texts: Sequence[str], min_df: int, settings: dict[str, Any]) -> tuple[TfidfVectorizer, Any]:
+    """These n-grams stay inside words, so each distinct word is cut up once, not at each of its uses."""
+    ngram_settings: dict[str, Any] = {"analyzer": "char_wb", "ngram_range": (3, 5)}
+    words = CountVectorizer(tokenizer=str.split, token_pattern=None, dtype=np.float32)
+    ngrams = CountVectorizer(**ngram_settings, dtype=np.float32)
+    counts = words.fit_transform(texts) @ ngrams.fit_transform(words.get_feature_names_out())
+
+    document_frequency = np.bincount(counts.indices, minlength=counts.shape[1])
+    frequency = np.asarray(counts.sum(0)).ravel() * (document_frequency >= min_df)
+    commonest_first = np.argsort(-frequency, kind="stable")
+    kept = np.sort(commonest_first[: min(_FEATURES, np.count_nonzero(frequency))])
+
     weighting = TfidfTransformer(sublinear_tf=True)
-    character_features = weighting.fit_transform(counts[:, kept])
-    characters = TfidfVectorizer(vocabulary=pieces.get_feature_names_out()[kept].tolist(), **grams, **shared)
-    characters.idf_ = weighting.idf_
-    return FeatureUnion([("words", words), ("characters", characters)]), hstack(
-        [word_features, character_features], format="csr"
-    )
+    features = weighting.fit_transform(counts[:, kept])
+    vectoriser = TfidfVectorizer(vocabulary=ngrams.get_feature_names_out()[kept].tolist(), **ngram_settings, **settings)
+    vectoriser.idf_ = weighting.idf_
+    return vectoriser, features
 
 
 @dataclass
