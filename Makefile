@@ -1,11 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo docs test lint
 
 demo: .venv/installed
 	$(BIN)/casekit judge examples/corpus.yaml
 	$(BIN)/casekit report examples/corpus.yaml -o examples/report.html
+
+docs: .venv/installed
+	$(BIN)/python docs/write_options.py
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest $(PYTEST_FLAGS)

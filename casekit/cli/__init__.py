@@ -11,10 +11,13 @@ import click
 
 from casekit.errors import CasekitError, IncompleteError
 
+# In the order that --help lists them.
 _COMMANDS = "init judge review taxonomy report fix audit floors export_targets graph score transfer fetch adapters"
 
 
 class _Notices(logging.Handler):
+    """Prints the log to standard error, without control characters."""
+
     def emit(self, record: logging.LogRecord) -> None:
         from casekit.output.terminal import plain
 
@@ -22,6 +25,8 @@ class _Notices(logging.Handler):
 
 
 class _Commands(click.Group):
+    """Turns casekit's errors into a message and an exit status."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 

@@ -12,7 +12,9 @@ def command() -> None:
     from casekit.corpus.adapter import installed_adapters
     from casekit.output.layout import Table
 
-    found = installed_adapters()
-    rows = [[item.name, "yes" if item.fetches else "no", "broken" if item.problem else item.summary] for item in found]
-    result = SimpleNamespace(adapters=found, notes=[item.problem for item in found if item.problem])
+    adapters = installed_adapters()
+    rows = [
+        [item.name, "yes" if item.fetches else "no", "broken" if item.problem else item.summary] for item in adapters
+    ]
+    result = SimpleNamespace(adapters=adapters, notes=[item.problem for item in adapters if item.problem])
     print_and_exit(result, tables=[Table("Adapters", ["name", "fetch", "what it reads"], rows, names=3)])

@@ -9,8 +9,8 @@ from casekit.cli.common import PATH, corpus_options, print_and_exit
 _OVER_THE_LIMIT = 3
 
 
-def _share(given: str) -> float:
-    share = float(given.removesuffix("%")) / (100 if given.endswith("%") else 1)
+def _share(text: str) -> float:
+    share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     if not 0 <= share < 1:
         raise ValueError("give a share under 1, such as 0.05 or 5%")
     return share
@@ -25,10 +25,10 @@ def command(corpus: Path, judges: tuple[str, ...], rows: Path | None, fail_above
     from casekit.output import findings, tables
 
     audit = casekit.load(corpus).audit(judges=judges, rows=rows)
-    over, said = (False, []) if fail_above is None else findings.gate(audit, fail_above)
+    over_limit, gate_notes = (False, []) if fail_above is None else findings.gate(audit, fail_above)
     print_and_exit(
-        replace(audit, notes=audit.notes + said),
+        replace(audit, notes=audit.notes + gate_notes),
         findings.rate(audit) + findings.changes(audit) + findings.causes(audit) + findings.next_step(audit),
         tables.rates(audit) + tables.policy(audit) + tables.human(audit),
-        _OVER_THE_LIMIT if over else None,
+        _OVER_THE_LIMIT if over_limit else None,
     )

@@ -32,7 +32,7 @@ def command(corpus: Path, output: Path, **options: Any) -> None:
         notes=targets.notes,
         ok=targets.ok,
     )
-    whose = ", ".join(f"{rows:,} {source}" for source, rows in sources.items())
+    by_source = ", ".join(f"{rows:,} {source}" for source, rows in sources.items())
     print_and_exit(
-        summary, [f"Wrote {summary.rows:,} rows to {output}, with classes in the rubric's order. Sources: {whose}."]
+        summary, [f"Wrote {summary.rows:,} rows to {output}, with classes in the rubric's order. Sources: {by_source}."]
     )

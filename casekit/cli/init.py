@@ -11,7 +11,7 @@ from casekit.errors import quoted
 
 @click.command("init")
 @click.argument("data", type=PATH, nargs=-1)
-@click.option("-o", "--output", type=PATH, default="corpus.yaml", show_default=True)
+@click.option("-o", "--output", type=PATH, default="corpus.yaml", show_default=True, help="The file to write.")
 @click.option("--text", metavar="COLUMN", multiple=True, help="The text column, if the guess is wrong. Repeatable.")
 @click.option("--label", metavar="COLUMN", help="The recorded label's column.")
 @click.option("--parent", metavar="COLUMN", help="The column with the level above the label.")
@@ -27,13 +27,13 @@ def command(data: tuple[Path, ...], output: Path, rules: str | None, force: bool
     def describe(code: str) -> str:
         return click.prompt(f"What does label {quoted(code)} mean?", default="", show_default=False, err=True)
 
-    given = {role: name for role, name in columns.items() if name}
-    if update and (given or rules or force):
+    named_columns = {role: name for role, name in columns.items() if name}
+    if update and (named_columns or rules or force):
         raise click.UsageError("--update keeps the file's settings, so it takes no other option.")
     if update:
         written = casekit.update(output, data)
         print_and_exit(written, written.summary)
     if not data:
         raise click.UsageError("Name the table: casekit init DATA")
-    written = casekit.init(data, output, given, rules, force, describe if sys.stdin.isatty() else None)
+    written = casekit.init(data, output, named_columns, rules, force, describe if sys.stdin.isatty() else None)
     print_and_exit(written, written.summary)

@@ -9,7 +9,7 @@ from casekit.cli.common import PATH, corpus_options, prediction_options, print_a
 
 @click.command("report")
 @corpus_options
-@click.option("-o", "--output", type=PATH, default="report.html", show_default=True)
+@click.option("-o", "--output", type=PATH, default="report.html", show_default=True, help="The page to write.")
 @click.option("--no-texts", "texts", flag_value=False, default=True, help="Leave out texts, their phrases and ids.")
 @prediction_options
 def command(corpus: Path, output: Path, **options: Any) -> None:

@@ -18,7 +18,7 @@ from casekit.shell import argument
 @click.option("--worst", type=click.IntRange(1), metavar="N", help="Make it a sheet of the N worst rows, to fix.")
 @click.option("--catch-alls", is_flag=True, help="Make it a sheet of the catch-all rows that have a suggestion.")
 @click.option("--seed", type=click.IntRange(0), help="Seed for the draw.")
-@click.option("--in", "returned", type=PATH, help="Store the answers in a returned sheet.")
+@click.option("--in", "returned_sheet", type=PATH, help="Store the answers in a returned sheet.")
 @click.option("--reviewer", metavar="NAME", help="Who is answering, if the sheet does not say.")
 def command(
     corpus: Path,
@@ -30,24 +30,24 @@ def command(
     worst: int | None,
     catch_alls: bool,
     seed: int | None,
-    returned: Path | None,
+    returned_sheet: Path | None,
     reviewer: str | None,
 ) -> None:
     """Measure the rate and fix labels, in the browser or with sheets."""
     from casekit.output import findings, tables
 
-    if out and returned:
+    if out and returned_sheet:
         raise click.UsageError("Give --out or --in, not both.")
     if (worst or catch_alls) and not out:
         raise click.UsageError("That option is for a sheet: add --out FILE. The page has its own queues.")
-    study, stored = casekit.load(corpus), []
+    study, receipt = casekit.load(corpus), []
     if out:
         count = study.review_out(out, rows=rows, worst=worst, catch_alls=catch_alls, seed=seed, judges=judges)
         command = f"casekit review --in {argument(out)} --reviewer NAME"
         line = f"Wrote {count:,} texts to {out}. When it comes back, whole or in part: {command}"
         print_and_exit(SimpleNamespace(path=str(out), rows=count, notes=[]), [line])
-    if returned:
-        stored = [f"Stored {study.review_in(returned, reviewer=reviewer):,} answers."]
+    if returned_sheet:
+        receipt = [f"Stored {study.review_in(returned_sheet, reviewer=reviewer):,} answers."]
     elif not click.get_current_context().meta.get("json"):  # a script that asks for JSON wants the figures
 
         def announce(address: str) -> None:
@@ -57,4 +57,4 @@ def command(
 
         study.review(port=port, reviewer=reviewer, seed=seed, judges=judges, ready=announce)
     result = study.headline(judges=judges)
-    print_and_exit(result, stored + findings.rate(result) + findings.next_step(result), tables.human(result))
+    print_and_exit(result, receipt + findings.rate(result) + findings.next_step(result), tables.human(result))
