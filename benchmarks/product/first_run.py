@@ -14,7 +14,7 @@ from sklearn.metrics import average_precision_score
 from benchmarks.common import data_folder, timed
 from benchmarks.corpora import NAMES, Referenced, referenced
 from casekit.analysis.label_features import DOUBT, Feature
-from casekit.loading import read_panel
+from casekit.loading import read_evidence
 from casekit.store.store import Store
 
 OUT = Path(__file__).parent / "out"
@@ -93,7 +93,7 @@ if __name__ == "__main__":
     table = pd.DataFrame({corpus.name: figures(corpus, OUT) for corpus in corpora})
     cases = []
     for corpus in corpora:
-        features = read_panel(corpus.study(OUT).corpus, Store(OUT / corpus.name / ".casekit")).label_features
+        features = read_evidence(corpus.study(OUT).corpus, Store(OUT / corpus.name / ".casekit")).screening.features
         cases.append((features.values[corpus.known], corpus.wrong[corpus.known]))
     for i, (corpus, (values, wrong)) in enumerate(zip(corpora, cases, strict=True)):
         left_out = values[:, RANKING_FEATURES] @ ranking_weights(cases[:i] + cases[i + 1 :])

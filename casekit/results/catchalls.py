@@ -36,7 +36,7 @@ class CatchAllParameters:
     least_texts: int = 6  # in a new class
 
 
-PARAMETERS = CatchAllParameters()
+CATCH_ALLS = CatchAllParameters()
 _MOST_COMPARED = 4000  # catch-alls, and twice as many filed rows: clustering is quadratic
 _DIMENSIONS = 1024
 
@@ -115,13 +115,13 @@ class CatchAlls:
 
     def _homeless_groups(self, rows: np.ndarray) -> list[np.ndarray]:
         filed, vectors, best = self._filed, self._vectors(rows), self._best.loc[rows]
-        apart = apartness(vectors, filed.vectors) * (best["practice"] < PARAMETERS.at_home).to_numpy()
-        left = np.flatnonzero((apart >= PARAMETERS.text_apartness) | ~best["sure"].to_numpy())
+        apart = apartness(vectors, filed.vectors) * (best["practice"] < CATCH_ALLS.at_home).to_numpy()
+        left = np.flatnonzero((apart >= CATCH_ALLS.text_apartness) | ~best["sure"].to_numpy())
         clusters = [left[members] for members in groups(vectors[left], class_tightness(filed.vectors, filed.codes))]
         homeless = [
             cluster
             for cluster in clusters
-            if len(cluster) >= PARAMETERS.least_texts and apart[cluster].mean() >= PARAMETERS.group_apartness
+            if len(cluster) >= CATCH_ALLS.least_texts and apart[cluster].mean() >= CATCH_ALLS.group_apartness
         ]
         return [rows[cluster] for cluster in sorted(homeless, key=lambda cluster: -apart[cluster].sum())]
 
@@ -132,7 +132,7 @@ class CatchAlls:
         barred = [code for code in map(rubric.find, self.corpus.config.exclude) if code >= 0]
         # The nearest to a filed text is itself, hence the second nearest.
         usual_closeness = closeness(filed.vectors, filed.codes, filed.vectors, filed.codes, rank=2)
-        least_closeness = np.quantile(np.nan_to_num(usual_closeness, nan=1), PARAMETERS.loneliest_share)
+        least_closeness = np.quantile(np.nan_to_num(usual_closeness, nan=1), CATCH_ALLS.loneliest_share)
         for rows, scores in self.practice.scores(self.corpus.catch_alls):
             log_odds = PRACTICE_IN_ODDS * scores + (graded(self.screen, rows) if self.screen else 0)
             log_odds[:, barred] = -np.inf
@@ -140,9 +140,9 @@ class CatchAlls:
             best = np.arange(len(rows)), classes
             if self.screen:
                 belief = softmax(log_odds, axis=1)[best]
-                sure = (log_odds[best] >= PARAMETERS.least_log_odds) & (belief >= PARAMETERS.least_belief)
+                sure = (log_odds[best] >= CATCH_ALLS.least_log_odds) & (belief >= CATCH_ALLS.least_belief)
             else:
-                sure = scores[best] >= PARAMETERS.least_practice_alone
+                sure = scores[best] >= CATCH_ALLS.least_practice_alone
             sure &= closeness(self._vectors(rows), classes, filed.vectors, filed.codes) >= least_closeness
             columns = {"class": classes, "log_odds": log_odds[best], "sure": sure, "practice": scores[best]}
             blocks.append(pd.DataFrame(columns, index=rows))
