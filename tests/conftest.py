@@ -2,6 +2,7 @@ import json
 import os
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import yaml
 from click.testing import CliRunner
@@ -9,7 +10,8 @@ from hypothesis import settings
 
 from casekit.cli import main
 from casekit.extras import missing_extra
-from tests.vendor import Vendor
+from tests.support import planted
+from tests.support.vendor import Vendor
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.register_profile("fuzz", deadline=None, max_examples=10_000, database=None)
@@ -21,6 +23,14 @@ SHARED = ROOT.parent / "shared" / "data"
 
 def pytest_addoption(parser):
     parser.addoption("--wheel", action="store_true", help="also build, install and run the wheel")
+    parser.addoption("--slow", action="store_true", help="also run the coverage grids, Ray and long checks on data")
+
+
+def pytest_configure(config):
+    """Give each parallel worker one thread, since BLAS and PyTorch would each take every core. Workers inherit it."""
+    if config.getoption("numprocesses", None):
+        for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+            os.environ.setdefault(name, "1")
 
 
 def pytest_runtest_setup(item):
@@ -28,12 +38,13 @@ def pytest_runtest_setup(item):
         pytest.skip("needs ../shared/data")
     if item.get_closest_marker("models") and (problem := missing_extra("models", "This test")):
         pytest.skip(problem)
-    if item.get_closest_marker("wheel") and not item.config.getoption("--wheel"):
-        pytest.skip("run with --wheel")
+    for marker in ("slow", "wheel"):
+        if item.get_closest_marker(marker) and not item.config.getoption(marker):
+            pytest.skip(f"run with --{marker}")
 
 
 @pytest.fixture(autouse=True)
-def own_folder(tmp_path, monkeypatch):
+def empty_folder(tmp_path, monkeypatch):
     """Each test runs in an empty folder, with no real key or vendor address in reach."""
     monkeypatch.chdir(tmp_path)
     for name in list(os.environ):
@@ -59,16 +70,43 @@ def cli():
 def write():
     """Write corpus.yaml, and a DataFrame as rows.csv."""
 
-    def files(frame=None, **settings):
+    def write_files(frame=None, **settings):
         if frame is not None:
             frame.to_csv("rows.csv", index=False)
             settings = {"data": "rows.csv"} | settings
         Path("corpus.yaml").write_text(yaml.safe_dump(settings, sort_keys=False))
 
-    return files
+    return write_files
 
 
 @pytest.fixture
 def vendor():
     with Vendor() as server:
         yield server
+
+
+@pytest.fixture
+def clean_corpus(write, vendor):
+    """Write a corpus whose labels are all right (or `frame`), and one judge at the mock vendor. Return its rows."""
+
+    def write_files(rows=40, kind="openai", frame=None, **settings):
+        frame = planted.corpus(rows) if frame is None else frame
+        write(frame, classes=planted.CLASSES, judges=[vendor.judge(kind, **settings)])
+        return frame
+
+    return write_files
+
+
+@pytest.fixture
+def voted(write):
+    """Four odd rows, then enough plain ones to certify three judges."""
+    odd = [
+        ["=1+1 [red]\x1b[2J", "Waste", "Waste|Trees", "Waste|Trees", "Waste|Roads"],
+        ["rejected", "Waste", "Trees", "Trees", "Waste"],
+        ["never asked", "Roads", "", "", ""],
+        ["fits nothing", "Noise", "[]", "[]", "[]"],
+    ]
+    plain = planted.corpus(60)[["text", "label", "truth", "truth", "truth"]].values.tolist()
+    frame = pd.DataFrame(odd + plain, columns=["text", "label", "a", "b", "c"]).assign(city="[/x]\x1b[2J")
+    frame.loc[5:, "city"] = "B"
+    write(frame, classes=planted.CLASSES, columns={"group": "city"}, judges=[{"name": n, "column": n} for n in "abc"])

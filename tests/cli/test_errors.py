@@ -1,0 +1,38 @@
+"""Errors, exit statuses, and the files that a command refuses to write."""
+
+from pathlib import Path
+
+from tests.support import planted
+
+
+def test_no_output_goes_over_an_input(cli, voted):
+    before = Path("rows.csv").read_bytes()
+    Path("link.csv").symlink_to("rows.csv")
+    for command in (
+        ["audit", "--rows", "rows.csv"],
+        ["export-targets", "-o", "link.csv"],
+        ["graph", "--graphml", "corpus.yaml"],
+    ):
+        assert "inputs" in cli(*command, status=2)
+
+    assert Path("rows.csv").read_bytes() == before
+
+
+def test_errors_are_one_message(cli, voted):
+    assert "not among this corpus's judges" in cli("audit", "--judge", "z", "--json", status=2)["error"]
+    assert "casekit init rows.csv" in cli("judge", "rows.csv", status=2)
+    assert "must end in" in cli("audit", "--rows", "r.doc", status=2)
+
+
+def test_fail_above_compares_the_lower_bound_with_a_share(cli, write):
+    write(planted.corpus(400, flips=0.2), classes=planted.CLASSES, judges=planted.JUDGE)
+
+    low = cli("audit", "--json", "--fail-above", "10%", status=3)["unsupported"]["low"]
+
+    assert "not measured" not in cli("audit", "--fail-above", low + 0.001)
+    cli("audit", "--fail-above", 5, status=2)  # neither a share nor a percentage
+
+
+def test_fail_above_does_not_pass_a_rate_that_is_not_measured(cli, write):
+    write(planted.corpus(400), classes=planted.CLASSES)
+    assert "not measured" in cli("audit", "--fail-above", 0.1, status=1)

@@ -1,0 +1,37 @@
+"""What is masked in a text, and what is left."""
+
+import pandas as pd
+import pytest
+
+from casekit.corpus.masking import mask
+
+
+@pytest.mark.parametrize(
+    ("private", "kind"),
+    [
+        *[(n, "phone") for n in ("(808) 555-0100", "808.555.0100", "1-808-555-0100", "8085550100", "555-0100")],
+        *[(n, "phone") for n in ("+44 20 7946 0958", "020 7946 0958", "+1 (808) 555-0100")],
+        *[(n, "phone") for n in ("06-12345678", "079 123 45 67", "612 345 678", "6123 4567", "(02) 5550 1234")],
+        *[(n, "phone") for n in ("138 0013 8000", "0044 20 7946 0958", "０９０－１２３４－５６７８", "20 12 34 56")],
+        *[(n, "phone") for n in ("030 1234 5678 90", "98765 43210", "8 (495) 123-45-67", "(11) 91234-5678")],
+        *[(n, "phone") for n in ("06.12.34.56.78", "0171/1234567", "91 234 56 78", "٠٥٠١٢٣٤٥٦٧")],
+        *[(n, "iban") for n in ("DE89 3704 0044 0532 0130 00", "GB82WEST12345698765432", "NL91 ABNA 0417 1643 00")],
+        *[(n, "iban") for n in ("FR14 2004 1010 0505 0001 3M02 606", "no93 8601 1117 947")],
+        *[(n, "card") for n in ("4111 1111 1111 1111", "4111-1111-1111-1111", "378282246310005")],
+        *[(n, "ssn") for n in ("078-05-1120", "078 05 1120", "078051120")],
+        ("a.o'b+c@mail.example.org", "email"),
+    ],
+)
+def test_private_numbers_and_addresses_are_masked(private, kind):
+    assert mask(pd.Series([f"{private},{private} or x:{private}."]))[0] == f"[{kind}],[{kind}] or x:[{kind}]."
+
+
+def test_masking_leaves_addresses_dates_and_sums():
+    texts = pd.Series(["44-100 Kahinani Pl 96744", "on 2024-03-15 or 03/15/2024 at 10:30", "$1,250,000.00", ""])
+    more = ["2019-2020", "in 2019, 2020 and 2021", "15.03.2024 10:30", "01.02.24 1400", "2301-2305 Main St", "20240315"]
+    more += ["12 14 16 18 Elm", "open 0800-1700", "96744-1234", "12 500 000 €", "1. 2. 2024", "01.02.-15.03.2024"]
+    texts = pd.concat(
+        [texts, pd.Series([*more, "２０２４年３月１５日", "2024-03-15 2024-03-16", "US20 EAST ROAD 12345"])]
+    )
+
+    assert mask(texts).tolist() == texts.tolist()

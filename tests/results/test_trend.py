@@ -1,0 +1,47 @@
+"""The rate by period, and changes in it."""
+
+from pathlib import Path
+
+import pandas as pd
+
+import casekit
+from tests.support import planted
+from tests.support.planted import month
+
+
+def test_a_rise_is_found_and_placed(cli, write):
+    march = month(3)
+    march.loc[march.index[march["label"] == "Roads"][:50], "label"] = "Water"
+    frame = pd.concat([month(1), month(2), march], ignore_index=True)
+    frame.loc[0, "date"] = "soon"
+    write(frame, columns={"time": "date"}, classes=planted.CLASSES, judges=planted.JUDGE)
+
+    audit = cli("audit", "--json")
+    assert [period["name"] for period in audit["by_period"]] == ["2026-01", "2026-02", "2026-03"]
+    assert [(change["name"], change["direction"]) for change in audit["changes"]] == [(None, "rose"), ("Water", "rose")]
+    assert "1 rows have no readable date" in audit["notes"][0]
+
+    cli("report")
+    assert "The rate by period" in Path("report.html").read_text(encoding="utf-8")
+
+
+def test_chance_is_seldom_called_a_change():
+    def changes(seed):
+        frame = pd.concat([month(number, 0.1, 150, seed) for number in (1, 2)])
+        return (
+            casekit.from_frame(frame, columns={"time": "date"}, classes=planted.CLASSES, judges=planted.JUDGE)
+            .audit()
+            .changes
+        )
+
+    assert sum(bool(changes(seed)) for seed in range(40)) <= 2
+
+
+def test_ambiguous_dates_cost_only_the_periods(cli, write):
+    frame = planted.corpus(40).assign(date=["01/02/2026", "03/04/2026"] * 20)
+    write(frame, columns={"time": "date"}, classes=planted.CLASSES, judges=planted.JUDGE)
+    audit = cli("audit", "--json")
+
+    assert audit["by_period"] == []
+    assert "dayfirst" in audit["notes"][0]
+    assert audit["judged"] == 40

@@ -1,0 +1,120 @@
+"""Stores that released versions wrote keep opening, and their keys keep matching."""
+
+import json
+import shutil
+import sqlite3
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import casekit
+from casekit.corpus.keys import key_of, uniform
+from casekit.corpus.outgoing import Outgoing
+from casekit.corpus.rubric import Rubric
+from casekit.judges.hosted.judge import Hosted
+from casekit.judges.hosted.prompt import Question
+from tests.conftest import ROOT
+
+STORE = Path(".casekit/store.sqlite")
+
+
+def test_stored_keys_do_not_drift():
+    """If one of these changes, users' stores stop matching and they pay again. That needs a migration."""
+    question = Question(Hosted(name="a", model="openai/x"), Rubric(domain="D", classes={"A": "first", "B": ""}))
+    assert question.key == "397c07a3e533be0de584556dafe7356d"
+
+    sent = Outgoing.of(pd.Series(["Call 808-555-0100 or write to a@example.org about the café."]), 8000)
+    assert sent.keys[0] == "fe624ab19457591872cf85a4d99943ee"
+    assert key_of("café") == -2028992364774525097
+    assert uniform(np.array([1]), "panel", 0)[0] == 0.73576267813386
+
+
+def released_store(version):
+    """Lay out the store of that format with its corpus, and return the figures that its release gave."""
+    shutil.copytree(ROOT / f"tests/store/released/format{version}", ".", dirs_exist_ok=True)
+    STORE.parent.mkdir()
+    Path("store.sqlite").rename(STORE)
+    return json.loads(Path("expected.json").read_text())
+
+
+def test_a_format_3_store_opens_whole_and_takes_back_its_sheet(cli):
+    def check(expected):
+        audit = cli("audit", "--json")
+        human = audit["human"]
+        assert audit["judged"] == expected["judged"]
+        assert audit["unsupported"] == pytest.approx(expected["unsupported"])
+        assert all(human[key] == expected[key] for key in ("reviewed", "at_random", "rejected", "measured"))
+        assert human["corrected"] == pytest.approx(expected["corrected"])
+        assert not human["set_aside"]
+        assert cli("fix", "-o", "fixed.csv", "--json")["changed"] == expected["changed"]
+
+    expected = released_store(3)
+    check(expected)
+    plan = cli("judge", "--sample", 120, "--dry-run", "--json")
+    assert plan["calls"] == plan["local_texts"] == 0
+
+    sheet = pd.read_csv("sheet.csv")
+    truth = pd.read_csv("rows.csv").drop_duplicates("text").set_index("text")["truth"]
+    sheet.assign(**{"class 1": sheet["text"].map(truth)}).to_csv("sheet.csv", index=False)
+    cli("review", "--in", "sheet.csv", "--reviewer", "third model")
+    check(expected["with_the_sheet"])
+
+
+@pytest.fixture
+def format_1():
+    return released_store(1)
+
+
+def test_a_format_1_store_opens_whole(cli, format_1):
+    audit = cli("audit", "--json", status=1)
+    assert audit["judged"] == format_1["judged"] - format_1["remasked"]
+    assert audit["scope"] == "this file"
+    assert audit["human"]["reviewed"] == format_1["reviewed"]
+    assert not audit["human"]["set_aside"]
+    assert audit["human"]["corrected"]["rate"] == pytest.approx(format_1["corrected"])
+    assert casekit.load().corpus.rows.query("split == 'test'")["id"].tolist() == format_1["test_rows"]
+    assert casekit.load().score().models[0].accuracy == format_1["accuracy"]
+
+    plan = cli("judge", "--sample", 120, "--dry-run", "--json")
+    assert plan["calls"] == format_1["remasked"]
+    assert f"{plan['calls']} texts that it has answered are bought again" in " ".join(plan["notes"])
+
+
+def test_a_format_1_draw_takes_the_labels_of_the_day_it_is_first_opened(cli, format_1):
+    rows = casekit.load().rows()
+    before = cli("audit", "--json", status=1)
+    frame = pd.read_csv("rows.csv")
+    flagged = (rows["verdict"] == "unsupported") & (rows["source"] == "panel")
+    frame.drop(rows.index[flagged]).to_csv("rows.csv", index=False)
+    expected = (before["unsupported"]["rate"] * 300 - flagged.sum()) / (300 - flagged.sum())
+
+    assert cli("audit", "--json", status=1)["unsupported"]["rate"] == pytest.approx(expected)
+
+
+def test_what_a_killed_format_1_run_left_in_its_log_is_kept(cli, format_1):
+    code = (
+        "import os, sqlite3; db = sqlite3.connect('.casekit/store.sqlite'); db.execute('PRAGMA journal_mode = WAL');"
+        "db.execute(\"UPDATE reviews SET reviewer = 'late'\"); db.commit(); os._exit(0)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+    assert Path(f"{STORE}-wal").stat().st_size
+    assert cli("audit", "--json", status=1)["human"]["reviewers"] == ["late"]
+    assert not Path(f"{STORE}-wal").exists()
+
+
+def test_a_read_only_format_1_store_is_read(cli, format_1, monkeypatch):
+    connect = sqlite3.connect
+    before = STORE.read_bytes()
+    monkeypatch.setattr(
+        sqlite3,
+        "connect",
+        lambda path, **options: connect(f"file:{path}?mode=ro" if isinstance(path, Path) else path, uri=True),
+    )
+
+    assert cli("audit", "--json", status=1)["human"]["reviewed"] == format_1["reviewed"]
+    assert STORE.read_bytes() == before
