@@ -7,8 +7,9 @@ demo: .venv/installed
 	$(BIN)/casekit judge examples/corpus.yaml
 	$(BIN)/casekit report examples/corpus.yaml -o examples/report.html
 
+# A file's tests stay with one worker, so that its costly fixtures are made once. PYTEST_FLAGS=--slow runs more.
 test: .venv/installed-dev
-	$(BIN)/python -m pytest $(PYTEST_FLAGS)
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(PYTEST_FLAGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
