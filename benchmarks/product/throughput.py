@@ -20,8 +20,8 @@ from casekit.judges.hosted.client import Client
 from casekit.judges.hosted.judge import Hosted
 from casekit.judges.hosted.prompt import Question
 from casekit.judges.hosted.vendor import litellm
-from tests import planted
-from tests.vendor import Vendor, honest
+from tests.support import planted
+from tests.support.vendor import Vendor, honest
 
 CALLS, IN_FLIGHT = 2000, 32
 
