@@ -7,13 +7,11 @@ demo: .venv/installed
 	$(BIN)/casekit judge examples/corpus.yaml
 	$(BIN)/casekit report examples/corpus.yaml -o examples/report.html
 
-<<<<<<< HEAD
 docs: .venv/installed
 	$(BIN)/python docs/write_options.py
 
-=======
+
 # A file's tests stay with one worker, so that its costly fixtures are made once. PYTEST_FLAGS=--slow runs more.
->>>>>>> 361f5b7c38044a92acefcc73086a7e870403630f
 test: .venv/installed-dev
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(PYTEST_FLAGS)
 

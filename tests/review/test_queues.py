@@ -46,7 +46,7 @@ def test_the_catch_all_queue_moves_on_and_undoes(write):
     write(with_catch_all(), classes=planted.CLASSES, **CATCH_ALL)
     study = casekit.load()
     evidence = study._evidence(())
-    with closing(ReviewSession(evidence, study._store, aside=study._catch_alls(evidence))) as session:
+    with closing(ReviewSession(evidence, study._store)) as session:
         first = session.state("catch-alls")["item"]
         session.answer("model", "catch-alls", first["rows"], [first["suggested"]])
         second = session.state("catch-alls")["item"]

@@ -1,5 +1,6 @@
 """The rate that people's answers give."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,9 @@ import pytest
 
 import casekit
 from benchmarks.product.learning import Reviewer
+from casekit.judges.people import People
 from casekit.loading import read_evidence
+from casekit.sampling.aligned import AlignedSample
 from casekit.store.store import Store
 from tests.support import planted
 from tests.support.planted import PLAIN, several
@@ -54,19 +57,18 @@ def test_coverage_however_a_reviewer_goes_about_it(plan):
         reviewer, now = Reviewer(start, [[name] for name in frame["truth"]]).draw(400, seed), frame
         reviewer.measure(40)
         if plan == "stop at a width":
-            while reviewer.evidence.survey.overall.unsupported.width > 0.13:
+            while reviewer.evidence.review.survey.overall.unsupported.width > 0.13:
                 reviewer.measure(15)
         else:
             reviewer.fix(60)
             if plan == "fix the file between rounds":
-                verdict = np.where(reviewer.evidence.human.unsupported, "unsupported", "")
+                verdict = np.where(reviewer.evidence.people.votes.unsupported, "unsupported", "")
                 now, before = corrected(frame, frame.assign(verdict=verdict), "relabel"), reviewer.evidence
                 after = evidence(now)
-                reviewer.evidence = type(after)(
-                    after.panel, before.people, type(before.review)(before.review.draw, after.corpus)
-                )
+                draw = AlignedSample(before.review_draw.draw, after.corpus)
+                reviewer.evidence = replace(after, people=People(reviewer.reviews, after.corpus), review_draw=draw)
             reviewer.measure(60)
-        covered.append(holds(reviewer.evidence.survey.overall.unsupported, now))
+        covered.append(holds(reviewer.evidence.review.survey.overall.unsupported, now))
     assert np.mean(covered) >= 0.92
 
 

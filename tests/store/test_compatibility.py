@@ -118,3 +118,13 @@ def test_a_read_only_format_1_store_is_read(cli, format_1, monkeypatch):
 
     assert cli("audit", "--json", status=1)["human"]["reviewed"] == format_1["reviewed"]
     assert STORE.read_bytes() == before
+
+
+def test_adopting_format_1_keeps_what_it_cannot_match_for_later(cli, format_1):
+    whole = pd.read_csv("rows.csv")
+    whole[:40].to_csv("rows.csv", index=False)
+    assert cli("audit", "--json", status=1)["human"]["set_aside"]
+
+    whole.to_csv("rows.csv", index=False)
+    human = cli("audit", "--json", status=1)["human"]
+    assert (human["reviewed"], human["set_aside"]) == (format_1["reviewed"], {})
