@@ -1,8 +1,11 @@
 """`judge` and its plan: the screens read every row, the panel answers its sample, and the result is summed up."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+
+import numpy as np
 
 from casekit.analysis.answers import State
 from casekit.analysis.floors import JudgeFloors
@@ -10,18 +13,19 @@ from casekit.analysis.votes import Verdict
 from casekit.errors import InputError
 from casekit.judges.protocol import Judge, Request, Work, judges_of, total
 from casekit.judges.run import Assignment, approve, assign, run, screens_and_voters
-from casekit.loading import read_answers, read_evidence
+from casekit.loading import paid_judges, read_answers, read_evidence, read_panel
 from casekit.output import notes
 from casekit.results.evidence import Evidence
 from casekit.results.examples import examples
 from casekit.results.headline import headline
-from casekit.results.panel import Panel
+from casekit.results.history import History
 from casekit.results.runs import Plan, Run
-from casekit.sampling import storage
-from casekit.sampling.aligned import AlignedSample
-from casekit.sampling.estimator import expected_width
+from casekit.results.screening import USUAL_RATE
+from casekit.sampling.design import Design, delete_design, load_design, save_design
+from casekit.sampling.kept_sets import keep_sets
+from casekit.sampling.queue import Queue, up_to_date
+from casekit.sampling.survey import expected_width
 
-_ASSUMED_RATE = 0.15  # for the plan's interval, until there is a rate: about what the paper found
 _WORST_SHOWN = 8
 
 
@@ -35,10 +39,19 @@ class RunOptions:
     explain: bool
 
 
+@dataclass(frozen=True)
+class _Draw:
+    """The panel's `design` once this run has drawn from it, and the `rows` that it is then to have answered."""
+
+    design: Design
+    rows: np.ndarray
+    replaces: bool = False  # the stored design, instead of adding to it
+
+
 def plan(request: Request, options: RunOptions) -> Plan:
     corpus = request.corpus
     screens, voters = screens_and_voters(corpus, options.only, options.sample)
-    draw = _draw(request, options)
+    draw = _sample(request, options)
     screening = [work for _, work in assign(screens, request)]
     works = screening + [work for _, work in _assign_voters(voters, request, draw)]
     evidence = read_evidence(corpus, request.store, options.only)
@@ -51,17 +64,16 @@ def plan(request: Request, options: RunOptions) -> Plan:
     costs = [cost for work in works if (cost := work.estimate())]
     local = [work for work in works if not work.estimate()]
     rate = headline(evidence).unsupported.rate
-    rate = _ASSUMED_RATE if rate is None else rate
-    expected_rows = draw.today(draw.draw.probability)[corpus.labels.first].sum() if draw else None
+    rate = USUAL_RATE if rate is None else rate
     return Plan(
         rows=len(corpus),
         classes=len(corpus.rubric.classes),
         screen_only=not voters,
-        sampled=corpus.labels.count_rows(draw.drawn) if draw else None,
+        sampled=int(draw.rows.sum()) if draw else None,
         calls=sum(cost.calls for cost in costs),
         cost=total(cost.cost for cost in costs),
         judges=costs,
-        interval_width=expected_width(rate, len(corpus), expected_rows),
+        interval_width=expected_width(rate, len(corpus), draw.rows.sum() if draw else None),
         assumed_rate=rate,
         local_texts=sum(len(work.left) for work in local),
         local_seconds=sum(work.seconds for work in local),
@@ -93,24 +105,35 @@ def _screen_and_vote(
     if options.sample:  # the draw needs the screen; otherwise nobody should wait for it to be asked about money
         approve(screening, request)
         run(screening, request)
-    draw = _draw(request, options)
+    draw = _sample(request, options)
     voting = _assign_voters(voters, request, draw)
     due = voting if options.sample else screening + voting
     approve(due, request)
 
-    stored = draw
-    if not draw and any(work.unfinished for _, work in voting):
-        stored = read_evidence(corpus, store).panel.sample.census()
+    # A run over every row is a sample too, for as long as it is unfinished.
+    stored = draw or (
+        _draw(request, len(corpus), None, screened=False) if any(w.unfinished for _, w in voting) else None
+    )
     if stored:
-        storage.save_with_answers(stored, read_answers(corpus, store), store, buying=True)
+        if stored.replaces:
+            delete_design("panel", corpus.owner, store)
+        save_design(stored.design, corpus.owner, store)
+        keep_sets(read_answers(corpus, store), stored.rows, corpus, store, buying=True)
     try:
         run(due, request)
     finally:
         if stored:
-            storage.save_with_answers(stored, read_answers(corpus, store), store)
-    if not draw and not options.only and all(work.finished for _, work in voting):
-        storage.retire_panel_draw(corpus, store)
+            keep_sets(read_answers(corpus, store), stored.rows, corpus, store, buying=False)
+    if voters and not draw and not options.only and all(work.finished for _, work in voting):
+        _retire_sample(request, voters)
     return voting
+
+
+def _retire_sample(request: Request, voters: Sequence[Judge]) -> None:
+    """After a run over every row nothing is left to estimate, provided that the sample's own judges were in it."""
+    design = load_design("panel", request.corpus, request.store, borrow=False)
+    if paid_judges(design) <= {judge.name for judge in voters}:
+        delete_design("panel", request.corpus.owner, request.store)
 
 
 def _explain(request: Request, options: RunOptions, spent: float) -> list[Work]:
@@ -135,15 +158,29 @@ def _summary(evidence: Evidence, works: Sequence[Work]) -> Run:
     )
 
 
-def _draw(request: Request, options: RunOptions) -> AlignedSample | None:
+def _sample(request: Request, options: RunOptions) -> _Draw | None:
     if options.sample is None or options.sample >= len(request.corpus):
         return None
-    evidence = read_evidence(request.corpus, request.store)
-    return evidence.panel.sample.grown(options.sample, options.seed, evidence.screening.doubt_for_sampling)
+    return _draw(request, options.sample, options.seed, screened=True)
 
 
-def _assign_voters(voters: Sequence[Judge], request: Request, draw: AlignedSample | None) -> list[Assignment]:
-    request = replace(request, rows=request.corpus.labels.rows_with(draw.drawn)) if draw else request
+def _draw(request: Request, texts: int, seed: int | None, screened: bool) -> _Draw:
+    """The first `texts` of the panel's queue. With a new seed, that queue starts afresh."""
+    corpus, store = request.corpus, request.store
+    evidence = read_evidence(corpus, store)
+    panel, seed = evidence.panel, evidence.panel.design.seed if seed is None else seed
+    paid, afresh = sorted(judge.name for judge in panel.everyone if judge.paid), seed != panel.design.seed
+    if afresh and not paid:  # recorded sets cost nothing, so another seed is simply another sample
+        panel = read_panel(corpus, store, read_answers(corpus, store), History.of(corpus, []), design=Design("panel"))
+    doubt = evidence.screening.doubt_for_sampling if screened else np.full(len(corpus.labels), USUAL_RATE)
+    queue = Queue.of(up_to_date(panel.selection_for_drawing(), panel.askable, doubt, seed, afresh), panel.frame)
+    queue = queue.handing_out(queue.first(texts), batch=json.dumps(paid))
+    rows = corpus.labels.rows_with(queue.frame.handed_out(queue.design)[queue.frame.today])
+    return _Draw(queue.design, rows, replaces=not panel.design)
+
+
+def _assign_voters(voters: Sequence[Judge], request: Request, draw: _Draw | None) -> list[Assignment]:
+    request = replace(request, rows=draw.rows) if draw else request
     assignments = assign(voters, request)
     for _, work in [] if request.spending.keep_going else assignments:
         work.failed_floors = partial(_failed_floors, request, draw, work)
@@ -160,12 +197,13 @@ def _assign_explainer(request: Request, evidence: Evidence, only: Sequence[str])
     raise InputError("--explain needs a hosted judge. Add one under `judges` in corpus.yaml.")
 
 
-def _failed_floors(request: Request, draw: AlignedSample | None, work: Work) -> JudgeFloors | None:
+def _failed_floors(request: Request, draw: _Draw | None, work: Work) -> JudgeFloors | None:
     """The judge's floors so far, if they are a reason to stop. Failures that are about to be retried do not count."""
     corpus, answers = request.corpus, read_answers(request.corpus, request.store)
     [state] = [judge.state for judge in answers if judge.name == work.name]
     state[(state == State.ERROR) | work.rows_left()] = State.NOT_ASKED
-    certification = Panel(corpus, [judge.take(corpus.labels.rows) for judge in answers], draw).certification
+    history, design = History.of(corpus, request.store.corrections()), draw.design if draw else Design("panel")
+    certification = read_panel(corpus, request.store, answers, history, design=design).certification
     floors = certification.floors[work.name]
     backed = any(pair.close and work.name in (pair.a, pair.b) for pair in certification.pairs)
     return floors if floors.status == "failed" or (floors.margin_missed and not backed) else None

@@ -40,7 +40,7 @@ from casekit.shell import argument
 from casekit.store.store import Store
 from casekit.tables import writing
 from casekit.transfer.predictions import stored_predictions
-from casekit.upgrade import adopt_format_1
+from casekit.upgrade.adoption import adopt_older_formats
 
 if TYPE_CHECKING:  # imported where they are used: they load scikit-learn, networkx or jinja2
     from casekit.results.graph import Graph
@@ -450,7 +450,9 @@ class Study:
         evidence = self._evidence(judges)
         if accept:
             prerequisites.panel(evidence)
-        return replace(write_fixed(evidence, Path(path), bool(accept)), notes=notes.about_answers(evidence))
+        with self._opened() as store:
+            fixed = write_fixed(evidence, Path(path), bool(accept), store)
+        return replace(fixed, notes=notes.about_answers(evidence))
 
     def transfer(self, *, judges: Sequence[str] = (), spending: Spending | None = None, **options: Any) -> "Transfer":
         """Train and test across groups.
@@ -476,7 +478,7 @@ class Study:
     @contextmanager
     def _opened(self) -> Iterator[Store]:
         with closing(self._store):
-            adopt_format_1(self._loaded, self._store)
+            adopt_older_formats(self._loaded, self._store)
             yield self._store
 
     def _evidence(self, judges: Sequence[str]) -> Evidence:
@@ -493,6 +495,8 @@ class Study:
         corpus = self.corpus
         if files or corpus.config.predictions:
             prerequisites.one_label_a_row(corpus, "predictions")
+        if corpus.labels.several_a_row:  # any that `transfer` stored are from before the rows had several
+            return Models({}, {})
         with self._opened() as store:
             return load_predictions(corpus, stored_predictions(corpus, store), [*map(Path, files)])
 

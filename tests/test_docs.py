@@ -16,7 +16,7 @@ from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These counts rest on the local models, whose arithmetic differs a little between CPUs. Other numbers must be exact.
-MODEL_COUNT = re.compile(r"\d+(?= of \d+ labels are probably wrong| more are doubtful)")
+MODEL_COUNT = re.compile(r"\d+(?= of the \d+ labels first| more\. That is)")
 TOLERANCE = 3
 
 

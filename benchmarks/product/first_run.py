@@ -13,7 +13,7 @@ from sklearn.metrics import average_precision_score
 
 from benchmarks.common import data_folder, timed
 from benchmarks.corpora import NAMES, Referenced, referenced
-from casekit.analysis.label_features import DOUBT, Feature
+from casekit.analysis.doubt import DOUBT, Feature
 from casekit.loading import read_evidence
 from casekit.store.store import Store
 
@@ -26,14 +26,13 @@ Case = tuple[np.ndarray, np.ndarray]
 
 def figures(corpus: Referenced, out: Path) -> dict[str, float]:
     study = corpus.study(out)
-    run, rows = study.judge(), study.rows()
+    study.judge()
+    rows = study.rows()
     referenced_rows, wrong, verdict = corpus.known, corpus.wrong, rows["verdict"].to_numpy()
     flagged = referenced_rows & (verdict == "unsupported")
     return {
         "average precision": average_precision_score(wrong[referenced_rows], -rows["support"][referenced_rows]),
         "reference": wrong[referenced_rows].mean(),
-        "low": run.unsupported.low,
-        "high": run.unsupported.high,
         "flagged": flagged.sum(),
         "flagged and wrong": (flagged & wrong).sum(),
         "wrong": wrong.sum(),
@@ -103,8 +102,7 @@ if __name__ == "__main__":
         )
     print(table.assign(mean=table.mean(axis=1)).round(3).to_string())
     four = table.iloc[:, :4].sum(axis=1)
-    print(f"First four: mean width {(four['high'] - four['low']) / 4:.3f}", end="; ")
-    print(f"{four['flagged and wrong'] / four['flagged']:.0%} of flags are right", end=", ")
+    print(f"First four: {four['flagged and wrong'] / four['flagged']:.0%} of flags are right", end=", ")
     print(f"and they are {four['flagged and wrong'] / four['wrong']:.0%} of the wrong labels.")
     print("Coefficients fitted to all seven:")
     print(coefficients(cases).round(2).to_string(na_rep=""))

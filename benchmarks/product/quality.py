@@ -26,12 +26,12 @@ def mostly_right(data: Path) -> Iterator[tuple[str, pd.DataFrame]]:
 def by_names(frame: pd.DataFrame, folder: Path) -> dict[str, tuple[float, float, float]]:
     settings = {"classes": sorted(set(frame["label"]))}
     study = casekit.from_frame(frame, folder, **settings)
-    rate = study.judge().unsupported
-    undecided = (study.rows()["verdict"] == "undecided").to_numpy()
+    study.judge()
+    flagged, undecided = ((study.rows()["verdict"] == verdict).to_numpy() for verdict in ("unsupported", "undecided"))
     noisy, planted = plant(frame, 0.1)
     caught = (casekit.from_frame(noisy, folder, **settings).rows()["verdict"] == "unsupported").to_numpy()[planted]
     return {
-        "rate": (rate.rate, rate.low, rate.high),
+        "to check first": with_interval(lambda i: flagged[i].mean(), len(flagged)),
         "undecided": with_interval(lambda i: undecided[i].mean(), len(undecided)),
         "planted errors unsupported": with_interval(lambda i: caught[i].mean(), len(caught)),
     }

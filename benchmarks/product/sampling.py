@@ -1,86 +1,52 @@
-"""Coverage and error of the sampled rate: python -m benchmarks.product.sampling DATA"""
+"""The interval's width and coverage on seven corpora: python -m benchmarks.product.sampling DATA
 
-import shutil
-from pathlib import Path
-from tempfile import TemporaryDirectory
+Each is cut down to the rows that have a reference, which stands in for the reviewer. The doubt is the whole corpus's.
+"""
 
 import numpy as np
 import pandas as pd
 
 import casekit
-from benchmarks.common import RECORDED, VENDORS, data_folder, honolulu, nlupp, plant
+from benchmarks.common import data_folder
+from benchmarks.corpora import NAMES, Referenced, referenced
+from benchmarks.product.first_run import OUT
+from benchmarks.product.stand_in import StandIn
 from casekit.analysis.intervals import wilson
-from casekit.review.sheet_reader import item_names
-from casekit.sampling.estimator import Sample, draw_probabilities, estimate_shares
 
-SEEDS, SIZE = 500, 150
+SEEDS, ANSWERS = 300, 100
 
 
-def summary(runs: list[tuple[float, float, float]], hit: np.ndarray) -> dict[str, float]:
-    """Estimates and their bounds, beside plain random samples of SIZE rows drawn without replacement."""
-    rate, low, high = np.array(runs).T
-    truth, rows = hit.mean(), len(hit)
-    plain = np.random.default_rng(0).hypergeometric(hit.sum(), rows - hit.sum(), SIZE, 20_000) / SIZE
-    plain_low, plain_high = wilson(plain, np.array(SIZE))
+def figures(corpus: Referenced, doubt: np.ndarray, seeds: int = SEEDS) -> dict[str, float]:
+    """Beside Wilson's interval on plain random samples of as many rows. `doubt` is for every row of the corpus."""
+    frame, wrong = corpus.frame[corpus.known], corpus.wrong[corpus.known]
+    classes = sorted({*frame["label"], *(name for names in frame["reference"] for name in names)})
+    labelled, rates = casekit.from_frame(frame, classes=classes, judges=[]).corpus, []
+    reference = frame.groupby("text")["reference"].transform("first").tolist()  # one answer settles a text's copies
+    truth = np.mean([label not in fitting for label, fitting in zip(frame["label"], reference, strict=True)])
+    for seed in range(seeds):
+        reviewer = StandIn(labelled, doubt[corpus.known], reference, seed)
+        reviewer.measure(ANSWERS)
+        rates.append((reviewer.rate.low, reviewer.rate.high))
+    low, high = np.array(rates).T
+    plain = np.random.default_rng(0).hypergeometric(wrong.sum(), (~wrong).sum(), ANSWERS, 20_000) / ANSWERS
+    plain_low, plain_high = wilson(plain, ANSWERS)
     return {
+        "rows": len(frame),
         "truth": truth,
-        "coverage": np.mean((low <= truth + 1e-12) & (truth - 1e-12 <= high)),
-        "plain MSE / MSE": truth * (1 - truth) / SIZE * (rows - SIZE) / (rows - 1) / np.mean((rate - truth) ** 2),
+        "coverage": np.mean((low <= truth + 1e-9) & (truth - 1e-9 <= high)),
         "width": np.mean(high - low),
-        "Wilson width": np.mean(plain_high - plain_low),
-        "Wald coverage": np.mean(np.abs(plain - truth) <= 1.96 * np.sqrt(plain * (1 - plain) / SIZE)),
+        "plain width": np.mean(plain_high - plain_low),
+        "ratio": np.mean(high - low) / np.mean(plain_high - plain_low),
     }
 
 
-def through_the_product(study: casekit.Study) -> tuple[dict[str, float], np.ndarray]:
+def screened(corpus: Referenced) -> np.ndarray:
+    study = corpus.study(OUT)
     study.judge()
-    hit = (study.rows(judges=VENDORS)["verdict"] == "unsupported").to_numpy()
-    rates = (study.judge(sample=SIZE, seed=seed).unsupported for seed in range(SEEDS))
-    return summary([(rate.rate, rate.low, rate.high) for rate in rates], hit), hit
-
-
-def simulated(hit: np.ndarray, guess: np.ndarray | None) -> dict[str, float]:
-    """The same draw and estimator with a given screen or, for None, fresh noise at each seed."""
-    rng, runs = np.random.default_rng(0), []
-    for _ in range(SEEDS):
-        screen = rng.random(len(hit)) if guess is None else guess
-        probability = draw_probabilities(screen, SIZE)
-        sample = Sample(rng.random(len(hit)) < probability, probability, screen)
-        runs.append(np.ravel(estimate_shares(hit, sample, np.zeros(len(hit), int), 1)))
-    return summary(runs, hit)
-
-
-def reviewed(data: Path, folder: Path, seeds: int = SEEDS) -> dict[str, float]:
-    """NLU++ with 15% of labels swapped. Its human sets stand in for a reviewer."""
-    frame, classes = nlupp(data)
-    frame, wrong = plant(frame.drop_duplicates("text"), 0.15)
-    study = casekit.from_frame(frame, folder, classes=classes)
-    study.judge()
-    truth = pd.Series(frame["human"].str.join("|").array, item_names(study.corpus.source_keys))
-    store, unreviewed = folder / ".casekit/store.sqlite", folder / "unreviewed.sqlite"
-    shutil.copy(store, unreviewed)
-    runs = []
-    for seed in range(seeds):
-        shutil.copy(unreviewed, store)
-        study.review_out(path := folder / f"sheet-{seed}.csv", rows=SIZE, seed=seed)
-        sheet = pd.read_csv(path, dtype=str)
-        sheet.assign(**{"class 1": sheet["item"].map(truth)}).to_csv(path)
-        study.review_in(path, reviewer="stand-in")
-        rate = study.headline().human.corrected
-        runs.append((rate.rate, rate.low, rate.high))
-    return summary(runs, wrong)
+    return 1 - study.rows()["support"].to_numpy()
 
 
 if __name__ == "__main__":
-    data, rng = data_folder(), np.random.default_rng(0)
-    with TemporaryDirectory() as first, TemporaryDirectory() as second:
-        screened, hit = through_the_product(honolulu(data, Path(first), ["local", *RECORDED]))
-        chance = rng.beta(0.02, 1.98, 20_000)
-        results = {
-            "Honolulu, local screen": screened,
-            "Honolulu, noise for a screen": simulated(hit, None),
-            "simulated 1% rate": simulated(rare := rng.random(len(chance)) < chance, chance),
-            "simulated 1% rate, noise": simulated(rare, None),
-            "NLU++, reviewed": reviewed(data, Path(second)),
-        }
-    print(pd.DataFrame(results).T.round(3).to_string())
+    corpora = (referenced(name, data_folder()) for name in NAMES)
+    table = pd.DataFrame({corpus.name: figures(corpus, screened(corpus)) for corpus in corpora})
+    print(table.assign(mean=table.mean(axis=1)).round(3).to_string())

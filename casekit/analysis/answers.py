@@ -6,7 +6,9 @@ from enum import IntEnum
 from itertools import chain
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
+
+from casekit.analysis.sets import only_rows
 
 
 class State(IntEnum):
@@ -66,6 +68,25 @@ class Answers:
         by_row = ("state", "accept", "unsure", "support", "cut")
         taken = {name: values[rows] for name in by_row if (values := getattr(self, name)) is not None}
         return replace(self, **taken, embeddings=None)
+
+    def followed_by(self, state: np.ndarray, accept: csr_array) -> "Answers":
+        """With further rows, which have only sets."""
+        unsure = None if self.unsure is None else vstack([self.unsure, csr_array(accept.shape, dtype=np.int32)], "csr")
+        return replace(
+            self,
+            state=np.concatenate([self.state, state]),
+            accept=vstack([self.accept, accept], "csr"),
+            unsure=unsure,
+            support=None,
+            cut=None if self.cut is None else np.pad(self.cut, (0, len(state))),
+        )
+
+    def only_on(self, rows: np.ndarray) -> "Answers":
+        """As if it had been asked about no other row."""
+        unsure = None if self.unsure is None else only_rows(self.unsure, rows)
+        support = None if self.support is None else self.support * rows[:, None]
+        accept = only_rows(self.accept, rows)
+        return replace(self, state=self.state * rows, accept=accept, unsure=unsure, support=support)
 
     @property
     def screens(self) -> bool:

@@ -12,7 +12,7 @@ from scipy.linalg import solve
 from scipy.sparse import csr_array
 from scipy.special import expit
 
-from casekit.analysis.label_features import DOUBT, LabelFeatures
+from casekit.analysis.doubt import DOUBT, LabelFeatures
 from casekit.analysis.sets import at
 
 

@@ -59,7 +59,7 @@ class Votes:
         """Rows whose label may be wrong for all that the judges said: unsupported, undecided or failed."""
         return self.asked & ~self.supported
 
-    def take(self, rows: np.ndarray) -> "Votes":
+    def take(self, rows: np.ndarray | slice) -> "Votes":
         return Votes(**{name: values[rows] for name, values in vars(self).items()})
 
     def coarsened(self, coarse: np.ndarray, labels: np.ndarray) -> "Votes":

@@ -1,12 +1,9 @@
-from dataclasses import replace
 from pathlib import Path
 
 import click
 
 import casekit
 from casekit.cli.common import PATH, corpus_options, print_and_exit
-
-_OVER_THE_LIMIT = 3
 
 
 def _share(text: str) -> float:
@@ -19,16 +16,24 @@ def _share(text: str) -> float:
 @click.command("audit")
 @corpus_options
 @click.option("--rows", type=PATH, help="Write each row's verdict: .csv, .tsv, .xlsx, .jsonl or .parquet.")
-@click.option("--fail-above", type=_share, metavar="SHARE", help="Exit with 3 if the rate's lower bound is over this.")
+@click.option(
+    "--fail-above",
+    type=_share,
+    metavar="SHARE",
+    help="Exit with 3 if the rate's lower bound is over this, and with 1 if it is not measured.",
+)
 def command(corpus: Path, judges: tuple[str, ...], rows: Path | None, fail_above: float | None) -> None:
     """Unsupported-label rates, by class and by period; policy differences and suspect mappings."""
     from casekit.output import findings, tables
 
     audit = casekit.load(corpus).audit(judges=judges, rows=rows)
-    over_limit, gate_notes = (False, []) if fail_above is None else findings.gate(audit, fail_above)
+    status = None
+    if fail_above is not None:
+        status, verdict = findings.gate(audit, fail_above)
+        audit.notes.append(verdict)
     print_and_exit(
-        replace(audit, notes=audit.notes + gate_notes),
+        audit,
         findings.rate(audit) + findings.changes(audit) + findings.causes(audit) + findings.next_step(audit),
         tables.rates(audit) + tables.policy(audit) + tables.human(audit),
-        _OVER_THE_LIMIT if over_limit else None,
+        status,
     )

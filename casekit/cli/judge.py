@@ -10,7 +10,7 @@ from casekit.cli.common import confirmation, corpus_options, print_and_exit, spe
 @click.command("judge")
 @corpus_options
 @click.option("--dry-run", is_flag=True, help="Show calls, cost and time. Sends nothing and loads no model.")
-@click.option("--sample", type=int, metavar="N", help="Ask the panel about only N rows or so, and estimate the rest.")
+@click.option("--sample", type=int, metavar="N", help="Ask the panel about only N texts, and estimate the rest.")
 @click.option("--seed", type=click.IntRange(0), help="Seed for the sample and the order of calls.")
 @click.option("--explain", is_flag=True, help="Have a hosted judge say in a sentence why each flagged row is.")
 @spending_options

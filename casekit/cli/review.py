@@ -14,7 +14,7 @@ from casekit.shell import argument
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="The page's port. By default any free one.")
 @click.option("--no-open", is_flag=True, help="Print the page's address without opening a browser.")
 @click.option("-o", "--out", type=PATH, help="Instead of the page, write a blind sheet: .xlsx or .csv.")
-@click.option("--rows", type=int, default=100, show_default=True, help="About how many rows the sheet has.")
+@click.option("--rows", type=int, default=100, show_default=True, help="How many texts the sheet has.")
 @click.option("--worst", type=click.IntRange(1), metavar="N", help="Make it a sheet of the N worst rows, to fix.")
 @click.option("--catch-alls", is_flag=True, help="Make it a sheet of the catch-all rows that have a suggestion.")
 @click.option("--seed", type=click.IntRange(0), help="Seed for the draw.")

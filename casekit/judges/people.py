@@ -1,7 +1,6 @@
-"""People as judges: their stored answers, laid over rows."""
+"""People as judges: their stored answers, laid over labels."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -18,73 +17,62 @@ STAYS, UNSORTED = -1, -2
 
 
 class People:
-    """Stored answers, read under today's rubric.
+    """Stored answers, read under today's rubric and the classes that were `merged` into others.
 
-    An answer settles a row if the row's label was among the classes that the reviewer chose from. So a new class
-    leaves the answers on all other rows in force. `keys` are texts' source keys, and `labels` their classes.
+    An answer settles a label if that class was among those that the reviewer saw. So a new class leaves the answers
+    on all other labels in force. In each method, `texts` and `codes` are some labels' source keys and classes.
     """
 
-    def __init__(self, reviews: Sequence[Review], corpus: Corpus) -> None:
-        self._corpus, rubric = corpus, corpus.rubric
-
-        def classes(cell: str) -> list[int]:
-            return [k for k in map(rubric.find, json.loads(cell) or []) if k >= 0]
-
-        table = pd.DataFrame(reviews, columns=Review._fields).astype({"text": np.int64, "blind": bool})
-        table["choice"], choices = pd.factorize(table["labels"])
-        table["offer"], offers = pd.factorize(table["offered"])
-        self._table = table.assign(told=table["labels"] != "null").rename_axis("order").reset_index()
-        self._chosen = set_matrix([*map(classes, choices), []], len(rubric.classes))
-        self._offered = set_matrix([*map(classes, offers)], len(rubric.classes))
+    def __init__(self, reviews: Sequence[Review], corpus: Corpus, merged: Mapping[str, int] | None = None) -> None:
+        self.reviews, self._corpus, self._merged = reviews, corpus, merged or {}
+        table = pd.DataFrame(reviews, columns=Review._fields, dtype=object).astype({"text": np.int64})
+        table["choice"], choices = pd.factorize(table["accepted"])  # -1 for "cannot tell"
+        table["offer"], offers = pd.factorize(table["seen"])
+        self._table = table.assign(blind=table["label"].isna()).rename_axis("order").reset_index()
+        self._accepted = set_matrix([*map(self._codes, choices), []], len(corpus.rubric.classes))
+        self._seen = set_matrix([*map(self._codes, offers)], len(corpus.rubric.classes))
 
     def __len__(self) -> int:
-        return len(self._table)
+        return len(self.reviews)
 
     @cached_property
     def reviewers(self) -> list[Answers]:
         """Each one's answers on today's labels."""
-        return self.answers(*self._today()) if self else []
+        return self.answers(*self._today())
 
     @cached_property
     def blind_sets(self) -> list[Answers]:
         """Of those, the ones that are whole sets, given without seeing the label."""
-        return self.answers(*self._today(), sets_only=True) if self else []
+        return self.answers(*self._today(), sets_only=True)
 
     @cached_property
     def votes(self) -> Votes:
         return count_votes(self.reviewers, self._corpus.labels.code, len(self._corpus.rubric.classes))
 
-    def _today(self) -> tuple[np.ndarray, np.ndarray]:
-        return self._corpus.labels.spread(self._corpus.source_keys), self._corpus.labels.code
+    @property
+    def blindly_answered_texts(self) -> np.ndarray:
+        return self._table["text"][self._table["blind"]].to_numpy()
 
-    def answers(self, keys: np.ndarray, labels: np.ndarray, sets_only: bool = False) -> list[Answers]:
-        """Each reviewer's latest answer that settles each row. "Cannot tell" is unsure of the label.
-
-        With `sets_only`, just the blind answers that name every acceptable class.
-        """
-        matches, people = self._matches(keys, labels), []
+    def answers(self, texts: np.ndarray, codes: np.ndarray, sets_only: bool = False) -> list[Answers]:
+        """Each reviewer's latest answer that settles each label. "Cannot tell" is unsure of it."""
+        matches, reviewers = self._settling(texts, codes), []
         if sets_only:
-            matches = matches[matches["blind"] & matches["told"]]
+            matches = matches[matches["blind"] & (matches["choice"] >= 0)]
         for reviewer, theirs in matches.groupby("reviewer", sort=False):
-            latest = theirs.sort_values(["settles", "order"]).drop_duplicates("row", keep="last")
-            settled = latest[latest["settles"]]
-            state, choice = np.zeros(len(labels), dtype=np.int8), np.full(len(labels), self._chosen.shape[0] - 1)
-            state[latest["row"]] = np.where(latest["settles"], State.ANSWERED, State.OFF_LIST)
-            choice[settled["row"]] = settled["choice"]
-            untold = np.zeros(len(labels), dtype=bool)
-            untold[settled["row"][~settled["told"]]] = True
-            unsure = only_rows(one_hot(labels.clip(0), self._chosen.shape[1]), untold)
-            people.append(Answers(str(reviewer), "human", state, self._chosen[choice], unsure))
-        return people
+            latest = theirs.drop_duplicates("line", keep="last")
+            state, choice = np.zeros(len(codes), dtype=np.int8), np.full(len(codes), -1)
+            state[latest["line"]], choice[latest["line"]] = State.ANSWERED, latest["choice"]
+            cannot_tell = (state == State.ANSWERED) & (choice < 0)
+            unsure = only_rows(one_hot(codes.clip(0), self._accepted.shape[1]), cannot_tell)
+            reviewers.append(Answers(str(reviewer), "human", state, self._accepted[choice], unsure))
+        return reviewers
 
-    def picked(self, keys: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        """For a row that was first answered in the fix queue, the share of blind answers before that; else NaN."""
-        matches = self._matches(keys, labels).sort_values("order").drop_duplicates("row")
-        blind_order = np.unique(matches.loc[matches["blind"], "order"])
-        first = matches[~matches["blind"]].set_index("row")["order"]
-        picked = np.full(len(labels), np.nan)
-        picked[first.index] = np.searchsorted(blind_order, first) / max(1, len(blind_order))
-        return picked
+    def first_answers(self, texts: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each label: where its first answer comes among all answers, or -1; and whether that one was blind."""
+        first = self._settling(texts, codes).drop_duplicates("line")
+        order, blind = np.full(len(codes), -1), np.zeros(len(codes), dtype=bool)
+        order[first["line"]], blind[first["line"]] = first["order"], first["blind"]
+        return order, blind
 
     @cached_property
     def sorted_into(self) -> np.ndarray:
@@ -95,37 +83,44 @@ class People:
         corpus, into = self._corpus, np.full(len(self._corpus.texts), UNSORTED)
         if not self or not len(rows := corpus.catch_alls):
             return into
-        decisions = self._table[~self._table["blind"]]
-        decisions = decisions.assign(shown=[fold(json.loads(offer)[0]) for offer in decisions["offered"]])
-        latest = decisions.drop_duplicates(["text", "shown"], keep="last")
-        chosen = self._chosen[latest["choice"].to_numpy()]
-        first = np.where(np.diff(chosen.indptr) > 0, np.append(chosen.indices, 0)[chosen.indptr[:-1]], STAYS)
-        choice = dict(zip(zip(latest["text"], latest["shown"], strict=True), first, strict=True))
-        labels = corpus.texts["label"].iloc[rows]
-        filed = zip(corpus.source_keys[rows].tolist(), labels.map(fold), strict=True)
-        into[rows] = [choice.get(text_and_label, UNSORTED) for text_and_label in filed]
-        into[rows[(into[rows] == corpus.rubric.codes(labels))]] = STAYS
+        decisions = {
+            (r.text, fold(r.label)): self._codes(r.accepted or ()) for r in self.reviews if r.label is not None
+        }
+        for row, text, label in zip(
+            rows, corpus.source_keys[rows].tolist(), corpus.texts["label"].iloc[rows], strict=True
+        ):
+            if (chosen := decisions.get((text, fold(label)))) is not None:
+                into[row] = min(set(chosen) - {corpus.rubric.find(label)}, default=STAYS)
         return into
 
-    def set_aside(self, keys: np.ndarray, labels: np.ndarray) -> dict[str, int]:
+    def set_aside(self, texts: np.ndarray, codes: np.ndarray) -> dict[str, int]:
         """How many of the answers given for this corpus settle none of these labels and sort no catch-all, and why."""
-        corpus = self._corpus
-        ours = self._table[self._table["owner"].isna() | (self._table["owner"] == corpus.owner)]
-        ours = ours[ours["blind"] | ~ours["text"].isin(corpus.source_keys[corpus.catch_alls])]
-        matches = self._matches(keys, labels)
-        used = pd.MultiIndex.from_frame(matches.loc[matches["settles"], ["reviewer", "text"]])
+        corpus, table = self._corpus, self._table
+        catch_alls = corpus.source_keys[corpus.catch_alls]
+        ours = table[table["owner"].isna() | (table["owner"] == corpus.owner)]
+        ours = ours[
+            ~ours["text"].isin(catch_alls) | ~ours["label"].isin(corpus.texts["label"][corpus.excluded].unique())
+        ]
+        used = pd.MultiIndex.from_frame(self._settling(texts, codes)[["reviewer", "text"]])
         every = pd.MultiIndex.from_frame(ours[["reviewer", "text"]]).unique()
-        present = np.isin(every[~every.isin(used)].get_level_values("text"), keys)
+        unused = every[~every.isin(used)].get_level_values("text")
+        present = np.isin(unused, corpus.source_keys[: len(corpus)])
         counts = {"label_not_offered": int(present.sum()), "text_gone": int((~present).sum())}
         return {reason: count for reason, count in counts.items() if count}
 
-    def _matches(self, keys: np.ndarray, labels: np.ndarray) -> pd.DataFrame:
-        """A line for each answer and each row that has its text. Answers on another rubric altogether have none."""
-        table = self._table[np.diff(self._offered.indptr)[self._table["offer"]] > 0]
-        rows = pd.DataFrame({"text": keys})[np.isin(keys, table["text"])]
-        matches = table.merge(rows.rename_axis("row").reset_index(), on="text")
+    def _today(self) -> tuple[np.ndarray, np.ndarray]:
+        if not self:  # which spares hashing every text
+            return np.zeros(0, dtype=np.int64), np.zeros(0, dtype=int)
+        return self._corpus.labels.spread(self._corpus.source_keys), self._corpus.labels.code
+
+    def _codes(self, names: Sequence[str]) -> list[int]:
+        codes = (self._merged.get(name, self._corpus.rubric.find(name)) for name in names)
+        return [code for code in codes if code >= 0]
+
+    def _settling(self, texts: np.ndarray, codes: np.ndarray) -> pd.DataFrame:
+        """A row for each answer and each `line` of these labels that it settles, oldest first."""
+        lines = np.flatnonzero(np.isin(texts, self._table["text"]))
+        matches = self._table.merge(pd.DataFrame({"line": lines, "text": texts[lines]}), on="text")
         if matches.empty:
-            return matches.assign(settles=False)
-        matches["settles"] = at(self._offered[matches["offer"].to_numpy()], labels[matches["row"]]) > 0
-        # A decision on one label says nothing of a copy of the text that is filed elsewhere.
-        return matches[matches["settles"] | matches["blind"]]
+            return matches
+        return matches[at(self._seen[matches["offer"].to_numpy()], codes[matches["line"]]) > 0]

@@ -67,7 +67,7 @@ def _corrections(audit: Audit) -> list[Action]:
         return [Action(f"Correct about {rows:,} labels", rows, why, how, label="")]
     if not (rows := audit.probably_wrong):
         return []
-    why = f"They are probably wrong, and {audit.doubtful:,} more are doubtful. Nobody has confirmed that yet."
+    why = f"They are the ones to check first, and {audit.doubtful:,} more come next. Nobody has confirmed them yet."
     return [Action(f"Have someone check {rows:,} labels", rows, why, how, label="")]
 
 

@@ -2,20 +2,30 @@
 
 from typing import TYPE_CHECKING
 
+from casekit.analysis.intervals import Rate
 from casekit.errors import listed
 from casekit.output.layout import dollars, number, percent, score, span
 from casekit.results.audit import Audit
 from casekit.results.certification import Floors
 from casekit.results.corrections import Fixed
 from casekit.results.headline import Headline
+from casekit.results.people import HumanCheck
 from casekit.results.runs import Plan, Run
 from casekit.results.score import Leaderboard
+from casekit.sampling.selection import ENOUGH_ANSWERS
+from casekit.sampling.survey import FEW_UNKNOWN
 
 if TYPE_CHECKING:  # these load networkx and scikit-learn, which most commands do without
     from casekit.results.graph import Graph
     from casekit.transfer.run import Transfer
 
-_MANY_UNDECIDED = 0.03
+_MANY_OPEN = 0.03  # from this share of undecided or unknown labels, one figure would mislead
+_SCOPES = {
+    "this file": "estimated for this file from a sample",
+    "rows like these": "for rows like these",
+    "measured rows": "for the rows that could be judged",
+}
+_OVER_THE_LIMIT = 3
 _FEW_ROWS = 30
 
 
@@ -37,54 +47,89 @@ def spent(run: Run) -> list[str]:
 
 
 def rate(result: Headline) -> list[str]:
-    share, lines = result.unsupported, []
-    if (human := result.human) and human.measured:
-        return [
-            f"{percent(human.corrected.rate)} of recorded labels are not supported by their text, by the reviewers' "
-            f"standard (95% interval {span(human.corrected)}).",
-            f"That is estimated for this file from {human.at_random:,} rows drawn at random. People have settled "
-            f"{human.reviewed:,} of its {result.rows:,} rows, and reject {human.rejected:,} of those labels.",
-            *left_out(result.dropped),
-        ]
+    """The headline comes first."""
+    human, settled = result.human, []
     if human:
-        lines.append(f"People have settled {human.reviewed:,} rows, and reject {human.rejected:,} of those labels.")
-    if share.rate is not None and result.screen_only:
-        lines += [
-            f"{result.probably_wrong:,} of {result.labels if result.judged == result.rows else result.judged:,} labels "
-            f"are probably wrong, and {result.doubtful:,} more "
-            "are doubtful.",
-            f"That brackets the share of wrong labels at roughly {span(share)}. It is the local judge's rough guide, "
-            "which can miss.",
+        settled = [
+            f"People have settled {human.reviewed:,} of the {result.rows:,} rows, and reject {human.rejected:,} of "
+            "those labels."
         ]
-        lines.append("The rate is not measured yet. To measure it, in about ten minutes: `casekit review`")
-    elif share.rate is not None:
-        who = ", ".join(result.voters)
-        if result.spent:
-            lines.append(f"All that the sample still shows is that {span(share)} of recorded labels are unsupported.")
-        elif (result.undecided or 0) >= _MANY_UNDECIDED:
-            lines.append(
-                f"Between {percent(share.low)} and {percent(share.high)} of recorded labels are not supported by "
-                f"their text: {percent(share.rate)} are unsupported and {percent(result.undecided)} undecided."
-            )
-        else:
-            lines.append(
-                f"{percent(share.rate)} of recorded labels are not supported by their text "
-                f"(95% interval {span(share)})."
-            )
-        if result.failed:
-            lines.append(
-                f"Every judge failed on {result.failed:,} of the {result.failed + result.judged:,} rows asked. They "
-                "may be just the misfiled ones, so the upper bound counts them as unsupported."
-            )
-        about = "estimated for this file from a sample" if result.scope == "this file" else "for rows like these"
-        lines.append(
-            f"{result.judged:,} of {result.rows:,} rows were judged, by {who}; the interval is {about}. "
-            f"{percent(result.multi_label)} of texts fit more than one class."
+    if human and human.measured:
+        lines = _peoples_rate(human, result.labels)
+    elif result.unsupported.rate is not None:
+        lines = _panels_rate(result)
+    elif human and human.at_random >= ENOUGH_ANSWERS and human.corrected.rate is not None:
+        lines = _peoples_rate(human, result.labels)
+    else:
+        lines = _counts(result)
+    return lines + settled + left_out(result.dropped)
+
+
+def _share(rate: Rate, unmeasured: int, open_share: float, standard: str = "") -> str:
+    """Where many labels are undecided or unknown, the range is the finding."""
+    labels = "the measured rows' labels" if unmeasured else "recorded labels"
+    if open_share >= _MANY_OPEN:
+        return (
+            f"Between {percent(rate.low)} and {percent(rate.high)} of {labels} are not supported by their text"
+            f"{standard}: {percent(rate.rate)} are unsupported, and {percent(open_share)} undecided or unknown."
         )
-        if not result.measured and not result.spent:
-            lines.append("The rate is not measured yet: no judge is certified. To measure it: `casekit review`")
-    # The headline comes first.
-    return lines[bool(human) :] + lines[: bool(human)] + left_out(result.dropped)
+    return f"{percent(rate.rate)} of {labels} are not supported by their text{standard} (95% interval {span(rate)})."
+
+
+def _peoples_rate(human: HumanCheck, labels: int) -> list[str]:
+    open_share = (human.undecided or 0) + human.unknown / labels
+    lines = [_share(human.corrected, human.unmeasured, open_share, ", by the reviewers' standard")]
+    if human.unmeasured:
+        return [
+            *lines,
+            f"That leaves out {human.unmeasured:,} rows that were added and lack their share of answers, so the file's "
+            "rate is not measured yet. `casekit review` shows those rows first.",
+        ]
+    lines.append(f"That is estimated for this file from {human.at_random:,} texts drawn at random.")
+    if human.unknown:
+        lines.append(f"{human.unknown:,} labels are new or changed since, and the upper bound counts them as wrong.")
+    if not human.measured:
+        lines.append("So the rate is not measured yet. `casekit review` shows those rows first.")
+    return lines
+
+
+def _panels_rate(result: Headline) -> list[str]:
+    lines = [_share(result.unsupported, result.unmeasured, (result.undecided or 0) + result.unknown / result.labels)]
+    if result.failed:
+        lines.append(
+            f"Every judge failed on {result.failed:,} of the {result.failed + result.judged:,} rows asked. They "
+            "may be just the misfiled ones, so the upper bound counts them as unsupported."
+        )
+    if result.self_corrected:
+        lines.append(
+            f"{result.self_corrected:,} labels are the panel's own corrections, which it cannot confirm, so the upper "
+            "bound counts them as unsupported. `casekit review` measures the corrected file."
+        )
+    lines.append(
+        f"{result.judged:,} of {result.rows:,} rows were judged, by {', '.join(result.voters)}; the interval is "
+        f"{_SCOPES[result.scope]}. {percent(result.multi_label)} of texts fit more than one class."
+    )
+    if result.unmeasured:
+        lines.append(
+            f"That leaves out {result.unmeasured:,} rows that the panel had no chance to judge, so the file's rate is "
+            "not measured yet. To measure it: `casekit judge`, or `casekit review`"
+        )
+    elif not result.measured:
+        why = "too many labels are unknown" if result.unknown > FEW_UNKNOWN * result.labels else "no judge is certified"
+        lines.append(f"The rate is not measured yet: {why}. To measure it: `casekit review`")
+    return lines
+
+
+def _counts(result: Headline) -> list[str]:
+    if not result.judged:
+        return []
+    to_check = (
+        f"Check {result.probably_wrong:,} of the {result.labels:,} labels first, and then {result.doubtful:,} more."
+    )
+    return [
+        to_check + " That is the local judge's ranking, and not a count of errors." * result.screen_only,
+        "The rate is not measured yet. To measure it, in about ten minutes: `casekit review`",
+    ]
 
 
 def next_step(result: Headline) -> list[str]:
@@ -175,29 +220,29 @@ def causes(audit: Audit) -> list[str]:
 
 def changes(audit: Audit) -> list[str]:
     periods = (audit.by_people or audit).by_period
-    if len(periods) < 2:
+    if len(periods) < 2 or audit.only_ranked:
         return []
     if periods[-1].judged < _FEW_ROWS and not audit.changes:
         how = "reviewed" if audit.by_people else "judged"
         return [f"{periods[-1].name} has {periods[-1].judged} {how} rows, too few to show a change."]
-    what = "probably wrong labels" if audit.only_ranked else "unsupported labels"
     return [
-        f"In {change.period}, the share of {what}{f' under “{change.name}”' if change.name else ''} "
+        f"In {change.period}, the share of unsupported labels{f' under “{change.name}”' if change.name else ''} "
         f"{change.direction} to {percent(change.now.rate)}, from {percent(change.before.rate)} before. "
         "That is more than chance."
         for change in audit.changes[:8]
     ] or [f"In {periods[-1].name}, no rate rose or fell by more than chance."]
 
 
-def gate(audit: Audit, limit: float) -> tuple[bool, list[str]]:
-    """Whether the rate is surely over the limit, and what to say of that."""
+def gate(audit: Audit, limit: float) -> tuple[int, str]:
+    """The exit status of --fail-above, and what to say. A rate that is not measured can fail it, but never pass."""
     low, name = audit.lowest, f"--fail-above {percent(limit)}"
-    if low is None:
-        return False, [f"{name} was not checked: the rate is not measured."]
-    lines = [f"{name}: the rate's lower bound is {percent(low)}, which is {'over' if low > limit else 'within'} it."]
-    if not audit.measured:
-        lines.append("The rate is not measured, so that check is only a rough guide. `casekit review` measures it.")
-    return low > limit, lines
+    if low is not None and low > limit:
+        return _OVER_THE_LIMIT, f"{name}: the rate's lower bound is {percent(low)}, which is over it."
+    spent = audit.human.spent if audit.human and audit.human.measured else audit.spent
+    if not audit.measured or spent:
+        why = "edits have spent the sample" if audit.measured else "the rate is not measured"
+        return 1, f"{name} was not checked: {why}. `casekit review` measures it."
+    return 0, f"{name}: the rate's lower bound is {percent(low)}, which is within it."
 
 
 def boundaries(graph: "Graph") -> list[str]:

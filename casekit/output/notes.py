@@ -31,10 +31,7 @@ _SET_ASIDE = {
     "renamed, add its old name to `mapping`",
     "text_gone": "their texts are no longer among the audited rows",
 }
-_SPENT = (
-    "sample is spent: so many rows without an answer were changed, added or deleted that its interval is at least "
-    "twice as wide."
-)
+_SPENT = "sample is spent: so many rows without an answer were changed or deleted that its interval is twice as wide."
 _EDITED_SAMPLE = (
     "For defensible scores the sample is spent: its rows were corrected and the others were not. "
     "`casekit judge --sample N --seed S` with a new seed draws afresh, and keeps every answer."
@@ -66,12 +63,12 @@ def _panel(panel: Panel) -> list[str]:
     if panel.left and not panel.problem:
         left = ", ".join(f"{name} {count:,}" for name, count in panel.left.items())
         notes.append(f"Rows still to judge: {left}. Run `casekit judge` again, with the same options.")
-    if panel.sample.undrawn and not panel.problem:
+    if panel.undrawn and not panel.problem:
         notes.append(
-            f"{panel.sample.undrawn:,} rows came after the sample was drawn, and the interval allows for any "
-            "verdict on them. Run `casekit judge --sample N` again to take them in."
+            f"{panel.undrawn:,} rows came after the sample was drawn. Run `casekit judge --sample N` again to take "
+            "them in."
         )
-    if panel.sample.spent:
+    if panel.survey.spent:
         notes.append(f"The {_SPENT} `casekit judge --sample N` renews it, and keeps every answer.")
     return notes
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from casekit.output.layout import percent, span
 from casekit.results.evidence import Evidence
-from casekit.sampling.review import ENOUGH_ANSWERS
+from casekit.sampling.selection import ENOUGH_ANSWERS
 
 _WIDTHS = (20, 15, 10, 8, 6, 5, 4, 3, 2, 1)  # in points
 
@@ -27,12 +27,16 @@ class Progress:
 def progress(evidence: Evidence) -> Progress:
     answers, human = evidence.review.random_answers, evidence.people.votes
     counts = answers, int(human.judged.sum()), int(human.unsupported.sum())
-    if not evidence.review.survey or not evidence.review.measured:
+    if not evidence.review.has_rate:
         waiting = f"The rate appears after {ENOUGH_ANSWERS} blind answers: {max(1, ENOUGH_ANSWERS - answers)} to go."
         return Progress(*counts, None, None, None, "Not measured yet", waiting)
     overall = evidence.review.survey.overall
     rate = overall.unsupported
     headline = f"{percent(rate.rate)} of labels are wrong (95% interval {span(rate)})"
+    if rest := evidence.review.survey.unmeasured:
+        return Progress(
+            *counts, None, None, None, "Not measured yet", f"{rest:,} added rows need their share of answers."
+        )
     outlook = _outlook(answers, int(evidence.review.survey.inside.sum()), rate.width, overall.undecided or 0)
     return Progress(*counts, rate.rate, rate.low, rate.high, headline, outlook)
 

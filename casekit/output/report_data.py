@@ -92,7 +92,7 @@ def _flagged(evidence: Evidence, cause: np.ndarray) -> pd.DataFrame:
 
 
 def _provenance(evidence: Evidence, seed: int) -> dict[str, str]:
-    corpus, draw = evidence.corpus, evidence.panel.sample.draw
+    corpus, design = evidence.corpus, evidence.panel.design
     judges = judges_of(corpus, list(evidence.panel.certification.floors))
     libraries = ("casekit", "litellm", "onnxruntime", "scikit-learn", "numpy")
     return {
@@ -100,7 +100,7 @@ def _provenance(evidence: Evidence, seed: int) -> dict[str, str]:
         "Rubric": f"{corpus.config.rubric or 'inline'}, {len(corpus.rubric.classes)} classes",
         "Judges": "; ".join(f"{judge.name} ({judge.describe()})" for judge in judges),
         "Versions": ", ".join(f"{name} {version(name)}" for name in libraries),
-        "Seed": str(seed) + (f"; the sample's seed {draw.draw.spec.seed}" if draw else ""),
+        "Seed": str(seed) + (f"; the sample's seed {design.seed}" if design else ""),
         "Written": date.today().isoformat(),
     }
 

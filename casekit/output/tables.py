@@ -116,21 +116,22 @@ def _has_rate(part: Breakdown) -> bool:
 
 
 def rates(audit: Audit) -> list[Table]:
-    bounds = "bracket" if audit.only_ranked else "95% range"
+    bounds = "95% range"
+
+    def counts(what: str, parts: Sequence[Breakdown]) -> Table:
+        flagged = sorted((part for part in parts if part.flagged), key=lambda part: -part.flagged)
+        rows = [[part.name, f"{part.rows:,}", f"{part.flagged:,}"] for part in flagged]
+        return Table(f"By {what}", [what, "labels", "to check first"], rows)
 
     def table(what: str, parts: Sequence[Breakdown]) -> Table:
+        if audit.only_ranked:
+            return counts(what, parts)
         parts = sorted(filter(_has_rate, parts), key=lambda part: -(part.unsupported.low or 0))
         rows = [
             [p.name, f"{p.judged:,}", percent(p.unsupported.rate), span(p.unsupported), percent(p.undecided)]
             for p in parts
         ]
-        headers = [
-            what,
-            "judged",
-            "unsupported",
-            bounds,
-            "undecided",
-        ]
+        headers = [what, "judged", "unsupported", bounds, "undecided"]
         return Table(f"By {what}", headers, rows, rates=[part.unsupported for part in parts])
 
     by = audit.by_people or audit
@@ -138,6 +139,7 @@ def rates(audit: Audit) -> list[Table]:
     levels = [
         [str(level.level), f"{level.classes:,}", percent(level.unsupported.rate), span(level.unsupported)]
         for level in by.by_level
+        if level.unsupported.rate is not None
     ]
     by_level = Table("By level, from the top", ["level", "classes", "unsupported", bounds], levels)
     return [
@@ -153,8 +155,7 @@ def by_period(audit: Audit) -> list[Table]:
     """The latest first."""
     parts = filter(_has_rate, (audit.by_people or audit).by_period[::-1])
     rows = [[p.name, f"{p.judged:,}", percent(p.unsupported.rate), span(p.unsupported)] for p in parts]
-    bounds = "bracket" if audit.only_ranked else "95% range"
-    return [Table("By period", ["period", "judged", "unsupported", bounds], rows * (len(rows) > 1))]
+    return [Table("By period", ["period", "judged", "unsupported", "95% range"], rows * (len(rows) > 1))]
 
 
 def policy(audit: Audit) -> list[Table]:

@@ -8,7 +8,7 @@ from casekit.analysis.policy import Divergence, Suspect, divergences, suspect_ma
 from casekit.results.causes import Cause
 from casekit.results.evidence import Evidence
 from casekit.results.headline import Headline, headline
-from casekit.results.rates import Level, RateEstimator
+from casekit.results.rates import Level, Rates
 from casekit.results.trend import RateChange, trend
 from casekit.sampling.survey import Breakdown
 
@@ -50,14 +50,20 @@ class Audit(Headline):
 
 def audit(evidence: Evidence, cause: np.ndarray) -> Audit:
     """`cause` is what `causes` gives for this evidence."""
-    corpus, sets, judges = evidence.corpus, evidence.sets, RateEstimator.of_judges(evidence)
+    corpus, sets, judges = evidence.corpus, evidence.sets, Rates.of_panel(evidence)
     shown_trend = judges_trend = trend(judges)
-    by_people, judges_weight = None, evidence.panel.sample.stands_for * judges.votes.judged
+    by_people, judges_weight = (
+        None,
+        evidence.panel.stands_for * (evidence.panel.votes.judged | evidence.screening.votes.judged),
+    )
     if evidence.review.measured:
-        people = RateEstimator.of_people(evidence)
+        people = Rates.of_people(evidence)
         shown_trend = trend(people)
         by_group, by_class, by_native = map(people.by, ("group", "label", "native"))
         by_people = ByPeople(by_group, by_class, by_native, people.by_level(), shown_trend.by_period)
+    # How groups file a boundary is a rate too, so without a panel it goes by people's sets.
+    has_panel = evidence.panel.certification.has_panel
+    weight, heaviest = (judges_weight, sets.heaviest) if has_panel else _peoples_weights(evidence)
     consensus, names = corpus.labels.spread(sets.consensus), corpus.rubric.names
     return Audit(
         **vars(replace(headline(evidence), notes=[shown_trend.problem] if shown_trend.problem else [])),
@@ -68,12 +74,14 @@ def audit(evidence: Evidence, cause: np.ndarray) -> Audit:
         by_period=judges_trend.by_period,
         changes=shown_trend.changes,
         causes=_cause_shares(cause, evidence.review.weight if by_people else judges_weight),
-        divergence=divergences(
-            consensus, corpus.labels.code, judges_weight, *corpus.facet("group"), names, sets.heaviest
-        ),
+        divergence=divergences(consensus, corpus.labels.code, weight, *corpus.facet("group"), names, heaviest),
         suspect_mappings=_suspect_mappings(evidence),
         by_people=by_people,
     )
+
+
+def _peoples_weights(evidence: Evidence) -> tuple[np.ndarray, float]:
+    return evidence.review.weight, evidence.review.survey.selection.heaviest
 
 
 def _cause_shares(cause: np.ndarray, weight: np.ndarray) -> dict[str, float]:
@@ -90,9 +98,9 @@ def _suspect_mappings(evidence: Evidence) -> list[Suspect]:
     native, natives = corpus.facet("native")
     first = np.unique(native, return_index=True)[1]
     rules = corpus.label_table["rule"].iloc[first].tolist() if "rule" in corpus.rows else [None] * len(natives)
-    weight, heaviest = evidence.review.weight, 1.0
+    weight, heaviest = _peoples_weights(evidence)
     if panel.certification.has_panel:
-        weight, heaviest = panel.sample.stands_for * panel.votes.judged, panel.sample.heaviest
+        weight, heaviest = panel.stands_for * panel.votes.judged, panel.survey.selection.heaviest
     votes, names = evidence.answered.votes, corpus.rubric.names
     suspects = suspect_mappings(votes, corpus.labels.code, weight, native, natives, rules, names, heaviest)
     return [suspect for suspect in suspects if not _contradicted(suspect, evidence)]

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import softmax
 
 from casekit.analysis.answers import Answers
-from casekit.analysis.label_features import PRACTICE_IN_ODDS, graded
+from casekit.analysis.doubt import PRACTICE_IN_ODDS, graded
 from casekit.analysis.new_classes import apartness, class_tightness, closeness, groups
 from casekit.analysis.phrases import phrase_counts, typical_phrases
 from casekit.corpus.corpus import Corpus

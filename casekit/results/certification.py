@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -26,7 +27,7 @@ class Floors:
 
 
 class Certification:
-    """`everyone` has each judge's answers by label. They are tested against `codes`, and `weight` undoes the draw.
+    """`everyone` has each judge's answers by line of a frame, to be tested against `codes`. `weight` undoes the draw.
 
     A judge's status comes from everyone, so `only` changes which are `chosen` and nothing else.
     """
@@ -37,20 +38,25 @@ class Certification:
         self._corpus, self._weight = corpus, weight
         labels_a_row = float(corpus.labels.spread(sizes(corpus.recorded)).mean())
         floors, pairs = certify(everyone, codes, weight, labels_a_row)
-        self.chosen = [judge for judge in everyone if not only or judge.name in only]
-        names = {judge.name for judge in self.chosen}
+        self._chosen = [judge for judge in everyone if not only or judge.name in only]
+        names = {judge.name for judge in self._chosen}
         self.failed = {item.name for item in floors if item.status == "failed"}
         self.floors = {item.name: item for item in floors if item.name in names}
         self.pairs = [pair for pair in pairs if {pair.a, pair.b} <= names]
 
+    @cached_property
+    def chosen(self) -> list[Answers]:
+        """With their answers on today's labels."""
+        return [judge.take(slice(len(self._corpus.labels))) for judge in self._chosen]
+
     @property
     def has_panel(self) -> bool:
-        return not all(judge.screens for judge in self.chosen)
+        return not all(judge.screens for judge in self._chosen)
 
     @property
     def candidates(self) -> list[Answers]:
         """The panel or, if there is none, the screens."""
-        return [judge for judge in self.chosen if judge.screens != self.has_panel]
+        return [judge for judge in self._chosen if judge.screens != self.has_panel]
 
     @property
     def heard(self) -> list[Answers]:
@@ -64,8 +70,8 @@ class Certification:
         return certified or any(pair.close and {pair.a, pair.b} <= voters for pair in self.pairs)
 
     def class_readings(self) -> list[ClassReading]:
-        unweighted = np.ones(len(self._weight))
-        return class_readings(self._corpus, [(j, unweighted if j.screens else self._weight) for j in self.chosen])
+        weight = self._weight[: len(self._corpus.labels)]
+        return class_readings(self._corpus, [(j, np.ones(len(weight)) if j.screens else weight) for j in self.chosen])
 
     def summary(self, ok: bool) -> Floors:
         ranked = sorted(self.floors.values(), key=lambda item: (_STATUS_ORDER.index(item.status), -(item.margin or 0)))

@@ -1,7 +1,7 @@
 """Which labels to change, and to what. Only people's decisions count, unless the panel's are asked for too."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 from casekit.analysis.sets import at, only_rows, row_of_entry, sizes, without
 from casekit.corpus.corpus import Corpus
 from casekit.results.evidence import Evidence
+from casekit.store.store import Correction
 from casekit.tables.names import fold
 
 
@@ -24,7 +25,7 @@ class Relabelling:
 class Fixed:
     """`sources` counts the changed rows by whose decision it was. `column` holds the corrected labels.
 
-    `unresolved` counts labels that are rejected and have no clear replacement; `panel_only` those that only
+    `unresolved` counts labels that are rejected and have no clear replacement; `panel_only` the rows that only
     `--accept panel` would change.
     """
 
@@ -61,6 +62,18 @@ class Corrections:
                 pairs[named(before - set(after)), named(set(after) - before)] += 1
         return [Relabelling(*pair, rows) for pair, rows in pairs.most_common()]
 
+    def records(self, corpus: Corpus, panel: Sequence[str]) -> list[Correction]:
+        """For the store: each new label, with the one that it replaces and the judges on whose word it does."""
+        counts: Counter[tuple[int, str, str, tuple[str, ...]]] = Counter()
+        for row, after in self.classes.items():
+            before = [] if corpus.excluded[row] else corpus.labels.code[corpus.labels.of_row(row)].tolist()
+            removed = [corpus.rubric.names[k] for k in before if k not in after]
+            added = [corpus.rubric.names[k] for k in after if k not in before]
+            judges = tuple(panel) if self.source[row] == "panel" else ()
+            for old, new in zip([*removed, *[""] * len(added)], added, strict=False):
+                counts[int(corpus.source_keys[row]), old, new, judges] += 1
+        return [Correction(text, old, new, rows, judges) for (text, old, new, judges), rows in counts.items()]
+
 
 def corrections(evidence: Evidence, accept_panel: bool) -> Corrections:
     of_labels = _of_sets if evidence.corpus.labels.several_a_row else _of_single_labels
@@ -96,11 +109,13 @@ def _of_sets(evidence: Evidence, accept_panel: bool) -> Corrections:
     removed = answered.rejected & decided
     added = only_rows(without(answered.votes.consensus, labels.spread(evidence.corpus.recorded)), decided)
     classes, source, unresolved = {}, {}, 0
-    for row in np.flatnonzero(labels.rows_with(removed | (sizes(added) > 0))).tolist():
+    changes = removed | (sizes(added) > 0)
+    for row in np.flatnonzero(labels.rows_with(changes)).tolist():
         of_row = labels.of_row(row)
         after = [*labels.code[of_row][~removed[of_row]].tolist(), *sorted(set(added[of_row].indices.tolist()))]
         if after:
-            classes[row], source[row] = after, "human" if answered.by_people[of_row].any() else "panel"
+            by_panel = changes[of_row] & ~answered.by_people[of_row]
+            classes[row], source[row] = after, "panel" if by_panel.any() else "human"
         else:
             unresolved += int(removed[of_row].sum())
     return Corrections(classes, source, unresolved, 0)

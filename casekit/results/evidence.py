@@ -6,7 +6,7 @@
 | Which classes fit this text, to those who never saw its label? | `sets` |
 | How doubtful is a label that nobody has answered? | `ranking` |
 | What is printed beside a label? | `shown`: the answer, or else the ranking |
-| What share of all labels is wrong? | results/rates.py, from `panel.sample` and `review` |
+| What share of all labels is wrong? | results/rates.py, from `panel.survey` and `review.survey` |
 """
 
 from dataclasses import dataclass
@@ -17,29 +17,31 @@ import numpy as np
 from casekit.analysis.votes import count_votes
 from casekit.corpus.corpus import Corpus
 from casekit.judges.people import People
-from casekit.results.answered import AnsweredLabels
 from casekit.results.blind_sets import BlindSets
 from casekit.results.panel import NoVotes, Panel
 from casekit.results.ranking import Ranking
+from casekit.results.review import PeoplesReview
 from casekit.results.screening import Screening
-from casekit.results.verdicts import ShownVerdicts
-from casekit.sampling.aligned import AlignedSample
-from casekit.sampling.review import ReviewSample
+from casekit.results.shown_verdicts import ShownVerdicts
+from casekit.results.verdicts import AnsweredLabels
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """`review_draw` is what people's blind answers come from. `reasons` has what a judge said of each label.
+    """`reasons` has what a judge said of each label.
 
-    To take in a new answer, replace `people`: the panel and the screening, with all that they have worked out, stay.
+    To take in a new answer, replace `review`: the panel and the screening, with all that they have worked out, stay.
     """
 
     corpus: Corpus
     panel: Panel
     screening: Screening
-    people: People
-    review_draw: AlignedSample | None = None
+    review: PeoplesReview
     reasons: np.ndarray | None = None
+
+    @property
+    def people(self) -> People:
+        return self.review.people
 
     @cached_property
     def answered(self) -> AnsweredLabels:
@@ -48,31 +50,30 @@ class Evidence:
     @cached_property
     def sets(self) -> BlindSets:
         """With no panel, the screen's sets stand in for the panel's."""
-        by_judges = self.panel.votes if self.panel.certification.has_panel else self.screening.votes
+        by_judges = self.panel.blind_votes if self.panel.certification.has_panel else self.screening.votes
         by_people = count_votes(self.people.blind_sets, self.corpus.labels.code, len(self.corpus.rubric.classes))
         votes, first = by_judges.overruled(by_people, by_people.judged), self.corpus.labels.first
-        sample = self.panel.sample
+        stands_for, selection = self.panel.stands_for, self.panel.survey.selection
         return BlindSets(
             consensus=votes.consensus[first],
             asked=votes.asked[first],
             given=votes.judged[first],
-            stands_for=sample.stands_for[first],
-            weight=(sample.stands_for * by_judges.judged)[first],
-            sampled=sample.draw is not None,
-            heaviest=sample.heaviest,
-            representative=sample.representative,
+            stands_for=stands_for[first],
+            weight=(stands_for * by_judges.judged)[first],
+            sampled=bool(self.panel.design and self.panel.voters),
+            heaviest=selection.heaviest,
+            representative=not selection.edited,
         )
 
     @cached_property
     def ranking(self) -> Ranking:
-        return Ranking(self.screening, self.answered)
+        teaching = self.answered.votes
+        if self.panel.blind_votes is not self.panel.votes:
+            teaching = self.panel.blind_votes.overruled(self.people.votes, self.people.votes.judged)
+        return Ranking(self.screening, self.answered, teaching)
 
     @cached_property
     def shown(self) -> ShownVerdicts:
         # Where every judge failed its floors, practice is all there is, and still orders the rows.
         has_run = self.screening.screen or self.screening.votes.judged.any() or self.panel.problem is NoVotes.ALL_FAILED
         return ShownVerdicts(self.corpus, self.answered, self.ranking, bool(has_run or self.answered.judged.any()))
-
-    @cached_property
-    def review(self) -> ReviewSample:
-        return ReviewSample(self.corpus, self.review_draw, self.people)

@@ -6,17 +6,17 @@ from casekit.analysis.intervals import Rate
 from casekit.analysis.votes import Verdict
 from casekit.results.evidence import Evidence
 from casekit.results.people import HumanCheck, human_check
-from casekit.results.rates import RateEstimator
 
 
 @dataclass(frozen=True)
 class Headline:
-    """The rate. `scope` says what its interval is about: "this file" after a sample, else "rows like these".
+    """The panel's rate, over `labels`, of which a row may have several. With only a screen there is none.
 
-    Rates are over `labels`, of which a row may have several.
-    `failed` counts the rows on which every judge failed. `spent` says that edits have used up the sample.
-    `probably_wrong` and `doubtful` count the unsupported and the undecided rows. If `screen_only`, `low` to `high`
-    is a bracket and not a confidence interval.
+    `scope` says what it is about: "this file" after a sample, "rows like these" if every row was judged, and
+    "measured rows" if it leaves out `unmeasured` rows. `unknown` labels are within its scope but have no evidence, and
+    widen the interval; `self_corrected` of them are the panel's own corrections. `failed` counts the rows on which
+    every judge failed. `spent` says that edits have about doubled the interval's width.
+    `probably_wrong` and `doubtful` count the labels shown as unsupported and as undecided, on anyone's word.
     """
 
     rows: int
@@ -27,6 +27,9 @@ class Headline:
     undecided: float | None
     multi_label: float | None
     scope: str
+    unmeasured: int
+    unknown: int
+    self_corrected: int
     screen_only: bool
     probably_wrong: int
     doubtful: int
@@ -40,30 +43,33 @@ class Headline:
 
     @property
     def lowest(self) -> float | None:
-        """The lower bound to act on: people's once they have measured the rate, and until then the higher one."""
-        people = self.human.corrected.low if self.human else None
-        if self.human and self.human.measured:
-            return people
-        return max((low for low in (people, self.unsupported.low) if low is not None), default=None)
+        """The lower bound for the whole file: people's once they have measured it, and until then the higher one."""
+        human = self.human
+        sides = [(self.unsupported, self.unmeasured), *([(human.corrected, human.unmeasured)] if human else [])]
+        bounds = [rate.low * (1 - unmeasured / self.rows) for rate, unmeasured in sides if rate.low is not None]
+        return bounds[-1] if human and human.measured else max(bounds, default=None)
 
 
 def headline(evidence: Evidence) -> Headline:
-    corpus, panel, judges = evidence.corpus, evidence.panel, RateEstimator.of_judges(evidence)
-    overall = judges.overall()
+    corpus, panel, survey = evidence.corpus, evidence.panel, evidence.panel.survey
+    overall, votes = survey.overall, panel.blind_votes if panel.certification.has_panel else evidence.screening.votes
     return Headline(
         rows=len(corpus),
         labels=len(corpus.labels),
-        judged=corpus.labels.count_rows(judges.votes.judged),
-        failed=corpus.labels.count_rows(judges.votes.failed),
+        judged=corpus.labels.count_rows(votes.judged),
+        failed=corpus.labels.count_rows(votes.failed),
         unsupported=overall.unsupported,
         undecided=overall.undecided,
         multi_label=overall.multi_label,
-        scope="this file" if panel.sample.draw else "rows like these",
+        scope=survey.scope,
+        unmeasured=survey.unmeasured,
+        unknown=int(survey.unknown.sum()),
+        self_corrected=int((panel.blind_votes.asked & ~panel.votes.asked).sum()),
         screen_only=not panel.certification.has_panel,
         probably_wrong=evidence.shown.count(Verdict.UNSUPPORTED),
         doubtful=evidence.shown.count(Verdict.UNDECIDED),
         measured=panel.measured or evidence.review.measured,
-        spent=panel.sample.spent,
+        spent=survey.spent,
         voters=[judge.name for judge in panel.certification.heard if judge.answered.any()],
         human=human_check(evidence),
         dropped=corpus.dropped,

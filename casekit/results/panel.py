@@ -1,19 +1,21 @@
-"""The judges' side of the evidence: their floors, the panel's votes, and what is left to do."""
+"""The judges' side of the evidence: their floors, the panel's votes and sample, and what is left to do."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from functools import cached_property
 
 import numpy as np
 
 from casekit.analysis.answers import Answers
-from casekit.analysis.sets import only_rows
 from casekit.analysis.votes import Votes, count_votes
 from casekit.corpus.corpus import Corpus
 from casekit.results.certification import Certification
-from casekit.sampling.aligned import AlignedSample
-from casekit.sampling.panel import PanelSample
+from casekit.results.history import History
+from casekit.sampling.design import Design
+from casekit.sampling.kept_sets import KeptSets, answers_by_line
+from casekit.sampling.selection import Selection, current_frame
+from casekit.sampling.strata import EXACT
+from casekit.sampling.survey import Survey
 
 
 class NoVotes(Enum):
@@ -25,35 +27,99 @@ class NoVotes(Enum):
 
 
 class Panel:
-    """`everyone` has each judge's answers by label. `draw` says how the voters' came about, if they are a sample."""
+    """`by_row` has every judge's answers. `design` says how the voters' came about, if they are a sample.
+
+    `everyone` and `voters` have theirs by line of the `frame`, and `votes` are on today's labels.
+    """
 
     def __init__(
-        self, corpus: Corpus, everyone: Sequence[Answers], draw: AlignedSample | None = None, only: Sequence[str] = ()
+        self,
+        corpus: Corpus,
+        by_row: Sequence[Answers],
+        design: Design,
+        kept: Mapping[str, KeptSets],
+        history: History,
+        only: Sequence[str] = (),
     ) -> None:
-        self.corpus = corpus
-        # Against the labels as drawn: taking a judge's corrections must not be what certifies it.
-        codes, weight = corpus.labels.code, np.ones(len(corpus.labels))
-        if draw:
-            codes, weight = draw.labels_as_drawn, draw.weight
-        self.certification = Certification(corpus, [_drawn_only(j, draw) for j in everyone], codes, weight, only)
+        self.corpus, self.design, self._history = corpus, design, history
+        self.frame = current_frame(corpus, design, _asked_texts(corpus, by_row, kept) if design else np.zeros(0))
+        self._all_answers = [answers_by_line(judge, self.frame, kept.get(judge.name)) for judge in by_row]
+        self.everyone = [judge.only_on(self.wanted) if judge.given and design else judge for judge in self._all_answers]
+
+        # Against the labels as they were: taking a judge's corrections must not be what certifies it.
+        codes, weight = self.frame.code.clip(0), self._selection(self.everyone).stands_for * (self.frame.code >= 0)
+        changed = history.by_fix
+        codes[changed.labels[changed.before >= 0]] = changed.before[changed.before >= 0]
+        self.certification = Certification(corpus, self.everyone, codes, weight, only)
         self.voters = self.certification.heard if self.certification.has_panel else []
-        self.votes: Votes = count_votes(self.voters, corpus.labels.code, len(corpus.rubric.classes))
-        draw = draw if self.certification.has_panel else None
-        self.sample = PanelSample(corpus, draw, everyone, self.voters, self.votes)
+
+    @cached_property
+    def wanted(self) -> np.ndarray:
+        """The lines that the voters are to answer: all, or those of the texts in the sample."""
+        frame = self.frame
+        if not self.design:
+            return np.ones(len(frame), dtype=bool)
+        drawn = [stratum.texts[self.design.handed_out(stratum)] for stratum in self.design.strata]
+        exact = frame.text[(frame.stratum >= 0) & (frame.position == EXACT)]
+        return np.isin(frame.text, np.concatenate([*drawn, exact]))
+
+    @cached_property
+    def askable(self) -> np.ndarray:
+        """Today's labels that a sample can be drawn from: where all sets are recorded, those that have one."""
+        voters = [judge for judge in self._all_answers if not judge.screens]
+        if voters and all(judge.given for judge in voters):
+            return np.any([judge.asked for judge in voters], axis=0)[self.frame.today]
+        return np.ones(len(self.corpus.labels), dtype=bool)
+
+    @cached_property
+    def blind_votes(self) -> Votes:
+        """What the voters' sets say of today's labels, those that they put there included."""
+        return self._count(self.voters).take(self.frame.today) if len(self._history.judges) else self.votes
+
+    @cached_property
+    def impartial_voters(self) -> list[Answers]:
+        """Without each one's word on the labels that are its own corrections."""
+        lines = np.arange(len(self.frame))
+        return [
+            judge.only_on(~np.isin(lines, own)) if len(own := self._history.put_by(judge.name)) else judge
+            for judge in self.voters
+        ]
+
+    @cached_property
+    def survey(self) -> Survey:
+        return Survey(self._selection(self.voters), self._count(self.impartial_voters), by_people=False)
+
+    @cached_property
+    def votes(self) -> Votes:
+        return self.survey.votes.take(self.frame.today) if len(self.frame.gone) else self.survey.votes
+
+    @cached_property
+    def stands_for(self) -> np.ndarray:
+        """For each of today's labels, how many its answer stands for."""
+        return self.survey.selection.stands_for[self.frame.today] if self.voters else np.ones(len(self.corpus.labels))
 
     @cached_property
     def left(self) -> dict[str, int]:
         """For each judge that is heard, the rows that another `judge` run would ask it about."""
-        wanted, labels = self.sample.stands_for > 0, self.corpus.labels
-        counts = {j.name: labels.count_rows(j.open & wanted) for j in self.certification.heard if not j.given}
+        counts = {
+            judge.name: self.corpus.labels.count_rows((judge.open & (self.wanted | judge.screens))[self.frame.today])
+            for judge in self.certification.heard
+            if not judge.given
+        }
         return {name: count for name, count in counts.items() if count}
 
     @cached_property
+    def undrawn(self) -> int:
+        """Rows that came after the sample was drawn."""
+        if not (self.design and self.voters):
+            return 0
+        in_no_stratum = ~np.isin(self.frame.text, self.frame.text[self.frame.stratum >= 0])
+        return self.corpus.labels.count_rows(self.askable & (in_no_stratum & ~self.wanted)[self.frame.today])
+
+    @cached_property
     def problem(self) -> NoVotes | None:
-        heard, survey = self.certification.heard, self.sample.survey
-        if any((judge.answered * self.sample.stands_for).any() for judge in heard):
-            return None
-        if survey and (survey.weight * survey.then.judged).any():
+        heard = self.certification.heard
+        if any(judge.answered.any() for judge in heard):
             return None
         if not heard and any(judge.answered.any() for judge in self.certification.candidates):
             return NoVotes.ALL_FAILED
@@ -62,16 +128,30 @@ class Panel:
     @property
     def ok(self) -> bool:
         failed = self.certification.failed & self.certification.floors.keys()
-        return not (failed or self.left or self.sample.undrawn or self.problem or self.sample.spent)
+        return not (failed or self.left or self.undrawn or self.problem or self.survey.spent)
 
     @property
     def measured(self) -> bool:
-        return self.certification.panel_is_trusted and not (self.problem or self.sample.spent)
+        """Whether a trusted panel's rate stands for every row."""
+        has_rate = self.survey.overall.unsupported.rate is not None
+        return self.certification.panel_is_trusted and has_rate and self.survey.stands_for_every_row
+
+    def selection_for_drawing(self) -> Selection:
+        """A text is answered once no judge would be paid for it again."""
+        paid = [judge for judge in self.everyone if judge.paid and judge.name not in self.certification.failed]
+        if not paid:
+            return self._selection(self.everyone if self.design else [])
+        answered = np.all([~judge.open for judge in paid], axis=0)
+        return Selection(self.design, self.frame, answered, blind=answered)
+
+    def _selection(self, judges: Sequence[Answers]) -> Selection:
+        asked = np.any([np.zeros(len(self.frame)), *(judge.asked for judge in judges if not judge.screens)], axis=0)
+        return Selection(self.design, self.frame, asked & (self.frame.code >= 0), blind=asked)
+
+    def _count(self, voters: Sequence[Answers]) -> Votes:
+        return count_votes(voters, self.frame.code, len(self.corpus.rubric.classes))
 
 
-def _drawn_only(judge: Answers, draw: AlignedSample | None) -> Answers:
-    """Answers that came with the data count as asked only on the drawn rows."""
-    if not draw or not judge.given:
-        return judge
-    drawn = draw.corpus.labels.spread(draw.corpus.labels.rows_with(draw.drawn))
-    return replace(judge, state=judge.state * drawn, accept=only_rows(judge.accept, drawn))
+def _asked_texts(corpus: Corpus, by_row: Sequence[Answers], kept: Mapping[str, KeptSets]) -> np.ndarray:
+    today = [corpus.source_keys[np.flatnonzero(judge.asked)] for judge in by_row if not judge.screens]
+    return np.concatenate([*today, *(sets.text[sets.state > 0] for sets in kept.values())])

@@ -14,9 +14,9 @@ from casekit.results.evidence import Evidence
 
 @dataclass(frozen=True)
 class HumanCheck:
-    """`corrected` estimates the rate that the reviewers would give on every row that the judges stand for.
+    """`corrected` estimates the rate that the reviewers would give on every row in its `scope`; see `Headline`.
 
-    Of the `reviewed` rows, `at_random` came from the blind draw and `rejected` have a label that people reject.
+    They have `reviewed` so many rows and `rejected` so many labels. `at_random` counts the texts of the blind sample.
     `set_aside` counts, by reason, the answers that cannot be used.
     """
 
@@ -26,6 +26,10 @@ class HumanCheck:
     at_random: int
     rejected: int
     corrected: Rate
+    undecided: float | None
+    scope: str
+    unmeasured: int
+    unknown: int
     measured: bool
     spent: bool
     set_aside: dict[str, int]
@@ -35,21 +39,24 @@ class HumanCheck:
 
 def human_check(evidence: Evidence) -> HumanCheck | None:
     corpus, people, review = evidence.corpus, evidence.people, evidence.review
-    survey, draw = review.survey, review.draw.draw if review.draw else None
-    if not people.votes.judged.any() and not (survey and survey.then.judged.any()):
+    if not people or not (review.survey.votes.judged.any() or review.set_aside):
         return None
     blind = count_votes(people.blind_sets, corpus.labels.code, len(corpus.rubric.classes))
     together = Answers("reviewers", "human", blind.judged.astype(np.int8), blind.consensus)
     weight, judges = np.maximum(blind.judged, review.weight), evidence.panel.certification.chosen
     return HumanCheck(
         reviewers=[person.name for person in people.reviewers],
-        drawn=len(np.unique(draw.unit[draw.drawn])) if draw else 0,
+        drawn=sum(int(review.design.handed_out(stratum).sum()) for stratum in review.design.strata),
         reviewed=corpus.labels.count_rows(people.votes.judged),
         at_random=review.random_answers,
         rejected=int(people.votes.unsupported.sum()),
-        corrected=survey.overall.unsupported if survey else Rate(None, None, None),
+        corrected=review.survey.overall.unsupported,
+        undecided=review.survey.overall.undecided,
+        scope=review.survey.scope,
+        unmeasured=review.survey.unmeasured,
+        unknown=int(review.survey.unknown.sum()),
         measured=review.measured,
-        spent=bool(survey and survey.spent),
+        spent=review.survey.spent,
         set_aside=review.set_aside,
         alpha=krippendorff_alpha(people.blind_sets, weight) if people.blind_sets else None,
         agreement=[pair for judge in judges if (pair := agreement(judge, together, weight))],

@@ -1,6 +1,6 @@
 """The practice model over a corpus: for all groups together, or within each."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -9,7 +9,6 @@ import pandas as pd
 
 from casekit.analysis.char_ngrams import CharNgramTfidf
 from casekit.analysis.practice import Scored, practice_scores
-from casekit.analysis.sets import sizes
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import uniform
 
@@ -78,16 +77,9 @@ class Practice:
         """For any of the corpus's texts, in blocks. A training row is scored as if it had been left out."""
         return practice_scores(self.features, self.corpus.recorded, self.training_rows, rows, _PENALTY)
 
-    def label_scores(self) -> Iterator[Scored]:
-        return map(self._by_label, self.scores(self.shuffled_rows))
-
-    def _by_label(self, block: Scored) -> Scored:
-        labels = self.corpus.labels
-        if not labels.several_a_row:
-            return block
-        in_block = np.repeat(np.arange(len(block.rows)), sizes(self.corpus.recorded)[block.rows])
-        nth_of_row = np.arange(len(in_block)) - np.searchsorted(in_block, in_block)
-        return Scored(labels.first[block.rows[in_block]] + nth_of_row, block.scores[in_block])
+    def scores_for(self, rows: np.ndarray) -> Iterator[Scored]:
+        """By place in `rows`, which may name a row several times: once for each of its labels."""
+        return map(_by_place(rows), self.scores(self.shuffled_rows))
 
     def is_policy(self, labels: np.ndarray) -> np.ndarray:
         """For each of `labels`, whether its row's group files similar texts under it too."""
@@ -99,6 +91,7 @@ class Practice:
         wanted, members = pd.Series(rows).groupby(group[rows]).indices, pd.Series(order).groupby(group[order]).indices
         most = max(_MOST_FITTED // len(wanted), _LEAST_IN_GROUP)
         features = partial(self.features, dimensions=_CAUSE_DIMENSIONS)
+        by_label = _by_place(corpus.labels.row)
         for name, positions in wanted.items():
             training = order[members[name][:most]]
             if len(training) < _HABIT_ROWS:
@@ -107,6 +100,19 @@ class Practice:
             usual = counts / len(training)
             needed = np.where(counts >= _HABIT_ROWS, np.minimum(usual + _LIFT * (1 - usual), _ALWAYS_ENOUGH), np.inf)
             blocks = practice_scores(features, corpus.recorded, training, rows[positions], _PENALTY)
-            for block, scores in map(self._by_label, blocks):
+            for block, scores in map(by_label, blocks):
                 policy[block] = scores[np.arange(len(block)), codes[block]] >= needed[codes[block]]
         return policy[labels]
+
+
+def _by_place(rows: np.ndarray) -> Callable[[Scored], Scored]:
+    """Turns a block of scores by row into one by place in `rows`."""
+    places, counts = np.argsort(rows, kind="stable"), np.bincount(rows)
+    starts = np.cumsum(counts) - counts
+
+    def by_place(block: Scored) -> Scored:
+        in_block = np.repeat(np.arange(len(block.rows)), counts[block.rows])
+        nth_of_row = np.arange(len(in_block)) - np.searchsorted(in_block, in_block)
+        return Scored(places[starts[block.rows[in_block]] + nth_of_row], block.scores[in_block])
+
+    return by_place

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from casekit.analysis.answers import Answers, State
+from casekit.analysis.doubt import weighed_verdicts
 from casekit.analysis.feedback import FeedbackModel, fit_feedback
-from casekit.analysis.label_features import weighed_verdicts
-from casekit.analysis.votes import Verdict
-from casekit.results.answered import AnsweredLabels
+from casekit.analysis.votes import Verdict, Votes
 from casekit.results.screening import Screening
+from casekit.results.verdicts import AnsweredLabels
 
 _MOST_TAUGHT = 2000  # fitting is cubic in these, and more add little
 _BLOCK_CELLS = 5_000_000  # labels times classes held at once
@@ -28,15 +28,19 @@ class Ranking:
 
     screening: Screening
     answered: AnsweredLabels
+    teaching: Votes  # the answers, with the panel's on its own corrections too
 
     @cached_property
     def feedback(self) -> FeedbackModel | None:
-        votes, order = self.answered.votes, self.screening.practice.shuffled_labels
+        votes, order = self.teaching, self.screening.practice.shuffled_labels
         taught = order[(votes.supported | votes.unsupported)[order]][:_MOST_TAUGHT]
         if not len(taught):
             return None
-        codes = self.screening.corpus.labels.code
-        return fit_feedback(self.screening.features, codes, taught, votes.share[taught], self._text_features(taught))
+        # A corrected label teaches as it was. As it is now, it would teach that doubtful labels are right.
+        features, codes = self.screening.with_history
+        as_answered, relabelled = np.arange(len(order)), self.screening.relabelled.labels
+        as_answered[relabelled] = len(order) + np.arange(len(relabelled))
+        return fit_feedback(features, codes, as_answered[taught], votes.share[taught], self._text_features(taught))
 
     @cached_property
     def doubt(self) -> np.ndarray:

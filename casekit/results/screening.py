@@ -5,12 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import vstack
 
 from casekit.analysis.answers import Answers
-from casekit.analysis.label_features import LabelFeatures, label_features
+from casekit.analysis.doubt import LabelFeatures, label_features
+from casekit.analysis.sets import one_hot
 from casekit.analysis.votes import Votes, count_votes
 from casekit.corpus.corpus import Corpus
+from casekit.results.history import Relabelled
 from casekit.results.practice import Practice
+
+USUAL_RATE = 0.15  # of wrong labels, where nothing better is known: about what the paper found
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,7 @@ class Screening:
     corpus: Corpus
     screen: Answers | None
     flagging: Sequence[Answers]
+    relabelled: Relabelled
 
     @cached_property
     def votes(self) -> Votes:
@@ -33,12 +39,20 @@ class Screening:
         return Practice(self.corpus, self.screen.embeddings if self.screen else None)
 
     @cached_property
+    def with_history(self) -> tuple[LabelFeatures, np.ndarray]:
+        """The features and classes of today's labels, and after them of the `relabelled` ones as they were."""
+        corpus, labels, before = self.corpus, self.corpus.labels, self.relabelled.before
+        rows = np.concatenate([labels.row, labels.row[self.relabelled.labels]])
+        codes = np.concatenate([labels.code, before])
+        recorded = vstack([labels.spread(corpus.recorded), one_hot(before, len(corpus.rubric.classes))], "csr")
+        screen = self.screen.take(rows if len(before) else labels.rows) if self.screen else None
+        return label_features(screen, self.practice.scores_for(rows), codes, recorded), codes
+
+    @cached_property
     def features(self) -> LabelFeatures:
-        labels = self.corpus.labels
-        screen = self.screen.take(labels.rows) if self.screen else None
-        return label_features(screen, self.practice.label_scores(), labels.code, labels.spread(self.corpus.recorded))
+        return self.with_history[0].take(slice(len(self.corpus.labels)))
 
     @cached_property
     def doubt_for_sampling(self) -> np.ndarray:
         """The same for all labels, unless the screen has read them all."""
-        return self.features.doubt if self.screen else np.full(len(self.corpus.labels), 0.5)
+        return self.features.doubt if self.screen else np.full(len(self.corpus.labels), USUAL_RATE)

@@ -1,5 +1,6 @@
 """The rate by period, and what rose or fell in the latest one beyond chance."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy.stats import hypergeom
 from casekit.analysis.intervals import Rate
 from casekit.corpus.periods import periods
 from casekit.errors import InputError
-from casekit.results.rates import RateEstimator
+from casekit.results.rates import Rates
 from casekit.sampling.survey import Breakdown
 
 _EARLIER = 12  # periods that the latest is compared with
@@ -36,36 +37,32 @@ class Trend:
     problem: str | None = None
 
 
-def trend(estimator: RateEstimator) -> Trend:
+def trend(rates: Rates) -> Trend:
+    corpus = rates.frame.corpus
     try:
-        period, names = periods(estimator.corpus)
+        calendar = periods(corpus)
     except InputError as error:
         return Trend([], [], f"There is no rate by period. {error}")
-    undated = estimator.corpus.labels.count_rows(period < 0) if "time" in estimator.corpus.rows else 0
+    undated = corpus.labels.count_rows(calendar.of_label < 0) if "time" in corpus.rows else 0
     problem = f"{undated:,} rows have no readable date, and are in no period." if undated else None
-    if not names:
+    if not calendar.names:
         return Trend([], [], problem)
-    if estimator.lost_drawn_rows:
-        return Trend(
-            [], [], "There is no rate by period, since sampled rows were deleted. Draw again with a new --seed."
-        )
-    changes = _changes(estimator, period, names) if len(names) > 1 else []
-    return Trend(estimator.among(period, names), changes, problem)
+    period = rates.period_by_line(calendar)
+    return Trend(rates.among(period, calendar.names), _changes(rates, period, calendar.names), problem)
 
 
-def _changes(estimator: RateEstimator, period: np.ndarray, names: list[str]) -> list[RateChange]:
-    latest, classes = len(names) - 1, estimator.corpus.rubric.names
+def _changes(rates: Rates, period: np.ndarray, names: list[str]) -> list[RateChange]:
+    latest, codes, changes = len(names) - 1, rates.frame.code, []
     side = np.select([period == latest, period >= max(0, latest - _EARLIER)], [1, 0], -1)
-    changes: list[RateChange] = []
-    for by_class in (False, True):
-        titles: list[str | None] = [*classes] if by_class else [None]
-        parts = estimator.among(side, ["before", "now"], by_class)
+    side_of_class = np.where((side < 0) | (codes < 0), -1, 2 * codes + side)
+    comparisons: list[tuple[Sequence[str | None], np.ndarray]] = [([None], side)]
+    for titles, part in [*comparisons, (rates.frame.corpus.rubric.names, side_of_class)] if latest else []:
+        parts = rates.among(part, ["before", "now"] * len(titles))
         pairs = zip(titles, parts[::2], parts[1::2], strict=True)
         tested = [(title, before, now) for title, before, now in pairs if before.judged and now.judged]
         for title, before, now in tested:
-            if _differ(before, now, _ALPHA / len(tested), sampled=estimator.survey is not None):
-                rose = (now.unsupported.rate or 0) > (before.unsupported.rate or 0)
-                direction = "rose" if rose else "fell"
+            if _differ(before, now, _ALPHA / len(tested), rates.survey.sampled):
+                direction = "rose" if (now.unsupported.rate or 0) > (before.unsupported.rate or 0) else "fell"
                 changes.append(
                     RateChange(title, names[latest], direction, before.unsupported, now.unsupported, now.rows)
                 )

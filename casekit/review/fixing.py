@@ -14,6 +14,7 @@ from casekit.errors import InputError
 from casekit.files import whole_file
 from casekit.results.corrections import Corrections, Fixed, corrections, spellings
 from casekit.results.evidence import Evidence
+from casekit.store.store import Store
 from casekit.tables import editing, writing
 from casekit.tables.editing import PREVIOUS, SOURCE, Edit, Edits
 from casekit.tables.several import read_several
@@ -22,7 +23,7 @@ from casekit.tables.table import read_table
 CORRECTED = "casekit_label"
 
 
-def write_fixed(evidence: Evidence, path: Path, accept_panel: bool) -> Fixed:
+def write_fixed(evidence: Evidence, path: Path, accept_panel: bool, store: Store) -> Fixed:
     corpus, corrected = evidence.corpus, corrections(evidence, accept_panel)
     column, origin = corpus.config.columns.label, corpus.origin
     nested = column and origin.path and not editing.has_plain_column(origin.path, origin.layout, column)
@@ -35,6 +36,7 @@ def write_fixed(evidence: Evidence, path: Path, accept_panel: bool) -> Fixed:
     else:
         edits = _edits(corpus, corrected, column)
         _write_flat(editing.edited_frame(_whole_table(corpus), edits, str(path)), path, corpus)
+    store.add_corrections(corrected.records(corpus, [judge.name for judge in evidence.panel.voters]))
     sources, changes = (
         dict(Counter(corrected.source.values())),
         corrected.changes(corpus),

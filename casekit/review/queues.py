@@ -5,11 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from casekit.corpus.keys import uniform
 from casekit.judges.people import UNSORTED
 from casekit.results.catchalls import CatchAlls
 from casekit.results.evidence import Evidence
-from casekit.sampling.aligned import AlignedSample
 
 _LEAST_IN_PATTERN = 3
 
@@ -21,21 +19,6 @@ class Pattern:
     label: int
     suggested: int
     rows: np.ndarray
-
-
-def in_sheet_order(review: AlignedSample, rows: np.ndarray) -> np.ndarray:
-    """Wave by wave, and at random within each: wherever a reviewer stops, the rows so far are a fair sample."""
-    order = uniform(review.corpus.source_keys[review.corpus.labels.row[rows]], "sheet", review.draw.spec.seed)
-    return rows[np.lexsort((order, review.today(review.draw.wave)[rows]))]
-
-
-def measure_queue(evidence: Evidence) -> np.ndarray:
-    """The drawn rows that nobody has answered."""
-    if not evidence.review_draw:
-        return np.zeros(0, dtype=int)
-    return in_sheet_order(
-        evidence.review_draw, np.flatnonzero(evidence.review_draw.drawn & ~evidence.answered.by_people)
-    )
 
 
 def fix_queue(evidence: Evidence, most: int) -> np.ndarray:

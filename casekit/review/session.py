@@ -1,8 +1,8 @@
 """The state behind the review page. An answer is stored at once; what it teaches is worked out in the background."""
 
-import json
 import threading
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 from uuid import uuid4
@@ -12,18 +12,15 @@ import pandas as pd
 
 from casekit.corpus.masking import mask
 from casekit.errors import CasekitError, InputError
-from casekit.judges.people import People
 from casekit.output import progress
 from casekit.results.catchalls import CatchAlls
 from casekit.results.evidence import Evidence
 from casekit.review import drawing, queues
-from casekit.sampling import storage
-from casekit.sampling.aligned import AlignedSample
+from casekit.sampling.queue import PAGE
 from casekit.store.store import Review, Store
 
 QUEUES = ("measure", "fix", "patterns", "catch-alls")
-_PAGE_SEED = -1  # the page's rows are a part of the draw that no sheet's seed names
-_FIRST_DRAW, _LEAST_AHEAD = 200, 40  # the draw doubles when fewer rows than that are left in it
+_AHEAD = 60  # texts that are drawn for the page at a time
 _QUEUED = 2000
 _SHOWN = 6  # rows of a pattern that one decision settles: as many as can be read at a glance
 _CHARS = 20_000
@@ -83,17 +80,18 @@ class ReviewSession:
         if not all(0 <= row < len(table) for row in rows) or not all(0 <= k < len(names) for k in classes or ()):
             raise InputError("No such row or class. Reload the page.")
         blind, step = queue == "measure", f"{queue}:{uuid4().hex}"
-        chosen = None if classes is None else [names[k] for k in classes]
+        chosen = None if classes is None else tuple(names[k] for k in classes)
         with self._lock:
             reviewer = drawing.known_as(reviewer, self._reviews)
             reviews = [
                 Review(
                     reviewer,
                     int(keys[row]),
-                    json.dumps(chosen),
-                    json.dumps(names if blind else [table["label"].iloc[row], *(chosen or [])]),
+                    chosen,
+                    tuple(names) if blind else (table["label"].iloc[row], *(chosen or [])),
+                    None if blind else table["label"].iloc[row],
+                    queue,
                     corpus.owner,
-                    blind,
                     step,
                 )
                 for row in rows
@@ -136,9 +134,9 @@ class ReviewSession:
         rows = np.flatnonzero(np.isin(self._table(queue)[1], [review.text for review in reviews]))
         if queue == "catch-alls":
             return rows[self.corpus.excluded[rows]]
-        if reviews[0].blind:
+        if reviews[0].label is None:
             return rows
-        return rows[self.corpus.labels.code[rows] == self.corpus.rubric.find(json.loads(reviews[0].offered)[0])]
+        return rows[self.corpus.labels.code[rows] == self.corpus.rubric.find(reviews[0].label)]
 
     def _item(self, queue: str) -> dict[str, Any] | None:
         lists, left, sorting = self._lists, 0, queue == "catch-alls"
@@ -202,7 +200,8 @@ class ReviewSession:
                 self._changed.clear()
                 version, reviews, steps = self._version, list(self._reviews), list(self._recent)
             try:
-                lists = self._listed(replace(self._lists.evidence, people=People(reviews, self.corpus)))
+                evidence = self._lists.evidence
+                lists = self._listed(replace(evidence, review=evidence.review.with_answers(reviews)))
             except CasekitError as error:
                 self._problem = str(error)
                 continue
@@ -214,21 +213,10 @@ class ReviewSession:
                     self._recent.pop(step, None)
 
     def _listed(self, evidence: Evidence) -> _Lists:
-        if len(queues.measure_queue(evidence)) < _LEAST_AHEAD or drawing.is_outdated(evidence):
-            evidence = self._drawn_further(evidence)
+        with closing(Store(self._store.folder)) as store:  # its own connection, since answers are stored meanwhile
+            evidence, measure = drawing.drawn_further(evidence, store, PAGE, _AHEAD, self._seed)
         fix = queues.fix_queue(evidence, _QUEUED)
         suggested = dict(zip(fix.tolist(), evidence.shown.suggestions(fix).tolist(), strict=True))
         patterns = queues.patterns(evidence)
         suggested |= {int(row): pattern.suggested for pattern in patterns for row in pattern.rows}
-        return _Lists(evidence, queues.measure_queue(evidence), fix, suggested, patterns, progress.progress(evidence))
-
-    def _drawn_further(self, evidence: Evidence) -> Evidence:
-        draw = drawing.review_draw(evidence, self._seed)
-        so_far = draw.spec.sizes.get(str(_PAGE_SEED), 0)
-        short = len(queues.measure_queue(evidence)) < _LEAST_AHEAD
-        draw = draw.grown(max(_FIRST_DRAW, so_far * (2 if short else 1)), _PAGE_SEED)
-        if evidence.review_draw and draw is evidence.review_draw.draw:
-            return evidence
-        with self._lock:
-            storage.save_draw(draw, self.corpus.owner, self._store)
-        return replace(evidence, review_draw=AlignedSample(draw, self.corpus))
+        return _Lists(evidence, measure, fix, suggested, patterns, progress.progress(evidence))

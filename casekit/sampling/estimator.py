@@ -1,162 +1,150 @@
-"""Drawing a sample with known probabilities, and estimating a whole corpus's rate from it."""
+"""The one estimator: how many of the labels that nobody has answered are wrong, going by a sample of the others.
+
+It is model-assisted, as the generalised regression estimator is. The screen's doubt is recalibrated on the sample,
+and predicts every unanswered label. The sample's weighted mean error then corrects that total, so a poor screen costs
+width and not bias. The bounds invert a score test, and come close to Wilson's when every label is alike.
+"""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit, logit
 
-from casekit.analysis.intervals import design_effects, ratio, score_reach, wilson
-
-# Added to each row's expected variance, so that a row the screen is sure of keeps a third of the top chance
-# of being drawn. Lower values are more efficient with a good screen, and let its blind spots go unseen.
-_LEAST_VARIANCE = 0.03
-# A regression on few rows can find any slope; past this it would amplify the guess's noise.
-_STEEPEST = 1.5
+from casekit.analysis.intervals import Z, ratio
 
 
-def draw_probabilities(guess: np.ndarray, size: float, stands_for: np.ndarray | float = 1.0) -> np.ndarray:
-    """Inclusion probabilities that sum to `size`, by Neyman allocation.
+@dataclass(frozen=True)
+class EstimatorParameters:
+    """Chosen so that `benchmarks.product.coverage` holds, at the least width in `benchmarks.product.sampling`."""
 
-    They go with the standard deviation that `guess` expects of each row, times the rows that it `stands_for`.
-    """
-    if size >= len(guess):
-        return np.ones(len(guess))
-    spread = np.sqrt(guess * (1 - guess) + _LEAST_VARIANCE) * stands_for
-    low, high = 0.0, 1 / spread.min()
-    for _ in range(50):  # bisection for the scale, since no probability may pass 1
-        middle = (low + high) / 2
-        low, high = (middle, high) if np.minimum(middle * spread, 1).sum() < size else (low, middle)
-    return np.minimum(low * spread, 1)
+    # The prior of the recalibration: the doubt is about right as it stands, within these standard deviations.
+    intercept_sd: float = 1.5
+    slope_sd: float = 0.5
+    surest: float = 0.002  # no label's chance of being wrong is taken as nearer to 0 or 1 than this
+    # Of the errors that a bound allows for, this share lies where the screen does not expect them. At 0, a useless
+    # screen's intervals cover 64% at worst; at 1, a good screen gains little.
+    blind_share: float = 0.5
+
+
+ESTIMATOR = EstimatorParameters()
+_NEWTON_STEPS = 12
+_FITTED = 2  # coefficients, each of which costs the variance a degree of freedom
 
 
 @dataclass(frozen=True)
 class Sample:
-    """For each row of a population: whether it was seen, the chance of that, and a guess at its value.
+    """An entry for each label of a population. The labels of one `text` are drawn together, with that `chance`.
 
-    `design_effect` multiplies the variance where rows were seen in clusters, as copies of a text are.
-    `credit` is for rows that are known without having been drawn: the weight at which they count, at most 1.
+    `unknown` is how far each is still to be estimated: 1 if it has no answer, 0 if it was `drawn` or counts exactly.
+    `coarseness` is the mean number of labels for each answer in its stratum.
     """
 
-    seen: np.ndarray
-    probability: np.ndarray
-    guess: np.ndarray
-    design_effect: float = 1.0
-    credit: np.ndarray | float = 0.0
+    text: np.ndarray
+    doubt: np.ndarray
+    chance: np.ndarray
+    drawn: np.ndarray
+    unknown: np.ndarray
+    coarseness: np.ndarray
 
 
-class Estimate(NamedTuple):
-    """A value for each domain."""
+class Totals(NamedTuple):
+    """A figure for each domain, with its 95% bounds."""
 
-    share: np.ndarray
+    estimate: np.ndarray
     low: np.ndarray
     high: np.ndarray
 
 
-def predict(value: np.ndarray, sample: Sample) -> np.ndarray:
-    """Every row's value, predicted by a weighted regression on the guess.
-
-    A useless guess gets no weight, and the estimate then falls back to a plain weighted mean.
-    """
-    seen = sample.seen
-    if not seen.any():
-        return np.zeros(len(value))
-    p, y, guess = sample.probability[seen], value[seen], sample.guess[seen]
-    weight = (1 - p) / p**2 + 1e-9  # each row's part in the variance
-    mean_guess, mean_value = np.average(guess, weights=weight), np.average(y, weights=weight)
-    spread = np.average((guess - mean_guess) ** 2, weights=weight)
-    slope = np.average((guess - mean_guess) * y, weights=weight) / spread if spread > 1e-9 else 0.0
-    return mean_value + np.clip(slope, 0, _STEEPEST) * (sample.guess - mean_guess)
-
-
-def estimate_shares(
-    value: np.ndarray,
-    sample: Sample,
-    domain: np.ndarray,
-    domains: int,
-    second: Sample | None = None,
-    unit: np.ndarray | None = None,
-) -> Estimate:
-    """The mean of a 0/1 `value` over all rows of each domain, with its bounds; NaN if none was seen.
-
-    This is the generalised regression estimator (GREG) for Poisson sampling: the mean prediction plus the
-    weighted mean error, with variance Σ (1 - p) (error / p)². If `value` is known only on a `second` sample
-    taken from the first, that phase's estimate of each row stands in for it. Lines of one `unit` were drawn
-    together.
-    """
-
-    domains_of = _Domains(domain, domains)
-    last = second or sample
-    expected = predict(value.astype(float), last)
-    stand_in, variance = _second_phase(value, expected, sample, second, domains_of)
-    predicted = predict(stand_in, sample) if second else expected
-    total, first_variance = _regression_total(stand_in, predicted, sample, domains_of)
-
-    effect: Any = last.design_effect
-    if unit is not None:
-        drawn = sample.seen / sample.probability * last.seen / (second.probability if second else 1)
-        effect = effect * design_effects(value - expected, drawn, domain, domains, unit)
-    rows, seen = domains_of.total(np.ones(len(value))), domains_of.total(last.seen)
-    # The mean and the slope were fitted on the same rows, which makes their errors look smaller, and the variance
-    # is itself estimated. Giving up four rows is about what Student's t would do.
-    variance = ratio(variance + first_variance, rows**2) * seen / np.maximum(seen - 4, 1) * effect
-    least = ratio(domains_of.total(last.seen * value), rows)
-    most = 1 - ratio(domains_of.total(last.seen * (1 - value)), rows)
-    share = np.where(seen > 0, np.clip(ratio(total, rows), least, most), np.nan)
-
-    def reach(lean: np.ndarray) -> np.ndarray:
-        return score_reach(variance, ratio(_variance_growth(lean, sample, second, domains_of), rows) * effect)
-
-    lean = 2 * np.clip(expected, 0, 1) - 1
-    return Estimate(share, np.maximum(share - reach(lean), least), np.minimum(share + reach(-lean), most))
-
-
 class _Domains(NamedTuple):
-    of_row: np.ndarray
+    of_label: np.ndarray
     size: int
 
     def total(self, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self.of_row, values, self.size)
+        return np.bincount(self.of_label, values, self.size)
 
-    def mean(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return np.nan_to_num(ratio(self.total(weights * values), self.total(weights)))
-
-
-def _second_phase(
-    value: np.ndarray, expected: np.ndarray, first: Sample, second: Sample | None, domains: _Domains
-) -> tuple[np.ndarray, np.ndarray]:
-    """An estimate of each row's value, and the variance that estimating it adds."""
-    if not second:
-        return value.astype(float), np.zeros(domains.size)
-    scaled_error = second.seen * (value - expected) / second.probability
-    weight = first.seen / first.probability
-    return expected + scaled_error, domains.total(weight * (1 - second.probability) * scaled_error**2)
+    def share(self, part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+        """For each label, its domain's `part` over its `whole`; 0 where that is 0."""
+        return np.nan_to_num(ratio(part, whole))[self.of_label]
 
 
-def _regression_total(
-    value: np.ndarray, predicted: np.ndarray, sample: Sample, domains: _Domains
-) -> tuple[np.ndarray, np.ndarray]:
-    weight, error = sample.seen / sample.probability, sample.seen * (value - predicted)
-    # A row that was certain to be seen counts for itself, and says nothing about the errors of the others.
-    credit = np.where(sample.seen & (sample.probability == 1), 1.0, sample.credit)
-    mean_error = domains.mean(error, weight * (credit == 0))
-    errors = domains.total(credit * (value - predicted)) + mean_error * domains.total(1 - credit)
-    variance = domains.total((1 - sample.probability) * (weight * (error - mean_error[domains.of_row])) ** 2)
-    return domains.total(predicted) + errors, variance
+def estimate_unknown(sample: Sample, wrong: np.ndarray, domain: np.ndarray, domains: int) -> Totals:
+    """The wrong labels among the `unknown` ones of each domain; NaN where no drawn label stands for them.
 
-
-def _variance_growth(lean: np.ndarray, first: Sample, second: Sample | None, domains: _Domains) -> np.ndarray:
-    """What an error that the sample missed would have added to its variance: (1/p - 1) times its row's `lean`.
-
-    Missed hits lie among the rows expected to be 0, and false ones among those expected to be 1, so each bound looks
-    at its own rows. That holds when all errors go one way.
+    That is Σ p over the unknown labels, plus Σ w (wrong - p) over the drawn ones. p is the recalibrated doubt, and w
+    is 1 / chance - 1, scaled so that the drawn labels together stand for the unknown ones (Hájek's estimator).
     """
-    odds_against = 1 / (first.probability * (second.probability if second else 1)) - 1
-    unseen = odds_against * (first.seen / first.probability if second else 1 - first.credit)
-    lean = np.maximum(lean, 0)
-    return domains.mean(lean * odds_against, lean * unseen)
+    by = _Domains(domain, domains)
+    unknown = by.total(sample.unknown)
+    others = np.divide(1 - sample.chance, sample.chance, out=np.zeros(len(wrong)), where=sample.drawn)
+    stands_for = others * by.share(unknown, by.total(others))
+    predicted = recalibrated(sample, wrong)
+    estimate = np.clip(by.total(sample.unknown * predicted + stands_for * (wrong - predicted)), 0, unknown)
+
+    predicted = _matching(estimate, predicted, sample, by)
+    leverage, variance = _variance(sample, stands_for, wrong, predicted, by)
+    low = np.maximum(estimate - _reach(predicted, sample, leverage, variance, by), 0)
+    high = np.minimum(estimate + _reach(1 - predicted, sample, leverage, variance, by), unknown)
+    # A sample without one error is no ground for reporting any, whatever the screen expects.
+    estimate, low = (values * (by.total(sample.drawn * wrong) > 0) for values in (estimate, low))
+    represented = (by.total(others) > 0) | (unknown == 0)
+    return Totals(*(np.where(represented, values, np.nan) for values in (estimate, low, high)))
 
 
-def expected_width(rate: float, rows: int, sample: float | None) -> float:
-    """The interval's width for a plain sample of this size, which a useful screen then narrows."""
-    low, high = wilson(rate, rows if sample is None else sample / max(1 - sample / rows, 1e-9))
-    return float(high - low)
+def recalibrated(sample: Sample, wrong: np.ndarray) -> np.ndarray:
+    """Each label's chance of being wrong: expit(a + b logit(doubt)), at the posterior mode of a and b."""
+    log_odds, drawn = logit(_unsure(sample.doubt)), np.flatnonzero(sample.drawn)
+    design = np.column_stack([np.ones(len(drawn)), log_odds[drawn]])
+    weight = 1 / np.bincount(sample.text[drawn])[sample.text[drawn]]  # a text's copies are one observation
+    prior, precision = np.array([0.0, 1.0]), np.diag([ESTIMATOR.intercept_sd**-2, ESTIMATOR.slope_sd**-2])
+    coefficients = np.zeros(_FITTED)  # from here, Newton's method does not overshoot
+    for _ in range(_NEWTON_STEPS):
+        fitted = expit(design @ coefficients)
+        gradient = design.T @ (weight * (wrong[drawn] - fitted)) - precision @ (coefficients - prior)
+        curvature = (design.T * weight * fitted * (1 - fitted)) @ design + precision
+        coefficients += np.linalg.solve(curvature, gradient)
+    return expit(coefficients[0] + coefficients[1] * log_odds)
+
+
+def _matching(estimate: np.ndarray, predicted: np.ndarray, sample: Sample, by: _Domains) -> np.ndarray:
+    """The predictions, moved evenly towards 1 or 0 until they add up to each domain's estimate."""
+    expected, unknown = by.total(sample.unknown * predicted), by.total(sample.unknown)
+    up, down = by.share(estimate - expected, unknown - expected), by.share(expected - estimate, expected)
+    return _unsure(predicted + up.clip(0) * (1 - predicted) - down.clip(0) * predicted)
+
+
+def _variance(
+    sample: Sample, stands_for: np.ndarray, wrong: np.ndarray, predicted: np.ndarray, by: _Domains
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each label's leverage, and the estimate's variance: Σ leverage × p (1 - p), or more if the residuals say so.
+
+    The estimate is off by the drawn labels' weighted errors, less the unknown labels' own. A text's copies are taken
+    to err together, so a label's leverage is its weight times its text's.
+    """
+    text = np.unique(sample.text.astype(np.int64) * by.size + by.of_label, return_inverse=True)[1]
+    weight = stands_for + sample.unknown
+    leverage, residual = weight * np.bincount(text, weight)[text], stands_for * (wrong - predicted)
+    by_model = leverage * predicted * (1 - predicted)
+    by_residuals = np.where(sample.drawn, residual * np.bincount(text, residual)[text], by_model)
+    answers = by.total(sample.drawn / np.bincount(text)[text])
+    return leverage, np.maximum(by.total(by_model), by.total(by_residuals)) * answers / np.maximum(answers - _FITTED, 1)
+
+
+def _reach(room: np.ndarray, sample: Sample, leverage: np.ndarray, variance: np.ndarray, by: _Domains) -> np.ndarray:
+    """How far the truth may lie from the estimate, on the side where each prediction has this much `room`.
+
+    A score test takes the variance under its hypothesis. If every prediction moved by t × step, the total would move
+    by t × distance, and the variance would be variance + t × growth - t² × curvature. The bound is at the t for which
+    that move is Z standard deviations. Steps are largest in the strata with the fewest answers, where errors hide best.
+    """
+    expected_place = room * (1 - room)
+    anywhere = room * by.share(by.total(sample.unknown * expected_place), by.total(sample.unknown * room))
+    step = sample.coarseness * ((1 - ESTIMATOR.blind_share) * expected_place + ESTIMATOR.blind_share * anywhere)
+    distance = by.total(sample.unknown * step)
+    growth, curvature = by.total(leverage * step * (2 * room - 1)), by.total(leverage * step**2)
+    a, b, c = distance**2 + Z**2 * curvature, Z**2 * growth, Z**2 * variance
+    return distance * np.nan_to_num(ratio(b + np.sqrt(b**2 + 4 * a * c), 2 * a))
+
+
+def _unsure(chance: np.ndarray) -> np.ndarray:
+    return chance.clip(ESTIMATOR.surest, 1 - ESTIMATOR.surest)

@@ -1,10 +1,11 @@
-"""Unsupported-label rates, overall or by any grouping of rows.
+"""Unsupported-label rates, overall or by any grouping, for a panel and for people alike.
 
-`low` counts only labels that were rejected. `high` also counts undecided rows, and rows on which every judge
-failed: a content filter may refuse just the rows that are misfiled.
+Each of today's labels is answered, and counts exactly; or is estimated from the sample; or is unknown. `low` counts
+only labels that were rejected. `high` also counts unknown and undecided ones, and those on which every judge failed:
+a content filter may refuse just the rows that are misfiled.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,174 +13,162 @@ import numpy as np
 from casekit.analysis.intervals import Rate, design_effects, ratio, weighted_shares, wilson
 from casekit.analysis.sets import sizes
 from casekit.analysis.votes import Votes
-from casekit.sampling.estimator import Estimate, Sample, estimate_shares
+from casekit.sampling.estimator import Totals, estimate_unknown
+from casekit.sampling.selection import Selection, is_worn
 
-# Before any answer there is no width to double, so a draw is spent once this share of its rows has changed.
-_MOST_EDITED_UNANSWERED = 0.1
+FEW_UNKNOWN = 0.1  # up to this share, labels that no sample could reach only widen the bounds
+_FEWEST_IN_A_PART = 5  # drawn texts; with fewer, a class or a period has no rate
 
 
 @dataclass(frozen=True)
 class Breakdown:
+    """`rows` and `judged` count labels. `flagged` counts those that are shown as unsupported, on anyone's word."""
+
     name: str
     rows: int
     judged: int
     unsupported: Rate
     undecided: float | None
     multi_label: float | None
+    flagged: int = 0
 
 
-def observed_rates(
-    votes: Votes, domain: np.ndarray, names: list[str], design_effect: float = 1.0, unit: np.ndarray | None = None
-) -> list[Breakdown]:
-    """The rates among the rows that were asked, with Wilson's bounds for rows like these.
-
-    Where a row has a line for each of several labels, `unit` says which row each line is.
-    """
-
-    def bounds(hit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        share, rows = weighted_shares(hit, votes.asked * 1.0, domain, len(names))
-        if unit is not None:
-            rows = rows / design_effects(
-                hit - np.nan_to_num(share)[domain], votes.asked * 1.0, domain, len(names), unit
-            )
-        return wilson(share, rows / design_effect)
-
-    weight = votes.judged * 1.0
-    rate = weighted_shares(votes.unsupported, weight, domain, len(names))[0]
-    estimate = Estimate(rate, bounds(votes.unsupported)[0], bounds(votes.doubted)[1])
-    return _breakdowns(names, domain, estimate, votes, weight, domain)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Survey:
-    """A sample of the rows as they were when it was drawn, and the edits since.
+    """`votes` are by line of the frame.
 
-    `then` has the votes on the rows as drawn, with the labels that they had, and `covered` marks those that
-    the sample stands for. `now` has the votes on today's rows, of which `inside` are the ones to estimate.
-    `origin` is the row as drawn that each of today's still is, or -1 if it was added or relabelled.
-    `unit` ties together the lines of a row with several labels, as drawn.
+    People answer only as a sample or as picked. A panel that has no sample was asked about whole rows of the file,
+    and its interval is then for rows like them.
     """
 
-    then: Votes
-    covered: np.ndarray
-    sample: Sample
-    second: Sample | None
-    now: Votes
-    inside: np.ndarray
-    origin: np.ndarray
-    unit: np.ndarray | None = None
-
-    @cached_property
-    def kept(self) -> np.ndarray:
-        """Today's rows that the sample stands for as they are."""
-        return self.inside & (self.origin >= 0) & self.covered[self.origin]
-
-    @cached_property
-    def gone(self) -> np.ndarray:
-        """The rows as drawn that were deleted or relabelled since."""
-        gone = self.covered.copy()
-        gone[self.origin[self.kept]] = False
-        return gone
+    selection: Selection
+    votes: Votes
+    by_people: bool
 
     @property
-    def new(self) -> np.ndarray:
-        return self.inside & ~self.kept
-
-    @property
-    def weight(self) -> np.ndarray:
-        """How many rows each row as drawn stands for."""
-        last = self.second or self.sample
-        return last.seen / self.sample.probability / (self.second.probability if self.second else 1)
+    def sampled(self) -> bool:
+        return self.by_people or bool(self.selection.design)
 
     @cached_property
-    def overall(self) -> Breakdown:
-        return self.rates(np.zeros(len(self.origin), dtype=int), np.zeros(len(self.covered), dtype=int), ["all"])[0]
+    def inside(self) -> np.ndarray:
+        """Today's labels that the rate stands for: all, unless many are in no stratum that has answers."""
+        selection, frame = self.selection, self.selection.frame
+        reached = np.isin(frame.text, frame.text[selection.counts]) if self.sampled else selection.answered
+        unreached = frame.present & ~reached & ~selection.answered
+        return frame.present & (reached | (unreached.sum() <= FEW_UNKNOWN * frame.present.sum()))
+
+    @property
+    def unmeasured(self) -> int:
+        """The number of rows that the rate does not stand for."""
+        frame = self.selection.frame
+        return frame.corpus.labels.count_rows(~self.inside[frame.today]) if self.inside.any() else 0
+
+    @property
+    def scope(self) -> str:
+        return "measured rows" if self.unmeasured else "this file" if self.sampled else "rows like these"
+
+    @cached_property
+    def unknown(self) -> np.ndarray:
+        """The labels `inside` that have no answer, and that the sample says nothing of."""
+        return self.inside & ~self.votes.asked & ~(self.selection.estimated & self.selection.unanswered)
+
+    @property
+    def stands_for_every_row(self) -> bool:
+        return not self.unmeasured and bool(self.unknown.sum() <= FEW_UNKNOWN * self.inside.sum())
 
     @cached_property
     def spent(self) -> bool:
-        """Whether edits of rows that have no answer have doubled the interval's width."""
-        still_there = np.isin(np.arange(len(self.covered)), self.origin)
-        unanswered = (~still_there & ~self.then.judged).sum() + (
-            self.inside & (self.origin < 0) & ~self.now.judged
-        ).sum()
-        if not unanswered:
-            return False
-        if self.overall.unsupported.rate is None:
-            return bool(unanswered > _MOST_EDITED_UNANSWERED * len(self.covered))
-        # A row that went before its answer was kept counts as failed. That width is the edit's doing too.
-        lost = self.gone & self.then.failed
-        unedited = replace(
-            self,
-            then=replace(self.then, asked=self.then.asked & ~lost),
-            now=self.then,
-            inside=self.covered,
-            origin=np.arange(len(self.covered)),
+        """Whether edits of labels without an answer have about doubled the interval's width."""
+        selection, frame = self.selection, self.selection.frame
+        lost = selection.estimated & selection.unanswered & ~frame.present
+        changed = self.unknown & ~selection.answered & np.isin(frame.text, frame.text[selection.counts])
+        return is_worn((lost | changed).sum() / max(1, self.inside.sum()), int(selection.answers.sum()))
+
+    @cached_property
+    def overall(self) -> Breakdown:
+        return self.rates(np.zeros(len(self.inside), dtype=int), ["all"])[0]
+
+    def rates(self, domain: np.ndarray, names: list[str]) -> list[Breakdown]:
+        """`domain` has each line's place among `names`, or -1."""
+        count, votes, present = len(names) + 1, self.votes, self.selection.frame.present
+        domain = np.where(domain < 0, len(names), domain)  # one more domain takes what is left over
+        rate, low, high = self._estimated(domain, count) if self.sampled else self._observed(domain, count)
+        weight = self.selection.stands_for * votes.judged * (self.inside | ~present)
+        undecided = weighted_shares(votes.undecided, weight, domain, count)[0]
+        multi_label = weighted_shares(sizes(votes.consensus) > 1, weight, domain, count)[0]
+        rows, judged = np.bincount(domain, present, count), np.bincount(domain, present & votes.judged, count)
+        return [
+            Breakdown(
+                name,
+                int(rows[i]),
+                int(judged[i]),
+                Rate.of(rate[i], low[i], high[i]),
+                None if np.isnan(undecided[i]) else float(undecided[i]),
+                None if np.isnan(multi_label[i]) else float(multi_label[i]),
+            )
+            for i, name in enumerate(names)
+        ]
+
+    def _observed(self, domain: np.ndarray, count: int) -> Totals:
+        """The share among the labels that were asked, with Wilson's bounds for rows like these."""
+        votes, labels = self.votes, self.selection.frame.corpus.labels
+        asked = votes.asked * 1.0
+
+        def bounds(hit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            share, size = weighted_shares(hit, asked, domain, count)
+            if labels.several_a_row:
+                size = size / design_effects(hit - np.nan_to_num(share)[domain], asked, domain, count, labels.row)
+            return wilson(share, size)
+
+        rate = weighted_shares(votes.unsupported, votes.judged * 1.0, domain, count)[0]
+        unknown = weighted_shares(self.unknown, self.inside * 1.0, domain, count)[0]
+        low, high = bounds(votes.unsupported)[0], bounds(votes.doubted)[1]
+        return Totals(rate, low * (1 - unknown), high * (1 - unknown) + unknown)
+
+    def _estimated(self, domain: np.ndarray, count: int) -> Totals:
+        selection, votes = self.selection, self.votes
+
+        def total(lines: np.ndarray) -> np.ndarray:
+            return np.bincount(domain, lines, count)
+
+        # A failure or a "cannot tell" leaves the point estimate to the other labels, and widens the bounds.
+        abstained = votes.failed | (votes.undecided & self.by_people)
+        rejected = self._total(votes.unsupported, domain, count)
+        doubted = self._total(votes.doubted, domain, count) if (votes.doubted != votes.unsupported).any() else rejected
+        abstentions = self._total(abstained, domain, count).estimate if abstained.any() else 0
+
+        labels, unknown, decided = total(self.inside), total(self.unknown), votes.asked & ~abstained
+        low, high = ratio(rejected.low, labels), ratio(np.maximum(doubted.high, rejected.high) + unknown, labels)
+        rate = np.clip(ratio(rejected.estimate, labels - unknown - abstentions), low, high)
+
+        texts = np.unique(np.column_stack([domain, selection.frame.text])[selection.drawn & decided], axis=0)
+        nearly_all_answered = total(self.inside & ~votes.asked) <= FEW_UNKNOWN * labels
+        enough = (np.bincount(texts[:, 0], minlength=count) >= _FEWEST_IN_A_PART) | nearly_all_answered
+        return Totals(np.where(enough & (total(decided) > 0), rate, np.nan), low, high)
+
+    def _total(self, hit: np.ndarray, domain: np.ndarray, count: int) -> Totals:
+        """How many labels of each domain are a `hit`, among those `inside` that are answered or estimated."""
+        selection, lines, present = self.selection, self.selection.estimated, self.selection.frame.present
+
+        def total(values: np.ndarray) -> np.ndarray:
+            return np.bincount(domain, values, count)
+
+        answered = total(self.inside & hit)
+        if not lines.any():
+            return Totals(answered, answered, answered)
+        # The sample also stands for some labels that are not wanted: picked ones, which are known, and unanswered ones
+        # that have gone. Any number of those may have been hits.
+        picked = total(lines * selection.picked * (1 - selection.credit) * hit)
+        waiting, lost = (total(lines & selection.unanswered & side) for side in (present, ~present))
+        estimate, low, high = (
+            values - picked for values in estimate_unknown(selection.sample(), hit[lines] * 1.0, domain[lines], count)
         )
-        return self.overall.unsupported.width >= 2 * unedited.overall.unsupported.width
-
-    def rates(self, domain: np.ndarray, domain_then: np.ndarray, names: list[str]) -> list[Breakdown]:
-        """Estimates for today's rows: the total as drawn, then each edit, exactly or else as bounds.
-
-        `domain_then` is used for the rows that have gone, and is -1 where their domain has gone too.
-        """
-        count = len(names)  # one more domain takes whatever is left out
-        domain = np.where(self.inside, domain, count)
-        before = np.where(self.covered & (domain_then >= 0), domain_then, count)
-        before[self.origin[self.kept]] = domain[self.kept]
-        then, now = self.then, self.now
-
-        def total_then(values: np.ndarray) -> np.ndarray:
-            return np.bincount(before, values, count + 1)
-
-        def total_now(values: np.ndarray) -> np.ndarray:
-            return np.bincount(domain, values, count + 1)
-
-        def estimate(hit: np.ndarray) -> Estimate:
-            return estimate_shares(hit, self.sample, before, count + 1, self.second, self.unit)
-
-        rows_then, rows = total_then(self.covered), total_now(self.inside)
-        rejected, doubted = estimate(then.unsupported), estimate(then.doubted)
-        failed = estimate(then.failed).share if then.failed.any() else 0
-        share = np.minimum(ratio(rejected.share, 1 - failed), 1)
-
-        least = np.nan_to_num(rejected.low) * rows_then
-        least += total_now(self.new & now.unsupported) - total_then(self.gone & (then.unsupported | ~then.asked))
-        most = np.fmax(np.nan_to_num(doubted.high, nan=1), rejected.high) * rows_then
-        most += total_now(self.new & ~now.supported) - total_then(self.gone & then.doubted)
-        # An edit without an answer is taken to leave the share as it was.
-        unanswered = total_now(self.new & ~now.judged) - total_then(self.gone & ~then.judged)
-        exact = total_now(self.new & now.unsupported) - total_then(self.gone & then.unsupported)
-        likely = share * (rows_then + unanswered) + exact
-
-        # Whatever the sample says, every answer about today's rows holds.
-        floor, ceiling = total_now(now.unsupported), total_now(~now.supported)
-        low, high = (np.clip(bound, floor, ceiling) for bound in (least, most))
-        found = Estimate(*(ratio(values, rows) for values in (np.clip(likely, low, high), low, high)))
-        return _breakdowns(names, domain, found, then, self.weight * then.judged, before, total_now(now.judged))
+        estimate = np.nan_to_num(estimate * ratio(waiting, waiting + lost))
+        low, high = np.nan_to_num(low - lost), np.where(np.isnan(high), waiting, high)
+        return Totals(*(answered + np.clip(values, 0, waiting) for values in (estimate, low, high)))
 
 
-def _breakdowns(
-    names: list[str],
-    domain: np.ndarray,
-    estimate: Estimate,
-    votes: Votes,
-    weight: np.ndarray,
-    domain_of_vote: np.ndarray,
-    judged: np.ndarray | None = None,
-) -> list[Breakdown]:
-    count = len(names) + 1
-    undecided = weighted_shares(votes.undecided, weight, domain_of_vote, count)[0]
-    multi = weighted_shares(sizes(votes.consensus) > 1, weight, domain_of_vote, count)[0]
-    rows = np.bincount(domain, minlength=count)
-    judged = np.bincount(domain, votes.judged, count) if judged is None else judged
-    return [
-        Breakdown(
-            name,
-            int(rows[i]),
-            int(judged[i]),
-            Rate.of(estimate.share[i], estimate.low[i], estimate.high[i]),
-            None if np.isnan(undecided[i]) else float(undecided[i]),
-            None if np.isnan(multi[i]) else float(multi[i]),
-        )
-        for i, name in enumerate(names)
-    ]
+def expected_width(rate: float, rows: int, sample: float | None) -> float:
+    """The interval's width for a plain sample of this size, which a useful screen then narrows."""
+    low, high = wilson(rate, rows if sample is None else sample / max(1 - sample / rows, 1e-9))
+    return float(high - low)

@@ -9,6 +9,7 @@ import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,12 +41,28 @@ MIGRATIONS = [
         at REAL NOT NULL);
     CREATE TABLE IF NOT EXISTS arrays (name TEXT PRIMARY KEY, npz BLOB NOT NULL)
     """,
-    # Draws move from `draw/` to `draws/` in `arrays`. That needs their corpus, so upgrade.py does it.
+    # Draws move from `draw/` to `draws/` in `arrays`. That needs their corpus, so upgrade/ does it.
     "ALTER TABLE reviews ADD COLUMN owner TEXT",
     """
     ALTER TABLE reviews ADD COLUMN blind INTEGER NOT NULL DEFAULT 1;
     ALTER TABLE reviews ADD COLUMN step TEXT;
     ALTER TABLE reviews ADD COLUMN undone INTEGER NOT NULL DEFAULT 0
+    """,
+    # Draws move from `draws/` to `strata/` in `arrays`, and to the table here. upgrade/ does that too.
+    """
+    ALTER TABLE reviews RENAME COLUMN labels TO accepted;
+    ALTER TABLE reviews RENAME COLUMN offered TO seen;
+    ALTER TABLE reviews ADD COLUMN label TEXT;
+    ALTER TABLE reviews ADD COLUMN queue TEXT NOT NULL DEFAULT 'measure';
+    UPDATE reviews SET label = json_extract(seen, '$[0]'), queue = 'fix' WHERE NOT blind;
+    UPDATE reviews SET queue = substr(step, 1, instr(step, ':') - 1) WHERE step NOTNULL;
+    ALTER TABLE reviews DROP COLUMN blind;
+    CREATE TABLE draws (
+        purpose TEXT NOT NULL, owner TEXT NOT NULL, stratum TEXT NOT NULL, start INTEGER NOT NULL,
+        stop INTEGER NOT NULL, batch TEXT NOT NULL);
+    CREATE TABLE corrections (
+        text INTEGER NOT NULL, before TEXT NOT NULL, after TEXT NOT NULL, rows INTEGER NOT NULL, judges TEXT NOT NULL,
+        at REAL NOT NULL, PRIMARY KEY (text, before, after))
     """,
 ]
 _IF_DAMAGED = (
@@ -81,19 +98,35 @@ class Batch:
 
 
 class Review(NamedTuple):
-    """A person's answer on a text. The classes chosen and those on offer are JSON lists of names.
-
-    `labels` is null for "cannot tell". An answer that is not `blind` was given with the label in sight, and speaks
-    only of the classes in `offered`. The answers of one keystroke share a `step`, by which they are undone.
-    """
+    """A person's answer on a text. It speaks only of the classes that were `seen`: the others are unknown."""
 
     reviewer: str
     text: int
-    labels: str
-    offered: str
+    accepted: tuple[str, ...] | None  # None for "cannot tell"
+    seen: tuple[str, ...]  # those that are not accepted were refused
+    label: str | None  # the recorded label, if the reviewer knew it; the answer is then a decision, and not blind
+    queue: str
     owner: str | None  # the corpus that it was given for; unknown in format 1
-    blind: bool = True
-    step: str | None = None
+    step: str | None = None  # shared by the answers of one keystroke, which are undone together
+
+
+class Draw(NamedTuple):
+    """The positions from `start` up to `stop` of a stratum were handed out: to the page, a sheet or a panel."""
+
+    stratum: str
+    start: int
+    stop: int
+    batch: str
+
+
+class Correction(NamedTuple):
+    """`fix` changed so many `rows` of a text. `before` is "" for an added label, and `judges` is empty for people."""
+
+    text: int
+    before: str
+    after: str
+    rows: int
+    judges: tuple[str, ...]
 
 
 _REVIEW = ", ".join(Review._fields)
@@ -129,6 +162,15 @@ class Store:
                     log.info("Another run is using %s. Waiting for it to end.", self.folder)
                     stack.enter_context(lock.acquire())
             stack.callback(self.close)
+            yield
+
+    @contextmanager
+    def drawing(self) -> Iterator[None]:
+        """One change to a sampling design at a time. It is a lock of its own, since a run holds the other for hours."""
+        with ExitStack() as stack:
+            with self._db.explained():
+                make_folder(self.folder)
+                stack.enter_context(FileLock(self.folder / "drawing.lock"))
             yield
 
     def add_question(self, asked: str, sent: Mapping[str, Any]) -> int:
@@ -188,15 +230,24 @@ class Store:
 
     def add_reviews(self, reviews: Iterable[Review]) -> None:
         """Earlier answers stay; the latest one counts."""
-        rows = [(*review, time.time()) for review in reviews]
+        rows = [
+            (reviewer, text, json.dumps(accepted), json.dumps(seen), *rest, time.time())
+            for reviewer, text, accepted, seen, *rest in reviews
+        ]
         with self._db.write() as db:
             db.executemany(f"INSERT INTO reviews ({_REVIEW}, at) VALUES ({'?, ' * len(Review._fields)}?)", rows)
 
     def reviews(self) -> list[Review]:
         """Oldest first. Those without an owner are older than any other."""
+
+        @cache  # a whole rubric is in many of them
+        def names(cell: str) -> Any:
+            return None if cell == "null" else tuple(json.loads(cell))
+
+        rows = self._db.read(f"SELECT {_REVIEW} FROM reviews WHERE NOT undone ORDER BY owner NOTNULL, rowid")
         return [
-            Review(*row)
-            for row in self._db.read(f"SELECT {_REVIEW} FROM reviews WHERE NOT undone ORDER BY owner NOTNULL, rowid")
+            Review(reviewer, text, names(accepted), names(seen), *rest)
+            for reviewer, text, accepted, seen, *rest in rows
         ]
 
     def texts_of_ownerless_reviews(self) -> np.ndarray:
@@ -216,6 +267,34 @@ class Store:
     def undo_reviews(self, step: str) -> None:
         with self._db.write() as db:
             db.execute("UPDATE reviews SET undone = 1 WHERE step = ?", (step,))
+
+    def add_draws(self, purpose: str, owner: str, draws: Iterable[Draw]) -> None:
+        if rows := [(purpose, owner, *draw) for draw in draws]:
+            with self._db.write() as db:
+                db.executemany("INSERT INTO draws VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+    def draws(self, purpose: str, owner: str) -> list[Draw]:
+        query = "SELECT stratum, start, stop, batch FROM draws WHERE purpose = ? AND owner = ? ORDER BY rowid"
+        return [Draw(*row) for row in self._db.read(query, purpose, owner)]
+
+    def draw_owners(self, purpose: str) -> list[str]:
+        return [owner for [owner] in self._db.read("SELECT DISTINCT owner FROM draws WHERE purpose = ?", purpose)]
+
+    def delete_draws(self, purpose: str, owner: str) -> None:
+        if self.draws(purpose, owner):
+            with self._db.write() as db:
+                db.execute("DELETE FROM draws WHERE purpose = ? AND owner = ?", (purpose, owner))
+
+    def add_corrections(self, corrections: Iterable[Correction]) -> None:
+        """Running `fix` again records the same correction once."""
+        if rows := [(*correction[:-1], json.dumps(correction.judges), time.time()) for correction in corrections]:
+            with self._db.write() as db:
+                db.executemany("INSERT OR REPLACE INTO corrections VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+    def corrections(self) -> list[Correction]:
+        """The latest first."""
+        rows = self._db.read("SELECT text, before, after, rows, judges FROM corrections ORDER BY rowid DESC")
+        return [Correction(text, old, new, count, tuple(json.loads(judges))) for text, old, new, count, judges in rows]
 
     def put(self, name: str, arrays: Mapping[str, Any]) -> None:
         buffer = io.BytesIO()

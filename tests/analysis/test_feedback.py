@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from casekit.analysis.doubt import label_features
 from casekit.analysis.feedback import fit_feedback
-from casekit.analysis.label_features import label_features
 from casekit.analysis.practice import Scored
 from casekit.analysis.sets import one_hot
 

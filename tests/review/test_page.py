@@ -101,7 +101,7 @@ def test_by_keyboard_alone_from_first_answer_to_corrected_file(cli, screened):
     assert not errors and all(url.startswith("http://127.0.0.1:") for url in requests)
 
     before = cli("audit", "--json")["human"]
-    assert (before["at_random"], before["reviewed"], before["reviewers"]) == (59, 59 + 1 + 5, ["Model"])
+    assert (before["at_random"], before["reviewed"], before["reviewers"]) == (58, 59 + 1 + 5, ["Model"])
     fixed = cli("fix", "-o", "fixed.csv", "--json")
     after = pd.read_csv("fixed.csv", keep_default_na=False)
     changed = after["casekit_source"] == "human"

@@ -6,31 +6,24 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
+from benchmarks.product import coverage
 from casekit.analysis import tallies
 from casekit.analysis.floors import discrimination
 from casekit.analysis.intervals import weighted_shares, wilson
 from casekit.analysis.scores import difference, f1_bounds, mean_of, scores_of
 from casekit.analysis.sets import one_hot
 from casekit.analysis.tallies import Predictions, tally
-from casekit.sampling.estimator import Sample, draw_probabilities, estimate_shares
+from casekit.sampling.strata import chances, spread
 
 pytestmark = pytest.mark.slow
 ROWS, RUNS = 1500, 300
 # 300 runs of a true 95% fall under 92% once in a hundred cells. The seeds are fixed, so that is seen at once.
 ENOUGH = 0.92
-# The share of flags that the truth overturns, and the share of other rows that it flags.
-ONE_WAY = [(0, 0), (0.05, 0), (0.1, 0), (0.4, 0), (0, 0.01), (0, 0.05)]
 
 
 def covers(bounds, truth):
     low, high = np.array(bounds, dtype=float).reshape(len(bounds), 2, -1).transpose(1, 0, 2)
     return ((low <= np.add(truth, 1e-9)) & (np.subtract(truth, 1e-9) <= high)).mean(axis=0).min()
-
-
-def flags(rate, errors, rng):
-    chance = rng.beta(rate, 1 - rate, ROWS)
-    flagged = rng.random(ROWS) < chance
-    return chance, flagged, np.where(flagged, rng.random(ROWS) >= errors[0], rng.random(ROWS) < errors[1])
 
 
 @pytest.mark.parametrize("rows", [10, 17, 30, 100, 1000])
@@ -40,29 +33,27 @@ def test_wilson_exactly(rows):
         assert binom.pmf(np.arange(rows + 1), rows, rate)[(low <= rate) & (rate <= high)].sum() >= ENOUGH
 
 
-@pytest.mark.parametrize(("rate", "size"), list(product([0.01, 0.15, 0.6], [30, 100, 400])))
-@pytest.mark.parametrize("design", ["screen", "review", "two phases"])
-def test_estimates_when_errors_go_one_way(rate, size, design):
-    rng, domain = np.random.default_rng(0), np.zeros(ROWS, int)
-    for errors in ONE_WAY:
-        chance, flagged, hit = flags(rate, errors, rng)
-        vote = 0.1 + 0.8 * flagged
-        guess = vote if design == "review" else chance
-        probability, bounds = draw_probabilities(guess, size * (3 if design == "two phases" else 1)), []
-        for _ in range(RUNS):
-            first, second = Sample(rng.random(ROWS) < probability, probability, guess), None
-            if design == "two phases":
-                again = np.ones(ROWS)
-                again[first.seen] = draw_probabilities(vote[first.seen], size, 1 / probability[first.seen])
-                second = Sample(first.seen & (rng.random(ROWS) < again), again, vote)
-            bounds.append(estimate_shares(hit, first, domain, 1, second)[1:])
-        assert covers(bounds, hit.mean()) >= ENOUGH, errors
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "1% wrong, useless screen",
+        "one text is 20% of the rows",
+        "stopping, good screen",
+        "thin classes, useless screen",
+        "two reviewers and a lost sheet",
+        "fixing between rounds",
+        "a thin month",
+    ],
+)
+def test_a_quick_part_of_the_estimators_grid(cell):
+    table = coverage.coverage(cell, seeds=60)
+    assert len(table) and coverage.significantly_low(table).empty, table
 
 
 def weights(screen, hard, size, rng):
     """A draw that is uniform, or favours the hard rows, or passes over them."""
     guess = {"none": np.full(ROWS, 0.5), "good": 0.5 * hard, "backwards": 0.5 * ~hard}[screen]
-    probability = draw_probabilities(guess, size)
+    probability = chances(spread(guess), np.arange(ROWS) < size, spread(guess))
     return (((rng.random(ROWS) < probability) / probability, 1 / probability.min()) for _ in range(RUNS))
 
 

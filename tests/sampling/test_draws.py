@@ -58,7 +58,7 @@ def test_a_sample_keeps_the_rows_already_paid_for(cli, clean_corpus, vendor):
     cli("judge", "--yes")
     clean_corpus(300)
     run = cli("judge", "--sample", 60, "--yes", "--json")
-    assert 100 < run["judged"] == vendor.asked.total() < 160
+    assert 100 < run["judged"] == vendor.asked.total() == 160
     again = cli("judge", "--sample", 60, "--yes", "--json")
     assert (again["calls"], again["unsupported"]) == (0, run["unsupported"])
 

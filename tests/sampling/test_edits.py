@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import casekit
-from casekit.sampling.matching import pair_rows
+from casekit.sampling.matching import pair_up
 from tests.support import planted
 from tests.support.planted import PLAIN, month
 from tests.support.sheets import answer
@@ -123,15 +123,15 @@ def test_answers_follow_merged_classes_and_the_rest_are_counted(cli, write):
     assert f"{lost} of people's answers are set aside" in " ".join(audit["notes"])
 
 
-@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 2), st.booleans()), min_size=1, max_size=12), st.data())
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 2)), min_size=1, max_size=12), st.data())
 def test_pairing_leaves_as_many_rows_unchanged_as_can_be(then, data):
     now = data.draw(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 2)), min_size=1, max_size=12))
-    (text, label, drawn), (text_now, label_now) = np.array(then).T, np.array(now).T
-    origin = pair_rows([3 * text + label, text], [3 * text_now + label_now, text_now], drawn > 0)
+    (text, label), (text_now, label_now) = np.array(then).T, np.array(now).T
+    origin = pair_up([3 * text + label, text], [3 * text_now + label_now, text_now])
     paired = origin >= 0
     assert len(set(origin[paired])) == paired.sum() and (text[origin] == text_now)[paired].all()
     assert paired.sum() == sum(min((text == t).sum(), (text_now == t).sum()) for t in range(4))
-    same = sum(min([row[:2] for row in then].count(row), now.count(row)) for row in set(now))
+    same = sum(min(then.count(row), now.count(row)) for row in set(now))
     assert (paired & (label[origin] == label_now)).sum() == same
 
 
@@ -151,4 +151,5 @@ def test_periods_of_a_sample_stay_covered_after_its_rows_are_corrected(tmp_path)
             for period, rate in zip(periods, truth, strict=True)
         ]
     assert sum(covered) >= 27
-    assert casekit.from_frame(frame[~caught], folder, **settings).audit().by_period == []
+    periods = casekit.from_frame(kept := frame[~caught], folder, **settings).audit().by_period
+    assert all(holds(period.unsupported, rows) for period, (_, rows) in zip(periods, kept.groupby("date"), strict=True))

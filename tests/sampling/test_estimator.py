@@ -1,4 +1,4 @@
-"""The estimator's intervals, checked against a planted truth."""
+"""The queue's chances and the estimator, checked against a planted truth."""
 
 import numpy as np
 import pandas as pd
@@ -7,54 +7,55 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import casekit
-from casekit.sampling.estimator import Sample, draw_probabilities, estimate_shares
+from casekit.analysis.intervals import wilson
+from casekit.sampling.estimator import Sample, estimate_unknown
+from casekit.sampling.strata import chances, queue_order, spread
 from tests.support import planted
 
 
-def draw(guess, size, rng, among=None):
-    probability, among = np.ones(len(guess)), np.ones(len(guess), bool) if among is None else among
-    probability[among] = draw_probabilities(guess[among], size)
-    return Sample(among & (rng.random(len(guess)) < probability), probability, guess)
+def estimated(wrong, doubt, answers, seed):
+    """The share of wrong labels, with its bounds, from the first `answers` of the queue."""
+    rows = len(wrong)
+    position, size = queue_order(np.arange(rows), doubt, "test", seed)
+    drawn, chance = position < answers, chances(size, np.arange(rows) < answers, size[position])
+    sample = Sample(position, doubt, chance, drawn, 1.0 * ~drawn, np.full(rows, rows / answers))
+    return (np.ravel(estimate_unknown(sample, 1.0 * wrong * drawn, np.zeros(rows, int), 1)) + wrong[drawn].sum()) / rows
 
 
 @pytest.mark.parametrize("rate", [0.01, 0.15, 0.6])
 @pytest.mark.parametrize("screen", ["good", "noise", "backwards", "none"])
-def test_sample_intervals_cover_overall_and_by_group(rate, screen):
+def test_intervals_cover_whatever_the_screen(rate, screen):
     rng = np.random.default_rng(0)
-    chance = rng.beta(rate, 1 - rate, 3000)
-    hit, group = rng.random(3000) < chance, (np.arange(3000) % 5 == 0).astype(int)
-    guess = {"good": chance, "noise": rng.random(3000), "backwards": 1 - chance, "none": np.full(3000, 0.5)}[screen]
-    truth, covered, errors = np.array([hit.mean(), hit[group == 0].mean(), hit[group == 1].mean()]), [], []
-    for _ in range(300):
-        sample = draw(guess, 150, rng)
-        share, low, high = np.hstack(
-            [estimate_shares(hit, sample, group * 0, 1), estimate_shares(hit, sample, group, 2)]
-        )
-        assert (high > low).all()
-        covered.append((low <= truth) & (truth <= high))
-        errors.append(share[0] - truth[0])
-    assert np.mean(covered, axis=0).min() >= 0.92 and abs(np.mean(errors)) < 0.01
+    chance = rng.beta(rate, 1 - rate, 1500)
+    wrong = rng.random(1500) < chance
+    doubt = {"good": chance, "noise": rng.random(1500), "backwards": 1 - chance, "none": np.full(1500, 0.15)}[screen]
+    share, low, high = np.transpose([estimated(wrong, doubt, 100, seed) for seed in range(200)])
+    assert np.mean((low <= wrong.mean()) & (wrong.mean() <= high)) >= 0.92
+    assert share.mean() == pytest.approx(wrong.mean(), abs=0.01)
 
 
-@pytest.mark.parametrize("first_size", [3000, 400])
-def test_corrected_intervals_cover(first_size):
-    rng = np.random.default_rng(0)
-    chance = rng.beta(0.3, 1.5, 3000)
-    panel = rng.random(3000) < chance
-    people = np.where(panel, rng.random(3000) < 0.7, rng.random(3000) < 0.08)
-    covered = []
-    for _ in range(300):
-        first = draw(chance, first_size, rng)
-        second = draw(0.1 + 0.8 * panel, 100, rng, first.seen)
-        _, low, high = estimate_shares(people & second.seen, first, np.zeros(3000, int), 1, second)
-        covered.append(low[0] <= people.mean() <= high[0])
-    assert np.mean(covered) >= 0.92
+def test_with_no_screen_the_interval_is_about_wilsons():
+    wrong = np.random.default_rng(0).random(100_000) < 0.2
+    share, *bounds = estimated(wrong, np.full(len(wrong), 0.15), 200, seed=0)
+    assert bounds == pytest.approx(wilson(share, 200), abs=0.002)
+
+
+def test_a_text_is_drawn_as_often_as_its_chance_says():
+    texts = np.repeat(np.arange(200), np.where(np.arange(200) < 5, 8, 1))
+    doubt = (texts % 10) / 10
+    orders = [queue_order(texts, doubt, "test", seed) for seed in range(1000)]
+    position, size = orders[0]
+    for answered in (np.arange(200) < 40, np.arange(200) // 20 % 3 == 0):  # a prefix, and one with lost sheets
+        drawn = np.mean([answered[position] for position, _ in orders], axis=0)
+        assert drawn == pytest.approx(chances(size, answered, size[position]), abs=0.06)
 
 
 @given(st.lists(st.floats(0, 1), min_size=2, max_size=40), st.integers(1, 50))
-def test_probabilities_sum_to_the_size(guess, size):
-    probability = draw_probabilities(np.array(guess), size)
-    assert probability.sum() == pytest.approx(min(size, len(guess))) and 0 < probability.min() <= probability.max() <= 1
+def test_chances_add_up_to_the_number_of_answers(doubt, answers):
+    size = spread(np.array(doubt))
+    chance = chances(size, np.arange(len(size)) < answers, size)
+    assert chance.sum() == pytest.approx(min(answers, len(size)))
+    assert 0 < chance.min() <= chance.max() <= 1
 
 
 @pytest.mark.slow

@@ -1,22 +1,15 @@
 """The rate that people's answers give."""
 
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
 import casekit
-from benchmarks.product.learning import Reviewer
-from casekit.judges.people import People
-from casekit.loading import read_evidence
-from casekit.sampling.aligned import AlignedSample
-from casekit.store.store import Store
 from tests.support import planted
 from tests.support.planted import PLAIN, several
 from tests.support.sheets import answer
-from tests.support.truth import corrected, holds
+from tests.support.truth import holds
 
 
 @pytest.mark.parametrize("drawn_before", [True, False])
@@ -39,37 +32,6 @@ def test_peoples_headline_is_the_only_one_and_what_they_contradict_is_gone(cli, 
     audit, said = cli("audit", "--json"), cli("audit") + cli("report") + Path("report.html").read_text()
     assert f"{audit['human']['corrected']['rate']:.1%} of recorded" in said and not audit["suspect_mappings"]
     assert f"{audit['unsupported']['rate']:.1%} of recorded" not in said
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("plan", ["stop at a width", "measure, fix, measure", "fix the file between rounds"])
-def test_coverage_however_a_reviewer_goes_about_it(plan):
-    """The panel misses a policy that the answers then teach, so the fix queue depends on the sample."""
-    frame = planted.corpus(800, yard=0.08, flips=0.08).replace({"truth": {"Waste|Trees": "Trees"}})
-    frame["panel"] = frame["label"].mask(frame["flipped"], frame["truth"])
-    settings = {"classes": planted.CLASSES, "judges": [{"column": "panel"}]}
-
-    def evidence(rows):
-        return read_evidence(casekit.from_frame(rows, **settings).corpus, Store(Path("unused")))
-
-    start, covered = evidence(frame.assign(panel=frame["panel"].mask(frame.index % 2 == 0, frame["label"]))), []
-    for seed in range(60):
-        reviewer, now = Reviewer(start, [[name] for name in frame["truth"]]).draw(400, seed), frame
-        reviewer.measure(40)
-        if plan == "stop at a width":
-            while reviewer.evidence.review.survey.overall.unsupported.width > 0.13:
-                reviewer.measure(15)
-        else:
-            reviewer.fix(60)
-            if plan == "fix the file between rounds":
-                verdict = np.where(reviewer.evidence.people.votes.unsupported, "unsupported", "")
-                now, before = corrected(frame, frame.assign(verdict=verdict), "relabel"), reviewer.evidence
-                after = evidence(now)
-                draw = AlignedSample(before.review_draw.draw, after.corpus)
-                reviewer.evidence = replace(after, people=People(reviewer.reviews, after.corpus), review_draw=draw)
-            reviewer.measure(60)
-        covered.append(holds(reviewer.evidence.review.survey.overall.unsupported, now))
-    assert np.mean(covered) >= 0.92
 
 
 def test_every_sheet_counts_whatever_its_seed():

@@ -41,18 +41,25 @@ def released_store(version):
     return json.loads(Path("expected.json").read_text())
 
 
-def test_a_format_3_store_opens_whole_and_takes_back_its_sheet(cli):
+def about(rate):
+    """The answers and their weights are the same, and only the estimator differs from that of the store's release."""
+    return pytest.approx(rate, abs=0.035)
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_store_opens_whole_and_takes_back_its_sheet(cli, version):
     def check(expected):
         audit = cli("audit", "--json")
         human = audit["human"]
         assert audit["judged"] == expected["judged"]
-        assert audit["unsupported"] == pytest.approx(expected["unsupported"])
-        assert all(human[key] == expected[key] for key in ("reviewed", "at_random", "rejected", "measured"))
-        assert human["corrected"] == pytest.approx(expected["corrected"])
-        assert not human["set_aside"]
-        assert cli("fix", "-o", "fixed.csv", "--json")["changed"] == expected["changed"]
+        assert audit["unsupported"] == about(expected["unsupported"])
+        assert (human["reviewed"], human["measured"], human["set_aside"]) == (expected["reviewed"], True, {})
+        assert human["corrected"] == about(expected["corrected"])
+        if version > 2:  # which had no `fix`
+            assert human["rejected"] == expected["rejected"]
+            assert cli("fix", "-o", "fixed.csv", "--json")["changed"] == expected["changed"]
 
-    expected = released_store(3)
+    expected = released_store(version)
     check(expected)
     plan = cli("judge", "--sample", 120, "--dry-run", "--json")
     assert plan["calls"] == plan["local_texts"] == 0
@@ -75,7 +82,7 @@ def test_a_format_1_store_opens_whole(cli, format_1):
     assert audit["scope"] == "this file"
     assert audit["human"]["reviewed"] == format_1["reviewed"]
     assert not audit["human"]["set_aside"]
-    assert audit["human"]["corrected"]["rate"] == pytest.approx(format_1["corrected"])
+    assert audit["human"]["corrected"]["rate"] == about(format_1["corrected"])
     assert casekit.load().corpus.rows.query("split == 'test'")["id"].tolist() == format_1["test_rows"]
     assert casekit.load().score().models[0].accuracy == format_1["accuracy"]
 

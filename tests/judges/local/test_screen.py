@@ -1,5 +1,6 @@
 """The local judge, on the example corpus with the real models."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import casekit
 from casekit.judges.local import judge as local
 from casekit.judges.local import runner
 from casekit.judges.local.onnx_embedder import OnnxEmbedder
+from casekit.output.serial import to_json
 from tests.support.studies import EXAMPLE, example_study
 
 NAMES = sorted(set(EXAMPLE["label"]))
@@ -28,12 +30,12 @@ def screened(judged_once):
     return example_study(folder=judged_once, columns={"group": "city", "native": "category"})
 
 
-def test_its_range_holds_the_share_that_the_example_plants(screened):
+def test_it_gives_counts_and_no_rate(screened):
     audit = screened.audit()
 
     assert audit.ok
-    assert audit.unsupported.low < 22 / 302 < audit.unsupported.high
-    assert audit.undecided < 0.2
+    assert 15 < audit.probably_wrong < 30 and audit.doubtful < 60  # 22 are planted
+    assert set(re.findall(r'"(?:rate|low|high)": ([^,\n]+)', to_json(audit))) == {"null"}
 
 
 def test_it_claims_no_measurement_mapping_or_policy(screened):
@@ -56,11 +58,6 @@ def test_rows_that_it_rejects_and_practice_confirms_go_to_a_person(screened):
     assert contested["route"].eq("person").all()
 
 
-def test_it_finds_the_pair_of_classes_on_which_the_cities_differ(screened):
-    pair = screened.audit().divergence[0]
-    assert (pair.a, pair.b, pair.diverges) == ("Waste_Sanitation", "Trees_Vegetation", True)
-
-
 @pytest.fixture
 def cached(judged_once):
     """A folder in which the example's embeddings are cached, and nothing is judged."""
@@ -72,7 +69,7 @@ def test_the_screens_rate_is_never_called_an_interval(cli, write, cached):
 
     output = cli("judge") + cli("audit") + cli("report") + Path("report.html").read_text()
 
-    assert "probably wrong" in output
+    assert "labels first" in output and "probably wrong" not in output
     assert "not measured yet" in output
     assert "casekit review" in output
     assert "95%" not in output
@@ -150,7 +147,7 @@ def test_a_corpus_that_is_nine_tenths_one_class_passes_the_floors(cached):
     waste = EXAMPLE["label"] == "Waste_Sanitation"
     run = example_study(pd.concat([EXAMPLE[waste], EXAMPLE[~waste][: waste.sum() // 9]])).judge()
 
-    assert run.unsupported.rate < 0.12
+    assert run.probably_wrong < 0.12 * run.labels
     assert run.floors.judges[0].status != "failed"
 
 

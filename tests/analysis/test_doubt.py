@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from casekit.analysis.answers import Answers, State
-from casekit.analysis.label_features import DOUBT, Feature, label_features
+from casekit.analysis.doubt import DOUBT, Feature, label_features
 from casekit.analysis.practice import Scored
 from casekit.analysis.sets import one_hot
 

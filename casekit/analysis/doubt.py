@@ -84,6 +84,9 @@ class LabelFeatures:
     suggested: np.ndarray
     expected: csr_array
 
+    def take(self, rows: slice) -> "LabelFeatures":
+        return LabelFeatures(**{name: values[rows] for name, values in vars(self).items()})
+
     @property
     def doubt(self) -> np.ndarray:
         """Roughly the chance that a careful reader would reject the label: expit(intercept + values · weights)."""

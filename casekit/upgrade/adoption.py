@@ -1,12 +1,13 @@
-"""Adopting what a store of format 1 holds, when the corpus that it belongs to is opened.
+"""Adopting what an older store holds, when a corpus that it belongs to is opened.
 
 Format 1 knew a text by the key of its masked form if `mask` was on, and kept one draw of each kind, with no owner.
-Matching those takes the corpus, so the database's own migrations cannot do it. Whatever matches none of this
-corpus's texts stays as it is, for another corpus or a later day.
+Formats 1 to 3 drew rows one by one, in waves, where strata now order texts. Converting those takes the corpus, so the
+database's own migrations cannot do it. Whatever matches none of this corpus's texts stays as it is, for another
+corpus or a later day.
 """
 
-from dataclasses import replace
 from functools import cached_property
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -15,21 +16,35 @@ from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import keys_of, uniform
 from casekit.corpus.masking import mask_fixed_shapes
 from casekit.judges.protocol import judges_of
-from casekit.sampling import storage
-from casekit.sampling.aligned import AlignedSample, overlap
-from casekit.sampling.draws import Draw, SampleSpec
+from casekit.sampling.design import SAME_TEXTS, Purpose, save_design
+from casekit.sampling.kept_sets import KeptSets
+from casekit.sampling.matching import overlap
+from casekit.sampling.strata import label_entries
 from casekit.store.store import Arrays, Store
 from casekit.transfer.predictions import prediction_keys
+from casekit.upgrade.poisson_draws import PoissonDraw
 
 
-def adopt_format_1(corpus: Corpus, store: Store) -> None:
+def adopt_older_formats(corpus: Corpus, store: Store) -> None:
     """Writes only if there is something to adopt. A read-only store is adopted in memory, until it is closed."""
-    adoption = _Adoption(corpus, store)
-    adoption.answers()
+    format_1 = _Format1(corpus, store)
+    format_1.answers()
     if corpus.config.mask:
-        adoption.splits_and_predictions()
-    for purpose in ("panel", "review"):
-        adoption.draw(purpose)
+        format_1.splits_and_predictions()
+    for purpose in get_args(Purpose):
+        for name in store.names(f"draws/{purpose}/"):
+            draw = PoissonDraw.from_arrays(store.get(name) or {})
+            _replace(name, draw, purpose, name.split("/", 2)[2], corpus, store)
+        if draw_of_ours := format_1.draw(purpose):
+            _replace(f"draw/{purpose}", draw_of_ours, purpose, corpus.owner, corpus, store)
+
+
+def _replace(name: str, draw: PoissonDraw, purpose: Purpose, owner: str, corpus: Corpus, store: Store) -> None:
+    with store.upgrading():
+        save_design(draw.as_design(purpose, corpus), owner, store)
+        for judge, sets in draw.kept.items():
+            sets.add_to_store(judge, corpus.rubric, store)
+        store.delete(name)
 
 
 def masked_text_keys(corpus: Corpus) -> np.ndarray:
@@ -37,7 +52,7 @@ def masked_text_keys(corpus: Corpus) -> np.ndarray:
     return keys_of(mask_fixed_shapes(corpus.source_texts).tolist())
 
 
-class _Adoption:
+class _Format1:
     def __init__(self, corpus: Corpus, store: Store) -> None:
         self._corpus, self._store = corpus, store
 
@@ -80,40 +95,28 @@ class _Adoption:
             with self._store.upgrading():
                 self._store.put(name, arrays | {"keys": np.where(outdated, new_keys[label], arrays["keys"])})
 
-    def draw(self, purpose: str) -> None:
+    def draw(self, purpose: Purpose) -> PoissonDraw | None:
         """It takes today's labels as those that it was drawn from, before anyone corrects the rows that it flags."""
         corpus, store = self._corpus, self._store
-        stored = store.get(f"draw/{purpose}")
-        if not stored or storage.load_draw(purpose, corpus, store) or not (draw := self._as_draw(purpose, stored)):
-            return
-        if purpose == "panel":
-            answers = [judge.answers(corpus, store).take(corpus.labels.rows) for judge in judges_of(corpus)]
-            draw = replace(draw, spec=replace(draw.spec, judges=[judge.name for judge in answers if judge.paid]))
-            draw = AlignedSample(draw, corpus).keeping([judge for judge in answers if not judge.screens])
-        with store.upgrading():
-            storage.save_draw(draw, corpus.owner, store)
-            store.delete(f"draw/{purpose}")
-
-    def _as_draw(self, purpose: str, stored: Arrays) -> Draw | None:
-        corpus = self._corpus
+        if not (stored := store.get(f"draw/{purpose}")) or store.draws(purpose, corpus.owner):
+            return None
         keys = max(corpus.label_keys, self._label_keys, key=lambda keys: overlap(keys, stored["keys"]))
-        if overlap(keys, stored["keys"]) < storage.SAME_ROWS:
+        if overlap(keys, stored["keys"]) < SAME_TEXTS:
             return None
 
         def by_label(arrays: Arrays, name: str) -> np.ndarray:
             position = pd.Index(arrays["keys"]).get_indexer(keys)
             return np.where(position >= 0, arrays[name][position], 0)
 
-        seed, probability = int(stored["seed"]), by_label(stored, "probability")
-        columns = {"number": uniform(keys, purpose, seed), "guess": by_label(stored, "guess")}
-        inside = probability > 0
-        spec = SampleSpec(purpose, seed, wave_seeds=[None, seed], sizes={str(seed): float(probability.sum())})
-        if purpose == "review" and (frame := self._store.get("draw/review-frame")):
-            first = by_label(frame, "probability")
-            columns |= {"first_seen": inside, "first_probability": first, "first_guess": by_label(frame, "guess")}
-            inside = first > 0
-            spec = replace(spec, partial=not frame["probability"].all(), classes=corpus.rubric.names)
-        if not inside.any():
-            return None
-        draw = Draw.start(spec, corpus, inside, probability == 1, **columns)
-        return replace(draw, waves=np.column_stack([draw.waves, probability[inside]]))
+        seed, chance = int(stored["seed"]), by_label(stored, "probability")
+        rows = label_entries(corpus).assign(
+            number=uniform(keys, purpose, seed), guess=by_label(stored, "guess"), first_seen=True, first_probability=1.0
+        )
+        if purpose == "review" and (first := store.get("draw/review-frame")):
+            first_phase = {"first_probability": by_label(first, "probability"), "first_guess": by_label(first, "guess")}
+            rows = rows.assign(first_seen=chance > 0, **first_phase)
+        voters = [judge.answers(corpus, store) for judge in judges_of(corpus) if purpose == "panel"]
+        texts = corpus.source_keys[: len(corpus)]
+        kept = {j.name: KeptSets(texts, j.state, j.accept, corpus.rubric.names) for j in voters if j.paid}
+        waves = np.column_stack([chance == 1, chance])
+        return PoissonDraw(rows, waves, seed, [None, seed], list(kept), corpus.rubric.names, kept)

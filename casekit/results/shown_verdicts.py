@@ -1,0 +1,83 @@
+"""What is shown beside each label: the answer if it has one, and otherwise the ranking's guess.
+
+These mix answers with guesses, so they are for lists and tables. Rates and corrections never come from them.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from casekit.analysis.sets import only_rows
+from casekit.analysis.votes import Verdict, best_other
+from casekit.corpus.corpus import Corpus
+from casekit.results.ranking import Ranking
+from casekit.results.verdicts import AnsweredLabels, Source
+
+_WORTH_A_LOOK = 0.7  # the support under which a label without a verdict is flagged
+
+
+@dataclass(frozen=True)
+class ShownVerdicts:
+    """Arrays and positions are by label. Until some judge has been run, nothing is `ranked`."""
+
+    corpus: Corpus
+    answered: AnsweredLabels
+    ranking: Ranking
+    ranked: bool
+
+    @cached_property
+    def verdict(self) -> np.ndarray:
+        return np.where(self.answered.judged, self.answered.votes.verdict, self.ranking.flags)
+
+    def count(self, verdict: Verdict) -> int:
+        return int((self.verdict == verdict).sum())
+
+    @cached_property
+    def source(self) -> np.ndarray:
+        """The name of each verdict's Source."""
+        by_screen = ~self.answered.judged & self.ranking.screening.votes.judged
+        names = np.array([source.name.lower() for source in Source], dtype=object)
+        return names[np.where(by_screen, Source.LOCAL, self.answered.source)]
+
+    @cached_property
+    def acceptable(self) -> csr_array:
+        by_screen = only_rows(self.ranking.screening.votes.consensus, ~self.answered.judged)
+        return self.answered.votes.consensus + by_screen
+
+    @cached_property
+    def support(self) -> np.ndarray:
+        """The share of votes for each label or, without any, one minus its doubt."""
+        votes = self.answered.votes
+        if votes.judged.all() or not self.ranked:
+            return votes.support
+        return np.where(votes.judged, votes.support, 1 - self.ranking.doubt)
+
+    @cached_property
+    def flagged(self) -> np.ndarray:
+        """Unsupported and undecided labels, and doubtful ones without a verdict."""
+        judged = self.verdict != Verdict.UNJUDGED
+        return np.where(judged, self.verdict != Verdict.SUPPORTED, self.support < _WORTH_A_LOOK)
+
+    def worst(self, most: int) -> np.ndarray:
+        """The labels most in need of a look, least supported first."""
+        labels, support = np.flatnonzero(self.answered.rejected), self.answered.votes.support
+        if len(labels) < most:  # with more, no guess could come before them, and ranking takes time
+            labels, support = np.flatnonzero(self.flagged), self.support
+        return labels[np.lexsort((self.corpus.label_keys[labels], support[labels]))[:most]]
+
+    @cached_property
+    def suggested(self) -> np.ndarray:
+        """The best other class for a flagged label, or -1."""
+        suggested, labels = np.full(len(self.verdict), -1), np.flatnonzero(self.flagged)
+        suggested[labels] = self.suggestions(labels)
+        return suggested
+
+    def suggestions(self, labels: np.ndarray) -> np.ndarray:
+        """The best other class for each of `labels`: by the votes on it, or without any by the ranking."""
+        votes = self.answered.votes.take(labels)
+        suggested = best_other(votes.share, self.corpus.recorded[self.corpus.labels.row[labels]])
+        if self.ranked and not votes.judged.all():
+            suggested[~votes.judged] = self.ranking.suggested(labels[~votes.judged])
+        return suggested

@@ -1,0 +1,149 @@
+"""The sampling frame: a design laid over today's labels, which may have been added to, changed or deleted since.
+
+Its lines are today's labels, and after them the strata's entries that have *gone*. Those stay in the frame because a
+sample is random only as it was drawn: the rows that a user corrects or deletes are just the ones that it found wrong.
+A relabelled row is one entry that has gone, and one label that has arrived.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from casekit.corpus.corpus import Corpus
+from casekit.corpus.keys import keys_of, scramble
+from casekit.sampling.design import Design
+from casekit.sampling.matching import pair_up
+from casekit.sampling.strata import EXACT, FACETS, Stratum, label_entries
+from casekit.tables.names import NameIndex
+
+NO_STRATUM = -1
+_MERGED_SHARE = 0.9  # of a vanished class's texts that must now have one other class, for that to be a merge
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """Arrays are by line. `code` is -1 for a label that is no longer a class. `stratum` is a place in `strata`.
+
+    `gone` has the FACETS of the lines after today's, and for each facet a number for the value, if it `left whole`.
+    """
+
+    corpus: Corpus
+    strata: Sequence[Stratum]
+    text: np.ndarray
+    code: np.ndarray
+    stratum: np.ndarray
+    position: np.ndarray
+    doubt: np.ndarray
+    gone: pd.DataFrame
+
+    @classmethod
+    def of(cls, corpus: Corpus, strata: Sequence[Stratum]) -> "Frame":
+        """Where several `strata` hold a label, the newest has it. One that is left with none is dropped."""
+        text, code, count = corpus.labels.spread(corpus.source_keys), corpus.labels.code, len(corpus.labels)
+        if not strata:
+            nowhere = np.full(count, NO_STRATUM), np.full(count, EXACT), np.zeros(count)
+            none_gone = pd.DataFrame(columns=[*FACETS, *(f"{name} left whole" for name in FACETS)])
+            return cls(corpus, (), text, code, *nowhere, none_gone)
+        then = _entries(corpus, strata)
+        origin = pair_up(_keys(then), _keys(label_entries(corpus).assign(code=code)))
+        kept = np.bincount(origin[origin >= 0], minlength=len(then)) > 0
+        is_gone = ~kept & then["stratum"].isin(then["stratum"][kept]) & (then["position"] != EXACT)
+        gone = then[is_gone]
+        for column in FACETS:
+            part = pd.factorize(then[column])[0] * len(strata) + then["stratum"].to_numpy()
+            gone[f"{column} left whole"] = np.where(np.isin(part, part[kept]), -1, part)[is_gone]
+
+        def by_line(column: str, otherwise: float) -> np.ndarray:
+            return np.concatenate([np.where(origin >= 0, then[column].to_numpy()[origin], otherwise), gone[column]])
+
+        return cls(
+            corpus,
+            strata,
+            text=np.concatenate([text, gone["text"]]),
+            code=np.concatenate([code, gone["code"]]),
+            stratum=by_line("stratum", NO_STRATUM),
+            position=by_line("position", EXACT),
+            doubt=by_line("doubt", 0),
+            gone=gone.reset_index(drop=True),
+        )
+
+    def __len__(self) -> int:
+        return len(self.text)
+
+    @property
+    def today(self) -> slice:
+        return slice(len(self.corpus.labels))
+
+    @cached_property
+    def present(self) -> np.ndarray:
+        return np.arange(len(self)) < len(self.corpus.labels)
+
+    @cached_property
+    def queued(self) -> list[np.ndarray]:
+        """For each stratum, its lines that have a position."""
+        lines = np.flatnonzero(self.position != EXACT)
+        by_stratum = pd.Series(lines).groupby(self.stratum[lines]).indices
+        return [lines[by_stratum.get(i, [])] for i in range(len(self.strata))]
+
+    def handed_out(self, design: Design, batches: Sequence[str] | None = None) -> np.ndarray:
+        marked = np.zeros(len(self), dtype=bool)
+        for stratum, lines in zip(self.strata, self.queued, strict=True):
+            marked[lines] = design.handed_out(stratum, batches)[self.position[lines]]
+        return marked
+
+    def facet(self, column: str) -> tuple[np.ndarray, list[str]]:
+        """`Corpus.facet` by line; -1 for a value that no row has any more."""
+        if column == "label":
+            return self.code, self.corpus.rubric.names
+        codes, names = self.corpus.facet(column)
+        index, (then, values) = NameIndex((name, i) for i, name in enumerate(names)), pd.factorize(self.gone[column])
+        return np.concatenate([codes, np.array([*map(index.find, values), -1])[then]]), names
+
+    def departed(self, answered: np.ndarray) -> np.ndarray:
+        """Marks the lines that left with their whole class, group, month or file.
+
+        That kind of edit takes answered and unanswered rows alike, so what remains of the sample is still fair.
+        """
+        departed, gone = np.zeros(len(self), dtype=bool), ~self.present
+        for column in FACETS:
+            whole_part = self.gone[f"{column} left whole"].to_numpy()
+            # A small class can also vanish because its rows were all answered, and corrected.
+            with_unanswered = np.isin(whole_part, whole_part[~answered[gone]])
+            departed[gone] |= (whole_part >= 0) & with_unanswered
+        return departed
+
+
+def merged_classes(corpus: Corpus, strata: Sequence[Stratum]) -> dict[str, int]:
+    """The classes that a user merged by editing the data, with no `mapping`: their names, and what they joined."""
+    merged, rubric = {}, corpus.rubric
+    for stratum in strata:
+        codes = [rubric.find(name) for name in stratum.classes]
+        for name in (name for name, code in zip(stratum.classes, codes, strict=True) if code < 0):
+            texts = stratum.entries["text"][stratum.entries["label"] == name]
+            today = corpus.labels.code[np.isin(corpus.labels.spread(corpus.source_keys), texts)]
+            counts = np.bincount(today, minlength=1)
+            if counts.max() > _MERGED_SHARE * max(len(today), len(texts)) and counts.argmax() in codes:
+                merged[name] = int(counts.argmax())
+    return merged
+
+
+def _entries(corpus: Corpus, strata: Sequence[Stratum]) -> pd.DataFrame:
+    """The newest stratum's first, with their classes in today's rubric."""
+    merged, parts = merged_classes(corpus, strata), []
+    for i, stratum in reversed(list(enumerate(strata))):
+        labels = stratum.entries["label"].cat
+        codes = np.array([merged.get(name, corpus.rubric.find(name)) for name in labels.categories], dtype=np.int32)
+        parts.append(stratum.entries.assign(stratum=i, code=codes[labels.codes]))
+    return pd.concat(parts, ignore_index=True)
+
+
+def _keys(entries: pd.DataFrame) -> list[np.ndarray]:
+    """Copies of a text under one label differ only in their facets, so those tell which of them has gone."""
+    filed = placed = scramble(entries["text"].to_numpy(), entries["code"].to_numpy())
+    for column in ("group", "native", "month"):
+        codes, values = pd.factorize(entries[column])
+        placed = scramble(placed, keys_of([*values, ""])[codes])
+    return [placed, filed]

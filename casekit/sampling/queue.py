@@ -1,0 +1,121 @@
+"""Which texts are asked about next, of a panel or of people."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from uuid import uuid4
+
+import numpy as np
+import pandas as pd
+
+from casekit.corpus.corpus import Corpus
+from casekit.sampling.design import Design
+from casekit.sampling.frame import NO_STRATUM, Frame
+from casekit.sampling.selection import ENOUGH_ANSWERS, Selection
+from casekit.sampling.strata import EXACT, Stratum, label_entries, queue_order
+
+PAGE = "page"  # the batch of the texts that the review page shows; a sheet's is "sheet SEED"
+# A renewal takes over at this share of the worn stratum's answers. Its interval is then twice as wide as that one's
+# was, and so no wider than edits have made it.
+_TAKES_OVER_AT = 0.25
+_NEVER_DEFERRED = 0.01  # a text with this share of the labels is asked even if it is out on a sheet
+
+
+def up_to_date(
+    selection: Selection, eligible: np.ndarray, doubt: np.ndarray, seed: int, afresh: bool = False
+) -> Design:
+    """The design, with a stratum for the `eligible` labels that none holds, and a renewal of each worn one.
+
+    With `afresh`, one new stratum takes in every label. `eligible` and `doubt` are for today's labels.
+    """
+    design, corpus = selection.design, selection.frame.corpus
+    answered = selection.answered[selection.frame.today]
+    frame = _with_every_stratum(selection)
+    stratum_of, position = frame.stratum[frame.today], frame.position[frame.today]
+
+    def members(stratum: Stratum) -> np.ndarray:
+        return stratum_of == design.strata.index(stratum)
+
+    new = [
+        (members(stratum), max(int(_TAKES_OVER_AT * answers), min(answers, ENOUGH_ANSWERS)))
+        for stratum, answers in selection.worn()
+    ]
+    arrivals = eligible & ((stratum_of == NO_STRATUM) | ((position == EXACT) & ~answered))
+    if (arrivals & ~answered).any():
+        for stratum in _idle(selection):  # daily exports would otherwise leave a stratum a day
+            arrivals |= members(stratum)
+        new = [(labels & ~arrivals, answers) for labels, answers in new] + [(arrivals, 0)]
+    for labels, takes_over_at in [(eligible, 0)] if afresh else new:
+        if (labels & ~answered).any():
+            stream = f"{design.purpose} {len(design.strata)}"
+            stratum = _stratum(corpus, labels, answered, doubt, stream, seed)
+            design = replace(design, strata=(*design.strata, replace(stratum, takes_over_at=takes_over_at)))
+    return design
+
+
+def _with_every_stratum(selection: Selection) -> Frame:
+    """The estimate's own frame leaves out a renewal that has too few answers yet."""
+    frame, strata = selection.frame, selection.design.strata
+    return frame if len(frame.strata) == len(strata) else Frame.of(frame.corpus, strata)
+
+
+def _idle(selection: Selection) -> list[Stratum]:
+    """The strata that have no answer, and no text out on a sheet or with a panel."""
+    design = selection.design
+    used = {stratum for stratum, answers in zip(selection.frame.strata, selection.answers, strict=True) if answers}
+    elsewhere = design.batches - {PAGE}
+    return [s for s in selection.frame.strata if s not in used and not design.handed_out(s, elsewhere).any()]
+
+
+def _stratum(
+    corpus: Corpus, labels: np.ndarray, answered: np.ndarray, doubt: np.ndarray, stream: str, seed: int
+) -> Stratum:
+    entries, queued = label_entries(corpus).assign(doubt=doubt.astype(np.float32), position=EXACT), labels & ~answered
+    entries.loc[queued, "position"], size = queue_order(entries["text"][queued].to_numpy(), doubt[queued], stream, seed)
+    return Stratum(uuid4().hex, entries[labels].reset_index(drop=True), size, seed, corpus.rubric.names)
+
+
+@dataclass(frozen=True, eq=False)
+class Queue:
+    """All strata's texts in one order. A new stratum comes first, until it has its share. `frame` has every stratum."""
+
+    design: Design
+    frame: Frame
+
+    @classmethod
+    def of(cls, design: Design, frame: Frame) -> "Queue":
+        """`frame` is used again if it is of the same strata."""
+        return cls(design, frame if tuple(frame.strata) == design.strata else Frame.of(frame.corpus, design.strata))
+
+    @cached_property
+    def _lines(self) -> np.ndarray:
+        """Every line that has a position, in the order of asking."""
+        frame, turn = self.frame, np.zeros(len(self.frame))
+        for stratum, lines in zip(frame.strata, frame.queued, strict=True):
+            turn[lines] = stratum.turns[frame.position[lines]]
+        lines = np.flatnonzero(frame.position != EXACT)
+        return lines[np.lexsort((frame.stratum[lines], turn[lines]))]
+
+    def first(self, count: int) -> np.ndarray:
+        """The lines of the first `count` texts, whether or not they are answered or have gone since."""
+        lines = self._lines
+        place = pd.factorize(self.frame.stratum[lines].astype(np.int64) << 32 | self.frame.position[lines])[0]
+        return lines[place < count]
+
+    def waiting(self, answered: np.ndarray, batch: str) -> np.ndarray:
+        """One label for each of today's texts that is not `answered`. Those that are out on another sheet come last."""
+        frame = self.frame
+        labels = self._lines[frame.present[self._lines]]
+        labels = labels[~answered[labels]]
+        text = pd.factorize(frame.text[labels])[0]
+        heavy = np.bincount(text)[text] > max(1, _NEVER_DEFERRED * len(answered))
+        elsewhere = frame.handed_out(self.design, list(self.design.batches - {batch, PAGE}))
+        deferred = (elsewhere & ~frame.handed_out(self.design, [batch]))[labels] & ~heavy
+        labels = labels[np.argsort(deferred, kind="stable")]
+        return labels[~pd.Index(frame.text[labels]).duplicated()]
+
+    def handing_out(self, lines: np.ndarray, batch: str) -> "Queue":
+        design = self.design
+        for i in np.unique(self.frame.stratum[lines]):
+            positions = self.frame.position[lines[self.frame.stratum[lines] == i]]
+            design = design.with_drawn(self.frame.strata[i], positions, batch)
+        return Queue(design, self.frame)

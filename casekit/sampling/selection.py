@@ -1,0 +1,166 @@
+"""How each label of a frame came to be answered, or not, and so how it counts towards a rate."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from casekit.corpus.corpus import Corpus
+from casekit.sampling.design import Design
+from casekit.sampling.estimator import Sample
+from casekit.sampling.frame import NO_STRATUM, Frame
+from casekit.sampling.strata import EXACT, Stratum, chances
+
+ENOUGH_ANSWERS = 30  # with fewer, an interval is valid but too wide to be a headline
+# A stratum counts from this part of its share of those. Neyman's allocation gives one with little doubt less.
+_PART_OF_ITS_SHARE = 2 / 3
+# A text with this many times the labels that an answer stands for is too large to be guessed at.
+_TOO_LARGE_TO_GUESS = 3
+
+
+def current_frame(corpus: Corpus, design: Design, answered_texts: np.ndarray, last: Frame | None = None) -> Frame:
+    """The frame of the strata that count. The `last` one is used again if they are the same."""
+
+    def has_taken_over(stratum: Stratum) -> bool:
+        answered = np.isin(stratum.texts[design.handed_out(stratum)], answered_texts)
+        return answered.sum() >= min(stratum.takes_over_at, len(stratum.size))
+
+    strata = tuple(stratum for stratum in design.strata if not stratum.takes_over_at or has_taken_over(stratum))
+    return last if last is not None and tuple(last.strata) == strata else Frame.of(corpus, strata)
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """Arrays are by line of the `frame`.
+
+    Of the `answered` lines, those whose first answer was `blind` can be random. Any other was picked, perhaps because
+    it looked wrong. `answered_at` puts the first answers in order, if that is known.
+    """
+
+    design: Design
+    frame: Frame
+    answered: np.ndarray
+    blind: np.ndarray
+    answered_at: np.ndarray | None = None
+
+    @cached_property
+    def handed_out(self) -> np.ndarray:
+        return self.frame.handed_out(self.design)
+
+    @cached_property
+    def _queued(self) -> np.ndarray:
+        return (self.frame.position != EXACT) & ~self.frame.departed(self.answered)
+
+    @cached_property
+    def drawn(self) -> np.ndarray:
+        """The random sample."""
+        return self._queued & self.handed_out & self.answered & self.blind
+
+    @cached_property
+    def picked(self) -> np.ndarray:
+        return self._queued & self.answered & ~self.drawn
+
+    @cached_property
+    def unanswered(self) -> np.ndarray:
+        return self._queued & ~self.answered
+
+    @cached_property
+    def answers(self) -> np.ndarray:
+        """The number of texts drawn from each stratum."""
+        position = self.frame.position
+        return np.array([len(np.unique(position[lines[self.drawn[lines]]])) for lines in self.frame.queued], dtype=int)
+
+    @cached_property
+    def chance(self) -> np.ndarray:
+        """That the line's text would be drawn. Picked texts are taken out of the order: the queue passed over them."""
+        frame, chance = self.frame, np.zeros(len(self.frame))
+        for stratum, lines in zip(frame.strata, frame.queued, strict=True):
+            position, texts = frame.position[lines], len(stratum.size)
+            answered = np.bincount(position, (self.handed_out & self.answered & self.blind)[lines], texts) > 0
+            in_order = answered | (np.bincount(position, ~self.picked[lines], texts) > 0)
+            chance[lines] = chances(stratum.size[in_order], answered[in_order], stratum.size[position])
+        return np.where(self.drawn & (chance == 0), 1, chance)
+
+    @cached_property
+    def credit(self) -> np.ndarray:
+        """How far a picked line counts for itself, and is no longer left to the sample.
+
+        Say that a share e of its stratum's sample was answered before it was picked. Those answers already stand for
+        it, so it counts at (1 - e) / (1 - e × chance): in full if it was picked first. That keeps the estimate
+        unbiased however it was picked, even by what the answers taught.
+        """
+        earlier = np.ones(len(self.frame))
+        if self.answered_at is not None:
+            for lines in self.frame.queued:
+                sample = np.unique(self.answered_at[lines[self.drawn[lines]]])
+                earlier[lines] = np.searchsorted(sample, self.answered_at[lines]) / max(1, len(sample))
+        return self.picked * (1 - earlier) / np.maximum(1 - earlier * self.chance, 1e-9)
+
+    @cached_property
+    def stands_for(self) -> np.ndarray:
+        """How many labels each answered one stands for in a weighted share; 1 for all if there is no sample."""
+        if not self.design:
+            return np.ones(len(self.frame))
+        exact = (self.frame.stratum != NO_STRATUM) & (self.frame.position == EXACT)
+        return np.divide(1, self.chance, out=exact + self.credit, where=self.drawn)
+
+    @cached_property
+    def heaviest(self) -> float:
+        """The most labels that one text's answer could have stood for."""
+        uncertain = (self.chance > 0) & (self.chance < 1)
+        return float((self._copies[uncertain] / self.chance[uncertain]).max(initial=1))
+
+    @property
+    def edited(self) -> bool:
+        """Whether a drawn label was changed or deleted. Today's drawn labels are then no random sample."""
+        return bool((self.drawn & ~self.frame.present).any())
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """Marks the lines of the strata that have their share of answers, or have nothing left to answer."""
+        frame, waiting = self.frame, self._by_stratum(self.unanswered & self.frame.present)
+        share = waiting / len(frame.corpus.labels)
+        wanted = _PART_OF_ITS_SHARE * share * min(ENOUGH_ANSWERS, self.answers.sum())
+        return np.append((self.answers >= np.maximum(wanted, 1)) | (waiting == 0), False)[frame.stratum]
+
+    @cached_property
+    def estimated(self) -> np.ndarray:
+        """The lines that the estimator is given. It can say nothing of a text that the sample could not have met."""
+        waiting = self._by_stratum(self.unanswered & self.frame.present)
+        lines = self._queued & self.counts & np.append(waiting > 0, False)[self.frame.stratum]
+        return lines & (self.chance > 0) & (self._copies <= _TOO_LARGE_TO_GUESS * self._coarseness)
+
+    def sample(self) -> Sample:
+        """The `estimated` lines, for the estimator."""
+        lines, unknown = self.estimated, self.unanswered + self.picked * (1 - self.credit)
+        by_line = self._text, self.frame.doubt, self.chance, self.drawn, unknown, self._coarseness
+        return Sample(*(values[lines] for values in by_line))
+
+    def worn(self) -> list[tuple[Stratum, int]]:
+        """The strata that have lost too many unanswered labels, with their numbers of answers."""
+        lost, kept = self._by_stratum(self.unanswered & ~self.frame.present), self._by_stratum(self.frame.present)
+        strata = zip(self.frame.strata, self.answers.tolist(), lost / np.maximum(kept, 1), strict=True)
+        return [(stratum, answers) for stratum, answers, share in strata if is_worn(share, answers)]
+
+    @cached_property
+    def _text(self) -> np.ndarray:
+        """A number for each text of each stratum."""
+        return pd.factorize(self.frame.stratum.astype(np.int64) << 32 | (self.frame.position + 1))[0]
+
+    @cached_property
+    def _copies(self) -> np.ndarray:
+        return np.bincount(self._text, self._queued)[self._text]
+
+    @cached_property
+    def _coarseness(self) -> np.ndarray:
+        """The mean number of labels for each answer, in the line's stratum."""
+        return np.append(self._by_stratum(self._queued) / np.maximum(self.answers, 1), 0)[self.frame.stratum]
+
+    def _by_stratum(self, lines: np.ndarray) -> np.ndarray:
+        return np.bincount(self.frame.stratum + 1, lines, len(self.frame.strata) + 1)[1:]
+
+
+def is_worn(edited_share: float, answers: int) -> bool:
+    """Whether edits of unanswered labels widen an interval by more than its sampling does, which is about 1 / √n."""
+    return bool(edited_share > max(answers, ENOUGH_ANSWERS) ** -0.5)

@@ -1,0 +1,1 @@
+"""All that casekit knows of older stores, beyond the database's own migrations."""

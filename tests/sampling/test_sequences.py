@@ -1,0 +1,59 @@
+"""Whatever the user does next: random sequences of commands and edits, on a corpus whose truth is known."""
+
+from collections import Counter
+
+import pytest
+
+from tests.support.world import World
+
+# Answering is the more frequent, so that there is an estimate for the edits to break.
+ACTIONS = [
+    *["page", "return_sheet", "sample", "add_file", "fix"] * 2,
+    *["judge", "send_sheet", "fix_queue", "relabel", "delete", "duplicate", "exclude", "merge", "rename"],
+]
+STEPS = 8
+
+
+def check(world, covered):
+    """What must hold after any step. Whether each interval covers is counted, since some are bound to miss."""
+    study, rows = world.study(), world.rows
+    result, source = study.headline(), study.rows()["source"].to_numpy() if world.seen else None
+    if world.seen and (answered := rows["text"].isin(world.seen).to_numpy()).any():
+        settled = [label in world.seen.get(text, ()) for text, label in zip(rows["text"], rows["label"], strict=True)]
+        assert (source[settled] == "human").all(), "an answer was lost"
+        unused = set(rows["text"][answered]) - set(rows["text"][source == "human"])
+        assert not unused or result.human.set_aside or len(unused) < len(world.seen), "an answer was dropped quietly"
+
+    human = result.human if result.human and result.human.measured else None
+    if result.measured:
+        rate = human.corrected if human else result.unsupported
+        covered["people" if human else "panel", rate.low - 1e-9 <= world.rate <= rate.high + 1e-9] += 1
+        heard = rows["text"].isin(world.seen if human else world.vendor.asked)
+        unheard_files = ~heard.groupby(rows["file"]).transform("any")
+        assert unheard_files.mean() <= rate.high + 1e-9, "a measured rate leaves out a file"
+
+
+def run(folder, vendor, seed, covered):
+    folder.mkdir()
+    vendor.asked.clear()
+    world = World(folder, vendor, seed)
+    for action in world.rng.choice(ACTIONS, STEPS):
+        print(seed, action)  # shown if the test fails
+        getattr(world, action)()
+        check(world, covered)
+
+    world.send_sheet(rows=100), world.return_sheet()
+    check(world, covered)
+    assert world.study().headline().human.measured, "100 answers gave no rate"
+
+    world.send_sheet(rows=10_000), world.return_sheet()
+    rate = world.study().headline().human.corrected
+    assert (rate.low, rate.rate, rate.high) == pytest.approx((world.rate,) * 3), "every row is answered"
+
+
+@pytest.mark.parametrize("seeds", [range(4), pytest.param(range(4, 30), marks=pytest.mark.slow)], ids=str)
+def test_any_sequence_gives_a_valid_rate_or_says_what_is_missing(seeds, vendor, tmp_path):
+    covered = Counter()
+    for seed in seeds:
+        run(tmp_path / str(seed), vendor, seed, covered)
+    assert covered["people", True] + covered["panel", True] >= 0.92 * covered.total() > 0

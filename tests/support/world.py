@@ -1,0 +1,166 @@
+"""A user's folder over the months, with the truth of every text, and each thing that the user may do next."""
+
+import json
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import yaml
+
+import casekit
+from casekit.loading import read_evidence
+from casekit.review.session import ReviewSession
+from casekit.store.store import Store
+from tests.support import planted
+
+COLUMNS = ["id", "text", "label", "date"]
+
+
+class World:
+    """`truth` has each text's one right class. `seen` has, for each answered text, the classes that it settles."""
+
+    def __init__(self, folder, vendor, seed):
+        self.folder, self.vendor, self.seed, self.rng = folder, vendor, seed, np.random.default_rng(seed)
+        self.classes, self.excluded = list(planted.CLASSES), []
+        self.files, self.truth, self.seen, self.sheets = {}, {}, {}, []
+        self.names = iter(range(1, 1000))
+        vendor.answer = lambda text: json.dumps({"labels": self.fitting(text)})
+        self.add_file()
+
+    @property
+    def rows(self):
+        """The audited ones."""
+        rows = pd.concat(self.files.values(), keys=self.files, names=["file", None]).reset_index(level=0)
+        return rows[~rows["label"].isin(self.excluded)].reset_index(drop=True)
+
+    @property
+    def rate(self):
+        return (self.rows["label"] != self.rows["text"].map(self.truth)).mean()
+
+    def fitting(self, text):
+        return [name for name in self.classes if name == self.truth[text]]
+
+    def study(self):
+        for name, frame in self.files.items():
+            frame.to_csv(self.folder / name, index=False)
+        settings = {
+            "data": list(self.files),
+            "columns": {"time": "date"},
+            "classes": self.classes,
+            "exclude": self.excluded,
+            "judges": [self.vendor.judge()],
+        }
+        (self.folder / "corpus.yaml").write_text(yaml.safe_dump(settings))
+        return casekit.load(self.folder)
+
+    # What a user does with casekit.
+
+    def judge(self):
+        self.study().judge(yes=True, keep_going=True)
+
+    def sample(self):
+        self.study().judge(sample=int(self.rng.choice([60, 120])), yes=True, keep_going=True)
+
+    def page(self, answers=None, queue="measure"):
+        study, store = self.study(), Store(self.folder / ".casekit")
+        with closing(ReviewSession(read_evidence(study.corpus, store), store, self.seed)) as session:
+            for _ in range(self.rng.choice([0, 10, 50]) if answers is None else answers):
+                if not (item := session.state(queue)["item"]):
+                    break
+                [text] = item["texts"]
+                session.answer("page", queue, item["rows"], [*map(self.classes.index, self.fitting(text))])
+                shown = self.classes if queue == "measure" else [self.classes[item["label"]], *self.fitting(text)]
+                self._saw(text, shown)
+
+    def fix_queue(self):
+        self.page(10, "fix")
+
+    def send_sheet(self, rows=60):
+        path = self.folder / f"sheet-{(number := next(self.names))}.csv"
+        self.study().review_out(path, rows=rows, seed=100 * self.seed + number)
+        self.sheets.append((path, list(self.classes)))
+
+    def return_sheet(self):
+        """One that went out before the classes changed is lost."""
+        if not self.sheets:
+            self.send_sheet()
+        path, classes = self.sheets.pop()
+        if classes != self.classes:
+            return
+        sheet = pd.read_csv(path, dtype=str)
+        if not sheet["text"].isin(self.rows["text"]).mean() > 0.5:
+            return
+        sheet.assign(**{"class 1": ["".join(self.fitting(text)) or "none" for text in sheet["text"]]}).to_csv(
+            path, index=False
+        )
+        self.study().review_in(path, reviewer="sheet")
+        for text in sheet["text"]:
+            self._saw(text, classes)
+
+    def fix(self):
+        study, name = self.study(), f"fixed-{next(self.names)}.csv"
+        by_panel = self.rng.random() < 0.5 and any(judge.status == "certified" for judge in study.floors().judges)
+        study.fix(self.folder / name, accept="panel" if by_panel else None)
+        self.files = {name: pd.read_csv(self.folder / name, dtype=str)[COLUMNS]}
+
+    # What a user does to the data.
+
+    def add_file(self):
+        number = next(self.names)
+        frame = planted.month(len(self.truth) // 100 % 12 + 1, 0, int(self.rng.choice([20, 150, 300])), number)
+        frame = frame.assign(id=f"{number}/" + frame["id"], text=frame["text"] + f"/{number}")
+        if not self.files:
+            frame = planted.month(1, 0, 300)
+        right = self.rng.choice(self.classes, len(frame))
+        self.truth |= dict(zip(frame["text"], right.tolist(), strict=True))
+        slips = self.rng.random(len(frame)) < self.rng.choice([0.02, 0.2, 0.45])
+        label = np.where(slips, self.rng.choice(self.classes, len(frame)), right)
+        self.files[f"month-{number}.csv"] = frame.assign(label=label)[COLUMNS]
+
+    def relabel(self):
+        """Mends some wrong labels, whether or not anyone answered them, or spoils some right ones."""
+        name, frame = self._a_file()
+        new = frame["text"].map(self.truth) if self.rng.random() < 0.7 else self.classes[0]
+        self.files[name] = frame.assign(label=frame["label"].mask(self.rng.random(len(frame)) < 0.1, new))
+
+    def delete(self):
+        """Half of a file's wrong rows, or a few of any kind, or all of it."""
+        (name, frame), how = self._a_file(), self.rng.integers(3)
+        wrong = frame["label"] != frame["text"].map(self.truth)
+        self.files[name] = frame[self.rng.random(len(frame)) > (0.5 * wrong if how else 0.05)]
+        if how == 2 and (self.rows["file"] != name).sum() > 100:
+            del self.files[name]
+
+    def duplicate(self):
+        """A misfiled text, until it is a fifth of its file."""
+        name, frame = self._a_file()
+        worst_first = frame.sort_values("label", key=lambda labels: labels == frame["text"].map(self.truth))
+        copies = worst_first.iloc[[0] * (len(frame) // 4)]
+        number = next(self.names)
+        self.files[name] = pd.concat(
+            [frame, copies.assign(id=[f"{number}/{i}" for i in range(len(copies))])], ignore_index=True
+        )
+
+    def exclude(self):
+        if len(self.classes) > 3:
+            self.excluded.append(self.classes.pop())
+
+    def merge(self):
+        if len(self.classes) > 3:
+            gone, into = self.classes.pop(), self.classes[0]
+            self._call(gone, into)
+
+    def rename(self):
+        old, self.classes[1] = self.classes[1], f"Class {next(self.names)}"
+        self._call(old, self.classes[1])
+
+    def _call(self, old, new):
+        self.files = {name: frame.replace({"label": {old: new}}) for name, frame in self.files.items()}
+        self.truth = {text: new if right == old else right for text, right in self.truth.items()}
+
+    def _a_file(self):
+        name = str(self.rng.choice(list(self.files)))
+        return name, self.files[name]
+
+    def _saw(self, text, classes):
+        self.seen[text] = self.seen.get(text, set()) | set(classes)
