@@ -1,13 +1,19 @@
 """Writing a file whole or not at all."""
 
+import glob
 import os
+import shutil
+import stat
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from casekit.errors import InputError
 
 IN_USE = "If it is open in Excel or another program, close it there; otherwise check its permissions."
+_PARTIAL = ".partial"
 
 
 def check_output(path: Path, inputs: Iterable[Path]) -> None:
@@ -22,16 +28,51 @@ def check_output(path: Path, inputs: Iterable[Path]) -> None:
 
 @contextmanager
 def whole_file(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
-    """Yield a scratch path that replaces `path` once the block has ended well."""
+    """Yield a scratch path that replaces `path` once the block has ended well.
+
+    Args:
+        path: The file to write.
+        inputs: It must be none of these, and whoever cannot read one of them cannot read it either.
+
+    Example:
+        with casekit.whole_file(Path("rows.csv")) as scratch:
+            scratch.write_text("text,label")
+    """
+    inputs = list(inputs)
     check_output(path, inputs)
-    scratch = path.with_name(f".{os.getpid()}.{path.name}")
+    with _explained(path):
+        for leftover in path.parent.glob(f"{glob.escape(path.name)}.*{_PARTIAL}"):  # of a run that was killed
+            shutil.rmtree(leftover, ignore_errors=True)
+        with tempfile.TemporaryDirectory(_PARTIAL, f"{path.name}.", path.parent) as folder:
+            yield (scratch := Path(folder, path.name))
+            scratch.chmod(_as_private_as(scratch, [path, *inputs]))
+            scratch.replace(path)
+
+
+@contextmanager
+def whole_stream(path: Path, inputs: Iterable[Path] = ()) -> Iterator[IO[bytes]]:
+    """`whole_file` for long work. Until the block ends the file has no name, so even a kill leaves nothing behind."""
+    inputs = list(inputs)
+    check_output(path, inputs)
+    with _explained(path), tempfile.TemporaryFile(dir=path.parent) as stream:
+        yield stream
+        stream.seek(0)
+        with whole_file(path, inputs) as scratch, scratch.open("wb") as file:
+            shutil.copyfileobj(stream, file)
+
+
+def _as_private_as(path: Path, others: Iterable[Path]) -> int:
+    mode = stat.S_IMODE(path.stat().st_mode)
+    for other_mode in (other.stat().st_mode for other in others if os.path.isfile(other)):
+        mode &= ~(stat.S_IRWXG * (not other_mode & stat.S_IRGRP) | stat.S_IRWXO * (not other_mode & stat.S_IROTH))
+    return mode
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield scratch
-            scratch.replace(path)
-        finally:
-            scratch.unlink(missing_ok=True)
+        yield
     except OSError as error:
         if isinstance(error, PermissionError) and path.exists():  # Windows lets nobody replace an open file
             raise InputError(f"Cannot write {path}. {IN_USE}") from error

@@ -18,6 +18,7 @@ from casekit.corpus.merging import merged_files
 from casekit.corpus.yamlfile import read_yaml
 from casekit.errors import IncompleteError, InputError
 from casekit.files import check_output
+from casekit.fixing.output import fix
 from casekit.judges.protocol import Request, Spending
 from casekit.loading import read_evidence
 from casekit.output import notes, prerequisites
@@ -34,13 +35,13 @@ from casekit.results.score import Leaderboard, leaderboard
 from casekit.results.targets import Targets, targets
 from casekit.results.verdict_table import verdict_table
 from casekit.review import drawing
-from casekit.review.fixing import write_fixed
 from casekit.sampling.splits import frozen_split
 from casekit.shell import argument
 from casekit.store.store import Store
 from casekit.tables import writing
 from casekit.transfer.predictions import stored_predictions
 from casekit.upgrade.adoption import adopt_older_formats
+from casekit.upgrade.spellings import with_stored_spellings
 
 if TYPE_CHECKING:  # imported where they are used: they load scikit-learn, networkx or jinja2
     from casekit.results.graph import Graph
@@ -99,8 +100,13 @@ class Study:
     ) -> None:
         self._settings, self._folder = settings, folder
         self._store = Store(folder / ".casekit")
-        self._loaded = load_corpus(settings, folder, file, frame)
+        self._as_read = load_corpus(settings, folder, file, frame)
         self._cached: tuple[Any, Evidence] | None = None
+
+    @cached_property
+    def _loaded(self) -> Corpus:
+        with closing(self._store):
+            return with_stored_spellings(self._as_read, self._store)
 
     @cached_property
     def corpus(self) -> Corpus:
@@ -190,10 +196,9 @@ class Study:
         """
         self._check(rows, writing.TABLES)
         evidence = self._evidence(judges)
-        cause = causes(evidence)
         if rows and evidence.shown.ranked:
-            writing.write_table(verdict_table(evidence, cause), Path(rows), self.corpus.inputs, excel=True)
-        result = audit(evidence, cause)
+            writing.write_table(verdict_table(evidence, causes(evidence)), Path(rows), self.corpus.inputs, excel=True)
+        result = audit(evidence)
         return replace(result, notes=notes.headline(evidence, result))
 
     def rows(self, *, judges: Sequence[str] = ()) -> pd.DataFrame:
@@ -434,24 +439,35 @@ class Study:
         with self._opened() as store:
             return drawing.take_back(evidence, store, Path(path), reviewer)
 
-    def fix(self, path: File, *, accept: str | None = None, judges: Sequence[str] = ()) -> Fixed:
-        """Write the source's table with the labels that people corrected.
+    def fix(
+        self,
+        path: File | None = None,
+        *,
+        accept: str | None = None,
+        changes: File | None = None,
+        columns: bool = True,
+        judges: Sequence[str] = (),
+    ) -> Fixed:
+        """The source with the labels that people corrected, and nothing else changed.
 
         Args:
-            path: The corrected file.
+            path: The corrected file, or a folder for each input in its own format. Without it, the result's `frame`.
             accept: "panel" also takes the panel's clear corrections.
+            changes: Also list each changed row in this file.
+            columns: Whether to add the two columns that say what a label was, and who changed it.
 
         Example:
-            study.fix("corrected.csv").changes
+            corrected = study.fix().frame
         """
         if accept not in (None, "panel"):
             raise InputError("--accept takes only `panel`. The local judge's word alone changes no label.")
-        check_output(Path(path), self.corpus.inputs)
+        self._check(changes, writing.TABLES)
         evidence = self._evidence(judges)
         if accept:
             prerequisites.panel(evidence)
+        output, listing = (Path(name) if name else None for name in (path, changes))
         with self._opened() as store:
-            fixed = write_fixed(evidence, Path(path), bool(accept), store)
+            fixed = fix(evidence, store, output, bool(accept), listing, columns)
         return replace(fixed, notes=notes.about_answers(evidence))
 
     def transfer(self, *, judges: Sequence[str] = (), spending: Spending | None = None, **options: Any) -> "Transfer":

@@ -4,10 +4,12 @@ Texts are Honolulu's, each made distinct; labels, sets and predictions are simul
 """
 
 import csv
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import pandas as pd
 import yaml
 
 import casekit
@@ -35,12 +37,19 @@ def write_corpus(folder: Path, texts: list[str], rows: int, classes: int) -> Non
     (folder / "corpus.yaml").write_text(yaml.dump(settings | {"judges": RECORDED, "predictions": ["first", "second"]}))
 
 
+def pandas_seconds(path: Path) -> float:
+    start = time.perf_counter()
+    pd.read_csv(path)
+    return time.perf_counter() - start
+
+
 if __name__ == "__main__":
     texts = casekit.read_table(data_folder() / "honolulu/requests.csv", ["text"])["text"].tolist()
     for rows, classes in [(100_000, 14), (1_000_000, 14), (100_000, 1000), (20_000, 10_000)]:
         with TemporaryDirectory() as scratch:
             write_corpus(Path(scratch), texts, rows, classes)
             print(f"{rows:,} rows, {classes} classes, {(Path(scratch) / 'rows.csv').stat().st_size / 1e6:.0f} MB")
+            print(f"  pandas.read_csv, without its import: {pandas_seconds(Path(scratch) / 'rows.csv'):.1f} s")
             for command in COMMANDS:
                 print(
                     "  {}: {:.1f} s, {:.2f} GB".format(command[0], *timed(CASEKIT + command, Path(scratch))), flush=True

@@ -3,6 +3,7 @@
 import io
 import json
 import logging
+import os
 import sys
 from importlib import import_module
 from typing import Any
@@ -54,6 +55,8 @@ def main() -> None:
     Start with:  casekit init DATA, then casekit judge, then casekit review
     Exit status: 0 done; 1 incomplete, or a judge failed its floors; 2 bad input; 3 over --fail-above.
     """
+    # Arrow's own allocator keeps what it frees from numpy: a tenth more memory on a million rows.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     for stream in (sys.stdout, sys.stderr):  # redirected on Windows, they take only the local code page
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

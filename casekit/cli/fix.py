@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -8,11 +9,13 @@ from casekit.cli.common import PATH, corpus_options, print_and_exit
 
 @click.command("fix")
 @corpus_options
-@click.option("-o", "--output", type=PATH, required=True, help="The corrected table. Give it your file's suffix.")
+@click.option("-o", "--output", type=PATH, required=True, help="A file with your file's suffix, or a folder.")
 @click.option("--accept", type=click.Choice(["panel"]), help="Also take the panel's clear corrections.")
-def command(corpus: Path, judges: tuple[str, ...], output: Path, accept: str | None) -> None:
-    """Write your own table with the labels that people corrected."""
+@click.option("--changes", type=PATH, metavar="FILE", help="List each changed row: id, from, to and source.")
+@click.option("--no-columns", "columns", flag_value=False, default=True, help="Add no column to your file.")
+def command(corpus: Path, output: Path, **options: Any) -> None:
+    """Write your own file with the labels that people corrected."""
     from casekit.output import findings, tables
 
-    fixed = casekit.load(corpus).fix(output, accept=accept, judges=judges)
+    fixed = casekit.load(corpus).fix(output, **options)
     print_and_exit(fixed, findings.fixed(fixed), tables.changes(fixed))

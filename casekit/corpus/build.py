@@ -18,10 +18,10 @@ from casekit.corpus.rules import Rule, apply_rules
 from casekit.corpus.selection import BLANK, Selection
 from casekit.corpus.text import join_parts
 from casekit.errors import InputError, listed, quoted
+from casekit.tables.columns import CORRECTED, FILE, LEFT_OUT, SOURCE
 from casekit.tables.csvfile import MAX_TEXT_BYTES
-from casekit.tables.exports import LEFT_OUT
 from casekit.tables.names import fold_ids, unify
-from casekit.tables.several import FILE
+from casekit.tables.writing import without_guards
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,11 @@ class SourceTable:
 def build_corpus(
     source: SourceTable, config: Config, rubric: Rubric, rules: list[Rule], inputs: list[Path], owner: str
 ) -> Corpus:
-    table = source.table
+    table = source.table.assign(**{name: without_guards(column) for name, column in source.table.items()})
     source_texts = join_parts(table, config.columns.text)
     _check_sizes(source_texts, source.name)
     rows = _columns_by_role(table, config).assign(text=_plain_texts(table, config, source_texts))
-    entries = _label_entries(rows, config, rubric, rules)
+    entries = _label_entries(rows, table, config, rubric, rules)
 
     selection = Selection(entries, config, rubric, table.get(LEFT_OUT), source.dropped)
     if not selection.audited.any():
@@ -115,11 +115,17 @@ def _plain_texts(table: pd.DataFrame, config: Config, source_texts: pd.Series) -
     return join_parts(pd.DataFrame(plain), config.columns.text)
 
 
-def _label_entries(rows: pd.DataFrame, config: Config, rubric: Rubric, rules: list[Rule]) -> pd.DataFrame:
-    """A line for each label as the source or a rule gives it, indexed by its row."""
-    if rules:
-        return rows.assign(**apply_rules(rules, rows["native"]))
-    return one_line_a_label(rows, config.separator, rubric)
+def _label_entries(
+    rows: pd.DataFrame, table: pd.DataFrame, config: Config, rubric: Rubric, rules: list[Rule]
+) -> pd.DataFrame:
+    """A line for each label as the source or a rule gives it, indexed by its row. A correction beats a rule."""
+    if not rules:
+        return one_line_a_label(rows, config.separator, rubric)
+    by_rule = apply_rules(rules, rows["native"])
+    if CORRECTED in table and SOURCE in table:
+        corrected = (table[SOURCE].str.strip() != "") & (table[CORRECTED].str.strip() != "")
+        by_rule = by_rule.mask(corrected, pd.DataFrame({"label": table[CORRECTED], "rule": "corrected"}), axis=0)
+    return rows.assign(**by_rule)
 
 
 def _labels(entries: pd.DataFrame, rubric: Rubric, where: str) -> tuple[pd.DataFrame, Labels]:

@@ -9,6 +9,8 @@ from pydantic import BeforeValidator, Field, PlainValidator, field_validator, mo
 from casekit.corpus.kinds import JudgeSettings, judge_settings
 from casekit.corpus.yamlfile import Settings
 from casekit.errors import quoted
+from casekit.tables.exports import TOOLS
+from casekit.tables.names import fold
 
 
 def _as_list(value: Any) -> Any:
@@ -46,6 +48,15 @@ class Format(Settings):
     header: int | None = Field(default=None, ge=1, le=10_000)
     sheet: str | None = None
     quoted: bool | None = None
+    export: str | None = None
+
+    @field_validator("export")
+    @classmethod
+    def _is_a_tool(cls, name: str) -> str:
+        name = "-".join(fold(name).split())
+        if name not in (*TOOLS, "none"):
+            raise ValueError(f"give one of {', '.join(TOOLS)}, or none for any other table")
+        return name
 
     @field_validator("encoding")
     @classmethod
@@ -103,8 +114,6 @@ class Config(Settings):
 
     @model_validator(mode="after")
     def _consistent(self) -> "Config":
-        if self.data and self.adapter:
-            raise ValueError("give `data` or `adapter`, not both")
         if self.options and not self.adapter:
             raise ValueError("`options` belongs to an `adapter`; name one, or remove it")
         if self.rubric and self.classes:

@@ -1,6 +1,6 @@
 """A corpus: one table of texts, and one of the labels that they were filed under."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
@@ -19,13 +19,15 @@ from casekit.tables.layout import Layout
 
 
 class Origin(NamedTuple):
-    """The whole table that a corpus came from, with its number of rows: a file, or else a DataFrame."""
+    """The whole table that a corpus came from: `files`, or else a `frame`. `sizes` has the rows of each.
 
-    rows: int
-    path: Path | None
-    layout: Layout
+    `copies` has, by the position of a row that counts, the others that repeat its id, text and label.
+    """
+
+    files: Sequence[tuple[Path, Layout]]
     frame: pd.DataFrame | None
-    parts: Sequence[tuple[Path, Layout]] = ()  # if it is several files
+    sizes: Sequence[int]
+    copies: Mapping[int, Sequence[int]] = {}
 
 
 @dataclass(frozen=True)

@@ -13,14 +13,15 @@ from casekit.corpus.build import SourceTable, build_corpus
 from casekit.corpus.config import Columns, Config
 from casekit.corpus.corpus import Corpus, Origin
 from casekit.corpus.kinds import judge_settings
+from casekit.corpus.repeats import mark_repeats
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.rules import load_rules
 from casekit.corpus.yamlfile import locate, read_yaml, validate
 from casekit.errors import InputError
-from casekit.tables.exports import LEFT_OUT
+from casekit.tables.columns import OUR_COLUMNS, TASK, match_columns
 from casekit.tables.layout import Layout
-from casekit.tables.several import FILE, data_files, mark_repeats, read_several
-from casekit.tables.table import as_text, detect_layout, match_columns, read_table
+from casekit.tables.several import data_files, read_several
+from casekit.tables.table import as_text, detect_layout
 
 
 def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFrame | None = None) -> Corpus:
@@ -43,16 +44,16 @@ def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFr
     config = _with_defaults(config, rubric, folder, where)
     inputs += [path for judge in config.judges for path in judge.files()]
 
-    if adapted:
+    if adapted and not config.data:
         source = _from_frame(adapted.rows, config, f"adapter {config.adapter}", adapted.dropped)
     elif frame is not None:
         source = _from_frame(frame, config, "the DataFrame", {})
     else:
         files = data_files(config.data, folder)
         source, inputs = _from_files(files, config), inputs + files
-    if FILE in source.table:
-        source = replace(source, table=mark_repeats(source.table, config.columns.id, config.columns.text))
-    corpus = build_corpus(source, config, rubric, rules, inputs + rule_files, owner=file.name if file else "")
+    corpus = build_corpus(
+        _counted_once(source, config), config, rubric, rules, inputs + rule_files, owner=file.name if file else ""
+    )
     return corpus if frame is None or adapted else replace(corpus, index=frame.index[corpus.index])
 
 
@@ -60,12 +61,9 @@ def _from_files(files: list[Path], config: Config) -> SourceTable:
     columns = _wanted(config)
     stated = Layout(**config.format.model_dump(), wanted=columns)
     parts = [(path, detect_layout(path, stated)) for path in files]
-    if len(parts) > 1:
-        table, name = read_several(parts, columns, [LEFT_OUT, FILE]), f"{files[0]} and {len(files) - 1} more"
-        return SourceTable(table, name, Origin(len(table), None, stated, None, parts), {})
-    [(path, layout)] = parts
-    table = read_table(path, columns, [LEFT_OUT, FILE], layout)
-    return SourceTable(table, str(path), Origin(len(table), path, layout, None), {})
+    table, sizes = read_several(parts, columns, OUR_COLUMNS)
+    name = f"{files[0]} and {len(files) - 1} more" if len(files) > 1 else str(files[0])
+    return SourceTable(table, name, Origin(parts, None, sizes), {})
 
 
 def _from_frame(frame: pd.DataFrame, config: Config, name: str, dropped: Mapping[str, int]) -> SourceTable:
@@ -73,8 +71,17 @@ def _from_frame(frame: pd.DataFrame, config: Config, name: str, dropped: Mapping
         raise InputError(f"{name} has no rows.")
     columns, header = _wanted(config), [str(column) for column in frame.columns]
     match_columns(header, columns, (), name)
-    table = as_text(frame, name, list(dict.fromkeys(columns + header)) if config.adapter else columns)
-    return SourceTable(table, name, Origin(len(table), None, Layout(), frame), dict(dropped))
+    others = header if config.adapter else [name for name in header if name in OUR_COLUMNS]
+    table = as_text(frame, name, list(dict.fromkeys(columns + others)))
+    return SourceTable(table, name, Origin([], frame, [len(table)]), dict(dropped))
+
+
+def _counted_once(source: SourceTable, config: Config) -> SourceTable:
+    columns, table = config.columns, source.table
+    if id_column := columns.id or (TASK in table and TASK):
+        table, copies = mark_repeats(table, id_column, columns.text, [str(columns.label or columns.native)])
+        return replace(source, table=table, origin=source.origin._replace(copies=copies))
+    return source
 
 
 def load_rubric(config: Config, folder: Path, where: str, inputs: list[Path]) -> Rubric:

@@ -17,12 +17,12 @@ from casekit.corpus.yamlfile import built_ins, read_yaml, validate
 from casekit.errors import InputError, quoted
 from casekit.init.roles import Roles, guess_roles
 from casekit.tables.cells import list_items
-from casekit.tables.editing import PREVIOUS, SOURCE
-from casekit.tables.exports import LEFT_OUT
+from casekit.tables.columns import FILE, OUR_COLUMNS
 from casekit.tables.layout import Layout
 from casekit.tables.names import NameIndex, fold, fold_codes, unify
-from casekit.tables.several import FILE, read_several
-from casekit.tables.table import class_label_names, detect_layout, read_chunks, read_table
+from casekit.tables.parquet import class_label_names
+from casekit.tables.several import read_several
+from casekit.tables.table import detect_layout, read_chunks
 
 _CATCH_ALL = re.compile(
     r"(general|unknown|uncategori[sz]ed|unclassified|unspecified|not specified|none of the above)"
@@ -82,12 +82,12 @@ def propose(
     first_chunk = next(read_chunks(path, layout=layout), pd.DataFrame())
     if len(parts) == 1 and not named_columns and not rules and (adapter := recognising(list(first_chunk.columns))):
         return Proposal(adapter=adapter)
-    table = read_several(parts) if len(parts) > 1 else read_table(path, layout=layout)
+    table = read_several(parts)[0]
     table = table.drop(columns=FILE).drop_duplicates(ignore_index=True) if FILE in table else table
-    table = table.drop(columns=[name for name in (PREVIOUS, SOURCE, LEFT_OUT) if name in table])
-    proposal = Proposal(
-        format=layout.unusual if len(parts) == 1 else {}, roles=guess_roles(table, named_columns, str(path))
-    )
+    table = table.drop(columns=[name for name in OUR_COLUMNS if name in table])
+    shared = {key: value for key, value in layout.unusual.items() if len(parts) == 1 or key == "export"}
+    same_tool = all(other.export == layout.export for _, other in parts)
+    proposal = Proposal(format=shared if same_tool else {}, roles=guess_roles(table, named_columns, str(path)))
     if path.name.lower().endswith((".tsv", ".tab")) and proposal.format.get("delimiter") == "\t":
         del proposal.format["delimiter"]
     columns = proposal.roles.columns

@@ -15,8 +15,8 @@ from casekit.corpus.markup import without_markup
 from casekit.corpus.rubric import MAX_CLASSES
 from casekit.corpus.text import join_parts, word_counts
 from casekit.errors import InputError, listed
-from casekit.tables.names import fold, fold_header, fold_ids
-from casekit.tables.table import match_columns
+from casekit.tables.columns import match_columns
+from casekit.tables.names import are_codes, fold, fold_header, fold_ids
 
 # Likely header names for each role, best first.
 _HEADERS = {
@@ -74,7 +74,7 @@ def guess_roles(table: pd.DataFrame, named_columns: Mapping[str, str | Sequence[
         return [name for name in filled if name not in (*roles.text, *roles.columns.values(), roles.twin)]
 
     suits = {
-        "id": lambda name: fold_ids(table[name]).is_unique,
+        "id": lambda name: _names_texts(fold_ids(table[name]), table[roles.text[-1]]),
         "split": lambda name: table[name].str.lower().str.strip().eq("test").any(),
     }
     for role in ("id", "split", "time", "group"):
@@ -94,6 +94,13 @@ def guess_roles(table: pd.DataFrame, named_columns: Mapping[str, str | Sequence[
     )
     roles.runners_up = [name for name in roles.runners_up if name in unassigned()][:3]
     return roles
+
+
+def _names_texts(ids: pd.Series, texts: pd.Series) -> bool:
+    """An id may repeat with its text, as where each coder has a row."""
+    return ids.is_unique or (
+        ids.ne("").all() and ids.nunique() == len(pd.concat([ids, texts], axis=1).drop_duplicates())
+    )
 
 
 def _hinted(role: str, names: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -190,11 +197,11 @@ def _find_twin_and_parent(roles: Roles, table: pd.DataFrame, names: list[str], l
         for name in names
         if _nested_share(table, label, name) == _nested_share(table, name, label) == 1
         and (table[name] != "").all()
-        and _are_codes(table[name]) != _are_codes(table[label])
+        and are_codes(table[name]) != are_codes(table[label])
     ]
     if twins:
         roles.twin = twins[0]
-        if not label_is_named and _are_codes(table[label]):
+        if not label_is_named and are_codes(table[label]):
             label, roles.twin = twins[0], label
     roles.columns["label"] = label
     if parent := _parent_column(table, label, names):
@@ -204,7 +211,7 @@ def _find_twin_and_parent(roles: Roles, table: pd.DataFrame, names: list[str], l
 def _parent_column(table: pd.DataFrame, label: str, names: list[str]) -> str | None:
     """The column with the level above the label. A telling header halves the evidence that is needed."""
     classes, hinted = table[label].nunique(), sum(_hinted("parent", names), [])
-    for name in sorted(names, key=lambda name: (name not in hinted, _are_codes(table[name]))):
+    for name in sorted(names, key=lambda name: (name not in hinted, are_codes(table[name]))):
         shares = table[name].value_counts(normalize=True)
         # With few rows a class, any column looks nested by chance.
         plausible = 1 < len(shares) < classes and shares.iloc[0] < 0.9 and (name in hinted or len(table) >= 5 * classes)
@@ -223,9 +230,3 @@ def _words(values: Iterable[str]) -> set[str]:
 def _nested_share(table: pd.DataFrame, child: str, parent: str) -> float:
     """The share of rows whose `child` value is found under one `parent` value only."""
     return float((table.groupby(child)[parent].transform("nunique") == 1).mean())
-
-
-def _are_codes(values: pd.Series) -> bool:
-    distinct = values.unique()
-    coded = [bool(re.search(r"\d", value)) and not re.search(r"[^\W\d_]{4}", value) for value in distinct]
-    return bool(np.mean(coded) > 0.8 or max(map(len, distinct)) < 3)

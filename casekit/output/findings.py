@@ -144,10 +144,9 @@ def next_step(result: Headline) -> list[str]:
 def fixed(result: Fixed) -> list[str]:
     whose = {"human": "by people", "panel": "by the panel"}
     sources = ", ".join(f"{rows:,} {whose[source]}" for source, rows in result.sources.items())
+    column = result.column + (f", with {listed(result.companions)} beside it" if result.companions else "")
     changed = (
-        f"{result.changed:,} labels are corrected in column {result.column}: {sources}"
-        if sources
-        else "No label changed"
+        f"{result.changed:,} labels are corrected in column {column}: {sources}" if sources else "No label changed"
     )
     lines = [f"Wrote all {result.rows:,} rows to {result.path}. {changed}."]
     if result.unresolved:
@@ -158,7 +157,8 @@ def fixed(result: Fixed) -> list[str]:
         return [*lines, "Next: `casekit review`, to decide on the worst rows."]
     return [
         *lines,
-        f"Next: name {result.path} under `data` in corpus.yaml, and run `casekit audit`. Every answer still counts.",
+        f"Next: name {', '.join(result.files)} under `data` in corpus.yaml, and run `casekit audit`. "
+        "Every answer still counts.",
     ]
 
 

@@ -58,7 +58,7 @@ class Report:
 def gather(evidence: Evidence, models: Models, transfer: Transfer | None, seed: int) -> Report:
     corpus, panel, cause = evidence.corpus, evidence.panel, causes(evidence)
     names = pd.Series([*corpus.facet("group")[1], *corpus.facet("native")[1], *corpus.unmatched], dtype="str")
-    rates = audit(evidence, cause)
+    rates = audit(evidence)
     links = None if panel.problem else graph(evidence, models, seed)
     board = leaderboard(evidence, models, seed) if models.predicted else None
     return Report(

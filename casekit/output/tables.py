@@ -93,7 +93,11 @@ def worst(rows: Sequence[Example]) -> list[Table]:
 
 def changes(result: Fixed) -> list[Table]:
     rows = [[change.before, change.after, f"{change.rows:,}"] for change in result.changes]
-    return [Table("Corrected labels", ["from", "to", "rows"], rows, names=2)]
+    unresolved = [[row.id, row.label, row.why] for row in result.unresolved_rows]
+    return [
+        Table("Corrected labels", ["from", "to", "rows"], rows, names=2),
+        Table("Rejected labels that stay", ["id", "label", "why"], unresolved, names=3),
+    ]
 
 
 def agreement(pairs: Sequence[Agreement], title: str = "Agreement between judges") -> list[Table]:

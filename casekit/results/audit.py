@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from casekit.analysis.policy import Divergence, Suspect, divergences, suspect_mappings
-from casekit.results.causes import Cause
+from casekit.results.causes import cause_shares
 from casekit.results.evidence import Evidence
 from casekit.results.headline import Headline, headline
 from casekit.results.rates import Level, Rates
@@ -48,8 +48,7 @@ class Audit(Headline):
         return self.screen_only and not self.by_people
 
 
-def audit(evidence: Evidence, cause: np.ndarray) -> Audit:
-    """`cause` is what `causes` gives for this evidence."""
+def audit(evidence: Evidence) -> Audit:
     corpus, sets, judges = evidence.corpus, evidence.sets, Rates.of_panel(evidence)
     shown_trend = judges_trend = trend(judges)
     by_people, judges_weight = (
@@ -73,7 +72,7 @@ def audit(evidence: Evidence, cause: np.ndarray) -> Audit:
         by_level=judges.by_level(),
         by_period=judges_trend.by_period,
         changes=shown_trend.changes,
-        causes=_cause_shares(cause, evidence.review.weight if by_people else judges_weight),
+        causes=cause_shares(evidence, evidence.review.weight if by_people else judges_weight),
         divergence=divergences(consensus, corpus.labels.code, weight, *corpus.facet("group"), names, heaviest),
         suspect_mappings=_suspect_mappings(evidence),
         by_people=by_people,
@@ -82,12 +81,6 @@ def audit(evidence: Evidence, cause: np.ndarray) -> Audit:
 
 def _peoples_weights(evidence: Evidence) -> tuple[np.ndarray, float]:
     return evidence.review.weight, evidence.review.survey.selection.heaviest
-
-
-def _cause_shares(cause: np.ndarray, weight: np.ndarray) -> dict[str, float]:
-    totals = np.bincount(cause, weight, len(Cause))
-    explained = totals.sum() - totals[Cause.NONE]
-    return {kind.name.lower(): float(totals[kind] / explained) for kind in Cause if kind and totals[1:].any()}
 
 
 def _suspect_mappings(evidence: Evidence) -> list[Suspect]:

@@ -22,32 +22,56 @@ class Relabelling:
 
 
 @dataclass(frozen=True)
+class Unresolved:
+    """A rejected label that stays, for want of one clear replacement."""
+
+    id: str
+    label: str
+    why: str
+
+
+@dataclass(frozen=True)
 class Fixed:
     """`sources` counts the changed rows by whose decision it was. `column` holds the corrected labels.
 
-    `unresolved` counts labels that are rejected and have no clear replacement; `panel_only` the rows that only
-    `--accept panel` would change.
+    `files` are those written, and `frame` is the corrected table if none was. `unresolved` counts the labels in
+    `unresolved_rows`, and `panel_only` the rows that only `--accept panel` would change.
     """
 
-    path: str
+    path: str | None
+    files: list[str]
     rows: int
     changed: int
     sources: dict[str, int]
     changes: list[Relabelling]
     column: str
+    companions: list[str]
     unresolved: int
+    unresolved_rows: list[Unresolved]
     panel_only: int
+    frame: pd.DataFrame | None = field(default=None, repr=False)
     notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Corrections:
-    """For each text that changes: its `classes` from now on, and whose decision that is."""
+    """For each text that changes: its `classes` from now on, and whose decision that is. `unresolved` are labels."""
 
     classes: dict[int, list[int]]
     source: dict[int, str]
-    unresolved: int
+    unresolved: list[int]
     panel_only: int
+
+    def table(self, corpus: Corpus) -> pd.DataFrame:
+        """A line for each changed row, in the source's order."""
+        rows = sorted(self.classes, key=corpus.position.__getitem__)
+        columns = {
+            "id": corpus.texts["id"].iloc[rows].tolist(),
+            "from": corpus.texts["label"].iloc[rows].tolist(),
+            "to": ["|".join(corpus.rubric.names[k] for k in self.classes[row]) for row in rows],
+            "source": [self.source[row] for row in rows],
+        }
+        return pd.DataFrame(columns, dtype="str")
 
     def changes(self, corpus: Corpus) -> list[Relabelling]:
         def named(classes: Iterable[int]) -> str:
@@ -99,7 +123,7 @@ def _of_single_labels(evidence: Evidence, accept_panel: bool) -> Corrections:
     rows = np.flatnonzero(clear & wanted).tolist()
     classes = {row: [int(votes.best[row])] for row in rows}
     source = {row: "human" if by_people[row] else "panel" for row in rows}
-    return Corrections(classes, source, int((wanted & ~clear).sum()), 0)
+    return Corrections(classes, source, np.flatnonzero(wanted & ~clear).tolist(), 0)
 
 
 def _of_sets(evidence: Evidence, accept_panel: bool) -> Corrections:
@@ -108,7 +132,7 @@ def _of_sets(evidence: Evidence, accept_panel: bool) -> Corrections:
     decided = answered.by_people | (accept_panel & answered.judged)
     removed = answered.rejected & decided
     added = only_rows(without(answered.votes.consensus, labels.spread(evidence.corpus.recorded)), decided)
-    classes, source, unresolved = {}, {}, 0
+    classes, source, unresolved = {}, {}, list[int]()
     changes = removed | (sizes(added) > 0)
     for row in np.flatnonzero(labels.rows_with(changes)).tolist():
         of_row = labels.of_row(row)
@@ -117,8 +141,16 @@ def _of_sets(evidence: Evidence, accept_panel: bool) -> Corrections:
             by_panel = changes[of_row] & ~answered.by_people[of_row]
             classes[row], source[row] = after, "panel" if by_panel.any() else "human"
         else:
-            unresolved += int(removed[of_row].sum())
+            unresolved += range(of_row.start, of_row.stop)
     return Corrections(classes, source, unresolved, 0)
+
+
+def unresolved_rows(evidence: Evidence, labels: Sequence[int]) -> list[Unresolved]:
+    table, fitting = evidence.corpus.label_table, sizes(evidence.answered.votes.share)
+    return [
+        Unresolved(table["id"].iloc[i], table["label"].iloc[i], "no class leads" if fitting[i] else "no class fits")
+        for i in labels
+    ]
 
 
 def spellings(corpus: Corpus) -> list[str]:

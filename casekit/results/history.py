@@ -56,7 +56,7 @@ class History:
     def relabelled(self, corpus: Corpus, reviews: Sequence[Review], frames: Sequence[Frame]) -> Relabelled:
         """Every label whose earlier class is known: from `fix`, from a person's decision, or from a sample."""
         decisions = [(review.text, corpus.rubric.find(review.label)) for review in reviews if review.label is not None]
-        drawn = [np.column_stack([frame.text, frame.code])[~frame.present] for frame in frames]
+        drawn = [np.column_stack([frame.text, frame.code])[~frame.present] for frame in frames if len(frame.gone)]
         text, code = np.concatenate([np.array(decisions, dtype=np.int64).reshape(-1, 2), *drawn]).T.copy()
         before = np.full(len(corpus.labels), -1)
         if len(text):

@@ -10,8 +10,9 @@ import pandas as pd
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.rubric import Rubric
 from casekit.errors import InputError, listed, quoted
+from casekit.tables.columns import match_columns
 from casekit.tables.names import fold, fold_header, fold_ids
-from casekit.tables.table import match_columns, read_table
+from casekit.tables.table import read_table
 
 _MOST_OFF_LIST = 1000
 _NOT_MODELS = ("text", "label", "labels", "group", "native", "split", "verdict", "source", "acceptable")

@@ -32,7 +32,6 @@ class Frame:
 
     corpus: Corpus
     strata: Sequence[Stratum]
-    text: np.ndarray
     code: np.ndarray
     stratum: np.ndarray
     position: np.ndarray
@@ -42,11 +41,13 @@ class Frame:
     @classmethod
     def of(cls, corpus: Corpus, strata: Sequence[Stratum]) -> "Frame":
         """Where several `strata` hold a label, the newest has it. One that is left with none is dropped."""
-        text, code, count = corpus.labels.spread(corpus.source_keys), corpus.labels.code, len(corpus.labels)
+        code, count = corpus.labels.code, len(corpus.labels)
         if not strata:
             nowhere = np.full(count, NO_STRATUM), np.full(count, EXACT), np.zeros(count)
-            none_gone = pd.DataFrame(columns=[*FACETS, *(f"{name} left whole" for name in FACETS)])
-            return cls(corpus, (), text, code, *nowhere, none_gone)
+            none_gone = pd.DataFrame(
+                columns=["text", *FACETS, *(f"{name} left whole" for name in FACETS)], dtype=np.int64
+            )
+            return cls(corpus, (), code, *nowhere, none_gone)
         then = _entries(corpus, strata)
         origin = pair_up(_keys(then), _keys(label_entries(corpus).assign(code=code)))
         kept = np.bincount(origin[origin >= 0], minlength=len(then)) > 0
@@ -62,7 +63,6 @@ class Frame:
         return cls(
             corpus,
             strata,
-            text=np.concatenate([text, gone["text"]]),
             code=np.concatenate([code, gone["code"]]),
             stratum=by_line("stratum", NO_STRATUM),
             position=by_line("position", EXACT),
@@ -71,7 +71,12 @@ class Frame:
         )
 
     def __len__(self) -> int:
-        return len(self.text)
+        return len(self.code)
+
+    @cached_property
+    def text(self) -> np.ndarray:
+        """Each line's source key. Hashing a million texts takes seconds, and without a sample it is not needed."""
+        return np.concatenate([self.corpus.labels.spread(self.corpus.source_keys), self.gone["text"]])
 
     @property
     def today(self) -> slice:

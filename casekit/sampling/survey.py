@@ -80,6 +80,8 @@ class Survey:
     def spent(self) -> bool:
         """Whether edits of labels without an answer have about doubled the interval's width."""
         selection, frame = self.selection, self.selection.frame
+        if not selection.design:
+            return False
         lost = selection.estimated & selection.unanswered & ~frame.present
         changed = self.unknown & ~selection.answered & np.isin(frame.text, frame.text[selection.counts])
         return is_worn((lost | changed).sum() / max(1, self.inside.sum()), int(selection.answers.sum()))

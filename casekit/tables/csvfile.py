@@ -1,24 +1,43 @@
-"""Rows of cells from a CSV file with any common separator."""
+"""CSV files, with any common separator."""
 
 import csv
 import io
-from collections.abc import Iterator
+import re
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
-from casekit.errors import InputError
-from casekit.tables.decoding import bounded_lines, detect_encoding, open_text
-from casekit.tables.grids import HEAD_ROWS, Row, find_header
-from casekit.tables.layout import Layout
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
+from casekit.errors import InputError
+from casekit.tables.cells import cell_text
+from casekit.tables.columns import unique_names
+from casekit.tables.decoding import bounded_lines, copy_text, count_lines, detect_encoding, open_text, utf8_blocks
+from casekit.tables.grids import (
+    HEAD_ROWS,
+    GridPatch,
+    Noise,
+    Row,
+    column_positions,
+    filled_rows,
+    find_header,
+    row_chunks,
+)
+from casekit.tables.layout import Layout
+from casekit.tables.records import Patch, Record
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".tab")
 MAX_TEXT_BYTES = 1_000_000
 _HEAD_CHARS = 4 * MAX_TEXT_BYTES
 
 
-def csv_layout(path: Path, stated: Layout) -> Layout:
+def detect_layout(path: Path, stated: Layout) -> Layout:
     """The `stated` layout, with whatever it leaves open detected from the start of the file."""
     csv.field_size_limit(2 * MAX_TEXT_BYTES)
     encoding = stated.encoding or detect_encoding(path)
@@ -31,47 +50,83 @@ def csv_layout(path: Path, stated: Layout) -> Layout:
         quoted = stated.quoted if stated.quoted is not None else mark != "\t" or not _quotes_are_text(lines)
         layout, head = replace(stated, encoding=encoding, delimiter=mark, quoted=quoted), list[Row]()
         with suppress(csv.Error):  # enough to compare separators by; the real pass reports the fault
-            head.extend(islice(csv.reader(lines, **dialect(layout)), max(HEAD_ROWS, stated.header or 0)))
+            head.extend(islice(csv.reader(lines, **_dialect(layout)), max(HEAD_ROWS, stated.header or 0)))
         fit, start = find_header(head, stated.wanted, stated.header)
         candidates.append((fit, replace(layout, header=start + 1)))
     return max(candidates, key=lambda candidate: candidate[0])[1]
 
 
-def dialect(layout: Layout) -> dict[str, Any]:
-    if layout.quoted:
-        return {"delimiter": layout.delimiter, "skipinitialspace": True}
-    return {"delimiter": layout.delimiter, "quoting": csv.QUOTE_NONE, "quotechar": None}
-
-
-def csv_rows(path: Path, layout: Layout) -> Iterator[Row]:
-    """The header, then the rows below it."""
-    with open_text(path, layout.encoding) as stream:
-        yield from _rows(stream, path, layout)
-
-
 def count_rows(path: Path, layout: Layout, most: int) -> int:
     """The filled rows under the header, as far as to pass `most`; or just its lines, if those are no more."""
+    if (lines := count_lines(path, most)) <= most:
+        return lines
     with open_text(path, layout.encoding) as stream:
-        lines = 0
-        while lines <= most and (block := stream.read(_HEAD_CHARS)):
-            lines += block.count("\n")
-        if lines <= most:
-            return lines
-        stream.seek(0)
-        rows = islice(csv.reader(bounded_lines(stream, path), **dialect(layout)), layout.header or 1, None)
+        rows = islice(csv.reader(bounded_lines(stream, path), **_dialect(layout)), layout.header or 1, None)
         try:
             return sum(1 for _ in islice(filter(any, rows), most + 1))
         except csv.Error:  # reading it names the place
             return 0
 
 
-def _rows(stream: IO[str], path: Path, layout: Layout) -> Iterator[Row]:
-    lines = bounded_lines(stream, path)
-    above = csv.reader(lines, **dialect(layout))  # titles hold stray quotes, so only the rest is read strictly
-    below, done = csv.reader(lines, strict=True, **dialect(layout)), 0
+def header(path: Path, layout: Layout) -> Row:
+    with open_text(path, layout.encoding) as stream:
+        return next(_rows(bounded_lines(stream, path), path, layout))
+
+
+def records(path: Path, layout: Layout) -> Iterator[Record]:
+    with open_text(path, layout.encoding) as stream:
+        rows = _rows(bounded_lines(stream, path), path, layout)
+        names = unique_names(top := next(rows))
+        yield from (dict(zip(names, row, strict=False)) for row in filled_rows(rows, top))
+
+
+def chunks(path: Path, layout: Layout, columns: Sequence[str], optional: Sequence[str]) -> Iterator[pd.DataFrame]:
+    """Arrow reads as far as the file is regular. Python's reader takes over from there, and can name a bad line."""
+    with open_text(path, layout.encoding) as stream:
+        lines = _Lines(bounded_lines(stream, path))
+        top = next(_rows(lines, path, layout))
+        positions = column_positions(top, columns, optional, str(path))
+        body = utf8_blocks(path, str(layout.encoding), after=lines.taken())
+        if (done := (yield from _regular_chunks(body, layout, top, positions))) is not None:
+            stream.seek(0)
+            rows = islice(_rows(bounded_lines(stream, path), path, layout), 1, None)
+            yield from row_chunks(islice(filled_rows(rows, top), done, None), positions)
+
+
+def write_patched(path: Path, layout: Layout, patch: Patch, out: IO[bytes]) -> None:
+    with open_text(path, layout.encoding) as stream:
+        copy_text(path, str(layout.encoding), _pieces(_Lines(bounded_lines(stream, path)), path, layout, patch), out)
+
+
+class _Lines(Iterator[str]):
+    """Lines for a CSV reader, which can tell how the cells that it gave were written."""
+
+    def __init__(self, lines: Iterator[str]) -> None:
+        self._lines, self._taken = lines, list[str]()
+
+    def __next__(self) -> str:
+        self._taken.append(next(self._lines))
+        return self._taken[-1]
+
+    def taken(self) -> str:
+        """Since the last call."""
+        text, self._taken = "".join(self._taken), []
+        return text
+
+
+def _dialect(layout: Layout) -> dict[str, Any]:
+    if layout.quoted:
+        return {"delimiter": layout.delimiter, "skipinitialspace": True}
+    return {"delimiter": layout.delimiter, "quoting": csv.QUOTE_NONE, "quotechar": None}
+
+
+def _rows(lines: Iterator[str], path: Path, layout: Layout) -> Iterator[Row]:
+    """The header, then the rows below it."""
+    above = csv.reader(lines, **_dialect(layout))  # titles hold stray quotes, so only the rest is read strictly
+    below, done = csv.reader(lines, strict=True, **_dialect(layout)), 0
     try:
-        yield (header := next(islice(above, (layout.header or 1) - 1, None), []))
-        width = len(header)
+        yield (top := next(islice(above, (layout.header or 1) - 1, None), []))
+        width = len(top)
         for row in below:
             if len(row) > width and "".join(row[width:]).strip():
                 raise csv.Error(
@@ -81,6 +136,90 @@ def _rows(stream: IO[str], path: Path, layout: Layout) -> Iterator[Row]:
             yield row
     except csv.Error as error:
         raise InputError(f"{path}, line {above.line_num + done + 1}: {_explain(str(error))}.") from None
+
+
+def _regular_chunks(
+    blocks: Iterator[bytes], layout: Layout, top: Row, positions: dict[str, int]
+) -> Generator[pd.DataFrame, None, int | None]:
+    """Returns None at the end of the file, or else the number of rows that came before an irregular block."""
+    noise, names, rest, done = Noise(top), [str(i) for i in range(len(top))], b"", 0
+    reading = pyarrow.csv.ReadOptions(column_names=names, block_size=2 * MAX_TEXT_BYTES)
+    parsing = pyarrow.csv.ParseOptions(
+        delimiter=layout.delimiter, quote_char=layout.quoted and '"', newlines_in_values=True
+    )
+    as_text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()))
+    for new in chain(blocks, [b"\n"]):  # the last row may lack its line end
+        block = rest + new
+        if noise.survey is not None or not (end := _end_of_regular_rows(block, layout)):
+            return done
+        try:
+            table = pyarrow.csv.read_csv(pa.BufferReader(memoryview(block)[:end]), reading, parsing, as_text)
+        except pa.ArrowInvalid:  # such as a row of another width
+            return done
+        if (is_noise := noise.among(table)).any():
+            table = table.filter(~is_noise)
+        rest, done = block[end:], done + len(table)
+        if len(table):  # joining the parser's buffers gives back the half of them that is spare
+            yield pd.DataFrame(
+                {name: pd.array(pa.concat_arrays(table[i].chunks), "str") for name, i in positions.items()}
+            )
+    return done if rest else None
+
+
+def _end_of_regular_rows(block: bytes, layout: Layout) -> int:
+    """Where the block's last whole row ends; 0 if it has none, or a quote in it neither opens nor closes a cell."""
+    data = np.frombuffer(block, np.uint8)
+    quotes = np.flatnonzero(data == ord('"')) if layout.quoted else np.zeros(0, dtype=int)
+    end = block.rfind(b"\n") + 1
+    while (quotes_before := np.searchsorted(quotes, end)) % 2:  # that line end is inside a cell
+        end = block.rfind(b"\n", 0, quotes[quotes_before - 1]) + 1
+    quotes = quotes[quotes < end]
+    opening, closing = quotes[::2], quotes[1::2]
+    neighbours = np.concatenate([data[opening[opening > 0] - 1], data[closing + 1]])
+    delimiter = str(layout.delimiter)
+    return end if delimiter.isascii() and np.isin(neighbours, [*f'\r\n"{delimiter}'.encode()]).all() else 0
+
+
+def _pieces(lines: _Lines, path: Path, layout: Layout, patch: Patch) -> Iterator[tuple[str, str]]:
+    """The file's text, cut at the cells that change, with what each piece becomes."""
+    for _ in islice(csv.reader(lines, **_dialect(layout)), (layout.header or 1) - 1):
+        yield (title := lines.taken()), title
+    rows = _rows(lines, path, replace(layout, header=1))
+    grid = GridPatch(patch, top := next(rows))
+    yield from _patched_row(lines.taken(), top, grid.new_header, len(top), len(grid.added), layout)
+    for row in rows:
+        yield from _patched_row(lines.taken(), row, grid.changes(row), len(top), len(grid.added), layout)
+
+
+def _patched_row(
+    text: str, row: Row, changes: dict[int, Any], width: int, added: int, layout: Layout
+) -> Iterable[tuple[str, str]]:
+    """The `added` cells go after the header's `width`, also in a row that is shorter or has separators to spare."""
+    delimiter, body = str(layout.delimiter), text.rstrip("\r\n")
+    line_end = text[len(body) :]
+    if not changes and (not added or not row):
+        return [(text, text)]
+    if not changes and len(row) <= width:
+        return [(body, body), ("", delimiter * (width - len(row) + added)), (line_end, line_end)]
+
+    unquoted = f"[^{re.escape(delimiter)}]*"
+    cell = re.compile(f' *"(?:[^"]|"")*+"|{unquoted}' if layout.quoted else unquoted)
+    pieces, start = [], 0
+    for i in range(max(width + added if added else 0, max(changes, default=0) + 1)):
+        in_file = i < min(len(row), width)
+        if i:
+            pieces.append((delimiter if in_file else "", delimiter))
+        old = match[0] if in_file and (match := cell.match(body, start + bool(i))) else ""
+        start += (bool(i) + len(old)) * in_file
+        pieces.append((old, _cell(cell_text(changes[i]), old, layout) if i in changes else old))
+    return [*pieces, (text[start:], text[start:])]
+
+
+def _cell(text: str, old: str, layout: Layout) -> str:
+    """Indented like the `old` cell, and quoted if that was or if it must be."""
+    indent = old[: len(old) - len(old.lstrip(" "))]
+    needs_quotes = any(mark in text for mark in f'"\r\n{layout.delimiter}') or old.startswith(f'{indent}"')
+    return indent + ('"' + text.replace('"', '""') + '"' if layout.quoted and needs_quotes else text)
 
 
 def _quotes_are_text(lines: list[str]) -> bool:

@@ -1,127 +1,207 @@
-"""Exports of annotation tools: the label that a person gave, never a model's suggestion.
+"""Exports of annotation tools: the labels that people gave, never a model's suggestion, and where each lies.
 
-Each gains a plain `label` field. Where nobody's label stands, that is empty and LEFT_OUT says why.
+An export is read as a plain table. Its one question is the column `label`; several are columns under their own names.
+Where nobody's label stands, the cell is empty and LEFT_OUT says why.
 """
 
-import ast
-import json
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from casekit.tables.jsonfile import Record
+from casekit.errors import InputError
+from casekit.tables.cells import cell_text, list_items, parsed, typed_like, written_like
+from casekit.tables.columns import LEFT_OUT, TASK
+from casekit.tables.names import fold_header
+from casekit.tables.records import Place, Record, with_cells, with_value
 
-LEFT_OUT = "casekit_left_out"
-_SKIPPED, _REJECTED, _TIED = "skipped by the annotator", "rejected by the annotator", "annotators disagree"
-
-Reader = Callable[[Record], Record]
-
-
-def export_reader(fields: Collection[str]) -> Reader | None:
-    """The reader for records that have these fields, if they are a tool's."""
-    if {"annotations", "data"} <= set(fields):
-        return _label_studio
-    if {"annotation_id", "annotator", "lead_time"} <= set(fields):
-        return _label_studio_flat
-    if {"responses", "fields"} <= set(fields) or any(name.endswith(".responses") for name in fields):
-        return _argilla
-    if {"annotation", "prediction", "annotation_agent"} <= set(fields):
-        return _argilla_1
-    return _prodigy if {"answer", "_task_hash"} <= set(fields) or {"answer", "accept"} <= set(fields) else None
+TOOLS = ("label-studio", "argilla", "prodigy")
+TIED = "annotators disagree"
+_SKIPPED, _REJECTED = "skipped by the annotator", "rejected by the annotator"
 
 
-def _label_studio(record: Record) -> Record:
-    annotations = _parsed(record["annotations"]) or []
-    completed = [
-        annotation
-        for annotation in annotations
-        if not annotation.get("was_cancelled") and not annotation.get("skipped")
-    ]
-    answers = [_choices(part.get("value", {}) for part in annotation.get("result", [])) for annotation in completed]
-    return {"id": record.get("id"), **(_parsed(record["data"]) or {})} | _agreed(
-        answers, _SKIPPED if annotations else ""
+class Answer(NamedTuple):
+    """One person's, to one question. `items` has each label as the record writes it, at `place`."""
+
+    question: str
+    items: dict[str, Any]
+    place: Place
+    is_list: bool = True
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(sorted(self.items))
+
+
+class Task(NamedTuple):
+    """A record's other `fields`, its `answers`, why it has none, and the `options` that it offered."""
+
+    fields: Record
+    answers: list[Answer]
+    unanswered: str = ""
+    options: Mapping[str, Any] = {}
+
+
+def recognise(record: Record) -> str:
+    """The tool whose marks the record bears, or "none"."""
+    return next((tool for tool, is_marked, _ in _SHAPES if is_marked(record)), "none")
+
+
+class Export:
+    """All records of one export. The `wanted` columns say which question is being audited."""
+
+    def __init__(self, tool: str, records: Iterable[Record], wanted: Sequence[str], where: str) -> None:
+        self._tool, self._where = tool, where
+        self._tasks = [*map(self._task, records)]
+        answers: dict[str, list[Answer]] = {}
+        for answer in (answer for task in self._tasks for answer in task.answers):
+            answers.setdefault(answer.question, []).append(answer)
+        self._items = {
+            (a.question, label): item for same in answers.values() for a in same for label, item in a.items.items()
+        }
+
+        def repeats(question: str) -> int:
+            """Labels repeat, while comments do not."""
+            return len(answers[question]) - len({answer.labels for answer in answers[question]})
+
+        self._question_of = {question: question for question in answers if len(answers) > 1}
+        asked = {fold_header(name) for name in wanted}
+        if answers and (len(answers) == 1 or ("label" in asked and "label" not in answers)):
+            self._question_of["label"] = max(sorted(answers), key=repeats)
+        self._audited = [column for column in self._question_of if fold_header(column) in asked or len(answers) == 1]
+
+    def rows(self) -> Iterable[Record]:
+        for task in self._tasks:
+            agreed = {column: _agreed(task, question) for column, question in self._question_of.items()}
+            cells = {
+                column: labels[0] if len(labels) == 1 else list(labels) or None for column, labels in agreed.items()
+            }
+            reason = ""
+            if self._audited and not agreed[self._audited[0]]:
+                answered = any(answer.question == self._question_of[self._audited[0]] for answer in task.answers)
+                reason = TIED if answered else task.unanswered
+            yield task.fields | cells | {LEFT_OUT: reason}
+
+    def with_cells(self, texts: Mapping[str, str], record: Record) -> Record:
+        """A copy that reads as these texts. The answers that made a label change; a dissenting one stays."""
+        task, questions = self._task(record), {fold_header(column): q for column, q in self._question_of.items()}
+        for column, text in texts.items():
+            if (question := questions.get(fold_header(column))) is None:
+                record = with_cells({column: text}, record)
+                continue
+            agreed, labels = _agreed(task, question), list_items(text) or [text]
+            for answer in (answer for answer in task.answers if (answer.question, answer.labels) == (question, agreed)):
+                items = [self._item(label, task, answer) for label in labels]
+                value: Any = items if answer.is_list or len(items) > 1 else items[0]
+                if len(answer.place) == 1 and isinstance(old := record[str(answer.place[0])], str) and answer.is_list:
+                    value = written_like(value, old)
+                record = with_value(record, answer.place, value)
+        return record
+
+    def _item(self, label: str, task: Task, answer: Answer) -> Any:
+        """The label as this task offers it, or as other tasks write it."""
+        example = next(iter(answer.items.values()))
+        unseen = [label] if isinstance(example, list) else typed_like(label, example)
+        return task.options.get(label, self._items.get((answer.question, label), unseen))
+
+    def _task(self, record: Record) -> Task:
+        shapes = [(is_marked, read) for tool, is_marked, read in _SHAPES if tool == self._tool]
+        read = next((read for is_marked, read in shapes if is_marked(record)), shapes[0][1])
+        try:
+            task = read(record)
+        except (AttributeError, KeyError, TypeError, IndexError) as error:
+            raise InputError(
+                f"{self._where} is read as an export of {self._tool}, but a record is not one ({error}). "
+                "If it is an ordinary table, add `format: {export: none}`."
+            ) from None
+        return task._replace(answers=[answer for answer in task.answers if answer.items])
+
+
+def _agreed(task: Task, question: str) -> tuple[str, ...]:
+    """The commonest answer; none in a tie."""
+    ranked = Counter(answer.labels for answer in task.answers if answer.question == question).most_common(2)
+    return () if not ranked or (len(ranked) == 2 and ranked[0][1] == ranked[1][1]) else ranked[0][0]
+
+
+def _answer(question: str, value: Any, place: Place) -> Answer:
+    items = value if isinstance(value, list) else [value]
+    return Answer(
+        question, {cell_text(item): item for item in items if cell_text(item)}, place, isinstance(value, list)
     )
 
 
-def _label_studio_flat(record: Record) -> Record:
-    """Its CSV and JSON-MIN exports name the label's field after the project's own control, and may nest the choices."""
-    plain = {}
-    for name, value in record.items():
-        nested = _parsed(value) if str(value).startswith(('{"choices"', "{'choices'", '[{"taxonomy"')) else None
-        plain[name] = _choices(nested if isinstance(nested, list) else [nested]) if nested else value
-    return {name: value for name, value in plain.items() if name not in ("annotation_id", "lead_time")}
+def _label_studio(record: Record) -> Task:
+    annotations, answers = parsed(record["annotations"]) or [], []
+    for i, annotation in enumerate(annotations):
+        cancelled = annotation.get("was_cancelled") or annotation.get("skipped")
+        for j, result in enumerate([] if cancelled else annotation.get("result") or []):
+            control, value = result.get("from_name", "label"), result.get("value") or {}
+            place = ("annotations", i, "result", j, "value")
+            answers.append(_answer(control, value.get("choices") or [], (*place, "choices")))
+            paths = {str(path[-1]): path for path in value.get("taxonomy") or []}
+            answers.append(Answer(control, paths, (*place, "taxonomy")))
+    return Task({"id": record.get("id"), **(parsed(record["data"]) or {})}, answers, _SKIPPED if annotations else "")
 
 
-def _choices(values: Iterable[Record]) -> list[str]:
-    """The first control's. A taxonomy's choice is a path, of which the end counts."""
-    for value in values:
-        if chosen := value.get("choices") or [path[-1] for path in value.get("taxonomy", [])]:
-            return chosen
-    return []
+def _label_studio_flat(record: Record) -> Task:
+    """Its CSV and JSON-MIN have a row for each annotation, and a plain column for each control."""
+    fields = {name: value for name, value in record.items() if name not in ("annotation_id", "lead_time")}
+    return Task(fields | {TASK: record.get("id")}, [])
 
 
-def _argilla(record: Record) -> Record:
-    """Nested by question, or flattened to `question.responses`. The first question that has labels counts."""
-    questions = []
-    for name in [name for name in record if name.endswith(".responses")]:
-        values, statuses = (_parsed(record.get(key)) or [] for key in (name, f"{name}.status"))
-        questions.append([{"value": value, "status": (statuses[i:] or [None])[0]} for i, value in enumerate(values)])
-    nested = _parsed(record.get("responses"))
-    questions += list(nested.values()) if isinstance(nested, dict) else []
-    responses = next((question for question in questions if question), [])
-    submitted = [
-        response["value"]
-        for response in responses
-        if response.get("status") in (None, "submitted") and response.get("value") is not None
-    ]
-    model = ("suggestion", "response", "vectors", "_server_id", "status")
-    rest = {name: value for name, value in record.items() if not any(word in name for word in model)}
-    fields = _parsed(rest.pop("fields", None)) or {}
-    discarded = responses or record.get("status") == "discarded"
-    return (
-        rest
-        | fields
-        | _agreed([value if isinstance(value, list) else [value] for value in submitted], _SKIPPED if discarded else "")
-    )
+def _argilla(record: Record) -> Task:
+    """Nested by question, or flattened to `question.responses`."""
+    responses: list[tuple[str, Any, Any, Place]] = []
+    for name in (name for name in record if name.endswith(".responses")):
+        values, statuses = (parsed(record.get(key)) or [] for key in (name, f"{name}.status"))
+        question = name.removesuffix(".responses")
+        responses += [(question, value, (statuses[i:] or [None])[0], (name, i)) for i, value in enumerate(values)]
+    for question, given in (parsed(record.get("responses")) or {}).items():
+        for i, response in enumerate(given or []):
+            place = ("responses", question, i, "value")
+            responses.append((question, response.get("value"), response.get("status"), place))
+    answers = [_answer(name, value, place) for name, value, status, place in responses if status in (None, "submitted")]
+
+    def is_a_field(name: str) -> bool:
+        words = set(name.split("."))
+        return not words & {"suggestion", "suggestions", "responses", "vectors", "_server_id", "status", "fields"}
+
+    fields = {name: value for name, value in record.items() if is_a_field(name)} | (parsed(record.get("fields")) or {})
+    return Task(fields, answers, _SKIPPED if responses or record.get("status") == "discarded" else "")
 
 
-def _argilla_1(record: Record) -> Record:
-    annotation, discarded = _parsed(record["annotation"]), record.get("status") == "Discarded"
-    answers = [] if discarded or not annotation else [annotation if isinstance(annotation, list) else [annotation]]
-    rest = {
-        name: value for name, value in record.items() if not name.startswith(("prediction", "annotation", "status"))
-    }
-    return rest | _agreed(answers, _SKIPPED if discarded else "")
+def _argilla_1(record: Record) -> Task:
+    fields = {key: value for key, value in record.items() if not key.startswith(("prediction", "annotation", "status"))}
+    if record.get("status") == "Discarded":
+        return Task(fields, [], _SKIPPED)
+    return Task(fields, [_answer("label", parsed(record["annotation"]), ("annotation",))])
 
 
-def _prodigy(record: Record) -> Record:
-    """A choice task lists its labels under `accept`; a binary one asks about its `label`."""
-    chosen = _parsed(record.get("accept")) if "accept" in record else [record.get("label")]
-    answer = record.get("answer")
-    rest = {
-        name: value
-        for name, value in record.items()
-        if name[0] != "_" and name not in ("accept", "answer", "options", "config")
-    }
-    if answer != "accept":
-        return rest | _agreed([], _REJECTED if answer == "reject" else _SKIPPED)
-    return rest | _agreed([[label for label in chosen or [] if label is not None]], "")
+def _prodigy(record: Record) -> Task:
+    """A choice task lists the ids of its options under `accept`; a binary one asks about its `label`."""
+    hidden = ("accept", "answer", "options", "config", "label")
+    fields = {name: value for name, value in record.items() if not name.startswith("_") and name not in hidden}
+    if record.get("answer") != "accept":
+        return Task(fields, [], _REJECTED if record.get("answer") == "reject" else _SKIPPED)
+    if "accept" not in record:
+        return Task(fields, [_answer("label", record.get("label"), ("label",))])
+    # An id that is a number says nothing, so such an option goes by its text.
+    offered = [(option["id"], option.get("text")) for option in parsed(record.get("options")) or []]
+    names = {key: text for key, text in offered if text and cell_text(key).isdigit()}
+    chosen = {names.get(key, cell_text(key)): key for key in parsed(record["accept"]) or []}
+    return Task(fields, [Answer("label", chosen, ("accept",))], options={name: key for key, name in names.items()})
 
 
-def _agreed(answers: list[list[Any]], otherwise: str) -> Record:
-    """The commonest of the annotators' answers."""
-    ranked = Counter(tuple(sorted(map(str, answer))) for answer in answers if answer).most_common(2)
-    if not ranked or (len(ranked) == 2 and ranked[0][1] == ranked[1][1]):
-        return {"label": None, LEFT_OUT: _TIED if ranked else otherwise}
-    labels = ranked[0][0]
-    return {"label": labels[0] if len(labels) == 1 else list(labels), LEFT_OUT: ""}
+def _is(kind: type, record: Record, name: str) -> bool:
+    return isinstance(parsed(record.get(name)), kind)
 
 
-def _parsed(value: Any) -> Any:
-    """A nested field, which a CSV file holds as JSON or as Python writes it."""
-    if isinstance(value, str) and value.startswith(("[", "{")):
-        for parse in (json.loads, ast.literal_eval):
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                return parse(value)
-    return None if isinstance(value, str) and not value else value
+# Each shape with its tool, what marks it, and its reader.
+_SHAPES: list[tuple[str, Callable[[Record], bool], Callable[[Record], Task]]] = [
+    ("label-studio", lambda r: _is(list, r, "annotations") and _is(dict, r, "data"), _label_studio),
+    ("label-studio", lambda r: {"annotation_id", "lead_time"} <= r.keys(), _label_studio_flat),
+    ("argilla", lambda r: _is(dict, r, "responses") and _is(dict, r, "fields"), _argilla),
+    ("argilla", lambda r: any(name.endswith(".responses") for name in r), _argilla),
+    ("argilla", lambda r: {"annotation", "prediction", "annotation_agent"} <= r.keys(), _argilla_1),
+    ("prodigy", lambda r: "answer" in r and bool({"_task_hash", "_input_hash"} & r.keys()), _prodigy),
+    ("prodigy", lambda r: r.get("answer") in ("accept", "reject", "ignore") and _is(list, r, "accept"), _prodigy),
+]

@@ -1,106 +1,191 @@
-"""Records from JSON and JSON Lines, in the shapes that pandas and web services write."""
+"""JSON and JSON Lines, in the shapes that pandas and web services write."""
 
 import json
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
+from dataclasses import replace
+from itertools import chain, count
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
 
 from casekit.errors import InputError
-from casekit.tables.decoding import bounded_lines, inner_suffix, open_text
+from casekit.tables.decoding import (
+    bounded_lines,
+    byte_blocks,
+    copy_text,
+    count_lines,
+    detect_encoding,
+    inner_suffix,
+    open_text,
+)
+from casekit.tables.layout import Layout
+from casekit.tables.records import Patch, Record, record_chunks
 
-Record = dict[str, Any]
+SUFFIXES = (".json", ".jsonl", ".ndjson")
+_LONGEST_FIRST_LINE = 16_000_000
+_BETWEEN_VALUES = re.compile(r"[ \t\r\n,:]*")
+_decode = json.JSONDecoder().raw_decode
 
 
-class Document(NamedTuple):
-    """A JSON document's records, and a function that gives the document again with any changes to them."""
+class _Document(NamedTuple):
+    """A line or a whole file: its text, its value and its records. `rebuilt` gives its value with other records."""
 
+    text: str
+    value: Any
     records: list[Record]
-    rebuilt: Callable[[], Any]
+    rebuilt: Callable[[list[Record]], Any]
 
 
-def json_documents(path: Path, encoding: str | None) -> Iterator[Document]:
-    """One for a .json file, or one for each line. A .json file may hold JSON Lines too."""
-    with open_text(path, encoding) as stream:
-        if inner_suffix(path) == ".json":
-            text = stream.read()
-            try:
-                parsed = json.loads(text)
-            except (ValueError, RecursionError) as error:
-                if not _starts_with_a_record(text):
-                    raise _invalid(path, getattr(error, "lineno", 1), error) from None
-                stream.seek(0)
-            else:
-                yield _checked(_table(parsed), path)
-                return
-        for number, line in enumerate(bounded_lines(stream, path), 1):
-            if line.strip():
-                try:
-                    parsed = json.loads(line)
-                except (ValueError, RecursionError) as error:
-                    raise _invalid(path, number, error) from None
-                yield _checked(_as_it_is(parsed, parsed if isinstance(parsed, list) else [parsed]), path)
+def detect_layout(path: Path, stated: Layout) -> Layout:
+    return replace(stated, encoding=stated.encoding or detect_encoding(path))
 
 
-def flattened(record: Record, prefix: str = "") -> Record:
-    flat: Record = {}
-    for key, value in record.items():
-        flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
-    return flat
+def count_rows(path: Path, layout: Layout, most: int) -> int:
+    """Found without parsing, which would take ten times the file's size in memory."""
+    if _holds_lines(path, layout):
+        return count_lines(path, most)
+    has_enough_commas = sum(block.count(b",") for block in byte_blocks(path)) >= most
+    return _longest_outer_container(path, most) if has_enough_commas else 0
 
 
-def _table(parsed: Any) -> Document:
-    """The names in the comments are pandas' `orient`s."""
-    if not isinstance(parsed, dict) or not parsed:
-        return _as_it_is(parsed, parsed if isinstance(parsed, list) else [None])
-    values = list(parsed.values())
-    if {"columns", "data"} <= set(parsed) and all(isinstance(row, list) for row in parsed["data"]):  # split
-        records = [dict(zip(parsed["columns"], row, strict=False)) for row in parsed["data"]]
-        return Document(
-            records, lambda: parsed | {"columns": _keys(records), "data": [[*record.values()] for record in records]}
-        )
-    if all(isinstance(value, dict) for value in values):
-        if all(key.isdigit() for key in parsed) or len(values) > len(values[0]) and len(values) > 50:  # index
-            return _as_it_is(parsed, values)
-        index = _keys(values)  # columns
-        records = [{name: column.get(row) for name, column in parsed.items()} for row in index]
-        return Document(
-            records, lambda: {key: dict(zip(index, _column(records, key), strict=True)) for key in _keys(records)}
-        )
-    lists = [value for value in values if isinstance(value, list)]
-    of_records = [value for value in lists if value and isinstance(value[0], dict)]
-    if len(of_records) == 1:  # as in {"rows": [...]}
-        return _as_it_is(parsed, of_records[0])
-    if len(lists) == len(values) > 1 and len(set(map(len, lists))) == 1:  # a list for each column
-        records = [dict(zip(parsed, row, strict=True)) for row in zip(*lists, strict=True)]
-        return Document(records, lambda: {key: _column(records, key) for key in _keys(records)})
-    return _as_it_is(parsed, [] if values == [[]] else [parsed] if len(of_records) == 0 else [None])
+def header(path: Path, layout: Layout) -> list[str]:
+    """JSON has none."""
+    return []
 
 
-def _as_it_is(parsed: Any, records: list[Any]) -> Document:
-    return Document(records, lambda: parsed)
+def records(path: Path, layout: Layout) -> Iterator[Record]:
+    return (record for document in _documents(path, layout) for record in document.records)
 
 
-def _keys(records: list[Record]) -> list[str]:
-    return list(dict.fromkeys(chain.from_iterable(records)))
+def chunks(path: Path, layout: Layout, columns: Sequence[str], optional: Sequence[str]) -> Iterator[pd.DataFrame]:
+    return record_chunks(records(path, layout), columns, optional, str(path))
 
 
-def _column(records: list[Record], key: str) -> list[Any]:
-    return [record.get(key) for record in records]
+def write_patched(path: Path, layout: Layout, patch: Patch, out: IO[bytes]) -> None:
+    rows = count()
+
+    def patched(record: Record) -> Record:
+        record = record | {name: None for name in patch.added if name not in record}
+        return rewrite(record) if (rewrite := patch.rows.get(next(rows))) else record
+
+    def pieces() -> Iterator[tuple[str, str]]:
+        for text, value, old_records, rebuilt in _documents(path, layout):
+            new_value, done = rebuilt([*map(patched, old_records)]), 0
+            escape = text.isascii() or not str(layout.encoding).lower().startswith("utf")
+            for start, end, new in _differences(text, _past_gap(text, 0), value, new_value, escape):
+                yield from [(text[done:start], text[done:start]), (text[start:end], new)]
+                done = end
+            yield text[done:], text[done:]
+
+    copy_text(path, str(layout.encoding), pieces(), out)
 
 
-def _checked(document: Document, path: Path) -> Document:
-    if not all(isinstance(record, dict) for record in document.records):
-        raise InputError(f"{path}: expected one JSON object for each row.")
-    return document
-
-
-def _starts_with_a_record(text: str) -> bool:
-    with suppress(ValueError, RecursionError):
-        return isinstance(json.loads(text.lstrip().partition("\n")[0]), dict)
+def _holds_lines(path: Path, layout: Layout) -> bool:
+    """A file that is called .json may hold JSON Lines too."""
+    if inner_suffix(path) != ".json":
+        return True
+    with open_text(path, layout.encoding) as stream, suppress(json.JSONDecodeError, RecursionError):
+        first, _, rest = stream.read(_LONGEST_FIRST_LINE).lstrip().partition("\n")
+        return bool(rest.strip()) and isinstance(json.loads(first), dict)
     return False
 
 
-def _invalid(path: Path, line: int, error: Exception) -> InputError:
-    return InputError(f"{path}, line {line}: not valid JSON ({getattr(error, 'msg', error)}).")
+def _documents(path: Path, layout: Layout) -> Iterator[_Document]:
+    by_line = _holds_lines(path, layout)
+    with open_text(path, layout.encoding) as stream:
+        for number, text in enumerate(bounded_lines(stream, path) if by_line else [stream.read()]):
+            try:
+                value = json.loads(text) if text.strip() else []
+            except (ValueError, RecursionError) as error:
+                line, cause = number + 1 if by_line else getattr(error, "lineno", 1), getattr(error, "msg", error)
+                raise InputError(f"{path}, line {line}: not valid JSON ({cause}).") from None
+            in_rows, rebuilt = _as_listed(value) if by_line or not isinstance(value, dict) else _shape(value)
+            if not all(isinstance(record, dict) for record in in_rows):
+                raise InputError(f"{path}: expected one JSON object for each row.")
+            yield _Document(text, value, in_rows, rebuilt)
+
+
+def _as_listed(value: Any) -> tuple[list[Any], Callable[[list[Record]], Any]]:
+    return (value, list) if isinstance(value, list) else ([value], lambda new: new[0])
+
+
+def _shape(value: dict[str, Any]) -> tuple[list[Any], Callable[[list[Record]], Any]]:
+    """The records of an object, and the way back. The names in the comments are pandas' `orient`s."""
+    members = list(value.values())
+    if {"columns", "data"} <= set(value) and all(isinstance(row, list) for row in value["data"]):  # split
+        rows = [dict(zip(value["columns"], row, strict=False)) for row in value["data"]]
+        return rows, lambda new: value | {"columns": _keys(new), "data": [[*record.values()] for record in new]}
+    if members and all(isinstance(member, dict) for member in members):
+        if all(key.isdigit() for key in value) or len(members) > max(len(members[0]), 50):  # index
+            return members, lambda new: dict(zip(value, new, strict=True))
+        index = _keys(members)  # columns
+        rows = [{name: column[row] for name, column in value.items() if row in column} for row in index]
+        return rows, lambda new: {
+            key: {row: record[key] for row, record in zip(index, new, strict=True) if key in record}
+            for key in _keys([value, *new])
+        }
+    lists = {key: member for key, member in value.items() if isinstance(member, list)}
+    of_records = [key for key, member in lists.items() if member and isinstance(member[0], dict)]
+    if len(of_records) == 1:  # as in {"rows": [...]}, and table
+        return lists[of_records[0]], lambda new: value | {of_records[0]: new}
+    if len(lists) == len(members) > 1 and len(set(map(len, members))) == 1:  # a list for each column
+        rows = [dict(zip(value, row, strict=True)) for row in zip(*members, strict=True)]
+        return rows, lambda new: {key: [record[key] for record in new] for key in _keys(new)}
+    return _as_listed([] if members == [[]] else value if members and not of_records else None)
+
+
+def _keys(objects: list[Record]) -> list[str]:
+    return list(dict.fromkeys(chain.from_iterable(objects)))
+
+
+def _differences(text: str, start: int, old: Any, new: Any, escape: bool) -> Iterator[tuple[int, int, str]]:
+    """The spans to replace, in order, so that the `old` value at `start` reads as the `new` one."""
+    if old is new or old == new:
+        return
+    if not (isinstance(old, dict | list) and type(old) is type(new) and 0 < len(old) <= len(new)):
+        yield start, _decode(text, start)[1], json.dumps(new, ensure_ascii=escape)
+        return
+    starts, end = _members(text, start)
+    for key in sorted(starts, key=starts.__getitem__):
+        yield from _differences(text, starts[key], old[key], new[key], escape)
+    if more := ({key: new[key] for key in new if key not in old} if isinstance(new, dict) else new[len(old) :]):
+        yield end, end, ", " + json.dumps(more, ensure_ascii=escape)[1:-1]
+
+
+def _members(text: str, start: int) -> tuple[dict[Any, int], int]:
+    """Where each value of the object or array at `start` begins, by key or position; and where the last one ends."""
+    starts: dict[Any, int] = {}
+    end = start + 1
+    while text[at := _past_gap(text, end)] not in "]}":
+        key = len(starts)
+        if text[start] == "{":
+            key, at = _decode(text, at)
+        starts[key] = _past_gap(text, at)
+        end = _decode(text, starts[key])[1]
+    return starts, end
+
+
+def _past_gap(text: str, at: int) -> int:
+    return gap.end() if (gap := _BETWEEN_VALUES.match(text, at)) else at
+
+
+def _longest_outer_container(path: Path, most: int) -> int:
+    """The most members of the outermost container or of one right inside it, as far as to pass `most`."""
+    in_string, depth, outer, inner, longest, rest = False, 0, 0, 0, 0, b""
+    for block in byte_blocks(path):
+        block = (rest + block).replace(b"\\\\", b"").replace(b'\\"', b"")
+        rest, data = b"\\" * block.endswith(b"\\"), np.frombuffer(block, np.uint8)
+        quoted = np.logical_xor.accumulate(np.append(in_string, data == ord('"')))
+        marks = data[~quoted[1:] & np.isin(data, [*b"[]{},"])]
+        depths = np.cumsum(np.append(depth, np.isin(marks, [*b"[{"]) * 1 - np.isin(marks, [*b"]}"])))
+        comma_depth = depths[1:][marks == ord(",")]
+        inner_commas = np.bincount(np.append(0, np.cumsum(comma_depth == 1)), np.append(inner, comma_depth == 2))
+        in_string, depth, inner = quoted[-1], depths[-1], inner_commas[-1]
+        outer += int((comma_depth == 1).sum())
+        if (longest := max(longest, 1 + outer, 1 + int(inner_commas.max()))) > most:
+            break
+    return longest

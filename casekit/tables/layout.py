@@ -7,13 +7,17 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Layout:
-    """What is None is detected. `header` is the header's row number, from 1. `wanted` names help to find it."""
+    """What is None is detected. `header` is the header's row number, from 1. `wanted` names help to find it.
+
+    `export` is the annotation tool that wrote the file, or "none".
+    """
 
     encoding: str | None = None
     delimiter: str | None = None
     header: int | None = None
     sheet: str | None = None
     quoted: bool | None = None
+    export: str | None = None
     wanted: Sequence[str] = ()
 
     @property
@@ -26,5 +30,6 @@ class Layout:
             "header": None if self.header == 1 else self.header,
             "sheet": self.sheet,
             "quoted": None if self.quoted else self.quoted,
+            "export": None if self.export == "none" else self.export,
         }
         return {key: value for key, value in settings.items() if value is not None}

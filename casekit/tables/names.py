@@ -76,3 +76,10 @@ def unify(values: pd.Series, blank: str = "") -> pd.Series:
         return values
     codes, uniques = pd.factorize(values)
     return pd.Series(pd.array([spelling[value] for value in uniques], dtype="str").take(codes), index=values.index)
+
+
+def are_codes(values: pd.Series) -> bool:
+    """Whether these are codes such as 512 or SR-4, and not names."""
+    distinct = values.unique()
+    coded = [bool(re.search(r"\d", value)) and not re.search(r"[^\W\d_]{4}", value) for value in distinct]
+    return sum(coded) > 0.8 * len(coded) or max(map(len, distinct)) < 3

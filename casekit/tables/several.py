@@ -8,12 +8,10 @@ from pathlib import Path
 import pandas as pd
 
 from casekit.errors import InputError, quoted
-from casekit.tables.exports import LEFT_OUT
+from casekit.tables.columns import FILE
 from casekit.tables.layout import Layout
-from casekit.tables.names import fold_header, fold_ids
-from casekit.tables.table import collect, read_table
-
-FILE = "casekit_file"
+from casekit.tables.names import fold_header
+from casekit.tables.table import check_rows, collect, read_table
 
 
 def data_files(names: Iterable[str], folder: Path) -> list[Path]:
@@ -23,7 +21,7 @@ def data_files(names: Iterable[str], folder: Path) -> list[Path]:
         paths = [folder / name]
         if glob.escape(name) != name and not paths[0].exists():
             paths = [folder / match for match in sorted(glob.glob(name, root_dir=folder, recursive=True))]
-            paths = [path for path in paths if not path.name.startswith("~$")]  # Excel's mark on an open file
+            paths = [path for path in paths if path.is_file() and not path.name.startswith("~$")]  # Excel's lock file
             if not paths:
                 raise InputError(f"data: no file in {folder} matches {quoted(name)}.")
         for path in paths:
@@ -31,32 +29,31 @@ def data_files(names: Iterable[str], folder: Path) -> list[Path]:
     return list(files.values())
 
 
-def read_several(
-    parts: Sequence[tuple[Path, Layout]], columns: Sequence[str] = (), optional: Sequence[str] = ()
-) -> pd.DataFrame:
-    """Columns go by their first spelling, and FILE says where each row is from."""
-    spelt: dict[str, str] = {}
-    shared = os.path.commonpath([path.absolute().parent for path, _ in parts])
+def file_names(paths: Sequence[Path]) -> list[str]:
+    """Each path from the folder that they share."""
+    shared = os.path.commonpath([os.path.abspath(path.parent) for path in paths])
+    return [Path(os.path.abspath(path)).relative_to(shared).as_posix() for path in paths]
 
-    def read(path: Path, layout: Layout) -> pd.DataFrame:
-        table = read_table(path, columns, optional, layout)
+
+def joined(tables: Sequence[pd.DataFrame], paths: Sequence[Path]) -> list[pd.DataFrame]:
+    """Ready to be stacked: columns go by their first spelling, and FILE says where each row is from."""
+    spelt: dict[str, str] = {}
+    aligned = []
+    for table, file in zip(tables, file_names(paths), strict=True):
         names = {name: spelt.get(fold_header(name), name) for name in table.columns}
         spelt.update({fold_header(name): name for name in names.values()})
         table = table.rename(columns=names) if len(set(names.values())) == len(names) else table
-        if FILE in table:  # `fix` wrote it from several files
-            return table
-        return table.assign(**{FILE: path.absolute().relative_to(shared).as_posix()})
-
-    return collect((read(*part) for part in parts), "data")
+        aligned.append(table if FILE in table else table.assign(**{FILE: file}))  # `fix` may have written it
+    return aligned
 
 
-def mark_repeats(table: pd.DataFrame, id_column: str | None, text_columns: Sequence[str]) -> pd.DataFrame:
-    """Exports overlap. Of rows with the same id and text, the one in the last file counts."""
-    if not id_column:
-        return table
-    ids = fold_ids(table[id_column])
-    last_file = table[FILE].groupby([ids, *(table[name] for name in text_columns)]).transform("last")
-    reasons = table.get(LEFT_OUT, ids.str[:0])
-    return table.assign(
-        **{LEFT_OUT: reasons.mask((ids != "") & (last_file != table[FILE]), "repeated in a later file")}
-    )
+def read_several(
+    files: Sequence[tuple[Path, Layout]], columns: Sequence[str] = (), optional: Sequence[str] = ()
+) -> tuple[pd.DataFrame, list[int]]:
+    """The table, and the number of rows of each file."""
+    tables, rows = [], 0
+    for path, layout in files:
+        tables.append(read_table(path, columns, optional, layout))
+        check_rows(rows := rows + len(tables[-1]), "data")
+    table = collect(joined(tables, [path for path, _ in files]), "data") if len(files) > 1 else tables[0]
+    return table, [*map(len, tables)]

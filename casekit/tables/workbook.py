@@ -1,21 +1,41 @@
-"""Rows of cells from an Excel workbook."""
+"""Excel workbooks. openpyxl reads them, but would lose much in saving one, so worksheet_xml.py patches the sheet."""
 
+import re
 import warnings
-from collections.abc import Iterator
+import zipfile
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+
+import pandas as pd
 
 from casekit.errors import InputError, listed, quoted
+from casekit.tables.cells import cell_text
+from casekit.tables.columns import unique_names
 from casekit.tables.decoding import readable
-from casekit.tables.grids import HEAD_ROWS, Row, cell_text, find_header
+from casekit.tables.grids import (
+    HEAD_ROWS,
+    GridPatch,
+    Noise,
+    Row,
+    column_positions,
+    filled_rows,
+    find_header,
+    row_chunks,
+)
 from casekit.tables.layout import Layout
 from casekit.tables.names import fold
+from casekit.tables.records import Patch, Record
+
+SUFFIXES = (".xlsx", ".xlsm")
+_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s[^>]*?ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
+_ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff])_")  # Excel's spelling of a control character, and of `_` itself
 
 
-def workbook_layout(path: Path, stated: Layout) -> Layout:
+def detect_layout(path: Path, stated: Layout) -> Layout:
     """The first sheet that has the wanted columns; with none wanted, the sheet most like a table.
 
     `sheet` stays None in a workbook that has only one.
@@ -26,26 +46,95 @@ def workbook_layout(path: Path, stated: Layout) -> Layout:
             raise InputError(f"{path} has no sheet {quoted(stated.sheet)}; it has {listed(book.sheetnames)}.")
         candidates = []
         for sheet in sheets:
-            head = list(islice(_cells(sheet), max(HEAD_ROWS, stated.header or 0)))
+            head = [*map(_texts, islice(_values(sheet), max(HEAD_ROWS, stated.header or 0)))]
             fit, start = find_header(head, stated.wanted, stated.header)
             title = sheet.title if len(book.worksheets) > 1 else None
             candidates.append((fit[:1] if stated.wanted else fit, replace(stated, sheet=title, header=start + 1)))
     return max(candidates, key=lambda item: item[0])[1]
 
 
-def workbook_rows(path: Path, layout: Layout) -> Iterator[Row]:
-    """The header, then the rows below it."""
+def count_rows(path: Path, layout: Layout, most: int) -> int:
+    """A sheet cannot reach the limit."""
+    return 0
+
+
+def header(path: Path, layout: Layout) -> Row:
+    return _texts(next(_rows(path, layout)))
+
+
+def records(path: Path, layout: Layout) -> Iterator[Record]:
+    rows = _rows(path, layout)
+    noise, names = Noise(top := _texts(next(rows))), unique_names(top)
+    return (dict(zip(names, row, strict=False)) for row in rows if _texts(row) not in noise)
+
+
+def chunks(path: Path, layout: Layout, columns: Sequence[str], optional: Sequence[str]) -> Iterator[pd.DataFrame]:
+    rows = map(_texts, _rows(path, layout))
+    top = next(rows)
+    return row_chunks(filled_rows(rows, top), column_positions(top, columns, optional, str(path)))
+
+
+def write_patched(path: Path, layout: Layout, patch: Patch, out: IO[bytes]) -> None:
+    from casekit.tables.worksheet_xml import Worksheet, write_workbook
+
+    top, *rows = _rows(path, layout)
+    grid, first = GridPatch(patch, _texts(top)), layout.header or 1
+    with _opened(path) as book, zipfile.ZipFile(path) as archive:
+        part = _sheet(book, layout)._worksheet_path
+        sheet = Worksheet(archive.read(part))
+        # The added columns go to the right of everything, such as notes that stand beside the table.
+        past_notes = max(map(len, [top, *rows])) - len(top)
+        for number, changes in enumerate([grid.new_header, *map(grid.changes, rows)], first):
+            for i, value in changes.items():
+                sheet.set(number, 1 + i + past_notes * (i >= len(top)), value)
+        write_workbook(archive, part, sheet, out)
+
+
+def _rows(path: Path, layout: Layout) -> Iterator[list[Any]]:
+    """The header, then the rows below it. A merged cell's value is in each filled row that it spans."""
+    first = layout.header or 1
     with _opened(path) as book:
-        rows = islice(
-            _cells(book[layout.sheet] if layout.sheet else book.worksheets[0]), (layout.header or 1) - 1, None
-        )
+        sheet = _sheet(book, layout)
+        merged = _merged_downwards(path, sheet._worksheet_path)
+        rows = islice(_values(sheet), first - 1, None)
         yield next(rows, [])
-        yield from rows
+        spanning: dict[int, tuple[int, Any]] = {}  # by column: the last row, and the value
+        for number, row in enumerate(rows, first + 1):
+            for column, (last, value) in spanning.items() if any(value is not None for value in row) else ():
+                if number <= last:
+                    row += [None] * (column + 1 - len(row))
+                    row[column] = value
+            spanning |= {column: (last, row[column]) for column, last in merged.get(number, ()) if column < len(row)}
+            yield row
 
 
-def _cells(sheet: Any) -> Iterator[Row]:
+def _merged_downwards(path: Path, part: str) -> dict[int, list[tuple[int, int]]]:
+    """By its first row, each merged range's column from 0 and last row. openpyxl's quick reader does not give them."""
+    from openpyxl.utils import range_boundaries
+
+    merged: dict[int, list[tuple[int, int]]] = {}
+    with zipfile.ZipFile(path) as archive:
+        for reference in _MERGED.findall(archive.read(part)):
+            column, first, _, last = range_boundaries(reference.decode())
+            merged.setdefault(first, []).append((column - 1, last))
+    return merged
+
+
+def _sheet(book: Any, layout: Layout) -> Any:
+    return book[layout.sheet] if layout.sheet else book.worksheets[0]
+
+
+def _values(sheet: Any) -> Iterator[list[Any]]:
     sheet.reset_dimensions()  # some writers store a wrong size, which would cut rows off
-    return (list(map(cell_text, row)) for row in sheet.values)
+    return ([*map(_unescaped, row)] for row in sheet.values)
+
+
+def _unescaped(value: Any) -> Any:
+    return _ESCAPED.sub(lambda code: chr(int(code[1], 16)), value) if isinstance(value, str) else value
+
+
+def _texts(values: Sequence[Any]) -> Row:
+    return [*map(cell_text, values)]
 
 
 @contextmanager

@@ -15,11 +15,12 @@ import pyarrow.parquet
 import yaml
 
 from casekit.errors import InputError
-from casekit.files import whole_file
+from casekit.files import whole_file, whole_stream
+from casekit.tables.cells import cell_text
 
 TABLES = (".csv", ".tsv", ".xlsx", ".jsonl", ".json", ".parquet")
 _XLSX_ROWS = 1_048_575
-_XLSX_CHARS = 32_767
+XLSX_CHARS = 32_767
 _BATCH = 20_000
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -34,10 +35,17 @@ def write_table(
     table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata(
         {"classes": json.dumps(classes)} if classes else None
     )
+    write_arrow(table, path, inputs, excel)
+
+
+def write_arrow(table: pa.Table, path: Path, inputs: Iterable[Path], excel: bool, guard: bool = True) -> None:
+    """`write_table` for an Arrow table. `guard` is that of `write_csv`."""
     suffix = path.suffix.lower()
-    if suffix == ".xlsx" and len(frame) > _XLSX_ROWS:
-        raise InputError(f"{path}: a sheet holds {_XLSX_ROWS:,} rows, not {len(frame):,}. Write .csv or .parquet.")
-    with whole_file(path, inputs) as scratch, scratch.open("wb") as file:
+    if suffix not in TABLES:
+        raise InputError(f"{path}: the name must end in one of {', '.join(TABLES)}.")
+    if suffix == ".xlsx" and len(table) > _XLSX_ROWS:
+        raise InputError(f"{path}: a sheet holds {_XLSX_ROWS:,} rows, not {len(table):,}. Write .csv or .parquet.")
+    with whole_stream(path, inputs) as file:
         if suffix == ".parquet":
             pyarrow.parquet.write_table(table, file, row_group_size=5 * _BATCH)
         elif suffix == ".jsonl":
@@ -50,24 +58,39 @@ def write_table(
         else:
             if excel and not all(map(_is_ascii, table.columns)):
                 file.write(codecs.BOM_UTF8)
-            write_csv(table, file, "\t" if suffix == ".tsv" else ",")
+            write_csv(table, file, "\t" if suffix == ".tsv" else ",", guard)
 
 
-def write_csv(table: pa.Table, file: Any, separator: str = ",") -> None:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+def write_csv(table: pa.Table, file: Any, separator: str = ",", guard: bool = True) -> None:
+    """To `guard` it, text that a spreadsheet would run as a formula gets an apostrophe before it."""
     for number, batch in enumerate(_flat_batches(table)):
-        columns = [_defused(column) if _is_text(column) else column for column in batch.columns]
+        columns = [_guarded(column) if guard and _is_text(column) else column for column in batch.columns]
         options = pyarrow.csv.WriteOptions(include_header=number == 0, delimiter=separator)
         pyarrow.csv.write_csv(pa.table(columns, names=table.column_names), file, options)
+
+
+def without_guards(column: pd.Series) -> pd.Series:
+    """The texts as they were before `write_csv`, or a spreadsheet, put an apostrophe before a formula."""
+    if not column.str.startswith("'").any():
+        return column
+    return column.str.replace(r"^'+(\s*[=+\-@])", r"\1", regex=True)
+
+
+def longest_cell(table: pa.Table) -> int:
+    return max((pc.max(pc.utf8_length(column)).as_py() or 0 for column in table.columns if _is_text(column)), default=0)
 
 
 def text_cell(sheet: Any, value: Any) -> Any:
     """An xlsx cell in which text is never a formula."""
     from openpyxl.cell.cell import WriteOnlyCell
 
+    from casekit.tables.worksheet_xml import escaped
+
+    if isinstance(value, bytes) or getattr(value, "tzinfo", None):  # a sheet has neither
+        value = cell_text(value)
     if not isinstance(value, str):
         return WriteOnlyCell(sheet, value)
-    cell = WriteOnlyCell(sheet, _NOT_XML.sub(" ", value)[:_XLSX_CHARS])
+    cell = WriteOnlyCell(sheet, _NOT_XML.sub(" ", escaped(value))[:XLSX_CHARS])
     cell.data_type = "s"
     return cell
 
@@ -97,10 +120,10 @@ def _write_xlsx(table: pa.Table, file: Any) -> None:
     sheet.freeze_panes = "A2"
     for letter, name in zip("ABCDEFGHIJKLMNOP", table.column_names, strict=False):
         sheet.column_dimensions[letter].width = {"text": 80, "label": 25, "acceptable": 40}.get(name, 14)
-    sheet.append(table.column_names)
+    sheet.append([text_cell(sheet, name) for name in table.column_names])
     for batch in _flat_batches(table):
-        for row in batch.to_pylist():
-            sheet.append([text_cell(sheet, value) for value in row.values()])
+        for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+            sheet.append([text_cell(sheet, value) for value in row])
     book.save(file)
 
 
@@ -113,7 +136,7 @@ def _is_ascii(column: Any) -> bool:
     return not _is_text(column) or pc.all(pc.string_is_ascii(column), min_count=0).as_py()
 
 
-def _defused(column: Any) -> Any:
+def _guarded(column: Any) -> Any:
     formula = pc.and_not(
         pc.match_substring_regex(column, r"^\s*[=+\-@]"), pc.match_substring_regex(column, r"^[+-]?[\d.]+$")
     )
@@ -128,8 +151,12 @@ def _flat_batches(table: pa.Table) -> Iterator[pa.Table]:
 
 
 def _flat(column: Any) -> Any:
-    if not pa.types.is_list(column.type):
+    if pa.types.is_dictionary(column.type):
+        return column.cast(column.type.value_type)
+    if not pa.types.is_nested(column.type):
         return column
+    if not pa.types.is_list(column.type) or pa.types.is_nested(column.type.value_type):
+        return pa.array([*map(cell_text, column.to_pylist())], pa.string())
     if not _is_text(pa.array([], column.type.value_type)):
         return pc.binary_join_element_wise("[", pc.binary_join(column.cast(pa.list_(pa.string())), ", "), "]", "")
     cells = [

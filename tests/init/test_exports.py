@@ -66,13 +66,39 @@ def test_an_annotation_tools_export_gives_the_labels_that_were_submitted(cli, to
     assert sum(corpus.dropped.values()) == 2
     assert all("annotator" in reason for reason in corpus.dropped)
 
-    cli("fix", "-o", "fixed.csv")
-    assert pd.read_csv("fixed.csv")["casekit_label"][2:].tolist() == [label for _, label in ROWS[2:]]
+    assert corpus.config.format.export
+
+    cli("fix", "-o", "fixed.parquet")
+    assert pd.read_parquet("fixed.parquet")["label"][2:].tolist() == [label for _, label in ROWS[2:]]
 
 
-def test_label_studios_nested_choices_are_not_taken_for_classes(cli):
+def test_an_ordinary_table_is_not_taken_for_an_export(cli, write):
+    frame = pd.DataFrame(ROWS, columns=["text", "label"]).assign(
+        answer="accept", accept="yes", data="1", annotations=""
+    )
+    write(frame, classes=planted.CLASSES)
+    assert len(casekit.load().corpus) == 40
+
+    write(frame.assign(answer="no", _task_hash=1), classes=planted.CLASSES, format={"export": "none"})
+    assert len(casekit.load().corpus) == 40
+
+
+def test_a_task_counts_once_with_the_label_that_most_of_its_coders_gave(cli):
+    rows = [
+        (i, text, coded) for i, (text, label) in enumerate(ROWS) for coded in ["Noise", label, label][: 3 - (i == 0)]
+    ]
+    pd.DataFrame(rows, columns=["id", "text", "label"]).to_csv("coded.csv", index=False)
+    cli("init", "coded.csv")
+    corpus = casekit.load().corpus
+
+    assert corpus.rows[["text", "label"]].values.tolist() == ROWS[ROWS[0][1] != "Noise" :]
+    assert corpus.dropped["further codings of the same id"] == 79
+
+
+@pytest.mark.parametrize("marks", [["annotation_id", "annotator", "lead_time"], []])
+def test_label_studios_nested_choices_are_not_taken_for_classes(cli, marks):
     cells = [json.dumps({"choices": [label, "Noise"]}) if i == 0 else label for i, (_, label) in enumerate(ROWS)]
-    frame = pd.DataFrame({"annotation_id": range(40), "annotator": 1, "lead_time": 2.5, "topic": cells})
+    frame = pd.DataFrame(dict.fromkeys(marks, range(40)) | {"topic": cells})
     frame.assign(text=[text for text, _ in ROWS]).to_csv("export.csv", index=False)
     cli("init", "export.csv")
 

@@ -101,7 +101,7 @@ def test_edits_without_answers_spend_the_sample_and_the_next_draw_keeps_the_answ
 def test_answers_survive_a_change_of_settings(change):
     frame = planted.corpus(400, flips=0.2)
     private = frame.assign(text=frame["text"] + " call 079 123 45 67")
-    answer(casekit.from_frame(private, **PLAIN), frame.assign(text=frame["text"] + " call [phone]"))
+    answer(casekit.from_frame(private, **PLAIN), private)
     before, after = (casekit.from_frame(private, **PLAIN | own).headline().human for own in ({}, change))
     assert after == before and before.reviewed > 80
 

@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from casekit.corpus.outgoing import Outgoing
 from casekit.corpus.rubric import Rubric
 from casekit.judges.hosted.judge import Hosted
 from casekit.judges.hosted.prompt import Question
+from casekit.store.store import Review, Store
 from tests.conftest import ROOT
 
 STORE = Path(".casekit/store.sqlite")
@@ -61,7 +63,7 @@ def test_a_store_opens_whole_and_takes_back_its_sheet(cli, version):
 
     expected = released_store(version)
     check(expected)
-    plan = cli("judge", "--sample", 120, "--dry-run", "--json")
+    plan = cli("judge", "--sample", 110, "--dry-run", "--json")  # its draw has a few more texts than that
     assert plan["calls"] == plan["local_texts"] == 0
 
     sheet = pd.read_csv("sheet.csv")
@@ -86,7 +88,7 @@ def test_a_format_1_store_opens_whole(cli, format_1):
     assert casekit.load().corpus.rows.query("split == 'test'")["id"].tolist() == format_1["test_rows"]
     assert casekit.load().score().models[0].accuracy == format_1["accuracy"]
 
-    plan = cli("judge", "--sample", 120, "--dry-run", "--json")
+    plan = cli("judge", "--sample", format_1["judged"], "--dry-run", "--json")
     assert plan["calls"] == format_1["remasked"]
     assert f"{plan['calls']} texts that it has answered are bought again" in " ".join(plan["notes"])
 
@@ -135,3 +137,12 @@ def test_adopting_format_1_keeps_what_it_cannot_match_for_later(cli, format_1):
     whole.to_csv("rows.csv", index=False)
     human = cli("audit", "--json", status=1)["human"]
     assert (human["reviewed"], human["set_aside"]) == (format_1["reviewed"], {})
+
+
+def test_answers_follow_a_text_that_an_earlier_release_read_otherwise(write):
+    write(pd.DataFrame({"text": ["one\r\ntwo", "'=three"], "label": "A"}), classes=["A", "B"])
+    with closing(Store(STORE.parent)) as store:
+        keys = map(key_of, ["one_x000D_\ntwo", "'=three"])
+        store.add_reviews(Review("model", key, ("A",), ("A", "B"), None, "measure", "corpus.yaml") for key in keys)
+
+    assert casekit.load().headline().human.reviewed == 2

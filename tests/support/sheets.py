@@ -2,11 +2,16 @@
 
 import pandas as pd
 
+from casekit.corpus.keys import keys_of
+from casekit.review.sheet_reader import item_names
+
 
 def answer(study, frame, name="sheet.csv", first=None, **options):
     """Draw a sheet, and send it back with the planted truth on its `first` rows."""
     study.review_out(name, **options)
     sheet = pd.read_csv(name, dtype=str)
-    truth = frame.drop_duplicates("text").set_index("text")["truth"]
-    sheet.assign(**{"class 1": sheet["text"][:first].map(truth)}).to_csv(name, index=False)
+    truth = dict(zip((name[1:] for name in item_names(keys_of(frame["text"]))), frame["truth"], strict=True))
+    sheet.assign(**{"class 1": sheet["item"].str[1:][:first].map(truth)}).to_csv(
+        name, index=False, lineterminator="\r\n"
+    )
     return study.review_in(name, reviewer="model")

@@ -6,6 +6,7 @@ import io
 import json
 import zipfile
 from pathlib import Path
+from unittest import mock
 
 import openpyxl
 import pandas as pd
@@ -15,7 +16,8 @@ from hypothesis import strategies as st
 
 import casekit
 from casekit import InputError, read_table
-from casekit.tables import table
+from casekit.tables import csvfile, decoding, table
+from casekit.tables.layout import Layout
 
 ROWS = [["007", "Café noise; “loud”, again", "NA"], ["2", 'Two\nlines and a "quote"', "None"], ["3", "null", "007"]]
 HEADER = ["id", "text", "label"]
@@ -106,12 +108,46 @@ def test_refusals_name_the_cause(name, content, cause):
         read_table(name, HEADER)
 
 
-def test_too_many_rows_are_refused(monkeypatch):
-    monkeypatch.setattr(table, "MAX_ROWS", 2)
-    Path("a.csv").write_bytes(FORMS["plain"])
+@pytest.mark.parametrize("form", ["csv", "lines", "records", "columns", "index", "split", "table"])
+def test_too_many_rows_are_refused_before_they_are_parsed(monkeypatch, form):
+    frame, name = pd.DataFrame({"text": ['a,[{\\"', "\\"] * 5}), "a.csv" if form == "csv" else "a.json"
+    if form == "csv":
+        frame.to_csv(name)
+    else:
+        frame.to_json(name, orient=form.replace("lines", "records"), lines=form == "lines")
+    monkeypatch.setattr(decoding, "_BLOCK_BYTES", 7)
+    monkeypatch.setattr(table, "MAX_ROWS", 10)
+    assert len(read_table(name)) == 10
 
-    with pytest.raises(InputError, match="over the limit of 2 rows"):
-        read_table("a.csv")
+    monkeypatch.setattr(table, "MAX_ROWS", 9)
+    monkeypatch.setattr(table, "read_chunks", None)
+    with pytest.raises(InputError, match="over the limit of 9 rows"):
+        read_table(name)
+
+
+@given(st.text('ab,,"\r\n\n', max_size=60), st.integers(5, 40))
+def test_arrow_and_python_read_any_csv_alike(tmp_path_factory, body, block):
+    path = tmp_path_factory.getbasetemp() / "either.csv"
+    path.write_bytes(f"a,b\nfirst,row\n{body}".encode())
+
+    def read(module, **patched):
+        with mock.patch.multiple(module, **patched):
+            try:
+                return read_table(path, layout=Layout(delimiter=",", header=1)).values.tolist()
+            except InputError as error:
+                return str(error)
+
+    assert read(decoding, _BLOCK_BYTES=block) == read(csvfile, _end_of_regular_rows=lambda *_: 0)
+
+
+def test_a_merged_cell_labels_every_row_that_it_spans_and_x000d_is_a_line_end():
+    book = openpyxl.Workbook()
+    for row in [["text", "label"], ["one_x000D_\ntwo", "A"], ["three"], [], ["four"], ["five"]]:
+        book.active.append(row)
+    book.active.merge_cells("B2:B5")
+    book.save("a.xlsx")
+
+    assert read_table("a.xlsx").values.tolist() == [["one\r\ntwo", "A"], ["three", "A"], ["four", "A"], ["five", ""]]
 
 
 @pytest.mark.parametrize("orient", ["columns", "index", "split", "table", "records"])

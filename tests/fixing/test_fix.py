@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 from functools import partial
 from pathlib import Path
 
@@ -133,23 +132,99 @@ def test_people_overrule_the_panel_and_an_unclear_replacement_is_left():
     fixed = study.fix("out.csv", accept="panel")
 
     assert pd.read_csv("out.csv")["label"][:4].tolist() == ["Trees", "Waste", "Waste", "Waste"]
-    assert fixed.unresolved == 2
+    assert [(row.id, row.why) for row in fixed.unresolved_rows] == [("2", "no class leads"), ("3", "no class fits")]
 
 
-@pytest.mark.parametrize("source", ["rules", "nested"])
-def test_labels_that_no_cell_holds_get_a_column_of_their_own(cli, write, source):
+@pytest.mark.parametrize("source", ["rules", "adapter"])
+def test_the_next_audit_reads_corrections_that_no_cell_of_the_source_could_hold(cli, write, source):
     frame = planted.corpus(80, flips=0.2)
-    settings = {"classes": planted.CLASSES, "judges": planted.JUDGE}
-    if source == "rules":
-        rules = [{"class": name, "any": name} for name in planted.CLASSES]
-        write(frame.drop(columns="label"), columns={"native": "native"}, rules=rules, **settings)
-    else:
-        records = [{"text": row.text, "truth": row.truth, "meta": {"label": row.label}} for row in frame.itertuples()]
-        Path("in.json").write_text(json.dumps(records))
-        write(data="in.json", columns={"label": "meta.label"}, **settings)
+    settings = {"columns": {"native": "native"}, "rules": [{"class": name, "any": name} for name in planted.CLASSES]}
+    settings |= planted.PLAIN
+    write(frame.drop(columns="label"), **settings)
+    if source == "adapter":
+        load = f"lambda options, folder: casekit.Source(casekit.read_table(folder / 'rows.csv'), {settings!r})"
+        Path("ours.py").write_text(f"import casekit\nload = {load}")
+        write(**(settings := {"adapter": "ours.py"}))
 
+    assert "Leave out --no-columns" in cli("fix", "-o", "out.csv", "--accept", "panel", "--no-columns", status=2)
     assert cli("fix", "-o", "out.csv", "--accept", "panel", "--json")["column"] == "casekit_label"
-    assert pd.read_csv("out.csv")["casekit_label"].equals(frame["truth"])
+
+    write(data="out.csv", **settings)
+    assert casekit.load().corpus.rows["label"].tolist() == frame["truth"].tolist()
+
+
+def test_a_code_its_title_and_its_parent_change_together_and_lookalikes_do_not(cli, write):
+    frame = planted.corpus(120, flips=0.2)
+
+    def filed_as(label):
+        parent = label.map(planted.PARENTS)
+        parent_id = parent.map({"Green": "P1", "Works": "P2", "Police": "P3"})
+        return frame.assign(label=label, code=label.map(CODES), parent=parent, **{"parent id": parent_id})
+
+    frame = frame.assign(first_label=frame["label"], team=frame["label"] + " crew")
+    write(filed_as(frame["label"]), columns={"parent": "parent"}, **planted.PLAIN)
+    result = cli("fix", "-o", "out.csv", "--accept", "panel", "--no-columns", "--json")
+
+    assert result["companions"] == ["code", "parent id"]
+    assert Path("out.csv").read_text() == filed_as(frame["truth"]).to_csv(index=False)
+
+
+def test_a_folder_gets_each_file_in_its_format_with_every_copy_corrected(cli, write):
+    frame = planted.corpus(90, flips=0.3)
+    frame[:60].to_csv("a.csv.gz", index=False)
+    frame[40:].to_parquet("b.parquet", index=False)
+    Path("b.parquet").chmod(0o600)
+    write(data=["a.csv.gz", "b.parquet"], columns={"id": "id"}, **planted.PLAIN)
+
+    cli("fix", "-o", "fixed", "--accept", "panel", "--changes", "changes.csv")
+
+    assert pd.read_csv("fixed/a.csv.gz")["label"].tolist() == frame["truth"][:60].tolist()
+    assert pd.read_parquet("fixed/b.parquet")["label"].tolist() == frame["truth"][40:].tolist()
+    assert [path.stat().st_mode & 0o077 for path in Path("fixed").iterdir()] == [0, 0]
+    flipped = frame[frame["flipped"]].assign(source="panel")
+    assert pd.read_csv("changes.csv").values.tolist() == flipped[["id", "label", "truth", "source"]].values.tolist()
+    assert "inputs" in cli("fix", "-o", ".", status=2)
+
+
+def test_several_files_as_one_keep_their_cells_names_and_types(cli, write):
+    frame = planted.corpus(60).assign(text=lambda rows: "@desk " + rows["text"], number=range(60))
+    for name, part in [("a", frame[:30]), ("b", frame[30:])]:
+        part.to_parquet(f"{name}.parquet", index=False)
+        part.rename(columns={"city": "", "native": "number"}).to_csv(f"{name}.csv", index=False)
+
+    write(data="?.csv", **planted.PLAIN)
+    cli("fix", "-o", "one.csv", "--no-columns")
+    header, first, *_ = csv.reader(Path("one.csv").read_text().splitlines())
+    assert header == ["id", "", "text", "label", "number", "truth", "flipped", "number", "casekit_file"]
+    assert first[2] == frame["text"][0]
+
+    write(data="?.parquet", **planted.PLAIN)
+    cli("fix", "-o", "one.parquet")
+    assert pd.read_parquet("one.parquet")[frame.columns].equals(frame)
+
+
+def test_answers_follow_a_text_that_a_conversion_must_guard(cli, write):
+    frame = planted.corpus(60, flips=0.2).assign(text=lambda rows: "=" + rows["text"])
+    frame.to_parquet("in.parquet")
+    write(data="in.parquet", **planted.PLAIN)
+    answer(casekit.load(), frame, rows=40)
+
+    cli("fix", "-o", "out.csv")
+    write(data="out.csv", **planted.PLAIN)
+
+    assert pd.read_csv("out.csv")["text"].str.startswith("'=").all()
+    human = cli("audit", "--json")["human"]
+    assert (human["reviewed"], human["rejected"], human["set_aside"]) == (40, 0, {})
+
+
+def test_with_no_path_a_dataframe_comes_back_with_its_index_and_types():
+    frame = planted.corpus(60, flips=0.2).set_index("id")
+    kinds = pd.CategoricalDtype(planted.CLASSES[::-1], ordered=True)
+    study = casekit.from_frame(frame.astype({"label": kinds}), **planted.PLAIN)
+
+    fixed = study.fix(accept="panel", columns=False).frame
+
+    pd.testing.assert_frame_equal(fixed, frame.assign(label=frame["truth"].astype(kinds)))
 
 
 def test_it_never_writes_over_the_input(cli, write, table):

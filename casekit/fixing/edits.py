@@ -1,0 +1,119 @@
+"""The cells of the source that corrections change, each in the form that its column has."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import pandas as pd
+
+from casekit.corpus.corpus import Corpus
+from casekit.corpus.sets import recorded_labels
+from casekit.fixing.companions import Companion, companions
+from casekit.results.corrections import Corrections, spellings
+from casekit.tables.cells import choice_paths, list_cell, list_items
+from casekit.tables.columns import CORRECTED, OUR_COLUMNS, PREVIOUS, SOURCE, match_columns
+from casekit.tables.names import fold_header
+from casekit.tables.several import read_several
+from casekit.tables.table import as_text
+
+
+class CellEdits:
+    """`by_row` has the new cells by position in the source, and `added` the columns that come with them."""
+
+    def __init__(self, corpus: Corpus, corrections: Corrections) -> None:
+        self._corpus, self._corrections, self._columns = corpus, corrections, corpus.config.columns
+        # Where rules give the class, no cell of the source holds it.
+        self.column = self._columns.label or CORRECTED
+        self.added = [PREVIOUS, SOURCE] if self._columns.label else [CORRECTED, PREVIOUS, SOURCE]
+
+    @cached_property
+    def by_row(self) -> dict[int, dict[str, str]]:
+        corpus, edits = self._corpus, {}
+        if not self._columns.label:
+            positions, labels = corpus.position[: len(corpus)].tolist(), corpus.rows["label"]
+            edits = {position: {CORRECTED: label} for position, label in zip(positions, labels, strict=True)}
+        for row, classes in self._corrections.classes.items():
+            edits[int(corpus.position[row])] = self._cells(row, classes) | {SOURCE: self._corrections.source[row]}
+        copies = corpus.origin.copies
+        return edits | {copy: edits[position] for position in copies.keys() & edits for copy in copies[position]}
+
+    @cached_property
+    def companions(self) -> dict[str, list[Companion]]:
+        """Of the label's column, and of its parent's."""
+        if not (self._columns.label and self._corrections.classes):
+            return {}
+        taken = {fold_header(name) for name in [*self._corpus.table.columns, *OUR_COLUMNS]}
+        others = self._table[[name for name in self._table.columns if fold_header(name) not in taken]]
+        leading = filter(None, [self._columns.label, self._columns.parent])
+        return {name: companions(self._source_column(name), others, self._corpus.rubric) for name in leading}
+
+    def _cells(self, row: int, classes: Sequence[int]) -> dict[str, str]:
+        corpus, rubric = self._corpus, self._corpus.rubric
+        if not self._columns.label:
+            return {CORRECTED: rubric.names[classes[0]], PREVIOUS: corpus.texts["label"].iloc[row]}
+        old = self._labels.iloc[corpus.position[row]]
+        labels = [self._spellings[k] for k in classes] + self._excluded_labels(row, old)
+        cells = {self.column: self._label_cell(labels, old.strip())}
+        if self._columns.parent and (parent := rubric.classes[classes[0]].parent):
+            cells[self._columns.parent] = self._parents.get(parent, parent)
+        for name, cell in list(cells.items()):
+            cells |= {companion.name: companion.cell(cell, rubric) for companion in self.companions[name]}
+        return cells | {PREVIOUS: old}
+
+    def _label_cell(self, labels: list[str], old: str) -> str:
+        separator = self._corpus.config.separator
+        if list_items(old) is not None and self._corpus.rubric.find(old) < 0:
+            return list_cell(labels, old, self._paths)
+        if len(labels) == 1:
+            return labels[0]
+        if separator:
+            return self._joint.join(labels)
+        return list_cell(labels, next((cell for cell in self._distinct if list_items(cell)), ""), self._paths)
+
+    def _excluded_labels(self, row: int, cell: str) -> list[str]:
+        """The labels of an audited row that were left out of the audit. They stay in their cell."""
+        corpus, rubric = self._corpus, self._corpus.rubric
+        if corpus.excluded[row]:
+            return []
+        of_row = corpus.labels.of_row(row)
+        written, codes = set(corpus.labels.written[of_row]), corpus.labels.code[of_row]
+        labels = recorded_labels(cell.strip(), corpus.config.separator, rubric)
+        return [label for label in labels if label not in written and rubric.find(label) not in codes]
+
+    @cached_property
+    def _table(self) -> pd.DataFrame:
+        """Every row and column of the source, as text."""
+        origin = self._corpus.origin
+        return read_several(origin.files)[0] if origin.files else as_text(origin.frame, "the DataFrame")
+
+    def _source_column(self, name: str) -> pd.Series:
+        return self._table.iloc[:, match_columns(list(self._table.columns), [name], (), "The table")[name]]
+
+    @cached_property
+    def _labels(self) -> pd.Series:
+        return self._source_column(self.column)
+
+    @cached_property
+    def _distinct(self) -> list[str]:
+        return self._labels.str.strip().unique().tolist()
+
+    @cached_property
+    def _joint(self) -> str:
+        """The separator, with a space after it if the file has one."""
+        separator = str(self._corpus.config.separator)
+        joined = [cell for cell in self._distinct if separator in cell]
+        return separator + " " * (sum(f"{separator} " in cell for cell in joined) > len(joined) / 2)
+
+    @cached_property
+    def _paths(self) -> dict[str, list[str]]:
+        return {choice: path for cell in self._distinct for choice, path in choice_paths(cell).items()}
+
+    @cached_property
+    def _spellings(self) -> list[str]:
+        return spellings(self._corpus)
+
+    @cached_property
+    def _parents(self) -> dict[str, str]:
+        """Each as the file spells it."""
+        cells = self._corpus.labels.spread(self._corpus.table[self._columns.parent])
+        pairs = pd.DataFrame({"parent": self._corpus.label_table["parent"], "cell": cells}).value_counts()
+        return dict(reversed(pairs.index.tolist()))

@@ -1,0 +1,107 @@
+"""Handing back the user's own files, or one table in another format."""
+
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from casekit.corpus.corpus import Corpus
+from casekit.errors import InputError
+from casekit.files import check_output, whole_stream
+from casekit.fixing.edits import CellEdits
+from casekit.results.corrections import Fixed, corrections, unresolved_rows
+from casekit.results.evidence import Evidence
+from casekit.store.store import Store
+from casekit.tables import conversion, csvfile, writing
+from casekit.tables.decoding import compressing, inner_suffix
+from casekit.tables.several import file_names
+from casekit.tables.table import Edits, format_of, write_patched
+
+
+def fix(
+    evidence: Evidence, store: Store, path: Path | None, accept_panel: bool, changes: Path | None, columns: bool
+) -> Fixed:
+    corpus, corrected = evidence.corpus, corrections(evidence, accept_panel)
+    cells = CellEdits(corpus, corrected)
+    if not columns and not corpus.config.columns.label and corrected.classes:
+        raise InputError(
+            f"The labels come from rules, so corrections need the column {cells.column}. Leave out --no-columns."
+        )
+    edits, added = cells.by_row, cells.added if columns else []
+    own_files = _own_files(corpus, path) if path else []
+    written = own_files or ([path] if path else [])
+    for output in [*written, *filter(None, [changes])]:
+        check_output(output, corpus.inputs)
+    if changes and changes.resolve() in [output.resolve() for output in written]:
+        raise InputError(f"{changes} is also the corrected file. Give --changes another name.")
+
+    frame = None
+    if own_files:
+        _write_own_files(corpus, own_files, edits, added)
+    elif path:
+        _write_converted(corpus, path, _edited_frame(corpus, edits, added))
+    else:
+        frame = _edited_frame(corpus, edits, added)
+    if changes:
+        writing.write_table(corrected.table(corpus), changes, corpus.inputs, excel=True)
+    store.add_corrections(corrected.records(corpus, [judge.name for judge in evidence.panel.voters]))
+    return Fixed(
+        path=str(path) if path else None,
+        files=[*map(str, written)],
+        rows=sum(corpus.origin.sizes),
+        changed=len(corrected.classes),
+        sources=dict(Counter(corrected.source.values())),
+        changes=corrected.changes(corpus),
+        column=cells.column,
+        companions=[companion.name for same in cells.companions.values() for companion in same],
+        unresolved=len(corrected.unresolved),
+        unresolved_rows=unresolved_rows(evidence, corrected.unresolved),
+        panel_only=corrected.panel_only,
+        frame=frame,
+    )
+
+
+def _own_files(corpus: Corpus, path: Path) -> list[Path]:
+    """Where each input goes in its own format; none if `path` asks for one table in another."""
+    sources = [source for source, _ in corpus.origin.files]
+    if path.is_dir() or not path.suffix:
+        if not sources:
+            raise InputError(
+                f"These rows come from no file under `data`, so name a table, such as {path / 'rows.csv'}."
+            )
+        return [path / name for name in file_names(sources)]
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    return [path] if len(sources) == 1 and suffix in (inner_suffix(sources[0]), sources[0].suffix.lower()) else []
+
+
+def _write_own_files(corpus: Corpus, paths: list[Path], edits: Edits, added: list[str]) -> None:
+    """None of them appears before all are ready. An annotation tool would not take back columns of ours."""
+    ends = np.cumsum(corpus.origin.sizes).tolist()
+    with ExitStack() as stack:
+        for (source, layout), path, start, end in zip(corpus.origin.files, paths, [0, *ends], ends, strict=False):
+            in_file = {row - start: cells for row, cells in edits.items() if start <= row < end}
+            columns = added if layout.export == "none" or not corpus.config.columns.label else []
+            out = stack.enter_context(whole_stream(path, corpus.inputs))
+            if not in_file and not columns and source.suffix.lower() == path.suffix.lower():
+                out.write(source.read_bytes())
+                continue
+            with compressing(out, path, source) as stream:
+                write_patched(source, layout, in_file, columns, stream)
+
+
+def _edited_frame(corpus: Corpus, edits: Edits, added: list[str]) -> pd.DataFrame:
+    origin = corpus.origin
+    return conversion.edited_frame(conversion.whole_frame(origin.files) if origin.files else origin.frame, edits, added)
+
+
+def _write_converted(corpus: Corpus, path: Path, frame: pd.DataFrame) -> None:
+    table, files, suffix = conversion.to_arrow(frame), corpus.origin.files, path.suffix.lower()
+    if suffix == ".xlsx" and writing.longest_cell(table) > writing.XLSX_CHARS:
+        raise InputError(f"{path}: a cell of a sheet holds {writing.XLSX_CHARS:,} characters, and a text is longer.")
+    if suffix in (".csv", ".tsv", ".xlsx"):  # the others need a name of its own for each column
+        names = conversion.written_names(files)
+        table = table.rename_columns([names.get(name, name) for name in table.column_names])
+    was_csv = bool(files) and all(format_of(source) is csvfile for source, _ in files)
+    writing.write_arrow(table, path, corpus.inputs, excel=True, guard=not was_csv)

@@ -1,0 +1,54 @@
+"""Finding columns by name, and giving a column as text."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from casekit.errors import InputError, listed, nearest, quoted
+from casekit.tables.cells import cell_text
+from casekit.tables.names import fold_header
+
+# The columns that casekit adds: to what it has read, and to a corrected file.
+LEFT_OUT, TASK, FILE = "casekit_left_out", "casekit_task", "casekit_file"
+CORRECTED, PREVIOUS, SOURCE = "casekit_label", "casekit_previous_label", "casekit_source"
+OUR_COLUMNS = (LEFT_OUT, TASK, FILE, CORRECTED, PREVIOUS, SOURCE)
+
+CHUNK_ROWS = 5000  # more would no longer fit the processor's cache while they are turned into columns
+
+
+def match_columns(header: Sequence[str], columns: Sequence[str], optional: Sequence[str], where: str) -> dict[str, int]:
+    """The position in `header` of each wanted column."""
+    names = [name.strip() for name in header]
+    if not columns and not optional:
+        return {name: names.index(name) for name in names if name}
+    positions = {}
+    for want in [*columns, *optional]:
+        hits = [i for i, name in enumerate(names) if name == want]
+        hits = hits or [i for i, name in enumerate(names) if fold_header(name) == fold_header(want)]
+        if len(hits) > 1:
+            raise InputError(f"{where} has {len(hits)} columns called {quoted(want)}. Rename all but one.")
+        if hits:
+            positions[want] = hits[0]
+        elif want in columns:
+            raise InputError(
+                f"{where} has no column {quoted(want)}; the nearest is {quoted(nearest(want, names))}. "
+                f"Its columns are {listed(filter(None, names))}."
+            )
+    return positions
+
+
+def unique_names(header: Sequence[str]) -> list[str]:
+    """A name for every column. Blank and repeated ones get what pandas would call them."""
+    names, seen = [], Counter[str]()
+    for i, name in enumerate(map(str.strip, header)):
+        names.append(f"Unnamed: {i}" if not name else f"{name}.{seen[name]}" if seen[name] else name)
+        seen[name] += 1
+    return names
+
+
+def text_column(column: pd.Series) -> Any:
+    if isinstance(column.dtype, pd.StringDtype):
+        return (column.fillna("") if column.hasnans else column).astype("str").array
+    return pd.array([cell_text(value) for value in column.tolist()], dtype="str")

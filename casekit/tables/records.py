@@ -1,0 +1,73 @@
+"""A row as a record of fields, which may be nested: where each cell lies in it, and a patch of some of them."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from casekit.tables.cells import cell_text, parsed, typed_like, written_like
+from casekit.tables.columns import CHUNK_ROWS, match_columns
+from casekit.tables.names import fold_header
+
+Record = dict[str, Any]
+Place = tuple[str | int, ...]  # the keys and positions that lead to a value
+
+
+class Patch(NamedTuple):
+    """`rows` has, for each row that changes, a function from its record to the new one. Rows count from 0.
+
+    Every row gets the `added` columns, empty, before that; unless the file has them already.
+    """
+
+    rows: Mapping[int, Callable[[Record], Record]]
+    added: Sequence[str] = ()
+
+
+def cells_of(record: Record, prefix: str = "", above: Place = ()) -> Iterator[tuple[str, Place, Any]]:
+    """Each cell's column name, place and value. A nested field is called `a.b`."""
+    for key, value in record.items():
+        if isinstance(value, dict) and value.keys() != {"choices"}:  # that is one cell of Label Studio's
+            yield from cells_of(value, f"{prefix}{key}.", (*above, key))
+        else:
+            yield f"{prefix}{key}", (*above, key), value
+
+
+def flattened(record: Record) -> Record:
+    return {name: value for name, _, value in cells_of(record)}
+
+
+def with_value(container: Any, place: Place, value: Any) -> Any:
+    """A copy with this value at that place. On the way there, a cell of text may hold the next level."""
+    if not place:
+        return value
+    if isinstance(container, str):
+        return written_like(with_value(parsed(container), place, value), container)
+    copy: Any = dict(container) if isinstance(container, dict) else list(container)
+    copy[place[0]] = with_value(copy[place[0]], place[1:], value)
+    return copy
+
+
+def with_cells(texts: Mapping[str, str], record: Record) -> Record:
+    """A copy in which these columns, where it has them, read as these texts. Each keeps its type."""
+    cells = list(cells_of(record))
+    for name, i in match_columns([name for name, _, _ in cells], (), list(texts), "A record").items():
+        _, place, old = cells[i]
+        record = with_value(record, place, typed_like(texts[name], old))
+    return record
+
+
+def record_chunks(
+    records: Iterator[Record], columns: Sequence[str], optional: Sequence[str], where: str
+) -> Iterator[pd.DataFrame]:
+    wanted, seen = {fold_header(name) for name in [*columns, *optional]}, dict[str, None]()
+    while chunk := [*map(flattened, islice(records, CHUNK_ROWS))]:
+        keys = dict.fromkeys(key for record in chunk for key in record)
+        seen |= keys
+        # Exports leave out null fields, so a column is missing only if no record has it.
+        names = [key for key in keys if not wanted or fold_header(key) in wanted]
+        positions = match_columns(names, (), [*columns, *optional], where)
+        cells = {name: [cell_text(record.get(names[i])) for record in chunk] for name, i in positions.items()}
+        yield pd.DataFrame({name: [""] * len(chunk) for name in columns} | cells, dtype="str")
+    if seen:
+        match_columns(list(seen), columns, (), where)
