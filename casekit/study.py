@@ -1,5 +1,6 @@
 """`Study`: one corpus with its store, and everything that can be done with it."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -16,14 +17,13 @@ from casekit.corpus.corpus import Corpus
 from casekit.corpus.load import load_corpus
 from casekit.corpus.merging import merged_files
 from casekit.corpus.yamlfile import read_yaml
-from casekit.errors import IncompleteError, InputError
+from casekit.errors import InputError, listed
 from casekit.files import check_output
 from casekit.fixing.output import fix
 from casekit.judges.protocol import Request, Spending
 from casekit.loading import read_evidence
 from casekit.output import notes, prerequisites
 from casekit.results.audit import Audit, audit
-from casekit.results.catchalls import CatchAlls
 from casekit.results.causes import causes
 from casekit.results.certification import Floors
 from casekit.results.corrections import Fixed
@@ -34,11 +34,11 @@ from casekit.results.runs import Plan, Run
 from casekit.results.score import Leaderboard, leaderboard
 from casekit.results.targets import Targets, targets
 from casekit.results.verdict_table import verdict_table
-from casekit.review import drawing
 from casekit.sampling.splits import frozen_split
 from casekit.shell import argument
 from casekit.store.store import Store
 from casekit.tables import writing
+from casekit.tables.several import data_files
 from casekit.transfer.predictions import stored_predictions
 from casekit.upgrade.adoption import adopt_older_formats
 from casekit.upgrade.spellings import with_stored_spellings
@@ -46,6 +46,7 @@ from casekit.upgrade.spellings import with_stored_spellings
 if TYPE_CHECKING:  # imported where they are used: they load scikit-learn, networkx or jinja2
     from casekit.results.graph import Graph
     from casekit.results.taxonomy import Taxonomy
+    from casekit.review.session import ReviewSession
     from casekit.transfer.run import Transfer
 
 File = Path | str
@@ -98,9 +99,10 @@ class Study:
     def __init__(
         self, settings: Mapping[str, Any], folder: Path, file: Path | None = None, frame: pd.DataFrame | None = None
     ) -> None:
-        self._settings, self._folder = settings, folder
+        self._settings, self._folder, self._file, self._frame = settings, folder, file, frame
         self._store = Store(folder / ".casekit")
         self._as_read = load_corpus(settings, folder, file, frame)
+        self._stamps_when_read = self._file_stamps()
         self._cached: tuple[Any, Evidence] | None = None
 
     @cached_property
@@ -292,7 +294,7 @@ class Study:
 
         self._check(rows, writing.TABLES)
         evidence = self._evidence(judges)
-        catch_alls = CatchAlls.of(evidence.screening)
+        catch_alls = evidence.screening.catch_alls
         result = taxonomy(evidence, catch_alls)
         if rows:
             writing.write_table(catch_all_rows(catch_alls), Path(rows), self.corpus.inputs, excel=True)
@@ -379,9 +381,8 @@ class Study:
             study.review(ready=webbrowser.open)
         """
         from casekit.review.server import review_server
-        from casekit.review.session import ReviewSession
 
-        with closing(ReviewSession(self._evidence(judges), self._store, seed)) as session:
+        with closing(self._review_session(judges, seed)) as session:
             server, address = review_server(session, port, reviewer)
             ready(address)
             server.serve_forever()  # which returns on Ctrl-C
@@ -393,6 +394,7 @@ class Study:
         rows: int = 100,
         worst: int | None = None,
         catch_alls: bool = False,
+        queue: str = "measure",
         seed: int | None = None,
         judges: Sequence[str] = (),
     ) -> int:
@@ -403,28 +405,29 @@ class Study:
             rows: The size of a blind sheet.
             worst: Instead, a sheet of so many of the most doubtful labels.
             catch_alls: Instead, a sheet of catch-all rows.
+            queue: Instead, `rows` items of any of the page's queues, such as "conflicts".
             seed: For the draw. Another one gives further rows.
 
         Example:
             study.review_out("sheet.xlsx", rows=150)
         """
-        from casekit.review.sheet import write_sheet
+        from casekit.review.exchange import send_out
+        from casekit.review.queues import QUEUES
 
         self._check(path, (".xlsx", ".csv"))
         if Path(path).exists():
             raise InputError(f"{path} exists, and may hold someone's answers. Choose another name.")
         evidence = self._evidence(judges)
         if catch_alls:
-            sheet = drawing.catch_all_rows(evidence)
+            queue, rows = "catch-alls", len(self.corpus.texts)
         elif worst:
-            sheet = drawing.worst_rows(prerequisites.ranked(evidence), worst)
-        else:
-            with self._opened() as store:
-                sheet = drawing.draw_review(evidence, store, rows, seed)
-        if sheet.empty:
-            raise IncompleteError("No such row is left unanswered, so there is none for a sheet.")
-        write_sheet(sheet, self.corpus.rubric, Path(path), self.corpus.inputs)
-        return len(sheet)
+            queue, rows = "fix", worst
+        if queue not in QUEUES or rows < 1:
+            raise InputError(f"--queue is one of {listed(QUEUES)}, and --rows is 1 or more.")
+        with self._opened() as store:
+            return send_out(
+                prerequisites.ranked(evidence) if queue == "fix" else evidence, store, Path(path), queue, rows, seed
+            )
 
     def review_in(self, path: File, *, reviewer: str | None = None) -> int:
         """Store the answers in a returned sheet, and return how many it had.
@@ -435,9 +438,11 @@ class Study:
         Example:
             study.review_in("sheet.xlsx", reviewer="first")
         """
+        from casekit.review.exchange import take_back
+
         evidence = self._evidence(())
         with self._opened() as store:
-            return drawing.take_back(evidence, store, Path(path), reviewer)
+            return take_back(evidence, store, Path(path), reviewer)
 
     def fix(
         self,
@@ -507,6 +512,27 @@ class Study:
                 self._cached = state, read_evidence(corpus, store, judges)
         return self._cached[1]
 
+    def _review_session(self, judges: Sequence[str] = (), seed: int | None = None) -> "ReviewSession":
+        """It follows the files: once one of them has changed, it reads a new study."""
+        from casekit.review.session import ReviewSession
+        from casekit.review.snapshot import Source
+
+        study = self
+
+        def read() -> Evidence:
+            nonlocal study
+            if study._file_stamps() != study._stamps_when_read:
+                settings = read_yaml(self._file) if self._file else self._settings
+                study = Study(settings, self._folder, self._file, self._frame)
+            return study._evidence(judges)
+
+        return ReviewSession(Source(read, lambda: study._file_stamps()), Store(self._store.folder), seed)
+
+    def _file_stamps(self) -> dict[Path, int]:
+        """When each input was last changed, those that have come to match a pattern included."""
+        paths = [*self._as_read.inputs, *data_files(self._as_read.config.data, self._folder)]
+        return {path: path.stat().st_mtime_ns for path in paths if os.path.isfile(path)}
+
     def _models(self, files: Sequence[File]) -> Models:
         corpus = self.corpus
         if files or corpus.config.predictions:
@@ -517,10 +543,12 @@ class Study:
             return load_predictions(corpus, stored_predictions(corpus, store), [*map(Path, files)])
 
     def _write_merged(self, evidence: Evidence, mapping: Mapping[str, str], folder: Path) -> Path:
+        from casekit.review.exchange import hand_on
+
         contents = merged_files(self.corpus, mapping, dict(self._settings), self._folder, folder)
         writing.write_yaml({folder / name: content for name, content in contents.items()})
         with self._opened() as store, closing(Store(folder / ".casekit")) as merged:
-            drawing.hand_on(evidence, store, merged, "corpus.yaml")
+            hand_on(evidence, store, merged, "corpus.yaml")
         return folder / "corpus.yaml"
 
     def _check(self, path: File | None, suffixes: Sequence[str]) -> None:

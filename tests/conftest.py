@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -77,6 +78,14 @@ def write():
         Path("corpus.yaml").write_text(yaml.safe_dump(settings, sort_keys=False))
 
     return write_files
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from benchmarks.product.first_run import OUT, cleanlab_support
 from benchmarks.product.stand_in import StandIn
 from casekit.loading import read_evidence
 from casekit.results.evidence import Evidence
-from casekit.review import queues
+from casekit.review.queues.worst import worst_labels
 from casekit.store.store import Store
 
 DRAWS, ANSWERS = 10, 150
@@ -42,7 +42,7 @@ def wrong_labels_found(start: Evidence, corpus: Referenced) -> dict[str, float]:
     reviewer, wrong, known = stand_in(start, corpus), corpus.wrong, corpus.known
     theirs, figures = wrong[known][np.argsort(cleanlab_support(corpus, OUT)[known])], {}
     for read in range(10, 201, 10):
-        queue = queues.fix_queue(replace(start, review=reviewer.review), len(known))
+        queue = worst_labels(replace(start, review=reviewer.review))
         reviewer.decide(queue[known[queue]][:10])
         if read in (50, 200):
             rejected = sum(review.label not in review.accepted for review in reviewer.reviews)

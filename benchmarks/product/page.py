@@ -15,29 +15,34 @@ import numpy as np
 import casekit
 from benchmarks.common import data_folder
 from benchmarks.product.scale import write_corpus
-from casekit.loading import read_evidence
 from casekit.review.server import review_server
-from casekit.review.session import ReviewSession
-from casekit.store.store import Store
 
 if __name__ == "__main__":
     texts = casekit.read_table(data_folder() / "honolulu/requests.csv", ["text"])["text"].tolist()
     with TemporaryDirectory() as scratch:
         write_corpus(Path(scratch), texts, 100_000, 14)
-        study, store = casekit.load(scratch), Store(Path(scratch) / ".casekit")
+        study = casekit.load(scratch)
         study.judge(sample=500)
         start = time.perf_counter()
-        with closing(ReviewSession(read_evidence(study.corpus, store), store)) as session:
+        with closing(study._review_session()) as session:
             server, address = review_server(session, 0, None)
             print(f"Ready after {time.perf_counter() - start:.0f} s")
             threading.Thread(target=server.serve_forever, daemon=True).start()
             base, _, token = address.partition("/?token=")
             client = httpx.Client(base_url=base, headers={"X-Token": token}, trust_env=False)
             for queue in ("measure", "fix"):
-                state, times = client.get(f"/api/state?queue={queue}").json(), []
+                who = {"tab": "1", "reviewer": "benchmark"}
+                state, times = client.post("/api/next", json=who | {"queue": queue}).json(), []
                 for _ in range(100):
+                    client.post("/api/history", json=who | {"search": ""})
                     time.sleep(0.2)
-                    given = {"reviewer": "benchmark", "queue": queue, "rows": state["item"]["rows"], "classes": [0]}
+                    item = state["item"]
+                    given = who | {
+                        "queue": queue,
+                        "ticket": item["ticket"],
+                        "classes": item["choices"][:1],
+                        "left_out": [],
+                    }
                     start = time.perf_counter()
                     state = client.post("/api/answer", json=given).json()
                     times.append(1000 * (time.perf_counter() - start))

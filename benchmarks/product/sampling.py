@@ -3,6 +3,8 @@
 Each is cut down to the rows that have a reference, which stands in for the reviewer. The doubt is the whole corpus's.
 """
 
+from collections import defaultdict
+
 import numpy as np
 import pandas as pd
 
@@ -14,6 +16,7 @@ from benchmarks.product.stand_in import StandIn
 from casekit.analysis.intervals import wilson
 
 SEEDS, ANSWERS = 300, 100
+COUNTS = [30, ANSWERS, 200, 400]  # for a tenth of the seeds, the width is taken at each
 
 
 def figures(corpus: Referenced, doubt: np.ndarray, seeds: int = SEEDS) -> dict[str, float]:
@@ -23,10 +26,14 @@ def figures(corpus: Referenced, doubt: np.ndarray, seeds: int = SEEDS) -> dict[s
     labelled, rates = casekit.from_frame(frame, classes=classes, judges=[]).corpus, []
     reference = frame.groupby("text")["reference"].transform("first").tolist()  # one answer settles a text's copies
     truth = np.mean([label not in fitting for label, fitting in zip(frame["label"], reference, strict=True)])
+    widths = defaultdict(list)
     for seed in range(seeds):
         reviewer = StandIn(labelled, doubt[corpus.known], reference, seed)
-        reviewer.measure(ANSWERS)
-        rates.append((reviewer.rate.low, reviewer.rate.high))
+        for count in COUNTS if seed < seeds // 10 else [ANSWERS]:
+            reviewer.measure(count - len(reviewer.reviews))
+            widths[count].append(reviewer.rate.width)
+            if count == ANSWERS:
+                rates.append((reviewer.rate.low, reviewer.rate.high))
     low, high = np.array(rates).T
     plain = np.random.default_rng(0).hypergeometric(wrong.sum(), (~wrong).sum(), ANSWERS, 20_000) / ANSWERS
     plain_low, plain_high = wilson(plain, ANSWERS)
@@ -37,6 +44,7 @@ def figures(corpus: Referenced, doubt: np.ndarray, seeds: int = SEEDS) -> dict[s
         "width": np.mean(high - low),
         "plain width": np.mean(plain_high - plain_low),
         "ratio": np.mean(high - low) / np.mean(plain_high - plain_low),
+        **{f"width at {count}": np.mean(at_count) for count, at_count in widths.items()},
     }
 
 

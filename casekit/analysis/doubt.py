@@ -66,6 +66,7 @@ class DoubtParameters:
 
 DOUBT = DoubtParameters()
 PRACTICE_IN_ODDS = DOUBT.practice_in_odds
+_RIVALS = 5  # enough to fill a line-up
 _NEGLIGIBLE_SHARE = 0.06  # leaving out smaller shares keeps the matrix sparse
 
 
@@ -74,15 +75,19 @@ class LabelFeatures:
     """What the screen and practice say of each row's recorded label.
 
     `values` has a column for each `Feature`, and `confirmed` marks the labels that practice confirms. `usual` is
-    practice's first class, and `suggested` the best other class by both. `expected` is the share of votes that
+    practice's first class, and `rivals` the best other classes by both. `expected` is the share of votes that
     they expect for each class, where that is not negligible.
     """
 
     values: np.ndarray
     confirmed: np.ndarray
     usual: np.ndarray
-    suggested: np.ndarray
+    rivals: np.ndarray
     expected: csr_array
+
+    @property
+    def suggested(self) -> np.ndarray:
+        return self.rivals[:, 0]
 
     def take(self, rows: slice) -> "LabelFeatures":
         return LabelFeatures(**{name: values[rows] for name, values in vars(self).items()})
@@ -111,7 +116,7 @@ def label_features(
     """
     classes = all_labels.shape[1]
     odds_against, label_score, rival_lead = np.zeros((3, len(labels)))
-    usual, suggested = np.zeros((2, len(labels)), dtype=np.int32)
+    usual, rivals = np.zeros(len(labels), np.int32), np.zeros((len(labels), min(_RIVALS, classes)), np.int32)
     expected_blocks, block_rows = [], []
     for rows, scores in practice:
         recorded = np.arange(len(rows)), labels[rows]
@@ -126,12 +131,15 @@ def label_features(
         scores[not_rivals] = -1  # finite, so that a row that has every class still has a lead
         rival_lead[rows] = scores.max(axis=1) - label_score[rows]
         scores[not_rivals] = -np.inf
-        suggested[rows] = (screen_odds + DOUBT.practice_in_odds * scores).argmax(axis=1)
+        belief = screen_odds + DOUBT.practice_in_odds * scores
+        for place in range(rivals.shape[1]):
+            rivals[rows, place] = best = belief.argmax(axis=1)
+            belief[np.arange(len(rows)), best] = -np.inf
 
     confirmed = (rival_lead <= 0) | (label_score >= DOUBT.confirming_share)
     row_order = np.argsort(np.concatenate(block_rows))
     values = _feature_matrix(odds_against, label_score, rival_lead, labels, classes)
-    return LabelFeatures(values, confirmed, usual, suggested, vstack(expected_blocks, "csr")[row_order])
+    return LabelFeatures(values, confirmed, usual, rivals, vstack(expected_blocks, "csr")[row_order])
 
 
 def _feature_matrix(

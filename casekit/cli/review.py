@@ -16,7 +16,8 @@ from casekit.shell import argument
 @click.option("-o", "--out", type=PATH, help="Instead of the page, write a blind sheet: .xlsx or .csv.")
 @click.option("--rows", type=int, default=100, show_default=True, help="How many texts the sheet has.")
 @click.option("--worst", type=click.IntRange(1), metavar="N", help="Make it a sheet of the N worst rows, to fix.")
-@click.option("--catch-alls", is_flag=True, help="Make it a sheet of the catch-all rows that have a suggestion.")
+@click.option("--catch-alls", is_flag=True, help="Make it a sheet of the catch-all rows.")
+@click.option("--queue", default="measure", metavar="NAME", help="Make it a sheet of this queue, such as conflicts.")
 @click.option("--seed", type=click.IntRange(0), help="Seed for the draw.")
 @click.option("--in", "returned_sheet", type=PATH, help="Store the answers in a returned sheet.")
 @click.option("--reviewer", metavar="NAME", help="Who is answering, if the sheet does not say.")
@@ -29,6 +30,7 @@ def command(
     rows: int,
     worst: int | None,
     catch_alls: bool,
+    queue: str,
     seed: int | None,
     returned_sheet: Path | None,
     reviewer: str | None,
@@ -38,11 +40,13 @@ def command(
 
     if out and returned_sheet:
         raise click.UsageError("Give --out or --in, not both.")
-    if (worst or catch_alls) and not out:
+    if (worst or catch_alls or queue != "measure") and not out:
         raise click.UsageError("That option is for a sheet: add --out FILE. The page has its own queues.")
     study, receipt = casekit.load(corpus), []
     if out:
-        count = study.review_out(out, rows=rows, worst=worst, catch_alls=catch_alls, seed=seed, judges=judges)
+        count = study.review_out(
+            out, rows=rows, worst=worst, catch_alls=catch_alls, queue=queue, seed=seed, judges=judges
+        )
         command = f"casekit review --in {argument(out)} --reviewer NAME"
         line = f"Wrote {count:,} texts to {out}. When it comes back, whole or in part: {command}"
         print_and_exit(SimpleNamespace(path=str(out), rows=count, notes=[]), [line])

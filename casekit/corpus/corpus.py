@@ -16,6 +16,7 @@ from casekit.corpus.keys import keys_of, scramble
 from casekit.corpus.outgoing import Outgoing
 from casekit.corpus.rubric import Rubric
 from casekit.tables.layout import Layout
+from casekit.tables.names import fold
 
 
 class Origin(NamedTuple):
@@ -112,6 +113,12 @@ class Corpus:
     @cached_property
     def catch_alls(self) -> np.ndarray:
         return np.flatnonzero(self.excluded)
+
+    @cached_property
+    def catch_all_names(self) -> list[str]:
+        """The labels under `exclude` that are no class, as the source spells them."""
+        spelt = {fold(name): name for name in self.texts["label"][self.excluded].value_counts().index[::-1]}
+        return [spelt.get(fold(name), name) for name in self.config.exclude if self.rubric.find(name) < 0]
 
     @cached_property
     def label_table(self) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from casekit.corpus.rubric import Rubric
-from casekit.tables.names import are_codes, fold, whole_number
+from casekit.tables.names import are_amounts, are_codes, fold, whole_number
 
 _AGREEING = 0.95  # the share of rows on which two columns must go one-to-one; the others are slips
 _ROWS_A_VALUE = 2  # with fewer, an id would go one-to-one with anything
@@ -46,7 +46,8 @@ def companions(column: pd.Series, others: pd.DataFrame, rubric: Rubric) -> list[
             continue
         classes = rubric.codes(usual["key"])
         names_its_classes = ((classes >= 0) & (classes == rubric.codes(usual["other"]))).mean() > 0.5
-        if names_its_classes or are_codes(usual["key"]) != are_codes(usual["other"]):
+        code_and_title = are_codes(usual["key"]) != are_codes(usual["other"]) and not are_amounts(other, str(name))
+        if names_its_classes or code_and_title:
             cells = dict(zip(usual["key"], usual["cell"], strict=True))
             holds_codes = usual["other"].str.len().sum() < usual["key"].str.len().sum()
             found.append(Companion(str(name), cells, bool(holds_codes)))

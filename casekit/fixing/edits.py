@@ -8,7 +8,7 @@ import pandas as pd
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.sets import recorded_labels
 from casekit.fixing.companions import Companion, companions
-from casekit.results.corrections import Corrections, spellings
+from casekit.results.corrections import Corrections, destinations, spellings
 from casekit.tables.cells import choice_paths, list_cell, list_items
 from casekit.tables.columns import CORRECTED, OUR_COLUMNS, PREVIOUS, SOURCE, match_columns
 from casekit.tables.names import fold_header
@@ -46,14 +46,21 @@ class CellEdits:
         leading = filter(None, [self._columns.label, self._columns.parent])
         return {name: companions(self._source_column(name), others, self._corpus.rubric) for name in leading}
 
+    @property
+    def blanks(self) -> dict[str, int]:
+        """For each companion, the corrected rows whose new class has no known value there."""
+        names = [companion.name for same in self.companions.values() for companion in same]
+        counts = {name: sum(cells.get(name) == "" for cells in self.by_row.values()) for name in names}
+        return {name: count for name, count in counts.items() if count}
+
     def _cells(self, row: int, classes: Sequence[int]) -> dict[str, str]:
         corpus, rubric = self._corpus, self._corpus.rubric
         if not self._columns.label:
-            return {CORRECTED: rubric.names[classes[0]], PREVIOUS: corpus.texts["label"].iloc[row]}
+            return {CORRECTED: destinations(corpus)[classes[0]], PREVIOUS: corpus.texts["label"].iloc[row]}
         old = self._labels.iloc[corpus.position[row]]
         labels = [self._spellings[k] for k in classes] + self._excluded_labels(row, old)
         cells = {self.column: self._label_cell(labels, old.strip())}
-        if self._columns.parent and (parent := rubric.classes[classes[0]].parent):
+        if self._columns.parent and classes[0] < len(rubric.classes) and (parent := rubric.classes[classes[0]].parent):
             cells[self._columns.parent] = self._parents.get(parent, parent)
         for name, cell in list(cells.items()):
             cells |= {companion.name: companion.cell(cell, rubric) for companion in self.companions[name]}

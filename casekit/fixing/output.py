@@ -56,6 +56,7 @@ def fix(
         changes=corrected.changes(corpus),
         column=cells.column,
         companions=[companion.name for same in cells.companions.values() for companion in same],
+        blanks=cells.blanks,
         unresolved=len(corrected.unresolved),
         unresolved_rows=unresolved_rows(evidence, corrected.unresolved),
         panel_only=corrected.panel_only,

@@ -16,7 +16,7 @@ from casekit.corpus.rubric import MAX_CLASSES
 from casekit.corpus.text import join_parts, word_counts
 from casekit.errors import InputError, listed
 from casekit.tables.columns import match_columns
-from casekit.tables.names import are_codes, fold, fold_header, fold_ids
+from casekit.tables.names import are_amounts, are_codes, fold, fold_header, fold_ids
 
 # Likely header names for each role, best first.
 _HEADERS = {
@@ -198,6 +198,7 @@ def _find_twin_and_parent(roles: Roles, table: pd.DataFrame, names: list[str], l
         if _nested_share(table, label, name) == _nested_share(table, name, label) == 1
         and (table[name] != "").all()
         and are_codes(table[name]) != are_codes(table[label])
+        and not are_amounts(table[name], name)
     ]
     if twins:
         roles.twin = twins[0]

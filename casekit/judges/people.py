@@ -5,15 +5,18 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from casekit.analysis.answers import Answers, State, set_matrix
-from casekit.analysis.sets import at, one_hot, only_rows
+from casekit.analysis.sets import at, one_hot, ones, only_rows, sizes
 from casekit.analysis.votes import Votes, count_votes
 from casekit.corpus.corpus import Corpus
+from casekit.judges.reviewer_floors import reviewer_floors
 from casekit.store.store import Review
 from casekit.tables.names import fold
 
 STAYS, UNSORTED = -1, -2
+FINAL = "conflicts"  # an answer in this queue replaces all earlier ones on its label
 
 
 class People:
@@ -25,10 +28,20 @@ class People:
 
     def __init__(self, reviews: Sequence[Review], corpus: Corpus, merged: Mapping[str, int] | None = None) -> None:
         self.reviews, self._corpus, self._merged = reviews, corpus, merged or {}
-        table = pd.DataFrame(reviews, columns=Review._fields, dtype=object).astype({"text": np.int64})
+        elsewhere = {review.text for review in reviews if review.owner not in (None, corpus.owner)}
+        if elsewhere:  # corpora in one folder share their answers, but only on the texts that they share
+            elsewhere -= set(corpus.source_keys.tolist())
+        self.floors = reviewer_floors([review for review in reviews if review.text not in elsewhere])
+        failed = {floors.name for floors in self.floors if floors.failure}
+        self._failed = {(r.reviewer, r.text) for r in reviews if r.reviewer in failed and r.lineup and r.label is None}
+        usable = [r for r in reviews if r.seen and not (r.label is None and r.lineup and r.reviewer in failed)]
+        table = pd.DataFrame(usable, columns=Review._fields, dtype=object).astype({"text": np.int64})
         table["choice"], choices = pd.factorize(table["accepted"])  # -1 for "cannot tell"
         table["offer"], offers = pd.factorize(table["seen"])
-        self._table = table.assign(blind=table["label"].isna()).rename_axis("order").reset_index()
+        table["blind"] = table["label"].isna()
+        table["searched"] = table["blind"] & table["lineup"].isna()
+        table["whole"] = table["blind"] & np.array([not (r.lineup and r.lineup.decoy) for r in usable], dtype=bool)
+        self._table = table.rename_axis("order").reset_index()
         self._accepted = set_matrix([*map(self._codes, choices), []], len(corpus.rubric.classes))
         self._seen = set_matrix([*map(self._codes, offers)], len(corpus.rubric.classes))
 
@@ -43,7 +56,27 @@ class People:
     @cached_property
     def blind_sets(self) -> list[Answers]:
         """Of those, the ones that are whole sets, given without seeing the label."""
-        return self.answers(*self._today(), sets_only=True)
+        return self.answers(*self._today(), only="whole")
+
+    @cached_property
+    def blind_ticks(self) -> tuple[list[Answers], csr_array]:
+        """Each one's decided blind answers, whole sets or not; and for each label, the classes that any of them saw."""
+        matches = self._standing(*self._today(), only="blind")
+        where = np.ones(len(matches)), (matches["line"].to_numpy(int), matches["offer"].to_numpy(int))
+        seen = csr_array(where, shape=(len(self._corpus.labels), self._seen.shape[0])) @ self._seen
+        return self.answers(*self._today(), only="blind"), ones(seen)
+
+    @property
+    def gives_whole_sets(self) -> bool:
+        return bool((self._table["whole"] == self._table["blind"]).all())
+
+    @cached_property
+    def conflicts(self) -> np.ndarray:
+        """Marks the labels on which reviewers are tied, or which they reject in favour of different classes."""
+        votes = self.votes
+        several = np.sum([np.zeros(len(votes.asked)), *(person.answered for person in self.reviewers)], axis=0) > 1
+        no_replacement = votes.unsupported & (votes.best < 0) & (not self._corpus.labels.several_a_row)
+        return several & (sizes(votes.share) > 0) & (votes.undecided | no_replacement)
 
     @cached_property
     def votes(self) -> Votes:
@@ -53,19 +86,39 @@ class People:
     def blindly_answered_texts(self) -> np.ndarray:
         return self._table["text"][self._table["blind"]].to_numpy()
 
-    def answers(self, texts: np.ndarray, codes: np.ndarray, sets_only: bool = False) -> list[Answers]:
-        """Each reviewer's latest answer that settles each label. "Cannot tell" is unsure of it."""
-        matches, reviewers = self._settling(texts, codes), []
-        if sets_only:
-            matches = matches[matches["blind"] & (matches["choice"] >= 0)]
-        for reviewer, theirs in matches.groupby("reviewer", sort=False):
-            latest = theirs.drop_duplicates("line", keep="last")
+    def answers(self, texts: np.ndarray, codes: np.ndarray, only: str | None = None) -> list[Answers]:
+        """Each reviewer's answer that stands on each label: of all, or `only` of the decided "blind" or "whole" ones.
+
+        "Cannot tell" is unsure of the label.
+        """
+        reviewers = []
+        for reviewer, theirs in self._standing(texts, codes, only).groupby("reviewer", sort=False):
             state, choice = np.zeros(len(codes), dtype=np.int8), np.full(len(codes), -1)
-            state[latest["line"]], choice[latest["line"]] = State.ANSWERED, latest["choice"]
+            state[theirs["line"]], choice[theirs["line"]] = State.ANSWERED, theirs["choice"]
             cannot_tell = (state == State.ANSWERED) & (choice < 0)
             unsure = only_rows(one_hot(codes.clip(0), self._accepted.shape[1]), cannot_tell)
             reviewers.append(Answers(str(reviewer), "human", state, self._accepted[choice], unsure))
         return reviewers
+
+    def only_searched(self, texts: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        """Marks the labels that nobody has met in a line-up, or decided on, but that were answered by search."""
+        marked, by_line = (
+            np.zeros(len(codes), dtype=bool),
+            self._settling(texts, codes).groupby("line")["searched"].all(),
+        )
+        marked[by_line.index] = by_line
+        return marked
+
+    @cached_property
+    def moved_out(self) -> dict[int, str]:
+        """For each audited row whose label the latest answer gave up for a catch-all, that catch-all."""
+        names = {fold(name): name for name in self._corpus.catch_all_names}
+        latest = self._standing(*self._today()).drop_duplicates("line", keep="last")
+        return {
+            int(self._corpus.labels.row[line]): names[fold(accepted[0])]
+            for line, accepted in zip(latest["line"], latest["accepted"], strict=True)
+            if accepted and fold(accepted[0]) in names and not (self.votes.supported[line] or self.conflicts[line])
+        }
 
     def first_answers(self, texts: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each label: where its first answer comes among all answers, or -1; and whether that one was blind."""
@@ -84,7 +137,9 @@ class People:
         if not self or not len(rows := corpus.catch_alls):
             return into
         decisions = {
-            (r.text, fold(r.label)): self._codes(r.accepted or ()) for r in self.reviews if r.label is not None
+            (r.text, fold(r.label)): self._codes(r.accepted or ())
+            for r in self.reviews
+            if r.label is not None and r.seen
         }
         for row, text, label in zip(
             rows, corpus.source_keys[rows].tolist(), corpus.texts["label"].iloc[rows], strict=True
@@ -104,8 +159,10 @@ class People:
         used = pd.MultiIndex.from_frame(self._settling(texts, codes)[["reviewer", "text"]])
         every = pd.MultiIndex.from_frame(ours[["reviewer", "text"]]).unique()
         unused = every[~every.isin(used)].get_level_values("text")
+        audited = set(texts.tolist()) if self._failed else set()
         present = np.isin(unused, corpus.source_keys[: len(corpus)])
         counts = {"label_not_offered": int(present.sum()), "text_gone": int((~present).sum())}
+        counts["reviewer_failed"] = sum(text in audited for _, text in self._failed)
         return {reason: count for reason, count in counts.items() if count}
 
     def _today(self) -> tuple[np.ndarray, np.ndarray]:
@@ -116,6 +173,22 @@ class People:
     def _codes(self, names: Sequence[str]) -> list[int]:
         codes = (self._merged.get(name, self._corpus.rubric.find(name)) for name in names)
         return [code for code in codes if code >= 0]
+
+    def _standing(self, texts: np.ndarray, codes: np.ndarray, only: str | None = None) -> pd.DataFrame:
+        """Of the answers that settle each line, those that are counted: at most one of each reviewer."""
+        matches = self._settling(texts, codes)
+
+        def on_its_line(marked: pd.Series) -> pd.Series:
+            return marked.groupby(matches["line"]).transform("max")
+
+        if only:
+            matches = matches[matches[only] & (matches["choice"] >= 0)]
+        decided = matches["choice"] >= 0
+        last_word = on_its_line(matches["order"] * (decided & (matches["queue"] == FINAL)))
+        asked_again = matches["searched"] & on_its_line(decided & ~matches["searched"])
+        matches = matches[(matches["order"] >= last_word) & (~asked_again | (only == "whole"))]
+        matches = matches.drop_duplicates(["reviewer", "line"], keep="last")
+        return matches[(matches["choice"] >= 0) | ~on_its_line(matches["choice"] >= 0)]  # "cannot tell" cancels nothing
 
     def _settling(self, texts: np.ndarray, codes: np.ndarray) -> pd.DataFrame:
         """A row for each answer and each `line` of these labels that it settles, oldest first."""

@@ -149,8 +149,15 @@ def fixed(result: Fixed) -> list[str]:
         f"{result.changed:,} labels are corrected in column {column}: {sources}" if sources else "No label changed"
     )
     lines = [f"Wrote all {result.rows:,} rows to {result.path}. {changed}."]
+    lines += [
+        f"In {rows:,} of them {name!r} is now blank, since no row shows the new class's. Give that class a `code` "
+        "in corpus.yaml, and run this again."
+        for name, rows in result.blanks.items()
+    ]
     if result.unresolved:
-        lines.append(f"{result.unresolved:,} rejected labels stay as they were, for want of one clear replacement.")
+        lines.append(
+            f"{result.unresolved:,} rejected or disputed labels stay as they were, for want of one clear replacement."
+        )
     if result.panel_only:
         lines.append(f"--accept panel would correct {result.panel_only:,} more.")
     if not result.changed:

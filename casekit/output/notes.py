@@ -10,6 +10,7 @@ from casekit.results.catchalls import CatchAlls
 from casekit.results.evidence import Evidence
 from casekit.results.headline import Headline
 from casekit.results.panel import NoVotes, Panel
+from casekit.results.people import HumanCheck
 from casekit.results.predictions import Models
 from casekit.results.score import MOST_COMPARED, Leaderboard, most_groups
 from casekit.results.targets import DENSE_UP_TO, Targets
@@ -30,6 +31,7 @@ _SET_ASIDE = {
     "label_not_offered": "the row's label was not among the classes that the reviewer saw. If that class was "
     "renamed, add its old name to `mapping`",
     "text_gone": "their texts are no longer among the audited rows",
+    "reviewer_failed": "their reviewer failed the floors",
 }
 _SPENT = "sample is spent: so many rows without an answer were changed or deleted that its interval is twice as wide."
 _EDITED_SAMPLE = (
@@ -75,10 +77,30 @@ def _panel(panel: Panel) -> list[str]:
 
 def headline(evidence: Evidence, result: Headline) -> list[str]:
     notes, unmatched = about_answers(evidence) + result.notes, evidence.corpus.unmatched
-    if result.human and result.human.spent:
-        notes.append(f"The review's {_SPENT} `casekit review` renews it, and keeps every answer.")
+    notes += about_reviewers(result.human) if result.human else []
     if unmatched:
         notes.append(f"No rule matched these categories, so their rows are left out: {listed(unmatched, 10)}.")
+    return notes
+
+
+def about_reviewers(human: HumanCheck) -> list[str]:
+    notes = [f"{item.name} {item.failure}, so those answers measure nothing." for item in human.floors if item.failure]
+    notes += [
+        f"{name} always ticks just one class, where others find that several fit. Tick every class that fits: naming "
+        "only the best can triple the rate."
+        for name in human.tick_just_one
+    ]
+    if human.rejected_by_search:
+        notes.append(
+            f"The rate may be too high: {human.rejected_by_search:,} labels were rejected by search, where a reviewer "
+            "may not have thought of them. `casekit review` asks about them again first, as line-ups."
+        )
+    if human.conflicts:
+        notes.append(
+            f"Reviewers disagree on {human.conflicts:,} labels. Settle them in `casekit review`, under Conflicts."
+        )
+    if human.spent:
+        notes.append(f"The review's {_SPENT} `casekit review` renews it, and keeps every answer.")
     return notes
 
 

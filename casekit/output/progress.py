@@ -4,7 +4,9 @@ import math
 from dataclasses import dataclass
 
 from casekit.output.layout import percent, span
+from casekit.output.notes import about_reviewers
 from casekit.results.evidence import Evidence
+from casekit.results.people import human_check
 from casekit.sampling.selection import ENOUGH_ANSWERS
 
 _WIDTHS = (20, 15, 10, 8, 6, 5, 4, 3, 2, 1)  # in points
@@ -12,33 +14,38 @@ _WIDTHS = (20, 15, 10, 8, 6, 5, 4, 3, 2, 1)  # in points
 
 @dataclass(frozen=True)
 class Progress:
-    """The rate and its bounds are None until there are enough blind answers to show them."""
+    """The rate and its bounds are None until there are `enough` random `answers` to show them.
 
-    measured: int
+    Rejections are not counted here: the count would tell a reviewer what the last row's label was.
+    """
+
+    answers: int
+    enough: int
     settled: int
-    rejected: int
     rate: float | None
     low: float | None
     high: float | None
     headline: str
     outlook: str
+    notes: list[str]
 
 
 def progress(evidence: Evidence) -> Progress:
-    answers, human = evidence.review.random_answers, evidence.people.votes
-    counts = answers, int(human.judged.sum()), int(human.unsupported.sum())
-    if not evidence.review.has_rate:
-        waiting = f"The rate appears after {ENOUGH_ANSWERS} blind answers: {max(1, ENOUGH_ANSWERS - answers)} to go."
-        return Progress(*counts, None, None, None, "Not measured yet", waiting)
-    overall = evidence.review.survey.overall
+    review, human = evidence.review, human_check(evidence)
+    answers, notes = review.random_answers, about_reviewers(human) if human else []
+    counts = answers, ENOUGH_ANSWERS, evidence.corpus.labels.count_rows(evidence.people.votes.judged)
+    if not review.measured:
+        waiting = (
+            f"The rate appears after {ENOUGH_ANSWERS} answers under Measure: {max(1, ENOUGH_ANSWERS - answers)} to go."
+        )
+        if review.has_rate:
+            waiting = "Added or changed rows need their share of answers. Measure shows them first."
+        return Progress(*counts, None, None, None, "Not measured yet", waiting, notes)
+    overall = review.survey.overall
     rate = overall.unsupported
     headline = f"{percent(rate.rate)} of labels are wrong (95% interval {span(rate)})"
-    if rest := evidence.review.survey.unmeasured:
-        return Progress(
-            *counts, None, None, None, "Not measured yet", f"{rest:,} added rows need their share of answers."
-        )
-    outlook = _outlook(answers, int(evidence.review.survey.inside.sum()), rate.width, overall.undecided or 0)
-    return Progress(*counts, rate.rate, rate.low, rate.high, headline, outlook)
+    outlook = _outlook(answers, int(review.survey.inside.sum()), rate.width, overall.undecided or 0)
+    return Progress(*counts, rate.rate, rate.low, rate.high, headline, outlook, notes)
 
 
 def _outlook(answers: int, rows: int, width: float, undecided: float) -> str:
@@ -47,7 +54,7 @@ def _outlook(answers: int, rows: int, width: float, undecided: float) -> str:
     needs: list[str] = []
     for points in _WIDTHS:
         room = points / 100 - undecided
-        if 0 < room < sampling and answers < rows and len(needs) < 2:
+        if 0 < room < sampling and 0 < answers < rows and len(needs) < 2:
             # The squared width goes with 1 / answers - 1 / rows.
             wanted = 1 / ((room / sampling) ** 2 * (1 / answers - 1 / rows) + 1 / rows)
             needs.append(f"{10 * math.ceil((wanted - answers) / 10):,} more answers for {points} points")

@@ -15,7 +15,6 @@ from casekit.corpus.rubric import Rubric
 from casekit.judges.protocol import judges_of
 from casekit.output import notes
 from casekit.results.audit import Audit, audit
-from casekit.results.catchalls import CatchAlls
 from casekit.results.causes import causes
 from casekit.results.certification import Floors
 from casekit.results.evidence import Evidence
@@ -63,7 +62,7 @@ def gather(evidence: Evidence, models: Models, transfer: Transfer | None, seed: 
     board = leaderboard(evidence, models, seed) if models.predicted else None
     return Report(
         audit=replace(rates, notes=notes.headline(evidence, rates)),
-        advice=taxonomy(evidence, CatchAlls.of(evidence.screening)),
+        advice=taxonomy(evidence, evidence.screening.catch_alls),
         shared_texts=_shared_texts(evidence, links) if links else {},
         floors=panel.certification.summary(panel.ok),
         graph=links and replace(links, notes=notes.graph(evidence, models, links)),

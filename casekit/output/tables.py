@@ -96,7 +96,7 @@ def changes(result: Fixed) -> list[Table]:
     unresolved = [[row.id, row.label, row.why] for row in result.unresolved_rows]
     return [
         Table("Corrected labels", ["from", "to", "rows"], rows, names=2),
-        Table("Rejected labels that stay", ["id", "label", "why"], unresolved, names=3),
+        Table("Labels that stay, though rejected or disputed", ["id", "label", "why"], unresolved, names=3),
     ]
 
 

@@ -62,7 +62,10 @@ def audit(evidence: Evidence) -> Audit:
         by_people = ByPeople(by_group, by_class, by_native, people.by_level(), shown_trend.by_period)
     # How groups file a boundary is a rate too, so without a panel it goes by people's sets.
     has_panel = evidence.panel.certification.has_panel
-    weight, heaviest = (judges_weight, sets.heaviest) if has_panel else _peoples_weights(evidence)
+    weight, heaviest = judges_weight, sets.heaviest
+    if not has_panel:
+        weight, heaviest = _peoples_weights(evidence)
+        weight = weight * evidence.peoples_sets.judged
     consensus, names = corpus.labels.spread(sets.consensus), corpus.rubric.names
     return Audit(
         **vars(replace(headline(evidence), notes=[shown_trend.problem] if shown_trend.problem else [])),

@@ -15,7 +15,6 @@ from casekit.analysis.phrases import phrase_counts, typical_phrases
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
 from casekit.results.practice import Practice, unit_vectors
-from casekit.results.screening import Screening
 
 
 @dataclass(frozen=True)
@@ -66,13 +65,6 @@ class CatchAlls:
     corpus: Corpus
     practice: Practice
     screen: Answers | None
-
-    @classmethod
-    def of(cls, screening: Screening) -> "CatchAlls":
-        corpus, screen = screening.corpus, screening.screen
-        if screen and len(screen.state) == len(corpus.texts) and screen.asked.all():
-            return cls(corpus, screening.practice, screen)
-        return cls(corpus, Practice(corpus, None), None)
 
     @cached_property
     def suggested(self) -> np.ndarray:

@@ -23,7 +23,7 @@ class Relabelling:
 
 @dataclass(frozen=True)
 class Unresolved:
-    """A rejected label that stays, for want of one clear replacement."""
+    """A rejected or disputed label that stays, for want of one clear replacement."""
 
     id: str
     label: str
@@ -46,6 +46,7 @@ class Fixed:
     changes: list[Relabelling]
     column: str
     companions: list[str]
+    blanks: dict[str, int]
     unresolved: int
     unresolved_rows: list[Unresolved]
     panel_only: int
@@ -55,7 +56,10 @@ class Fixed:
 
 @dataclass(frozen=True)
 class Corrections:
-    """For each text that changes: its `classes` from now on, and whose decision that is. `unresolved` are labels."""
+    """For each text that changes: its `classes` from now on, and whose decision that is. `unresolved` are labels.
+
+    The numbers after the rubric's stand for catch-alls; see `destinations`.
+    """
 
     classes: dict[int, list[int]]
     source: dict[int, str]
@@ -64,18 +68,20 @@ class Corrections:
 
     def table(self, corpus: Corpus) -> pd.DataFrame:
         """A line for each changed row, in the source's order."""
-        rows = sorted(self.classes, key=corpus.position.__getitem__)
+        rows, names = sorted(self.classes, key=corpus.position.__getitem__), destinations(corpus)
         columns = {
             "id": corpus.texts["id"].iloc[rows].tolist(),
             "from": corpus.texts["label"].iloc[rows].tolist(),
-            "to": ["|".join(corpus.rubric.names[k] for k in self.classes[row]) for row in rows],
+            "to": ["|".join(names[k] for k in self.classes[row]) for row in rows],
             "source": [self.source[row] for row in rows],
         }
         return pd.DataFrame(columns, dtype="str")
 
     def changes(self, corpus: Corpus) -> list[Relabelling]:
+        names = destinations(corpus)
+
         def named(classes: Iterable[int]) -> str:
-            return ", ".join(corpus.rubric.names[k] for k in sorted(classes)) or "(none)"
+            return ", ".join(names[k] for k in sorted(classes)) or "(none)"
 
         pairs: Counter[tuple[str, str]] = Counter()
         for row, after in self.classes.items():
@@ -92,7 +98,7 @@ class Corrections:
         for row, after in self.classes.items():
             before = [] if corpus.excluded[row] else corpus.labels.code[corpus.labels.of_row(row)].tolist()
             removed = [corpus.rubric.names[k] for k in before if k not in after]
-            added = [corpus.rubric.names[k] for k in after if k not in before]
+            added = [corpus.rubric.names[k] for k in after if k not in before and k < len(corpus.rubric.names)]
             judges = tuple(panel) if self.source[row] == "panel" else ()
             for old, new in zip([*removed, *[""] * len(added)], added, strict=False):
                 counts[int(corpus.source_keys[row]), old, new, judges] += 1
@@ -102,14 +108,21 @@ class Corrections:
 def corrections(evidence: Evidence, accept_panel: bool) -> Corrections:
     of_labels = _of_sets if evidence.corpus.labels.several_a_row else _of_single_labels
     wanted, with_panel = of_labels(evidence, accept_panel), of_labels(evidence, True)
-    into = evidence.people.sorted_into
-    moved = np.flatnonzero(into >= 0).tolist()
+    people, names, row_of = evidence.people, destinations(evidence.corpus), evidence.corpus.labels.row
+    moved = {row: [int(people.sorted_into[row])] for row in np.flatnonzero(people.sorted_into >= 0).tolist()}
+    moved |= {row: [names.index(name)] for row, name in people.moved_out.items() if row not in wanted.classes}
+    unresolved = {label for label in wanted.unresolved if row_of[label] not in moved}
     return Corrections(
-        wanted.classes | {row: [int(into[row])] for row in moved},
+        wanted.classes | moved,
         wanted.source | dict.fromkeys(moved, "human"),
-        wanted.unresolved,
+        sorted(unresolved | set(np.flatnonzero(people.conflicts).tolist())),
         panel_only=len(with_panel.classes.keys() - wanted.classes.keys()),
     )
+
+
+def destinations(corpus: Corpus) -> list[str]:
+    """What a row can be filed under: the classes, and then the catch-alls."""
+    return corpus.rubric.names + corpus.catch_all_names
 
 
 def _of_single_labels(evidence: Evidence, accept_panel: bool) -> Corrections:
@@ -147,10 +160,14 @@ def _of_sets(evidence: Evidence, accept_panel: bool) -> Corrections:
 
 def unresolved_rows(evidence: Evidence, labels: Sequence[int]) -> list[Unresolved]:
     table, fitting = evidence.corpus.label_table, sizes(evidence.answered.votes.share)
-    return [
-        Unresolved(table["id"].iloc[i], table["label"].iloc[i], "no class leads" if fitting[i] else "no class fits")
-        for i in labels
-    ]
+
+    def why(label: int) -> str:
+        if evidence.people.conflicts[label]:
+            decided = [p.name for p in evidence.people.reviewers if p.answered[label]]
+            return " and ".join(decided) + " disagree"
+        return "no class leads" if fitting[label] else "none of the classes was chosen"
+
+    return [Unresolved(table["id"].iloc[label], table["label"].iloc[label], why(label)) for label in labels]
 
 
 def spellings(corpus: Corpus) -> list[str]:
@@ -170,4 +187,4 @@ def spellings(corpus: Corpus) -> list[str]:
             return aliases[k]
         return rubric.classes[k].short_name if corpus.config.columns.parent else rubric.names[k]
 
-    return [spelling(k) for k in range(len(rubric.classes))]
+    return [spelling(k) for k in range(len(rubric.classes))] + corpus.catch_all_names

@@ -14,7 +14,7 @@ from functools import cached_property
 
 import numpy as np
 
-from casekit.analysis.votes import count_votes
+from casekit.analysis.votes import Votes, count_votes
 from casekit.corpus.corpus import Corpus
 from casekit.judges.people import People
 from casekit.results.blind_sets import BlindSets
@@ -48,11 +48,17 @@ class Evidence:
         return AnsweredLabels.of(self.panel.votes, self.people.votes)
 
     @cached_property
+    def peoples_sets(self) -> Votes:
+        """From their whole sets alone. A line-up says nothing of the classes that it leaves out."""
+        return count_votes(self.people.blind_sets, self.corpus.labels.code, len(self.corpus.rubric.classes))
+
+    @cached_property
     def sets(self) -> BlindSets:
         """With no panel, the screen's sets stand in for the panel's."""
         by_judges = self.panel.blind_votes if self.panel.certification.has_panel else self.screening.votes
-        by_people = count_votes(self.people.blind_sets, self.corpus.labels.code, len(self.corpus.rubric.classes))
-        votes, first = by_judges.overruled(by_people, by_people.judged), self.corpus.labels.first
+        votes, first = by_judges, self.corpus.labels.first
+        if self.people.blind_sets:
+            votes = by_judges.overruled(self.peoples_sets, self.peoples_sets.judged)
         stands_for, selection = self.panel.stands_for, self.panel.survey.selection
         return BlindSets(
             consensus=votes.consensus[first],

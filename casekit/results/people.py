@@ -1,6 +1,6 @@
 """What people's answers say: the corrected rate, and how far judges and reviewers agree."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,8 +8,13 @@ from casekit.analysis.answers import Answers
 from casekit.analysis.floors import Agreement, agreement
 from casekit.analysis.intervals import Rate
 from casekit.analysis.reliability import krippendorff_alpha
+from casekit.analysis.sets import ones, sizes
 from casekit.analysis.votes import count_votes
+from casekit.judges.reviewer_floors import ReviewerFloors
 from casekit.results.evidence import Evidence
+
+# If several classes fit this share of texts, so many answers in a row with one tick happen under 4% of the time.
+_SEVERAL_OFTEN_FIT, _ENOUGH_TO_TELL = 0.15, 20
 
 
 @dataclass(frozen=True)
@@ -17,7 +22,8 @@ class HumanCheck:
     """`corrected` estimates the rate that the reviewers would give on every row in its `scope`; see `Headline`.
 
     They have `reviewed` so many rows and `rejected` so many labels. `at_random` counts the texts of the blind sample.
-    `set_aside` counts, by reason, the answers that cannot be used.
+    `set_aside` counts, by reason, the answers that cannot be used. `rejected_by_search` counts the texts that are
+    still to be asked again as line-ups. `agreement` is over the classes that the reviewers saw.
     """
 
     reviewers: list[str]
@@ -33,6 +39,10 @@ class HumanCheck:
     measured: bool
     spent: bool
     set_aside: dict[str, int]
+    conflicts: int
+    rejected_by_search: int
+    floors: list[ReviewerFloors]
+    tick_just_one: list[str]
     alpha: float | None
     agreement: list[Agreement]
 
@@ -41,9 +51,11 @@ def human_check(evidence: Evidence) -> HumanCheck | None:
     corpus, people, review = evidence.corpus, evidence.people, evidence.review
     if not people or not (review.survey.votes.judged.any() or review.set_aside):
         return None
-    blind = count_votes(people.blind_sets, corpus.labels.code, len(corpus.rubric.classes))
+    ticks, seen = people.blind_ticks
+    blind = count_votes(ticks, corpus.labels.code, len(corpus.rubric.classes))
     together = Answers("reviewers", "human", blind.judged.astype(np.int8), blind.consensus)
-    weight, judges = np.maximum(blind.judged, review.weight), evidence.panel.certification.chosen
+    weight = np.maximum(blind.judged, review.weight)
+    judges = [replace(judge, accept=ones(judge.accept.multiply(seen))) for judge in evidence.panel.certification.chosen]
     return HumanCheck(
         reviewers=[person.name for person in people.reviewers],
         drawn=sum(int(review.design.handed_out(stratum).sum()) for stratum in review.design.strata),
@@ -58,6 +70,19 @@ def human_check(evidence: Evidence) -> HumanCheck | None:
         measured=review.measured,
         spent=review.survey.spent,
         set_aside=review.set_aside,
-        alpha=krippendorff_alpha(people.blind_sets, weight) if people.blind_sets else None,
+        conflicts=int(people.conflicts.sum()),
+        rejected_by_search=len(review.rejected_by_search),
+        floors=people.floors,
+        tick_just_one=_tick_just_one(evidence, blind.judged),
+        alpha=krippendorff_alpha(ticks, weight) if ticks else None,
         agreement=[pair for judge in judges if (pair := agreement(judge, together, weight))],
     )
+
+
+def _tick_just_one(evidence: Evidence, answered: np.ndarray) -> list[str]:
+    """The reviewers who never tick two classes, although the panel or another reviewer often finds that several fit."""
+    floors = [item for item in evidence.people.floors if item.answers >= _ENOUGH_TO_TELL and not item.failure]
+    shares, panel = [item.several for item in floors], evidence.panel.votes
+    if (compared := panel.judged & answered).sum() >= _ENOUGH_TO_TELL:
+        shares.append(float((sizes(panel.consensus)[compared] > 1).mean()))
+    return [item.name for item in floors if not item.several and max(shares) >= _SEVERAL_OFTEN_FIT]

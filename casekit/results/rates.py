@@ -66,6 +66,7 @@ class Rates:
         """Ending with the classes themselves; empty if they have no parents."""
         rubric, levels = self.frame.corpus.rubric, []
         for number, ancestor in enumerate(rubric.levels, 1):
-            above = replace(self.survey, votes=lifted(self.survey.votes, self.judges, self.frame.code, ancestor))
+            votes = lifted(self.survey.votes, self.judges, self.frame.code, ancestor)
+            above = replace(self.survey, votes=votes, blind_votes=None)
             levels.append(Level(number, int(ancestor.max()) + 1, above.overall.unsupported))
         return levels and [*levels, Level(len(levels) + 1, len(rubric.classes), self.survey.overall.unsupported)]

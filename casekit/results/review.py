@@ -53,7 +53,21 @@ class PeoplesReview:
         if len(frame.gone):
             votes = count_votes(self.reviewers, frame.code, len(frame.corpus.rubric.classes))
         answered_at, blind = self.people.first_answers(frame.text, frame.code)
-        return Survey(Selection(self.design, frame, answered_at >= 0, blind, answered_at), votes, by_people=True)
+        selection, blind_votes = Selection(self.design, frame, answered_at >= 0, blind, answered_at), None
+        if any(review.label is not None for review in self.people.reviews):
+            blind_answers = self.people.answers(frame.text, frame.code, only="blind")
+            blind_votes = count_votes(blind_answers, frame.code, len(frame.corpus.rubric.classes))
+        return Survey(selection, votes, True, blind_votes, self.people.gives_whole_sets)
+
+    @cached_property
+    def rejected_by_search(self) -> np.ndarray:
+        """The keys of today's texts with a label that was rejected, but perhaps only because nobody thought of it."""
+        if not self.people:
+            return np.zeros(0, dtype=np.int64)
+        frame = self.frame
+        lines = self.survey.votes.unsupported & self.people.only_searched(frame.text, frame.code)
+        texts = np.unique(frame.text[lines & (frame.present | self.survey.selection.drawn)])
+        return texts[np.isin(texts, frame.text[frame.today])]
 
     @cached_property
     def random_answers(self) -> int:

@@ -12,6 +12,7 @@ from casekit.analysis.doubt import LabelFeatures, label_features
 from casekit.analysis.sets import one_hot
 from casekit.analysis.votes import Votes, count_votes
 from casekit.corpus.corpus import Corpus
+from casekit.results.catchalls import CatchAlls
 from casekit.results.history import Relabelled
 from casekit.results.practice import Practice
 
@@ -37,6 +38,13 @@ class Screening:
     @cached_property
     def practice(self) -> Practice:
         return Practice(self.corpus, self.screen.embeddings if self.screen else None)
+
+    @cached_property
+    def catch_alls(self) -> CatchAlls:
+        corpus, screen = self.corpus, self.screen
+        if screen and len(screen.state) == len(corpus.texts) and screen.asked.all():
+            return CatchAlls(corpus, self.practice, screen)
+        return CatchAlls(corpus, Practice(corpus, None), None)
 
     @cached_property
     def with_history(self) -> tuple[LabelFeatures, np.ndarray]:

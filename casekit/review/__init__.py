@@ -1,1 +1,1 @@
-"""Asking people: the draw, and the sheets that go out and come back."""
+"""Asking people: the queues and their line-ups, put to them on the page or on a sheet."""

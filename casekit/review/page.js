@@ -1,271 +1,220 @@
-"use strict";
-// Users' texts and class names reach the page only through textContent.
+// The row, its answers and the keys.
 
-const $ = id => document.getElementById(id);
-const token = new URLSearchParams(location.search).get("token");
-const MOST_LISTED = 200; // typing narrows the rest
-const page = {
-  classes: [],
-  reviewer: sessionStorage.getItem("reviewer"),
-  queue: sessionStorage.getItem("queue") || "measure",
-  item: null,
-  chosen: [], // in the measure queue, the classes picked so far
-  leftOut: new Set(), // in a pattern, the rows that the decision is not for
-  matches: [],
-  cursor: -1,
-};
+const isBlind = () => page.item.label === null;
+const isPattern = () => page.item.rows.length > 1;
+// Whether a choice is ticked, and Enter ends the row. Otherwise choosing is the answer.
+const ticking = () => isBlind() || (page.several && !isPattern());
 
-function element(tag, ...children) {
-  const made = document.createElement(tag);
-  made.append(...children);
-  return made;
-}
+// ---- Acting
 
-const simplified = text => text.normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("_", " ").toLowerCase();
-const nameOf = index => element("b", page.classes[index].name);
-const filedUnder = item => (item.catch_all ? element("b", item.catch_all) : nameOf(item.label));
-
-// ---- Talking to the server
-
-async function call(path, body) {
-  const options = { headers: { "X-Token": token, "Content-Type": "application/json" } };
-  let response;
-  try {
-    response = await fetch(path, body ? { ...options, method: "POST", body: JSON.stringify(body) } : options);
-  } catch {
-    throw new Error("The server has stopped, so that was not saved. Earlier answers are. Run `casekit review` again.");
-  }
-  const answer = await response.json().catch(() => ({}));
-  if (!response.ok) throw new Error(answer.error || "The server refused this page. Open the address that it printed.");
-  return answer;
-}
-
-let busy = false;
-let acts = 0;
-const typedAhead = [];
-
-// One request at a time. Keys pressed meanwhile wait, so that each one acts on the row that it was meant for.
+// One request at a time. Keys and clicks that come meanwhile are dropped: they were not meant for the next row.
 async function act(path, body) {
-  busy = true;
-  acts += 1;
+  page.busy = true;
+  $("work").ariaBusy = true;
   try {
-    show(await call(path, body));
+    const state = await post(path, body);
+    await showFigures(state);
+    if (state.queue) showItem(state.queue, state.item);
+    $("message").textContent = state.message || (page.item?.earlier ? `You answered: ${page.item.earlier.said}.` : "");
+    await new Promise(painted => (document.hidden ? painted() : requestAnimationFrame(painted)));
+    showHistory();
   } catch (error) {
-    typedAhead.length = 0;
     complain(error.message);
   }
-  busy = false;
-  while (typedAhead.length && !busy) typedAhead.shift()();
+  page.busy = false;
+  $("work").ariaBusy = false;
 }
 
-function complain(message) {
-  $("problem").textContent = message || "";
-  $("problem").hidden = !message;
-}
+const openQueue = queue => page.reviewer && act("/api/next", { queue });
 
 function answer(classes) {
-  const rows = page.item.rows.filter(row => !page.leftOut.has(row));
-  if (rows.length) act("/api/answer", { reviewer: page.reviewer, queue: page.queue, rows, classes });
+  act("/api/answer", { queue: page.queue, ticket: page.item.ticket, classes, left_out: [...page.leftOut] });
 }
 
-const open = queue => act(`/api/state?queue=${queue}`);
-const undo = () => act("/api/undo", { reviewer: page.reviewer });
+function toggle(set, member, what) {
+  const flip = () => set.delete(member) || set.add(member);
+  flip();
+  page.toggled.push({ flip, what });
+  $("message").textContent = "";
+  showControls();
+}
+
+const choose = name => (ticking() ? toggle(page.ticked, name, `the change to ${name}`) : answer([name]));
+const leaveOut = place => toggle(page.leftOut, place, `the change to row ${place + 1}`);
+
+function done() {
+  const classes = [...page.ticked].filter(name => page.ticked.size === 1 || !page.classes.get(name)?.catch_all);
+  if (classes.length) return answer(classes);
+  $("message").textContent = "Nothing is ticked. Press / to find the right class, or N if no class fits.";
+}
+
+function undo() {
+  const last = page.toggled.pop();
+  if (!last) return act("/api/undo", {});
+  last.flip();
+  showControls();
+  $("message").textContent = `Took back ${last.what}.`;
+}
 
 // ---- Showing
 
-let polling;
-
-function show(state) {
-  showProgress(state);
-  if (!state.queue) return;
-  Object.assign(page, { queue: state.queue, item: state.item, chosen: [], leftOut: new Set() });
-  sessionStorage.setItem("queue", page.queue);
-  for (const tab of document.querySelectorAll("[data-queue]")) tab.ariaPressed = tab.dataset.queue === page.queue;
-  $("names").replaceChildren(...state.reviewers.map(name => new Option(name)));
-  $("search").value = "";
-  showItem();
-  $("texts").scrollTop = 0;
-}
-
-function showProgress({ progress, behind, problem }) {
+async function showFigures({ edition, progress, behind, problem }) {
+  if (edition !== page.edition) await setUp();
   complain(problem);
-  $("headline").textContent = `${progress.headline}.`;
-  $("outlook").textContent = progress.outlook;
-  $("counts").textContent =
-    `${progress.measured} blind answers · ${progress.settled} rows settled · ${progress.rejected} labels rejected. ` +
-    "Every answer is saved. For the corrected file: casekit fix -o FILE";
-  $("scale").hidden = progress.rate === null;
-  const end = progress.high > 0.5 ? 1 : 0.5;
-  $("scale").title = `0 to ${100 * end}%`;
-  $("interval").style.left = `${(100 * progress.low) / end}%`;
-  $("interval").style.width = `${(100 * (progress.high - progress.low)) / end}%`;
-  $("point").style.left = `${(100 * progress.rate) / end}%`;
-  clearTimeout(polling);
-  if (behind && !problem) polling = setTimeout(catchUp, 200);
+  showProgress(progress);
+  clearTimeout(page.polling);
+  page.polling = setTimeout(catchUp, behind && !problem ? 250 : 1000);
 }
 
-// The figures follow an answer by a moment. A queue that had run dry may have been refilled by then.
+// The figures follow an answer by a moment, and other people's answers and edits too.
 async function catchUp() {
-  const asOf = acts;
-  const state = await call(page.item ? "/api/state" : `/api/state?queue=${page.queue}`).catch(() => null);
-  if (state && acts === asOf && !busy) show(state);
+  try {
+    const figures = await get("/api/figures");
+    const reread = figures.edition !== page.edition;
+    await showFigures(figures);
+    if (page.busy || !$("naming").hidden) return;
+    const stale = reread && page.item && !page.toggled.length && page.choices.some(name => !page.classes.has(name));
+    if (stale || !page.item) await refill();
+  } catch (error) {
+    complain(error.message);
+    page.polling = setTimeout(catchUp, 3000);
+  }
 }
 
-function showItem() {
-  const { item, queue } = page;
-  $("choosing").hidden = !item;
+// Unlike `act`, this leaves the keys working: an empty queue is asked again every second.
+async function refill() {
+  const { queue } = page;
+  const { waiting } = await post("/api/waiting", { queue });
+  if (!page.busy && queue === page.queue && (waiting || page.item)) openQueue(queue);
+}
+
+function showItem(queue, item) {
+  const earlier = item?.earlier?.classes;
+  Object.assign(page, { queue, item, toggled: [], leftOut: new Set() });
+  page.choices = [...new Set([...(item?.choices || []), ...(earlier || [])])];
+  page.ticked = new Set(item && ticking() ? earlier || item.labels : []);
+  sessionStorage.setItem("queue", queue);
+  for (const link of $("queues").children) link.ariaPressed = link.dataset.queue === queue;
+  $("texts").replaceChildren(...(item ? item.rows.map(article) : [element("p", "Nothing is left in this queue.")]));
+  $("texts").className = item && isPattern() ? "several" : "";
+  $("texts").scrollTop = 0;
   $("question").replaceChildren(...question());
-  $("texts").replaceChildren(...(item?.texts || []).map(queue === "patterns" ? member : text => element("p", text)));
-  if (item?.reason) $("texts").append(element("p", element("small", `A judge says: ${item.reason}`)));
-  for (const paragraph of $("texts").children) paragraph.dir = "auto";
-  $("actions").replaceChildren(...actions().map(({ shown, label, run }) => button(run, element("kbd", shown), " ", ...label)));
-  $("search").placeholder = queue === "measure" ? "Type a class, then Enter" : "Or type another class, then Enter";
-  showClasses();
-  if (page.reviewer) $("search").focus({ preventScroll: true });
+  $("remark").textContent = item?.remark || "";
+  $("question").hidden = $("finding").hidden = !item;
+  document.activeElement.blur();
+  closeSearch();
+  showControls();
+  if ($("work").getBoundingClientRect().top < 0) scrollTo(0, 0);
+}
+
+function article({ id, text, copies }, place) {
+  const about = element("small", `Row ${id}`, copies > 1 && ` · ${copies} rows have this text`);
+  const body = element("div", about, Object.assign(element("p", text), { dir: "auto" }));
+  const leaving = isPattern() && button(() => leaveOut(place), element("kbd", `${place + 1}`), " Leave out");
+  return element("article", leaving, body);
 }
 
 function question() {
-  const { item, queue } = page;
-  if (!item) return [queue === "patterns" ? "No pattern of contested rows is left." : "Nothing is left in this queue."];
-  if (queue === "measure") return ["Under which classes could this reasonably be filed? Choose every one that fits."];
-  const reading = item.suggested < 0 ? [] : [queue === "patterns" ? " read as " : ", and reads as ", nameOf(item.suggested)];
-  if (queue !== "patterns") return ["Filed under ", filedUnder(item), ...reading];
-  return [`${item.alike} filed as `, nameOf(item.label), ...reading, `. Your decision settles the ${item.rows.length} shown.`];
+  const { item } = page;
+  if (!item || isBlind()) return [item?.question || ""];
+  const reading = item.suggested ? [", and reads as ", element("b", item.suggested)] : [];
+  const among = item.labels.length > 1 ? [` (among ${item.labels.join(", ")})`] : [];
+  return ["Filed under ", element("b", item.label), ...among, ...reading, `. ${item.question}`];
 }
 
-function member(text, place) {
-  const paragraph = element("p", element("kbd", `Alt ${place + 1}`), " ", text);
-  paragraph.className = page.leftOut.has(page.item.rows[place]) ? "member out" : "member";
-  paragraph.title = "Leave this row out of the decision, or take it back in";
-  paragraph.onclick = () => toggle(place);
-  return paragraph;
+function showControls() {
+  const focused = [...$("choices").children].indexOf(document.activeElement);
+  const choices = page.item && !isPattern() ? page.choices : [];
+  $("choices").replaceChildren(
+    ...choices.map((name, place) => {
+      const made = button(() => choose(name), place < 9 && element("kbd", `${place + 1}`), described(name));
+      if (ticking()) made.ariaPressed = page.ticked.has(name);
+      return made;
+    }),
+  );
+  $("choices").children[focused]?.focus();
+  [...$("texts").querySelectorAll("article:has(button)")].forEach((row, place) => {
+    row.className = page.leftOut.has(place) ? "out" : "";
+    row.querySelector("button").ariaPressed = page.leftOut.has(place);
+  });
+  $("actions").replaceChildren(
+    ...actions().map(({ shown, label, run, primary }) =>
+      Object.assign(button(run, element("kbd", shown), ` ${label}`), { className: primary ? "primary" : "" }),
+    ),
+  );
 }
 
-function toggle(place) {
-  const row = page.item?.rows[place];
-  if (page.queue === "patterns" && row !== undefined && !page.leftOut.delete(row)) page.leftOut.add(row);
-  showItem();
-}
-
-function button(run, ...children) {
-  const made = element("button", ...children);
-  made.onclick = () => busy || run();
-  return made;
-}
-
-// `key` works while the search box is empty, so that it never eats a letter; `alt` works at any time.
 function actions() {
-  const { item, queue } = page;
-  const always = [{ alt: "KeyU", shown: "Alt U", label: ["Undo"], run: undo }];
-  if (!item) return always;
-  const none = { alt: "KeyN", shown: "Alt N", label: ["No class fits"], run: () => answer([]) };
-  const unsure = { key: "?", shown: "?", label: ["Cannot tell"], run: () => answer(null) };
-  if (queue === "measure") {
-    const done = { shown: "Enter", label: ["Done, next row"], run: () => page.chosen.length && answer(page.chosen) };
-    return [done, none, unsure, ...always];
-  }
-  const keep = { key: "ArrowLeft", shown: "←", label: ["Keep ", filedUnder(item)], run: () => answer(item.catch_all ? [] : [item.label]) };
-  if (item.suggested < 0) return [keep, none, unsure, ...always];
-  const run = () => answer([item.suggested]);
-  return [keep, { key: "ArrowRight", shown: "→", label: ["Accept ", nameOf(item.suggested)], run }, none, unsure, ...always];
-}
-
-// ---- Choosing a class
-
-function showClasses() {
-  const typed = simplified($("search").value).trim();
-  const words = typed.split(/\s+/);
-  const rank = ({ key, about }) =>
-    [key === typed, key.startsWith(typed), words.every(word => key.includes(word)), words.every(word => about.includes(word))].indexOf(true);
-  page.matches = page.classes
-    .map((own, index) => ({ index, rank: rank(own) }))
-    .filter(({ index, rank }) => rank >= 0 && !page.chosen.includes(index))
-    .sort((a, b) => a.rank - b.rank)
-    .slice(0, MOST_LISTED)
-    .map(({ index }) => index);
-  $("classes").replaceChildren(...page.matches.map(option));
-  $("classes").scrollTop = 0;
-  $("chosen").replaceChildren(...page.chosen.map(index => button(() => unpick(index), nameOf(index), " ×")));
-  moveCursor(typed && page.matches.length ? 0 : -1);
-}
-
-function option(index) {
-  const { name, description } = page.classes[index];
-  const made = element("li", name, ...(description ? [element("small", description)] : []));
-  Object.assign(made, { id: `class-${index}`, role: "option", onclick: () => busy || pick(index) });
-  return made;
-}
-
-function moveCursor(to) {
-  const options = $("classes").children;
-  options[page.cursor]?.removeAttribute("aria-selected");
-  page.cursor = Math.max(-1, Math.min(to, options.length - 1));
-  options[page.cursor]?.setAttribute("aria-selected", "true");
-  options[page.cursor]?.scrollIntoView({ block: "nearest" });
-  $("search").setAttribute("aria-activedescendant", options[page.cursor]?.id || "");
-}
-
-function pick(index) {
-  if (page.queue !== "measure") return answer([index]);
-  page.chosen.push(index);
-  $("search").value = "";
-  showItem();
-}
-
-function unpick(index) {
-  page.chosen = page.chosen.filter(own => own !== index);
-  showItem();
+  const { item } = page;
+  const undoing = { keys: ["u"], shown: "U", label: "Undo", run: undo };
+  if (!item) return [undoing];
+  const others = [
+    { keys: ["n"], shown: "N", label: "No class fits", run: () => answer([]) },
+    { keys: ["c", "?"], shown: "C", label: "Cannot tell", run: () => answer(null) },
+    undoing,
+  ];
+  const ending = { keys: ["enter"], shown: "Enter", label: "Done", run: done, primary: true };
+  if (isBlind()) return [ending, ...others];
+  const kept = item.labels.filter(name => page.classes.has(name) && !page.classes.get(name).catch_all);
+  const swapped = [...kept.filter(name => name !== item.label), item.suggested];
+  return [
+    ticking() && ending,
+    { keys: ["arrowleft"], shown: "←", label: `Keep ${item.labels.join(", ")}`, run: () => answer(kept) },
+    item.suggested && { keys: ["arrowright"], shown: "→", label: `Change to ${item.suggested}`, run: () => answer(swapped) },
+    ...others,
+  ].filter(Boolean);
 }
 
 // ---- Keys
 
-const QUEUE_KEYS = { KeyM: "measure", KeyW: "fix", KeyP: "patterns", KeyC: "catch-alls" };
-
-// What a key does now, or nothing if it is the browser's.
-function commandFor({ key, code, altKey, ctrlKey, metaKey }) {
-  const empty = !$("search").value;
-  if (ctrlKey || metaKey) return !altKey && key === "z" && empty ? undo : null;
-  if (altKey) {
-    if (QUEUE_KEYS[code]) return () => open(QUEUE_KEYS[code]);
-    if (code === "KeyR") return askName;
-    if (/^Digit[1-9]$/.test(code)) return () => toggle(code.at(-1) - 1);
-    return actions().find(action => action.alt === code)?.run;
-  }
-  const direct = empty && actions().find(action => action.key === key);
-  if (direct) return direct.run;
-  if (!page.item) return null;
-  if (key === "ArrowDown" || key === "ArrowUp") return () => moveCursor(page.cursor + (key === "ArrowDown" ? 1 : -1));
-  if (key === "PageDown" || key === "PageUp") return () => $("texts").scrollBy(0, key === "PageDown" ? 250 : -250);
-  if (key === "Escape") return () => (($("search").value = ""), showClasses());
-  if (key === "Backspace" && empty) return () => unpick(page.chosen.at(-1));
-  if (key === "Enter" && page.cursor >= 0) return () => pick(page.matches[page.cursor]);
-  if (key === "Enter" && empty && page.chosen.length) return () => answer(page.chosen);
-  return null;
-}
-
-function replay(event) {
-  const command = commandFor(event);
-  if (command) return command();
-  if (event.key.length > 1 || event.altKey || event.ctrlKey || event.metaKey) return;
-  $("search").value += event.key;
-  showClasses();
+// What a key does now, or nothing if it is the browser's. Letters go by what they type, and so suit any layout.
+function commandFor({ key, code, target }) {
+  if (target === $("search")) return searchCommand(key);
+  if (target === $("history-search")) return historyCommand(key);
+  if (target.closest("button, summary") && ["Enter", " "].includes(key)) return null;
+  const letter = key.toLowerCase();
+  const queue = page.queues.find(each => each.key === letter);
+  const find = page.item && (() => $("search").focus());
+  const always = { "/": find, s: find, h: () => $("history-search").focus(), d: download, r: askName };
+  const named = actions().find(action => action.keys.includes(letter))?.run || always[letter];
+  if (named || queue) return named || (() => openQueue(queue.name));
+  // On AZERTY, the digits' keys type other signs unless Shift is held.
+  const place = (/^[1-9]$/.exec(key) || /(?<=^Digit)[1-9]$/.exec(code))?.[0] - 1;
+  if (!page.item || Number.isNaN(place)) return null;
+  if (isPattern()) return place < page.item.rows.length ? () => leaveOut(place) : null;
+  return place < page.choices.length ? () => choose(page.choices[place]) : null;
 }
 
 document.addEventListener("keydown", event => {
-  const onButton = event.target.tagName === "BUTTON" && ["Enter", " "].includes(event.key);
-  if (!$("naming").hidden || event.isComposing || onButton || event.key === "Tab") return;
-  const command = busy ? () => typedAhead.push(() => replay(event)) : commandFor(event);
-  if (!command) return $("search").focus();
+  const composing = event.isComposing || event.keyCode === 229; // Safari ends a composition with such an Enter
+  if (!$("naming").hidden || composing || event.ctrlKey || event.metaKey || event.altKey) return;
+  const command = commandFor(event);
+  if (!command) return;
   event.preventDefault();
-  // A key that is held down must not answer row after row.
-  if (!event.repeat || /^(Arrow(Up|Down)|Page)/.test(event.key)) command();
+  const held = event.repeat && !["ArrowUp", "ArrowDown"].includes(event.key); // it must not answer row after row
+  if (!page.busy && !held) command();
 });
 
 // ---- Starting
 
+async function setUp() {
+  const { edition, classes, several, queues, reviewers, reviewer } = await get("/api/setup");
+  Object.assign(page, { edition, several, queues, classes: new Map(classes.map(item => [item.name, searchable(item)])) });
+  $("names").replaceChildren(...reviewers.map(name => new Option(name)));
+  $("queues").replaceChildren(
+    ...queues.map(({ name, title, key }) => {
+      const made = button(() => openQueue(name), element("kbd", key.toUpperCase()), ` ${title}`);
+      made.dataset.queue = name;
+      made.ariaPressed = name === page.queue;
+      return made;
+    }),
+  );
+  return reviewer;
+}
+
 function askName() {
   $("naming").hidden = false;
-  document.querySelector("main").hidden = true;
+  $("work").hidden = true;
   $("name").value = "";
   $("name").focus();
 }
@@ -274,21 +223,22 @@ function start(reviewer) {
   page.reviewer = $("reviewer").textContent = reviewer;
   sessionStorage.setItem("reviewer", reviewer);
   $("naming").hidden = true;
-  document.querySelector("main").hidden = false;
-  showItem();
+  $("work").hidden = false;
+  openQueue(page.queue);
 }
 
 $("naming").onsubmit = event => {
   event.preventDefault();
   if ($("name").value.trim()) start($("name").value.trim());
 };
-$("who").onclick = askName;
-$("search").oninput = showClasses;
-for (const tab of document.querySelectorAll("[data-queue]")) tab.onclick = () => busy || open(tab.dataset.queue);
+onClick($("who"), askName);
+onClick($("download"), download);
+addEventListener("pagehide", () => request("/api/leave", { tab }, { keepalive: true }).catch(() => null));
 
-call("/api/rubric").then(async ({ classes, reviewer }) => {
-  page.classes = classes.map(own => ({ ...own, key: simplified(own.name), about: simplified(`${own.name} ${own.description}`) }));
-  await open(page.queue);
-  const known = page.reviewer || reviewer;
-  known ? start(known) : askName();
-}, error => complain(error.message));
+setUp()
+  .then(named => {
+    const reviewer = named || sessionStorage.getItem("reviewer");
+    reviewer ? start(reviewer) : askName();
+    return catchUp();
+  })
+  .catch(error => complain(error.message));

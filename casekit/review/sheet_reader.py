@@ -1,7 +1,7 @@
 """Reading the answers in a sheet that has come back."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,21 +10,24 @@ import numpy as np
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.sets import parse_set
 from casekit.errors import InputError, quoted
-from casekit.tables.names import fold, means_no_class
+from casekit.tables.names import fold, means_no_class, whole_number
 from casekit.tables.table import read_table
 
 NO_CLASS, CANNOT_TELL = "(no class fits)", "(cannot tell)"
 KEEP, ACCEPT = "keep", "accept"
-CHOICES = [f"class {number}" for number in range(1, 6)]
-# An item is a text's key, after a letter for its sheet: t for a blind one, f for the fix queue.
-_ITEM = re.compile(r"[tf][0-9a-f]{16}")
+ANSWERS = [f"class {number}" for number in range(1, 6)]
+_MOST_COLUMNS = 40  # of choices, and of answers where a reviewer has added some
+_ITEM = re.compile(r"[a-z][0-9a-f]{16}")  # its queue's letter, and its text's key
+_BLIND = "t"
 
 
 class SheetAnswer(NamedTuple):
     """`classes` is None for "cannot tell". `label` is the recorded one, if the sheet showed it."""
 
     reviewer: str
+    letter: str
     text: int
+    choices: list[str]
     classes: list[str] | None
     label: str | None
 
@@ -37,22 +40,29 @@ class Sheet(NamedTuple):
     classes: list[str]
 
 
-def item_names(text_keys: np.ndarray, blind: bool = True) -> list[str]:
-    """Names that give nothing away, and that no spreadsheet takes for a number."""
-    return [f"{'t' if blind else 'f'}{key:016x}" for key in text_keys.view(np.uint64).tolist()]
+def item_name(text: int, letter: str) -> str:
+    """A name that gives nothing away, and that no spreadsheet takes for a number."""
+    return f"{letter}{text % 2**64:016x}"
 
 
-def read_sheet(path: Path, rubric: Rubric, reviewer: str | None, catch_alls: Iterable[str] = ()) -> Sheet:
-    """A fault in any row refuses the sheet."""
-    vague = set(map(fold, catch_alls))
-    added = [f"class {number}" for number in range(len(CHOICES) + 1, 21)]
-    optional = [*CHOICES[1:], *added, "reviewer", "rubric", "label", "suggested"]
-    sheet = read_table(path, ["item", CHOICES[0]], optional).map(lambda cell: cell.strip().removeprefix("'"))
+def takes_numbers(rubric: Rubric) -> bool:
+    """Whether a choice can be given by its number. Among classes called 1 or 2, a number is a class."""
+    return not any(re.fullmatch(r"[1-9]", name) for name in rubric.names)
+
+
+def read_sheet(
+    path: Path, rubric: Rubric, reviewer: str | None, excluded: Sequence[str], catch_alls: Sequence[str]
+) -> Sheet:
+    """`excluded` has the labels of the excluded rows. A fault in any row refuses the sheet."""
+    vague, numbers = set(map(fold, excluded)), range(1, _MOST_COLUMNS + 1)
+    answer_columns, choice_columns = ([f"{word} {number}" for number in numbers] for word in ("class", "choice"))
+    optional = [*answer_columns[1:], *choice_columns, "reviewer", "rubric", "label", "suggested"]
+    sheet = read_table(path, ["item", ANSWERS[0]], optional).map(lambda cell: cell.strip().removeprefix("'"))
     named = {fold(name): name for name in sheet.get("reviewer", []) if name}
     only = next(iter(named.values())) if len(named) == 1 else None  # a name typed once is for the whole sheet
     answers = []
     for row in sheet.to_dict("records"):
-        cells = [row[column] for column in CHOICES + added if row.get(column)]
+        cells = [row[column] for column in answer_columns if row.get(column)]
         if not cells:
             continue
         item = row["item"].lower()
@@ -62,18 +72,34 @@ def read_sheet(path: Path, rubric: Rubric, reviewer: str | None, catch_alls: Ite
         who = reviewer or row.get("reviewer") or only
         if not who:
             raise InputError(f"{where}: whose answer is this? Add --reviewer NAME, or fill in the reviewer column.")
-        label = None
-        if item.startswith("f"):
+        label, choices = None, [row.get(column, "") for column in choice_columns]
+        if item[0] != _BLIND:
             if rubric.find(label := row.get("label", "")) < 0 and fold(label) not in vague:
                 raise InputError(f"{where}: its `label` is not a class. Leave that column as it went out.")
             kept = NO_CLASS if fold(label) in vague else label
             short = {KEEP: kept, fold(label): kept, ACCEPT: row.get("suggested") or ACCEPT}
             cells = [cell if rubric.find(cell) >= 0 else short.get(fold(cell), cell) for cell in cells]
-        answers.append(SheetAnswer(who, _key(item), _classes(cells, rubric, where), label))
+        elif any(choices) and takes_numbers(rubric):
+            cells = [name for cell in cells for name in _by_number(cell, choices, rubric, where)]
+        moved_to = [name for name in catch_alls if [fold(name)] == [*map(fold, cells)]]
+        shown = [rubric.names[k] if (k := rubric.find(name)) >= 0 else name for name in choices if name]
+        answers.append(SheetAnswer(who, item[0], _key(item), shown, moved_to or _classes(cells, rubric, where), label))
     if not answers:
-        raise InputError(f"{path} has no answers in its columns `class 1` to `class {len(CHOICES)}`.")
+        raise InputError(f"{path} has no answers in its columns `class 1` to `class {len(ANSWERS)}`.")
     items = [_key(item) for item in sheet["item"].str.lower() if _ITEM.fullmatch(item)]
     return Sheet(answers, items, list(sheet.get("rubric", [])))
+
+
+def _by_number(cell: str, choices: list[str], rubric: Rubric, where: str) -> list[str]:
+    """The choices that a cell such as `2` or `1, 3` numbers. A spreadsheet may have made `1.3` or `2.0` of it."""
+    if not re.fullmatch(r"\d+([\s,.;|+&/]+\d+)*", cell := whole_number(cell)):
+        return [cell]
+    numbers = [*map(int, re.findall(r"\d+", cell))]
+    if all(0 < number <= len(choices) and choices[number - 1] for number in numbers):
+        return [choices[number - 1] for number in numbers]
+    if rubric.find_set(parse_set(cell, rubric) or []) is None:
+        raise InputError(f"{where}: {quoted(cell)} is not the number of one of its choices; nothing was stored.")
+    return [cell]
 
 
 def _key(item: str) -> int:

@@ -38,12 +38,15 @@ class Survey:
     """`votes` are by line of the frame.
 
     People answer only as a sample or as picked. A panel that has no sample was asked about whole rows of the file,
-    and its interval is then for rows like them.
+    and its interval is then for rows like them. Where a blind answer was later changed by a decision, that counts for
+    its own row, while the `blind_votes` still stand for others.
     """
 
     selection: Selection
     votes: Votes
     by_people: bool
+    blind_votes: Votes | None = None
+    whole_sets: bool = True
 
     @property
     def sampled(self) -> bool:
@@ -97,7 +100,7 @@ class Survey:
         rate, low, high = self._estimated(domain, count) if self.sampled else self._observed(domain, count)
         weight = self.selection.stands_for * votes.judged * (self.inside | ~present)
         undecided = weighted_shares(votes.undecided, weight, domain, count)[0]
-        multi_label = weighted_shares(sizes(votes.consensus) > 1, weight, domain, count)[0]
+        multi_label = weighted_shares(sizes(votes.consensus) > 1, weight * self.whole_sets, domain, count)[0]
         rows, judged = np.bincount(domain, present, count), np.bincount(domain, present & votes.judged, count)
         return [
             Breakdown(
@@ -135,9 +138,10 @@ class Survey:
 
         # A failure or a "cannot tell" leaves the point estimate to the other labels, and widens the bounds.
         abstained = votes.failed | (votes.undecided & self.by_people)
-        rejected = self._total(votes.unsupported, domain, count)
-        doubted = self._total(votes.doubted, domain, count) if (votes.doubted != votes.unsupported).any() else rejected
-        abstentions = self._total(abstained, domain, count).estimate if abstained.any() else 0
+        rejected = doubted = self._total(votes.unsupported, domain, count)
+        if (votes.doubted != votes.unsupported).any():
+            doubted = self._total(votes.doubted, domain, count)
+        abstentions = self._total(abstained, domain, count, is_fault=False).estimate if abstained.any() else 0
 
         labels, unknown, decided = total(self.inside), total(self.unknown), votes.asked & ~abstained
         low, high = ratio(rejected.low, labels), ratio(np.maximum(doubted.high, rejected.high) + unknown, labels)
@@ -148,7 +152,7 @@ class Survey:
         enough = (np.bincount(texts[:, 0], minlength=count) >= _FEWEST_IN_A_PART) | nearly_all_answered
         return Totals(np.where(enough & (total(decided) > 0), rate, np.nan), low, high)
 
-    def _total(self, hit: np.ndarray, domain: np.ndarray, count: int) -> Totals:
+    def _total(self, hit: np.ndarray, domain: np.ndarray, count: int, is_fault: bool = True) -> Totals:
         """How many labels of each domain are a `hit`, among those `inside` that are answered or estimated."""
         selection, lines, present = self.selection, self.selection.estimated, self.selection.frame.present
 
@@ -162,6 +166,8 @@ class Survey:
         # that have gone. Any number of those may have been hits.
         picked = total(lines * selection.picked * (1 - selection.credit) * hit)
         waiting, lost = (total(lines & selection.unanswered & side) for side in (present, ~present))
+        if (blind := self.blind_votes) is not None:
+            hit = np.where(selection.drawn & (blind.supported | blind.unsupported), blind.unsupported & is_fault, hit)
         estimate, low, high = (
             values - picked for values in estimate_unknown(selection.sample(), hit[lines] * 1.0, domain[lines], count)
         )

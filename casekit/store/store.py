@@ -64,6 +64,10 @@ MIGRATIONS = [
         text INTEGER NOT NULL, before TEXT NOT NULL, after TEXT NOT NULL, rows INTEGER NOT NULL, judges TEXT NOT NULL,
         at REAL NOT NULL, PRIMARY KEY (text, before, after))
     """,
+    """
+    ALTER TABLE reviews ADD COLUMN lineup TEXT NOT NULL DEFAULT 'null';
+    ALTER TABLE reviews ADD COLUMN shown INTEGER
+    """,
 ]
 _IF_DAMAGED = (
     "It may hold replies that you paid for, so casekit leaves it as it is. Restore it from a backup, or "
@@ -97,6 +101,14 @@ class Batch:
     vendor_id: str | None
 
 
+class LineUp(NamedTuple):
+    """Which class of a line-up was which. The reviewer is never told; it is kept for their floors."""
+
+    recorded: list[str]
+    likeliest: str | None  # a blind judge's best class, if there was one to go by
+    decoy: str | None  # None if every class was shown
+
+
 class Review(NamedTuple):
     """A person's answer on a text. It speaks only of the classes that were `seen`: the others are unknown."""
 
@@ -108,6 +120,8 @@ class Review(NamedTuple):
     queue: str
     owner: str | None  # the corpus that it was given for; unknown in format 1
     step: str | None = None  # shared by the answers of one keystroke, which are undone together
+    lineup: LineUp | None = None  # a blind answer without one was found by search, among all classes
+    shown: int | None = None  # the key of the text as it was shown, once cleaned
 
 
 class Draw(NamedTuple):
@@ -132,6 +146,10 @@ class Correction(NamedTuple):
 _REVIEW = ", ".join(Review._fields)
 
 
+def _lineup(cell: str) -> LineUp | None:
+    return None if cell == "null" else LineUp(*json.loads(cell))
+
+
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -148,6 +166,14 @@ class Store:
         with suppress(OSError), self._db.path.open("rb") as file:
             return os.fstat(file.fileno()).st_mtime_ns, file.read(28)[24:]
         return None
+
+    def judges_stamp(self) -> list[Any]:
+        """A value that changes with what judges and `fix` have stored, but not with people's answers."""
+        return self._db.read(
+            "SELECT max(rowid) FROM replies UNION ALL SELECT max(at) FROM corrections "
+            "UNION ALL SELECT count(*) FROM draws WHERE purpose = 'panel' "
+            "UNION ALL SELECT total(rowid) FROM arrays WHERE name NOT LIKE 'strata/review/%'"
+        ) + [path.stat().st_mtime_ns for path in sorted(self.folder.glob("*.sqlite")) if path != self._db.path]
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -231,8 +257,8 @@ class Store:
     def add_reviews(self, reviews: Iterable[Review]) -> None:
         """Earlier answers stay; the latest one counts."""
         rows = [
-            (reviewer, text, json.dumps(accepted), json.dumps(seen), *rest, time.time())
-            for reviewer, text, accepted, seen, *rest in reviews
+            (reviewer, text, json.dumps(accepted), json.dumps(seen), *rest, json.dumps(lineup), shown, time.time())
+            for reviewer, text, accepted, seen, *rest, lineup, shown in reviews
         ]
         with self._db.write() as db:
             db.executemany(f"INSERT INTO reviews ({_REVIEW}, at) VALUES ({'?, ' * len(Review._fields)}?)", rows)
@@ -246,9 +272,15 @@ class Store:
 
         rows = self._db.read(f"SELECT {_REVIEW} FROM reviews WHERE NOT undone ORDER BY owner NOTNULL, rowid")
         return [
-            Review(reviewer, text, names(accepted), names(seen), *rest)
-            for reviewer, text, accepted, seen, *rest in rows
+            Review(reviewer, text, names(accepted), names(seen), label, queue, owner, step, _lineup(lineup), shown)
+            for reviewer, text, accepted, seen, label, queue, owner, step, lineup, shown in rows
         ]
+
+    def texts_with_label_seen(self, reviewer: str) -> set[int]:
+        """Those that the reviewer decided on, also where that was undone."""
+        return {
+            text for [text] in self._db.read("SELECT text FROM reviews WHERE reviewer = ? AND label NOTNULL", reviewer)
+        }
 
     def texts_of_ownerless_reviews(self) -> np.ndarray:
         rows = self._db.read("SELECT DISTINCT text FROM reviews WHERE owner IS NULL")

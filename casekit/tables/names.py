@@ -83,3 +83,9 @@ def are_codes(values: pd.Series) -> bool:
     distinct = values.unique()
     coded = [bool(re.search(r"\d", value)) and not re.search(r"[^\W\d_]{4}", value) for value in distinct]
     return sum(coded) > 0.8 * len(coded) or max(map(len, distinct)) < 3
+
+
+def are_amounts(values: pd.Series, header: str) -> bool:
+    """Whether these are sums or measures, such as a flat fee for each class. Codes with decimals are called codes."""
+    has_decimals = any(re.fullmatch(r"\D{0,4}\d+[.,]\d+\D{0,4}", value) for value in values.unique())
+    return has_decimals and not re.search(r"code|cd|icd|id$|no$|number", fold_header(header))

@@ -132,7 +132,10 @@ def test_people_overrule_the_panel_and_an_unclear_replacement_is_left():
     fixed = study.fix("out.csv", accept="panel")
 
     assert pd.read_csv("out.csv")["label"][:4].tolist() == ["Trees", "Waste", "Waste", "Waste"]
-    assert [(row.id, row.why) for row in fixed.unresolved_rows] == [("2", "no class leads"), ("3", "no class fits")]
+    assert [(row.id, row.why) for row in fixed.unresolved_rows] == [
+        ("2", "no class leads"),
+        ("3", "none of the classes was chosen"),
+    ]
 
 
 @pytest.mark.parametrize("source", ["rules", "adapter"])
@@ -161,7 +164,7 @@ def test_a_code_its_title_and_its_parent_change_together_and_lookalikes_do_not(c
         parent_id = parent.map({"Green": "P1", "Works": "P2", "Police": "P3"})
         return frame.assign(label=label, code=label.map(CODES), parent=parent, **{"parent id": parent_id})
 
-    frame = frame.assign(first_label=frame["label"], team=frame["label"] + " crew")
+    frame = frame.assign(first_label=frame["label"], team=frame["label"] + " crew", fee=frame["label"].map(CODES) / 4)
     write(filed_as(frame["label"]), columns={"parent": "parent"}, **planted.PLAIN)
     result = cli("fix", "-o", "out.csv", "--accept", "panel", "--no-columns", "--json")
 
@@ -261,7 +264,7 @@ def test_a_decision_on_an_audited_copy_moves_no_catch_all(cli, write):
     frame = planted.corpus(100, flips=0.1)
     write(pd.concat([frame, frame.assign(id="x" + frame["id"], label="Other")]), classes=planted.CLASSES, **CATCH_ALL)
     cli("review", "--out", "sheet.csv", "--worst", 3)
-    pd.read_csv("sheet.csv", dtype=str).assign(**{"class 1": ["accept"] * 3 + [""] * 7}).to_csv("sheet.csv")
+    pd.read_csv("sheet.csv", dtype=str).assign(**{"class 1": pd.Series(["accept"] * 3)}).to_csv("sheet.csv")
     cli("review", "--in", "sheet.csv", "--reviewer", "model")
 
     assert cli("fix", "-o", "fixed.csv", "--json")["changed"] == 3

@@ -1,157 +1,270 @@
-"""The review page in a real browser, and its server's guards."""
+"""The review page in a real browser."""
 
 import re
 import shutil
-import subprocess
-import sys
 import threading
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
-import httpx
 import pandas as pd
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
 
 import casekit
-from casekit.loading import read_evidence
+from casekit.output.layout import percent
 from casekit.review.server import review_server
-from casekit.review.session import ReviewSession
-from casekit.store.store import Store
 from tests.support import planted
 from tests.support.packages import KEYWORDS
-from tests.support.truth import holds
+from tests.support.page import opened
+from tests.support.sheets import answer
 
+pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
 MARKUP = '<img src="/x" onerror="document.title=1"><script>document.title=2</script>'
+UNUSED = {"Müll": {"code": "M-17", "parent": "Stadt"}, "Strasse": "", "Side street": "", "Restrooms": ""}
 
 
 @pytest.fixture
-def screened(write):
+def frame(write):
     """A keyword screen that reads yard waste as Trees. It is filed under Waste, and belongs under Trees."""
     frame = planted.corpus(400, yard=0.08, flips=0.12).replace({"truth": {"Waste|Trees": "Trees"}})
     Path("ours.py").write_text(KEYWORDS)
-    classes = planted.TOPICS | {"Trees": planted.TOPICS["Trees"] + planted.YARD}
+    classes = planted.TOPICS | {"Trees": planted.TOPICS["Trees"] + planted.YARD} | UNUSED
     frame["text"] += f" {MARKUP} call 808-555-0100"
     write(frame, classes=classes, columns={"id": "id"}, judges=[{"plugin": "./ours.py", "role": "screen"}])
     casekit.load().judge()
-    return frame
+    return frame.set_index("id")
 
 
-@contextmanager
-def served():
-    command = [sys.executable, "-u", "-m", "casekit", "review", "--no-open"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield re.search(r"http://\S+", process.stdout.readline())[0]
-        finally:
-            process.kill()
+class Reviewer:
+    def __init__(self, browser, address, name):
+        self.page, self.faults = browser.new_page(), []
+        self.page.on("pageerror", self.faults.append)
+        self.page.on("request", lambda request: request.url.startswith(address[:17]) or self.faults.append(request.url))
+        self.page.goto(address)
+        if name:
+            self.page.locator("#name").fill(name)
+            self.page.keyboard.press("Enter")
+        self.wait()
 
+    def __call__(self, selector):
+        return self.page.locator(selector)
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
-def test_by_keyboard_alone_from_first_answer_to_corrected_file(cli, screened):
-    truth = dict(zip(screened["text"].str.replace("808-555-0100", "[phone]"), screened["truth"], strict=True))
-    requests, errors = [], []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error))
-        texts, keys = page.locator("#texts"), page.keyboard
+    def wait(self):
+        expect(self("#work")).to_have_attribute("aria-busy", "false")
 
-        def enter(address):
-            page.goto(address)
-            expect(page.locator("#name")).to_be_focused()
-            keys.type("Model\n")
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+            self.wait()
 
-        def press(typed="", key=None):
-            before = texts.inner_text()
-            keys.press(key) if key else keys.type(typed)
-            expect(texts).not_to_have_text(before)
-            return before
+    def search(self, text):
+        self.press("/")
+        self.page.keyboard.type(text)
 
-        with served() as address:
-            enter(address)
-            first = press("wat\nnoi\n\n")  # a slip of the hand
-            press(key="Alt+u")
-            assert texts.inner_text() == first and MARKUP in first
-            for _ in range(28):
-                press(truth[texts.inner_text()][:3] + "\n\n")
-            expect(page.locator("#outlook")).to_contain_text("2 to go")
-            press("?")
-            waiting = texts.inner_text()
-        keys.type("was\n\n")
-        expect(page.locator("#problem")).to_contain_text("not saved")
+    @property
+    def ids(self):
+        return re.findall(r"Row (\w+)", " ".join(self("#texts small").all_inner_texts()))
 
-        with served() as address:
-            enter(address)
-            assert texts.inner_text() == waiting
-            for _ in range(30):
-                press(truth[texts.inner_text()][:3] + "\n\n")
-            expect(page.locator("#headline")).to_contain_text("95% interval")
-            expect(page.locator("#outlook")).to_contain_text("more answers for")
-            press(key="Alt+w")
-            assert truth[texts.inner_text()] == page.locator("#question b").last.inner_text()
-            press(key="ArrowRight")
-            press(key="Alt+p")
-            expect(page.locator("#question")).to_contain_text(re.compile(r"\d+ filed as Waste read as Trees"))
-            keys.press("Alt+2")
-            group = [text.partition(" ")[2].partition(" ")[2] for text in texts.locator("p").all_inner_texts()]
-            press(key="ArrowRight")
-            page.set_viewport_size({"width": 375, "height": 700})
-            assert page.evaluate("document.documentElement.scrollWidth") <= 375 and page.title() == "casekit review"
-    assert not errors and all(url.startswith("http://127.0.0.1:") for url in requests)
-
-    before = cli("audit", "--json")["human"]
-    assert (before["at_random"], before["reviewed"], before["reviewers"]) == (58, 59 + 1 + 5, ["Model"])
-    fixed = cli("fix", "-o", "fixed.csv", "--json")
-    after = pd.read_csv("fixed.csv", keep_default_na=False)
-    changed = after["casekit_source"] == "human"
-    assert fixed["changed"] == changed.sum() == before["rejected"] and (after["label"] == after["truth"])[changed].all()
-    labels = dict(zip(truth, after["label"], strict=True))
-    assert [labels[text] for text in group] == ["Trees", "Waste", *["Trees"] * 4]
-
-    Path("corpus.yaml").write_text(Path("corpus.yaml").read_text().replace("rows.csv", "fixed.csv"))
-    human = cli("audit", "--json")["human"]
-    assert (human["reviewed"], human["rejected"], human["set_aside"]) == (65, 0, {})
-    assert human["corrected"]["rate"] == pytest.approx(before["corrected"]["rate"] - fixed["changed"] / 400, abs=0.002)
-    assert holds(human["corrected"], after)
+    def answer(self, frame, rows=1):
+        """In Measure, truthfully, with a digit and Enter. Returns the ids."""
+        ids = []
+        for _ in range(rows):
+            ids += self.ids
+            choices = [choice.split("\n")[1] for choice in self("#choices button").all_inner_texts()]
+            place = [choice.startswith(frame["truth"][ids[-1]]) for choice in choices].index(True)
+            self.press(str(1 + place), "Enter")
+        return ids
 
 
 @pytest.fixture
-def client(screened):
-    store = Store(Path(".casekit"))
-    with closing(ReviewSession(read_evidence(casekit.load().corpus, store), store)) as session:
-        server, address = review_server(session, 0, None)
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        base, _, token = address.partition("/?token=")
-        assert server.server_address[0] == "127.0.0.1"
-        with httpx.Client(base_url=base, headers={"X-Token": token}, params={"token": token}, trust_env=False) as own:
-            yield own
-        server.shutdown()
+def serving(browser):
+    """Serve the corpus, and give a function that opens a tab on it."""
+
+    @contextmanager
+    def serve(reviewer=None):
+        tabs = []
+
+        def open_tab(name="Model"):
+            tabs.append(Reviewer(browser, address, name))
+            return tabs[-1]
+
+        with opened(casekit.load()) as session:
+            server, address = review_server(session, 0, reviewer)
+            threading.Thread(target=server.serve_forever, daemon=True).start()
+            try:
+                yield open_tab
+            finally:
+                for tab in tabs:
+                    tab.page.close()
+                server.shutdown()
+        assert not [fault for tab in tabs for fault in tab.faults]
+
+    return serve
 
 
-def test_the_server_wants_its_token_host_and_origin(client):
-    given = {"reviewer": "a", "queue": "measure", "rows": [0], "classes": [0]}
-    assert "default-src 'none'" in client.get("/").headers["content-security-policy"]
-    assert client.get("/", params={"token": "é"}).status_code == 403
-    for wrong in ({"X-Token": ""}, {"Host": "other.test"}, {"Origin": "http://other.test"}, {"Origin": "null"}):
-        assert client.post("/api/answer", json=given, headers=wrong).status_code == 403
-        assert client.get("/api/rubric", headers=wrong).status_code == 403
-    for bad in ({"rows": [400]}, {"rows": [-1]}, {"rows": ["0"]}, {"classes": [5]}, {"reviewer": " "}, {"more": 1}):
-        assert client.post("/api/answer", json=given | bad).status_code == 400
-    assert casekit.load().headline().human is None
+def human():
+    return casekit.load().headline().human
 
 
-def test_measuring_is_blind_and_each_reviewer_undoes_their_own(client):
-    def give(reviewer):
-        item = client.get("/api/state", params={"queue": "measure"}).json()["item"]
-        assert set(item) == {"rows", "texts"}
-        client.post(
-            "/api/answer", json={"reviewer": reviewer, "queue": "measure", "rows": item["rows"], "classes": None}
-        )
-        return item
+def test_from_the_first_answer_to_the_corrected_file(frame, serving):
+    with serving() as open_tab:
+        me = open_tab()
+        assert MARKUP in me("#texts").inner_text() and "[phone]" in me("#texts").inner_text()
+        me.press("Enter")
+        expect(me("#message")).to_contain_text("Nothing is ticked")
+        me.answer(frame, 28)
+        expect(me("#outlook")).to_contain_text("2 to go")
+        me.answer(frame, 4)
+        expect(me("#headline")).to_contain_text(f"{percent(human().corrected.rate)} of labels are wrong")
+        me.press("w", "ArrowRight")
+        with me.page.expect_download() as download:
+            me.press("d")
+        fixed = pd.read_csv(download.value.path(), index_col="id")
+        assert me.page.title() == "casekit review"
 
-    first, second = give("Ann"), give("Bo")
-    assert first != second and client.post("/api/undo", json={"reviewer": "ann"}).json()["item"] == first
-    assert "item" not in client.post("/api/undo", json={"reviewer": "Ann"}).json()
-    rows = casekit.load().rows().query("source == 'human'")
-    assert (rows.index.tolist(), rows["verdict"].tolist()) == (second["rows"], ["undecided"])
+    changed = fixed["casekit_source"] == "human"
+    assert changed.sum() == human().rejected > 0 and fixed["label"][changed].equals(frame["truth"][changed])
+
+
+def test_any_answer_can_be_reopened_and_undo_says_what_it_took_back(frame, serving):
+    with serving() as open_tab:
+        me = open_tab()
+        first, *_, last = me.answer(frame, 24)
+        me.press("1", "u")
+        expect(me("#message")).to_contain_text("Took back the change to")
+        assert human().reviewed == 24
+
+        me.press("u")
+        expect(me("#message")).to_contain_text(f"Took back your answer on this row: {frame['truth'][last]}")
+        assert me.ids == [last]
+
+        me.press("h")
+        me.page.keyboard.type(f"{first} {frame['text'][first][:25]}")
+        expect(me("#entries li")).to_have_count(1)
+        me.press("Enter", "Enter")
+        assert me.ids == [first]
+        expect(me("#choices [aria-pressed=true]")).to_contain_text(frame["truth"][first])
+        me.press("c")
+
+    rows = casekit.load().rows().query("source == 'human'").set_index("id")
+    assert (len(rows), rows["verdict"][first]) == (23, "undecided")
+
+
+def test_no_row_is_decided_unseen(frame, serving):
+    with serving() as open_tab:
+        me, held = open_tab(), []
+        me.page.route("**/api/next", lambda route: held.append(route))
+        me.page.keyboard.press("w")
+        me.page.keyboard.press("ArrowRight")
+        expect(me("#work")).to_have_attribute("aria-busy", "true")
+        while not held:
+            me.page.wait_for_timeout(10)
+        held[0].continue_()
+        me.wait()
+        assert human() is None
+
+        me.page.get_by_role("button", name="Keep").dblclick(delay=150)
+        me.wait()
+    assert human().reviewed == 1
+
+
+def test_it_follows_the_store_the_data_and_the_settings(frame, serving):
+    with serving() as open_tab:
+        me = open_tab()
+        answer(casekit.load(), frame, rows=60)
+        expect(me("#headline")).to_contain_text(percent(before := human().corrected.rate))
+
+        casekit.load().fix("fixed.csv")
+        settings = Path("corpus.yaml").read_text()
+        Path("corpus.yaml").write_text("data: [")
+        expect(me("#problem")).to_contain_text("out of date")
+        Path("corpus.yaml").write_text(settings.replace("rows.csv", "fixed.csv").replace("Restrooms", "Toilets"))
+        assert human().corrected.rate < before
+        expect(me("#headline")).to_contain_text(percent(human().corrected.rate))
+        me.search("toil")
+        expect(me("#classes li")).to_have_text("Toilets")
+
+
+def test_two_reviewers_get_different_rows_and_share_a_few(frame, serving):
+    with serving() as open_tab:
+        ann, bo = open_tab("Ann"), open_tab("Bo")
+        for _ in range(20):
+            ann.answer(frame), bo.answer(frame)
+    assert 35 <= human().reviewed < 40 and human().alpha == 1
+
+    with serving("Cy") as open_tab:
+        me = open_tab(None)
+        me.page.evaluate("sessionStorage.setItem('reviewer', 'Ann')")
+        me.page.reload()
+        expect(me("#reviewer")).to_have_text("Cy")
+
+
+def test_search_takes_other_spellings_codes_and_parents_and_keys_suit_any_layout(frame, serving):
+    with serving() as open_tab:
+        me = open_tab()
+        for typed, found in {"Muell": "Müll", "m-17": "Müll", "stadt": "Müll", "Straße": "Strasse"}.items():
+            me.search(typed)
+            expect(me("#classes li")).to_contain_text([found])
+            me.press("Escape")
+        me.search("str")
+        expect(me("#classes li")).to_have_text(["Strasse", "Side street", "Restrooms"])
+        me.page.keyboard.type("zz")
+        expect(me("#matches")).to_have_text("No class matches.")
+        me.press("Escape")
+
+        for event in [{"key": "ń", "code": "KeyN", "altKey": True}, {"key": "&", "code": "Digit1"}]:
+            me("body").dispatch_event("keydown", event)
+        me("body").dispatch_event("keydown", {"key": "Enter", "keyCode": 229})
+        expect(me("#choices button").first).to_have_attribute("aria-pressed", "true")
+        me("#texts p").click(click_count=3)
+        me.press("Control+c")
+        assert "at number" in me.page.evaluate("String(getSelection())")
+    assert human() is None
+
+
+def test_a_row_left_out_of_a_pattern_stays_out(frame, serving):
+    with serving() as open_tab:
+        me = open_tab()
+        me.press("p")
+        expect(me("#question")).to_contain_text("Filed under Waste, and reads as Trees")
+        group = me.ids
+        me.press("2", "ArrowRight")
+    with serving() as open_tab:
+        me = open_tab()
+        me.press("p")
+        while me.ids:
+            assert group[1] not in me.ids
+            me.press("ArrowLeft")
+
+    labels = casekit.load().fix().frame.set_index("id")["label"]
+    assert labels[group].tolist() == ["Trees", "Waste", *["Trees"] * 4] and not human().set_aside
+
+
+def test_with_several_labels_one_can_be_added_or_removed(write, serving):
+    frame = planted.several().set_index("id")
+    write(frame.reset_index(), columns={"id": "id"}, **planted.PLAIN)
+    with serving() as open_tab:
+        me = open_tab()
+        me.press("w")
+        [row] = me.ids
+        expect(me("#choices [aria-pressed=true]")).to_have_count(3)
+        [first, *rest], [added] = me.page.evaluate("[page.item.labels, page.choices.slice(3, 4)]")
+        me.press("1", "4", "Enter")
+
+    [change] = casekit.load().fix().changes
+    assert (change.before, change.after, {first, *rest}) == (first, added, set(frame["label"][row]))
+
+
+@pytest.mark.parametrize("width", [1280, 375])
+def test_it_is_accessible_and_fits_the_screen(frame, serving, width):
+    with serving() as open_tab:
+        me = open_tab()
+        me.page.set_viewport_size({"width": width, "height": 700})
+        me.answer(frame)
+        for key in "wpm/":
+            me.press(key)
+            results = Axe().run(me.page)
+            assert not results.violations_count, results.generate_report()
+            assert me.page.evaluate("document.documentElement.scrollWidth") <= width
+        expect(me("#texts p")).to_be_in_viewport()

@@ -1,12 +1,13 @@
 """The fix and catch-all queues, and what answers teach."""
 
-from contextlib import closing
+from pathlib import Path
 
 import pandas as pd
+import pytest
 
 import casekit
-from casekit.review.session import ReviewSession
 from tests.support import planted
+from tests.support.page import answer_on, opened, settled, truthful
 from tests.support.planted import CATCH_ALL, PLAIN, with_catch_all
 from tests.support.sheets import answer
 
@@ -42,16 +43,55 @@ def test_answers_teach_what_neither_witness_could_know():
     assert set(others["suggested"][yard]) == {"Trees"}
 
 
-def test_the_catch_all_queue_moves_on_and_undoes(write):
-    write(with_catch_all(), classes=planted.CLASSES, **CATCH_ALL)
-    study = casekit.load()
-    evidence = study._evidence(())
-    with closing(ReviewSession(evidence, study._store)) as session:
-        first = session.state("catch-alls")["item"]
-        session.answer("model", "catch-alls", first["rows"], [first["suggested"]])
-        second = session.state("catch-alls")["item"]
-        session.answer("model", "catch-alls", second["rows"], [second["suggested"]])
-        assert session.state(session.undo("model"))["item"] == second != first
-    [change] = casekit.load().fix("fixed.csv").changes
+def test_every_catch_all_can_be_sorted_and_a_row_can_become_one(write):
+    frame = with_catch_all(hidden="Noise")
+    write(frame, classes=planted.CLASSES, **CATCH_ALL)
+    with opened(casekit.load()) as session:
+        assert len(answer_on(session, truthful(frame), 1000, "catch-alls")) == (frame["label"] == "Other").sum()
+        [(moved, _)] = answer_on(session, lambda *_: ["Other"], 1, "fix")
 
-    assert (change.before, change.after, change.rows) == ("Other", planted.CLASSES[first["suggested"]], 1)
+    fixed = casekit.load().fix().frame
+    assert fixed["label"].tolist() == frame["truth"].mask(frame["text"] == moved, "Other").tolist()
+
+
+def test_conflicts_are_named_and_settled_and_cannot_tell_cancels_nothing(cli, write):
+    frame = planted.corpus(60, flips=0.3)
+    write(frame, **PLAIN | {"columns": {"id": "id"}})
+    cli("review", "--out", "sheet.csv", "--rows", 60)
+    sheet = pd.read_csv("sheet.csv").merge(frame[["id", "text", "label", "truth", "flipped"]])
+    disputed = sheet.index.isin(sheet.index[sheet["flipped"]][:3])
+    answers = {"Ann": sheet["truth"], "Bo": sheet["truth"].mask(disputed, sheet["label"]), "Cy": "(cannot tell)"}
+    for reviewer, classes in answers.items():
+        sheet.assign(**{"class 1": classes}).to_csv("back.csv", index=False)
+        cli("review", "--in", "back.csv", "--reviewer", reviewer)
+
+    fixed = casekit.load().fix()
+    assert fixed.changed == frame["flipped"].sum() - 3
+    assert {(row.id, row.why) for row in fixed.unresolved_rows} == {
+        (i, "Ann and Bo disagree") for i in sheet["id"][disputed]
+    }
+
+    assert answer(casekit.load(), frame, "conflicts.csv", queue="conflicts") == 3
+    human = casekit.load().headline().human
+    assert (human.conflicts, human.corrected.high) == (0, frame["flipped"].mean())
+
+
+def test_a_row_whose_label_was_seen_is_a_decision_and_a_changed_answer_stands_for_no_other_row(write):
+    frame = planted.corpus(400, flips=0.2)
+    write(frame, **PLAIN)
+    with opened(casekit.load()) as session:
+        shown = answer_on(session, truthful(frame), 40)
+        before = settled(session).evidence.review.survey.overall.unsupported.rate
+        text, item = next((text, item) for text, item in shown if truthful(frame)(text, item) != item.lineup.recorded)
+        session.store.add_reviews(
+            item._replace(label=item.lineup.recorded[0]).reviews("model", item.lineup.recorded, "corpus.yaml")
+        )
+    assert casekit.load().headline().human.corrected.rate == pytest.approx(before - 1 / 400)
+
+    write(frame[:3].assign(text=["a", "b", "c"]), **PLAIN)
+    Path("corpus.yaml").rename("three.yaml")
+    with opened(casekit.load("three.yaml")) as session:
+        session.next(session.tab("model", "model"), "fix")  # looked at, and left
+        answer_on(session, lambda *_: ["Waste"], 3)
+    human = casekit.load("three.yaml").headline().human
+    assert (human.reviewed, human.at_random) == (3, 2)

@@ -22,13 +22,13 @@ def test_a_sheet_is_blind_and_corrects_the_rate(cli, fooled):
     cli("review", "--out", "sheet.xlsx", "--rows", 150)
     book = openpyxl.load_workbook("sheet.xlsx")
     sheet = book.active
-    assert [cell.value for cell in sheet[1]][:3] == ["item", "text", "class 1"]
+    assert [cell.value for cell in sheet[1]][:8] == ["item", "text", *(f"choice {n}" for n in range(1, 6)), "class 1"]
     assert sheet.data_validations.count == 1
-    assert not any(cell.value for row in sheet["C2:H200"] for cell in row)
+    assert not any(cell.value for row in sheet["H2:M200"] for cell in row)
 
     for row in range(2, 102):  # it comes back in part
-        sheet.cell(row, 3, fooled["truth"][sheet.cell(row, 2).value])
-    sheet["H2"] = "First"
+        sheet.cell(row, 8, fooled["truth"][sheet.cell(row, 2).value])
+    sheet["M2"] = "First"
     book.save("sheet.xlsx")
     result = cli("review", "--in", "sheet.xlsx", "--json")
     corrected = result["human"]["corrected"]

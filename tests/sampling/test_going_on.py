@@ -1,16 +1,11 @@
 """What a rate says as a user goes on from one month to the next."""
 
-from contextlib import closing
-from pathlib import Path
-
 import pandas as pd
 import pytest
 
 import casekit
-from casekit.loading import read_evidence
-from casekit.review.session import ReviewSession
-from casekit.store.store import Store
 from tests.support import planted
+from tests.support.page import answer_on, opened, truthful
 from tests.support.planted import PLAIN, month
 from tests.support.sheets import answer
 from tests.support.studies import EXAMPLE, example_study
@@ -20,35 +15,20 @@ JANUARY, FEBRUARY = month(1, 0.02), month(2, 0.4)
 BOTH = pd.concat([JANUARY, FEBRUARY], ignore_index=True)
 
 
-def page(study):
-    store = Store(Path(".casekit"))
-    return closing(ReviewSession(read_evidence(study.corpus, store), store))
-
-
-def answer_on(session, frame, rows):
-    """Returns the texts that were shown."""
-    truth, shown = dict(zip(frame["text"], frame["truth"], strict=True)), []
-    for _ in range(rows):
-        item = session.state("measure")["item"]
-        session.answer("model", "measure", item["rows"], [planted.CLASSES.index(truth[item["texts"][0]])])
-        shown += item["texts"]
-    return pd.Series(shown)
-
-
 @pytest.mark.parametrize("judges", [planted.JUDGE, []], ids=["judged", "not judged"])
 def test_a_new_month_is_named_as_unmeasured_and_served_first(cli, write, judges):
     write(JANUARY, classes=planted.CLASSES, judges=judges)
     answer(casekit.load(), JANUARY)
     write(BOTH, classes=planted.CLASSES, judges=judges)
-    with page(casekit.load()):
+    with opened(casekit.load()):
         pass
     human = casekit.load().headline().human
     assert (human.measured, human.scope, human.unmeasured) == (False, "measured rows", len(FEBRUARY))
     assert holds(human.corrected, JANUARY)
     cli("audit", "--fail-above", "10%", status=3 if judges else 1)
 
-    with page(casekit.load()) as session:
-        assert answer_on(session, BOTH, 50).isin(FEBRUARY["text"]).all()
+    with opened(casekit.load()) as session:
+        assert {text for text, _ in answer_on(session, truthful(BOTH), 50)} <= set(FEBRUARY["text"])
     human = casekit.load().headline().human
     assert human.measured and holds(human.corrected, BOTH)
 
@@ -58,7 +38,7 @@ def test_a_few_arrivals_a_day_only_widen_the_bounds():
     answer(casekit.from_frame(frame[:1000], **PLAIN), frame)
     before = casekit.from_frame(frame[:1000], **PLAIN).headline().human.corrected
     for rows in range(1010, 1101, 10):
-        with page(study := casekit.from_frame(frame[:rows], **PLAIN)):
+        with opened(study := casekit.from_frame(frame[:rows], **PLAIN)):
             human = study.headline().human
         assert human.measured and human.unknown == rows - 1000
         assert human.corrected.high * rows == pytest.approx(before.high * 1000 + rows - 1000)
@@ -107,12 +87,17 @@ def test_corrections_do_not_teach_that_doubtful_labels_are_right():
 def test_an_open_page_and_a_sheet_share_one_draw():
     frame = planted.corpus(1000, flips=0.2)
     study = casekit.from_frame(frame, **PLAIN)
-    with page(study) as session:
-        shown = answer_on(session, frame, 20)
+    with opened(study) as session:
+        shown = answer_on(session, truthful(frame), 20)
         answer(study, frame, rows=200)
-        shown = pd.concat([shown, answer_on(session, frame, 40), pd.read_csv("sheet.csv")["text"]])
+        shown += answer_on(session, truthful(frame), 40)
     human = study.headline().human
-    assert human.at_random == human.reviewed == shown.nunique() >= 220
+    assert (
+        human.at_random
+        == human.reviewed
+        == len({text for text, _ in shown} | set(pd.read_csv("sheet.csv")["text"]))
+        >= 220
+    )
 
 
 def test_an_excluded_class_takes_its_errors_with_it():
@@ -137,9 +122,8 @@ def test_answering_a_renamed_classs_rows_mends_the_interval():
 
 def test_answers_that_cannot_tell_give_no_rate(cli, write):
     write(JANUARY, classes=planted.CLASSES, judges=[])
-    with page(casekit.load()) as session:
-        for _ in range(30):
-            session.answer("model", "measure", session.state("measure")["item"]["rows"], None)
+    with opened(casekit.load()) as session:
+        answer_on(session, lambda *_: None, 30)
     human = casekit.load().headline().human
     assert (human.measured, human.corrected.rate, human.undecided) == (False, None, 1)
     assert "% of" not in cli("audit", "--fail-above", "10%", status=1)

@@ -1,17 +1,13 @@
 """A user's folder over the months, with the truth of every text, and each thing that the user may do next."""
 
 import json
-from contextlib import closing
 
 import numpy as np
 import pandas as pd
 import yaml
 
 import casekit
-from casekit.loading import read_evidence
-from casekit.review.session import ReviewSession
-from casekit.store.store import Store
-from tests.support import planted
+from tests.support import page, planted
 
 COLUMNS = ["id", "text", "label", "date"]
 
@@ -62,15 +58,10 @@ class World:
         self.study().judge(sample=int(self.rng.choice([60, 120])), yes=True, keep_going=True)
 
     def page(self, answers=None, queue="measure"):
-        study, store = self.study(), Store(self.folder / ".casekit")
-        with closing(ReviewSession(read_evidence(study.corpus, store), store, self.seed)) as session:
-            for _ in range(self.rng.choice([0, 10, 50]) if answers is None else answers):
-                if not (item := session.state(queue)["item"]):
-                    break
-                [text] = item["texts"]
-                session.answer("page", queue, item["rows"], [*map(self.classes.index, self.fitting(text))])
-                shown = self.classes if queue == "measure" else [self.classes[item["label"]], *self.fitting(text)]
-                self._saw(text, shown)
+        count = self.rng.choice([0, 10, 50]) if answers is None else answers
+        with page.opened(self.study(), self.seed) as session:
+            for text, item in page.answer_on(session, lambda text, _: self.fitting(text), count, queue):
+                self._saw(text, [*(item.choices if item.lineup else item.labels), *self.fitting(text)])
 
     def fix_queue(self):
         self.page(10, "fix")

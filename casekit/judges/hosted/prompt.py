@@ -15,11 +15,11 @@ from casekit.corpus.rubric import Rubric
 from casekit.judges.hosted.replies import parse_reason, parse_reply
 from casekit.judges.hosted.settings import HostedSettings
 
-JUDGING = (
-    "List every class under which a reasonable person could file the text, going by the text alone. "
-    "Usually that is one class, sometimes two or three. Leave out classes that are only loosely related. "
-    "If no class fits, give an empty list."
+WHAT_FITS = (  # people are asked in the same words
+    "every class under which a reasonable person could file the text, going by the text alone. "
+    "Usually that is one class, sometimes two or three. Leave out classes that are only loosely related."
 )
+JUDGING = f"List {WHAT_FITS} If no class fits, give an empty list."
 CLASSIFYING = "Choose the one class that fits the text best."
 EXPLAINING = (
     'The text was filed under the class in "filed_under", and that is in doubt. In one short sentence, say what in '

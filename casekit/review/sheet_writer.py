@@ -1,4 +1,4 @@
-"""The review sheets. A blind one has texts and the rubric; the fix queue's also has labels and suggestions."""
+"""Writing a sheet. A blind one has texts with their line-ups; any other has labels and suggestions."""
 
 import codecs
 import textwrap
@@ -11,33 +11,47 @@ from openpyxl import Workbook
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.worksheet.datavalidation import DataValidation
 
-from casekit.corpus.rubric import Rubric
+from casekit.corpus.masking import mask
 from casekit.files import whole_file
-from casekit.review.sheet_reader import ACCEPT, CANNOT_TELL, CHOICES, KEEP, NO_CLASS
+from casekit.review.items import Item
+from casekit.review.queues.base import Queue
+from casekit.review.sheet_reader import ACCEPT, ANSWERS, CANNOT_TELL, KEEP, NO_CLASS, item_name, takes_numbers
 from casekit.tables.writing import text_cell, write_csv
 
 _HOW = (
-    "For each text, choose every class under which it could reasonably be filed, one a cell. Work from the "
-    "top and skip no row: you can stop at any point. Write your name once under `reviewer`."
+    "Under `class 1`, `class 2` and so on, put {} of each choice that you tick, or the name of any other class. If no "
+    "choice fits, name the right class. Work from the top and skip no row: you can stop at any point."
 )
 _HOW_TO_FIX = (
     f"Under `class 1`, put `{KEEP}` if the label is right, `{ACCEPT}` to take the suggestion, or the right class. "
-    "You may skip rows. Write your name once under `reviewer`."
+    "You may skip rows."
 )
-_WIDTHS = {"item": 4, "text": 60, "reviewer": 10, "rubric": 24, "meaning": 50}
-_CLASS_WIDTH = 20
+_WIDTHS = {"item": 4, "text": 55, "reviewer": 10, "rubric": 24, "meaning": 50} | dict.fromkeys(ANSWERS, 12)
+_CLASS_WIDTH = 17
 _TALLEST = 409  # points: Excel's limit
 
 
-def write_sheet(items: pd.DataFrame, rubric: Rubric, path: Path, inputs: Sequence[Path]) -> None:
+def write_sheet(items: Sequence[Item], queue: Queue, path: Path) -> None:
     """The rubric stands to the right of the answers, where it can be read while choosing."""
-    fixing = "label" in items
-    rows = items.reset_index(drop=True).assign(**dict.fromkeys([*(CHOICES[:1] if fixing else CHOICES), "reviewer"], ""))
-    classes = [("", _HOW_TO_FIX), (KEEP, ""), (ACCEPT, "")] if fixing else [("", _HOW)]
-    classes += [*((item.name, item.description) for item in rubric.classes), (NO_CLASS, ""), (CANNOT_TELL, "")]
+    corpus, rubric, blind = queue.corpus, queue.corpus.rubric, bool(items[0].lineup)
+    lines = []
+    for item in items:
+        asked = {"label": item.label, "suggested": item.suggested} | ({"remark": item.remark} if item.remark else {})
+        if blind:
+            asked = {f"choice {number}": name for number, name in enumerate(item.choices, 1)}
+        lines += [{"item": item_name(text, queue.letter), "text": "", **asked} for text in item.texts]
+    texts = mask(corpus.texts["text"].iloc[[row for item in items for row in item.rows]]).array
+    to_fill_in = dict.fromkeys([*(ANSWERS if blind else ANSWERS[:1]), "reviewer"], "")
+    rows = pd.DataFrame(lines).assign(text=texts, **to_fill_in)
+
+    how = _HOW.format("the number" if takes_numbers(rubric) else "the name") if blind else _HOW_TO_FIX
+    classes = [("", f"{queue.question} {how} Write your name once under `reviewer`.")]
+    classes += [] if blind else [(KEEP, ""), (ACCEPT, "")]
+    classes += [(item.name, item.description) for item in rubric.classes]
+    classes += [(name, "") for name in [*corpus.catch_all_names, NO_CLASS, CANNOT_TELL]]
     guide = pd.DataFrame(classes, columns=["rubric", "meaning"])
     sheet = pd.concat([rows, guide], axis=1).fillna("")
-    with whole_file(path, inputs) as scratch:
+    with whole_file(path, corpus.inputs) as scratch:
         if path.suffix.lower() == ".xlsx":
             _workbook(sheet, len(rows), len(guide)).save(scratch)
             return
@@ -53,7 +67,7 @@ def _workbook(table: pd.DataFrame, items: int, classes: int) -> Workbook:
     sheet.append(list(table.columns))
     widths = [_WIDTHS.get(name, _CLASS_WIDTH) for name in table.columns]
     letters = {cell.value: cell.column_letter for cell in sheet[1]}
-    answers, guide = [letters[name] for name in CHOICES if name in letters], letters["rubric"]
+    answers, guide = [letters[name] for name in ANSWERS if name in letters], letters["rubric"]
     for row in table.itertuples(index=False):
         sheet.append([text_cell(sheet, value or None) for value in row])
     for cell, width in zip(sheet[1], widths, strict=True):
@@ -69,7 +83,7 @@ def _workbook(table: pd.DataFrame, items: int, classes: int) -> Workbook:
         sheet.row_dimensions[number].height = min(15 * lines + 4, _TALLEST)
     sheet.freeze_panes = "C2"
     choices = DataValidation(
-        type="list", formula1=f"${guide}$3:${guide}${classes + 1}", allow_blank=True, showErrorMessage=True
+        type="list", formula1=f"${guide}$3:${guide}${classes + 1}", allow_blank=True, showErrorMessage=False
     )
     choices.add(f"{answers[0]}2:{answers[-1]}{items + 1}")
     sheet.add_data_validation(choices)

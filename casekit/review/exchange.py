@@ -1,0 +1,81 @@
+"""A sheet's way out and back; and handing people's answers on to another store."""
+
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from casekit.errors import IncompleteError, InputError
+from casekit.progress import log
+from casekit.results.evidence import Evidence
+from casekit.review.items import Item, known_as
+from casekit.review.lineups import LineUps
+from casekit.review.queues import QUEUES
+from casekit.review.queues.base import Handout
+from casekit.review.sheet_reader import read_sheet
+from casekit.review.sheet_writer import write_sheet
+from casekit.sampling.design import save_design
+from casekit.store.store import Store
+from casekit.tables.names import fold
+from casekit.upgrade.adoption import masked_text_keys
+
+
+def send_out(evidence: Evidence, store: Store, path: Path, queue: str, size: int, seed: int | None) -> int:
+    """Write a sheet of a queue's first items, and return its number of texts."""
+    seed = evidence.review.design.seed if seed is None else seed
+    opened = QUEUES[queue](evidence, Handout(store, f"sheet {seed}", size, seed))
+    if not (items := list(islice(opened.items(), size))):
+        raise IncompleteError("No such row is left unanswered, so there is none for a sheet.")
+    write_sheet(items, opened, path)
+    return sum(len(item.rows) for item in items)
+
+
+def take_back(evidence: Evidence, store: Store, path: Path, reviewer: str | None) -> int:
+    """Store a sheet's answers, and return how many there were."""
+    corpus = evidence.corpus
+    sheet = read_sheet(
+        path, corpus.rubric, reviewer, [*corpus.texts["label"][corpus.excluded].unique()], corpus.catch_all_names
+    )
+    known = [corpus.source_keys, *(stratum.texts for stratum in evidence.review.design.strata)]
+    ours = np.isin(sheet.items, np.concatenate(known))
+    # A sheet that went out under format 1 with `mask` on names its texts by their keys of that time.
+    old_keys = (
+        {} if ours.all() else dict(zip(masked_text_keys(corpus).tolist(), corpus.source_keys.tolist(), strict=True))
+    )
+    ours |= np.isin(sheet.items, list(old_keys))
+    if 2 * ours.sum() <= len(ours):
+        raise InputError(
+            f"{path}: only {ours.sum():,} of its {len(ours):,} items are texts of this corpus, so nothing was "
+            "stored. If it was drawn from another one, name that one's YAML file."
+        )
+    if not ours.all():
+        log.warning("%s: %s of its texts are not in this corpus.", path, f"{(~ours).sum():,}")
+
+    # An older blind sheet has no line-ups. A class that was added while it was out is not one that was turned down.
+    at_first = evidence.review.design.strata[0].classes if evidence.review.design else []
+    shown = sorted(set(map(corpus.rubric.find, [*(at_first or corpus.rubric.names), *sheet.classes])) - {-1})
+    all_classes, lineups = [corpus.rubric.names[k] for k in shown], LineUps(evidence)
+    queue_of = {queue.letter: name for name, queue in reversed(QUEUES.items())}
+    earlier, reviews = store.reviews(), []
+    spelt = {fold(answer.reviewer): known_as(answer.reviewer, earlier) for answer in reversed(sheet.answers)}
+    today = dict(zip(corpus.source_keys.tolist(), corpus.text_keys.tolist(), strict=True))
+    for answer in sheet.answers:
+        text = old_keys.get(answer.text, answer.text)
+        item = Item(queue_of.get(answer.letter, "fix"), [], [text], [None], all_classes)
+        if answer.label is not None:
+            item = item._replace(label=answer.label, labels=[answer.label])
+        elif answer.choices:
+            lineup = lineups.roles(text, answer.choices)
+            item = item._replace(choices=answer.choices, lineup=lineup, shown=[today.get(text)])
+        reviews += item.reviews(spelt[fold(answer.reviewer)], answer.classes, corpus.owner)
+    store.add_reviews(reviews)
+    return len(sheet.answers)
+
+
+def hand_on(evidence: Evidence, store: Store, to: Store, owner: str) -> None:
+    """Copy people's answers and their draw to the store of a corpus that is derived from this one."""
+    ours = [review for review in store.reviews() if review.owner in (None, evidence.corpus.owner)]
+    if ours:
+        to.add_reviews(review._replace(owner=review.owner if review.owner is None else owner) for review in ours)
+    save_design(evidence.review.design, owner, to)
+    to.add_corrections(store.corrections()[::-1])

@@ -1,0 +1,52 @@
+"""What is put before a reviewer, on the page or on a sheet, and the answers that come of it."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from casekit.store.store import LineUp, Review
+from casekit.tables.names import fold
+
+
+class Item(NamedTuple):
+    """One question, about one or more `rows` of `corpus.texts`. `texts` has their source keys, and `shown` their own.
+
+    A blind item has a `lineup`. Any other shows its `label`, which is one of the row's `labels`.
+    """
+
+    queue: str
+    rows: Sequence[int]
+    texts: Sequence[int]
+    shown: Sequence[int | None]
+    choices: Sequence[str]
+    lineup: LineUp | None = None
+    label: str | None = None
+    labels: Sequence[str] = ()
+    suggested: str | None = None
+    remark: str = ""
+
+    def reviews(
+        self,
+        reviewer: str,
+        accepted: Sequence[str] | None,
+        owner: str,
+        step: str | None = None,
+        left_out: Collection[int] = (),
+    ) -> list[Review]:
+        """`accepted` is None for "cannot tell". A row that is `left_out`, by its place, gets an answer on no class.
+
+        A blind answer speaks of all its choices. A decision speaks only of the row's labels and of what it accepts.
+        """
+        asked = self.choices if self.label is None or self.lineup else self.labels
+        seen, chosen = tuple(dict.fromkeys([*asked, *(accepted or ())])), None if accepted is None else tuple(accepted)
+        answer = Review(reviewer, 0, chosen, seen, self.label, self.queue, owner, step, self.lineup)
+        passed_over = answer._replace(accepted=None, seen=())
+        return [
+            (passed_over if place in left_out else answer)._replace(text=text, shown=shown)
+            for place, (text, shown) in enumerate(zip(self.texts, self.shown, strict=True))
+        ]
+
+
+def known_as(name: str, reviews: Sequence[Review]) -> str:
+    """The reviewer's name as it was first spelt."""
+    earlier = dict.fromkeys(review.reviewer for review in reviews)
+    return next((ours for ours in earlier if fold(ours) == fold(name)), name.strip())

@@ -1,0 +1,71 @@
+"""Line-ups: the recorded label, unmarked, among the likeliest other classes and a decoy.
+
+Shown the label alone, people wave it through. Asked to search all classes, they reject those that they do not think of.
+A line-up depends on no answer, so every reviewer gets the same one for a text.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from casekit.analysis.doubt import graded
+from casekit.results.evidence import Evidence
+from casekit.store.store import LineUp
+
+SIZE = 5
+ALL_SHOWN_UP_TO = 7
+_LEAST_OTHERS = 2  # however many labels a text has
+_LEARNABLE = 0.15  # how far practice must beat the largest class's share to stand in for a blind judge
+
+
+class LineUps:
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence, self._corpus, self._frame = evidence, evidence.corpus, evidence.review.frame
+        self._names = evidence.corpus.rubric.names
+        self._counts = np.bincount(self._corpus.labels.code, minlength=len(self._names))
+
+    def of(self, label: int) -> tuple[list[str], LineUp]:
+        """The classes to show for this label's text, in their order, and which is which."""
+        frame, names = self._frame, self._names
+        text, likeliest = int(frame.text[label]), self._likeliest(label)
+        # Those of the text's copies too, and any that it had when it was drawn.
+        recorded = [k for k in np.unique(frame.code[frame.text == text]).tolist() if k >= 0]
+        roles = LineUp([names[k] for k in recorded], None if likeliest is None else names[likeliest], None)
+        if len(names) <= ALL_SHOWN_UP_TO:
+            return names, roles
+
+        by_panel = self._evidence.panel.blind_votes.consensus[[label]].indices.tolist()
+        rivals = [likeliest, *by_panel, *self._evidence.screening.features.rivals[label].tolist()]
+        shown = list(dict.fromkeys(k for k in [*recorded, *rivals] if k is not None))
+        shown = shown[: max(SIZE - 1, len(recorded) + _LEAST_OTHERS)]
+        chance = self._counts + 1e-9  # a class with no rows only if there is no other
+        chance[shown] = 0
+        rng = np.random.default_rng(text % 2**64)
+        if chance.any():
+            shown.append(int(rng.choice(len(names), p=chance / chance.sum())))
+            roles = roles._replace(decoy=names[shown[-1]])
+        return [names[k] for k in rng.permutation(shown)], roles
+
+    def roles(self, text: int, choices: Sequence[str]) -> LineUp:
+        """For a line-up that comes back on a sheet. If the file has changed it since, it cannot test the reviewer."""
+        labels = np.flatnonzero(self._frame.text[self._frame.today] == text)
+        today, roles = self.of(labels[0]) if len(labels) else ([], LineUp([], None, None))
+        if set(today) == set(choices):
+            return roles
+        return LineUp([], None, choices[-1] if len(choices) < len(self._names) else None)
+
+    def _likeliest(self, label: int) -> int | None:
+        """A judge that failed its floors will do, since it may be the labels that made it fail."""
+        screening = self._evidence.screening
+        if screening.screen:
+            return int(graded(screening.screen, self._corpus.labels.row[[label]]).argmax())
+        for judge in self._evidence.panel.everyone:
+            if len(accepted := judge.accept[[label]].indices):
+                return int(accepted[0])
+        return int(screening.features.usual[label]) if self._labels_are_learnable else None
+
+    @cached_property
+    def _labels_are_learnable(self) -> bool:
+        hits = self._evidence.screening.features.usual == self._corpus.labels.code
+        return bool(hits.mean() > self._counts.max() / self._counts.sum() + _LEARNABLE)

@@ -1,0 +1,63 @@
+"use strict";
+// What the page's scripts share. Users' texts and class names reach the page only as text nodes.
+
+const $ = id => document.getElementById(id);
+const token = new URLSearchParams(location.search).get("token");
+const tab = crypto.randomUUID();
+const page = {
+  edition: -1, // of the corpus that `classes` and `several` are from
+  classes: new Map(),
+  several: false, // whether rows have several labels
+  queues: [],
+  reviewer: null,
+  queue: sessionStorage.getItem("queue") || "measure",
+  item: null,
+  choices: [], // the item's, and those that search has added
+  ticked: new Set(),
+  toggled: [], // the unsaved ticks and rows left out, each as the function that takes it back
+  leftOut: new Set(),
+  busy: false,
+};
+
+function element(tag, ...children) {
+  const made = document.createElement(tag);
+  made.append(...children.filter(Boolean));
+  return made;
+}
+
+// The second click of a double click would land on the next row.
+function onClick(target, run) {
+  target.onclick = event => {
+    if (event.detail) target.blur(); // or Enter would press it again
+    if (event.detail < 2 && !page.busy) run();
+  };
+  return target;
+}
+
+const button = (run, ...children) => onClick(element("button", ...children), run);
+
+function complain(message) {
+  $("problem").textContent = message || "";
+  $("problem").hidden = !message;
+}
+
+async function request(path, body, options = {}) {
+  const headers = { "X-Token": token, "Content-Type": "application/json" };
+  const posting = body && { method: "POST", body: JSON.stringify(body) };
+  const response = await fetch(path, { headers, ...posting, ...options }).catch(() => {
+    throw new Error("The server has stopped, so new answers are not saved. Earlier ones are. Run `casekit review` again.");
+  });
+  if (response.ok) return response;
+  const { error } = await response.json().catch(() => ({}));
+  throw new Error(error || "The server refused this page. Open the address that it printed.");
+}
+
+const get = async path => (await request(path)).json();
+const post = async (path, body) => (await request(path, { tab, reviewer: page.reviewer, ...body })).json();
+
+// A class with its code, parent and description.
+function described(name) {
+  const { code, parent, description, catch_all } = page.classes.get(name) || {};
+  const details = [code, parent && `in ${parent}`, description, catch_all && "a catch-all"].filter(Boolean);
+  return element("span", name, element("small", details.join(" · ")));
+}

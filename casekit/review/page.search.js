@@ -1,0 +1,85 @@
+// Finding any class by its name, code, parent or description.
+
+const MOST_MATCHES = 30;
+const SPELT_OUT = { ä: "ae", ö: "oe", ü: "ue", å: "aa", ø: "oe" };
+const UNMARKED = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i" };
+const search = { matches: [], cursor: -1 };
+
+// Each with a space before every word. Müll is both "muell" and "mull".
+function spellings(text) {
+  const lower = text.normalize("NFC").toLowerCase();
+  return [lower.replace(/./gu, letter => SPELT_OUT[letter] || letter), lower].map(spelling => {
+    const plain = spelling.replace(/./gu, letter => UNMARKED[letter] || letter).normalize("NFKD").replace(/\p{M}/gu, "");
+    return ` ${plain.replace(/[^\p{L}\p{N}]+/gu, " ").trim()}`;
+  });
+}
+
+function searchable(item) {
+  const about = [item.name, item.code, item.parent, item.description].filter(Boolean).join(" ");
+  return { ...item, names: spellings(item.name), codes: spellings(item.code || ""), about: spellings(about) };
+}
+
+// The place of the first test that a class passes, or -1.
+function rank({ names, codes, about }, queries) {
+  const any = (texts, test) => queries.some(query => texts.some(text => test(text, query)));
+  const everyWord = before => (text, query) => query.trim().split(" ").every(word => text.includes(before + word));
+  return [
+    any([...names, ...codes], (text, query) => text === query),
+    any([...names, ...codes], (text, query) => text.startsWith(query)),
+    any(names, everyWord(" ")),
+    any(about, everyWord(" ")),
+    any(about, everyWord("")),
+  ].indexOf(true);
+}
+
+function showMatches() {
+  const typed = $("search").value.trim();
+  const open = document.activeElement === $("search") || Boolean(typed);
+  const queries = spellings(typed);
+  const ranked = (open ? [...page.classes.values()] : [])
+    .map(item => ({ name: item.name, rank: typed ? rank(item, queries) : 0 }))
+    .filter(match => match.rank >= 0)
+    .sort((a, b) => a.rank - b.rank);
+  search.matches = ranked.slice(0, MOST_MATCHES).map(match => match.name);
+  $("classes").replaceChildren(
+    ...search.matches.map((name, place) =>
+      Object.assign(onClick(element("li", described(name)), () => pick(name)), { id: `match-${place}`, role: "option" }),
+    ),
+  );
+  $("classes").hidden = !search.matches.length;
+  $("search").ariaExpanded = search.matches.length > 0;
+  const more = ranked.length - search.matches.length;
+  $("matches").textContent = more ? `${more} more match. Go on typing.` : open && !ranked.length ? "No class matches." : "";
+  moveCursor(typed ? 0 : -1);
+}
+
+function moveCursor(to) {
+  const options = [...$("classes").children];
+  search.cursor = Math.max(-1, Math.min(to, options.length - 1));
+  options.forEach((option, place) => (option.ariaSelected = place === search.cursor));
+  options[search.cursor]?.scrollIntoView({ block: "nearest" });
+  if (search.cursor < 0) $("search").removeAttribute("aria-activedescendant");
+  else $("search").setAttribute("aria-activedescendant", options[search.cursor].id);
+}
+
+function closeSearch() {
+  $("search").value = "";
+  $("search").blur();
+  showMatches();
+}
+
+function pick(name) {
+  closeSearch();
+  if (!page.choices.includes(name)) page.choices.push(name);
+  if (!(ticking() && page.ticked.has(name))) choose(name);
+}
+
+function searchCommand(key) {
+  if (key === "Escape") return closeSearch;
+  if (key === "ArrowDown" || key === "ArrowUp") return () => moveCursor(search.cursor + (key === "ArrowDown" ? 1 : -1));
+  if (key === "Enter") return () => search.cursor >= 0 && pick(search.matches[search.cursor]);
+  return null;
+}
+
+$("search").oninput = $("search").onfocus = showMatches;
+$("classes").onmousedown = event => event.preventDefault(); // the box keeps the focus

@@ -1,0 +1,32 @@
+"""The least supported labels that nobody has answered."""
+
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from casekit.results.evidence import Evidence
+from casekit.review.items import Item
+from casekit.review.queues.base import Handout, Queue, without_copies
+
+
+class Worst(Queue):
+    name, title, place, key = "fix", "Fix worst", 2, "w"
+    question = "Is this label right?"
+
+    def __init__(self, evidence: Evidence, handout: Handout) -> None:
+        super().__init__(evidence, handout)
+        self._labels = worst_labels(evidence)[: handout.size]
+        self._suggested = evidence.shown.suggestions(self._labels)
+
+    def items(self, skip: Collection[int] = (), reviewer: str | None = None) -> Iterator[Item]:
+        reasons = self.evidence.reasons
+        for label, suggested in zip(self._labels, self._suggested, strict=True):
+            if self._text(label) not in skip:
+                remark = f"A judge says: {reasons[label]}" if reasons is not None and reasons[label] else ""
+                yield self._of_label(label, suggested)._replace(remark=remark)
+
+
+def worst_labels(evidence: Evidence) -> np.ndarray:
+    support = evidence.shown.support
+    labels = np.flatnonzero(~evidence.answered.by_people & np.isfinite(support))
+    return without_copies(evidence, labels[np.lexsort((evidence.corpus.label_keys[labels], support[labels]))])

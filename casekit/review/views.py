@@ -1,0 +1,109 @@
+"""What the page is sent. Of a blind item, nothing in here depends on which choice is the recorded label."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from casekit.corpus.corpus import Corpus
+from casekit.corpus.masking import mask
+from casekit.results.examples import shortened
+from casekit.review.queues import QUEUES
+from casekit.review.session import ReviewSession, Showing
+from casekit.review.sheet_reader import item_name
+from casekit.store.store import Review
+from casekit.tables.names import fold
+
+Json = dict[str, Any]
+
+_CHARS = 20_000
+_MOST_LISTED = 50  # of a reviewer's answers; a search reaches the others
+
+
+def setup(session: ReviewSession) -> Json:
+    snapshot = session.snapshots.latest
+    corpus = snapshot.evidence.corpus
+    fields = {"name", "code", "parent", "description"}
+    classes = [item.model_dump(include=fields) for item in corpus.rubric.classes]
+    return {
+        "edition": snapshot.edition,
+        "classes": classes + [{"name": name, "catch_all": True} for name in corpus.catch_all_names],
+        "several": corpus.labels.several_a_row,
+        "queues": [{"name": name, "title": queue.title, "key": queue.key} for name, queue in QUEUES.items()],
+        "reviewers": list(dict.fromkeys(review.reviewer for review in reversed(snapshot.evidence.people.reviews))),
+    }
+
+
+def figures(session: ReviewSession) -> Json:
+    snapshot = session.snapshots.latest
+    return {
+        "edition": snapshot.edition,
+        "progress": vars(snapshot.progress),
+        "behind": session.is_behind(snapshot),
+        "problem": session.snapshots.problem,
+    }
+
+
+def item(showing: Showing | None) -> Json | None:
+    if not showing:
+        return None
+    asked, corpus, earlier = showing.item, showing.snapshot.evidence.corpus, showing.earlier
+    rows = [
+        {"id": row_id, "text": text, "copies": int((corpus.source_keys == key).sum())}
+        for (row_id, text), key in zip(_masked(corpus, asked.rows, _CHARS), asked.texts, strict=True)
+    ]
+    return {
+        "ticket": showing.ticket,
+        "question": QUEUES[asked.queue].question,
+        "rows": rows,
+        "choices": list(asked.choices),
+        "label": asked.label,
+        "labels": list(asked.labels),
+        "suggested": asked.suggested,
+        "remark": asked.remark,
+        "earlier": earlier and {"classes": earlier.accepted, "said": said(earlier)},
+    }
+
+
+def entry_name(review: Review) -> str:
+    return f"{item_name(review.text, 't')} {review.label or ''}"
+
+
+def history(reviews: Sequence[Review], corpus: Corpus, search: str) -> Json:
+    keys = corpus.source_keys
+    rows = np.flatnonzero(pd.Index(keys).isin([review.text for review in reviews]))[::-1]
+    row_of = dict(zip(keys[rows].tolist(), rows.tolist(), strict=True))
+    reviews = [review for review in reviews if review.text in row_of]
+    if words := fold(search).split():
+        table = corpus.texts.iloc[[row_of[review.text] for review in reviews]]
+        about = [fold(f"{i} {text} {said(r)}") for r, i, text in zip(reviews, table["id"], table["text"], strict=True)]
+        reviews = [review for review, text in zip(reviews, about, strict=True) if all(word in text for word in words)]
+    latest = reviews[:_MOST_LISTED]
+    entries = [
+        {"entry": entry_name(review), "id": row_id, "text": shortened(text), "said": said(review)}
+        for review, (row_id, text) in zip(latest, _masked(corpus, [row_of[r.text] for r in latest], 400), strict=True)
+    ]
+    return {"entries": entries, "matches": len(reviews)}
+
+
+def _masked(corpus: Corpus, rows: Sequence[int], chars: int) -> list[tuple[str, str]]:
+    """Each row's id and the start of its text. Some more is masked, lest the cut halve a number."""
+    if not rows:
+        return []
+    table = corpus.texts.iloc[list(rows)]
+    # An id of digits alone would pass for a phone number.
+    ids = table["id"] if table["id"].str.isalnum().all() else mask(table["id"])
+    return list(zip(ids, mask(table["text"].str[: 2 * chars]).str[:chars], strict=True))
+
+
+def said(review: Review) -> str:
+    """An answer in a few words."""
+    if review.accepted is None:
+        return "cannot tell" if review.seen else "left out of a pattern"
+    chosen = ", ".join(review.accepted)
+    if review.label is None or review.lineup:
+        return chosen or "no class fits"
+    if review.accepted == (review.label,) or (review.queue == "catch-alls" and not chosen):
+        return f"keep {review.label}"
+    return f"{review.label} → {chosen or 'no class fits'}"

@@ -1,0 +1,35 @@
+"""A reviewer at the page, without a browser."""
+
+import time
+from contextlib import closing, contextmanager
+
+
+@contextmanager
+def opened(study, seed=None):
+    with closing(study._review_session(seed=seed)) as session:
+        yield session
+
+
+def settled(session):
+    """The snapshot, once it knows every answer."""
+    while session.is_behind(snapshot := session.snapshots.latest):
+        assert not session.snapshots.problem
+        time.sleep(0.01)
+    return snapshot
+
+
+def answer_on(session, ticks, count, queue="measure", reviewer="model"):
+    """`ticks(text, item)` gives each answer. Returns the texts and items that were shown."""
+    tab, shown = session.tab(reviewer, reviewer), []
+    for _ in range(count):
+        if not (showing := session.next(tab, queue) or (settled(session) and session.next(tab, queue))):
+            break
+        text = showing.snapshot.evidence.corpus.texts["text"].iloc[showing.item.rows[0]]
+        session.answer(tab, showing.ticket, ticks(text, showing.item))
+        shown.append((text, showing.item))
+    return shown
+
+
+def truthful(frame):
+    truth = dict(zip(frame["text"], frame["truth"], strict=True))
+    return lambda text, item: truth[text].split("|")
