@@ -13,6 +13,7 @@ import pandas as pd
 
 from casekit import judging
 from casekit.analysis.targets import class_lists
+from casekit.cleaning.kept import keep_strip, with_clean_texts
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.load import load_corpus
 from casekit.corpus.merging import merged_files
@@ -108,7 +109,7 @@ class Study:
     @cached_property
     def _loaded(self) -> Corpus:
         with closing(self._store):
-            return with_stored_spellings(self._as_read, self._store)
+            return with_clean_texts(with_stored_spellings(self._as_read, self._store), self._store)
 
     @cached_property
     def corpus(self) -> Corpus:
@@ -164,7 +165,7 @@ class Study:
             run = study.judge(sample=1000, max_cost=5)
         """
         corpus = self.corpus
-        with self._opened() as store:
+        with self._opened(to_write=True) as store:
             request = Request(corpus, store, Spending(**spending), seed=seed or 0, refit=refit, engine=engine)
             return judging.judge(request, judging.RunOptions(judges, sample, seed, explain))
 
@@ -424,7 +425,7 @@ class Study:
             queue, rows = "fix", worst
         if queue not in QUEUES or rows < 1:
             raise InputError(f"--queue is one of {listed(QUEUES)}, and --rows is 1 or more.")
-        with self._opened() as store:
+        with self._opened(to_write=True) as store:
             return send_out(
                 prerequisites.ranked(evidence) if queue == "fix" else evidence, store, Path(path), queue, rows, seed
             )
@@ -490,16 +491,18 @@ class Study:
 
         prerequisites.one_label_a_row(self.corpus, "transfer")
         experiment, evidence = Experiment(**options), self._evidence(judges)
-        with self._store.locked():
+        with self._opened(to_write=True), self._store.locked():
             result, caveats = transfer(evidence, self._store, experiment, spending or Spending())
             result = replace(result, notes=notes.transfer(evidence, experiment, caveats))
             keep_transfer(result, evidence, self._store)
         return result
 
     @contextmanager
-    def _opened(self) -> Iterator[Store]:
+    def _opened(self, to_write: bool = False) -> Iterator[Store]:
         with closing(self._store):
             adopt_older_formats(self._loaded, self._store)
+            if to_write:
+                keep_strip(self._loaded, self._store)
             yield self._store
 
     def _evidence(self, judges: Sequence[str]) -> Evidence:
@@ -524,7 +527,8 @@ class Study:
             if study._file_stamps() != study._stamps_when_read:
                 settings = read_yaml(self._file) if self._file else self._settings
                 study = Study(settings, self._folder, self._file, self._frame)
-            return study._evidence(judges)
+            with study._opened(to_write=True):
+                return study._evidence(judges)
 
         return ReviewSession(Source(read, lambda: study._file_stamps()), Store(self._store.folder), seed)
 
@@ -549,6 +553,7 @@ class Study:
         writing.write_yaml({folder / name: content for name, content in contents.items()})
         with self._opened() as store, closing(Store(folder / ".casekit")) as merged:
             hand_on(evidence, store, merged, "corpus.yaml")
+            keep_strip(self.corpus, merged)
         return folder / "corpus.yaml"
 
     def _check(self, path: File | None, suffixes: Sequence[str]) -> None:

@@ -1,15 +1,16 @@
 """Practice: how the institution usually files texts like this one.
 
 It is ridge regression from a text's features to its recorded label. It learns the institution's policy, so it
-is never a judge. A row that it was fitted on gets its leave-one-out score, which ridge regression has in closed
-form: y - (y - fitted) / (1 - leverage). No row ever vouches for its own label.
+is never a judge. No row vouches for itself or for its near-copies: each is scored as if the fitted row that stands for
+it had been left out. Ridge regression has that in closed form: fitted(x) - h(x, i) residual(i) / (1 - h(i, i)), where
+h is the hat matrix's kernel.
 """
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+import pandas as pd
 from scipy.sparse import csr_array
 
 Features = Callable[[np.ndarray], np.ndarray]
@@ -25,37 +26,49 @@ class Scored(NamedTuple):
 
 
 def practice_scores(
-    features: Features, recorded: csr_array, pool: np.ndarray, rows: np.ndarray, penalty: float
+    features: Features,
+    recorded: csr_array,
+    pool: np.ndarray,
+    rows: np.ndarray,
+    penalty: float,
+    stand_in: np.ndarray | None = None,
 ) -> Iterator[Scored]:
-    """Fit to the `recorded` labels of the rows in `pool`, and score `rows` in blocks. Linear in both."""
+    """Fit to the `recorded` labels of the rows in `pool`, and score `rows` in blocks. Linear in both.
+
+    `stand_in` has, by row, the one to leave out when it is scored; by default itself.
+    """
     x = features(pool)
     centre = x.mean(axis=0)
     x -= centre
     filed, classes = recorded[pool].astype(np.float32), recorded.shape[1]
     class_shares = filed.sum(axis=0) / np.float32(len(pool))
-    weights, leverage = _ridge(x, filed, class_shares, penalty)
-    leverage = np.minimum(leverage + 1 / len(pool), 1 - 1e-4)  # the mean was fitted too
+    weights, influence = _ridge(x, filed, class_shares, penalty)
 
-    step = max(1, _BLOCK_CELLS // max(x.shape[1], classes))
-    fitted, others = np.flatnonzero(np.isin(pool, rows)), rows[~np.isin(rows, pool)]
-    for start in range(0, len(fitted), step):
-        positions = fitted[start : start + step]
-        targets = filed[positions].toarray()
-        residuals = targets - class_shares - x[positions] @ weights
-        yield Scored(pool[positions], targets - residuals / (1 - leverage[positions, None]))
-    for start in range(0, len(others), step):
-        block = others[start : start + step]
-        yield Scored(block, class_shares + (features(block) - centre) @ weights)
+    def hat(vectors: np.ndarray, fitted: np.ndarray) -> np.ndarray:
+        return np.einsum("ij,ij->i", vectors, influence[fitted]) + 1 / len(pool)  # the mean was fitted too
+
+    step, in_pool = max(1, _BLOCK_CELLS // max(x.shape[1], classes)), pd.Index(pool)
+    for start in range(0, len(rows), step):
+        block = rows[start : start + step]
+        place = in_pool.get_indexer(block)
+        vectors = x[place]
+        if (place < 0).any():
+            vectors[place < 0] = features(block[place < 0]) - centre
+        scores = class_shares + vectors @ weights
+
+        place = place if stand_in is None else in_pool.get_indexer(stand_in[block])
+        left_out, fitted = np.flatnonzero(place >= 0), place[place >= 0]
+        residuals = filed[fitted].toarray() - class_shares - x[fitted] @ weights
+        pull = hat(vectors[left_out], fitted) / np.maximum(1 - hat(x[fitted], fitted), 1e-4)
+        scores[left_out] -= pull[:, None] * residuals
+        yield Scored(block, scores)
 
 
 def _ridge(x: np.ndarray, y: csr_array, y_mean: np.ndarray, penalty: float) -> tuple[np.ndarray, np.ndarray]:
-    """The weights (X'X + penalty)⁻¹ X'y for a centred `x`, and each row's leverage: the hat matrix's diagonal."""
+    """For a centred `x`: the weights (X'X + penalty)⁻¹ X'y, and each row's influence on them, X (X'X + penalty)⁻¹."""
     rows, dimensions = x.shape
-    if rows <= dimensions:  # the same model, through the kernel, which is then the smaller matrix
-        inverse = np.linalg.inv(x @ x.T + penalty * np.eye(rows, dtype=np.float32))
-        return x.T @ (inverse @ (y.toarray() - y_mean)), 1 - penalty * np.diag(inverse)
-    # With LL' = X'X + penalty, the hat matrix is WW' for W = X L'^-1.
-    root = cholesky(x.T @ x + penalty * np.eye(dimensions, dtype=np.float32), lower=True, check_finite=False)
-    whitened = solve_triangular(root, x.T, lower=True, check_finite=False).T
-    weights = solve_triangular(root.T, (y.T @ whitened).T, check_finite=False)
-    return weights, np.einsum("ij,ij->i", whitened, whitened)
+    if rows <= dimensions:  # the same, through the kernel, which is then the smaller matrix
+        influence = np.linalg.inv(x @ x.T + penalty * np.eye(rows, dtype=np.float32)) @ x
+    else:
+        influence = x @ np.linalg.inv(x.T @ x + penalty * np.eye(dimensions, dtype=np.float32))
+    return (y.T @ influence).T - np.outer(influence.sum(axis=0), y_mean), influence

@@ -33,7 +33,11 @@ def command(corpus: Path, judges: tuple[str, ...], rows: Path | None, fail_above
         audit.notes.append(verdict)
     print_and_exit(
         audit,
-        findings.rate(audit) + findings.changes(audit) + findings.causes(audit) + findings.next_step(audit),
+        findings.rate(audit)
+        + findings.changes(audit)
+        + findings.causes(audit)
+        + findings.duplicates(audit)
+        + findings.next_step(audit),
         tables.rates(audit) + tables.policy(audit) + tables.human(audit),
         status,
     )

@@ -13,7 +13,7 @@ from casekit.errors import quoted
 @click.argument("data", type=PATH, nargs=-1)
 @click.option("-o", "--output", type=PATH, default="corpus.yaml", show_default=True, help="The file to write.")
 @click.option("--text", metavar="COLUMN", multiple=True, help="The text column, if the guess is wrong. Repeatable.")
-@click.option("--label", metavar="COLUMN", help="The recorded label's column.")
+@click.option("--label", metavar="COLUMN", multiple=True, help="The recorded label's column. Repeatable.")
 @click.option("--parent", metavar="COLUMN", help="The column with the level above the label.")
 @click.option("--id", metavar="COLUMN", help="The id column.")
 @click.option("--group", metavar="COLUMN", help="The column of cities, companies or desks.")

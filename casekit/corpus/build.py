@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from casekit.corpus.config import Config
 from casekit.corpus.corpus import Corpus, Labels, Origin
+from casekit.corpus.label_forms import label_form
 from casekit.corpus.labels import label_codes, one_line_a_label, with_levels
-from casekit.corpus.markup import without_markup
-from casekit.corpus.masking import mask
+from casekit.corpus.markup import as_prose
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.rules import Rule, apply_rules
 from casekit.corpus.selection import BLANK, Selection
@@ -40,7 +40,9 @@ def build_corpus(
     table = source.table.assign(**{name: without_guards(column) for name, column in source.table.items()})
     source_texts = join_parts(table, config.columns.text)
     _check_sizes(source_texts, source.name)
-    rows = _columns_by_role(table, config).assign(text=_plain_texts(table, config, source_texts))
+    parts = pd.DataFrame({name: as_prose(table[name]) for name in config.columns.text}, copy=False)
+    is_prose = all(parts[name].equals(table[name]) for name in parts)  # then one copy of the texts will do
+    rows = _columns_by_role(table, config).assign(text=source_texts if is_prose else join_parts(parts, list(parts)))
     entries = _label_entries(rows, table, config, rubric, rules)
 
     selection = Selection(entries, config, rubric, table.get(LEFT_OUT), source.dropped)
@@ -57,10 +59,8 @@ def build_corpus(
     if selection.catch_alls.any():
         catch_alls = entries[selection.catch_alls]
         texts = pd.concat([texts, catch_alls.assign(label=catch_alls["native"]) if rules else catch_alls])
-    unchanged = rows["text"].equals(source_texts)  # then one copy of the texts will do
-    source_texts = texts["text"] if unchanged else source_texts.iloc[texts.index]
-    if config.mask:
-        texts = texts.assign(text=mask(texts["text"]))
+    source_texts = texts["text"] if is_prose else source_texts.iloc[texts.index]
+    parts = texts[["text"]] if len(parts.columns) == 1 else parts.iloc[texts.index]
 
     pa.default_memory_pool().release_unused()
     return Corpus(
@@ -70,6 +70,7 @@ def build_corpus(
         excluded=np.arange(len(texts)) >= len(audited_positions),
         labels=labels,
         source_texts=source_texts.reset_index(drop=True),
+        parts=parts.reset_index(drop=True),
         position=texts.index.to_numpy(),
         table=_where(table, table.index.isin(audited_positions)).reset_index(drop=True),
         index=audited_positions,
@@ -93,8 +94,6 @@ def _columns_by_role(table: pd.DataFrame, config: Config) -> pd.DataFrame:
         ids = fold_ids(table[columns.id])
         ids = ids.where(ids != "", "row-" + numbers)
     rows = pd.DataFrame({"id": ids, "text": ""})
-    if columns.label:
-        rows["label"] = table[columns.label].str.strip()
     for role in ("group", "native", "split"):
         if name := getattr(columns, role):
             rows[role] = unify(table[name], BLANK)
@@ -107,20 +106,14 @@ def _columns_by_role(table: pd.DataFrame, config: Config) -> pd.DataFrame:
     return rows
 
 
-def _plain_texts(table: pd.DataFrame, config: Config, source_texts: pd.Series) -> pd.Series:
-    parts = {name: table[name] for name in config.columns.text}
-    plain = {name: without_markup(part) for name, part in parts.items()}
-    if all(plain[name] is part for name, part in parts.items()):
-        return source_texts
-    return join_parts(pd.DataFrame(plain), config.columns.text)
-
-
 def _label_entries(
     rows: pd.DataFrame, table: pd.DataFrame, config: Config, rubric: Rubric, rules: list[Rule]
 ) -> pd.DataFrame:
     """A line for each label as the source or a rule gives it, indexed by its row. A correction beats a rule."""
     if not rules:
-        return one_line_a_label(rows, config.separator, rubric)
+        return one_line_a_label(
+            rows.assign(label=label_form(table, config.columns, rubric, config.separator).read()), config, rubric
+        )
     by_rule = apply_rules(rules, rows["native"])
     if CORRECTED in table and SOURCE in table:
         corrected = (table[SOURCE].str.strip() != "") & (table[CORRECTED].str.strip() != "")

@@ -1,6 +1,7 @@
 """The keys of corpus.yaml."""
 
 import codecs
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -31,13 +32,25 @@ Judges = Annotated[list[Annotated[JudgeSettings, PlainValidator(judge_settings)]
 
 class Columns(Settings):
     text: Names = Field(default=["text"], min_length=1)
-    label: str | None = None
+    label: str | list[str] | None = None
+    ticks: Names = []
     parent: str | None = None
     id: str | None = None
     group: str | None = None
     native: str | None = None
     split: str | None = None
     time: str | None = None
+
+    @property
+    def labels(self) -> list[str]:
+        """The columns that hold a row's labels. With rules there are none."""
+        return self.ticks or ([self.label] if isinstance(self.label, str) else self.label or [])
+
+    @model_validator(mode="after")
+    def _one_form(self) -> "Columns":
+        if self.label and self.ticks:
+            raise ValueError("give `label` or `ticks`, not both")
+        return self
 
 
 class Format(Settings):
@@ -84,6 +97,33 @@ class Filter(Settings):
     shorthand: Names = []
 
 
+class Strip(Settings):
+    """What is taken out of texts before anyone judges them. In `patterns`, `{label}` is any class's name."""
+
+    quotes: bool = False
+    lines: Names = []
+    patterns: Names = []
+
+    def __bool__(self) -> bool:
+        return self.quotes or bool(self.lines or self.patterns)
+
+    @field_validator("patterns")
+    @classmethod
+    def _are_regular_expressions(cls, patterns: list[str]) -> list[str]:
+        for pattern in patterns:
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise ValueError(f"{quoted(pattern)} is not a regular expression: {error}") from None
+        return patterns
+
+
+def _strip_switch(value: Any) -> Any:
+    """`false` strips nothing, and `true` is the same as no key: what there is to strip is then found."""
+    spelt = str(value).lower()
+    return None if spelt in ("true", "yes", "on") else {} if spelt in ("false", "no", "off") else value
+
+
 class Split(Settings):
     """A frozen test split for a corpus without a split column."""
 
@@ -99,12 +139,14 @@ class Config(Settings):
     columns: Columns = Columns()
     separator: str | None = None
     exclude: Names = []
+    missing: Names = []
     rubric: str | None = None
     classes: Any = None
     domain: str | None = None
     mapping: Any = None
     rules: Items = []
     filter: Annotated[Filter | None, BeforeValidator(_switch)] = None
+    strip: Annotated[Strip | None, BeforeValidator(_strip_switch)] = None
     mask: bool = False
     split: Annotated[Split | None, BeforeValidator(_switch)] = None
     dayfirst: bool | None = None

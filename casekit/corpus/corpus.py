@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from casekit.corpus.config import Config
+from casekit.analysis.near_copies import near_copy_groups
+from casekit.corpus.config import Config, Strip
 from casekit.corpus.keys import keys_of, scramble
 from casekit.corpus.outgoing import Outgoing
 from casekit.corpus.rubric import Rubric
@@ -92,6 +93,7 @@ class Corpus:
     excluded: np.ndarray
     labels: Labels
     source_texts: pd.Series  # before masking and cleaning
+    parts: pd.DataFrame  # each text's columns as prose, before anything is stripped or masked
     position: np.ndarray  # each text's place in the source, from 0
     table: pd.DataFrame  # the audited rows with the source's columns, among them recorded sets and predictions
     index: pd.Index  # the audited rows' index in the user's DataFrame, or else their place in the source
@@ -100,6 +102,8 @@ class Corpus:
     inputs: list[Path]
     owner: str  # the name under which its draws are stored
     origin: Origin
+    strip: Strip = Strip()  # what has been taken out of `texts`
+    held_back: bool = False  # whether more was found, and left in for the sake of paid replies
     _outgoing: dict[int, Outgoing] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -136,6 +140,11 @@ class Corpus:
         """Rows by classes: a 1 for each recorded label."""
         entries = np.ones(len(self.labels), dtype=np.int32), (self.labels.row, self.labels.code)
         return csr_array(entries, shape=(len(self), len(self.rubric.classes)))
+
+    @cached_property
+    def near_copies(self) -> np.ndarray:
+        """For each audited row, the first row of its group of copies and near-copies."""
+        return near_copy_groups(self.rows["text"], self.text_keys[: len(self)])
 
     def facet(self, column: str) -> tuple[np.ndarray, list[str]]:
         """For each label, a code for its value in that column; and the values. Without the column, all are "all"."""

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from casekit.corpus.config import Config
 from casekit.corpus.rubric import Rubric, qualified
-from casekit.corpus.sets import recorded_labels
+from casekit.corpus.sets import known_names, recorded_labels
 from casekit.corpus.yamlfile import validate
 from casekit.errors import InputError, listed
 from casekit.tables.names import fold
@@ -23,10 +24,11 @@ class UnknownLabels(InputError):
         self.labels, self.rubric = labels, rubric
 
 
-def one_line_a_label(rows: pd.DataFrame, separator: str | None, rubric: Rubric) -> pd.DataFrame:
+def one_line_a_label(rows: pd.DataFrame, config: Config, rubric: Rubric) -> pd.DataFrame:
     """A row with several labels is repeated, and keeps its index. One with none keeps a line with a blank."""
     codes, cells = pd.factorize(rows["label"])
-    labels = [recorded_labels(cell, separator, rubric) or [""] for cell in cells]
+    is_name = known_names(rubric, config)
+    labels = [recorded_labels(cell, config.separator, is_name) or [""] for cell in cells]
     if all(names == [cell] for names, cell in zip(labels, cells, strict=True)):
         return rows
     counts = np.array([len(names) for names in labels])

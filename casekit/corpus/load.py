@@ -25,7 +25,10 @@ from casekit.tables.table import as_text, detect_layout
 
 
 def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFrame | None = None) -> Corpus:
-    """Read the rows that `settings` name, or take them from `frame`. Paths start at `folder`."""
+    """Read the rows that `settings` name, or take them from `frame`. Paths start at `folder`.
+
+    The texts are not yet stripped or masked: cleaning/ does that.
+    """
     where = str(file or "settings")
     config = validate(Config, settings, where)
     inputs = [file] if file else []
@@ -79,7 +82,7 @@ def _from_frame(frame: pd.DataFrame, config: Config, name: str, dropped: Mapping
 def _counted_once(source: SourceTable, config: Config) -> SourceTable:
     columns, table = config.columns, source.table
     if id_column := columns.id or (TASK in table and TASK):
-        table, copies = mark_repeats(table, id_column, columns.text, [str(columns.label or columns.native)])
+        table, copies = mark_repeats(table, id_column, columns.text, columns.labels or [str(columns.native)])
         return replace(source, table=table, origin=source.origin._replace(copies=copies))
     return source
 
@@ -121,6 +124,8 @@ def _overlay(source: Source, theirs: Mapping[str, Any]) -> dict[str, Any]:
     if {"rubric", "classes"} & set(theirs):
         base = {key: value for key, value in base.items() if key not in ("rubric", "classes")}
     roles = {role: role for role in Columns.model_fields if role in source.rows}
+    if "ticks" in theirs.get("columns", {}):
+        roles.pop("label", None)
     merged = base | theirs | {"columns": roles | base.get("columns", {}) | theirs.get("columns", {})}
     if isinstance(theirs.get("judges"), list):  # the adapter's recorded judges can be picked by name
         named = {judge["name"]: judge for judge in base.get("judges", []) if isinstance(judge, dict)}
@@ -130,16 +135,16 @@ def _overlay(source: Source, theirs: Mapping[str, Any]) -> dict[str, Any]:
 
 def _with_defaults(config: Config, rubric: Rubric, folder: Path, where: str) -> Config:
     columns = config.columns
-    if config.rules and not (columns.native or columns.label):
+    if config.rules and not (columns.native or isinstance(columns.label, str)):
         raise InputError(f"{where}: `rules` need the category column, as `columns: {{native: NAME}}`.")
-    roles: dict[str, str | None] = {"label": columns.label or "label"}
+    roles: dict[str, Any] = {} if columns.ticks else {"label": columns.label or "label"}
     if config.rules:
-        roles = {"native": columns.native or columns.label, "label": None}
+        roles = {"native": columns.native or columns.label, "label": None, "ticks": []}
     judges = [judge.settled(rubric, folder) for judge in config.judges or [judge_settings("local")]]
     return config.model_copy(update={"columns": columns.model_copy(update=roles), "judges": judges})
 
 
 def _wanted(config: Config) -> list[str]:
-    roles = config.columns.model_dump(exclude={"text"}, exclude_none=True).values()
+    roles = config.columns.model_dump(exclude={"text", "label", "ticks"}, exclude_none=True).values()
     recorded = [column for judge in config.judges for column in judge.columns]
-    return list(dict.fromkeys([*config.columns.text, *roles, *recorded, *config.predictions]))
+    return list(dict.fromkeys([*config.columns.text, *config.columns.labels, *roles, *recorded, *config.predictions]))

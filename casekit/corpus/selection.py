@@ -34,6 +34,8 @@ class Selection:
             for reason in filter(None, reasons.unique()):
                 self._drop(reason, reasons == reason)
         self._drop("no label", entries["native"] == BLANK if by_rules else entries["label"] == "")
+        if config.missing:
+            self._drop("no label", _named_in(config.missing, entries, rubric))
 
         excluded = self._drop("excluded", _named_in(config.exclude, entries, rubric))
         if by_rules:

@@ -1,17 +1,38 @@
 """A cell that holds several class names: a list, or names with a mark between."""
 
+from collections.abc import Callable
+
+from casekit.corpus.config import Config
 from casekit.corpus.rubric import Rubric
 from casekit.tables.cells import list_items
+from casekit.tables.names import fold
+
+_MOST_PARTS = 12  # of one name
 
 
-def recorded_labels(cell: str, separator: str | None, rubric: Rubric | None = None) -> list[str]:
-    """The labels in a cell of the label column. A class's whole name is never split."""
-    if rubric and rubric.find(cell) >= 0:
+def recorded_labels(cell: str, separator: str | None, is_name: Callable[[str], bool]) -> list[str]:
+    """The labels in a cell of the label column. A whole name is never split, also where it holds the separator."""
+    if is_name(cell):
         return [cell]
-    items = list_items(cell)
-    if items is None:
-        items = cell.split(separator) if separator else [cell]
+    if (items := list_items(cell)) is None:
+        items = _split(cell, separator, is_name) if separator else [cell]
     return [item.strip() for item in items if item.strip()]
+
+
+def _split(cell: str, separator: str, is_name: Callable[[str], bool]) -> list[str]:
+    parts, labels = cell.split(separator), []
+    while parts:
+        longer = range(min(len(parts), _MOST_PARTS), 1, -1)
+        length = next((length for length in longer if is_name(separator.join(parts[:length]))), 1)
+        labels.append(separator.join(parts[:length]))
+        del parts[:length]
+    return labels
+
+
+def known_names(rubric: Rubric, config: Config) -> Callable[[str], bool]:
+    """Tells the labels that corpus.yaml names: as classes, catch-alls or no label."""
+    others = set(map(fold, [*config.exclude, *config.missing]))
+    return lambda label: rubric.find(label) >= 0 or fold(label) in others
 
 
 def parse_set(cell: str, rubric: Rubric) -> list[str] | None:

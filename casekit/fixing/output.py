@@ -15,6 +15,7 @@ from casekit.results.corrections import Fixed, corrections, unresolved_rows
 from casekit.results.evidence import Evidence
 from casekit.store.store import Store
 from casekit.tables import conversion, csvfile, writing
+from casekit.tables.columns import CORRECTED
 from casekit.tables.decoding import compressing, inner_suffix
 from casekit.tables.several import file_names
 from casekit.tables.table import Edits, format_of, write_patched
@@ -25,7 +26,7 @@ def fix(
 ) -> Fixed:
     corpus, corrected = evidence.corpus, corrections(evidence, accept_panel)
     cells = CellEdits(corpus, corrected)
-    if not columns and not corpus.config.columns.label and corrected.classes:
+    if not columns and cells.by_rules and corrected.classes:
         raise InputError(
             f"The labels come from rules, so corrections need the column {cells.column}. Leave out --no-columns."
         )
@@ -57,8 +58,8 @@ def fix(
         column=cells.column,
         companions=[companion.name for same in cells.companions.values() for companion in same],
         blanks=cells.blanks,
-        unresolved=len(corrected.unresolved),
-        unresolved_rows=unresolved_rows(evidence, corrected.unresolved),
+        unresolved=len(corrected.unresolved) + len(cells.no_room),
+        unresolved_rows=unresolved_rows(evidence, corrected.unresolved) + cells.no_room,
         panel_only=corrected.panel_only,
         frame=frame,
     )
@@ -83,7 +84,7 @@ def _write_own_files(corpus: Corpus, paths: list[Path], edits: Edits, added: lis
     with ExitStack() as stack:
         for (source, layout), path, start, end in zip(corpus.origin.files, paths, [0, *ends], ends, strict=False):
             in_file = {row - start: cells for row, cells in edits.items() if start <= row < end}
-            columns = added if layout.export == "none" or not corpus.config.columns.label else []
+            columns = added if layout.export == "none" or CORRECTED in added else []
             out = stack.enter_context(whole_stream(path, corpus.inputs))
             if not in_file and not columns and source.suffix.lower() == path.suffix.lower():
                 out.write(source.read_bytes())

@@ -2,23 +2,29 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from casekit.cleaning.kept import with_clean_texts
+from casekit.cleaning.stripping import find_strip
 from casekit.corpus.adapter import find_adapter, guarded
-from casekit.corpus.config import Config
+from casekit.corpus.config import Config, Strip
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.labels import UnknownLabels
 from casekit.corpus.load import load_corpus
+from casekit.corpus.repeats import OTHER_CODER
 from casekit.corpus.rubric import Class
 from casekit.corpus.yamlfile import read_yaml, validate
 from casekit.errors import InputError, listed, quoted
 from casekit.files import whole_file
+from casekit.init.label_columns import is_no_answer
 from casekit.init.propose import Proposal, is_catch_all, propose, unspaced
-from casekit.init.template import starter_yaml
+from casekit.init.template import starter_yaml, strip_yaml
 from casekit.init.yaml_editing import with_entries
 from casekit.shell import argument
+from casekit.store.store import Store
 from casekit.tables.decoding import open_text
 from casekit.tables.names import fold_codes, unify
 from casekit.tables.several import data_files
@@ -72,11 +78,24 @@ def init(
     with whole_file(path, files) as scratch:
         scratch.write_text(starter_yaml(proposal, [_relative_name(path, name) for name in sources]), encoding="utf-8")
         corpus = load_corpus(read_yaml(scratch), path.parent, path)  # never leave a file that does not load
-    return Written(str(path), _summary(proposal, corpus, path), _notes(proposal, corpus, bare_codes))
+        strip = find_strip(corpus)
+        with scratch.open("a", encoding="utf-8") as file:
+            file.write(strip_yaml(corpus, strip))
+    return Written(str(path), _summary(proposal, corpus, path), _notes(proposal, corpus, bare_codes) + _stripped(strip))
+
+
+def _stripped(strip: Strip) -> list[str]:
+    kinds = {"leaked labels": strip.patterns, "quoted mail and signatures": strip.quotes, "shared lines": strip.lines}
+    found = ", ".join(kind for kind, is_found in kinds.items() if is_found)
+    return [f"Taken out of the texts before they are judged: {found}. See `strip`, which has an example."] * bool(found)
 
 
 def _summary(proposal: Proposal, corpus: Corpus, path: Path) -> list[str]:
-    others = [f"{role} is {quoted(name)}" for role, name in proposal.roles.columns.items()]
+    across = [name for names in proposal.roles.across.values() for name in names]
+    others = [
+        f"{role} is {listed(across if across and role == 'label' else [name], 8)}"
+        for role, name in proposal.roles.columns.items()
+    ]
     roles = ", ".join([f"text is {listed(proposal.roles.text)}", *others])
     return [
         f"Wrote {path}: {len(corpus):,} rows, {len(corpus.rubric.classes):,} classes.",
@@ -100,6 +119,12 @@ def _notes(proposal: Proposal, corpus: Corpus, bare_codes: list[str]) -> list[st
         notes.append(f"Some rows have several labels, {len(corpus.labels):,} in all. Each gets its own verdict.")
     if proposal.exclude:
         notes.append(f"Left out as catch-alls, under `exclude`: {listed(proposal.exclude)}.")
+    if proposal.missing:
+        notes.append(f"Taken for no label, under `missing`: {listed(proposal.missing)}.")
+    if further := corpus.dropped.get(OTHER_CODER):
+        notes.append(
+            f"Ids repeat, as with several coders, so {further:,} rows count only as votes for their id's label."
+        )
     if proposal.recorded:
         notes.append(f"Taken as recorded judges: {listed(proposal.recorded)}.")
     if proposal.fitting_rules:
@@ -143,13 +168,23 @@ def update(path: Path | str = "corpus.yaml", data: Sequence[Path | str] = ()) ->
             text = with_entries(text, key, entries)
         scratch.write_bytes(text.encode())
         corpus = load_corpus(read_yaml(scratch), path.parent, path)
+        if strip := Strip() if "strip" in read_yaml(scratch) else _strip_to_write(corpus, path.parent):
+            text += strip_yaml(corpus, strip).replace("\n", "\r\n" if "\r\n" in text else "\n")
+            scratch.write_bytes(text.encode())
     summary = [f"Added to `{key}`: {listed(entries, 20)}." for key, entries in added.items() if entries]
     state = "Updated" if text != before else "Nothing is new in"
     summary += [f"{state} {path}: {len(corpus):,} rows, {len(corpus.rubric.classes):,} classes."]
     notes = [
         "A new class is a new question, so hosted judges are asked about every text again. The plan says so first."
     ]
-    return Written(str(path), [*summary, "Next: casekit judge"], notes if added.get("classes") else [])
+    return Written(str(path), [*summary, "Next: casekit judge"], notes * bool(added.get("classes")) + _stripped(strip))
+
+
+def _strip_to_write(corpus: Corpus, folder: Path) -> Strip:
+    """What has been stripped so far, unless more was held back for the sake of paid replies."""
+    with closing(Store(folder / ".casekit")) as store:
+        clean = with_clean_texts(corpus, store)
+    return find_strip(corpus) if clean.held_back else clean.strip
 
 
 def _resolved(patterns: Sequence[str], folder: Path) -> set[Path]:
@@ -159,9 +194,11 @@ def _resolved(patterns: Sequence[str], folder: Path) -> set[Path]:
 def _entries_by_key(unknown: UnknownLabels, config: Config) -> dict[str, dict[str, str | None]]:
     """Each new label under its key: a catch-all, another spelling of a class, or a class."""
     class_by_spelling = {unspaced(name): name for name in unknown.rubric.names}
-    by_key: dict[str, dict[str, str | None]] = {"classes": {}, "mapping": {}, "exclude": {}}
+    by_key: dict[str, dict[str, str | None]] = {"classes": {}, "mapping": {}, "exclude": {}, "missing": {}}
     for name in unify(fold_codes(unknown.labels)).value_counts().index:
-        if is_catch_all(name) and not config.columns.parent:
+        if is_no_answer(name):
+            by_key["missing"][name] = None
+        elif is_catch_all(name) and not config.columns.parent:
             by_key["exclude"][name] = None
         elif (same := class_by_spelling.setdefault(unspaced(name), name)) != name:
             by_key["mapping"][name] = same

@@ -1,20 +1,29 @@
 """Guessing a corpus's settings from its table, for `casekit init`."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from casekit.corpus.adapter import recognising
+from casekit.corpus.label_forms import SeveralColumns, Ticks, Vector, vector_length
 from casekit.corpus.rubric import MAX_CLASSES, Rubric
 from casekit.corpus.rules import apply_rules, load_rules
 from casekit.corpus.sets import recorded_labels
 from casekit.corpus.text import join_parts
 from casekit.corpus.yamlfile import built_ins, read_yaml, validate
 from casekit.errors import InputError, quoted
+from casekit.init.label_columns import (
+    is_no_answer,
+    numbered_columns,
+    options_with_commas,
+    tick_columns,
+    tick_names,
+    yes_and_no,
+)
 from casekit.init.roles import Roles, guess_roles
 from casekit.tables.cells import list_items
 from casekit.tables.columns import FILE, OUR_COLUMNS
@@ -28,6 +37,12 @@ _CATCH_ALL = re.compile(
     r"(general|unknown|uncategori[sz]ed|unclassified|unspecified|not specified|none of the above)"
     r"( (issue|request|inquiry|enquiry)s?)?|(others?|misc|miscellaneous)( \w+)?|(\w+ ){1,2}other"
     r"|sonstige[sr]?|andere|allgemein(es)?|autres?|divers|otr[oa]s?|outr[oa]s?|altro|overig(e)?|прочее|другое|其他|その他"
+)
+_ACROSS = "ticks or codes"
+_BINARY_TASKS = (
+    "{path} holds Prodigy's binary tasks on one label, where accept is yes and reject is no. To audit those answers, "
+    "write a corpus.yaml with `format: {{export: none}}`, `columns: {{label: answer}}`, `missing: ignore` and "
+    "`classes: {{TOPIC: {{code: accept}}, not TOPIC: {{code: reject}}}}`."
 )
 # The share of a mark's parts that must be labels in their own right. Commas are common inside names, so need more.
 _MIN_LABEL_SHARE, _MIN_LABEL_SHARE_COMMA = 0.5, 0.9
@@ -47,7 +62,7 @@ class Entry:
 
 @dataclass
 class Proposal:
-    """`exclude` counts rows by label. `fitting_rules` names built-in rules that suit the labels."""
+    """`exclude` and `missing` count rows by label. `fitting_rules` names built-in rules that suit the labels."""
 
     adapter: str | None = None
     format: dict[str, Any] = field(default_factory=dict)
@@ -58,6 +73,7 @@ class Proposal:
     fitting_rules: str | None = None
     classes: dict[str, Entry] = field(default_factory=dict)
     exclude: dict[str, int] = field(default_factory=dict)
+    missing: dict[str, int] = field(default_factory=dict)
     mapping: dict[str, str] = field(default_factory=dict)
     recorded: list[str] = field(default_factory=list)
     predictions: list[str] = field(default_factory=list)
@@ -87,7 +103,10 @@ def propose(
     table = table.drop(columns=[name for name in OUR_COLUMNS if name in table])
     shared = {key: value for key, value in layout.unusual.items() if len(parts) == 1 or key == "export"}
     same_tool = all(other.export == layout.export for _, other in parts)
-    proposal = Proposal(format=shared if same_tool else {}, roles=guess_roles(table, named_columns, str(path)))
+    if layout.export == "prodigy" and "label" in table and len(set(table["label"]) - {""}) == 1:
+        raise InputError(_BINARY_TASKS.format(path=path))
+    table, roles = _with_roles(table, named_columns, str(path))
+    proposal = Proposal(format=shared if same_tool else {}, roles=roles)
     if path.name.lower().endswith((".tsv", ".tab")) and proposal.format.get("delimiter") == "\t":
         del proposal.format["delimiter"]
     columns = proposal.roles.columns
@@ -100,13 +119,39 @@ def propose(
     return proposal
 
 
+def _with_roles(
+    table: pd.DataFrame, named_columns: Mapping[str, str | Sequence[str]], where: str
+) -> tuple[pd.DataFrame, Roles]:
+    """Labels that lie across columns are joined into one, which then stands for them in the table."""
+    ticks = [] if "label" in named_columns else tick_columns(table)
+    if ticks:
+        table = table.assign(**{_ACROSS: Ticks(table[ticks]).read()})
+    roles = guess_roles(table, named_columns, where)
+    label, runners_up = roles.columns["label"], [name for name in roles.runners_up if name != _ACROSS]
+    if ticks and label in (_ACROSS, *ticks) and (len(ticks) > 2 or label == _ACROSS):
+        roles.across = {"ticks": ticks}
+    elif not roles.across and "label" not in named_columns and len(fellows := numbered_columns(table, label)) > 1:
+        roles.across = {"label": fellows}
+    if not roles.across:
+        return table.drop(columns=_ACROSS, errors="ignore"), replace(roles, runners_up=runners_up)
+    [names] = roles.across.values()
+    if "label" in roles.across:
+        table = table.assign(**{_ACROSS: SeveralColumns(table[names]).read()})
+    columns = {role: name for role, name in roles.columns.items() if role != "parent"} | {"label": _ACROSS}
+    runners_up = [name for name in runners_up if name not in names]
+    return table.drop(columns=names), replace(roles, columns=columns, twin=None, runners_up=runners_up)
+
+
 def _propose_classes(proposal: Proposal, table: pd.DataFrame, path: Path) -> None:
     """Fill in what follows from the labels: the separator, classes, catch-alls, built-in rubric and model columns."""
     columns = proposal.roles.columns
     table = table[(join_parts(table, proposal.roles.text) != "") & (table[columns["label"]].str.strip() != "")]
     cells = table[columns["label"]].str.strip()
-    proposal.separator = _separator(cells.value_counts())
-    labels = cells.map({cell: recorded_labels(cell, proposal.separator) for cell in cells.unique()}).explode().dropna()
+    if vector_length(cells):
+        Vector(cells.to_frame()).read()  # which refuses, and says how to name the classes
+    options = options_with_commas(cells.unique())
+    proposal.separator = _separator(cells.unique(), options)
+    labels = cells.map({cell: _labels(cell, proposal.separator, options) for cell in cells.unique()}).explode().dropna()
     labels = unify(fold_codes(labels.astype("str")))
     counts = labels.value_counts().sort_index().to_dict()
     if not 2 <= len(counts) <= MAX_CLASSES:
@@ -115,19 +160,37 @@ def _propose_classes(proposal: Proposal, table: pd.DataFrame, path: Path) -> Non
             f"{MAX_CLASSES:,}. Name the right column with --label."
         )
     twins = _twins(proposal.roles, table, labels) or class_label_names(path).get(columns["label"], {})
-    _name_classes(proposal, counts, twins)
+    for label in [label for label in counts if is_no_answer(label) or is_no_answer(twins.get(label) or label)]:
+        if len(counts) > 2:
+            proposal.missing[label] = counts.pop(label)
+    if not twins and (meanings := yes_and_no(columns["label"], counts)):
+        proposal.classes = {name: Entry(counts[label], label) for label, name in meanings.items()}
+        return
+    if "ticks" in proposal.roles.across:
+        names = tick_names(proposal.roles.across["ticks"])
+        counts = {name: counts.get(header, 0) for header, name in names.items()}
+        proposal.mapping = {header: name for header, name in names.items() if header != name and not is_catch_all(name)}
+        counts = {header if is_catch_all(name) else name: counts[name] for header, name in names.items()}
+    # Beside other classes of its parent, "Other" still says which department it is, so it stays.
+    parents = table[columns["parent"]][labels.index] if "parent" in columns else None
+    with_siblings = set() if parents is None else set(labels[labels.groupby(parents.array).transform("nunique") > 1])
+    _name_classes(proposal, counts, twins, with_siblings)
     _match_built_ins(proposal, labels)
     _find_model_columns(proposal, table)
 
 
-def _separator(cells: pd.Series) -> str | None:
-    """The mark between several labels in a cell, if there is one. `cells` counts the rows with each.
+def _labels(cell: str, separator: str | None, options: Collection[str]) -> list[str]:
+    return recorded_labels(cell, separator, lambda name: separator == "," and fold(name) in options)
+
+
+def _separator(cells: Collection[str], options: Collection[str]) -> str | None:
+    """The mark between several labels in a cell, if there is one. `options` are names with commas of their own.
 
     The parts of a path such as `Roads|Potholes`, or of a name with a comma, do not also stand alone or change places.
     """
-    whole = set(map(fold, cells.index))
+    whole = set(map(fold, cells))
     for mark in "|;#,":
-        joined = [[*filter(None, map(fold, cell.split(mark)))] for cell in cells.index if list_items(cell) is None]
+        joined = [[*map(fold, _labels(cell, mark, options))] for cell in cells if list_items(cell) is None]
         joined = [parts for parts in joined if len(parts) > 1]
         first, later = {parts[0] for parts in joined}, {part for parts in joined for part in parts[1:]}
         labels = whole | (first & later if mark != "," else set())
@@ -143,7 +206,9 @@ def _twins(roles: Roles, table: pd.DataFrame, labels: pd.Series) -> dict[str, st
     return dict(zip(labels, fold_codes(table[roles.twin])[labels.index], strict=True)) if roles.twin else {}
 
 
-def _name_classes(proposal: Proposal, counts: dict[str, int], twins: Mapping[str, str]) -> None:
+def _name_classes(
+    proposal: Proposal, counts: dict[str, int], twins: Mapping[str, str], staying: Collection[str]
+) -> None:
     """Of a label and its twin, the wordier is the class's name, and the other its code."""
     label_letters = len(re.findall(r"[^\W\d]", "".join(counts)))
     twin_letters = len(re.findall(r"[^\W\d]", "".join(twins.get(label, "") for label in counts)))
@@ -152,9 +217,11 @@ def _name_classes(proposal: Proposal, counts: dict[str, int], twins: Mapping[str
         twin = twins.get(label, "")
         name, code = (twin, label) if twin and twin_letters > label_letters else (label, twin)
         entries[name] = Entry(rows, code)
-    catch_alls = [name for name in entries if is_catch_all(name)]
-    # Under a parent, "Other" still says which department it is, so it stays.
-    if len(entries) - len(catch_alls) >= 2 and "parent" not in proposal.roles.columns:
+    catch_alls = [
+        name for name in entries if is_catch_all(re.sub(r".*[_=\[]", "", name) if proposal.roles.across else name)
+    ]
+    catch_alls = [name for name in catch_alls if name not in staying and entries[name].code not in staying]
+    if len(entries) - len(catch_alls) >= 2:
         proposal.exclude = {
             name if name in counts else entries[name].code: entries.pop(name).rows for name in catch_alls
         }
@@ -196,7 +263,7 @@ def _find_model_columns(proposal: Proposal, table: pd.DataFrame) -> None:
         if not cells or (column.map(fold) == label).all():  # a copy of the label would score a perfect 1
             continue
         first_names = [
-            cell if classes.find(cell) == 0 else (recorded_labels(cell.strip(), "|") or [""])[0] for cell in cells
+            cell if classes.find(cell) == 0 else (_labels(cell.strip(), "|", ()) or [""])[0] for cell in cells
         ]
         if sum(classes.find(first) == 0 for first in first_names) > _MIN_CLASS_NAME_SHARE * len(first_names):
             holds_sets = any(classes.find(cell) < 0 and ("|" in cell or cell.startswith("[")) for cell in cells)

@@ -11,7 +11,7 @@ from scipy.special import entr
 from casekit.analysis.char_ngrams import CharNgramTfidf
 from casekit.analysis.practice import practice_scores
 from casekit.analysis.sets import one_hot
-from casekit.corpus.markup import without_markup
+from casekit.corpus.markup import as_prose
 from casekit.corpus.rubric import MAX_CLASSES
 from casekit.corpus.text import join_parts, word_counts
 from casekit.errors import InputError, listed
@@ -39,6 +39,7 @@ _MIN_RUNNER_UP_BITS = 0.1  # a column that the text barely predicts is not worth
 _EXACT_HEADER, _PARTIAL_HEADER = 3.0, 1.5
 # Added to every score, so that headers decide where the texts are too few to predict anything.
 _BENEFIT_OF_DOUBT = 0.02
+_LEAST_FOR_IDS = 20  # rows; among fewer, many a column has no repeats
 _MIN_NESTED_SHARE = 0.8  # the share of rows whose label must have only one parent
 
 
@@ -50,6 +51,9 @@ class Roles:
     columns: dict[str, str] = field(default_factory=dict)
     twin: str | None = None
     runners_up: list[str] = field(default_factory=list)
+    across: dict[str, list[str]] = field(
+        default_factory=dict
+    )  # `label` or `ticks`, if the labels are in several columns
 
 
 def guess_roles(table: pd.DataFrame, named_columns: Mapping[str, str | Sequence[str]], where: str) -> Roles:
@@ -69,6 +73,8 @@ def guess_roles(table: pd.DataFrame, named_columns: Mapping[str, str | Sequence[
     unnamed = {name: cells for name, cells in filled.items() if name not in taken}
     roles = Roles(named.pop("text", []) or _text_columns(unnamed, header, where))
     roles.columns = {role: names[0] for role, names in named.items()}
+    if len(named.get("label", [])) > 1:
+        roles.across = {"label": named["label"]}
 
     def unassigned() -> list[str]:
         return [name for name in filled if name not in (*roles.text, *roles.columns.values(), roles.twin)]
@@ -81,6 +87,8 @@ def guess_roles(table: pd.DataFrame, named_columns: Mapping[str, str | Sequence[
         exact, partial = _hinted(role, [name for name in unassigned() if suits.get(role, bool)(name)])
         if best := exact + partial * (role in ("id", "time")):
             roles.columns.setdefault(role, best[0])
+    if ids := [name for name in unassigned() if "id" not in roles.columns and _look_like_ids(table[name])]:
+        roles.columns["id"] = ids[0]
 
     sample = sample[join_parts(sample, roles.text) != ""]
     categorical = [name for name in unassigned() if 2 <= filled[name].nunique() <= min(MAX_CLASSES, len(filled[name]))]
@@ -94,6 +102,19 @@ def guess_roles(table: pd.DataFrame, named_columns: Mapping[str, str | Sequence[
     )
     roles.runners_up = [name for name in roles.runners_up if name in unassigned()][:3]
     return roles
+
+
+def _look_like_ids(cells: pd.Series) -> bool:
+    """Such as T1001 or 40117, each once. Not dates or amounts, nor a count from 0 or 1 that the next file repeats."""
+    if (
+        len(cells) < _LEAST_FOR_IDS
+        or not cells.head(200).str.fullmatch(r"[\w#-]*\d[\w#-]*").all()
+        or not cells.is_unique
+    ):
+        return False
+    if cells.str.isdigit().all():
+        return cells.str.len().min() >= 4 and cells.str.len().nunique() <= 2
+    return not cells.head(200).str.match(r"\d{1,4}-\d\d?-\d|-").any()
 
 
 def _names_texts(ids: pd.Series, texts: pd.Series) -> bool:
@@ -113,9 +134,7 @@ def _hinted(role: str, names: Sequence[str]) -> tuple[list[str], list[str]]:
 def _text_columns(filled: Mapping[str, pd.Series], header: list[str], where: str) -> list[str]:
     """By content first: a "description" may be a drop-down value. A subject line is read with its text."""
     mean_words = {
-        name: word_counts(without_markup(cells.head(500))).mean()
-        for name, cells in filled.items()
-        if cells.nunique() > 1
+        name: word_counts(as_prose(cells.head(500))).mean() for name, cells in filled.items() if cells.nunique() > 1
     }
     varied = [
         name
@@ -163,7 +182,7 @@ def _predicted_bits(table: pd.DataFrame, text: list[str], names: list[str]) -> d
 
     kappa = (accuracy - majority share) / (1 - majority share), for a leave-one-out guess from the text.
     """
-    texts = without_markup(join_parts(table, text))
+    texts = as_prose(join_parts(table, text))
     vectors = CharNgramTfidf.fit(texts).vectors(texts, _DIMENSIONS)
     codes = {name: pd.factorize(table[name])[0] for name in names}
     # One fit serves all the columns: their one-hot targets lie side by side.

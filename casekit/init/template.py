@@ -4,9 +4,15 @@ import json
 
 import yaml
 
+from casekit.cleaning.stripping import Stripper, sample_rows
+from casekit.corpus.config import Strip
+from casekit.corpus.corpus import Corpus
+from casekit.corpus.masking import mask
 from casekit.corpus.rubric import Class
 from casekit.init.propose import Entry, Proposal
 from casekit.judges.hosted.settings import RECOMMENDED
+
+_EXAMPLE_CHARS = 120  # from each end
 
 
 def _scalar(text: str) -> str:
@@ -33,6 +39,30 @@ def starter_yaml(proposal: Proposal, data: list[str]) -> str:
     return "\n".join(lines) + "\n"
 
 
+def strip_yaml(corpus: Corpus, strip: Strip) -> str:
+    """The `strip` key, after an example of what it does."""
+    lines = ["", "# What is taken out of texts before they are judged. `fix` keeps your texts as they are."]
+    if not strip:
+        return "\n".join([*lines, "strip: {}  # no quoted mail, shared lines or leaked labels were found", ""])
+    rows = sample_rows(corpus)[:200]
+    before, after = corpus.texts["text"].iloc[rows], Stripper(corpus, strip).texts(rows)
+    example = int((before != after).argmax())
+    for when, texts in (("Before", before), ("After", after)):
+        lines += [f"#   {when}: {_in_a_line(mask(texts.iloc[[example]]).iloc[0])}"]
+    lines += ["strip:", f"  quotes: {json.dumps(strip.quotes)}  # quoted replies, signatures and disclaimers"]
+    if strip.lines:
+        lines += ["  lines:  # that many texts share", *(f"    - {_scalar(line)}" for line in strip.lines)]
+    if strip.patterns:
+        lines += ["  patterns:  # where texts hold their own label; regular expressions, in which {label} is any class"]
+        lines += [f"    - {_scalar(pattern)}" for pattern in strip.patterns]
+    return "\n".join([*lines, ""])
+
+
+def _in_a_line(text: str) -> str:
+    line = "".join(filter(str.isprintable, " ".join(text.split())))
+    return line if len(line) <= 2 * _EXAMPLE_CHARS else f"{line[:_EXAMPLE_CHARS]} … {line[-_EXAMPLE_CHARS:]}"
+
+
 def _data_lines(proposal: Proposal, data: list[str]) -> list[str]:
     lines = []
     if proposal.adapter:
@@ -45,7 +75,10 @@ def _data_lines(proposal: Proposal, data: list[str]) -> list[str]:
         lines += ["columns:  # text, label, parent, id, group, native, split, time"]
         lines += [f"  text: {_one_or_list(proposal.roles.text)}"]
         columns = sorted(proposal.roles.columns.items(), key=lambda item: item[0] != "label")
-        lines += [f"  {role}: {_scalar(name)}" for role, name in columns]
+        lines += [f"  {role}: {_one_or_list(names)}" for role, names in proposal.roles.across.items()]
+        lines += [
+            f"  {role}: {_scalar(name)}" for role, name in columns if role != "label" or not proposal.roles.across
+        ]
     if proposal.separator:
         lines += [f'separator: "{proposal.separator}"  # between the labels of a row that has several']
     return lines
@@ -60,6 +93,9 @@ def _class_lines(proposal: Proposal) -> list[str]:
             "exclude:",
         ]
         lines += [f"  - {_scalar(name)}  # {rows:,} rows" for name, rows in proposal.exclude.items()]
+    if proposal.missing:
+        lines += ["", "# Values that stand for no label. Their rows are left out, and counted.", "missing:"]
+        lines += [f"  - {_scalar(name)}  # {rows:,} rows" for name, rows in proposal.missing.items()]
     if proposal.rules:
         lines += ["", "# The first rule that matches a category gives its class. Put your own first, as in"]
         lines += ["#   - {class: CLASS, any: [word, two words]}", "rules:", f"  - {_scalar(proposal.rules)}"]

@@ -10,7 +10,11 @@ from scipy.sparse import csr_array
 from casekit.analysis.answers import Answers, State, set_matrix
 from casekit.analysis.sets import at, one_hot, ones, only_rows, sizes
 from casekit.analysis.votes import Votes, count_votes
+from casekit.cleaning.stripping import Stripper
+from casekit.corpus.config import Strip
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.keys import keys_of
+from casekit.corpus.masking import mask
 from casekit.judges.reviewer_floors import reviewer_floors
 from casekit.store.store import Review
 from casekit.tables.names import fold
@@ -28,13 +32,15 @@ class People:
 
     def __init__(self, reviews: Sequence[Review], corpus: Corpus, merged: Mapping[str, int] | None = None) -> None:
         self.reviews, self._corpus, self._merged = reviews, corpus, merged or {}
+        reviews, self.on_leaked_labels = _with_leaks_known(reviews, corpus)
         elsewhere = {review.text for review in reviews if review.owner not in (None, corpus.owner)}
         if elsewhere:  # corpora in one folder share their answers, but only on the texts that they share
             elsewhere -= set(corpus.source_keys.tolist())
         self.floors = reviewer_floors([review for review in reviews if review.text not in elsewhere])
         failed = {floors.name for floors in self.floors if floors.failure}
-        self._failed = {(r.reviewer, r.text) for r in reviews if r.reviewer in failed and r.lineup and r.label is None}
-        usable = [r for r in reviews if r.seen and not (r.label is None and r.lineup and r.reviewer in failed)]
+        self._failed = {(r.reviewer, r.text) for r in reviews if r.reviewer in failed}
+        usable = [r for r in reviews if r.seen and r.reviewer not in failed]
+        self._usable = usable
         table = pd.DataFrame(usable, columns=Review._fields, dtype=object).astype({"text": np.int64})
         table["choice"], choices = pd.factorize(table["accepted"])  # -1 for "cannot tell"
         table["offer"], offers = pd.factorize(table["seen"])
@@ -159,7 +165,7 @@ class People:
         used = pd.MultiIndex.from_frame(self._settling(texts, codes)[["reviewer", "text"]])
         every = pd.MultiIndex.from_frame(ours[["reviewer", "text"]]).unique()
         unused = every[~every.isin(used)].get_level_values("text")
-        audited = set(texts.tolist()) if self._failed else set()
+        audited = set(corpus.source_keys.tolist()) if self._failed else set()
         present = np.isin(unused, corpus.source_keys[: len(corpus)])
         counts = {"label_not_offered": int(present.sum()), "text_gone": int((~present).sum())}
         counts["reviewer_failed"] = sum(text in audited for _, text in self._failed)
@@ -197,3 +203,21 @@ class People:
         if matches.empty:
             return matches
         return matches[at(self._seen[matches["offer"].to_numpy()], codes[matches["line"]]) > 0]
+
+
+def _with_leaks_known(reviews: Sequence[Review], corpus: Corpus) -> tuple[Sequence[Review], int]:
+    """An answer on a text that still held its label was a decision, and not blind. Also returns how many were."""
+    if not corpus.strip.patterns or not reviews:
+        return reviews, 0
+    stripper, answered = (
+        Stripper(corpus, corpus.strip),
+        np.isin(corpus.source_keys, [review.text for review in reviews]),
+    )
+    rows = np.array([row for row in np.flatnonzero(answered[: len(corpus)]).tolist() if stripper.leaks(row)], dtype=int)
+    uncleaned = Stripper(corpus, Strip()).texts(rows)
+    leaky_forms = {None, *keys_of(uncleaned).tolist(), *keys_of(mask(uncleaned)).tolist()}
+    label_of = dict(zip(corpus.source_keys[rows].tolist(), corpus.texts["label"].iloc[rows], strict=True))
+    leaked = [r.label is None and r.text in label_of and r.shown in leaky_forms for r in reviews]
+    return [r._replace(label=label_of[r.text]) if saw else r for r, saw in zip(reviews, leaked, strict=True)], sum(
+        leaked
+    )

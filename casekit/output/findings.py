@@ -174,6 +174,20 @@ def left_out(dropped: dict[str, int]) -> list[str]:
     return [f"Rows left out before judging: {reasons}."] if dropped else []
 
 
+def duplicates(audit: Audit) -> list[str]:
+    copies, lines = audit.duplicates, []
+    if copies.groups:
+        lines.append(
+            f"{copies.rows:,} rows are copies or near-copies, in {copies.groups:,} groups. "
+            f"In {copies.conflicting:,} of those the labels conflict. `--rows` has them under `duplicate_group`."
+        )
+    if copies.across_splits:
+        lines.append(
+            f"{copies.across_splits:,} test rows have a near-copy outside the test split, which flatters a model."
+        )
+    return lines
+
+
 def certification(floors: Floors) -> list[str]:
     passed = sum(judge.status == "certified" for judge in floors.judges)
     total = len(floors.judges)

@@ -1,8 +1,10 @@
 """The warnings and caveats that go with each result, as its `notes`."""
 
+import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from casekit.cleaning.stripping import find_leaks
 from casekit.corpus.masking import NOT_MASKED
 from casekit.errors import listed
 from casekit.judges.protocol import JudgePlan, Work
@@ -24,7 +26,7 @@ NO_VOTES = {
     NoVotes.ALL_FAILED: "There is no rate: every judge failed its floors. Check that `columns` names the right text "
     "and label, describe the classes, merge those that overlap, or add a stronger hosted judge. Rows are "
     "still ranked, by `support`, and people can measure the rate: `casekit review`.",
-    NoVotes.NOT_RUN: "No row is judged yet. Run `casekit judge`.",
+    NoVotes.NOT_RUN: "No row is judged yet under these classes and settings. Run `casekit judge`.",
     NoVotes.NO_ANSWERS: "No judge has answered any row.",
 }
 _SET_ASIDE = {
@@ -58,7 +60,7 @@ def _panel(panel: Panel) -> list[str]:
         if item.read_in_part:
             notes.append(f"{item.name} read only the start of {item.read_in_part:,} long texts.")
     notes += [
-        f"The texts are not in English (mostly {judge.language!r}), so {judge.name} used a multilingual model."
+        f"The texts are not all in English ({judge.language!r}), so {judge.name} used a multilingual model."
         for judge in panel.certification.chosen
         if judge.language
     ]
@@ -78,13 +80,37 @@ def _panel(panel: Panel) -> list[str]:
 def headline(evidence: Evidence, result: Headline) -> list[str]:
     notes, unmatched = about_answers(evidence) + result.notes, evidence.corpus.unmatched
     notes += about_reviewers(result.human) if result.human else []
+    notes += about_texts(evidence)
     if unmatched:
         notes.append(f"No rule matched these categories, so their rows are left out: {listed(unmatched, 10)}.")
     return notes
 
 
+def about_texts(evidence: Evidence) -> list[str]:
+    corpus, notes = evidence.corpus, []
+    if corpus.held_back:
+        notes.append(
+            "The texts hold quoted mail or shared lines, which mislead judges. They stay, so that paid replies still "
+            "count. `casekit init --update` strips them, and the plan then says what is bought again."
+        )
+    if patterns := find_leaks(corpus, corpus.strip):
+        notes.append(
+            "Many texts hold their own label, so judges and reviewers are not blind, and the rate is too low. Add "
+            f"under `strip.patterns` in corpus.yaml: {', '.join(map(json.dumps, patterns))}"
+        )
+    if count := evidence.people.on_leaked_labels:
+        notes.append(
+            f"{count:,} answers were given while the text held its label, so they count only for their own rows."
+        )
+    return notes
+
+
 def about_reviewers(human: HumanCheck) -> list[str]:
-    notes = [f"{item.name} {item.failure}, so those answers measure nothing." for item in human.floors if item.failure]
+    notes = [
+        f"{item.name} {item.failure}, so their answers measure nothing and change no label."
+        for item in human.floors
+        if item.failure
+    ]
     notes += [
         f"{name} always ticks just one class, where others find that several fit. Tick every class that fits: naming "
         "only the best can triple the rate."

@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass
 
 from casekit.output.layout import percent, span
-from casekit.output.notes import about_reviewers
+from casekit.output.notes import NO_VOTES, about_reviewers
 from casekit.results.evidence import Evidence
+from casekit.results.panel import NoVotes
 from casekit.results.people import human_check
 from casekit.sampling.selection import ENOUGH_ANSWERS
 
@@ -33,6 +34,7 @@ class Progress:
 def progress(evidence: Evidence) -> Progress:
     review, human = evidence.review, human_check(evidence)
     answers, notes = review.random_answers, about_reviewers(human) if human else []
+    notes += [NO_VOTES[NoVotes.NOT_RUN]] * (evidence.panel.problem is NoVotes.NOT_RUN)
     counts = answers, ENOUGH_ANSWERS, evidence.corpus.labels.count_rows(evidence.people.votes.judged)
     if not review.measured:
         waiting = (
@@ -54,7 +56,7 @@ def _outlook(answers: int, rows: int, width: float, undecided: float) -> str:
     needs: list[str] = []
     for points in _WIDTHS:
         room = points / 100 - undecided
-        if 0 < room < sampling and 0 < answers < rows and len(needs) < 2:
+        if room > 0 and points < round(100 * width) and 0 < answers < rows and len(needs) < 2:
             # The squared width goes with 1 / answers - 1 / rows.
             wanted = 1 / ((room / sampling) ** 2 * (1 / answers - 1 / rows) + 1 / rows)
             needs.append(f"{10 * math.ceil((wanted - answers) / 10):,} more answers for {points} points")

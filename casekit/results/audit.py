@@ -6,6 +6,7 @@ import numpy as np
 
 from casekit.analysis.policy import Divergence, Suspect, divergences, suspect_mappings
 from casekit.results.causes import cause_shares
+from casekit.results.duplicates import Duplicates, duplicates
 from casekit.results.evidence import Evidence
 from casekit.results.headline import Headline, headline
 from casekit.results.rates import Level, Rates
@@ -40,6 +41,7 @@ class Audit(Headline):
     causes: dict[str, float]
     divergence: list[Divergence]
     suspect_mappings: list[Suspect]
+    duplicates: Duplicates
     by_people: ByPeople | None
 
     @property
@@ -78,6 +80,7 @@ def audit(evidence: Evidence) -> Audit:
         causes=cause_shares(evidence, evidence.review.weight if by_people else judges_weight),
         divergence=divergences(consensus, corpus.labels.code, weight, *corpus.facet("group"), names, heaviest),
         suspect_mappings=_suspect_mappings(evidence),
+        duplicates=duplicates(corpus),
         by_people=by_people,
     )
 

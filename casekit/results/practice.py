@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from casekit.analysis.char_ngrams import CharNgramTfidf
 from casekit.analysis.practice import Scored, practice_scores
@@ -16,6 +17,7 @@ from casekit.corpus.keys import uniform
 _NGRAM_DIMENSIONS = 2048  # 4,096 rank no better
 _PENALTY = 2.0
 _MOST_FITTED = 20_000  # past this many rows, it is fitted to a seeded sample: more barely changes it
+_LEAST_TO_BE_THE_CLASS = 10  # rows
 _IDF_TEXTS = 5000
 _COMPACT_DIMENSIONS, _MOST_KEPT = 512, 200_000  # at most 700 MB
 
@@ -54,6 +56,19 @@ class Practice:
         return self.shuffled_rows[:_MOST_FITTED]
 
     @cached_property
+    def _stand_in(self) -> np.ndarray:
+        """By text, the one row that practice is fitted to for its whole group of near-copies."""
+        corpus, order = self.corpus, self.shuffled_rows
+        group, labels = corpus.near_copies, corpus.labels
+        # Where one group is most of a class, no other row could show how that class is filed.
+        in_group = pd.Series(labels.code).groupby([labels.spread(group), labels.code]).transform("size").to_numpy()
+        is_the_class = (in_group >= _LEAST_TO_BE_THE_CLASS) & (2 * in_group > np.bincount(labels.code)[labels.code])
+        group = np.where(np.isin(group, labels.spread(group)[is_the_class]), np.arange(len(group)), group)
+        stand_in = np.arange(len(corpus.texts))
+        stand_in[order] = pd.Series(order).groupby(group[order]).transform("first")
+        return stand_in
+
+    @cached_property
     def _ngrams(self) -> CharNgramTfidf:
         rows = self.corpus.labels.row[self.shuffled_labels[:_IDF_TEXTS]]
         return CharNgramTfidf.fit(self.corpus.texts["text"].iloc[rows])
@@ -74,8 +89,11 @@ class Practice:
         return np.vstack([self.features(rows, _COMPACT_DIMENSIONS) for rows in blocks])
 
     def scores(self, rows: np.ndarray) -> Iterator[Scored]:
-        """For any of the corpus's texts, in blocks. A training row is scored as if it had been left out."""
-        return practice_scores(self.features, self.corpus.recorded, self.training_rows, rows, _PENALTY)
+        """For any of the corpus's texts, in blocks. Each is scored as if it and its near-copies had been left out."""
+        order, stand_in = self.shuffled_rows, self._stand_in[: len(self.corpus)]
+        members = csr_array((1 / np.bincount(stand_in)[stand_in], (stand_in, np.arange(len(order)))), (len(order),) * 2)
+        pool = order[stand_in[order] == order][:_MOST_FITTED]
+        return practice_scores(self.features, members @ self.corpus.recorded, pool, rows, _PENALTY, self._stand_in)
 
     def scores_for(self, rows: np.ndarray) -> Iterator[Scored]:
         """By place in `rows`, which may name a row several times: once for each of its labels."""

@@ -75,7 +75,7 @@ def _read_file(corpus: Corpus, path: Path, skipped: dict[Path, int]) -> dict[str
         )
     if strangers:
         skipped[path] = strangers
-    skip = {fold_header(name) for name in (*_NOT_MODELS, id_column, *roles.text, roles.label or "", roles.native or "")}
+    skip = {fold_header(name) for name in (*_NOT_MODELS, id_column, *roles.text, *roles.labels, roles.native or "")}
     listing = [name for name in header if name != id_column and (corpus.rubric.codes(table[name]) >= 0).any()]
     models = [name for name in listing if fold_header(name) not in skip] or listing[: len(listing) == 1]
     if not models:

@@ -7,6 +7,7 @@ from casekit.analysis.sets import sizes, without
 from casekit.analysis.targets import class_lists
 from casekit.analysis.votes import Verdict
 from casekit.results.causes import Cause
+from casekit.results.duplicates import duplicate_group
 from casekit.results.evidence import Evidence
 
 VERDICTS = pd.array([verdict.name.lower() for verdict in Verdict], dtype="str")
@@ -31,6 +32,7 @@ def verdict_table(evidence: Evidence, cause: np.ndarray) -> pd.DataFrame:
     if corpus.labels.several_a_row:
         missing = corpus.labels.spread(without(evidence.sets.consensus, corpus.recorded))
         table["missing"] = class_lists(missing, names, ~corpus.labels.spread(evidence.sets.given))
+    table["duplicate_group"] = corpus.labels.spread(duplicate_group(corpus))
     carried = [key for key in ("parent", "group", "native", "rule", "split") if key in corpus.label_table]
     return table.join(corpus.label_table[carried]).set_axis(corpus.labels.spread(corpus.index))
 
@@ -40,4 +42,4 @@ def _has_one_clear_class(evidence: Evidence) -> np.ndarray:
     clear, screening = sizes(evidence.shown.acceptable) == 1, evidence.screening
     if screening.votes.judged.any():
         clear &= evidence.answered.judged | (screening.votes.best == screening.features.usual)
-    return clear
+    return clear & ~evidence.ranking.contested

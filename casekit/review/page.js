@@ -107,9 +107,10 @@ function showItem(queue, item) {
   if ($("work").getBoundingClientRect().top < 0) scrollTo(0, 0);
 }
 
-function article({ id, text, copies }, place) {
+function article({ id, text, copies, whole }, place) {
   const about = element("small", `Row ${id}`, copies > 1 && ` · ${copies} rows have this text`);
-  const body = element("div", about, Object.assign(element("p", text), { dir: "auto" }));
+  const rest = whole && element("details", element("summary", "Show the whole text"), element("p", whole));
+  const body = element("div", about, Object.assign(element("p", text), { dir: "auto" }), rest);
   const leaving = isPattern() && button(() => leaveOut(place), element("kbd", `${place + 1}`), " Leave out");
   return element("article", leaving, body);
 }

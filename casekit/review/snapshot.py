@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from casekit.cleaning.stripping import Stripper
 from casekit.errors import CasekitError
 from casekit.output.progress import Progress, progress
 from casekit.results.evidence import Evidence
@@ -34,6 +35,7 @@ class Snapshot:
     queues: dict[str, Queue]
     progress: Progress
     steps: set[str | None]
+    stripper: Stripper
 
 
 class Snapshots:
@@ -87,4 +89,6 @@ class Snapshots:
             evidence = queues[name].evidence
             next(queues[name].items(), None)  # so that whatever the first one takes is done here
         steps = {review.step for review in evidence.people.reviews}
-        return Snapshot(evidence, edition, queues, progress(evidence), steps)
+        return Snapshot(
+            evidence, edition, queues, progress(evidence), steps, Stripper(evidence.corpus, evidence.corpus.strip)
+        )

@@ -49,9 +49,18 @@ def item(showing: Showing | None) -> Json | None:
     if not showing:
         return None
     asked, corpus, earlier = showing.item, showing.snapshot.evidence.corpus, showing.earlier
+
+    def whole(row: int) -> str | None:
+        """What a reviewer can unfold."""
+        if not corpus.strip or corpus.text_keys[row] == corpus.source_keys[row]:
+            return None
+        text = showing.snapshot.stripper.whole(row, blind=asked.label is None)
+        hides_nothing = asked.label is None and not (corpus.strip.quotes or corpus.strip.lines)
+        return None if hides_nothing else mask(pd.Series([text[: 2 * _CHARS]], dtype="str")).iloc[0][:_CHARS]
+
     rows = [
-        {"id": row_id, "text": text, "copies": int((corpus.source_keys == key).sum())}
-        for (row_id, text), key in zip(_masked(corpus, asked.rows, _CHARS), asked.texts, strict=True)
+        {"id": row_id, "text": text, "copies": int((corpus.source_keys == key).sum()), "whole": whole(row)}
+        for (row_id, text), key, row in zip(_masked(corpus, asked.rows, _CHARS), asked.texts, asked.rows, strict=True)
     ]
     return {
         "ticket": showing.ticket,
@@ -73,16 +82,23 @@ def entry_name(review: Review) -> str:
 def history(reviews: Sequence[Review], corpus: Corpus, search: str) -> Json:
     keys = corpus.source_keys
     rows = np.flatnonzero(pd.Index(keys).isin([review.text for review in reviews]))[::-1]
-    row_of = dict(zip(keys[rows].tolist(), rows.tolist(), strict=True))
-    reviews = [review for review in reviews if review.text in row_of]
+    any_copy = dict(zip(keys[rows].tolist(), rows.tolist(), strict=True))
+    filed = dict(
+        zip(zip(keys[rows].tolist(), corpus.texts["label"].iloc[rows], strict=True), rows.tolist(), strict=True)
+    )
+    reviews = [review for review in reviews if review.text in any_copy]
+
+    def rows_of(some: Sequence[Review]) -> list[int]:
+        return [filed.get((review.text, review.label), any_copy[review.text]) for review in some]
+
     if words := fold(search).split():
-        table = corpus.texts.iloc[[row_of[review.text] for review in reviews]]
+        table = corpus.texts.iloc[rows_of(reviews)]
         about = [fold(f"{i} {text} {said(r)}") for r, i, text in zip(reviews, table["id"], table["text"], strict=True)]
         reviews = [review for review, text in zip(reviews, about, strict=True) if all(word in text for word in words)]
     latest = reviews[:_MOST_LISTED]
     entries = [
         {"entry": entry_name(review), "id": row_id, "text": shortened(text), "said": said(review)}
-        for review, (row_id, text) in zip(latest, _masked(corpus, [row_of[r.text] for r in latest], 400), strict=True)
+        for review, (row_id, text) in zip(latest, _masked(corpus, rows_of(latest), 400), strict=True)
     ]
     return {"entries": entries, "matches": len(reviews)}
 
@@ -106,4 +122,6 @@ def said(review: Review) -> str:
         return chosen or "no class fits"
     if review.accepted == (review.label,) or (review.queue == "catch-alls" and not chosen):
         return f"keep {review.label}"
+    if len(review.accepted) > 1:
+        return f"file under {chosen}"
     return f"{review.label} → {chosen or 'no class fits'}"

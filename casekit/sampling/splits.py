@@ -37,3 +37,10 @@ def frozen_split(corpus: Corpus, store: Store, split: Split) -> np.ndarray:
         test[picked] = True
         store.put(name, {"keys": np.union1d(stored, corpus.label_keys[picked])})
     return corpus.labels.rows_with(test)
+
+
+def is_test(corpus: Corpus) -> np.ndarray:
+    """Marks the test rows; none if there is no split."""
+    if "split" not in corpus.rows:
+        return np.zeros(len(corpus), dtype=bool)
+    return corpus.rows["split"].str.lower().isin(["test", "testing"]).to_numpy()

@@ -172,7 +172,8 @@ class Store:
         return self._db.read(
             "SELECT max(rowid) FROM replies UNION ALL SELECT max(at) FROM corrections "
             "UNION ALL SELECT count(*) FROM draws WHERE purpose = 'panel' "
-            "UNION ALL SELECT total(rowid) FROM arrays WHERE name NOT LIKE 'strata/review/%'"
+            "UNION ALL SELECT total(rowid) FROM arrays "
+            "WHERE name NOT LIKE 'strata/review/%' AND name NOT LIKE 'strip/%'"
         ) + [path.stat().st_mtime_ns for path in sorted(self.folder.glob("*.sqlite")) if path != self._db.path]
 
     @contextmanager
@@ -234,6 +235,11 @@ class Store:
             digest(asked),
         )
         return {text: (State[state.upper()], raw) for text, state, raw in rows}
+
+    def texts_with_replies(self) -> set[str]:
+        """The keys of those that were paid for, or are in a batch."""
+        replied = {text for [text] in self._db.read("SELECT DISTINCT text FROM replies WHERE state != 'error'")}
+        return replied | {text for batch in self.open_batches() for text in batch.texts}
 
     def put_batch(self, batch: Batch) -> None:
         row = batch.intent, batch.question, json.dumps(batch.texts), batch.reserved, batch.at, batch.vendor_id

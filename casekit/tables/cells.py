@@ -98,4 +98,4 @@ def list_cell(items: Sequence[str], old: str, paths: Mapping[str, list[str]]) ->
             value = {"choices": list(items)}
         return written_like([value] if old.startswith("[") else value, old)
     holds_numbers = re.fullmatch(r"\[[-\d.,\s]+\]", old)
-    return written_like([typed_like(item, 0) if holds_numbers else item for item in items], old)
+    return written_like([typed_like(item, 0.0 if "." in item else 0) if holds_numbers else item for item in items], old)

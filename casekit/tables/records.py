@@ -25,12 +25,24 @@ class Patch(NamedTuple):
 
 
 def cells_of(record: Record, prefix: str = "", above: Place = ()) -> Iterator[tuple[str, Place, Any]]:
-    """Each cell's column name, place and value. A nested field is called `a.b`."""
+    """Each cell's column name, place and value. A nested field is called `a.b`, and an entry `a[id=7].value`."""
     for key, value in record.items():
         if isinstance(value, dict) and value.keys() != {"choices"}:  # that is one cell of Label Studio's
             yield from cells_of(value, f"{prefix}{key}.", (*above, key))
+        elif entry_key := _entry_key(value):
+            for i, entry in enumerate(value):
+                yield f"{prefix}{key}[{entry_key}={entry[entry_key]}].value", (*above, key, i, "value"), entry["value"]
         else:
             yield f"{prefix}{key}", (*above, key), value
+
+
+def _entry_key(value: Any) -> str | None:
+    """What names the entries, if the value is a list such as `[{"id": 7, "value": "email"}]`."""
+    if not isinstance(value, list) or not value or not all(isinstance(entry, dict) for entry in value):
+        return None
+    keys = [key for key in ("id", "key", "name") if all({key, "value"} <= entry.keys() for entry in value)]
+    is_a_chat = any({"from", "role"} & entry.keys() for entry in value)
+    return keys[0] if keys and not is_a_chat else None
 
 
 def flattened(record: Record) -> Record:

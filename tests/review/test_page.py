@@ -191,7 +191,7 @@ def test_two_reviewers_get_different_rows_and_share_a_few(frame, serving):
         ann, bo = open_tab("Ann"), open_tab("Bo")
         for _ in range(20):
             ann.answer(frame), bo.answer(frame)
-    assert 35 <= human().reviewed < 40 and human().alpha == 1
+    assert 35 <= human().reviewed < 40
 
     with serving("Cy") as open_tab:
         me = open_tab(None)

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from casekit.analysis.answers import Answers, State, set_matrix
+from casekit.cleaning.stripping import Stripper
+from casekit.corpus.config import Strip
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.masking import mask_fixed_shapes
+from casekit.corpus.masking import mask, mask_fixed_shapes
 from casekit.corpus.outgoing import Outgoing
 from casekit.judges.hosted import buying
 from casekit.judges.hosted.jobs import Job, read_replies
@@ -41,8 +43,8 @@ class Hosted(HostedSettings, Judge):
         job.notes += set_aside(job.client.question, job.left, current, request.store)
         if remasked := self._remasked(job, corpus, request.store):
             job.notes.append(
-                f"{self.name}: {remasked:,} texts that it has answered are bought again, because more of their "
-                "numbers are now masked, or their HTML is now read as text."
+                f"{self.name}: {remasked:,} texts that it has answered are bought again, because they are now "
+                "cleaned otherwise: by `strip`, by masking more numbers, or by reading HTML or a chat as its text."
             )
         return job
 
@@ -72,10 +74,13 @@ class Hosted(HostedSettings, Judge):
         buying.buy(works, request.store, request.spending)
 
     def _remasked(self, job: Job, corpus: Corpus, store: Store) -> int:
-        """How many of the texts left have a reply from when less was masked."""
+        """How many of the texts left have a reply from when less was stripped or masked."""
         if not job.left or not (replies := store.replies(job.client.question.asked)):
             return 0
-        rows = job.rows_left()
-        before = Outgoing.of(corpus.source_texts[: len(corpus)][rows], self.max_chars, mask_fixed_shapes)
-        answered = np.array([key in replies and key not in job.left for key in before.keys])
-        return len(np.unique(job.outgoing.of_row[rows][answered[before.of_row]]))
+        rows = np.flatnonzero(job.rows_left())
+        source = corpus.source_texts.iloc[rows]
+        earlier = [Outgoing.of(source, self.max_chars, masking) for masking in (mask_fixed_shapes, mask)]
+        for strip in (Strip(), Strip(patterns=corpus.strip.patterns)) if corpus.strip else ():
+            earlier.append(Outgoing.of(Stripper(corpus, strip).texts(rows), self.max_chars))
+        answered = np.any([before.rows_with(replies.keys() - set(job.left)) for before in earlier], axis=0)
+        return len(np.unique(job.outgoing.of_row[rows][answered]))

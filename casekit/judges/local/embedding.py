@@ -50,7 +50,9 @@ class EmbeddingJudge:
         views, anchors = _views(texts, self._read(texts), tfidf), self._anchors(tfidf)
         by_meaning, by_spelling = (matching.similarity(views[i], anchors[i], self._starts).ravel() for i in (0, -1))
         correlation = np.corrcoef(by_meaning, by_spelling)[0, 1] if by_spelling.any() and by_meaning.any() else 0
-        spelling_weight = MATCHING.spelling_in_english if self.language == ENGLISH else MATCHING.spelling_elsewhere
+        spelling_weight = (
+            MATCHING.spelling_in_english if self.language.startswith(ENGLISH) else MATCHING.spelling_elsewhere
+        )
         spelling_weight *= np.clip(correlation / MATCHING.spelling_correlation, 0, 1)
         weights = np.array([*[1 / len(self.models)] * len(self.models), spelling_weight])
         return matching.fit_scores(views, anchors, self._starts, weights) | {"idf": tfidf.idf}

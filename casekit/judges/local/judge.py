@@ -81,9 +81,9 @@ class Local(Judge):
 
     def answers(self, corpus: Corpus, store: Store) -> Answers:
         """Until it has run, the scores of the method before this one stand in."""
-        prefix = self._prefix(corpus.rubric)
+        prefix = self._prefix(corpus)
         if not (fit := store.get(prefix + "fit")):
-            prefix = self._prefix(corpus.rubric, method=1)
+            prefix = self._prefix(corpus, method=1)
         language = str(fit["language"]) if fit and "language" in fit else ENGLISH
         answers = local_answers(self.name, *_stored(prefix, corpus, store))
         return replace(answers, language=None if language == ENGLISH else language)
@@ -109,7 +109,7 @@ class Local(Judge):
         corpus = request.corpus
         rows = np.unique(corpus.text_keys, return_index=True)[1]
         if not refit:
-            rows = rows[~_stored(self._prefix(corpus.rubric), corpus, request.store)[1][rows]]
+            rows = rows[~_stored(self._prefix(corpus), corpus, request.store)[1][rows]]
         excluded = corpus.excluded[rows]
         return rows[~excluded].tolist(), rows[excluded].tolist() if self.local == "local" else []
 
@@ -135,7 +135,7 @@ class Local(Judge):
         return local_answers(self.name, grades, np.ones(len(texts), dtype=bool))
 
     def _read(self, request: Request, runner: ModelRunner, block: int) -> None:
-        corpus, prefix = request.corpus, self._prefix(request.corpus.rubric)
+        corpus, prefix = request.corpus, self._prefix(request.corpus)
         sample = fit_sample(corpus.rows["text"], corpus.text_keys[: len(corpus)])  # catch-alls have no part in the fit
         language = self._language(sample)
         grader = self.grader(corpus.rubric, runner, language)
@@ -160,7 +160,7 @@ class Local(Judge):
 
     def _valid_fit(self, grader: Grader, request: Request) -> Arrays | None:
         """The fit is kept, so new rows change no earlier set until `refit`, or until the models themselves change."""
-        store, prefix = request.store, self._prefix(request.corpus.rubric)
+        store, prefix = request.store, self._prefix(request.corpus)
         fit = store.get(prefix + "fit")
         if request.refit or (fit and "revisions" in fit and fit["revisions"].tolist() != _revisions(grader)):
             store.delete(*store.names(prefix))
@@ -171,8 +171,10 @@ class Local(Judge):
         """It matters only where casekit chooses the models."""
         return language_of(sample) if self.local == "local" and not self.models else ENGLISH
 
-    def _prefix(self, rubric: Rubric, method: int | None = None) -> str:
-        classes = rubric.model_dump_json(include={"classes"}, exclude_defaults=True)
+    def _prefix(self, corpus: Corpus, method: int | None = None) -> str:
+        """A fit to texts that still held a template is no good for them without it."""
+        classes = corpus.rubric.model_dump_json(include={"classes"}, exclude_defaults=True)
+        classes += corpus.strip.model_dump_json() if corpus.strip else ""
         models = self.models or ([NLI_MODEL] if self.local == "nli" else [model.name for model in ENGLISH_MODELS])
         return f"local/{digest(f'{method or _METHOD[self.local]} {self.local} {models} {classes}')}/"
 

@@ -57,6 +57,8 @@ _ROUNDS = 5  # the alternating fits below have settled by then
 
 def phrases(item: Class) -> list[str]:
     """The whole description, then the name, each phrase and each example."""
+    if item.words.lower().startswith("not ") and not (item.description or item.examples):
+        return ["another topic"] * 2  # to an embedding, "not network" is about networks
     pieces = re.split(r"[,;]\s*(?:or |and )?", item.description or item.words)
     return [item.gloss, *dict.fromkeys(filter(None, map(str.strip, [item.words, *pieces, *item.examples])))]
 

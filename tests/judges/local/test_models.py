@@ -27,7 +27,7 @@ def test_other_languages_get_a_multilingual_model(language, texts):
         pd.DataFrame({"text": texts, "label": ["garbage", "trees"]}), classes=["garbage", "trees", "noise"], filter=True
     )
 
-    assert f"not in English (mostly '{language}')" in " ".join(study.judge().notes)
+    assert f"not all in English ('{language}')" in " ".join(study.judge().notes)
     assert study.sets()["local"].tolist() == [["garbage"], ["trees"]]
 
 

@@ -1,0 +1,111 @@
+"""Finding what to strip from a corpus's texts, and stripping it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from casekit.cleaning.leaks import LABEL, LabelNames, leak_patterns
+from casekit.cleaning.mail import is_mail, newest_message
+from casekit.cleaning.shared_lines import shared_lines, without_lines
+from casekit.corpus.config import Strip
+from casekit.corpus.corpus import Corpus
+from casekit.corpus.keys import keys_of
+from casekit.corpus.masking import mask
+from casekit.corpus.text import join_parts
+
+_SAMPLE = 1000  # texts: enough to see what a few in a hundred have
+_CHARS = 10_000  # of each that are looked at
+_MAIL_SHARE, _LEAST_MAILS = 0.02, 3
+
+
+class Stripper:
+    def __init__(self, corpus: Corpus, strip: Strip) -> None:
+        self._corpus, self._strip = corpus, strip
+        self._names = LabelNames(corpus) if strip.patterns else None
+        self._patterns = [self._names.compiled(pattern) for pattern in strip.patterns] if self._names else []
+        self._lines = {" ".join(line.split()) for line in strip.lines}
+
+    def texts(self, rows: np.ndarray | slice) -> pd.Series:
+        """These rows' texts. Where nothing would be left of one, only the patterns go, or else nothing."""
+        parts = self._corpus.parts.iloc[rows]
+        texts = self._joined(parts, self.part)
+        for fallback in (self._without_patterns, str):
+            if (empty := texts.str.strip(" \t\r\n.,:;-") == "").any():
+                texts = texts.mask(empty, self._joined(parts[empty], fallback))
+        return texts
+
+    def part(self, text: str) -> str:
+        text = self._without_patterns(text)
+        if self._strip.quotes and "\n" in text:
+            return newest_message(text, self._without_lines)
+        return self._without_lines(text)
+
+    def whole(self, row: int, blind: bool) -> str:
+        """The text with nothing stripped; or, for a `blind` reader, with nothing that gives its label away."""
+        parts = self._corpus.parts.iloc[[row]]
+        if not blind or not self._names:
+            return self._joined(parts, str).iloc[0]
+        return self._names.compiled(rf"\b{LABEL}\b").sub("…", self._joined(parts, self._without_patterns).iloc[0])
+
+    def leaks(self, row: int) -> bool:
+        """Whether a pattern takes a class's name out of the row's text."""
+        removed = [
+            match[0] for part in self._corpus.parts.iloc[row] for p in self._patterns for match in p.finditer(part)
+        ]
+        return bool(self._names and self._names.compiled(LABEL).search("\n".join(removed)))
+
+    def _without_patterns(self, text: str) -> str:
+        for pattern in self._patterns:
+            text = pattern.sub("", text)
+        return text.strip()
+
+    def _without_lines(self, text: str) -> str:
+        return without_lines(text, self._lines) if self._lines else text
+
+    def _joined(self, parts: pd.DataFrame, clean: Callable[[str], str]) -> pd.Series:
+        cleaned = {}
+        for name, column in parts.items():
+            codes, distinct = pd.factorize(column)
+            cleaned[name] = pd.array([*map(clean, distinct)], dtype="str").take(codes)
+        return join_parts(pd.DataFrame(cleaned, index=parts.index), list(parts.columns))
+
+
+def cleaned(corpus: Corpus, strip: Strip) -> Corpus:
+    """With the texts that judges, reviewers and learners get: stripped and, if corpus.yaml says so, masked."""
+    if not strip and not corpus.config.mask:
+        return corpus
+    texts = Stripper(corpus, strip).texts(slice(None)) if strip else corpus.texts["text"]
+    return replace(corpus, texts=corpus.texts.assign(text=mask(texts) if corpus.config.mask else texts), strip=strip)
+
+
+def find_strip(corpus: Corpus) -> Strip:
+    """Each step looks at the texts as the steps before it leave them."""
+    rows = sample_rows(corpus)
+    parts = corpus.parts.iloc[rows].map(lambda text: text[:_CHARS])
+    mails = parts.map(is_mail).any(axis=1).sum()
+    strip = Strip(
+        patterns=find_leaks(corpus, Strip()), quotes=bool(mails >= max(_LEAST_MAILS, _MAIL_SHARE * len(rows)))
+    )
+    messages = parts.map(Stripper(corpus, strip).part).agg("\n".join, axis=1).unique().tolist()
+    return strip.model_copy(update={"lines": shared_lines(messages)})
+
+
+def find_leaks(corpus: Corpus, stripped: Strip) -> list[str]:
+    """Patterns for the slots that hold the label, and are not yet `stripped`."""
+    rows, labels, stripper = sample_rows(corpus), corpus.labels, Stripper(corpus, stripped)
+    natives = corpus.texts["native"].iloc[rows].tolist() if "native" in corpus.texts else [""] * len(rows)
+    spellings = []
+    for row, native in zip(rows.tolist(), natives, strict=True):
+        of_row = labels.of_row(row)
+        names = [corpus.rubric.classes[k].short_name for k in labels.code[of_row]]
+        spellings.append(list(filter(None, [*names, *labels.written[of_row], native])))
+    texts = ["\n".join(stripper.part(part[:_CHARS]) for part in parts) for parts in corpus.parts.iloc[rows].to_numpy()]
+    return leak_patterns(texts, spellings, LabelNames(corpus))
+
+
+def sample_rows(corpus: Corpus) -> np.ndarray:
+    """Distinct audited texts, the same in whatever order they come; from a large corpus, spread evenly over it."""
+    rows = np.arange(0, len(corpus), max(1, len(corpus) // (20 * _SAMPLE)))
+    return rows[np.unique(keys_of(corpus.source_texts.iloc[rows]), return_index=True)[1][:_SAMPLE]]
