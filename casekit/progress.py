@@ -1,16 +1,19 @@
 """Progress bars and notices, on standard error."""
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from typing import TypeVar
 
 from rich import progress
 from rich.console import Console
+from tqdm import tqdm
 
 log = logging.getLogger("casekit")
 
-Advance = Callable[[int], None]
+Item = TypeVar("Item")
+Advance = Callable[[int], object]
 NewBar = Callable[[str, int | None], Advance]
 
 
@@ -33,6 +36,18 @@ def bars() -> Iterator[NewBar]:
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
     )
-    shown = console.is_terminal or console.is_jupyter
-    with progress.Progress(*columns, console=console, transient=True, disable=not shown) as display:
+    if console.is_jupyter:  # where rich would show nothing without ipywidgets
+        with ExitStack() as stack:
+            yield lambda title, total: stack.enter_context(tqdm(desc=title, total=total, leave=False)).update
+        return
+    with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as display:
         yield lambda title, total: partial(display.advance, display.add_task(title, total=total))
+
+
+def each_of(items: Sequence[Item], title: str) -> Iterator[Item]:
+    """The items, under a bar."""
+    with bars() as new_bar:
+        advance = new_bar(title, len(items))
+        for item in items:
+            yield item
+            advance(1)

@@ -24,6 +24,7 @@ from casekit.fixing.output import fix
 from casekit.judges.protocol import Request, Spending
 from casekit.loading import read_evidence
 from casekit.output import notes, prerequisites
+from casekit.output.notebook import displayable
 from casekit.results.audit import Audit, audit
 from casekit.results.causes import causes
 from casekit.results.certification import Floors
@@ -35,7 +36,7 @@ from casekit.results.runs import Plan, Run
 from casekit.results.score import Leaderboard, leaderboard
 from casekit.results.targets import Targets, targets
 from casekit.results.verdict_table import verdict_table
-from casekit.sampling.splits import frozen_split
+from casekit.sampling.splits import frozen_split, is_test
 from casekit.shell import argument
 from casekit.store.store import Store
 from casekit.tables import writing
@@ -77,7 +78,8 @@ def from_frame(frame: pd.DataFrame, folder: File = ".", **settings: Any) -> "Stu
     Args:
         frame: A row for each text. Results by row keep its index.
         folder: Where the store, `.casekit/`, goes.
-        settings: The keys of corpus.yaml.
+        settings: The keys of corpus.yaml. Without `classes`, they are the labels, sorted. `embeddings` and
+            `pred_probs` are arrays or DataFrames, with a row for each of the frame's.
 
     Example:
         study = casekit.from_frame(frame, classes=["Billing", "Access"], columns={"text": "body"})
@@ -138,7 +140,7 @@ class Study:
         """
         with self._opened() as store:
             request = Request(self._loaded, store, Spending(**spending), seed=seed or 0)
-            return judging.plan(request, judging.RunOptions(judges, sample, seed, explain))
+            return displayable(judging.plan(request, judging.RunOptions(judges, sample, seed, explain)))
 
     def judge(
         self,
@@ -167,7 +169,7 @@ class Study:
         corpus = self.corpus
         with self._opened(to_write=True) as store:
             request = Request(corpus, store, Spending(**spending), seed=seed or 0, refit=refit, engine=engine)
-            return judging.judge(request, judging.RunOptions(judges, sample, seed, explain))
+            return displayable(judging.judge(request, judging.RunOptions(judges, sample, seed, explain)))
 
     def floors(self, *, judges: Sequence[str] = ()) -> Floors:
         """How well each judge tells right labels from wrong, and how far they agree.
@@ -176,7 +178,9 @@ class Study:
             {judge.name: judge.status for judge in study.floors().judges}
         """
         evidence = self._evidence(judges)
-        return replace(evidence.panel.certification.summary(evidence.panel.ok), notes=notes.about_answers(evidence))
+        return displayable(
+            replace(evidence.panel.certification.summary(evidence.panel.ok), notes=notes.about_answers(evidence))
+        )
 
     def headline(self, *, judges: Sequence[str] = ()) -> Headline:
         """The overall rate: the judges' and, once they have reviewed rows, people's.
@@ -186,7 +190,7 @@ class Study:
         """
         evidence = self._evidence(judges)
         result = headline(evidence)
-        return replace(result, notes=notes.headline(evidence, result))
+        return displayable(replace(result, notes=notes.headline(evidence, result)))
 
     def audit(self, *, judges: Sequence[str] = (), rows: File | None = None) -> Audit:
         """The rates by class, group and period, and their causes.
@@ -202,7 +206,7 @@ class Study:
         if rows and evidence.shown.ranked:
             writing.write_table(verdict_table(evidence, causes(evidence)), Path(rows), self.corpus.inputs, excel=True)
         result = audit(evidence)
-        return replace(result, notes=notes.headline(evidence, result))
+        return displayable(replace(result, notes=notes.headline(evidence, result)))
 
     def rows(self, *, judges: Sequence[str] = ()) -> pd.DataFrame:
         """Each label with its verdict, support, acceptable classes, cause, route and suggestion.
@@ -238,7 +242,7 @@ class Study:
 
         Args:
             path: Also write them to this file.
-            soft: Weight each class by its share of the votes.
+            soft: Give each class its share of the votes or, with no answer, move the doubt to the suggestion.
             unsupported: What becomes of a rejected label: "keep", "drop" its row, or "replace" it.
             fill: Give sets to the rows that nobody answered, from the "local" judge or a "student" of the answers.
             dense: Give the `targets` column even past 100 classes.
@@ -249,11 +253,11 @@ class Study:
         if unsupported not in ("keep", "drop", "replace") or fill not in (None, "local", "student"):
             raise InputError("--unsupported is keep, drop or replace; --fill is local or student.")
         self._check(path, writing.TABLES)
-        evidence = prerequisites.for_targets(self._evidence(judges), unsupported)
+        evidence = prerequisites.for_targets(self._evidence(judges).holding_out(is_test(self.corpus)), unsupported)
         result = targets(evidence, soft, unsupported, prerequisites.filler(evidence, fill), fill, dense)
         if path:
             writing.write_table(result.frame, Path(path), self.corpus.inputs, result.classes)
-        return replace(result, notes=notes.targets(evidence, result, unsupported))
+        return displayable(replace(result, notes=notes.targets(evidence, result, unsupported)))
 
     def graph(
         self,
@@ -277,7 +281,7 @@ class Study:
         result = graph(evidence, models, seed)
         if graphml:
             writing.write_graphml(result.to_networkx(), Path(graphml), [*self.corpus.inputs, *map(Path, predictions)])
-        return replace(result, notes=notes.graph(evidence, models, result))
+        return displayable(replace(result, notes=notes.graph(evidence, models, result)))
 
     def taxonomy(
         self, *, judges: Sequence[str] = (), rows: File | None = None, merged: File | None = None
@@ -301,7 +305,7 @@ class Study:
             writing.write_table(catch_all_rows(catch_alls), Path(rows), self.corpus.inputs, excel=True)
         if merged and result.merges:
             self._write_merged(evidence, result.mapping, Path(merged))
-        return replace(result, notes=notes.taxonomy(evidence, catch_alls))
+        return displayable(replace(result, notes=notes.taxonomy(evidence, catch_alls)))
 
     def merge_to(self, size: int, folder: File | None = None, *, judges: Sequence[str] = ()) -> Path:
         """Merge co-acceptable classes, write the coarser corpus, and return the path of its corpus.yaml.
@@ -328,7 +332,7 @@ class Study:
         prerequisites.one_label_a_row(self.corpus, "score")
         evidence, models = self._evidence(judges), self._models(predictions)
         board = leaderboard(evidence, models, seed)
-        return replace(board, notes=notes.leaderboard(evidence, models, board))
+        return displayable(replace(board, notes=notes.leaderboard(evidence, models, board)))
 
     def report(
         self,
@@ -359,7 +363,7 @@ class Study:
         report = gather(evidence, self._models(predictions), experiment, seed)
         inputs = [*self.corpus.inputs, *map(Path, predictions)]
         write_report(report if texts else without_texts(report), Path(path), inputs)
-        return report.audit
+        return displayable(report.audit)
 
     def review(
         self,
@@ -474,7 +478,7 @@ class Study:
         output, listing = (Path(name) if name else None for name in (path, changes))
         with self._opened() as store:
             fixed = fix(evidence, store, output, bool(accept), listing, columns)
-        return replace(fixed, notes=notes.about_answers(evidence))
+        return displayable(replace(fixed, notes=notes.about_answers(evidence)))
 
     def transfer(self, *, judges: Sequence[str] = (), spending: Spending | None = None, **options: Any) -> "Transfer":
         """Train and test across groups.
@@ -495,7 +499,7 @@ class Study:
             result, caveats = transfer(evidence, self._store, experiment, spending or Spending())
             result = replace(result, notes=notes.transfer(evidence, experiment, caveats))
             keep_transfer(result, evidence, self._store)
-        return result
+        return displayable(result)
 
     @contextmanager
     def _opened(self, to_write: bool = False) -> Iterator[Store]:

@@ -51,8 +51,8 @@ def test_the_commands_and_the_python_run(cli):
         output = cli(*arguments)
         for line in quoted:
             assert any(same_line(line, printed) for printed in output.splitlines()), f"{line}\nis not in\n{output}"
-    for code in blocks(ROOT / "docs/python.md", "python"):
-        exec(code, {})
+    for page in ("python.md", "training.md"):
+        exec("".join(blocks(ROOT / "docs" / page, "python")), {})
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

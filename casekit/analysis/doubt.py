@@ -42,6 +42,11 @@ class DoubtParameters:
     crowding: float = -1.17
     intercept: float = 1.04
 
+    # With no screen, this line in the lead of practice's best other class stands in for its word. It was fitted once,
+    # to the same corpora with and without embeddings.
+    alone_intercept: float = -0.57
+    alone_lead: float = 1.07
+
     # Beyond these log-odds against a label, the screen says nothing more.
     surest_accept: float = -3.6
     surest_reject: float = 3.5
@@ -108,11 +113,16 @@ def graded(screen: Answers, rows: np.ndarray) -> np.ndarray:
 
 
 def label_features(
-    screen: Answers | None, practice: Iterable[Scored], labels: np.ndarray, all_labels: csr_array
+    screen: Answers | None,
+    practice: Iterable[Scored],
+    labels: np.ndarray,
+    all_labels: csr_array,
+    teaching: np.ndarray | None = None,
 ) -> LabelFeatures:
     """`practice` must cover every row. Without a screen, it speaks alone.
 
-    `all_labels` has each row's other recorded labels too, which are no rivals of this one.
+    `all_labels` has each row's other recorded labels too, which are no rivals of this one. How the screen reads each
+    class is learnt from the rows marked as `teaching`; by default from all.
     """
     classes = all_labels.shape[1]
     odds_against, label_score, rival_lead = np.zeros((3, len(labels)))
@@ -138,23 +148,32 @@ def label_features(
 
     confirmed = (rival_lead <= 0) | (label_score >= DOUBT.confirming_share)
     row_order = np.argsort(np.concatenate(block_rows))
-    values = _feature_matrix(odds_against, label_score, rival_lead, labels, classes)
+    if screen:
+        screen_against = _weighed_by_class(
+            odds_against, labels, classes, np.ones(len(labels)) if teaching is None else teaching
+        )
+    else:
+        screen_against = DOUBT.alone_intercept + DOUBT.alone_lead * rival_lead
+    values = _feature_matrix(screen_against, label_score, rival_lead, classes)
     return LabelFeatures(values, confirmed, usual, rivals, vstack(expected_blocks, "csr")[row_order])
 
 
+def _weighed_by_class(odds_against: np.ndarray, labels: np.ndarray, classes: int, weight: np.ndarray) -> np.ndarray:
+    """A screen that seldom accepts a class on its own rows is more likely misreading it than right every time."""
+    accepted = expit(-2 * odds_against) * weight
+    class_acceptance = (np.bincount(labels, accepted, classes) + 0.5) / (np.bincount(labels, weight, classes) + 1)
+    return odds_against.clip(DOUBT.surest_accept, DOUBT.surest_reject) * class_acceptance[labels]
+
+
 def _feature_matrix(
-    odds_against: np.ndarray, label_score: np.ndarray, rival_lead: np.ndarray, labels: np.ndarray, classes: int
+    screen_against: np.ndarray, label_score: np.ndarray, rival_lead: np.ndarray, classes: int
 ) -> np.ndarray:
-    # A screen that seldom accepts a class on its own rows is more likely misreading it than right every time.
-    accepted = expit(-2 * odds_against)
-    class_acceptance = (np.bincount(labels, accepted, classes) + 0.5) / (np.bincount(labels, minlength=classes) + 1)
-    capped_against = odds_against.clip(DOUBT.surest_accept, DOUBT.surest_reject)
     crowding = np.clip(np.log(classes / DOUBT.few_classes), 0, DOUBT.max_crowding)
     columns = {
-        Feature.SCREEN_AGAINST: capped_against * class_acceptance[labels],
+        Feature.SCREEN_AGAINST: screen_against,
         Feature.PRACTICE_FOR: label_score,
         Feature.RIVAL_LEAD: rival_lead * crowding,
-        Feature.CROWDING: np.full(len(labels), crowding),
+        Feature.CROWDING: np.full(len(label_score), crowding),
     }
     return np.column_stack([columns[feature] for feature in Feature])
 

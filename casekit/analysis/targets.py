@@ -25,6 +25,14 @@ def multi_hot(votes: Votes, labels: np.ndarray, soft: bool, without: np.ndarray 
     return select(union, union.data > 0).sorted_indices()
 
 
+def with_doubt(values: csr_array, rows: np.ndarray, doubt: np.ndarray, suggested: np.ndarray) -> csr_array:
+    """On these rows, the label keeps 1 - doubt, and the `suggested` class gets the doubt."""
+    doubt, scale = doubt.round(4), np.ones(values.shape[0])
+    scale[rows] = 1 - doubt
+    moved = csr_array((doubt, (rows, suggested)), shape=values.shape)
+    return csr_array(values.multiply(scale[:, None]) + moved).sorted_indices()
+
+
 def training_targets(kind: str, labels: np.ndarray, votes: Votes, seed: int) -> np.ndarray | csr_array:
     """A class for each row, or for "sets" a multi-hot matrix.
 

@@ -15,19 +15,22 @@ _AGREEING = 0.7  # of the texts whose slot names a class, this share must name t
 # such a slot must be in far more of the texts.
 _MARKED_SHARE, _UNMARKED_SHARE = 0.03, 0.3
 _ONLY_CLASSES = 0.9  # if this share of a slot's contents are classes, it is emptied whatever it holds
-_FIELD = r"(?:^|(?<=[.;,|\[(] )|(?<=[\[(]))[ \t*_#>-]*(\w[\w /?]{0,40}?)[*_]*[ \t]*[:=][*_ \t]*"
+_SHORT_NAME = r"[^\s\].;,|]+(?: [^\s\].;,|]+){0,2}"  # anything longer is somebody's own words
+_FIELD = r"(?:^|(?<=[.;,|\[(] )|(?<=[\[(]))[ \t*_#>-]*(\w[\w /?]{0,40}?)[*_]*[ \t]*(?:[:=]|:?[*_]*\r?\n\s*)[*_ \t]*"
 
 
 class _Slot(NamedTuple):
-    """`pattern` matches it with a class's name in it, and `anything` whatever it holds."""
+    """`pattern` matches it with a class's name in it, and `anything` whatever it holds. `also` goes with it."""
 
     pattern: str
     least_share: float
     anything: str | None = None
+    also: str | None = None
 
 
 _SLOTS = [
-    _Slot(r"\[ *{label} *\]:?", _MARKED_SHARE, r"\A\[[^\]\n]{1,80}\]:?"),
+    _Slot(r"\[ *{label} *\]:?", _MARKED_SHARE, rf"\A\[{_SHORT_NAME}\]:?"),
+    _Slot(r"\[[xX✓]\] *{label}", _MARKED_SHARE, also=r"\[ \] *{label}"),  # the boxes left empty would tell too
     _Slot(r"【{label}】", _MARKED_SHARE),
     _Slot(r"[{<]+ *{label} *[}>]+:?", _MARKED_SHARE),
     _Slot(r"(?<!\w)#{label}(?!\w)", _MARKED_SHARE),
@@ -69,7 +72,7 @@ def leak_patterns(texts: Sequence[str], labels: Sequence[Collection[str]], names
         return []
 
     patterns = []
-    for slot in [*_fields(mentioning, names), *_SLOTS]:
+    for slot in [*_fields(mentioning, names), *_SLOTS, *_stock_lines(mentioning, names)]:
         expression = names.compiled(slot.pattern)
         search = expression.search
         if sum(map(bool, map(search, mentioning))) < max(_LEAST_TEXTS, slot.least_share * len(texts)):
@@ -80,7 +83,7 @@ def leak_patterns(texts: Sequence[str], labels: Sequence[Collection[str]], names
         agreeing = [spellings[0] for content, spellings in filled if any(label in content for label in spellings)]
         if len(agreeing) >= _AGREEING * len(filled) and len(set(agreeing)) > 1:
             emptied = [slot.anything] if slot.anything and _holds_only_classes(slot.anything, search, texts) else []
-            patterns += [*emptied, slot.pattern]
+            patterns += [*emptied, slot.pattern, *filter(None, [slot.also])]
             texts, mentioning = ([expression.sub("", text) for text in each] for each in (texts, mentioning))
     return patterns
 
@@ -90,8 +93,18 @@ def _fields(texts: Sequence[str], names: LabelNames) -> Iterator[_Slot]:
     ending = r"[*_]*[ \t\r]*(?:$|[.;,|\])]|(?=[-–—] ))"
     field = names.compiled(_FIELD + LABEL + ending)
     for name, _ in Counter(match[1].strip() for text in texts for match in field.finditer(text)).most_common(3):
-        start = rf"[*_]*\b{re.escape(name)}[*_]* *[:=][*_ \t]*"
-        yield _Slot(start + LABEL + ending, _MARKED_SHARE, rf"^{start}[^.;,|\n]{{0,80}}$")
+        start = rf"(?:#+ |[\[(*_]*)\b{re.escape(name)}[*_]* *(?:[:=]|:?[*_]*\r?\n\s*)[*_ \t]*"
+        yield _Slot(start + LABEL + ending, _MARKED_SHARE, rf"^{start}{_SHORT_NAME}[ \r]*$")
+
+
+def _stock_lines(texts: Sequence[str], names: LabelNames) -> Iterator[_Slot]:
+    """Lines beside the message that differ only in a class and in numbers, such as a subject "Rent enquiry #12"."""
+    label, frames = names.compiled(rf"\b{LABEL}\b"), Counter[str]()
+    for lines in (text.strip().splitlines() for text in texts):
+        for line in lines if len(lines) > 1 else ():
+            if len(around := label.split(line.strip())) == 2:
+                frames[LABEL.join(re.sub(r"\d+", r"\\d+", re.escape(part)).replace("\\ ", " ") for part in around)] += 1
+    return (_Slot(rf"^ *{frame}[ \r]*$", _UNMARKED_SHARE) for frame, _ in frames.most_common(3))
 
 
 def _holds_only_classes(anything: str, search: Callable[[str], object], texts: Sequence[str]) -> bool:

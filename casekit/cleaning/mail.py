@@ -11,10 +11,10 @@ _MOST_LINES, _LONGEST_LINE = 200, 400  # looked at for a quote's start; the libr
 _DEEPEST = 5  # messages in a row that say too little
 
 _DELIMITER = re.compile(
-    r"^(?:-- ?|(?:sent from my|get outlook for|von meinem|envoyé de mon|enviado desde) .{0,40})$", re.I
+    r"^(?:-- |(?:sent from my|get outlook for|von meinem|envoyé de mon|enviado desde) .{0,40})\r?$", re.I
 )
 _SIGN_OFF = re.compile(
-    r"(?:(?:many |with |kind |best |warm |yours )*(?:thanks|thank you|regards|wishes|sincerely|cheers)|best"
+    r"--|(?:(?:many |with |kind |best |warm |yours )*(?:thanks|thank you|regards|wishes|sincerely|cheers)|best"
     r"|(?:mit )?(?:freundlichen?|viele|beste|liebe) grü(?:ß|ss)en?|cordialement|(?:un )?saludos?|atentamente"
     r"|met vriendelijke groet(?:en)?)[,.!]?",
     re.I,
@@ -37,13 +37,15 @@ _FOLLOW_UP = re.compile(
     r"|does|doesn|error|failing|fixed|follow|following|for|forwarded|forwarding|from|fyi|getting|happening|has|have"
     r"|having|help|here|i|in|into|is|isn|issue|it|just|look|luck|m|me|my|news|no|not|now|of|on|one|please|problem|resolved"
     r"|s|same|see|someone|sorry|still|t|take|thank|thanks|that|the|there|this|to|today|unfortunately|up|update|waiting|was"
-    r"|we|with|work|working|yet|you|your"
+    r"|we|with|work|working|yet|you|your|ago|answer|anything|days|email|heard|message|nobody|nothing|replied|reply"
+    r"|response|sent|since|week|weeks"
 )
+_POINTS_BELOW = re.compile(r"\bsee (?:\w+ ){0,2}below|\b(?:e?-?mail|message) below|\bforward(?:ed|ing)\b|\bfyi\b", re.I)
 
 
 def is_mail(text: str) -> bool:
     """Whether it quotes an earlier message under a header, or ends as mail programs make it end."""
-    lines = [line.strip() for line in text.split("\n")[1:_MOST_LINES]]
+    lines = text.split("\n")[1:_MOST_LINES]
     if any(_DELIMITER.match(line) or _DISCLAIMER.match(line) for line in lines):
         return True
     return bool(lines) and _unwrapped(text).get("type") in ("reply", "forward")
@@ -56,7 +58,7 @@ def newest_message(text: str, tidy: Callable[[str], str], depth: int = 0) -> str
         return tidy(_without_signature(text))
     own = [tidy(_without_signature(parts.get(place, ""))) for place in ("text_top", "text_bottom")]
     message = "\n".join(filter(None, own))
-    if not _says_too_little(message) or depth == _DEEPEST:
+    if not (_says_too_little(message) or _POINTS_BELOW.search(message)) or depth == _DEEPEST:
         return message
     earlier = [parts.get("subject", ""), newest_message(parts.get("text", ""), tidy, depth + 1)]
     return "\n".join(filter(None, [message, *earlier]))
@@ -65,12 +67,16 @@ def newest_message(text: str, tidy: Callable[[str], str], depth: int = 0) -> str
 def _unwrapped(text: str) -> dict[str, str]:
     lines = text.replace("\r\n", "\n").split("\n")
     start = "\n".join(line[:_LONGEST_LINE] for line in lines[:_MOST_LINES])
-    return (quotequail.unwrap(start) and quotequail.unwrap("\n".join(lines))) or {}
+    parts = (quotequail.unwrap(start) and quotequail.unwrap("\n".join(lines))) or {}
+    # "On Monday my neighbour wrote:" is prose. A mail program gives a date or an address, or marks what it quotes.
+    header = " ".join(value for key, value in parts.items() if not key.startswith("text"))
+    is_prose = parts.get("type") == "reply" and not re.search(r"[\d@]", header) and "\n>" not in text
+    return {} if is_prose else parts
 
 
 def _without_signature(message: str) -> str:
     lines = message.strip().split("\n")
-    ends = (i for i, line in enumerate(lines) if _DELIMITER.match(line.strip()) or (i and _DISCLAIMER.match(line)))
+    ends = (i for i, line in enumerate(lines) if _DELIMITER.match(line) or (i and _DISCLAIMER.match(line)))
     lines = lines[: next(ends, None)]
     for i, line in enumerate(lines):
         after = (

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 from statistics import median
 
 _LEAST_TEXTS = 10
@@ -24,7 +25,17 @@ def shared_lines(texts: Sequence[str]) -> list[str]:
     whole_texts = {lines[0] for lines in by_text if len(lines) == 1}
     answers_to = Counter(filter(None, map(_question, common)))
 
+    # "Is anyone at risk?" stays with its answer, which says nothing without it.
+    short_answers = {
+        line for line, count in common.items() if len(line.split()) < 3 and count < _NEARLY_ALL * len(texts)
+    }
+    answered = {
+        line for lines in by_text for line, after in pairwise(lines) if line.endswith("?") and after in short_answers
+    }
+
     def is_shared(line: str) -> bool:
+        if line in answered:
+            return False
         if common[line] >= _NEARLY_ALL * len(texts):
             return True
         if len(line.split()) < _NOTICE_WORDS or line in whole_texts or answers_to[_question(line) or ""] > 1:
@@ -35,7 +46,7 @@ def shared_lines(texts: Sequence[str]) -> list[str]:
     sentences = Counter(
         sentence
         for lines in by_text
-        for sentence in {part: None for line in lines if line not in shared for part in _SENTENCE_END.split(line)}
+        for sentence in {part: None for line in lines if line not in common for part in _SENTENCE_END.split(line)}
     )
     least = max(_LEAST_TEXTS, _NEARLY_ALL * len(texts))
     return (shared + [sentence for sentence, count in sentences.items() if count >= least and " " in sentence])[:_MOST]

@@ -36,7 +36,7 @@ def command(corpus: Path, judges: tuple[str, ...], rows: Path | None, fail_above
         findings.rate(audit)
         + findings.changes(audit)
         + findings.causes(audit)
-        + findings.duplicates(audit)
+        + findings.splits_and_copies(audit)
         + findings.next_step(audit),
         tables.rates(audit) + tables.policy(audit) + tables.human(audit),
         status,

@@ -11,14 +11,14 @@ from casekit.cli.common import PATH, corpus_options, print_and_exit
 @click.command("export-targets")
 @corpus_options
 @click.option("-o", "--output", type=PATH, required=True, help="A .parquet, .jsonl or .csv file.")
-@click.option("--soft", is_flag=True, help="Weight each class by its share of the votes.")
+@click.option("--soft", is_flag=True, help="Give shares: of the votes, or else by the doubt on the label.")
 @click.option(
     "--unsupported",
     type=click.Choice(["keep", "drop", "replace"]),
     default="keep",
     help="Keep a rejected label beside the judges' set (default), drop its row, or replace it with the set.",
 )
-@click.option("--fill", type=click.Choice(["local", "student"]), help="Give sets to rows that the panel never saw.")
+@click.option("--fill", type=click.Choice(["local", "student"]), help="Give sets to the rows that nobody answered.")
 @click.option("--dense", is_flag=True, help="Write the `targets` column even past 100 classes.")
 def command(corpus: Path, output: Path, **options: Any) -> None:
     """Write multi-hot training targets."""

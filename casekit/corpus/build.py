@@ -111,9 +111,7 @@ def _label_entries(
 ) -> pd.DataFrame:
     """A line for each label as the source or a rule gives it, indexed by its row. A correction beats a rule."""
     if not rules:
-        return one_line_a_label(
-            rows.assign(label=label_form(table, config.columns, rubric, config.separator).read()), config, rubric
-        )
+        return one_line_a_label(rows.assign(label=label_form(table, config, rubric).read()), config, rubric)
     by_rule = apply_rules(rules, rows["native"])
     if CORRECTED in table and SOURCE in table:
         corrected = (table[SOURCE].str.strip() != "") & (table[CORRECTED].str.strip() != "")

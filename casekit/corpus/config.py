@@ -150,6 +150,8 @@ class Config(Settings):
     mask: bool = False
     split: Annotated[Split | None, BeforeValidator(_switch)] = None
     dayfirst: bool | None = None
+    embeddings: Any = None  # these two are paths or, beside a DataFrame, arrays
+    pred_probs: Any = None
     judges: Judges = []
     learners: Judges = []
     predictions: Names = []

@@ -15,6 +15,7 @@ from casekit.analysis.near_copies import near_copy_groups
 from casekit.corpus.config import Config, Strip
 from casekit.corpus.keys import keys_of, scramble
 from casekit.corpus.outgoing import Outgoing
+from casekit.corpus.own_model import OwnModel
 from casekit.corpus.rubric import Rubric
 from casekit.tables.layout import Layout
 from casekit.tables.names import fold
@@ -102,6 +103,7 @@ class Corpus:
     inputs: list[Path]
     owner: str  # the name under which its draws are stored
     origin: Origin
+    own_model: OwnModel = OwnModel()
     strip: Strip = Strip()  # what has been taken out of `texts`
     held_back: bool = False  # whether more was found, and left in for the sake of paid replies
     _outgoing: dict[int, Outgoing] = field(default_factory=dict, init=False, repr=False)

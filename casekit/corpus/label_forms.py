@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from casekit.corpus.config import Columns
+from casekit.corpus.config import Config
 from casekit.corpus.rubric import Rubric
 from casekit.errors import InputError, listed, quoted
 from casekit.tables.cells import choice_paths, list_cell, list_items
@@ -34,6 +34,7 @@ class LabelForm(ABC):
     table: pd.DataFrame
     rubric: Rubric | None = None
     separator: str | None = None
+    missing: Sequence[str] = ()
 
     @abstractmethod
     def read(self) -> pd.Series:
@@ -94,12 +95,22 @@ class SeveralColumns(LabelForm):
         return self._as_lists(lambda cells: [cell.strip() for cell in cells if cell.strip()])
 
     def write(self, row: int, labels: Sequence[str]) -> Written:
-        """A label that stays keeps its cell, and a new one takes the first that is free."""
-        old = self.table.iloc[row].tolist()
-        kept = [cell if cell.strip() and self._is_among(cell, labels) else "" for cell in old]
+        """A new label takes the first free cell. Those left free come last, filled as the file fills them."""
+        old, labels = (
+            self.table.iloc[row].tolist(),
+            [label for label in labels if not self._is_among(label, self.missing)],
+        )
         new = [label for label in labels if not self._is_among(label, old)]
-        cells = [cell or (new.pop(0) if new else "") for cell in kept]
-        return Written(dict(zip(self.table.columns, cells, strict=True)), new)
+        filled = [cell if self._is_among(cell, labels) else new.pop(0) if new else "" for cell in old]
+        free = [cell for cell in old if not cell.strip() or self._is_among(cell, self.missing)] + [self._filler] * len(
+            old
+        )
+        return Written(dict(zip(self.table.columns, [*filter(None, filled), *free], strict=False)), new)
+
+    @cached_property
+    def _filler(self) -> str:
+        commonest = self.table.iloc[:, -1].value_counts().index[0]
+        return commonest if self._is_among(commonest, self.missing) else ""
 
 
 class Ticks(LabelForm):
@@ -156,12 +167,13 @@ class Vector(LabelForm):
         return self.rubric.names if self.rubric else []
 
 
-def label_form(table: pd.DataFrame, columns: Columns, rubric: Rubric, separator: str | None) -> LabelForm:
-    """`table` has the source's columns under the names in `columns`."""
+def label_form(table: pd.DataFrame, config: Config, rubric: Rubric) -> LabelForm:
+    """`table` has the source's columns under the names that `config` gives them."""
+    columns = config.columns
     cells = table[columns.labels]
     if columns.ticks or len(columns.labels) > 1:
-        return (Ticks if columns.ticks else SeveralColumns)(cells, rubric)
-    return (Vector if vector_length(cells.iloc[:, 0]) else OneColumn)(cells, rubric, separator)
+        return (Ticks if columns.ticks else SeveralColumns)(cells, rubric, missing=config.missing)
+    return (Vector if vector_length(cells.iloc[:, 0]) else OneColumn)(cells, rubric, config.separator)
 
 
 def is_ticked(cell: str, header: str) -> bool | None:

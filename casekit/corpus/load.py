@@ -13,13 +13,17 @@ from casekit.corpus.build import SourceTable, build_corpus
 from casekit.corpus.config import Columns, Config
 from casekit.corpus.corpus import Corpus, Origin
 from casekit.corpus.kinds import judge_settings
+from casekit.corpus.label_forms import vector_length
+from casekit.corpus.own_model import OwnModel, read_embeddings, read_pred_probs
 from casekit.corpus.repeats import mark_repeats
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.rules import load_rules
+from casekit.corpus.sets import recorded_labels
 from casekit.corpus.yamlfile import locate, read_yaml, validate
 from casekit.errors import InputError
 from casekit.tables.columns import OUR_COLUMNS, TASK, match_columns
 from casekit.tables.layout import Layout
+from casekit.tables.names import fold, fold_codes
 from casekit.tables.several import data_files, read_several
 from casekit.tables.table import as_text, detect_layout
 
@@ -40,6 +44,8 @@ def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFr
     elif frame is None and not config.data:
         raise InputError(f"{where}: name the table under `data`, or an `adapter`.")
 
+    if frame is not None and not adapted and config.classes is None and not config.rubric:
+        config = config.model_copy(update={"classes": _classes_of(frame, config)})
     rubric = load_rubric(config, folder, where, inputs)
     rules, rule_files = load_rules(config.rules, folder, where)
     if strangers := [rule.to for rule in rules if rule.to and rubric.find(rule.to) < 0]:
@@ -57,7 +63,38 @@ def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFr
     corpus = build_corpus(
         _counted_once(source, config), config, rubric, rules, inputs + rule_files, owner=file.name if file else ""
     )
+    corpus = _with_own_model(corpus, folder, pd.RangeIndex(len(source.table)) if frame is None else frame.index)
     return corpus if frame is None or adapted else replace(corpus, index=frame.index[corpus.index])
+
+
+def _classes_of(frame: pd.DataFrame, config: Config) -> list[str]:
+    """A DataFrame's labels, in the order in which scikit-learn would have them."""
+    columns = config.columns
+    table = as_text(frame, "the DataFrame", columns.labels or ["label"])
+    if columns.ticks:
+        return columns.ticks
+    if vector_length(table.iloc[:, 0]):
+        raise InputError("The labels are vectors of zeros and ones. Name their classes, in order: classes=[...]")
+    cells = pd.concat([column.str.strip() for _, column in table.items()]).value_counts()
+    labels = [label for cell in cells.index for label in recorded_labels(cell, config.separator, lambda _: False)]
+    mapping = config.mapping if isinstance(config.mapping, Mapping) else {}
+    no_class = set(map(fold, map(str, [*config.exclude, *config.missing, *mapping])))
+    spelt = {
+        fold(label): label
+        for label in reversed([*fold_codes(pd.Series(labels, dtype="str")), *map(str, mapping.values())])
+    }
+    names = [name for key, name in spelt.items() if key not in no_class]
+    return sorted(names, key=int) if all(name.removeprefix("-").isdecimal() for name in names) else sorted(names)
+
+
+def _with_own_model(corpus: Corpus, folder: Path, index: pd.Index) -> Corpus:
+    embeddings, pred_probs = given = corpus.config.embeddings, corpus.config.pred_probs
+    model = OwnModel(
+        None if embeddings is None else read_embeddings(embeddings, folder, index)[corpus.position],
+        None if pred_probs is None else read_pred_probs(pred_probs, folder, index, corpus.rubric)[corpus.position],
+    )
+    files = [folder / path for path in given if isinstance(path, str | Path)]
+    return replace(corpus, own_model=model, inputs=corpus.inputs + files)
 
 
 def _from_files(files: list[Path], config: Config) -> SourceTable:
@@ -119,7 +156,7 @@ def _run_adapter(config: Config, folder: Path) -> Source:
 
 def _overlay(source: Source, theirs: Mapping[str, Any]) -> dict[str, Any]:
     """The user's settings over the adapter's."""
-    theirs = {key: value for key, value in theirs.items() if value not in ("", None)}
+    theirs = {key: value for key, value in theirs.items() if value is not None and str(value)}
     base = dict(source.settings)
     if {"rubric", "classes"} & set(theirs):
         base = {key: value for key, value in base.items() if key not in ("rubric", "classes")}
@@ -140,7 +177,8 @@ def _with_defaults(config: Config, rubric: Rubric, folder: Path, where: str) -> 
     roles: dict[str, Any] = {} if columns.ticks else {"label": columns.label or "label"}
     if config.rules:
         roles = {"native": columns.native or columns.label, "label": None, "ticks": []}
-    judges = [judge.settled(rubric, folder) for judge in config.judges or [judge_settings("local")]]
+    named = config.judges if "judges" in config.model_fields_set else [judge_settings("local")]
+    judges = [judge.settled(rubric, folder) for judge in named]
     return config.model_copy(update={"columns": columns.model_copy(update=roles), "judges": judges})
 
 

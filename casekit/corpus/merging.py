@@ -30,10 +30,10 @@ def merged_files(
         is_path = value and (always or (os.path.exists(path) and path in corpus.inputs))
         return os.path.relpath(path, to) if is_path else value
 
-    kept = {key: value for key, value in settings.items() if key not in ("classes", "domain")}
+    kept = {key: value for key, value in settings.items() if key not in ("classes", "domain", "pred_probs")}
     kept |= {
         key: relocated(kept[key], key == "data")
-        for key in ("data", "adapter", "options", "rules", "judges")
+        for key in ("data", "adapter", "options", "rules", "judges", "embeddings")
         if key in kept
     }
     return {

@@ -52,7 +52,11 @@ class Settings(BaseModel):
         for key in settings:
             if key not in keys:
                 raise ValueError(f"unknown key {quoted(key)}; did you mean {nearest(str(key), keys)!r}?")
-        return {key: value for key, value in settings.items() if value is not None and value != ""}
+        return {key: value for key, value in settings.items() if value is not None and not _is_blank(value)}
+
+
+def _is_blank(value: Any) -> bool:
+    return isinstance(value, str) and not value
 
 
 def validate(model: type[Model], given: Any, where: str) -> Model:

@@ -99,7 +99,7 @@ class CellEdits:
     @cached_property
     def _form(self) -> LabelForm:
         cells = pd.DataFrame({name: self._source_column(name) for name in self._columns.labels})
-        return label_form(cells, self._columns, self._corpus.rubric, self._corpus.config.separator)
+        return label_form(cells, self._corpus.config, self._corpus.rubric)
 
     @cached_property
     def _recorded(self) -> pd.Series:

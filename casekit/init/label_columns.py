@@ -3,12 +3,12 @@
 import os
 import re
 from collections.abc import Collection, Sequence
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 import pandas as pd
 
 from casekit.corpus.label_forms import is_ticked
-from casekit.tables.names import fold, whole_number
+from casekit.tables.names import fold, means_no_class, whole_number
 
 _NO_ANSWER = re.compile(
     r"refused|refusal|(do ?n[o']?t|does ?n[o']?t) know|dk(/\w+)?|no (answer|response)|uncodable"
@@ -31,7 +31,19 @@ def tick_columns(table: pd.DataFrame) -> list[str]:
         cells = table[name].unique()
         return len(cells) <= 4 and all(is_ticked(cell, name) is not None for cell in cells)
 
-    runs = [list(names) for are_ticks, names in groupby(table.columns, holds_ticks) if are_ticks]
+    runs: list[list[str]] = [[]]
+    marks: set[str] = set()
+    for name in table.columns:
+        ours = (
+            {whole_number(fold(cell)) for cell in table[name].unique()} - {"", fold(name)}
+            if holds_ticks(name)
+            else None
+        )
+        if ours is None or len(marks | ours) > 2:  # a Yes/No beside Checked/Unchecked is another question
+            runs, marks = [*runs, []], set()
+        if ours is not None:
+            runs[-1].append(name)
+            marks |= ours
     names = max(runs, key=len, default=[])
     ticked = [table[name].isin([cell for cell in table[name].unique() if is_ticked(cell, name)]) for name in names]
     return names if len(names) > 1 and pd.concat(ticked, axis=1).any(axis=1).mean() >= _TICKED_ROWS else []
@@ -66,7 +78,7 @@ def numbered_columns(table: pd.DataFrame, label: str) -> list[str]:
 
 def yes_and_no(header: str, labels: Collection[str]) -> dict[str, str]:
     """For a yes/no column, each value's class, named after the header; otherwise nothing."""
-    ticks = {label: is_ticked(label, "") for label in labels}
+    ticks = {label: is_ticked(label, "") for label in labels if not means_no_class(label)}
     topic = re.sub(
         r"^(is|has|was|about|flag)( an?| about)? |( flag| yn| y/n)$|\?",
         "",

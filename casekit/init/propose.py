@@ -164,6 +164,7 @@ def _propose_classes(proposal: Proposal, table: pd.DataFrame, path: Path) -> Non
         if len(counts) > 2:
             proposal.missing[label] = counts.pop(label)
     if not twins and (meanings := yes_and_no(columns["label"], counts)):
+        proposal.missing |= {label: rows for label, rows in counts.items() if label not in meanings}
         proposal.classes = {name: Entry(counts[label], label) for label, name in meanings.items()}
         return
     if "ticks" in proposal.roles.across:

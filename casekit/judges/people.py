@@ -143,9 +143,7 @@ class People:
         if not self or not len(rows := corpus.catch_alls):
             return into
         decisions = {
-            (r.text, fold(r.label)): self._codes(r.accepted or ())
-            for r in self.reviews
-            if r.label is not None and r.seen
+            (r.text, fold(r.label)): self._codes(r.accepted or ()) for r in self._usable if r.label is not None
         }
         for row, text, label in zip(
             rows, corpus.source_keys[rows].tolist(), corpus.texts["label"].iloc[rows], strict=True

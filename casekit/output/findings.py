@@ -109,6 +109,11 @@ def _panels_rate(result: Headline) -> list[str]:
         f"{result.judged:,} of {result.rows:,} rows were judged, by {', '.join(result.voters)}; the interval is "
         f"{_SCOPES[result.scope]}. {percent(result.multi_label)} of texts fit more than one class."
     )
+    if len(result.voters) == 1:
+        lines.append(
+            f"That rests on one judge, {result.voters[0]}. If it is a model that was fitted to these labels, it "
+            "measures nothing: give it as `pred_probs` instead."
+        )
     if result.unmeasured:
         lines.append(
             f"That leaves out {result.unmeasured:,} rows that the panel had no chance to judge, so the file's rate is "
@@ -122,7 +127,8 @@ def _panels_rate(result: Headline) -> list[str]:
 
 def _counts(result: Headline) -> list[str]:
     if not result.judged:
-        return []
+        by_practice = "With no judge, rows are only ranked: sort them by `support`. For a rate: `casekit review`"
+        return [by_practice] * (result.screen_only and result.ok)
     to_check = (
         f"Check {result.probably_wrong:,} of the {result.labels:,} labels first, and then {result.doubtful:,} more."
     )
@@ -148,7 +154,10 @@ def fixed(result: Fixed) -> list[str]:
     changed = (
         f"{result.changed:,} labels are corrected in column {column}: {sources}" if sources else "No label changed"
     )
-    lines = [f"Wrote all {result.rows:,} rows to {result.path}. {changed}."]
+    where = (
+        f"Wrote all {result.rows:,} rows to {result.path}" if result.path else f"`frame` has all {result.rows:,} rows"
+    )
+    lines = [f"{where}. {changed}."]
     lines += [
         f"In {rows:,} of them {name!r} is now blank, since no row shows the new class's. Give that class a `code` "
         "in corpus.yaml, and run this again."
@@ -160,6 +169,8 @@ def fixed(result: Fixed) -> list[str]:
         )
     if result.panel_only:
         lines.append(f"--accept panel would correct {result.panel_only:,} more.")
+    if not result.path:
+        return lines
     if not result.changed:
         return [*lines, "Next: `casekit review`, to decide on the worst rows."]
     return [
@@ -174,8 +185,11 @@ def left_out(dropped: dict[str, int]) -> list[str]:
     return [f"Rows left out before judging: {reasons}."] if dropped else []
 
 
-def duplicates(audit: Audit) -> list[str]:
+def splits_and_copies(audit: Audit) -> list[str]:
     copies, lines = audit.duplicates, []
+    for part in (audit.by_people or audit).by_split:
+        if part.name.lower().startswith("test") and (rate := part.unsupported).rate is not None:
+            lines.append(f"In the test split, {percent(rate.rate)} of labels are unsupported ({span(rate)}).")
     if copies.groups:
         lines.append(
             f"{copies.rows:,} rows are copies or near-copies, in {copies.groups:,} groups. "
@@ -305,9 +319,11 @@ def transfer(result: "Transfer") -> list[str]:
             line += f"; counting defensible predictions, it loses {score(gap.scores, 'defensible_accuracy')}"
         lines.append(line + ".")
     for arm in result.arms:
-        if arm.targets == "sets" and arm.against_raw[0].scores.defensible_accuracy is not None:
-            change = score(arm.against_raw[0].scores, "defensible_accuracy", "+")
-            lines.append(
-                f"Set-valued targets change the defensible accuracy of {arm.learner}, {arm.protocol}, by {change}."
-            )
+        if arm.targets == "sets":
+            change = arm.against_raw[0].scores
+            line = f"For {arm.learner}, {arm.protocol}, set-valued targets change accuracy"
+            line += f" by {score(change, 'accuracy', '+')}"
+            if change.defensible_accuracy is not None:
+                line += f", and defensible accuracy by {score(change, 'defensible_accuracy', '+')}"
+            lines.append(line + ".")
     return lines

@@ -58,7 +58,7 @@ def _panel(panel: Panel) -> list[str]:
         elif item.status == "inconclusive" and item.answered:
             notes.append(f"{item.name} is not certified: {item.reason}.")
         if item.read_in_part:
-            notes.append(f"{item.name} read only the start of {item.read_in_part:,} long texts.")
+            notes.append(f"{item.name} read only part of {item.read_in_part:,} long texts.")
     notes += [
         f"The texts are not all in English ({judge.language!r}), so {judge.name} used a multilingual model."
         for judge in panel.certification.chosen
@@ -173,7 +173,7 @@ def taxonomy(evidence: Evidence, catch_alls: CatchAlls) -> list[str]:
 
 
 def leaderboard(evidence: Evidence, models: Models, board: Leaderboard) -> list[str]:
-    notes = about_answers(evidence) + _skipped(models) + [_EDITED_SAMPLE] * (not evidence.sets.representative)
+    notes = about_answers(evidence) + _skipped(models) + [_EDITED_SAMPLE] * (not evidence.answered_sets.representative)
     notes += [_flattered(model.name, model.also_judge) for model in board.models if model.also_judge]
     if len({model.rows for model in board.models}) > 1:
         notes.append("The models predicted different rows. Compare them by the paired differences.")
@@ -190,6 +190,10 @@ def targets(evidence: Evidence, result: Targets, unsupported: str) -> list[str]:
     notes = about_answers(evidence)
     if "targets" not in result.frame:
         notes.append(f"With over {DENSE_UP_TO} classes, the `targets` column is written only with --dense.")
+    if (result.frame["source"] == "recorded").all():
+        notes.append(
+            "Nobody has answered a row, so `labels` are the recorded ones. Train on --soft targets, or use `weight`."
+        )
     if unsupported == "drop":
         notes.append(f"{result.dropped:,} rows with an unsupported label were dropped.")
     return notes
@@ -201,7 +205,7 @@ def transfer(evidence: Evidence, experiment: Experiment, caveats: "Caveats") -> 
     notes += about_answers(evidence) + caveats.skipped
     if experiment.mapping:
         notes.append("These predictions are in a coarser taxonomy, so `score` and `graph` do not use them.")
-    if not evidence.sets.representative:
+    if not evidence.answered_sets.representative:
         notes.append(_EDITED_SAMPLE)
     if len(evidence.corpus.facet("group")[1]) > MOST_GROUPS:
         notes.append(f"Folds are made for the {MOST_GROUPS} largest groups; the others only supply training rows.")

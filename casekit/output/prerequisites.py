@@ -34,7 +34,7 @@ def for_targets(evidence: Evidence, unsupported: str) -> Evidence:
     """People's answers are enough."""
     if evidence.answered.by_people.any():
         return evidence
-    voted(evidence)
+    ranked(evidence)
     if unsupported != "keep" and not evidence.panel.certification.has_panel:
         raise IncompleteError(
             f"--unsupported {unsupported} changes only labels that a panel or a person rejected, and so far there is "

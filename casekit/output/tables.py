@@ -149,6 +149,7 @@ def rates(audit: Audit) -> list[Table]:
     return [
         by_level,
         *by_period(audit),
+        table("split", by.by_split),
         table("group", groups),
         table("class", by.by_class),
         table("native category", by.by_native),

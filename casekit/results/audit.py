@@ -21,6 +21,7 @@ class ByPeople:
     by_group: list[Breakdown]
     by_class: list[Breakdown]
     by_native: list[Breakdown]
+    by_split: list[Breakdown]
     by_level: list[Level]
     by_period: list[Breakdown]
 
@@ -35,6 +36,7 @@ class Audit(Headline):
     by_group: list[Breakdown]
     by_class: list[Breakdown]
     by_native: list[Breakdown]
+    by_split: list[Breakdown]
     by_level: list[Level]
     by_period: list[Breakdown]
     changes: list[RateChange]
@@ -60,8 +62,8 @@ def audit(evidence: Evidence) -> Audit:
     if evidence.review.measured:
         people = Rates.of_people(evidence)
         shown_trend = trend(people)
-        by_group, by_class, by_native = map(people.by, ("group", "label", "native"))
-        by_people = ByPeople(by_group, by_class, by_native, people.by_level(), shown_trend.by_period)
+        by_group, by_class, by_native, by_split = map(people.by, ("group", "label", "native", "split"))
+        by_people = ByPeople(by_group, by_class, by_native, by_split, people.by_level(), shown_trend.by_period)
     # How groups file a boundary is a rate too, so without a panel it goes by people's sets.
     has_panel = evidence.panel.certification.has_panel
     weight, heaviest = judges_weight, sets.heaviest
@@ -74,6 +76,7 @@ def audit(evidence: Evidence) -> Audit:
         by_group=judges.by("group"),
         by_class=judges.by("label"),
         by_native=judges.by("native"),
+        by_split=judges.by("split"),
         by_level=judges.by_level(),
         by_period=judges_trend.by_period,
         changes=shown_trend.changes,

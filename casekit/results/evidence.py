@@ -9,7 +9,7 @@
 | What share of all labels is wrong? | results/rates.py, from `panel.survey` and `review.survey` |
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -72,6 +72,22 @@ class Evidence:
         )
 
     @cached_property
+    def answered_sets(self) -> BlindSets:
+        """`sets` without the screen's, which measure nothing. With no panel, these are people's sample."""
+        if self.panel.certification.has_panel:
+            return self.sets
+        votes, first, selection = self.peoples_sets, self.corpus.labels.first, self.review.survey.selection
+        weight = (self.review.weight * votes.judged * self.review.measured)[first]
+        given = votes.judged[first]
+        return BlindSets(
+            votes.consensus[first], given, given, weight, weight, True, selection.heaviest, not selection.edited
+        )
+
+    def holding_out(self, rows: np.ndarray) -> "Evidence":
+        """In which the ranking of the other rows owes nothing to the labels of these, or to the answers on them."""
+        return replace(self, screening=replace(self.screening, held_out=rows)) if rows.any() else self
+
+    @cached_property
     def ranking(self) -> Ranking:
         teaching = self.answered.votes
         if self.panel.blind_votes is not self.panel.votes:
@@ -81,5 +97,10 @@ class Evidence:
     @cached_property
     def shown(self) -> ShownVerdicts:
         # Where every judge failed its floors, practice is all there is, and still orders the rows.
-        has_run = self.screening.screen or self.screening.votes.judged.any() or self.panel.problem is NoVotes.ALL_FAILED
+        has_run = (
+            not self.corpus.config.judges
+            or self.screening.screen
+            or self.screening.votes.judged.any()
+            or self.panel.problem is NoVotes.ALL_FAILED
+        )
         return ShownVerdicts(self.corpus, self.answered, self.ranking, bool(has_run or self.answered.judged.any()))

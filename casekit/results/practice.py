@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from casekit.corpus.keys import uniform
 
 # The model's size. `benchmarks.product.first_run` chose the dimensions and the penalty.
 _NGRAM_DIMENSIONS = 2048  # 4,096 rank no better
+_BESIDE_OWN_MODEL = 1024  # which takes a third of the time
 _PENALTY = 2.0
 _MOST_FITTED = 20_000  # past this many rows, it is fitted to a seeded sample: more barely changes it
 _LEAST_TO_BE_THE_CLASS = 10  # rows
@@ -37,10 +39,13 @@ def unit_vectors(vectors: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Practice:
-    """`embeddings` are the local judge's, by text. Without them, practice goes by character n-grams alone."""
+    """`embeddings` are the local judge's, by text. Without them, practice goes by character n-grams, and by the
+    user's own model if there is one. It learns nothing from the labels of the rows that are `held_out`.
+    """
 
     corpus: Corpus
     embeddings: np.ndarray | None
+    held_out: np.ndarray | None = None
 
     @cached_property
     def shuffled_labels(self) -> np.ndarray:
@@ -51,6 +56,11 @@ class Practice:
     def shuffled_rows(self) -> np.ndarray:
         return np.argsort(uniform(self.corpus.label_keys[self.corpus.labels.first], "practice", 0))
 
+    @cached_property
+    def teaching(self) -> np.ndarray:
+        """Marks the rows that it may learn from."""
+        return np.ones(len(self.corpus), dtype=bool) if self.held_out is None else ~self.held_out
+
     @property
     def training_rows(self) -> np.ndarray:
         return self.shuffled_rows[:_MOST_FITTED]
@@ -58,12 +68,13 @@ class Practice:
     @cached_property
     def _stand_in(self) -> np.ndarray:
         """By text, the one row that practice is fitted to for its whole group of near-copies."""
-        corpus, order = self.corpus, self.shuffled_rows
-        group, labels = corpus.near_copies, corpus.labels
+        corpus, order = self.corpus, self.shuffled_rows[self.teaching[self.shuffled_rows]]
+        group, taught = corpus.near_copies, corpus.labels.spread(self.teaching)
+        of_label, codes = corpus.labels.spread(group)[taught], corpus.labels.code[taught]
         # Where one group is most of a class, no other row could show how that class is filed.
-        in_group = pd.Series(labels.code).groupby([labels.spread(group), labels.code]).transform("size").to_numpy()
-        is_the_class = (in_group >= _LEAST_TO_BE_THE_CLASS) & (2 * in_group > np.bincount(labels.code)[labels.code])
-        group = np.where(np.isin(group, labels.spread(group)[is_the_class]), np.arange(len(group)), group)
+        in_group = pd.Series(codes).groupby([of_label, codes]).transform("size").to_numpy()
+        is_the_class = (in_group >= _LEAST_TO_BE_THE_CLASS) & (2 * in_group > np.bincount(codes)[codes])
+        group = np.where(np.isin(group, of_label[is_the_class]), np.arange(len(group)), group)
         stand_in = np.arange(len(corpus.texts))
         stand_in[order] = pd.Series(order).groupby(group[order]).transform("first")
         return stand_in
@@ -74,8 +85,16 @@ class Practice:
         return CharNgramTfidf.fit(self.corpus.texts["text"].iloc[rows])
 
     def features(self, rows: np.ndarray, dimensions: int = _NGRAM_DIMENSIONS) -> np.ndarray:
+        theirs = self.corpus.own_model.embeddings
+        embeddings = [] if self.embeddings is None else [self.embeddings[rows]]
+        if theirs is not None:  # centred, since many models' vectors all point much the same way
+            embeddings, dimensions = [*embeddings, theirs[rows] - self._own_centre], min(dimensions, _BESIDE_OWN_MODEL)
         ngrams = self._ngrams.vectors(self.corpus.texts["text"].iloc[rows], dimensions)
-        return ngrams if self.embeddings is None else np.hstack([ngrams, unit_vectors(self.embeddings[rows])])
+        return np.hstack([ngrams, *map(unit_vectors, embeddings)]) if embeddings else ngrams
+
+    @cached_property
+    def _own_centre(self) -> np.ndarray:
+        return cast(np.ndarray, self.corpus.own_model.embeddings).mean(axis=0)
 
     def compact_features(self, rows: np.ndarray) -> np.ndarray:
         """Smaller features, for learning from answers. They are kept, so that each new answer is quick."""
@@ -92,8 +111,14 @@ class Practice:
         """For any of the corpus's texts, in blocks. Each is scored as if it and its near-copies had been left out."""
         order, stand_in = self.shuffled_rows, self._stand_in[: len(self.corpus)]
         members = csr_array((1 / np.bincount(stand_in)[stand_in], (stand_in, np.arange(len(order)))), (len(order),) * 2)
-        pool = order[stand_in[order] == order][:_MOST_FITTED]
-        return practice_scores(self.features, members @ self.corpus.recorded, pool, rows, _PENALTY, self._stand_in)
+        pool = order[(stand_in[order] == order) & self.teaching[order]][:_MOST_FITTED]
+        blocks = practice_scores(self.features, members @ self.corpus.recorded, pool, rows, _PENALTY, self._stand_in)
+        return blocks if self.corpus.own_model.pred_probs is None else map(self._with_own_probabilities, blocks)
+
+    def _with_own_probabilities(self, block: Scored) -> Scored:
+        """The user's model has learnt the same labels, so the two are averaged."""
+        theirs = cast(np.ndarray, self.corpus.own_model.pred_probs)[block.rows]
+        return Scored(block.rows, np.where(np.isnan(theirs), block.scores, (block.scores + theirs) / 2))
 
     def scores_for(self, rows: np.ndarray) -> Iterator[Scored]:
         """By place in `rows`, which may name a row several times: once for each of its labels."""

@@ -33,7 +33,8 @@ class Ranking:
     @cached_property
     def feedback(self) -> FeedbackModel | None:
         votes, order = self.teaching, self.screening.practice.shuffled_labels
-        taught = order[(votes.supported | votes.unsupported)[order]][:_MOST_TAUGHT]
+        may_teach = self.screening.corpus.labels.spread(self.screening.practice.teaching)
+        taught = order[((votes.supported | votes.unsupported) & may_teach)[order]][:_MOST_TAUGHT]
         if not len(taught):
             return None
         # A corrected label teaches as it was. As it is now, it would teach that doubtful labels are right.

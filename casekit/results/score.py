@@ -74,14 +74,14 @@ def leaderboard(evidence: Evidence, models: Models, seed: int) -> Leaderboard:
         )
     corpus, panel = evidence.corpus, evidence.panel
     labels = corpus.labels.code
-    each = {name: scored(evidence.sets, labels, predicted) for name, predicted in models.predicted.items()}
+    each = {name: scored(evidence.answered_sets, labels, predicted) for name, predicted in models.predicted.items()}
     width = models.width(len(corpus.rubric.classes))
     results = [_model(evidence, name, model, width, seed) for name, model in each.items()]
     results.sort(key=lambda result: -(result.macro_f1 or 0))
 
     rows = np.flatnonzero(np.any([model.predicted >= 0 for model in each.values()], axis=0))
     commonest = int(np.bincount(labels[rows]).argmax())
-    [floor] = tally([scored(evidence.sets, labels, np.full(len(labels), commonest))], rows, width, seed)
+    [floor] = tally([scored(evidence.answered_sets, labels, np.full(len(labels), commonest))], rows, width, seed)
     differences = []
     for a, b in combinations([result.name for result in results[:MOST_COMPARED]], 2):
         if len(both := np.flatnonzero((each[a].predicted >= 0) & (each[b].predicted >= 0))):
@@ -106,7 +106,7 @@ def most_groups(width: int) -> int:
 
 
 def _model(evidence: Evidence, name: str, model: Predictions, width: int, seed: int) -> ModelScores:
-    corpus, sets, class_count = evidence.corpus, evidence.sets, len(evidence.corpus.rubric.classes)
+    corpus, sets, class_count = evidence.corpus, evidence.answered_sets, len(evidence.corpus.rubric.classes)
     rows = np.flatnonzero(model.predicted >= 0)
     [pooled] = tally([model], rows, width, seed)
     members = group_rows(corpus, rows, most_groups(width))
@@ -119,7 +119,7 @@ def _model(evidence: Evidence, name: str, model: Predictions, width: int, seed: 
         without = [scores_of(g, total.plus(part, -1)) for g, part in groups.items()]
 
     correct, y = (model.predicted == model.labels)[rows], model.labels[rows]
-    size = np.minimum(sizes(evidence.sets.consensus)[rows], 2)
+    size = np.minimum(sizes(evidence.answered_sets.consensus)[rows], 2)
     by_size = _shares(correct, sets.weight[rows] * sets.representative, size, 3, sets.heaviest)
     strict = _shares(correct, np.ones(len(rows)), y, class_count)
     lenient = _shares(model.defensible[rows], model.weight[rows], y, class_count, sets.heaviest)

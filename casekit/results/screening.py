@@ -30,6 +30,7 @@ class Screening:
     screen: Answers | None
     flagging: Sequence[Answers]
     relabelled: Relabelled
+    held_out: np.ndarray | None = None  # rows from whose labels and answers nothing is learnt
 
     @cached_property
     def votes(self) -> Votes:
@@ -37,7 +38,7 @@ class Screening:
 
     @cached_property
     def practice(self) -> Practice:
-        return Practice(self.corpus, self.screen.embeddings if self.screen else None)
+        return Practice(self.corpus, self.screen.embeddings if self.screen else None, self.held_out)
 
     @cached_property
     def catch_alls(self) -> CatchAlls:
@@ -54,7 +55,9 @@ class Screening:
         codes = np.concatenate([labels.code, before])
         recorded = vstack([labels.spread(corpus.recorded), one_hot(before, len(corpus.rubric.classes))], "csr")
         screen = self.screen.take(rows if len(before) else labels.rows) if self.screen else None
-        return label_features(screen, self.practice.scores_for(rows), codes, recorded), codes
+        return label_features(
+            screen, self.practice.scores_for(rows), codes, recorded, self.practice.teaching[rows]
+        ), codes
 
     @cached_property
     def features(self) -> LabelFeatures:
@@ -62,5 +65,6 @@ class Screening:
 
     @cached_property
     def doubt_for_sampling(self) -> np.ndarray:
-        """The same for all labels, unless the screen has read them all."""
-        return self.features.doubt if self.screen else np.full(len(self.corpus.labels), USUAL_RATE)
+        """The same for all labels, unless the screen has read them all or the user has brought a model."""
+        has_a_model = self.screen or any(part is not None for part in self.corpus.own_model)
+        return self.features.doubt if has_a_model else np.full(len(self.corpus.labels), USUAL_RATE)

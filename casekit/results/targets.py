@@ -8,11 +8,12 @@ from scipy.sparse import csr_array
 
 from casekit.analysis.answers import Answers
 from casekit.analysis.sets import sizes, without
-from casekit.analysis.targets import class_lists, multi_hot, number_lists
+from casekit.analysis.targets import class_lists, multi_hot, number_lists, with_doubt
 from casekit.analysis.votes import Verdict, Votes, count_votes
 from casekit.corpus.corpus import Corpus
 from casekit.results.evidence import Evidence
 from casekit.results.verdict_table import VERDICTS
+from casekit.sampling.splits import is_test
 
 DENSE_UP_TO = 100
 
@@ -34,14 +35,24 @@ def targets(
     """`filler` gives the sets of rows that nobody judged, and `fill` is the source that they are marked with."""
     corpus, answered, labels = evidence.corpus, evidence.answered, evidence.corpus.labels
     votes, source = _sets_with_gaps_filled(evidence, filler, fill)
-    replaced = answered.rejected if unsupported == "replace" else None
-    kept = ~(labels.rows_with(answered.rejected) & (unsupported == "drop"))
+    in_training = ~labels.spread(is_test(corpus))
+    rejected = answered.rejected & in_training
+    replaced = rejected if unsupported == "replace" else None
+    kept = ~(labels.rows_with(rejected) & (unsupported == "drop"))
+    trust = np.where(in_training, np.nan_to_num(evidence.shown.support, nan=1), 1)
+    if replaced is not None:
+        trust[replaced] = sizes(votes.consensus)[replaced] > 0
 
     def by_row(soft: bool) -> csr_array:
         values = multi_hot(votes, labels.code, soft, replaced)
+        if soft and evidence.shown.ranked:
+            unanswered = np.flatnonzero(~votes.judged & in_training)
+            values = with_doubt(values, unanswered, 1 - trust[unanswered], evidence.shown.suggestions(unanswered))
         return (_joined(values, corpus, replaced) if labels.several_a_row else values)[kept]
 
-    verdict = np.maximum.reduceat(votes.verdict, labels.first)  # with several labels, that of the row's worst
+    verdict = np.maximum.reduceat(
+        np.where(votes.judged, votes.verdict, evidence.shown.verdict), labels.first
+    )  # with several labels, that of the row's worst
     frame = corpus.rows[["id", "text", "label"]].assign(verdict=VERDICTS.take(verdict), source=source[labels.first])
     frame, names = frame[kept], corpus.rubric.names
     if labels.several_a_row:
@@ -49,22 +60,25 @@ def targets(
     frame["labels"] = class_lists(by_row(soft=False), names)
     if dense or soft or len(names) <= DENSE_UP_TO:
         frame["targets"] = number_lists(by_row(soft))
+    frame["weight"] = (np.bincount(labels.row, trust) / np.bincount(labels.row))[kept].round(4)
     frame = frame.join(corpus.rows[[key for key in ("group", "split") if key in corpus.rows]])
     return Targets(frame.set_axis(corpus.index[kept]), names, len(corpus) - len(frame), evidence.panel.ok)
 
 
 def _sets_with_gaps_filled(evidence: Evidence, filler: Answers | None, fill: str | None) -> tuple[Votes, np.ndarray]:
-    """For each label: the answered set, else the filler's, or with no panel the screen's; and whose that is."""
-    corpus, answered, shown = evidence.corpus, evidence.answered, evidence.shown
-    votes = replace(evidence.screening.votes.overruled(answered.votes, answered.judged), verdict=shown.verdict)
+    """For each label: the answered set, or else the filler's; and whose that is."""
+    corpus, answered = evidence.corpus, evidence.answered
+    votes, source, empty = (
+        answered.votes,
+        np.where(answered.judged, evidence.shown.source, "recorded"),
+        ~answered.judged,
+    )
     if not (filler and fill):
-        return votes, shown.source
-    # The student knows more than the screen, so it takes over all but the panel's and people's rows.
-    empty = ~(answered.judged if fill == "student" else votes.judged)
+        return votes, source
     filled = count_votes([filler], corpus.labels.code, len(corpus.rubric.classes))
     # An empty set here means "I do not know", not that no class fits.
     verdict = np.where(sizes(filled.consensus) > 0, filled.verdict, Verdict.UNDECIDED)
-    return votes.overruled(replace(filled, verdict=verdict), empty), np.where(empty, fill, shown.source)
+    return votes.overruled(replace(filled, verdict=verdict), empty), np.where(empty, fill, source)
 
 
 def _joined(values: csr_array, corpus: Corpus, rejected: np.ndarray | None) -> csr_array:

@@ -82,14 +82,14 @@ def entry_name(review: Review) -> str:
 def history(reviews: Sequence[Review], corpus: Corpus, search: str) -> Json:
     keys = corpus.source_keys
     rows = np.flatnonzero(pd.Index(keys).isin([review.text for review in reviews]))[::-1]
-    any_copy = dict(zip(keys[rows].tolist(), rows.tolist(), strict=True))
-    filed = dict(
+    any_copy: dict[int, int] = dict(zip(keys[rows].tolist(), rows.tolist(), strict=True))
+    filed: dict[tuple[int, str], int] = dict(
         zip(zip(keys[rows].tolist(), corpus.texts["label"].iloc[rows], strict=True), rows.tolist(), strict=True)
     )
     reviews = [review for review in reviews if review.text in any_copy]
 
     def rows_of(some: Sequence[Review]) -> list[int]:
-        return [filed.get((review.text, review.label), any_copy[review.text]) for review in some]
+        return [filed.get((r.text, r.label or ""), any_copy[r.text]) for r in some]
 
     if words := fold(search).split():
         table = corpus.texts.iloc[rows_of(reviews)]

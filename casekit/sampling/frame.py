@@ -105,7 +105,11 @@ class Frame:
             return self.code, self.corpus.rubric.names
         codes, names = self.corpus.facet(column)
         index, (then, values) = NameIndex((name, i) for i, name in enumerate(names)), pd.factorize(self.gone[column])
-        return np.concatenate([codes, np.array([*map(index.find, values), -1])[then]]), names
+        gone = np.array([*map(index.find, values), -1])[then]
+        if column == "split" and (gone < 0).any():  # drawn before it had one: a relabelled row is still in its split
+            today = pd.Series(codes, self.text[self.today])
+            gone = np.where(gone < 0, today[~today.index.duplicated()].reindex(self.gone["text"], fill_value=-1), gone)
+        return np.concatenate([codes, gone]), names
 
     def departed(self, answered: np.ndarray) -> np.ndarray:
         """Marks the lines that left with their whole class, group, month or file.

@@ -19,7 +19,7 @@ from casekit.corpus.keys import uniform
 from casekit.corpus.periods import months
 
 # What rates are broken down by. A label that is deleted must still be found in its own breakdown.
-FACETS = ("label", "group", "native", "month", "file")
+FACETS = ("label", "group", "native", "month", "file", "split")
 EXACT = -1  # the position of a label that had its answer before its stratum was made
 
 # Added to each label's expected variance, so that one that the screen is sure of keeps a quarter of the top chance.
@@ -43,6 +43,10 @@ class Stratum:
     seed: int
     classes: list[str]
     takes_over_at: int = 0
+
+    def __post_init__(self) -> None:
+        if "split" not in self.entries:  # older stores do not have it
+            self.entries["split"] = pd.Categorical([""] * len(self.entries))
 
     @cached_property
     def texts(self) -> np.ndarray:

@@ -60,7 +60,7 @@ class Comparer:
         self._seed = seed
         self._runs = {key: seeds for key, seeds in runs.items() if (seeds[0] >= 0).any()}
         self._labels = coarse[self._corpus.labels.code]
-        self._sets = evidence.sets.coarsened(coarse)
+        self._sets = evidence.answered_sets.coarsened(coarse)
         self._width = int(coarse.max()) + 2
 
     def arms(self) -> list[Arm]:

@@ -22,6 +22,7 @@ from casekit.judges.hosted.judge import Hosted
 from casekit.judges.local.judge import Local
 from casekit.judges.local.runner import ModelRunner
 from casekit.judges.protocol import Spending
+from casekit.progress import each_of
 from casekit.results.evidence import Evidence
 from casekit.results.score import also_judge
 from casekit.sampling.splits import frozen_split
@@ -95,7 +96,9 @@ def transfer(evidence: Evidence, store: Store, experiment: Experiment, spending:
     rubric, coarse = _taxonomy(corpus.rubric, experiment.mapping)
     folds = Folds(corpus, *_split(corpus, store), experiment.cap, experiment.keep_duplicates)
     votes, screen_only, fill = evidence.answered.votes, not panel.certification.has_panel, None
-    if experiment.fill or (screen_only and (set(experiment.targets) - {"raw"} or not panel.problem)):
+    if experiment.fill or (
+        screen_only and (set(experiment.targets) - {"raw"} or (corpus.config.judges and not panel.problem))
+    ):
         local = (judge for judge in corpus.config.judges if isinstance(judge, Local))
         fill = next(local, Local(name="local", local=corpus.rubric.local))
         if fill.name in panel.certification.failed:
@@ -110,7 +113,7 @@ def transfer(evidence: Evidence, store: Store, experiment: Experiment, spending:
         tasks = _tasks(experiment, folds, learners, kinds, caveats.skipped)
         caveats.works = _buy_replies(tasks, learners, trainer, spending)
         runs: dict[RunKey, dict[int, np.ndarray]] = defaultdict(dict)  # then by seed
-        for task in tasks:
+        for task in each_of(tasks, "folds"):
             predicted = runs[task.key].setdefault(task.seed, np.full(len(corpus), -1, dtype=np.int32))
             predicted[task.fold.test] = trainer.predict(learners[task.learner], task.fold, task.kind, task.seed)
             if (predicted[task.fold.test] < 0).any() and task.learner not in caveats.unanswered:
@@ -124,7 +127,7 @@ def transfer(evidence: Evidence, store: Store, experiment: Experiment, spending:
         save_predictions(corpus, store, arm.name, by_seed[RunKey(arm.learner, arm.protocol, arm.targets)][0])
     if kinds != ["raw"]:
         caveats.training_rows, caveats.without_sets = len(judged), 0 if fill else int((~judged).sum())
-        caveats.self_scored = not panel.problem and (judged.any() or screen_only)
+        caveats.self_scored = not panel.problem and not screen_only and judged.any()
     caveats.also_judge = {name: judge for name in learners if (judge := also_judge(panel, name))}
     used = {(t.fold.protocol, t.fold.group): t.fold for t in tasks if t.seed == experiment.seed and len(t.fold.train)}
     sizes = [FoldSize(*key, len(fold.train), len(fold.test), fold.duplicates) for key, fold in used.items()]

@@ -57,7 +57,9 @@ class PoissonDraw:
         for _, entries in rows.groupby(rows.groupby("text")["joined"].transform("min")):
             texts = _in_order(entries, self.seed, len(self.wave_seeds))
             position = texts.index.get_indexer(entries["text"])  # EXACT for those that are not there
-            entries = entries[["text", *FACETS, "doubt"]].assign(position=np.where(position < 0, EXACT, position))
+            entries = entries.filter(["text", *FACETS, "doubt"]).assign(
+                position=np.where(position < 0, EXACT, position)
+            )
             name = blake2b(entries["text"].to_numpy().tobytes(), digest_size=16).hexdigest()  # the same if done twice
             classes = self.classes or corpus.rubric.names
             stratum = Stratum(name, entries.reset_index(drop=True), texts["chance"].to_numpy(), self.seed, classes)

@@ -22,6 +22,8 @@ SHAPES = {
     "field": "Category: {label}\n{text}",
     "inline field": "Queue: {label} | {text}",
     "heading": "### Area\n\n{label}\n\n### Problem\n\n{text}",
+    "bracketed field": "{text} (Category: {label})",
+    "stock line": "{text}\nI am passing request 7{id[1]} to the {label} team.",
     "prefix": "{label} - {text}",
     "notice": f"{NOTICE}\n{{text}}",
     "reply": f"{{text}}\n\nRegards,\nDesk {{id}}\n\n{DISCLAIMER}\n\nOn 3 May 2026, Desk wrote:\n> {{id}} siren?",
@@ -67,13 +69,27 @@ def test_a_mention_a_forms_answer_and_a_quotation_stay(shape):
     assert texts(frame) == [text.removeprefix("It printed:\n") for text in frame["text"]]
 
 
+def test_a_writers_own_words_in_the_slot_and_a_forms_questions_stay():
+    frame = shaped("[{label}] {text}\nWhich district is it in?\n{city}")
+    frame.loc[0, "text"] = "[URGENT gas smell in flat 1]\nOn Monday my neighbour wrote:\nthe pipe is cracked"
+    assert texts(frame, strip=True)[:2] == [frame["text"][0], frame["text"][1].partition("] ")[2]]
+
+
 def test_a_row_never_loses_its_whole_text():
     frame = shaped(SHAPES["notice"])
     frame.loc[0, "text"] = NOTICE
     assert texts(frame)[0] == NOTICE
 
 
-@pytest.mark.parametrize("newest", ["Still broken", "Hi Sam,\nAny news on this, please?", "Immer noch kaputt"])
+@pytest.mark.parametrize(
+    "newest",
+    [
+        "Still broken",
+        "Hi Sam,\nAny news on this, please?",
+        "Immer noch kaputt",
+        "A tenant complains, see the mail below",
+    ],
+)
 def test_a_message_that_says_too_little_keeps_what_it_quotes(newest):
     thread = f"{newest}\n\nOn 3 May 2026, Kim wrote:\n> The oak by the school has split.\n> -- \n> Kim"
     assert newest_message(thread, str) == f"{newest}\nThe oak by the school has split."

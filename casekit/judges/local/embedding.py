@@ -20,13 +20,13 @@ from casekit.judges.local.onnx_embedder import OnnxEmbedder
 from casekit.judges.local.support import Grades, support_of
 
 # e5 errs differently from MiniLM, which is worth 0.04 of average precision. It is twice as slow, and the opening
-# of a text gives nearly all of that gain.
+# of a text gives nearly all of that gain. On long complaints, both ends are worth 0.05 more than the start alone.
 ENGLISH_MODELS = [
-    OnnxEmbedder("sentence-transformers/all-MiniLM-L6-v2", MAX_TOKENS),
+    OnnxEmbedder("sentence-transformers/all-MiniLM-L6-v2", MAX_TOKENS, both_ends=True),
     OnnxEmbedder("intfloat/e5-small-v2", 48),
 ]
 # It was trained on 128 tokens.
-MULTILINGUAL_MODELS = [OnnxEmbedder("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", 128)]
+MULTILINGUAL_MODELS = [OnnxEmbedder("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", 128, both_ends=True)]
 
 _SPELLING_DIMENSIONS = 2048  # that character n-grams are hashed into
 _FIT_CELLS = 12_000_000  # texts times classes, of which the fit holds several copies

@@ -24,10 +24,11 @@ _LARGEST_WEIGHT = 63
 
 @dataclass(frozen=True)
 class OnnxEmbedder:
-    """Unit vectors for the first `tokens` tokens of texts."""
+    """Unit vectors for `tokens` tokens of each text: its first or, with `both_ends`, half from each end."""
 
     name: str
     tokens: int
+    both_ends: bool = False
 
     @property
     def revision(self) -> str:
@@ -35,24 +36,27 @@ class OnnxEmbedder:
 
     @property
     def identity(self) -> str:
-        return f"embeddings of {self.revision}, {self.tokens} tokens, on onnxruntime {version('onnxruntime')} int8"
+        read = f"{self.tokens} tokens" + " from both ends" * self.both_ends
+        return f"embeddings of {self.revision}, {read}, on onnxruntime {version('onnxruntime')} int8"
 
     def __call__(self, inputs: Sequence[str]) -> Reading:
         tokenizer, session = _loaded(self.name)
-        tokenizer.enable_truncation(self.tokens)
-        encoded = tokenizer.encode_batch([prompted(self.name, text[: CHARS_A_TOKEN * self.tokens]) for text in inputs])
+        chars, last = CHARS_A_TOKEN * self.tokens, self.tokens // 2 if self.both_ends else 1  # at least the end mark
+        ends = [text if len(text) <= 2 * chars else f"{text[:chars]} {text[-chars:]}" for text in inputs]
+        whole = [encoding.ids for encoding in tokenizer.encode_batch([prompted(self.name, text) for text in ends])]
+        encoded = [ids if len(ids) <= self.tokens else ids[: self.tokens - last] + ids[-last:] for ids in whole]
 
         # One text a call: activations are scaled by the largest in the call, so a batch would let a text's
         # neighbours change its vector. It also needs no padding.
-        def embed(encoding: Any) -> np.ndarray:
-            token_vectors = session.run(None, {"ids": np.array([encoding.ids], dtype=np.int32)})[0][0]
+        def embed(ids: list[int]) -> np.ndarray:
+            token_vectors = session.run(None, {"ids": np.array([ids], dtype=np.int32)})[0][0]
             return token_vectors.mean(axis=0)
 
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         with ThreadPoolExecutor(cores) as threads:
             vectors = np.array(list(threads.map(embed, encoded)))
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-        return Reading(vectors.astype(np.float16), np.array([bool(encoding.overflowing) for encoding in encoded]))
+        return Reading(vectors.astype(np.float16), np.array([len(ids) > self.tokens for ids in whole]))
 
 
 @lru_cache(maxsize=3)
@@ -64,6 +68,7 @@ def _loaded(name: str) -> tuple[Any, Any]:
     config, vocabulary, weights = pretrained(_files, name)
     tokenizer = Tokenizer.from_file(vocabulary)
     tokenizer.no_padding()
+    tokenizer.no_truncation()
     onnxruntime.disable_telemetry_events()  # for a notebook that imported it before casekit
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # texts are spread over the cores instead
