@@ -302,7 +302,7 @@ class Study:
         catch_alls = evidence.screening.catch_alls
         result = taxonomy(evidence, catch_alls)
         if rows:
-            writing.write_table(catch_all_rows(catch_alls), Path(rows), self.corpus.inputs, excel=True)
+            writing.write_table(catch_all_rows(evidence, catch_alls), Path(rows), self.corpus.inputs, excel=True)
         if merged and result.merges:
             self._write_merged(evidence, result.mapping, Path(merged))
         return displayable(replace(result, notes=notes.taxonomy(evidence, catch_alls)))
@@ -353,16 +353,16 @@ class Study:
             study.report("report.html", texts=False)
         """
         from casekit.output.report import write_report
-        from casekit.output.report_data import gather, without_texts
+        from casekit.output.report_data import gather
         from casekit.transfer.run import last_transfer
 
         self._check(path, (".html", ".htm"))
         evidence = self._evidence(judges)
         with self._opened() as store:
             experiment = last_transfer(evidence, store)
-        report = gather(evidence, self._models(predictions), experiment, seed)
+        report = gather(evidence, self._models(predictions), experiment, seed, texts)
         inputs = [*self.corpus.inputs, *map(Path, predictions)]
-        write_report(report if texts else without_texts(report), Path(path), inputs)
+        write_report(report, Path(path), inputs)
         return displayable(report.audit)
 
     def review(

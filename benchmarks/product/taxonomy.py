@@ -5,10 +5,12 @@ A class is hidden by relabelling it `Other`, beside the corpus's own catch-alls 
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import yaml
 
 import casekit
 from benchmarks.common import data_folder
@@ -18,11 +20,15 @@ OUT = Path(__file__).parent / "out"
 HIDDEN = 5  # classes of each corpus, evenly spaced by size among those with 20 rows or more
 
 
-def advice(frame: pd.DataFrame, folder: Path) -> tuple[object, pd.DataFrame]:
-    """The advice, and the catch-all rows beside the frame's own columns."""
+def advice(frame: pd.DataFrame, folder: Path, added: Sequence[str] = ()) -> tuple[object, pd.DataFrame]:
+    """The advice, and the catch-all rows beside the frame's own columns. `added` are classes without rows."""
     folder.mkdir(parents=True, exist_ok=True)
     frame[["text", "label"]].to_csv(folder / "rows.csv", index=False)
     casekit.init(folder / "rows.csv", folder / "corpus.yaml", force=True)
+    if added:
+        settings = yaml.safe_load((folder / "corpus.yaml").read_text("utf-8"))
+        settings["classes"] |= dict.fromkeys(added, "")
+        (folder / "corpus.yaml").write_text(yaml.safe_dump(settings), "utf-8")
     study = casekit.load(folder)
     study.judge()
     found = study.taxonomy(rows=folder / "vague.parquet")

@@ -3,11 +3,7 @@
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from casekit.analysis.sets import one_hot
-
 _NEIGHBOURS = 8  # the nearest texts that `apartness` looks at
-# A candidate's texts are this alike, beside those of a typical class. Average linkage joins the loosest last.
-_TIGHTNESS = 0.6
 _BLOCK = 1000  # texts compared with all others at once, which bounds the memory
 
 
@@ -28,20 +24,12 @@ def apartness(catch_alls: np.ndarray, filed: np.ndarray) -> np.ndarray:
     return scores
 
 
-def class_tightness(filed: np.ndarray, labels: np.ndarray) -> float:
-    """The mean similarity of two texts of one class, for the class of the median row. Vectors have length 1."""
-    counts = np.bincount(labels)
-    sums = one_hot(labels, len(counts)).T @ filed
-    mean_similarity = ((sums**2).sum(axis=1) - counts) / np.maximum(counts * (counts - 1), 1)
-    return float(np.median(mean_similarity[labels]))
-
-
-def groups(vectors: np.ndarray, tightness: float) -> list[np.ndarray]:
-    """Positions of vectors that hang together about as well as a class does, each group's most typical first."""
+def groups(vectors: np.ndarray, likeness: float) -> list[np.ndarray]:
+    """Positions of vectors that are this alike on average, by average linkage; each group's most typical first."""
     if len(vectors) < 2:
         return []
     distance = (1 - vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].clip(0)
-    cluster = fcluster(linkage(distance, "average"), 1 - _TIGHTNESS * tightness, "distance")
+    cluster = fcluster(linkage(distance, "average"), 1 - likeness, "distance")
     return [_typical_first(vectors, np.flatnonzero(cluster == k)) for k in np.unique(cluster)]
 
 

@@ -4,6 +4,9 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
+
+from stop_words import AVAILABLE_LANGUAGES, get_stop_words
 
 from casekit.analysis.char_ngrams import UNSPACED
 
@@ -13,6 +16,13 @@ _LEAST_TEXTS = 3  # that must hold a phrase
 _LEAST_LIFT = 3  # a phrase must be this many times as common as elsewhere, which also rules out filler words
 _FILLER_SHARE = 0.12  # a word in more of the other texts than this cannot start or end a pair
 _PAIR_BONUS = 1.5  # a pair says more than a word
+# The libraries' English lists hold "fire", "bill" and "computer", which are topics here.
+_ENGLISH_STOP_WORDS = frozenset(
+    """a about after all also am an and any are as at be because been but by can could did do does for from had has
+    have he her his how i if in into is it its just me my of on or our please she so some than that the their them
+    then there these they this those to us very was we were what when where which who why will with would you your
+    """.split()  # noqa: SIM905
+)
 
 
 def phrase_counts(texts: Iterable[str]) -> Counter[str]:
@@ -38,9 +48,9 @@ def typical_phrases(group: Counter[str], others: Counter[str], most: int = 5) ->
     def has_filler(pair: str) -> bool:
         return any(share_elsewhere(f" {word}") > _FILLER_SHARE or len(word) < 3 for word in pair.split())
 
-    scores = {}
+    scores, stop_words = {}, _stop_words(group)
     for phrase, count in group.items():
-        is_phrase, is_pair = bool(phrase[:1].strip()), " " in phrase
+        is_phrase, is_pair = bool(phrase[:1].strip()) and stop_words.isdisjoint(phrase.split()), " " in phrase
         share = count / group[""]
         lift = share / share_elsewhere(phrase)
         if is_phrase and count >= _LEAST_TEXTS and lift >= _LEAST_LIFT and not (is_pair and has_filler(phrase)):
@@ -50,3 +60,16 @@ def typical_phrases(group: Counter[str], others: Counter[str], most: int = 5) ->
         if len(chosen) < most and not any(word[:5] in earlier for word in phrase.split() for earlier in chosen):
             chosen.append(phrase)
     return chosen
+
+
+def _stop_words(group: Counter[str]) -> frozenset[str]:
+    """Those of the texts' language."""
+    words = {phrase.strip(): count for phrase, count in group.items() if phrase.startswith(" ")}
+    return max(_stop_lists(), key=lambda stop_words: sum(words[word] for word in words.keys() & stop_words))
+
+
+@cache
+def _stop_lists() -> list[frozenset[str]]:
+    lists = {language: frozenset(get_stop_words(language)) for language in AVAILABLE_LANGUAGES}
+    lists["english"] = _ENGLISH_STOP_WORDS
+    return list(lists.values())

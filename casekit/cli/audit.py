@@ -31,10 +31,13 @@ def command(corpus: Path, judges: tuple[str, ...], rows: Path | None, fail_above
     if fail_above is not None:
         status, verdict = findings.gate(audit, fail_above)
         audit.notes.append(verdict)
+    headline, rises = findings.rate(audit), findings.rises(audit)
     print_and_exit(
         audit,
-        findings.rate(audit)
-        + findings.changes(audit)
+        headline[:1]
+        + rises
+        + headline[1:]
+        + findings.changes(audit)[len(rises) :]
         + findings.causes(audit)
         + findings.splits_and_copies(audit)
         + findings.next_step(audit),

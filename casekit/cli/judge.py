@@ -26,8 +26,9 @@ def command(corpus: Path, dry_run: bool, refit: bool, engine: str, **options: An
         plan = study.plan(**options)
         print_and_exit(plan, findings.plan(plan), tables.plan(plan.judges))
     run = study.judge(refit=refit, engine=engine, confirm=confirmation(options["yes"], options["max_cost"]), **options)
+    floors_matter = not run.screen_only or any(judge.status == "failed" for judge in run.floors.judges)
     print_and_exit(
         run,
         findings.spent(run) + findings.misread(run.floors) + findings.rate(run) + findings.next_step(run),
-        tables.floors(run.floors) + tables.worst(run.worst),
+        tables.floors(run.floors) * floors_matter + tables.worst(run.worst),
     )

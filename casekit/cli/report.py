@@ -9,11 +9,14 @@ from casekit.cli.common import PATH, corpus_options, prediction_options, print_a
 
 @click.command("report")
 @corpus_options
-@click.option("-o", "--output", type=PATH, default="report.html", show_default=True, help="The page to write.")
+@click.option("-o", "--output", type=PATH, help="The page to write: report.html, or report-no-texts.html.")
 @click.option("--no-texts", "texts", flag_value=False, default=True, help="Leave out texts, their phrases and ids.")
 @prediction_options
-def command(corpus: Path, output: Path, **options: Any) -> None:
+def command(corpus: Path, output: Path | None, **options: Any) -> None:
     """Write every finding to one offline HTML page."""
-    print_and_exit(
-        casekit.load(corpus).report(output, **options), [f"Wrote {output}. Next: `casekit review`, then `casekit fix`."]
-    )
+    from casekit.output import findings
+
+    output = output or Path("report.html" if options["texts"] else "report-no-texts.html")
+    audit = casekit.load(corpus).report(output, **options)
+    next_step = findings.next_step(audit) if audit.human and audit.human.rejected else []
+    print_and_exit(audit, [f"Wrote {output}.", *(next_step or ["Next: `casekit review`, then `casekit fix`."])])

@@ -84,7 +84,11 @@ def _classes_of(frame: pd.DataFrame, config: Config) -> list[str]:
         for label in reversed([*fold_codes(pd.Series(labels, dtype="str")), *map(str, mapping.values())])
     }
     names = [name for key, name in spelt.items() if key not in no_class]
-    return sorted(names, key=int) if all(name.removeprefix("-").isdecimal() for name in names) else sorted(names)
+    are_numbers = all(name.removeprefix("-").isdecimal() for name in names)
+    typed_as_text = any(
+        isinstance(cell, str) for cell in frame[frame.columns.intersection(table.columns)].to_numpy().flat
+    )
+    return sorted(names, key=int) if are_numbers and not typed_as_text else sorted(names)
 
 
 def _with_own_model(corpus: Corpus, folder: Path, index: pd.Index) -> Corpus:

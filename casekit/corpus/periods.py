@@ -59,6 +59,15 @@ def months(corpus: Corpus) -> tuple[np.ndarray, list[str]]:
     return np.zeros(len(corpus.labels), dtype=int), [""]
 
 
+def dates(corpus: Corpus) -> pd.Series:
+    """Each audited row's day; NaT where it has no readable date."""
+    with suppress(InputError):
+        if "time" in corpus.rows:
+            day_of_row, days = _days(corpus)
+            return days.iloc[day_of_row].reset_index(drop=True)
+    return pd.Series(pd.NaT, index=range(len(corpus)))
+
+
 def _days(corpus: Corpus) -> tuple[np.ndarray, pd.Series]:
     day_of_row, days = pd.factorize(corpus.rows["time"].str.replace(_TIME_OF_DAY, "", regex=True))
     return day_of_row, parse_times(pd.Series(days), corpus.config.dayfirst, strict=False).dt.tz_localize(None)

@@ -1,12 +1,16 @@
 """What to do about the findings, in a manager's words."""
 
-from dataclasses import dataclass, field
+import json
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+import numpy as np
+import pandas as pd
 
 from casekit.output.layout import Table, percent
 from casekit.results.audit import Audit
 from casekit.results.examples import Example
-from casekit.results.taxonomy import DuplicateClasses, Taxonomy, Unclear
+from casekit.results.taxonomy import DuplicateClasses, NewClass, Taxonomy, Unclear
 from casekit.shell import argument
 
 # The list of actions must stay short enough to act on.
@@ -16,22 +20,28 @@ _MIN_SUGGESTED_ROWS = 5  # moving fewer out of the catch-all is not worth an act
 
 @dataclass(frozen=True)
 class Action:
-    """`rows` is how many it affects. `parts` are its steps, if it has several. `label` leads to flagged rows."""
+    """It affects `rows`, of which the `members` are known. `how` is for the analyst, and `parts` are its steps."""
 
     title: str
     rows: int
+    members: np.ndarray
     why: str
     how: str = ""
     examples: list[Example] = field(default_factory=list)
     parts: list["Action"] = field(default_factory=list)
-    label: str | None = None
 
 
-def actions(audit: Audit, advice: Taxonomy) -> list[Action]:
-    """In order of the rows affected."""
+def actions(audit: Audit, advice: Taxonomy, flagged: pd.DataFrame) -> list[Action]:
+    """In order of the rows affected. `flagged` has the unsupported labels, by their place."""
     unclear = map(_unclear, advice.unclear[:_MAX_UNCLEAR])
-    to_do = [*_corrections(audit), *_catch_alls(advice), *unclear, *_merges(advice), *_suspect_mappings(audit)]
+    about_labels = [*_corrections(audit, flagged), *_suspect_mappings(audit, flagged)]
+    to_do = [*about_labels, *_new_classes(advice), *_moves(advice), *unclear, *_merges(advice)]
     return sorted(to_do, key=lambda action: -action.rows)
+
+
+def _whole(title: str, why: str, how: str, parts: list[Action]) -> Action:
+    members = np.concatenate([part.members for part in parts])
+    return Action(title, len(members), members, why, how, parts=parts)
 
 
 def _merges(advice: Taxonomy) -> list[Action]:
@@ -40,73 +50,82 @@ def _merges(advice: Taxonomy) -> list[Action]:
         return []
     title = f"Merge {len(merges)} set{'s' * (len(merges) > 1)} of duplicate classes"
     why = "Each splits one kind of text over several classes, so none of their counts is right."
-    how = "`casekit taxonomy -o merged` writes the mapping."
-    return [Action(title, sum(merge.rows for merge in merges), why, how, parts=merges)]
+    return [_whole(title, why, "`casekit taxonomy -o merged` writes the mapping.", merges)]
 
 
-def _suspect_mappings(audit: Audit) -> list[Action]:
+def _suspect_mappings(audit: Audit, flagged: pd.DataFrame) -> list[Action]:
     checks = []
     for item in audit.suspect_mappings[:_MAX_MAPPINGS]:
         why = f"{percent(item.unsupported.rate)} of its answered rows do not fit “{item.label}”."
         why += f" They fit “{item.preferred}” better." if item.preferred else ""
         category_rows = next((native.rows for native in audit.by_native if native.name == item.native), item.judged)
+        members = flagged.index[(flagged["native"] == item.native) & (flagged["label"] == item.label)].to_numpy()
         rows = round(category_rows * (item.unsupported.rate or 0))
-        checks.append(Action(f"Check the class that “{item.native}” is mapped to", rows, why, label=item.label))
+        checks.append(Action(f"Check the class that “{item.native}” is mapped to", rows, members, why))
     return checks
 
 
-def _corrections(audit: Audit) -> list[Action]:
-    rate = audit.human.corrected if audit.human and audit.human.measured else audit.unsupported
+def _corrections(audit: Audit, flagged: pd.DataFrame) -> list[Action]:
+    by_people = audit.human if audit.human and audit.human.measured else None
+    rate, members = by_people.corrected if by_people else audit.unsupported, flagged.index.to_numpy()
     how = "`casekit review` shows the worst first, and `casekit fix` writes the corrected file."
     if audit.measured and rate.rate:
         rows = round(rate.rate * audit.labels)
         least, most = (round((bound or 0) * audit.labels) for bound in (rate.low, rate.high))
         why = "Their texts do not support them."
         if audit.by_people or audit.judged < audit.rows:
-            why += f" There may be {least:,} to {most:,}, and {audit.probably_wrong:,} are flagged so far."
-        return [Action(f"Correct about {rows:,} labels", rows, why, how, label="")]
-    if not (rows := audit.probably_wrong):
+            why += f" There may be {least:,} to {most:,}."
+        return [Action(f"Correct about {rows:,} labels", rows, members, why, how)]
+    if not (rows := len(members)):
         return []
-    why = f"They are the ones to check first, and {audit.doubtful:,} more come next. Nobody has confirmed them yet."
-    return [Action(f"Have someone check {rows:,} labels", rows, why, how, label="")]
+    why = "They are the likeliest to be wrong." + " Nobody has confirmed them yet." * (
+        audit.only_ranked and not audit.human
+    )
+    return [Action(f"Have someone check {rows:,} labels", rows, members, why, how)]
 
 
-def _catch_alls(advice: Taxonomy) -> list[Action]:
-    to_do = [
-        Action(
-            f"Consider a new class for “{new_class.name}”",
-            new_class.rows,
-            "These catch-all texts are like each other, and unlike those of any class.",
-            examples=new_class.examples,
-        )
-        for new_class in advice.new_classes[:_MAX_NEW_CLASSES]
+def _new_classes(advice: Taxonomy) -> list[Action]:
+    topics = [
+        Action(f"“{topic.name}”", topic.rows, topic.members, "", examples=topic.examples)
+        for topic in advice.new_classes[:_MAX_NEW_CLASSES]
     ]
-    if advice.suggested >= _MIN_SUGGESTED_ROWS:
-        homes = [
-            Action(f"To “{home.name}”", home.rows, "", examples=home.examples) for home in advice.homes[:_MAX_HOMES]
-        ]
-        why = f"Of the {advice.catch_alls:,} rows under a catch-all, these read like a class that you already have."
-        how = "The suggestions need a person's check: `casekit review`, under “Sort catch-alls”."
-        to_do.append(
-            Action(f"Move {advice.suggested:,} rows out of the catch-all", advice.suggested, why, how, parts=homes)
-        )
-    return to_do
+    if not topics:
+        return []
+    title = f"Consider {len(topics)} new classes" if topics[1:] else f"Consider a new class for {topics[0].title}"
+    why = "Each is a topic in the catch-all that no class covers."
+    if len(advice.new_classes) > len(topics):
+        why += f" These are the largest of {len(advice.new_classes)}."
+    return [_whole(title, why, "`casekit taxonomy` prints the lines to add.", topics)]
+
+
+def _moves(advice: Taxonomy) -> list[Action]:
+    if advice.suggested < _MIN_SUGGESTED_ROWS:
+        return []
+    homes = [Action(f"To “{home.name}”", home.rows, home.members, "", examples=home.examples) for home in advice.homes]
+    why = "They read like a class that you already have."
+    why += f" These {_MAX_HOMES} would get the most." * (len(homes) > _MAX_HOMES)
+    how = "The suggestions need a person's check: `casekit review`, under “Sort catch-alls”."
+    moves = _whole(f"Move {advice.suggested:,} rows out of the catch-all", why, how, homes)
+    return [replace(moves, parts=homes[:_MAX_HOMES])]
 
 
 def _merge(merge: DuplicateClasses) -> Action:
     joining = " and ".join(f"“{name}”" for name in merge.classes[1:])
-    why = f"{merge.reason} “{merge.classes[0]}” has {merge.counts[0]:,} rows."
-    return Action(f"{joining} into “{merge.classes[0]}”", merge.rows, why, examples=merge.examples)
+    return Action(f"{joining} into “{merge.classes[0]}”", merge.rows, merge.members, merge.reason, "", merge.examples)
 
 
 def _unclear(item: Unclear) -> Action:
     if item.kind == "boundary":
         title = "Write a rule for choosing between “{}” and “{}”".format(*item.classes)
-        return Action(title, item.rows, item.reason, examples=item.examples, label=item.classes[0])
+        return Action(title, item.rows, item.members, item.reason, examples=item.examples)
     about = f" Typical words: {', '.join(item.phrases)}." if item.phrases else ""
     title = f"Rename or describe “{item.classes[0]}”"
     how = "If it is meant as a catch-all, list it under `exclude` in corpus.yaml, and casekit will sort its rows."
-    return Action(title, item.rows, item.reason + about, how, item.examples, label=item.classes[0])
+    return Action(title, item.rows, item.members, item.reason + about, how, item.examples)
+
+
+def _line_to_add(topic: NewClass) -> str:
+    return ": ".join(json.dumps(text, ensure_ascii=False) for text in (topic.name, ", ".join(topic.phrases)))
 
 
 def tables(advice: Taxonomy) -> list[Table]:
@@ -132,6 +151,12 @@ def summary(advice: Taxonomy, merged: Path | None) -> list[str]:
             f"{advice.suggested:,} of {advice.catch_alls:,} catch-all rows have a suggested class. "
             "`casekit review` lets you decide on them."
         )
+    if advice.new_classes:
+        lines.append(
+            "To fill a new class, add its line under `classes`, best in your own words, and after a dash if the "
+            "others have one. Then run `casekit judge`, and its rows are suggested for it:"
+        )
+        lines += map(_line_to_add, advice.new_classes[:_MAX_NEW_CLASSES])
     if advice.merges:
         lines.append(
             f"Wrote the mapping to {merged / 'mapping.yaml'}. "

@@ -1,16 +1,20 @@
-"""Coordinates for the report's two pictures, which its template draws as SVG."""
+"""Coordinates for the report's pictures, which its template draws."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 
+from casekit.output.tables import says_something
+from casekit.results.audit import Audit
 from casekit.results.graph import Graph
 from casekit.sampling.survey import Breakdown
 
 # More than these would not be legible at the page's width.
 MOST_CLASSES, _MAX_ARCS, _MAX_PERIODS = 20, 40, 48
+_WORST_CLASSES, _DESTINATIONS = 5, 2
 _MIN_JUDGED = 10  # judged rows; with fewer, a period is in the table only
 
 
@@ -68,15 +72,12 @@ class TrendChart:
     periods: list[tuple[int, Breakdown]]
     slots: int
     top: float
+    left_out: int
 
 
 def trend_chart(by_period: list[Breakdown]) -> TrendChart | None:
     shown = by_period[-_MAX_PERIODS:]
-    periods = [
-        (i, period)
-        for i, period in enumerate(shown)
-        if period.unsupported.rate is not None and period.judged >= _MIN_JUDGED
-    ]
+    periods = [(i, period) for i, period in enumerate(shown) if says_something(period) and period.judged >= _MIN_JUDGED]
     periods = [(i - periods[0][0], period) for i, period in periods]
     if len(periods) < 2:
         return None
@@ -84,4 +85,24 @@ def trend_chart(by_period: list[Breakdown]) -> TrendChart | None:
     usual_high = float(np.quantile([period.unsupported.high or 0 for _, period in periods], 0.8))
     highest = max(usual_high, *(period.unsupported.rate or 0 for _, period in periods))
     top = next(top for top in (0.04, 0.1, 0.2, 0.4, 0.6, 1.0) if top >= highest)
-    return TrendChart(periods, periods[-1][0] + 1, top)
+    return TrendChart(periods, periods[-1][0] + 1, top, len(by_period) - len(periods))
+
+
+@dataclass(frozen=True)
+class WorstClass:
+    """Of its `rows`, so many are `flagged`. `belong` has the classes that most of those read as, with their counts."""
+
+    name: str
+    rows: int
+    flagged: int
+    belong: list[tuple[str, int]]
+
+
+def worst_classes(audit: Audit, flagged: pd.DataFrame) -> list[WorstClass]:
+    """Those with the most flagged rows."""
+    worst = []
+    for part in sorted(audit.by_class, key=lambda part: -part.flagged)[:_WORST_CLASSES]:
+        suggested = flagged["suggested"][(flagged["label"] == part.name) & (flagged["suggested"] != "")]
+        belong = [(str(name), int(rows)) for name, rows in suggested.value_counts().head(_DESTINATIONS).items()]
+        worst += [WorstClass(part.name, part.rows, part.flagged, belong)] * (part.flagged > 0)
+    return worst

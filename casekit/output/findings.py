@@ -12,6 +12,7 @@ from casekit.results.headline import Headline
 from casekit.results.people import HumanCheck
 from casekit.results.runs import Plan, Run
 from casekit.results.score import Leaderboard
+from casekit.results.trend import latest_period
 from casekit.sampling.selection import ENOUGH_ANSWERS
 from casekit.sampling.survey import FEW_UNKNOWN
 
@@ -226,7 +227,7 @@ def causes(audit: Audit) -> list[str]:
             "Where the local judge rejects a label that similar texts have too, the label is `contested`: it may be "
             "the institution's habit, or the judge misreading the class."
         )
-    elif audit.causes and not screen_alone:
+    elif round(audit.causes.get("policy", 0), 2) and not screen_alone:
         lines.append(
             f"{audit.causes['policy']:.0%} of the unsupported labels look like policy: similar texts in the same "
             "group are filed the same way. The rest are slips, or too rare here to show a pattern."
@@ -257,15 +258,21 @@ def changes(audit: Audit) -> list[str]:
     periods = (audit.by_people or audit).by_period
     if len(periods) < 2 or audit.only_ranked:
         return []
-    if periods[-1].judged < _FEW_ROWS and not audit.changes:
+    latest = latest_period(periods)
+    if latest.judged < _FEW_ROWS and not audit.changes:
         how = "reviewed" if audit.by_people else "judged"
-        return [f"{periods[-1].name} has {periods[-1].judged} {how} rows, too few to show a change."]
+        return [f"{latest.name} has {latest.judged} {how} rows, too few to show a change."]
     return [
         f"In {change.period}, the share of unsupported labels{f' under “{change.name}”' if change.name else ''} "
         f"{change.direction} to {percent(change.now.rate)}, from {percent(change.before.rate)} before. "
         "That is more than chance."
         for change in audit.changes[:8]
-    ] or [f"In {periods[-1].name}, no rate rose or fell by more than chance."]
+    ] or [f"In {latest.name}, no rate rose or fell by more than chance."]
+
+
+def rises(audit: Audit) -> list[str]:
+    """The sentences of `changes` that tell of a rise."""
+    return changes(audit)[: sum(change.direction == "rose" for change in audit.changes)]
 
 
 def gate(audit: Audit, limit: float) -> tuple[int, str]:

@@ -10,13 +10,17 @@ NOTHING = "–"
 
 @dataclass(frozen=True)
 class Table:
-    """The first `names` columns hold names, the others numbers. `rates` can be drawn beside the rows."""
+    """The first `names` columns hold names, the others numbers. `rates` can be drawn beside the rows.
+
+    If it has a `facet`, the last column counts the flagged rows whose value of that is in the first.
+    """
 
     title: str
     headers: list[str]
     rows: list[list[str]]
     names: int = 1
     rates: list[Rate] | None = None
+    facet: str | None = None
 
 
 def percent(value: float | None) -> str:

@@ -1,26 +1,47 @@
 "use strict";
-const search = document.getElementById("search");
-const menus = [...document.querySelectorAll("select[data-filter]")];
-const rows = [...document.querySelectorAll("#flagged tbody tr")].map(row => [row, row.textContent.toLowerCase()]);
+// The filters live in the address, as #rows?label=Water&verdict=unsupported, so that Back and reload keep them.
+const section = document.getElementById("rows");
+const controls = [...document.querySelectorAll("#rows [name]")];
+const rows = [...document.querySelectorAll("#rows tbody tr")].map(row => [row, row.textContent.toLowerCase()]);
+const filters = () => new URLSearchParams(location.hash.split("?")[1]);
 
-function filter() {
-  const words = search.value.toLowerCase().split(/\s+/);
-  const chosen = menus.filter(menu => menu.value);
-  for (const [row, text] of rows) {
-    const fits = chosen.every(menu => row.dataset[menu.dataset.filter] === menu.value);
-    row.hidden = !(fits && words.every(word => text.includes(word)));
-  }
-  document.getElementById("count").textContent = rows.filter(([row]) => !row.hidden).length;
+function fits(row, text, key, value) {
+  if (key === "search") return value.toLowerCase().split(/\s+/).every(word => text.includes(word));
+  if (key === "advice") return row.dataset.advice.split(" ").includes(value);
+  return key === "of" || row.dataset[key] === value;
 }
 
-for (const control of search ? [search, ...menus] : []) control.addEventListener("input", filter);
+function show() {
+  const chosen = filters();
+  for (const control of controls) control.value = chosen.get(control.name) ?? "";
+  for (const [row, text] of rows) row.hidden = ![...chosen].every(([key, value]) => fits(row, text, key, value));
+  document.getElementById("count").textContent = rows.filter(([row]) => !row.hidden).length.toLocaleString("en");
+  document.getElementById("of").textContent = Number(chosen.get("of")).toLocaleString("en");
+  document.getElementById("cut").hidden = !chosen.has("of");
+}
 
-for (const link of document.querySelectorAll("a[data-show]")) {
-  link.addEventListener("click", () => {
-    search.value = "";
-    for (const menu of menus) menu.value = menu.dataset.filter === link.dataset.show ? link.dataset.value : "";
-    filter();
-  });
+function follow() {
+  show();
+  if (location.hash.startsWith("#rows?")) section.scrollIntoView();
+}
+
+function choose({ target }) {
+  const chosen = filters();
+  chosen.delete("of");
+  if (target.value) chosen.set(target.name, target.value);
+  else chosen.delete(target.name);
+  // Each letter of a search is not worth a step back.
+  history[target.name === "search" ? "replaceState" : "pushState"](null, "", `#rows?${chosen}`);
+  show();
+}
+
+if (section) {
+  for (const control of controls) control.addEventListener("input", choose);
+  for (const link of document.querySelectorAll('a[href^="#rows?"]')) {
+    link.addEventListener("click", () => link.hash === location.hash && follow());
+  }
+  addEventListener("hashchange", follow);
+  follow();
 }
 
 // Paper cannot be clicked, so the advice is printed with its examples.

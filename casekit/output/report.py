@@ -10,12 +10,15 @@ from pathlib import Path
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from casekit.analysis.intervals import Rate
 from casekit.corpus.masking import mask
 from casekit.files import whole_file
-from casekit.output import advice, findings, tables
-from casekit.output.figures import pictures, trend_chart
+from casekit.output import findings, tables
+from casekit.output.figures import pictures, trend_chart, worst_classes
 from casekit.output.layout import Table
 from casekit.output.report_data import Report
+from casekit.output.report_rows import FILTERS
+from casekit.results.audit import Audit
 
 MAX_BYTES = 4_500_000  # the page is promised to stay under 5 MB
 _SCRIPT = files("casekit.output").joinpath("report.js").read_text("utf-8")
@@ -34,18 +37,18 @@ def _render(report: Report, share: float) -> str:
     audit, graph, board, transfer = report.audit, report.graph, report.leaderboard, report.transfer
     left_out = findings.left_out(audit.dropped)
     opening = [line for line in findings.rate(audit) if line not in left_out] or ["There is no rate yet."]
-    sentences = left_out + findings.changes(audit) + findings.causes(audit)
+    rises = findings.rises(audit)
+    sentences = findings.changes(audit)[len(rises) :] + findings.causes(audit) + left_out
     details = findings.certification(report.floors) + (findings.boundaries(graph) if graph else [])
     details += findings.ranking(board) if board else []
     details += findings.transfer(transfer) if transfer else []
-    actions = advice.actions(audit, report.advice)
+    actions, notes = report.actions, report.notes
     classes = [[item.name, item.description] for item in report.rubric.classes]
     max_rows = max(3, int(400 * share))
     shown = {
         title: [(replace(table, rows=table.rows[:max_rows]), len(table.rows)) for table in section if table.rows]
         for title, section in _sections(report).items()
     }
-    notes = [*dict.fromkeys(note for part in (audit, graph, board, transfer) if part for note in part.notes)]
     if report.private_names:
         sentences, notes = _masked(sentences), _masked(notes)
         actions = [replace(action, title=_masked([action.title])[0]) for action in actions]
@@ -60,18 +63,28 @@ def _render(report: Report, share: float) -> str:
     return environment.get_template("report.html.jinja").render(
         sentences=sentences,
         opening=opening,
+        rises=rises,
+        rate=_measured_rate(audit),
+        worst=worst_classes(audit, report.rows.flagged),
         details=details,
         actions=[replace(action, parts=action.parts[: max_rows // 4]) for action in actions],
         chart=trend_chart((audit.by_people or audit).by_period),
         notes=notes,
         sections={title: section for title, section in shown.items() if section},
         pictures=graph and pictures(graph, report.confusions),
-        flagged=report.flagged.head(int(len(report.flagged) * share)).to_dict("records"),
+        rows=report.rows.shortened(share),
+        filters=FILTERS,
         report=report,
         rubric=Table("The rubric", ["class", "description"], classes[: int(1000 * share)], names=2),
         script=_SCRIPT,
         script_hash=b64encode(sha256(_SCRIPT.encode()).digest()).decode(),
     )
+
+
+def _measured_rate(audit: Audit) -> Rate | None:
+    if audit.human and audit.human.measured:
+        return audit.human.corrected
+    return audit.unsupported if audit.measured else None
 
 
 def _sections(report: Report) -> dict[str, list[Table]]:

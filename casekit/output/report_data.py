@@ -1,128 +1,153 @@
 """Gathering every result for the report."""
 
+import re
 from dataclasses import dataclass, replace
 from datetime import date
 from importlib.metadata import version
+from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from casekit.analysis.answers import Answers, State
 from casekit.analysis.graph import confusions
+from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
+from casekit.corpus.periods import dates
 from casekit.corpus.rubric import Rubric
+from casekit.errors import listed
 from casekit.judges.protocol import judges_of
 from casekit.output import notes
+from casekit.output.advice import Action, actions
+from casekit.output.report_rows import Rows, flagged_labels, label_verdicts, report_rows
 from casekit.results.audit import Audit, audit
-from casekit.results.causes import causes
 from casekit.results.certification import Floors
 from casekit.results.evidence import Evidence
 from casekit.results.examples import Example, quoted_rows
 from casekit.results.graph import Graph, graph
 from casekit.results.predictions import Models
 from casekit.results.score import Leaderboard, leaderboard
-from casekit.results.taxonomy import NewClass, Taxonomy, taxonomy
-from casekit.results.verdict_table import verdict_table
+from casekit.results.taxonomy import Taxonomy, taxonomy
 from casekit.transfer.run import Transfer
 
-_MOST_FLAGGED = 2000
 _PAIRS_SHOWN = 15
 
 
 @dataclass(frozen=True)
 class Report:
-    """`flagged` has the least supported rows, masked, with each judge's set under `sets`.
+    """`title` names the data, and `scope` says how much of it there is and from when.
 
     `shared_texts` are examples for the graph's edges. `private_names` says that some groups or categories are named by
-    a private detail, such as an e-mail address.
+    a private detail, such as an e-mail address. Without `texts`, it holds nothing from any one row or person.
     """
 
+    title: str
+    scope: str
     audit: Audit
-    advice: Taxonomy
+    actions: list[Action]
     floors: Floors
     graph: Graph | None
     confusions: dict[str, csr_array]
     leaderboard: Leaderboard | None
     transfer: Transfer | None
-    flagged: pd.DataFrame
+    rows: Rows
+    notes: list[str]
     private_names: bool
-    flagged_total: int
     rubric: Rubric
     provenance: dict[str, str]
     shared_texts: dict[tuple[str, str], list[Example]]
-    texts: bool = True
+    texts: bool
 
 
-def gather(evidence: Evidence, models: Models, transfer: Transfer | None, seed: int) -> Report:
-    corpus, panel, cause = evidence.corpus, evidence.panel, causes(evidence)
+def gather(evidence: Evidence, models: Models, transfer: Transfer | None, seed: int, texts: bool) -> Report:
+    corpus, panel = evidence.corpus, evidence.panel
     names = pd.Series([*corpus.facet("group")[1], *corpus.facet("native")[1], *corpus.unmatched], dtype="str")
-    rates = audit(evidence)
-    links = None if panel.problem else graph(evidence, models, seed)
+    rates, advice, verdicts = (
+        audit(evidence),
+        taxonomy(evidence, evidence.screening.catch_alls),
+        label_verdicts(evidence),
+    )
+    rates = replace(rates, notes=notes.headline(evidence, rates))
+    # The screen's sets only rank, so a graph of them says nothing about the classes.
+    links = graph(evidence, models, seed) if panel.certification.has_panel and not panel.problem else None
     board = leaderboard(evidence, models, seed) if models.predicted else None
-    return Report(
-        audit=replace(rates, notes=notes.headline(evidence, rates)),
-        advice=taxonomy(evidence, evidence.screening.catch_alls),
+    remarks = rates.notes + (notes.graph(evidence, models, links) if links else [])
+    remarks += (notes.leaderboard(evidence, models, board) if board else []) + (transfer.notes if transfer else [])
+    to_do = actions(rates, advice if texts else _without_texts(advice), flagged_labels(verdicts))
+    report = Report(
+        title=_title(corpus),
+        scope=_scope(corpus),
+        audit=rates,
+        actions=to_do,
         shared_texts=_shared_texts(evidence, links) if links else {},
         floors=panel.certification.summary(panel.ok),
-        graph=links and replace(links, notes=notes.graph(evidence, models, links)),
+        graph=links,
         confusions={
             name: confusions(corpus.labels.code, predicted, len(corpus.rubric.classes))
             for name, predicted in models.predicted.items()
         },
-        leaderboard=board and replace(board, notes=notes.leaderboard(evidence, models, board)),
+        leaderboard=board,
         transfer=transfer,
-        flagged=_flagged(evidence, cause),
+        rows=report_rows(evidence, verdicts, [step.members for action in to_do for step in (action, *action.parts)]),
+        notes=list(dict.fromkeys(remarks)),
         private_names=bool((mask(names) != names).any()),
-        flagged_total=int(evidence.shown.flagged.sum()),
         rubric=corpus.rubric,
-        provenance=_provenance(evidence, seed),
+        provenance=_provenance(evidence, seed, texts),
+        texts=texts,
     )
+    return report if texts else _anonymous(report, evidence)
 
 
-def _flagged(evidence: Evidence, cause: np.ndarray) -> pd.DataFrame:
-    labels = evidence.shown.worst(_MOST_FLAGGED)
-    table = verdict_table(evidence, cause).iloc[labels]
-    masked = {key: mask(table[key]) for key in ("text", "id", "group", "native", "reason") if key in table}
-    everyone = evidence.panel.certification.chosen + evidence.people.reviewers
-    by_judge = {judge.name: _sets(judge, labels, evidence.corpus.rubric) for judge in everyone}
-    by_label = [{name: sets[i] for name, sets in by_judge.items() if sets[i]} for i in range(len(labels))]
-    return table.assign(**masked, sets=by_label)
+def _title(corpus: Corpus) -> str:
+    files = [PurePath(name).name for name in corpus.config.data]
+    return f"The labels of {listed(files, 3)}" if files else "The labels of a DataFrame"
 
 
-def _provenance(evidence: Evidence, seed: int) -> dict[str, str]:
+def _scope(corpus: Corpus) -> str:
+    days, size = dates(corpus).dropna(), f"{len(corpus):,} rows in {len(corpus.rubric.classes):,} classes"
+    size += f", and {len(corpus.catch_alls):,} under a catch-all" * bool(len(corpus.catch_alls))
+    return f"{days.min():%Y-%m-%d} to {days.max():%Y-%m-%d} · {size}" if len(days) else size
+
+
+def _provenance(evidence: Evidence, seed: int, with_paths: bool) -> dict[str, str]:
     corpus, design = evidence.corpus, evidence.panel.design
     judges = judges_of(corpus, list(evidence.panel.certification.floors))
     libraries = ("casekit", "litellm", "onnxruntime", "scikit-learn", "numpy")
     return {
         "Data hash": corpus.fingerprint,
-        "Rubric": f"{corpus.config.rubric or 'inline'}, {len(corpus.rubric.classes)} classes",
-        "Judges": "; ".join(f"{judge.name} ({judge.describe()})" for judge in judges),
+        "Rubric": f"{PurePath(corpus.config.rubric or 'inline').name}, {len(corpus.rubric.classes)} classes",
+        "Judges": "; ".join(judge.name + f" ({judge.describe()})" * with_paths for judge in judges),
         "Versions": ", ".join(f"{name} {version(name)}" for name in libraries),
         "Seed": str(seed) + (f"; the sample's seed {design.seed}" if design else ""),
         "Written": date.today().isoformat(),
     }
 
 
-def without_texts(report: Report) -> Report:
-    """Counts and class names stay. Texts, ids, phrases from texts and reviewers' names go."""
-    advice, floors, human = report.advice, report.floors, report.audit.human
-    bare = Taxonomy(
+def _without_texts(advice: Taxonomy) -> Taxonomy:
+    topics = enumerate(advice.new_classes, 1)
+    return replace(
+        advice,
         merges=[replace(item, examples=[]) for item in advice.merges],
         unclear=[replace(item, examples=[], phrases=[]) for item in advice.unclear],
-        new_classes=[NewClass(f"topic {n}", [], item.rows, []) for n, item in enumerate(advice.new_classes, 1)],
-        catch_alls=advice.catch_alls,
-        suggested=advice.suggested,
+        new_classes=[replace(item, name=f"topic {n}", phrases=[], examples=[]) for n, item in topics],
         homes=[replace(item, examples=[]) for item in advice.homes],
     )
+
+
+def _anonymous(report: Report, evidence: Evidence) -> Report:
+    """Counts and class names stay. Rows, phrases from texts, reviewers' names and local paths go."""
+    floors, human, remarks = report.floors, report.audit.human, report.notes
+    for folder in {path.resolve().parent for path in evidence.corpus.inputs}:
+        remarks = [note.replace(str(folder), "…") for note in remarks]
+    for name in {review.reviewer for review in evidence.people.reviews}:
+        remarks = [re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "[reviewer]", note) for note in remarks]
     return replace(
         report,
         audit=replace(report.audit, human=human and replace(human, agreement=[])),
-        advice=bare,
         floors=replace(floors, classes=[replace(item, phrases=[]) for item in floors.classes]),
-        flagged=report.flagged.iloc[:0],
+        rows=report.rows.shortened(0),
+        notes=remarks,
         shared_texts={},
-        texts=False,
     )
 
 
@@ -134,15 +159,3 @@ def _shared_texts(evidence: Evidence, links: Graph) -> dict[tuple[str, str], lis
         both = order[np.flatnonzero(sets[:, [rubric.find(edge.a), rubric.find(edge.b)]].sum(axis=1) == 2)[:4]]
         texts[edge.a, edge.b] = quoted_rows(evidence.corpus, both)
     return texts
-
-
-def _sets(judge: Answers, rows: np.ndarray, rubric: Rubric) -> list[str]:
-    accept = judge.accept[rows]
-    return [
-        ", ".join(rubric.names[k] for k in classes) or "no class fits"
-        if state == State.ANSWERED
-        else f"failed ({State(state).name.lower()})"
-        if state
-        else ""
-        for state, classes in zip(judge.state[rows], np.split(accept.indices, accept.indptr[1:-1]), strict=False)
-    ]

@@ -20,6 +20,7 @@ if TYPE_CHECKING:  # these load networkx and scikit-learn, which most commands d
     from casekit.results.graph import Graph
     from casekit.transfer.run import Transfer
 
+_TOO_WIDE, _SURELY_HIGH = 0.6, 0.2  # a wider range says nothing, unless even its lower bound is high
 _SCORES = ["macro-F1", "accuracy", "defensible"]
 
 
@@ -114,53 +115,68 @@ def human(result: Headline) -> list[Table]:
     return agreement(result.human.agreement, title)
 
 
-def _has_rate(part: Breakdown) -> bool:
-    """A class whose only answered rows were corrected into it has answers, but no estimate."""
-    return bool(part.judged) and part.unsupported.rate is not None
+def says_something(part: Breakdown) -> bool:
+    rate = part.unsupported
+    low, high = rate.low or 0, rate.high or 0
+    return bool(part.judged) and rate.rate is not None and (high - low <= _TOO_WIDE or low >= _SURELY_HIGH)
+
+
+def _title(what: str, shown: int, parts: int) -> str:
+    return f"By {what}" + f" (without {parts - shown:,} that have too few answers)" * (shown < parts)
 
 
 def rates(audit: Audit) -> list[Table]:
     bounds = "95% range"
 
-    def counts(what: str, parts: Sequence[Breakdown]) -> Table:
+    def counts(what: str, facet: str, parts: Sequence[Breakdown]) -> Table:
         flagged = sorted((part for part in parts if part.flagged), key=lambda part: -part.flagged)
         rows = [[part.name, f"{part.rows:,}", f"{part.flagged:,}"] for part in flagged]
-        return Table(f"By {what}", [what, "labels", "to check first"], rows)
+        return Table(f"By {what}", [what, "labels", "to check first"], rows, facet=facet)
 
-    def table(what: str, parts: Sequence[Breakdown]) -> Table:
+    def table(what: str, facet: str, parts: Sequence[Breakdown]) -> Table:
         if audit.only_ranked:
-            return counts(what, parts)
-        parts = sorted(filter(_has_rate, parts), key=lambda part: -(part.unsupported.low or 0))
+            return counts(what, facet, parts)
+        shown = sorted(filter(says_something, parts), key=lambda part: -(part.unsupported.low or 0))
         rows = [
-            [p.name, f"{p.judged:,}", percent(p.unsupported.rate), span(p.unsupported), percent(p.undecided)]
-            for p in parts
+            [
+                p.name,
+                f"{p.judged:,}",
+                percent(p.unsupported.rate),
+                span(p.unsupported),
+                percent(p.undecided),
+                f"{p.flagged:,}",
+            ]
+            for p in shown
         ]
-        headers = [what, "judged", "unsupported", bounds, "undecided"]
-        return Table(f"By {what}", headers, rows, rates=[part.unsupported for part in parts])
+        headers = [what, "judged", "unsupported", bounds, "undecided", "flagged"]
+        title = _title(what, len(shown), sum(part.rows > 0 for part in parts))
+        return Table(title, headers, rows, rates=[part.unsupported for part in shown], facet=facet)
 
     by = audit.by_people or audit
     groups = by.by_group if len(by.by_group) > 1 else []
     levels = [
-        [str(level.level), f"{level.classes:,}", percent(level.unsupported.rate), span(level.unsupported)]
-        for level in by.by_level
+        [level.name, f"{level.classes:,}", percent(level.unsupported.rate), span(level.unsupported)]
+        for level in by.by_level[::-1]
         if level.unsupported.rate is not None
     ]
-    by_level = Table("By level, from the top", ["level", "classes", "unsupported", bounds], levels)
     return [
-        by_level,
+        Table("By level", ["level", "how many", "unsupported", bounds], levels),
         *by_period(audit),
-        table("split", by.by_split),
-        table("group", groups),
-        table("class", by.by_class),
-        table("native category", by.by_native),
+        table("split", "split", by.by_split),
+        table("group", "group", groups),
+        table("parent", "parent", by.by_parent),
+        table("class", "label", by.by_class),
+        table("native category", "native", by.by_native),
     ]
 
 
 def by_period(audit: Audit) -> list[Table]:
     """The latest first."""
-    parts = filter(_has_rate, (audit.by_people or audit).by_period[::-1])
-    rows = [[p.name, f"{p.judged:,}", percent(p.unsupported.rate), span(p.unsupported)] for p in parts]
-    return [Table("By period", ["period", "judged", "unsupported", "95% range"], rows * (len(rows) > 1))]
+    periods = (audit.by_people or audit).by_period
+    shown = filter(says_something, periods[::-1])
+    rows = [[p.name, f"{p.judged:,}", percent(p.unsupported.rate), span(p.unsupported)] for p in shown]
+    headers = ["period", "judged", "unsupported", "95% range"]
+    return [Table(_title("period", len(rows), len(periods)), headers, rows * (len(rows) > 1))]
 
 
 def policy(audit: Audit) -> list[Table]:

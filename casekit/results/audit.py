@@ -22,6 +22,7 @@ class ByPeople:
     by_class: list[Breakdown]
     by_native: list[Breakdown]
     by_split: list[Breakdown]
+    by_parent: list[Breakdown]
     by_level: list[Level]
     by_period: list[Breakdown]
 
@@ -37,6 +38,7 @@ class Audit(Headline):
     by_class: list[Breakdown]
     by_native: list[Breakdown]
     by_split: list[Breakdown]
+    by_parent: list[Breakdown]
     by_level: list[Level]
     by_period: list[Breakdown]
     changes: list[RateChange]
@@ -54,16 +56,18 @@ class Audit(Headline):
 
 def audit(evidence: Evidence) -> Audit:
     corpus, sets, judges = evidence.corpus, evidence.sets, Rates.of_panel(evidence)
-    shown_trend = judges_trend = trend(judges)
+    shown_trend = judges_trend = trend(judges, evidence.screening.relabelled)
     by_people, judges_weight = (
         None,
         evidence.panel.stands_for * (evidence.panel.votes.judged | evidence.screening.votes.judged),
     )
     if evidence.review.measured:
         people = Rates.of_people(evidence)
-        shown_trend = trend(people)
+        shown_trend = trend(people, evidence.screening.relabelled)
         by_group, by_class, by_native, by_split = map(people.by, ("group", "label", "native", "split"))
-        by_people = ByPeople(by_group, by_class, by_native, by_split, people.by_level(), shown_trend.by_period)
+        by_people = ByPeople(
+            by_group, by_class, by_native, by_split, people.by_parent(), people.by_level(), shown_trend.by_period
+        )
     # How groups file a boundary is a rate too, so without a panel it goes by people's sets.
     has_panel = evidence.panel.certification.has_panel
     weight, heaviest = judges_weight, sets.heaviest
@@ -77,6 +81,7 @@ def audit(evidence: Evidence) -> Audit:
         by_class=judges.by("label"),
         by_native=judges.by("native"),
         by_split=judges.by("split"),
+        by_parent=judges.by_parent(),
         by_level=judges.by_level(),
         by_period=judges_trend.by_period,
         changes=shown_trend.changes,

@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import block_diag, csr_array
 from scipy.special import softmax
 
 from casekit.analysis.answers import Answers
 from casekit.analysis.doubt import PRACTICE_IN_ODDS, graded
-from casekit.analysis.new_classes import apartness, class_tightness, closeness, groups
+from casekit.analysis.new_classes import apartness, closeness, groups
 from casekit.analysis.phrases import phrase_counts, typical_phrases
+from casekit.analysis.practice import practice_scores
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
 from casekit.results.practice import Practice, unit_vectors
@@ -19,7 +21,7 @@ from casekit.results.practice import Practice, unit_vectors
 
 @dataclass(frozen=True)
 class CatchAllParameters:
-    """`benchmarks.product.taxonomy` chose these, on Gainesville's `Other` and on classes hidden in a catch-all."""
+    """`benchmarks.product.taxonomy` and `benchmarks.product.catch_alls` chose these, on small and large catch-alls."""
 
     # A class is suggested from these log-odds of the screen and practice together, and this share of their belief.
     least_log_odds: float = 2.3
@@ -28,16 +30,29 @@ class CatchAllParameters:
     # Both always have a best class, even for a thank-you note. So the class must also hold a text as close as this
     # share of filed texts, the loneliest, have in theirs.
     loneliest_share: float = 0.05
+    # A large catch-all holds whole topics, so there the catch-all competes as a class of its own. The share of similar
+    # texts that the class must have rises from none to `against_catch_all`, between these shares of the file.
+    small_catch_all: float = 0.1
+    large_catch_all: float = 0.4
+    against_catch_all: float = 0.6
+    # A class without rows starts from the texts that the screen is surest of, and takes those that are so like them.
+    seeds: int = 10
+    like_the_seeds: float = 0.3
     at_home: float = 0.7  # with this share of similar texts under one class, a text needs no new one
     # The apartness from which a text, and a group on average, has no home.
     text_apartness: float = 0.35
     group_apartness: float = 0.3
     least_texts: int = 6  # in a new class
+    # The mean cosine of two texts in a new class. Character n-grams put the same texts further apart.
+    likeness: float = 0.42
+    likeness_by_spelling: float = 0.2
 
 
 CATCH_ALLS = CatchAllParameters()
 _MOST_COMPARED = 4000  # catch-alls, and twice as many filed rows: clustering is quadratic
 _DIMENSIONS = 1024
+_PENALTY = 1.0
+_BLOCK = 10_000  # rows whose vectors are held at once
 
 
 class _Filed(NamedTuple):
@@ -51,10 +66,9 @@ class _Filed(NamedTuple):
 
 @dataclass(frozen=True)
 class Candidate:
-    """Catch-all `rows` that belong together, the most typical first. `count` allows for rows that were not compared."""
+    """Catch-all `rows` that belong together, the most typical first."""
 
     rows: np.ndarray
-    count: int
     phrases: list[str]
 
 
@@ -87,35 +101,54 @@ class CatchAlls:
 
     @cached_property
     def candidates(self) -> list[Candidate]:
-        """The one with the most texts that stand apart comes first."""
-        corpus, catch_alls = self.corpus, self.corpus.catch_alls
-        if not len(catch_alls):
+        corpus, candidates = self.corpus, dict[tuple[str, ...], Candidate]()
+        if not len(corpus.catch_alls) or not (homeless := self._with_the_rest(self._homeless_groups())):
             return []
-        keys = corpus.text_keys[catch_alls]
-        distinct = catch_alls[np.unique(keys, return_index=True)[1]]
-        compared = distinct[:_MOST_COMPARED]  # in key order, which is random
-        homeless = self._homeless_groups(compared)
-        if not homeless:
-            return []
-        elsewhere, candidates = phrase_counts(mask(corpus.texts["text"].iloc[self._filed.rows[:2000]])), []
+        texts = corpus.texts["text"]
+        elsewhere = phrase_counts(mask(texts.iloc[np.concatenate([self._filed.rows[:1500], self._compared[:1500]])]))
         for rows in homeless:
-            if phrases := typical_phrases(phrase_counts(mask(corpus.texts["text"].iloc[rows[:300]])), elsewhere, 4):
-                copies = np.setdiff1d(catch_alls[np.isin(keys, corpus.text_keys[rows])], rows)
-                members = np.concatenate([rows, copies])
-                candidates.append(Candidate(members, round(len(members) * len(distinct) / len(compared)), phrases))
-        return candidates
+            phrases = typical_phrases(phrase_counts(mask(texts.iloc[rows[:300]])), elsewhere, 4)
+            if namesake := candidates.get(name := tuple(phrases[:3])):  # the same words are the same topic
+                rows = np.concatenate([namesake.rows, rows])
+            if phrases:
+                candidates[name] = Candidate(rows, phrases)
+        return list(candidates.values())
 
-    def _homeless_groups(self, rows: np.ndarray) -> list[np.ndarray]:
-        filed, vectors, best = self._filed, self._vectors(rows), self._best.loc[rows]
-        apart = apartness(vectors, filed.vectors) * (best["practice"] < CATCH_ALLS.at_home).to_numpy()
+    @cached_property
+    def _compared(self) -> np.ndarray:
+        """Distinct catch-all texts, in key order, which is random."""
+        rows = self.corpus.catch_alls
+        return rows[np.unique(self.corpus.text_keys[rows], return_index=True)[1]][:_MOST_COMPARED]
+
+    @property
+    def _likeness(self) -> float:
+        return CATCH_ALLS.likeness_by_spelling if self.practice.embeddings is None else CATCH_ALLS.likeness
+
+    def _homeless_groups(self) -> list[np.ndarray]:
+        rows, best = self._compared, self._best.loc[self._compared]
+        at_home = (best["practice"] >= CATCH_ALLS.at_home) & best["sure"] | best["without_rows"]
+        apart = apartness(self._vectors(rows), self._filed.vectors) * ~at_home.to_numpy()
         left = np.flatnonzero((apart >= CATCH_ALLS.text_apartness) | ~best["sure"].to_numpy())
-        clusters = [left[members] for members in groups(vectors[left], class_tightness(filed.vectors, filed.codes))]
-        homeless = [
-            cluster
-            for cluster in clusters
+        return [
+            rows[cluster]
+            for cluster in (left[members] for members in groups(self._topics(rows[left]), self._likeness))
             if len(cluster) >= CATCH_ALLS.least_texts and apart[cluster].mean() >= CATCH_ALLS.group_apartness
         ]
-        return [rows[cluster] for cluster in sorted(homeless, key=lambda cluster: -apart[cluster].sum())]
+
+    def _with_the_rest(self, homeless: list[np.ndarray]) -> list[np.ndarray]:
+        """Each group with its texts' copies, and with the texts that were not compared but are as like it."""
+        if not homeless:
+            return []
+        rows, keys = self.corpus.catch_alls, self.corpus.text_keys
+        group_of_text = pd.concat([pd.Series(k, keys[members]) for k, members in enumerate(homeless)])
+        group = group_of_text.reindex(keys[rows], fill_value=-1).to_numpy().copy()
+        means = np.array([self._topics(members).mean(axis=0) for members in homeless])
+        rest = np.flatnonzero(~np.isin(keys[rows], keys[self._compared]) & ~self._best["sure"][rows].to_numpy())
+        for start in range(0, len(rest), _BLOCK):
+            block = rest[start : start + _BLOCK]
+            likeness = self._topics(rows[block]) @ means.T
+            group[block] = np.where(likeness.max(axis=1) >= self._likeness, likeness.argmax(axis=1), -1)
+        return [np.append(members, np.setdiff1d(rows[group == k], members)) for k, members in enumerate(homeless)]
 
     @cached_property
     def _best(self) -> pd.DataFrame:
@@ -125,6 +158,7 @@ class CatchAlls:
         # The nearest to a filed text is itself, hence the second nearest.
         usual_closeness = closeness(filed.vectors, filed.codes, filed.vectors, filed.codes, rank=2)
         least_closeness = np.quantile(np.nan_to_num(usual_closeness, nan=1), CATCH_ALLS.loneliest_share)
+        barred += list(self.practice.renamed)
         for rows, scores in self.practice.scores(self.corpus.catch_alls):
             log_odds = PRACTICE_IN_ODDS * scores + (graded(self.screen, rows) if self.screen else 0)
             log_odds[:, barred] = -np.inf
@@ -138,7 +172,45 @@ class CatchAlls:
             sure &= closeness(self._vectors(rows), classes, filed.vectors, filed.codes) >= least_closeness
             columns = {"class": classes, "log_odds": log_odds[best], "sure": sure, "practice": scores[best]}
             blocks.append(pd.DataFrame(columns, index=rows))
-        return pd.concat(blocks)
+        best_by_row = pd.concat(blocks).sort_index().assign(without_rows=False)
+        best_by_row["sure"] &= self._beats_the_catch_all(best_by_row["class"].to_numpy())
+        for k, rows in self._for_classes_without_rows(barred).items():
+            best_by_row.loc[rows, ["class", "sure", "without_rows"]] = [k, True, True]
+        return best_by_row
+
+    def _beats_the_catch_all(self, classes: np.ndarray) -> np.ndarray:
+        """For each catch-all row, whether enough similar texts are under that class rather than beside it."""
+        corpus, rows = self.corpus, self.corpus.catch_alls
+        sizes = CATCH_ALLS.small_catch_all, CATCH_ALLS.large_catch_all
+        needed = np.interp(len(rows) / len(corpus.texts), sizes, (0, CATCH_ALLS.against_catch_all))
+        if not needed:
+            return np.ones(len(rows), dtype=bool)
+        filed_under = csr_array(block_diag([corpus.recorded, np.ones((len(rows), 1))], "csr"))
+        pool = np.unique(corpus.text_keys, return_index=True)[1][: 2 * _MOST_COMPARED]
+        stand_in = pd.Series(np.arange(len(corpus.texts))).groupby(corpus.text_keys).transform("first").to_numpy()
+        share = np.zeros(len(rows))
+        for block, scores in practice_scores(self._vectors, filed_under, pool, rows, _PENALTY, stand_in):
+            places = np.searchsorted(rows, block)
+            share[places] = scores[np.arange(len(block)), classes[places]]
+        return share >= needed
+
+    def _for_classes_without_rows(self, barred: list[int]) -> dict[int, np.ndarray]:
+        """Practice knows nothing of a class that was just added, so its rows are found by the screen's reading."""
+        rubric, rows = self.corpus.rubric, self.corpus.catch_alls
+        empty = np.setdiff1d(np.arange(len(rubric.classes)), [*np.unique(self.corpus.labels.code), *barred])
+        if not (self.screen and len(empty)):
+            return {}
+        blocks = (graded(self.screen, block) for block in np.array_split(rows, 1 + len(rows) // _BLOCK))
+        first, log_odds = np.hstack([[odds.argmax(axis=1), odds.max(axis=1)] for odds in blocks])
+        members = {}
+        for k in empty:
+            accepted = np.flatnonzero((first == k) & (log_odds > 0))
+            accepted = rows[accepted[np.argsort(-log_odds[accepted], kind="stable")]]
+            if len(accepted) >= CATCH_ALLS.least_texts:
+                seeds = accepted[~pd.Index(self.corpus.text_keys[accepted]).duplicated()][: CATCH_ALLS.seeds]
+                likeness = self._topics(accepted) @ self._topics(seeds).mean(axis=0)
+                members[int(k)] = accepted[likeness >= CATCH_ALLS.like_the_seeds]
+        return members
 
     @cached_property
     def _filed(self) -> _Filed:
@@ -149,3 +221,14 @@ class CatchAlls:
 
     def _vectors(self, rows: np.ndarray) -> np.ndarray:
         return unit_vectors(self.practice.features(rows, _DIMENSIONS) - self._filed.centre)
+
+    def _topics(self, rows: np.ndarray) -> np.ndarray:
+        """Vectors for what the texts are about: their embeddings alone, centred, if there are any."""
+        if (embeddings := self.practice.embeddings) is None:
+            return self._vectors(rows)
+        return unit_vectors(unit_vectors(embeddings[rows]) - self._usual_embedding)
+
+    @cached_property
+    def _usual_embedding(self) -> np.ndarray:
+        embeddings = cast(np.ndarray, self.practice.embeddings)
+        return unit_vectors(embeddings[np.concatenate([self._filed.rows, self._compared])]).mean(axis=0)

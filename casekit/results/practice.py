@@ -11,8 +11,11 @@ from scipy.sparse import csr_array
 
 from casekit.analysis.char_ngrams import CharNgramTfidf
 from casekit.analysis.practice import Scored, practice_scores
+from casekit.analysis.renames import renamed_classes
+from casekit.analysis.sets import one_hot, ones
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import uniform
+from casekit.corpus.periods import dates
 
 # The model's size. `benchmarks.product.first_run` chose the dimensions and the penalty.
 _NGRAM_DIMENSIONS = 2048  # 4,096 rank no better
@@ -96,6 +99,29 @@ class Practice:
     def _own_centre(self) -> np.ndarray:
         return cast(np.ndarray, self.corpus.own_model.embeddings).mean(axis=0)
 
+    @cached_property
+    def renamed(self) -> dict[int, int]:
+        """Each class that was renamed, with its latest name."""
+        days, labels = dates(self.corpus), self.corpus.labels
+        rows = self.shuffled_rows[(self.teaching & days.notna().to_numpy())[self.shuffled_rows]][:_MOST_FITTED]
+        if not len(rows):
+            return {}
+        features, day_numbers = self.features(rows, _COMPACT_DIMENSIONS), (days[rows] - days.min()).dt.days.to_numpy()
+        vectors = unit_vectors(features - features.mean(axis=0))
+        steps = renamed_classes(vectors, labels.code[labels.first[rows]], day_numbers)
+        latest = dict(steps)
+        for _ in steps:  # a class may have been renamed again
+            latest = {old: steps.get(new, new) for old, new in latest.items()}
+        return latest
+
+    def under_every_name(self, sets: csr_array) -> csr_array:
+        """The sets, in which a renamed class that is there under one name is there under all."""
+        if not self.renamed:
+            return sets
+        count = len(self.corpus.rubric.classes)
+        latest = one_hot(np.array([self.renamed.get(k, k) for k in range(count)]), count)
+        return ones(sets @ latest @ latest.T)
+
     def compact_features(self, rows: np.ndarray) -> np.ndarray:
         """Smaller features, for learning from answers. They are kept, so that each new answer is quick."""
         if len(self.corpus) > _MOST_KEPT:
@@ -112,7 +138,8 @@ class Practice:
         order, stand_in = self.shuffled_rows, self._stand_in[: len(self.corpus)]
         members = csr_array((1 / np.bincount(stand_in)[stand_in], (stand_in, np.arange(len(order)))), (len(order),) * 2)
         pool = order[(stand_in[order] == order) & self.teaching[order]][:_MOST_FITTED]
-        blocks = practice_scores(self.features, members @ self.corpus.recorded, pool, rows, _PENALTY, self._stand_in)
+        targets = members @ self.under_every_name(self.corpus.recorded)
+        blocks = practice_scores(self.features, targets, pool, rows, _PENALTY, self._stand_in)
         return blocks if self.corpus.own_model.pred_probs is None else map(self._with_own_probabilities, blocks)
 
     def _with_own_probabilities(self, block: Scored) -> Scored:

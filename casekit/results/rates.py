@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from casekit.analysis.answers import Answers
 from casekit.analysis.intervals import Rate
@@ -22,6 +23,7 @@ class Level:
     level: int
     classes: int
     unsupported: Rate
+    name: str
 
 
 @dataclass(frozen=True)
@@ -62,11 +64,23 @@ class Rates:
         places = np.array([periods.place_of(month, file) for month, file in gone.size().index], dtype=int)
         return np.concatenate([periods.of_label, places[gone.ngroup().to_numpy(dtype=int)]])
 
+    def by_parent(self) -> list[Breakdown]:
+        """For the labels of the classes right under each parent."""
+        parent, names = pd.factorize(pd.Series([item.parent or None for item in self.frame.corpus.rubric.classes]))
+        return self.among(np.append(parent, -1)[self.frame.code], list(names)) if len(names) else []
+
     def by_level(self) -> list[Level]:
         """Ending with the classes themselves; empty if they have no parents."""
         rubric, levels = self.frame.corpus.rubric, []
         for number, ancestor in enumerate(rubric.levels, 1):
             votes = lifted(self.survey.votes, self.judges, self.frame.code, ancestor)
             above = replace(self.survey, votes=votes, blind_votes=None)
-            levels.append(Level(number, int(ancestor.max()) + 1, above.overall.unsupported))
-        return levels and [*levels, Level(len(levels) + 1, len(rubric.classes), self.survey.overall.unsupported)]
+            name = _level_name(len(rubric.levels) + 1 - number)
+            levels.append(Level(number, int(ancestor.max()) + 1, above.overall.unsupported, name))
+        classes = Level(len(levels) + 1, len(rubric.classes), self.survey.overall.unsupported, _level_name(0))
+        return levels and [*levels, classes]
+
+
+def _level_name(above_classes: int) -> str:
+    names = ["the classes", "their parents", "their parents' parents"]
+    return names[above_classes] if above_classes < len(names) else f"{above_classes} levels above them"

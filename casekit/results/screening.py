@@ -1,7 +1,7 @@
 """What the screen and practice make of each label, before any answer. It ranks; it measures and changes nothing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -34,7 +34,8 @@ class Screening:
 
     @cached_property
     def votes(self) -> Votes:
-        return count_votes(self.flagging, self.corpus.labels.code, len(self.corpus.rubric.classes))
+        screens = [self._under_every_name(screen) for screen in self.flagging]
+        return count_votes(screens, self.corpus.labels.code, len(self.corpus.rubric.classes))
 
     @cached_property
     def practice(self) -> Practice:
@@ -54,7 +55,8 @@ class Screening:
         rows = np.concatenate([labels.row, labels.row[self.relabelled.labels]])
         codes = np.concatenate([labels.code, before])
         recorded = vstack([labels.spread(corpus.recorded), one_hot(before, len(corpus.rubric.classes))], "csr")
-        screen = self.screen.take(rows if len(before) else labels.rows) if self.screen else None
+        recorded = self.practice.under_every_name(recorded)
+        screen = self._under_every_name(self.screen.take(rows if len(before) else labels.rows)) if self.screen else None
         return label_features(
             screen, self.practice.scores_for(rows), codes, recorded, self.practice.teaching[rows]
         ), codes
@@ -68,3 +70,13 @@ class Screening:
         """The same for all labels, unless the screen has read them all or the user has brought a model."""
         has_a_model = self.screen or any(part is not None for part in self.corpus.own_model)
         return self.features.doubt if has_a_model else np.full(len(self.corpus.labels), USUAL_RATE)
+
+    def _under_every_name(self, screen: Answers) -> Answers:
+        """A row is not in doubt for having the name that its class had at the time."""
+        if not (renamed := self.practice.renamed):
+            return screen
+        if (support := screen.support) is not None:
+            support, old, new = support.copy(), list(renamed), list(renamed.values())
+            np.maximum.at(support.T, new, support.T[old])
+            support[:, old] = support[:, new]
+        return replace(screen, accept=self.practice.under_every_name(screen.accept), support=support)

@@ -1,6 +1,6 @@
 """Advice on the class list, each piece with its counts and examples."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -8,8 +8,11 @@ from scipy.sparse import csr_array, vstack
 
 from casekit.analysis import overlap
 from casekit.analysis.overlap import Pair, merge_groups, name_words
+from casekit.analysis.renames import RENAMES
 from casekit.corpus.corpus import Corpus
-from casekit.results.catchalls import Candidate, CatchAlls
+from casekit.corpus.periods import dates
+from casekit.judges.people import UNSORTED
+from casekit.results.catchalls import CATCH_ALLS, Candidate, CatchAlls
 from casekit.results.classes import ClassReading
 from casekit.results.evidence import Evidence
 from casekit.results.examples import Example, quoted, quoted_rows
@@ -17,12 +20,19 @@ from casekit.results.examples import Example, quoted, quoted_rows
 _SHOWN = 2  # examples from each class
 _LEAST_MISREAD = 15
 _SCREEN_SELDOM = 0.15  # the local judge alone misses much of a class whose name is clear to anyone
-_MOST_CANDIDATES = 10
+_ENOUGH_TO_CONTRADICT = 3  # people's answers on a class
 _KEPT_SCORES = 30  # for each row; the others are near zero
 
 
 @dataclass(frozen=True)
-class DuplicateClasses:
+class Advice:
+    """`members` are the rows that it is about, as places among the corpus's labels followed by its catch-all rows."""
+
+    members: np.ndarray = field(kw_only=True, repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class DuplicateClasses(Advice):
     """The first of `classes` stays. `counts` are their rows, and `rows` those that would change class."""
 
     classes: list[str]
@@ -33,7 +43,7 @@ class DuplicateClasses:
 
 
 @dataclass(frozen=True)
-class Unclear:
+class Unclear(Advice):
     """`kind` is "boundary", between two `classes`, or "name", for one, whose texts hold `phrases`."""
 
     kind: str
@@ -45,7 +55,7 @@ class Unclear:
 
 
 @dataclass(frozen=True)
-class NewClass:
+class NewClass(Advice):
     name: str
     phrases: list[str]
     rows: int
@@ -53,7 +63,7 @@ class NewClass:
 
 
 @dataclass(frozen=True)
-class Home:
+class Home(Advice):
     """A class, and the catch-all rows for which it is suggested."""
 
     name: str
@@ -79,38 +89,62 @@ class Taxonomy:
 
 
 def taxonomy(evidence: Evidence, catch_alls: CatchAlls) -> Taxonomy:
-    corpus = evidence.corpus
+    corpus, renamed = evidence.corpus, evidence.screening.practice.renamed
     labels, pairs = _pairs(evidence)
+    pairs = [pair for pair in pairs if not {pair.a, pair.b} & renamed.keys()]
     parents = [item.parent for item in corpus.rubric.classes]
     # The same name under two parents is meant to be two classes.
     twins = [pair for pair in pairs if pair.duplicate and (pair.names != "same" or parents[pair.a] == parents[pair.b])]
-    merged = merge_groups(twins)
-    gone = {pair.a for joining in merged.values() for pair in joining}
-    merges = [_merge(evidence, target, joining) for target, joining in merged.items()]
+    merged = merge_groups([pair for pair in twins if pair.a not in renamed.values()])
+    gone = {pair.a for joining in merged.values() for pair in joining} | renamed.keys()
+    merges = [_duplicates(evidence, target, joining) for target, joining in merged.items()]
     pairs = [pair for pair in pairs if not {pair.a, pair.b} & gone]
     unclear = [_torn(corpus, labels, pair) for pair in pairs if len(pair.torn)]
     unclear += [_boundary(corpus, labels, pair) for pair in pairs if pair.blurred and not len(pair.torn)]
-    unclear += _misnamed(evidence, gone | set(merged))
+    unclear += _misnamed(evidence, gone | {*merged, *renamed.values()})
+    suggested = _open_suggestions(evidence, catch_alls)
     return Taxonomy(
-        merges=sorted(merges, key=lambda merge: -merge.rows),
+        merges=sorted(merges + _renames(evidence), key=lambda merge: -merge.rows),
         unclear=sorted(unclear, key=lambda item: -item.rows),
         new_classes=[
-            NewClass(_name(candidate), candidate.phrases, candidate.count, quoted_rows(corpus, candidate.rows[:4]))
-            for candidate in catch_alls.candidates[:_MOST_CANDIDATES]
+            NewClass(
+                _name(candidate),
+                candidate.phrases,
+                len(candidate.rows),
+                quoted_rows(corpus, candidate.rows[:4]),
+                members=_places(corpus, candidate.rows),
+            )
+            for candidate in _open_candidates(evidence, catch_alls)
         ],
         catch_alls=len(corpus.catch_alls),
-        suggested=int((catch_alls.suggested >= 0).sum()),
-        homes=_homes(catch_alls),
+        suggested=int((suggested >= 0).sum()),
+        homes=_homes(catch_alls, suggested),
     )
 
 
-def catch_all_rows(catch_alls: CatchAlls) -> pd.DataFrame:
+def catch_all_rows(evidence: Evidence, catch_alls: CatchAlls) -> pd.DataFrame:
     corpus = catch_alls.corpus
     new_class = np.full(len(corpus.texts), "", dtype=object)
-    for candidate in catch_alls.candidates[:_MOST_CANDIDATES]:
+    for candidate in _open_candidates(evidence, catch_alls):
         new_class[candidate.rows] = _name(candidate)
-    suggested = pd.array([*corpus.rubric.names, ""], dtype="str").take(catch_alls.suggested)
+    suggested = pd.array([*corpus.rubric.names, ""], dtype="str").take(_open_suggestions(evidence, catch_alls))
     return corpus.texts[["id", "text", "label"]].assign(suggested=suggested, new_class=new_class)[corpus.excluded]
+
+
+def _open_suggestions(evidence: Evidence, catch_alls: CatchAlls) -> np.ndarray:
+    """Once a person has decided on a row, whichever way, there is nothing to suggest."""
+    return np.where(evidence.people.sorted_into == UNSORTED, catch_alls.suggested, -1)
+
+
+def _open_candidates(evidence: Evidence, catch_alls: CatchAlls) -> list[Candidate]:
+    """Without the rows that a person has found a class for. The largest comes first."""
+    homeless = evidence.people.sorted_into < 0
+    candidates = [replace(item, rows=item.rows[homeless[item.rows]]) for item in catch_alls.candidates]
+    return sorted((item for item in candidates if len(item.rows) >= CATCH_ALLS.least_texts), key=lambda c: -len(c.rows))
+
+
+def _places(corpus: Corpus, catch_all_rows: np.ndarray) -> np.ndarray:
+    return len(corpus.labels) + np.searchsorted(corpus.catch_alls, catch_all_rows)
 
 
 def _name(candidate: Candidate) -> str:
@@ -137,22 +171,37 @@ def _pairs(evidence: Evidence) -> tuple[np.ndarray, list[Pair]]:
     if screen:  # it stands in where nobody else has given a set
         accepted = csr_array(accepted + screen.accept[rows].multiply(~sets.given[rows, None]))
     labels, names = corpus.labels.first[rows], [item.short_name for item in corpus.rubric.classes]
-    scores, trusted = vstack(kept_scores, "csr")[single], evidence.answered.judged[labels]
+    scores, trusted = vstack(kept_scores, "csr")[single], evidence.answered_sets.given[rows]
     return labels, list(overlap.pairs(names, corpus.labels.code[labels], scores, accepted, trusted))
 
 
-def _merge(evidence: Evidence, target: int, joining: list[Pair]) -> DuplicateClasses:
-    corpus, pool = evidence.corpus, evidence.screening.practice.shuffled_labels
-    names, classes = corpus.rubric.names, [target, *(pair.a for pair in joining)]
-    counts = np.bincount(corpus.labels.code)[classes].tolist()
+def _duplicates(evidence: Evidence, target: int, joining: list[Pair]) -> DuplicateClasses:
+    names = evidence.corpus.rubric.names
     why = {
         "same": "“{a}” and “{b}” have the same words.",
         "part": "“{a}” and “{b}” are named alike, and their texts cannot be told apart.",
         "other": "The texts of “{a}” and “{b}” cannot be told apart.",
     }
     reason = " ".join(why[pair.names].format(a=names[pair.a], b=names[pair.b]) for pair in joining)
-    shown = np.concatenate([pool[corpus.labels.code[pool] == k][:_SHOWN] for k in classes])
-    return DuplicateClasses([names[k] for k in classes], counts, sum(counts[1:]), reason, _quoted(corpus, shown))
+    return _merge(evidence, [target, *(pair.a for pair in joining)], reason)
+
+
+def _renames(evidence: Evidence) -> list[DuplicateClasses]:
+    corpus, renamed, merges = evidence.corpus, evidence.screening.practice.renamed, []
+    for new in dict.fromkeys(renamed.values()):
+        earlier = [old for old in renamed if renamed[old] == new]
+        since = dates(corpus)[corpus.labels.row[corpus.labels.code == new]].quantile(RENAMES.strays, "lower")
+        reason = f"It seems to have been renamed: “{corpus.rubric.names[new]}” takes over around {since:%Y-%m-%d}"
+        merges.append(_merge(evidence, [new, *earlier], reason + ", with the same kind of text."))
+    return merges
+
+
+def _merge(evidence: Evidence, classes: list[int], reason: str) -> DuplicateClasses:
+    corpus, pool = evidence.corpus, evidence.screening.practice.shuffled_labels
+    names, counts = [corpus.rubric.names[k] for k in classes], np.bincount(corpus.labels.code)[classes].tolist()
+    shown = _quoted(corpus, np.concatenate([pool[corpus.labels.code[pool] == k][:_SHOWN] for k in classes]))
+    moving = np.flatnonzero(np.isin(corpus.labels.code, classes[1:]))
+    return DuplicateClasses(names, counts, len(moving), reason, shown, members=moving)
 
 
 def _torn(corpus: Corpus, labels: np.ndarray, pair: Pair) -> Unclear:
@@ -160,9 +209,8 @@ def _torn(corpus: Corpus, labels: np.ndarray, pair: Pair) -> Unclear:
     sides = [torn[corpus.labels.code[torn] == k] for k in (pair.a, pair.b)]
     reason = f"{len(torn):,} judged texts fit both. {len(sides[0]):,} are filed under “{names[0]}”, "
     reason += f"and {len(sides[1]):,} under “{names[1]}”."
-    return Unclear(
-        "boundary", names, len(torn), reason, _quoted(corpus, np.concatenate([side[:_SHOWN] for side in sides]))
-    )
+    shown = _quoted(corpus, np.concatenate([side[:_SHOWN] for side in sides]))
+    return Unclear("boundary", names, len(torn), reason, shown, members=torn)
 
 
 def _boundary(corpus: Corpus, labels: np.ndarray, pair: Pair) -> Unclear:
@@ -176,11 +224,11 @@ def _boundary(corpus: Corpus, labels: np.ndarray, pair: Pair) -> Unclear:
     reason = f"{counts[0]:,} of the {totals[0]:,} texts under “{names[pair.a]}” read like those under “{names[pair.b]}”"
     reason += f", and {counts[1]:,} of {totals[1]:,} the other way round." if counts[1] else "."
     shown = _quoted(corpus, np.concatenate([side[:_SHOWN] for side in sides]))
-    return Unclear("boundary", [names[pair.a], names[pair.b]], sum(counts), reason, shown)
+    return Unclear("boundary", [names[pair.a], names[pair.b]], sum(counts), reason, shown, members=crossing)
 
 
 def _misnamed(evidence: Evidence, merging: set[int]) -> list[Unclear]:
-    """Classes that every voting judge seldom accepts on their own rows. A duplicate's name is no puzzle."""
+    """Classes that every voting judge seldom accepts on their own rows, unless people do accept them."""
     corpus, judges, unclear = evidence.corpus, evidence.panel.certification, []
     shuffled = evidence.screening.practice.shuffled_labels
     voters = {judge.name for judge in judges.heard} or set(judges.floors)
@@ -196,22 +244,21 @@ def _misnamed(evidence: Evidence, merging: set[int]) -> list[Unclear]:
         if k in merging or first.rows < _LEAST_MISREAD or not seldom:
             continue
         rows = shuffled[corpus.labels.code[shuffled] == k]
+        by_people = evidence.people.votes.take(rows)
+        if by_people.judged.sum() >= _ENOUGH_TO_CONTRADICT and by_people.supported[by_people.judged].mean() > 0.5:
+            continue
         who = first.judge if judges.has_panel else "the local judge"
         reason = f"Going by the name, {who} would file only {first.accepted:.0%} of its {len(rows):,} texts there"
         reason += f", and {first.instead_share:.0%} under “{first.instead}”." if first.instead else "."
-        missed = round(len(rows) * (1 - first.accepted))
-        unclear.append(Unclear("name", [name], missed, reason, _quoted(corpus, rows[: 2 * _SHOWN]), first.phrases))
+        shown = _quoted(corpus, rows[: 2 * _SHOWN])
+        unclear.append(Unclear("name", [name], len(rows), reason, shown, first.phrases, members=rows))
     return unclear
 
 
-def _homes(catch_alls: CatchAlls) -> list[Home]:
-    names, best = catch_alls.corpus.rubric.names, catch_alls.surest_first
-    counts = pd.Series(catch_alls.suggested[catch_alls.suggested >= 0]).value_counts()
-    return [
-        Home(
-            names[k],
-            int(rows),
-            quoted_rows(catch_alls.corpus, best[catch_alls.suggested[best] == k][:_SHOWN], names[k]),
-        )
-        for k, rows in counts.items()
-    ]
+def _homes(catch_alls: CatchAlls, suggested: np.ndarray) -> list[Home]:
+    corpus, surest, homes = catch_alls.corpus, catch_alls.surest_first, []
+    for k in pd.Series(suggested[suggested >= 0]).value_counts().index:
+        name, rows = corpus.rubric.names[k], np.flatnonzero(suggested == k)
+        shown = quoted_rows(corpus, surest[suggested[surest] == k][:_SHOWN], name)
+        homes.append(Home(name, len(rows), shown, members=_places(corpus, rows)))
+    return homes

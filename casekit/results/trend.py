@@ -1,7 +1,7 @@
 """The rate by period, and what rose or fell in the latest one beyond chance."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.stats import hypergeom
@@ -9,16 +9,21 @@ from scipy.stats import hypergeom
 from casekit.analysis.intervals import Rate
 from casekit.corpus.periods import periods
 from casekit.errors import InputError
+from casekit.results.history import Relabelled
 from casekit.results.rates import Rates
 from casekit.sampling.survey import Breakdown
 
 _EARLIER = 12  # periods that the latest is compared with
 _ALPHA = 0.01
+_ENOUGH_ROWS = 30  # a period with fewer may be only a stray date
 
 
 @dataclass(frozen=True)
 class RateChange:
-    """`name` is a class, or None for all labels. `now` is its rate in `period`, and `before` in those before it."""
+    """`name` is a class, or None for all labels. `now` is its rate in `period`, and `before` in those before it.
+
+    Both are of the labels as they were filed: one that has since been corrected counts as unsupported.
+    """
 
     name: str | None
     period: str
@@ -37,7 +42,7 @@ class Trend:
     problem: str | None = None
 
 
-def trend(rates: Rates) -> Trend:
+def trend(rates: Rates, corrected: Relabelled) -> Trend:
     corpus = rates.frame.corpus
     try:
         calendar = periods(corpus)
@@ -48,25 +53,48 @@ def trend(rates: Rates) -> Trend:
     if not calendar.names:
         return Trend([], [], problem)
     period = rates.period_by_line(calendar)
-    return Trend(rates.among(period, calendar.names), _changes(rates, period, calendar.names), problem)
+    by_period = rates.among(period, calendar.names)
+    latest = by_period.index(latest_period(by_period))
+    return Trend(
+        by_period, _changes(rates, corrected, period, latest, calendar.names[latest]) if latest else [], problem
+    )
 
 
-def _changes(rates: Rates, period: np.ndarray, names: list[str]) -> list[RateChange]:
-    latest, codes, changes = len(names) - 1, rates.frame.code, []
-    side = np.select([period == latest, period >= max(0, latest - _EARLIER)], [1, 0], -1)
-    side_of_class = np.where((side < 0) | (codes < 0), -1, 2 * codes + side)
-    comparisons: list[tuple[Sequence[str | None], np.ndarray]] = [([None], side)]
-    for titles, part in [*comparisons, (rates.frame.corpus.rubric.names, side_of_class)] if latest else []:
-        parts = rates.among(part, ["before", "now"] * len(titles))
+def latest_period(by_period: Sequence[Breakdown]) -> Breakdown:
+    """The one that is compared with those before it."""
+    return next((period for period in reversed(by_period) if period.rows >= _ENOUGH_ROWS), by_period[-1])
+
+
+def _changes(rates: Rates, corrected: Relabelled, period: np.ndarray, latest: int, name: str) -> list[RateChange]:
+    side = np.select([period > latest, period == latest, period >= max(0, latest - _EARLIER)], [-1, 1, 0], -1)
+    codes, filed_as, changes = rates.frame.code, rates.frame.code.copy(), []
+    filed_as[corrected.labels] = corrected.before
+    by_class = [np.where((side < 0) | (classes < 0), -1, 2 * classes + side) for classes in (codes, filed_as)]
+    comparisons: list[tuple[Sequence[str | None], np.ndarray, np.ndarray]] = [([None], side, side)]
+    for titles, part, part_as_filed in [*comparisons, (rates.frame.corpus.rubric.names, by_class[0], by_class[1])]:
+        came, went = (
+            np.bincount(p[corrected.labels] + 1, None, 2 * len(titles) + 1)[1:] for p in (part, part_as_filed)
+        )
+        parts = [*map(_as_filed, rates.among(part, ["before", "now"] * len(titles)), came.tolist(), went.tolist())]
         pairs = zip(titles, parts[::2], parts[1::2], strict=True)
         tested = [(title, before, now) for title, before, now in pairs if before.judged and now.judged]
         for title, before, now in tested:
             if _differ(before, now, _ALPHA / len(tested), rates.survey.sampled):
                 direction = "rose" if (now.unsupported.rate or 0) > (before.unsupported.rate or 0) else "fell"
-                changes.append(
-                    RateChange(title, names[latest], direction, before.unsupported, now.unsupported, now.rows)
-                )
-    return changes
+                changes.append(RateChange(title, name, direction, before.unsupported, now.unsupported, now.rows))
+    return sorted(changes, key=lambda change: change.direction != "rose")
+
+
+def _as_filed(part: Breakdown, came: int, went: int) -> Breakdown:
+    """The part before corrections, by which some labels `came` into it and some wrong ones `went`.
+
+    Otherwise the months that were corrected would make any new one look like a rise.
+    """
+    rate, rows = part.unsupported, part.rows - came + went
+    if rate.rate is None or not rows or not (came or went):
+        return part
+    shares = [min(1, ((share or 0) * part.rows + went) / rows) for share in (rate.rate, rate.low, rate.high)]
+    return replace(part, rows=rows, unsupported=Rate.of(*shares))
 
 
 def _differ(before: Breakdown, now: Breakdown, alpha: float, sampled: bool) -> bool:

@@ -2,52 +2,99 @@
 
 import shutil
 from pathlib import Path
+from urllib.parse import parse_qsl
 
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect
 
 import casekit
+from tests.support import page as review_page
 from tests.support import planted
 from tests.support.planted import CATCH_ALL, with_catch_all
 
 MARKUP = '<img src="/x" onerror="document.title=1"></td><script>document.title=2</script>'
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
-def test_in_a_browser_it_filters_fits_a_phone_and_runs_no_markup_from_the_data():
+needs_chromium = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
+
+
+@needs_chromium
+def test_in_a_browser_it_filters_fits_a_phone_and_runs_no_markup_from_the_data(browser):
     frame = planted.corpus(300, yard=0.2, trees_in="C", flips=0.1).replace("Noise", "<b>Noise", regex=True)
     frame.loc[frame["flipped"].idxmax(), "text"] = f"{MARKUP} call 808-555-0100"
     classes = [name.replace("Noise", "<b>Noise") for name in planted.CLASSES]
     settings = planted.GROUPED | {"classes": classes, "predictions": ["model"]}
     casekit.from_frame(frame.assign(model=frame["label"].shift(fill_value="Waste")), **settings).report("report.html")
-    url = Path("report.html").resolve().as_uri()
-    requests = []
-    errors = []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("console", lambda message: errors.append(message.text))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(url)
-        assert page.title() == "Label audit"
-        assert page.locator("svg").count() == 2
-        assert "not supported by their text" in page.inner_text(".lead")
-        rows = page.locator("#flagged tbody tr:visible")
-        assert rows.count() == frame["flipped"].sum()
-        page.click("#rates a[data-value=Water]")
-        page.select_option("[data-filter=group]", "B")
-        assert rows.count() == len(frame.query("flipped and label == 'Water' and city == 'B'")) > 0
-        page.click("#actions a[data-value='']")
-        page.set_viewport_size({"width": 375, "height": 700})
-        page.fill("#search", "ONERROR")
-        assert rows.count() == 1
-        assert f"{MARKUP} call [phone]" in rows.inner_text()
-        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    url, requests, errors, page = Path("report.html").resolve().as_uri(), [], [], browser.new_page()
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: errors.append(message.text))
+    page.on("pageerror", lambda error: errors.append(error))
+    page.goto(url)
+    assert page.title() == "The labels of a DataFrame"
+    assert page.locator("svg").count() == 2
+    assert "not supported by their text" in page.inner_text(".lead")
 
-    assert requests == [url]
+    rows, water = page.locator("#rows tbody tr:visible"), frame.query("flipped and label == 'Water'")
+    page.click("#rates a[href$='label=Water']")
+    page.select_option("[name=group]", "B")
+    page.reload()
+    expect(rows).to_have_count(len(water.query("city == 'B'")))
+    page.go_back()
+    expect(rows).to_have_count(len(water))
+
+    page.select_option("[name=label]", "")
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.fill("[name=search]", "ONERROR")
+    assert rows.count() == 1
+    assert f"{MARKUP} call [phone]" in rows.inner_text()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert {request.partition("#")[0] for request in requests} == {url}
     assert not errors
+
+
+def follow_every_link(study, browser):
+    """Returns the count at each address."""
+    study.report("report.html")
+    page, verdicts, counts = browser.new_page(), study.rows(), {}
+    page.goto(Path("report.html").resolve().as_uri())
+    for address, text in page.eval_on_selector_all("a", "links => links.map(a => [a.hash, a.textContent])"):
+        target, _, query = address.partition("?")
+        assert page.locator(target).count() == 1
+        if query:
+            page.evaluate("address => { location.hash = address }", address)
+            counts[query], filters = int(text.replace(",", "")), dict(parse_qsl(query))
+            expect(page.locator("#rows tbody tr:not([hidden])")).to_have_count(counts[query])
+            if "advice" not in filters:
+                ids = [
+                    line.split(" · ")[0]
+                    for line in page.locator("#rows tr:not([hidden]) td:first-child small").all_text_contents()
+                ]
+                assert sorted(ids) == sorted(
+                    verdicts["id"][(verdicts[list(filters)] == pd.Series(filters)).all(axis=1)]
+                )
+    audit = study.audit()
+    assert counts["verdict=unsupported"] == audit.probably_wrong
+    for part in filter(lambda part: part.flagged, audit.by_class):
+        assert counts[f"verdict=unsupported&label={part.name}"] == part.flagged
+    return counts
+
+
+@needs_chromium
+def test_every_count_leads_to_its_rows_before_and_after_a_review(browser):
+    frame = with_catch_all("Noise")
+    frame.loc[np.flatnonzero(frame["label"] == "Roads")[:20], "label"] = "Water"
+    study = casekit.from_frame(frame, classes=planted.CLASSES, **CATCH_ALL)
+    before = follow_every_link(study, browser)
+    assert study.taxonomy().suggested in before.values()
+    with review_page.opened(study, 0) as session:
+        list(review_page.answer_on(session, lambda *_: ["Water"], 5, "fix"))
+        list(review_page.answer_on(session, lambda *_: [], 1000, "catch-alls"))
+    after = follow_every_link(study, browser)
+
+    assert after["verdict=unsupported"] == before["verdict=unsupported"] - 5
+    assert "out of the catch-all" not in Path("report.html").read_text("utf-8"), "a person refused every move"
 
 
 def test_size_is_bounded_and_empty_sections_are_left_out():
@@ -60,7 +107,7 @@ def test_size_is_bounded_and_empty_sections_are_left_out():
     page = Path("report.html").read_text()
 
     assert len(page.encode()) < 5_000_000
-    assert 'id="flagged"' in page
+    assert 'id="rows"' in page
     assert "Data hash" in page
     assert not [name for name in ("leaderboard", "merges", "policy", "transfer") if f'id="{name}"' in page]
 
@@ -95,10 +142,11 @@ def test_a_report_without_texts_holds_no_word_of_them(cli, write):
     frame.loc[np.flatnonzero(frame["label"] == "Roads")[:20], "label"] = "Water"
     write(frame.assign(id="secret" + frame["id"]), classes=planted.CLASSES, **CATCH_ALL)
     cli("report")
-    cli("report", "--no-texts", "-o", "bare.html")
+    cli("report", "--no-texts")
     words = ["secretr", "pothole", "asphalt", "shouting", "drums", "at number"]
-    full, bare = (Path(name).read_text(encoding="utf-8") for name in ("report.html", "bare.html"))
+    full, bare = (Path(name).read_text(encoding="utf-8") for name in ("report.html", "report-no-texts.html"))
 
     assert all(word in full for word in words)
     assert not [word for word in words if word in bare]
-    assert bare.index("What to do</h2>") < bare.index("Correct about 20 labels") < bare.index("<h2>Judges")
+    assert bare.index("What to do first") < bare.index("Correct about 20 labels") < bare.index("<h2>Judges")
+    assert str(Path.cwd()) not in bare

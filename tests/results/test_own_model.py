@@ -102,3 +102,10 @@ def test_results_are_short_in_a_notebook_and_one_judge_is_named():
     for result in [study.judge(), study.audit(), study.taxonomy(), study.graph(), study.export_targets(), study.fix()]:
         assert 20 < len(repr(result)) < 2000 and "<b>Noise" not in result._repr_html_()
     assert "rests on one judge, truth" in repr(study.headline())
+
+
+def test_digits_typed_as_text_are_in_scikit_learns_order_too():
+    frame = pd.DataFrame({"text": [f"text {i}" for i in range(30)], "label": [2, 10, 1] * 10})
+    for labels in (frame["label"], frame["label"].astype(str)):
+        names = casekit.from_frame(frame.assign(label=labels), judges=[]).corpus.rubric.names
+        assert names == [str(label) for label in np.unique(labels)]

@@ -45,3 +45,25 @@ def test_ambiguous_dates_cost_only_the_periods(cli, write):
     assert audit["by_period"] == []
     assert "dayfirst" in audit["notes"][0]
     assert audit["judged"] == 40
+
+
+def misfiled(month, rate):
+    frame = planted.corpus(300, flips=rate)
+    return frame.assign(id=month + frame["id"], text=frame["text"] + f" {month}", date=f"2026-{month}-15")
+
+
+def changes_of(frame):
+    study = casekit.from_frame(frame, classes=planted.CLASSES, columns={"time": "date"}, judges=planted.JUDGE)
+    return study, [(change.period, change.direction) for change in study.audit().changes if change.name is None]
+
+
+def test_a_stray_date_hides_no_rise():
+    frame = pd.concat([misfiled("01", 0.02), misfiled("02", 0.28), misfiled("03", 0).head(1)], ignore_index=True)
+    assert changes_of(frame)[1] == [("2026-02", "rose")]
+
+
+def test_a_corrected_month_does_not_make_the_next_a_rise():
+    january = misfiled("01", 0.2)
+    corrected = changes_of(january)[0].fix(accept="panel", columns=False).frame
+    assert (corrected["label"] != january["label"]).mean() > 0.1
+    assert changes_of(pd.concat([corrected, misfiled("02", 0.2)], ignore_index=True))[1] == []
