@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from casekit import judging
 from casekit.analysis.targets import class_lists
 from casekit.cleaning.kept import keep_strip, with_clean_texts
 from casekit.corpus.corpus import Corpus
@@ -22,6 +21,7 @@ from casekit.errors import InputError, listed
 from casekit.files import check_output
 from casekit.fixing.output import fix
 from casekit.judges.protocol import Request, Spending
+from casekit.judging import commands as judging
 from casekit.loading import read_evidence
 from casekit.output import notes, prerequisites
 from casekit.output.notebook import displayable
@@ -129,6 +129,7 @@ class Study:
         *,
         judges: Sequence[str] = (),
         sample: int | None = None,
+        worst: int | None = None,
         seed: int | None = None,
         explain: bool = False,
         **spending: Any,
@@ -140,13 +141,14 @@ class Study:
         """
         with self._opened() as store:
             request = Request(self._loaded, store, Spending(**spending), seed=seed or 0)
-            return displayable(judging.plan(request, judging.RunOptions(judges, sample, seed, explain)))
+            return displayable(judging.plan(request, judging.RunOptions(judges, sample, seed, explain, worst)))
 
     def judge(
         self,
         *,
         judges: Sequence[str] = (),
         sample: int | None = None,
+        worst: int | None = None,
         seed: int | None = None,
         explain: bool = False,
         refit: bool = False,
@@ -157,6 +159,7 @@ class Study:
 
         Args:
             sample: Ask the panel about only so many rows, and estimate the rest.
+            worst: Ask it about so many of the most doubtful texts that have no answer, after 100 random ones.
             seed: For the sample and the order of calls.
             explain: Have a hosted judge say why each flagged label is in doubt.
             refit: Fit the local judge to today's rows.
@@ -169,7 +172,7 @@ class Study:
         corpus = self.corpus
         with self._opened(to_write=True) as store:
             request = Request(corpus, store, Spending(**spending), seed=seed or 0, refit=refit, engine=engine)
-            return displayable(judging.judge(request, judging.RunOptions(judges, sample, seed, explain)))
+            return displayable(judging.judge(request, judging.RunOptions(judges, sample, seed, explain, worst)))
 
     def floors(self, *, judges: Sequence[str] = ()) -> Floors:
         """How well each judge tells right labels from wrong, and how far they agree.

@@ -11,6 +11,7 @@ from casekit.cli.common import confirmation, corpus_options, print_and_exit, spe
 @corpus_options
 @click.option("--dry-run", is_flag=True, help="Show calls, cost and time. Sends nothing and loads no model.")
 @click.option("--sample", type=int, metavar="N", help="Ask the panel about only N texts, and estimate the rest.")
+@click.option("--worst", type=int, metavar="N", help="Ask the panel about the N most doubtful texts, in rounds.")
 @click.option("--seed", type=click.IntRange(0), help="Seed for the sample and the order of calls.")
 @click.option("--explain", is_flag=True, help="Have a hosted judge say in a sentence why each flagged row is.")
 @spending_options
@@ -29,6 +30,9 @@ def command(corpus: Path, dry_run: bool, refit: bool, engine: str, **options: An
     floors_matter = not run.screen_only or any(judge.status == "failed" for judge in run.floors.judges)
     print_and_exit(
         run,
-        findings.spent(run) + findings.misread(run.floors) + findings.rate(run) + findings.next_step(run),
+        findings.spent(run)
+        + findings.misread(run.floors)
+        + findings.rate(run)
+        + (findings.worst_first(run.worst_first) if run.worst_first else findings.next_step(run)),
         tables.floors(run.floors) * floors_matter + tables.worst(run.worst),
     )

@@ -72,6 +72,7 @@ class Spending:
     wait: bool = True
     adopt_batch: str | None = None
     spent: float = 0.0  # by an earlier stage of the same run
+    announced: bool = False  # whether such a stage has shown the plan's notes
 
     def __post_init__(self) -> None:
         if self.max_cost is not None and not 0 <= self.max_cost < math.inf:
@@ -142,10 +143,13 @@ class Work:
         """Stop the judge if it has failed its floors: after 200 replies, then each time they double."""
         if self.failed_floors and self.replied >= self._next_check and self.left and not self.stopped:
             self._next_check = 2 * self.replied
-            if floors := self.failed_floors():
-                self.disqualified = floors.status == "failed"
-                cause = "It failed its floors" if self.disqualified else "Spending is paused"
-                self.stopped = f"{cause}: {floors.reason}. --keep-going overrides this."
+            self.stop_if_failed()
+
+    def stop_if_failed(self) -> None:
+        if self.failed_floors and not self.stopped and (floors := self.failed_floors()):
+            self.disqualified = floors.status == "failed"
+            cause = "It failed its floors" if self.disqualified else "Spending is paused"
+            self.stopped = f"{cause}: {floors.reason}. --keep-going overrides this."
 
 
 class Judge(JudgeSettings):
@@ -202,6 +206,10 @@ def judges_of(corpus: Corpus, only: Sequence[str] = ()) -> list[Judge]:
         if name not in names:
             raise InputError(f"--judge {quoted(name)} is not among this corpus's judges: {listed(names)}.")
     return [judge for judge in judges if not only or judge.name in only]
+
+
+def spent_by(works: Iterable[Work]) -> float:
+    return sum(receipt.cost or 0 for work in works if (receipt := work.receipt()))
 
 
 def total(costs: Iterable[float | None]) -> float | None:

@@ -14,19 +14,22 @@ class Assignment(NamedTuple):
     work: Work
 
 
-def screens_and_voters(corpus: Corpus, only: Sequence[str], sample: int | None) -> tuple[list[Judge], list[Judge]]:
-    """The judges of this run. A sample needs the first screen, whether or not it was named."""
+def screens_and_voters(
+    corpus: Corpus, only: Sequence[str], sample: int | None, worst: int | None = None
+) -> tuple[list[Judge], list[Judge]]:
+    """The judges of this run. Choosing rows needs the first screen, whether or not it was named."""
     judges = judges_of(corpus, only)
     bare = [item.name for item in corpus.rubric.classes if item.bare]
     if bare and not all(judge.columns for judge in judges):
         log.warning("These classes are bare codes, which a judge cannot read: %s. Describe them.", listed(bare, 8))
     screens, voters = ([judge for judge in judges if judge.role == role] for role in ("screen", "voter"))
-    if sample is None:
+    if sample is None and worst is None:
         return screens, voters
-    if sample < 1:
-        raise InputError("--sample is a number of rows, 1 or more.")
-    if not voters:
-        raise InputError("--sample draws rows for a panel. Add a hosted or recorded judge, or leave it out.")
+    for option, rows in {"--sample": sample, "--worst": worst}.items():
+        if rows is not None and rows < 1:
+            raise InputError(f"{option} is a number of rows, 1 or more.")
+        if rows and not voters:
+            raise InputError(f"{option} draws rows for a panel. Add a hosted or recorded judge, or leave it out.")
     first = [judge for judge in judges_of(corpus) if judge.role == "screen"][:1]
     return first + [judge for judge in screens if judge not in first], voters
 

@@ -13,6 +13,7 @@ from casekit.results.people import HumanCheck
 from casekit.results.runs import Plan, Run
 from casekit.results.score import Leaderboard
 from casekit.results.trend import latest_period
+from casekit.results.worst_first import WorstFirst
 from casekit.sampling.selection import ENOUGH_ANSWERS
 from casekit.sampling.survey import FEW_UNKNOWN
 
@@ -32,6 +33,7 @@ _FEW_ROWS = 30
 
 def plan(result: Plan) -> list[str]:
     sample = "" if result.sampled is None else f", {result.sampled:,} of them drawn for the panel"
+    sample += "" if result.worst is None else f" at random, and then the {result.worst:,} most doubtful texts"
     lines = [f"{result.rows:,} rows{sample}. Hosted calls: {result.calls:,}; estimated cost: {dollars(result.cost)}."]
     if result.local_texts:
         minutes = max(1, round(result.local_seconds / 60))
@@ -146,6 +148,22 @@ def next_step(result: Headline) -> list[str]:
     if result.measured:
         return ["Next: `casekit report` says what to do about it, and `casekit review` corrects the worst rows."]
     return []
+
+
+def worst_first(result: WorstFirst) -> list[str]:
+    lines = [f"The last round found {result.found_last:,} wrong labels in {result.last_round:,} texts."] * bool(
+        result.last_round
+    )
+    lines.append(f"In all, {result.found:,} are found.")
+    if result.unanswered:
+        lines[-1] += (
+            f" By the ranking, roughly {result.left:,} are left among the {result.unanswered:,} without an answer."
+        )
+    more = ", or `casekit judge --worst N` for more" * bool(result.unanswered)
+    return [
+        *lines,
+        f"Next: `casekit fix --accept panel -o FILE`{more}. `casekit review` has the rows that split the panel.",
+    ]
 
 
 def fixed(result: Fixed) -> list[str]:

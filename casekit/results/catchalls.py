@@ -34,10 +34,12 @@ class CatchAllParameters:
     # texts that the class must have rises from none to `against_catch_all`, between these shares of the file.
     small_catch_all: float = 0.1
     large_catch_all: float = 0.4
-    against_catch_all: float = 0.6
-    # A class without rows starts from the texts that the screen is surest of, and takes those that are so like them.
+    against_catch_all: float = 0.55
+    # A class without rows starts from the texts that the screen is surest of, and takes those whose mean cosine
+    # to them is this share of their own, and no less than the least.
     seeds: int = 10
-    like_the_seeds: float = 0.3
+    like_the_seeds: float = 0.75
+    least_like_the_seeds: float = 0.3
     at_home: float = 0.7  # with this share of similar texts under one class, a text needs no new one
     # The apartness from which a text, and a group on average, has no home.
     text_apartness: float = 0.35
@@ -208,8 +210,9 @@ class CatchAlls:
             accepted = rows[accepted[np.argsort(-log_odds[accepted], kind="stable")]]
             if len(accepted) >= CATCH_ALLS.least_texts:
                 seeds = accepted[~pd.Index(self.corpus.text_keys[accepted]).duplicated()][: CATCH_ALLS.seeds]
-                likeness = self._topics(accepted) @ self._topics(seeds).mean(axis=0)
-                members[int(k)] = accepted[likeness >= CATCH_ALLS.like_the_seeds]
+                mean = self._topics(seeds).mean(axis=0)
+                needed = max(CATCH_ALLS.like_the_seeds * float(mean @ mean), CATCH_ALLS.least_like_the_seeds)
+                members[int(k)] = accepted[self._topics(accepted) @ mean >= needed]
         return members
 
     @cached_property

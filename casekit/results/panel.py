@@ -55,13 +55,13 @@ class Panel:
 
     @cached_property
     def wanted(self) -> np.ndarray:
-        """The lines that the voters are to answer: all, or those of the texts in the sample."""
+        """The lines that the voters are to answer: all, or those of the texts that were drawn or picked."""
         frame = self.frame
         if not self.design:
             return np.ones(len(frame), dtype=bool)
         drawn = [stratum.texts[self.design.handed_out(stratum)] for stratum in self.design.strata]
         exact = frame.text[(frame.stratum >= 0) & (frame.position == EXACT)]
-        return np.isin(frame.text, np.concatenate([*drawn, exact]))
+        return np.isin(frame.text, np.concatenate([*drawn, exact, self.design.picks.texts]))
 
     @cached_property
     def askable(self) -> np.ndarray:

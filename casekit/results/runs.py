@@ -6,11 +6,15 @@ from casekit.judges.protocol import Bought, JudgePlan
 from casekit.results.certification import Floors
 from casekit.results.examples import Example
 from casekit.results.headline import Headline
+from casekit.results.worst_first import WorstFirst
 
 
 @dataclass(frozen=True)
 class Plan:
-    """What `judge` would do. `cost` is None if any price is unknown."""
+    """What `judge` would do. `cost` is None if any price is unknown.
+
+    `sampled` rows are asked at random, and after them the `worst` texts.
+    """
 
     rows: int
     classes: int
@@ -25,6 +29,7 @@ class Plan:
     local_seconds: float
     dropped: dict[str, int]
     notes: list[str]
+    worst: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,3 +41,4 @@ class Run(Headline):
     calls: int
     cost: float | None
     hosted: list[Bought]
+    worst_first: WorstFirst | None = None

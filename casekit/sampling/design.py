@@ -5,13 +5,14 @@ file's name, and a DataFrame's to its folder.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
 from casekit.corpus.corpus import Corpus
 from casekit.sampling.matching import overlap
+from casekit.sampling.picks import Picks, stored_name
 from casekit.sampling.strata import Stratum
 from casekit.store.store import Draw, Store
 
@@ -28,6 +29,7 @@ class Design:
     purpose: Purpose
     strata: tuple[Stratum, ...] = ()
     draws: tuple[Draw, ...] = ()
+    picks: Picks = field(default=Picks(), compare=False)
 
     def __bool__(self) -> bool:
         return bool(self.strata)
@@ -78,20 +80,22 @@ def save_design(design: Design, owner: str, store: Store) -> None:
     for stratum in design.strata:
         if prefix + stratum.name not in stored:
             store.put(prefix + stratum.name, stratum.to_arrays())
+    if design.picks.wanted:
+        design.picks.save(owner, store)
     earlier = set(store.draws(design.purpose, owner))
     store.add_draws(design.purpose, owner, [draw for draw in design.draws if draw not in earlier])
 
 
 def delete_design(purpose: Purpose, owner: str, store: Store) -> None:
     store.delete_draws(purpose, owner)
-    store.delete(*store.names(_prefix(purpose, owner)))
+    store.delete(stored_name(purpose, owner), *store.names(_prefix(purpose, owner)))
 
 
 def _stored(purpose: Purpose, owner: str, store: Store, last: Design | None) -> Design:
     prefix, at_hand = _prefix(purpose, owner), {stratum.name: stratum for stratum in (last.strata if last else ())}
     names = [name.removeprefix(prefix) for name in store.names(prefix)]
     strata = [at_hand.get(name) or Stratum.from_arrays(name, store.get(prefix + name) or {}) for name in names]
-    return Design(purpose, tuple(strata), tuple(store.draws(purpose, owner)))
+    return Design(purpose, tuple(strata), tuple(store.draws(purpose, owner)), Picks.load(purpose, owner, store))
 
 
 def _prefix(purpose: str, owner: str) -> str:

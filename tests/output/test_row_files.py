@@ -4,7 +4,8 @@ import openpyxl
 import pandas as pd
 
 
-def test_text_stays_text(cli, voted):
+def test_text_stays_text(cli, voted, monkeypatch):
+    monkeypatch.setattr("casekit.output.tables._TOO_WIDE", 1)  # the odd group has only five rows
     output = cli("audit", "--rows", "r.csv", color=True)
     assert "[/x]" in output
     assert "\x1b[2J" not in output

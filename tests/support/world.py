@@ -57,6 +57,9 @@ class World:
     def sample(self):
         self.study().judge(sample=int(self.rng.choice([60, 120])), yes=True, keep_going=True)
 
+    def worst(self):
+        self.study().judge(worst=int(self.rng.choice([20, 60])), yes=True, keep_going=True)
+
     def page(self, answers=None, queue="measure"):
         count = self.rng.choice([0, 10, 50]) if answers is None else answers
         with page.opened(self.study(), self.seed) as session:

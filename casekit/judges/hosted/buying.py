@@ -33,7 +33,7 @@ def approve(jobs: Sequence[Job], spending: Spending) -> None:
         )
     plans = [job.estimate() for job in active if job.left]
     if plans:
-        for note in [NOT_MASKED, *(note for job in active for note in job.notes)]:
+        for note in [] if spending.announced else [NOT_MASKED, *(note for job in active for note in job.notes)]:
             log.warning(note)
         if not (spending.confirm(plans) if spending.confirm else spending.unattended):
             cost = total(plan.cost for plan in plans)

@@ -1,4 +1,4 @@
-"""The least supported labels that nobody has answered."""
+"""The labels that no person has answered: those on which the panel is split, and then the least supported."""
 
 from collections.abc import Collection, Iterator
 
@@ -29,4 +29,7 @@ class Worst(Queue):
 def worst_labels(evidence: Evidence) -> np.ndarray:
     support = evidence.shown.support
     labels = np.flatnonzero(~evidence.answered.by_people & np.isfinite(support))
-    return without_copies(evidence, labels[np.lexsort((evidence.corpus.label_keys[labels], support[labels]))])
+    votes = evidence.panel.votes
+    split = votes.undecided | (votes.unsupported & (votes.support > 0))
+    order = np.lexsort((evidence.corpus.label_keys[labels], support[labels], ~split[labels]))
+    return without_copies(evidence, labels[order])

@@ -1,29 +1,23 @@
 """`judge` and its plan: the screens read every row, the panel answers its sample, and the result is summed up."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
-import numpy as np
-
-from casekit.analysis.answers import State
-from casekit.analysis.floors import JudgeFloors
 from casekit.analysis.votes import Verdict
 from casekit.errors import InputError
-from casekit.judges.protocol import Judge, Request, Work, judges_of, total
+from casekit.judges.protocol import Bought, Judge, Request, Work, judges_of, spent_by, total
 from casekit.judges.run import Assignment, approve, assign, run, screens_and_voters
-from casekit.loading import paid_judges, read_answers, read_evidence, read_panel
+from casekit.judging import worst
+from casekit.judging.draws import PanelDraw, assign_voters, draw_texts, run_drawn
+from casekit.loading import paid_judges, read_evidence
 from casekit.output import notes
 from casekit.results.evidence import Evidence
 from casekit.results.examples import examples
 from casekit.results.headline import headline
-from casekit.results.history import History
 from casekit.results.runs import Plan, Run
 from casekit.results.screening import USUAL_RATE
-from casekit.sampling.design import Design, delete_design, load_design, save_design
-from casekit.sampling.kept_sets import keep_sets
-from casekit.sampling.queue import Queue, up_to_date
+from casekit.results.worst_first import worst_first
+from casekit.sampling.design import delete_design, load_design
 from casekit.sampling.survey import expected_width
 
 _WORST_SHOWN = 8
@@ -37,23 +31,16 @@ class RunOptions:
     sample: int | None
     seed: int | None
     explain: bool
-
-
-@dataclass(frozen=True)
-class _Draw:
-    """The panel's `design` once this run has drawn from it, and the `rows` that it is then to have answered."""
-
-    design: Design
-    rows: np.ndarray
-    replaces: bool = False  # the stored design, instead of adding to it
+    worst: int | None
 
 
 def plan(request: Request, options: RunOptions) -> Plan:
     corpus = request.corpus
-    screens, voters = screens_and_voters(corpus, options.only, options.sample)
-    draw = _sample(request, options)
+    screens, voters = screens_and_voters(corpus, options.only, options.sample, options.worst)
     screening = [work for _, work in assign(screens, request)]
-    works = screening + [work for _, work in _assign_voters(voters, request, draw)]
+    rounds = worst.Rounds.of(request, voters, options.worst, options.sample, options.seed) if options.worst else None
+    draw = rounds.draw if rounds else _sample(request, options)
+    works = screening + [work for _, work in (rounds.foreseen() if rounds else assign_voters(voters, request, draw))]
     evidence = read_evidence(corpus, request.store, options.only)
     if options.explain:
         [(_, explaining)] = _assign_explainer(request, evidence, options.only)
@@ -79,51 +66,53 @@ def plan(request: Request, options: RunOptions) -> Plan:
         local_seconds=sum(work.seconds for work in local),
         dropped=corpus.dropped,
         notes=notes.plan(works, costs, unscreened=bool(draw and screening and screening[0].left)),
+        worst=rounds.to_ask if rounds else None,
     )
 
 
 def judge(request: Request, options: RunOptions) -> Run:
     corpus, store = request.corpus, request.store
-    screens, voters = screens_and_voters(corpus, options.only, options.sample)
+    screens, voters = screens_and_voters(corpus, options.only, options.sample, options.worst)
     if request.engine not in ("process", "ray"):
         raise InputError("--engine is `process` or `ray`.")
     with store.locked():
         if options.explain:  # refuses before anything is spent, if no judge can
             _assign_explainer(request, read_evidence(corpus, store, options.only), options.only)
         screening = assign(screens, request)
-        voting = _screen_and_vote(screening, voters, request, options)
+        if options.worst:
+            approve(screening, request)
+            run(screening, request)
+            voting = worst.Rounds.of(request, voters, options.worst, options.sample, options.seed).run()
+        else:
+            voting = _screen_and_vote(screening, voters, request, options)
         works = [work for _, work in screening + voting]
         if options.explain and not any(work.stopped for _, work in voting):
-            works += _explain(request, options, spent=sum(r.cost or 0 for w in works if (r := w.receipt())))
-        return _summary(read_evidence(corpus, store, options.only), works)
+            works += _explain(request, options, spent=spent_by(works))
+        evidence = read_evidence(corpus, store, options.only)
+        summary = _summary(evidence, works)
+        return replace(summary, worst_first=worst_first(evidence)) if options.worst else summary
 
 
 def _screen_and_vote(
     screening: list[Assignment], voters: Sequence[Judge], request: Request, options: RunOptions
 ) -> list[Assignment]:
-    corpus, store = request.corpus, request.store
+    corpus = request.corpus
     if options.sample:  # the draw needs the screen; otherwise nobody should wait for it to be asked about money
         approve(screening, request)
         run(screening, request)
     draw = _sample(request, options)
-    voting = _assign_voters(voters, request, draw)
+    voting = assign_voters(voters, request, draw)
     due = voting if options.sample else screening + voting
     approve(due, request)
 
     # A run over every row is a sample too, for as long as it is unfinished.
     stored = draw or (
-        _draw(request, len(corpus), None, screened=False) if any(w.unfinished for _, w in voting) else None
+        draw_texts(request, len(corpus), None, screened=False) if any(w.unfinished for _, w in voting) else None
     )
     if stored:
-        if stored.replaces:
-            delete_design("panel", corpus.owner, store)
-        save_design(stored.design, corpus.owner, store)
-        keep_sets(read_answers(corpus, store), stored.rows, corpus, store, buying=True)
-    try:
+        run_drawn(due, request, stored)
+    else:
         run(due, request)
-    finally:
-        if stored:
-            keep_sets(read_answers(corpus, store), stored.rows, corpus, store, buying=False)
     if voters and not draw and not options.only and all(work.finished for _, work in voting):
         _retire_sample(request, voters)
     return voting
@@ -146,7 +135,7 @@ def _explain(request: Request, options: RunOptions, spent: float) -> list[Work]:
 
 def _summary(evidence: Evidence, works: Sequence[Work]) -> Run:
     result, stops = headline(evidence), notes.stops(works)
-    receipts = [receipt for work in works if (receipt := work.receipt())]
+    receipts = _by_judge([receipt for work in works if (receipt := work.receipt())])
     floors = evidence.panel.certification.summary(evidence.panel.ok)
     return Run(
         **vars(replace(result, notes=stops + notes.headline(evidence, result), ok=result.ok and not stops)),
@@ -158,33 +147,18 @@ def _summary(evidence: Evidence, works: Sequence[Work]) -> Run:
     )
 
 
-def _sample(request: Request, options: RunOptions) -> _Draw | None:
+def _by_judge(receipts: Sequence[Bought]) -> list[Bought]:
+    """A run in rounds has a receipt for each."""
+    rounds = {last.name: [r for r in receipts if r.name == last.name] for last in receipts}
+    return [
+        replace(own[-1], calls=sum(r.calls for r in own), cost=total(r.cost for r in own)) for own in rounds.values()
+    ]
+
+
+def _sample(request: Request, options: RunOptions) -> PanelDraw | None:
     if options.sample is None or options.sample >= len(request.corpus):
         return None
-    return _draw(request, options.sample, options.seed, screened=True)
-
-
-def _draw(request: Request, texts: int, seed: int | None, screened: bool) -> _Draw:
-    """The first `texts` of the panel's queue. With a new seed, that queue starts afresh."""
-    corpus, store = request.corpus, request.store
-    evidence = read_evidence(corpus, store)
-    panel, seed = evidence.panel, evidence.panel.design.seed if seed is None else seed
-    paid, afresh = sorted(judge.name for judge in panel.everyone if judge.paid), seed != panel.design.seed
-    if afresh and not paid:  # recorded sets cost nothing, so another seed is simply another sample
-        panel = read_panel(corpus, store, read_answers(corpus, store), History.of(corpus, []), design=Design("panel"))
-    doubt = evidence.screening.doubt_for_sampling if screened else np.full(len(corpus.labels), USUAL_RATE)
-    queue = Queue.of(up_to_date(panel.selection_for_drawing(), panel.askable, doubt, seed, afresh), panel.frame)
-    queue = queue.handing_out(queue.first(texts), batch=json.dumps(paid))
-    rows = corpus.labels.rows_with(queue.frame.handed_out(queue.design)[queue.frame.today])
-    return _Draw(queue.design, rows, replaces=not panel.design)
-
-
-def _assign_voters(voters: Sequence[Judge], request: Request, draw: _Draw | None) -> list[Assignment]:
-    request = replace(request, rows=draw.rows) if draw else request
-    assignments = assign(voters, request)
-    for _, work in [] if request.spending.keep_going else assignments:
-        work.failed_floors = partial(_failed_floors, request, draw, work)
-    return assignments
+    return draw_texts(request, options.sample, options.seed, screened=True)
 
 
 def _assign_explainer(request: Request, evidence: Evidence, only: Sequence[str]) -> list[Assignment]:
@@ -195,15 +169,3 @@ def _assign_explainer(request: Request, evidence: Evidence, only: Sequence[str])
         if work := judge.plan_reasons(request, labels):
             return [Assignment(judge, work)]
     raise InputError("--explain needs a hosted judge. Add one under `judges` in corpus.yaml.")
-
-
-def _failed_floors(request: Request, draw: _Draw | None, work: Work) -> JudgeFloors | None:
-    """The judge's floors so far, if they are a reason to stop. Failures that are about to be retried do not count."""
-    corpus, answers = request.corpus, read_answers(request.corpus, request.store)
-    [state] = [judge.state for judge in answers if judge.name == work.name]
-    state[(state == State.ERROR) | work.rows_left()] = State.NOT_ASKED
-    history, design = History.of(corpus, request.store.corrections()), draw.design if draw else Design("panel")
-    certification = read_panel(corpus, request.store, answers, history, design=design).certification
-    floors = certification.floors[work.name]
-    backed = any(pair.close and work.name in (pair.a, pair.b) for pair in certification.pairs)
-    return floors if floors.status == "failed" or (floors.margin_missed and not backed) else None

@@ -1,0 +1,49 @@
+"""Asking the panel about the most doubtful rows: which come next, and what that has found."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from casekit.results.evidence import Evidence
+
+
+@dataclass(frozen=True)
+class WorstFirst:
+    """Of the `asked` texts of all such runs, the last round had `last_round`, and `found_last` wrong labels.
+
+    `found` counts every rejected label. About `left` more are wrong among the `unanswered` ones.
+    """
+
+    asked: int
+    last_round: int
+    found_last: int
+    found: int
+    left: int
+    unanswered: int
+
+
+def most_doubtful(evidence: Evidence, count: int, taken: np.ndarray) -> np.ndarray:
+    """The source keys of texts that have no answer, and are not among the rows that are `taken`."""
+    corpus, panel = evidence.corpus, evidence.panel
+    keys = corpus.labels.spread(corpus.source_keys)
+    answered = evidence.answered.judged | panel.blind_votes.asked | corpus.labels.spread(taken)
+    labels = np.flatnonzero(panel.askable & ~answered)
+    if not (count and len(labels)):
+        return keys[:0]
+    order = np.lexsort((corpus.label_keys[labels], -evidence.ranking.doubt[labels]))
+    return pd.unique(keys[labels[order]])[:count]
+
+
+def worst_first(evidence: Evidence) -> WorstFirst:
+    corpus, answered, picks = evidence.corpus, evidence.answered, evidence.panel.design.picks
+    keys = corpus.labels.spread(corpus.source_keys)
+    last = np.isin(keys, picks.texts[len(picks.texts) - picks.last_round :]) & answered.judged
+    return WorstFirst(
+        asked=len(np.intersect1d(keys[answered.judged], picks.texts)),
+        last_round=len(np.unique(keys[last])),
+        found_last=int((last & answered.rejected).sum()),
+        found=int(answered.rejected.sum()),
+        left=round(evidence.ranking.doubt[~answered.judged].sum()),
+        unanswered=int((~answered.judged).sum()),
+    )
