@@ -19,4 +19,6 @@ if __name__ == "__main__":
         study = casekit.from_frame(frame, folder, judges=PANEL, strip=False)
         for options in ({"sample": 1000}, {"worst": ROWS // 4}, {}):
             direct, batch = (study.plan(batch=batch, **options) for batch in (False, True))
-            print(options or "every row", f"{direct.calls:,} calls: ${direct.cost:,.2f}, or ${batch.cost:,.2f} in batches")
+            print(
+                options or "every row", f"{direct.calls:,} calls: ${direct.cost:,.2f}, or ${batch.cost:,.2f} in batches"
+            )

@@ -16,8 +16,8 @@ class RenameThresholds:
     least_rows: int = 5  # under each name
     strays: float = 0.05  # the share of a name's rows that may lie on the wrong side of the day
     chance: float = 0.001  # that two classes in use all along would be so cleanly split in time
-    longest_gap: float = 10  # between the two names, in usual waits for a row; past it, one class ended first
-    likeness: float = 0.6  # of a text under one name to one under the other, beside that of two under one name
+    likeness: float = 0.75  # of a text under one name to one under the other, beside that of two under one name
+    least_within: float = 0.05  # taken for the latter in a looser class, which would otherwise be like anything
 
 
 RENAMES = RenameThresholds()
@@ -33,12 +33,12 @@ def renamed_classes(vectors: np.ndarray, labels: np.ndarray, days: np.ndarray) -
     stop = by_class.quantile(1 - RENAMES.strays, interpolation="higher")[classes].to_numpy()
 
     # Old names go by row, and new ones by column.
-    gap, together, whole_span = start - stop[:, None], rows + rows[:, None], stop - start[:, None]
-    longest_gap = whole_span * (RENAMES.longest_gap / together + 2 * RENAMES.strays)
-    in_turn = (gap >= 0) & (whole_span > 0) & (gap <= longest_gap) & (comb(together, rows) * RENAMES.chance >= 1)
+    in_turn = (
+        (start >= stop[:, None]) & (stop > start[:, None]) & (comb(rows + rows[:, None], rows) * RENAMES.chance >= 1)
+    )
 
     sums = (one_hot(labels, labels.max() + 1).T @ vectors)[classes]
-    within = (((sums**2).sum(axis=1) - rows) / (rows * (rows - 1))).clip(0.01)
+    within = (((sums**2).sum(axis=1) - rows) / (rows * (rows - 1))).clip(RENAMES.least_within)
     likeness = in_turn * (sums @ sums.T) / np.outer(rows, rows) / np.sqrt(np.outer(within, within))
     return {
         int(classes[old]): int(classes[new])

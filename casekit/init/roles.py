@@ -26,7 +26,8 @@ _HEADERS = {
     "id": "id uid responseid",
     "group": "group city company jurisdiction municipality",
     "split": "split",
-    "time": "time created createdat datereceived requesteddatetime timestamp date",
+    "time": "time created createdat datereceived requesteddatetime timestamp date opened openedat submitted "
+    "submittedat received",
     "parent": "parent category department division section maincategory",
 }
 _TITLES = ("summary", "subject", "title")

@@ -94,7 +94,7 @@ def _new_classes(advice: Taxonomy) -> list[Action]:
     title = f"Consider {len(topics)} new classes" if topics[1:] else f"Consider a new class for {topics[0].title}"
     why = "Each is a topic in the catch-all that no class covers."
     if len(advice.new_classes) > len(topics):
-        why += f" These are the largest of {len(advice.new_classes)}."
+        why += f" They are the largest of {len(advice.new_classes)}."
     return [_whole(title, why, "`casekit taxonomy` prints the lines to add.", topics)]
 
 
@@ -103,7 +103,7 @@ def _moves(advice: Taxonomy) -> list[Action]:
         return []
     homes = [Action(f"To “{home.name}”", home.rows, home.members, "", examples=home.examples) for home in advice.homes]
     why = "They read like a class that you already have."
-    why += f" These {_MAX_HOMES} would get the most." * (len(homes) > _MAX_HOMES)
+    why += f" They belong to {len(homes)} classes." * (len(homes) > _MAX_HOMES)
     how = "The suggestions need a person's check: `casekit review`, under “Sort catch-alls”."
     moves = _whole(f"Move {advice.suggested:,} rows out of the catch-all", why, how, homes)
     return [replace(moves, parts=homes[:_MAX_HOMES])]

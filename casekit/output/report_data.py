@@ -15,7 +15,6 @@ from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
 from casekit.corpus.periods import dates
 from casekit.corpus.rubric import Rubric
-from casekit.errors import listed
 from casekit.judges.protocol import judges_of
 from casekit.output import notes
 from casekit.output.advice import Action, actions
@@ -100,7 +99,8 @@ def gather(evidence: Evidence, models: Models, transfer: Transfer | None, seed: 
 
 def _title(corpus: Corpus) -> str:
     files = [PurePath(name).name for name in corpus.config.data]
-    return f"The labels of {listed(files, 3)}" if files else "The labels of a DataFrame"
+    others = f" and {len(files) - 1:,} more" * (len(files) > 1)
+    return f"The labels of {files[0] if files else 'a DataFrame'}{others}"
 
 
 def _scope(corpus: Corpus) -> str:

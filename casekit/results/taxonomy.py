@@ -91,13 +91,12 @@ class Taxonomy:
 def taxonomy(evidence: Evidence, catch_alls: CatchAlls) -> Taxonomy:
     corpus, renamed = evidence.corpus, evidence.screening.practice.renamed
     labels, pairs = _pairs(evidence)
-    pairs = [pair for pair in pairs if not {pair.a, pair.b} & renamed.keys()]
     parents = [item.parent for item in corpus.rubric.classes]
     # The same name under two parents is meant to be two classes.
     twins = [pair for pair in pairs if pair.duplicate and (pair.names != "same" or parents[pair.a] == parents[pair.b])]
-    merged = merge_groups([pair for pair in twins if pair.a not in renamed.values()])
+    merged = merge_groups([pair for pair in twins if pair.a not in {*renamed, *renamed.values()}])
     gone = {pair.a for joining in merged.values() for pair in joining} | renamed.keys()
-    merges = [_duplicates(evidence, target, joining) for target, joining in merged.items()]
+    merges = [_duplicates(evidence, renamed.get(target, target), joining) for target, joining in merged.items()]
     pairs = [pair for pair in pairs if not {pair.a, pair.b} & gone]
     unclear = [_torn(corpus, labels, pair) for pair in pairs if len(pair.torn)]
     unclear += [_boundary(corpus, labels, pair) for pair in pairs if pair.blurred and not len(pair.torn)]

@@ -128,7 +128,7 @@ class World:
     def duplicate(self):
         """A misfiled text, until it is a fifth of its file."""
         name, frame = self._a_file()
-        worst_first = frame.sort_values("label", key=lambda labels: labels == frame["text"].map(self.truth))
+        worst_first = frame.iloc[np.argsort(frame["label"].to_numpy() == frame["text"].map(self.truth).to_numpy())]
         copies = worst_first.iloc[[0] * (len(frame) // 4)]
         number = next(self.names)
         self.files[name] = pd.concat(
