@@ -24,13 +24,20 @@ def apartness(catch_alls: np.ndarray, filed: np.ndarray) -> np.ndarray:
     return scores
 
 
-def groups(vectors: np.ndarray, likeness: float) -> list[np.ndarray]:
-    """Positions of vectors that are this alike on average, by average linkage; each group's most typical first."""
-    if len(vectors) < 2:
-        return []
-    distance = (1 - vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].clip(0)
-    cluster = fcluster(linkage(distance, "average"), 1 - likeness, "distance")
-    return [_typical_first(vectors, np.flatnonzero(cluster == k)) for k in np.unique(cluster)]
+def groups(vectors: np.ndarray, likenesses: np.ndarray, least: int, held: float) -> tuple[list[np.ndarray], float]:
+    """Positions of at least so many vectors that hang together, each group's most typical first; and how alike.
+
+    It is average linkage, cut at the first of the falling `likenesses` at which the groups hold a share of `held`.
+    """
+    if len(vectors) < least:
+        return [], likenesses[0]
+    tree = linkage((1 - vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].clip(0), "average")
+    for likeness in likenesses:
+        cluster = fcluster(tree, 1 - likeness, "distance")
+        large = np.flatnonzero(np.bincount(cluster) >= least)
+        if np.isin(cluster, large).mean() >= held:
+            break
+    return [_typical_first(vectors, np.flatnonzero(cluster == k)) for k in large], likeness
 
 
 def _typical_first(vectors: np.ndarray, members: np.ndarray) -> np.ndarray:

@@ -66,7 +66,9 @@ class Rounds:
             _SMALLEST_ROUND, math.ceil(picks.wanted / (_BATCH_ROUNDS if self.request.spending.batch else _ROUNDS))
         )
         while picks.to_pick and (voters := _going_on(last)):
-            texts = self._next(read_evidence(self.request.corpus, store), picks, min(size, picks.to_pick))
+            # Only the answers are new, so what the screen and practice worked out is kept.
+            evidence = replace(read_evidence(self.request.corpus, store), screening=self.evidence.screening)
+            texts = self._next(evidence, picks, min(size, picks.to_pick))
             picks = picks.with_round(texts)
             log.info("Asking about the next %d most doubtful texts, with %d to follow.", len(texts), picks.to_pick)
             last = self._ask(voters, picks, done, first=False)

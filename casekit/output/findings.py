@@ -247,8 +247,8 @@ def causes(audit: Audit) -> list[str]:
         )
     elif round(audit.causes.get("policy", 0), 2) and not screen_alone:
         lines.append(
-            f"{audit.causes['policy']:.0%} of the unsupported labels look like policy: similar texts in the same "
-            "group are filed the same way. The rest are slips, or too rare here to show a pattern."
+            f"About {audit.causes['policy']:.0%} of the unsupported labels look like policy: similar texts are "
+            "filed the same way. The rest are slips, or too rare here to show a pattern."
         )
     levels = (audit.by_people or audit).by_level
     if levels and levels[0].unsupported.rate is not None and not screen_alone:

@@ -43,7 +43,7 @@ def _render(report: Report, share: float) -> str:
     details += findings.ranking(board) if board else []
     details += findings.transfer(transfer) if transfer else []
     actions, notes = report.actions, report.notes
-    classes = [[item.name, item.description] for item in report.rubric.classes]
+    classes = [[item.name, item.description * report.texts] for item in report.rubric.classes]
     max_rows = max(3, int(400 * share))
     shown = {
         title: [(replace(table, rows=table.rows[:max_rows]), len(table.rows)) for table in section if table.rows]

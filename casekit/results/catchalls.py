@@ -39,7 +39,7 @@ class CatchAllParameters:
     # to them is this share of their own, and no less than the least.
     seeds: int = 10
     like_the_seeds: float = 0.75
-    least_like_the_seeds: float = 0.3
+    least_like_the_seeds: float = 0.15
     at_home: float = 0.7  # with this share of similar texts under one class, a text needs no new one
     # The apartness from which a text, and a group on average, has no home.
     text_apartness: float = 0.35
@@ -48,6 +48,10 @@ class CatchAllParameters:
     # The mean cosine of two texts in a new class. Character n-grams put the same texts further apart.
     likeness: float = 0.42
     likeness_by_spelling: float = 0.2
+    # Long texts on one subject are less alike. So that is lowered, to this part of it at most, until the groups hold
+    # this share of the texts without a class.
+    loosest: float = 0.4
+    held: float = 0.3
 
 
 CATCH_ALLS = CatchAllParameters()
@@ -104,7 +108,7 @@ class CatchAlls:
     @cached_property
     def candidates(self) -> list[Candidate]:
         corpus, candidates = self.corpus, dict[tuple[str, ...], Candidate]()
-        if not len(corpus.catch_alls) or not (homeless := self._with_the_rest(self._homeless_groups())):
+        if not len(corpus.catch_alls) or not (homeless := self._with_the_rest(*self._homeless_groups())):
             return []
         texts = corpus.texts["text"]
         elsewhere = phrase_counts(mask(texts.iloc[np.concatenate([self._filed.rows[:1500], self._compared[:1500]])]))
@@ -122,22 +126,17 @@ class CatchAlls:
         rows = self.corpus.catch_alls
         return rows[np.unique(self.corpus.text_keys[rows], return_index=True)[1]][:_MOST_COMPARED]
 
-    @property
-    def _likeness(self) -> float:
-        return CATCH_ALLS.likeness_by_spelling if self.practice.embeddings is None else CATCH_ALLS.likeness
-
-    def _homeless_groups(self) -> list[np.ndarray]:
+    def _homeless_groups(self) -> tuple[list[np.ndarray], float]:
         rows, best = self._compared, self._best.loc[self._compared]
         at_home = (best["practice"] >= CATCH_ALLS.at_home) & best["sure"] | best["without_rows"]
         apart = apartness(self._vectors(rows), self._filed.vectors) * ~at_home.to_numpy()
         left = np.flatnonzero((apart >= CATCH_ALLS.text_apartness) | ~best["sure"].to_numpy())
-        return [
-            rows[cluster]
-            for cluster in (left[members] for members in groups(self._topics(rows[left]), self._likeness))
-            if len(cluster) >= CATCH_ALLS.least_texts and apart[cluster].mean() >= CATCH_ALLS.group_apartness
-        ]
+        tightest = CATCH_ALLS.likeness_by_spelling if self.practice.embeddings is None else CATCH_ALLS.likeness
+        steps = tightest * np.linspace(1, CATCH_ALLS.loosest, 7)
+        clusters, likeness = groups(self._topics(rows[left]), steps, CATCH_ALLS.least_texts, CATCH_ALLS.held)
+        return [rows[left[own]] for own in clusters if apart[left[own]].mean() >= CATCH_ALLS.group_apartness], likeness
 
-    def _with_the_rest(self, homeless: list[np.ndarray]) -> list[np.ndarray]:
+    def _with_the_rest(self, homeless: list[np.ndarray], least_likeness: float) -> list[np.ndarray]:
         """Each group with its texts' copies, and with the texts that were not compared but are as like it."""
         if not homeless:
             return []
@@ -149,7 +148,7 @@ class CatchAlls:
         for start in range(0, len(rest), _BLOCK):
             block = rest[start : start + _BLOCK]
             likeness = self._topics(rows[block]) @ means.T
-            group[block] = np.where(likeness.max(axis=1) >= self._likeness, likeness.argmax(axis=1), -1)
+            group[block] = np.where(likeness.max(axis=1) >= least_likeness, likeness.argmax(axis=1), -1)
         return [np.append(members, np.setdiff1d(rows[group == k], members)) for k, members in enumerate(homeless)]
 
     @cached_property
@@ -211,7 +210,8 @@ class CatchAlls:
             if len(accepted) >= CATCH_ALLS.least_texts:
                 seeds = accepted[~pd.Index(self.corpus.text_keys[accepted]).duplicated()][: CATCH_ALLS.seeds]
                 mean = self._topics(seeds).mean(axis=0)
-                needed = max(CATCH_ALLS.like_the_seeds * float(mean @ mean), CATCH_ALLS.least_like_the_seeds)
+                among_seeds = (len(seeds) * float(mean @ mean) - 1) / max(1, len(seeds) - 1)
+                needed = max(CATCH_ALLS.like_the_seeds * among_seeds, CATCH_ALLS.least_like_the_seeds)
                 members[int(k)] = accepted[self._topics(accepted) @ mean >= needed]
         return members
 
