@@ -40,12 +40,10 @@ def figures(corpus: Referenced, folder: Path) -> dict[str, float]:
     picks = read_evidence(study.corpus, Store(folder / ".casekit")).panel.design.picks.texts
     turn = pd.Index(picks).get_indexer(study.corpus.source_keys)
     rows = np.flatnonzero((turn >= 0) & corpus.known)
-    orders = {
-        "casekit": turn,
-        "cleanlab": cleanlab_support(corpus, OUT),
-        "random": np.random.default_rng(0).random(len(turn)),
-    }
+    orders = {"casekit": turn, "cleanlab": cleanlab_support(corpus, OUT)}
     shares = {name: share_to_ask(wrong[rows[np.argsort(order[rows])]]) for name, order in orders.items()}
+    shuffles = np.random.default_rng(1)
+    shares["random"] = np.mean([share_to_ask(shuffles.permutation(wrong[rows])) for _ in range(100)])
     left = {"left, said": after_one.left, "left, true": wrong.sum() - after_one.found}
     return shares | (left if corpus.known.all() else {})
 

@@ -70,7 +70,8 @@ class Rounds:
             evidence = replace(read_evidence(self.request.corpus, store), screening=self.evidence.screening)
             texts = self._next(evidence, picks, min(size, picks.to_pick))
             picks = picks.with_round(texts)
-            log.info("Asking about the next %d most doubtful texts, with %d to follow.", len(texts), picks.to_pick)
+            if len(texts):
+                log.info("Asking about the next %d most doubtful texts.", len(texts))
             last = self._ask(voters, picks, done, first=False)
             done = done + last
         return done

@@ -39,7 +39,7 @@ def plan(result: Plan) -> list[str]:
         minutes = max(1, round(result.local_seconds / 60))
         time = f", about {minutes:,} min on two cores" if result.local_seconds else ""
         lines.append(f"Texts to read locally: {result.local_texts:,}{time}.")
-    if not result.screen_only:
+    if not result.screen_only and result.worst is None:
         width = 100 * result.interval_width
         lines.append(f"At a rate of {result.assumed_rate:.0%}, expect an interval of {width:.1f} points.")
     return lines + left_out(result.dropped)
@@ -159,6 +159,11 @@ def worst_first(result: WorstFirst) -> list[str]:
         lines[-1] += (
             f" By the ranking, roughly {result.left:,} are left among the {result.unanswered:,} without an answer."
         )
+    if result.to_follow:
+        return [
+            *lines,
+            f"The run was cut short, with {result.to_follow:,} texts in its later rounds. The same N resumes it.",
+        ]
     more = ", or `casekit judge --worst N` for more" * bool(result.unanswered)
     return [
         *lines,

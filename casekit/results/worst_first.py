@@ -13,6 +13,7 @@ class WorstFirst:
     """Of the `asked` texts of all such runs, the last round had `last_round`, and `found_last` wrong labels.
 
     `found` counts every rejected label. About `left` more are wrong among the `unanswered` ones.
+    A run that was cut short has `to_follow` texts in its later rounds.
     """
 
     asked: int
@@ -21,6 +22,7 @@ class WorstFirst:
     found: int
     left: int
     unanswered: int
+    to_follow: int
 
 
 def most_doubtful(evidence: Evidence, count: int, taken: np.ndarray) -> np.ndarray:
@@ -39,11 +41,13 @@ def worst_first(evidence: Evidence) -> WorstFirst:
     corpus, answered, picks = evidence.corpus, evidence.answered, evidence.panel.design.picks
     keys = corpus.labels.spread(corpus.source_keys)
     last = np.isin(keys, picks.texts[len(picks.texts) - picks.last_round :]) & answered.judged
+    unanswered = ~answered.judged & ~evidence.panel.blind_votes.asked
     return WorstFirst(
         asked=len(np.intersect1d(keys[answered.judged], picks.texts)),
         last_round=len(np.unique(keys[last])),
         found_last=int((last & answered.rejected).sum()),
         found=int(answered.rejected.sum()),
-        left=round(evidence.ranking.doubt[~answered.judged].sum()),
-        unanswered=int((~answered.judged).sum()),
+        left=round(evidence.ranking.doubt[unanswered].sum()),
+        unanswered=int(unanswered.sum()),
+        to_follow=min(picks.to_pick, len(np.unique(keys[unanswered]))),
     )

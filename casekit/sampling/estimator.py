@@ -23,7 +23,7 @@ class EstimatorParameters:
     slope_sd: float = 0.5
     surest: float = 0.002  # no label's chance of being wrong is taken as nearer to 0 or 1 than this
     # Of the errors that a bound allows for, this share lies where the screen does not expect them. At 0, a useless
-    # screen's intervals cover 64% at worst; at 1, a good screen gains little.
+    # screen's intervals miss far too often; at 1, a good screen gains little.
     blind_share: float = 0.5
 
 

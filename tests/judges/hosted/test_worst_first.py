@@ -50,7 +50,7 @@ def test_picked_rows_change_no_floor_and_need_no_second_sample(study, vendor):
 
 def test_one_cap_holds_over_the_rounds_and_the_same_command_resumes(study, vendor):
     capped = study.judge(worst=120, max_cost=1.7)
-    assert capped.cost <= 1.7 and not capped.ok
+    assert capped.cost <= 1.7 and not capped.ok and capped.worst_first.to_follow
     assert vendor.asked.total() + study.plan(worst=120).calls == 220
 
     assert study.judge(worst=120, yes=True).ok
