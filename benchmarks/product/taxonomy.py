@@ -52,10 +52,10 @@ def hidden(frame: pd.DataFrame, folder: Path) -> None:
     noise = np.random.default_rng(0).random(len(frame)) < 0.05
     for name in sizes.index[np.linspace(1, len(sizes) - 1, HIDDEN).astype(int)]:
         secret = frame["label"] == name
-        found, rows = advice(frame.assign(secret=secret, label=frame["label"].mask(secret | noise, "Other")), folder)
-        first = found.new_classes[0].name if found.new_classes else "(none)"
-        members = rows["secret"][rows["new_class"] == first]
-        print(f"  {name} ({sizes[name]}): {first!r}, {members.sum()} of its {len(members)} rows", flush=True)
+        _, rows = advice(frame.assign(secret=secret, label=frame["label"].mask(secret | noise, "Other")), folder)
+        candidates = rows[rows["new_class"] != ""].groupby("new_class")["secret"].agg(["sum", "size"])
+        its_own = candidates[2 * candidates["sum"] > candidates["size"]].sort_values("sum", ascending=False)
+        print(f"  {name} ({sizes[name]}): most of", its_own.head(3).to_dict("index"), flush=True)
 
 
 if __name__ == "__main__":

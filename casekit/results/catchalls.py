@@ -49,9 +49,10 @@ class CatchAllParameters:
     likeness: float = 0.42
     likeness_by_spelling: float = 0.2
     # Long texts on one subject are less alike. So that is lowered, to this part of it at most, until the groups hold
-    # this share of the texts without a class.
-    loosest: float = 0.4
-    held: float = 0.3
+    # a share of the texts without a class. A small catch-all may be one broad class, and a large one is many topics.
+    loosest: float = 0.25
+    held_if_small: float = 0.8
+    held_if_large: float = 0.3
 
 
 CATCH_ALLS = CatchAllParameters()
@@ -133,7 +134,8 @@ class CatchAlls:
         left = np.flatnonzero((apart >= CATCH_ALLS.text_apartness) | ~best["sure"].to_numpy())
         tightest = CATCH_ALLS.likeness_by_spelling if self.practice.embeddings is None else CATCH_ALLS.likeness
         steps = tightest * np.linspace(1, CATCH_ALLS.loosest, 7)
-        clusters, likeness = groups(self._topics(rows[left]), steps, CATCH_ALLS.least_texts, CATCH_ALLS.held)
+        held = self._by_size(CATCH_ALLS.held_if_small, CATCH_ALLS.held_if_large)
+        clusters, likeness = groups(self._topics(rows[left]), steps, CATCH_ALLS.least_texts, held)
         return [rows[left[own]] for own in clusters if apart[left[own]].mean() >= CATCH_ALLS.group_apartness], likeness
 
     def _with_the_rest(self, homeless: list[np.ndarray], least_likeness: float) -> list[np.ndarray]:
@@ -179,11 +181,15 @@ class CatchAlls:
             best_by_row.loc[rows, ["class", "sure", "without_rows"]] = [k, True, True]
         return best_by_row
 
+    def _by_size(self, if_small: float, if_large: float) -> float:
+        """A value between the two, by the catch-all's share of the file."""
+        sizes = CATCH_ALLS.small_catch_all, CATCH_ALLS.large_catch_all
+        return float(np.interp(self.corpus.excluded.mean(), sizes, (if_small, if_large)))
+
     def _beats_the_catch_all(self, classes: np.ndarray) -> np.ndarray:
         """For each catch-all row, whether enough similar texts are under that class rather than beside it."""
         corpus, rows = self.corpus, self.corpus.catch_alls
-        sizes = CATCH_ALLS.small_catch_all, CATCH_ALLS.large_catch_all
-        needed = np.interp(len(rows) / len(corpus.texts), sizes, (0, CATCH_ALLS.against_catch_all))
+        needed = self._by_size(0, CATCH_ALLS.against_catch_all)
         if not needed:
             return np.ones(len(rows), dtype=bool)
         filed_under = csr_array(block_diag([corpus.recorded, np.ones((len(rows), 1))], "csr"))
@@ -220,7 +226,8 @@ class CatchAlls:
         rows, labels = self.practice.training_rows[: 2 * _MOST_COMPARED], self.corpus.labels
         features = self.practice.features(rows, _DIMENSIONS)
         centre = features.mean(axis=0)
-        return _Filed(rows, labels.code[labels.first[rows]], unit_vectors(features - centre), centre)
+        latest = np.array([self.practice.renamed.get(k, k) for k in range(len(self.corpus.rubric.classes))])
+        return _Filed(rows, latest[labels.code[labels.first[rows]]], unit_vectors(features - centre), centre)
 
     def _vectors(self, rows: np.ndarray) -> np.ndarray:
         return unit_vectors(self.practice.features(rows, _DIMENSIONS) - self._filed.centre)
