@@ -35,8 +35,11 @@ class Rounds:
     def of(
         cls, request: Request, voters: Sequence[Judge], worst: int, sample: int | None, seed: int | None
     ) -> "Rounds":
-        corpus, names = request.corpus, {judge.name for judge in voters}
+        corpus = request.corpus
         evidence = read_evidence(corpus, request.store)
+        if not request.spending.keep_going:  # a judge that failed in an earlier run has no picks to catch up on
+            voters = [judge for judge in voters if judge.name not in evidence.panel.certification.failed] or voters
+        names = {judge.name for judge in voters}
         draw = draw_texts(request, max(sample or 0, RANDOM_TEXTS), seed, screened=True)
         panel, keys = evidence.panel, corpus.labels.spread(corpus.source_keys)
         waiting = [judge.open[panel.frame.today] for judge in panel.voters if judge.paid and judge.name in names]

@@ -7,6 +7,7 @@ import pytest
 import casekit
 from casekit.errors import InputError
 from tests.support import page, planted
+from tests.support.vendor import Vendor
 
 
 @pytest.fixture
@@ -70,6 +71,15 @@ def test_a_judge_that_fails_its_floors_is_not_paid_for_the_worst(study, vendor):
     vendor.answer = lambda text: json.dumps({"labels": list(planted.CLASSES)})
     assert not study.judge(worst=200, yes=True).ok
     assert vendor.asked.total() == 100
+
+
+def test_nor_is_it_paid_by_the_next_run_beside_a_good_judge(frame, vendor):
+    with Vendor() as lenient:
+        lenient.answer = lambda text: json.dumps({"labels": list(planted.CLASSES)})
+        study = casekit.from_frame(frame, classes=planted.CLASSES, judges=[vendor.judge(), lenient.judge(name="bad")])
+        study.judge(worst=40, yes=True)
+        study.judge(worst=20, yes=True)
+    assert (vendor.asked.total(), lenient.asked.total()) == (160, 100)
 
 
 def test_rows_that_split_the_panel_head_the_fix_queue():
