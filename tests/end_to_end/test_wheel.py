@@ -58,7 +58,7 @@ def test_an_export_goes_from_init_to_fix(casekit, installed):
     assert casekit("taxonomy")["catch_alls"] > 0
 
     casekit("report")
-    assert "Label audit" in Path("report.html").read_text()
+    assert f"The labels of {export.name}" in Path("report.html").read_text()
     assert casekit("export-targets", "-o", "targets.parquet")["rows"] > 300
     assert casekit("fix", "-o", "fixed.csv")["changed"] >= 20
 

@@ -95,7 +95,7 @@ def test_a_long_text_is_cut_and_a_note_says_so(cli, clean_corpus, vendor):
 
     assert run["judged"] == 10
     assert max(map(len, vendor.asked)) == 100
-    assert "only the start of 1 long" in " ".join(run["notes"])
+    assert "only part of 1 long" in " ".join(run["notes"])
 
 
 def test_judging_works_inside_a_running_event_loop(clean_corpus):

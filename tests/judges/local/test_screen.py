@@ -97,7 +97,7 @@ def test_a_judge_that_fails_its_floors_still_leaves_rows_and_a_report(cli, misre
     cli("report", status=1)
 
     assert pd.read_csv("r.csv")["support"].notna().all()
-    assert 'id="flagged"' in Path("report.html").read_text()
+    assert 'id="rows"' in Path("report.html").read_text()
 
 
 def test_a_judge_that_fails_its_floors_says_what_it_reads_instead(cli, misread):
