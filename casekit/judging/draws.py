@@ -38,10 +38,11 @@ def draw_texts(request: Request, texts: int, seed: int | None, screened: bool) -
     if afresh and not paid:  # recorded sets cost nothing, so another seed is simply another sample
         panel = read_panel(corpus, store, read_answers(corpus, store), History.of(corpus, []), design=Design("panel"))
     doubt = evidence.screening.doubt_for_sampling if screened else np.full(len(corpus.labels), USUAL_RATE)
-    queue = Queue.of(up_to_date(panel.selection_for_drawing(), panel.askable, doubt, seed, afresh), panel.frame)
+    selection = panel.selection_for_drawing()
+    queue = Queue.of(up_to_date(selection, panel.askable, doubt, seed, afresh), panel.frame)
     queue = queue.handing_out(queue.first(texts), batch=json.dumps(paid))
     rows = corpus.labels.rows_with(queue.frame.handed_out(queue.design)[queue.frame.today])
-    answered = panel.selection_for_drawing().answered[panel.frame.today]
+    answered = selection.answered[panel.frame.today]
     new_texts = len(np.unique(corpus.labels.spread(corpus.source_keys)[corpus.labels.spread(rows) & ~answered]))
     return PanelDraw(queue.design, rows, new_texts, replaces=not panel.design)
 

@@ -66,10 +66,9 @@ def _suspect_mappings(audit: Audit, flagged: pd.DataFrame) -> list[Action]:
 
 
 def _corrections(audit: Audit, flagged: pd.DataFrame) -> list[Action]:
-    by_people = audit.human if audit.human and audit.human.measured else None
-    rate, members = by_people.corrected if by_people else audit.unsupported, flagged.index.to_numpy()
+    rate, members = audit.measured_rate, flagged.index.to_numpy()
     how = "`casekit review` shows the worst first, and `casekit fix` writes the corrected file."
-    if audit.measured and rate.rate:
+    if rate and rate.rate:
         rows = round(rate.rate * audit.labels)
         least, most = (round((bound or 0) * audit.labels) for bound in (rate.low, rate.high))
         why = "Their texts do not support them."

@@ -10,7 +10,6 @@ from pathlib import Path
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from casekit.analysis.intervals import Rate
 from casekit.corpus.masking import mask
 from casekit.files import whole_file
 from casekit.output import findings, tables
@@ -18,7 +17,6 @@ from casekit.output.figures import pictures, trend_chart, worst_classes
 from casekit.output.layout import Table
 from casekit.output.report_data import Report
 from casekit.output.report_rows import FILTERS
-from casekit.results.audit import Audit
 
 MAX_BYTES = 4_500_000  # the page is promised to stay under 5 MB
 _SCRIPT = files("casekit.output").joinpath("report.js").read_text("utf-8")
@@ -64,7 +62,7 @@ def _render(report: Report, share: float) -> str:
         sentences=sentences,
         opening=opening,
         rises=rises,
-        rate=_measured_rate(audit),
+        rate=audit.measured_rate,
         worst=worst_classes(audit, report.rows.flagged),
         details=details,
         actions=[replace(action, parts=action.parts[: max_rows // 4]) for action in actions],
@@ -79,12 +77,6 @@ def _render(report: Report, share: float) -> str:
         script=_SCRIPT,
         script_hash=b64encode(sha256(_SCRIPT.encode()).digest()).decode(),
     )
-
-
-def _measured_rate(audit: Audit) -> Rate | None:
-    if audit.human and audit.human.measured:
-        return audit.human.corrected
-    return audit.unsupported if audit.measured else None
 
 
 def _sections(report: Report) -> dict[str, list[Table]]:

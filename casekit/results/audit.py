@@ -13,8 +13,6 @@ from casekit.results.rates import Level, Rates
 from casekit.results.trend import RateChange, trend
 from casekit.sampling.survey import Breakdown
 
-_ENOUGH_TO_CONTRADICT = 3  # people's answers on a suspect mapping
-
 
 @dataclass(frozen=True)
 class ByPeople:
@@ -115,7 +113,7 @@ def _suspect_mappings(evidence: Evidence) -> list[Suspect]:
 
 def _contradicted(suspect: Suspect, evidence: Evidence) -> bool:
     """Whether people have looked at several of the labels that the judges rejected there, and kept most."""
-    table, people = evidence.corpus.label_table, evidence.people.votes
+    table = evidence.corpus.label_table
     mapped = ((table["native"] == suspect.native) & (table["label"] == suspect.label)).to_numpy()
-    checked = mapped & people.judged & (evidence.panel.votes.unsupported | evidence.screening.votes.unsupported)
-    return bool(checked.sum() >= _ENOUGH_TO_CONTRADICT and people.supported[checked].mean() > 0.5)
+    rejected = evidence.panel.votes.unsupported | evidence.screening.votes.unsupported
+    return evidence.people_keep_most(np.flatnonzero(mapped & rejected))

@@ -226,8 +226,8 @@ class CatchAlls:
         rows, labels = self.practice.training_rows[: 2 * _MOST_COMPARED], self.corpus.labels
         features = self.practice.features(rows, _DIMENSIONS)
         centre = features.mean(axis=0)
-        latest = np.array([self.practice.renamed.get(k, k) for k in range(len(self.corpus.rubric.classes))])
-        return _Filed(rows, latest[labels.code[labels.first[rows]]], unit_vectors(features - centre), centre)
+        codes = self.practice.latest_name[labels.code[labels.first[rows]]]
+        return _Filed(rows, codes, unit_vectors(features - centre), centre)
 
     def _vectors(self, rows: np.ndarray) -> np.ndarray:
         return unit_vectors(self.practice.features(rows, _DIMENSIONS) - self._filed.centre)

@@ -25,6 +25,8 @@ from casekit.results.screening import Screening
 from casekit.results.shown_verdicts import ShownVerdicts
 from casekit.results.verdicts import AnsweredLabels
 
+_ENOUGH_TO_CONTRADICT = 3  # people's answers, against advice that rests on the judges
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -82,6 +84,11 @@ class Evidence:
         return BlindSets(
             votes.consensus[first], given, given, weight, weight, True, selection.heaviest, not selection.edited
         )
+
+    def people_keep_most(self, labels: np.ndarray) -> bool:
+        """Whether people have answered several of these labels, and kept most of those."""
+        votes = self.people.votes.take(labels)
+        return bool(votes.judged.sum() >= _ENOUGH_TO_CONTRADICT and votes.supported[votes.judged].mean() > 0.5)
 
     def holding_out(self, rows: np.ndarray) -> "Evidence":
         """In which the ranking of the other rows owes nothing to the labels of these, or to the answers on them."""

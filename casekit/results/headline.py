@@ -42,6 +42,13 @@ class Headline:
     notes: list[str] = field(default_factory=list)
 
     @property
+    def measured_rate(self) -> Rate | None:
+        """People's once they have measured it, and until then the panel's, if that is measured."""
+        if self.human and self.human.measured:
+            return self.human.corrected
+        return self.unsupported if self.measured else None
+
+    @property
     def lowest(self) -> float | None:
         """The lower bound for the whole file: people's once they have measured it, and until then the higher one."""
         human = self.human

@@ -114,12 +114,16 @@ class Practice:
             latest = {old: steps.get(new, new) for old, new in latest.items()}
         return latest
 
+    @cached_property
+    def latest_name(self) -> np.ndarray:
+        """For each class, the one that it was last renamed to, or itself."""
+        return np.array([self.renamed.get(k, k) for k in range(len(self.corpus.rubric.classes))])
+
     def under_every_name(self, sets: csr_array) -> csr_array:
         """The sets, in which a renamed class that is there under one name is there under all."""
         if not self.renamed:
             return sets
-        count = len(self.corpus.rubric.classes)
-        latest = one_hot(np.array([self.renamed.get(k, k) for k in range(count)]), count)
+        latest = one_hot(self.latest_name, len(self.latest_name))
         return ones(sets @ latest @ latest.T)
 
     def compact_features(self, rows: np.ndarray) -> np.ndarray:

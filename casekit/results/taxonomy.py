@@ -20,7 +20,6 @@ from casekit.results.examples import Example, quoted, quoted_rows
 _SHOWN = 2  # examples from each class
 _LEAST_MISREAD = 15
 _SCREEN_SELDOM = 0.15  # the local judge alone misses much of a class whose name is clear to anyone
-_ENOUGH_TO_CONTRADICT = 3  # people's answers on a class
 _KEPT_SCORES = 30  # for each row; the others are near zero
 
 
@@ -243,8 +242,7 @@ def _misnamed(evidence: Evidence, merging: set[int]) -> list[Unclear]:
         if k in merging or first.rows < _LEAST_MISREAD or not seldom:
             continue
         rows = shuffled[corpus.labels.code[shuffled] == k]
-        by_people = evidence.people.votes.take(rows)
-        if by_people.judged.sum() >= _ENOUGH_TO_CONTRADICT and by_people.supported[by_people.judged].mean() > 0.5:
+        if evidence.people_keep_most(rows):
             continue
         who = first.judge if judges.has_panel else "the local judge"
         reason = f"Going by the name, {who} would file only {first.accepted:.0%} of its {len(rows):,} texts there"
