@@ -4,19 +4,20 @@ import codecs
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from openpyxl import Workbook
 from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
 from casekit.corpus.masking import mask
-from casekit.files import whole_file
+from casekit.files import whole_stream
 from casekit.review.items import Item
 from casekit.review.queues.base import Queue
 from casekit.review.sheet_reader import ACCEPT, ANSWERS, CANNOT_TELL, KEEP, NO_CLASS, item_name, takes_numbers
-from casekit.tables.writing import text_cell, write_csv
+from casekit.tables.writing import new_sheet, text_cell, write_csv
 
 _HOW = (
     "Under `class 1`, `class 2` and so on, put {} of each choice that you tick, or the name of any other class. If no "
@@ -51,43 +52,43 @@ def write_sheet(items: Sequence[Item], queue: Queue, path: Path) -> None:
     classes += [(name, "") for name in [*corpus.catch_all_names, NO_CLASS, CANNOT_TELL]]
     guide = pd.DataFrame(classes, columns=["rubric", "meaning"])
     sheet = pd.concat([rows, guide], axis=1).fillna("")
-    with whole_file(path, corpus.inputs) as scratch:
+    with whole_stream(path, corpus.inputs) as file:
         if path.suffix.lower() == ".xlsx":
-            _workbook(sheet, len(rows), len(guide)).save(scratch)
-            return
-        with scratch.open("wb") as file:
+            with new_sheet("review", file) as worksheet:
+                _fill(worksheet, sheet, len(rows), len(guide))
+        else:
             file.write(codecs.BOM_UTF8)  # without it, Excel assumes its own encoding
             write_csv(pa.Table.from_pandas(sheet), file)
 
 
-def _workbook(table: pd.DataFrame, items: int, classes: int) -> Workbook:
-    book = Workbook()
-    sheet = book.active
-    sheet.title = "review"
-    sheet.append(list(table.columns))
+def _fill(sheet: Any, table: pd.DataFrame, items: int, classes: int) -> None:
     widths = [_WIDTHS.get(name, _CLASS_WIDTH) for name in table.columns]
-    letters = {cell.value: cell.column_letter for cell in sheet[1]}
-    answers, guide = [letters[name] for name in ANSWERS if name in letters], letters["rubric"]
-    for row in table.itertuples(index=False):
-        sheet.append([text_cell(sheet, value or None) for value in row])
-    for cell, width in zip(sheet[1], widths, strict=True):
-        cell.font = Font(bold=True)
-        sheet.column_dimensions[cell.column_letter].width = width
-    for number, row in enumerate(sheet.iter_rows(), 1):
-        for cell in row:
-            cell.alignment, cell.number_format = Alignment(wrap_text=cell.column > 1, vertical="top"), "@"
+    letters = {name: get_column_letter(number) for number, name in enumerate(table.columns, 1)}
+    for letter, width in zip(letters.values(), widths, strict=True):
+        sheet.column_dimensions[letter].width = width
+    sheet.freeze_panes = "C2"
+
+    for number, values in enumerate([list(table.columns), *table.to_numpy().tolist()], 1):
+        row = [text_cell(sheet, value or None) for value in values]
+        for place, cell in enumerate(row):
+            cell.alignment = Alignment(wrap_text=place > 0, vertical="top")
+            cell.number_format = "@"
+            if number == 1:
+                cell.font = Font(bold=True)
         for cell in row[-2:] if number <= classes + 1 else ():  # set apart, or a class looks like its row's label
             cell.fill = PatternFill("solid", fgColor="E8EEF6")
         # Not every spreadsheet fits a row to its wrapped text.
-        lines = max(_lines(cell.value or "", width) for cell, width in zip(row[1:], widths[1:], strict=True))
+        lines = max(_lines(value, width) for value, width in zip(values[1:], widths[1:], strict=True))
         sheet.row_dimensions[number].height = min(15 * lines + 4, _TALLEST)
-    sheet.freeze_panes = "C2"
+        sheet.append(row)
+
+    answers = [letters[name] for name in ANSWERS if name in letters]
+    guide = letters["rubric"]
     choices = DataValidation(
         type="list", formula1=f"${guide}$3:${guide}${classes + 1}", allow_blank=True, showErrorMessage=False
     )
     choices.add(f"{answers[0]}2:{answers[-1]}{items + 1}")
-    sheet.add_data_validation(choices)
-    return book
+    sheet.data_validations.append(choices)
 
 
 def _lines(text: str, width: int) -> int:

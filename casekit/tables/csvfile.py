@@ -75,7 +75,7 @@ def header(path: Path, layout: Layout) -> Row:
 
 def records(path: Path, layout: Layout) -> Iterator[Record]:
     with open_text(path, layout.encoding) as stream:
-        rows = _rows(bounded_lines(stream, path), path, layout)
+        rows = _whole_rows(bounded_lines(stream, path), path, layout)
         names = unique_names(top := next(rows))
         yield from (dict(zip(names, row, strict=False)) for row in filled_rows(rows, top))
 
@@ -89,7 +89,7 @@ def chunks(path: Path, layout: Layout, columns: Sequence[str], optional: Sequenc
         body = utf8_blocks(path, str(layout.encoding), after=lines.taken())
         if (done := (yield from _regular_chunks(body, layout, top, positions))) is not None:
             stream.seek(0)
-            rows = islice(_rows(bounded_lines(stream, path), path, layout), 1, None)
+            rows = islice(_whole_rows(bounded_lines(stream, path), path, layout), 1, None)
             yield from row_chunks(islice(filled_rows(rows, top), done, None), positions)
 
 
@@ -136,6 +136,31 @@ def _rows(lines: Iterator[str], path: Path, layout: Layout) -> Iterator[Row]:
             yield row
     except csv.Error as error:
         raise InputError(f"{path}, line {above.line_num + done + 1}: {_explain(str(error))}.") from None
+
+
+def _whole_rows(lines: Iterator[str], path: Path, layout: Layout) -> Iterator[Row]:
+    """`_rows`, with the spaces that unquoted cells start with. Python's reader skips them to look for a quote."""
+    source = _Lines(lines)
+    rows = _rows(source, path, layout)
+    yield next(rows)
+    source.taken()
+    cell = _cell_pattern(layout)
+    for row in rows:
+        text = source.taken().rstrip("\r\n")
+        if text.startswith(" ") or f"{layout.delimiter} " in text:
+            start = 0
+            for i, value in enumerate(row):
+                written = match[0] if (match := cell.match(text, start)) else value
+                if written.lstrip(" ") == value:
+                    row[i] = written
+                start += len(written) + 1
+        yield row
+
+
+def _cell_pattern(layout: Layout) -> re.Pattern[str]:
+    """Matches one cell as the file has it."""
+    unquoted = f"[^{re.escape(str(layout.delimiter))}]*"
+    return re.compile(f' *"(?:[^"]++|"")*+"|{unquoted}' if layout.quoted else unquoted)
 
 
 def _regular_chunks(
@@ -202,8 +227,7 @@ def _patched_row(
     if not changes and len(row) <= width:
         return [(body, body), ("", delimiter * (width - len(row) + added)), (line_end, line_end)]
 
-    unquoted = f"[^{re.escape(delimiter)}]*"
-    cell = re.compile(f' *"(?:[^"]|"")*+"|{unquoted}' if layout.quoted else unquoted)
+    cell = _cell_pattern(layout)
     pieces, start = [], 0
     for i in range(max(width + added if added else 0, max(changes, default=0) + 1)):
         in_file = i < min(len(row), width)

@@ -27,7 +27,7 @@ from casekit.tables.grids import (
     row_chunks,
 )
 from casekit.tables.layout import Layout
-from casekit.tables.names import fold
+from casekit.tables.names import fold, fold_header
 from casekit.tables.records import Patch, Record
 
 SUFFIXES = (".xlsx", ".xlsm")
@@ -75,19 +75,23 @@ def chunks(path: Path, layout: Layout, columns: Sequence[str], optional: Sequenc
 
 
 def write_patched(path: Path, layout: Layout, patch: Patch, out: IO[bytes]) -> None:
-    from casekit.tables.worksheet_xml import Worksheet, write_workbook
+    from casekit.tables.workbook_xml import Package
 
     top, *rows = _rows(path, layout)
     grid, first = GridPatch(patch, _texts(top)), layout.header or 1
     with _opened(path) as book, zipfile.ZipFile(path) as archive:
-        part = _sheet(book, layout)._worksheet_path
-        sheet = Worksheet(archive.read(part))
+        worksheet = _sheet(book, layout)
+        package = Package(archive, worksheet._worksheet_path, book.sheetnames.index(worksheet.title), str(path))
         # The added columns go to the right of everything, such as notes that stand beside the table.
         past_notes = max(map(len, [top, *rows])) - len(top)
         for number, changes in enumerate([grid.new_header, *map(grid.changes, rows)], first):
             for i, value in changes.items():
-                sheet.set(number, 1 + i + past_notes * (i >= len(top)), value)
-        write_workbook(archive, part, sheet, out)
+                package.sheet.set(number, 1 + i + past_notes * (i >= len(top)), value)
+        if patch.added:
+            header = _texts(top) + ([""] * past_notes + grid.added if grid.added else [])
+            last = max(i for i, name in enumerate(header) if fold_header(name) in map(fold_header, patch.added))
+            package.widen_ranges(first, header[: last + 1])
+        package.write(out)
 
 
 def _rows(path: Path, layout: Layout) -> Iterator[list[Any]]:

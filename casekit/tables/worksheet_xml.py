@@ -1,8 +1,7 @@
-"""Setting cells in a worksheet's XML, and saving its workbook with every other part as it was."""
+"""Setting cells in a worksheet's XML."""
 
 import re
-import zipfile
-from typing import IO, Any
+from typing import Any
 
 from lxml import etree
 from openpyxl.formula.translate import Translator
@@ -11,7 +10,6 @@ from openpyxl.worksheet.cell_range import CellRange
 
 from casekit.tables.cells import cell_text
 
-_CALCULATION_CHAIN = "calcChain.xml"
 _KEEP_SPACES = {"{http://www.w3.org/XML/1998/namespace}space": "preserve"}
 
 
@@ -19,7 +17,8 @@ class Worksheet:
     """Rows and columns count from 1."""
 
     def __init__(self, xml: bytes) -> None:
-        self._root = etree.fromstring(xml, etree.XMLParser(huge_tree=True, resolve_entities=False))
+        self._root = parse(xml)
+        self._last_column = 1
         self._namespace = etree.QName(self._root).namespace
         self.lost_a_formula = False
         self._rows, number = {}, 0
@@ -45,11 +44,18 @@ class Worksheet:
             cell.set("t", "inlineStr")
             inline = etree.SubElement(cell, self._tag("is"))
             etree.SubElement(inline, self._tag("t"), _KEEP_SPACES).text = escaped(cell_text(value))
-        if (dimension := self._root.find("{*}dimension")) is not None:
-            dimension.set("ref", CellRange(dimension.get("ref")).union(CellRange(cell.get("r"))).coord)
+        self._last_column = max(self._last_column, column)
+
+    @property
+    def filter(self) -> Any:
+        """Its own `autoFilter`, or None. A table keeps one in its own part."""
+        return self._root.find("{*}autoFilter")
 
     def xml(self) -> bytes:
-        return etree.tostring(self._root, xml_declaration=True, encoding="UTF-8", standalone=True)
+        if (dimension := self._root.find("{*}dimension")) is not None:  # it may have been empty, or whole columns
+            last_column = max([self._last_column, *map(_last_column, self._rows.values())])
+            dimension.set("ref", f"A1:{get_column_letter(last_column)}{max(self._rows)}")
+        return serialise(self._root)
 
     def _tag(self, name: str) -> str:
         return f"{{{self._namespace}}}{name}"
@@ -109,17 +115,17 @@ def escaped(text: str) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f]|_(?=x00[0-9A-Fa-f]{2}_)", lambda mark: f"_x{ord(mark[0]):04X}_", text)
 
 
-def write_workbook(archive: zipfile.ZipFile, part: str, sheet: Worksheet, out: IO[bytes]) -> None:
-    """Excel calls a file damaged if its calculation chain names a cell with no formula, but rebuilds a missing one."""
-    mention = re.compile(rb"<[^<>]*" + re.escape(_CALCULATION_CHAIN.encode()) + rb"[^<>]*/>")
-    with zipfile.ZipFile(out, "w") as copy:
-        for entry in archive.infolist():
-            content = sheet.xml() if entry.filename == part else archive.read(entry)
-            if sheet.lost_a_formula and entry.filename.endswith(_CALCULATION_CHAIN):
-                continue
-            if sheet.lost_a_formula and entry.filename.endswith(("[Content_Types].xml", "workbook.xml.rels")):
-                content = mention.sub(b"", content)
-            copy.writestr(entry.filename, content, entry.compress_type)
+def parse(xml: bytes) -> Any:
+    return etree.fromstring(xml, etree.XMLParser(huge_tree=True, resolve_entities=False))
+
+
+def serialise(root: Any) -> bytes:
+    return etree.tostring(root, xml_declaration=True, encoding="UTF-8", standalone=True)
+
+
+def _last_column(row: Any) -> int:
+    cells = row.findall("{*}c")
+    return coordinate_to_tuple(cells[-1].get("r"))[1] if cells and "r" in cells[-1].attrib else len(cells)
 
 
 def _holds(cells: CellRange, row: int, column: int) -> bool:

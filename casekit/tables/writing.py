@@ -1,9 +1,13 @@
 """Writing rows, graphs and settings to files."""
 
 import codecs
+import errno
+import io
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -112,19 +116,36 @@ def write_yaml(contents: Mapping[Path, Any]) -> None:
             scratch.write_text(yaml.safe_dump(content, sort_keys=False, allow_unicode=True), encoding="utf-8")
 
 
-def _write_xlsx(table: pa.Table, file: Any) -> None:
+@contextmanager
+def new_sheet(title: str, file: Any) -> Iterator[Any]:
+    """A sheet to append rows to, which is then written to `file` as a workbook. A full disk is an OSError."""
+    from lxml.etree import SerialisationError
     from openpyxl import Workbook
 
     book = Workbook(write_only=True)
-    sheet = book.create_sheet("rows")
-    sheet.freeze_panes = "A2"
-    for letter, name in zip("ABCDEFGHIJKLMNOP", table.column_names, strict=False):
-        sheet.column_dimensions[letter].width = {"text": 80, "label": 25, "acceptable": 40}.get(name, 14)
-    sheet.append([text_cell(sheet, name) for name in table.column_names])
-    for batch in _flat_batches(table):
-        for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
-            sheet.append([text_cell(sheet, value) for value in row])
-    book.save(file)
+    sheet = book.create_sheet(title)
+    content = io.BytesIO()
+    try:
+        yield sheet
+        book.save(content)
+    except SerialisationError as error:  # openpyxl keeps the rows in a temporary file, and lxml writes that
+        for stream in (sheet._rows, sheet._writer):  # or each would fail again, aloud, when it is collected
+            with suppress(SerialisationError, AttributeError):
+                stream.close()
+        code = getattr(errno, str(error).removeprefix("IO_"), errno.EIO)
+        raise OSError(code, f"{os.strerror(code)} (in the folder for temporary files)") from error
+    file.write(content.getbuffer())
+
+
+def _write_xlsx(table: pa.Table, file: Any) -> None:
+    with new_sheet("rows", file) as sheet:
+        sheet.freeze_panes = "A2"
+        for letter, name in zip("ABCDEFGHIJKLMNOP", table.column_names, strict=False):
+            sheet.column_dimensions[letter].width = {"text": 80, "label": 25, "acceptable": 40}.get(name, 14)
+        sheet.append([text_cell(sheet, name) for name in table.column_names])
+        for batch in _flat_batches(table):
+            for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+                sheet.append([text_cell(sheet, value) for value in row])
 
 
 def _is_text(column: Any) -> bool:
