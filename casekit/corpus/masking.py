@@ -11,8 +11,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from casekit.corpus.secrets import MAY_HOLD_CREDENTIALS, MAY_HOLD_IDENTIFIERS, without_credentials, without_identifiers
+
 NOT_MASKED = (
-    "E-mail addresses, IBANs and phone, card and social-security numbers are masked before texts are sent. "
+    "E-mail and IP addresses, passwords, IBANs and phone, card and identity numbers are masked before texts are sent. "
     "Names and street addresses are not masked."
 )
 
@@ -60,7 +62,14 @@ _NEXT_DOOR = 300  # numbers that rise by less than this are house numbers
 
 
 def mask(texts: pd.Series) -> pd.Series:
-    """Replace e-mail addresses, IBANs and phone, card and social-security numbers with placeholders."""
+    """Replace credentials, addresses and numbers that identify someone with placeholders."""
+    texts = _rewritten(texts, without_credentials, MAY_HOLD_CREDENTIALS)
+    texts = _rewritten(texts, without_identifiers, MAY_HOLD_IDENTIFIERS)
+    return mask_numbers(texts)
+
+
+def mask_numbers(texts: pd.Series) -> pd.Series:
+    """E-mail addresses, IBANs and phone, card and US social-security numbers."""
     # Numbers that a fixed shape would match only in part go first, so that no digits of them are left.
     texts = _rewritten(texts, lambda text: _RUN.sub(_dialled, _IBAN.sub(_iban, text)))
     texts = mask_fixed_shapes(texts)
@@ -77,10 +86,10 @@ def mask_fixed_shapes(texts: pd.Series) -> pd.Series:
     return _series(pc.replace_with_mask(all_texts, suspect, masked), texts)
 
 
-def _rewritten(texts: pd.Series, rewrite: Callable[[str], str]) -> pd.Series:
-    """Python reads only the few texts that hold a long number."""
+def _rewritten(texts: pd.Series, rewrite: Callable[[str], str], sign: str = _SEVEN_DIGITS) -> pd.Series:
+    """Python reads only the few texts in which Arrow finds the `sign`."""
     all_texts = _arrow(texts)
-    suspect = pc.match_substring_regex(all_texts, _SEVEN_DIGITS)
+    suspect = pc.match_substring_regex(all_texts, sign)
     if not pc.any(suspect).as_py():
         return texts
     changed = pa.array(map(rewrite, all_texts.filter(suspect).to_pylist()), type=pa.large_string())

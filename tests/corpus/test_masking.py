@@ -20,6 +20,10 @@ from casekit.corpus.masking import mask
         *[(n, "card") for n in ("4111 1111 1111 1111", "4111-1111-1111-1111", "378282246310005")],
         *[(n, "ssn") for n in ("078-05-1120", "078 05 1120", "078051120")],
         ("a.o'b+c@mail.example.org", "email"),
+        *[(n, "ssn") for n in ("QQ 12 34 56 C", "QQ123456C", "19610703-1234", "610703-1234", "131052-308T")],
+        *[(n, "ssn") for n in ("RSSMRA85T10A562S", "12345678Z", "X1234567L", "65 170839 J 003", "85.07.30-033.61")],
+        *[(n, "ssn") for n in ("1 85 05 78 006 084 36", "070361-1234")],
+        *[(n, "ip") for n in ("203.0.113.7", "10.0.0.1", "192.168.100.200")],
     ],
 )
 def test_private_numbers_and_addresses_are_masked(private, kind):
@@ -35,3 +39,35 @@ def test_masking_leaves_addresses_dates_and_sums():
     )
 
     assert mask(texts).tolist() == texts.tolist()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("my password is {}", "My password is {}, and it fails", "Password: {}", "pwd={}", '{{"password": "{}"}}'),
+        *("the password for the portal is {}.", "my password was '{}' until then"),
+        *("https://example.org/reset?user=7&token={}", "see example.org/a#access_token={}.", "ftp://kim:{}@host/a"),
+    ],
+)
+@pytest.mark.parametrize("secret", ["hunter2", "sunshine", "Tr0ub4dor!3", "correct-horse"])
+def test_a_password_or_a_token_is_masked(text, secret):
+    [masked] = mask(pd.Series([text.format(secret)]))
+    assert "[secret]" in masked and secret[:5] not in masked and secret[-3:] not in masked
+
+
+def test_other_credentials_are_masked():
+    texts = [
+        "my PIN is 4821",
+        "Mein Passwort ist Sommer24",
+        "from 2001:db8::8a2e:370:7334.",
+        "/a?t=9f8e7d6c5b4a39281706",
+    ]
+    masked = ["my PIN is [secret]", "Mein Passwort ist [secret]", "from [ip].", "/a?t=[secret]"]
+    assert mask(pd.Series(texts)).tolist() == masked
+
+
+def test_talk_of_passwords_versions_and_links_survives():
+    texts = ["my password is not working", "The password is incorrect.", "password was changed", "password reset"]
+    texts += ["my pin is blocked", "Mein Passwort ist abgelaufen", "I need a password to log in", "passwords: how?"]
+    texts += ["version 10.2.1.6", "section 1.2.3.4", "at 10:30:45", "std::add::face", "example.org/a?page=2&lang=en"]
+    assert mask(pd.Series(texts)).tolist() == texts
