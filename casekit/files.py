@@ -1,6 +1,7 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and as private as its sources; and telling whether one has changed."""
 
 import glob
+import hashlib
 import os
 import shutil
 import stat
@@ -45,7 +46,7 @@ def whole_file(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
             shutil.rmtree(leftover, ignore_errors=True)
         with tempfile.TemporaryDirectory(_PARTIAL, f"{path.name}.", path.parent) as folder:
             yield (scratch := Path(folder, path.name))
-            scratch.chmod(_as_private_as(scratch, [path, *inputs]))
+            restrict(scratch, closed_to([path, *inputs]))
             scratch.replace(path)
 
 
@@ -61,11 +62,31 @@ def whole_stream(path: Path, inputs: Iterable[Path] = ()) -> Iterator[IO[bytes]]
             shutil.copyfileobj(stream, file)
 
 
-def _as_private_as(path: Path, others: Iterable[Path]) -> int:
-    mode = stat.S_IMODE(path.stat().st_mode)
-    for other_mode in (other.stat().st_mode for other in others if os.path.isfile(other)):
-        mode &= ~(stat.S_IRWXG * (not other_mode & stat.S_IRGRP) | stat.S_IRWXO * (not other_mode & stat.S_IROTH))
-    return mode
+def closed_to(sources: Iterable[Path]) -> int:
+    """The permission bits of the group and of others, if they cannot read one of these files."""
+    closed = 0
+    for mode in (source.stat().st_mode for source in sources if os.path.isfile(source)):
+        if not mode & stat.S_IRGRP:
+            closed |= stat.S_IRWXG
+        if not mode & stat.S_IROTH:
+            closed |= stat.S_IRWXO
+    return closed
+
+
+def restrict(path: Path, closed: int) -> None:
+    if (mode := stat.S_IMODE(path.stat().st_mode)) & closed:
+        path.chmod(mode & ~closed)
+
+
+def content_hash(path: Path) -> str:
+    """Empty for a file that cannot be read. A file's size and time can stay as they were through an edit."""
+    from xxhash import xxh3_128  # ten times as quick as hashlib's own, and nobody forges their own export
+
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, xxh3_128).hexdigest()  # type: ignore[arg-type]
+    except OSError:
+        return ""
 
 
 @contextmanager

@@ -12,7 +12,9 @@ import numpy as np
 import pandas as pd
 
 from casekit.analysis.targets import class_lists
-from casekit.cleaning.kept import keep_strip, with_clean_texts
+from casekit.cleaning.kept import found_strip, keep_strip
+from casekit.cleaning.stripping import cleaned
+from casekit.corpus.config import Strip
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.load import load_corpus
 from casekit.corpus.merging import merged_files
@@ -102,16 +104,22 @@ class Study:
     def __init__(
         self, settings: Mapping[str, Any], folder: Path, file: Path | None = None, frame: pd.DataFrame | None = None
     ) -> None:
-        self._settings, self._folder, self._file, self._frame = settings, folder, file, frame
-        self._store = Store(folder / ".casekit")
-        self._as_read = load_corpus(settings, folder, file, frame)
+        self._settings, self._folder, self._file = settings, folder, file
+        self._frame = None if frame is None else frame.copy(deep=False)  # so that the caller's edits move no row
+        self._as_read = load_corpus(settings, folder, file, self._frame)
+        self._store = Store(folder / ".casekit", self._as_read.inputs)
         self._stamps_when_read = self._file_stamps()
         self._cached: tuple[Any, Evidence] | None = None
 
     @cached_property
+    def _found(self) -> Strip:
+        with closing(self._store):
+            return found_strip(self._as_read, self._store)
+
+    @cached_property
     def _loaded(self) -> Corpus:
         with closing(self._store):
-            return with_clean_texts(with_stored_spellings(self._as_read, self._store), self._store)
+            return cleaned(with_stored_spellings(self._as_read, self._store), self._found)
 
     @cached_property
     def corpus(self) -> Corpus:
@@ -461,12 +469,12 @@ class Study:
         columns: bool = True,
         judges: Sequence[str] = (),
     ) -> Fixed:
-        """The source with the labels that people corrected, and nothing else changed.
+        """The source as it is now, with the labels that people corrected, and nothing else changed.
 
         Args:
             path: The corrected file, or a folder for each input in its own format. Without it, the result's `frame`.
             accept: "panel" also takes the panel's clear corrections.
-            changes: Also list each changed row in this file.
+            changes: Also list each changed cell in this file.
             columns: Whether to add the two columns that say what a label was, and who changed it.
 
         Example:
@@ -475,11 +483,12 @@ class Study:
         if accept not in (None, "panel"):
             raise InputError("--accept takes only `panel`. The local judge's word alone changes no label.")
         self._check(changes, writing.TABLES)
-        evidence = self._evidence(judges)
+        study = self._reread() if self._is_outdated() or self._as_read.origin.changed_files() else self
+        evidence = study._evidence(judges)
         if accept:
             prerequisites.panel(evidence)
         output, listing = (Path(name) if name else None for name in (path, changes))
-        with self._opened() as store:
+        with study._opened() as store:
             fixed = fix(evidence, store, output, bool(accept), listing, columns)
         return displayable(replace(fixed, notes=notes.about_answers(evidence)))
 
@@ -509,7 +518,7 @@ class Study:
         with closing(self._store):
             adopt_older_formats(self._loaded, self._store)
             if to_write:
-                keep_strip(self._loaded, self._store)
+                keep_strip(self._as_read, self._found, self._store)
             yield self._store
 
     def _evidence(self, judges: Sequence[str]) -> Evidence:
@@ -531,13 +540,22 @@ class Study:
 
         def read() -> Evidence:
             nonlocal study
-            if study._file_stamps() != study._stamps_when_read:
-                settings = read_yaml(self._file) if self._file else self._settings
-                study = Study(settings, self._folder, self._file, self._frame)
+            if study._is_outdated():
+                study = self._reread()
             with study._opened(to_write=True):
                 return study._evidence(judges)
 
-        return ReviewSession(Source(read, lambda: study._file_stamps()), Store(self._store.folder), seed)
+        def fix(path: Path) -> Fixed:
+            return self._reread().fix(path, judges=judges)  # a study of its own, since it runs in another thread
+
+        return ReviewSession(Source(read, lambda: study._file_stamps(), fix), self._store.another(), seed)
+
+    def _reread(self) -> "Study":
+        settings = read_yaml(self._file) if self._file else self._settings
+        return Study(settings, self._folder, self._file, self._frame)
+
+    def _is_outdated(self) -> bool:
+        return self._file_stamps() != self._stamps_when_read
 
     def _file_stamps(self) -> dict[Path, int]:
         """When each input was last changed, those that have come to match a pattern included."""
@@ -558,9 +576,9 @@ class Study:
 
         contents = merged_files(self.corpus, mapping, dict(self._settings), self._folder, folder)
         writing.write_yaml({folder / name: content for name, content in contents.items()})
-        with self._opened() as store, closing(Store(folder / ".casekit")) as merged:
+        with self._opened() as store, closing(Store(folder / ".casekit", self.corpus.inputs)) as merged:
             hand_on(evidence, store, merged, "corpus.yaml")
-            keep_strip(self.corpus, merged)
+            keep_strip(self._as_read, self._found, merged)
         return folder / "corpus.yaml"
 
     def _check(self, path: File | None, suffixes: Sequence[str]) -> None:

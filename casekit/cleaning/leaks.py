@@ -93,7 +93,7 @@ def _fields(texts: Sequence[str], names: LabelNames) -> Iterator[_Slot]:
     ending = r"[*_]*[ \t\r]*(?:$|[.;,|\])]|(?=[-–—] ))"
     field = names.compiled(_FIELD + LABEL + ending)
     for name, _ in Counter(match[1].strip() for text in texts for match in field.finditer(text)).most_common(3):
-        start = rf"(?:#+ |[\[(*_]*)\b{re.escape(name)}[*_]* *(?:[:=]|:?[*_]*\r?\n\s*)[*_ \t]*"
+        start = rf"(?:#+ |[\[(*_]*)\b{_generalised(name)}[*_]* *(?:[:=]|:?[*_]*\r?\n\s*)[*_ \t]*"
         yield _Slot(start + LABEL + ending, _MARKED_SHARE, rf"^{start}{_SHORT_NAME}[ \r]*$")
 
 
@@ -103,8 +103,14 @@ def _stock_lines(texts: Sequence[str], names: LabelNames) -> Iterator[_Slot]:
     for lines in (text.strip().splitlines() for text in texts):
         for line in lines if len(lines) > 1 else ():
             if len(around := label.split(line.strip())) == 2:
-                frames[LABEL.join(re.sub(r"\d+", r"\\d+", re.escape(part)).replace("\\ ", " ") for part in around)] += 1
+                frames[LABEL.join(map(_generalised, around))] += 1
     return (_Slot(rf"^ *{frame}[ \r]*$", _UNMARKED_SHARE) for frame, _ in frames.most_common(3))
+
+
+def _generalised(text: str) -> str:
+    """An expression for the text with any numbers, addresses and links. It goes in corpus.yaml, which is shared."""
+    literals = re.split(r"\S*(?:@|://)\S*", text)
+    return r"\S+".join(re.sub(r"\d+", r"\\d+", re.escape(part)).replace("\\ ", " ") for part in literals)
 
 
 def _holds_only_classes(anything: str, search: Callable[[str], object], texts: Sequence[str]) -> bool:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable
+from itertools import takewhile
 
 import quotequail
 
 from casekit.analysis.char_ngrams import UNSPACED
+from casekit.cleaning.substance import FOLLOW_UP, GREETING
 
 _MOST_LINES, _LONGEST_LINE = 200, 400  # looked at for a quote's start; the library's patterns are slow on more
 _DEEPEST = 5  # messages in a row that say too little
@@ -25,21 +27,11 @@ _DISCLAIMER = re.compile(
     r"|nachricht|mensaje).{0,200}(?:confiden[tc]i|privileged|intended (?:only|solely)|vertraulich))",
     re.I,
 )
-_GREETING = re.compile(
-    r"(?:hi|hello|hey|dear|good (?:morning|afternoon)|hallo|bonjour|hola)\b(?: [\w.]+){0,3}[,!:]?", re.I
-)
+_PROSE = re.compile(r"\b[a-zà-ÿ']+ [a-zà-ÿ']+ [a-zà-ÿ']+\b")  # a name, a title or an address has capitals
 _SIGNATURE_WORDS, _SIGNATURE_LINES = 4, 8  # a longer line that ends as a sentence does is a postscript
 
-# A message says too little if it has under _LEAST_WORDS, or under two that are not among these.
+# A message says too little if it has under _LEAST_WORDS, or under two that any follow-up would not have.
 _LEAST_WORDS = 4
-_FOLLOW_UP = re.compile(
-    r"a|about|again|all|am|an|and|any|anyone|are|as|at|attached|back|been|before|below|broken|but|can|chasing|could|did|do"
-    r"|does|doesn|error|failing|fixed|follow|following|for|forwarded|forwarding|from|fyi|getting|happening|has|have"
-    r"|having|help|here|i|in|into|is|isn|issue|it|just|look|luck|m|me|my|news|no|not|now|of|on|one|please|problem|resolved"
-    r"|s|same|see|someone|sorry|still|t|take|thank|thanks|that|the|there|this|to|today|unfortunately|up|update|waiting|was"
-    r"|we|with|work|working|yet|you|your|ago|answer|anything|days|email|heard|message|nobody|nothing|replied|reply"
-    r"|response|sent|since|week|weeks"
-)
 _POINTS_BELOW = re.compile(r"\bsee (?:\w+ ){0,2}below|\b(?:e?-?mail|message) below|\bforward(?:ed|ing)\b|\bfyi\b", re.I)
 
 
@@ -62,6 +54,19 @@ def newest_message(text: str, tidy: Callable[[str], str], depth: int = 0) -> str
         return message
     earlier = [parts.get("subject", ""), newest_message(parts.get("text", ""), tidy, depth + 1)]
     return "\n".join(filter(None, [message, *earlier]))
+
+
+def loses_prose(text: str) -> bool:
+    """Whether `newest_message` takes some of the writer's own sentences for a signature."""
+    parts = _unwrapped(text)
+    own = parts.get("text_top", "") if parts else text
+    lines = own.strip().split("\n")
+    lost = lines[len(_without_signature(own).splitlines()) :]
+    before_the_disclaimer = takewhile(lambda line: not _DISCLAIMER.match(line), lost)
+    return any(
+        _PROSE.search(line) and not (_SIGN_OFF.fullmatch(line.strip()) or _DELIMITER.match(line))
+        for line in before_the_disclaimer
+    )
 
 
 def _unwrapped(text: str) -> dict[str, str]:
@@ -92,6 +97,6 @@ def _is_a_sentence(line: str) -> bool:
 
 
 def _says_too_little(message: str) -> bool:
-    body = " ".join(line for line in message.split("\n") if not _GREETING.fullmatch(line.strip()))
+    body = " ".join(line for line in message.split("\n") if not GREETING.fullmatch(line.strip()))
     words = re.findall(rf"[{UNSPACED}]{{1,2}}|[^\W\d_]+", body.lower())
-    return len(words) < _LEAST_WORDS or sum(not _FOLLOW_UP.fullmatch(word) for word in words) < 2
+    return len(words) < _LEAST_WORDS or sum(not FOLLOW_UP.fullmatch(word) for word in words) < 2

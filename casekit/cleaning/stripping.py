@@ -9,15 +9,18 @@ import pandas as pd
 from casekit.cleaning.leaks import LABEL, LabelNames, leak_patterns
 from casekit.cleaning.mail import is_mail, newest_message
 from casekit.cleaning.shared_lines import shared_lines, without_lines
+from casekit.cleaning.substance import says_nothing
 from casekit.corpus.config import Strip
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import keys_of
-from casekit.corpus.masking import mask
+from casekit.corpus.masking import mask, mask_numbers
 from casekit.corpus.text import join_parts
+from casekit.errors import InputError
 
 _SAMPLE = 1000  # texts: enough to see what a few in a hundred have
 _CHARS = 10_000  # of each that are looked at
 _MAIL_SHARE, _LEAST_MAILS = 0.02, 3
+ONLY_THE_LABEL = "say nothing but their label"
 
 
 class Stripper:
@@ -56,6 +59,15 @@ class Stripper:
         ]
         return bool(self._names and self._names.compiled(LABEL).search("\n".join(removed)))
 
+    def emptied(self) -> np.ndarray:
+        """Marks the audited rows that say nothing once their label is taken out, such as "Dead animal - 1 Oak St"."""
+        emptied = np.zeros(len(self._corpus), dtype=bool)
+        if self._patterns:
+            left = self._cleaned(self._corpus.parts.iloc[: len(emptied)], self._without_patterns)
+            for row in np.flatnonzero(left.map(says_nothing).all(axis=1)).tolist():
+                emptied[row] = self.leaks(row)
+        return emptied
+
     def _without_patterns(self, text: str) -> str:
         for pattern in self._patterns:
             text = pattern.sub("", text)
@@ -65,19 +77,41 @@ class Stripper:
         return without_lines(text, self._lines) if self._lines else text
 
     def _joined(self, parts: pd.DataFrame, clean: Callable[[str], str]) -> pd.Series:
+        return join_parts(self._cleaned(parts, clean), list(parts.columns))
+
+    def _cleaned(self, parts: pd.DataFrame, clean: Callable[[str], str]) -> pd.DataFrame:
         cleaned = {}
         for name, column in parts.items():
             codes, distinct = pd.factorize(column)
             cleaned[name] = pd.array([*map(clean, distinct)], dtype="str").take(codes)
-        return join_parts(pd.DataFrame(cleaned, index=parts.index), list(parts.columns))
+        return pd.DataFrame(cleaned, index=parts.index)
 
 
-def cleaned(corpus: Corpus, strip: Strip) -> Corpus:
-    """With the texts that judges, reviewers and learners get: stripped and, if corpus.yaml says so, masked."""
-    if not strip and not corpus.config.mask:
+def cleaned(corpus: Corpus, found: Strip) -> Corpus:
+    """With the texts that judges, reviewers and learners get, and their gists.
+
+    Of what was `found`, only leaked labels leave the texts, and only if corpus.yaml has no `strip`. Quoted mail and
+    shared lines may be the complaint itself, so they leave just the gists, unless corpus.yaml names them.
+    """
+    strip = Strip(patterns=found.patterns) if corpus.config.strip is None else corpus.config.strip
+    gist_strip = strip if strip.quotes or strip.lines else found.model_copy(update={"patterns": strip.patterns})
+    if not gist_strip and not corpus.config.mask:
         return corpus
-    texts = Stripper(corpus, strip).texts(slice(None)) if strip else corpus.texts["text"]
-    return replace(corpus, texts=corpus.texts.assign(text=mask(texts) if corpus.config.mask else texts), strip=strip)
+
+    if (emptied := Stripper(corpus, strip).emptied()).all():
+        raise InputError(
+            "No row is left to audit: the texts hold their own label and say nothing else. Check `columns.text`."
+        )
+    if emptied.any():
+        corpus = corpus.without_rows(emptied, ONLY_THE_LABEL)
+
+    texts = {"text": Stripper(corpus, strip).texts(slice(None)) if strip else corpus.texts["text"]}
+    if gist_strip != strip:
+        gists = Stripper(corpus, gist_strip).texts(slice(None))
+        texts["gist"] = gists.mask(gists.map(says_nothing), texts["text"])
+    if corpus.config.mask:
+        texts = {name: mask(column) for name, column in texts.items()}
+    return replace(corpus, texts=corpus.texts.assign(**texts), strip=strip, gist_strip=gist_strip)
 
 
 def find_strip(corpus: Corpus) -> Strip:
@@ -90,6 +124,22 @@ def find_strip(corpus: Corpus) -> Strip:
     )
     messages = parts.map(Stripper(corpus, strip).part).agg("\n".join, axis=1).unique().tolist()
     return strip.model_copy(update={"lines": shared_lines(messages)})
+
+
+def shown_forms(corpus: Corpus, rows: np.ndarray) -> tuple[set[int], set[int]]:
+    """Keys of the forms in which a reviewer may have seen these texts, with no less in them than they have today.
+
+    The first set has those with nothing stripped, and the second all.
+    """
+
+    def keys(strip: Strip) -> set[int]:
+        texts = Stripper(corpus, strip).texts(rows)
+        return {key for form in (texts, mask(texts), mask_numbers(texts)) for key in keys_of(form).tolist()}
+
+    today = corpus.strip
+    whole = keys(Strip())
+    lesser = [today.model_copy(update={"quotes": False}), today.model_copy(update={"lines": []})]
+    return whole, whole.union(*map(keys, [today, Strip(patterns=today.patterns), *lesser] if today else []))
 
 
 def find_leaks(corpus: Corpus, stripped: Strip) -> list[str]:

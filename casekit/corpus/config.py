@@ -40,6 +40,7 @@ class Columns(Settings):
     native: str | None = None
     split: str | None = None
     time: str | None = None
+    follows: Names = []
 
     @property
     def labels(self) -> list[str]:
@@ -50,6 +51,8 @@ class Columns(Settings):
     def _one_form(self) -> "Columns":
         if self.label and self.ticks:
             raise ValueError("give `label` or `ticks`, not both")
+        if taken := set(self.follows) & {*self.text, *self.labels, self.id, self.parent}:
+            raise ValueError(f"`follows` names {quoted(taken.pop())}, which already has another part")
         return self
 
 

@@ -1,7 +1,7 @@
 """A corpus: one table of texts, and one of the labels that they were filed under."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -17,6 +17,7 @@ from casekit.corpus.keys import keys_of, scramble
 from casekit.corpus.outgoing import Outgoing
 from casekit.corpus.own_model import OwnModel
 from casekit.corpus.rubric import Rubric
+from casekit.files import content_hash
 from casekit.tables.layout import Layout
 from casekit.tables.names import fold
 
@@ -25,12 +26,17 @@ class Origin(NamedTuple):
     """The whole table that a corpus came from: `files`, or else a `frame`. `sizes` has the rows of each.
 
     `copies` has, by the position of a row that counts, the others that repeat its id, text and label.
+    `hashes` has each file's `content_hash` from before it was read.
     """
 
     files: Sequence[tuple[Path, Layout]]
     frame: pd.DataFrame | None
     sizes: Sequence[int]
     copies: Mapping[int, Sequence[int]] = {}
+    hashes: Mapping[Path, str] = {}
+
+    def changed_files(self) -> list[Path]:
+        return [path for path, as_read in self.hashes.items() if content_hash(path) != as_read]
 
 
 @dataclass(frozen=True)
@@ -85,7 +91,8 @@ class Corpus:
 
     `texts` has a line for each text of the source: id, text and label, and group, native, rule, split, time and file
     where they are known. The audited rows come first, and then the `excluded` catch-alls, so that a row has the same
-    number in both tables. Its `label` is for display, with `|` between several; compute with `labels`.
+    number in both tables. Its `label` is for display, with `|` between several; compute with `labels`. Its `gist`,
+    if it has one, is what is left without templates and quoted mail. That is a guess, so it only ever ranks rows.
     """
 
     config: Config
@@ -105,7 +112,7 @@ class Corpus:
     origin: Origin
     own_model: OwnModel = OwnModel()
     strip: Strip = Strip()  # what has been taken out of `texts`
-    held_back: bool = False  # whether more was found, and left in for the sake of paid replies
+    gist_strip: Strip = Strip()  # what has been taken out of `gists`
     _outgoing: dict[int, Outgoing] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -146,7 +153,28 @@ class Corpus:
     @cached_property
     def near_copies(self) -> np.ndarray:
         """For each audited row, the first row of its group of copies and near-copies."""
-        return near_copy_groups(self.rows["text"], self.text_keys[: len(self)])
+        return near_copy_groups(self.gists.iloc[: len(self)], self.gist_keys[: len(self)])
+
+    def without_rows(self, gone: np.ndarray, reason: str) -> "Corpus":
+        """`gone` marks audited rows, which are then counted among the `dropped`."""
+        stays = np.append(~gone, np.ones(len(self.catch_alls), dtype=bool))
+        of_label = ~gone[self.labels.row]
+        new_row = np.cumsum(~gone) - 1
+        return replace(
+            self,
+            texts=self.texts[stays].reset_index(drop=True),
+            excluded=self.excluded[stays],
+            labels=Labels(
+                new_row[self.labels.row[of_label]], self.labels.code[of_label], self.labels.written[of_label]
+            ),
+            source_texts=self.source_texts[stays].reset_index(drop=True),
+            parts=self.parts[stays].reset_index(drop=True),
+            position=self.position[stays],
+            table=self.table[~gone].reset_index(drop=True),
+            index=self.index[~gone],
+            dropped=self.dropped | {reason: int(gone.sum())},
+            own_model=OwnModel(*(None if part is None else part[stays] for part in self.own_model)),
+        )
 
     def facet(self, column: str) -> tuple[np.ndarray, list[str]]:
         """For each label, a code for its value in that column; and the values. Without the column, all are "all"."""
@@ -166,6 +194,15 @@ class Corpus:
     def text_keys(self) -> np.ndarray:
         """A key for each of `texts`, as judges read it."""
         return _keys(self.texts["text"])
+
+    @property
+    def gists(self) -> pd.Series:
+        """Each of `texts` as the local judge and the ranking read it."""
+        return self.texts["gist" if "gist" in self.texts else "text"]
+
+    @cached_property
+    def gist_keys(self) -> np.ndarray:
+        return _keys(self.gists) if "gist" in self.texts else self.text_keys
 
     @cached_property
     def source_keys(self) -> np.ndarray:

@@ -21,6 +21,7 @@ from casekit.corpus.rules import load_rules
 from casekit.corpus.sets import recorded_labels
 from casekit.corpus.yamlfile import locate, read_yaml, validate
 from casekit.errors import InputError
+from casekit.files import content_hash
 from casekit.tables.columns import OUR_COLUMNS, TASK, match_columns
 from casekit.tables.layout import Layout
 from casekit.tables.names import fold, fold_codes
@@ -104,10 +105,11 @@ def _with_own_model(corpus: Corpus, folder: Path, index: pd.Index) -> Corpus:
 def _from_files(files: list[Path], config: Config) -> SourceTable:
     columns = _wanted(config)
     stated = Layout(**config.format.model_dump(), wanted=columns)
+    hashes = {path: content_hash(path) for path in files}
     parts = [(path, detect_layout(path, stated)) for path in files]
     table, sizes = read_several(parts, columns, OUR_COLUMNS)
     name = f"{files[0]} and {len(files) - 1} more" if len(files) > 1 else str(files[0])
-    return SourceTable(table, name, Origin(parts, None, sizes), {})
+    return SourceTable(table, name, Origin(parts, None, sizes, hashes=hashes), {})
 
 
 def _from_frame(frame: pd.DataFrame, config: Config, name: str, dropped: Mapping[str, int]) -> SourceTable:
@@ -178,6 +180,8 @@ def _with_defaults(config: Config, rubric: Rubric, folder: Path, where: str) -> 
     columns = config.columns
     if config.rules and not (columns.native or isinstance(columns.label, str)):
         raise InputError(f"{where}: `rules` need the category column, as `columns: {{native: NAME}}`.")
+    if columns.follows and (config.rules or columns.ticks):
+        raise InputError(f"{where}: `columns.follows` needs a label column to follow, not `rules` or `ticks`.")
     roles: dict[str, Any] = {} if columns.ticks else {"label": columns.label or "label"}
     if config.rules:
         roles = {"native": columns.native or columns.label, "label": None, "ticks": []}
@@ -187,6 +191,7 @@ def _with_defaults(config: Config, rubric: Rubric, folder: Path, where: str) -> 
 
 
 def _wanted(config: Config) -> list[str]:
-    roles = config.columns.model_dump(exclude={"text", "label", "ticks"}, exclude_none=True).values()
+    named = config.columns.model_dump(exclude={"text", "label", "ticks", "follows"}, exclude_none=True).values()
+    roles = [*named, *config.columns.follows]
     recorded = [column for judge in config.judges for column in judge.columns]
     return list(dict.fromkeys([*config.columns.text, *config.columns.labels, *roles, *recorded, *config.predictions]))

@@ -1,57 +1,91 @@
-"""The columns that go with a label's or a parent's column: its code beside its title, or the reverse."""
+"""The columns that change with a label or its parent, and those that only happen to go with one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
-from casekit.corpus.rubric import Rubric
-from casekit.tables.names import are_amounts, are_codes, fold, whole_number
+from casekit.corpus.rubric import Class, Rubric
+from casekit.tables.names import fold, whole_number
 
 _AGREEING = 0.95  # the share of rows on which two columns must go one-to-one; the others are slips
 _ROWS_A_VALUE = 2  # with fewer, an id would go one-to-one with anything
+_SPELLINGS = 3  # that a value may have, on average
 
 
 @dataclass(frozen=True)
 class Companion:
-    """`cells` has its usual cell for each folded cell of the column that it goes with."""
+    """`cells` has its cell for each folded cell of the `leading` column."""
 
     name: str
+    leading: str
     cells: Mapping[str, str]
-    holds_codes: bool
 
-    def cell(self, beside: str, rubric: Rubric) -> str:
-        """For a class that no row has yet, the rubric's code or name. Without one it is blank, rather than stale."""
-        if (key := _key(beside)) in self.cells or (k := rubric.find(beside)) < 0:
-            return self.cells.get(key, "")
-        return rubric.classes[k].code if self.holds_codes else rubric.classes[k].short_name
+    def cell(self, beside: str) -> str:
+        """Blank, rather than stale, if neither a row nor the codebook shows it."""
+        return self.cells.get(_key(beside), "")
 
 
-def companions(column: pd.Series, others: pd.DataFrame, rubric: Rubric) -> list[Companion]:
-    """Those of the `others` that go one-to-one with the column, and either hold its codes or name its classes.
+def companions(
+    leading: pd.DataFrame, others: pd.DataFrame, follows: Sequence[str], rubric: Rubric
+) -> tuple[list[Companion], list[str]]:
+    """Those of the `others` that change with a `leading` column; and the names of those that just go with one.
 
-    A second column of the same labels is somebody's record, and a team for each class is not the class.
+    A column changes if it is among `follows`, or holds the codebook's codes or titles. That it goes one-to-one with
+    the label proves nothing: so may a fee, or the clerk who closed the case.
     """
-    keys, found = _keys(column), []
+    keys = {name: _keys(column) for name, column in leading.items()}
+    most_values = _SPELLINGS * max(column.nunique() for column in keys.values())
+    found, left_alone = [], []
     for name, other in others.items():
-        if other.nunique() > 3 * keys.nunique():  # most columns; a value may have a few spellings
+        if name not in follows and other.nunique() > most_values:  # which rules out most columns
             continue
-        pairs = pd.DataFrame({"key": keys, "other": _keys(other), "cell": other})
-        pairs = pairs[(pairs["key"] != "") & (pairs["other"] != "")]
-        if len(pairs) < max(len(column) / 2, _ROWS_A_VALUE * pairs["key"].nunique()) or pairs["key"].nunique() < 2:
-            continue
-        usual = pairs.value_counts().reset_index().drop_duplicates("key")
-        one_to_one = pairs.merge(usual.drop_duplicates("other")[["key", "other"]])
-        if len(one_to_one) < _AGREEING * len(pairs) or (usual["key"] == usual["other"]).mean() > 0.5:
-            continue
-        classes = rubric.codes(usual["key"])
-        names_its_classes = ((classes >= 0) & (classes == rubric.codes(usual["other"]))).mean() > 0.5
-        code_and_title = are_codes(usual["key"]) != are_codes(usual["other"]) and not are_amounts(other, str(name))
-        if names_its_classes or code_and_title:
-            cells = dict(zip(usual["key"], usual["cell"], strict=True))
-            holds_codes = usual["other"].str.len().sum() < usual["key"].str.len().sum()
-            found.append(Companion(str(name), cells, bool(holds_codes)))
-    return found
+        pairs_with = {lead: _pairs(keys[lead], other) for lead in keys}
+        lead = max(pairs_with, key=lambda lead: _one_to_one_rows(pairs_with[lead]))
+        pairs = pairs_with[lead]
+        usual = pairs.drop_duplicates("key")
+        rows = pairs["rows"].sum()
+
+        # A second column of the same labels is somebody's record, not their title.
+        is_a_copy = (usual["key"] == usual["other"]).mean() > 0.5
+        from_codebook = {} if is_a_copy else _from_codebook(pairs, rubric)
+        if name in follows or from_codebook:
+            found.append(Companion(name, lead, from_codebook | dict(zip(usual["key"], usual["cell"], strict=True))))
+        elif len(usual) > 1 and rows >= _ROWS_A_VALUE * len(usual) and _one_to_one_rows(pairs) >= _AGREEING * rows:
+            left_alone.append(name)
+    return found, left_alone
+
+
+def _pairs(keys: pd.Series, other: pd.Series) -> pd.DataFrame:
+    """Each pair of filled cells with its number of rows, the commonest first."""
+    pairs = pd.DataFrame({"key": keys, "other": _keys(other), "cell": other.str.strip()})
+    return pairs[(pairs["key"] != "") & (pairs["other"] != "")].value_counts().reset_index(name="rows")
+
+
+def _one_to_one_rows(pairs: pd.DataFrame) -> int:
+    matched = pairs.drop_duplicates("key").drop_duplicates("other")
+    return int(pairs.merge(matched[["key", "other"]])["rows"].sum())
+
+
+def _from_codebook(pairs: pd.DataFrame, rubric: Rubric) -> dict[str, str]:
+    """If the column holds the codebook's codes or its titles, that of each entry by its spellings; else nothing.
+
+    One cell that names another entry makes it a second opinion. A few that name none are typing errors.
+    """
+    entries: dict[str, Class] = {}
+    for entry in [*rubric.above, *rubric.classes]:
+        entries |= {_key(spelling): entry for spelling in (entry.code, entry.short_name, entry.name) if spelling}
+    entries |= {_key(alias): rubric.classes[rubric.find(alias)] for alias in rubric.mapping}
+    known = pairs[pairs["key"].isin(entries)]
+
+    for field in ("code", "short_name"):
+        cells = {key: getattr(entry, field) for key, entry in entries.items()}
+        right = known["other"] == known["key"].map(cells).map(_key)
+        names_another = known["other"][~right].isin([*map(_key, cells.values())]).any()
+        nearly_all = known["rows"][right].sum() >= _AGREEING * known["rows"].sum()
+        if nearly_all and known["key"][right].nunique() > 1 and not names_another:
+            return cells
+    return {}
 
 
 def _key(cell: str) -> str:

@@ -39,19 +39,36 @@ class CellEdits:
         return edits | {copy: edits[position] for position in copies.keys() & edits for copy in copies[position]}
 
     @cached_property
-    def companions(self) -> dict[str, list[Companion]]:
-        """Of the label's column, and of its parent's."""
-        if self.by_rules or not self._corrections.classes:
-            return {}
+    def beside(self) -> tuple[list[Companion], list[str]]:
+        """The columns that change with the label or its parent, and the names of those that are left alone."""
+        leading = [name for name in [*self._columns.labels, self._columns.parent] if name]
+        leading = [name for name in leading if name not in self._columns.ticks]
+        if self.by_rules or not leading or not self._corrections.classes:
+            return [], []
+        follows = self._columns.follows
         taken = {fold_header(name) for name in [*self._corpus.table.columns, *OUR_COLUMNS]}
-        others = self._table[[name for name in self._table.columns if fold_header(name) not in taken]]
-        leading = filter(None, [*self._columns.labels * (not self._columns.ticks), self._columns.parent])
-        return {name: companions(self._source_column(name), others, self._corpus.rubric) for name in leading}
+        others = [*follows, *(name for name in self._table.columns if fold_header(name) not in taken)]
+        return companions(self._source_columns(leading), self._source_columns(others), follows, self._corpus.rubric)
+
+    def listing(self) -> pd.DataFrame:
+        """A line for each of the source's cells that changes, in its order."""
+        corpus, lines = self._corpus, []
+        for row, source in self._corrections.source.items():
+            first = int(corpus.position[row])
+            for position in [first, *corpus.origin.copies.get(first, [])]:
+                for name, new in self.by_row[position].items():
+                    if name in (PREVIOUS, SOURCE):
+                        continue
+                    old = corpus.texts["label"].iloc[row] if self.by_rules else self._source_column(name).iloc[position]
+                    if old.strip() != new:
+                        lines.append((position, corpus.texts["id"].iloc[row], old, new, source, name))
+        lines.sort(key=lambda line: line[0])
+        return pd.DataFrame([line[1:] for line in lines], columns=["id", "from", "to", "source", "column"], dtype="str")
 
     @property
     def blanks(self) -> dict[str, int]:
         """For each companion, the corrected rows whose new class has no known value there."""
-        names = [companion.name for same in self.companions.values() for companion in same]
+        names = [companion.name for companion in self.beside[0]]
         counts = {
             name: sum(
                 cells.get(name) == "" and all(map(cells.get, self._columns.labels)) for cells in self.by_row.values()
@@ -62,9 +79,11 @@ class CellEdits:
 
     def _cells(self, row: int, classes: Sequence[int]) -> dict[str, str]:
         corpus, rubric = self._corpus, self._corpus.rubric
-        if self.by_rules:
-            return {CORRECTED: destinations(corpus)[classes[0]], PREVIOUS: corpus.texts["label"].iloc[row]}
         position = int(corpus.position[row])
+        first_label = self._table[PREVIOUS].iloc[position].strip() if PREVIOUS in self._table else ""
+        if self.by_rules:
+            previous = first_label or corpus.texts["label"].iloc[row]
+            return {CORRECTED: destinations(corpus)[classes[0]], PREVIOUS: previous}
         old = self._recorded.iloc[position]
         cells, no_room = self._form.write(
             position, [self._spellings[k] for k in classes] + self._excluded_labels(row, old)
@@ -73,9 +92,8 @@ class CellEdits:
         self.no_room += [Unresolved(row_id, label, "it was to be added, but has no column") for label in no_room]
         if self._columns.parent and classes[0] < len(rubric.classes) and (parent := rubric.classes[classes[0]].parent):
             cells[self._columns.parent] = self._parents.get(parent, parent)
-        for name, cell in list(cells.items()):
-            cells |= {companion.name: companion.cell(cell, rubric) for companion in self.companions.get(name, [])}
-        return cells | {PREVIOUS: old}
+        cells |= {other.name: other.cell(cells[other.leading]) for other in self.beside[0] if other.leading in cells}
+        return cells | {PREVIOUS: first_label or old}
 
     def _excluded_labels(self, row: int, cell: str) -> list[str]:
         """The labels of an audited row that were left out of the audit. They stay in their cell."""
@@ -96,9 +114,12 @@ class CellEdits:
     def _source_column(self, name: str) -> pd.Series:
         return self._table.iloc[:, match_columns(list(self._table.columns), [name], (), "The table")[name]]
 
+    def _source_columns(self, names: Sequence[str]) -> pd.DataFrame:
+        return pd.DataFrame({name: self._source_column(name) for name in names})
+
     @cached_property
     def _form(self) -> LabelForm:
-        cells = pd.DataFrame({name: self._source_column(name) for name in self._columns.labels})
+        cells = self._source_columns(self._columns.labels)
         return label_form(cells, self._corpus.config, self._corpus.rubric)
 
     @cached_property

@@ -46,7 +46,7 @@ def fix(
     else:
         frame = _edited_frame(corpus, edits, added)
     if changes:
-        writing.write_table(corrected.table(corpus), changes, corpus.inputs, excel=True)
+        writing.write_table(cells.listing(), changes, corpus.inputs, excel=True)
     store.add_corrections(corrected.records(corpus, [judge.name for judge in evidence.panel.voters]))
     return Fixed(
         path=str(path) if path else None,
@@ -56,7 +56,8 @@ def fix(
         sources=dict(Counter(corrected.source.values())),
         changes=corrected.changes(corpus),
         column=cells.column,
-        companions=[companion.name for same in cells.companions.values() for companion in same],
+        companions=[companion.name for companion in cells.beside[0]],
+        left_alone=cells.beside[1],
         blanks=cells.blanks,
         unresolved=len(corrected.unresolved) + len(cells.no_room),
         unresolved_rows=unresolved_rows(evidence, corrected.unresolved) + cells.no_room,
@@ -91,11 +92,20 @@ def _write_own_files(corpus: Corpus, paths: list[Path], edits: Edits, added: lis
                 continue
             with compressing(out, path, source) as stream:
                 write_patched(source, layout, in_file, columns, stream)
+        _check_unchanged(corpus)
+
+
+def _check_unchanged(corpus: Corpus) -> None:
+    """Edits go by position, so they hold only for the very bytes that the corpus was read from."""
+    if changed := corpus.origin.changed_files():
+        raise InputError(f"{changed[0]} changed while it was being corrected, so nothing was written. Try again.")
 
 
 def _edited_frame(corpus: Corpus, edits: Edits, added: list[str]) -> pd.DataFrame:
     origin = corpus.origin
-    return conversion.edited_frame(conversion.whole_frame(origin.files) if origin.files else origin.frame, edits, added)
+    frame = conversion.whole_frame(origin.files) if origin.files else origin.frame
+    _check_unchanged(corpus)
+    return conversion.edited_frame(frame, edits, added)
 
 
 def _write_converted(corpus: Corpus, path: Path, frame: pd.DataFrame) -> None:

@@ -7,13 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from casekit.cleaning.kept import with_clean_texts
-from casekit.cleaning.stripping import find_strip
+import pandas as pd
+
+from casekit.cleaning.harm import harmful_entries
+from casekit.cleaning.kept import found_strip
+from casekit.cleaning.stripping import ONLY_THE_LABEL, cleaned, find_leaks
 from casekit.corpus.adapter import find_adapter, guarded
 from casekit.corpus.config import Config, Strip
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.labels import UnknownLabels
 from casekit.corpus.load import load_corpus
+from casekit.corpus.masking import mask
 from casekit.corpus.repeats import OTHER_CODER
 from casekit.corpus.rubric import Class
 from casekit.corpus.yamlfile import read_yaml, validate
@@ -22,7 +26,7 @@ from casekit.files import whole_file
 from casekit.init.label_columns import is_no_answer
 from casekit.init.propose import Proposal, is_catch_all, propose, unspaced
 from casekit.init.template import starter_yaml, strip_yaml
-from casekit.init.yaml_editing import with_entries
+from casekit.init.yaml_editing import with_entries, without_strip_entries
 from casekit.shell import argument
 from casekit.store.store import Store
 from casekit.tables.decoding import open_text
@@ -78,16 +82,21 @@ def init(
     with whole_file(path, files) as scratch:
         scratch.write_text(starter_yaml(proposal, [_relative_name(path, name) for name in sources]), encoding="utf-8")
         corpus = load_corpus(read_yaml(scratch), path.parent, path)  # never leave a file that does not load
-        strip = find_strip(corpus)
+        patterns = find_leaks(corpus, Strip())
         with scratch.open("a", encoding="utf-8") as file:
-            file.write(strip_yaml(corpus, strip))
-    return Written(str(path), _summary(proposal, corpus, path), _notes(proposal, corpus, bare_codes) + _stripped(strip))
+            file.write(strip_yaml(corpus, patterns))
+        corpus = cleaned(corpus, Strip(patterns=patterns))
+    notes = _notes(proposal, corpus, bare_codes) + _leaks(corpus, patterns)
+    return Written(str(path), _summary(proposal, corpus, path), notes)
 
 
-def _stripped(strip: Strip) -> list[str]:
-    kinds = {"leaked labels": strip.patterns, "quoted mail and signatures": strip.quotes, "shared lines": strip.lines}
-    found = ", ".join(kind for kind, is_found in kinds.items() if is_found)
-    return [f"Taken out of the texts before they are judged: {found}. See `strip`, which has an example."] * bool(found)
+def _leaks(corpus: Corpus, patterns: list[str]) -> list[str]:
+    if not patterns:
+        return []
+    notes = ["The texts hold their own label, which is taken out before they are judged. `strip` has an example."]
+    if emptied := corpus.dropped.get(ONLY_THE_LABEL):
+        notes.append(f"{emptied:,} of them say nothing else, so their rows are left out.")
+    return notes
 
 
 def _summary(proposal: Proposal, corpus: Corpus, path: Path) -> list[str]:
@@ -168,23 +177,29 @@ def update(path: Path | str = "corpus.yaml", data: Sequence[Path | str] = ()) ->
             text = with_entries(text, key, entries)
         scratch.write_bytes(text.encode())
         corpus = load_corpus(read_yaml(scratch), path.parent, path)
-        if strip := Strip() if "strip" in read_yaml(scratch) else _strip_to_write(corpus, path.parent):
-            text += strip_yaml(corpus, strip).replace("\n", "\r\n" if "\r\n" in text else "\n")
-            scratch.write_bytes(text.encode())
+        with closing(Store(path.parent / ".casekit", corpus.inputs)) as store:
+            clean = cleaned(corpus, found_strip(corpus, store))
+        patterns = [] if "strip" in read_yaml(scratch) else clean.strip.patterns
+        if patterns:
+            text += strip_yaml(corpus, patterns).replace("\n", "\r\n" if "\r\n" in text else "\n")
+        if harmful := harmful_entries(clean):
+            text = without_strip_entries(text, harmful.quotes, harmful.lines)
+        scratch.write_bytes(text.encode())
     summary = [f"Added to `{key}`: {listed(entries, 20)}." for key, entries in added.items() if entries]
+    if harmful:
+        gone = ["quotes"] * harmful.quotes + mask(pd.Series(harmful.lines, dtype="str")).tolist()
+        summary.append(
+            f"Taken out of `strip`, since they cut what writers said: {listed(gone)}. The texts that gain "
+            "content are asked about again."
+        )
     state = "Updated" if text != before else "Nothing is new in"
-    summary += [f"{state} {path}: {len(corpus):,} rows, {len(corpus.rubric.classes):,} classes."]
+    summary += [f"{state} {path}: {len(clean):,} rows, {len(corpus.rubric.classes):,} classes."]
     notes = [
         "A new class is a new question, so hosted judges are asked about every text again. The plan says so first."
     ]
-    return Written(str(path), [*summary, "Next: casekit judge"], notes * bool(added.get("classes")) + _stripped(strip))
-
-
-def _strip_to_write(corpus: Corpus, folder: Path) -> Strip:
-    """What has been stripped so far, unless more was held back for the sake of paid replies."""
-    with closing(Store(folder / ".casekit")) as store:
-        clean = with_clean_texts(corpus, store)
-    return find_strip(corpus) if clean.held_back else clean.strip
+    return Written(
+        str(path), [*summary, "Next: casekit judge"], notes * bool(added.get("classes")) + _leaks(clean, patterns)
+    )
 
 
 def _resolved(patterns: Sequence[str], folder: Path) -> set[Path]:

@@ -113,6 +113,7 @@ def propose(
     if rules:
         columns["native"], proposal.rubric, proposal.rules = columns.pop("label"), rules, rules
         columns.pop("parent", None)
+        roles.twin = None
         return proposal
 
     _propose_classes(proposal, table, path)

@@ -28,8 +28,10 @@ _HEADERS = {
     "split": "split",
     "time": "time created createdat datereceived requesteddatetime timestamp date opened openedat submitted "
     "submittedat received",
-    "parent": "parent category department division section maincategory",
+    "parent": "parent category department division section maincategory major chapter",
 }
+_CODE_WORDS = {"code", "cd", "id", "no", "nr", "num", "number", "key"}
+_TITLE_WORDS = {"name", "title", "label", "description", "desc", "text"}
 _TITLES = ("summary", "subject", "title")
 # These bound the time that guessing takes on a long or wide table.
 _PROFILED_ROWS, _FITTED_ROWS, _DIMENSIONS, _MAX_LABEL_CANDIDATES = 40_000, 2000, 1024, 40
@@ -46,7 +48,7 @@ _MIN_NESTED_SHARE = 0.8  # the share of rows whose label must have only one pare
 
 @dataclass
 class Roles:
-    """`twin` goes one-to-one with the label: its codes, or its names. `runners_up` could also be the label."""
+    """`twin` holds the label's codes, or its names. `runners_up` could also be the label."""
 
     text: list[str]
     columns: dict[str, str] = field(default_factory=dict)
@@ -220,13 +222,34 @@ def _find_twin_and_parent(roles: Roles, table: pd.DataFrame, names: list[str], l
         and are_codes(table[name]) != are_codes(table[label])
         and not are_amounts(table[name], name)
     ]
-    if twins:
+    twins.sort(key=lambda name: not _are_headers_of_twins(label, name))
+    if twins and are_codes(table[label]):
+        is_the_label = label_is_named or any(_hinted("label", [label])) or _are_headers_of_twins(label, twins[0])
+        if label_is_named:
+            roles.twin = twins[0]
+        else:
+            label, roles.twin = twins[0], label if is_the_label else None
+    elif twins and _are_headers_of_twins(label, twins[0]):  # a fee or a deadline can go one-to-one with it too
         roles.twin = twins[0]
-        if not label_is_named and are_codes(table[label]):
-            label, roles.twin = twins[0], label
     roles.columns["label"] = label
     if parent := _parent_column(table, label, names):
         roles.columns.setdefault("parent", parent)
+
+
+def _are_headers_of_twins(first: str, second: str) -> bool:
+    """Such as `service_code` and `service_name`, `Category` and `cat_id`, or `code` and anything."""
+
+    def subject(header: str) -> list[str]:
+        words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).casefold())
+        return [word for word in words if word not in _CODE_WORDS | _TITLE_WORDS]
+
+    def is_a_code(header: str) -> bool:
+        return fold_header(header).endswith(("code", "cd")) and not {"zip", "post", "postal"} & set(subject(header))
+
+    shorter, longer = sorted(["".join(subject(first)), "".join(subject(second))], key=len)
+    if not shorter:
+        return is_a_code(first) or is_a_code(second) or longer in ("", *_HEADERS["label"].split())
+    return longer.startswith(shorter) and len(subject(first)) == len(subject(second))
 
 
 def _parent_column(table: pd.DataFrame, label: str, names: list[str]) -> str | None:
@@ -234,8 +257,9 @@ def _parent_column(table: pd.DataFrame, label: str, names: list[str]) -> str | N
     classes, hinted = table[label].nunique(), sum(_hinted("parent", names), [])
     for name in sorted(names, key=lambda name: (name not in hinted, are_codes(table[name]))):
         shares = table[name].value_counts(normalize=True)
-        # With few rows a class, any column looks nested by chance.
-        plausible = 1 < len(shares) < classes and shares.iloc[0] < 0.9 and (name in hinted or len(table) >= 5 * classes)
+        # With few rows a class, any column looks nested by chance. And numbers that do are often a fee or a deadline.
+        shows_itself = len(table) >= 5 * classes and not are_codes(table[name])
+        plausible = 1 < len(shares) < classes and shares.iloc[0] < 0.9 and (name in hinted or shows_itself)
         # A column that holds the labels' own names, alone or in sets, is another coding of the rows.
         foreign = _words(shares.index) != _words(table[label].unique()) and not set(shares.index) <= set(table[label])
         min_share = _MIN_NESTED_SHARE / 2 if name in hinted else _MIN_NESTED_SHARE

@@ -39,22 +39,19 @@ def starter_yaml(proposal: Proposal, data: list[str]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def strip_yaml(corpus: Corpus, strip: Strip) -> str:
+def strip_yaml(corpus: Corpus, patterns: list[str]) -> str:
     """The `strip` key, after an example of what it does."""
     lines = ["", "# What is taken out of texts before they are judged. `fix` keeps your texts as they are."]
-    if not strip:
-        return "\n".join([*lines, "strip: {}  # no quoted mail, shared lines or leaked labels were found", ""])
+    if not patterns:
+        return "\n".join([*lines, "strip: {}  # the texts were not found to hold their own label", ""])
     rows = sample_rows(corpus)[:200]
-    before, after = corpus.texts["text"].iloc[rows], Stripper(corpus, strip).texts(rows)
+    before, after = corpus.texts["text"].iloc[rows], Stripper(corpus, Strip(patterns=patterns)).texts(rows)
     example = int((before != after).argmax())
     for when, texts in (("Before", before), ("After", after)):
         lines += [f"#   {when}: {_in_a_line(mask(texts.iloc[[example]]).iloc[0])}"]
-    lines += ["strip:", f"  quotes: {json.dumps(strip.quotes)}  # quoted replies, signatures and disclaimers"]
-    if strip.lines:
-        lines += ["  lines:  # that many texts share", *(f"    - {_scalar(line)}" for line in strip.lines)]
-    if strip.patterns:
-        lines += ["  patterns:  # where texts hold their own label; regular expressions, in which {label} is any class"]
-        lines += [f"    - {_scalar(pattern)}" for pattern in strip.patterns]
+    lines += ["strip:"]
+    lines += ["  patterns:  # where texts hold their own label; regular expressions, in which {label} is any class"]
+    lines += [f"    - {_scalar(pattern)}" for pattern in patterns]
     return "\n".join([*lines, ""])
 
 
@@ -79,6 +76,8 @@ def _data_lines(proposal: Proposal, data: list[str]) -> list[str]:
         lines += [
             f"  {role}: {_scalar(name)}" for role, name in columns if role != "label" or not proposal.roles.across
         ]
+        if proposal.roles.twin:
+            lines += [f"  follows: [{_scalar(proposal.roles.twin)}]  # `fix` changes these with the label"]
     if proposal.separator:
         lines += [f'separator: "{proposal.separator}"  # between the labels of a row that has several']
     return lines

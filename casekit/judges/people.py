@@ -10,11 +10,8 @@ from scipy.sparse import csr_array
 from casekit.analysis.answers import Answers, State, set_matrix
 from casekit.analysis.sets import at, one_hot, ones, only_rows, sizes
 from casekit.analysis.votes import Votes, count_votes
-from casekit.cleaning.stripping import Stripper
-from casekit.corpus.config import Strip
+from casekit.cleaning.stripping import Stripper, shown_forms
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.keys import keys_of
-from casekit.corpus.masking import mask
 from casekit.judges.reviewer_floors import reviewer_floors
 from casekit.store.store import Review
 from casekit.tables.names import fold
@@ -32,18 +29,24 @@ class People:
 
     def __init__(self, reviews: Sequence[Review], corpus: Corpus, merged: Mapping[str, int] | None = None) -> None:
         self.reviews, self._corpus, self._merged = reviews, corpus, merged or {}
-        reviews, self.on_leaked_labels = _with_leaks_known(reviews, corpus)
+        reviews, self.on_leaked_labels, on_cut_texts = _as_shown(reviews, corpus)
+        self._on_cut_texts = on_cut_texts
         elsewhere = {review.text for review in reviews if review.owner not in (None, corpus.owner)}
         if elsewhere:  # corpora in one folder share their answers, but only on the texts that they share
             elsewhere -= set(corpus.source_keys.tolist())
         self.floors = reviewer_floors([review for review in reviews if review.text not in elsewhere])
         failed = {floors.name for floors in self.floors if floors.failure}
         self._failed = {(r.reviewer, r.text) for r in reviews if r.reviewer in failed}
-        usable = [r for r in reviews if r.seen and r.reviewer not in failed]
+        # A blind answer on a text that has gained content keeps its place in the sample, as a failure.
+        usable = [
+            r for r in reviews if r.seen and r.reviewer not in failed and (r.label is None or r not in on_cut_texts)
+        ]
         self._usable = usable
         table = pd.DataFrame(usable, columns=Review._fields, dtype=object).astype({"text": np.int64})
         table["choice"], choices = pd.factorize(table["accepted"])  # -1 for "cannot tell"
         table["offer"], offers = pd.factorize(table["seen"])
+        table["outdated"] = np.array([r in on_cut_texts for r in usable], dtype=bool) if on_cut_texts else False
+        table.loc[table["outdated"], "choice"] = -1
         table["blind"] = table["label"].isna()
         table["searched"] = table["blind"] & table["lineup"].isna()
         table["whole"] = table["blind"] & np.array([not (r.lineup and r.lineup.decoy) for r in usable], dtype=bool)
@@ -100,11 +103,34 @@ class People:
         reviewers = []
         for reviewer, theirs in self._standing(texts, codes, only).groupby("reviewer", sort=False):
             state, choice = np.zeros(len(codes), dtype=np.int8), np.full(len(codes), -1)
-            state[theirs["line"]], choice[theirs["line"]] = State.ANSWERED, theirs["choice"]
+            state[theirs["line"]] = np.where(theirs["outdated"], State.ERROR, State.ANSWERED)
+            choice[theirs["line"]] = theirs["choice"]
             cannot_tell = (state == State.ANSWERED) & (choice < 0)
             unsure = only_rows(one_hot(codes.clip(0), self._accepted.shape[1]), cannot_tell)
             reviewers.append(Answers(str(reviewer), "human", state, self._accepted[choice], unsure))
         return reviewers
+
+    def is_outdated(self, review: Review) -> bool:
+        """Whether its text has gained content since."""
+        return review in self._on_cut_texts
+
+    def given_under_label(self, relabelled: np.ndarray) -> np.ndarray:
+        """Marks the labels that their row already had when it was answered. No other may be corrected.
+
+        A line-up also speaks of its other classes. But if a row has been given one of those since, that is newer than
+        the answer. Some answers do not name the label, and those hold unless it is among the `relabelled`.
+        """
+        codes, marked = self._corpus.labels.code, np.zeros(len(self._corpus.labels), dtype=bool)
+        unchanged = ~np.isin(np.arange(len(codes)), relabelled)
+        standing = self._standing(*self._today())
+        for line, label, lineup in zip(standing["line"], standing["label"], standing["lineup"], strict=True):
+            if label is not None:
+                marked[line] |= self._corpus.labels.several_a_row or codes[line] in self._codes([label])
+            elif lineup and lineup.recorded:
+                marked[line] |= codes[line] in self._codes(lineup.recorded)
+            else:
+                marked[line] |= unchanged[line]
+        return marked
 
     def only_searched(self, texts: np.ndarray, codes: np.ndarray) -> np.ndarray:
         """Marks the labels that nobody has met in a line-up, or decided on, but that were answered by search."""
@@ -166,6 +192,8 @@ class People:
         audited = set(corpus.source_keys.tolist()) if self._failed else set()
         present = np.isin(unused, corpus.source_keys[: len(corpus)])
         counts = {"label_not_offered": int(present.sum()), "text_gone": int((~present).sum())}
+        answered_again = {r.text for r in self._usable if r not in self._on_cut_texts}
+        counts["text_was_cut"] = len({r.text for r in self._on_cut_texts} - answered_again)
         counts["reviewer_failed"] = sum(text in audited for _, text in self._failed)
         return {reason: count for reason, count in counts.items() if count}
 
@@ -203,19 +231,21 @@ class People:
         return matches[at(self._seen[matches["offer"].to_numpy()], codes[matches["line"]]) > 0]
 
 
-def _with_leaks_known(reviews: Sequence[Review], corpus: Corpus) -> tuple[Sequence[Review], int]:
-    """An answer on a text that still held its label was a decision, and not blind. Also returns how many were."""
-    if not corpus.strip.patterns or not reviews:
-        return reviews, 0
-    stripper, answered = (
-        Stripper(corpus, corpus.strip),
-        np.isin(corpus.source_keys, [review.text for review in reviews]),
-    )
-    rows = np.array([row for row in np.flatnonzero(answered[: len(corpus)]).tolist() if stripper.leaks(row)], dtype=int)
-    uncleaned = Stripper(corpus, Strip()).texts(rows)
-    leaky_forms = {None, *keys_of(uncleaned).tolist(), *keys_of(mask(uncleaned)).tolist()}
-    label_of = dict(zip(corpus.source_keys[rows].tolist(), corpus.texts["label"].iloc[rows], strict=True))
-    leaked = [r.label is None and r.text in label_of and r.shown in leaky_forms for r in reviews]
-    return [r._replace(label=label_of[r.text]) if saw else r for r, saw in zip(reviews, leaked, strict=True)], sum(
-        leaked
-    )
+def _as_shown(reviews: Sequence[Review], corpus: Corpus) -> tuple[Sequence[Review], int, set[Review]]:
+    """The answers, in which one on a text that still held its label is a decision; and how many of those there are.
+
+    Also those on a text that has gained content since.
+    """
+    if not reviews:
+        return reviews, 0, set()
+    rows = np.flatnonzero(np.isin(corpus.source_keys, [review.text for review in reviews]))
+    unstripped, no_shorter = shown_forms(corpus, rows)
+    present = set(corpus.source_keys[rows].tolist())
+    on_cut_texts = {r for r in reviews if r.text in present and r.shown is not None and r.shown not in no_shorter}
+
+    stripper = Stripper(corpus, corpus.strip)
+    leaky = [row for row in rows.tolist() if row < len(corpus) and corpus.strip.patterns and stripper.leaks(row)]
+    label_of = dict(zip(corpus.source_keys[leaky].tolist(), corpus.texts["label"].iloc[leaky], strict=True))
+    leaked = [r.label is None and r.text in label_of and (r.shown is None or r.shown in unstripped) for r in reviews]
+    reviews = [r._replace(label=label_of[r.text]) if saw else r for r, saw in zip(reviews, leaked, strict=True)]
+    return reviews, sum(leaked), on_cut_texts

@@ -65,7 +65,8 @@ def plan(request: Request, options: RunOptions) -> Plan:
         local_texts=sum(len(work.left) for work in local),
         local_seconds=sum(work.seconds for work in local),
         dropped=corpus.dropped,
-        notes=notes.plan(works, costs, unscreened=bool(draw and screening and screening[0].left)),
+        notes=notes.about_strip(corpus)
+        + notes.plan(works, costs, unscreened=bool(draw and screening and screening[0].left)),
         worst=rounds.to_ask if rounds else None,
     )
 

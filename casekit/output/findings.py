@@ -105,7 +105,7 @@ def _panels_rate(result: Headline) -> list[str]:
         )
     if result.self_corrected:
         lines.append(
-            f"{result.self_corrected:,} labels are the panel's own corrections, which it cannot confirm, so the upper "
+            f"{result.self_corrected:,} labels are a panel's own corrections, which no model can confirm, so the upper "
             "bound counts them as unsupported. `casekit review` measures the corrected file."
         )
     lines.append(
@@ -187,6 +187,11 @@ def fixed(result: Fixed) -> list[str]:
         "in corpus.yaml, and run this again."
         for name, rows in result.blanks.items()
     ]
+    if result.left_alone:
+        lines.append(
+            f"These columns go one-to-one with the label, and are left as they were: {listed(result.left_alone)}. "
+            "If one should change with it, name it under `columns.follows` in corpus.yaml, and run this again."
+        )
     if result.unresolved:
         lines.append(
             f"{result.unresolved:,} rejected or disputed labels stay as they were, for want of one clear replacement."

@@ -4,9 +4,13 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
+from casekit.cleaning.harm import harmful_entries
 from casekit.cleaning.stripping import find_leaks
-from casekit.corpus.masking import NOT_MASKED
-from casekit.errors import listed
+from casekit.corpus.corpus import Corpus
+from casekit.corpus.masking import NOT_MASKED, mask
+from casekit.errors import listed, quoted
 from casekit.judges.protocol import JudgePlan, Work
 from casekit.results.catchalls import CatchAlls
 from casekit.results.evidence import Evidence
@@ -33,6 +37,7 @@ _SET_ASIDE = {
     "label_not_offered": "the row's label was not among the classes that the reviewer saw. If that class was "
     "renamed, add its old name to `mapping`",
     "text_gone": "their texts are no longer among the audited rows",
+    "text_was_cut": "their texts were shown in part, and have gained content since. `casekit review` asks again",
     "reviewer_failed": "their reviewer failed the floors",
 }
 _SPENT = "sample is spent: so many rows without an answer were changed or deleted that its interval is twice as wide."
@@ -86,13 +91,20 @@ def headline(evidence: Evidence, result: Headline) -> list[str]:
     return notes
 
 
+def about_strip(corpus: Corpus) -> list[str]:
+    harmful = harmful_entries(corpus)
+    entries = ["`quotes`"] if harmful.quotes else []
+    entries += [f"the line {quoted(line)}" for line in mask(pd.Series(harmful.lines, dtype="str"))]
+    return [
+        f"Under `strip` in corpus.yaml, {entry} cuts what some writers said, so right labels are rejected. "
+        "`casekit init --update` takes it out."
+        for entry in entries
+    ]
+
+
 def about_texts(evidence: Evidence) -> list[str]:
-    corpus, notes = evidence.corpus, []
-    if corpus.held_back:
-        notes.append(
-            "The texts hold quoted mail or shared lines, which mislead judges. They stay, so that paid replies still "
-            "count. `casekit init --update` strips them, and the plan then says what is bought again."
-        )
+    corpus = evidence.corpus
+    notes = about_strip(corpus)
     if patterns := find_leaks(corpus, corpus.strip):
         notes.append(
             "Many texts hold their own label, so judges and reviewers are not blind, and the rate is too low. Add "

@@ -111,7 +111,7 @@ class CatchAlls:
         corpus, candidates = self.corpus, dict[tuple[str, ...], Candidate]()
         if not len(corpus.catch_alls) or not (homeless := self._with_the_rest(*self._homeless_groups())):
             return []
-        texts = corpus.texts["text"]
+        texts = corpus.gists
         elsewhere = phrase_counts(mask(texts.iloc[np.concatenate([self._filed.rows[:1500], self._compared[:1500]])]))
         for rows in homeless:
             phrases = typical_phrases(phrase_counts(mask(texts.iloc[rows[:300]])), elsewhere, 4)
@@ -125,7 +125,7 @@ class CatchAlls:
     def _compared(self) -> np.ndarray:
         """Distinct catch-all texts, in key order, which is random."""
         rows = self.corpus.catch_alls
-        return rows[np.unique(self.corpus.text_keys[rows], return_index=True)[1]][:_MOST_COMPARED]
+        return rows[np.unique(self.corpus.gist_keys[rows], return_index=True)[1]][:_MOST_COMPARED]
 
     def _homeless_groups(self) -> tuple[list[np.ndarray], float]:
         rows, best = self._compared, self._best.loc[self._compared]
@@ -142,7 +142,7 @@ class CatchAlls:
         """Each group with its texts' copies, and with the texts that were not compared but are as like it."""
         if not homeless:
             return []
-        rows, keys = self.corpus.catch_alls, self.corpus.text_keys
+        rows, keys = self.corpus.catch_alls, self.corpus.gist_keys
         group_of_text = pd.concat([pd.Series(k, keys[members]) for k, members in enumerate(homeless)])
         group = group_of_text.reindex(keys[rows], fill_value=-1).to_numpy().copy()
         means = np.array([self._topics(members).mean(axis=0) for members in homeless])
@@ -193,8 +193,8 @@ class CatchAlls:
         if not needed:
             return np.ones(len(rows), dtype=bool)
         filed_under = csr_array(block_diag([corpus.recorded, np.ones((len(rows), 1))], "csr"))
-        pool = np.unique(corpus.text_keys, return_index=True)[1][: 2 * _MOST_COMPARED]
-        stand_in = pd.Series(np.arange(len(corpus.texts))).groupby(corpus.text_keys).transform("first").to_numpy()
+        pool = np.unique(corpus.gist_keys, return_index=True)[1][: 2 * _MOST_COMPARED]
+        stand_in = pd.Series(np.arange(len(corpus.texts))).groupby(corpus.gist_keys).transform("first").to_numpy()
         share = np.zeros(len(rows))
         for block, scores in practice_scores(self._vectors, filed_under, pool, rows, _PENALTY, stand_in):
             places = np.searchsorted(rows, block)
@@ -214,7 +214,7 @@ class CatchAlls:
             accepted = np.flatnonzero((first == k) & (log_odds > 0))
             accepted = rows[accepted[np.argsort(-log_odds[accepted], kind="stable")]]
             if len(accepted) >= CATCH_ALLS.least_texts:
-                seeds = accepted[~pd.Index(self.corpus.text_keys[accepted]).duplicated()][: CATCH_ALLS.seeds]
+                seeds = accepted[~pd.Index(self.corpus.gist_keys[accepted]).duplicated()][: CATCH_ALLS.seeds]
                 mean = self._topics(seeds).mean(axis=0)
                 among_seeds = (len(seeds) * float(mean @ mean) - 1) / max(1, len(seeds) - 1)
                 needed = max(CATCH_ALLS.like_the_seeds * among_seeds, CATCH_ALLS.least_like_the_seeds)

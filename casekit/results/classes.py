@@ -65,7 +65,7 @@ def class_phrases(corpus: Corpus, classes: list[int]) -> dict[int, list[str]]:
     order = np.argsort(uniform(corpus.label_keys, "phrases", 0))
 
     def counts(rows: np.ndarray) -> Counter[str]:
-        return phrase_counts(mask(corpus.label_table["text"].iloc[rows]))
+        return phrase_counts(mask(corpus.gists.iloc[corpus.labels.row[rows]]))
 
     sample = order[:_OTHER_TEXTS]
     everywhere, members = counts(sample), pd.Series(order).groupby(corpus.labels.code[order]).indices

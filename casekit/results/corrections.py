@@ -34,6 +34,7 @@ class Unresolved:
 class Fixed:
     """`sources` counts the changed rows by whose decision it was. `column` holds the corrected labels.
 
+    `companions` are the columns that change with it, and `left_alone` those that only go one-to-one with it.
     `files` are those written, and `frame` is the corrected table if none was. `unresolved` counts the labels in
     `unresolved_rows`, and `panel_only` the rows that only `--accept panel` would change.
     """
@@ -46,6 +47,7 @@ class Fixed:
     changes: list[Relabelling]
     column: str
     companions: list[str]
+    left_alone: list[str]
     blanks: dict[str, int]
     unresolved: int
     unresolved_rows: list[Unresolved]
@@ -65,17 +67,6 @@ class Corrections:
     source: dict[int, str]
     unresolved: list[int]
     panel_only: int
-
-    def table(self, corpus: Corpus) -> pd.DataFrame:
-        """A line for each changed row, in the source's order."""
-        rows, names = sorted(self.classes, key=corpus.position.__getitem__), destinations(corpus)
-        columns = {
-            "id": corpus.texts["id"].iloc[rows].tolist(),
-            "from": corpus.texts["label"].iloc[rows].tolist(),
-            "to": ["|".join(names[k] for k in self.classes[row]) for row in rows],
-            "source": [self.source[row] for row in rows],
-        }
-        return pd.DataFrame(columns, dtype="str")
 
     def changes(self, corpus: Corpus) -> list[Relabelling]:
         names = destinations(corpus)
@@ -110,7 +101,10 @@ def corrections(evidence: Evidence, accept_panel: bool) -> Corrections:
     wanted, with_panel = of_labels(evidence, accept_panel), of_labels(evidence, True)
     people, names, row_of = evidence.people, destinations(evidence.corpus), evidence.corpus.labels.row
     moved = {row: [int(people.sorted_into[row])] for row in np.flatnonzero(people.sorted_into >= 0).tolist()}
-    moved |= {row: [names.index(name)] for row, name in people.moved_out.items() if row not in wanted.classes}
+    may_change = evidence.corpus.labels.rows_with(_decided(evidence, accept_panel=False))
+    for row, name in people.moved_out.items():
+        if may_change[row] and row not in wanted.classes:
+            moved[row] = [names.index(name)]
     unresolved = {label for label in wanted.unresolved if row_of[label] not in moved}
     return Corrections(
         wanted.classes | moved,
@@ -125,6 +119,13 @@ def destinations(corpus: Corpus) -> list[str]:
     return corpus.rubric.names + corpus.catch_all_names
 
 
+def _decided(evidence: Evidence, accept_panel: bool) -> np.ndarray:
+    """Marks the labels whose answer may change their row."""
+    answered = evidence.answered
+    still_as_answered = evidence.people.given_under_label(evidence.screening.relabelled.labels)
+    return np.where(answered.by_people, still_as_answered, answered.judged & accept_panel)
+
+
 def _of_single_labels(evidence: Evidence, accept_panel: bool) -> Corrections:
     votes, by_people = evidence.answered.votes, evidence.answered.by_people
     # A reviewer who accepts several classes would be content with any of them, so the one with most votes will do.
@@ -132,7 +133,7 @@ def _of_single_labels(evidence: Evidence, accept_panel: bool) -> Corrections:
     level = votes.share.data >= at(votes.share, votes.best)[row_of_entry(votes.share)]
     alone = np.bincount(row_of_entry(votes.share), level, len(by_people)) == 1
     clear = (votes.best >= 0) & (by_people | alone)
-    wanted = evidence.answered.rejected & (by_people | accept_panel)
+    wanted = evidence.answered.rejected & _decided(evidence, accept_panel)
     rows = np.flatnonzero(clear & wanted).tolist()
     classes = {row: [int(votes.best[row])] for row in rows}
     source = {row: "human" if by_people[row] else "panel" for row in rows}
@@ -142,7 +143,7 @@ def _of_single_labels(evidence: Evidence, accept_panel: bool) -> Corrections:
 def _of_sets(evidence: Evidence, accept_panel: bool) -> Corrections:
     """With several labels a row, rejected ones go, and acceptable classes that are missing are added."""
     labels, answered = evidence.corpus.labels, evidence.answered
-    decided = answered.by_people | (accept_panel & answered.judged)
+    decided = _decided(evidence, accept_panel)
     removed = answered.rejected & decided
     added = only_rows(without(answered.votes.consensus, labels.spread(evidence.corpus.recorded)), decided)
     classes, source, unresolved = {}, {}, list[int]()

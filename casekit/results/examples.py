@@ -39,7 +39,9 @@ def quoted_rows(corpus: Corpus, rows: np.ndarray, suggested: str | None = None) 
 
 
 def quoted(table: pd.DataFrame, suggested: str | None = None) -> list[Example]:
-    pairs = zip(mask(table["text"]), table["label"], strict=True)
+    """A text that is too long to show is quoted by its gist, or else every example could be the same template."""
+    texts = table["text"].mask(table["text"].str.len() > _CHARS, table.get("gist", table["text"]))
+    pairs = zip(mask(texts), table["label"], strict=True)
     return [Example(shortened(text), label, suggested) for text, label in pairs]
 
 

@@ -71,7 +71,7 @@ def headline(evidence: Evidence) -> Headline:
         scope=survey.scope,
         unmeasured=survey.unmeasured,
         unknown=int(survey.unknown.sum()),
-        self_corrected=int((panel.blind_votes.asked & ~panel.votes.asked).sum()),
+        self_corrected=int(panel.own_corrections.sum()) if panel.voters else 0,
         screen_only=not panel.certification.has_panel,
         probably_wrong=evidence.shown.count(Verdict.UNSUPPORTED),
         doubtful=evidence.shown.count(Verdict.UNDECIDED),

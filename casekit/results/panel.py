@@ -1,6 +1,7 @@
 """The judges' side of the evidence: their floors, the panel's votes and sample, and what is left to do."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from enum import Enum, auto
 from functools import cached_property
 
@@ -41,8 +42,10 @@ class Panel:
         history: History,
         only: Sequence[str] = (),
     ) -> None:
-        self.corpus, self.design, self._history = corpus, design, history
+        self.corpus, self.design = corpus, design
         self.frame = current_frame(corpus, design, _asked_texts(corpus, by_row, kept) if design else np.zeros(0))
+        self.own_corrections = np.zeros(len(self.frame), dtype=bool)  # by line: the labels that a panel put there
+        self.own_corrections[history.by_panel] = True
         self._all_answers = [answers_by_line(judge, self.frame, kept.get(judge.name)) for judge in by_row]
         self.everyone = [judge.only_on(self.wanted) if judge.given and design else judge for judge in self._all_answers]
 
@@ -74,20 +77,19 @@ class Panel:
     @cached_property
     def blind_votes(self) -> Votes:
         """What the voters' sets say of today's labels, those that they put there included."""
-        return self._count(self.voters).take(self.frame.today) if len(self._history.judges) else self.votes
+        return self._count(self.voters).take(self.frame.today) if self.own_corrections.any() else self.votes
 
     @cached_property
     def impartial_voters(self) -> list[Answers]:
-        """Without each one's word on the labels that are its own corrections."""
-        lines = np.arange(len(self.frame))
-        return [
-            judge.only_on(~np.isin(lines, own)) if len(own := self._history.put_by(judge.name)) else judge
-            for judge in self.voters
-        ]
+        """Without their word on the labels that a panel put there."""
+        if not self.own_corrections.any():
+            return self.voters
+        return [judge.only_on(~self.own_corrections) for judge in self.voters]
 
     @cached_property
     def survey(self) -> Survey:
-        return Survey(self._selection(self.voters), self._count(self.impartial_voters), by_people=False)
+        selection = replace(self._selection(self.voters), barred=self.own_corrections)
+        return Survey(selection, self._count(self.impartial_voters), by_people=False)
 
     @cached_property
     def votes(self) -> Votes:
@@ -96,7 +98,10 @@ class Panel:
     @cached_property
     def stands_for(self) -> np.ndarray:
         """For each of today's labels, how many its answer stands for."""
-        return self.survey.selection.stands_for[self.frame.today] if self.voters else np.ones(len(self.corpus.labels))
+        if not self.voters:
+            return np.ones(len(self.corpus.labels))
+        selection = self._selection(self.voters) if self.own_corrections.any() else self.survey.selection
+        return selection.stands_for[self.frame.today]
 
     @cached_property
     def left(self) -> dict[str, int]:

@@ -85,14 +85,14 @@ class Practice:
     @cached_property
     def _ngrams(self) -> CharNgramTfidf:
         rows = self.corpus.labels.row[self.shuffled_labels[:_IDF_TEXTS]]
-        return CharNgramTfidf.fit(self.corpus.texts["text"].iloc[rows])
+        return CharNgramTfidf.fit(self.corpus.gists.iloc[rows])
 
     def features(self, rows: np.ndarray, dimensions: int = _NGRAM_DIMENSIONS) -> np.ndarray:
         theirs = self.corpus.own_model.embeddings
         embeddings = [] if self.embeddings is None else [self.embeddings[rows]]
         if theirs is not None:  # centred, since many models' vectors all point much the same way
             embeddings, dimensions = [*embeddings, theirs[rows] - self._own_centre], min(dimensions, _BESIDE_OWN_MODEL)
-        ngrams = self._ngrams.vectors(self.corpus.texts["text"].iloc[rows], dimensions)
+        ngrams = self._ngrams.vectors(self.corpus.gists.iloc[rows], dimensions)
         return np.hstack([ngrams, *map(unit_vectors, embeddings)]) if embeddings else ngrams
 
     @cached_property

@@ -72,7 +72,13 @@ class PeoplesReview:
     @cached_property
     def random_answers(self) -> int:
         """The texts of the random sample on which people could tell."""
-        return len(np.unique(self.frame.text[self.survey.selection.drawn & ~self.survey.votes.undecided]))
+        return len(
+            np.unique(
+                self.frame.text[
+                    self.survey.selection.drawn & (self.survey.votes.supported | self.survey.votes.unsupported)
+                ]
+            )
+        )
 
     @cached_property
     def has_rate(self) -> bool:

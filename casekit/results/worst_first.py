@@ -30,7 +30,7 @@ def most_doubtful(evidence: Evidence, count: int, taken: np.ndarray) -> np.ndarr
     corpus, panel = evidence.corpus, evidence.panel
     keys = corpus.labels.spread(corpus.source_keys)
     answered = evidence.answered.judged | panel.blind_votes.asked | corpus.labels.spread(taken)
-    labels = np.flatnonzero(panel.askable & ~answered)
+    labels = np.flatnonzero(panel.askable & ~answered & ~panel.own_corrections[panel.frame.today])
     if not (count and len(labels)):
         return keys[:0]
     order = np.lexsort((corpus.label_keys[labels], -evidence.ranking.doubt[labels]))

@@ -4,7 +4,11 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
+from casekit.corpus.corpus import Corpus
+from casekit.corpus.keys import key_of
+from casekit.corpus.masking import mask
 from casekit.errors import IncompleteError, InputError
 from casekit.progress import log
 from casekit.results.evidence import Evidence
@@ -17,6 +21,7 @@ from casekit.review.sheet_writer import write_sheet
 from casekit.sampling.design import save_design
 from casekit.store.store import Store
 from casekit.tables.names import fold
+from casekit.tables.writing import XLSX_CHARS
 from casekit.upgrade.adoption import masked_text_keys
 
 
@@ -58,18 +63,33 @@ def take_back(evidence: Evidence, store: Store, path: Path, reviewer: str | None
     queue_of = {queue.letter: name for name, queue in reversed(QUEUES.items())}
     earlier, reviews = store.reviews(), []
     spelt = {fold(answer.reviewer): known_as(answer.reviewer, earlier) for answer in reversed(sheet.answers)}
-    today = dict(zip(corpus.source_keys.tolist(), corpus.text_keys.tolist(), strict=True))
-    for answer in sheet.answers:
-        text = old_keys.get(answer.text, answer.text)
-        item = Item(queue_of.get(answer.letter, "fix"), [], [text], [None], all_classes)
+    texts = [old_keys.get(answer.text, answer.text) for answer in sheet.answers]
+    shown_keys = _shown_keys(corpus, texts, [answer.shown for answer in sheet.answers])
+    for answer, text, shown_key in zip(sheet.answers, texts, shown_keys, strict=True):
+        item = Item(queue_of.get(answer.letter, "fix"), [], [text], [shown_key], all_classes)
         if answer.label is not None:
             item = item._replace(label=answer.label, labels=[answer.label])
         elif answer.choices:
             lineup = lineups.roles(text, answer.choices)
-            item = item._replace(choices=answer.choices, lineup=lineup, shown=[today.get(text)])
+            item = item._replace(choices=answer.choices, lineup=lineup)
         reviews += item.reviews(spelt[fold(answer.reviewer)], answer.classes, corpus.owner)
     store.add_reviews(reviews)
     return len(sheet.answers)
+
+
+def _shown_keys(corpus: Corpus, texts: list[int], on_the_sheet: list[str]) -> list[int | None]:
+    """The key of each text as it is today or, if the sheet had less of it, as the sheet had it.
+
+    Only words are counted, since a spreadsheet may change spaces and accents.
+    """
+    row_of = dict(zip(corpus.source_keys.tolist(), range(len(corpus.texts)), strict=True))
+    rows = [row_of.get(text, -1) for text in texts]
+    today = mask(corpus.texts["text"].iloc[rows]).str[:XLSX_CHARS]
+    keys: list[int | None] = []
+    for row, whole, shown in zip(rows, today, mask(pd.Series(on_the_sheet, dtype="str")), strict=True):
+        was_cut = 0 < len(shown.split()) < len(whole.split())
+        keys.append(None if row < 0 else key_of(shown) if was_cut else int(corpus.text_keys[row]))
+    return keys
 
 
 def hand_on(evidence: Evidence, store: Store, to: Store, owner: str) -> None:

@@ -31,7 +31,7 @@ class LineUps:
         text, likeliest = int(frame.text[label]), self._likeliest(label)
         # Those of the text's copies too, and any that it had when it was drawn.
         recorded = [k for k in np.unique(frame.code[frame.text == text]).tolist() if k >= 0]
-        roles = LineUp([names[k] for k in recorded], None if likeliest is None else names[likeliest], None)
+        roles = LineUp(tuple(names[k] for k in recorded), None if likeliest is None else names[likeliest], None)
         if len(names) <= ALL_SHOWN_UP_TO:
             return names, roles
 
@@ -50,10 +50,12 @@ class LineUps:
     def roles(self, text: int, choices: Sequence[str]) -> LineUp:
         """For a line-up that comes back on a sheet. If the file has changed it since, it cannot test the reviewer."""
         labels = np.flatnonzero(self._frame.text[self._frame.today] == text)
-        today, roles = self.of(labels[0]) if len(labels) else ([], LineUp([], None, None))
+        today, roles = self.of(labels[0]) if len(labels) else ([], LineUp((), None, None))
+        drawn = self._frame.code[(self._frame.text == text) & self._handed_out]
+        as_drawn = tuple(self._names[k] for k in np.unique(drawn) if k >= 0)
         if set(today) == set(choices):
-            return roles
-        return LineUp([], None, choices[-1] if len(choices) < len(self._names) else None)
+            return roles._replace(recorded=as_drawn or roles.recorded)
+        return LineUp(as_drawn, None, choices[-1] if len(choices) < len(self._names) else None)
 
     def _likeliest(self, label: int) -> int | None:
         """A judge that failed its floors will do, since it may be the labels that made it fail."""
@@ -64,6 +66,10 @@ class LineUps:
             if len(accepted := judge.accept[[label]].indices):
                 return int(accepted[0])
         return int(screening.features.usual[label]) if self._labels_are_learnable else None
+
+    @cached_property
+    def _handed_out(self) -> np.ndarray:
+        return self._frame.handed_out(self._evidence.review.design)
 
     @cached_property
     def _labels_are_learnable(self) -> bool:

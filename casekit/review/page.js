@@ -213,7 +213,11 @@ async function setUp() {
   return reviewer;
 }
 
+// Who has this tab. It lasts through a reload, and not into another run of the server on the same port.
+const REVIEWER = `reviewer ${token}`;
+
 function askName() {
+  sessionStorage.setItem(REVIEWER, "");
   $("naming").hidden = false;
   $("work").hidden = true;
   $("name").value = "";
@@ -222,7 +226,7 @@ function askName() {
 
 function start(reviewer) {
   page.reviewer = $("reviewer").textContent = reviewer;
-  sessionStorage.setItem("reviewer", reviewer);
+  sessionStorage.setItem(REVIEWER, reviewer);
   $("naming").hidden = true;
   $("work").hidden = false;
   openQueue(page.queue);
@@ -238,7 +242,7 @@ addEventListener("pagehide", () => request("/api/leave", { tab }, { keepalive: t
 
 setUp()
   .then(named => {
-    const reviewer = named || sessionStorage.getItem("reviewer");
+    const reviewer = sessionStorage.getItem(REVIEWER) ?? named;
     reviewer ? start(reviewer) : askName();
     return catchUp();
   })

@@ -82,7 +82,10 @@ def _add_routes(app: Flask, session: ReviewSession, page: str, reviewer: str | N
         return jsonify(views.figures(session) | {"queue": queue, "item": views.item(shown)} | more)
 
     def posted(**kinds: Any) -> tuple[Tab, dict[str, Any]]:
+        nonlocal reviewer
         given = _body(tab=str, reviewer=str, **kinds)
+        if given["reviewer"] != reviewer:  # somebody else has sat down, so a new page must ask who it is
+            reviewer = None
         return session.tab(given["tab"], given["reviewer"]), given
 
     @app.get("/api/setup")
@@ -95,7 +98,7 @@ def _add_routes(app: Flask, session: ReviewSession, page: str, reviewer: str | N
 
     @app.get("/api/download")
     def download() -> Response:
-        name, content = corrected_file(session.snapshots.latest.evidence, session.store.folder)
+        name, content = corrected_file(session)
         response = send_file(io.BytesIO(content), "application/octet-stream", as_attachment=True, download_name=name)
         response.headers["X-File-Name"] = quote(name)
         return response

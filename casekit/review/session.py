@@ -37,6 +37,7 @@ class Showing(NamedTuple):
 class ReviewSession:
     def __init__(self, source: Source, store: Store, seed: int | None = None) -> None:
         self.snapshots, self.store = Snapshots(source, store, seed), store
+        self.fix = source.fix
         self._lock, self._claims = threading.RLock(), Claims(store.folder / "claims")
         self._showing: dict[str, Showing] = {}
         self._label_seen: dict[str, set[int]] = {}

@@ -22,7 +22,7 @@ _BLIND = "t"
 
 
 class SheetAnswer(NamedTuple):
-    """`classes` is None for "cannot tell". `label` is the recorded one, if the sheet showed it."""
+    """`classes` is None for "cannot tell". `label` is the row's own, if the sheet had it beside the text `shown`."""
 
     reviewer: str
     letter: str
@@ -30,6 +30,7 @@ class SheetAnswer(NamedTuple):
     choices: list[str]
     classes: list[str] | None
     label: str | None
+    shown: str
 
 
 class Sheet(NamedTuple):
@@ -56,7 +57,7 @@ def read_sheet(
     """`excluded` has the labels of the excluded rows. A fault in any row refuses the sheet."""
     vague, numbers = set(map(fold, excluded)), range(1, _MOST_COLUMNS + 1)
     answer_columns, choice_columns = ([f"{word} {number}" for number in numbers] for word in ("class", "choice"))
-    optional = [*answer_columns[1:], *choice_columns, "reviewer", "rubric", "label", "suggested"]
+    optional = [*answer_columns[1:], *choice_columns, "reviewer", "rubric", "label", "suggested", "text"]
     sheet = read_table(path, ["item", ANSWERS[0]], optional).map(lambda cell: cell.strip().removeprefix("'"))
     named = {fold(name): name for name in sheet.get("reviewer", []) if name}
     only = next(iter(named.values())) if len(named) == 1 else None  # a name typed once is for the whole sheet
@@ -83,7 +84,11 @@ def read_sheet(
             cells = [name for cell in cells for name in _by_number(cell, choices, rubric, where)]
         moved_to = [name for name in catch_alls if [fold(name)] == [*map(fold, cells)]]
         shown = [rubric.names[k] if (k := rubric.find(name)) >= 0 else name for name in choices if name]
-        answers.append(SheetAnswer(who, item[0], _key(item), shown, moved_to or _classes(cells, rubric, where), label))
+        answers.append(
+            SheetAnswer(
+                who, item[0], _key(item), shown, moved_to or _classes(cells, rubric, where), label, row.get("text", "")
+            )
+        )
     if not answers:
         raise InputError(f"{path} has no answers in its columns `class 1` to `class {len(ANSWERS)}`.")
     items = [_key(item) for item in sheet["item"].str.lower() if _ITEM.fullmatch(item)]

@@ -4,11 +4,13 @@ import threading
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from casekit.cleaning.stripping import Stripper
 from casekit.errors import CasekitError
 from casekit.output.progress import Progress, progress
+from casekit.results.corrections import Fixed
 from casekit.results.evidence import Evidence
 from casekit.review.queues import QUEUES
 from casekit.review.queues.base import Handout, Queue
@@ -20,10 +22,14 @@ _SECONDS_BETWEEN_LOOKS = 0.5
 
 
 class Source(NamedTuple):
-    """`read` gives the evidence afresh. `stamp` changes whenever a file that it is read from does."""
+    """`read` gives the evidence afresh. `stamp` changes whenever a file that it is read from does.
+
+    `fix` writes the corrected data, as they are at that moment, to a file or a folder.
+    """
 
     read: Callable[[], Evidence]
     stamp: Callable[[], Any]
+    fix: Callable[[Path], Fixed]
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,7 @@ class Snapshots:
     """`problem` says why the `latest` could not be renewed, as while corpus.yaml is half edited."""
 
     def __init__(self, source: Source, store: Store, seed: int | None) -> None:
-        self._source, self._store, self._seed = source, Store(store.folder), seed
+        self._source, self._store, self._seed = source, store.another(), seed
         self._wanted, self._closed = threading.Event(), False
         self.problem: str | None = None
         self._files, self._judges, self._answers = source.stamp(), self._store.judges_stamp(), self._store.stamp()

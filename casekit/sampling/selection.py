@@ -35,7 +35,8 @@ class Selection:
     """Arrays are by line of the `frame`.
 
     Of the `answered` lines, those whose first answer was `blind` can be random. Any other was picked, perhaps because
-    it looked wrong. `answered_at` puts the first answers in order, if that is known.
+    it looked wrong. `answered_at` puts the first answers in order, if that is known. No answer can speak for a
+    `barred` line, and the sample says nothing of it.
     """
 
     design: Design
@@ -43,6 +44,7 @@ class Selection:
     answered: np.ndarray
     blind: np.ndarray
     answered_at: np.ndarray | None = None
+    barred: np.ndarray | np.bool_ = np.False_
 
     @cached_property
     def handed_out(self) -> np.ndarray:
@@ -128,7 +130,7 @@ class Selection:
     def estimated(self) -> np.ndarray:
         """The lines that the estimator is given. It can say nothing of a text that the sample could not have met."""
         waiting = self._by_stratum(self.unanswered & self.frame.present)
-        lines = self._queued & self.counts & np.append(waiting > 0, False)[self.frame.stratum]
+        lines = self._queued & ~self.barred & self.counts & np.append(waiting > 0, False)[self.frame.stratum]
         return lines & (self.chance > 0) & (self._copies <= _TOO_LARGE_TO_GUESS * self._coarseness)
 
     def sample(self) -> Sample:

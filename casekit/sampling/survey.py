@@ -57,6 +57,7 @@ class Survey:
         """Today's labels that the rate stands for: all, unless many are in no stratum that has answers."""
         selection, frame = self.selection, self.selection.frame
         reached = np.isin(frame.text, frame.text[selection.counts]) if self.sampled else selection.answered
+        reached = reached | selection.barred
         unreached = frame.present & ~reached & ~selection.answered
         return frame.present & (reached | (unreached.sum() <= FEW_UNKNOWN * frame.present.sum()))
 
@@ -86,7 +87,9 @@ class Survey:
         if not selection.design:
             return False
         lost = selection.estimated & selection.unanswered & ~frame.present
-        changed = self.unknown & ~selection.answered & np.isin(frame.text, frame.text[selection.counts])
+        changed = (
+            self.unknown & ~selection.answered & ~selection.barred & np.isin(frame.text, frame.text[selection.counts])
+        )
         return is_worn((lost | changed).sum() / max(1, self.inside.sum()), int(selection.answers.sum()))
 
     @cached_property

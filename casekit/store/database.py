@@ -9,9 +9,9 @@ from typing import Any
 from casekit.errors import InputError
 
 
-def make_folder(folder: Path) -> None:
-    """Create `.casekit/`, which git is to ignore: it holds replies about users' texts."""
-    folder.mkdir(exist_ok=True)
+def make_folder(folder: Path, closed: int) -> None:
+    """Create `.casekit/`, without the `closed` permissions. git is to ignore it: it holds replies about texts."""
+    folder.mkdir(0o777 & ~closed, exist_ok=True)
     if not (folder / ".gitignore").exists():
         (folder / ".gitignore").write_text("*\n")
 
@@ -23,8 +23,9 @@ class Database:
     after a kill it holds committed rows that a copy of the file lacks.
     """
 
-    def __init__(self, path: Path, migrations: Sequence[str], if_damaged: str) -> None:
+    def __init__(self, path: Path, migrations: Sequence[str], if_damaged: str, closed: int = 0) -> None:
         self.path = path
+        self._closed = closed
         self._migrations = migrations
         self._if_damaged = if_damaged
         self._connection: sqlite3.Connection | None = None
@@ -43,7 +44,7 @@ class Database:
             if self._copy_only and not self._upgrading:
                 raise PermissionError("it is read-only")
             if self._connection is None:
-                make_folder(self.path.parent)
+                make_folder(self.path.parent, self._closed)
             with self._connect() as connection:
                 yield connection
 

@@ -6,7 +6,7 @@ import os
 import sqlite3
 import time
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
@@ -19,6 +19,7 @@ from filelock import FileLock, Timeout
 from casekit.analysis.answers import State
 from casekit.corpus.keys import digest
 from casekit.errors import InputError
+from casekit.files import closed_to, restrict
 from casekit.progress import log
 from casekit.store.database import Database, make_folder
 
@@ -104,7 +105,7 @@ class Batch:
 class LineUp(NamedTuple):
     """Which class of a line-up was which. The reviewer is never told; it is kept for their floors."""
 
-    recorded: list[str]
+    recorded: Sequence[str]
     likeliest: str | None  # a blind judge's best class, if there was one to go by
     decoy: str | None  # None if every class was shown
 
@@ -147,16 +148,30 @@ _REVIEW = ", ".join(Review._fields)
 
 
 def _lineup(cell: str) -> LineUp | None:
-    return None if cell == "null" else LineUp(*json.loads(cell))
+    if cell == "null":
+        return None
+    recorded, likeliest, decoy = json.loads(cell)
+    return LineUp(tuple(recorded), likeliest, decoy)
 
 
 class Store:
-    def __init__(self, folder: Path) -> None:
+    """Whoever cannot read one of the `inputs` cannot read the store."""
+
+    def __init__(self, folder: Path, inputs: Iterable[Path] = ()) -> None:
         self.folder = folder
-        self._db = Database(folder / "store.sqlite", MIGRATIONS, _IF_DAMAGED)
+        self._inputs = list(inputs)
+        self._closed = closed_to(self._inputs)
+        self._db = Database(folder / "store.sqlite", MIGRATIONS, _IF_DAMAGED, self._closed)
+
+    def another(self) -> "Store":
+        """The same store, with a connection of its own."""
+        return Store(self.folder, self._inputs)
 
     def close(self) -> None:
         self._db.close()
+        for path in [self.folder, *self.folder.rglob("*")] if self._closed else ():
+            with suppress(OSError):  # it is not there yet, or is somebody else's
+                restrict(path, self._closed)
 
     def upgrading(self) -> AbstractContextManager[None]:
         return self._db.upgrading()
@@ -181,7 +196,7 @@ class Store:
         """One run at a time, so that two never buy the same row. The lock dies with its process."""
         with ExitStack() as stack:
             with self._db.explained():
-                make_folder(self.folder)
+                make_folder(self.folder, self._closed)
                 lock = FileLock(self.folder / "lock")
                 try:
                     stack.enter_context(lock.acquire(timeout=0))
@@ -196,7 +211,7 @@ class Store:
         """One change to a sampling design at a time. It is a lock of its own, since a run holds the other for hours."""
         with ExitStack() as stack:
             with self._db.explained():
-                make_folder(self.folder)
+                make_folder(self.folder, self._closed)
                 stack.enter_context(FileLock(self.folder / "drawing.lock"))
             yield
 
@@ -235,11 +250,6 @@ class Store:
             digest(asked),
         )
         return {text: (State[state.upper()], raw) for text, state, raw in rows}
-
-    def texts_with_replies(self) -> set[str]:
-        """The keys of those that were paid for, or are in a batch."""
-        replied = {text for [text] in self._db.read("SELECT DISTINCT text FROM replies WHERE state != 'error'")}
-        return replied | {text for batch in self.open_batches() for text in batch.texts}
 
     def put_batch(self, batch: Batch) -> None:
         row = batch.intent, batch.question, json.dumps(batch.texts), batch.reserved, batch.at, batch.vendor_id

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 import casekit
 from casekit.cleaning.mail import newest_message
+from casekit.corpus.config import Strip
 from casekit.review import views
 from tests.support import planted
-from tests.support.page import opened
+from tests.support.page import answer_on, opened, truthful
 from tests.support.sheets import answer
 
 FRAME = planted.corpus(120, flips=0.1)
@@ -38,17 +39,21 @@ def shaped(shape, frame=FRAME):
 
 
 def texts(frame, **settings):
-    return casekit.from_frame(frame, **planted.PLAIN | settings).corpus.rows["text"].tolist()
+    return casekit.from_frame(frame, **planted.PLAIN | settings).corpus.gists.tolist()
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_init_finds_what_to_strip_and_fix_keeps_it(cli, shape):
+def test_leaks_leave_the_texts_and_guesses_only_the_gists_and_fix_keeps_both(cli, shape):
     frame = shaped(SHAPES[shape])[["id", "text", "label"]]
     frame.to_csv("rows.csv", index=False, lineterminator="\r\n")
     cli("init", "rows.csv")
 
-    assert casekit.load().corpus.rows["text"].tolist() == texts(frame, judges=[]) == FRAME["text"].tolist()
-    assert "#   After:" in Path("corpus.yaml").read_text()
+    is_a_guess = shape in ("notice", "reply", "outlook", "forward", "chat")
+    for corpus in (casekit.load().corpus, casekit.from_frame(frame).corpus):
+        assert corpus.gists.tolist() == FRAME["text"].tolist()
+        without_leak = "### Problem\n\n" + FRAME["text"] if shape == "heading" else FRAME["text"]
+        assert corpus.rows["text"].tolist() == (corpus.parts["text"] if is_a_guess else without_leak).tolist()
+    assert ("#   After:" in Path("corpus.yaml").read_text()) != is_a_guess
     assert casekit.load().fix().frame["text"].tolist() == frame["text"].tolist()
 
 
@@ -113,19 +118,94 @@ def test_what_was_found_is_kept_so_that_new_rows_change_no_earlier_text():
     assert texts(both)[:120] == FRAME["text"].tolist()
 
 
-def test_with_paid_replies_only_leaks_go_until_update_and_the_plan_says_so(cli, write, vendor):
-    frame, settings = shaped("[{label}] {text}\n" + NOTICE), {"classes": planted.CLASSES, "judges": [vendor.judge()]}
-    write(frame, strip=False, **settings)
-    cli("judge", "--yes")
-    write(frame, **settings)
+OPTION = "My rubbish was not collected on the usual collection day"
+WITH_OPTION = FRAME.assign(
+    label=FRAME["truth"],
+    text=FRAME["text"].mask(FRAME["truth"] == "Waste", OPTION + "\nI live in flat " + FRAME["id"]) + "\n" + NOTICE,
+)
+MAILS = FRAME.assign(label=FRAME["truth"], text=FRAME["text"] + "\nSent from my iPhone")
+MAILS.loc[:2, "text"] = "Hi team,\nThanks!\n" + FRAME["text"][:3]
 
-    assert casekit.load().corpus.rows["text"].tolist() == shaped("{text}\n" + NOTICE)["text"].tolist()
-    assert "120 texts that it has answered are bought again" in cli("judge", "--dry-run")
-    assert "init --update" in cli("judge", "--yes")
 
+@pytest.mark.parametrize("frame", [WITH_OPTION, MAILS], ids=["option", "mail"])
+def test_by_default_a_hosted_judge_gets_the_whole_complaint(cli, vendor, frame):
+    frame[["id", "text", "label"]].to_csv("rows.csv", index=False)
+    cli("init", "rows.csv")
+    settings = casekit.read_yaml(Path("corpus.yaml")) | {"judges": [vendor.judge()]}
+    assert casekit.Study(settings, Path()).judge(yes=True).unsupported.rate == 0
+    assert set(vendor.asked) == set(frame["text"])
+
+
+@pytest.mark.parametrize(
+    ("frame", "strip", "left"),
+    [
+        (WITH_OPTION, {"quotes": True, "lines": [NOTICE, OPTION]}, Strip(quotes=True, lines=[NOTICE])),
+        (MAILS, {"quotes": True}, Strip()),
+    ],
+    ids=["option", "mail"],
+)
+def test_an_entry_that_cuts_content_is_named_then_taken_out_and_only_its_texts_are_asked_again(
+    cli, write, vendor, frame, strip, left
+):
+    write(frame, strip=strip, classes=planted.CLASSES, judges=[vendor.judge()])
+    before = casekit.load().corpus.rows["text"]
+    assert "init --update" in " ".join(cli("judge", "--dry-run", "--json")["notes"])
+    assert cli("judge", "--yes", "--json")["unsupported"]["rate"] > 0
     cli("init", "--update")
-    assert casekit.load().corpus.rows["text"].tolist() == FRAME["text"].tolist()
-    assert "120 texts that it has answered are bought again" in cli("judge", "--dry-run")
+    corpus = casekit.load().corpus
+    assert corpus.strip == left
+    run = cli("judge", "--yes", "--json")
+    assert (run["unsupported"]["rate"], run["calls"]) == (0, (corpus.rows["text"] != before).sum())
+    assert "init --update" not in " ".join(run["notes"])
+
+
+def test_a_harmless_entry_stays(cli, write):
+    write(shaped(SHAPES["reply"]), strip={"quotes": True}, **planted.PLAIN)
+    assert "Nothing is new" in cli("init", "--update")
+
+
+@pytest.mark.parametrize("sheet_is_late", [False, True])
+def test_an_answer_on_a_text_that_has_gained_content_is_asked_again_and_changes_nothing(write, sheet_is_late):
+    settings = {"classes": planted.CLASSES, "judges": []}
+    write(WITH_OPTION, strip={"lines": [OPTION]}, **settings)
+    casekit.load().review_out("first.csv", rows=120)
+    sheet = pd.read_csv("first.csv", dtype=str)
+    ticks = sheet["text"].map(WITH_OPTION.set_index("text")["truth"]).fillna("Noise")
+    sheet.assign(**{"class 1": ticks}).to_csv("first.csv", index=False)
+    if not sheet_is_late:
+        casekit.load().review_in("first.csv", reviewer="model")
+    write(WITH_OPTION, **settings)
+    if sheet_is_late:
+        casekit.load().review_in("first.csv", reviewer="model")
+
+    study, cut = casekit.load(), (WITH_OPTION["label"] == "Waste").sum()
+    human = study.headline().human
+    assert (human.corrected.rate, human.set_aside, study.fix().changed) == (0, {"text_was_cut": cut}, 0)
+    with opened(study) as session:
+        assert len(answer_on(session, truthful(WITH_OPTION), 120)) == cut
+    human = study.headline().human
+    assert (human.reviewed, human.corrected.high, human.set_aside) == (120, 0, {})
+
+
+def test_a_row_that_says_nothing_but_its_label_is_left_out_and_counted():
+    frame = shaped(SHAPES["prefix"], FRAME.assign(label=FRAME["truth"]))
+    places = ["1 Oak St", "corner of Main St and 5th Ave", "12 elm road, Apt 4", "Bahnhofstraße 7", "please help", ""]
+    frame.loc[:5, "text"] = frame["label"][:6] + " - " + places
+    frame.loc[6, "text"] = frame["label"][6] + " - possum at 1 Oak St"
+    frame.loc[7, "text"] = "1 Oak St"
+    study = casekit.from_frame(frame, **planted.PLAIN)
+    assert study.headline().dropped == {"say nothing but their label": 5}
+    assert study.rows()["text"].tolist()[1:3] == ["possum at 1 Oak St", "1 Oak St"]
+    assert study.fix(accept="panel", columns=False).frame.equals(frame)
+
+
+def test_init_copies_no_address_or_number_into_corpus_yaml(cli):
+    footer = "\nFor questions write to kim.lee@example.org or call us on 808-555-0100 at any time of day."
+    shape = "{text}\nSent to {label} by kim.lee@example.org, 808-555-0100" + footer
+    shaped(shape)[["id", "text", "label"]].to_csv("rows.csv", index=False)
+    cli("init", "rows.csv")
+    written = Path("corpus.yaml").read_text()
+    assert "patterns" in written and "kim" not in written and "555" not in written
 
 
 def test_answers_follow_their_rows_but_one_on_a_leaked_label_was_not_blind(write):
@@ -141,4 +221,4 @@ def test_answers_follow_their_rows_but_one_on_a_leaked_label_was_not_blind(write
 
     with opened(casekit.load()) as session:
         blind, fixing = (views.item(session.next(session.tab(q, q), q))["rows"][0]["whole"] for q in ("measure", "fix"))
-    assert NOTICE in blind and "[" not in blind and fixing.startswith("[")
+    assert blind is None and fixing.startswith("[")

@@ -84,7 +84,7 @@ def test_a_workbook_with_looked_up_and_merged_labels_opens_in_libreoffice(cli, w
     book.active.merge_cells(f"C2:C{noise + 1}")
     assert frame["flipped"][:noise].any()
     book.save("in.xlsx")
-    write(data=str(libreoffice("in.xlsx", "xlsx")), **planted.PLAIN)
+    write(data=str(libreoffice("in.xlsx", "xlsx")), columns={"follows": "code"}, **planted.PLAIN)
 
     cli("fix", "-o", "out.xlsx", "--accept", "panel")
 

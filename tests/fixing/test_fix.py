@@ -156,20 +156,25 @@ def test_the_next_audit_reads_corrections_that_no_cell_of_the_source_could_hold(
     assert casekit.load().corpus.rows["label"].tolist() == frame["truth"].tolist()
 
 
-def test_a_code_its_title_and_its_parent_change_together_and_lookalikes_do_not(cli, write):
-    frame = planted.corpus(120, flips=0.2)
+def test_leading_spaces_survive_a_stray_quote(write):
+    Path("in.csv").write_text('text,label,note\n  oak,A,  lead\n5" pipe,B, x\n "a, b",B, "c"\n')
+    write(data="in.csv", classes=["A", "B"], judges=[])
+    rows = [["  oak", "A", "  lead"], ['5" pipe', "B", " x"], ["a, b", "B", "c"]]
+    assert casekit.load().fix(columns=False).frame.to_numpy().tolist() == rows
+    assert casekit.read_table("in.csv").to_numpy().tolist() == rows
 
-    def filed_as(label):
-        parent = label.map(planted.PARENTS)
-        parent_id = parent.map({"Green": "P1", "Works": "P2", "Police": "P3"})
-        return frame.assign(label=label, code=label.map(CODES), parent=parent, **{"parent id": parent_id})
 
-    frame = frame.assign(first_label=frame["label"], team=frame["label"] + " crew", fee=frame["label"].map(CODES) / 4)
-    write(filed_as(frame["label"]), columns={"parent": "parent"}, **planted.PLAIN)
-    result = cli("fix", "-o", "out.csv", "--accept", "panel", "--no-columns", "--json")
-
-    assert result["companions"] == ["code", "parent id"]
-    assert Path("out.csv").read_text() == filed_as(frame["truth"]).to_csv(index=False)
+@pytest.mark.parametrize("sample", [None, 100])
+def test_no_model_confirms_a_panels_corrections_under_another_name_or_in_another_folder(sample):
+    frame = planted.corpus(400, flips=0.08)
+    mistaken = frame.assign(truth=frame["label"], label=frame["truth"])
+    fixed = casekit.from_frame(mistaken, **planted.PLAIN).fix(accept="panel").frame
+    Path("elsewhere").mkdir()
+    renamed = {"classes": planted.CLASSES, "judges": [{"name": "other", "column": "truth"}]}
+    for rows, folder in [(fixed.iloc[:, :-2], "."), (fixed, "elsewhere")]:
+        result = casekit.from_frame(rows, folder, **renamed).judge(sample=sample)
+        assert result.self_corrected == result.unknown == frame["flipped"].sum()
+        assert result.unsupported.high >= frame["flipped"].mean()
 
 
 def test_a_folder_gets_each_file_in_its_format_with_every_copy_corrected(cli, write):
@@ -184,8 +189,11 @@ def test_a_folder_gets_each_file_in_its_format_with_every_copy_corrected(cli, wr
     assert pd.read_csv("fixed/a.csv.gz")["label"].tolist() == frame["truth"][:60].tolist()
     assert pd.read_parquet("fixed/b.parquet")["label"].tolist() == frame["truth"][40:].tolist()
     assert [path.stat().st_mode & 0o077 for path in Path("fixed").iterdir()] == [0, 0]
-    flipped = frame[frame["flipped"]].assign(source="panel")
-    assert pd.read_csv("changes.csv").values.tolist() == flipped[["id", "label", "truth", "source"]].values.tolist()
+    flipped = pd.concat([frame[:60], frame[40:]]).query("flipped").assign(source="panel", column="label")
+    assert (
+        pd.read_csv("changes.csv").values.tolist()
+        == flipped[["id", "label", "truth", "source", "column"]].values.tolist()
+    )
     assert "inputs" in cli("fix", "-o", ".", status=2)
 
 

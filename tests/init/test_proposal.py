@@ -53,7 +53,7 @@ def test_the_label_is_what_the_text_predicts_and_the_runners_up_are_named(cli, e
     assert "could also be" in cli("init", "a.csv")
 
     settings = yaml.safe_load(Path("corpus.yaml").read_text())
-    assert settings["columns"] == {"text": "NARRATIVE", "label": "PART"}
+    assert settings["columns"] == {"text": "NARRATIVE", "label": "PART", "follows": ["PART_CD"]}
     assert "predictions" not in settings
     assert settings["format"] == {"delimiter": ";", "header": 2}
     assert settings["classes"]["Waste"]["code"] == "100"

@@ -268,3 +268,16 @@ def test_it_is_accessible_and_fits_the_screen(frame, serving, width):
             assert not results.violations_count, results.generate_report()
             assert me.page.evaluate("document.documentElement.scrollWidth") <= width
         expect(me("#texts p")).to_be_in_viewport()
+
+
+def test_after_a_hand_over_a_reload_keeps_the_new_reviewer_and_a_new_tab_asks(frame, serving):
+    with serving("Dana") as open_tab:
+        tab = open_tab(None)
+        tab.page.keyboard.press("r")
+        tab("#name").fill("Eli")
+        tab.press("Enter")
+        tab.page.reload()
+        tab.wait()
+        tab.answer(frame)
+        expect(open_tab("Fay")("#reviewer")).to_have_text("Fay")
+    assert human().reviewers == ["Eli"]

@@ -102,3 +102,12 @@ def test_a_copy_of_the_one_file_after_a_kill_has_every_reply(cli, write, vendor)
     STORE.parent.mkdir()
     STORE.write_bytes(backup)
     assert backup[18] == 1 and cli("audit", "--json", status=1)["judged"] >= 56  # never in WAL mode
+
+
+def test_the_store_is_as_private_as_the_input(cli, clean_corpus):
+    clean_corpus()
+    cli("judge", "--sample", 10, "--yes")
+    assert Path(".casekit/store.sqlite").stat().st_mode & 0o004
+    Path("rows.csv").chmod(0o600)
+    cli("judge", "--yes")
+    assert not any(path.stat().st_mode & 0o077 for path in [Path(".casekit"), *Path(".casekit").iterdir()])

@@ -8,7 +8,7 @@ from casekit.analysis.answers import Answers, State, set_matrix
 from casekit.cleaning.stripping import Stripper
 from casekit.corpus.config import Strip
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.masking import mask, mask_fixed_shapes
+from casekit.corpus.masking import mask, mask_fixed_shapes, mask_numbers
 from casekit.corpus.outgoing import Outgoing
 from casekit.judges.hosted import buying
 from casekit.judges.hosted.jobs import Job, read_replies
@@ -44,7 +44,7 @@ class Hosted(HostedSettings, Judge):
         if remasked := self._remasked(job, corpus, request.store):
             job.notes.append(
                 f"{self.name}: {remasked:,} texts that it has answered are bought again, because they are now "
-                "cleaned otherwise: by `strip`, by masking more numbers, or by reading HTML or a chat as its text."
+                "cleaned otherwise: by `strip`, by masking more, or by reading HTML or a chat as its text."
             )
         return job
 
@@ -79,8 +79,9 @@ class Hosted(HostedSettings, Judge):
             return 0
         rows = np.flatnonzero(job.rows_left())
         source = corpus.source_texts.iloc[rows]
-        earlier = [Outgoing.of(source, self.max_chars, masking) for masking in (mask_fixed_shapes, mask)]
-        for strip in (Strip(), Strip(patterns=corpus.strip.patterns)) if corpus.strip else ():
-            earlier.append(Outgoing.of(Stripper(corpus, strip).texts(rows), self.max_chars))
+        earlier = [Outgoing.of(source, self.max_chars, masking) for masking in (mask_fixed_shapes, mask_numbers, mask)]
+        for strip in (Strip(), Strip(patterns=corpus.strip.patterns), corpus.gist_strip) if corpus.gist_strip else ():
+            texts = Stripper(corpus, strip).texts(rows)
+            earlier += [Outgoing.of(texts, self.max_chars, masking) for masking in (mask_numbers, mask)]
         answered = np.any([before.rows_with(replies.keys() - set(job.left)) for before in earlier], axis=0)
         return len(np.unique(job.outgoing.of_row[rows][answered]))

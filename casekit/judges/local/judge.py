@@ -91,7 +91,7 @@ class Local(Judge):
     def plan(self, request: Request) -> LocalWork:
         corpus = request.corpus
         left, catch_alls = self._unread(request, request.refit)
-        characters = corpus.texts["text"].str.len().iloc[left].clip(upper=_CHARS_READ).sum()
+        characters = corpus.gists.str.len().iloc[left].clip(upper=_CHARS_READ).sum()
         characters *= 1 + len(catch_alls) / max(1, len(left))
         tests = {(c.nli.premise, c.nli.hypothesis) if c.nli else c.name for c in corpus.rubric.classes}
         seconds = float(characters / 1e6 * _SECONDS[self.local] * (len(tests) if self.local == "nli" else 1))
@@ -107,7 +107,7 @@ class Local(Judge):
     def _unread(self, request: Request, refit: bool) -> tuple[list[int], list[int]]:
         """One row for each distinct text that it has not read: of the audited rows, and of the catch-alls."""
         corpus = request.corpus
-        rows = np.unique(corpus.text_keys, return_index=True)[1]
+        rows = np.unique(corpus.gist_keys, return_index=True)[1]
         if not refit:
             rows = rows[~_stored(self._prefix(corpus), corpus, request.store)[1][rows]]
         excluded = corpus.excluded[rows]
@@ -136,7 +136,9 @@ class Local(Judge):
 
     def _read(self, request: Request, runner: ModelRunner, block: int) -> None:
         corpus, prefix = request.corpus, self._prefix(request.corpus)
-        sample = fit_sample(corpus.rows["text"], corpus.text_keys[: len(corpus)])  # catch-alls have no part in the fit
+        sample = fit_sample(
+            corpus.gists.iloc[: len(corpus)], corpus.gist_keys[: len(corpus)]
+        )  # catch-alls have no part in the fit
         language = self._language(sample)
         grader = self.grader(corpus.rubric, runner, language)
         fit = self._valid_fit(grader, request)
@@ -152,8 +154,8 @@ class Local(Judge):
         unread, block = left + catch_alls, min(block, _BLOCK_CELLS // len(corpus.rubric.classes))
         for start in range(0, len(unread), block):
             rows = unread[start : start + block]
-            support, cut, embeddings = grader.judge(corpus.texts["text"].iloc[rows].tolist(), fit)
-            arrays = {"keys": corpus.text_keys[rows], "support": support, "cut": cut}
+            support, cut, embeddings = grader.judge(corpus.gists.iloc[rows].tolist(), fit)
+            arrays = {"keys": corpus.gist_keys[rows], "support": support, "cut": cut}
             arrays |= {} if embeddings is None else {_EMBEDDINGS: embeddings}
             request.store.put(f"{prefix}scores/{uuid4().hex}", arrays)
             runner.trim(_CACHED_OUTPUTS)
@@ -174,7 +176,7 @@ class Local(Judge):
     def _prefix(self, corpus: Corpus, method: int | None = None) -> str:
         """A fit to texts that still held a template is no good for them without it."""
         classes = corpus.rubric.model_dump_json(include={"classes"}, exclude_defaults=True)
-        classes += corpus.strip.model_dump_json() if corpus.strip else ""
+        classes += corpus.gist_strip.model_dump_json() if corpus.gist_strip else ""
         models = self.models or ([NLI_MODEL] if self.local == "nli" else [model.name for model in ENGLISH_MODELS])
         return f"local/{digest(f'{method or _METHOD[self.local]} {self.local} {models} {classes}')}/"
 
@@ -194,8 +196,8 @@ def _stored(prefix: str, corpus: Corpus, store: Store) -> tuple[Grades, np.ndarr
     count, embeddings = len(corpus.texts), None
     support = np.zeros((count, len(corpus.rubric.classes)), dtype=np.float16)
     cut, asked = np.zeros((2, count), dtype=bool)
-    order = np.argsort(corpus.text_keys)
-    in_order = corpus.text_keys[order]
+    order = np.argsort(corpus.gist_keys)
+    in_order = corpus.gist_keys[order]
     for block in filter(None, map(store.get, store.names(prefix + "scores/"))):
         if "judged" in block:  # the first method kept the flag in the matrix's last column
             block |= {"support": block["judged"][:, :-1], "cut": block["judged"][:, -1] > 0}

@@ -34,7 +34,9 @@ class Measure(Queue):
             self._labels = self._shuffled(np.arange(len(self._texts)))
 
         self._answered_by: dict[str, set[int]] = {}
-        for review in (review for review in evidence.people.reviews if review.lineup):
+        for review in (
+            review for review in evidence.people.reviews if review.lineup and not evidence.people.is_outdated(review)
+        ):
             self._answered_by.setdefault(review.reviewer, set()).add(review.text)
         answered = [text for texts in self._answered_by.values() for text in texts]
         self._for_sharing = self._shuffled(
