@@ -490,7 +490,7 @@ class Study:
         output, listing = (Path(name) if name else None for name in (path, changes))
         with study._opened() as store:
             fixed = fix(evidence, store, output, bool(accept), listing, columns)
-        return displayable(replace(fixed, notes=notes.about_answers(evidence)))
+        return displayable(replace(fixed, notes=notes.fixed(evidence, fixed, columns)))
 
     def transfer(self, *, judges: Sequence[str] = (), spending: Spending | None = None, **options: Any) -> "Transfer":
         """Train and test across groups.

@@ -13,7 +13,7 @@ from casekit.cleaning.substance import says_nothing
 from casekit.corpus.config import Strip
 from casekit.corpus.corpus import Corpus
 
-_ALPHA = 0.01  # that words which go with no label are taken for content, over all of an entry's words
+_ALPHA = 0.01  # that words which go with no label are taken for content
 
 
 def harmful_entries(corpus: Corpus) -> Strip:
@@ -25,12 +25,17 @@ def harmful_entries(corpus: Corpus) -> Strip:
     labels = corpus.labels.code[corpus.labels.first[rows]]
     whole = Stripper(corpus, Strip(patterns=strip.patterns)).texts(rows).tolist()
 
+    labels_by_word: defaultdict[str, Counter[int]] = defaultdict(Counter)
+    for text, label in zip(whole, labels.tolist(), strict=True):
+        for word in _words(text):
+            labels_by_word[word][label] += 1
+
     def cuts_content(entry: Strip, among: Sequence[int]) -> bool:
         left = Stripper(corpus, entry.model_copy(update={"patterns": strip.patterns})).texts(rows[among])
         cut = {i: text for i, text in zip(among, left, strict=True) if text != whole[i]}
         if any(says_nothing(text) and not says_nothing(whole[i]) for i, text in cut.items()):
             return True
-        return _tell_the_class({i: _words(whole[i]) - _words(text) for i, text in cut.items()}, labels)
+        return _tell_the_class({i: _words(whole[i]) - _words(text) for i, text in cut.items()}, labels, labels_by_word)
 
     spaced = [" ".join(text.split()) for text in whole]
     lines = [
@@ -49,16 +54,21 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"[^\W\d_]{3,}", text.lower()))
 
 
-def _tell_the_class(lost: dict[int, set[str]], labels: np.ndarray) -> bool:
-    """Whether the rows that lost some word share a label beyond chance: binomial tests, with Bonferroni's bound."""
-    labels_by_word: defaultdict[str, Counter[int]] = defaultdict(Counter)
-    for row, words in lost.items():
-        for word in words:
-            labels_by_word[word][labels[row]] += 1
+def _tell_the_class(lost: dict[int, set[str]], labels: np.ndarray, labels_by_word: dict[str, Counter[int]]) -> bool:
+    """Whether the words that rows lost give their labels away more often than chance: a binomial test.
+
+    Each word votes for the classes in which it is commoner than usual, going by the other rows.
+    """
     shares = np.bincount(labels) / len(labels)
-    chances = [
-        bdtrc(count - 1, counts.total(), shares[label])
-        for counts in labels_by_word.values()
-        for label, count in counts.items()
-    ]
-    return bool(chances) and min(chances) * len(labels_by_word) * np.count_nonzero(shares) < _ALPHA
+    guesses = {}
+    for row, words in lost.items():
+        votes: defaultdict[int, float] = defaultdict(float)
+        for word in words:
+            elsewhere = labels_by_word[word] - Counter([labels[row]])
+            rows = elsewhere.total()
+            for label, count in elsewhere.items():
+                votes[label] += (count - shares[label] * rows) / (rows + 1)
+        if votes:
+            guesses[row] = max(votes, key=votes.__getitem__)
+    hits = sum(labels[row] == guess for row, guess in guesses.items())
+    return bool(hits and bdtrc(hits - 1, len(guesses), shares[list(guesses.values())].mean()) < _ALPHA)

@@ -11,15 +11,17 @@ _PASSWORD = (
     r"pass ?word|passwd|pwd|passcode|passphrase|passwort|kennwort|wachtwoord|mot de passe|contraseña|senha|hasło"
     r"|(?:api|access|secret|licen[cs]e)[ _-]?key|(?:access|auth|api)[ _-]?token|client[ _-]?secret"
 )
-MAY_HOLD_CREDENTIALS = rf"(?i){_PASSWORD}|\bpin\b|\bpw\b|bearer |[?&#;][\w.-]+=|://[^\s/]*@"
+_PIN = r"pin(?: code| number)?|(?:safe|door|gate|alarm|access|security|verification) code"
+_KEY = r"\b(?:gh[pousr]_|sk-|[sr]k_live_|xox[abp]-|AKIA|AIza|eyJ)[\w.-]{16,}\w"  # as the large issuers begin theirs
+MAY_HOLD_CREDENTIALS = rf"(?i){_PASSWORD}|\b(?:{_PIN}|pw|token|bearer)\b|{_KEY}|[?&#;][\w.-]+=|://"
 MAY_HOLD_IDENTIFIERS = (
     r"\d(?:[ .-]?\d){5}|\d\.\d+\.\d+\.\d|[[:xdigit:]]:[[:xdigit:]]*:|\d\d[A-Za-z]\d\d[A-Za-z]\d{3}|[A-Z]{5}\d{4}[A-Z]"
 )
 
 _STATED = re.compile(
-    rf"(?P<lead>\b(?:{_PASSWORD}|pw|(?P<pin>pin(?: code| number)?))[\"']?"
+    rf"(?P<lead>\b(?:{_PASSWORD}|pw|(?P<token>token)|(?P<pin>{_PIN}))(?:['’]s\b|[\"'])?"
     r"(?:(?: (?:for|on|of)(?: [\w.@-]{1,40}){1,3}?)? (?:(?P<english>is|was)(?: now| still)?|ist|lautet|est|es|é|to)\b:?"
-    r"| ?(?P<colon>[:=]))?[ \t]{0,3})"
+    r"| ?(?P<colon>[:=])(?:[ \r]{0,3}\n)?| [-–](?= ))?[ \t]{0,3})"
     r"(?<![^\W\d_])(?P<value>\"[^\"\n]{1,80}\"|'[^'\n]{1,80}'|“[^”\n]{1,80}”|[^\s\"']\S{0,200}?(?=[.,;:?)]{0,3}(?:\s|$)))",
     re.IGNORECASE,
 )
@@ -32,6 +34,8 @@ _OF_A_PASSWORD = re.compile(
 )
 _BEARER = re.compile(r"(?i:\bbearer )(?=[\w.~+/-]{0,200}\d)[\w.~+/=-]{12,}")
 _LOGIN_IN_A_LINK = re.compile(r"(?<=://)[^\s/:@]{1,100}:[^\s/@]{1,200}(?=@)")
+_LINK = re.compile(r"(?<=://)\S+")
+_TOKEN_IN_A_PATH = re.compile(r"(?<=/)(?=[a-zA-Z]{0,200}\d[a-zA-Z]{1,200}\d)[a-zA-Z\d]{20,}(?![\w-])")
 _PARAMETER = re.compile(r"(?P<lead>[?&#;](?P<name>[\w.-]{1,60})=)(?P<value>[^\s&#\"'<>]*[^\s&#\"'<>.,;)\]])")
 _SECRET_NAME = re.compile(r"(?i)token|secret|key$|sig|auth(?!or)|passw|pwd|sess|^sid$|^code$|otp|jwt|credential")
 _TOKEN_CHARS = 16  # a shorter value under an innocent name is a page, a date or an id
@@ -58,7 +62,8 @@ _NATIONAL_NUMBERS = {
 }
 _NATIONAL_NUMBER = re.compile(rf"(?<![A-Za-z\d])(?:{'|'.join(_NATIONAL_NUMBERS.values())})(?![A-Za-z\d])")
 _IP_ADDRESS = re.compile(
-    r"(?P<version>(?i:\bv|version:? |release |build |section |clause |[a-z]-))?(?<![\d.])(?P<v4>\d{1,3}(?:\.\d{1,3}){3})"
+    r"(?P<version>(?i:\bv|version:? |release |build |section |clause |[a-z]-))?"
+    r"(?<![\d.])(?P<v4>\d{1,3}(?:\.\d{1,3}){3})"
     r"(?!\.?\d|[A-Za-z])"
     r"|(?<![\w:])(?P<v6>(?:[\da-fA-F]{0,4}:){2,7}[\da-fA-F]{0,4})(?![\w:]|\.\d)"
 )
@@ -67,6 +72,8 @@ _IP_ADDRESS = re.compile(
 def without_credentials(text: str) -> str:
     text = _LOGIN_IN_A_LINK.sub("[secret]", text)
     text = _PARAMETER.sub(_parameter, text)
+    text = _LINK.sub(lambda link: _TOKEN_IN_A_PATH.sub("[secret]", link[0]), text)
+    text = re.sub(_KEY, "[secret]", text)
     text = _BEARER.sub("Bearer [secret]", text)
     return _STATED.sub(_stated, text)
 
@@ -77,8 +84,11 @@ def without_identifiers(text: str) -> str:
 
 def _parameter(match: re.Match[str]) -> str:
     value = match["value"]
-    looks_random = len(value) >= _TOKEN_CHARS and re.search(r"\d[A-Za-z]|[A-Za-z]\d", value)
-    return f"{match['lead']}[secret]" if looks_random or _SECRET_NAME.search(match["name"]) else match[0]
+    return f"{match['lead']}[secret]" if _looks_random(value) or _SECRET_NAME.search(match["name"]) else match[0]
+
+
+def _looks_random(value: str) -> bool:
+    return len(value) >= _TOKEN_CHARS and bool(re.search(r"\d[A-Za-z]|[A-Za-z]\d", value))
 
 
 def _stated(match: re.Match[str]) -> str:
@@ -87,6 +97,8 @@ def _stated(match: re.Match[str]) -> str:
     word = value.rstrip("!").lower().replace("’", "'")
     if value.startswith("[secret]"):
         is_secret = False
+    elif match["token"]:  # a parser's messages are full of tokens too
+        is_secret = _looks_random(value)
     elif match["pin"]:
         is_secret = word.isdigit() and len(word) >= 4
     elif not re.fullmatch(r"[^\W\d_]+(?:[-/'][^\W\d_]+)*", word):

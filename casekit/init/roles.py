@@ -221,16 +221,16 @@ def _find_twin_and_parent(roles: Roles, table: pd.DataFrame, names: list[str], l
         and (table[name] != "").all()
         and are_codes(table[name]) != are_codes(table[label])
         and not are_amounts(table[name], name)
+        and not table[name].str.contains("@", regex=False).any()
     ]
-    twins.sort(key=lambda name: not _are_headers_of_twins(label, name))
-    if twins and are_codes(table[label]):
-        is_the_label = label_is_named or any(_hinted("label", [label])) or _are_headers_of_twins(label, twins[0])
-        if label_is_named:
-            roles.twin = twins[0]
-        else:
-            label, roles.twin = twins[0], label if is_the_label else None
-    elif twins and _are_headers_of_twins(label, twins[0]):  # a fee or a deadline can go one-to-one with it too
-        roles.twin = twins[0]
+    # A fee, a deadline or a contractor can go one-to-one with the label too, so the headers must say that they belong.
+    related = [name for name in twins if _are_headers_of_twins(label, name)]
+    if related:
+        roles.twin = related[0]
+        if not label_is_named and are_codes(table[label]):
+            label, roles.twin = related[0], label
+    elif twins and not label_is_named and are_codes(table[label]) and not any(_hinted("label", [label])):
+        label = twins[0]
     roles.columns["label"] = label
     if parent := _parent_column(table, label, names):
         roles.columns.setdefault("parent", parent)
@@ -246,6 +246,8 @@ def _are_headers_of_twins(first: str, second: str) -> bool:
     def is_a_code(header: str) -> bool:
         return fold_header(header).endswith(("code", "cd")) and not {"zip", "post", "postal"} & set(subject(header))
 
+    if all(any(_hinted("label", [header])) for header in (first, second)):
+        return True
     shorter, longer = sorted(["".join(subject(first)), "".join(subject(second))], key=len)
     if not shorter:
         return is_a_code(first) or is_a_code(second) or longer in ("", *_HEADERS["label"].split())

@@ -13,6 +13,7 @@ from casekit.corpus.masking import NOT_MASKED, mask
 from casekit.errors import listed, quoted
 from casekit.judges.protocol import JudgePlan, Work
 from casekit.results.catchalls import CatchAlls
+from casekit.results.corrections import Fixed
 from casekit.results.evidence import Evidence
 from casekit.results.headline import Headline
 from casekit.results.panel import NoVotes, Panel
@@ -88,6 +89,16 @@ def headline(evidence: Evidence, result: Headline) -> list[str]:
     notes += about_texts(evidence)
     if unmatched:
         notes.append(f"No rule matched these categories, so their rows are left out: {listed(unmatched, 10)}.")
+    return notes
+
+
+def fixed(evidence: Evidence, result: Fixed, columns: bool) -> list[str]:
+    notes = about_answers(evidence)
+    if "panel" in result.sources and not columns:
+        notes.append(
+            "Without `casekit_source`, only this folder knows which labels are the panel's. Anywhere else, have "
+            "people measure the corrected file: models would confirm their own corrections."
+        )
     return notes
 
 

@@ -124,6 +124,8 @@ WITH_OPTION = FRAME.assign(
     text=FRAME["text"].mask(FRAME["truth"] == "Waste", OPTION + "\nI live in flat " + FRAME["id"]) + "\n" + NOTICE,
 )
 MAILS = FRAME.assign(label=FRAME["truth"], text=FRAME["text"] + "\nSent from my iPhone")
+COVER = "My tenant has asked me to chase a repair for flat {id}.\n\nOn 3 May 2026, Sam wrote:\n> {text}"
+PASSED_ON = MAILS.assign(text=FRAME["text"].mask(FRAME.index % 6 == 0, shaped(COVER)["text"]))
 MAILS.loc[:2, "text"] = "Hi team,\nThanks!\n" + FRAME["text"][:3]
 
 
@@ -141,8 +143,9 @@ def test_by_default_a_hosted_judge_gets_the_whole_complaint(cli, vendor, frame):
     [
         (WITH_OPTION, {"quotes": True, "lines": [NOTICE, OPTION]}, Strip(quotes=True, lines=[NOTICE])),
         (MAILS, {"quotes": True}, Strip()),
+        (PASSED_ON, {"quotes": True}, Strip()),
     ],
-    ids=["option", "mail"],
+    ids=["option", "mail", "passed on"],
 )
 def test_an_entry_that_cuts_content_is_named_then_taken_out_and_only_its_texts_are_asked_again(
     cli, write, vendor, frame, strip, left

@@ -66,6 +66,17 @@ def test_other_credentials_are_masked():
     assert mask(pd.Series(texts)).tolist() == masked
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("Password:\r\nBlue42sky", "password - Blue42sky", "the wifi password's Blue42sky", "key safe code is 4821"),
+        *("token: aB3dE5gH7jK9mN1p", "I used ghp_aBcDeFgHiJkLmNoPqRs", "https://h.example/aB3dE5gH7jK9mN1pQ3sT5vX7"),
+    ],
+)
+def test_a_credential_at_the_end_is_masked(text):
+    assert mask(pd.Series([text]))[0].endswith("[secret]")
+
+
 def test_talk_of_passwords_versions_and_links_survives():
     texts = ["my password is not working", "The password is incorrect.", "password was changed", "password reset"]
     texts += ["my pin is blocked", "Mein Passwort ist abgelaufen", "I need a password to log in", "passwords: how?"]

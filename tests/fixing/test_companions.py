@@ -72,3 +72,11 @@ def test_a_second_correction_keeps_the_first_previous_label(write):
     answer(casekit.load(), FRAME[row : row + 1].assign(truth=third), worst=120)
     twice = casekit.load().fix().frame.loc[row, ["label", "casekit_previous_label", "casekit_source"]]
     assert twice.tolist() == [third, FRAME["label"][row], "human"]
+
+
+def test_a_contractor_is_not_taken_for_the_title_of_a_numbered_category(cli):
+    frame = FRAME[["id", "text"]].assign(category=FRAME["label"].map(CODES), contractor=FRAME["label"] + " Ltd")
+    frame.to_csv("rows.csv", index=False)
+    cli("init", "rows.csv")
+    columns = casekit.load().corpus.config.columns
+    assert (columns.label, columns.follows) == ("category", [])

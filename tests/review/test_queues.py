@@ -82,7 +82,9 @@ def test_a_row_whose_label_was_seen_is_a_decision_and_a_changed_answer_stands_fo
     with opened(casekit.load()) as session:
         shown = answer_on(session, truthful(frame), 40)
         before = settled(session).evidence.review.survey.overall.unsupported.rate
-        text, item = next((text, item) for text, item in shown if truthful(frame)(text, item) != item.lineup.recorded)
+        text, item = next(
+            (text, item) for text, item in shown if truthful(frame)(text, item) != [*item.lineup.recorded]
+        )
         session.store.add_reviews(
             item._replace(label=item.lineup.recorded[0]).reviews("model", item.lineup.recorded, "corpus.yaml")
         )
