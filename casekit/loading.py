@@ -8,13 +8,12 @@ import numpy as np
 from casekit.analysis.answers import Answers
 from casekit.corpus.corpus import Corpus
 from casekit.judges.protocol import judges_of
+from casekit.quality.history import History
+from casekit.quality.screening import Screening
 from casekit.results.evidence import Evidence
-from casekit.results.history import History
 from casekit.results.panel import Panel
-from casekit.results.review import PeoplesReview
-from casekit.results.screening import Screening
-from casekit.sampling.design import Design, load_design
-from casekit.sampling.kept_sets import KeptSets
+from casekit.results.review import read_people
+from casekit.store.design import Design, load_design
 from casekit.store.store import Store
 
 
@@ -26,31 +25,29 @@ def read_answers(corpus: Corpus, store: Store) -> list[Answers]:
 def read_evidence(corpus: Corpus, store: Store, only: Sequence[str] = ()) -> Evidence:
     """`only` names the judges that are heard, if not all."""
     judges_of(corpus, only)  # refuses an unknown name
-    by_row, history = read_answers(corpus, store), History.of(corpus, store.corrections())
-    panel = read_panel(corpus, store, by_row, history, only)
-    reviews = store.reviews()
-    review = PeoplesReview.of(corpus, reviews, load_design("review", corpus, store, borrow=bool(reviews)))
+    by_row = read_answers(corpus, store)
+    history = History.of(corpus, store.corrections())
+    panel = _panel(corpus, store, by_row, history, only)
+
+    answers = store.log.of_people()
+    people, review = read_people(corpus, answers, load_design("review", corpus, store, borrow=bool(answers)))
 
     chosen_first = sorted(by_row, key=lambda judge: bool(only) and judge.name not in only)
     screen = next((judge for judge in chosen_first if judge.screens and judge.asked[: len(corpus)].all()), None)
     heard = {judge.name for judge in panel.certification.heard}
     flagging = [judge.take(corpus.labels.rows) for judge in by_row if judge.screens and judge.name in heard]
-    relabelled = history.relabelled(corpus, reviews, [panel.frame, review.frame])
-    return Evidence(corpus, panel, Screening(corpus, screen, flagging, relabelled), review, _reasons(corpus, store))
+    screening = Screening(corpus, screen, flagging, history.relabelled(corpus, answers, [panel.frame, review.frame]))
+    return Evidence(corpus, panel, screening, people, review, _reasons(corpus, store))
 
 
-def read_panel(
-    corpus: Corpus,
-    store: Store,
-    by_row: Sequence[Answers],
-    history: History,
-    only: Sequence[str] = (),
-    design: Design | None = None,
-) -> Panel:
-    """Under the stored design, unless another is given."""
-    design = _panel_design(corpus, store, by_row) if design is None else design
-    kept = {judge.name: sets for judge in by_row if design and (sets := KeptSets.load(judge.name, store))}
-    return Panel(corpus, by_row, design, kept, history, only)
+def reread_panel(panel: Panel, store: Store) -> Panel:
+    """With what its paid judges have answered since, under the design that is stored now."""
+    corpus = panel.corpus
+    by_row = [
+        judge.answers(corpus, store) if answers.paid else answers
+        for judge, answers in zip(judges_of(corpus), panel.by_row, strict=True)
+    ]
+    return _panel(corpus, store, by_row, panel.history, panel.only, panel.design)
 
 
 def paid_judges(design: Design) -> set[str]:
@@ -58,12 +55,25 @@ def paid_judges(design: Design) -> set[str]:
     return {name for batch in design.batches for name in json.loads(batch)}
 
 
-def _panel_design(corpus: Corpus, store: Store, judges: Sequence[Answers]) -> Design:
+def _panel(
+    corpus: Corpus,
+    store: Store,
+    by_row: Sequence[Answers],
+    history: History,
+    only: Sequence[str],
+    last: Design | None = None,
+) -> Panel:
+    design = _panel_design(corpus, store, by_row, last)
+    logged = {judge.name: store.log.of_judge(judge.name) for judge in by_row if design and not judge.screens}
+    return Panel(corpus, by_row, design, logged, history, only)
+
+
+def _panel_design(corpus: Corpus, store: Store, judges: Sequence[Answers], last: Design | None) -> Design:
     """The design that says how the voters' answers came about; an empty one if they are no sample."""
     paid = [judge for judge in judges if judge.paid]
     if all(judge.screens for judge in judges) or (paid and all(judge.asked.all() for judge in paid)):
         return Design("panel")
-    design = load_design("panel", corpus, store, borrow=any(judge.asked.any() for judge in paid))
+    design = load_design("panel", corpus, store, any(judge.asked.any() for judge in paid), last)
     return design if paid or not paid_judges(design) else Design("panel")
 
 

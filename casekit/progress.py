@@ -6,10 +6,6 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TypeVar
 
-from rich import progress
-from rich.console import Console
-from tqdm import tqdm
-
 log = logging.getLogger("casekit")
 
 Item = TypeVar("Item")
@@ -29,6 +25,10 @@ def bars() -> Iterator[NewBar]:
             for page in pages:
                 advance(1)
     """
+    from rich import progress
+    from rich.console import Console
+    from tqdm import tqdm
+
     console = Console(stderr=True)
     columns = (
         progress.TextColumn("{task.description}", markup=False),

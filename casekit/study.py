@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from casekit.analysis.targets import class_lists
-from casekit.cleaning.kept import found_strip, keep_strip
-from casekit.cleaning.stripping import cleaned
+from casekit.asking import commands as asking
+from casekit.corpus.cleaning.stripping import cleaned
 from casekit.corpus.config import Strip
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.load import load_corpus
@@ -22,9 +22,8 @@ from casekit.corpus.yamlfile import read_yaml
 from casekit.errors import InputError, listed
 from casekit.files import check_output
 from casekit.fixing.output import fix
-from casekit.judges.protocol import Request, Spending
-from casekit.judging import commands as judging
-from casekit.loading import read_evidence
+from casekit.judges.protocol import Budget, Request, Spending
+from casekit.loading import read_answers, read_evidence
 from casekit.output import notes, prerequisites
 from casekit.output.notebook import displayable
 from casekit.results.audit import Audit, audit
@@ -40,12 +39,13 @@ from casekit.results.targets import Targets, targets
 from casekit.results.verdict_table import verdict_table
 from casekit.sampling.splits import frozen_split, is_test
 from casekit.shell import argument
+from casekit.store.kept_strip import found_strip, keep_strip
 from casekit.store.store import Store
+from casekit.store.upgrade.adoption import adopt_older_formats
+from casekit.store.upgrade.spellings import with_stored_spellings
 from casekit.tables import writing
 from casekit.tables.several import data_files
 from casekit.transfer.predictions import stored_predictions
-from casekit.upgrade.adoption import adopt_older_formats
-from casekit.upgrade.spellings import with_stored_spellings
 
 if TYPE_CHECKING:  # imported where they are used: they load scikit-learn, networkx or jinja2
     from casekit.results.graph import Graph
@@ -106,8 +106,9 @@ class Study:
     ) -> None:
         self._settings, self._folder, self._file = settings, folder, file
         self._frame = None if frame is None else frame.copy(deep=False)  # so that the caller's edits move no row
-        self._as_read = load_corpus(settings, folder, file, self._frame)
-        self._store = Store(folder / ".casekit", self._as_read.inputs)
+        as_read = load_corpus(settings, folder, file, self._frame)
+        self._store = Store(folder / ".casekit", as_read.inputs)
+        self._as_read = replace(as_read, cache=self._store.cache)
         self._stamps_when_read = self._file_stamps()
         self._cached: tuple[Any, Evidence] | None = None
 
@@ -148,8 +149,9 @@ class Study:
             print(study.plan(sample=1000).cost)
         """
         with self._opened() as store:
-            request = Request(self._loaded, store, Spending(**spending), seed=seed or 0)
-            return displayable(judging.plan(request, judging.RunOptions(judges, sample, seed, explain, worst)))
+            terms = Spending(**spending)
+            request = Request(self._loaded, store, terms, Budget.of(terms), seed=seed or 0)
+            return displayable(asking.plan(request, asking.RunOptions(judges, sample, seed, explain, worst)))
 
     def judge(
         self,
@@ -177,10 +179,12 @@ class Study:
         Example:
             run = study.judge(sample=1000, max_cost=5)
         """
+        self._store.cache.prepare()
         corpus = self.corpus
         with self._opened(to_write=True) as store:
-            request = Request(corpus, store, Spending(**spending), seed=seed or 0, refit=refit, engine=engine)
-            return displayable(judging.judge(request, judging.RunOptions(judges, sample, seed, explain, worst)))
+            terms = Spending(**spending)
+            request = Request(corpus, store, terms, Budget.of(terms), seed=seed or 0, refit=refit, engine=engine)
+            return displayable(asking.judge(request, asking.RunOptions(judges, sample, seed, explain, worst)))
 
     def floors(self, *, judges: Sequence[str] = ()) -> Floors:
         """How well each judge tells right labels from wrong, and how far they agree.
@@ -516,7 +520,7 @@ class Study:
     @contextmanager
     def _opened(self, to_write: bool = False) -> Iterator[Store]:
         with closing(self._store):
-            adopt_older_formats(self._loaded, self._store)
+            adopt_older_formats(self._loaded, self._store, lambda: read_answers(self._loaded, self._store))
             if to_write:
                 keep_strip(self._as_read, self._found, self._store)
             yield self._store
@@ -542,13 +546,15 @@ class Study:
             nonlocal study
             if study._is_outdated():
                 study = self._reread()
-            with study._opened(to_write=True):
-                return study._evidence(judges)
+            return study._evidence(judges)
+
+        def keep(store: Store) -> None:
+            keep_strip(study._as_read, study._found, store)
 
         def fix(path: Path) -> Fixed:
             return self._reread().fix(path, judges=judges)  # a study of its own, since it runs in another thread
 
-        return ReviewSession(Source(read, lambda: study._file_stamps(), fix), self._store.another(), seed)
+        return ReviewSession(Source(read, lambda: study._file_stamps(), keep, fix), self._store.another(), seed)
 
     def _reread(self) -> "Study":
         settings = read_yaml(self._file) if self._file else self._settings

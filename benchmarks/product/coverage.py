@@ -78,7 +78,7 @@ def stop_at_a_width(file: File, reviewer: StandIn) -> Checks:
 def thin_classes(file: File, reviewer: StandIn) -> Checks:
     reviewer.measure(100)
     truth = file.frame.groupby("label")["wrong"].mean()
-    for part in reviewer.review.survey.rates(*reviewer.review.frame.facet("label"))[:3]:
+    for part in reviewer.review.rates(*reviewer.review.frame.facet("label"))[:3]:
         yield part.name, part.unsupported, truth[part.name]
 
 
@@ -94,10 +94,10 @@ def two_reviewers_and_a_lost_sheet(file: File, reviewer: StandIn) -> Checks:
 def fix_between_rounds(file: File, reviewer: StandIn) -> Checks:
     """The picks are far better than the screen, as if the answers had taught where the errors are."""
     reviewer.measure(50)
-    unanswered = ~reviewer.review.people.votes.judged
+    unanswered = ~reviewer.people.votes.judged
     reviewer.decide(np.flatnonzero(unanswered & file.frame["wrong"])[:60])
     yield "picked", reviewer.rate, file.rate
-    rejected = reviewer.review.people.votes.unsupported
+    rejected = reviewer.people.votes.unsupported
     fixed = File(
         file.frame.assign(label=file.frame["label"].mask(rejected, "other"), wrong=file.frame["wrong"] & ~rejected)
     )
@@ -117,7 +117,7 @@ def next_month(rows: int) -> Callable[[File, StandIn], Checks]:
         reviewer.measure(50)
         yield "both months", reviewer.rate, after.rate
         month = np.repeat([0, 1], [len(file.frame), rows])
-        yield "new month", reviewer.review.survey.rates(month, ["old", "new"])[1].unsupported, added.rate
+        yield "new month", reviewer.review.rates(month, ["old", "new"])[1].unsupported, added.rate
 
     return review
 

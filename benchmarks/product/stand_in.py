@@ -6,17 +6,17 @@ import numpy as np
 
 from casekit.analysis.intervals import Rate
 from casekit.corpus.corpus import Corpus
-from casekit.results.review import PeoplesReview
-from casekit.sampling.design import Design
-from casekit.sampling.queue import PAGE
-from casekit.store.store import Review
+from casekit.results.review import read_people
+from casekit.sampling.queue import Queue
+from casekit.store.design import PAGE, Design
+from casekit.store.log import Answer
 
 Reference = Sequence[Sequence[str] | None]  # for each label, its text's acceptable classes, if they are known
 
 
 class StandIn:
     def __init__(self, corpus: Corpus, doubt: np.ndarray, reference: Reference, seed: int) -> None:
-        self.reviews: list[Review] = []
+        self.reviews: list[Answer] = []
         self._seed = seed
         self._open(corpus, doubt, reference, Design("review"))
 
@@ -26,10 +26,13 @@ class StandIn:
 
     @property
     def rate(self) -> Rate:
-        return self.review.survey.overall.unsupported
+        return self.review.overall.unsupported
 
     def hand_out(self, texts: int, batch: str = PAGE) -> np.ndarray:
-        self.review, labels = self.review.drawn_further(self._doubt, batch, texts, self._seed)
+        queue = Queue.ahead_of(self.review.selection, self._doubt, self._seed)
+        labels = queue.waiting(self.people.votes.judged, batch)[:texts]
+        design = queue.handing_out(labels, batch).design
+        self.people, self.review = read_people(self._corpus, self.reviews, design, queue.frame)
         return labels
 
     def measure(self, texts: int) -> None:
@@ -39,17 +42,17 @@ class StandIn:
         """Blind, with every class in view."""
         names = tuple(self._corpus.rubric.names)
         self._add(
-            [Review(reviewer, text, fitting, names, None, "measure", None) for text, _, fitting in self._known(labels)]
+            [Answer(reviewer, text, fitting, names, None, "measure", None) for text, _, fitting in self._known(labels)]
         )
 
     def decide(self, labels: np.ndarray) -> None:
         """As in the fix queue: keep the label, or name one class in its place."""
         chosen = [(text, label, (label,) if label in fits else fits[:1]) for text, label, fits in self._known(labels)]
-        self._add([Review("reference", text, to, (label, *to), label, "fix", None) for text, label, to in chosen])
+        self._add([Answer("reference", text, to, (label, *to), label, "fix", None) for text, label, to in chosen])
 
     def _open(self, corpus: Corpus, doubt: np.ndarray, reference: Reference, design: Design) -> None:
         self._corpus, self._doubt, self._reference = corpus, doubt, reference
-        self.review = PeoplesReview.of(corpus, self.reviews, design)
+        self.people, self.review = read_people(corpus, self.reviews, design)
 
     def _known(self, labels: np.ndarray) -> list[tuple[int, str, tuple[str, ...]]]:
         """The text key, the class and the reference of each label that has one."""
@@ -61,6 +64,6 @@ class StandIn:
             if self._reference[label] is not None
         ]
 
-    def _add(self, reviews: list[Review]) -> None:
+    def _add(self, reviews: list[Answer]) -> None:
         self.reviews = self.reviews + reviews
-        self.review = self.review.with_answers(self.reviews)
+        self.people, self.review = read_people(self._corpus, self.reviews, self.review.design, self.review.frame)

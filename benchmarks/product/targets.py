@@ -19,7 +19,7 @@ import casekit
 from benchmarks.common import data_folder
 from benchmarks.corpora import NAMES, Referenced, referenced
 from benchmarks.product.first_run import OUT
-from casekit.results.practice import unit_vectors
+from casekit.quality.practice import unit_vectors
 
 FOLDS, REPEATS = 3, 2
 

@@ -24,10 +24,11 @@ class State(IntEnum):
     OFF_LIST = 7
     BLANK = 8
     EXCEPTION = 9
+    OUTDATED = 10  # it answered the text as it was once cleaned or masked, and not as it is now
 
 
 # The states of a row that the next run asks about. Other failures are final, unless --retry-failed.
-OPEN = (State.NOT_ASKED, State.ERROR)
+OPEN = (State.NOT_ASKED, State.ERROR, State.OUTDATED)
 
 
 @dataclass(frozen=True)

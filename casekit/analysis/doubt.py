@@ -4,7 +4,7 @@ They are a blind screen and practice, and each is wrong in its own way. The scre
 practice repeats the institution's habits.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -93,6 +93,15 @@ class LabelFeatures:
     @property
     def suggested(self) -> np.ndarray:
         return self.rivals[:, 0]
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        expected = {name: np.asarray(getattr(self.expected, name)) for name in ("data", "indices", "indptr", "shape")}
+        return {name: values for name, values in vars(self).items() if name != "expected"} | expected
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "LabelFeatures":
+        expected = csr_array((arrays["data"], arrays["indices"], arrays["indptr"]), tuple(arrays["shape"]))
+        return cls(arrays["values"], arrays["confirmed"], arrays["usual"], arrays["rivals"], expected)
 
     def take(self, rows: slice) -> "LabelFeatures":
         return LabelFeatures(**{name: values[rows] for name, values in vars(self).items()})

@@ -8,7 +8,6 @@ from their prior weights, and finds the labels and patterns that are rejected mo
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solve
 from scipy.sparse import csr_array
 from scipy.special import expit
 
@@ -115,7 +114,7 @@ def _laplace(kernel: np.ndarray, prior_odds: np.ndarray, rejected: np.ndarray) -
         shift = kernel @ dual
         chance = expit(prior_odds + shift)
         curvature = np.maximum(chance * (1 - chance), _MIN_CURVATURE)
-        dual = solve(kernel + np.diag(1 / curvature), shift + (rejected - chance) / curvature, assume_a="pos")
+        dual = np.linalg.solve(kernel + np.diag(1 / curvature), shift + (rejected - chance) / curvature)
     return dual
 
 

@@ -96,6 +96,7 @@ def certify(
 
 
 def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray, labels_a_row: float) -> JudgeFloors:
+    weight = weight * (judge.state != State.OUTDATED)  # which is no fault of the judge's
     counts = np.bincount(judge.state[weight > 0], minlength=len(State))
     failures = {state.name.lower(): int(counts[state]) for state in State if state > State.ANSWERED and counts[state]}
     rows = judge.answered & (weight > 0)

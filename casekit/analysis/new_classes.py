@@ -1,7 +1,6 @@
 """Among catch-all texts, the groups that have no home in the class list."""
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
 
 _NEIGHBOURS = 8  # the nearest texts that `apartness` looks at
 _BLOCK = 1000  # texts compared with all others at once, which bounds the memory
@@ -29,6 +28,8 @@ def groups(vectors: np.ndarray, likenesses: np.ndarray, least: int, held: float)
 
     It is average linkage, cut at the first of the falling `likenesses` at which the groups hold a share of `held`.
     """
+    from scipy.cluster.hierarchy import fcluster, linkage
+
     if len(vectors) < least:
         return [], likenesses[0]
     tree = linkage((1 - vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].clip(0), "average")

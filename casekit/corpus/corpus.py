@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 
 from casekit.analysis.near_copies import near_copy_groups
 from casekit.corpus.config import Config, Strip
+from casekit.corpus.derived import Cache, hash_of
 from casekit.corpus.keys import keys_of, scramble
 from casekit.corpus.outgoing import Outgoing
 from casekit.corpus.own_model import OwnModel
@@ -113,6 +114,7 @@ class Corpus:
     own_model: OwnModel = OwnModel()
     strip: Strip = Strip()  # what has been taken out of `texts`
     gist_strip: Strip = Strip()  # what has been taken out of `gists`
+    cache: Cache = Cache()
     _outgoing: dict[int, Outgoing] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -153,7 +155,8 @@ class Corpus:
     @cached_property
     def near_copies(self) -> np.ndarray:
         """For each audited row, the first row of its group of copies and near-copies."""
-        return near_copy_groups(self.gists.iloc[: len(self)], self.gist_keys[: len(self)])
+        texts, keys = self.gists.iloc[: len(self)], self.gist_keys[: len(self)]
+        return self.cache.array("near-copies", keys, lambda: near_copy_groups(texts, keys))
 
     def without_rows(self, gone: np.ndarray, reason: str) -> "Corpus":
         """`gone` marks audited rows, which are then counted among the `dropped`."""
@@ -187,13 +190,13 @@ class Corpus:
 
     def outgoing(self, max_chars: int) -> Outgoing:
         if max_chars not in self._outgoing:
-            self._outgoing[max_chars] = Outgoing.of(self.rows["text"], max_chars)
+            self._outgoing[max_chars] = Outgoing.of(self.rows["text"], max_chars, sources=self.source_keys[: len(self)])
         return self._outgoing[max_chars]
 
     @cached_property
     def text_keys(self) -> np.ndarray:
         """A key for each of `texts`, as judges read it."""
-        return _keys(self.texts["text"])
+        return self._keys(self.texts["text"])
 
     @property
     def gists(self) -> pd.Series:
@@ -202,17 +205,18 @@ class Corpus:
 
     @cached_property
     def gist_keys(self) -> np.ndarray:
-        return _keys(self.gists) if "gist" in self.texts else self.text_keys
+        return self._keys(self.gists) if "gist" in self.texts else self.text_keys
 
     @cached_property
     def source_keys(self) -> np.ndarray:
         """A key for each of `texts`, as the source has it. Answers and draws follow these, whatever `mask` is."""
-        return self.text_keys if self.source_texts.equals(self.texts["text"]) else _keys(self.source_texts)
+        return self.text_keys if self.source_texts.equals(self.texts["text"]) else self._keys(self.source_texts)
 
     @cached_property
     def label_keys(self) -> np.ndarray:
         """A key for each label that survives reordering: its text, and which copy of it."""
-        return self.label_keys_from(self.source_keys)
+        inputs = self.source_keys, self.labels.row, self.labels.code, self.facet("group")[0]
+        return self.cache.array("label keys", inputs, lambda: self.label_keys_from(self.source_keys))
 
     def label_keys_from(self, text_keys: np.ndarray) -> np.ndarray:
         text_keys = self.labels.spread(text_keys)
@@ -222,6 +226,19 @@ class Corpus:
         copy[order] = ordered.groupby(ordered).cumcount()
         return scramble(text_keys, copy)
 
+    def prediction_keys(self, label_keys: np.ndarray) -> np.ndarray:
+        """A row that moves to another group loses its prediction: that group's rows may have trained the model."""
+        codes, names = self.facet("group")
+        return scramble(label_keys, keys_of(names)[codes])
+
+    @cached_property
+    def content(self) -> str:
+        """A hash of its rows, classes and settings, for the `cache`."""
+        settings = self.config.model_dump_json(include={"columns", "exclude", "dayfirst"})
+        labels = self.labels.row, self.labels.code, self.labels.written.codes, self.labels.written.categories.tolist()
+        rows = self.texts, self.parts, self.source_keys, self.excluded
+        return hash_of((rows, labels, self.rubric, settings, self.strip, self.own_model))
+
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the texts, labels and groups, whatever their order."""
@@ -229,7 +246,10 @@ class Corpus:
         group, groups = self.facet("group")
         return sha256(np.sort(scramble(filed, keys_of(groups)[group])).tobytes()).hexdigest()[:16]
 
+    def _keys(self, texts: pd.Series) -> np.ndarray:
+        return self.cache.array("text keys", texts, lambda: _hashed(texts))
 
-def _keys(texts: pd.Series) -> np.ndarray:
+
+def _hashed(texts: pd.Series) -> np.ndarray:
     step = 2000  # Python's copy of every text at once could be gigabytes
     return np.concatenate([keys_of(texts[start : start + step].tolist()) for start in range(0, len(texts), step)])

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from hashlib import blake2b
 
 import numpy as np
+import pandas as pd
 
 
 def key_of(text: str) -> int:
@@ -15,6 +16,16 @@ def key_of(text: str) -> int:
 
 def keys_of(texts: Iterable[str]) -> np.ndarray:
     return np.frombuffer(b"".join([blake2b(text.encode(), digest_size=8).digest() for text in texts]), dtype="<i8")
+
+
+def same_corpus(keys: np.ndarray, others: np.ndarray) -> bool:
+    """Whether two sets of text keys are one corpus at different times: half of the smaller is in the other.
+
+    A DataFrame has no name to go by, and a file's name changes with every export.
+    """
+    ours, theirs = pd.unique(keys), pd.unique(others)
+    shared = len(ours) + len(theirs) - len(pd.unique(np.concatenate([ours, theirs])))
+    return shared > 0 and 2 * shared >= min(len(ours), len(theirs))
 
 
 def digest(text: str) -> str:

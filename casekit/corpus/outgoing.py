@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,24 +13,43 @@ from casekit.corpus.masking import mask
 
 @dataclass(frozen=True)
 class Outgoing:
-    """The distinct texts as they leave the machine, masked and cut, and which of them each row has."""
+    """The distinct texts as they leave the machine, masked and cut, and which of them each row has.
+
+    `sources` has each row's source key, if they are a corpus's rows.
+    """
 
     texts: pd.Series
     keys: np.ndarray
     of_row: np.ndarray
     cut: np.ndarray
+    sources: np.ndarray | None = None
 
     @classmethod
-    def of(cls, texts: pd.Series, max_chars: int, masking: Callable[[pd.Series], pd.Series] = mask) -> "Outgoing":
+    def of(
+        cls,
+        texts: pd.Series,
+        max_chars: int,
+        masking: Callable[[pd.Series], pd.Series] = mask,
+        sources: np.ndarray | None = None,
+    ) -> "Outgoing":
         masked = masking(texts)
         of_row, distinct = pd.factorize(masked.str[:max_chars])
         keys = np.array([digest(text) for text in distinct], dtype=object)
-        return cls(pd.Series(distinct), keys, of_row, (masked.str.len() > max_chars).to_numpy())
+        return cls(pd.Series(distinct), keys, of_row, (masked.str.len() > max_chars).to_numpy(), sources)
+
+    @cached_property
+    def source_of(self) -> dict[str, int]:
+        """For each key, the source key of a row that has it."""
+        if self.sources is None:
+            return {}
+        return dict(zip(self.keys[self.of_row].tolist(), self.sources.tolist(), strict=True))
 
     def under(self, rows: np.ndarray, names: pd.Series) -> "Outgoing":
         """The distinct pairs of a class name and its row's text, with a null character between the two."""
         of_pair, distinct = pd.factorize(names + "\0" + self.texts.array.take(self.of_row[rows]))
-        return Outgoing(pd.Series(distinct), np.array([*map(digest, distinct)], dtype=object), of_pair, self.cut[rows])
+        keys = np.array([*map(digest, distinct)], dtype=object)
+        sources = None if self.sources is None else self.sources[rows]
+        return Outgoing(pd.Series(distinct), keys, of_pair, self.cut[rows], sources)
 
     def in_random_order(self, wanted: np.ndarray, seed: int) -> dict[str, str]:
         """The texts at these positions by key, in a seeded order, so that a run that stops early is a fair sample."""

@@ -9,10 +9,9 @@ from typing import Any
 
 import pandas as pd
 
-from casekit.cleaning.harm import harmful_entries
-from casekit.cleaning.kept import found_strip
-from casekit.cleaning.stripping import ONLY_THE_LABEL, cleaned, find_leaks
 from casekit.corpus.adapter import find_adapter, guarded
+from casekit.corpus.cleaning.harm import harmful_entries
+from casekit.corpus.cleaning.stripping import ONLY_THE_LABEL, cleaned, find_leaks
 from casekit.corpus.config import Config, Strip
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.labels import UnknownLabels
@@ -28,6 +27,7 @@ from casekit.init.propose import Proposal, is_catch_all, propose, unspaced
 from casekit.init.template import starter_yaml, strip_yaml
 from casekit.init.yaml_editing import with_entries, without_strip_entries
 from casekit.shell import argument
+from casekit.store.kept_strip import found_strip
 from casekit.store.store import Store
 from casekit.tables.decoding import open_text
 from casekit.tables.names import fold_codes, unify

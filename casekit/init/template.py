@@ -4,7 +4,7 @@ import json
 
 import yaml
 
-from casekit.cleaning.stripping import Stripper, sample_rows
+from casekit.corpus.cleaning.stripping import Stripper, sample_rows
 from casekit.corpus.config import Strip
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask

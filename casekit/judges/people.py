@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from casekit.analysis.answers import Answers, State, set_matrix
+from casekit.analysis.answers import Answers, State
 from casekit.analysis.sets import at, one_hot, ones, only_rows, sizes
 from casekit.analysis.votes import Votes, count_votes
-from casekit.cleaning.stripping import Stripper, shown_forms
+from casekit.corpus.cleaning.stripping import Stripper, shown_forms
 from casekit.corpus.corpus import Corpus
 from casekit.judges.reviewer_floors import reviewer_floors
-from casekit.store.store import Review
+from casekit.store.arrays import class_matrix
+from casekit.store.log import Answer
 from casekit.tables.names import fold
 
 STAYS, UNSORTED = -1, -2
@@ -27,7 +28,7 @@ class People:
     on all other labels in force. In each method, `texts` and `codes` are some labels' source keys and classes.
     """
 
-    def __init__(self, reviews: Sequence[Review], corpus: Corpus, merged: Mapping[str, int] | None = None) -> None:
+    def __init__(self, reviews: Sequence[Answer], corpus: Corpus, merged: Mapping[str, int] | None = None) -> None:
         self.reviews, self._corpus, self._merged = reviews, corpus, merged or {}
         reviews, self.on_leaked_labels, on_cut_texts = _as_shown(reviews, corpus)
         self._on_cut_texts = on_cut_texts
@@ -36,23 +37,21 @@ class People:
             elsewhere -= set(corpus.source_keys.tolist())
         self.floors = reviewer_floors([review for review in reviews if review.text not in elsewhere])
         failed = {floors.name for floors in self.floors if floors.failure}
-        self._failed = {(r.reviewer, r.text) for r in reviews if r.reviewer in failed}
+        self._failed = {(r.who, r.text) for r in reviews if r.who in failed}
         # A blind answer on a text that has gained content keeps its place in the sample, as a failure.
-        usable = [
-            r for r in reviews if r.seen and r.reviewer not in failed and (r.label is None or r not in on_cut_texts)
-        ]
+        usable = [r for r in reviews if r.shown and r.who not in failed and (r.label is None or r not in on_cut_texts)]
         self._usable = usable
-        table = pd.DataFrame(usable, columns=Review._fields, dtype=object).astype({"text": np.int64})
-        table["choice"], choices = pd.factorize(table["accepted"])  # -1 for "cannot tell"
-        table["offer"], offers = pd.factorize(table["seen"])
+        table = pd.DataFrame(usable, columns=Answer._fields, dtype=object).astype({"text": np.int64})
+        table["choice"] = np.where(table["accepted"].isna(), -1, table.index)  # its row of `_accepted`
+        table["offer"] = table.index
         table["outdated"] = np.array([r in on_cut_texts for r in usable], dtype=bool) if on_cut_texts else False
         table.loc[table["outdated"], "choice"] = -1
         table["blind"] = table["label"].isna()
         table["searched"] = table["blind"] & table["lineup"].isna()
         table["whole"] = table["blind"] & np.array([not (r.lineup and r.lineup.decoy) for r in usable], dtype=bool)
         self._table = table.rename_axis("order").reset_index()
-        self._accepted = set_matrix([*map(self._codes, choices), []], len(corpus.rubric.classes))
-        self._seen = set_matrix([*map(self._codes, offers)], len(corpus.rubric.classes))
+        self._accepted = class_matrix([*table["accepted"], None], corpus.rubric, merged)
+        self._seen = class_matrix(table["shown"].tolist(), corpus.rubric, merged)
 
     def __len__(self) -> int:
         return len(self.reviews)
@@ -101,7 +100,7 @@ class People:
         "Cannot tell" is unsure of the label.
         """
         reviewers = []
-        for reviewer, theirs in self._standing(texts, codes, only).groupby("reviewer", sort=False):
+        for reviewer, theirs in self._standing(texts, codes, only).groupby("who", sort=False):
             state, choice = np.zeros(len(codes), dtype=np.int8), np.full(len(codes), -1)
             state[theirs["line"]] = np.where(theirs["outdated"], State.ERROR, State.ANSWERED)
             choice[theirs["line"]] = theirs["choice"]
@@ -110,7 +109,7 @@ class People:
             reviewers.append(Answers(str(reviewer), "human", state, self._accepted[choice], unsure))
         return reviewers
 
-    def is_outdated(self, review: Review) -> bool:
+    def is_outdated(self, review: Answer) -> bool:
         """Whether its text has gained content since."""
         return review in self._on_cut_texts
 
@@ -186,8 +185,8 @@ class People:
         ours = ours[
             ~ours["text"].isin(catch_alls) | ~ours["label"].isin(corpus.texts["label"][corpus.excluded].unique())
         ]
-        used = pd.MultiIndex.from_frame(self._settling(texts, codes)[["reviewer", "text"]])
-        every = pd.MultiIndex.from_frame(ours[["reviewer", "text"]]).unique()
+        used = pd.MultiIndex.from_frame(self._settling(texts, codes)[["who", "text"]])
+        every = pd.MultiIndex.from_frame(ours[["who", "text"]]).unique()
         unused = every[~every.isin(used)].get_level_values("text")
         audited = set(corpus.source_keys.tolist()) if self._failed else set()
         present = np.isin(unused, corpus.source_keys[: len(corpus)])
@@ -216,10 +215,10 @@ class People:
         if only:
             matches = matches[matches[only] & (matches["choice"] >= 0)]
         decided = matches["choice"] >= 0
-        last_word = on_its_line(matches["order"] * (decided & (matches["queue"] == FINAL)))
+        last_word = on_its_line(matches["order"] * (decided & (matches["why"] == FINAL)))
         asked_again = matches["searched"] & on_its_line(decided & ~matches["searched"])
         matches = matches[(matches["order"] >= last_word) & (~asked_again | (only == "whole"))]
-        matches = matches.drop_duplicates(["reviewer", "line"], keep="last")
+        matches = matches.drop_duplicates(["who", "line"], keep="last")
         return matches[(matches["choice"] >= 0) | ~on_its_line(matches["choice"] >= 0)]  # "cannot tell" cancels nothing
 
     def _settling(self, texts: np.ndarray, codes: np.ndarray) -> pd.DataFrame:
@@ -231,7 +230,7 @@ class People:
         return matches[at(self._seen[matches["offer"].to_numpy()], codes[matches["line"]]) > 0]
 
 
-def _as_shown(reviews: Sequence[Review], corpus: Corpus) -> tuple[Sequence[Review], int, set[Review]]:
+def _as_shown(reviews: Sequence[Answer], corpus: Corpus) -> tuple[Sequence[Answer], int, set[Answer]]:
     """The answers, in which one on a text that still held its label is a decision; and how many of those there are.
 
     Also those on a text that has gained content since.
@@ -241,11 +240,15 @@ def _as_shown(reviews: Sequence[Review], corpus: Corpus) -> tuple[Sequence[Revie
     rows = np.flatnonzero(np.isin(corpus.source_keys, [review.text for review in reviews]))
     unstripped, no_shorter = shown_forms(corpus, rows)
     present = set(corpus.source_keys[rows].tolist())
-    on_cut_texts = {r for r in reviews if r.text in present and r.shown is not None and r.shown not in no_shorter}
+    on_cut_texts = {
+        r for r in reviews if r.text in present and r.wording is not None and int(r.wording) not in no_shorter
+    }
 
     stripper = Stripper(corpus, corpus.strip)
     leaky = [row for row in rows.tolist() if row < len(corpus) and corpus.strip.patterns and stripper.leaks(row)]
     label_of = dict(zip(corpus.source_keys[leaky].tolist(), corpus.texts["label"].iloc[leaky], strict=True))
-    leaked = [r.label is None and r.text in label_of and (r.shown is None or r.shown in unstripped) for r in reviews]
+    leaked = [
+        r.label is None and r.text in label_of and (r.wording is None or int(r.wording) in unstripped) for r in reviews
+    ]
     reviews = [r._replace(label=label_of[r.text]) if saw else r for r, saw in zip(reviews, leaked, strict=True)]
     return reviews, sum(leaked), on_cut_texts

@@ -12,12 +12,12 @@ from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import PrivateAttr
 
-from casekit.analysis.answers import Answers, State, set_matrix
+from casekit.analysis.answers import Answers, State
 from casekit.corpus.adapter import guarded, import_file
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import digest
@@ -25,9 +25,11 @@ from casekit.corpus.outgoing import Outgoing
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.yamlfile import PlainScalar
 from casekit.errors import InputError, listed, quoted
+from casekit.judges.logged import logged_answers
 from casekit.judges.protocol import Judge, Request, Work
 from casekit.progress import bars, log
-from casekit.store.store import Reply, Store
+from casekit.store.log import NO_ROW, Answer
+from casekit.store.store import Store
 from casekit.tables.csvfile import MAX_TEXT_BYTES
 
 GROUP = "casekit.judges"
@@ -37,6 +39,12 @@ _FAILURES_IN_A_ROW = 64  # texts come in random order, so only a judge that woul
 _JSON_SCALAR = re.compile(r"true|false|-?(0|[1-9]\d{0,17})(\.\d+)?([eE][+-]?\d{1,2})?", re.ASCII)
 
 Function = Callable[[list[str], dict[str, str], dict[str, Any]], Any]
+
+
+class Reply(NamedTuple):
+    state: State
+    raw: str
+    accepted: tuple[str, ...] | None = None
 
 
 @dataclass(kw_only=True)
@@ -55,6 +63,7 @@ class Plugin(Judge):
     plugin: str
     options: dict[str, Any] = {}
     _file: Path | None = PrivateAttr(None)
+    _loaded: tuple[str, Function] | None = PrivateAttr(None)  # with its version: a run has many rounds
 
     def settled(self, rubric: Rubric, folder: Path) -> Self:
         settled = self.model_copy()
@@ -69,14 +78,14 @@ class Plugin(Judge):
         return f"plug-in {self.plugin}, {self._version()}"
 
     def answers(self, corpus: Corpus, store: Store) -> Answers:
-        outgoing, stored = corpus.outgoing(MAX_TEXT_BYTES), store.replies(self._asked(corpus.rubric))
-        states, sets = [], []
-        for state, raw in (stored.get(key, (State.NOT_ASKED, "")) for key in outgoing.keys):
-            classes = corpus.rubric.find_set(json.loads(raw)) if state == State.ANSWERED else []
-            states.append(State.OFF_LIST if classes is None else state)
-            sets.append(classes or [])
-        accept = set_matrix(sets, len(corpus.rubric.classes))[outgoing.of_row]
-        return Answers(self.name, "plugin", np.array(states, dtype=np.int8)[outgoing.of_row], accept, role=self.role)
+        outgoing, rubric = corpus.outgoing(MAX_TEXT_BYTES), corpus.rubric
+
+        def read(raw: str, text: str) -> tuple[State, list[int]]:
+            classes = rubric.find_set(json.loads(raw))
+            return (State.OFF_LIST, []) if classes is None else (State.ANSWERED, classes)
+
+        state, accept = logged_answers(store.log.replies(self._asked(rubric)), outgoing, rubric, read)
+        return Answers(self.name, "plugin", state[outgoing.of_row], accept[outgoing.of_row], role=self.role)
 
     def plan(self, request: Request) -> PluginWork:
         outgoing, answers = request.corpus.outgoing(MAX_TEXT_BYTES), self.answers(request.corpus, request.store)
@@ -89,28 +98,30 @@ class Plugin(Judge):
     @classmethod
     def run(cls, works: Sequence[PluginWork], request: Request) -> None:
         for work in works:
-            work.check_floors()
             if work.left and not work.stopped:
-                work.judge._work_through(work, request.corpus.rubric, request.store)
+                work.judge._work_through(work, request)
 
-    def _work_through(self, work: PluginWork, rubric: Rubric, store: Store) -> None:
+    def _work_through(self, work: PluginWork, request: Request) -> None:
         """Failures are held back until an answer follows them. If none does, the fault is not the texts'."""
+        rubric, store = request.corpus.rubric, request.store
         function, question = self._function(), store.add_question(self._asked(rubric), {})
-        held: list[tuple[str, Reply, float | None]] = []
+        blank = Answer(self.name, NO_ROW, None, tuple(rubric.names), None, request.why, request.corpus.owner)
+        blank = blank._replace(by_model=True, question=question)
+        held: list[Answer] = []
         with bars() as new_bar:
             advance = new_bar(self.name, len(work.left))
-            while work.left and not work.stopped:
+            while work.left and not work.stopped and not work.paused:
                 keys = list(islice(work.left, _BATCH))
                 replies = self._ask(function, [work.left.pop(key) for key in keys], rubric)
-                held += [(key, reply, None) for key, reply in zip(keys, replies, strict=True)]
+                for key, reply in zip(keys, replies, strict=True):
+                    held.append(blank._replace(text=work.outgoing.source_of[key], wording=key, **reply._asdict()))
                 answered = any(reply.state == State.ANSWERED for reply in replies)
                 if answered or (not work.left and work.replied and len(held) < _FAILURES_IN_A_ROW):
-                    store.add_replies(question, held)
+                    store.log.append(held)
                     work.replied += len(held)
                     held.clear()
-                    work.check_floors()
                 elif len(held) >= _FAILURES_IN_A_ROW or not work.left:
-                    work.stopped = f"It failed on {len(held):,} texts in a row. The last: {held[-1][1].raw}"
+                    work.stopped = f"It failed on {len(held):,} texts in a row. The last: {held[-1].raw}"
                 advance(len(keys))
 
     def _ask(self, function: Function, texts: list[str], rubric: Rubric) -> list[Reply]:
@@ -156,12 +167,15 @@ class Plugin(Judge):
         return points[self.plugin]
 
     def _function(self) -> Function:
+        if self._loaded and self._loaded[0] == self._version():
+            return self._loaded[1]
         log.info("%s: running %s.", self.name, self.plugin)
         with guarded(self.plugin, "Plug-in"):
             module = import_file(self._file) if self._file else self._entry_point().load()
         function = getattr(module, "judge", module)
         if not callable(function):
             raise InputError(f"Plug-in {quoted(self.plugin)} has no function judge(texts, classes, options).")
+        self._loaded = self._version(), function
         return function
 
 
@@ -171,9 +185,9 @@ def _reply(names: Any, rubric: Rubric) -> Reply:
     if not isinstance(names, list | tuple | set | frozenset | np.ndarray):
         return Reply(State.UNPARSABLE, f"it returned {quoted(names)}, not a list of class names")
     names = [str(name) for name in names]
-    if rubric.find_set(names) is None:
+    if (classes := rubric.find_set(names)) is None:
         return Reply(State.OFF_LIST, f"it named {rubric.explain(name for name in names if rubric.find(name) < 0)}")
-    return Reply(State.ANSWERED, json.dumps(names))
+    return Reply(State.ANSWERED, json.dumps(names), tuple(rubric.names[k] for k in classes))
 
 
 def _typed(value: Any) -> Any:

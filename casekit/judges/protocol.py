@@ -9,7 +9,6 @@ from typing import Any, cast
 import numpy as np
 
 from casekit.analysis.answers import Answers
-from casekit.analysis.floors import JudgeFloors
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.kinds import JudgeSettings
 from casekit.errors import InputError, listed, quoted
@@ -71,8 +70,6 @@ class Spending:
     batch: bool = False
     wait: bool = True
     adopt_batch: str | None = None
-    spent: float = 0.0  # by an earlier stage of the same run
-    announced: bool = False  # whether such a stage has shown the plan's notes
 
     def __post_init__(self) -> None:
         if self.max_cost is not None and not 0 <= self.max_cost < math.inf:
@@ -83,13 +80,43 @@ class Spending:
         return self.yes or self.max_cost is not None
 
 
+@dataclass
+class Budget:
+    """A run's one cap, and whether spending was `agreed` to. A call's worst case is reserved before it is made."""
+
+    cap: float = math.inf
+    spent: float = 0.0
+    reserved: float = 0.0
+    agreed: bool = False
+
+    @classmethod
+    def of(cls, spending: Spending) -> "Budget":
+        return cls(math.inf if spending.max_cost is None else spending.max_cost)
+
+    def reserve(self, worst: float) -> bool:
+        if self.spent + self.reserved + worst > self.cap:
+            return False
+        self.reserved += worst
+        return True
+
+    def settle(self, worst: float, cost: float) -> None:
+        self.reserved -= worst
+        self.spent += cost
+
+    @property
+    def reached(self) -> str:
+        return f"The next call could pass --max-cost {self.cap:g}. Run again to go on."
+
+
 @dataclass(frozen=True)
 class Request:
-    """What a run asks of a judge. `rows` picks the rows to answer, and `seed` their order."""
+    """What a run asks of a judge. `rows` picks the rows to answer, `why` says how, and `seed` orders them."""
 
     corpus: Corpus
     store: Store
-    spending: Spending = Spending()
+    spending: Spending
+    budget: Budget
+    why: str = ""
     rows: np.ndarray | slice = field(default_factory=lambda: slice(None))
     seed: int = 0
     refit: bool = False
@@ -102,6 +129,7 @@ class Work:
 
     `left` holds whatever is still to be asked, and `seconds` guesses how long that takes on this machine.
     `notes` are shown with the plan. `stopped` says why the judge ended early, and `advice` why its replies fail.
+    A kind that counts its texts as `replied` can return from `run` once it is `paused`, so that its floors are checked.
 
     Example:
         Work(name=self.name, left=unanswered_texts)  # returned by `Judge.plan`, and handed to `Judge.run`
@@ -115,9 +143,8 @@ class Work:
     stopped: str | None = None
     advice: str | None = None
     disqualified: bool = False
-    # Set by the run, for a voter: its floors so far, if they are a reason to stop.
-    failed_floors: Callable[[], JudgeFloors | None] | None = None
-    _next_check: int = field(default=FLOORS_AFTER, repr=False)
+    watched: bool = False  # whether it may be stopped for bad answers
+    pause_at: float = math.inf
 
     @property
     def unfinished(self) -> bool:
@@ -139,17 +166,13 @@ class Work:
     def receipt(self) -> Bought | None:
         return None
 
-    def check_floors(self) -> None:
-        """Stop the judge if it has failed its floors: after 200 replies, then each time they double."""
-        if self.failed_floors and self.replied >= self._next_check and self.left and not self.stopped:
-            self._next_check = 2 * self.replied
-            self.stop_if_failed()
+    @property
+    def paused(self) -> bool:
+        return self.replied >= self.pause_at and bool(self.left) and not self.stopped
 
-    def stop_if_failed(self) -> None:
-        if self.failed_floors and not self.stopped and (floors := self.failed_floors()):
-            self.disqualified = floors.status == "failed"
-            cause = "It failed its floors" if self.disqualified else "Spending is paused"
-            self.stopped = f"{cause}: {floors.reason}. --keep-going overrides this."
+    def next_pause(self) -> float:
+        """After 200 replies, and then each time that they have doubled."""
+        return max(FLOORS_AFTER, 2 * self.replied)
 
 
 class Judge(JudgeSettings):
@@ -206,10 +229,6 @@ def judges_of(corpus: Corpus, only: Sequence[str] = ()) -> list[Judge]:
         if name not in names:
             raise InputError(f"--judge {quoted(name)} is not among this corpus's judges: {listed(names)}.")
     return [judge for judge in judges if not only or judge.name in only]
-
-
-def spent_by(works: Iterable[Work]) -> float:
-    return sum(receipt.cost or 0 for work in works if (receipt := work.receipt()))
 
 
 def total(costs: Iterable[float | None]) -> float | None:

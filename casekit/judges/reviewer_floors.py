@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from casekit.analysis.intervals import wilson
-from casekit.store.store import LineUp, Review
+from casekit.store.log import Answer, LineUp
 
 # A careful reviewer ticks the judge's best class, or else the recorded one, over 0.5 more often than a decoy. Answers
 # fail if both leads are under the first of these, and surely under the second. Ticking at random then fails about
@@ -32,17 +32,17 @@ class ReviewerFloors:
     failure: str | None
 
 
-def reviewer_floors(reviews: Sequence[Review]) -> list[ReviewerFloors]:
-    latest: dict[str, dict[int, Review]] = {}
+def reviewer_floors(reviews: Sequence[Answer]) -> list[ReviewerFloors]:
+    latest: dict[str, dict[int, Answer]] = {}
     for review in reviews:
         if review.lineup and review.label is None and review.accepted is not None:
-            latest.setdefault(review.reviewer, {})[review.text] = review
+            latest.setdefault(review.who, {})[review.text] = review
     return [_floors(name, list(answers.values())) for name, answers in latest.items()]
 
 
-def _floors(name: str, reviews: list[Review]) -> ReviewerFloors:
+def _floors(name: str, reviews: list[Answer]) -> ReviewerFloors:
     ticks = np.array([len(review.accepted or ()) for review in reviews])
-    ticked = float(np.mean(np.minimum(ticks / [len(review.seen) for review in reviews], 1)))
+    ticked = float(np.mean(np.minimum(ticks / [len(review.shown) for review in reviews], 1)))
     testable = [(review, review.lineup) for review in reviews if review.lineup and review.lineup.likeliest]
     by_judge = np.array([_contrast(review, lineup, [str(lineup.likeliest)]) for review, lineup in testable])
     by_label = np.array([_contrast(review, lineup, lineup.recorded) for review, lineup in testable])
@@ -56,13 +56,13 @@ def _floors(name: str, reviews: list[Review]) -> ReviewerFloors:
     return ReviewerFloors(name, len(reviews), ticked, float((ticks > 1).mean()), likeliest, decoys, failure)
 
 
-def _contrast(review: Review, lineup: LineUp, favoured: Sequence[str]) -> tuple[float, float]:
+def _contrast(review: Answer, lineup: LineUp, favoured: Sequence[str]) -> tuple[float, float]:
     """The ticked shares of the `favoured` classes and of the decoys. If all were shown, the rest are decoys."""
 
     def share(names: Sequence[str]) -> float:
         return sum(name in (review.accepted or ()) for name in names) / max(1, len(names))
 
-    return share(favoured), share([lineup.decoy] if lineup.decoy else [k for k in review.seen if k not in favoured])
+    return share(favoured), share([lineup.decoy] if lineup.decoy else [k for k in review.shown if k not in favoured])
 
 
 def _surely_no_lead(contrasts: np.ndarray) -> bool:

@@ -2,19 +2,17 @@
 
 from typing import TYPE_CHECKING
 
-from casekit.analysis.intervals import Rate
 from casekit.errors import listed
 from casekit.output.layout import dollars, number, percent, score, span
 from casekit.results.audit import Audit
 from casekit.results.certification import Floors
 from casekit.results.corrections import Fixed
 from casekit.results.headline import Headline
-from casekit.results.people import HumanCheck
+from casekit.results.people import Reviewed
 from casekit.results.runs import Plan, Run
 from casekit.results.score import Leaderboard
 from casekit.results.trend import latest_period
 from casekit.results.worst_first import WorstFirst
-from casekit.sampling.selection import ENOUGH_ANSWERS
 from casekit.sampling.survey import FEW_UNKNOWN
 
 if TYPE_CHECKING:  # these load networkx and scikit-learn, which most commands do without
@@ -57,47 +55,50 @@ def rate(result: Headline) -> list[str]:
             f"People have settled {human.reviewed:,} of the {result.rows:,} rows, and reject {human.rejected:,} of "
             "those labels."
         ]
-    if human and human.measured:
-        lines = _peoples_rate(human, result.labels)
-    elif result.unsupported.rate is not None:
-        lines = _panels_rate(result)
-    elif human and human.at_random >= ENOUGH_ANSWERS and human.corrected.rate is not None:
-        lines = _peoples_rate(human, result.labels)
-    else:
-        lines = _counts(result)
+    lines = _estimate(result) if result.rate_by else _counts(result)
     return lines + settled + left_out(result.dropped)
 
 
-def _share(rate: Rate, unmeasured: int, open_share: float, standard: str = "") -> str:
-    """Where many labels are undecided or unknown, the range is the finding."""
-    labels = "the measured rows' labels" if unmeasured else "recorded labels"
-    if open_share >= _MANY_OPEN:
-        return (
-            f"Between {percent(rate.low)} and {percent(rate.high)} of {labels} are not supported by their text"
-            f"{standard}: {percent(rate.rate)} are unsupported, and {percent(open_share)} undecided or unknown."
-        )
-    return f"{percent(rate.rate)} of {labels} are not supported by their text{standard} (95% interval {span(rate)})."
-
-
-def _peoples_rate(human: HumanCheck, labels: int) -> list[str]:
-    open_share = (human.undecided or 0) + human.unknown / labels
-    lines = [_share(human.corrected, human.unmeasured, open_share, ", by the reviewers' standard")]
-    if human.unmeasured:
-        return [
-            *lines,
-            f"That leaves out {human.unmeasured:,} rows that were added and lack their share of answers, so the file's "
-            "rate is not measured yet. `casekit review` shows those rows first.",
+def _estimate(result: Headline) -> list[str]:
+    """The rate, what it rests on, and what keeps it from being measured."""
+    rate, about = result.leading
+    by_people = isinstance(about, Reviewed)
+    labels = "the measured rows' labels" if about.unmeasured else "recorded labels"
+    finding = f"of {labels} are not supported by their text" + (", by the reviewers' standard" if by_people else "")
+    open_share = (about.undecided or 0) + about.unknown / result.labels
+    if open_share >= _MANY_OPEN:  # the range is then the finding
+        lines = [
+            f"Between {percent(rate.low)} and {percent(rate.high)} {finding}: {percent(rate.rate)} are unsupported, "
+            f"and {percent(open_share)} undecided or unknown."
         ]
-    lines.append(f"That is estimated for this file from {human.at_random:,} texts drawn at random.")
-    if human.unknown:
-        lines.append(f"{human.unknown:,} labels are new or changed since, and the upper bound counts them as wrong.")
-    if not human.measured:
-        lines.append("So the rate is not measured yet. `casekit review` shows those rows first.")
+    else:
+        lines = [f"{percent(rate.rate)} {finding} (95% interval {span(rate)})."]
+
+    if isinstance(about, Reviewed):
+        if not about.unmeasured:
+            lines.append(f"That is estimated for this file from {about.at_random:,} texts drawn at random.")
+        if about.unknown:
+            lines.append(
+                f"{about.unknown:,} labels are new or changed since, and the upper bound counts them as wrong."
+            )
+    else:
+        lines += _about_the_judges(result)
+
+    remedy = "`casekit review` shows those rows first." if by_people else "To measure it: `casekit review`"
+    if about.unmeasured:
+        why = "were added and lack their share of answers" if by_people else "the panel had no chance to judge"
+        remedy = remedy if by_people else "To measure it: `casekit judge`, or `casekit review`"
+        lines.append(
+            f"That leaves out {about.unmeasured:,} rows that {why}, so the file's rate is not measured yet. {remedy}"
+        )
+    elif not about.measured:
+        why = "too many labels are unknown" if about.unknown > FEW_UNKNOWN * result.labels else "no judge is certified"
+        lines.append(f"The rate is not measured yet: {why}. {remedy}")
     return lines
 
 
-def _panels_rate(result: Headline) -> list[str]:
-    lines = [_share(result.unsupported, result.unmeasured, (result.undecided or 0) + result.unknown / result.labels)]
+def _about_the_judges(result: Headline) -> list[str]:
+    lines = []
     if result.failed:
         lines.append(
             f"Every judge failed on {result.failed:,} of the {result.failed + result.judged:,} rows asked. They "
@@ -117,14 +118,6 @@ def _panels_rate(result: Headline) -> list[str]:
             f"That rests on one judge, {result.voters[0]}. If it is a model that was fitted to these labels, it "
             "measures nothing: give it as `pred_probs` instead."
         )
-    if result.unmeasured:
-        lines.append(
-            f"That leaves out {result.unmeasured:,} rows that the panel had no chance to judge, so the file's rate is "
-            "not measured yet. To measure it: `casekit judge`, or `casekit review`"
-        )
-    elif not result.measured:
-        why = "too many labels are unknown" if result.unknown > FEW_UNKNOWN * result.labels else "no judge is certified"
-        lines.append(f"The rate is not measured yet: {why}. To measure it: `casekit review`")
     return lines
 
 
@@ -308,8 +301,7 @@ def gate(audit: Audit, limit: float) -> tuple[int, str]:
     low, name = audit.lowest, f"--fail-above {percent(limit)}"
     if low is not None and low > limit:
         return _OVER_THE_LIMIT, f"{name}: the rate's lower bound is {percent(low)}, which is over it."
-    spent = audit.human.spent if audit.human and audit.human.measured else audit.spent
-    if not audit.measured or spent:
+    if not audit.measured or audit.leading[1].spent:
         why = "edits have spent the sample" if audit.measured else "the rate is not measured"
         return 1, f"{name} was not checked: {why}. `casekit review` measures it."
     return 0, f"{name}: the rate's lower bound is {percent(low)}, which is within it."

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from casekit.cleaning.harm import harmful_entries
-from casekit.cleaning.stripping import find_leaks
+from casekit.corpus.cleaning.harm import harmful_entries
+from casekit.corpus.cleaning.stripping import find_leaks
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import NOT_MASKED, mask
 from casekit.errors import listed, quoted
 from casekit.judges.protocol import JudgePlan, Work
-from casekit.results.catchalls import CatchAlls
+from casekit.quality.catchalls import CatchAlls
 from casekit.results.corrections import Fixed
 from casekit.results.evidence import Evidence
 from casekit.results.headline import Headline
 from casekit.results.panel import NoVotes, Panel
-from casekit.results.people import HumanCheck
+from casekit.results.people import Reviewed
 from casekit.results.predictions import Models
 from casekit.results.score import MOST_COMPARED, Leaderboard, most_groups
 from casekit.results.targets import DENSE_UP_TO, Targets
@@ -50,7 +50,7 @@ _EDITED_SAMPLE = (
 
 def about_answers(evidence: Evidence) -> list[str]:
     """What every result has to say about the answers behind it."""
-    set_aside = evidence.review.set_aside.items()
+    set_aside = evidence.set_aside.items()
     return _panel(evidence.panel) + [
         f"{count:,} of people's answers are set aside, because {_SET_ASIDE[why]}." for why, count in set_aside
     ]
@@ -128,7 +128,7 @@ def about_texts(evidence: Evidence) -> list[str]:
     return notes
 
 
-def about_reviewers(human: HumanCheck) -> list[str]:
+def about_reviewers(human: Reviewed) -> list[str]:
     notes = [
         f"{item.name} {item.failure}, so their answers measure nothing and change no label."
         for item in human.floors
@@ -155,6 +155,7 @@ def about_reviewers(human: HumanCheck) -> list[str]:
 
 def plan(works: Sequence[Work], costs: Sequence[JudgePlan], unscreened: bool) -> list[str]:
     notes = [f"{cost.name}: {cost.problem}" for cost in costs if cost.problem]
+    notes += [f"{work.name} is not asked. {work.stopped}" for work in works if work.stopped]
     if unscreened:
         notes.append("The screen has not read every row yet, so these figures are for a uniform draw.")
     notes += [note for work in works for note in work.notes]

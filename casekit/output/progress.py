@@ -7,7 +7,7 @@ from casekit.output.layout import percent, span
 from casekit.output.notes import NO_VOTES, about_reviewers
 from casekit.results.evidence import Evidence
 from casekit.results.panel import NoVotes
-from casekit.results.people import human_check
+from casekit.results.people import reviewed
 from casekit.sampling.selection import ENOUGH_ANSWERS
 
 _WIDTHS = (20, 15, 10, 8, 6, 5, 4, 3, 2, 1)  # in points
@@ -32,7 +32,7 @@ class Progress:
 
 
 def progress(evidence: Evidence) -> Progress:
-    review, human = evidence.review, human_check(evidence)
+    review, human = evidence.review, reviewed(evidence)
     answers, notes = review.random_answers, about_reviewers(human) if human else []
     notes += [NO_VOTES[NoVotes.NOT_RUN]] * (evidence.panel.problem is NoVotes.NOT_RUN)
     counts = answers, ENOUGH_ANSWERS, evidence.corpus.labels.count_rows(evidence.people.votes.judged)
@@ -43,10 +43,10 @@ def progress(evidence: Evidence) -> Progress:
         if review.has_rate:
             waiting = "Added or changed rows need their share of answers. Measure shows them first."
         return Progress(*counts, None, None, None, "Not measured yet", waiting, notes)
-    overall = review.survey.overall
+    overall = review.overall
     rate = overall.unsupported
     headline = f"{percent(rate.rate)} of labels are wrong (95% interval {span(rate)})"
-    outlook = _outlook(answers, int(review.survey.inside.sum()), rate.width, overall.undecided or 0)
+    outlook = _outlook(answers, int(review.inside.sum()), rate.width, overall.undecided or 0)
     return Progress(*counts, rate.rate, rate.low, rate.high, headline, outlook, notes)
 
 

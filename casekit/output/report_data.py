@@ -139,7 +139,7 @@ def _anonymous(report: Report, evidence: Evidence) -> Report:
     floors, human, remarks = report.floors, report.audit.human, report.notes
     for folder in {path.resolve().parent for path in evidence.corpus.inputs}:
         remarks = [note.replace(str(folder), "…") for note in remarks]
-    for name in {review.reviewer for review in evidence.people.reviews}:
+    for name in {review.who for review in evidence.people.reviews}:
         remarks = [re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "[reviewer]", note) for note in remarks]
     return replace(
         report,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from casekit.analysis.policy import Divergence, Suspect, divergences, suspect_mappings
+from casekit.analysis.votes import Verdict
 from casekit.results.causes import cause_shares
 from casekit.results.duplicates import Duplicates, duplicates
 from casekit.results.evidence import Evidence
@@ -53,14 +54,16 @@ class Audit(Headline):
 
 
 def audit(evidence: Evidence) -> Audit:
-    corpus, sets, judges = evidence.corpus, evidence.sets, Rates.of_panel(evidence)
+    corpus, sets = evidence.corpus, evidence.sets
+    flagged = evidence.shown.verdict == Verdict.UNSUPPORTED
+    judges = Rates(evidence.panel.survey, flagged)
     shown_trend = judges_trend = trend(judges, evidence.screening.relabelled)
     by_people, judges_weight = (
         None,
         evidence.panel.stands_for * (evidence.panel.votes.judged | evidence.screening.votes.judged),
     )
     if evidence.review.measured:
-        people = Rates.of_people(evidence)
+        people = Rates(evidence.review, flagged)
         shown_trend = trend(people, evidence.screening.relabelled)
         by_group, by_class, by_native, by_split = map(people.by, ("group", "label", "native", "split"))
         by_people = ByPeople(
@@ -92,7 +95,7 @@ def audit(evidence: Evidence) -> Audit:
 
 
 def _peoples_weights(evidence: Evidence) -> tuple[np.ndarray, float]:
-    return evidence.review.weight, evidence.review.survey.selection.heaviest
+    return evidence.review.weight, evidence.review.selection.heaviest
 
 
 def _suspect_mappings(evidence: Evidence) -> list[Suspect]:

@@ -6,9 +6,10 @@
 | Which classes fit this text, to those who never saw its label? | `sets` |
 | How doubtful is a label that nobody has answered? | `ranking` |
 | What is printed beside a label? | `shown`: the answer, or else the ranking |
-| What share of all labels is wrong? | results/rates.py, from `panel.survey` and `review.survey` |
+| What share of all labels is wrong? | `headline`: `review`, by people, or `panel.survey` |
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,13 +18,17 @@ import numpy as np
 from casekit.analysis.votes import Votes, count_votes
 from casekit.corpus.corpus import Corpus
 from casekit.judges.people import People
+from casekit.quality.ranking import Ranking
+from casekit.quality.screening import Screening
+from casekit.quality.verdicts import AnsweredLabels
 from casekit.results.blind_sets import BlindSets
 from casekit.results.panel import NoVotes, Panel
-from casekit.results.ranking import Ranking
-from casekit.results.review import PeoplesReview
-from casekit.results.screening import Screening
+from casekit.results.review import read_people
 from casekit.results.shown_verdicts import ShownVerdicts
-from casekit.results.verdicts import AnsweredLabels
+from casekit.sampling.frame import Frame
+from casekit.sampling.survey import Survey
+from casekit.store.design import Design
+from casekit.store.log import Answer
 
 _ENOUGH_TO_CONTRADICT = 3  # people's answers, against advice that rests on the judges
 
@@ -32,18 +37,36 @@ _ENOUGH_TO_CONTRADICT = 3  # people's answers, against advice that rests on the 
 class Evidence:
     """`reasons` has what a judge said of each label.
 
-    To take in a new answer, replace `review`: the panel and the screening, with all that they have worked out, stay.
+    `review` is people's survey, as `panel.survey` is the judges'.
     """
 
     corpus: Corpus
     panel: Panel
     screening: Screening
-    review: PeoplesReview
+    people: People
+    review: Survey
     reasons: np.ndarray | None = None
 
+    def with_people(self, answers: Sequence[Answer], design: Design, last: Frame | None = None) -> "Evidence":
+        """The panel and the screening stay, with all that they have worked out."""
+        people, review = read_people(self.corpus, answers, design, last or self.review.frame)
+        return replace(self, people=people, review=review)
+
     @property
-    def people(self) -> People:
-        return self.review.people
+    def headline(self) -> Survey | None:
+        """Whose rate is the answer: people's once it is measured, and until then the panel's if it has one."""
+        if self.review.measured:
+            return self.review
+        return next((survey for survey in (self.panel.survey, self.review) if survey.has_rate), None)
+
+    @cached_property
+    def set_aside(self) -> dict[str, int]:
+        """People's answers that count nowhere, by reason. One on a drawn label that has gone still counts."""
+        if not self.people:
+            return {}
+        frame, selection = self.review.frame, self.review.selection
+        counting = frame.present | selection.drawn | selection.picked
+        return self.people.set_aside(frame.text[counting], frame.code[counting])
 
     @cached_property
     def answered(self) -> AnsweredLabels:
@@ -78,7 +101,7 @@ class Evidence:
         """`sets` without the screen's, which measure nothing. With no panel, these are people's sample."""
         if self.panel.certification.has_panel:
             return self.sets
-        votes, first, selection = self.peoples_sets, self.corpus.labels.first, self.review.survey.selection
+        votes, first, selection = self.peoples_sets, self.corpus.labels.first, self.review.selection
         weight = (self.review.weight * votes.judged * self.review.measured)[first]
         given = votes.judged[first]
         return BlindSets(

@@ -1,7 +1,7 @@
 """The judges' side of the evidence: their floors, the panel's votes and sample, and what is left to do."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 
@@ -10,13 +10,14 @@ import numpy as np
 from casekit.analysis.answers import Answers
 from casekit.analysis.votes import Votes, count_votes
 from casekit.corpus.corpus import Corpus
+from casekit.quality.history import History
 from casekit.results.certification import Certification
-from casekit.results.history import History
-from casekit.sampling.design import Design
-from casekit.sampling.kept_sets import KeptSets, answers_by_line
+from casekit.sampling.frame import Frame
 from casekit.sampling.selection import Selection, current_frame
-from casekit.sampling.strata import EXACT
 from casekit.sampling.survey import Survey
+from casekit.store.design import Design
+from casekit.store.log import Answer
+from casekit.store.stratum import EXACT
 
 
 class NoVotes(Enum):
@@ -27,44 +28,77 @@ class NoVotes(Enum):
     NO_ANSWERS = auto()
 
 
+@dataclass(frozen=True, eq=False)
 class Panel:
     """`by_row` has every judge's answers. `design` says how the voters' came about, if they are a sample.
 
+    `logged` has each voter's answers by text, for the rows that have gone, and `only` the judges to hear, if not all.
     `everyone` and `voters` have theirs by line of the `frame`, and `votes` are on today's labels.
     """
 
-    def __init__(
-        self,
-        corpus: Corpus,
-        by_row: Sequence[Answers],
-        design: Design,
-        kept: Mapping[str, KeptSets],
-        history: History,
-        only: Sequence[str] = (),
-    ) -> None:
-        self.corpus, self.design = corpus, design
-        self.frame = current_frame(corpus, design, _asked_texts(corpus, by_row, kept) if design else np.zeros(0))
-        self.own_corrections = np.zeros(len(self.frame), dtype=bool)  # by line: the labels that a panel put there
-        self.own_corrections[history.by_panel] = True
-        self._all_answers = [answers_by_line(judge, self.frame, kept.get(judge.name)) for judge in by_row]
-        self.everyone = [judge.only_on(self.wanted) if judge.given and design else judge for judge in self._all_answers]
+    corpus: Corpus
+    by_row: Sequence[Answers]
+    design: Design
+    logged: Mapping[str, Mapping[int, Answer]]
+    history: History
+    only: Sequence[str] = ()
 
-        # Against the labels as they were: taking a judge's corrections must not be what certifies it.
-        codes, weight = self.frame.code.clip(0), self._selection(self.everyone).stands_for * (self.frame.code >= 0)
-        changed = history.by_fix
+    def with_answers(self, by_row: Sequence[Answers]) -> "Panel":
+        return replace(self, by_row=by_row)
+
+    def with_design(self, design: Design) -> "Panel":
+        return replace(self, design=design)
+
+    def narrowed(self, only: Sequence[str]) -> "Panel":
+        return replace(self, only=only) if only else self
+
+    @cached_property
+    def frame(self) -> Frame:
+        asked = [np.zeros(0, dtype=np.int64), *(np.array([*texts], dtype=np.int64) for texts in self.logged.values())]
+        if self.design:
+            asked += [self.corpus.source_keys[np.flatnonzero(j.asked)] for j in self.by_row if not j.screens]
+        return current_frame(self.corpus, self.design, np.concatenate(asked))
+
+    @cached_property
+    def own_corrections(self) -> np.ndarray:
+        """Marks the lines whose label a panel put there."""
+        marked = np.zeros(len(self.frame), dtype=bool)
+        marked[self.history.by_panel] = True
+        return marked
+
+    @cached_property
+    def _all_answers(self) -> list[Answers]:
+        return [self.frame.answers_by_line(judge, self.logged.get(judge.name, {})) for judge in self.by_row]
+
+    @cached_property
+    def everyone(self) -> list[Answers]:
+        return [judge.only_on(self.wanted) if judge.given and self.design else judge for judge in self._all_answers]
+
+    @cached_property
+    def certification(self) -> Certification:
+        """Against the labels as they were: taking a judge's corrections must not be what certifies it."""
+        codes, changed = self.frame.code.clip(0), self.history.by_fix
         codes[changed.labels[changed.before >= 0]] = changed.before[changed.before >= 0]
-        self.certification = Certification(corpus, self.everyone, codes, weight, only)
-        self.voters = self.certification.heard if self.certification.has_panel else []
+        weight = self._selection(self.everyone).stands_for * (self.frame.code >= 0)
+        return Certification(self.corpus, self.everyone, codes, weight, self.only)
+
+    @property
+    def voters(self) -> list[Answers]:
+        return self.certification.heard if self.certification.has_panel else []
 
     @cached_property
     def wanted(self) -> np.ndarray:
-        """The lines that the voters are to answer: all, or those of the texts that were drawn or picked."""
+        """The lines that the voters are to answer: those that the rate needs, and any that were picked."""
+        return self._needed | np.isin(self.frame.text, self.design.picks.texts) if self.design else self._needed
+
+    @cached_property
+    def _needed(self) -> np.ndarray:
         frame = self.frame
         if not self.design:
             return np.ones(len(frame), dtype=bool)
         drawn = [stratum.texts[self.design.handed_out(stratum)] for stratum in self.design.strata]
         exact = frame.text[(frame.stratum >= 0) & (frame.position == EXACT)]
-        return np.isin(frame.text, np.concatenate([*drawn, exact, self.design.picks.texts]))
+        return np.isin(frame.text, np.concatenate([*drawn, exact]))
 
     @cached_property
     def askable(self) -> np.ndarray:
@@ -80,16 +114,12 @@ class Panel:
         return self._count(self.voters).take(self.frame.today) if self.own_corrections.any() else self.votes
 
     @cached_property
-    def impartial_voters(self) -> list[Answers]:
-        """Without their word on the labels that a panel put there."""
-        if not self.own_corrections.any():
-            return self.voters
-        return [judge.only_on(~self.own_corrections) for judge in self.voters]
-
-    @cached_property
     def survey(self) -> Survey:
-        selection = replace(self._selection(self.voters), barred=self.own_corrections)
-        return Survey(selection, self._count(self.impartial_voters), by_people=False)
+        """Without the voters' word on the labels that a panel put there."""
+        barred = self.own_corrections
+        impartial = [judge.only_on(~barred) for judge in self.voters] if barred.any() else self.voters
+        selection = replace(self._selection(self.voters), barred=barred)
+        return Survey(selection, impartial, self._count(impartial), certified=self.certification.panel_is_trusted)
 
     @cached_property
     def votes(self) -> Votes:
@@ -107,7 +137,7 @@ class Panel:
     def left(self) -> dict[str, int]:
         """For each judge that is heard, the rows that another `judge` run would ask it about."""
         counts = {
-            judge.name: self.corpus.labels.count_rows((judge.open & (self.wanted | judge.screens))[self.frame.today])
+            judge.name: self.corpus.labels.count_rows((judge.open & (self._needed | judge.screens))[self.frame.today])
             for judge in self.certification.heard
             if not judge.given
         }
@@ -135,12 +165,6 @@ class Panel:
         failed = self.certification.failed & self.certification.floors.keys()
         return not (failed or self.left or self.undrawn or self.problem or self.survey.spent)
 
-    @property
-    def measured(self) -> bool:
-        """Whether a trusted panel's rate stands for every row."""
-        has_rate = self.survey.overall.unsupported.rate is not None
-        return self.certification.panel_is_trusted and has_rate and self.survey.stands_for_every_row
-
     def selection_for_drawing(self) -> Selection:
         """A text is answered once no judge would be paid for it again."""
         paid = [judge for judge in self.everyone if judge.paid and judge.name not in self.certification.failed]
@@ -155,8 +179,3 @@ class Panel:
 
     def _count(self, voters: Sequence[Answers]) -> Votes:
         return count_votes(voters, self.frame.code, len(self.corpus.rubric.classes))
-
-
-def _asked_texts(corpus: Corpus, by_row: Sequence[Answers], kept: Mapping[str, KeptSets]) -> np.ndarray:
-    today = [corpus.source_keys[np.flatnonzero(judge.asked)] for judge in by_row if not judge.screens]
-    return np.concatenate([*today, *(sets.text[sets.state > 0] for sets in kept.values())])

@@ -11,15 +11,17 @@ from casekit.analysis.reliability import krippendorff_alpha
 from casekit.analysis.sets import ones, sizes
 from casekit.analysis.votes import count_votes
 from casekit.judges.reviewer_floors import ReviewerFloors
+from casekit.results.estimate import Estimate, estimate_of
 from casekit.results.evidence import Evidence
+from casekit.results.review import rejected_by_search
 
 # If several classes fit this share of texts, so many answers in a row with one tick happen under 4% of the time.
 _SEVERAL_OFTEN_FIT, _ENOUGH_TO_TELL = 0.15, 20
 
 
-@dataclass(frozen=True)
-class HumanCheck:
-    """`corrected` estimates the rate that the reviewers would give on every row in its `scope`; see `Headline`.
+@dataclass(frozen=True, kw_only=True)
+class Reviewed(Estimate):
+    """`corrected` estimates the rate that the reviewers would give on every row in its `scope`.
 
     They have `reviewed` so many rows and `rejected` so many labels. `at_random` counts the texts of the blind sample.
     `set_aside` counts, by reason, the answers that cannot be used. `rejected_by_search` counts the texts that are
@@ -32,12 +34,6 @@ class HumanCheck:
     at_random: int
     rejected: int
     corrected: Rate
-    undecided: float | None
-    scope: str
-    unmeasured: int
-    unknown: int
-    measured: bool
-    spent: bool
     set_aside: dict[str, int]
     conflicts: int
     rejected_by_search: int
@@ -47,31 +43,26 @@ class HumanCheck:
     agreement: list[Agreement]
 
 
-def human_check(evidence: Evidence) -> HumanCheck | None:
+def reviewed(evidence: Evidence) -> Reviewed | None:
     corpus, people, review = evidence.corpus, evidence.people, evidence.review
-    if not people or not (review.survey.votes.judged.any() or review.set_aside):
+    if not people or not (review.votes.judged.any() or evidence.set_aside):
         return None
     ticks, seen = people.blind_ticks
     blind = count_votes(ticks, corpus.labels.code, len(corpus.rubric.classes))
     together = Answers("reviewers", "human", blind.judged.astype(np.int8), blind.consensus)
     weight = np.maximum(blind.judged, review.weight)
     judges = [replace(judge, accept=ones(judge.accept.multiply(seen))) for judge in evidence.panel.certification.chosen]
-    return HumanCheck(
+    return Reviewed(
+        **vars(estimate_of(review)),
         reviewers=[person.name for person in people.reviewers],
         drawn=sum(int(review.design.handed_out(stratum).sum()) for stratum in review.design.strata),
         reviewed=corpus.labels.count_rows(people.votes.judged),
         at_random=review.random_answers,
         rejected=int(people.votes.unsupported.sum()),
-        corrected=review.survey.overall.unsupported,
-        undecided=review.survey.overall.undecided,
-        scope=review.survey.scope,
-        unmeasured=review.survey.unmeasured,
-        unknown=int(review.survey.unknown.sum()),
-        measured=review.measured,
-        spent=review.survey.spent,
-        set_aside=review.set_aside,
+        corrected=review.overall.unsupported,
+        set_aside=evidence.set_aside,
         conflicts=int(people.conflicts.sum()),
-        rejected_by_search=len(review.rejected_by_search),
+        rejected_by_search=len(rejected_by_search(people, review)),
         floors=people.floors,
         tick_just_one=_tick_just_one(evidence, blind.judged),
         alpha=krippendorff_alpha(ticks, weight) if ticks else None,

@@ -1,17 +1,13 @@
 """The rate overall, by the values of a column, and at each level of the taxonomy: the panel's, or people's."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from casekit.analysis.answers import Answers
 from casekit.analysis.intervals import Rate
 from casekit.analysis.levels import lifted
-from casekit.analysis.votes import Verdict
 from casekit.corpus.periods import Periods
-from casekit.results.evidence import Evidence
 from casekit.sampling.frame import Frame
 from casekit.sampling.survey import Breakdown, Survey
 
@@ -28,21 +24,10 @@ class Level:
 
 @dataclass(frozen=True)
 class Rates:
-    """One side's. `judges` have their answers by line of the survey's frame. `flagged` marks today's labels."""
+    """The panel's or people's. `flagged` marks today's labels that are shown as unsupported."""
 
     survey: Survey
-    judges: Sequence[Answers]
     flagged: np.ndarray
-
-    @classmethod
-    def of_panel(cls, evidence: Evidence) -> "Rates":
-        return cls(
-            evidence.panel.survey, evidence.panel.impartial_voters, evidence.shown.verdict == Verdict.UNSUPPORTED
-        )
-
-    @classmethod
-    def of_people(cls, evidence: Evidence) -> "Rates":
-        return cls(evidence.review.survey, evidence.review.reviewers, evidence.shown.verdict == Verdict.UNSUPPORTED)
 
     @property
     def frame(self) -> Frame:
@@ -73,7 +58,7 @@ class Rates:
         """Ending with the classes themselves; empty if they have no parents."""
         rubric, levels = self.frame.corpus.rubric, []
         for number, ancestor in enumerate(rubric.levels, 1):
-            votes = lifted(self.survey.votes, self.judges, self.frame.code, ancestor)
+            votes = lifted(self.survey.votes, self.survey.voters, self.frame.code, ancestor)
             above = replace(self.survey, votes=votes, blind_votes=None)
             name = _level_name(len(rubric.levels) + 1 - number)
             levels.append(Level(number, int(ancestor.max()) + 1, above.overall.unsupported, name))

@@ -12,8 +12,8 @@ from scipy.sparse import csr_array
 from casekit.analysis.sets import only_rows
 from casekit.analysis.votes import Verdict, best_other
 from casekit.corpus.corpus import Corpus
-from casekit.results.ranking import Ranking
-from casekit.results.verdicts import AnsweredLabels, Source
+from casekit.quality.ranking import Ranking
+from casekit.quality.verdicts import AnsweredLabels, Source
 
 _WORTH_A_LOOK = 0.7  # the support under which a label without a verdict is flagged
 

@@ -12,7 +12,7 @@ from casekit.analysis.renames import RENAMES
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.periods import dates
 from casekit.judges.people import UNSORTED
-from casekit.results.catchalls import CATCH_ALLS, Candidate, CatchAlls
+from casekit.quality.catchalls import CATCH_ALLS, Candidate, CatchAlls
 from casekit.results.classes import ClassReading
 from casekit.results.evidence import Evidence
 from casekit.results.examples import Example, quoted, quoted_rows

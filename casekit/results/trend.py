@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.stats import hypergeom
+from scipy.special import gammaln, softmax
 
 from casekit.analysis.intervals import Rate
 from casekit.corpus.periods import periods
 from casekit.errors import InputError
-from casekit.results.history import Relabelled
+from casekit.quality.history import Relabelled
 from casekit.results.rates import Rates
 from casekit.sampling.survey import Breakdown
 
@@ -103,6 +103,15 @@ def _differ(before: Breakdown, now: Breakdown, alpha: float, sampled: bool) -> b
     if old.rate is None or new.rate is None:
         return False
     hits = round(new.rate * now.judged)
-    chance = hypergeom(before.judged + now.judged, hits + round(old.rate * before.judged), now.judged)
+    tail = _smaller_tail(hits, now.judged, round(old.rate * before.judged), before.judged)
     apart = (new.low or 0) > (old.high or 0) or (new.high or 0) < (old.low or 0)
-    return bool(2 * min(chance.cdf(hits), chance.sf(hits - 1)) < alpha and (apart or not sampled))
+    return bool(2 * tail < alpha and (apart or not sampled))
+
+
+def _smaller_tail(hits: int, rows: int, other_hits: int, other_rows: int) -> float:
+    """Of the hypergeometric distribution. scipy.stats has it, but takes longer to import than an audit takes to run."""
+    total = hits + other_hits
+    here = np.arange(max(0, total - other_rows), min(rows, total) + 1)
+    cells = np.array([here, rows - here, total - here, other_rows - total + here])
+    chance = softmax(-gammaln(cells + 1).sum(axis=0))
+    return float(min(chance[here <= hits].sum(), chance[here >= hits].sum()))

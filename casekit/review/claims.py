@@ -4,9 +4,9 @@ import time
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
 
 from casekit.corpus.keys import digest
+from casekit.store.store import Store
 
 SECONDS_HELD = 600  # after that, somebody has walked away
 _REMEMBERED = 12  # texts: another process may take a moment to learn that the last few were answered
@@ -15,13 +15,15 @@ _REMEMBERED = 12  # texts: another process may take a moment to learn that the l
 class Claims:
     """A small file for each reviewer. They only save work, so one that cannot be read or written is passed over."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._latest = folder, dict[str, deque[int]]()
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._folder, self._latest = store.folder / "claims", dict[str, deque[int]]()
 
     def add(self, reviewer: str, texts: Iterable[int]) -> None:
         latest = self._latest.setdefault(digest(reviewer), deque(maxlen=_REMEMBERED))
         latest.extend(texts)
         with suppress(OSError):
+            self._store.make_folder()
             self._folder.mkdir(exist_ok=True)
             (self._folder / digest(reviewer)).write_text(" ".join(map(str, latest)))
 

@@ -18,20 +18,21 @@ from casekit.review.queues import QUEUES
 from casekit.review.queues.base import Handout
 from casekit.review.sheet_reader import read_sheet
 from casekit.review.sheet_writer import write_sheet
-from casekit.sampling.design import save_design
+from casekit.store.design import save_design
 from casekit.store.store import Store
+from casekit.store.upgrade.adoption import keys_on_old_sheets
 from casekit.tables.names import fold
 from casekit.tables.writing import XLSX_CHARS
-from casekit.upgrade.adoption import masked_text_keys
 
 
 def send_out(evidence: Evidence, store: Store, path: Path, queue: str, size: int, seed: int | None) -> int:
     """Write a sheet of a queue's first items, and return its number of texts."""
     seed = evidence.review.design.seed if seed is None else seed
-    opened = QUEUES[queue](evidence, Handout(store, f"sheet {seed}", size, seed))
+    opened = QUEUES[queue](evidence, Handout(f"sheet {seed}", size, seed))
     if not (items := list(islice(opened.items(), size))):
         raise IncompleteError("No such row is left unanswered, so there is none for a sheet.")
     write_sheet(items, opened, path)
+    opened.hand_out(items, store)
     return sum(len(item.rows) for item in items)
 
 
@@ -43,10 +44,7 @@ def take_back(evidence: Evidence, store: Store, path: Path, reviewer: str | None
     )
     known = [corpus.source_keys, *(stratum.texts for stratum in evidence.review.design.strata)]
     ours = np.isin(sheet.items, np.concatenate(known))
-    # A sheet that went out under format 1 with `mask` on names its texts by their keys of that time.
-    old_keys = (
-        {} if ours.all() else dict(zip(masked_text_keys(corpus).tolist(), corpus.source_keys.tolist(), strict=True))
-    )
+    old_keys = {} if ours.all() else keys_on_old_sheets(corpus)
     ours |= np.isin(sheet.items, list(old_keys))
     if 2 * ours.sum() <= len(ours):
         raise InputError(
@@ -61,7 +59,7 @@ def take_back(evidence: Evidence, store: Store, path: Path, reviewer: str | None
     shown = sorted(set(map(corpus.rubric.find, [*(at_first or corpus.rubric.names), *sheet.classes])) - {-1})
     all_classes, lineups = [corpus.rubric.names[k] for k in shown], LineUps(evidence)
     queue_of = {queue.letter: name for name, queue in reversed(QUEUES.items())}
-    earlier, reviews = store.reviews(), []
+    earlier, reviews = store.log.reviewers(), []
     spelt = {fold(answer.reviewer): known_as(answer.reviewer, earlier) for answer in reversed(sheet.answers)}
     texts = [old_keys.get(answer.text, answer.text) for answer in sheet.answers]
     shown_keys = _shown_keys(corpus, texts, [answer.shown for answer in sheet.answers])
@@ -73,7 +71,7 @@ def take_back(evidence: Evidence, store: Store, path: Path, reviewer: str | None
             lineup = lineups.roles(text, answer.choices)
             item = item._replace(choices=answer.choices, lineup=lineup)
         reviews += item.reviews(spelt[fold(answer.reviewer)], answer.classes, corpus.owner)
-    store.add_reviews(reviews)
+    store.log.append(reviews)
     return len(sheet.answers)
 
 
@@ -94,8 +92,8 @@ def _shown_keys(corpus: Corpus, texts: list[int], on_the_sheet: list[str]) -> li
 
 def hand_on(evidence: Evidence, store: Store, to: Store, owner: str) -> None:
     """Copy people's answers and their draw to the store of a corpus that is derived from this one."""
-    ours = [review for review in store.reviews() if review.owner in (None, evidence.corpus.owner)]
+    ours = [review for review in store.log.of_people() if review.owner in (None, evidence.corpus.owner)]
     if ours:
-        to.add_reviews(review._replace(owner=review.owner if review.owner is None else owner) for review in ours)
+        to.log.append(review._replace(owner=review.owner if review.owner is None else owner) for review in ours)
     save_design(evidence.review.design, owner, to)
     to.add_corrections(store.corrections()[::-1])

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from casekit.store.store import LineUp, Review
+from casekit.store.log import Answer, LineUp
 from casekit.tables.names import fold
 
 
@@ -31,22 +31,23 @@ class Item(NamedTuple):
         owner: str,
         step: str | None = None,
         left_out: Collection[int] = (),
-    ) -> list[Review]:
+    ) -> list[Answer]:
         """`accepted` is None for "cannot tell". A row that is `left_out`, by its place, gets an answer on no class.
 
         A blind answer speaks of all its choices. A decision speaks only of the row's labels and of what it accepts.
         """
         asked = self.choices if self.label is None or self.lineup else self.labels
         seen, chosen = tuple(dict.fromkeys([*asked, *(accepted or ())])), None if accepted is None else tuple(accepted)
-        answer = Review(reviewer, 0, chosen, seen, self.label, self.queue, owner, step, self.lineup)
-        passed_over = answer._replace(accepted=None, seen=())
+        answer = Answer(reviewer, 0, chosen, seen, self.label, self.queue, owner, step, self.lineup)
+        passed_over = answer._replace(accepted=None, shown=())
         return [
-            (passed_over if place in left_out else answer)._replace(text=text, shown=shown)
+            (passed_over if place in left_out else answer)._replace(
+                text=text, wording=None if shown is None else str(shown)
+            )
             for place, (text, shown) in enumerate(zip(self.texts, self.shown, strict=True))
         ]
 
 
-def known_as(name: str, reviews: Sequence[Review]) -> str:
+def known_as(name: str, earlier: Sequence[str]) -> str:
     """The reviewer's name as it was first spelt."""
-    earlier = dict.fromkeys(review.reviewer for review in reviews)
     return next((ours for ours in earlier if fold(ours) == fold(name)), name.strip())

@@ -11,7 +11,7 @@ import numpy as np
 
 from casekit.analysis.doubt import graded
 from casekit.results.evidence import Evidence
-from casekit.store.store import LineUp
+from casekit.store.log import LineUp
 
 SIZE = 5
 ALL_SHOWN_UP_TO = 7

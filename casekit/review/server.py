@@ -126,7 +126,7 @@ def _add_routes(app: Flask, session: ReviewSession, page: str, reviewer: str | N
         if not (undone := session.undo(posted()[0])):
             return jsonify(views.figures(session) | {"message": "There is no answer of yours to take back."})
         review, shown = undone
-        return showing(review.queue, shown, message=f"Took back your answer on this row: {views.said(review)}.")
+        return showing(review.why, shown, message=f"Took back your answer on this row: {views.said(review)}.")
 
     @app.post("/api/history")
     def history() -> Response:

@@ -14,7 +14,8 @@ from casekit.review.claims import SECONDS_HELD, Claims
 from casekit.review.items import Item, known_as
 from casekit.review.queues import QUEUES
 from casekit.review.snapshot import Snapshot, Snapshots, Source
-from casekit.store.store import Review, Store
+from casekit.store.log import Answer
+from casekit.store.store import Store
 
 
 class Tab(NamedTuple):
@@ -31,18 +32,18 @@ class Showing(NamedTuple):
     snapshot: Snapshot
     ticket: str
     since: float
-    earlier: Review | None = None  # the answer that is being reopened
+    earlier: Answer | None = None  # the answer that is being reopened
 
 
 class ReviewSession:
     def __init__(self, source: Source, store: Store, seed: int | None = None) -> None:
         self.snapshots, self.store = Snapshots(source, store, seed), store
         self.fix = source.fix
-        self._lock, self._claims = threading.RLock(), Claims(store.folder / "claims")
+        self._lock, self._claims = threading.RLock(), Claims(store)
         self._showing: dict[str, Showing] = {}
         self._label_seen: dict[str, set[int]] = {}
-        self._given: dict[str, list[Review]] = {}  # by step, until a snapshot knows them
-        self._undone: set[str] = set()  # steps, until no snapshot does
+        self._keep = source.keep
+        self._kept_edition = -1
 
     def close(self) -> None:
         self.snapshots.close()
@@ -50,13 +51,13 @@ class ReviewSession:
 
     def is_behind(self, snapshot: Snapshot) -> bool:
         with self._lock:
-            return bool(self._given.keys() - snapshot.steps or self._undone & snapshot.steps)
+            return self.store.log.people_stamp() != snapshot.people_stamp
 
     def tab(self, tab_id: str, reviewer: str) -> Tab:
         if not reviewer.strip():
             raise InputError("Say who is reviewing.")
         with self._lock:
-            return Tab(tab_id, known_as(reviewer, self._reviews(self.snapshots.latest)))
+            return Tab(tab_id, known_as(reviewer, self.store.log.reviewers()))
 
     def next(self, tab: Tab, queue: str) -> Showing | None:
         """An item that another page has is given only if there is no other."""
@@ -89,14 +90,15 @@ class ReviewSession:
             item = showing.item
             if item.lineup and item.texts[0] in self._labels_seen_by(tab.reviewer):
                 item = item._replace(label=item.lineup.recorded[0])  # which makes it a decision
-            step = uuid4().hex
-            reviews = item.reviews(tab.reviewer, classes, corpus.owner, step, left_out)
-            self.store.add_reviews(reviews)
-            self._given[step] = reviews
+            if self._kept_edition != showing.snapshot.edition:
+                self._keep(self.store)
+                self._kept_edition = showing.snapshot.edition
+            showing.snapshot.queues[item.queue].hand_out([item], self.store)
+            self.store.log.append(item.reviews(tab.reviewer, classes, corpus.owner, uuid4().hex, left_out))
             self.leave(tab.id)
         self.snapshots.renew()
 
-    def undo(self, tab: Tab) -> tuple[Review, Showing | None] | None:
+    def undo(self, tab: Tab) -> tuple[Answer, Showing | None] | None:
         """Take back the reviewer's last step on a page, even from before a restart. Returns it, and its item again."""
         with self._lock:
             snapshot = self.snapshots.latest
@@ -104,23 +106,21 @@ class ReviewSession:
             if not mine:
                 return None
             step = str(mine[-1].step)
-            self.store.undo_reviews(step)
-            self._given.pop(step, None)
-            self._undone.add(step)
+            self.store.log.undo(step)
             self.snapshots.renew()
             reviews = [review for review in mine if review.step == step]
             item = self._item_of(reviews, snapshot)
-            return max(reviews, key=lambda review: len(review.seen)), self._show(tab, item, snapshot) if item else None
+            return max(reviews, key=lambda review: len(review.shown)), self._show(tab, item, snapshot) if item else None
 
-    def history(self, reviewer: str) -> list[Review]:
+    def history(self, reviewer: str) -> list[Answer]:
         """Their latest answer on each text and label, the last first."""
         with self._lock:
-            latest: dict[tuple[int, str | None], Review] = {}
+            latest: dict[tuple[int, str | None], Answer] = {}
             for review in reversed(self._theirs(reviewer, self.snapshots.latest)):
                 latest.setdefault((review.text, review.label), review)
         return list(latest.values())
 
-    def reopen(self, tab: Tab, review: Review) -> Showing:
+    def reopen(self, tab: Tab, review: Answer) -> Showing:
         """A new answer then replaces this one, and no other."""
         with self._lock:
             snapshot = self.snapshots.latest
@@ -131,11 +131,10 @@ class ReviewSession:
     def _first(self, tab: Tab, queue: str, snapshot: Snapshot, taken: set[int]) -> Item | None:
         if queue not in QUEUES:
             raise InputError(f"The queues are {listed(QUEUES)}.")
-        self._given = {step: reviews for step, reviews in self._given.items() if step not in snapshot.steps}
-        just_answered = {review.text for reviews in self._given.values() for review in reviews}
+        just_answered = {answer.text for answer in self.store.log.of_people(after=snapshot.people_stamp[0])}
         return next(snapshot.queues[queue].items(just_answered | taken, tab.reviewer), None)
 
-    def _show(self, tab: Tab, item: Item, snapshot: Snapshot, earlier: Review | None = None) -> Showing:
+    def _show(self, tab: Tab, item: Item, snapshot: Snapshot, earlier: Answer | None = None) -> Showing:
         if item.label is not None:
             self._labels_seen_by(tab.reviewer).update(item.texts)
         self._claims.add(tab.reviewer, item.texts)
@@ -144,21 +143,17 @@ class ReviewSession:
 
     def _labels_seen_by(self, reviewer: str) -> set[int]:
         if reviewer not in self._label_seen:
-            self._label_seen[reviewer] = self.store.texts_with_label_seen(reviewer)
+            self._label_seen[reviewer] = self.store.log.texts_with_label_seen(reviewer)
         return self._label_seen[reviewer]
 
-    def _reviews(self, snapshot: Snapshot) -> list[Review]:
-        recent = [review for step, reviews in self._given.items() if step not in snapshot.steps for review in reviews]
-        return [review for review in [*snapshot.evidence.people.reviews, *recent] if review.step not in self._undone]
-
-    def _theirs(self, reviewer: str, snapshot: Snapshot) -> list[Review]:
+    def _theirs(self, reviewer: str, snapshot: Snapshot) -> list[Answer]:
         owners = (None, snapshot.evidence.corpus.owner)
-        return [review for review in self._reviews(snapshot) if review.reviewer == reviewer and review.owner in owners]
+        return [review for review in self.store.log.of_people(reviewer) if review.owner in owners]
 
-    def _item_of(self, reviews: Sequence[Review], snapshot: Snapshot) -> Item | None:
+    def _item_of(self, reviews: Sequence[Answer], snapshot: Snapshot) -> Item | None:
         corpus, first, rows = snapshot.evidence.corpus, reviews[0], []
         for review in reviews:
             copies = np.flatnonzero(corpus.source_keys == review.text)
             as_answered = copies[(corpus.texts["label"].iloc[copies] == review.label).to_numpy()]
             rows += [*as_answered.tolist(), *copies.tolist()][:1]
-        return snapshot.queues.get(first.queue, snapshot.queues["fix"]).item(rows, first.label) if rows else None
+        return snapshot.queues.get(first.why, snapshot.queues["fix"]).item(rows, first.label) if rows else None

@@ -12,7 +12,7 @@ from casekit.results.examples import shortened
 from casekit.review.queues import QUEUES
 from casekit.review.session import ReviewSession, Showing
 from casekit.review.sheet_reader import item_name
-from casekit.store.store import Review
+from casekit.store.log import Answer
 from casekit.tables.names import fold
 
 Json = dict[str, Any]
@@ -31,7 +31,7 @@ def setup(session: ReviewSession) -> Json:
         "classes": classes + [{"name": name, "catch_all": True} for name in corpus.catch_all_names],
         "several": corpus.labels.several_a_row,
         "queues": [{"name": name, "title": queue.title, "key": queue.key} for name, queue in QUEUES.items()],
-        "reviewers": list(dict.fromkeys(review.reviewer for review in reversed(snapshot.evidence.people.reviews))),
+        "reviewers": list(dict.fromkeys(review.who for review in reversed(snapshot.evidence.people.reviews))),
     }
 
 
@@ -75,11 +75,11 @@ def item(showing: Showing | None) -> Json | None:
     }
 
 
-def entry_name(review: Review) -> str:
+def entry_name(review: Answer) -> str:
     return f"{item_name(review.text, 't')} {review.label or ''}"
 
 
-def history(reviews: Sequence[Review], corpus: Corpus, search: str) -> Json:
+def history(reviews: Sequence[Answer], corpus: Corpus, search: str) -> Json:
     keys = corpus.source_keys
     rows = np.flatnonzero(pd.Index(keys).isin([review.text for review in reviews]))[::-1]
     any_copy: dict[int, int] = dict(zip(keys[rows].tolist(), rows.tolist(), strict=True))
@@ -88,7 +88,7 @@ def history(reviews: Sequence[Review], corpus: Corpus, search: str) -> Json:
     )
     reviews = [review for review in reviews if review.text in any_copy]
 
-    def rows_of(some: Sequence[Review]) -> list[int]:
+    def rows_of(some: Sequence[Answer]) -> list[int]:
         return [filed.get((r.text, r.label or ""), any_copy[r.text]) for r in some]
 
     if words := fold(search).split():
@@ -113,14 +113,14 @@ def _masked(corpus: Corpus, rows: Sequence[int], chars: int) -> list[tuple[str, 
     return list(zip(ids, mask(table["text"].str[: 2 * chars]).str[:chars], strict=True))
 
 
-def said(review: Review) -> str:
+def said(review: Answer) -> str:
     """An answer in a few words."""
     if review.accepted is None:
-        return "cannot tell" if review.seen else "left out of a pattern"
+        return "cannot tell" if review.shown else "left out of a pattern"
     chosen = ", ".join(review.accepted)
     if review.label is None or review.lineup:
         return chosen or "no class fits"
-    if review.accepted == (review.label,) or (review.queue == "catch-alls" and not chosen):
+    if review.accepted == (review.label,) or (review.why == "catch-alls" and not chosen):
         return f"keep {review.label}"
     if len(review.accepted) > 1:
         return f"file under {chosen}"

@@ -1,4 +1,4 @@
-"""Samples and what they measure: strata.py, design.py, frame.py, queue.py, selection.py, estimator.py, survey.py.
+"""Samples and what they measure: strata.py, frame.py, queue.py, selection.py, estimator.py, survey.py.
 
-Read them in that order. docs/method.md has the same story without the code.
+Read them in that order, after store/stratum.py and store/design.py. docs/method.md has the same story without the code.
 """

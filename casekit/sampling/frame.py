@@ -5,18 +5,22 @@ sample is random only as it was drawn: the rows that a user corrects or deletes 
 A relabelled row is one entry that has gone, and one label that has arrived.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from casekit.analysis.answers import Answers
+from casekit.analysis.sets import only_rows
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import keys_of, scramble
-from casekit.sampling.design import Design
 from casekit.sampling.matching import pair_up
-from casekit.sampling.strata import EXACT, FACETS, Stratum, label_entries
+from casekit.store.arrays import answer_arrays
+from casekit.store.design import Design
+from casekit.store.log import Answer
+from casekit.store.stratum import EXACT, FACETS, Stratum, label_entries
 from casekit.tables.names import NameIndex
 
 NO_STRATUM = -1
@@ -98,6 +102,21 @@ class Frame:
         for stratum, lines in zip(self.strata, self.queued, strict=True):
             marked[lines] = design.handed_out(stratum, batches)[self.position[lines]]
         return marked
+
+    def answers_by_line(self, judge: Answers, logged: Mapping[int, Answer]) -> Answers:
+        """From a judge's answers by row. A line that has gone takes that of a row with its text, or else the log's."""
+        corpus, today = self.corpus, judge.take(self.corpus.labels.rows)
+        if not len(self.gone):
+            return today
+        texts = self.gone["text"].tolist()
+        state, accept = answer_arrays([logged.get(text) for text in texts], corpus.rubric)
+        if not judge.screens:
+            keys, first = np.unique(corpus.source_keys[: len(corpus)], return_index=True)
+            place = pd.Index(keys).get_indexer(texts)
+            copies, has_a_row = judge.take(first[place]), place >= 0
+            state = np.where(has_a_row, copies.state, state)
+            accept = only_rows(copies.accept, has_a_row) + only_rows(accept, ~has_a_row)
+        return today.followed_by(state, accept)
 
     def facet(self, column: str) -> tuple[np.ndarray, list[str]]:
         """`Corpus.facet` by line; -1 for a value that no row has any more."""

@@ -24,9 +24,3 @@ def pair_up(then: Sequence[np.ndarray], now: Sequence[np.ndarray]) -> np.ndarray
         origin[new[paired]] = by_kind[(starts[new_kind] + nth_copy)[paired]]
         taken[origin[new[paired]]] = True
     return origin
-
-
-def overlap(keys: np.ndarray, others: np.ndarray) -> float:
-    """The share of the smaller set of keys that is in the other."""
-    keys, others = pd.unique(keys), pd.unique(others)
-    return float(np.isin(keys, others).sum() / min(len(keys), len(others)))

@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from uuid import uuid4
 
 import numpy as np
 import pandas as pd
 
 from casekit.corpus.corpus import Corpus
-from casekit.sampling.design import Design
+from casekit.corpus.derived import hash_of
 from casekit.sampling.frame import NO_STRATUM, Frame
 from casekit.sampling.selection import ENOUGH_ANSWERS, Selection
-from casekit.sampling.strata import EXACT, Stratum, label_entries, queue_order
+from casekit.sampling.strata import queue_order, spread
+from casekit.store.design import PAGE, Design
+from casekit.store.stratum import EXACT, Stratum, label_entries
 
-PAGE = "page"  # the batch of the texts that the review page shows; a sheet's is "sheet SEED"
 # A renewal takes over at this share of the worn stratum's answers. Its interval is then twice as wide as that one's
 # was, and so no wider than edits have made it.
 _TAKES_OVER_AT = 0.25
@@ -71,7 +71,9 @@ def _stratum(
 ) -> Stratum:
     entries, queued = label_entries(corpus).assign(doubt=doubt.astype(np.float32), position=EXACT), labels & ~answered
     entries.loc[queued, "position"], size = queue_order(entries["text"][queued].to_numpy(), doubt[queued], stream, seed)
-    return Stratum(uuid4().hex, entries[labels].reset_index(drop=True), size, seed, corpus.rubric.names)
+    # Two pages that make the same stratum before either has stored it must give it one name.
+    name = hash_of((stream, seed, entries[["text", "position"]][labels].to_numpy(), corpus.labels.code[labels], size))
+    return Stratum(name, entries[labels].reset_index(drop=True), size, seed, corpus.rubric.names)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,12 +88,19 @@ class Queue:
         """`frame` is used again if it is of the same strata."""
         return cls(design, frame if tuple(frame.strata) == design.strata else Frame.of(frame.corpus, design.strata))
 
+    @classmethod
+    def ahead_of(cls, selection: Selection, doubt: np.ndarray, seed: int) -> "Queue":
+        """With a place for every one of today's labels. `doubt` sets the chances of the new ones."""
+        return cls.of(up_to_date(selection, np.ones(len(doubt), dtype=bool), doubt, seed), selection.frame)
+
     @cached_property
     def _lines(self) -> np.ndarray:
         """Every line that has a position, in the order of asking."""
         frame, turn = self.frame, np.zeros(len(self.frame))
         for stratum, lines in zip(frame.strata, frame.queued, strict=True):
-            turn[lines] = stratum.turns[frame.position[lines]]
+            # Positions on a scale that all strata share: Neyman's allocation between them.
+            doubt = stratum.entries["doubt"][stratum.entries["position"] != EXACT].to_numpy()
+            turn[lines] = frame.position[lines] / max(spread(doubt).sum(), 1e-9)
         lines = np.flatnonzero(frame.position != EXACT)
         return lines[np.lexsort((frame.stratum[lines], turn[lines]))]
 

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from casekit.corpus.corpus import Corpus
-from casekit.sampling.design import Design
 from casekit.sampling.estimator import Sample
 from casekit.sampling.frame import NO_STRATUM, Frame
-from casekit.sampling.strata import EXACT, Stratum, chances
+from casekit.sampling.strata import chances
+from casekit.store.design import Design
+from casekit.store.stratum import EXACT, Stratum
 
 ENOUGH_ANSWERS = 30  # with fewer, an interval is valid but too wide to be a headline
 # A stratum counts from this part of its share of those. Neyman's allocation gives one with little doubt less.

@@ -5,16 +5,20 @@ only labels that were rejected. `high` also counts unknown and undecided ones, a
 a content filter may refuse just the rows that are misfiled.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from casekit.analysis.answers import Answers
 from casekit.analysis.intervals import Rate, design_effects, ratio, weighted_shares, wilson
 from casekit.analysis.sets import sizes
 from casekit.analysis.votes import Votes
 from casekit.sampling.estimator import Totals, estimate_unknown
-from casekit.sampling.selection import Selection, is_worn
+from casekit.sampling.frame import Frame
+from casekit.sampling.selection import ENOUGH_ANSWERS, Selection, is_worn
+from casekit.store.design import Design
 
 FEW_UNKNOWN = 0.1  # up to this share, labels that no sample could reach only widen the bounds
 _FEWEST_IN_A_PART = 5  # drawn texts; with fewer, a class or a period has no rate
@@ -35,7 +39,7 @@ class Breakdown:
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """`votes` are by line of the frame.
+    """The panel's or people's. `voters` have their answers by line of the frame, and `votes` counts those.
 
     People answer only as a sample or as picked. A panel that has no sample was asked about whole rows of the file,
     and its interval is then for rows like them. Where a blind answer was later changed by a decision, that counts for
@@ -43,10 +47,46 @@ class Survey:
     """
 
     selection: Selection
+    voters: Sequence[Answers]
     votes: Votes
-    by_people: bool
+    by_people: bool = False
+    certified: bool = False  # whether a panel has shown that it can judge
     blind_votes: Votes | None = None
     whole_sets: bool = True
+
+    @property
+    def design(self) -> Design:
+        return self.selection.design
+
+    @property
+    def frame(self) -> Frame:
+        return self.selection.frame
+
+    @cached_property
+    def random_answers(self) -> int:
+        """The texts of the random sample that were decided."""
+        decided = self.selection.drawn & (self.votes.supported | self.votes.unsupported)
+        return len(np.unique(self.frame.text[decided])) if decided.any() else 0
+
+    @cached_property
+    def has_rate(self) -> bool:
+        """Whether there is one to show, though it may stand for only some of the rows."""
+        if not self.voters or self.overall.unsupported.rate is None:
+            return False
+        enough = self.random_answers >= ENOUGH_ANSWERS or bool(self.votes.judged[self.frame.today].all())
+        return enough or not self.by_people
+
+    @property
+    def measured(self) -> bool:
+        """Whether it can be trusted, and stands for every row."""
+        return self.has_rate and (self.by_people or self.certified) and self.stands_for_every_row
+
+    @cached_property
+    def weight(self) -> np.ndarray:
+        """For each of today's labels, how many its answer stands for."""
+        if self.sampled and not self.design:
+            return np.zeros(len(self.frame.corpus.labels))
+        return (self.votes.judged * self.selection.stands_for)[self.frame.today]
 
     @property
     def sampled(self) -> bool:

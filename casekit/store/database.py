@@ -1,12 +1,15 @@
 """A versioned SQLite file that survives a kill and explains its failures."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 from casekit.errors import InputError
+
+Migration = str | Callable[[sqlite3.Connection], None]
 
 
 def make_folder(folder: Path, closed: int) -> None:
@@ -17,13 +20,13 @@ def make_folder(folder: Path, closed: int) -> None:
 
 
 class Database:
-    """Reading never creates the file. Each migration is a script; their count is the format version.
+    """Reading never creates the file. Each migration is a script or a function; their count is the format version.
 
     It keeps SQLite's rollback journal. A write-ahead log is faster, but does not work on a network drive, and
     after a kill it holds committed rows that a copy of the file lacks.
     """
 
-    def __init__(self, path: Path, migrations: Sequence[str], if_damaged: str, closed: int = 0) -> None:
+    def __init__(self, path: Path, migrations: Sequence[Migration], if_damaged: str, closed: int = 0) -> None:
         self.path = path
         self._closed = closed
         self._migrations = migrations
@@ -102,15 +105,20 @@ class Database:
             with connection:
                 connection.execute("BEGIN IMMEDIATE")
                 version = _version(connection)  # again: another process may have got there first
-                for script in self._migrations[version : version + 1]:
-                    for statement in script.split(";"):
-                        connection.execute(statement)
+                for migration in self._migrations[version : version + 1]:
+                    if callable(migration):
+                        migration(connection)
+                    else:
+                        for statement in migration.split(";"):
+                            connection.execute(statement)
                     connection.execute(f"PRAGMA user_version = {version + 1}")
 
     @contextmanager
     def explained(self) -> Iterator[None]:
         try:
             yield
+        except (ValueError, EOFError, BadZipFile) as error:  # in a stored array
+            raise InputError(f"{self.path} is damaged ({error}). {self._if_damaged}") from error
         except (sqlite3.Error, OSError) as error:
             code = getattr(error, "sqlite_errorname", "SQLITE_IOERR")
             if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):

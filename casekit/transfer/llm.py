@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from casekit.analysis.answers import OPEN
+from casekit.analysis.answers import OPEN, State
 from casekit.corpus.masking import mask
 from casekit.corpus.outgoing import Outgoing
 from casekit.corpus.rubric import Class, Rubric
-from casekit.judges.hosted.jobs import Job, read_replies
+from casekit.judges.hosted.jobs import Job
 from casekit.judges.hosted.judge import Hosted
 from casekit.judges.hosted.prompt import CLASSIFYING, Question
+from casekit.judges.hosted.prompt_history import as_first_asked
 from casekit.judges.protocol import Spending
 from casekit.store.store import Store
 
@@ -50,9 +51,13 @@ class Llm:
     def predict(self, texts: Sequence[str]) -> np.ndarray:
         """A reply that names no class is an off-list prediction; a call without a reply is no prediction."""
         outgoing = self._outgoing(texts)
-        states, answers = read_replies(self.question, outgoing, self._store)
-        first = np.array([answer[0] if answer else len(self._rubric.classes) for answer in answers])
-        return np.where(np.isin(states, OPEN), -1, first)[outgoing.of_row]
+        stored = self._store.log.replies(as_first_asked(self.question, self._store).asked)
+        first = np.full(len(outgoing.keys), -1)
+        for i, (key, text) in enumerate(zip(outgoing.keys, outgoing.texts, strict=True)):
+            if (reply := stored.get(key)) and reply.state not in OPEN:
+                classes = self.question.read(reply.raw, text)[1] if reply.state == State.ANSWERED else []
+                first[i] = classes[0] if classes else len(self._rubric.classes)
+        return first[outgoing.of_row]
 
     def _set_question(self, classes: Sequence[Class]) -> None:
         self.question = Question(self._judge, self._rubric.model_copy(update={"classes": classes}), CLASSIFYING)

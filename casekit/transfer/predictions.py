@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.keys import keys_of, scramble
 from casekit.store.store import Store
 
 
@@ -15,7 +14,7 @@ def stored_predictions(corpus: Corpus, store: Store) -> dict[str, np.ndarray]:
         stored = store.get(name)
         if stored and stored["classes"].tolist() == corpus.rubric.names:
             index = pd.Index(stored["keys"])
-            at = index.get_indexer(prediction_keys(corpus, corpus.label_keys))
+            at = index.get_indexer(corpus.prediction_keys(corpus.label_keys))
             if (at >= 0).any():
                 models[name.partition("/")[2]] = np.where(at >= 0, stored["predicted"][at], -1)
     return models
@@ -26,14 +25,8 @@ def save_predictions(corpus: Corpus, store: Store, name: str, predicted: np.ndar
     store.put(
         f"predictions/{name}",
         {
-            "keys": prediction_keys(corpus, corpus.label_keys)[made],
+            "keys": corpus.prediction_keys(corpus.label_keys)[made],
             "predicted": predicted[made],
             "classes": corpus.rubric.names,
         },
     )
-
-
-def prediction_keys(corpus: Corpus, label_keys: np.ndarray) -> np.ndarray:
-    """A row that moves to another group loses its prediction: that group's rows may have trained the model."""
-    codes, names = corpus.facet("group")
-    return scramble(label_keys, keys_of(names)[codes])

@@ -21,7 +21,7 @@ from casekit.judges.hosted.jobs import Job
 from casekit.judges.hosted.judge import Hosted
 from casekit.judges.local.judge import Local
 from casekit.judges.local.runner import ModelRunner
-from casekit.judges.protocol import Spending
+from casekit.judges.protocol import Budget, Spending
 from casekit.progress import each_of
 from casekit.results.evidence import Evidence
 from casekit.results.score import also_judge
@@ -228,8 +228,9 @@ def _buy_replies(
             same = jobs.setdefault(learner.question.key, job)
             same.left, same.pending = same.left | job.left, same.pending | job.pending
     queue = list(jobs.values())
-    approve(queue, spending)
-    buy(queue, trainer.store, spending)
+    budget = Budget.of(spending)
+    approve(queue, spending, budget)
+    buy(queue, trainer.store, spending, budget)
     return queue
 
 

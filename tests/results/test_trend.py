@@ -3,8 +3,13 @@
 from pathlib import Path
 
 import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import hypergeom
 
 import casekit
+from casekit.results.trend import _smaller_tail
 from tests.support import planted
 from tests.support.planted import month
 
@@ -67,3 +72,11 @@ def test_a_corrected_month_does_not_make_the_next_a_rise():
     corrected = changes_of(january)[0].fix(accept="panel", columns=False).frame
     assert (corrected["label"] != january["label"]).mean() > 0.1
     assert changes_of(pd.concat([corrected, misfiled("02", 0.2)], ignore_index=True))[1] == []
+
+
+@given(st.integers(1, 3000), st.integers(1, 3000), st.floats(0, 1), st.floats(0, 1))
+def test_fishers_tail_is_scipys(rows, other_rows, share, other_share):
+    hits, other_hits = round(share * rows), round(other_share * other_rows)
+    chance = hypergeom(rows + other_rows, hits + other_hits, rows)
+    expected = min(chance.cdf(hits), chance.sf(hits - 1))
+    assert _smaller_tail(hits, rows, other_hits, other_rows) == pytest.approx(expected, abs=1e-9)

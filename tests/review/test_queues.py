@@ -7,7 +7,7 @@ import pytest
 
 import casekit
 from tests.support import planted
-from tests.support.page import answer_on, opened, settled, truthful
+from tests.support.page import answer_on, followed, opened, settled, truthful
 from tests.support.planted import CATCH_ALL, PLAIN, with_catch_all
 from tests.support.sheets import answer
 
@@ -81,11 +81,11 @@ def test_a_row_whose_label_was_seen_is_a_decision_and_a_changed_answer_stands_fo
     write(frame, **PLAIN)
     with opened(casekit.load()) as session:
         shown = answer_on(session, truthful(frame), 40)
-        before = settled(session).evidence.review.survey.overall.unsupported.rate
+        before = settled(session).evidence.review.overall.unsupported.rate
         text, item = next(
             (text, item) for text, item in shown if truthful(frame)(text, item) != [*item.lineup.recorded]
         )
-        session.store.add_reviews(
+        session.store.log.append(
             item._replace(label=item.lineup.recorded[0]).reviews("model", item.lineup.recorded, "corpus.yaml")
         )
     assert casekit.load().headline().human.corrected.rate == pytest.approx(before - 1 / 400)
@@ -97,3 +97,36 @@ def test_a_row_whose_label_was_seen_is_a_decision_and_a_changed_answer_stands_fo
         answer_on(session, lambda *_: ["Waste"], 3)
     human = casekit.load("three.yaml").headline().human
     assert (human.reviewed, human.at_random) == (3, 2)
+
+
+def test_looking_stores_nothing_also_during_a_half_finished_edit(write):
+    frame = planted.corpus(400, flips=0.2)
+    write(frame, **PLAIN)
+    with opened(casekit.load()) as session:
+        session.next(session.tab("model", "model"), "measure")
+        assert not Path(".casekit/store.sqlite").exists()
+        answer_on(session, truthful(frame), 55)
+        before, stored = casekit.load().headline().human, Path(".casekit/store.sqlite").read_bytes()
+
+        renamed = frame.replace({"label": {"Waste": "Refuse"}})
+        settings = PLAIN | {"classes": ["Refuse", *planted.CLASSES[1:]]}
+        for more in ({}, {"mapping": {"Waste": "Refuse"}}):
+            write(renamed, **settings | more)
+            followed(session)
+            session.next(session.tab("model", "model"), "measure")
+    assert Path(".casekit/store.sqlite").read_bytes() == stored
+    after = casekit.load().headline().human
+    assert (after.at_random, after.corrected) == (55, before.corrected)
+
+
+def test_two_pages_that_start_together_share_one_sample(write):
+    frame = planted.corpus(400, flips=0.2)
+    write(frame, **PLAIN)
+    with opened(casekit.load()) as one, opened(casekit.load()) as other:
+        texts = {
+            text
+            for _ in range(10)
+            for session, name in [(one, "a"), (other, "b")]
+            for text, _ in answer_on(session, truthful(frame), 1, reviewer=name)
+        }
+    assert casekit.load().headline().human.at_random == len(texts) > 15

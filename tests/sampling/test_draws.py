@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 import casekit
+from casekit.store.cache import cache_database
 from tests.support import planted
 from tests.support.planted import PLAIN
 from tests.support.sheets import answer
@@ -22,7 +23,7 @@ def test_a_draw_is_stored_and_survives_edits(cli, write):
         150 < run["judged"] < 250 and run["unsupported"]["low"] < frame["flipped"].mean() < run["unsupported"]["high"]
     )
     assert cli("graph", "--json")["edges"][0]["weight"] == pytest.approx(200, rel=0.35)
-    assert not Path(".casekit/cache.sqlite").exists()
+    assert not cache_database(Path(".casekit")).read("SELECT key FROM outputs"), "a local model ran"
     small = set(casekit.load().rows().query("verdict != 'unjudged'")["id"])
 
     write(planted.corpus(1100, yard=0.2, flips=0.15)[::-1], **planted.GROUPED)

@@ -18,7 +18,11 @@ from casekit.corpus.outgoing import Outgoing
 from casekit.corpus.rubric import Rubric
 from casekit.judges.hosted.judge import Hosted
 from casekit.judges.hosted.prompt import Question
-from casekit.store.store import Review, Store
+from casekit.store.arrays import pack
+from casekit.store.database import Database
+from casekit.store.log import Answer
+from casekit.store.store import Store
+from casekit.store.upgrade.migrations import MIGRATIONS
 from tests.conftest import ROOT
 
 STORE = Path(".casekit/store.sqlite")
@@ -48,22 +52,24 @@ def about(rate):
     return pytest.approx(rate, abs=0.035)
 
 
-@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("version", [2, 3, 4, 5])
 def test_a_store_opens_whole_and_takes_back_its_sheet(cli, version):
     def check(expected):
         audit = cli("audit", "--json")
         human = audit["human"]
         assert audit["judged"] == expected["judged"]
-        assert audit["unsupported"] == about(expected["unsupported"])
+        close_to = about if version < 4 else pytest.approx
+        assert audit["unsupported"] == close_to(expected["unsupported"])
         assert (human["reviewed"], human["measured"], human["set_aside"]) == (expected["reviewed"], True, {})
-        assert human["corrected"] == about(expected["corrected"])
+        assert human["corrected"] == close_to(expected["corrected"])
         if version > 2:  # which had no `fix`
             assert human["rejected"] == expected["rejected"]
             assert cli("fix", "-o", "fixed.csv", "--json")["changed"] == expected["changed"]
 
     expected = released_store(version)
     check(expected)
-    plan = cli("judge", "--sample", 110, "--dry-run", "--json")  # its draw has a few more texts than that
+    assert not any(Store(STORE.parent).names(old) for old in ("draw", "kept/"))
+    plan = cli("judge", "--sample", 110 if version < 4 else 40, "--dry-run", "--json")  # fewer than it drew
     assert plan["calls"] == plan["local_texts"] == 0
 
     sheet = pd.read_csv("sheet.csv")
@@ -101,7 +107,8 @@ def test_a_format_1_draw_takes_the_labels_of_the_day_it_is_first_opened(cli, for
     frame.drop(rows.index[flagged]).to_csv("rows.csv", index=False)
     expected = (before["unsupported"]["rate"] * 300 - flagged.sum()) / (300 - flagged.sum())
 
-    assert cli("audit", "--json", status=1)["unsupported"]["rate"] == pytest.approx(expected)
+    # The few replies on texts that are now masked otherwise are left out of the rate's denominator.
+    assert cli("audit", "--json", status=1)["unsupported"]["rate"] == pytest.approx(expected, abs=0.005)
 
 
 def test_what_a_killed_format_1_run_left_in_its_log_is_kept(cli, format_1):
@@ -143,6 +150,16 @@ def test_answers_follow_a_text_that_an_earlier_release_read_otherwise(write):
     write(pd.DataFrame({"text": ["one\r\ntwo", "'=three"], "label": "A"}), classes=["A", "B"])
     with closing(Store(STORE.parent)) as store:
         keys = map(key_of, ["one_x000D_\ntwo", "'=three"])
-        store.add_reviews(Review("model", key, ("A",), ("A", "B"), None, "measure", "corpus.yaml") for key in keys)
+        store.log.append(Answer("model", key, ("A",), ("A", "B"), None, "measure", "corpus.yaml") for key in keys)
 
     assert casekit.load().headline().human.reviewed == 2
+
+
+def test_the_first_local_methods_scores_stand_in_until_the_judge_runs_again(write):
+    write(pd.DataFrame({"text": ["oak", "bin"], "label": "A"}), classes=["A", "B"])
+    corpus = casekit.load().corpus
+    block = pack({"keys": corpus.text_keys, "judged": np.array([[1, 0, 0], [0, 1, 1]], dtype=np.float16)})
+    with closing(Database(STORE, MIGRATIONS[:1], "")) as first_release, first_release.write() as db:
+        db.execute("INSERT INTO arrays VALUES (?, ?)", (corpus.config.judges[0].prefix(corpus, 1) + "scores/0", block))
+    assert casekit.load().sets()["local"].map(list).tolist() == [["A"], ["B"]]
+    assert casekit.load().plan().local_texts == 2

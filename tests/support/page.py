@@ -18,6 +18,14 @@ def settled(session):
     return snapshot
 
 
+def followed(session):
+    """Wait until the page has read the files as they are now."""
+    snapshots = session.snapshots
+    while snapshots.is_behind_the_files():
+        snapshots.renew()
+        time.sleep(0.01)
+
+
 def answer_on(session, ticks, count, queue="measure", reviewer="model"):
     """`ticks(text, item)` gives each answer. Returns the texts and items that were shown."""
     tab, shown = session.tab(reviewer, reviewer), []

@@ -19,6 +19,7 @@ class World:
         self.folder, self.vendor, self.seed, self.rng = folder, vendor, seed, np.random.default_rng(seed)
         self.classes, self.excluded = list(planted.CLASSES), []
         self.files, self.truth, self.seen, self.sheets = {}, {}, {}, []
+        self.mapping = {}
         self.names = iter(range(1, 1000))
         vendor.answer = lambda text: json.dumps({"labels": self.fitting(text)})
         self.add_file()
@@ -44,6 +45,7 @@ class World:
             "columns": {"time": "date"},
             "classes": self.classes,
             "exclude": self.excluded,
+            "mapping": {old: new for old, new in self.mapping.items() if new in self.classes},
             "judges": [self.vendor.judge()],
         }
         (self.folder / "corpus.yaml").write_text(yaml.safe_dump(settings))
@@ -145,8 +147,28 @@ class World:
             self._call(gone, into)
 
     def rename(self):
-        old, self.classes[1] = self.classes[1], f"Class {next(self.names)}"
-        self._call(old, self.classes[1])
+        self._rename(self.classes[1], f"Class {next(self.names)}")
+
+    def edit_in_steps(self):
+        """With a page open, a class is renamed, and only then mapped; and the rest of a file is saved late."""
+        before, whole = self.study().headline().human, dict(self.files)
+        with page.opened(self.study(), self.seed) as session:
+            name, frame = self._a_file()
+            old, new = self.classes[1], f"Class {next(self.names)}"
+            self.files[name] = frame[: len(frame) // 2 + 1]
+            for step in (lambda: None, lambda: self.files.update(whole), lambda: self._rename(old, new)):
+                step()
+                self.study()
+                page.followed(session)
+                session.next(session.tab("model", "model"), "measure")
+            self.mapping = {earlier: new if now == old else now for earlier, now in self.mapping.items()} | {old: new}
+            self.seen = {text: {new if name == old else name for name in seen} for text, seen in self.seen.items()}
+            after = self.study().headline().human
+        assert (before and before.at_random) == (after and after.at_random), "looking cost an answer"
+
+    def _rename(self, old, new):
+        self.classes[self.classes.index(old)] = new
+        self._call(old, new)
 
     def _call(self, old, new):
         self.files = {name: frame.replace({"label": {old: new}}) for name, frame in self.files.items()}

@@ -13,8 +13,9 @@ from casekit.analysis.answers import State
 from casekit.errors import IncompleteError
 from casekit.judges.hosted.client import Client, finish_state, openai_usage
 from casekit.judges.hosted.faults import CallError, refuses_text
+from casekit.judges.hosted.replies import Reply
 from casekit.judges.hosted.vendor import litellm
-from casekit.store.store import Batch, Reply
+from casekit.store.store import Batch
 from casekit.web import get, get_json
 
 _CLOCK_SLACK = 900  # seconds by which this machine's clock may be ahead of the vendor's

@@ -18,21 +18,19 @@ from casekit.errors import IncompleteError, listed
 from casekit.judges.hosted.batch_apis import Ended, batch_api
 from casekit.judges.hosted.faults import CallError, account_fault
 from casekit.judges.hosted.jobs import BATCH_DISCOUNT, Job
-from casekit.judges.hosted.limits import Budget, Queue
+from casekit.judges.hosted.limits import Queue
+from casekit.judges.hosted.replies import Reply
 from casekit.judges.hosted.vendor import litellm
-from casekit.judges.protocol import FLOORS_AFTER
+from casekit.judges.protocol import FLOORS_AFTER, Budget
 from casekit.progress import log
-from casekit.store.store import Batch, Reply, Store
+from casekit.store.log import Answer
+from casekit.store.store import Batch, Store
 
 _MAX_BYTES = 150_000_000  # a batch is closed past this, well before a vendor would refuse its size
 _TRIES = 3  # batches that one text may go out in, in one run
 _CAPPED_ROUNDS = 3  # batches in turn that the cap cuts short; later ones would be ever smaller
 _QUEUE_FULL = "token_limit_exceeded"  # OpenAI's code for a batch that its queue has no room for
 _RESULTS_KEPT = 31 * 86400  # seconds; an older batch that cannot be read is given up
-_PILOT_OVER = 1000  # a job this large sends FLOORS_AFTER texts first, so that a bad judge is caught cheaply
-
-# A text's key, its reply, and what that cost if it is known.
-_ReplyRow = tuple[str, Reply, float | None]
 
 
 class Batcher:
@@ -55,9 +53,8 @@ class Batcher:
     def submit(self) -> None:
         """Send what is left, as far as the cap and the vendor's queue allow."""
         job = self.job
-        job.check_floors()
-        pilot = job.replied < FLOORS_AFTER and len(job.left) > _PILOT_OVER and job.failed_floors is not None
-        while job.left and not job.stopped and not (pilot and self.open):
+        pilot = job.pause_at < math.inf
+        while job.left and not job.stopped and not job.paused and not (pilot and self.open):
             if not self._submit_one(min(job.client.judge.batch_size, FLOORS_AFTER if pilot else len(job.left))):
                 return
 
@@ -175,7 +172,7 @@ class Batcher:
         elif ended.replies:
             self._queue.passed()
         rows, to_retry, errors = self._sort_replies(batch, ended)
-        self.store.add_replies(batch.question, rows, closing=batch)
+        self.store.log.append(rows, closing_batch=batch.intent)
         self.open.remove(batch)
         self._settle(batch, rows)
         self.job.left = to_retry | self.job.left
@@ -189,21 +186,21 @@ class Batcher:
             self.job.calls -= sum(self._tries[key] > 0 for key in batch.texts)
             self._tries -= Counter(batch.texts)
 
-    def _sort_replies(self, batch: Batch, ended: Ended) -> tuple[list[_ReplyRow], dict[str, str], list[str]]:
+    def _sort_replies(self, batch: Batch, ended: Ended) -> tuple[list[Answer], dict[str, str], list[str]]:
         """Take the batch's texts out of `pending`: the rows to store, the texts to retry, and the vendor's errors."""
-        rows: list[_ReplyRow] = []
+        rows: list[Answer] = []
         to_retry, errors = {}, []
         limit = self._limits.get(batch.intent, self._first_limit)
         for key in batch.texts:
             reply, text = ended.replies.get(_custom_id(batch.key, key)), self.job.pending.pop(key, None)
             if reply and reply.state == State.ERROR:
                 errors.append(reply.raw)
-                rows.append((key, reply, None))
+                rows.append(self.job.answer(batch.question, key, text or "", reply, None))
             elif reply:
                 cost = self._cost(text or "", reply)
                 if self.job.client.makes_room(reply, limit):  # as an error, it is asked again under the new limit
                     reply = replace(reply, state=State.ERROR)
-                rows.append((key, reply, cost))
+                rows.append(self.job.answer(batch.question, key, text or "", reply, cost))
             unanswered = not reply or reply.state == State.ERROR
             if unanswered and text is not None and self._tries[key] < _TRIES:
                 to_retry[key] = text
@@ -215,12 +212,12 @@ class Batcher:
         bill = self.job.client.meter.bill(text, reply)
         return bill and BATCH_DISCOUNT * bill
 
-    def _settle(self, batch: Batch, rows: list[_ReplyRow]) -> None:
+    def _settle(self, batch: Batch, rows: list[Answer]) -> None:
         """Trade the batch's reservation for its real cost, and add to the job's totals."""
-        cost = sum(reply_cost or 0 for _, _, reply_cost in rows)
+        cost = sum(answer.cost or 0 for answer in rows)
         self.budget.settle(batch.reserved, cost)
         self.job.cost += cost
-        self.job.replied += sum(reply.state != State.ERROR for _, reply, _ in rows)
+        self.job.replied += sum(answer.state != State.ERROR for answer in rows)
 
     def _report_problem(self, batch: Batch, ended: Ended, errors: list[str], turned_away: bool) -> None:
         """Log what went wrong, or stop the job if sending more would go the same way."""

@@ -1,6 +1,5 @@
 """Showing what a run would cost, getting consent, and then running its hosted jobs."""
 
-import math
 import time
 from collections.abc import Sequence
 
@@ -9,8 +8,7 @@ from casekit.errors import InputError, listed
 from casekit.judges.hosted.batches import Batcher
 from casekit.judges.hosted.calls import run_calls
 from casekit.judges.hosted.jobs import Job
-from casekit.judges.hosted.limits import Budget
-from casekit.judges.protocol import Spending, total
+from casekit.judges.protocol import Budget, Spending, total
 from casekit.progress import log
 from casekit.store.store import Store
 from casekit.web import without_proxy_for_loopback
@@ -18,11 +16,9 @@ from casekit.web import without_proxy_for_loopback
 _DAY = 86400  # a batch's time limit: until then, even another question's batch may still be billed
 
 
-def approve(jobs: Sequence[Job], spending: Spending) -> None:
-    """Mark the jobs as approved if new calls may be made. Raises if some are needed and may not."""
-    for job in jobs:
-        job.stopped = job.client.problem if job.left or job.pending else None
-        job.check_floors()
+def approve(jobs: Sequence[Job], spending: Spending, budget: Budget) -> None:
+    """Mark the budget as agreed to if new calls may be made. Raises if some are needed and may not."""
+    _stop_unable(jobs)
     active = [job for job in jobs if not job.stopped]
     unpriced = [job.name for job in active if (job.left or job.pending) and not job.client.vendor.price]
     if unpriced and spending.max_cost is not None:
@@ -33,30 +29,35 @@ def approve(jobs: Sequence[Job], spending: Spending) -> None:
         )
     plans = [job.estimate() for job in active if job.left]
     if plans:
-        for note in [] if spending.announced else [NOT_MASKED, *(note for job in active for note in job.notes)]:
+        for note in [NOT_MASKED, *(note for job in active for note in job.notes)]:
             log.warning(note)
         if not (spending.confirm(plans) if spending.confirm else spending.unattended):
             cost = total(plan.cost for plan in plans)
             price = "at an unknown price" if cost is None else f"for about ${cost:,.2f}"
             calls = sum(plan.calls for plan in plans)
             raise InputError(f"Nothing was sent. To make {calls:,} calls {price}, add --yes or --max-cost DOLLARS.")
-    for job in jobs:
-        job.approved = bool(plans) or spending.unattended
+    budget.agreed = bool(plans) or spending.unattended
 
 
-def buy(jobs: Sequence[Job], store: Store, spending: Spending) -> None:
-    """Run the jobs. Batches that are already at a vendor are collected even without approval."""
+def buy(jobs: Sequence[Job], store: Store, spending: Spending, budget: Budget) -> None:
+    """Run the jobs. Batches that are already at a vendor are collected even without consent."""
+    _stop_unable(jobs)
     with without_proxy_for_loopback(job.client.vendor.api_base or f"//{job.client.vendor.host}" for job in jobs):
-        _buy(jobs, store, spending)
+        _buy(jobs, store, spending, budget)
 
 
-def _buy(jobs: Sequence[Job], store: Store, spending: Spending) -> None:
+def _stop_unable(jobs: Sequence[Job]) -> None:
+    for job in jobs:
+        if job.unfinished:
+            job.stopped = job.stopped or job.client.problem
+
+
+def _buy(jobs: Sequence[Job], store: Store, spending: Spending, budget: Budget) -> None:
     question_keys = {job.client.question.key for job in jobs}
     open_batches = [
         batch for batch in store.open_batches() if batch.key in question_keys or batch.at > time.time() - _DAY
     ]
-    cap = math.inf if spending.max_cost is None else spending.max_cost
-    budget = Budget(cap, spending.spent, reserved=sum(batch.reserved for batch in open_batches))
+    budget.reserved = sum(batch.reserved for batch in open_batches)
     batchers = [
         Batcher(job, store, budget, spending.adopt_batch)
         for job in jobs
@@ -66,12 +67,12 @@ def _buy(jobs: Sequence[Job], store: Store, spending: Spending) -> None:
     def exchange() -> None:
         for batcher in batchers:
             batcher.collect()
-            if batcher.job.approved and batcher.job.batch:
+            if budget.agreed and batcher.job.batch:
                 batcher.submit()
 
     try:
         exchange()
-        run_calls([job for job in jobs if job.approved and not job.batch], store, budget)
+        run_calls([job for job in jobs if budget.agreed and not job.batch], store, budget)
         pause = 0.0
         while spending.wait and any(batcher.open and batcher.job.batch for batcher in batchers):
             if not pause:

@@ -13,12 +13,13 @@ from dataclasses import replace
 from casekit.analysis.answers import State
 from casekit.judges.hosted.faults import BAD_REQUEST, FORBIDDEN, CallError, fatal
 from casekit.judges.hosted.jobs import Job
-from casekit.judges.hosted.limits import Budget, Pace
 from casekit.judges.hosted.meter import PROBES
+from casekit.judges.hosted.replies import Reply
 from casekit.judges.hosted.vendor import litellm
-from casekit.judges.protocol import total
+from casekit.judges.protocol import Budget, total
 from casekit.progress import Advance, bars, log
-from casekit.store.store import Reply, Store
+from casekit.store.log import Answer
+from casekit.store.store import Store
 from casekit.web import backoff
 
 # Failures in a row that stop a judge: few until it has replied once, since its settings are then the likely cause.
@@ -30,7 +31,7 @@ _STAGGER_SECONDS = 0.002  # between the starts of two calls; see `_Run.stagger`
 
 def run_calls(jobs: Sequence[Job], store: Store, budget: Budget) -> None:
     """Work through each job's texts. On Ctrl-C, calls in flight get a moment to arrive."""
-    jobs = [job for job in jobs if job.left and not job.stopped]
+    jobs = [job for job in jobs if job.left and not job.stopped and not job.paused]
     if not jobs:
         return
     with bars() as new_bar, _deferred_interrupt() as interrupted, ExitStack() as stack:
@@ -105,7 +106,7 @@ class _Run:
 
     def ahead(self, caller: "_Caller") -> bool:
         """Whether another judge that is still going has many more texts left."""
-        texts_left = (len(other.job.left) for other in self.callers if not other.job.stopped)
+        texts_left = (len(other.job.left) for other in self.callers if not (other.job.stopped or other.job.paused))
         return self.in_step and max(texts_left) - len(caller.job.left) >= caller.slots
 
 
@@ -116,12 +117,11 @@ class _Caller:
         self.job, self.run, self.advance = job, run, advance
         self.client, self.judge = job.client, job.client.judge
         self.slots = self.judge.concurrency
-        self.pace = Pace(self.judge.rpm, self.judge.tpm)
+        self.pace = job.pace
         self.queue = iter(list(job.left))
         self._record_question()
-        self.proven = False
         self.failures = self.unusable = 0
-        self.unsaved: list[tuple[str, Reply, float | None]] = []
+        self.unsaved: list[Answer] = []
 
     def stop(self, reason: str) -> None:
         self.job.stopped = self.job.stopped or reason
@@ -129,8 +129,8 @@ class _Caller:
 
     async def work(self, slot: int) -> None:
         job = self.job
-        while job.left and not job.stopped:
-            if (slot >= PROBES and not self.proven) or self.run.ahead(self):
+        while job.left and not job.stopped and not job.paused:
+            if (slot >= PROBES and not self.job.proven) or self.run.ahead(self):
                 await self.run.next_change()
                 continue
             key = next(self.queue)
@@ -150,7 +150,9 @@ class _Caller:
                 if not client.makes_room(reply, limit):
                     return await self._replied(key, text, reply, cost)
                 # Stored as an error, so that the text stays open if the cap ends the run here.
-                self.run.store.add_replies(self.question, [(key, replace(reply, state=State.ERROR), cost)])
+                self.run.store.log.append(
+                    [self.job.answer(self.question, key, text, replace(reply, state=State.ERROR), cost)]
+                )
                 self._record_question()
                 continue
             except CallError as error:
@@ -162,11 +164,11 @@ class _Caller:
                     if self.pace.hopeless:
                         self.stop(f"{client.vendor.host} has refused every call for minutes. It said: {error.message}")
                     continue
-                if error.status in BAD_REQUEST and structured and not self.proven:
+                if error.status in BAD_REQUEST and structured and not self.job.proven:
                     self._without_schema()
                     continue
                 if error.status in (*BAD_REQUEST, FORBIDDEN) or attempt == self.judge.retries:
-                    return self._failed(key, error)
+                    return self._failed(key, text, error)
                 wait = backoff(attempt, error.headers)
             await asyncio.sleep(wait)
             attempt += 1
@@ -203,27 +205,26 @@ class _Caller:
             run.notify_change()
 
     async def _replied(self, key: str, text: str, reply: Reply, cost: float | None) -> None:
-        self.unsaved.append((key, reply, cost))
+        answer = self.job.answer(self.question, key, text, reply, cost)
+        self.unsaved.append(answer)
         try:
             await asyncio.sleep(0)  # replies that arrive together share a commit, which is slow on a network drive
         finally:
             if self.unsaved:
-                self.run.store.add_replies(self.question, self.unsaved)
+                self.run.store.log.append(self.unsaved)
                 self.unsaved.clear()
-        self.proven = self.proven or reply.state != State.REFUSED
+        self.job.proven = self.job.proven or reply.state != State.REFUSED
         self.failures = 0
         self.job.replied += 1
-        usable = reply.state == State.ANSWERED and self.client.question.read(reply.raw, text)[0] == State.ANSWERED
-        self.unusable = 0 if usable else self.unusable + 1
-        if self.unusable >= _FAILURES_IN_A_ROW and self.job.failed_floors and self.job.left:
+        self.unusable = self.unusable + 1 if answer.accepted is None else 0
+        if self.unusable >= _FAILURES_IN_A_ROW and self.job.watched and self.job.left:
             self.stop(f"{self.unusable} replies in a row were unusable. --keep-going overrides this.")
-        self.job.check_floors()
 
-    def _failed(self, key: str, error: CallError) -> None:
-        self.run.store.add_replies(self.question, [(key, Reply(State.ERROR, error.message), None)])
+    def _failed(self, key: str, text: str, error: CallError) -> None:
+        self.run.store.log.append([self.job.answer(self.question, key, text, Reply(State.ERROR, error.message), None)])
         self.failures += 1
         # On a later run, the texts left over may be just the ones that the vendor will not take.
-        working = self.proven or (self.job.replied and error.status in BAD_REQUEST)
+        working = self.job.proven or (self.job.replied and error.status in BAD_REQUEST)
         if self.failures >= (_FAILURES_IN_A_ROW if working else _FAILURES_AT_START):
             vendor = self.client.vendor
             check = f"its `model` and `api_base`, and that the server is up{' (ollama serve)' * vendor.ollama}"

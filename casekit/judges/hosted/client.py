@@ -10,8 +10,8 @@ from casekit.analysis.answers import State
 from casekit.judges.hosted.faults import CallError
 from casekit.judges.hosted.meter import Meter
 from casekit.judges.hosted.prompt import Explaining, Question
+from casekit.judges.hosted.replies import Reply
 from casekit.judges.hosted.vendor import litellm, resolve
-from casekit.store.store import Reply
 
 THINKING_ROOM = 4096  # tokens added to the limit for a model that thinks
 _SENTENCE_TOKENS = 150  # and for the one sentence of an explanation

@@ -1,44 +1,42 @@
 """What one hosted judge has answered, what is left for it, and what that would cost."""
 
+import math
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from casekit.analysis.answers import OPEN, State
 from casekit.corpus.outgoing import Outgoing
 from casekit.judges.hosted.client import Client
 from casekit.judges.hosted.faults import keeps_failing
+from casekit.judges.hosted.limits import Pace
 from casekit.judges.hosted.prompt import Question
 from casekit.judges.hosted.prompt_history import as_first_asked
-from casekit.judges.protocol import Bought, JudgePlan, Spending, Work
+from casekit.judges.hosted.replies import Reply
+from casekit.judges.logged import logged_answers
+from casekit.judges.protocol import FLOORS_AFTER, Bought, JudgePlan, Spending, Work
+from casekit.store.log import NO_ROW, Answer
 from casekit.store.store import Store
 
 BATCH_VENDORS = ("openai", "anthropic")
 BATCH_DISCOUNT = 0.5  # both charge half for a batch
 
 
-def read_replies(question: Question, outgoing: Outgoing, store: Store) -> tuple[np.ndarray, list[list[int]]]:
-    """The state and the classes of each distinct text, from the raw replies."""
+_PILOT_OVER = 1000  # a job this large sends a small batch first, so that a bad judge is caught cheaply
 
-    @cache
-    def read(state: State, raw: str, text: str) -> tuple[State, list[int]]:
-        return question.read(raw, text) if state == State.ANSWERED else (state, [])
 
-    stored = store.replies(as_first_asked(question, store).asked)
-    # Only a text with a list in it bears on how its reply is read; the others share their parsed replies.
-    texts = outgoing.texts.where(outgoing.texts.str.contains("[", regex=False), "")
-    parsed = [
-        read(*stored.get(key, (State.NOT_ASKED, "")), text) for key, text in zip(outgoing.keys, texts, strict=True)
-    ]
-    return np.array([state for state, _ in parsed], dtype=np.int8), [classes for _, classes in parsed]
+def read_replies(question: Question, outgoing: Outgoing, store: Store) -> tuple[np.ndarray, csr_array]:
+    """The state and the classes of each distinct text."""
+    replies = store.log.replies(as_first_asked(question, store).asked)
+    return logged_answers(replies, outgoing, question.rubric, question.read)
 
 
 @dataclass(kw_only=True)
 class Job(Work):
     """`left` maps the key of each text still to be asked to that text, in the order of asking.
 
-    `pending` has those that are in a batch at the vendor. No new call is made until the job is `approved`.
+    `pending` has those that are in a batch at the vendor. `why` and `owner` go into the log with each reply.
     """
 
     client: Client
@@ -46,7 +44,11 @@ class Job(Work):
     left: dict[str, str]
     pending: dict[str, str]
     batch: bool
-    approved: bool = False
+    pace: Pace
+    outdated: int = 0  # of the texts left, those that it answered in another wording
+    why: str = ""
+    owner: str | None = None
+    proven: bool = False  # whether it has replied in this run
     calls: int = 0
     cost: float = 0.0
 
@@ -77,6 +79,8 @@ class Job(Work):
             outgoing=outgoing,
             left=left,
             pending=pending,
+            pace=Pace(question.judge.rpm, question.judge.tpm),
+            outdated=int((states[wanted] == State.OUTDATED).sum()),
             notes=[f"{question.judge.name}: {retirement}"] if retirement else [],
             replied=int((~to_ask[wanted]).sum()),
             batch=spending.batch and question.judge.batch and client.vendor.provider in BATCH_VENDORS,
@@ -85,6 +89,35 @@ class Job(Work):
     @property
     def unfinished(self) -> bool:
         return bool(self.left or self.pending)
+
+    def next_pause(self) -> float:
+        """A batch may take a day, so there is only one pause: when the pilot has come back."""
+        if not self.batch:
+            return super().next_pause()
+        is_large = len(self.left) + len(self.pending) > _PILOT_OVER
+        return self.replied + 1 if is_large and self.replied < FLOORS_AFTER // 2 else math.inf
+
+    def answer(self, question: int, key: str, text: str, reply: Reply, cost: float | None) -> Answer:
+        """A reply as the log keeps it."""
+        asked = self.client.question
+        state, classes = asked.read(reply.raw, text) if reply.state == State.ANSWERED else (reply.state, [])
+        return Answer(
+            who=self.name,
+            text=self.outgoing.source_of.get(key, NO_ROW),
+            accepted=tuple(asked.shown[k] for k in classes) if state == State.ANSWERED else None,
+            shown=asked.shown,
+            label=asked.label_in(text),
+            why=self.why,
+            owner=self.owner,
+            wording=key,
+            by_model=True,
+            state=reply.state,
+            question=question,
+            raw=reply.raw,
+            input_tokens=reply.input_tokens,
+            output_tokens=reply.output_tokens,
+            cost=cost,
+        )
 
     def rows_left(self) -> np.ndarray:
         return self.outgoing.rows_with(self.left)
@@ -108,9 +141,9 @@ class Job(Work):
     def review_replies(self, store: Store) -> None:
         """Give advice if many of the stored replies are unusable."""
         question = self.client.question
-        stored, states = store.replies(question.asked), read_replies(question, self.outgoing, store)[0]
+        stored, states = store.log.replies(question.asked), read_replies(question, self.outgoing, store)[0]
         replied = np.flatnonzero(~np.isin(states, OPEN))
-        self.advice = keeps_failing((State(states[i]), stored[self.outgoing.keys[i]][1]) for i in replied)
+        self.advice = keeps_failing((State(states[i]), stored[self.outgoing.keys[i]].raw) for i in replied)
 
     def receipt(self) -> Bought:
         priced = self.client.vendor.price or not self.calls

@@ -4,11 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from casekit.analysis.answers import Answers, State, set_matrix
-from casekit.cleaning.stripping import Stripper
-from casekit.corpus.config import Strip
+from casekit.analysis.answers import Answers, State
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.masking import mask, mask_fixed_shapes, mask_numbers
 from casekit.corpus.outgoing import Outgoing
 from casekit.judges.hosted import buying
 from casekit.judges.hosted.jobs import Job, read_replies
@@ -30,9 +27,8 @@ class Hosted(HostedSettings, Judge):
 
     def answers(self, corpus: Corpus, store: Store) -> Answers:
         outgoing = corpus.outgoing(self.max_chars)
-        states, sets = read_replies(Question(self, corpus.rubric), outgoing, store)
-        accept = set_matrix(sets, len(corpus.rubric.classes))[outgoing.of_row]
-        return Answers(self.name, "hosted", states[outgoing.of_row], accept, cut=outgoing.cut)
+        state, accept = read_replies(Question(self, corpus.rubric), outgoing, store)
+        return Answers(self.name, "hosted", state[outgoing.of_row], accept[outgoing.of_row], cut=outgoing.cut)
 
     def plan(self, request: Request) -> Job:
         corpus = request.corpus
@@ -41,9 +37,10 @@ class Hosted(HostedSettings, Judge):
         others = [judge for judge in corpus.config.judges if isinstance(judge, Hosted)]
         current = [as_first_asked(Question(judge, corpus.rubric), request.store) for judge in others]
         job.notes += set_aside(job.client.question, job.left, current, request.store)
-        if remasked := self._remasked(job, corpus, request.store):
+        job.why, job.owner = request.why, corpus.owner
+        if job.outdated:
             job.notes.append(
-                f"{self.name}: {remasked:,} texts that it has answered are bought again, because they are now "
+                f"{self.name}: {job.outdated:,} texts that it has answered are bought again, because they are now "
                 "cleaned otherwise: by `strip`, by masking more, or by reading HTML or a chat as its text."
             )
         return job
@@ -52,12 +49,13 @@ class Hosted(HostedSettings, Judge):
         question, outgoing = Explaining(self, request.corpus.rubric), self._with_labels(request.corpus)
         job = Job.plan(question, outgoing, request.store, request.spending, labels)
         job.name = f"{self.name}, explaining"
+        job.why, job.owner = "explain", request.corpus.owner
         return job
 
     def reasons(self, corpus: Corpus, store: Store) -> np.ndarray | None:
-        if not (stored := store.replies(as_first_asked(Explaining(self, corpus.rubric), store).asked)):
+        if not (stored := store.log.replies(as_first_asked(Explaining(self, corpus.rubric), store).asked)):
             return None
-        said = {key: parse_reason(raw) for key, (state, raw) in stored.items() if state == State.ANSWERED}
+        said = {key: parse_reason(reply.raw) for key, reply in stored.items() if reply.state == State.ANSWERED}
         outgoing = self._with_labels(corpus)
         return np.array([said.get(key, "") for key in outgoing.keys], dtype=object)[outgoing.of_row]
 
@@ -67,21 +65,8 @@ class Hosted(HostedSettings, Judge):
 
     @classmethod
     def approve(cls, works: Sequence[Job], request: Request) -> None:
-        buying.approve(works, request.spending)
+        buying.approve(works, request.spending, request.budget)
 
     @classmethod
     def run(cls, works: Sequence[Job], request: Request) -> None:
-        buying.buy(works, request.store, request.spending)
-
-    def _remasked(self, job: Job, corpus: Corpus, store: Store) -> int:
-        """How many of the texts left have a reply from when less was stripped or masked."""
-        if not job.left or not (replies := store.replies(job.client.question.asked)):
-            return 0
-        rows = np.flatnonzero(job.rows_left())
-        source = corpus.source_texts.iloc[rows]
-        earlier = [Outgoing.of(source, self.max_chars, masking) for masking in (mask_fixed_shapes, mask_numbers, mask)]
-        for strip in (Strip(), Strip(patterns=corpus.strip.patterns), corpus.gist_strip) if corpus.gist_strip else ():
-            texts = Stripper(corpus, strip).texts(rows)
-            earlier += [Outgoing.of(texts, self.max_chars, masking) for masking in (mask_numbers, mask)]
-        answered = np.any([before.rows_with(replies.keys() - set(job.left)) for before in earlier], axis=0)
-        return len(np.unique(job.outgoing.of_row[rows][answered]))
+        buying.buy(works, request.store, request.spending, request.budget)

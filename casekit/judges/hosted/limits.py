@@ -17,29 +17,6 @@ _QUICKENING = 0.97  # so that a passing limit slows down only the next hundred c
 
 
 @dataclass
-class Budget:
-    """A hard cap. A call's worst case is reserved before it is made, and settled at its real cost."""
-
-    cap: float = math.inf
-    spent: float = 0.0
-    reserved: float = 0.0
-
-    def reserve(self, worst: float) -> bool:
-        if self.spent + self.reserved + worst > self.cap:
-            return False
-        self.reserved += worst
-        return True
-
-    def settle(self, worst: float, cost: float) -> None:
-        self.reserved -= worst
-        self.spent += cost
-
-    @property
-    def reached(self) -> str:
-        return f"The next call could pass --max-cost {self.cap:g}. Run again to go on."
-
-
-@dataclass
 class Queue:
     """How many tokens a vendor lets a model's open batches hold. Being turned away costs nothing, so it is learnt."""
 

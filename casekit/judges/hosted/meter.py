@@ -5,8 +5,8 @@ import math
 from collections.abc import Collection
 
 from casekit.judges.hosted.prompt import Question
+from casekit.judges.hosted.replies import Reply
 from casekit.judges.hosted.vendor import Vendor, litellm
-from casekit.store.store import Reply
 
 # For estimates; a reservation under the cap starts from `worst_tokens`.
 _BYTES_A_TOKEN = 3.6  # on the low side, so that a price errs high

@@ -69,6 +69,13 @@ class Question:
     def key(self) -> str:
         return digest(self.asked)
 
+    @cached_property
+    def shown(self) -> tuple[str, ...]:
+        return tuple(self.rubric.names)
+
+    def label_in(self, text: str) -> str | None:
+        return None
+
     def about(self, text: str) -> str:
         """The message that follows the prompt."""
         return json.dumps({"text": text}, ensure_ascii=False)
@@ -91,6 +98,9 @@ class Explaining(Question):
     task: str = EXPLAINING
 
     _reply_form = 'Reply with JSON only, {"reason": "..."}.'
+
+    def label_in(self, text: str) -> str | None:
+        return text.partition("\0")[0]
 
     def about(self, text: str) -> str:
         """`text` is a class name and a text, with a null character between them."""

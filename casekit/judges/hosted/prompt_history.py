@@ -71,7 +71,7 @@ def set_aside(question: Question, left: Collection[str], current: Sequence[Quest
         if asked in in_use or then.task != now.task or then.settings["model"] != now.settings["model"]:
             continue
         why = "; ".join(now.changes_from(then))
-        if why and not notes and (paid := sum(key in left for key in store.replies(asked))):
+        if why and not notes and (paid := sum(key in left for key in store.log.replies(asked))):
             notes.append(
                 f"{name}: {paid:,} earlier replies are set aside, and those texts are bought again: {why}. "
                 "The replies stay in the store, and count again if you undo that."

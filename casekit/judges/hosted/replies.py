@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from casekit.analysis.answers import State
@@ -15,6 +16,19 @@ _MOST_OBJECTS = 20
 _REASON_CHARS = 400  # one short sentence was asked for
 _OBJECT = re.compile(r'\{\s*"')
 _DECODER = json.JSONDecoder(object_pairs_hook=tuple)  # as pairs, so that a repeated key is seen
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`state` is ANSWERED for any whole reply, whatever it says."""
+
+    state: State
+    raw: str
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    # Parts of `input_tokens` that have their own price. Only the cost is stored.
+    cached_tokens: int = 0
+    written_tokens: int = 0
 
 
 def parse_reply(raw: str, rubric: Rubric, text: str = "") -> tuple[State, list[int]]:

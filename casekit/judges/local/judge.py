@@ -26,7 +26,8 @@ from casekit.judges.local.runner import ModelRunner
 from casekit.judges.local.support import Grader, Grades, local_answers
 from casekit.judges.protocol import Judge, Request, Work
 from casekit.progress import log
-from casekit.store.store import Arrays, Store
+from casekit.store.arrays import Arrays
+from casekit.store.store import Store
 
 FIT_TEXTS = 4000  # more texts barely move a class's centroid
 BLOCK = 10_000
@@ -80,10 +81,8 @@ class Local(Judge):
         return EmbeddingJudge(rubric, apply, embedders(self.models, language), language)
 
     def answers(self, corpus: Corpus, store: Store) -> Answers:
-        """Until it has run, the scores of the method before this one stand in."""
-        prefix = self._prefix(corpus)
-        if not (fit := store.get(prefix + "fit")):
-            prefix = self._prefix(corpus, method=1)
+        prefix = self.prefix(corpus)
+        fit = store.get(prefix + "fit")
         language = str(fit["language"]) if fit and "language" in fit else ENGLISH
         answers = local_answers(self.name, *_stored(prefix, corpus, store))
         return replace(answers, language=None if language == ENGLISH else language)
@@ -108,8 +107,9 @@ class Local(Judge):
         """One row for each distinct text that it has not read: of the audited rows, and of the catch-alls."""
         corpus = request.corpus
         rows = np.unique(corpus.gist_keys, return_index=True)[1]
-        if not refit:
-            rows = rows[~_stored(self._prefix(corpus), corpus, request.store)[1][rows]]
+        prefix = self.prefix(corpus)
+        if not refit and request.store.names(prefix + "fit"):  # scores without their fit only stand in
+            rows = rows[~_stored(prefix, corpus, request.store)[1][rows]]
         excluded = corpus.excluded[rows]
         return rows[~excluded].tolist(), rows[excluded].tolist() if self.local == "local" else []
 
@@ -135,7 +135,7 @@ class Local(Judge):
         return local_answers(self.name, grades, np.ones(len(texts), dtype=bool))
 
     def _read(self, request: Request, runner: ModelRunner, block: int) -> None:
-        corpus, prefix = request.corpus, self._prefix(request.corpus)
+        corpus, prefix = request.corpus, self.prefix(request.corpus)
         sample = fit_sample(
             corpus.gists.iloc[: len(corpus)], corpus.gist_keys[: len(corpus)]
         )  # catch-alls have no part in the fit
@@ -162,9 +162,9 @@ class Local(Judge):
 
     def _valid_fit(self, grader: Grader, request: Request) -> Arrays | None:
         """The fit is kept, so new rows change no earlier set until `refit`, or until the models themselves change."""
-        store, prefix = request.store, self._prefix(request.corpus)
+        store, prefix = request.store, self.prefix(request.corpus)
         fit = store.get(prefix + "fit")
-        if request.refit or (fit and "revisions" in fit and fit["revisions"].tolist() != _revisions(grader)):
+        if request.refit or not fit or ("revisions" in fit and fit["revisions"].tolist() != _revisions(grader)):
             store.delete(*store.names(prefix))
             return None
         return fit
@@ -173,8 +173,8 @@ class Local(Judge):
         """It matters only where casekit chooses the models."""
         return language_of(sample) if self.local == "local" and not self.models else ENGLISH
 
-    def _prefix(self, corpus: Corpus, method: int | None = None) -> str:
-        """A fit to texts that still held a template is no good for them without it."""
+    def prefix(self, corpus: Corpus, method: int | None = None) -> str:
+        """Where its fit and scores are stored. A fit to texts that held a template is no good for them without it."""
         classes = corpus.rubric.model_dump_json(include={"classes"}, exclude_defaults=True)
         classes += corpus.gist_strip.model_dump_json() if corpus.gist_strip else ""
         models = self.models or ([NLI_MODEL] if self.local == "nli" else [model.name for model in ENGLISH_MODELS])
@@ -199,8 +199,6 @@ def _stored(prefix: str, corpus: Corpus, store: Store) -> tuple[Grades, np.ndarr
     order = np.argsort(corpus.gist_keys)
     in_order = corpus.gist_keys[order]
     for block in filter(None, map(store.get, store.names(prefix + "scores/"))):
-        if "judged" in block:  # the first method kept the flag in the matrix's last column
-            block |= {"support": block["judged"][:, :-1], "cut": block["judged"][:, -1] > 0}
         # Each of the block's texts may be on several rows, which are next to each other in key order.
         first, end = (np.searchsorted(in_order, block["keys"], side) for side in ("left", "right"))
         in_block = np.repeat(np.arange(len(first)), end - first)

@@ -10,17 +10,12 @@ import numpy as np
 from casekit.corpus.keys import keys_of
 from casekit.judges.local.models import Model, Reading
 from casekit.progress import bars
-from casekit.store.database import Database
+from casekit.store.cache import cache_database
 
 # An engine gives each chunk's position and output, in any order.
 Engine = Callable[[Model, list[list[Any]]], Iterable[tuple[int, Reading]]]
 
 _CHUNK = 256  # inputs between two commits, which is the most that a kill loses
-_MIGRATIONS = [
-    "CREATE TABLE IF NOT EXISTS outputs (key INTEGER UNIQUE NOT NULL, output BLOB NOT NULL)",
-    # The first format's keys named no revision, so nothing would find its rows.
-    "DELETE FROM outputs; ALTER TABLE outputs ADD COLUMN cut INTEGER NOT NULL DEFAULT 0",
-]
 
 
 def in_process(model: Model, chunks: list[list[Any]]) -> Iterator[tuple[int, Reading]]:
@@ -31,7 +26,7 @@ class ModelRunner:
     """The `apply` that local judges are given. Its cache can be deleted at any time."""
 
     def __init__(self, folder: Path, engine: Engine = in_process) -> None:
-        self._cache = Database(folder / "cache.sqlite", _MIGRATIONS, "It is only a cache: delete it.")
+        self._cache = cache_database(folder)
         self._engine = engine
 
     def __call__(self, model: Model, inputs: Sequence[Any]) -> Reading:

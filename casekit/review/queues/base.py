@@ -17,7 +17,6 @@ _OTHER_CLASSES = 4  # that a decision offers
 class Handout(NamedTuple):
     """Who a queue is opened for: the page or a sheet (`batch`), and for how many items."""
 
-    store: Store
     batch: str
     size: int
     seed: int
@@ -34,12 +33,15 @@ class Queue(ABC):
     letter: ClassVar[str] = "f"  # that its items start with on a sheet, and that says how they are read back
 
     def __init__(self, evidence: Evidence, handout: Handout) -> None:
-        """A queue that draws a sample replaces `self.evidence` with one that knows of the draw."""
+        """This stores nothing. A queue that draws a sample replaces `self.evidence` with one that knows its strata."""
         self.evidence, self.corpus = evidence, evidence.corpus
 
     @abstractmethod
     def items(self, skip: Collection[int] = (), reviewer: str | None = None) -> Iterator[Item]:
         """In the order of asking, without the texts that have these keys."""
+
+    def hand_out(self, items: Sequence[Item], store: Store) -> None:  # noqa: B027
+        """Store how these items were chosen, now that they are answered or out on a sheet."""
 
     def item(self, rows: Sequence[int], label: str | None = None, suggested: int = -1) -> Item:
         """About rows that share the `label`, which is by default their first. This is also how one is reopened."""

@@ -1,7 +1,6 @@
 """Random texts, blind. These give the rate."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,12 +8,13 @@ import pandas as pd
 from casekit.corpus.keys import uniform
 from casekit.judges.hosted.prompt import WHAT_FITS
 from casekit.results.evidence import Evidence
-from casekit.results.review import PeoplesReview
+from casekit.results.review import rejected_by_search
 from casekit.review.items import Item
 from casekit.review.lineups import LineUps
 from casekit.review.queues.base import Handout, Queue
-from casekit.sampling.design import load_design, save_design
-from casekit.sampling.queue import PAGE
+from casekit.sampling import queue as sampling
+from casekit.store.design import PAGE, load_design, save_design
+from casekit.store.store import Store
 
 _SHARED_ONE_IN = 10  # of a reviewer's texts is one that somebody else has answered, for their agreement
 
@@ -24,11 +24,19 @@ class Measure(Queue):
     question = f"Tick {WHAT_FITS}"
 
     def __init__(self, evidence: Evidence, handout: Handout) -> None:
-        evidence, drawn = _drawn_further(evidence, handout)
+        # The doubt is the judges' alone: what people's answers teach never sets a chance. They disagree even with a
+        # unanimous panel, so no vote is taken as certain.
+        votes = evidence.panel.votes
+        doubt = np.where(votes.judged, 0.05 + 0.9 * (1 - votes.support), evidence.screening.doubt_for_sampling)
+        self._queue = sampling.Queue.ahead_of(evidence.review.selection, doubt, handout.seed)
+        if self._queue.design != evidence.review.design:
+            evidence = evidence.with_people(evidence.people.reviews, self._queue.design, self._queue.frame)
         super().__init__(evidence, handout)
+        self._batch = handout.batch
+        self._drawn = drawn = self._queue.waiting(evidence.people.votes.judged, handout.batch)[: handout.size]
         self._lineups = LineUps(evidence)
         self._texts = evidence.review.frame.text[evidence.review.frame.today]
-        again = np.flatnonzero(np.isin(self._texts, evidence.review.rejected_by_search))
+        again = np.flatnonzero(np.isin(self._texts, rejected_by_search(evidence.people, evidence.review)))
         self._labels = np.concatenate([self._shuffled(again), drawn])
         if not len(self._labels) and handout.batch != PAGE:  # all are answered: a second opinion, then
             self._labels = self._shuffled(np.arange(len(self._texts)))
@@ -37,7 +45,7 @@ class Measure(Queue):
         for review in (
             review for review in evidence.people.reviews if review.lineup and not evidence.people.is_outdated(review)
         ):
-            self._answered_by.setdefault(review.reviewer, set()).add(review.text)
+            self._answered_by.setdefault(review.who, set()).add(review.text)
         answered = [text for texts in self._answered_by.values() for text in texts]
         self._for_sharing = self._shuffled(
             np.flatnonzero(np.isin(self._texts, answered) & evidence.people.votes.judged)
@@ -53,6 +61,17 @@ class Measure(Queue):
             if (text := int(self._texts[label])) not in skip and text not in mine:
                 yield self.item([self.corpus.labels.row[label]])
 
+    def hand_out(self, items: Sequence[Item], store: Store) -> None:
+        """If another page has stored other strata meanwhile, these answers count only for their own rows."""
+        labels = self._drawn[np.isin(self._texts[self._drawn], [item.texts[0] for item in items])]
+        if not len(labels):
+            return
+        with store.drawing():
+            ours = self._queue.design
+            stored = load_design("review", self.corpus, store, borrow=False, last=ours)
+            if ours.continues(stored) or stored.continues(ours):
+                save_design(self._queue.handing_out(labels, self._batch).design, self.corpus.owner, store)
+
     def item(self, rows: Sequence[int], label: str | None = None, suggested: int = -1) -> Item:
         if self.corpus.excluded[rows[0]]:  # it has been moved to a catch-all since
             return super().item(rows, label, suggested)
@@ -63,19 +82,3 @@ class Measure(Queue):
         """One label for each text."""
         labels = labels[~pd.Index(self._texts[labels]).duplicated()]
         return labels[np.argsort(uniform(self._texts[labels], "second opinion", 0))]
-
-
-def _drawn_further(evidence: Evidence, handout: Handout) -> tuple[Evidence, np.ndarray]:
-    """Hand out the next texts of people's sample. Returns the evidence under that design, and a label of each."""
-    corpus, review, votes, store = evidence.corpus, evidence.review, evidence.panel.votes, handout.store
-    with store.drawing():
-        design = load_design("review", corpus, store, borrow=bool(review.people), last=review.design)
-        if design != review.design:  # a sheet or another page has drawn meanwhile
-            review = PeoplesReview.of(corpus, list(review.people.reviews), design, review.frame)
-        # The doubt is the judges' alone: what people's answers teach never sets a chance. They disagree even with a
-        # unanimous panel, so no vote is taken as certain.
-        doubt = np.where(votes.judged, 0.05 + 0.9 * (1 - votes.support), evidence.screening.doubt_for_sampling)
-        size = handout.size - (len(review.rejected_by_search) if handout.batch != PAGE else 0)
-        review, labels = review.drawn_further(doubt, handout.batch, max(size, 0), handout.seed)
-        save_design(review.design, corpus.owner, store)
-    return replace(evidence, review=review), labels

@@ -20,7 +20,7 @@ class Patterns(Queue):
     def __init__(self, evidence: Evidence, handout: Handout) -> None:
         super().__init__(evidence, handout)
         corpus, shown = self.corpus, evidence.shown
-        left_out = [review.text for review in evidence.people.reviews if not review.seen]
+        left_out = [review.text for review in evidence.people.reviews if not review.shown]
         labels = np.flatnonzero(evidence.ranking.contested)
         labels = labels[~np.isin(corpus.source_keys[corpus.labels.row[labels]], left_out)]
         labels = without_copies(evidence, labels[np.argsort(shown.support[labels], kind="stable")])

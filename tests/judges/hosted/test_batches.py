@@ -5,7 +5,6 @@ import sys
 
 import pytest
 
-from casekit.judges.hosted import batches
 from casekit.store.store import Store
 from tests.support import planted
 from tests.support.vendor import KINDS, RUN, SPENDING_LIMIT, honest
@@ -111,7 +110,7 @@ def test_a_judge_without_a_batch_api_runs_directly(cli, write, vendor):
 
 
 def test_a_bad_judge_is_caught_by_its_first_batch(cli, write, vendor, monkeypatch):
-    monkeypatch.setattr(batches, "_PILOT_OVER", 250)
+    monkeypatch.setattr("casekit.judges.hosted.jobs._PILOT_OVER", 250)
     write(planted.corpus(300), classes=planted.CLASSES, judges=[vendor.judge()])
     vendor.answer = lambda text: '{"labels": ["Waste"]}'
 

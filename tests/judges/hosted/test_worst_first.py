@@ -1,11 +1,13 @@
 """`judge --worst`."""
 
 import json
+from collections import Counter
 
 import pytest
 
 import casekit
 from casekit.errors import InputError
+from casekit.store.store import Store
 from tests.support import page, planted
 from tests.support.vendor import Vendor
 
@@ -91,3 +93,17 @@ def test_rows_that_split_the_panel_head_the_fix_queue():
     with page.opened(casekit.from_frame(frame, classes=planted.CLASSES, judges=judges), 0) as session:
         first = {text for text, _ in page.answer_on(session, lambda *_: ["Water"], 3, "fix")}
     assert first == set(frame["text"][split])
+
+
+def test_a_judge_that_is_added_later_finishes_with_the_sample(study, frame, vendor):
+    study.judge(worst=40, yes=True)
+    judges = [vendor.judge(), vendor.judge("anthropic")]
+    run = casekit.from_frame(frame, classes=planted.CLASSES, judges=judges).judge(sample=100, yes=True)
+    assert run.ok and run.measured and run.calls == 100
+
+
+def test_the_log_says_why_each_text_was_asked_about(study, tmp_path):
+    study.judge(worst=40, yes=True)
+    answers = Store(tmp_path / ".casekit").log.of_judge("openai").values()
+    assert Counter(answer.why for answer in answers) == {"random": 100, "worst": 40}
+    assert {answer.shown for answer in answers} == {tuple(planted.CLASSES)}

@@ -14,4 +14,4 @@ judges:
 - local
 - name: openai
   model: openai/gpt-4o-mini
-  api_base: http://127.0.0.1:39323/v1
+  api_base: http://127.0.0.1:44875/v1

@@ -13,14 +13,13 @@ from hashlib import blake2b
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import uniform
-from casekit.sampling.design import Design, Purpose
-from casekit.sampling.kept_sets import KeptSets
-from casekit.sampling.queue import PAGE
-from casekit.sampling.strata import EXACT, FACETS, Stratum, label_entries
+from casekit.store.design import PAGE, Design, Purpose
+from casekit.store.log import Answer
+from casekit.store.stratum import EXACT, FACETS, Stratum, label_entries
+from casekit.store.upgrade.migrations import kept_answers
 
 _PAGE_SEED = -1
 
@@ -35,7 +34,7 @@ class PoissonDraw:
     wave_seeds: list[int | None]
     judges: list[str]
     classes: list[str]
-    kept: Mapping[str, KeptSets]
+    kept: list[Answer]
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "PoissonDraw":
@@ -43,12 +42,9 @@ class PoissonDraw:
         rows = pd.DataFrame({key.removeprefix("rows/"): arrays[key] for key in arrays if key.startswith("rows/")})
         for name, values in about["names"].items():
             rows[name] = pd.Categorical.from_codes(rows[name], values)
-        kept, terms = {}, about["terms"]
+        kept, terms = [], about["terms"]
         for i, (judge, classes) in enumerate(about["kept"].items()):
-            indices, state = arrays[f"{i}/indices"], arrays[f"{i}/state"]
-            entries = np.ones(len(indices), np.int32), indices, arrays[f"{i}/indptr"]
-            accept, asked = csr_array(entries, (len(rows), len(classes))), np.flatnonzero(state)
-            kept[judge] = KeptSets(rows["text"].to_numpy()[asked], state[asked], accept[asked], classes)
+            kept += kept_answers(judge, rows["text"].to_numpy(), arrays, classes, f"{i}/")
         return cls(rows, arrays["waves"], terms["seed"], terms["wave_seeds"], terms["judges"], terms["classes"], kept)
 
     def as_design(self, purpose: Purpose, corpus: Corpus) -> Design:
@@ -58,7 +54,7 @@ class PoissonDraw:
             texts = _in_order(entries, self.seed, len(self.wave_seeds))
             position = texts.index.get_indexer(entries["text"])  # EXACT for those that are not there
             entries = entries.filter(["text", *FACETS, "doubt"]).assign(
-                position=np.where(position < 0, EXACT, position)
+                split=pd.Categorical([""] * len(entries)), position=np.where(position < 0, EXACT, position)
             )
             name = blake2b(entries["text"].to_numpy().tobytes(), digest_size=16).hexdigest()  # the same if done twice
             classes = self.classes or corpus.rubric.names

@@ -1,15 +1,17 @@
 """Finding what to strip from a corpus's texts, and stripping it."""
 
+import json
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from casekit.cleaning.leaks import LABEL, LabelNames, leak_patterns
-from casekit.cleaning.mail import is_mail, newest_message
-from casekit.cleaning.shared_lines import shared_lines, without_lines
-from casekit.cleaning.substance import says_nothing
+from casekit.corpus.cleaning.leaks import LABEL, LabelNames, leak_patterns
+from casekit.corpus.cleaning.mail import is_mail, newest_message
+from casekit.corpus.cleaning.shared_lines import shared_lines, without_lines
+from casekit.corpus.cleaning.substance import says_nothing
 from casekit.corpus.config import Strip
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import keys_of
@@ -98,23 +100,39 @@ def cleaned(corpus: Corpus, found: Strip) -> Corpus:
     if not gist_strip and not corpus.config.mask:
         return corpus
 
-    if (emptied := Stripper(corpus, strip).emptied()).all():
+    inputs = corpus.content, strip, gist_strip, corpus.config.mask
+    arrays = corpus.cache.arrays("clean texts", inputs, lambda: _clean_texts(corpus, strip, gist_strip))
+    emptied = arrays["emptied"]
+    if emptied.all():
         raise InputError(
             "No row is left to audit: the texts hold their own label and say nothing else. Check `columns.text`."
         )
-    if emptied.any():
-        corpus = corpus.without_rows(emptied, ONLY_THE_LABEL)
+    texts = pa.ipc.open_stream(arrays["texts"].data).read_all().to_pandas()
+    corpus = replace(corpus, texts=corpus.texts.assign(**texts), strip=strip, gist_strip=gist_strip)
+    return corpus.without_rows(emptied, ONLY_THE_LABEL) if emptied.any() else corpus
 
+
+def _clean_texts(corpus: Corpus, strip: Strip, gist_strip: Strip) -> dict[str, np.ndarray]:
     texts = {"text": Stripper(corpus, strip).texts(slice(None)) if strip else corpus.texts["text"]}
     if gist_strip != strip:
         gists = Stripper(corpus, gist_strip).texts(slice(None))
         texts["gist"] = gists.mask(gists.map(says_nothing), texts["text"])
     if corpus.config.mask:
         texts = {name: mask(column) for name, column in texts.items()}
-    return replace(corpus, texts=corpus.texts.assign(**texts), strip=strip, gist_strip=gist_strip)
+    if not strip and not corpus.config.mask:
+        del texts["text"]
+    table, stream = pa.Table.from_pandas(pd.DataFrame(texts)), pa.BufferOutputStream()
+    with pa.ipc.new_stream(stream, table.schema) as writer:
+        writer.write_table(table)
+    return {"texts": np.frombuffer(stream.getvalue(), np.uint8), "emptied": Stripper(corpus, strip).emptied()}
 
 
 def find_strip(corpus: Corpus) -> Strip:
+    found = corpus.cache.text("strip", corpus.content, lambda: _find_strip(corpus).model_dump_json())
+    return Strip.model_validate_json(found)
+
+
+def _find_strip(corpus: Corpus) -> Strip:
     """Each step looks at the texts as the steps before it leave them."""
     rows = sample_rows(corpus)
     parts = corpus.parts.iloc[rows].map(lambda text: text[:_CHARS])
@@ -144,6 +162,11 @@ def shown_forms(corpus: Corpus, rows: np.ndarray) -> tuple[set[int], set[int]]:
 
 def find_leaks(corpus: Corpus, stripped: Strip) -> list[str]:
     """Patterns for the slots that hold the label, and are not yet `stripped`."""
+    inputs = corpus.content, stripped
+    return json.loads(corpus.cache.text("leaks", inputs, lambda: json.dumps(_find_leaks(corpus, stripped))))
+
+
+def _find_leaks(corpus: Corpus, stripped: Strip) -> list[str]:
     rows, labels, stripper = sample_rows(corpus), corpus.labels, Stripper(corpus, stripped)
     natives = corpus.texts["native"].iloc[rows].tolist() if "native" in corpus.texts else [""] * len(rows)
     spellings = []

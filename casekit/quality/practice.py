@@ -14,6 +14,7 @@ from casekit.analysis.practice import Scored, practice_scores
 from casekit.analysis.renames import renamed_classes
 from casekit.analysis.sets import one_hot, ones
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.derived import hash_of
 from casekit.corpus.keys import uniform
 from casekit.corpus.periods import dates
 
@@ -49,6 +50,11 @@ class Practice:
     corpus: Corpus
     embeddings: np.ndarray | None
     held_out: np.ndarray | None = None
+
+    @cached_property
+    def content(self) -> str:
+        """A hash of all that it is fitted to, for the cache."""
+        return hash_of((self.corpus.content, self.embeddings, self.held_out))
 
     @cached_property
     def shuffled_labels(self) -> np.ndarray:
@@ -102,6 +108,12 @@ class Practice:
     @cached_property
     def renamed(self) -> dict[int, int]:
         """Each class that was renamed, with its latest name."""
+        if "time" not in self.corpus.rows:
+            return {}
+        pairs = self.corpus.cache.array("renamed", self.content, lambda: np.array([*self._find_renamed().items()]))
+        return dict(pairs.tolist())
+
+    def _find_renamed(self) -> dict[int, int]:
         days, labels = dates(self.corpus), self.corpus.labels
         rows = self.shuffled_rows[(self.teaching & days.notna().to_numpy())[self.shuffled_rows]][:_MOST_FITTED]
         if not len(rows):
@@ -157,9 +169,12 @@ class Practice:
 
     def is_policy(self, labels: np.ndarray) -> np.ndarray:
         """For each of `labels`, whether its row's group files similar texts under it too."""
-        corpus, policy = self.corpus, np.zeros(len(self.corpus.labels), dtype=bool)
         if not len(labels):
-            return policy[labels]
+            return np.zeros(0, dtype=bool)
+        return self.corpus.cache.array("policy", (self.content, labels), lambda: self._is_policy(labels))
+
+    def _is_policy(self, labels: np.ndarray) -> np.ndarray:
+        corpus, policy = self.corpus, np.zeros(len(self.corpus.labels), dtype=bool)
         codes, group = corpus.labels.code, corpus.facet("group")[0][corpus.labels.first]
         rows, order = np.unique(corpus.labels.row[labels]), self.shuffled_rows
         wanted, members = pd.Series(rows).groupby(group[rows]).indices, pd.Series(order).groupby(group[order]).indices

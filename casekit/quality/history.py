@@ -15,7 +15,8 @@ from casekit.corpus.keys import scramble
 from casekit.corpus.sets import known_names, recorded_labels
 from casekit.sampling.frame import Frame
 from casekit.sampling.matching import pair_up
-from casekit.store.store import Correction, Review
+from casekit.store.log import Answer
+from casekit.store.store import Correction
 from casekit.tables.columns import PREVIOUS, SOURCE
 
 
@@ -42,7 +43,7 @@ class History:
         distinct, first = np.unique(labels, return_index=True)
         return cls(Relabelled(distinct, before[first]), np.unique(labels[by_panel > 0]))
 
-    def relabelled(self, corpus: Corpus, reviews: Sequence[Review], frames: Sequence[Frame]) -> Relabelled:
+    def relabelled(self, corpus: Corpus, reviews: Sequence[Answer], frames: Sequence[Frame]) -> Relabelled:
         """Every label whose earlier class is known: from `fix`, from a person's decision, or from a sample."""
         decisions = [(review.text, corpus.rubric.find(review.label)) for review in reviews if review.label is not None]
         drawn = [np.column_stack([frame.text, frame.code])[~frame.present] for frame in frames if len(frame.gone)]

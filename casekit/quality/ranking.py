@@ -11,8 +11,8 @@ from casekit.analysis.answers import Answers, State
 from casekit.analysis.doubt import weighed_verdicts
 from casekit.analysis.feedback import FeedbackModel, fit_feedback
 from casekit.analysis.votes import Verdict, Votes
-from casekit.results.screening import Screening
-from casekit.results.verdicts import AnsweredLabels
+from casekit.quality.screening import Screening
+from casekit.quality.verdicts import AnsweredLabels
 
 _MOST_TAUGHT = 2000  # fitting is cubic in these, and more add little
 _BLOCK_CELLS = 5_000_000  # labels times classes held at once

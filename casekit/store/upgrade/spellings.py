@@ -14,7 +14,7 @@ from casekit.store.store import Store
 
 
 def with_stored_spellings(corpus: Corpus, store: Store) -> Corpus:
-    stored, reviews = store.names("strata/") + store.names("draws/"), store.reviews()
+    stored, reviews = store.names("strata/") + store.names("draws/"), store.log.of_people()
     if not stored and not reviews:
         return corpus
     texts = corpus.source_texts

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import casekit
-from casekit.cleaning.mail import newest_message
+from casekit.corpus.cleaning.mail import newest_message
 from casekit.corpus.config import Strip
 from casekit.review import views
 from tests.support import planted

@@ -6,28 +6,34 @@ database's own migrations cannot do it. Whatever matches none of this corpus's t
 corpus or a later day.
 """
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import get_args
 
 import numpy as np
 import pandas as pd
 
+from casekit.analysis.answers import Answers
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.keys import keys_of, uniform
+from casekit.corpus.keys import keys_of, same_corpus, uniform
 from casekit.corpus.masking import mask_fixed_shapes
-from casekit.judges.protocol import judges_of
-from casekit.sampling.design import SAME_TEXTS, Purpose, save_design
-from casekit.sampling.kept_sets import KeptSets
-from casekit.sampling.matching import overlap
-from casekit.sampling.strata import label_entries
-from casekit.store.store import Arrays, Store
-from casekit.transfer.predictions import prediction_keys
-from casekit.upgrade.poisson_draws import PoissonDraw
+from casekit.store.arrays import Arrays, note_answers
+from casekit.store.design import Purpose, save_design
+from casekit.store.log import Answer
+from casekit.store.store import Store
+from casekit.store.stratum import label_entries
+from casekit.store.upgrade.poisson_draws import PoissonDraw
+from casekit.store.upgrade.replies import adopt_kept_sets, adopt_replies
+
+_OWNERLESS = "by_model = 0 AND owner IS NULL"
 
 
-def adopt_older_formats(corpus: Corpus, store: Store) -> None:
+def adopt_older_formats(corpus: Corpus, store: Store, judges: Callable[[], list[Answers]]) -> None:
     """Writes only if there is something to adopt. A read-only store is adopted in memory, until it is closed."""
-    format_1 = _Format1(corpus, store)
+    adopt_replies(corpus, store)
+    adopt_kept_sets(corpus, store)
+    _adopt_local_scores(corpus, store)
+    format_1 = _Format1(corpus, store, judges)
     format_1.answers()
     if corpus.config.mask:
         format_1.splits_and_predictions()
@@ -40,25 +46,41 @@ def adopt_older_formats(corpus: Corpus, store: Store) -> None:
 
 
 def _replace(name: str, draw: PoissonDraw, purpose: Purpose, owner: str, corpus: Corpus, store: Store) -> None:
-    with store.upgrading():
+    with store.database.upgrading():
         save_design(draw.as_design(purpose, corpus), owner, store)
-        for judge, sets in draw.kept.items():
-            sets.add_to_store(judge, corpus.rubric, store)
+        store.log.append(draw.kept)
         store.delete(name)
 
 
-def masked_text_keys(corpus: Corpus) -> np.ndarray:
-    """The key under which format 1 knew each text if `mask` was on. Sheets of that time name their texts by it."""
+def _adopt_local_scores(corpus: Corpus, store: Store) -> None:
+    """Those of the local judge's first method stand in for today's, without their fit, until it runs again."""
+    for judge in corpus.config.judges:
+        prefix = getattr(judge, "prefix", None) if getattr(judge, "local", None) == "local" else None
+        if prefix and (blocks := store.names(prefix(corpus, 1) + "scores/")) and not store.names(prefix(corpus)):
+            with store.database.upgrading():
+                for name in blocks:
+                    store.put(prefix(corpus) + name.removeprefix(prefix(corpus, 1)), store.get(name) or {})
+                store.delete(*store.names(prefix(corpus, 1)))
+
+
+def keys_on_old_sheets(corpus: Corpus) -> dict[int, int]:
+    """Each text's source key, by the key that names it on a sheet of format 1 with `mask` on."""
+    return dict(zip(_masked_text_keys(corpus).tolist(), corpus.source_keys.tolist(), strict=True))
+
+
+def _masked_text_keys(corpus: Corpus) -> np.ndarray:
+    """The key under which format 1 knew each text if `mask` was on."""
     return keys_of(mask_fixed_shapes(corpus.source_texts).tolist())
 
 
 class _Format1:
-    def __init__(self, corpus: Corpus, store: Store) -> None:
+    def __init__(self, corpus: Corpus, store: Store, judges: Callable[[], list[Answers]]) -> None:
+        self._judges = judges
         self._corpus, self._store = corpus, store
 
     @cached_property
     def _text_keys(self) -> np.ndarray:
-        return masked_text_keys(self._corpus)
+        return _masked_text_keys(self._corpus)
 
     @cached_property
     def _label_keys(self) -> np.ndarray:
@@ -66,7 +88,8 @@ class _Format1:
 
     def answers(self) -> None:
         """Texts that differ only in a phone number shared one key, so an answer may go to several."""
-        ownerless = self._store.texts_of_ownerless_reviews()
+        rows = self._store.database.read(f"SELECT DISTINCT text FROM answers WHERE {_OWNERLESS}")
+        ownerless = np.array([text for [text] in rows], dtype=np.int64)
         if not len(ownerless) or np.isin(ownerless, self._corpus.source_keys).all():
             return
         pairs = [pd.DataFrame({"old": self._text_keys, "new": self._corpus.source_keys})]
@@ -77,22 +100,31 @@ class _Format1:
         keys = pd.concat(pairs).drop_duplicates()
         keys = keys[keys["old"].isin(np.setdiff1d(ownerless, keys["new"]))]
         if len(keys):
-            with self._store.upgrading():
-                self._store.move_ownerless_reviews(keys.groupby("old")["new"].agg(list).to_dict())
+            self._move_answers(keys.groupby("old")["new"].agg(list).to_dict())
+
+    def _move_answers(self, new_keys: dict[int, list[int]]) -> None:
+        """Give the answers on each old text key to its new ones. Under the first, they keep their place in order."""
+        columns = ", ".join(name for name in [*Answer._fields, "at", "undone"] if name != "text")
+        which = f"WHERE text = ? AND {_OWNERLESS}"
+        copy = f"INSERT INTO answers (text, {columns}) SELECT ?, {columns} FROM answers {which} ORDER BY id"
+        with self._store.database.upgrading(), self._store.database.write() as db:
+            for old, (first, *others) in new_keys.items():
+                db.executemany(copy, [(new, old) for new in others])
+                db.execute(f"UPDATE answers SET text = ? {which}", (first, old))
 
     def splits_and_predictions(self) -> None:
         corpus = self._corpus
         for name in self._store.names("split/"):
             self._rekey(name, self._label_keys, corpus.label_keys)
         for name in self._store.names("predictions/"):
-            self._rekey(name, prediction_keys(corpus, self._label_keys), prediction_keys(corpus, corpus.label_keys))
+            self._rekey(name, corpus.prediction_keys(self._label_keys), corpus.prediction_keys(corpus.label_keys))
 
     def _rekey(self, name: str, old_keys: np.ndarray, new_keys: np.ndarray) -> None:
         arrays = self._store.get(name) or {}
         label = pd.Index(old_keys).get_indexer(arrays["keys"])
         outdated = (label >= 0) & ~np.isin(new_keys[label], arrays["keys"])
         if outdated.any():
-            with self._store.upgrading():
+            with self._store.database.upgrading():
                 self._store.put(name, arrays | {"keys": np.where(outdated, new_keys[label], arrays["keys"])})
 
     def draw(self, purpose: Purpose) -> PoissonDraw | None:
@@ -100,8 +132,8 @@ class _Format1:
         corpus, store = self._corpus, self._store
         if not (stored := store.get(f"draw/{purpose}")) or store.draws(purpose, corpus.owner):
             return None
-        keys = max(corpus.label_keys, self._label_keys, key=lambda keys: overlap(keys, stored["keys"]))
-        if overlap(keys, stored["keys"]) < SAME_TEXTS:
+        keys = max(corpus.label_keys, self._label_keys, key=lambda keys: np.isin(keys, stored["keys"]).sum())
+        if not same_corpus(keys, stored["keys"]):
             return None
 
         def by_label(arrays: Arrays, name: str) -> np.ndarray:
@@ -115,8 +147,8 @@ class _Format1:
         if purpose == "review" and (first := store.get("draw/review-frame")):
             first_phase = {"first_probability": by_label(first, "probability"), "first_guess": by_label(first, "guess")}
             rows = rows.assign(first_seen=chance > 0, **first_phase)
-        voters = [judge.answers(corpus, store) for judge in judges_of(corpus) if purpose == "panel"]
-        texts = corpus.source_keys[: len(corpus)]
-        kept = {j.name: KeptSets(texts, j.state, j.accept, corpus.rubric.names) for j in voters if j.paid}
+        paid = [judge for judge in self._judges() if judge.paid] if purpose == "panel" else []
+        with store.database.upgrading():
+            note_answers(paid, np.ones(len(corpus), dtype=bool), "", corpus, store.log)
         waves = np.column_stack([chance == 1, chance])
-        return PoissonDraw(rows, waves, seed, [None, seed], list(kept), corpus.rubric.names, kept)
+        return PoissonDraw(rows, waves, seed, [None, seed], [judge.name for judge in paid], corpus.rubric.names, [])

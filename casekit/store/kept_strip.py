@@ -2,21 +2,19 @@
 
 import numpy as np
 
-from casekit.cleaning.stripping import find_strip
+from casekit.corpus.cleaning.stripping import find_strip
 from casekit.corpus.config import Strip
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.keys import digest
+from casekit.corpus.keys import digest, same_corpus
 from casekit.store.store import Store
 
 _PREFIX = "strip/"
-_SAME_CORPUS = 0.1  # the share of texts in common; DataFrames have no name by which to tell them apart
 
 
 def found_strip(corpus: Corpus, store: Store) -> Strip:
     """What is kept for this corpus, or else what there is to find in it. Nothing is written."""
     for kept in filter(None, map(store.get, store.names(_PREFIX))):
-        today = np.unique(corpus.source_keys)
-        if np.isin(today, kept["keys"]).sum() >= _SAME_CORPUS * min(len(today), len(kept["keys"])):
+        if same_corpus(corpus.source_keys, kept["keys"]):
             return Strip.model_validate_json(str(kept["strip"]))
     return find_strip(corpus)
 

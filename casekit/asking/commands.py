@@ -4,20 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from casekit.analysis.votes import Verdict
+from casekit.asking.loop import Policy, ask, plan_voters
+from casekit.asking.policies import RANDOM_TEXTS, EveryRow, Sample, WorstFirst
 from casekit.errors import InputError
-from casekit.judges.protocol import Bought, Judge, Request, Work, judges_of, spent_by, total
+from casekit.judges.protocol import Bought, Judge, Request, Work, judges_of, total
 from casekit.judges.run import Assignment, approve, assign, run, screens_and_voters
-from casekit.judging import worst
-from casekit.judging.draws import PanelDraw, assign_voters, draw_texts, run_drawn
-from casekit.loading import paid_judges, read_evidence
+from casekit.loading import read_evidence
 from casekit.output import notes
+from casekit.quality.screening import USUAL_RATE
 from casekit.results.evidence import Evidence
 from casekit.results.examples import examples
 from casekit.results.headline import headline
 from casekit.results.runs import Plan, Run
-from casekit.results.screening import USUAL_RATE
 from casekit.results.worst_first import worst_first
-from casekit.sampling.design import delete_design, load_design
 from casekit.sampling.survey import expected_width
 
 _WORST_SHOWN = 8
@@ -38,17 +37,17 @@ def plan(request: Request, options: RunOptions) -> Plan:
     corpus = request.corpus
     screens, voters = screens_and_voters(corpus, options.only, options.sample, options.worst)
     screening = [work for _, work in assign(screens, request)]
-    rounds = worst.Rounds.of(request, voters, options.worst, options.sample, options.seed) if options.worst else None
-    draw = rounds.draw if rounds else _sample(request, options)
-    works = screening + [work for _, work in (rounds.foreseen() if rounds else assign_voters(voters, request, draw))]
-    evidence = read_evidence(corpus, request.store, options.only)
+    evidence = read_evidence(corpus, request.store)
+    policy = _policy(request, options, voters, evidence)
+    works = screening + [work for _, work in plan_voters(policy, voters, request, evidence.panel)]
+    evidence = replace(evidence, panel=evidence.panel.narrowed(options.only))
     if options.explain:
         [(_, explaining)] = _assign_explainer(request, evidence, options.only)
         if any(work.left for work in works):
             explaining.notes.append("--explain also makes a call for each row that this run flags, under the same cap.")
         works.append(explaining)
 
-    costs = [cost for work in works if (cost := work.estimate())]
+    costs = [cost for work in works if not work.stopped and (cost := work.estimate())]
     local = [work for work in works if not work.estimate()]
     rate = headline(evidence).unsupported.rate
     rate = USUAL_RATE if rate is None else rate
@@ -56,18 +55,18 @@ def plan(request: Request, options: RunOptions) -> Plan:
         rows=len(corpus),
         classes=len(corpus.rubric.classes),
         screen_only=not voters,
-        sampled=int(draw.rows.sum()) if draw else None,
+        sampled=policy.drawn_rows,
         calls=sum(cost.calls for cost in costs),
         cost=total(cost.cost for cost in costs),
         judges=costs,
-        interval_width=expected_width(rate, len(corpus), draw.rows.sum() if draw else None),
+        interval_width=expected_width(rate, len(corpus), policy.drawn_rows),
         assumed_rate=rate,
         local_texts=sum(len(work.left) for work in local),
         local_seconds=sum(work.seconds for work in local),
         dropped=corpus.dropped,
         notes=notes.about_strip(corpus)
-        + notes.plan(works, costs, unscreened=bool(draw and screening and screening[0].left)),
-        worst=rounds.to_ask if rounds else None,
+        + notes.plan(works, costs, unscreened=bool(policy.drawn_rows and screening and screening[0].left)),
+        worst=policy.worst_texts,
     )
 
 
@@ -80,58 +79,41 @@ def judge(request: Request, options: RunOptions) -> Run:
         if options.explain:  # refuses before anything is spent, if no judge can
             _assign_explainer(request, read_evidence(corpus, store, options.only), options.only)
         screening = assign(screens, request)
-        if options.worst:
+        choosing_rows = options.sample or options.worst
+        if choosing_rows:  # which needs the screen; otherwise nobody should wait for it to be asked about money
             approve(screening, request)
             run(screening, request)
-            voting = worst.Rounds.of(request, voters, options.worst, options.sample, options.seed).run()
-        else:
-            voting = _screen_and_vote(screening, voters, request, options)
-        works = [work for _, work in screening + voting]
-        if options.explain and not any(work.stopped for _, work in voting):
-            works += _explain(request, options, spent=spent_by(works))
-        evidence = read_evidence(corpus, store, options.only)
+
+        evidence = read_evidence(corpus, store)
+        policy = _policy(request, options, voters, evidence)
+        planned = plan_voters(policy, voters, request, evidence.panel)
+        approve(planned if choosing_rows else screening + planned, request)
+        had_work = any(work.unfinished for _, work in screening + planned)
+        stored_before = store.stamp()
+        if not choosing_rows:
+            run(screening, request)
+        works = [work for _, work in screening]
+        if voters:
+            works += ask(policy, planned, request, evidence).works
+
+        if options.only or had_work or store.stamp() != stored_before:
+            evidence = read_evidence(corpus, store, options.only)
+        if options.explain and not any(work.stopped for work in works):
+            explaining = _assign_explainer(request, evidence, options.only)
+            approve(explaining, request)
+            run(explaining, request)
+            works += [work for _, work in explaining]
         summary = _summary(evidence, works)
         return replace(summary, worst_first=worst_first(evidence)) if options.worst else summary
 
 
-def _screen_and_vote(
-    screening: list[Assignment], voters: Sequence[Judge], request: Request, options: RunOptions
-) -> list[Assignment]:
-    corpus = request.corpus
-    if options.sample:  # the draw needs the screen; otherwise nobody should wait for it to be asked about money
-        approve(screening, request)
-        run(screening, request)
-    draw = _sample(request, options)
-    voting = assign_voters(voters, request, draw)
-    due = voting if options.sample else screening + voting
-    approve(due, request)
-
-    # A run over every row is a sample too, for as long as it is unfinished.
-    stored = draw or (
-        draw_texts(request, len(corpus), None, screened=False) if any(w.unfinished for _, w in voting) else None
-    )
-    if stored:
-        run_drawn(due, request, stored)
-    else:
-        run(due, request)
-    if voters and not draw and not options.only and all(work.finished for _, work in voting):
-        _retire_sample(request, voters)
-    return voting
-
-
-def _retire_sample(request: Request, voters: Sequence[Judge]) -> None:
-    """After a run over every row nothing is left to estimate, provided that the sample's own judges were in it."""
-    design = load_design("panel", request.corpus, request.store, borrow=False)
-    if paid_judges(design) <= {judge.name for judge in voters}:
-        delete_design("panel", request.corpus.owner, request.store)
-
-
-def _explain(request: Request, options: RunOptions, spent: float) -> list[Work]:
-    request = replace(request, spending=replace(request.spending, spent=spent))
-    explaining = _assign_explainer(request, read_evidence(request.corpus, request.store, options.only), options.only)
-    approve(explaining, request)
-    run(explaining, request)
-    return [work for _, work in explaining]
+def _policy(request: Request, options: RunOptions, voters: Sequence[Judge], evidence: Evidence) -> Policy:
+    if options.worst:
+        sample = Sample(request, evidence, max(options.sample or 0, RANDOM_TEXTS), options.seed)
+        return WorstFirst(request, evidence, voters, sample, options.worst)
+    if options.sample and options.sample < len(request.corpus):
+        return Sample(request, evidence, options.sample, options.seed)
+    return EveryRow(request, whole_panel=not options.only)
 
 
 def _summary(evidence: Evidence, works: Sequence[Work]) -> Run:
@@ -154,12 +136,6 @@ def _by_judge(receipts: Sequence[Bought]) -> list[Bought]:
     return [
         replace(own[-1], calls=sum(r.calls for r in own), cost=total(r.cost for r in own)) for own in rounds.values()
     ]
-
-
-def _sample(request: Request, options: RunOptions) -> PanelDraw | None:
-    if options.sample is None or options.sample >= len(request.corpus):
-        return None
-    return draw_texts(request, options.sample, options.seed, screened=True)
 
 
 def _assign_explainer(request: Request, evidence: Evidence, only: Sequence[str]) -> list[Assignment]:

@@ -16,7 +16,7 @@ from casekit.analysis.phrases import phrase_counts, typical_phrases
 from casekit.analysis.practice import practice_scores
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
-from casekit.results.practice import Practice, unit_vectors
+from casekit.quality.practice import Practice, unit_vectors
 
 
 @dataclass(frozen=True)

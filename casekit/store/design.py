@@ -11,15 +11,14 @@ from typing import Literal
 import numpy as np
 
 from casekit.corpus.corpus import Corpus
-from casekit.sampling.matching import overlap
-from casekit.sampling.picks import Picks, stored_name
-from casekit.sampling.strata import Stratum
+from casekit.corpus.keys import same_corpus
+from casekit.store.picks import Picks, stored_name
 from casekit.store.store import Draw, Store
+from casekit.store.stratum import Stratum
 
 Purpose = Literal["panel", "review"]
 
-# Another file's design is taken for this corpus's only if at least this share of their texts is the same.
-SAME_TEXTS = 0.5
+PAGE = "page"  # the batch of the texts that the review page shows; a sheet's is "sheet SEED"
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,11 @@ class Design:
     @property
     def batches(self) -> set[str]:
         return {draw.batch for draw in self.draws}
+
+    def continues(self, other: "Design") -> bool:
+        """Whether it has the other's strata, and perhaps newer ones."""
+        names = [stratum.name for stratum in self.strata]
+        return names[: len(other.strata)] == [stratum.name for stratum in other.strata]
 
     def handed_out(self, stratum: Stratum, batches: Iterable[str] | None = None) -> np.ndarray:
         """Marks the stratum's positions that were drawn, for any batch or for one of these."""
@@ -68,7 +72,7 @@ def load_design(purpose: Purpose, corpus: Corpus, store: Store, borrow: bool, la
     for owner in store.draw_owners(purpose):
         other = _stored(purpose, owner, store, last)
         texts = [stratum.entries["text"].to_numpy() for stratum in other.strata]
-        if texts and overlap(np.concatenate(texts), corpus.source_keys) >= SAME_TEXTS:
+        if texts and same_corpus(np.concatenate(texts), corpus.source_keys):
             return other
     return design
 

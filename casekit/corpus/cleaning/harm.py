@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import bdtrc
 
-from casekit.cleaning.mail import loses_prose
-from casekit.cleaning.stripping import Stripper, sample_rows
-from casekit.cleaning.substance import says_nothing
+from casekit.corpus.cleaning.mail import loses_prose
+from casekit.corpus.cleaning.stripping import Stripper, sample_rows
+from casekit.corpus.cleaning.substance import says_nothing
 from casekit.corpus.config import Strip
 from casekit.corpus.corpus import Corpus
 
@@ -21,6 +21,11 @@ def harmful_entries(corpus: Corpus) -> Strip:
     strip = corpus.strip
     if not (strip.quotes or strip.lines):
         return Strip()
+    found = corpus.cache.text("harm", corpus.content, lambda: _harmful_entries(corpus, strip).model_dump_json())
+    return Strip.model_validate_json(found)
+
+
+def _harmful_entries(corpus: Corpus, strip: Strip) -> Strip:
     rows = sample_rows(corpus)
     labels = corpus.labels.code[corpus.labels.first[rows]]
     whole = Stripper(corpus, Strip(patterns=strip.patterns)).texts(rows).tolist()

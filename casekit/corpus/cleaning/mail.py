@@ -7,7 +7,7 @@ from itertools import takewhile
 import quotequail
 
 from casekit.analysis.char_ngrams import UNSPACED
-from casekit.cleaning.substance import FOLLOW_UP, GREETING
+from casekit.corpus.cleaning.substance import FOLLOW_UP, GREETING
 
 _MOST_LINES, _LONGEST_LINE = 200, 400  # looked at for a quote's start; the library's patterns are slow on more
 _DEEPEST = 5  # messages in a row that say too little

@@ -12,9 +12,9 @@ from casekit.analysis.doubt import LabelFeatures, label_features
 from casekit.analysis.sets import one_hot
 from casekit.analysis.votes import Votes, count_votes
 from casekit.corpus.corpus import Corpus
-from casekit.results.catchalls import CatchAlls
-from casekit.results.history import Relabelled
-from casekit.results.practice import Practice
+from casekit.quality.catchalls import CatchAlls
+from casekit.quality.history import Relabelled
+from casekit.quality.practice import Practice
 
 USUAL_RATE = 0.15  # of wrong labels, where nothing better is known: about what the paper found
 
@@ -57,9 +57,15 @@ class Screening:
         recorded = vstack([labels.spread(corpus.recorded), one_hot(before, len(corpus.rubric.classes))], "csr")
         recorded = self.practice.under_every_name(recorded)
         screen = self._under_every_name(self.screen.take(rows if len(before) else labels.rows)) if self.screen else None
-        return label_features(
-            screen, self.practice.scores_for(rows), codes, recorded, self.practice.teaching[rows]
-        ), codes
+        practice = self.practice
+
+        def compute() -> dict[str, np.ndarray]:
+            return label_features(
+                screen, practice.scores_for(rows), codes, recorded, practice.teaching[rows]
+            ).to_arrays()
+
+        inputs = practice.content, rows, codes, screen and (screen.state, screen.accept, screen.support)
+        return LabelFeatures.from_arrays(corpus.cache.arrays("label features", inputs, compute)), codes
 
     @cached_property
     def features(self) -> LabelFeatures:

@@ -1,0 +1,129 @@
+"""The one loop that asks a panel. A policy names the texts, round by round, under one plan, one consent and one cap."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from casekit.analysis.answers import State
+from casekit.judges.protocol import FLOORS_AFTER, Judge, Request, Work
+from casekit.judges.run import Assignment, assign, run
+from casekit.loading import reread_panel
+from casekit.results.evidence import Evidence
+from casekit.results.panel import Panel
+from casekit.store.arrays import note_answers
+from casekit.store.design import Design, save_design
+
+
+class Round(NamedTuple):
+    """The voters are to have answered the marked `rows`.
+
+    The `design` says how those were chosen. It is stored before any call, so that a run that is cut short is still a
+    sample.
+    """
+
+    rows: np.ndarray
+    why: str
+    design: Design | None = None
+
+
+@dataclass
+class Progress:
+    """What a policy may look at between two rounds."""
+
+    evidence: Evidence
+    planned: Sequence[Assignment]
+    works: list[Work] = field(default_factory=list)
+
+
+class Policy(ABC):
+    """Which texts the panel is asked about."""
+
+    floors_from = FLOORS_AFTER  # the replies from which a judge can be stopped for its floors
+    drawn_rows: int | None = None
+    worst_texts: int | None = None
+    notes: Sequence[str] = ()
+
+    @abstractmethod
+    def foreseen(self) -> np.ndarray:
+        """The rows of the whole run, as far as they can be known. They are what is priced, and consented to."""
+
+    @abstractmethod
+    def rounds(self, progress: Progress) -> Iterator[Round]:
+        """It is not resumed after a round that some judge has left unfinished."""
+
+
+def plan_voters(policy: Policy, voters: Sequence[Judge], request: Request, panel: Panel) -> list[Assignment]:
+    planned = _assign(voters, replace(request, rows=policy.foreseen()))
+    _stop_failed([work for _, work in planned], panel, policy.floors_from)
+    for _, work in planned[:1]:
+        work.notes += policy.notes
+    return planned
+
+
+def ask(policy: Policy, planned: Sequence[Assignment], request: Request, evidence: Evidence) -> Progress:
+    """Go through the policy's rounds with the judges that were `planned` and agreed to."""
+    progress, store = Progress(evidence, planned), request.store
+    stopped = {judge.name: work for judge, work in planned if work.stopped}
+    voters = [judge for judge, _ in planned]
+    for rows, why, design in policy.rounds(progress):
+        if design is not None:
+            save_design(design, request.corpus.owner, store)
+        of_round = replace(request, rows=rows, why=why)
+        due = _assign(voters, of_round)
+        works = [work for _, work in due]
+        for work in works:
+            if earlier := stopped.get(work.name):  # it still collects any batch that it has out
+                work.stopped, work.disqualified = earlier.stopped, earlier.disqualified
+        progress.works += works
+        _stop_failed(works, progress.evidence.panel, policy.floors_from)
+        _work_through(due, of_round, progress)
+        if design is not None:
+            note_answers(progress.evidence.panel.by_row, rows, why, request.corpus, store.log)
+
+        voters = [judge for judge, work in due if not work.disqualified]
+        if not voters or not all(work.finished for work in works):
+            break
+    return progress
+
+
+def _assign(voters: Sequence[Judge], request: Request) -> list[Assignment]:
+    assignments = assign(voters, request)
+    for _, work in assignments:
+        work.watched = not request.spending.keep_going
+    return assignments
+
+
+def _work_through(due: Sequence[Assignment], request: Request, progress: Progress) -> None:
+    """The judges pause now and then, and one that is failing its floors is paid no more."""
+    while due:
+        for _, work in due:
+            if work.watched:
+                work.pause_at = work.next_pause()
+        run(due, request)
+        progress.evidence = replace(progress.evidence, panel=reread_panel(progress.evidence.panel, request.store))
+        due = [assignment for assignment in due if assignment.work.paused]
+        _stop_failed([work for _, work in due], progress.evidence.panel, 0)
+
+
+def _stop_failed(works: Sequence[Work], panel: Panel, least_replies: int) -> None:
+    """Failures that are about to be tried again do not count."""
+    tested = {w.name: w for w in works if w.watched and w.left and not w.stopped and w.replied >= least_replies}
+    if not tested:
+        return
+    answers = []
+    for judge in panel.by_row:
+        if work := tested.get(judge.name):
+            judge = judge.only_on((judge.state != State.ERROR) & ~np.asarray(work.rows_left()))
+        answers.append(judge)
+    certification = panel.with_answers(answers).certification
+
+    for name, work in tested.items():
+        floors = certification.floors[name]
+        backed = any(pair.close and name in (pair.a, pair.b) for pair in certification.pairs)
+        work.disqualified = floors.status == "failed"
+        if work.disqualified or (floors.margin_missed and not backed):
+            cause = "It failed its floors" if work.disqualified else "Spending is paused"
+            work.stopped = f"{cause}: {floors.reason}. --keep-going overrides this."

@@ -1,0 +1,38 @@
+"""The answers of a judge that is asked text by text, from the log."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from casekit.analysis.answers import State
+from casekit.corpus.outgoing import Outgoing
+from casekit.corpus.rubric import Rubric
+from casekit.store.arrays import answer_arrays
+from casekit.store.log import Answer
+
+Reader = Callable[[str, str], tuple[State, list[int]]]  # from a raw reply and its text
+
+
+def logged_answers(
+    replies: Mapping[str, Answer], outgoing: Outgoing, rubric: Rubric, read: Reader
+) -> tuple[np.ndarray, csr_array]:
+    """The state and the accepted classes of each of the `outgoing` texts.
+
+    A whole reply that gave no classes is read again, since today's `mapping` may make sense of it.
+    """
+    answers = [replies.get(key) for key in outgoing.keys]
+    read = cache(read)
+    for i, answer in enumerate(answers):
+        if answer and answer.state == State.ANSWERED and answer.accepted is None:
+            text = outgoing.texts.iloc[i]
+            as_read, classes = read(answer.raw, text if "[" in text else "")  # only a list in it bears on the reading
+            answers[i] = answer._replace(state=as_read, accepted=tuple(rubric.names[k] for k in classes))
+    state, accept = answer_arrays(answers, rubric)
+
+    if outgoing.sources is not None and (state == State.NOT_ASKED).any():
+        once_answered = [answer.text for answer in replies.values() if answer.state != State.ERROR and answer.text]
+        had_other_wording = np.bincount(outgoing.of_row, np.isin(outgoing.sources, once_answered)) > 0
+        state[had_other_wording & (state == State.NOT_ASKED)] = State.OUTDATED
+    return state, accept

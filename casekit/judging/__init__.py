@@ -1,1 +1,0 @@
-"""Running the judges: on every row, on a sample, or on the worst rows first."""

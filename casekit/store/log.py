@@ -1,0 +1,163 @@
+"""The log of answers. People and models append the same record, and everything else reads."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from casekit.analysis.answers import State
+from casekit.corpus.keys import digest
+from casekit.store.database import Database
+
+NO_ROW = 0  # the `text` of an answer that is about no row of the corpus
+
+
+class LineUp(NamedTuple):
+    """Which class of a line-up was which. The reviewer is never told; it is kept for their floors."""
+
+    recorded: Sequence[str]
+    likeliest: str | None  # a blind judge's best class, if there was one to go by
+    decoy: str | None  # None if every class was shown
+
+
+class Answer(NamedTuple):
+    """What somebody said of a text. It speaks only of the classes that were `shown`: the others are unknown.
+
+    The chance with which a text was drawn is not here, since it grows with the sample. It is in store/design.py.
+    """
+
+    who: str
+    text: int  # its source key
+    accepted: tuple[str, ...] | None  # None for "cannot tell", and for a reply that named no classes
+    shown: tuple[str, ...]
+    label: str | None  # the recorded label, if it was in view; the answer is then a decision, and not blind
+    why: str  # the queue or the policy that asked
+    owner: str | None  # the corpus that it was given for; None if that may be any
+    step: str | None = None  # shared by the answers of one keystroke, which are undone together
+    lineup: LineUp | None = None
+    wording: str | None = None  # the key of the text as it was shown: cleaned, and perhaps masked
+    by_model: bool = False
+    state: State = State.ANSWERED  # of a model's: ANSWERED for any whole reply
+    question: int | None = None
+    raw: str = ""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+
+
+_COLUMNS = ", ".join(Answer._fields)
+
+
+class Log:
+    """While the store is open, each model's answers are read once, and after that only the new ones."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._read: dict[tuple[str, str], tuple[int, dict[Any, Answer]]] = {}
+
+    def forget(self) -> None:
+        self._read.clear()
+
+    def append(self, answers: Iterable[Answer], closing_batch: str | None = None) -> None:
+        """In one transaction, with the end of the batch that they came in."""
+        with self._db.write() as db:
+            insert(db, ((answer, time.time(), False) for answer in answers))
+            if closing_batch:
+                db.execute("UPDATE batches SET open = 0 WHERE intent = ?", (closing_batch,))
+
+    def undo(self, step: str) -> None:
+        with self._db.write() as db:
+            db.execute("UPDATE answers SET undone = 1 WHERE NOT by_model AND step = ?", (step,))
+
+    def of_people(self, who: str | None = None, after: int = 0) -> list[Answer]:
+        """Oldest first, without those that were undone. `after` is the first half of a `people_stamp`."""
+        condition = "by_model = 0 AND id > ? AND NOT undone AND who = coalesce(?, who)"
+        answers = [answer for _, answer in self._select(condition, after, who)]
+        return sorted(answers, key=lambda answer: answer.owner is not None)
+
+    def people_stamp(self) -> tuple[int, int]:
+        """It changes when a person answers or undoes."""
+        query = "SELECT coalesce(max(id), 0), coalesce(sum(undone), 0) FROM answers WHERE by_model = 0"
+        return next(iter(self._db.read(query)), (0, 0))
+
+    def reviewers(self) -> list[str]:
+        """In the order of their first answers."""
+        query = "SELECT who FROM answers WHERE by_model = 0 GROUP BY who ORDER BY min(id)"
+        return [who for [who] in self._db.read(query)]
+
+    def texts_with_label_seen(self, who: str) -> set[int]:
+        """Those that the reviewer decided on, also where that was undone."""
+        query = "SELECT text FROM answers WHERE by_model = 0 AND who = ? AND label NOTNULL"
+        return {text for [text] in self._db.read(query, who)}
+
+    def replies(self, asked: str) -> dict[str, Answer]:
+        """The latest answer to a question for each wording."""
+        return self._latest("question IN (SELECT id FROM questions WHERE key = ?)", digest(asked), "wording")
+
+    def of_judge(self, name: str) -> dict[int, Answer]:
+        """Its latest answer on each text, whatever the question was."""
+        return self._latest("by_model = 1 AND who = ?", name, "text")
+
+    def _latest(self, condition: str, value: str, field: str) -> dict[Any, Answer]:
+        """An error never hides a reply that was paid for."""
+        last_id, latest = self._read.get((condition, value), (0, {}))
+        for answer_id, answer in self._select(f"{condition} AND id > ?", value, last_id):
+            key = getattr(answer, field)
+            if answer.state != State.ERROR or latest.get(key, answer).state == State.ERROR:
+                latest[key] = answer
+            last_id = answer_id
+        self._read[condition, value] = last_id, latest
+        return latest
+
+    def _select(self, condition: str, *values: Any) -> Iterator[tuple[int, Answer]]:
+        rows = self._db.read(f"SELECT id, {_COLUMNS} FROM answers WHERE {condition} ORDER BY id", *values)
+        lists = json.dumps(list({number for row in rows for number in row[3:5]}))
+        query = "SELECT id, names FROM class_lists WHERE id IN (SELECT value FROM json_each(?))"
+        names = {number: tuple(json.loads(cell)) for number, cell in (self._db.read(query, lists) if rows else [])}
+        for answer_id, who, text, accepted, shown, label, why, owner, step, lineup, wording, *of_a_model in rows:
+            by_model, state, *reply = of_a_model
+            about = (
+                who,
+                text,
+                names.get(accepted),
+                names[shown],
+                label,
+                why,
+                owner,
+                step,
+                read_lineup(lineup),
+                wording,
+            )
+            yield answer_id, Answer._make((*about, bool(by_model), State[state.upper()], *reply))
+
+
+def insert(db: sqlite3.Connection, entries: Iterable[tuple[Answer, float, bool]]) -> None:
+    """Each answer with its time, and whether it was undone. A list of classes is stored once."""
+
+    @cache
+    def number_of(names: tuple[str, ...] | None) -> int | None:
+        if names is None:
+            return None
+        db.execute("INSERT OR IGNORE INTO class_lists (names) VALUES (?)", (cell := json.dumps(names),))
+        return db.execute("SELECT id FROM class_lists WHERE names = ?", (cell,)).fetchone()[0]
+
+    def row(answer: Answer, at: float, undone: bool) -> list[Any]:
+        stored = {
+            "accepted": number_of(answer.accepted),
+            "shown": number_of(answer.shown),
+            "lineup": answer.lineup and json.dumps(answer.lineup),
+            "state": answer.state.name.lower(),
+        }
+        return [*(answer._asdict() | stored).values(), at, undone]
+
+    places = "?, " * len(Answer._fields)
+    db.executemany(f"INSERT INTO answers ({_COLUMNS}, at, undone) VALUES ({places}?, ?)", [row(*e) for e in entries])
+
+
+def read_lineup(cell: str | None) -> LineUp | None:
+    if not (fields := json.loads(cell or "null")):
+        return None
+    recorded, likeliest, decoy = fields
+    return LineUp(tuple(recorded), likeliest, decoy)

@@ -1,1 +1,0 @@
-"""All that casekit knows of older stores, beyond the database's own migrations."""
