@@ -150,7 +150,7 @@ def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray, labels_a_row
         sibling_acceptance=_sibling(accept, answered_labels, row_share),
         margin=recorded_acceptance - mean_size / classes,
         mean_set_size=mean_size,
-        margin_missed=margin_missed,
+        margin_missed=bool(margin_missed),
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from casekit.analysis.answers import Answers
-from casekit.analysis.sets import at, one_hot, ones, only_rows, row_of_entry, select, without
+from casekit.analysis.sets import at, one_hot, ones, only_rows, row_of_entry, select, sizes, without
 
 
 class Verdict(IntEnum):
@@ -94,11 +94,8 @@ def count_votes(judges: Sequence[Answers], labels: np.ndarray, classes: int) -> 
         asked |= judge.asked
         is_unsure = 0 if judge.unsure is None else at(judge.unsure, labels)
         unsure += is_unsure
-        graded += (
-            at(judge.accept, labels) + is_unsure / 2
-            if judge.support is None
-            else judge.support[np.arange(rows), labels]
-        )
+        if judge.support is not None:  # it counts by its grade, in place of its vote
+            graded += judge.support[np.arange(rows), labels] - at(judge.accept, labels) - is_unsure / 2
     share = accepts.astype(np.float64)
     share.data /= answering[row_of_entry(share)]
     majority = select(share, share.data > 0.5)
@@ -108,7 +105,7 @@ def count_votes(judges: Sequence[Answers], labels: np.ndarray, classes: int) -> 
         [Verdict.UNJUDGED, Verdict.SUPPORTED, Verdict.UNSUPPORTED],
         Verdict.UNDECIDED,
     ).astype(np.int8)
-    support = np.where(answering > 0, graded / np.maximum(answering, 1), np.nan)
+    support = np.where(answering > 0, (accepted + unsure / 2 + graded) / np.maximum(answering, 1), np.nan)
     if len(judges) == 1 and judges[0].support is not None and judges[0].unsure is not None:
         candidates = ones(accepts + judges[0].unsure)
         share = candidates.astype(np.float64)
@@ -123,9 +120,11 @@ def best_other(share: csr_array, recorded: csr_array) -> np.ndarray:
 
 
 def _best(majority: csr_array) -> np.ndarray:
-    rows = row_of_entry(majority)
-    order = np.lexsort((majority.indices, -majority.data, rows))
-    filled = np.flatnonzero(np.diff(majority.indptr))
+    """Each row's class with the most votes, the first of them in a tie; or -1."""
     best = np.full(majority.shape[0], -1, dtype=np.int32)
-    best[filled] = majority.indices[order[majority.indptr[filled]]]
+    filled = np.flatnonzero(sizes(majority))
+    if len(filled):
+        starts = majority.indptr[filled]
+        most = np.repeat(np.maximum.reduceat(majority.data, starts), sizes(majority)[filled])
+        best[filled] = np.minimum.reduceat(np.where(majority.data == most, majority.indices, majority.shape[1]), starts)
     return best

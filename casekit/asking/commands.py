@@ -12,6 +12,7 @@ from casekit.judges.run import Assignment, approve, assign, run, screens_and_vot
 from casekit.loading import read_evidence
 from casekit.output import notes
 from casekit.quality.screening import USUAL_RATE
+from casekit.results.audit import prepare_audit
 from casekit.results.evidence import Evidence
 from casekit.results.examples import examples
 from casekit.results.headline import headline
@@ -104,6 +105,7 @@ def judge(request: Request, options: RunOptions) -> Run:
             run(explaining, request)
             works += [work for _, work in explaining]
         summary = _summary(evidence, works)
+        prepare_audit(evidence)
         return replace(summary, worst_first=worst_first(evidence)) if options.worst else summary
 
 

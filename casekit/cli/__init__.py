@@ -1,5 +1,7 @@
 """The `casekit` command: a thin module for each subcommand, over the Python API."""
 
+import atexit
+import gc
 import io
 import json
 import logging
@@ -57,6 +59,10 @@ def main() -> None:
     """
     # Arrow's own allocator keeps what it frees from numpy: a tenth more memory on a million rows.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Imports make many objects and no garbage. Looking through them as they come, and again on exit, is a fifth of
+    # a quick command's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):  # redirected on Windows, they take only the local code page
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -32,6 +32,7 @@ class SourceTable:
     name: str
     origin: Origin
     dropped: dict[str, int]
+    repeats_ids: bool = False
 
 
 def build_corpus(
@@ -54,7 +55,8 @@ def build_corpus(
     audited, labels = _labels(audited, rubric, source.name)
 
     texts = _where(audited, ~audited.index.duplicated()).assign(label=_displayed(labels, rubric))
-    _check_ids(texts["id"], source.name)
+    if source.repeats_ids:
+        _check_ids(texts["id"], source.name)
     audited_positions = texts.index
     if selection.catch_alls.any():
         catch_alls = entries[selection.catch_alls]

@@ -115,6 +115,7 @@ class Corpus:
     strip: Strip = Strip()  # what has been taken out of `texts`
     gist_strip: Strip = Strip()  # what has been taken out of `gists`
     cache: Cache = Cache()
+    _facets: dict[str, tuple[np.ndarray, list[str]]] = field(default_factory=dict, init=False, repr=False)
     _outgoing: dict[int, Outgoing] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -185,8 +186,10 @@ class Corpus:
             return self.labels.code, self.rubric.names
         if column not in self.rows:
             return np.zeros(len(self.labels), dtype=np.int64), ["all"]
-        codes, names = pd.factorize(self.rows[column], sort=True)
-        return self.labels.spread(codes), list(names)
+        if column not in self._facets:
+            codes, names = pd.factorize(self.rows[column], sort=True)
+            self._facets[column] = self.labels.spread(codes), list(names)
+        return self._facets[column]
 
     def outgoing(self, max_chars: int) -> Outgoing:
         if max_chars not in self._outgoing:

@@ -23,6 +23,8 @@ def same_corpus(keys: np.ndarray, others: np.ndarray) -> bool:
 
     A DataFrame has no name to go by, and a file's name changes with every export.
     """
+    if np.array_equal(keys, others):
+        return True
     ours, theirs = pd.unique(keys), pd.unique(others)
     shared = len(ours) + len(theirs) - len(pd.unique(np.concatenate([ours, theirs])))
     return shared > 0 and 2 * shared >= min(len(ours), len(theirs))

@@ -126,7 +126,9 @@ def _counted_once(source: SourceTable, config: Config) -> SourceTable:
     columns, table = config.columns, source.table
     if id_column := columns.id or (TASK in table and TASK):
         table, copies = mark_repeats(table, id_column, columns.text, columns.labels or [str(columns.native)])
-        return replace(source, table=table, origin=source.origin._replace(copies=copies))
+        return replace(
+            source, table=table, repeats_ids=table is not source.table, origin=source.origin._replace(copies=copies)
+        )
     return source
 
 

@@ -42,7 +42,7 @@ def _field(turn: Any, keys: tuple[str, ...]) -> str:
 
 
 def _without_markup(texts: pd.Series) -> pd.Series:
-    tagged = texts[texts.str.contains("<", regex=False)]
+    tagged = texts[texts.str.contains("<")]  # Arrow finds it sooner as an expression than as a substring
     pages = tagged[tagged.str.contains(_HTML)]
     return texts.mask(texts.index.isin(pages.index), pages.map(_text_of)) if len(pages) else texts
 

@@ -53,15 +53,26 @@ class Audit(Headline):
         return self.screen_only and not self.by_people
 
 
+def prepare_audit(evidence: Evidence) -> None:
+    """Work out its two slow parts, which the cache then keeps."""
+    _ = evidence.corpus.near_copies
+    _cause_shares(evidence)
+
+
+def _cause_shares(evidence: Evidence) -> dict[str, float]:
+    return cause_shares(evidence, evidence.review.weight if evidence.review.measured else _judges_weight(evidence))
+
+
+def _judges_weight(evidence: Evidence) -> np.ndarray:
+    return evidence.panel.stands_for * (evidence.panel.votes.judged | evidence.screening.votes.judged)
+
+
 def audit(evidence: Evidence) -> Audit:
     corpus, sets = evidence.corpus, evidence.sets
     flagged = evidence.shown.verdict == Verdict.UNSUPPORTED
     judges = Rates(evidence.panel.survey, flagged)
     shown_trend = judges_trend = trend(judges, evidence.screening.relabelled)
-    by_people, judges_weight = (
-        None,
-        evidence.panel.stands_for * (evidence.panel.votes.judged | evidence.screening.votes.judged),
-    )
+    by_people = None
     if evidence.review.measured:
         people = Rates(evidence.review, flagged)
         shown_trend = trend(people, evidence.screening.relabelled)
@@ -71,7 +82,7 @@ def audit(evidence: Evidence) -> Audit:
         )
     # How groups file a boundary is a rate too, so without a panel it goes by people's sets.
     has_panel = evidence.panel.certification.has_panel
-    weight, heaviest = judges_weight, sets.heaviest
+    weight, heaviest = _judges_weight(evidence), sets.heaviest
     if not has_panel:
         weight, heaviest = _peoples_weights(evidence)
         weight = weight * evidence.peoples_sets.judged
@@ -86,7 +97,7 @@ def audit(evidence: Evidence) -> Audit:
         by_level=judges.by_level(),
         by_period=judges_trend.by_period,
         changes=shown_trend.changes,
-        causes=cause_shares(evidence, evidence.review.weight if by_people else judges_weight),
+        causes=_cause_shares(evidence),
         divergence=divergences(consensus, corpus.labels.code, weight, *corpus.facet("group"), names, heaviest),
         suspect_mappings=_suspect_mappings(evidence),
         duplicates=duplicates(corpus),

@@ -1,5 +1,6 @@
 """Which judges passed their floors, and so whose sets are heard."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,6 +11,7 @@ from casekit.analysis.answers import Answers
 from casekit.analysis.floors import Agreement, JudgeFloors, certify
 from casekit.analysis.sets import sizes
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.derived import Cache
 from casekit.results.classes import ClassReading, class_readings
 
 _STATUS_ORDER = ["certified", "inconclusive", "failed"]
@@ -26,6 +28,16 @@ class Floors:
     notes: list[str] = field(default_factory=list)
 
 
+def _certified(
+    cache: Cache, judges: Sequence[Answers], codes: np.ndarray, weight: np.ndarray, labels_a_row: float
+) -> tuple[list[JudgeFloors], list[Agreement]]:
+    answers = [(j.name, j.kind, j.role, j.state, j.accept, j.unsure, j.cut) for j in judges]
+    inputs = answers, codes, weight, labels_a_row
+    kept = cache.text("floors", inputs, lambda: json.dumps(certify(judges, codes, weight, labels_a_row), default=vars))
+    floors, pairs = json.loads(kept)
+    return [JudgeFloors(**fields) for fields in floors], [Agreement(**fields) for fields in pairs]
+
+
 class Certification:
     """`everyone` has each judge's answers by line of a frame, to be tested against `codes`. `weight` undoes the draw.
 
@@ -37,7 +49,7 @@ class Certification:
     ) -> None:
         self._corpus, self._weight = corpus, weight
         labels_a_row = float(corpus.labels.spread(sizes(corpus.recorded)).mean())
-        floors, pairs = certify(everyone, codes, weight, labels_a_row)
+        floors, pairs = _certified(corpus.cache, everyone, codes, weight, labels_a_row)
         self._chosen = [judge for judge in everyone if not only or judge.name in only]
         names = {judge.name for judge in self._chosen}
         self.failed = {item.name for item in floors if item.status == "failed"}

@@ -1,5 +1,6 @@
 """How each judge reads each class: how often it accepts it on its own rows, and what it names instead."""
 
+import json
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -62,6 +63,11 @@ def class_readings(corpus: Corpus, judges: list[tuple[Answers, np.ndarray]]) -> 
 def class_phrases(corpus: Corpus, classes: list[int]) -> dict[int, list[str]]:
     if not classes:
         return {}
+    kept = corpus.cache.text("phrases", (corpus.content, classes), lambda: json.dumps(_class_phrases(corpus, classes)))
+    return {int(k): phrases for k, phrases in json.loads(kept).items()}
+
+
+def _class_phrases(corpus: Corpus, classes: list[int]) -> dict[int, list[str]]:
     order = np.argsort(uniform(corpus.label_keys, "phrases", 0))
 
     def counts(rows: np.ndarray) -> Counter[str]:

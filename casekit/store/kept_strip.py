@@ -1,6 +1,7 @@
 """What was found to strip is kept in the store, so that next month's rows change no earlier text."""
 
 import numpy as np
+import pandas as pd
 
 from casekit.corpus.cleaning.stripping import find_strip
 from casekit.corpus.config import Strip
@@ -24,5 +25,7 @@ def keep_strip(corpus: Corpus, found: Strip, store: Store) -> None:
     settings = found.model_dump_json()
     name = _PREFIX + digest(settings)
     earlier = (store.get(name) or {"keys": corpus.source_keys[:0]})["keys"]
-    if len(keys := np.union1d(earlier, corpus.source_keys)) > len(earlier):
+    if np.array_equal(earlier, corpus.source_keys):
+        return
+    if len(keys := pd.unique(np.concatenate([earlier, corpus.source_keys]))) > len(earlier):
         store.put(name, {"strip": np.array(settings), "keys": keys})

@@ -184,10 +184,8 @@ def _regular_chunks(
         if (is_noise := noise.among(table)).any():
             table = table.filter(~is_noise)
         rest, done = block[end:], done + len(table)
-        if len(table):  # joining the parser's buffers gives back the half of them that is spare
-            yield pd.DataFrame(
-                {name: pd.array(pa.concat_arrays(table[i].chunks), "str") for name, i in positions.items()}
-            )
+        if len(table):
+            yield pd.DataFrame({name: pd.array(table[i], "str") for name, i in positions.items()})
     return done if rest else None
 
 

@@ -27,7 +27,7 @@ def find_header(rows: list[Row], wanted: Sequence[str], number: int | None = Non
     if not any(filled) or (number or 0) > len(rows):
         return (0, 0, 0), (number or 1) - 1
     names = {fold_header(name) for name in wanted}
-    hits = [len(names & {fold_header(cell[:200]) for cell in row}) for row in rows]
+    hits = [len(names & {fold_header(cell[:200]) for cell in row}) if names else 0 for row in rows]
     usual = (Counter(count for count in filled if count > 1).most_common(1) or [(1, 0)])[0][0]
 
     def wide_enough(i: int) -> bool:
@@ -67,6 +67,8 @@ class Noise:
         for cells in ([""] * len(self._header), self._header):
             rows = np.arange(len(table))
             for column, cell in zip(table.columns, cells, strict=True):
+                if not len(rows):
+                    break
                 candidates = column if len(rows) == len(table) else column.take(rows)
                 rows = rows[pc.equal(pc.utf8_trim_whitespace(candidates), cell).to_numpy()]
             marked[rows] = True

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 import pandas as pd
 
@@ -49,6 +50,7 @@ class NameIndex:
         return self._exact[folded] if folded in self._exact else self._rounded.get(whole_number(folded), -1)
 
 
+@lru_cache(4096)
 def fold_header(name: str) -> str:
     """A column name without case or punctuation, so `Sub-product` is `sub_product`."""
     return re.sub(r"\W+", "", whole_number(fold(name))) or name.strip()
@@ -56,7 +58,8 @@ def fold_header(name: str) -> str:
 
 def fold_ids(ids: pd.Series) -> pd.Series:
     """Ids as they are joined: case and leading zeros count, a spreadsheet's `.0` does not."""
-    return ids.str.strip().str.replace(_ADDED_DECIMALS, r"\1", regex=True)
+    ids = ids.str.strip()
+    return ids.str.replace(_ADDED_DECIMALS, r"\1", regex=True) if ids.str.contains("[.,]0").any() else ids
 
 
 def fold_codes(labels: pd.Series) -> pd.Series:

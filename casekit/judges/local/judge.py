@@ -17,7 +17,6 @@ from casekit.corpus.keys import digest, keys_of, uniform
 from casekit.corpus.rubric import Rubric
 from casekit.errors import InputError
 from casekit.extras import missing_extra
-from casekit.judges.local import cluster
 from casekit.judges.local.embedding import ENGLISH_MODELS, MULTILINGUAL_MODELS, EmbeddingJudge, embedders
 from casekit.judges.local.entailment import NLI_MODEL, EntailmentJudge
 from casekit.judges.local.language import ENGLISH, language_of
@@ -119,6 +118,8 @@ class Local(Judge):
         with ExitStack() as stack:
             runner, block = ModelRunner(folder), BLOCK
             if due and request.engine == "ray":
+                from casekit.judges.local import cluster
+
                 runner, block = ModelRunner(folder, stack.enter_context(cluster.ray_engine())), cluster.BLOCK
             stack.enter_context(closing(runner))
             for work in due:
