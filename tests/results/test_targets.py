@@ -51,7 +51,7 @@ def test_target_files_load_in_datasets_and_train_in_scikit_learn(cli, voted, tmp
 def test_many_classes_get_numbers_only_on_request():
     names = [f"c{k}" for k in range(101)]
     study = casekit.from_frame(
-        pd.DataFrame({"text": names, "label": names, "truth": names}), classes=names, judges=planted.JUDGE
+        pd.DataFrame({"text": names, "label": names, "truth": names}), classes=names, judges=planted.JUDGE, strip=False
     )
 
     assert "targets" not in study.export_targets().frame

@@ -69,8 +69,10 @@ def test_a_store_opens_whole_and_takes_back_its_sheet(cli, version):
     expected = released_store(version)
     check(expected)
     assert not any(Store(STORE.parent).names(old) for old in ("draw", "kept/"))
-    plan = cli("judge", "--sample", 110 if version < 4 else 40, "--dry-run", "--json")  # fewer than it drew
-    assert plan["calls"] == plan["local_texts"] == 0
+    plan = cli("judge", "--dry-run", "--json")
+    unasked = casekit.load().sets().iloc[:, -1].isna().to_numpy()
+    assert (plan["calls"], plan["local_texts"]) == (casekit.load().corpus.rows["text"][unasked].nunique(), 0)
+    assert len(unasked) - unasked.sum() == expected["judged"]
 
     sheet = pd.read_csv("sheet.csv")
     truth = pd.read_csv("rows.csv").drop_duplicates("text").set_index("text")["truth"]
