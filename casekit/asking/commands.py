@@ -103,6 +103,9 @@ def judge(request: Request, options: RunOptions) -> Run:
             explaining = _assign_explainer(request, evidence, options.only)
             approve(explaining, request)
             run(explaining, request)
+            for _, work in explaining:
+                if work.stopped and options.worst:  # the same command would first buy more rows
+                    work.stopped += f" For the explanations alone, use `--sample {RANDOM_TEXTS}` in place of --worst."
             works += [work for _, work in explaining]
         summary = _summary(evidence, works)
         prepare_audit(evidence)
@@ -146,5 +149,6 @@ def _assign_explainer(request: Request, evidence: Evidence, only: Sequence[str])
     labels = ((verdict == Verdict.UNSUPPORTED) | (verdict == Verdict.UNDECIDED)) & ~evidence.answered.by_people
     for judge in sorted(judges_of(request.corpus, only), key=lambda judge: judge.name in failed):
         if work := judge.plan_reasons(request, labels):
+            work.watched = not request.spending.keep_going
             return [Assignment(judge, work)]
     raise InputError("--explain needs a hosted judge. Add one under `judges` in corpus.yaml.")

@@ -231,7 +231,9 @@ def certification(floors: Floors) -> list[str]:
 
 
 def misread(floors: Floors) -> list[str]:
-    names = list(dict.fromkeys(item.name for item in floors.classes if item.misread))
+    """Not by a judge that failed beside one that did not: a new description buys every reply again."""
+    heard = {judge.name for judge in floors.judges if judge.status != "failed"} or {j.name for j in floors.judges}
+    names = list(dict.fromkeys(item.name for item in floors.classes if item.misread and item.judge in heard))
     if not names:
         return []
     return [

@@ -93,7 +93,10 @@ class ReviewSession:
             if self._kept_edition != showing.snapshot.edition:
                 self._keep(self.store)
                 self._kept_edition = showing.snapshot.edition
-            showing.snapshot.queues[item.queue].hand_out([item], self.store)
+            # Strata that were made for the files as they no longer are must not be stored.
+            latest = self.snapshots.latest
+            current = showing.snapshot if showing.snapshot.edition == latest.edition else latest
+            current.queues[item.queue].hand_out([item], self.store)
             self.store.log.append(item.reviews(tab.reviewer, classes, corpus.owner, uuid4().hex, left_out))
             self.leave(tab.id)
         self.snapshots.renew()

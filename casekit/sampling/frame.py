@@ -159,13 +159,20 @@ def merged_classes(corpus: Corpus, strata: Sequence[Stratum]) -> dict[str, int]:
 
 
 def _entries(corpus: Corpus, strata: Sequence[Stratum]) -> pd.DataFrame:
-    """The newest stratum's first, with their classes in today's rubric."""
+    """With their classes in today's rubric, in the order of their claims on today's labels: the newest stratum's first.
+
+    But a class's rows look like arrivals between its renaming and the `mapping` for that, and then go back.
+    """
     merged, parts = merged_classes(corpus, strata), []
     for i, stratum in reversed(list(enumerate(strata))):
         labels = stratum.entries["label"].cat
         codes = np.array([merged.get(name, corpus.rubric.find(name)) for name in labels.categories], dtype=np.int32)
-        parts.append(stratum.entries.assign(stratum=i, code=codes[labels.codes]))
-    return pd.concat(parts, ignore_index=True)
+        renamed = ~labels.categories.isin(corpus.rubric.names)
+        is_replaced = any(later.takes_over_at or later.seed != stratum.seed for later in strata[i + 1 :])
+        claims_first = renamed[labels.codes] & (not is_replaced) & (stratum.entries["position"] != EXACT)
+        parts.append(stratum.entries.assign(stratum=i, code=codes[labels.codes], first=claims_first))
+    entries = pd.concat(parts, ignore_index=True)
+    return entries.sort_values("first", ascending=False, kind="stable", ignore_index=True).drop(columns="first")
 
 
 def _keys(entries: pd.DataFrame) -> list[np.ndarray]:

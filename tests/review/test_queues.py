@@ -119,6 +119,28 @@ def test_looking_stores_nothing_also_during_a_half_finished_edit(write):
     assert (after.at_random, after.corrected) == (55, before.corrected)
 
 
+@pytest.mark.parametrize("answered", ["before the mapping", "after it"])
+def test_an_answer_on_a_row_that_was_shown_during_the_edit_costs_no_earlier_one(write, answered):
+    frame = planted.corpus(400, flips=0.2)
+    write(frame, **PLAIN)
+    renamed, settings = (
+        frame.replace({"label": {"Waste": "Refuse"}}),
+        PLAIN | {"classes": ["Refuse", *planted.CLASSES[1:]]},
+    )
+    with opened(casekit.load()) as session:
+        answer_on(session, truthful(frame), 55)
+        write(renamed, **settings)
+        followed(session)
+        showing = session.next(tab := session.tab("model", "model"), "measure")
+        if answered == "after it":
+            write(renamed, **settings, mapping={"Waste": "Refuse"})
+            followed(session)
+        session.answer(tab, showing.ticket, ["Refuse"])
+    write(renamed, **settings, mapping={"Waste": "Refuse"})
+    human = casekit.load().headline().human
+    assert human.at_random >= 55 and human.measured and not human.unknown
+
+
 def test_two_pages_that_start_together_share_one_sample(write):
     frame = planted.corpus(400, flips=0.2)
     write(frame, **PLAIN)

@@ -51,9 +51,14 @@ def _unspaced(value: Any) -> Any:
     return [*map(_unspaced, value)] if isinstance(value, list) else " ".join(re.findall(r"\w+|\S", value))
 
 
+def _hosted_questions(store: Store) -> list[str]:
+    """A plug-in's have no prompt."""
+    return [asked for asked in store.questions() if "prompt" in json.loads(asked)]
+
+
 def as_first_asked(question: Asked, store: Store) -> Asked:
     """The question in the wording that the store has replies for, so that reordering classes buys nothing."""
-    stored = store.questions()
+    stored = _hosted_questions(store)
     if not stored or question.asked in stored:
         return question
     meaning = _Meaning.of(question.asked)
@@ -66,7 +71,7 @@ def set_aside(question: Question, left: Collection[str], current: Sequence[Quest
     now, name = _Meaning.of(question.asked), question.judge.name
     notes: list[str] = []
     in_use = {other.asked for other in current}
-    for asked in store.questions() if left else ():
+    for asked in _hosted_questions(store) if left else ():
         then = _Meaning.of(asked)
         if asked in in_use or then.task != now.task or then.settings["model"] != now.settings["model"]:
             continue

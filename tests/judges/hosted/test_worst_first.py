@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +10,7 @@ import casekit
 from casekit.errors import InputError
 from casekit.store.store import Store
 from tests.support import page, planted
+from tests.support.packages import KEYWORDS
 from tests.support.vendor import Vendor
 
 
@@ -107,3 +109,9 @@ def test_the_log_says_why_each_text_was_asked_about(study, tmp_path):
     answers = Store(tmp_path / ".casekit").log.of_judge("openai").values()
     assert Counter(answer.why for answer in answers) == {"random": 100, "worst": 40}
     assert {answer.shown for answer in answers} == {tuple(planted.CLASSES)}
+
+
+def test_a_plug_in_and_a_hosted_judge_share_a_store(frame, vendor):
+    Path("ours.py").write_text(KEYWORDS)
+    study = casekit.from_frame(frame, classes=planted.TOPICS, judges=[{"plugin": "./ours.py"}, vendor.judge()])
+    assert len(study.judge(worst=20, yes=True).voters) == 2
