@@ -7,12 +7,14 @@ import numpy as np
 
 from casekit.analysis.answers import Answers
 from casekit.corpus.corpus import Corpus
+from casekit.judges.people import People
 from casekit.judges.protocol import judges_of
 from casekit.quality.history import History
 from casekit.quality.screening import Screening
 from casekit.results.evidence import Evidence
 from casekit.results.panel import Panel
-from casekit.results.review import read_people
+from casekit.results.review import gold_survey, queue_survey
+from casekit.sampling.frame import merged_classes
 from casekit.store.design import Design, load_design
 from casekit.store.store import Store
 
@@ -30,14 +32,18 @@ def read_evidence(corpus: Corpus, store: Store, only: Sequence[str] = ()) -> Evi
     panel = _panel(corpus, store, by_row, history, only)
 
     answers = store.log.of_people()
-    people, review = read_people(corpus, answers, load_design("review", corpus, store, borrow=bool(answers)))
+    design = load_design("review", corpus, store, borrow=bool(answers))
+    gold_design = load_design("gold", corpus, store, borrow=bool(answers))
+    people = People(answers, corpus, merged_classes(corpus, design.strata + gold_design.strata))
+    queue = queue_survey(people, design)
+    gold = gold_survey(people, gold_design) if gold_design else None
 
     chosen_first = sorted(by_row, key=lambda judge: bool(only) and judge.name not in only)
     screen = next((judge for judge in chosen_first if judge.screens and judge.asked[: len(corpus)].all()), None)
     heard = {judge.name for judge in panel.certification.heard}
     flagging = [judge.take(corpus.labels.rows) for judge in by_row if judge.screens and judge.name in heard]
-    screening = Screening(corpus, screen, flagging, history.relabelled(corpus, answers, [panel.frame, review.frame]))
-    return Evidence(corpus, panel, screening, people, review, _reasons(corpus, store))
+    screening = Screening(corpus, screen, flagging, history.relabelled(corpus, answers, [panel.frame, queue.frame]))
+    return Evidence(corpus, panel, screening, people, queue, gold, _reasons(corpus, store))
 
 
 def reread_panel(panel: Panel, store: Store) -> Panel:

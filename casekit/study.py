@@ -411,7 +411,7 @@ class Study:
         self,
         path: File,
         *,
-        rows: int = 100,
+        rows: int | None = None,
         worst: int | None = None,
         catch_alls: bool = False,
         queue: str = "measure",
@@ -422,10 +422,10 @@ class Study:
 
         Args:
             path: An .xlsx or .csv file that does not exist yet.
-            rows: The size of a blind sheet.
+            rows: The size of the sheet: by default 100, or every row that needs a second look.
             worst: Instead, a sheet of so many of the most doubtful labels.
             catch_alls: Instead, a sheet of catch-all rows.
-            queue: Instead, `rows` items of any of the page's queues, such as "conflicts".
+            queue: Instead, `rows` items of any of the page's queues, such as "second-look".
             seed: For the draw. Another one gives further rows.
 
         Example:
@@ -442,6 +442,8 @@ class Study:
             queue, rows = "catch-alls", len(self.corpus.texts)
         elif worst:
             queue, rows = "fix", worst
+        elif rows is None:
+            rows = len(self.corpus.labels) if queue == "second-look" else 100
         if queue not in QUEUES or rows < 1:
             raise InputError(f"--queue is one of {listed(QUEUES)}, and --rows is 1 or more.")
         with self._opened(to_write=True) as store:
@@ -449,19 +451,28 @@ class Study:
                 prerequisites.ranked(evidence) if queue == "fix" else evidence, store, Path(path), queue, rows, seed
             )
 
-    def review_in(self, path: File, *, reviewer: str | None = None) -> int:
-        """Store the answers in a returned sheet, and return how many it had.
+    def review_in(
+        self, path: File, *, reviewer: str | None = None, gold: str | None = None, random: bool = False
+    ) -> int:
+        """Store the answers in a returned sheet, or in a table with `id` and `gold`, and return how many it had.
 
         Args:
             reviewer: Who answered, if the sheet does not say.
+            gold: The column of gold answers, if it has another name.
+            random: Whether the rows with gold are a simple random sample. They then give a rate.
 
         Example:
             study.review_in("sheet.xlsx", reviewer="first")
         """
         from casekit.review.exchange import take_back
+        from casekit.review.gold import is_a_sheet, take_gold
 
         evidence = self._evidence(())
         with self._opened() as store:
+            if gold or not is_a_sheet(Path(path)):
+                return take_gold(evidence, store, Path(path), gold or "gold", reviewer, random)
+            if random:
+                raise InputError("--random is for a table of gold. casekit knows how its own sheets were drawn.")
             return take_back(evidence, store, Path(path), reviewer)
 
     def fix(

@@ -15,7 +15,7 @@ import pandas as pd
 from scipy.stats import binom
 
 import casekit
-from benchmarks.product.stand_in import StandIn
+from benchmarks.product.stand_in import Habits, StandIn
 from casekit.analysis.intervals import Rate
 from casekit.corpus.corpus import Corpus
 
@@ -64,8 +64,19 @@ def simulated(rate: float, screen: str, rows: int = ROWS, month: int = 1) -> Fil
 
 def stop_at_any_count(file: File, reviewer: StandIn) -> Checks:
     for count in (30, 100, 400):
-        reviewer.measure(count - len(reviewer.reviews))
+        reviewer.measure(count - reviewer.blind_answers)
         yield f"{count} answers", reviewer.rate, file.rate
+
+
+def slipping(file: File, reviewer: StandIn) -> Checks:
+    reviewer.habits = Habits(slips=1 / 20)
+    yield from stop_at_any_count(file, reviewer)
+
+
+def deferring(file: File, reviewer: StandIn) -> Checks:
+    reviewer.habits = Habits(defers=1 / 3)
+    for check, _, truth in stop_at_any_count(file, reviewer):
+        yield f"blind, {check}", reviewer.blind_rate, truth
 
 
 def stop_at_a_width(file: File, reviewer: StandIn) -> Checks:
@@ -135,7 +146,10 @@ def cells() -> dict[str, tuple[File, Callable[[File, StandIn], Checks]]]:
         for rate, screen in product([0.01, 0.15, 0.6], ["good", "blind", "useless", "backwards"])
     }
     usual, useless = simulated(0.15, "good"), simulated(0.15, "useless")
+    for rate, rows in product([0.05, 0.15], [600, ROWS, 5000]):
+        grid[f"{rate:.0%} of {rows} wrong, 1 slip in 20"] = simulated(rate, "good", rows), slipping
     return grid | {
+        "a third of the labels in view are waved through": (usual, deferring),
         "no screen": (simulated(0.15, "none"), stop_at_any_count),
         "one text is 10% of the rows": (with_copies(usual, [ROWS // 9]), stop_at_any_count),
         "one text is 20% of the rows": (with_copies(usual, [ROWS // 4]), stop_at_any_count),
@@ -164,6 +178,16 @@ def coverage(cell: str, seeds: int = SEEDS) -> pd.DataFrame:
     return table.mean().assign(intervals=table.size())
 
 
+def broken_share(rate: float, seeds: int) -> float:
+    """Of the changes that `fix` may make after 400 answers with 1 slip in 20, the share that break a right label."""
+    file, changed = simulated(rate, "good"), []
+    for seed in range(seeds):
+        reviewer = StandIn(*file.for_review, seed, Habits(slips=1 / 20))
+        reviewer.measure(400)
+        changed += file.frame["wrong"][reviewer.people.votes.unsupported & reviewer.people.today.confirmed].tolist()
+    return 1 - float(np.mean(changed))
+
+
 def significantly_low(table: pd.DataFrame, level: float = 0.01) -> pd.DataFrame:
     return table[binom.cdf((table["coverage"] * table["intervals"]).round(), table["intervals"], ENOUGH) < level]
 
@@ -177,3 +201,4 @@ if __name__ == "__main__":
     every = pd.concat(tables)
     print(f"{len(every)} checks; least coverage {every['coverage'].min():.3f}, mean {every['coverage'].mean():.3f}.")
     print(f"Significantly under {ENOUGH:.0%}: {significantly_low(every, 0.05).index.tolist()}")
+    print("Changes that break a right label:", {rate: round(broken_share(rate, 100), 3) for rate in (0.05, 0.15)})

@@ -31,7 +31,7 @@ def ranking(start: Evidence, corpus: Referenced) -> dict[str, float]:
     for seed in range(DRAWS):
         reviewer = stand_in(start, corpus, seed)
         reviewer.measure(int(ANSWERS / corpus.known.mean()))  # it skips the rows that have no reference
-        after = replace(start, people=reviewer.people, review=reviewer.review)
+        after = replace(start, people=reviewer.people, queue=reviewer.review)
         others = corpus.known & ~after.answered.by_people
         figures.append([average_precision_score(wrong[others], -at.shown.support[others]) for at in (start, after)])
     return dict(zip(["precision before", "precision after"], np.mean(figures, axis=0), strict=True))
@@ -42,7 +42,7 @@ def wrong_labels_found(start: Evidence, corpus: Referenced) -> dict[str, float]:
     reviewer, wrong, known = stand_in(start, corpus), corpus.wrong, corpus.known
     theirs, figures = wrong[known][np.argsort(cleanlab_support(corpus, OUT)[known])], {}
     for read in range(10, 201, 10):
-        queue = worst_labels(replace(start, people=reviewer.people, review=reviewer.review))
+        queue = worst_labels(replace(start, people=reviewer.people, queue=reviewer.review))
         reviewer.decide(queue[known[queue]][:10])
         if read in (50, 200):
             rejected = sum(review.label not in review.accepted for review in reviewer.reviews)

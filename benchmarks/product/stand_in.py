@@ -1,23 +1,39 @@
 """A reviewer for simulations, who answers from a reference. It goes through the product's queue, but in memory."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from casekit.analysis.intervals import Rate
 from casekit.corpus.corpus import Corpus
-from casekit.results.review import read_people
+from casekit.judges.people import People
+from casekit.results.review import blind_survey, queue_survey
+from casekit.sampling.frame import Frame
 from casekit.sampling.queue import Queue
 from casekit.store.design import PAGE, Design
-from casekit.store.log import Answer
+from casekit.store.log import SECOND_LOOK, Answer
 
 Reference = Sequence[Sequence[str] | None]  # for each label, its text's acceptable classes, if they are known
 
 
+@dataclass(frozen=True)
+class Habits:
+    """A `slip` gives the opposite verdict, at either look. `defers` is the chance that a label is waved through."""
+
+    slips: float = 0.0
+    defers: float = 0.0
+    ticks_only_the_best: bool = False
+
+
 class StandIn:
-    def __init__(self, corpus: Corpus, doubt: np.ndarray, reference: Reference, seed: int) -> None:
+    def __init__(
+        self, corpus: Corpus, doubt: np.ndarray, reference: Reference, seed: int, habits: Habits | None = None
+    ) -> None:
         self.reviews: list[Answer] = []
+        self.habits = habits or Habits()
         self._seed = seed
+        self._rng = np.random.default_rng(seed)
         self._open(corpus, doubt, reference, Design("review"))
 
     def go_on_with(self, corpus: Corpus, doubt: np.ndarray, reference: Reference) -> None:
@@ -28,31 +44,51 @@ class StandIn:
     def rate(self) -> Rate:
         return self.review.overall.unsupported
 
+    @property
+    def blind_rate(self) -> Rate:
+        return blind_survey(self.people, self.review).overall.unsupported
+
+    @property
+    def blind_answers(self) -> int:
+        return sum(answer.label is None for answer in self.reviews)
+
     def hand_out(self, texts: int, batch: str = PAGE) -> np.ndarray:
         queue = Queue.ahead_of(self.review.selection, self._doubt, self._seed)
         labels = queue.waiting(self.people.votes.judged, batch)[:texts]
-        design = queue.handing_out(labels, batch).design
-        self.people, self.review = read_people(self._corpus, self.reviews, design, queue.frame)
+        self._read(queue.handing_out(labels, batch).design, queue.frame)
         return labels
 
     def measure(self, texts: int) -> None:
         self.answer(self.hand_out(texts))
 
     def answer(self, labels: np.ndarray, reviewer: str = "reference") -> None:
-        """Blind, with every class in view."""
-        names = tuple(self._corpus.rubric.names)
-        self._add(
-            [Answer(reviewer, text, fitting, names, None, "measure", None) for text, _, fitting in self._known(labels)]
-        )
+        """Blind, with every class in view; and then a second look, if that leaves out the label."""
+        names, answers = tuple(self._corpus.rubric.names), []
+        for text, label, fitting in self._known(labels):
+            ticks = fitting[:1] if self.habits.ticks_only_the_best else fitting
+            if self._slips():
+                ticks = self._in_place_of(label, fitting) if label in ticks else (label,)
+            answers.append(Answer(reviewer, text, ticks, names, None, "measure", None))
+            if label not in ticks:
+                keeps = ((label in fitting) != self._slips()) or self._rng.random() < self.habits.defers
+                chosen = (label,) if keeps else ticks[:1]
+                answers.append(Answer(reviewer, text, chosen, (label, *chosen), label, SECOND_LOOK, None))
+        self._add(answers)
 
     def decide(self, labels: np.ndarray) -> None:
         """As in the fix queue: keep the label, or name one class in its place."""
         chosen = [(text, label, (label,) if label in fits else fits[:1]) for text, label, fits in self._known(labels)]
         self._add([Answer("reference", text, to, (label, *to), label, "fix", None) for text, label, to in chosen])
 
+    def _slips(self) -> bool:
+        return self._rng.random() < self.habits.slips
+
+    def _in_place_of(self, label: str, fitting: Sequence[str]) -> tuple[str, ...]:
+        return tuple(name for name in self._corpus.rubric.names if name != label and name not in fitting)[:1]
+
     def _open(self, corpus: Corpus, doubt: np.ndarray, reference: Reference, design: Design) -> None:
         self._corpus, self._doubt, self._reference = corpus, doubt, reference
-        self.people, self.review = read_people(corpus, self.reviews, design)
+        self._read(design, None)
 
     def _known(self, labels: np.ndarray) -> list[tuple[int, str, tuple[str, ...]]]:
         """The text key, the class and the reference of each label that has one."""
@@ -66,4 +102,8 @@ class StandIn:
 
     def _add(self, reviews: list[Answer]) -> None:
         self.reviews = self.reviews + reviews
-        self.people, self.review = read_people(self._corpus, self.reviews, self.review.design, self.review.frame)
+        self._read(self.review.design, self.review.frame)
+
+    def _read(self, design: Design, last: Frame | None) -> None:
+        self.people = People(self.reviews, self._corpus)
+        self.review = queue_survey(self.people, design, last)

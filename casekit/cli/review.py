@@ -14,12 +14,16 @@ from casekit.shell import argument
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="The page's port. By default any free one.")
 @click.option("--no-open", is_flag=True, help="Print the page's address without opening a browser.")
 @click.option("-o", "--out", type=PATH, help="Instead of the page, write a blind sheet: .xlsx or .csv.")
-@click.option("--rows", type=int, default=100, show_default=True, help="How many texts the sheet has.")
+@click.option("--rows", type=int, help="How many texts the sheet has: by default 100, or all that need a second look.")
 @click.option("--worst", type=click.IntRange(1), metavar="N", help="Make it a sheet of the N worst rows, to fix.")
 @click.option("--catch-alls", is_flag=True, help="Make it a sheet of the catch-all rows.")
-@click.option("--queue", default="measure", metavar="NAME", help="Make it a sheet of this queue, such as conflicts.")
+@click.option("--queue", default="measure", metavar="NAME", help="Make it a sheet of this queue, such as second-look.")
 @click.option("--seed", type=click.IntRange(0), help="Seed for the draw.")
-@click.option("--in", "returned_sheet", type=PATH, help="Store the answers in a returned sheet.")
+@click.option(
+    "--in", "returned_sheet", type=PATH, help="Store the answers in a returned sheet, or a table of id and gold."
+)
+@click.option("--gold", metavar="COLUMN", help="The column of gold answers, if it has another name.")
+@click.option("--random", is_flag=True, help="The rows with gold are a simple random sample, and so give a rate.")
 @click.option("--reviewer", metavar="NAME", help="Who is answering, if the sheet does not say.")
 def command(
     corpus: Path,
@@ -27,7 +31,9 @@ def command(
     port: int,
     no_open: bool,
     out: Path | None,
-    rows: int,
+    rows: int | None,
+    gold: str | None,
+    random: bool,
     worst: int | None,
     catch_alls: bool,
     queue: str,
@@ -42,6 +48,9 @@ def command(
         raise click.UsageError("Give --out or --in, not both.")
     if (worst or catch_alls or queue != "measure") and not out:
         raise click.UsageError("That option is for a sheet: add --out FILE. The page has its own queues.")
+    if (gold or random) and not returned_sheet:
+        raise click.UsageError("That option is for a table of gold: add --in FILE.")
+
     study, receipt = casekit.load(corpus), []
     if out:
         count = study.review_out(
@@ -51,7 +60,7 @@ def command(
         line = f"Wrote {count:,} texts to {out}. When it comes back, whole or in part: {command}"
         print_and_exit(SimpleNamespace(path=str(out), rows=count, notes=[]), [line])
     if returned_sheet:
-        receipt = [f"Stored {study.review_in(returned_sheet, reviewer=reviewer):,} answers."]
+        receipt = [f"Stored {study.review_in(returned_sheet, reviewer=reviewer, gold=gold, random=random):,} answers."]
     elif not click.get_current_context().meta.get("json"):  # a script that asks for JSON wants the figures
 
         def announce(address: str) -> None:

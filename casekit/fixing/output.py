@@ -61,6 +61,7 @@ def fix(
         blanks=cells.blanks,
         unresolved=len(corrected.unresolved) + len(cells.no_room),
         unresolved_rows=unresolved_rows(evidence, corrected.unresolved) + cells.no_room,
+        second_look=corpus.labels.count_rows(evidence.people.need_a_second_look),
         panel_only=corrected.panel_only,
         frame=frame,
     )

@@ -136,6 +136,12 @@ def _notes(proposal: Proposal, corpus: Corpus, bare_codes: list[str]) -> list[st
         )
     if proposal.recorded:
         notes.append(f"Taken as recorded judges: {listed(proposal.recorded)}.")
+    for name in proposal.gold:
+        option = "" if name.lower() == "gold" else f" --gold {argument(name)}"
+        notes.append(
+            f"{quoted(name)} looks like gold: people's right answers. To use them: `casekit review --in "
+            f"{argument(corpus.origin.files[0][0])}{option}`, with `--random` if their rows are a simple random sample."
+        )
     if proposal.fitting_rules:
         notes.append(
             f"The built-in {proposal.fitting_rules} rules suit these labels. To audit its shared classes instead "

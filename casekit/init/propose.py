@@ -24,7 +24,7 @@ from casekit.init.label_columns import (
     tick_names,
     yes_and_no,
 )
-from casekit.init.roles import Roles, guess_roles
+from casekit.init.roles import Roles, guess_roles, looks_like_gold
 from casekit.tables.cells import list_items
 from casekit.tables.columns import FILE, OUR_COLUMNS
 from casekit.tables.layout import Layout
@@ -77,6 +77,7 @@ class Proposal:
     mapping: dict[str, str] = field(default_factory=dict)
     recorded: list[str] = field(default_factory=list)
     predictions: list[str] = field(default_factory=list)
+    gold: list[str] = field(default_factory=list)
 
 
 def is_catch_all(name: str) -> bool:
@@ -260,6 +261,12 @@ def _find_model_columns(proposal: Proposal, table: pd.DataFrame) -> None:
     label = table[roles.columns["label"]].head(_ROWS_INSPECTED).map(fold)
     taken = [*roles.text, *roles.columns.values(), *filter(None, [roles.twin])]
     for name in table.columns.difference(taken, sort=False):
+        if looks_like_gold(name):
+            answers = [cell for cell in table[name].unique() if cell.strip()]
+            first = [(_labels(cell.strip(), "|", ()) or [""])[0] for cell in answers]
+            if any(classes.find(cell) == 0 for cell in answers + first):
+                proposal.gold.append(name)
+            continue
         column = table[name].head(_ROWS_INSPECTED)
         cells = [cell for cell in column if cell.strip() and cell != "[]"]
         if not cells or (column.map(fold) == label).all():  # a copy of the label would score a perfect 1

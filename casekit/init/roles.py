@@ -30,6 +30,9 @@ _HEADERS = {
     "submittedat received",
     "parent": "parent category department division section maincategory major chapter",
 }
+_GOLD = re.compile(
+    r"\b(gold(en)?|expert|adjudicated|ground truth|(true|correct|verified) (label|class|code|category))\b"
+)
 _CODE_WORDS = {"code", "cd", "id", "no", "nr", "num", "number", "key"}
 _TITLE_WORDS = {"name", "title", "label", "description", "desc", "text"}
 _TITLES = ("summary", "subject", "title")
@@ -57,6 +60,15 @@ class Roles:
     across: dict[str, list[str]] = field(
         default_factory=dict
     )  # `label` or `ticks`, if the labels are in several columns
+
+
+def looks_like_gold(header: str) -> bool:
+    """Whether it is likely to hold somebody's better answers, which are then neither the label nor a judge."""
+    return bool(_GOLD.search(" ".join(_header_words(header))))
+
+
+def _header_words(header: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).casefold())
 
 
 def guess_roles(table: pd.DataFrame, named_columns: Mapping[str, str | Sequence[str]], where: str) -> Roles:
@@ -95,6 +107,7 @@ def guess_roles(table: pd.DataFrame, named_columns: Mapping[str, str | Sequence[
 
     sample = sample[join_parts(sample, roles.text) != ""]
     categorical = [name for name in unassigned() if 2 <= filled[name].nunique() <= min(MAX_CLASSES, len(filled[name]))]
+    categorical = [name for name in categorical if not looks_like_gold(name)] or categorical
     if "label" not in roles.columns:
         ranked = _likely_labels(sample, roles.text, categorical)
         if not ranked:
@@ -240,8 +253,7 @@ def _are_headers_of_twins(first: str, second: str) -> bool:
     """Such as `service_code` and `service_name`, `Category` and `cat_id`, or `code` and anything."""
 
     def subject(header: str) -> list[str]:
-        words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).casefold())
-        return [word for word in words if word not in _CODE_WORDS | _TITLE_WORDS]
+        return [word for word in _header_words(header) if word not in _CODE_WORDS | _TITLE_WORDS]
 
     def is_a_code(header: str) -> bool:
         return fold_header(header).endswith(("code", "cd")) and not {"zip", "post", "postal"} & set(subject(header))

@@ -1,6 +1,11 @@
-"""People as judges: their stored answers, laid over labels."""
+"""People as judges: their stored answers, laid over labels.
+
+People slip, so this is adjudication as statistics offices do it: a blind answer first, and a second look, with the
+label in view, wherever that rejects the label.
+"""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -8,17 +13,43 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from casekit.analysis.answers import Answers, State
-from casekit.analysis.sets import at, one_hot, ones, only_rows, sizes
+from casekit.analysis.sets import at, one_hot, ones, only_rows, sizes, without
 from casekit.analysis.votes import Votes, count_votes
 from casekit.corpus.cleaning.stripping import Stripper, shown_forms
 from casekit.corpus.corpus import Corpus
 from casekit.judges.reviewer_floors import reviewer_floors
 from casekit.store.arrays import class_matrix
-from casekit.store.log import Answer
+from casekit.store.log import GOLD, SECOND_LOOK, Answer
 from casekit.tables.names import fold
 
 STAYS, UNSORTED = -1, -2
-FINAL = "conflicts"  # an answer in this queue replaces all earlier ones on its label
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """What people have made of some labels. `voters` have the answers that stand, and `votes` counts those.
+
+    A label's verdict is `confirmed` if it was decided in view or given blind by two people. `blind` counts the blind
+    answers alone. `answered_at` is the place of each label's first answer among all, or -1.
+    """
+
+    voters: list[Answers]
+    votes: Votes
+    confirmed: np.ndarray
+    blind: Votes
+    answered_at: np.ndarray
+    first_was_blind: np.ndarray
+    has_gold: np.ndarray
+
+    @property
+    def pending(self) -> np.ndarray:
+        """Marks the labels that are rejected on one blind answer."""
+        return self.votes.unsupported & ~self.confirmed
+
+    @property
+    def overturned(self) -> np.ndarray:
+        """Marks the labels that were rejected blind, and kept in view."""
+        return self.blind.unsupported & self.votes.supported
 
 
 class People:
@@ -29,89 +60,118 @@ class People:
     """
 
     def __init__(self, reviews: Sequence[Answer], corpus: Corpus, merged: Mapping[str, int] | None = None) -> None:
-        self.reviews, self._corpus, self._merged = reviews, corpus, merged or {}
-        reviews, self.on_leaked_labels, on_cut_texts = _as_shown(reviews, corpus)
-        self._on_cut_texts = on_cut_texts
+        self.reviews = reviews
+        self.corpus = corpus
+        self._merged = merged or {}
+        reviews, self.on_leaked_labels, self._on_cut_texts = _as_shown(reviews, corpus)
+        reviews = _without_blind_afterthoughts(reviews, self._on_cut_texts)
+
         elsewhere = {review.text for review in reviews if review.owner not in (None, corpus.owner)}
         if elsewhere:  # corpora in one folder share their answers, but only on the texts that they share
             elsewhere -= set(corpus.source_keys.tolist())
         self.floors = reviewer_floors([review for review in reviews if review.text not in elsewhere])
-        failed = {floors.name for floors in self.floors if floors.failure}
-        self._failed = {(r.who, r.text) for r in reviews if r.who in failed}
+        self.failed = {floors.name for floors in self.floors if floors.failure}
+        self._failed = {(r.who, r.text) for r in reviews if r.who in self.failed}
+
         # A blind answer on a text that has gained content keeps its place in the sample, as a failure.
-        usable = [r for r in reviews if r.shown and r.who not in failed and (r.label is None or r not in on_cut_texts)]
-        self._usable = usable
-        table = pd.DataFrame(usable, columns=Answer._fields, dtype=object).astype({"text": np.int64})
-        table["choice"] = np.where(table["accepted"].isna(), -1, table.index)  # its row of `_accepted`
-        table["offer"] = table.index
-        table["outdated"] = np.array([r in on_cut_texts for r in usable], dtype=bool) if on_cut_texts else False
-        table.loc[table["outdated"], "choice"] = -1
+        self._usable = [
+            r for r in reviews if r.shown and r.who not in self.failed and (r.label is None or not self.is_outdated(r))
+        ]
+        table = pd.DataFrame(self._usable, columns=Answer._fields, dtype=object).astype({"text": np.int64})
+        table["outdated"] = np.array([*map(self.is_outdated, self._usable)], dtype=bool)
+        table["decided"] = table["accepted"].notna() & ~table["outdated"]
         table["blind"] = table["label"].isna()
-        table["searched"] = table["blind"] & table["lineup"].isna()
-        table["whole"] = table["blind"] & np.array([not (r.lineup and r.lineup.decoy) for r in usable], dtype=bool)
-        self._table = table.rename_axis("order").reset_index()
-        self._accepted = class_matrix([*table["accepted"], None], corpus.rubric, merged)
+        table["whole"] = table["blind"] & np.array(
+            [not (r.lineup and r.lineup.decoy) for r in self._usable], dtype=bool
+        )
+        self._accepted = class_matrix([*table["accepted"].where(table["decided"]), None], corpus.rubric, merged)
         self._seen = class_matrix(table["shown"].tolist(), corpus.rubric, merged)
+        columns = ["who", "text", "label", "why", "owner", "outdated", "decided", "blind", "whole"]
+        self._table = table[columns].rename_axis("order").reset_index()
 
     def __len__(self) -> int:
         return len(self.reviews)
 
+    def outcomes(self, texts: np.ndarray, codes: np.ndarray) -> Outcomes:
+        matches = self._settling(texts, codes)
+        standing = _standing(matches)
+        voters = self._by_reviewer(standing, codes)
+        votes = count_votes(voters, codes, self._accepted.shape[1])
+
+        def per_label(some: pd.DataFrame) -> np.ndarray:
+            return np.bincount(some["line"], minlength=len(codes))
+
+        decided = standing[standing["decided"]]
+        blind = votes
+        if not matches["blind"].all():
+            blind = count_votes(self._by_reviewer(_blind(matches), codes), codes, self._accepted.shape[1])
+        first = matches.drop_duplicates("line")
+        answered_at = np.full(len(codes), -1)
+        answered_at[first["line"]] = first["order"]
+        return Outcomes(
+            voters,
+            votes,
+            confirmed=(per_label(decided[~decided["blind"]]) > 0) | (per_label(decided) > 1),
+            blind=blind,
+            answered_at=answered_at,
+            first_was_blind=per_label(first[first["blind"]]) > 0,
+            has_gold=per_label(matches[matches["why"] == GOLD]) > 0,
+        )
+
     @cached_property
+    def today(self) -> Outcomes:
+        return self.outcomes(*self._today())
+
+    @property
     def reviewers(self) -> list[Answers]:
-        """Each one's answers on today's labels."""
-        return self.answers(*self._today())
+        return self.today.voters
+
+    @property
+    def votes(self) -> Votes:
+        return self.today.votes
 
     @cached_property
     def blind_sets(self) -> list[Answers]:
-        """Of those, the ones that are whole sets, given without seeing the label."""
-        return self.answers(*self._today(), only="whole")
+        """Each one's answers on today's labels that are whole sets, given without seeing the label."""
+        blind = _blind(self._settling(*self._today()))
+        return self._by_reviewer(blind[blind["whole"]], self.corpus.labels.code)
 
     @cached_property
     def blind_ticks(self) -> tuple[list[Answers], csr_array]:
         """Each one's decided blind answers, whole sets or not; and for each label, the classes that any of them saw."""
-        matches = self._standing(*self._today(), only="blind")
-        where = np.ones(len(matches)), (matches["line"].to_numpy(int), matches["offer"].to_numpy(int))
-        seen = csr_array(where, shape=(len(self._corpus.labels), self._seen.shape[0])) @ self._seen
-        return self.answers(*self._today(), only="blind"), ones(seen)
+        blind = _blind(self._settling(*self._today()))
+        where = np.ones(len(blind)), (blind["line"].to_numpy(int), blind["order"].to_numpy(int))
+        seen = csr_array(where, shape=(len(self.corpus.labels), self._seen.shape[0])) @ self._seen
+        return self._by_reviewer(blind, self.corpus.labels.code), ones(seen)
 
     @property
     def gives_whole_sets(self) -> bool:
-        return bool((self._table["whole"] == self._table["blind"]).all())
+        return bool(self._table["blind"].any() and (self._table["whole"] == self._table["blind"]).all())
 
     @cached_property
     def conflicts(self) -> np.ndarray:
         """Marks the labels on which reviewers are tied, or which they reject in favour of different classes."""
         votes = self.votes
         several = np.sum([np.zeros(len(votes.asked)), *(person.answered for person in self.reviewers)], axis=0) > 1
-        no_replacement = votes.unsupported & (votes.best < 0) & (not self._corpus.labels.several_a_row)
+        no_replacement = votes.unsupported & (votes.best < 0) & (not self.corpus.labels.several_a_row)
         return several & (sizes(votes.share) > 0) & (votes.undecided | no_replacement)
 
     @cached_property
-    def votes(self) -> Votes:
-        return count_votes(self.reviewers, self._corpus.labels.code, len(self._corpus.rubric.classes))
+    def need_a_second_look(self) -> np.ndarray:
+        """With several labels a row, so does a row to which one blind answer would add a class."""
+        labels, due = self.corpus.labels, self.today.pending | self.conflicts
+        if labels.several_a_row:
+            adds = sizes(without(self.votes.consensus, labels.spread(self.corpus.recorded))) > 0
+            due[labels.first[labels.rows_with(adds) & ~labels.rows_with(due | self.today.confirmed)]] = True
+        return due
 
     @property
     def blindly_answered_texts(self) -> np.ndarray:
         return self._table["text"][self._table["blind"]].to_numpy()
 
-    def answers(self, texts: np.ndarray, codes: np.ndarray, only: str | None = None) -> list[Answers]:
-        """Each reviewer's answer that stands on each label: of all, or `only` of the decided "blind" or "whole" ones.
-
-        "Cannot tell" is unsure of the label.
-        """
-        reviewers = []
-        for reviewer, theirs in self._standing(texts, codes, only).groupby("who", sort=False):
-            state, choice = np.zeros(len(codes), dtype=np.int8), np.full(len(codes), -1)
-            state[theirs["line"]] = np.where(theirs["outdated"], State.ERROR, State.ANSWERED)
-            choice[theirs["line"]] = theirs["choice"]
-            cannot_tell = (state == State.ANSWERED) & (choice < 0)
-            unsure = only_rows(one_hot(codes.clip(0), self._accepted.shape[1]), cannot_tell)
-            reviewers.append(Answers(str(reviewer), "human", state, self._accepted[choice], unsure))
-        return reviewers
-
     def is_outdated(self, review: Answer) -> bool:
         """Whether its text has gained content since."""
-        return review in self._on_cut_texts
+        return bool(self._on_cut_texts) and review in self._on_cut_texts
 
     def given_under_label(self, relabelled: np.ndarray) -> np.ndarray:
         """Marks the labels that their row already had when it was answered. No other may be corrected.
@@ -119,44 +179,27 @@ class People:
         A line-up also speaks of its other classes. But if a row has been given one of those since, that is newer than
         the answer. Some answers do not name the label, and those hold unless it is among the `relabelled`.
         """
-        codes, marked = self._corpus.labels.code, np.zeros(len(self._corpus.labels), dtype=bool)
+        codes, marked = self.corpus.labels.code, np.zeros(len(self.corpus.labels), dtype=bool)
         unchanged = ~np.isin(np.arange(len(codes)), relabelled)
-        standing = self._standing(*self._today())
-        for line, label, lineup in zip(standing["line"], standing["label"], standing["lineup"], strict=True):
-            if label is not None:
-                marked[line] |= self._corpus.labels.several_a_row or codes[line] in self._codes([label])
-            elif lineup and lineup.recorded:
-                marked[line] |= codes[line] in self._codes(lineup.recorded)
+        for line, answer in self._standing_today:
+            if answer.label is not None:
+                marked[line] |= self.corpus.labels.several_a_row or codes[line] in self.codes_of([answer.label])
+            elif answer.lineup and answer.lineup.recorded:
+                marked[line] |= codes[line] in self.codes_of(answer.lineup.recorded)
             else:
                 marked[line] |= unchanged[line]
-        return marked
-
-    def only_searched(self, texts: np.ndarray, codes: np.ndarray) -> np.ndarray:
-        """Marks the labels that nobody has met in a line-up, or decided on, but that were answered by search."""
-        marked, by_line = (
-            np.zeros(len(codes), dtype=bool),
-            self._settling(texts, codes).groupby("line")["searched"].all(),
-        )
-        marked[by_line.index] = by_line
         return marked
 
     @cached_property
     def moved_out(self) -> dict[int, str]:
         """For each audited row whose label the latest answer gave up for a catch-all, that catch-all."""
-        names = {fold(name): name for name in self._corpus.catch_all_names}
-        latest = self._standing(*self._today()).drop_duplicates("line", keep="last")
+        names = {fold(name): name for name in self.corpus.catch_all_names}
+        stays = self.votes.supported | self.conflicts
         return {
-            int(self._corpus.labels.row[line]): names[fold(accepted[0])]
-            for line, accepted in zip(latest["line"], latest["accepted"], strict=True)
-            if accepted and fold(accepted[0]) in names and not (self.votes.supported[line] or self.conflicts[line])
+            int(self.corpus.labels.row[line]): names[fold(answer.accepted[0])]
+            for line, answer in dict(self._standing_today).items()
+            if answer.accepted and fold(answer.accepted[0]) in names and not stays[line]
         }
-
-    def first_answers(self, texts: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each label: where its first answer comes among all answers, or -1; and whether that one was blind."""
-        first = self._settling(texts, codes).drop_duplicates("line")
-        order, blind = np.full(len(codes), -1), np.zeros(len(codes), dtype=bool)
-        order[first["line"]], blind[first["line"]] = first["order"], first["blind"]
-        return order, blind
 
     @cached_property
     def sorted_into(self) -> np.ndarray:
@@ -164,11 +207,11 @@ class People:
 
         A decision on the same text under another label says nothing of this row.
         """
-        corpus, into = self._corpus, np.full(len(self._corpus.texts), UNSORTED)
+        corpus, into = self.corpus, np.full(len(self.corpus.texts), UNSORTED)
         if not self or not len(rows := corpus.catch_alls):
             return into
         decisions = {
-            (r.text, fold(r.label)): self._codes(r.accepted or ()) for r in self._usable if r.label is not None
+            (r.text, fold(r.label)): self.codes_of(r.accepted or ()) for r in self._usable if r.label is not None
         }
         for row, text, label in zip(
             rows, corpus.source_keys[rows].tolist(), corpus.texts["label"].iloc[rows], strict=True
@@ -179,7 +222,7 @@ class People:
 
     def set_aside(self, texts: np.ndarray, codes: np.ndarray) -> dict[str, int]:
         """How many of the answers given for this corpus settle none of these labels and sort no catch-all, and why."""
-        corpus, table = self._corpus, self._table
+        corpus, table = self.corpus, self._table
         catch_alls = corpus.source_keys[corpus.catch_alls]
         ours = table[table["owner"].isna() | (table["owner"] == corpus.owner)]
         ours = ours[
@@ -196,30 +239,20 @@ class People:
         counts["reviewer_failed"] = sum(text in audited for _, text in self._failed)
         return {reason: count for reason, count in counts.items() if count}
 
-    def _today(self) -> tuple[np.ndarray, np.ndarray]:
-        if not self:  # which spares hashing every text
-            return np.zeros(0, dtype=np.int64), np.zeros(0, dtype=int)
-        return self._corpus.labels.spread(self._corpus.source_keys), self._corpus.labels.code
-
-    def _codes(self, names: Sequence[str]) -> list[int]:
-        codes = (self._merged.get(name, self._corpus.rubric.find(name)) for name in names)
+    def codes_of(self, names: Sequence[str]) -> list[int]:
+        codes = (self._merged.get(name, self.corpus.rubric.find(name)) for name in names)
         return [code for code in codes if code >= 0]
 
-    def _standing(self, texts: np.ndarray, codes: np.ndarray, only: str | None = None) -> pd.DataFrame:
-        """Of the answers that settle each line, those that are counted: at most one of each reviewer."""
-        matches = self._settling(texts, codes)
+    def _today(self) -> tuple[np.ndarray, np.ndarray]:
+        labels = self.corpus.labels
+        if not self:  # which spares hashing every text
+            return np.zeros(0, dtype=np.int64), labels.code
+        return labels.spread(self.corpus.source_keys), labels.code
 
-        def on_its_line(marked: pd.Series) -> pd.Series:
-            return marked.groupby(matches["line"]).transform("max")
-
-        if only:
-            matches = matches[matches[only] & (matches["choice"] >= 0)]
-        decided = matches["choice"] >= 0
-        last_word = on_its_line(matches["order"] * (decided & (matches["why"] == FINAL)))
-        asked_again = matches["searched"] & on_its_line(decided & ~matches["searched"])
-        matches = matches[(matches["order"] >= last_word) & (~asked_again | (only == "whole"))]
-        matches = matches.drop_duplicates(["who", "line"], keep="last")
-        return matches[(matches["choice"] >= 0) | ~on_its_line(matches["choice"] >= 0)]  # "cannot tell" cancels nothing
+    @cached_property
+    def _standing_today(self) -> list[tuple[int, Answer]]:
+        standing = _standing(self._settling(*self._today()))
+        return [(line, self._usable[order]) for line, order in zip(standing["line"], standing["order"], strict=True)]
 
     def _settling(self, texts: np.ndarray, codes: np.ndarray) -> pd.DataFrame:
         """A row for each answer and each `line` of these labels that it settles, oldest first."""
@@ -227,7 +260,65 @@ class People:
         matches = self._table.merge(pd.DataFrame({"line": lines, "text": texts[lines]}), on="text")
         if matches.empty:
             return matches
-        return matches[at(self._seen[matches["offer"].to_numpy()], codes[matches["line"]]) > 0]
+        return matches[at(self._seen[matches["order"].to_numpy()], codes[matches["line"]]) > 0]
+
+    def _by_reviewer(self, matches: pd.DataFrame, codes: np.ndarray) -> list[Answers]:
+        """`matches` has at most one answer of each reviewer on each label. "Cannot tell" is unsure of the label."""
+        reviewers = []
+        for reviewer, theirs in matches.groupby("who", sort=False):
+            state = np.zeros(len(codes), dtype=np.int8)
+            state[theirs["line"]] = np.where(theirs["outdated"], State.OUTDATED, State.ANSWERED)
+            choice = np.full(len(codes), -1)
+            choice[theirs["line"]] = theirs["order"].where(theirs["decided"], -1)
+            cannot_tell = (state == State.ANSWERED) & (choice < 0)
+            unsure = only_rows(one_hot(codes.clip(0), self._accepted.shape[1]), cannot_tell)
+            reviewers.append(Answers(str(reviewer), "human", state, self._accepted[choice], unsure))
+        return reviewers
+
+
+def _blind(matches: pd.DataFrame) -> pd.DataFrame:
+    """Each reviewer's last blind answer on each line, where they could tell."""
+    latest = matches[matches["blind"]].drop_duplicates(["who", "line"], keep="last")
+    return latest[latest["decided"]]
+
+
+def _standing(matches: pd.DataFrame) -> pd.DataFrame:
+    """The answers that are counted: at most one of each reviewer on each line."""
+
+    def on_its_line(values: pd.Series) -> pd.Series:
+        return values.groupby(matches["line"]).transform("max")
+
+    # To pass at a second look is to leave it to somebody else, and withdraws nothing.
+    matches = matches[matches["decided"] | (matches["why"] != SECOND_LOOK)]
+    # A second look replaces all that came before it, and so does gold, except other gold.
+    is_gold = matches["why"] == GOLD
+    last_look = on_its_line(matches["order"] * (matches["why"] == SECOND_LOOK))
+    last_gold = on_its_line(matches["order"] * is_gold)
+    matches = matches[(matches["order"] >= last_look) & (is_gold | (matches["order"] >= last_gold))]
+    matches = matches.drop_duplicates(["who", "line", "blind"], keep="last")
+
+    # A decision in view comes before a blind answer, and that before "cannot tell".
+    rank = matches["decided"] * (2 - matches["blind"])
+    return matches[rank == on_its_line(rank)].drop_duplicates(["who", "line"], keep="last")
+
+
+def _without_blind_afterthoughts(reviews: Sequence[Answer], on_cut_texts: set[Answer]) -> list[Answer]:
+    """A reviewer's blind answer cannot change once they have seen the label, as when a sheet comes back twice."""
+    answered: set[tuple[str, int]] = set()
+    locked: set[tuple[str, int]] = set()
+    kept = []
+    for review in reviews:
+        key = review.who, review.text
+        if review.label is None and key in locked:
+            continue
+        kept.append(review)
+        if review in on_cut_texts:
+            continue
+        if review.label is None:
+            answered.add(key)
+        elif key in answered:
+            locked.add(key)
+    return kept
 
 
 def _as_shown(reviews: Sequence[Answer], corpus: Corpus) -> tuple[Sequence[Answer], int, set[Answer]]:

@@ -55,8 +55,24 @@ def rate(result: Headline) -> list[str]:
             f"People have settled {human.reviewed:,} of the {result.rows:,} rows, and reject {human.rejected:,} of "
             "those labels."
         ]
+        if human.gold_labels:
+            settled.append(
+                f"Of the {human.gold_labels:,} labels with gold, {human.differ_from_gold:,} differ from gold."
+            )
+            if not result.rate_by and not human.gold:
+                settled[-1] += " If those rows are a simple random sample, `--random` makes a rate of that."
+        if human.second_look:
+            settled.append(second_look(human.second_look))
     lines = _estimate(result) if result.rate_by else _counts(result)
     return lines + settled + left_out(result.dropped)
+
+
+def second_look(rows: int) -> str:
+    return (
+        f"{rows:,} {'row needs' if rows == 1 else 'rows need'} a second look, with the label in view, before `fix` "
+        "changes it. `casekit review` shows them first, and `casekit review --out FILE --queue second-look` puts them "
+        "on a sheet."
+    )
 
 
 def _estimate(result: Headline) -> list[str]:
@@ -65,6 +81,8 @@ def _estimate(result: Headline) -> list[str]:
     by_people = isinstance(about, Reviewed)
     labels = "the measured rows' labels" if about.unmeasured else "recorded labels"
     finding = f"of {labels} are not supported by their text" + (", by the reviewers' standard" if by_people else "")
+    if isinstance(about, Reviewed) and about.gold:
+        finding = f"of {labels} differ from gold"
     open_share = (about.undecided or 0) + about.unknown / result.labels
     if open_share >= _MANY_OPEN:  # the range is then the finding
         lines = [
@@ -77,6 +95,11 @@ def _estimate(result: Headline) -> list[str]:
     if isinstance(about, Reviewed):
         if not about.unmeasured:
             lines.append(f"That is estimated for this file from {about.at_random:,} texts drawn at random.")
+        if about.overturned and not about.gold:
+            lines.append(
+                f"By the blind answers alone it is {percent(about.blind.rate)} ({span(about.blind)}): a second look "
+                f"kept {about.overturned:,} labels that were first rejected."
+            )
         if about.unknown:
             lines.append(
                 f"{about.unknown:,} labels are new or changed since, and the upper bound counts them as wrong."
@@ -136,6 +159,8 @@ def _counts(result: Headline) -> list[str]:
 
 def next_step(result: Headline) -> list[str]:
     """Where the rate is not measured, its own sentence names the step."""
+    if result.human and result.human.second_look:
+        return []
     if result.human and result.human.rejected:
         return ["Next: `casekit fix -o FILE` writes your table with those labels corrected."]
     if result.measured:
@@ -185,13 +210,15 @@ def fixed(result: Fixed) -> list[str]:
             f"These columns go one-to-one with the label, and are left as they were: {listed(result.left_alone)}. "
             "If one should change with it, name it under `columns.follows` in corpus.yaml, and run this again."
         )
-    if result.unresolved:
-        lines.append(
-            f"{result.unresolved:,} rejected or disputed labels stay as they were, for want of one clear replacement."
-        )
+    if unclear := result.unresolved - result.second_look:
+        lines.append(f"{unclear:,} rejected labels stay as they were, for want of one clear replacement.")
+    if result.second_look:
+        lines.append(second_look(result.second_look))
     if result.panel_only:
         lines.append(f"--accept panel would correct {result.panel_only:,} more.")
     if not result.path:
+        return lines
+    if not result.changed and result.second_look:
         return lines
     if not result.changed:
         return [*lines, "Next: `casekit review`, to decide on the worst rows."]
@@ -306,6 +333,8 @@ def gate(audit: Audit, limit: float) -> tuple[int, str]:
     if not audit.measured or audit.leading[1].spent:
         why = "edits have spent the sample" if audit.measured else "the rate is not measured"
         return 1, f"{name} was not checked: {why}. `casekit review` measures it."
+    if (human := audit.human) and human.measured and (human.low_if_confirmed or 0) > limit:
+        return 1, f"{name} was not checked: it depends on the {human.second_look:,} rows that need a second look."
     return 0, f"{name}: the rate's lower bound is {percent(low)}, which is within it."
 
 

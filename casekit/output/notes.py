@@ -135,19 +135,12 @@ def about_reviewers(human: Reviewed) -> list[str]:
         if item.failure
     ]
     notes += [
-        f"{name} always ticks just one class, where others find that several fit. Tick every class that fits: naming "
-        "only the best can triple the rate."
+        f"{name} always ticks just one class, where others find that several fit. Tick every class that fits: each "
+        "label that is left out needs a second look."
         for name in human.tick_just_one
     ]
-    if human.rejected_by_search:
-        notes.append(
-            f"The rate may be too high: {human.rejected_by_search:,} labels were rejected by search, where a reviewer "
-            "may not have thought of them. `casekit review` asks about them again first, as line-ups."
-        )
     if human.conflicts:
-        notes.append(
-            f"Reviewers disagree on {human.conflicts:,} labels. Settle them in `casekit review`, under Conflicts."
-        )
+        notes.append(f"Reviewers disagree on {human.conflicts:,} labels. A second look settles each.")
     if human.spent:
         notes.append(f"The review's {_SPENT} `casekit review` renews it, and keeps every answer.")
     return notes

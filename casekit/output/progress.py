@@ -15,10 +15,7 @@ _WIDTHS = (20, 15, 10, 8, 6, 5, 4, 3, 2, 1)  # in points
 
 @dataclass(frozen=True)
 class Progress:
-    """The rate and its bounds are None until there are `enough` random `answers` to show them.
-
-    Rejections are not counted here: the count would tell a reviewer what the last row's label was.
-    """
+    """The rate and its bounds are None until there are `enough` random `answers` to show them."""
 
     answers: int
     enough: int

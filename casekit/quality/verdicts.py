@@ -19,15 +19,20 @@ class Source(IntEnum):
 
 @dataclass(frozen=True)
 class AnsweredLabels:
-    """For each label: the `votes` of people if any answered it and otherwise of the panel, and which that was."""
+    """For each label: the `votes` of people if any answered it and otherwise of the panel, and which that was.
+
+    Where people have answered, it is `provisional` until a second look or a second person has confirmed it.
+    """
 
     votes: Votes
     source: np.ndarray
+    provisional: np.ndarray
 
     @classmethod
-    def of(cls, panel: Votes, people: Votes) -> "AnsweredLabels":
+    def of(cls, panel: Votes, people: Votes, confirmed: np.ndarray) -> "AnsweredLabels":
         source = np.select([people.judged, panel.judged], [Source.HUMAN, Source.PANEL], Source.RECORDED)
-        return cls(panel.overruled(people, people.judged) if people.judged.any() else panel, source.astype(np.int8))
+        votes = panel.overruled(people, people.judged) if people.judged.any() else panel
+        return cls(votes, source.astype(np.int8), people.judged & ~confirmed)
 
     @property
     def judged(self) -> np.ndarray:
@@ -35,7 +40,6 @@ class AnsweredLabels:
 
     @property
     def rejected(self) -> np.ndarray:
-        """Only these labels may be changed or dropped."""
         return self.votes.unsupported
 
     @property

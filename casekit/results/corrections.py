@@ -36,7 +36,8 @@ class Fixed:
 
     `companions` are the columns that change with it, and `left_alone` those that only go one-to-one with it.
     `files` are those written, and `frame` is the corrected table if none was. `unresolved` counts the labels in
-    `unresolved_rows`, and `panel_only` the rows that only `--accept panel` would change.
+    `unresolved_rows`, `second_look` the rows among them that wait for one, and `panel_only` the rows that only
+    `--accept panel` would change.
     """
 
     path: str | None
@@ -51,6 +52,7 @@ class Fixed:
     blanks: dict[str, int]
     unresolved: int
     unresolved_rows: list[Unresolved]
+    second_look: int
     panel_only: int
     frame: pd.DataFrame | None = field(default=None, repr=False)
     notes: list[str] = field(default_factory=list)
@@ -109,7 +111,7 @@ def corrections(evidence: Evidence, accept_panel: bool) -> Corrections:
     return Corrections(
         wanted.classes | moved,
         wanted.source | dict.fromkeys(moved, "human"),
-        sorted(unresolved | set(np.flatnonzero(people.conflicts).tolist())),
+        sorted(unresolved | set(np.flatnonzero(people.need_a_second_look).tolist())),
         panel_only=len(with_panel.classes.keys() - wanted.classes.keys()),
     )
 
@@ -123,7 +125,7 @@ def _decided(evidence: Evidence, accept_panel: bool) -> np.ndarray:
     """Marks the labels whose answer may change their row."""
     answered = evidence.answered
     still_as_answered = evidence.people.given_under_label(evidence.screening.relabelled.labels)
-    return np.where(answered.by_people, still_as_answered, answered.judged & accept_panel)
+    return np.where(answered.by_people, still_as_answered & ~answered.provisional, answered.judged & accept_panel)
 
 
 def _of_single_labels(evidence: Evidence, accept_panel: bool) -> Corrections:
@@ -166,6 +168,8 @@ def unresolved_rows(evidence: Evidence, labels: Sequence[int]) -> list[Unresolve
         if evidence.people.conflicts[label]:
             decided = [p.name for p in evidence.people.reviewers if p.answered[label]]
             return " and ".join(decided) + " disagree"
+        if evidence.answered.provisional[label]:
+            return "it needs a second look"
         return "no class leads" if fitting[label] else "none of the classes was chosen"
 
     return [Unresolved(table["id"].iloc[label], table["label"].iloc[label], why(label)) for label in labels]

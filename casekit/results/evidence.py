@@ -23,9 +23,9 @@ from casekit.quality.screening import Screening
 from casekit.quality.verdicts import AnsweredLabels
 from casekit.results.blind_sets import BlindSets
 from casekit.results.panel import NoVotes, Panel
-from casekit.results.review import read_people
+from casekit.results.review import gold_survey, queue_survey
 from casekit.results.shown_verdicts import ShownVerdicts
-from casekit.sampling.frame import Frame
+from casekit.sampling.frame import Frame, merged_classes
 from casekit.sampling.survey import Survey
 from casekit.store.design import Design
 from casekit.store.log import Answer
@@ -37,20 +37,29 @@ _ENOUGH_TO_CONTRADICT = 3  # people's answers, against advice that rests on the 
 class Evidence:
     """`reasons` has what a judge said of each label.
 
-    `review` is people's survey, as `panel.survey` is the judges'.
+    People have two samples: the `queue` of blind answers, and perhaps one of `gold` from elsewhere.
     """
 
     corpus: Corpus
     panel: Panel
     screening: Screening
     people: People
-    review: Survey
+    queue: Survey
+    gold: Survey | None = None
     reasons: np.ndarray | None = None
 
     def with_people(self, answers: Sequence[Answer], design: Design, last: Frame | None = None) -> "Evidence":
         """The panel and the screening stay, with all that they have worked out."""
-        people, review = read_people(self.corpus, answers, design, last or self.review.frame)
-        return replace(self, people=people, review=review)
+        strata = design.strata + (self.gold.design.strata if self.gold else ())
+        people = People(answers, self.corpus, merged_classes(self.corpus, strata))
+        gold = self.gold and gold_survey(people, self.gold.design, self.gold.frame)
+        return replace(self, people=people, queue=queue_survey(people, design, last or self.queue.frame), gold=gold)
+
+    @cached_property
+    def review(self) -> Survey:
+        """People's survey, as `panel.survey` is the judges': of their two samples, the larger that is measured."""
+        samples = [self.queue, self.gold] if self.gold else [self.queue]
+        return max(samples, key=lambda survey: (survey.measured, survey.random_answers))
 
     @property
     def headline(self) -> Survey | None:
@@ -70,7 +79,7 @@ class Evidence:
 
     @cached_property
     def answered(self) -> AnsweredLabels:
-        return AnsweredLabels.of(self.panel.votes, self.people.votes)
+        return AnsweredLabels.of(self.panel.votes, self.people.votes, self.people.today.confirmed)
 
     @cached_property
     def peoples_sets(self) -> Votes:

@@ -9,11 +9,13 @@ from casekit.analysis.floors import Agreement, agreement
 from casekit.analysis.intervals import Rate
 from casekit.analysis.reliability import krippendorff_alpha
 from casekit.analysis.sets import ones, sizes
-from casekit.analysis.votes import count_votes
+from casekit.analysis.votes import Verdict, count_votes
+from casekit.judges.people import People
 from casekit.judges.reviewer_floors import ReviewerFloors
 from casekit.results.estimate import Estimate, estimate_of
 from casekit.results.evidence import Evidence
-from casekit.results.review import rejected_by_search
+from casekit.results.review import blind_survey
+from casekit.sampling.survey import Survey
 
 # If several classes fit this share of texts, so many answers in a row with one tick happen under 4% of the time.
 _SEVERAL_OFTEN_FIT, _ENOUGH_TO_TELL = 0.15, 20
@@ -23,9 +25,11 @@ _SEVERAL_OFTEN_FIT, _ENOUGH_TO_TELL = 0.15, 20
 class Reviewed(Estimate):
     """`corrected` estimates the rate that the reviewers would give on every row in its `scope`.
 
-    They have `reviewed` so many rows and `rejected` so many labels. `at_random` counts the texts of the blind sample.
-    `set_aside` counts, by reason, the answers that cannot be used. `rejected_by_search` counts the texts that are
-    still to be asked again as line-ups. `agreement` is over the classes that the reviewers saw.
+    They have `reviewed` so many rows and `rejected` so many labels. `at_random` counts the texts of the random sample,
+    which is one of `gold` or of blind answers. `blind` is the rate by the first answers alone, and `overturned` counts
+    the rejections that a second look took back. `second_look` counts the rows that wait for one, among them the
+    `conflicts`; if all their rejections held, the lower bound would be `low_if_confirmed`. `set_aside` counts, by
+    reason, the answers that cannot be used. `agreement` is over the classes that the reviewers saw.
     """
 
     reviewers: list[str]
@@ -36,7 +40,13 @@ class Reviewed(Estimate):
     corrected: Rate
     set_aside: dict[str, int]
     conflicts: int
-    rejected_by_search: int
+    gold: bool
+    gold_labels: int
+    differ_from_gold: int
+    blind: Rate
+    overturned: int
+    second_look: int
+    low_if_confirmed: float | None
     floors: list[ReviewerFloors]
     tick_just_one: list[str]
     alpha: float | None
@@ -47,10 +57,11 @@ def reviewed(evidence: Evidence) -> Reviewed | None:
     corpus, people, review = evidence.corpus, evidence.people, evidence.review
     if not people or not (review.votes.judged.any() or evidence.set_aside):
         return None
+    said = people.today
     ticks, seen = people.blind_ticks
     blind = count_votes(ticks, corpus.labels.code, len(corpus.rubric.classes))
     together = Answers("reviewers", "human", blind.judged.astype(np.int8), blind.consensus)
-    weight = np.maximum(blind.judged, review.weight)
+    weight = np.maximum(blind.judged, evidence.queue.weight)
     judges = [replace(judge, accept=ones(judge.accept.multiply(seen))) for judge in evidence.panel.certification.chosen]
     return Reviewed(
         **vars(estimate_of(review)),
@@ -62,12 +73,28 @@ def reviewed(evidence: Evidence) -> Reviewed | None:
         corrected=review.overall.unsupported,
         set_aside=evidence.set_aside,
         conflicts=int(people.conflicts.sum()),
-        rejected_by_search=len(rejected_by_search(people, review)),
+        gold=review is evidence.gold,
+        gold_labels=int(said.has_gold.sum()),
+        differ_from_gold=int((said.has_gold & said.votes.unsupported).sum()),
+        blind=blind_survey(people, evidence.queue).overall.unsupported,
+        overturned=int(said.overturned.sum()),
+        second_look=corpus.labels.count_rows(people.need_a_second_look),
+        low_if_confirmed=_if_confirmed(review, people).overall.unsupported.low,
         floors=people.floors,
         tick_just_one=_tick_just_one(evidence, blind.judged),
         alpha=krippendorff_alpha(ticks, weight) if ticks else None,
         agreement=[pair for judge in judges if (pair := agreement(judge, together, weight))],
     )
+
+
+def _if_confirmed(review: Survey, people: People) -> Survey:
+    """As if every second look that is due rejected its label."""
+    due = np.flatnonzero(people.today.pending | people.conflicts)
+    if not len(due):
+        return review
+    verdict = review.votes.verdict.copy()
+    verdict[due] = Verdict.UNSUPPORTED
+    return replace(review, votes=replace(review.votes, verdict=verdict), pending=np.False_)
 
 
 def _tick_just_one(evidence: Evidence, answered: np.ndarray) -> list[str]:

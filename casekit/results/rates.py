@@ -59,7 +59,7 @@ class Rates:
         rubric, levels = self.frame.corpus.rubric, []
         for number, ancestor in enumerate(rubric.levels, 1):
             votes = lifted(self.survey.votes, self.survey.voters, self.frame.code, ancestor)
-            above = replace(self.survey, votes=votes, blind_votes=None)
+            above = replace(self.survey, votes=votes)
             name = _level_name(len(rubric.levels) + 1 - number)
             levels.append(Level(number, int(ancestor.max()) + 1, above.overall.unsupported, name))
         classes = Level(len(levels) + 1, len(rubric.classes), self.survey.overall.unsupported, _level_name(0))

@@ -1,45 +1,52 @@
-"""People's answers, laid over the sample that the blind ones come from."""
+"""People's answers, laid over the sample that the blind ones come from, or over a random sample of gold."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
-import numpy as np
-
-from casekit.analysis.votes import count_votes
-from casekit.corpus.corpus import Corpus
-from casekit.judges.people import People
-from casekit.sampling.frame import Frame, merged_classes
+from casekit.judges.people import Outcomes, People
+from casekit.sampling.frame import Frame
 from casekit.sampling.selection import Selection, current_frame
 from casekit.sampling.survey import Survey
 from casekit.store.design import Design
-from casekit.store.log import Answer
+
+# More rejections than this are overturned by a reviewer who ticks only the best class, and that is no slip.
+_MOST_SLIPS = 0.1
 
 
-def read_people(
-    corpus: Corpus, answers: Sequence[Answer], design: Design, last: Frame | None = None
-) -> tuple[People, Survey]:
+def queue_survey(people: People, design: Design, last: Frame | None = None) -> Survey:
     """The `last` frame is used again if it still holds, since matching a large file takes seconds."""
-    people = People(answers, corpus, merged_classes(corpus, design.strata))
-    frame = current_frame(corpus, design, people.blindly_answered_texts, last)
-    classes = len(corpus.rubric.classes)
-    voters, votes = people.reviewers, people.votes
-    if len(frame.gone):
-        voters = people.answers(frame.text, frame.code)
-        votes = count_votes(voters, frame.code, classes)
-
-    answered_at, blind = people.first_answers(frame.text, frame.code)
-    selection = Selection(design, frame, answered_at >= 0, blind, answered_at)
-    blind_votes = None
-    if any(answer.label is not None for answer in answers):
-        blind_votes = count_votes(people.answers(frame.text, frame.code, only="blind"), frame.code, classes)
-    survey = Survey(selection, voters, votes, True, blind_votes=blind_votes, whole_sets=people.gives_whole_sets)
-    return people, survey
+    frame = current_frame(people.corpus, design, people.blindly_answered_texts, last)
+    said = _outcomes(people, frame)
+    selection = Selection(design, frame, said.answered_at >= 0, said.first_was_blind, said.answered_at)
+    kept = said.blind.judged & said.votes.supported
+    slips = said.overturned.sum() / max(1, kept.sum())
+    return replace(
+        _survey(people, selection, said),
+        accepted_blind=said.blind.supported,
+        slips=min(slips, _MOST_SLIPS),
+    )
 
 
-def rejected_by_search(people: People, review: Survey) -> np.ndarray:
-    """The keys of today's texts with a label that was rejected, but perhaps only because nobody thought of it."""
-    if not people:
-        return np.zeros(0, dtype=np.int64)
-    frame = review.frame
-    lines = review.votes.unsupported & people.only_searched(frame.text, frame.code)
-    texts = np.unique(frame.text[lines & (frame.present | review.selection.drawn)])
-    return texts[np.isin(texts, frame.text[frame.today])]
+def blind_survey(people: People, survey: Survey) -> Survey:
+    """As if nobody had taken a second look."""
+    said = _outcomes(people, survey.frame)
+    votes = said.votes.overruled(said.blind, said.blind.judged)
+    return Survey(survey.selection, said.voters, votes, by_people=True)
+
+
+def gold_survey(people: People, design: Design, last: Frame | None = None) -> Survey:
+    """The gold was drawn from all rows, answered or not. So no other answer is taken as having come before it."""
+    frame = current_frame(people.corpus, design, people.blindly_answered_texts, last)
+    said = _outcomes(people, frame)
+    return replace(
+        _survey(people, Selection(design, frame, said.answered_at >= 0, said.has_gold), said), whole_sets=False
+    )
+
+
+def _outcomes(people: People, frame: Frame) -> Outcomes:
+    return people.outcomes(frame.text, frame.code) if len(frame.gone) else people.today
+
+
+def _survey(people: People, selection: Selection, said: Outcomes) -> Survey:
+    """A rejected label that has since been changed or deleted needs no second look: somebody has acted on it."""
+    pending = said.pending & selection.frame.present
+    return Survey(selection, said.voters, said.votes, True, pending=pending, whole_sets=people.gives_whole_sets)

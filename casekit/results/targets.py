@@ -36,7 +36,7 @@ def targets(
     corpus, answered, labels = evidence.corpus, evidence.answered, evidence.corpus.labels
     votes, source = _sets_with_gaps_filled(evidence, filler, fill)
     in_training = ~labels.spread(is_test(corpus))
-    rejected = answered.rejected & in_training
+    rejected = answered.rejected & ~answered.provisional & in_training
     replaced = rejected if unsupported == "replace" else None
     kept = ~(labels.rows_with(rejected) & (unsupported == "drop"))
     trust = np.where(in_training, np.nan_to_num(evidence.shown.support, nan=1), 1)

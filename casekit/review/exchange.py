@@ -16,9 +16,11 @@ from casekit.review.items import Item, known_as
 from casekit.review.lineups import LineUps
 from casekit.review.queues import QUEUES
 from casekit.review.queues.base import Handout
+from casekit.review.queues.worst import Worst
 from casekit.review.sheet_reader import read_sheet
 from casekit.review.sheet_writer import write_sheet
 from casekit.store.design import save_design
+from casekit.store.log import SECOND_LOOK
 from casekit.store.store import Store
 from casekit.store.upgrade.adoption import keys_on_old_sheets
 from casekit.tables.names import fold
@@ -27,7 +29,7 @@ from casekit.tables.writing import XLSX_CHARS
 
 def send_out(evidence: Evidence, store: Store, path: Path, queue: str, size: int, seed: int | None) -> int:
     """Write a sheet of a queue's first items, and return its number of texts."""
-    seed = evidence.review.design.seed if seed is None else seed
+    seed = evidence.queue.design.seed if seed is None else seed
     opened = QUEUES[queue](evidence, Handout(f"sheet {seed}", size, seed))
     if not (items := list(islice(opened.items(), size))):
         raise IncompleteError("No such row is left unanswered, so there is none for a sheet.")
@@ -42,7 +44,7 @@ def take_back(evidence: Evidence, store: Store, path: Path, reviewer: str | None
     sheet = read_sheet(
         path, corpus.rubric, reviewer, [*corpus.texts["label"][corpus.excluded].unique()], corpus.catch_all_names
     )
-    known = [corpus.source_keys, *(stratum.texts for stratum in evidence.review.design.strata)]
+    known = [corpus.source_keys, *(stratum.texts for stratum in evidence.queue.design.strata)]
     ours = np.isin(sheet.items, np.concatenate(known))
     old_keys = {} if ours.all() else keys_on_old_sheets(corpus)
     ours |= np.isin(sheet.items, list(old_keys))
@@ -55,7 +57,7 @@ def take_back(evidence: Evidence, store: Store, path: Path, reviewer: str | None
         log.warning("%s: %s of its texts are not in this corpus.", path, f"{(~ours).sum():,}")
 
     # An older blind sheet has no line-ups. A class that was added while it was out is not one that was turned down.
-    at_first = evidence.review.design.strata[0].classes if evidence.review.design else []
+    at_first = evidence.queue.design.strata[0].classes if evidence.queue.design else []
     shown = sorted(set(map(corpus.rubric.find, [*(at_first or corpus.rubric.names), *sheet.classes])) - {-1})
     all_classes, lineups = [corpus.rubric.names[k] for k in shown], LineUps(evidence)
     queue_of = {queue.letter: name for name, queue in reversed(QUEUES.items())}
@@ -63,6 +65,7 @@ def take_back(evidence: Evidence, store: Store, path: Path, reviewer: str | None
     spelt = {fold(answer.reviewer): known_as(answer.reviewer, earlier) for answer in reversed(sheet.answers)}
     texts = [old_keys.get(answer.text, answer.text) for answer in sheet.answers]
     shown_keys = _shown_keys(corpus, texts, [answer.shown for answer in sheet.answers])
+    settled = {(r.text, r.label): r for r in evidence.people.reviews if r.why == SECOND_LOOK and r.accepted is not None}
     for answer, text, shown_key in zip(sheet.answers, texts, shown_keys, strict=True):
         item = Item(queue_of.get(answer.letter, "fix"), [], [text], [shown_key], all_classes)
         if answer.label is not None:
@@ -70,7 +73,11 @@ def take_back(evidence: Evidence, store: Store, path: Path, reviewer: str | None
         elif answer.choices:
             lineup = lineups.roles(text, answer.choices)
             item = item._replace(choices=answer.choices, lineup=lineup)
-        reviews += item.reviews(spelt[fold(answer.reviewer)], answer.classes, corpus.owner)
+        who = spelt[fold(answer.reviewer)]
+        other = settled.get((text, answer.label)) if item.queue == SECOND_LOOK else None
+        if other and other.who != who and f"{other.who} chose" not in answer.remark:  # settled while the sheet was out
+            item = item._replace(queue=Worst.name)  # a vote beside theirs, and not the last word
+        reviews += item.reviews(who, answer.classes, corpus.owner)
     store.log.append(reviews)
     return len(sheet.answers)
 
@@ -95,5 +102,6 @@ def hand_on(evidence: Evidence, store: Store, to: Store, owner: str) -> None:
     ours = [review for review in store.log.of_people() if review.owner in (None, evidence.corpus.owner)]
     if ours:
         to.log.append(review._replace(owner=review.owner if review.owner is None else owner) for review in ours)
-    save_design(evidence.review.design, owner, to)
+    for survey in filter(None, [evidence.queue, evidence.gold]):
+        save_design(survey.design, owner, to)
     to.add_corrections(store.corrections()[::-1])

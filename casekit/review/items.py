@@ -10,7 +10,8 @@ from casekit.tables.names import fold
 class Item(NamedTuple):
     """One question, about one or more `rows` of `corpus.texts`. `texts` has their source keys, and `shown` their own.
 
-    A blind item has a `lineup`. Any other shows its `label`, which is one of the row's `labels`.
+    A blind item has a `lineup`. Any other shows its `label`, which is one of the row's `labels`. One key keeps
+    those, and another takes the `proposal` in their place.
     """
 
     queue: str
@@ -22,6 +23,7 @@ class Item(NamedTuple):
     label: str | None = None
     labels: Sequence[str] = ()
     suggested: str | None = None
+    proposal: Sequence[str] | None = None
     remark: str = ""
 
     def reviews(

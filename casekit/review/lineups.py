@@ -21,7 +21,7 @@ _LEARNABLE = 0.15  # how far practice must beat the largest class's share to sta
 
 class LineUps:
     def __init__(self, evidence: Evidence) -> None:
-        self._evidence, self._corpus, self._frame = evidence, evidence.corpus, evidence.review.frame
+        self._evidence, self._corpus, self._frame = evidence, evidence.corpus, evidence.queue.frame
         self._names = evidence.corpus.rubric.names
         self._counts = np.bincount(self._corpus.labels.code, minlength=len(self._names))
 
@@ -69,7 +69,7 @@ class LineUps:
 
     @cached_property
     def _handed_out(self) -> np.ndarray:
-        return self._frame.handed_out(self._evidence.review.design)
+        return self._frame.handed_out(self._evidence.queue.design)
 
     @cached_property
     def _labels_are_learnable(self) -> bool:

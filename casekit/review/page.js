@@ -50,7 +50,7 @@ function done() {
 
 function undo() {
   const last = page.toggled.pop();
-  if (!last) return act("/api/undo", {});
+  if (!last) return act("/api/undo", { queue: page.queue });
   last.flip();
   showControls();
   $("message").textContent = `Took back ${last.what}.`;
@@ -99,6 +99,7 @@ function showItem(queue, item) {
   $("texts").className = item && isPattern() ? "several" : "";
   $("texts").scrollTop = 0;
   $("question").replaceChildren(...question());
+  $("question").className = item?.second_look ? "second-look" : "";
   $("remark").textContent = item?.remark || "";
   $("question").hidden = $("finding").hidden = !item;
   document.activeElement.blur();
@@ -118,9 +119,9 @@ function article({ id, text, copies, whole }, place) {
 function question() {
   const { item } = page;
   if (!item || isBlind()) return [item?.question || ""];
-  const reading = item.suggested ? [", and reads as ", element("b", item.suggested)] : [];
+  const reading = item.suggested && !item.second_look ? [", and reads as ", element("b", item.suggested)] : [];
   const among = item.labels.length > 1 ? [` (among ${item.labels.join(", ")})`] : [];
-  return ["Filed under ", element("b", item.label), ...among, ...reading, `. ${item.question}`];
+  return [item.second_look ? "Second look. This is filed under " : "Filed under ", element("b", item.label), ...among, ...reading, `. ${item.question}`];
 }
 
 function showControls() {
@@ -157,11 +158,11 @@ function actions() {
   const ending = { keys: ["enter"], shown: "Enter", label: "Done", run: done, primary: true };
   if (isBlind()) return [ending, ...others];
   const kept = item.labels.filter(name => page.classes.has(name) && !page.classes.get(name).catch_all);
-  const swapped = [...kept.filter(name => name !== item.label), item.suggested];
+  const proposed = item.proposal?.length ? `Change to ${item.proposal.join(", ")}` : "It does not fit";
   return [
     ticking() && ending,
     { keys: ["arrowleft"], shown: "←", label: `Keep ${item.labels.join(", ")}`, run: () => answer(kept) },
-    item.suggested && { keys: ["arrowright"], shown: "→", label: `Change to ${item.suggested}`, run: () => answer(swapped) },
+    item.proposal && { keys: ["arrowright"], shown: "→", label: proposed, run: () => answer(item.proposal) },
     ...others,
   ].filter(Boolean);
 }

@@ -17,6 +17,7 @@ from casekit.errors import CasekitError, InputError
 from casekit.review import views
 from casekit.review.download import corrected_file
 from casekit.review.session import ReviewSession, Showing, Tab
+from casekit.store.log import SECOND_LOOK
 
 _HOST = "127.0.0.1"
 _MOST_BYTES = 100_000
@@ -118,15 +119,21 @@ def _add_routes(app: Flask, session: ReviewSession, page: str, reviewer: str | N
         tab, given = posted(queue=str, ticket=str, classes=list | None, left_out=list)
         if not all(isinstance(name, str) for name in given["classes"] or []):
             abort(400)
-        session.answer(tab, given["ticket"], given["classes"], given["left_out"])
-        return showing(given["queue"], session.next(tab, given["queue"]))
+        message = session.answer(tab, given["ticket"], given["classes"], given["left_out"])
+        return showing(given["queue"], session.next(tab, given["queue"]), message=message)
 
     @app.post("/api/undo")
     def undo() -> Response:
-        if not (undone := session.undo(posted()[0])):
+        tab, given = posted(queue=str)
+        try:
+            undone = session.undo(tab)
+        except InputError as refusal:
+            return jsonify(views.figures(session) | {"message": str(refusal)})
+        if not undone:
             return jsonify(views.figures(session) | {"message": "There is no answer of yours to take back."})
         review, shown = undone
-        return showing(review.why, shown, message=f"Took back your answer on this row: {views.said(review)}.")
+        queue = given["queue"] if review.why == SECOND_LOOK else review.why  # those are served under Measure too
+        return showing(queue, shown, message=f"Took back your answer on this row: {views.said(review)}.")
 
     @app.post("/api/history")
     def history() -> Response:

@@ -13,8 +13,10 @@ from casekit.results.corrections import destinations
 from casekit.review.claims import SECONDS_HELD, Claims
 from casekit.review.items import Item, known_as
 from casekit.review.queues import QUEUES
+from casekit.review.queues.measure import Measure
+from casekit.review.queues.worst import Worst
 from casekit.review.snapshot import Snapshot, Snapshots, Source
-from casekit.store.log import Answer
+from casekit.store.log import SECOND_LOOK, Answer
 from casekit.store.store import Store
 
 
@@ -32,6 +34,7 @@ class Showing(NamedTuple):
     snapshot: Snapshot
     ticket: str
     since: float
+    last_answer: int  # in the log, at that time
     earlier: Answer | None = None  # the answer that is being reopened
 
 
@@ -66,7 +69,8 @@ class ReviewSession:
             snapshot = self.snapshots.latest
             held = [other.item for other in self._showing.values() if time.time() - other.since < SECONDS_HELD]
             taken = {text for item in held for text in item.texts} | self._claims.elsewhere(tab.reviewer)
-            item = self._first(tab, queue, snapshot, taken) or self._first(tab, queue, snapshot, set())
+            item = self._owed(tab, snapshot) if queue == Measure.name else None
+            item = item or self._first(tab, queue, snapshot, taken) or self._first(tab, queue, snapshot, set())
             return self._show(tab, item, snapshot) if item else None
 
     def has_more(self, tab: Tab, queue: str) -> bool:
@@ -77,8 +81,11 @@ class ReviewSession:
         with self._lock:
             self._showing.pop(tab_id, None)
 
-    def answer(self, tab: Tab, ticket: str, classes: Sequence[str] | None, left_out: Collection[int] = ()) -> None:
-        """`classes` are those that the row should have or, in a line-up, all that fit; None is "cannot tell"."""
+    def answer(self, tab: Tab, ticket: str, classes: Sequence[str] | None, left_out: Collection[int] = ()) -> str:
+        """`classes` are those that the row should have or, in a line-up, all that fit; None is "cannot tell".
+
+        Returns what the reviewer has to be told, if anything.
+        """
         with self._lock:
             showing, corpus = self._showing.get(tab.id), self.snapshots.latest.evidence.corpus
             if not showing or showing.ticket != ticket:
@@ -90,6 +97,15 @@ class ReviewSession:
             item = showing.item
             if item.lineup and item.texts[0] in self._labels_seen_by(tab.reviewer):
                 item = item._replace(label=item.lineup.recorded[0])  # which makes it a decision
+            message = ""
+            if item.queue == SECOND_LOOK and classes is not None and (other := self._settled_since(showing)):
+                item = item._replace(queue=Worst.name)  # a vote beside theirs, and not the last word
+                if set(other.accepted or ()) != set(classes):
+                    chosen = ", ".join(other.accepted or ["no class"])
+                    message = (
+                        f"{other.who} settled that row meanwhile, and chose {chosen}. Both answers are kept, and the "
+                        "row needs another look."
+                    )
             if self._kept_edition != showing.snapshot.edition:
                 self._keep(self.store)
                 self._kept_edition = showing.snapshot.edition
@@ -100,6 +116,7 @@ class ReviewSession:
             self.store.log.append(item.reviews(tab.reviewer, classes, corpus.owner, uuid4().hex, left_out))
             self.leave(tab.id)
         self.snapshots.renew()
+        return message
 
     def undo(self, tab: Tab) -> tuple[Answer, Showing | None] | None:
         """Take back the reviewer's last step on a page, even from before a restart. Returns it, and its item again."""
@@ -108,6 +125,10 @@ class ReviewSession:
             mine = [review for review in self._theirs(tab.reviewer, snapshot) if review.step]
             if not mine:
                 return None
+            if self._is_locked(mine[-1], snapshot):
+                raise InputError(
+                    "You have seen this row's label, so your first answer stays as it is. Keep the label or change it."
+                )
             step = str(mine[-1].step)
             self.store.log.undo(step)
             self.snapshots.renew()
@@ -121,7 +142,8 @@ class ReviewSession:
             latest: dict[tuple[int, str | None], Answer] = {}
             for review in reversed(self._theirs(reviewer, self.snapshots.latest)):
                 latest.setdefault((review.text, review.label), review)
-        return list(latest.values())
+        decided = {text for text, label in latest if label is not None}
+        return [review for review in latest.values() if review.label is not None or review.text not in decided]
 
     def reopen(self, tab: Tab, review: Answer) -> Showing:
         """A new answer then replaces this one, and no other."""
@@ -135,13 +157,32 @@ class ReviewSession:
         if queue not in QUEUES:
             raise InputError(f"The queues are {listed(QUEUES)}.")
         just_answered = {answer.text for answer in self.store.log.of_people(after=snapshot.people_stamp[0])}
-        return next(snapshot.queues[queue].items(just_answered | taken, tab.reviewer), None)
+        names = [SECOND_LOOK, queue] if queue == Measure.name else [queue]  # the rate waits for those
+        items = (item for name in names for item in snapshot.queues[name].items(just_answered | taken, tab.reviewer))
+        return next(items, None)
+
+    def _owed(self, tab: Tab, snapshot: Snapshot) -> Item | None:
+        """The second look at the row that the reviewer has just answered."""
+        if not (last := self.store.log.last_of(tab.reviewer)) or not last.step:
+            return None
+        return snapshot.second_look.due_from(tab.reviewer, self.store.log.on_text(last.text))
+
+    def _is_locked(self, answer: Answer, snapshot: Snapshot) -> bool:
+        """Whether it is blind, and its reviewer has been shown the label since."""
+        seen = answer.text in self._labels_seen_by(answer.who)
+        return answer.label is None and (seen or bool(answer.step and snapshot.second_look.contradicted_by(answer)))
+
+    def _settled_since(self, showing: Showing) -> Answer | None:
+        """Another page's second look at the same label."""
+        later = self.store.log.on_text(showing.item.texts[0], after=showing.last_answer)
+        return next((a for a in later if a.label == showing.item.label and a.accepted is not None), None)
 
     def _show(self, tab: Tab, item: Item, snapshot: Snapshot, earlier: Answer | None = None) -> Showing:
         if item.label is not None:
             self._labels_seen_by(tab.reviewer).update(item.texts)
         self._claims.add(tab.reviewer, item.texts)
-        self._showing[tab.id] = Showing(item, snapshot, uuid4().hex, time.time(), earlier)
+        last_answer = self.store.log.people_stamp()[0]
+        self._showing[tab.id] = Showing(item, snapshot, uuid4().hex, time.time(), last_answer, earlier)
         return self._showing[tab.id]
 
     def _labels_seen_by(self, reviewer: str) -> set[int]:
@@ -155,6 +196,12 @@ class ReviewSession:
 
     def _item_of(self, reviews: Sequence[Answer], snapshot: Snapshot) -> Item | None:
         corpus, first, rows = snapshot.evidence.corpus, reviews[0], []
+        if first.why == SECOND_LOOK or self._is_locked(first, snapshot):
+            looks = snapshot.second_look
+            wanted = snapshot.evidence.people.codes_of([first.label or ""])
+            labels = [label for label in looks.labels_of(first.text) if corpus.labels.code[label] in wanted]
+            for label in labels or looks.contradicted_by(first) or looks.labels_of(first.text):
+                return looks.about(label, self.store.log.on_text(first.text))
         for review in reviews:
             copies = np.flatnonzero(corpus.source_keys == review.text)
             as_answered = copies[(corpus.texts["label"].iloc[copies] == review.label).to_numpy()]

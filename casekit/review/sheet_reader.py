@@ -31,6 +31,7 @@ class SheetAnswer(NamedTuple):
     classes: list[str] | None
     label: str | None
     shown: str
+    remark: str
 
 
 class Sheet(NamedTuple):
@@ -57,7 +58,7 @@ def read_sheet(
     """`excluded` has the labels of the excluded rows. A fault in any row refuses the sheet."""
     vague, numbers = set(map(fold, excluded)), range(1, _MOST_COLUMNS + 1)
     answer_columns, choice_columns = ([f"{word} {number}" for number in numbers] for word in ("class", "choice"))
-    optional = [*answer_columns[1:], *choice_columns, "reviewer", "rubric", "label", "suggested", "text"]
+    optional = [*answer_columns[1:], *choice_columns, "reviewer", "rubric", "label", "suggested", "text", "remark"]
     sheet = read_table(path, ["item", ANSWERS[0]], optional).map(lambda cell: cell.strip().removeprefix("'"))
     named = {fold(name): name for name in sheet.get("reviewer", []) if name}
     only = next(iter(named.values())) if len(named) == 1 else None  # a name typed once is for the whole sheet
@@ -86,7 +87,14 @@ def read_sheet(
         shown = [rubric.names[k] if (k := rubric.find(name)) >= 0 else name for name in choices if name]
         answers.append(
             SheetAnswer(
-                who, item[0], _key(item), shown, moved_to or _classes(cells, rubric, where), label, row.get("text", "")
+                who,
+                item[0],
+                _key(item),
+                shown,
+                moved_to or _classes(cells, rubric, where),
+                label,
+                row.get("text", ""),
+                row.get("remark", ""),
             )
         )
     if not answers:

@@ -1,6 +1,7 @@
 """Writing a sheet. A blind one has texts with their line-ups; any other has labels and suggestions."""
 
 import codecs
+import json
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,6 +18,7 @@ from casekit.files import whole_stream
 from casekit.review.items import Item
 from casekit.review.queues.base import Queue
 from casekit.review.sheet_reader import ACCEPT, ANSWERS, CANNOT_TELL, KEEP, NO_CLASS, item_name, takes_numbers
+from casekit.store.log import SECOND_LOOK
 from casekit.tables.writing import new_sheet, text_cell, write_csv
 
 _HOW = (
@@ -37,7 +39,10 @@ def write_sheet(items: Sequence[Item], queue: Queue, path: Path) -> None:
     corpus, rubric, blind = queue.corpus, queue.corpus.rubric, bool(items[0].lineup)
     lines = []
     for item in items:
-        asked = {"label": item.label, "suggested": item.suggested} | ({"remark": item.remark} if item.remark else {})
+        asked = {
+            "label": item.label,
+            "suggested": _suggestion(item),
+        } | ({"remark": item.remark} if item.remark else {})
         if blind:
             asked = {f"choice {number}": name for number, name in enumerate(item.choices, 1)}
         lines += [{"item": item_name(text, queue.letter), "text": "", **asked} for text in item.texts]
@@ -59,6 +64,13 @@ def write_sheet(items: Sequence[Item], queue: Queue, path: Path) -> None:
         else:
             file.write(codecs.BOM_UTF8)  # without it, Excel assumes its own encoding
             write_csv(pa.Table.from_pandas(sheet), file)
+
+
+def _suggestion(item: Item) -> str | None:
+    """What `accept` takes. At a second look that is what the reviewer ticked, which may be several classes or none."""
+    if item.queue != SECOND_LOOK or item.proposal is None:
+        return item.suggested
+    return json.dumps(item.proposal, ensure_ascii=False) if item.proposal[1:] else next(iter(item.proposal), NO_CLASS)
 
 
 def _fill(sheet: Any, table: pd.DataFrame, items: int, classes: int) -> None:

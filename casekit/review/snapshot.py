@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from casekit.corpus.cleaning.stripping import Stripper
 from casekit.errors import CasekitError
@@ -14,6 +14,7 @@ from casekit.results.corrections import Fixed
 from casekit.results.evidence import Evidence
 from casekit.review.queues import QUEUES
 from casekit.review.queues.base import Handout, Queue
+from casekit.review.queues.second_look import SecondLook
 from casekit.store.design import PAGE, load_design
 from casekit.store.store import Store
 
@@ -44,6 +45,10 @@ class Snapshot:
     progress: Progress
     people_stamp: tuple[int, int]
     stripper: Stripper
+
+    @property
+    def second_look(self) -> SecondLook:
+        return cast(SecondLook, self.queues[SecondLook.name])
 
 
 class Snapshots:
@@ -99,7 +104,7 @@ class Snapshots:
 
     def _with_new_answers(self, evidence: Evidence) -> Evidence:
         """Strata that the page has made are stored with their first answer. Until then they are carried along."""
-        answers, ours = self._store.log.of_people(), evidence.review.design
+        answers, ours = self._store.log.of_people(), evidence.queue.design
         design = load_design("review", evidence.corpus, self._store, borrow=bool(answers), last=ours)
         if ours.continues(design):
             design = replace(design, strata=ours.strata)

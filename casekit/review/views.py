@@ -12,7 +12,7 @@ from casekit.results.examples import shortened
 from casekit.review.queues import QUEUES
 from casekit.review.session import ReviewSession, Showing
 from casekit.review.sheet_reader import item_name
-from casekit.store.log import Answer
+from casekit.store.log import SECOND_LOOK, Answer
 from casekit.tables.names import fold
 
 Json = dict[str, Any]
@@ -70,6 +70,8 @@ def item(showing: Showing | None) -> Json | None:
         "label": asked.label,
         "labels": list(asked.labels),
         "suggested": asked.suggested,
+        "proposal": asked.proposal,
+        "second_look": asked.queue == SECOND_LOOK,
         "remark": asked.remark,
         "earlier": earlier and {"classes": earlier.accepted, "said": said(earlier)},
     }

@@ -42,8 +42,11 @@ class Survey:
     """The panel's or people's. `voters` have their answers by line of the frame, and `votes` counts those.
 
     People answer only as a sample or as picked. A panel that has no sample was asked about whole rows of the file,
-    and its interval is then for rows like them. Where a blind answer was later changed by a decision, that counts for
-    its own row, while the `blind_votes` still stand for others.
+    and its interval is then for rows like them.
+
+    A rejection that is `pending` its second look counts as wrong, except in the lower bound. A label that was
+    `accepted_blind` gets no second look, so any later decision on it counts for its own row alone. `slips` is the share
+    of keystrokes that the second looks show to be wrong.
     """
 
     selection: Selection
@@ -51,7 +54,9 @@ class Survey:
     votes: Votes
     by_people: bool = False
     certified: bool = False  # whether a panel has shown that it can judge
-    blind_votes: Votes | None = None
+    pending: np.ndarray | np.bool_ = np.False_
+    accepted_blind: np.ndarray | np.bool_ = np.False_
+    slips: float = 0.0
     whole_sets: bool = True
 
     @property
@@ -184,10 +189,14 @@ class Survey:
         rejected = doubted = self._total(votes.unsupported, domain, count)
         if (votes.doubted != votes.unsupported).any():
             doubted = self._total(votes.doubted, domain, count)
-        abstentions = self._total(abstained, domain, count, is_fault=False).estimate if abstained.any() else 0
+        confirmed = self._total(votes.unsupported & ~self.pending, domain, count) if self.pending.any() else rejected
+        abstentions = self._total(abstained, domain, count).estimate if abstained.any() else 0
 
         labels, unknown, decided = total(self.inside), total(self.unknown), votes.asked & ~abstained
-        low, high = ratio(rejected.low, labels), ratio(np.maximum(doubted.high, rejected.high) + unknown, labels)
+        low, high = ratio(confirmed.low, labels), ratio(np.maximum(doubted.high, rejected.high) + unknown, labels)
+        # A wrong label escapes by a slip at either look, and a right one is condemned by a slip at both.
+        low = np.maximum(low - self.slips**2 * (1 - low), 0)
+        high = np.minimum(high / (1 - self.slips) ** 2, 1)
         rate = np.clip(ratio(rejected.estimate, labels - unknown - abstentions), low, high)
 
         texts = np.unique(np.column_stack([domain, selection.frame.text])[selection.drawn & decided], axis=0)
@@ -195,7 +204,7 @@ class Survey:
         enough = (np.bincount(texts[:, 0], minlength=count) >= _FEWEST_IN_A_PART) | nearly_all_answered
         return Totals(np.where(enough & (total(decided) > 0), rate, np.nan), low, high)
 
-    def _total(self, hit: np.ndarray, domain: np.ndarray, count: int, is_fault: bool = True) -> Totals:
+    def _total(self, hit: np.ndarray, domain: np.ndarray, count: int) -> Totals:
         """How many labels of each domain are a `hit`, among those `inside` that are answered or estimated."""
         selection, lines, present = self.selection, self.selection.estimated, self.selection.frame.present
 
@@ -209,8 +218,7 @@ class Survey:
         # that have gone. Any number of those may have been hits.
         picked = total(lines * selection.picked * (1 - selection.credit) * hit)
         waiting, lost = (total(lines & selection.unanswered & side) for side in (present, ~present))
-        if (blind := self.blind_votes) is not None:
-            hit = np.where(selection.drawn & (blind.supported | blind.unsupported), blind.unsupported & is_fault, hit)
+        hit = hit & ~(selection.drawn & self.accepted_blind)
         estimate, low, high = (
             values - picked for values in estimate_unknown(selection.sample(), hit[lines] * 1.0, domain[lines], count)
         )

@@ -16,7 +16,7 @@ from casekit.store.picks import Picks, stored_name
 from casekit.store.store import Draw, Store
 from casekit.store.stratum import Stratum
 
-Purpose = Literal["panel", "review"]
+Purpose = Literal["panel", "review", "gold"]
 
 PAGE = "page"  # the batch of the texts that the review page shows; a sheet's is "sheet SEED"
 

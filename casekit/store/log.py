@@ -11,6 +11,9 @@ from casekit.analysis.answers import State
 from casekit.corpus.keys import digest
 from casekit.store.database import Database
 
+# Two reasons for asking people, whose answers replace earlier ones.
+SECOND_LOOK = "second-look"
+GOLD = "gold"
 NO_ROW = 0  # the `text` of an answer that is about no row of the corpus
 
 
@@ -76,6 +79,16 @@ class Log:
         condition = "by_model = 0 AND id > ? AND NOT undone AND who = coalesce(?, who)"
         answers = [answer for _, answer in self._select(condition, after, who)]
         return sorted(answers, key=lambda answer: answer.owner is not None)
+
+    def on_text(self, text: int, after: int = 0) -> list[Answer]:
+        """People's, oldest first."""
+        return [
+            answer for _, answer in self._select("by_model = 0 AND id > ? AND NOT undone AND text = ?", after, text)
+        ]
+
+    def last_of(self, who: str) -> Answer | None:
+        last = "SELECT max(id) FROM answers WHERE by_model = 0 AND who = ? AND NOT undone"
+        return next((answer for _, answer in self._select(f"id = ({last})", who)), None)
 
     def people_stamp(self) -> tuple[int, int]:
         """It changes when a person answers or undoes."""

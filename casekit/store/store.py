@@ -97,7 +97,7 @@ class Store:
         ours = self._db.path, self.cache.path  # a judge of another kind may have a database of its own
         return self._db.read(
             "SELECT max(id) FROM answers WHERE by_model UNION ALL SELECT max(at) FROM corrections "
-            "UNION ALL SELECT count(*) FROM draws WHERE purpose = 'panel' "
+            "UNION ALL SELECT count(*) FROM draws WHERE purpose != 'review' "
             "UNION ALL SELECT total(rowid) FROM arrays "
             "WHERE name NOT LIKE 'strata/review/%' AND name NOT LIKE 'strip/%'"
         ) + [path.stat().st_mtime_ns for path in sorted(self.folder.glob("*.sqlite")) if path not in ours]

@@ -89,19 +89,17 @@ def test_one_who_never_ticks_two_is_told_where_others_do():
     assert any("model always ticks just one class" in note for note in study.headline().notes)
 
 
-def test_labels_rejected_by_search_count_but_are_asked_again_first():
+def test_labels_that_an_older_sheet_rejected_by_search_count_but_get_their_second_look_first():
     frame, settings = many_classes(flips=0)
     study = casekit.from_frame(frame, **settings)
     older = sheet_of(study, 60).drop(columns=CHOICES)
     cells = older.merge(frame)["truth"].mask(lambda truth: truth.index < 12, "none").to_numpy()
     result = send_back(study, older, cells)
     assert result.human.measured and result.human.rejected == 12
-    assert any("may be too high" in note for note in result.notes)
+    assert result.human.second_look == 12
 
     with opened(study) as session:
-        assert {text for text, _ in answer_on(session, truthful(frame), 12, reviewer="another")} == set(
-            older["text"][:12]
-        )
+        assert answer_on(session, truthful(frame), 0, reviewer="another") == []
 
     result = study.headline()
     assert (result.human.corrected.rate, result.human.at_random, result.notes) == (0, 60, [])

@@ -74,6 +74,9 @@ class Reviewer:
             choices = [choice.split("\n")[1] for choice in self("#choices button").all_inner_texts()]
             place = [choice.startswith(frame["truth"][ids[-1]]) for choice in choices].index(True)
             self.press(str(1 + place), "Enter")
+            if self("#question.second-look").count():
+                assert self.ids == ids[-1:]
+                self.press("ArrowRight")
         return ids
 
 
@@ -281,3 +284,20 @@ def test_after_a_hand_over_a_reload_keeps_the_new_reviewer_and_a_new_tab_asks(fr
         tab.answer(frame)
         expect(open_tab("Fay")("#reviewer")).to_have_text("Fay")
     assert human().reviewers == ["Eli"]
+
+
+def test_a_slip_comes_back_with_its_label_and_one_key_keeps_that(frame, serving):
+    with serving() as open_tab:
+        me = open_tab()
+        [row] = me.ids
+        me.press("n")
+        expect(me("#question")).to_contain_text(f"Second look. This is filed under {frame['label'][row]}")
+        expect(me("#remark")).to_have_text("Model ticked no class.")
+        me.press("u")
+        expect(me("#message")).to_contain_text("your first answer stays")
+        me.page.reload()
+        me.wait()
+        assert me.ids == [row] and not Axe().run(me.page).violations_count
+        me.press("ArrowLeft")
+        assert me.ids != [row] and not me("#question.second-look").count()
+    assert (human().rejected, human().overturned) == (0, 1)

@@ -71,7 +71,7 @@ def test_conflicts_are_named_and_settled_and_cannot_tell_cancels_nothing(cli, wr
         (i, "Ann and Bo disagree") for i in sheet["id"][disputed]
     }
 
-    assert answer(casekit.load(), frame, "conflicts.csv", queue="conflicts") == 3
+    assert answer(casekit.load(), frame, "conflicts.csv", queue="second-look") == 3
     human = casekit.load().headline().human
     assert (human.conflicts, human.corrected.high) == (0, frame["flipped"].mean())
 
@@ -82,13 +82,9 @@ def test_a_row_whose_label_was_seen_is_a_decision_and_a_changed_answer_stands_fo
     with opened(casekit.load()) as session:
         shown = answer_on(session, truthful(frame), 40)
         before = settled(session).evidence.review.overall.unsupported.rate
-        text, item = next(
-            (text, item) for text, item in shown if truthful(frame)(text, item) != [*item.lineup.recorded]
-        )
-        session.store.log.append(
-            item._replace(label=item.lineup.recorded[0]).reviews("model", item.lineup.recorded, "corpus.yaml")
-        )
-    assert casekit.load().headline().human.corrected.rate == pytest.approx(before - 1 / 400)
+        item = next(item for text, item in shown if truthful(frame)(text, item) == [*item.lineup.recorded])
+        session.store.log.append(item._replace(label=item.lineup.recorded[0]).reviews("model", [], "corpus.yaml"))
+    assert casekit.load().headline().human.corrected.rate == pytest.approx(before + 1 / 400)
 
     write(frame[:3].assign(text=["a", "b", "c"]), **PLAIN)
     Path("corpus.yaml").rename("three.yaml")

@@ -32,7 +32,8 @@ def test_a_sheet_is_blind_and_corrects_the_rate(cli, fooled):
     book.save("sheet.xlsx")
     result = cli("review", "--in", "sheet.xlsx", "--json")
     corrected = result["human"]["corrected"]
-    assert result["unsupported"]["rate"] == 0 < corrected["low"] < fooled["flipped"].mean() < corrected["high"]
+    assert result["unsupported"]["rate"] == 0 == corrected["low"]
+    assert 0 < result["human"]["low_if_confirmed"] < fooled["flipped"].mean() < corrected["high"]
     assert result["human"]["agreement"][0]["exact"] == pytest.approx(1 - corrected["rate"], abs=0.01)
 
     rows = casekit.load().rows().query("source == 'human'")

@@ -43,11 +43,17 @@ def test_wilson_exactly(rows):
         "two reviewers and a lost sheet",
         "fixing between rounds",
         "a thin month",
+        "15% of 600 wrong, 1 slip in 20",
+        "a third of the labels in view are waved through",
     ],
 )
 def test_a_quick_part_of_the_estimators_grid(cell):
     table = coverage.coverage(cell, seeds=60)
     assert len(table) and coverage.significantly_low(table).empty, table
+
+
+def test_with_slips_few_changes_break_a_right_label():
+    assert coverage.broken_share(0.05, seeds=20) <= 0.1
 
 
 def weights(screen, hard, size, rng):

@@ -9,7 +9,7 @@ from tests.support.world import World
 
 # Answering is the more frequent, so that there is an estimate for the edits to break.
 ACTIONS = [
-    *["page", "return_sheet", "sample", "worst", "add_file", "fix", "edit_in_steps"] * 2,
+    *["page", "return_sheet", "sample", "worst", "add_file", "fix", "second_look", "edit_in_steps"] * 2,
     *["judge", "send_sheet", "fix_queue", "relabel", "delete", "duplicate", "exclude", "merge", "rename"],
 ]
 STEPS = 8
@@ -45,7 +45,9 @@ def run(folder, vendor, seed, covered):
     check(world, covered)
     assert world.study().headline().human.measured, "100 answers gave no rate"
 
-    world.send_sheet(rows=10_000), world.return_sheet()
+    world.send_sheet(rows=10_000), world.return_sheet(), world.second_look()
+    if world.slips:
+        return check(world, covered)
     rate = world.study().headline().human.corrected
     assert (rate.low, rate.rate, rate.high) == pytest.approx((world.rate,) * 3), "every row is answered"
 

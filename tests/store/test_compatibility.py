@@ -61,10 +61,12 @@ def test_a_store_opens_whole_and_takes_back_its_sheet(cli, version):
         close_to = about if version < 4 else pytest.approx
         assert audit["unsupported"] == close_to(expected["unsupported"])
         assert (human["reviewed"], human["measured"], human["set_aside"]) == (expected["reviewed"], True, {})
-        assert human["corrected"] == close_to(expected["corrected"])
+        as_released = human["corrected"] | {"low": human["low_if_confirmed"]}  # which knew no second look
+        assert as_released == close_to(expected["corrected"])
         if version > 2:  # which had no `fix`
             assert human["rejected"] == expected["rejected"]
-            assert cli("fix", "-o", "fixed.csv", "--json")["changed"] == expected["changed"]
+            fixed = cli("fix", "-o", "fixed.csv", "--json")
+            assert fixed["changed"] + fixed["second_look"] == expected["changed"]
 
     expected = released_store(version)
     check(expected)

@@ -27,14 +27,21 @@ def followed(session):
 
 
 def answer_on(session, ticks, count, queue="measure", reviewer="model"):
-    """`ticks(text, item)` gives each answer. Returns the texts and items that were shown."""
+    """`ticks(text, item)` gives each answer. Returns the texts and items that were shown.
+
+    Second looks that come up in another queue are answered too, and neither counted nor returned.
+    """
     tab, shown = session.tab(reviewer, reviewer), []
-    for _ in range(count):
-        if not (showing := session.next(tab, queue) or (settled(session) and session.next(tab, queue))):
+    while showing := session.next(tab, queue) or (settled(session) and session.next(tab, queue)):
+        if len(shown) == count and showing.item.queue == queue:
             break
         text = showing.snapshot.evidence.corpus.texts["text"].iloc[showing.item.rows[0]]
         session.answer(tab, showing.ticket, ticks(text, showing.item))
-        shown.append((text, showing.item))
+        if showing.item.queue == queue:
+            shown.append((text, showing.item))
+        if len(shown) == count and queue != "measure":
+            break
+    session.leave(tab.id)
     return shown
 
 

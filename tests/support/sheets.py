@@ -7,7 +7,14 @@ from casekit.review.sheet_reader import item_name
 
 
 def answer(study, frame, name="sheet.csv", first=None, **options):
-    """Draw a sheet, and send it back with the planted truth on its `first` rows."""
+    """A sheet with the planted truth on its `first` rows, and then the second looks that this calls for."""
+    count = answer_once(study, frame, name, first, **options)
+    if (human := study.headline().human) and human.second_look and not options.keys() & {"worst", "queue"}:
+        answer_once(study, frame, f"second-look-{name}", queue="second-look")
+    return count
+
+
+def answer_once(study, frame, name="sheet.csv", first=None, **options):
     study.review_out(name, **options)
     sheet = pd.read_csv(name, dtype=str)
     truth = dict(zip((item_name(key, "") for key in keys_of(frame["text"]).tolist()), frame["truth"], strict=True))

@@ -20,6 +20,7 @@ class World:
         self.classes, self.excluded = list(planted.CLASSES), []
         self.files, self.truth, self.seen, self.sheets = {}, {}, {}, []
         self.mapping = {}
+        self.slips = seed % 2 / 20
         self.names = iter(range(1, 1000))
         vendor.answer = lambda text: json.dumps({"labels": self.fitting(text)})
         self.add_file()
@@ -36,6 +37,15 @@ class World:
 
     def fitting(self, text):
         return [name for name in self.classes if name == self.truth[text]]
+
+    def ticks(self, text, label=None):
+        """Blind, a slip ticks any class. With the `label` in view, it presses the other key."""
+        fitting = self.fitting(text)
+        if self.rng.random() >= self.slips:
+            return fitting
+        if label and label not in fitting:
+            return [label]
+        return [str(self.rng.choice([name for name in self.classes if name != label]))]
 
     def study(self):
         for name, frame in self.files.items():
@@ -65,8 +75,8 @@ class World:
     def page(self, answers=None, queue="measure"):
         count = self.rng.choice([0, 10, 50]) if answers is None else answers
         with page.opened(self.study(), self.seed) as session:
-            for text, item in page.answer_on(session, lambda text, _: self.fitting(text), count, queue):
-                self._saw(text, [*(item.choices if item.lineup else item.labels), *self.fitting(text)])
+            for text, item in page.answer_on(session, lambda text, item: self.ticks(text, item.label), count, queue):
+                self._saw(text, item.choices if item.lineup else item.labels)
 
     def fix_queue(self):
         self.page(10, "fix")
@@ -86,12 +96,21 @@ class World:
         sheet = pd.read_csv(path, dtype=str)
         if not sheet["text"].isin(self.rows["text"]).mean() > 0.5:
             return
-        sheet.assign(**{"class 1": ["".join(self.fitting(text)) or "none" for text in sheet["text"]]}).to_csv(
+        sheet.assign(**{"class 1": ["".join(self.ticks(text)) or "none" for text in sheet["text"]]}).to_csv(
             path, index=False
         )
         self.study().review_in(path, reviewer="sheet")
         for text in sheet["text"]:
             self._saw(text, classes)
+
+    def second_look(self):
+        study, path = self.study(), self.folder / f"second-{next(self.names)}.csv"
+        if (human := study.headline().human) and human.second_look:
+            study.review_out(path, queue="second-look")
+            sheet = pd.read_csv(path, dtype=str).dropna(subset="item")
+            cells = ["".join(self.ticks(*pair)) or "none" for pair in zip(sheet["text"], sheet["label"], strict=True)]
+            sheet.assign(**{"class 1": cells}).to_csv(path, index=False)
+            study.review_in(path, reviewer="sheet")
 
     def fix(self):
         study, name = self.study(), f"fixed-{next(self.names)}.csv"

@@ -52,9 +52,11 @@ class Queue(ABC):
             labels = [names[k] for k in corpus.labels.code[of_row]]
             others += self.evidence.screening.features.rivals[of_row.start].tolist()
         offered = [name for name in dict.fromkeys(names[k] for k in others if k >= 0) if name not in labels]
-        return self._about(rows, [*labels, *offered[:_OTHER_CLASSES]])._replace(
-            label=label if label in labels else labels[0], labels=labels, suggested=offered[0] if offered else None
-        )
+        label = label if label in labels else labels[0]
+        item = self._about(rows, [*labels, *offered[:_OTHER_CLASSES]])._replace(label=label, labels=labels)
+        if not offered:
+            return item
+        return item._replace(suggested=offered[0], proposal=[*(name for name in labels if name != label), offered[0]])
 
     def _about(self, rows: Sequence[int], choices: Sequence[str]) -> Item:
         texts, shown = (keys[list(rows)].tolist() for keys in (self.corpus.source_keys, self.corpus.text_keys))

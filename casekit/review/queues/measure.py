@@ -8,7 +8,6 @@ import pandas as pd
 from casekit.corpus.keys import uniform
 from casekit.judges.hosted.prompt import WHAT_FITS
 from casekit.results.evidence import Evidence
-from casekit.results.review import rejected_by_search
 from casekit.review.items import Item
 from casekit.review.lineups import LineUps
 from casekit.review.queues.base import Handout, Queue
@@ -28,16 +27,15 @@ class Measure(Queue):
         # unanimous panel, so no vote is taken as certain.
         votes = evidence.panel.votes
         doubt = np.where(votes.judged, 0.05 + 0.9 * (1 - votes.support), evidence.screening.doubt_for_sampling)
-        self._queue = sampling.Queue.ahead_of(evidence.review.selection, doubt, handout.seed)
-        if self._queue.design != evidence.review.design:
+        self._queue = sampling.Queue.ahead_of(evidence.queue.selection, doubt, handout.seed)
+        if self._queue.design != evidence.queue.design:
             evidence = evidence.with_people(evidence.people.reviews, self._queue.design, self._queue.frame)
         super().__init__(evidence, handout)
         self._batch = handout.batch
-        self._drawn = drawn = self._queue.waiting(evidence.people.votes.judged, handout.batch)[: handout.size]
+        self._drawn = self._queue.waiting(evidence.people.votes.judged, handout.batch)[: handout.size]
         self._lineups = LineUps(evidence)
-        self._texts = evidence.review.frame.text[evidence.review.frame.today]
-        again = np.flatnonzero(np.isin(self._texts, rejected_by_search(evidence.people, evidence.review)))
-        self._labels = np.concatenate([self._shuffled(again), drawn])
+        self._texts = evidence.queue.frame.text[evidence.queue.frame.today]
+        self._labels = self._drawn
         if not len(self._labels) and handout.batch != PAGE:  # all are answered: a second opinion, then
             self._labels = self._shuffled(np.arange(len(self._texts)))
 

@@ -36,4 +36,8 @@ class Patterns(Queue):
             rows = rows[~np.isin(corpus.source_keys[rows], list(skip))]
             for start in range(0, len(rows), _SHOWN):
                 item = self.item(rows[start : start + _SHOWN].tolist(), label, suggested)
-                yield item._replace(labels=[label], remark=f"{len(rows) - start:,} texts are filed and read alike.")
+                yield item._replace(
+                    labels=[label],
+                    proposal=item.proposal and item.proposal[-1:],
+                    remark=f"{len(rows) - start:,} texts are filed and read alike.",
+                )

@@ -8,7 +8,6 @@ corpus or a later day.
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -37,7 +36,8 @@ def adopt_older_formats(corpus: Corpus, store: Store, judges: Callable[[], list[
     format_1.answers()
     if corpus.config.mask:
         format_1.splits_and_predictions()
-    for purpose in get_args(Purpose):
+    purposes: list[Purpose] = ["panel", "review"]
+    for purpose in purposes:
         for name in store.names(f"draws/{purpose}/"):
             draw = PoissonDraw.from_arrays(store.get(name) or {})
             _replace(name, draw, purpose, name.split("/", 2)[2], corpus, store)

@@ -9,7 +9,7 @@ import numpy as np
 from casekit.analysis.answers import State
 from casekit.store.arrays import pack, unpack
 from casekit.store.database import Migration
-from casekit.store.log import Answer, insert, read_lineup
+from casekit.store.log import SECOND_LOOK, Answer, insert, read_lineup
 
 
 def _one_log(db: sqlite3.Connection) -> None:
@@ -36,6 +36,7 @@ def _peoples_answers(db: sqlite3.Connection) -> Iterator[tuple[Answer, float, bo
     rows = db.execute(f"SELECT {columns} FROM reviews ORDER BY rowid").fetchall()
     for who, text, accepted, seen, label, queue, owner, step, lineup, shown, at, undone in rows:
         chosen = None if accepted == "null" else tuple(json.loads(accepted))
+        queue = SECOND_LOOK if queue == "conflicts" else queue
         wording = None if shown is None else str(shown)
         answer = Answer(
             who, text, chosen, tuple(json.loads(seen)), label, queue, owner, step, read_lineup(lineup), wording

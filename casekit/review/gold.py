@@ -1,0 +1,122 @@
+"""Gold answers from elsewhere: a table with each row's id and its right classes."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from casekit.corpus.corpus import Corpus
+from casekit.corpus.derived import hash_of
+from casekit.corpus.sets import parse_set
+from casekit.errors import InputError, listed, quoted
+from casekit.progress import log
+from casekit.results.evidence import Evidence
+from casekit.review.items import known_as
+from casekit.store.design import Design, delete_design, save_design
+from casekit.store.log import GOLD, Answer
+from casekit.store.store import Store
+from casekit.store.stratum import Stratum, label_entries
+from casekit.tables.layout import Layout
+from casekit.tables.names import fold, fold_header, fold_ids
+from casekit.tables.several import read_several
+from casekit.tables.table import as_text, read_chunks, read_table
+
+_NO_ANSWER = ("na", "nan", "null")  # as R, pandas and SQL write a blank
+
+
+def is_a_sheet(path: Path) -> bool:
+    """Whether it has the columns of one of casekit's own, and none for gold."""
+    first = next(read_chunks(path, layout=Layout(wanted=["item", "class 1", "id", GOLD])), pd.DataFrame())
+    names = set(map(fold_header, first.columns))
+    return GOLD not in names and bool(names & {"item", "class1"})
+
+
+def take_gold(evidence: Evidence, store: Store, path: Path, column: str, reviewer: str | None, random: bool) -> int:
+    """Store each as a decision on its row, and return how many there were. A fault in any refuses them all."""
+    corpus = evidence.corpus
+    ids, cells = _read(corpus, path, column)
+    gold: dict[str, list[str]] = {}
+    for row_id, cell in zip(ids, cells, strict=True):
+        names = _classes(cell, corpus, f"{path}, id {quoted(row_id)}")
+        if names is not None and set(gold.setdefault(row_id, names)) != set(names):
+            raise InputError(f"{path}: id {quoted(row_id)} has two different answers. Keep one; nothing was stored.")
+    if not gold:
+        raise InputError(f"{path} has no answers in its column {quoted(column)}.")
+
+    row_of = dict(zip(corpus.texts["id"][::-1], range(len(corpus.texts))[::-1], strict=True))
+    if others := [row_id for row_id in gold if row_id not in row_of]:
+        in_source = set(_source_ids(corpus))
+        if strangers := [row_id for row_id in others if row_id not in in_source]:
+            numbered = "" if corpus.config.columns.id else " Without `columns.id`, rows are numbered from 1."
+            raise InputError(f"{path}: no row has the id {listed(strangers, 5)}, so nothing was stored.{numbered}")
+        log.warning("%s: %s of its rows are left out of the audit, and so is their gold.", path, f"{len(others):,}")
+    by_row = {row_of[row_id]: names for row_id, names in gold.items() if row_id in row_of}
+
+    store.log.append(_decisions(corpus, by_row, known_as(reviewer or GOLD, store.log.reviewers())))
+    if random:
+        with store.drawing():
+            delete_design("gold", corpus.owner, store)
+            save_design(_simple_random_sample(evidence, list(by_row)), corpus.owner, store)
+    return len(by_row)
+
+
+def _read(corpus: Corpus, path: Path, column: str) -> tuple[pd.Series, pd.Series]:
+    id_column = corpus.config.columns.id
+    layouts = [layout for source, layout in corpus.origin.files if path.exists() and path.samefile(source)]
+    table = read_table(path, [column], [id_column or "id", "id"], layouts[0] if layouts else None)
+    if not id_column and layouts and len(corpus.origin.files) == 1:
+        return pd.Series(np.arange(1, len(table) + 1)).astype("str"), table[column]
+    for name in (id_column, "id"):
+        if name in table:
+            return fold_ids(table[name]), table[column]
+    raise InputError(f"{path} needs a column {quoted(id_column or 'id')}, to say which row each answer is about.")
+
+
+def _classes(cell: str, corpus: Corpus, where: str) -> list[str] | None:
+    rubric = corpus.rubric
+    if catch_all := [name for name in corpus.catch_all_names if fold(name) == fold(cell)]:
+        return catch_all
+    no_label = [*_NO_ANSWER, *map(fold, corpus.config.missing)]
+    if (names := parse_set(cell, rubric)) is None or (rubric.find(cell) < 0 and fold(cell) in no_label):
+        return None
+    if (codes := rubric.find_set(names)) is None:
+        strangers = rubric.explain(name for name in names if rubric.find(name) < 0)
+        raise InputError(f"{where}: {strangers} is not a class. Correct it; nothing was stored.")
+    return [rubric.names[code] for code in codes]
+
+
+def _source_ids(corpus: Corpus) -> pd.Series:
+    """Those of the rows that were left out, too."""
+    origin, column = corpus.origin, corpus.config.columns.id
+    if not column:
+        return pd.Series(np.arange(1, sum(origin.sizes) + 1)).astype("str")
+    table = (
+        read_several(origin.files, [column])[0] if origin.files else as_text(origin.frame, "the DataFrame", [column])
+    )
+    return fold_ids(table[column])
+
+
+def _decisions(corpus: Corpus, by_row: dict[int, list[str]], who: str) -> list[Answer]:
+    """Copies of a text under one label share their answer, so that takes in the gold of each."""
+    by_filing: dict[tuple[int, tuple[str, ...]], Answer] = {}
+    for row, names in by_row.items():
+        labels: tuple[str, ...] = (corpus.texts["label"].iloc[row],)
+        if not corpus.excluded[row]:
+            labels = tuple(corpus.rubric.names[k] for k in corpus.labels.code[corpus.labels.of_row(row)])
+        text = int(corpus.source_keys[row])
+        earlier = by_filing.get((text, labels))
+        accepted = tuple(dict.fromkeys([*(earlier and earlier.accepted or ()), *names]))
+        shown = tuple(dict.fromkeys(labels + accepted))
+        by_filing[text, labels] = Answer(who, text, accepted, shown, labels[0], GOLD, corpus.owner)
+    return list(by_filing.values())
+
+
+def _simple_random_sample(evidence: Evidence, rows: list[int]) -> Design:
+    """One stratum in which every row has the same chance, and these came first."""
+    corpus = evidence.corpus
+    drawn = np.isin(np.arange(len(corpus)), rows)
+    position = np.argsort(np.argsort(~drawn, kind="stable"))
+    doubt = evidence.screening.doubt_for_sampling.astype(np.float32)
+    entries = label_entries(corpus).assign(doubt=doubt, position=corpus.labels.spread(position))
+    stratum = Stratum(hash_of((corpus.label_keys, drawn)), entries, np.ones(len(corpus)), 0, corpus.rubric.names)
+    return Design("gold", (stratum,)).with_drawn(stratum, np.arange(drawn.sum()), GOLD)
