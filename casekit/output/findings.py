@@ -52,7 +52,7 @@ def rate(result: Headline) -> list[str]:
     human, settled = result.human, []
     if human:
         settled = [
-            f"People have settled {human.reviewed:,} of the {result.rows:,} rows, and reject {human.rejected:,} of "
+            f"People have answered {human.reviewed:,} of the {result.rows:,} rows, and reject {human.rejected:,} of "
             "those labels."
         ]
         if human.gold_labels:
@@ -70,8 +70,8 @@ def rate(result: Headline) -> list[str]:
 def second_look(rows: int) -> str:
     return (
         f"{rows:,} {'row needs' if rows == 1 else 'rows need'} a second look, with the label in view, before `fix` "
-        "changes it. `casekit review` shows them first, and `casekit review --out FILE --queue second-look` puts them "
-        "on a sheet."
+        "changes it. `casekit review` shows them first, to anyone who has not passed on them, and `casekit review "
+        "--out FILE --queue second-look` puts them on a sheet."
     )
 
 

@@ -68,11 +68,10 @@ def targets(
 def _sets_with_gaps_filled(evidence: Evidence, filler: Answers | None, fill: str | None) -> tuple[Votes, np.ndarray]:
     """For each label: the answered set, or else the filler's; and whose that is."""
     corpus, answered = evidence.corpus, evidence.answered
-    votes, source, empty = (
-        answered.votes,
-        np.where(answered.judged, evidence.shown.source, "recorded"),
-        ~answered.judged,
-    )
+    nobody = count_votes([], corpus.labels.code, len(corpus.rubric.classes))
+    votes = answered.votes.overruled(nobody, answered.rejected & answered.provisional)  # it may have been a slip
+    source = np.where(votes.judged, evidence.shown.source, "recorded")
+    empty = ~answered.judged
     if not (filler and fill):
         return votes, source
     filled = count_votes([filler], corpus.labels.code, len(corpus.rubric.classes))

@@ -20,7 +20,7 @@ from casekit.review.queues.worst import Worst
 from casekit.review.sheet_reader import read_sheet
 from casekit.review.sheet_writer import write_sheet
 from casekit.store.design import save_design
-from casekit.store.log import SECOND_LOOK
+from casekit.store.log import GOLD, SECOND_LOOK
 from casekit.store.store import Store
 from casekit.store.upgrade.adoption import keys_on_old_sheets
 from casekit.tables.names import fold
@@ -65,7 +65,8 @@ def take_back(evidence: Evidence, store: Store, path: Path, reviewer: str | None
     spelt = {fold(answer.reviewer): known_as(answer.reviewer, earlier) for answer in reversed(sheet.answers)}
     texts = [old_keys.get(answer.text, answer.text) for answer in sheet.answers]
     shown_keys = _shown_keys(corpus, texts, [answer.shown for answer in sheet.answers])
-    settled = {(r.text, r.label): r for r in evidence.people.reviews if r.why == SECOND_LOOK and r.accepted is not None}
+    last_words = [r for r in evidence.people.reviews if r.why in (SECOND_LOOK, GOLD) and r.accepted is not None]
+    settled = {(review.text, review.label): review for review in last_words}
     for answer, text, shown_key in zip(sheet.answers, texts, shown_keys, strict=True):
         item = Item(queue_of.get(answer.letter, "fix"), [], [text], [shown_key], all_classes)
         if answer.label is not None:

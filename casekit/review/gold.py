@@ -12,6 +12,7 @@ from casekit.errors import InputError, listed, quoted
 from casekit.progress import log
 from casekit.results.evidence import Evidence
 from casekit.review.items import known_as
+from casekit.sampling.selection import ENOUGH_ANSWERS
 from casekit.store.design import Design, delete_design, save_design
 from casekit.store.log import GOLD, Answer
 from casekit.store.store import Store
@@ -34,7 +35,8 @@ def is_a_sheet(path: Path) -> bool:
 def take_gold(evidence: Evidence, store: Store, path: Path, column: str, reviewer: str | None, random: bool) -> int:
     """Store each as a decision on its row, and return how many there were. A fault in any refuses them all."""
     corpus = evidence.corpus
-    ids, cells = _read(corpus, path, column)
+    ids, table = _read(corpus, path, column)
+    cells = table[column]
     gold: dict[str, list[str]] = {}
     for row_id, cell in zip(ids, cells, strict=True):
         names = _classes(cell, corpus, f"{path}, id {quoted(row_id)}")
@@ -51,24 +53,64 @@ def take_gold(evidence: Evidence, store: Store, path: Path, column: str, reviewe
             raise InputError(f"{path}: no row has the id {listed(strangers, 5)}, so nothing was stored.{numbered}")
         log.warning("%s: %s of its rows are left out of the audit, and so is their gold.", path, f"{len(others):,}")
     by_row = {row_of[row_id]: names for row_id, names in gold.items() if row_id in row_of}
+    _check_texts(corpus, path, table, ids.map(row_of))
+    new_sample = random and _is_a_new_sample(evidence, path, list(by_row))
 
     store.log.append(_decisions(corpus, by_row, known_as(reviewer or GOLD, store.log.reviewers())))
-    if random:
+    if new_sample:
         with store.drawing():
             delete_design("gold", corpus.owner, store)
             save_design(_simple_random_sample(evidence, list(by_row)), corpus.owner, store)
     return len(by_row)
 
 
-def _read(corpus: Corpus, path: Path, column: str) -> tuple[pd.Series, pd.Series]:
+def _check_texts(corpus: Corpus, path: Path, table: pd.DataFrame, rows: pd.Series) -> None:
+    """If the table has texts too, they show whether its ids are still the corpus's. `rows` are what those name."""
+    for name in table.columns.intersection(_text_columns(corpus)):
+        theirs = table[name][rows.notna()].str.strip()
+        own = corpus.texts["text"].to_numpy()[rows.dropna().astype(int)] == theirs.to_numpy()
+        misplaced = theirs.isin(corpus.texts["text"]).to_numpy() & ~own
+        if misplaced.sum() > own.sum():
+            raise InputError(
+                f"{path}: {misplaced.sum():,} of its texts belong to other ids in this corpus, as after sorting or "
+                "renumbering. Correct the ids; nothing was stored."
+            )
+
+
+def _is_a_new_sample(evidence: Evidence, path: Path, rows: list[int]) -> bool:
+    """A sample that comes again keeps its draw: its rows may have been corrected since, and the others were not."""
+    texts = set(evidence.corpus.source_keys[rows].tolist())
+    if earlier := evidence.gold:
+        earlier_texts = set(earlier.frame.text[earlier.selection.drawn].tolist())
+        if earlier.selection.edited and texts <= earlier_texts:
+            return False
+        if earlier.selection.edited and 2 * len(texts & earlier_texts) > len(earlier_texts):
+            raise InputError(
+                f"{path} has the rows of the earlier random sample, which were corrected since, so it is no random "
+                "sample of this file. Leave out those rows, or --random; nothing was stored."
+            )
+        log.warning("%s replaces the earlier random sample of gold, of %s texts.", path, f"{len(earlier_texts):,}")
+    if len(texts) < min(ENOUGH_ANSWERS, len(evidence.corpus)):
+        log.warning("%s has gold for %d texts, and a rate takes %d.", path, len(texts), ENOUGH_ANSWERS)
+    return True
+
+
+def _text_columns(corpus: Corpus) -> list[str]:
+    return list(dict.fromkeys(["text", *corpus.config.columns.text]))
+
+
+def _read(corpus: Corpus, path: Path, column: str) -> tuple[pd.Series, pd.DataFrame]:
+    """Each line's id, and the table."""
     id_column = corpus.config.columns.id
     layouts = [layout for source, layout in corpus.origin.files if path.exists() and path.samefile(source)]
-    table = read_table(path, [column], [id_column or "id", "id"], layouts[0] if layouts else None)
+    table = read_table(
+        path, [column], [id_column or "id", "id", *_text_columns(corpus)], layouts[0] if layouts else None
+    )
     if not id_column and layouts and len(corpus.origin.files) == 1:
-        return pd.Series(np.arange(1, len(table) + 1)).astype("str"), table[column]
+        return pd.Series(np.arange(1, len(table) + 1)).astype("str"), table
     for name in (id_column, "id"):
         if name in table:
-            return fold_ids(table[name]), table[column]
+            return fold_ids(table[name]), table
     raise InputError(f"{path} needs a column {quoted(id_column or 'id')}, to say which row each answer is about.")
 
 
@@ -105,6 +147,8 @@ def _decisions(corpus: Corpus, by_row: dict[int, list[str]], who: str) -> list[A
             labels = tuple(corpus.rubric.names[k] for k in corpus.labels.code[corpus.labels.of_row(row)])
         text = int(corpus.source_keys[row])
         earlier = by_filing.get((text, labels))
+        if earlier and set(earlier.accepted or ()) != set(names):
+            log.warning("Id %s has other gold than a copy of its text, so both count.", corpus.texts["id"].iloc[row])
         accepted = tuple(dict.fromkeys([*(earlier and earlier.accepted or ()), *names]))
         shown = tuple(dict.fromkeys(labels + accepted))
         by_filing[text, labels] = Answer(who, text, accepted, shown, labels[0], GOLD, corpus.owner)

@@ -92,3 +92,22 @@ def test_its_interval_covers_when_texts_repeat_and_wrong_rows_were_picked_first(
         rate = study.headline().human.corrected
         covered.append(rate.low <= frame["flipped"].mean() <= rate.high)
     assert binom.cdf(np.sum(covered), 30, 0.92) > 0.05
+
+
+def test_gold_whose_texts_belong_to_other_ids_is_refused(write):
+    write(FRAME, **SETTINGS)
+    FRAME[["text"]][:60].assign(id=FRAME["id"][60:120].to_numpy(), gold=FRAME["truth"]).to_csv("gold.csv", index=False)
+    with pytest.raises(casekit.InputError, match="belong to other ids"):
+        casekit.load().review_in("gold.csv", random=True)
+    assert casekit.load().headline().human is None
+
+
+def test_the_same_random_gold_after_fix_keeps_its_rate(write):
+    write(FRAME, **SETTINGS)
+    casekit.load().review_in(gold_file(FRAME[:100]), random=True)
+    write(casekit.load().fix().frame, **SETTINGS)
+    rate = casekit.load().headline().human.corrected
+    casekit.load().review_in("gold.csv", random=True)
+    assert rate.rate > 0.1 and casekit.load().headline().human.corrected == rate
+    with pytest.raises(casekit.InputError, match="corrected since"):
+        casekit.load().review_in(gold_file(FRAME[:120]), random=True)
