@@ -35,7 +35,7 @@ class Referenced:
 
     def study(self, out: Path, **settings: Any) -> casekit.Study:
         (out / self.name).mkdir(parents=True, exist_ok=True)
-        return casekit.from_frame(self.frame[["text", "label"]], out / self.name, **self.settings | settings)
+        return casekit.from_frame(self.frame.drop(columns="reference"), out / self.name, **self.settings | settings)
 
 
 def referenced(name: str, data: Path) -> Referenced:

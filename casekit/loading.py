@@ -11,6 +11,7 @@ from casekit.judges.people import People
 from casekit.judges.protocol import judges_of
 from casekit.quality.history import History
 from casekit.quality.screening import Screening
+from casekit.results.calibration import Record
 from casekit.results.evidence import Evidence
 from casekit.results.panel import Panel
 from casekit.results.review import gold_survey, queue_survey
@@ -43,7 +44,14 @@ def read_evidence(corpus: Corpus, store: Store, only: Sequence[str] = ()) -> Evi
     heard = {judge.name for judge in panel.certification.heard}
     flagging = [judge.take(corpus.labels.rows) for judge in by_row if judge.screens and judge.name in heard]
     screening = Screening(corpus, screen, flagging, history.relabelled(corpus, answers, [panel.frame, queue.frame]))
-    return Evidence(corpus, panel, screening, people, queue, gold, _reasons(corpus, store))
+    return Evidence(corpus, panel, panel.beside(screening), people, queue, gold, _reasons(corpus, store))
+
+
+def read_records(corpus: Corpus, store: Store) -> dict[str, Record]:
+    return {
+        judge.name: Record(judge.cost_per_text(corpus, store), judge.earlier_wordings(corpus, store))
+        for judge in judges_of(corpus)
+    }
 
 
 def reread_panel(panel: Panel, store: Store) -> Panel:

@@ -23,10 +23,11 @@ from casekit.errors import InputError, listed
 from casekit.files import check_output
 from casekit.fixing.output import fix
 from casekit.judges.protocol import Budget, Request, Spending
-from casekit.loading import read_answers, read_evidence
+from casekit.loading import read_answers, read_evidence, read_records
 from casekit.output import notes, prerequisites
 from casekit.output.notebook import displayable
 from casekit.results.audit import Audit, audit
+from casekit.results.calibration import Calibration, calibration
 from casekit.results.causes import causes
 from casekit.results.certification import Floors
 from casekit.results.corrections import Fixed
@@ -98,7 +99,7 @@ class Study:
     Example:
         study = casekit.load()
         study.judge()
-        worst = study.rows().nsmallest(20, "support")
+        worst = study.rows().nlargest(20, "p_wrong")
     """
 
     def __init__(
@@ -139,6 +140,7 @@ class Study:
         judges: Sequence[str] = (),
         sample: int | None = None,
         worst: int | None = None,
+        reviewed: bool = False,
         seed: int | None = None,
         explain: bool = False,
         **spending: Any,
@@ -151,7 +153,7 @@ class Study:
         with self._opened() as store:
             terms = Spending(**spending)
             request = Request(self._loaded, store, terms, Budget.of(terms), seed=seed or 0)
-            return displayable(asking.plan(request, asking.RunOptions(judges, sample, seed, explain, worst)))
+            return displayable(asking.plan(request, asking.RunOptions(judges, sample, seed, explain, worst, reviewed)))
 
     def judge(
         self,
@@ -159,6 +161,7 @@ class Study:
         judges: Sequence[str] = (),
         sample: int | None = None,
         worst: int | None = None,
+        reviewed: bool = False,
         seed: int | None = None,
         explain: bool = False,
         refit: bool = False,
@@ -170,6 +173,7 @@ class Study:
         Args:
             sample: Ask the panel about only so many rows, and estimate the rest.
             worst: Ask it about so many of the most doubtful texts that have no answer, after 100 random ones.
+            reviewed: Ask it only about the texts that people have answered, for `calibrate`.
             seed: For the sample and the order of calls.
             explain: Have a hosted judge say why each flagged label is in doubt.
             refit: Fit the local judge to today's rows.
@@ -184,7 +188,7 @@ class Study:
         with self._opened(to_write=True) as store:
             terms = Spending(**spending)
             request = Request(corpus, store, terms, Budget.of(terms), seed=seed or 0, refit=refit, engine=engine)
-            return displayable(asking.judge(request, asking.RunOptions(judges, sample, seed, explain, worst)))
+            return displayable(asking.judge(request, asking.RunOptions(judges, sample, seed, explain, worst, reviewed)))
 
     def floors(self, *, judges: Sequence[str] = ()) -> Floors:
         """How well each judge tells right labels from wrong, and how far they agree.
@@ -196,6 +200,15 @@ class Study:
         return displayable(
             replace(evidence.panel.certification.summary(evidence.panel.ok), notes=notes.about_answers(evidence))
         )
+
+    def calibrate(self, *, judges: Sequence[str] = ()) -> Calibration:
+        """Each judge and the panel against people's answers, and the cheapest judges that do as well as any.
+
+        Example:
+            study.calibrate().recommended
+        """
+        evidence = self._evidence(judges)
+        return displayable(replace(self._calibration(evidence), notes=notes.about_people(evidence)))
 
     def headline(self, *, judges: Sequence[str] = ()) -> Headline:
         """The overall rate: the judges' and, once they have reviewed rows, people's.
@@ -224,7 +237,7 @@ class Study:
         return displayable(replace(result, notes=notes.headline(evidence, result)))
 
     def rows(self, *, judges: Sequence[str] = ()) -> pd.DataFrame:
-        """Each label with its verdict, support, acceptable classes, cause, route and suggestion.
+        """Each label with its verdict, support, chance of being wrong, acceptable classes, cause, route and suggestion.
 
         Example:
             study.rows().query("verdict == 'unsupported'")
@@ -375,7 +388,8 @@ class Study:
         evidence = self._evidence(judges)
         with self._opened() as store:
             experiment = last_transfer(evidence, store)
-        report = gather(evidence, self._models(predictions), experiment, seed, texts)
+        against_people = self._calibration(evidence) if evidence.calibrated else None
+        report = gather(evidence, self._models(predictions), against_people, experiment, seed, texts)
         inputs = [*self.corpus.inputs, *map(Path, predictions)]
         write_report(report, Path(path), inputs)
         return displayable(report.audit)
@@ -488,7 +502,7 @@ class Study:
 
         Args:
             path: The corrected file, or a folder for each input in its own format. Without it, the result's `frame`.
-            accept: "panel" also takes the panel's clear corrections.
+            accept: "panel" also takes those of the panel's changes that are twice as likely to mend as to break.
             changes: Also list each changed cell in this file.
             columns: Whether to add the two columns that say what a label was, and who changed it.
 
@@ -545,6 +559,10 @@ class Study:
             with self._opened() as store:
                 self._cached = state, read_evidence(corpus, store, judges)
         return self._cached[1]
+
+    def _calibration(self, evidence: Evidence) -> Calibration:
+        with self._opened() as store:
+            return calibration(evidence, read_records(self.corpus, store))
 
     def _review_session(self, judges: Sequence[str] = (), seed: int | None = None) -> "ReviewSession":
         """It follows the files: once one of them has changed, it reads a new study."""

@@ -13,7 +13,7 @@ from sklearn.metrics import average_precision_score
 
 from benchmarks.common import data_folder, timed
 from benchmarks.corpora import NAMES, Referenced, referenced
-from casekit.analysis.doubt import DOUBT, Feature
+from casekit.analysis.label_features import DOUBT, Feature
 from casekit.loading import read_evidence
 from casekit.store.store import Store
 

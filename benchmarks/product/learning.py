@@ -22,7 +22,7 @@ DRAWS, ANSWERS = 10, 150
 
 
 def stand_in(start: Evidence, corpus: Referenced, seed: int = 0) -> StandIn:
-    return StandIn(start.corpus, start.screening.doubt_for_sampling, corpus.frame["reference"].tolist(), seed)
+    return StandIn(start.corpus, start.witnesses.for_sampling, corpus.frame["reference"].tolist(), seed)
 
 
 def ranking(start: Evidence, corpus: Referenced) -> dict[str, float]:

@@ -47,6 +47,7 @@ class Answers:
         given: Whether they came with the data, so that no run makes them and none is paid for.
         embeddings: The local judge's, for practice. Its answers go on over the excluded texts too.
         language: The language that the local judge found, if that is not English.
+        reviewed: Marks the rows that it was asked about only because people had answered them.
 
     Example:
         Answers("ours", "keywords", np.array([State.ANSWERED] * 2), set_matrix([[0], [1, 2]], classes=3))
@@ -63,12 +64,13 @@ class Answers:
     given: bool = False
     embeddings: np.ndarray | None = None
     language: str | None = None
+    reviewed: np.ndarray | None = None
 
     def take(self, rows: np.ndarray | slice) -> "Answers":
         """The answers on these rows, in this order."""
         by_row = ("state", "accept", "unsure", "support", "cut")
         taken = {name: values[rows] for name in by_row if (values := getattr(self, name)) is not None}
-        return replace(self, **taken, embeddings=None)
+        return replace(self, **taken, embeddings=None, reviewed=None)
 
     def followed_by(self, state: np.ndarray, accept: csr_array) -> "Answers":
         """With further rows, which have only sets."""

@@ -85,14 +85,7 @@ def certify(
         return np.ones(len(labels)) if all(judge.screens for judge in among) else weight
 
     pairs = [pair for a, b in combinations(judges, 2) if (pair := agreement(a, b, weights(a, b)))]
-    results = []
-    for judge in judges:
-        floors = _floors(judge, labels, weights(judge), labels_a_row)
-        if floors.margin_missed and any(pair.close and judge.name in (pair.a, pair.b) for pair in pairs):
-            reason = "misses only the margin and agrees with another judge: noisy labels are the likely cause"
-            floors = replace(floors, reason=reason)
-        results.append(floors)
-    return results, pairs
+    return [_floors(judge, labels, weights(judge), labels_a_row) for judge in judges], pairs
 
 
 def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray, labels_a_row: float) -> JudgeFloors:
@@ -129,7 +122,7 @@ def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray, labels_a_row
     margin_missed = len(misses) == 1 and margin.high < MIN_MARGIN and lift.value >= MIN_LIFT
     if margin_missed:
         status = "inconclusive"
-        reason = f"{misses[0]}. A second judge or a review will tell bad labels from a bad judge"
+        reason = f"{misses[0]}. A review, and then `casekit calibrate`, will tell bad labels from a bad judge"
     elif misses:
         status, reason = "failed", "; ".join(misses)
     elif lift.low >= MIN_LIFT and margin.low >= MIN_MARGIN:

@@ -34,6 +34,16 @@ def ratio(numerator: Any, denominator: Any) -> np.ndarray:
     return np.asarray(numerator / np.where(denominator > 0, denominator, np.nan))
 
 
+def difference(first: Rate, second: Rate) -> Rate:
+    """The first less the second, with Newcombe's bounds: on each side, the two distances add in squares."""
+    if first.rate is None or second.rate is None:
+        return Rate(None, None, None)
+    gap = first.rate - second.rate
+    below = np.hypot(first.rate - (first.low or 0), (second.high or 0) - second.rate)
+    above = np.hypot((first.high or 0) - first.rate, second.rate - (second.low or 0))
+    return Rate.of(gap, gap - below, gap + above)
+
+
 def wilson(share: Any, rows: Any) -> tuple[np.ndarray, np.ndarray]:
     """Wilson's score interval, which keeps its width at 0 and 1:
     (p + k/2 ± √(k p (1 - p) + k²/4)) / (1 + k), k = Z²/n.

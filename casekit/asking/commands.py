@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from casekit.analysis.votes import Verdict
 from casekit.asking.loop import Policy, ask, plan_voters
-from casekit.asking.policies import RANDOM_TEXTS, EveryRow, Sample, WorstFirst
+from casekit.asking.policies import RANDOM_TEXTS, EveryRow, Reviewed, Sample, WorstFirst
 from casekit.errors import InputError
 from casekit.judges.protocol import Bought, Judge, Request, Work, judges_of, total
 from casekit.judges.run import Assignment, approve, assign, run, screens_and_voters
@@ -32,6 +32,7 @@ class RunOptions:
     seed: int | None
     explain: bool
     worst: int | None
+    reviewed: bool
 
 
 def plan(request: Request, options: RunOptions) -> Plan:
@@ -41,7 +42,7 @@ def plan(request: Request, options: RunOptions) -> Plan:
     evidence = read_evidence(corpus, request.store)
     policy = _policy(request, options, voters, evidence)
     works = screening + [work for _, work in plan_voters(policy, voters, request, evidence.panel)]
-    evidence = replace(evidence, panel=evidence.panel.narrowed(options.only))
+    evidence = evidence.with_panel(evidence.panel.narrowed(options.only))
     if options.explain:
         [(_, explaining)] = _assign_explainer(request, evidence, options.only)
         if any(work.left for work in works):
@@ -50,7 +51,7 @@ def plan(request: Request, options: RunOptions) -> Plan:
 
     costs = [cost for work in works if not work.stopped and (cost := work.estimate())]
     local = [work for work in works if not work.estimate()]
-    rate = headline(evidence).unsupported.rate
+    rate = evidence.panel.survey.overall.unsupported.rate
     rate = USUAL_RATE if rate is None else rate
     return Plan(
         rows=len(corpus),
@@ -68,6 +69,7 @@ def plan(request: Request, options: RunOptions) -> Plan:
         notes=notes.about_strip(corpus)
         + notes.plan(works, costs, unscreened=bool(policy.drawn_rows and screening and screening[0].left)),
         worst=policy.worst_texts,
+        reviewed=policy.reviewed_rows,
     )
 
 
@@ -108,11 +110,18 @@ def judge(request: Request, options: RunOptions) -> Run:
                     work.stopped += f" For the explanations alone, use `--sample {RANDOM_TEXTS}` in place of --worst."
             works += [work for _, work in explaining]
         summary = _summary(evidence, works)
+        if options.reviewed:  # whatever else is left to judge was not asked for
+            stops = notes.stops(works)
+            return replace(summary, reviewed=policy.reviewed_rows, notes=stops, ok=all(w.finished for w in works))
         prepare_audit(evidence)
         return replace(summary, worst_first=worst_first(evidence)) if options.worst else summary
 
 
 def _policy(request: Request, options: RunOptions, voters: Sequence[Judge], evidence: Evidence) -> Policy:
+    if options.reviewed:
+        if options.sample or options.worst or not voters:
+            raise InputError("--reviewed needs a panel, and chooses the rows itself: leave out --sample and --worst.")
+        return Reviewed(evidence)
     if options.worst:
         sample = Sample(request, evidence, max(options.sample or 0, RANDOM_TEXTS), options.seed)
         return WorstFirst(request, evidence, voters, sample, options.worst)

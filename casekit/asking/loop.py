@@ -44,6 +44,7 @@ class Policy(ABC):
     floors_from = FLOORS_AFTER  # the replies from which a judge can be stopped for its floors
     drawn_rows: int | None = None
     worst_texts: int | None = None
+    reviewed_rows: int | None = None
     notes: Sequence[str] = ()
 
     @abstractmethod
@@ -103,7 +104,7 @@ def _work_through(due: Sequence[Assignment], request: Request, progress: Progres
             if work.watched:
                 work.pause_at = work.next_pause()
         run(due, request)
-        progress.evidence = replace(progress.evidence, panel=reread_panel(progress.evidence.panel, request.store))
+        progress.evidence = progress.evidence.with_panel(reread_panel(progress.evidence.panel, request.store))
         due = [assignment for assignment in due if assignment.work.paused]
         _stop_failed([work for _, work in due], progress.evidence.panel, 0)
 

@@ -1,4 +1,4 @@
-"""Which texts a panel is asked about: every row, a random sample, or the most doubtful first."""
+"""Which texts a panel is asked about: every row, a random sample, the most doubtful first, or people's own."""
 
 import json
 import math
@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from casekit.asking.loop import Policy, Progress, Round
+from casekit.errors import IncompleteError
 from casekit.judges.protocol import Judge, Request
 from casekit.loading import paid_judges
 from casekit.progress import log
@@ -16,6 +17,7 @@ from casekit.results.evidence import Evidence
 from casekit.results.worst_first import most_doubtful
 from casekit.sampling.queue import Queue, up_to_date
 from casekit.store.design import Design, delete_design, load_design
+from casekit.store.log import REVIEWED
 from casekit.store.picks import Picks
 
 RANDOM_TEXTS = 100  # before the worst: enough to fail a bad judge before it is paid for the rest
@@ -134,3 +136,20 @@ class WorstFirst(Policy):
     def _rows(self, picks: Picks) -> np.ndarray:
         corpus = self._request.corpus
         return self._sample.rows | np.isin(corpus.source_keys[: len(corpus)], picks.texts)
+
+
+class Reviewed(Policy):
+    """The texts that people have answered, to measure the judges against."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        corpus = evidence.corpus
+        self._rows = np.isin(corpus.source_keys[: len(corpus)], [answer.text for answer in evidence.people.reviews])
+        if not self._rows.any():
+            raise IncompleteError("--reviewed asks about the texts that people have answered. Run `casekit review`.")
+        self.reviewed_rows = int(self._rows.sum())
+
+    def foreseen(self) -> np.ndarray:
+        return self._rows
+
+    def rounds(self, progress: Progress) -> Iterator[Round]:
+        yield Round(self._rows, REVIEWED)

@@ -15,7 +15,9 @@ import click
 from casekit.errors import CasekitError, IncompleteError
 
 # In the order that --help lists them.
-_COMMANDS = "init judge review taxonomy report fix audit floors export_targets graph score transfer fetch adapters"
+_COMMANDS = """
+    init judge review taxonomy report fix audit floors calibrate export_targets graph score transfer fetch adapters
+"""
 
 
 class _Notices(logging.Handler):

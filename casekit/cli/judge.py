@@ -12,6 +12,7 @@ from casekit.cli.common import confirmation, corpus_options, print_and_exit, spe
 @click.option("--dry-run", is_flag=True, help="Show calls, cost and time. Sends nothing and loads no model.")
 @click.option("--sample", type=int, metavar="N", help="Ask the panel about only N texts, and estimate the rest.")
 @click.option("--worst", type=int, metavar="N", help="Ask the panel about the N most doubtful texts, in rounds.")
+@click.option("--reviewed", is_flag=True, help="Ask the panel only about the texts that people have answered.")
 @click.option("--seed", type=click.IntRange(0), help="Seed for the sample and the order of calls.")
 @click.option("--explain", is_flag=True, help="Have a hosted judge say in a sentence why each flagged row is.")
 @spending_options
@@ -27,6 +28,8 @@ def command(corpus: Path, dry_run: bool, refit: bool, engine: str, **options: An
         plan = study.plan(**options)
         print_and_exit(plan, findings.plan(plan), tables.plan(plan.judges))
     run = study.judge(refit=refit, engine=engine, confirm=confirmation(options["yes"], options["max_cost"]), **options)
+    if run.reviewed:
+        print_and_exit(run, findings.spent(run) + findings.reviewed(run))
     floors_matter = not run.screen_only or any(judge.status == "failed" for judge in run.floors.judges)
     print_and_exit(
         run,

@@ -63,6 +63,7 @@ def fix(
         unresolved_rows=unresolved_rows(evidence, corrected.unresolved) + cells.no_room,
         second_look=corpus.labels.count_rows(evidence.people.need_a_second_look),
         panel_only=corrected.panel_only,
+        held_back=corpus.labels.count_rows(evidence.model.held_back),
         frame=frame,
     )
 

@@ -10,7 +10,7 @@ from casekit.analysis.answers import State
 from casekit.corpus.outgoing import Outgoing
 from casekit.corpus.rubric import Rubric
 from casekit.store.arrays import answer_arrays
-from casekit.store.log import Answer
+from casekit.store.log import REVIEWED, Answer
 
 Reader = Callable[[str, str], tuple[State, list[int]]]  # from a raw reply and its text
 
@@ -36,3 +36,8 @@ def logged_answers(
         had_other_wording = np.bincount(outgoing.of_row, np.isin(outgoing.sources, once_answered)) > 0
         state[had_other_wording & (state == State.NOT_ASKED)] = State.OUTDATED
     return state, accept
+
+
+def reviewed_rows(replies: Mapping[str, Answer], outgoing: Outgoing) -> np.ndarray:
+    """Marks the rows whose reply was bought by `judge --reviewed`."""
+    return outgoing.rows_with({key for key, reply in replies.items() if reply.why == REVIEWED})

@@ -25,7 +25,7 @@ from casekit.corpus.outgoing import Outgoing
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.yamlfile import PlainScalar
 from casekit.errors import InputError, listed, quoted
-from casekit.judges.logged import logged_answers
+from casekit.judges.logged import logged_answers, reviewed_rows
 from casekit.judges.protocol import Judge, Request, Work
 from casekit.progress import bars, log
 from casekit.store.log import NO_ROW, Answer
@@ -84,8 +84,10 @@ class Plugin(Judge):
             classes = rubric.find_set(json.loads(raw))
             return (State.OFF_LIST, []) if classes is None else (State.ANSWERED, classes)
 
-        state, accept = logged_answers(store.log.replies(self._asked(rubric)), outgoing, rubric, read)
-        return Answers(self.name, "plugin", state[outgoing.of_row], accept[outgoing.of_row], role=self.role)
+        replies, rows = store.log.replies(self._asked(rubric)), outgoing.of_row
+        state, accept = logged_answers(replies, outgoing, rubric, read)
+        reviewed = reviewed_rows(replies, outgoing)
+        return Answers(self.name, "plugin", state[rows], accept[rows], role=self.role, reviewed=reviewed)
 
     def plan(self, request: Request) -> PluginWork:
         outgoing, answers = request.corpus.outgoing(MAX_TEXT_BYTES), self.answers(request.corpus, request.store)

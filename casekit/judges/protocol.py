@@ -211,6 +211,14 @@ class Judge(JudgeSettings):
         """What it has said of each label, empty where nothing; None if it has explained none."""
         return None
 
+    def earlier_wordings(self, corpus: Corpus, store: Store) -> list[tuple[str, Answers]]:
+        """What it answered to other wordings of its question, the latest first, each with what has changed since."""
+        return []
+
+    def cost_per_text(self, corpus: Corpus, store: Store) -> float | None:
+        """The mean that its answers have cost, in dollars; None if that is not known."""
+        return None
+
     def describe(self) -> str:
         """What it is, for the report's provenance."""
         return type(self).__name__.lower()

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from casekit.errors import listed
-from casekit.output.layout import dollars, number, percent, score, span
+from casekit.output.layout import dollars, number, percent, points, score, span
 from casekit.results.audit import Audit
 from casekit.results.certification import Floors
 from casekit.results.corrections import Fixed
@@ -13,7 +13,7 @@ from casekit.results.runs import Plan, Run
 from casekit.results.score import Leaderboard
 from casekit.results.trend import latest_period
 from casekit.results.worst_first import WorstFirst
-from casekit.sampling.survey import FEW_UNKNOWN
+from casekit.sampling.survey import FEW_UNKNOWN, Count
 
 if TYPE_CHECKING:  # these load networkx and scikit-learn, which most commands do without
     from casekit.results.graph import Graph
@@ -32,12 +32,13 @@ _FEW_ROWS = 30
 def plan(result: Plan) -> list[str]:
     sample = "" if result.sampled is None else f", {result.sampled:,} of them drawn for the panel"
     sample += "" if result.worst is None else f" at random, and then the {result.worst:,} most doubtful texts"
+    sample += "" if result.reviewed is None else f", of which people have answered {result.reviewed:,}"
     lines = [f"{result.rows:,} rows{sample}. Hosted calls: {result.calls:,}; estimated cost: {dollars(result.cost)}."]
     if result.local_texts:
         minutes = max(1, round(result.local_seconds / 60))
         time = f", about {minutes:,} min on two cores" if result.local_seconds else ""
         lines.append(f"Texts to read locally: {result.local_texts:,}{time}.")
-    if not result.screen_only and result.worst is None:
+    if not result.screen_only and result.worst is None and result.reviewed is None:
         width = 100 * result.interval_width
         lines.append(f"At a rate of {result.assumed_rate:.0%}, expect an interval of {width:.1f} points.")
     return lines + left_out(result.dropped)
@@ -45,6 +46,12 @@ def plan(result: Plan) -> list[str]:
 
 def spent(run: Run) -> list[str]:
     return [f"This run made {run.calls:,} calls; their cost: {dollars(run.cost)}."] if run.calls or run.cost else []
+
+
+def reviewed(run: Run) -> list[str]:
+    if not run.ok:
+        return []
+    return [f"The panel has read the {run.reviewed:,} rows that people have answered. Next: `casekit calibrate`"]
 
 
 def rate(result: Headline) -> list[str]:
@@ -55,6 +62,8 @@ def rate(result: Headline) -> list[str]:
             f"People have answered {human.reviewed:,} of the {result.rows:,} rows, and reject {human.rejected:,} of "
             "those labels."
         ]
+        if human.measured and human.left and human.left.high:
+            settled.append(f"Among the other rows, about {_count(human.left)} wrong labels are left.")
         if human.gold_labels:
             settled.append(
                 f"Of the {human.gold_labels:,} labels with gold, {human.differ_from_gold:,} differ from gold."
@@ -65,6 +74,10 @@ def rate(result: Headline) -> list[str]:
             settled.append(second_look(human.second_look))
     lines = _estimate(result) if result.rate_by else _counts(result)
     return lines + settled + left_out(result.dropped)
+
+
+def _count(count: Count) -> str:
+    return f"{count.estimate:,} (95% interval {count.low:,} to {count.high:,})"
 
 
 def second_look(rows: int) -> str:
@@ -80,7 +93,8 @@ def _estimate(result: Headline) -> list[str]:
     rate, about = result.leading
     by_people = isinstance(about, Reviewed)
     labels = "the measured rows' labels" if about.unmeasured else "recorded labels"
-    finding = f"of {labels} are not supported by their text" + (", by the reviewers' standard" if by_people else "")
+    standard = "by the reviewers' standard" if by_people else "according to the panel"
+    finding = f"of {labels} are not supported by their text, {standard}"
     if isinstance(about, Reviewed) and about.gold:
         finding = f"of {labels} differ from gold"
     open_share = (about.undecided or 0) + about.unknown / result.labels
@@ -104,8 +118,9 @@ def _estimate(result: Headline) -> list[str]:
             lines.append(
                 f"{about.unknown:,} labels are new or changed since, and the upper bound counts them as wrong."
             )
+        lines += _panel_beside_people(result)
     else:
-        lines += _about_the_judges(result)
+        lines += _unchecked(result) + _about_the_judges(result)
 
     remedy = "`casekit review` shows those rows first." if by_people else "To measure it: `casekit review`"
     if about.unmeasured:
@@ -117,6 +132,28 @@ def _estimate(result: Headline) -> list[str]:
     elif not about.measured:
         why = "too many labels are unknown" if about.unknown > FEW_UNKNOWN * result.labels else "no judge is certified"
         lines.append(f"The rate is not measured yet: {why}. {remedy}")
+    return lines
+
+
+def _panel_beside_people(result: Headline) -> list[str]:
+    if result.unsupported.rate is None:
+        return []
+    line = f"The panel rejects {percent(result.unsupported.rate)} ({span(result.unsupported)})"
+    if not result.bias:
+        return [f"{line} of the labels that it could judge."]
+    return [f"{line}, so its bias is {points(result.bias)}. `casekit calibrate` has each judge's."]
+
+
+def _unchecked(result: Headline) -> list[str]:
+    checked = "Too few of its answers have been checked by people" if result.human else "Nobody has checked the panel"
+    lines = [
+        f"That is what the panel rejects, and not a count of errors. {checked}, and models do not know an "
+        "institution's conventions. `casekit review` checks it."
+    ]
+    if result.usual_filing is not None:
+        lines.append(
+            f"{result.usual_filing:.0%} of the labels that it rejects follow the usual filing of similar texts."
+        )
     return lines
 
 
@@ -146,7 +183,7 @@ def _about_the_judges(result: Headline) -> list[str]:
 
 def _counts(result: Headline) -> list[str]:
     if not result.judged:
-        by_practice = "With no judge, rows are only ranked: sort them by `support`. For a rate: `casekit review`"
+        by_practice = "With no judge, rows are only ranked: sort them by `p_wrong`. For a rate: `casekit review`"
         return [by_practice] * (result.screen_only and result.ok)
     to_check = (
         f"Check {result.probably_wrong:,} of the {result.labels:,} labels first, and then {result.doubtful:,} more."
@@ -169,14 +206,14 @@ def next_step(result: Headline) -> list[str]:
 
 
 def worst_first(result: WorstFirst) -> list[str]:
-    lines = [f"The last round found {result.found_last:,} wrong labels in {result.last_round:,} texts."] * bool(
-        result.last_round
-    )
-    lines.append(f"In all, {result.found:,} are found.")
-    if result.unanswered:
-        lines[-1] += (
-            f" By the ranking, roughly {result.left:,} are left among the {result.unanswered:,} without an answer."
+    lines = [f"In all, {result.found:,} labels are rejected."]
+    if result.last_round:
+        lines.insert(
+            0, f"In the last round, the panel rejected {result.found_last:,} of {result.last_round:,} texts' labels."
         )
+    if result.unanswered:
+        left = _count(Count(result.left, result.left_low, result.left_high))
+        lines[-1] += f" About {left} are left among the {result.unanswered:,} without an answer."
     if result.to_follow:
         return [
             *lines,
@@ -185,7 +222,7 @@ def worst_first(result: WorstFirst) -> list[str]:
     more = ", or `casekit judge --worst N` for more" * bool(result.unanswered)
     return [
         *lines,
-        f"Next: `casekit fix --accept panel -o FILE`{more}. `casekit review` has the rows that split the panel.",
+        f"Next: `casekit fix --accept panel -o FILE`{more}. `casekit review` has the rows that it is unsure of.",
     ]
 
 
@@ -216,6 +253,8 @@ def fixed(result: Fixed) -> list[str]:
         lines.append(second_look(result.second_look))
     if result.panel_only:
         lines.append(f"--accept panel would correct {result.panel_only:,} more.")
+    if result.held_back:
+        lines.append(held_back(result.held_back))
     if not result.path:
         return lines
     if not result.changed and result.second_look:
@@ -227,6 +266,14 @@ def fixed(result: Fixed) -> list[str]:
         f"Next: name {', '.join(result.files)} under `data` in corpus.yaml, and run `casekit audit`. "
         "Every answer still counts.",
     ]
+
+
+def held_back(rows: int) -> str:
+    return (
+        f"{rows:,} labels that the panel rejects are left as they are, since a change is not twice as likely to mend "
+        "as to break. A few dozen answers would settle most of them: `casekit review` has them under Fix patterns and "
+        "Fix worst, and each answer counts for the rows like it."
+    )
 
 
 def left_out(dropped: dict[str, int]) -> list[str]:

@@ -41,6 +41,12 @@ def span(rate: Rate) -> str:
     return NOTHING if rate.rate is None else f"{percent(rate.low)} to {percent(rate.high)}"
 
 
+def points(gap: Rate) -> str:
+    """A difference of two rates, as in `+3.2 points (+1.0 to +5.5)`."""
+    value, low, high = (100 * (share or 0) for share in (gap.rate, gap.low, gap.high))
+    return f"{value:+.1f} points ({low:+.1f} to {high:+.1f})"
+
+
 def bounded(rate: Rate) -> str:
     """A rate and its interval in little space, as in `12% [8, 17]`."""
     if rate.rate is None:

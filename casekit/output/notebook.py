@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from casekit.output import findings, tables
+from casekit.output import calibration, findings, tables
 from casekit.output.layout import Table
 from casekit.output.terminal import plain
 
@@ -31,6 +31,7 @@ _SUMMARIES: dict[str, Callable[[Any], Summary]] = {
     "Plan": lambda plan: (findings.plan(plan), tables.plan(plan.judges)),
     "Run": lambda run: (findings.spent(run) + findings.rate(run), tables.worst(run.worst)),
     "Floors": lambda floors: (findings.certification(floors), tables.floors(floors)),
+    "Calibration": lambda result: (calibration.sentences(result), calibration.tables(result)),
     "Headline": lambda headline: (findings.rate(headline), []),
     "Audit": lambda audit: (findings.rate(audit) + findings.splits_and_copies(audit), tables.rates(audit)),
     "Fixed": lambda fixed: (findings.fixed(fixed), tables.changes(fixed)),

@@ -12,6 +12,7 @@ from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import NOT_MASKED, mask
 from casekit.errors import listed, quoted
 from casekit.judges.protocol import JudgePlan, Work
+from casekit.output.findings import held_back
 from casekit.quality.catchalls import CatchAlls
 from casekit.results.corrections import Fixed
 from casekit.results.evidence import Evidence
@@ -30,7 +31,7 @@ if TYPE_CHECKING:  # these load networkx and scikit-learn, which most commands d
 NO_VOTES = {
     NoVotes.ALL_FAILED: "There is no rate: every judge failed its floors. Check that `columns` names the right text "
     "and label, describe the classes, merge those that overlap, or add a stronger hosted judge. Rows are "
-    "still ranked, by `support`, and people can measure the rate: `casekit review`.",
+    "still ranked, by `p_wrong`, and people can measure the rate: `casekit review`.",
     NoVotes.NOT_RUN: "No row is judged yet under these classes and settings. Run `casekit judge`.",
     NoVotes.NO_ANSWERS: "No judge has answered any row.",
 }
@@ -50,9 +51,24 @@ _EDITED_SAMPLE = (
 
 def about_answers(evidence: Evidence) -> list[str]:
     """What every result has to say about the answers behind it."""
+    return _panel(evidence.panel) + _noisy_labels(evidence) + about_people(evidence)
+
+
+def about_people(evidence: Evidence) -> list[str]:
     set_aside = evidence.set_aside.items()
-    return _panel(evidence.panel) + [
-        f"{count:,} of people's answers are set aside, because {_SET_ASIDE[why]}." for why, count in set_aside
+    return [f"{count:,} of people's answers are set aside, because {_SET_ASIDE[why]}." for why, count in set_aside]
+
+
+def _noisy_labels(evidence: Evidence) -> list[str]:
+    """Said only if people reject so many labels that a faultless judge could miss the margin too."""
+    missed = [item for item in evidence.panel.certification.floors.values() if item.margin_missed]
+    if not (missed and evidence.review.measured):
+        return []
+    rate = evidence.review.overall.unsupported
+    return [
+        f"For {item.name}'s missed margin, noisy labels are the likely cause: people reject {rate.rate:.0%} of them."
+        for item in missed
+        if 1 - (item.recorded_acceptance or 0) <= (rate.high or 0)
     ]
 
 
@@ -213,6 +229,8 @@ def targets(evidence: Evidence, result: Targets, unsupported: str) -> list[str]:
         )
     if unsupported == "drop":
         notes.append(f"{result.dropped:,} rows with an unsupported label were dropped.")
+    if result.held_back:
+        notes.append(held_back(result.held_back))
     return notes
 
 

@@ -48,7 +48,7 @@ def filler(evidence: Evidence, fill: str | None) -> Answers | None:
     if not fill:
         return None
     if fill == "student":
-        if not (student := evidence.ranking.student()):
+        if not (student := evidence.model.student()):
             raise IncompleteError("--fill student learns from a panel or from people. Run `casekit review` first.")
         return student
     if not (screen := evidence.screening.screen):

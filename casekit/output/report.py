@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from casekit.corpus.masking import mask
 from casekit.files import whole_file
-from casekit.output import findings, tables
+from casekit.output import calibration, findings, tables
 from casekit.output.figures import pictures, trend_chart, worst_classes
 from casekit.output.layout import Table
 from casekit.output.report_data import Report
@@ -38,6 +38,7 @@ def _render(report: Report, share: float) -> str:
     rises = findings.rises(audit)
     sentences = findings.changes(audit)[len(rises) :] + findings.causes(audit) + left_out
     details = findings.certification(report.floors) + (findings.boundaries(graph) if graph else [])
+    details += calibration.sentences(report.calibration) if report.calibration else []
     details += findings.ranking(board) if board else []
     details += findings.transfer(transfer) if transfer else []
     actions, notes = report.actions, report.notes
@@ -90,6 +91,7 @@ def _sections(report: Report) -> dict[str, list[Table]]:
         + tables.misread(report.floors)
         + tables.agreement(report.floors.agreement)
         + tables.human(audit),
+        "Calibration": calibration.tables(report.calibration) if report.calibration else [],
         "Merges": tables.merges(graph) if graph else [],
         "Leaderboard": tables.leaderboard(board) + tables.by_group(board) + tables.by_class(board) if board else [],
         "Transfer": tables.transfer(transfer) if transfer else [],

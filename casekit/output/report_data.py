@@ -20,6 +20,7 @@ from casekit.output import notes
 from casekit.output.advice import Action, actions
 from casekit.output.report_rows import Rows, flagged_labels, label_verdicts, report_rows
 from casekit.results.audit import Audit, audit
+from casekit.results.calibration import Calibration
 from casekit.results.certification import Floors
 from casekit.results.evidence import Evidence
 from casekit.results.examples import Example, quoted_rows
@@ -45,6 +46,7 @@ class Report:
     audit: Audit
     actions: list[Action]
     floors: Floors
+    calibration: Calibration | None
     graph: Graph | None
     confusions: dict[str, csr_array]
     leaderboard: Leaderboard | None
@@ -58,7 +60,14 @@ class Report:
     texts: bool
 
 
-def gather(evidence: Evidence, models: Models, transfer: Transfer | None, seed: int, texts: bool) -> Report:
+def gather(
+    evidence: Evidence,
+    models: Models,
+    calibration: Calibration | None,
+    transfer: Transfer | None,
+    seed: int,
+    texts: bool,
+) -> Report:
     corpus, panel = evidence.corpus, evidence.panel
     names = pd.Series([*corpus.facet("group")[1], *corpus.facet("native")[1], *corpus.unmatched], dtype="str")
     rates, advice, verdicts = (
@@ -80,6 +89,7 @@ def gather(evidence: Evidence, models: Models, transfer: Transfer | None, seed: 
         actions=to_do,
         shared_texts=_shared_texts(evidence, links) if links else {},
         floors=panel.certification.summary(panel.ok),
+        calibration=calibration,
         graph=links,
         confusions={
             name: confusions(corpus.labels.code, predicted, len(corpus.rubric.classes))
@@ -141,8 +151,11 @@ def _anonymous(report: Report, evidence: Evidence) -> Report:
         remarks = [note.replace(str(folder), "…") for note in remarks]
     for name in {review.who for review in evidence.people.reviews}:
         remarks = [re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "[reviewer]", note) for note in remarks]
+    if calibration := report.calibration:
+        calibration = replace(calibration, conventions=[replace(item, examples=[]) for item in calibration.conventions])
     return replace(
         report,
+        calibration=calibration,
         audit=replace(report.audit, human=human and replace(human, agreement=[])),
         floors=replace(floors, classes=[replace(item, phrases=[]) for item in floors.classes]),
         rows=report.rows.shortened(0),

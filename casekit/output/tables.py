@@ -89,7 +89,7 @@ def misread(result: Floors) -> list[Table]:
 
 def worst(rows: Sequence[Example]) -> list[Table]:
     cells = [[row.text, row.label, row.suggested or NOTHING] for row in rows]
-    return [Table("The least supported labels", ["text", "filed under", "reads as"], cells, names=3)]
+    return [Table("The labels most likely to be wrong", ["text", "filed under", "reads as"], cells, names=3)]
 
 
 def changes(result: Fixed) -> list[Table]:

@@ -10,7 +10,7 @@ from scipy.sparse import block_diag, csr_array
 from scipy.special import softmax
 
 from casekit.analysis.answers import Answers
-from casekit.analysis.doubt import PRACTICE_IN_ODDS, graded
+from casekit.analysis.label_features import PRACTICE_IN_ODDS, graded
 from casekit.analysis.new_classes import apartness, closeness, groups
 from casekit.analysis.phrases import phrase_counts, typical_phrases
 from casekit.analysis.practice import practice_scores

@@ -75,7 +75,7 @@ class Practice:
         return self.shuffled_rows[:_MOST_FITTED]
 
     @cached_property
-    def _stand_in(self) -> np.ndarray:
+    def stand_in(self) -> np.ndarray:
         """By text, the one row that practice is fitted to for its whole group of near-copies."""
         corpus, order = self.corpus, self.shuffled_rows[self.teaching[self.shuffled_rows]]
         group, taught = corpus.near_copies, corpus.labels.spread(self.teaching)
@@ -151,11 +151,11 @@ class Practice:
 
     def scores(self, rows: np.ndarray) -> Iterator[Scored]:
         """For any of the corpus's texts, in blocks. Each is scored as if it and its near-copies had been left out."""
-        order, stand_in = self.shuffled_rows, self._stand_in[: len(self.corpus)]
+        order, stand_in = self.shuffled_rows, self.stand_in[: len(self.corpus)]
         members = csr_array((1 / np.bincount(stand_in)[stand_in], (stand_in, np.arange(len(order)))), (len(order),) * 2)
         pool = order[(stand_in[order] == order) & self.teaching[order]][:_MOST_FITTED]
         targets = members @ self.under_every_name(self.corpus.recorded)
-        blocks = practice_scores(self.features, targets, pool, rows, _PENALTY, self._stand_in)
+        blocks = practice_scores(self.features, targets, pool, rows, _PENALTY, self.stand_in)
         return blocks if self.corpus.own_model.pred_probs is None else map(self._with_own_probabilities, blocks)
 
     def _with_own_probabilities(self, block: Scored) -> Scored:

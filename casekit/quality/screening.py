@@ -3,20 +3,32 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import vstack
+from scipy.sparse import csr_array, vstack
+from scipy.special import expit
 
 from casekit.analysis.answers import Answers
-from casekit.analysis.doubt import LabelFeatures, label_features
+from casekit.analysis.label_features import LabelFeatures, label_features
 from casekit.analysis.sets import one_hot
 from casekit.analysis.votes import Votes, count_votes
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.derived import hash_of
 from casekit.quality.catchalls import CatchAlls
 from casekit.quality.history import Relabelled
 from casekit.quality.practice import Practice
 
 USUAL_RATE = 0.15  # of wrong labels, where nothing better is known: about what the paper found
+
+
+class Lines(NamedTuple):
+    """Today's labels, and after them the relabelled ones as they were. `label` is each one's place among today's."""
+
+    label: np.ndarray
+    row: np.ndarray
+    code: np.ndarray
+    recorded: csr_array  # all of the row's classes, under every name
 
 
 @dataclass(frozen=True)
@@ -49,33 +61,52 @@ class Screening:
         return CatchAlls(corpus, Practice(corpus, None), None)
 
     @cached_property
-    def with_history(self) -> tuple[LabelFeatures, np.ndarray]:
-        """The features and classes of today's labels, and after them of the `relabelled` ones as they were."""
+    def lines(self) -> Lines:
         corpus, labels, before = self.corpus, self.corpus.labels, self.relabelled.before
-        rows = np.concatenate([labels.row, labels.row[self.relabelled.labels]])
-        codes = np.concatenate([labels.code, before])
+        label = np.concatenate([np.arange(len(labels)), self.relabelled.labels])
         recorded = vstack([labels.spread(corpus.recorded), one_hot(before, len(corpus.rubric.classes))], "csr")
-        recorded = self.practice.under_every_name(recorded)
-        screen = self._under_every_name(self.screen.take(rows if len(before) else labels.rows)) if self.screen else None
-        practice = self.practice
+        codes = np.concatenate([labels.code, before])
+        return Lines(label, labels.row[label], codes, self.practice.under_every_name(recorded))
+
+    @cached_property
+    def training_lines(self) -> np.ndarray:
+        """Shuffled. A corrected label teaches as it was: now, it would teach that doubtful labels are right."""
+        as_answered = np.arange(len(self.corpus.labels))
+        as_answered[self.relabelled.labels] = len(as_answered) + np.arange(len(self.relabelled.labels))
+        return as_answered[self._training_labels]
+
+    @cached_property
+    def content(self) -> str:
+        """A hash of all that the features depend on, for the cache."""
+        screen = self.screen and (self.screen.state, self.screen.accept, self.screen.support)
+        return hash_of((self.practice.content, self.lines.row, self.lines.code, screen))
+
+    @cached_property
+    def line_features(self) -> LabelFeatures:
+        lines = self.lines
 
         def compute() -> dict[str, np.ndarray]:
-            return label_features(
-                screen, practice.scores_for(rows), codes, recorded, practice.teaching[rows]
-            ).to_arrays()
+            rows = lines.row if len(self.relabelled.labels) else self.corpus.labels.rows
+            screen = self._under_every_name(self.screen.take(rows)) if self.screen else None
+            scores = self.practice.scores_for(lines.row)
+            return label_features(screen, scores, lines.code, lines.recorded, self._training_labels).to_arrays()
 
-        inputs = practice.content, rows, codes, screen and (screen.state, screen.accept, screen.support)
-        return LabelFeatures.from_arrays(corpus.cache.arrays("label features", inputs, compute)), codes
+        return LabelFeatures.from_arrays(self.corpus.cache.arrays("label features", self.content, compute))
 
     @cached_property
     def features(self) -> LabelFeatures:
-        return self.with_history[0].take(slice(len(self.corpus.labels)))
+        return self.line_features.take(slice(len(self.corpus.labels)))
+
+    @property
+    def _training_labels(self) -> np.ndarray:
+        order = self.practice.shuffled_labels
+        return order[self.corpus.labels.spread(self.practice.teaching)[order]]
 
     @cached_property
     def doubt_for_sampling(self) -> np.ndarray:
         """The same for all labels, unless the screen has read them all or the user has brought a model."""
         has_a_model = self.screen or any(part is not None for part in self.corpus.own_model)
-        return self.features.doubt if has_a_model else np.full(len(self.corpus.labels), USUAL_RATE)
+        return expit(self.features.log_odds) if has_a_model else np.full(len(self.corpus.labels), USUAL_RATE)
 
     def _under_every_name(self, screen: Answers) -> Answers:
         """A row is not in doubt for having the name that its class had at the time."""

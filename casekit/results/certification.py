@@ -76,10 +76,8 @@ class Certification:
 
     @property
     def panel_is_trusted(self) -> bool:
-        """Whether it has a certified judge, or two that agree."""
-        voters = {judge.name for judge in self.heard if not judge.screens}
-        certified = any(self.floors[name].status == "certified" for name in voters)
-        return certified or any(pair.close and {pair.a, pair.b} <= voters for pair in self.pairs)
+        """Whether it has a certified judge. Models share their mistakes, so that two agree proves nothing."""
+        return any(self.floors[judge.name].status == "certified" for judge in self.heard if not judge.screens)
 
     def class_readings(self) -> list[ClassReading]:
         weight = self._weight[: len(self._corpus.labels)]

@@ -1,4 +1,4 @@
-"""Which labels to change, and to what. Only people's decisions count, unless the panel's are asked for too."""
+"""Which labels to change, and to what. Only people's decisions count, unless the panel's safe ones are asked for."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from casekit.analysis.sets import at, only_rows, row_of_entry, sizes, without
 from casekit.corpus.corpus import Corpus
@@ -37,7 +38,7 @@ class Fixed:
     `companions` are the columns that change with it, and `left_alone` those that only go one-to-one with it.
     `files` are those written, and `frame` is the corrected table if none was. `unresolved` counts the labels in
     `unresolved_rows`, `second_look` the rows among them that wait for one, and `panel_only` the rows that only
-    `--accept panel` would change.
+    `--accept panel` would change. Of the labels that the panel rejects, `held_back` stay even then.
     """
 
     path: str | None
@@ -54,6 +55,7 @@ class Fixed:
     unresolved_rows: list[Unresolved]
     second_look: int
     panel_only: int
+    held_back: int
     frame: pd.DataFrame | None = field(default=None, repr=False)
     notes: list[str] = field(default_factory=list)
 
@@ -125,7 +127,8 @@ def _decided(evidence: Evidence, accept_panel: bool) -> np.ndarray:
     """Marks the labels whose answer may change their row."""
     answered = evidence.answered
     still_as_answered = evidence.people.given_under_label(evidence.screening.relabelled.labels)
-    return np.where(answered.by_people, still_as_answered & ~answered.provisional, answered.judged & accept_panel)
+    by_panel = answered.judged & ~evidence.model.held_back if accept_panel else False
+    return np.where(answered.by_people, still_as_answered & ~answered.provisional, by_panel)
 
 
 def _of_single_labels(evidence: Evidence, accept_panel: bool) -> Corrections:
@@ -148,6 +151,10 @@ def _of_sets(evidence: Evidence, accept_panel: bool) -> Corrections:
     decided = _decided(evidence, accept_panel)
     removed = answered.rejected & decided
     added = only_rows(without(answered.votes.consensus, labels.spread(evidence.corpus.recorded)), decided)
+    if (by_panel := decided & ~answered.by_people).any():  # it may add a usual class, or one in a removed label's place
+        may_add_any = ~by_panel | removed
+        added = csr_array(only_rows(added, may_add_any) + only_rows(added, ~may_add_any) * evidence.model.safe_to_add())
+        added.eliminate_zeros()
     classes, source, unresolved = {}, {}, list[int]()
     changes = removed | (sizes(added) > 0)
     for row in np.flatnonzero(labels.rows_with(changes)).tolist():

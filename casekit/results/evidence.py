@@ -4,8 +4,8 @@
 |---|---|
 | What did the panel or a person say of this label? | `answered` |
 | Which classes fit this text, to those who never saw its label? | `sets` |
-| How doubtful is a label that nobody has answered? | `ranking` |
-| What is printed beside a label? | `shown`: the answer, or else the ranking |
+| How likely is it that people would change this label? | `model` |
+| What is printed beside a label? | `shown`: the answer, or else the model's guess |
 | What share of all labels is wrong? | `headline`: `review`, by people, or `panel.survey` |
 """
 
@@ -18,12 +18,13 @@ import numpy as np
 from casekit.analysis.votes import Votes, count_votes
 from casekit.corpus.corpus import Corpus
 from casekit.judges.people import People
-from casekit.quality.ranking import Ranking
+from casekit.quality.model import LabelModel
 from casekit.quality.screening import Screening
 from casekit.quality.verdicts import AnsweredLabels
+from casekit.quality.witnesses import Witnesses
 from casekit.results.blind_sets import BlindSets
 from casekit.results.panel import NoVotes, Panel
-from casekit.results.review import gold_survey, queue_survey
+from casekit.results.review import assisted, gold_survey, queue_survey
 from casekit.results.shown_verdicts import ShownVerdicts
 from casekit.sampling.frame import Frame, merged_classes
 from casekit.sampling.survey import Survey
@@ -31,6 +32,8 @@ from casekit.store.design import Design
 from casekit.store.log import Answer
 
 _ENOUGH_TO_CONTRADICT = 3  # people's answers, against advice that rests on the judges
+# From this many of people's answers, the refit takes most of the prior's error out of the mean p_wrong.
+ENOUGH_TO_CALIBRATE = 50
 
 
 @dataclass(frozen=True)
@@ -42,14 +45,21 @@ class Evidence:
 
     corpus: Corpus
     panel: Panel
-    screening: Screening
+    witnesses: Witnesses
     people: People
     queue: Survey
     gold: Survey | None = None
     reasons: np.ndarray | None = None
 
+    @property
+    def screening(self) -> Screening:
+        return self.witnesses.screening
+
+    def with_panel(self, panel: Panel) -> "Evidence":
+        return replace(self, panel=panel, witnesses=panel.beside(self.screening))
+
     def with_people(self, answers: Sequence[Answer], design: Design, last: Frame | None = None) -> "Evidence":
-        """The panel and the screening stay, with all that they have worked out."""
+        """The panel and the witnesses stay, with all that they have worked out."""
         strata = design.strata + (self.gold.design.strata if self.gold else ())
         people = People(answers, self.corpus, merged_classes(self.corpus, strata))
         gold = self.gold and gold_survey(people, self.gold.design, self.gold.frame)
@@ -59,7 +69,14 @@ class Evidence:
     def review(self) -> Survey:
         """People's survey, as `panel.survey` is the judges': of their two samples, the larger that is measured."""
         samples = [self.queue, self.gold] if self.gold else [self.queue]
-        return max(samples, key=lambda survey: (survey.measured, survey.random_answers))
+        largest = max(samples, key=lambda survey: (survey.measured, survey.random_answers))
+        return assisted(largest, self.witnesses, self.panel.asked_regardless)
+
+    @property
+    def calibrated(self) -> bool:
+        """Whether people have answered enough labels, and enough at random, for p_wrong to be a probability."""
+        votes = self.people.votes
+        return bool((votes.supported | votes.unsupported).sum() >= ENOUGH_TO_CALIBRATE and self.review.has_rate)
 
     @property
     def headline(self) -> Survey | None:
@@ -124,14 +141,13 @@ class Evidence:
 
     def holding_out(self, rows: np.ndarray) -> "Evidence":
         """In which the ranking of the other rows owes nothing to the labels of these, or to the answers on them."""
-        return replace(self, screening=replace(self.screening, held_out=rows)) if rows.any() else self
+        if not rows.any():
+            return self
+        return replace(self, witnesses=self.panel.beside(replace(self.screening, held_out=rows)))
 
     @cached_property
-    def ranking(self) -> Ranking:
-        teaching = self.answered.votes
-        if self.panel.blind_votes is not self.panel.votes:
-            teaching = self.panel.blind_votes.overruled(self.people.votes, self.people.votes.judged)
-        return Ranking(self.screening, self.answered, teaching)
+    def model(self) -> LabelModel:
+        return LabelModel(self.witnesses, self.answered, self.people.votes)
 
     @cached_property
     def shown(self) -> ShownVerdicts:
@@ -142,4 +158,4 @@ class Evidence:
             or self.screening.votes.judged.any()
             or self.panel.problem is NoVotes.ALL_FAILED
         )
-        return ShownVerdicts(self.corpus, self.answered, self.ranking, bool(has_run or self.answered.judged.any()))
+        return ShownVerdicts(self.corpus, self.answered, self.model, bool(has_run or self.answered.judged.any()))

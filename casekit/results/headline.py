@@ -6,8 +6,9 @@ from typing import Literal
 import numpy as np
 
 from casekit.analysis.answers import State
-from casekit.analysis.intervals import Rate
+from casekit.analysis.intervals import Rate, difference
 from casekit.analysis.votes import Verdict
+from casekit.results.causes import share_filed_as_usual
 from casekit.results.estimate import Estimate, estimate_of
 from casekit.results.evidence import Evidence
 from casekit.results.people import Reviewed, reviewed
@@ -20,6 +21,9 @@ class Headline(Estimate):
     `rate_by` says which of the two is the answer, and `measured` is about that one. Of the `unknown` labels,
     `self_corrected` are a panel's own corrections. `failed` counts the rows on which every judge failed.
     `probably_wrong` and `doubtful` count the labels shown as unsupported and as undecided, on anyone's word.
+
+    `bias` is the panel's rate minus people's. Until there is one, `usual_filing` is the share of the panel's rejections
+    that similar texts are filed like. `calibrated` says whether p_wrong is a probability.
     """
 
     rows: int
@@ -35,6 +39,9 @@ class Headline(Estimate):
     doubtful: int
     voters: list[str]
     human: Reviewed | None
+    bias: Rate | None
+    usual_filing: float | None
+    calibrated: bool
     dropped: dict[str, int]
     ok: bool
     notes: list[str] = field(default_factory=list)
@@ -82,6 +89,21 @@ def headline(evidence: Evidence) -> Headline:
         doubtful=evidence.shown.count(Verdict.UNDECIDED),
         voters=[judge.name for judge in panel.certification.heard if judge.answered.any()],
         human=reviewed(evidence),
+        bias=panel_bias(evidence),
+        usual_filing=share_filed_as_usual(evidence) if leading is survey else None,
+        calibrated=evidence.calibrated,
         dropped=corpus.dropped,
         ok=panel.ok,
     )
+
+
+def panel_bias(evidence: Evidence) -> Rate | None:
+    """None unless both rates stand for every row. A panel that has read them all has no sampling error in this file."""
+    survey = evidence.panel.survey
+    if not (evidence.review.measured and survey.has_rate and survey.stands_for_every_row):
+        return None
+    if evidence.panel.own_corrections.any():  # which people count, and the panel does not
+        return None
+    rate = survey.overall.unsupported
+    exact = Rate(rate.rate, rate.rate, rate.rate)
+    return difference(rate if survey.sampled else exact, evidence.review.overall.unsupported)

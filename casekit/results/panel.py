@@ -11,6 +11,8 @@ from casekit.analysis.answers import Answers
 from casekit.analysis.votes import Votes, count_votes
 from casekit.corpus.corpus import Corpus
 from casekit.quality.history import History
+from casekit.quality.screening import Screening
+from casekit.quality.witnesses import Witnesses
 from casekit.results.certification import Certification
 from casekit.sampling.frame import Frame
 from casekit.sampling.selection import Selection, current_frame
@@ -52,6 +54,10 @@ class Panel:
     def narrowed(self, only: Sequence[str]) -> "Panel":
         return replace(self, only=only) if only else self
 
+    def beside(self, screening: Screening) -> Witnesses:
+        barred = self.own_corrections[self.frame.today]
+        return Witnesses(screening, self.voters, self.blind_votes, barred, self.stands_for)
+
     @cached_property
     def frame(self) -> Frame:
         asked = [np.zeros(0, dtype=np.int64), *(np.array([*texts], dtype=np.int64) for texts in self.logged.values())]
@@ -68,7 +74,15 @@ class Panel:
 
     @cached_property
     def _all_answers(self) -> list[Answers]:
-        return [self.frame.answers_by_line(judge, self.logged.get(judge.name, {})) for judge in self.by_row]
+        return [self.frame.answers_by_line(self._counted(j), self.logged.get(j.name, {})) for j in self.by_row]
+
+    def _counted(self, judge: Answers) -> Answers:
+        """Replies to `--reviewed` are no sample. They count once a run that wanted them anyway has been finished."""
+        if judge.reviewed is None or not judge.reviewed.any():
+            return judge
+        wanted = self.corpus.labels.rows_with(self.wanted[self.frame.today])
+        is_finished = not (judge.open & wanted).any()
+        return judge.only_on(~judge.reviewed | (wanted & is_finished))
 
     @cached_property
     def everyone(self) -> list[Answers]:
@@ -132,6 +146,12 @@ class Panel:
             return np.ones(len(self.corpus.labels))
         selection = self._selection(self.voters) if self.own_corrections.any() else self.survey.selection
         return selection.stands_for[self.frame.today]
+
+    @cached_property
+    def asked_regardless(self) -> np.ndarray:
+        """Marks today's labels that have votes by chance or because all have, and not for anything that people did."""
+        votes = self.blind_votes
+        return votes.judged & (self.stands_for > 0) & bool(self.design or votes.asked.all())
 
     @cached_property
     def left(self) -> dict[str, int]:

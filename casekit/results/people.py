@@ -14,8 +14,8 @@ from casekit.judges.people import People
 from casekit.judges.reviewer_floors import ReviewerFloors
 from casekit.results.estimate import Estimate, estimate_of
 from casekit.results.evidence import Evidence
-from casekit.results.review import blind_survey
-from casekit.sampling.survey import Survey
+from casekit.results.review import assisted, blind_survey
+from casekit.sampling.survey import Count, Survey
 
 # If several classes fit this share of texts, so many answers in a row with one tick happen under 4% of the time.
 _SEVERAL_OFTEN_FIT, _ENOUGH_TO_TELL = 0.15, 20
@@ -29,7 +29,8 @@ class Reviewed(Estimate):
     which is one of `gold` or of blind answers. `blind` is the rate by the first answers alone, and `overturned` counts
     the rejections that a second look took back. `second_look` counts the rows that wait for one, among them the
     `conflicts`; if all their rejections held, the lower bound would be `low_if_confirmed`. `set_aside` counts, by
-    reason, the answers that cannot be used. `agreement` is over the classes that the reviewers saw.
+    reason, the answers that cannot be used. `left` counts the wrong labels among those that they have not answered.
+    `agreement` is over the classes that the reviewers saw.
     """
 
     reviewers: list[str]
@@ -38,6 +39,7 @@ class Reviewed(Estimate):
     at_random: int
     rejected: int
     corrected: Rate
+    left: Count | None
     set_aside: dict[str, int]
     conflicts: int
     gold: bool
@@ -57,7 +59,7 @@ def reviewed(evidence: Evidence) -> Reviewed | None:
     corpus, people, review = evidence.corpus, evidence.people, evidence.review
     if not people or not (review.votes.judged.any() or evidence.set_aside):
         return None
-    said = people.today
+    said, queue = people.today, assisted(evidence.queue, evidence.witnesses, evidence.panel.asked_regardless)
     ticks, seen = people.blind_ticks
     blind = count_votes(ticks, corpus.labels.code, len(corpus.rubric.classes))
     together = Answers("reviewers", "human", blind.judged.astype(np.int8), blind.consensus)
@@ -73,10 +75,11 @@ def reviewed(evidence: Evidence) -> Reviewed | None:
         corrected=review.overall.unsupported,
         set_aside=evidence.set_aside,
         conflicts=int(people.conflicts.sum()),
-        gold=review is evidence.gold,
+        left=review.left,
+        gold=review.design.purpose == "gold",
         gold_labels=int(said.has_gold.sum()),
         differ_from_gold=int((said.has_gold & said.votes.unsupported).sum()),
-        blind=blind_survey(people, evidence.queue).overall.unsupported,
+        blind=blind_survey(people, queue).overall.unsupported,
         overturned=int(said.overturned.sum()),
         second_look=corpus.labels.count_rows(people.need_a_second_look),
         low_if_confirmed=_if_confirmed(review, people).overall.unsupported.low,

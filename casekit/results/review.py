@@ -2,7 +2,13 @@
 
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from casekit.corpus.keys import scramble
 from casekit.judges.people import Outcomes, People
+from casekit.quality.witnesses import Witnesses
 from casekit.sampling.frame import Frame
 from casekit.sampling.selection import Selection, current_frame
 from casekit.sampling.survey import Survey
@@ -40,6 +46,26 @@ def gold_survey(people: People, design: Design, last: Frame | None = None) -> Su
     return replace(
         _survey(people, Selection(design, frame, said.answered_at >= 0, said.has_gold), said), whole_sets=False
     )
+
+
+def assisted(survey: Survey, witnesses: Witnesses, voted: np.ndarray) -> Survey:
+    """With the panel's word among its predictions, also where that came after the draw: prediction-powered inference.
+
+    `voted` marks the labels that would have had their votes whether or not people drew them. No prediction owes
+    anything to people's answers. Any other label keeps the prediction that it had at the draw.
+    """
+    frame, drawn = survey.frame, survey.selection.drawn
+    if not (voted.any() and drawn.any()):
+        return survey
+    lines, today = witnesses.screening.lines, len(voted)
+    earlier = scramble(frame.text[lines.label[today:]], lines.code[today:])
+    filed, first = np.unique(earlier, return_index=True)
+    place = pd.Index(filed).get_indexer(scramble(frame.text[today:], frame.code[today:]))
+    line = np.concatenate([np.arange(today), np.append(today + first, -1)[place]])
+    if (drawn & (line < 0)).any():  # a drawn row was deleted, perhaps for being wrong, and has no new prediction
+        return survey
+    predicted = np.where((line >= 0) & voted[lines.label[line]], expit(witnesses.prior.log_odds[line]), frame.doubt)
+    return replace(survey, selection=replace(survey.selection, predicted=predicted))
 
 
 def _outcomes(people: People, frame: Frame) -> Outcomes:

@@ -13,7 +13,7 @@ from casekit.results.worst_first import WorstFirst
 class Plan:
     """What `judge` would do. `cost` is None if any price is unknown.
 
-    `sampled` rows are asked at random, and after them the `worst` texts.
+    `sampled` rows are asked at random, and after them the `worst` texts; or only the rows that were `reviewed`.
     """
 
     rows: int
@@ -30,6 +30,7 @@ class Plan:
     dropped: dict[str, int]
     notes: list[str]
     worst: int | None = None
+    reviewed: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,3 +43,4 @@ class Run(Headline):
     cost: float | None
     hosted: list[Bought]
     worst_first: WorstFirst | None = None
+    reviewed: int | None = None

@@ -1,4 +1,4 @@
-"""What is shown beside each label: the answer if it has one, and otherwise the ranking's guess.
+"""What is shown beside each label: the answer if it has one, and otherwise the model's guess.
 
 These mix answers with guesses, so they are for lists and tables. Rates and corrections never come from them.
 """
@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from casekit.analysis.sets import only_rows
 from casekit.analysis.votes import Verdict, best_other
 from casekit.corpus.corpus import Corpus
-from casekit.quality.ranking import Ranking
+from casekit.quality.model import LabelModel
 from casekit.quality.verdicts import AnsweredLabels, Source
 
 _WORTH_A_LOOK = 0.7  # the support under which a label without a verdict is flagged
@@ -24,12 +24,12 @@ class ShownVerdicts:
 
     corpus: Corpus
     answered: AnsweredLabels
-    ranking: Ranking
+    model: LabelModel
     ranked: bool
 
     @cached_property
     def verdict(self) -> np.ndarray:
-        return np.where(self.answered.judged, self.answered.votes.verdict, self.ranking.flags)
+        return np.where(self.answered.judged, self.answered.votes.verdict, self.model.flags)
 
     def count(self, verdict: Verdict) -> int:
         return int((self.verdict == verdict).sum())
@@ -37,22 +37,26 @@ class ShownVerdicts:
     @cached_property
     def source(self) -> np.ndarray:
         """The name of each verdict's Source."""
-        by_screen = ~self.answered.judged & self.ranking.screening.votes.judged
+        by_screen = ~self.answered.judged & self.model.screening.votes.judged
         names = np.array([source.name.lower() for source in Source], dtype=object)
         return names[np.where(by_screen, Source.LOCAL, self.answered.source)]
 
     @cached_property
     def acceptable(self) -> csr_array:
-        by_screen = only_rows(self.ranking.screening.votes.consensus, ~self.answered.judged)
+        by_screen = only_rows(self.model.screening.votes.consensus, ~self.answered.judged)
         return self.answered.votes.consensus + by_screen
 
     @cached_property
     def support(self) -> np.ndarray:
-        """The share of votes for each label or, without any, one minus its doubt."""
+        """The share of votes for each label or, without any, 1 - p_wrong."""
         votes = self.answered.votes
         if votes.judged.all() or not self.ranked:
             return votes.support
-        return np.where(votes.judged, votes.support, 1 - self.ranking.doubt)
+        return np.where(votes.judged, votes.support, 1 - self.model.p_wrong)
+
+    @cached_property
+    def p_wrong(self) -> np.ndarray:
+        return self.model.p_wrong if self.ranked else np.full(len(self.verdict), np.nan)
 
     @cached_property
     def flagged(self) -> np.ndarray:
@@ -61,11 +65,11 @@ class ShownVerdicts:
         return np.where(judged, self.verdict != Verdict.SUPPORTED, self.support < _WORTH_A_LOOK)
 
     def worst(self, most: int) -> np.ndarray:
-        """The labels most in need of a look, least supported first."""
-        labels, support = np.flatnonzero(self.answered.rejected), self.answered.votes.support
-        if len(labels) < most:  # with more, no guess could come before them, and ranking takes time
-            labels, support = np.flatnonzero(self.flagged), self.support
-        return labels[np.lexsort((self.corpus.label_keys[labels], support[labels]))[:most]]
+        """The flagged labels that are most likely to be wrong."""
+        labels = np.flatnonzero(self.flagged)
+        if not len(labels):
+            return labels
+        return labels[np.lexsort((self.corpus.label_keys[labels], -self.p_wrong[labels]))[:most]]
 
     @cached_property
     def suggested(self) -> np.ndarray:
@@ -75,9 +79,10 @@ class ShownVerdicts:
         return suggested
 
     def suggestions(self, labels: np.ndarray) -> np.ndarray:
-        """The best other class for each of `labels`: by the votes on it, or without any by the ranking."""
+        """The best other class for each of `labels`. It is the model's, unless people answered or a panel accepts."""
         votes = self.answered.votes.take(labels)
         suggested = best_other(votes.share, self.corpus.recorded[self.corpus.labels.row[labels]])
-        if self.ranked and not votes.judged.all():
-            suggested[~votes.judged] = self.ranking.suggested(labels[~votes.judged])
+        by_model = ~votes.judged | (votes.unsupported & (suggested >= 0) & ~self.answered.by_people[labels])
+        if self.ranked and by_model.any():
+            suggested[by_model] = self.model.suggested(labels[by_model])
         return suggested

@@ -20,11 +20,15 @@ DENSE_UP_TO = 100
 
 @dataclass(frozen=True)
 class Targets:
-    """`classes` gives the order of the numbers in the frame's `targets` column."""
+    """`classes` gives the order of the numbers in the frame's `targets` column.
+
+    `held_back` counts the labels that were not dropped or replaced, although the panel rejects them.
+    """
 
     frame: pd.DataFrame
     classes: list[str]
     dropped: int
+    held_back: int
     ok: bool
     notes: list[str] = field(default_factory=list)
 
@@ -36,10 +40,10 @@ def targets(
     corpus, answered, labels = evidence.corpus, evidence.answered, evidence.corpus.labels
     votes, source = _sets_with_gaps_filled(evidence, filler, fill)
     in_training = ~labels.spread(is_test(corpus))
-    rejected = answered.rejected & ~answered.provisional & in_training
+    rejected = answered.rejected & ~answered.provisional & ~evidence.model.held_back & in_training
     replaced = rejected if unsupported == "replace" else None
     kept = ~(labels.rows_with(rejected) & (unsupported == "drop"))
-    trust = np.where(in_training, np.nan_to_num(evidence.shown.support, nan=1), 1)
+    trust = np.where(in_training, 1 - np.nan_to_num(evidence.shown.p_wrong), 1)
     if replaced is not None:
         trust[replaced] = sizes(votes.consensus)[replaced] > 0
 
@@ -62,7 +66,8 @@ def targets(
         frame["targets"] = number_lists(by_row(soft))
     frame["weight"] = (np.bincount(labels.row, trust) / np.bincount(labels.row))[kept].round(4)
     frame = frame.join(corpus.rows[[key for key in ("group", "split") if key in corpus.rows]])
-    return Targets(frame.set_axis(corpus.index[kept]), names, len(corpus) - len(frame), evidence.panel.ok)
+    held_back = 0 if unsupported == "keep" else int((evidence.model.held_back & in_training).sum())
+    return Targets(frame.set_axis(corpus.index[kept]), names, len(corpus) - len(frame), held_back, evidence.panel.ok)
 
 
 def _sets_with_gaps_filled(evidence: Evidence, filler: Answers | None, fill: str | None) -> tuple[Votes, np.ndarray]:

@@ -21,6 +21,7 @@ def verdict_table(evidence: Evidence, cause: np.ndarray) -> pd.DataFrame:
     table = corpus.label_table[["id", "text", "label"]].assign(
         verdict=VERDICTS.take(shown.verdict),
         support=shown.support.round(4),
+        p_wrong=shown.p_wrong.round(4),
         acceptable=class_lists(shown.acceptable, names, ~judged),
         cause=_CAUSES.take(cause),
         route=_ROUTES.take(np.where(judged, 2 - _has_one_clear_class(evidence), 0)),
@@ -42,4 +43,4 @@ def _has_one_clear_class(evidence: Evidence) -> np.ndarray:
     clear, screening = sizes(evidence.shown.acceptable) == 1, evidence.screening
     if screening.votes.judged.any():
         clear &= evidence.answered.judged | (screening.votes.best == screening.features.usual)
-    return clear & ~evidence.ranking.contested
+    return clear & ~evidence.model.contested

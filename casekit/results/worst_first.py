@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 
 from casekit.results.evidence import Evidence
+from casekit.sampling.survey import Count
 
 
 @dataclass(frozen=True)
 class WorstFirst:
     """Of the `asked` texts of all such runs, the last round had `last_round`, and `found_last` wrong labels.
 
-    `found` counts every rejected label. About `left` more are wrong among the `unanswered` ones.
+    `found` counts every rejected label. The panel would reject about `left` more among the `unanswered` ones: from
+    `left_low` to `left_high`, by its random sample.
     A run that was cut short has `to_follow` texts in its later rounds.
     """
 
@@ -21,6 +23,8 @@ class WorstFirst:
     found_last: int
     found: int
     left: int
+    left_low: int
+    left_high: int
     unanswered: int
     to_follow: int
 
@@ -33,7 +37,7 @@ def most_doubtful(evidence: Evidence, count: int, taken: np.ndarray) -> np.ndarr
     labels = np.flatnonzero(panel.askable & ~answered & ~panel.own_corrections[panel.frame.today])
     if not (count and len(labels)):
         return keys[:0]
-    order = np.lexsort((corpus.label_keys[labels], -evidence.ranking.doubt[labels]))
+    order = np.lexsort((corpus.label_keys[labels], -evidence.model.p_wrong[labels]))
     return pd.unique(keys[labels[order]])[:count]
 
 
@@ -42,12 +46,19 @@ def worst_first(evidence: Evidence) -> WorstFirst:
     keys = corpus.labels.spread(corpus.source_keys)
     last = np.isin(keys, picks.texts[len(picks.texts) - picks.last_round :]) & answered.judged
     unanswered = ~answered.judged & ~evidence.panel.blind_votes.asked
+    by_sample = evidence.panel.survey.left or Count(0, 0, int(unanswered.sum()))
+    # The sample is too small to say more than the bounds. The model has seen where the rejections lie.
+    p_wrong, voted = evidence.model.p_wrong, evidence.panel.votes
+    rejections_per_wrong_label = (1 + voted.unsupported.sum()) / (1 + p_wrong[voted.judged].sum())
+    by_model = rejections_per_wrong_label * p_wrong[unanswered].sum()
     return WorstFirst(
         asked=len(np.intersect1d(keys[answered.judged], picks.texts)),
         last_round=len(np.unique(keys[last])),
         found_last=int((last & answered.rejected).sum()),
         found=int(answered.rejected.sum()),
-        left=round(evidence.ranking.doubt[unanswered].sum()),
+        left=int(np.clip(round(by_model), by_sample.low, by_sample.high)),
+        left_low=by_sample.low,
+        left_high=by_sample.high,
         unanswered=int(unanswered.sum()),
         to_follow=min(picks.to_pick, len(np.unique(keys[unanswered]))),
     )

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from casekit.analysis.doubt import graded
+from casekit.analysis.label_features import graded
 from casekit.results.evidence import Evidence
 from casekit.store.log import LineUp
 

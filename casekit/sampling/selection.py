@@ -37,7 +37,7 @@ class Selection:
 
     Of the `answered` lines, those whose first answer was `blind` can be random. Any other was picked, perhaps because
     it looked wrong. `answered_at` puts the first answers in order, if that is known. No answer can speak for a
-    `barred` line, and the sample says nothing of it.
+    `barred` line, and the sample says nothing of it. `predicted` replaces the doubt that the lines were drawn by.
     """
 
     design: Design
@@ -46,6 +46,7 @@ class Selection:
     blind: np.ndarray
     answered_at: np.ndarray | None = None
     barred: np.ndarray | np.bool_ = np.False_
+    predicted: np.ndarray | None = None
 
     @cached_property
     def handed_out(self) -> np.ndarray:
@@ -137,7 +138,8 @@ class Selection:
     def sample(self) -> Sample:
         """The `estimated` lines, for the estimator."""
         lines, unknown = self.estimated, self.unanswered + self.picked * (1 - self.credit)
-        by_line = self._text, self.frame.doubt, self.chance, self.drawn, unknown, self._coarseness
+        doubt = self.frame.doubt if self.predicted is None else self.predicted
+        by_line = self._text, doubt, self.chance, self.drawn, unknown, self._coarseness
         return Sample(*(values[lines] for values in by_line))
 
     def worn(self) -> list[tuple[Stratum, int]]:

@@ -37,6 +37,15 @@ class Breakdown:
     flagged: int = 0
 
 
+@dataclass(frozen=True)
+class Count:
+    """An estimated number of labels, with its 95% bounds."""
+
+    estimate: int
+    low: int
+    high: int
+
+
 @dataclass(frozen=True, eq=False)
 class Survey:
     """The panel's or people's. `voters` have their answers by line of the frame, and `votes` counts those.
@@ -140,6 +149,16 @@ class Survey:
     @cached_property
     def overall(self) -> Breakdown:
         return self.rates(np.zeros(len(self.inside), dtype=int), ["all"])[0]
+
+    @cached_property
+    def left(self) -> Count | None:
+        """How many of the labels that have no answer would be rejected. It is the rate, less what has been found."""
+        rate = self.overall.unsupported
+        if not (self.has_rate and self.sampled) or self.unmeasured:
+            return None
+        found, waiting = (self.inside & self.votes.unsupported).sum(), (self.inside & ~self.votes.judged).sum()
+        counts = np.array([rate.rate, rate.low, rate.high]) * self.inside.sum() - found
+        return Count(*counts.clip(0, waiting).round().astype(int).tolist())
 
     def rates(self, domain: np.ndarray, names: list[str]) -> list[Breakdown]:
         """`domain` has each line's place among `names`, or -1."""

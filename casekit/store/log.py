@@ -14,6 +14,7 @@ from casekit.store.database import Database
 # Two reasons for asking people, whose answers replace earlier ones.
 SECOND_LOOK = "second-look"
 GOLD = "gold"
+REVIEWED = "reviewed"  # a reason for asking a model: people have answered the text
 NO_ROW = 0  # the `text` of an answer that is about no row of the corpus
 
 

@@ -63,14 +63,14 @@ def test_a_perfect_judge_needs_enough_rows():
     assert status([0] * 300, 5, good=[[0]] * 300) == {"good": "inconclusive"}
 
 
-def test_noisy_labels_are_blamed_when_judges_agree(rng):
+def test_two_judges_that_agree_do_not_make_a_rate_measured(rng):
     truth = rng.integers(14, size=600)
     labels = np.where(rng.random(600) < 0.5, rng.integers(14, size=600), truth)
     alone = recorded_study(labels, 14, a=truth[:, None]).audit()
     assert (alone.unsupported.rate, alone.measured, alone.ok) == (np.mean(labels != truth), False, True)
-    assert "A second judge or a review will tell bad labels from a bad judge" in alone.notes[0]
+    assert "will tell bad labels from a bad judge" in alone.notes[0]
 
     audit = recorded_study(labels, 14, a=truth[:, None], b=truth[:, None]).audit()
     assert audit.unsupported.rate == np.mean(labels != truth)
-    assert audit.measured
-    assert "noisy labels are the likely cause" in audit.notes[0]
+    assert not audit.measured
+    assert "noisy labels" not in " ".join(audit.notes)

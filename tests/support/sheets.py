@@ -22,3 +22,8 @@ def answer_once(study, frame, name="sheet.csv", first=None, **options):
         name, index=False, lineterminator="\r\n"
     )
     return study.review_in(name, reviewer="model")
+
+
+def give_gold(study, rows, **options):
+    rows[["id"]].assign(gold=rows["truth"]).to_csv("gold.csv", index=False)
+    return study.review_in("gold.csv", **options)

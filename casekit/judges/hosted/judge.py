@@ -1,6 +1,6 @@
 """The hosted judge."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -8,12 +8,14 @@ from casekit.analysis.answers import Answers, State
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.outgoing import Outgoing
 from casekit.judges.hosted import buying
-from casekit.judges.hosted.jobs import Job, read_replies
+from casekit.judges.hosted.jobs import Job
 from casekit.judges.hosted.prompt import Explaining, Question
-from casekit.judges.hosted.prompt_history import as_first_asked, set_aside
+from casekit.judges.hosted.prompt_history import as_first_asked, earlier_replies, set_aside
 from casekit.judges.hosted.replies import parse_reason
 from casekit.judges.hosted.settings import HostedSettings
+from casekit.judges.logged import logged_answers, reviewed_rows
 from casekit.judges.protocol import Judge, Request
+from casekit.store.log import Answer
 from casekit.store.store import Store
 
 
@@ -26,9 +28,25 @@ class Hosted(HostedSettings, Judge):
         return f"hosted, {self.model}, temperature {self.temperature:g}"
 
     def answers(self, corpus: Corpus, store: Store) -> Answers:
+        return self._answers(corpus, self._replies(corpus, store))
+
+    def earlier_wordings(self, corpus: Corpus, store: Store) -> list[tuple[str, Answers]]:
+        question = as_first_asked(Question(self, corpus.rubric), store)
+        return [(why, self._answers(corpus, replies)) for why, replies in earlier_replies(question, store)]
+
+    def cost_per_text(self, corpus: Corpus, store: Store) -> float | None:
+        costs = [reply.cost for reply in self._replies(corpus, store).values() if reply.state == State.ANSWERED]
+        known = [cost for cost in costs if cost is not None]
+        return sum(known) / len(known) if known else None
+
+    def _replies(self, corpus: Corpus, store: Store) -> dict[str, Answer]:
+        return store.log.replies(as_first_asked(Question(self, corpus.rubric), store).asked)
+
+    def _answers(self, corpus: Corpus, replies: Mapping[str, Answer]) -> Answers:
         outgoing = corpus.outgoing(self.max_chars)
-        state, accept = read_replies(Question(self, corpus.rubric), outgoing, store)
-        return Answers(self.name, "hosted", state[outgoing.of_row], accept[outgoing.of_row], cut=outgoing.cut)
+        state, accept = logged_answers(replies, outgoing, corpus.rubric, Question(self, corpus.rubric).read)
+        rows, reviewed = outgoing.of_row, reviewed_rows(replies, outgoing)
+        return Answers(self.name, "hosted", state[rows], accept[rows], cut=outgoing.cut, reviewed=reviewed)
 
     def plan(self, request: Request) -> Job:
         corpus = request.corpus

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from casekit.errors import listed
 from casekit.judges.hosted.prompt import CLASSES_FOLLOW, Question
+from casekit.store.log import Answer
 from casekit.store.store import Store
 
 Asked = TypeVar("Asked", bound=Question)
@@ -64,6 +65,17 @@ def as_first_asked(question: Asked, store: Store) -> Asked:
     meaning = _Meaning.of(question.asked)
     same = next((asked for asked in stored if _Meaning.of(asked) == meaning), None)
     return replace(question, wording=json.loads(same)["prompt"]) if same else question
+
+
+def earlier_replies(question: Question, store: Store) -> list[tuple[str, dict[str, Answer]]]:
+    """For each other wording that this judge has answered, latest first: what has changed since, and the replies."""
+    now, earlier = _Meaning.of(question.asked), []
+    for asked in reversed(_hosted_questions(store)):
+        then, replies = _Meaning.of(asked), store.log.replies(asked)
+        is_its_own = then.task == now.task and any(reply.who == question.judge.name for reply in replies.values())
+        if is_its_own and (changes := now.changes_from(then)):
+            earlier.append(("; ".join(changes), replies))
+    return earlier
 
 
 def set_aside(question: Question, left: Collection[str], current: Sequence[Question], store: Store) -> list[str]:

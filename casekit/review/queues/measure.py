@@ -23,11 +23,8 @@ class Measure(Queue):
     question = f"Tick {WHAT_FITS}"
 
     def __init__(self, evidence: Evidence, handout: Handout) -> None:
-        # The doubt is the judges' alone: what people's answers teach never sets a chance. They disagree even with a
-        # unanimous panel, so no vote is taken as certain.
-        votes = evidence.panel.votes
-        doubt = np.where(votes.judged, 0.05 + 0.9 * (1 - votes.support), evidence.screening.doubt_for_sampling)
-        self._queue = sampling.Queue.ahead_of(evidence.queue.selection, doubt, handout.seed)
+        # What people's answers teach never sets a chance.
+        self._queue = sampling.Queue.ahead_of(evidence.queue.selection, evidence.witnesses.for_sampling, handout.seed)
         if self._queue.design != evidence.queue.design:
             evidence = evidence.with_people(evidence.people.reviews, self._queue.design, self._queue.frame)
         super().__init__(evidence, handout)

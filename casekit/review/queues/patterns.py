@@ -1,4 +1,4 @@
-"""Contested rows that are filed under one class and read as another, several to a decision."""
+"""Rows that are filed under one class and read as another, several to a decision: a convention, or an error."""
 
 from collections.abc import Collection, Iterator
 
@@ -21,13 +21,13 @@ class Patterns(Queue):
         super().__init__(evidence, handout)
         corpus, shown = self.corpus, evidence.shown
         left_out = [review.text for review in evidence.people.reviews if not review.shown]
-        labels = np.flatnonzero(evidence.ranking.contested)
+        labels = np.flatnonzero(evidence.model.contested | evidence.model.held_back)
         labels = labels[~np.isin(corpus.source_keys[corpus.labels.row[labels]], left_out)]
-        labels = without_copies(evidence, labels[np.argsort(shown.support[labels], kind="stable")])
+        labels = without_copies(evidence, labels[np.argsort(-shown.p_wrong[labels], kind="stable")])
         members = pd.Series(labels).groupby([corpus.labels.code[labels], shown.suggested[labels]]).indices
         patterns = [(labels[at], int(other)) for (_, other), at in members.items() if len(at) >= _LEAST_IN_PATTERN]
         # In order of the wrong labels that each is expected to hold.
-        self._patterns = sorted(patterns, key=lambda pattern: (shown.support[pattern[0]] - 1).sum())
+        self._patterns = sorted(patterns, key=lambda pattern: -shown.p_wrong[pattern[0]].sum())
 
     def items(self, skip: Collection[int] = (), reviewer: str | None = None) -> Iterator[Item]:
         corpus = self.corpus

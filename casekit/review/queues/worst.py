@@ -1,4 +1,4 @@
-"""The labels that no person has answered: those on which the panel is split, and then the least supported."""
+"""The labels that no person has answered, those that are most likely to be wrong first."""
 
 from collections.abc import Collection, Iterator
 
@@ -27,9 +27,7 @@ class Worst(Queue):
 
 
 def worst_labels(evidence: Evidence) -> np.ndarray:
-    support = evidence.shown.support
-    labels = np.flatnonzero(~evidence.answered.by_people & np.isfinite(support))
-    votes = evidence.panel.votes
-    split = votes.undecided | (votes.unsupported & (votes.support > 0))
-    order = np.lexsort((evidence.corpus.label_keys[labels], support[labels], ~split[labels]))
+    p_wrong = evidence.shown.p_wrong
+    labels = np.flatnonzero(~evidence.answered.by_people & np.isfinite(p_wrong))
+    order = np.lexsort((evidence.corpus.label_keys[labels], -p_wrong[labels]))
     return without_copies(evidence, labels[order])

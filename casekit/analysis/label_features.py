@@ -1,4 +1,4 @@
-"""The doubt model: a logistic regression for "this label is wrong", on two signals that need no key.
+"""What the two witnesses that need no key say of each label, and the log-odds that it is wrong by their word.
 
 They are a blind screen and practice, and each is wrong in its own way. The screen misreads bare class names;
 practice repeats the institution's habits.
@@ -14,7 +14,10 @@ from scipy.special import expit, logit
 
 from casekit.analysis.answers import Answers
 from casekit.analysis.practice import Scored
+from casekit.analysis.sets import at
 from casekit.analysis.votes import Verdict
+
+Cells = tuple[np.ndarray, np.ndarray]  # rows and columns
 
 
 class Feature(IntEnum):
@@ -42,10 +45,15 @@ class DoubtParameters:
     crowding: float = -1.17
     intercept: float = 1.04
 
-    # With no screen, this line in the lead of practice's best other class stands in for its word. It was fitted once,
-    # to the same corpora with and without embeddings.
+    # With no screen, this line in the balanced lead of practice's best other class stands in for its word. It was
+    # fitted once, to the same corpora with and without embeddings.
     alone_intercept: float = -0.57
     alone_lead: float = 1.07
+
+    # A screen counts for nothing up to the first of these AUCs against the recorded labels, and in full from the
+    # second. Where it helped the ranking it had 0.77 or more, and where it did harm 0.64 or less.
+    unreadable: float = 0.6
+    readable: float = 0.75
 
     # Beyond these log-odds against a label, the screen says nothing more.
     surest_accept: float = -3.6
@@ -73,6 +81,8 @@ DOUBT = DoubtParameters()
 PRACTICE_IN_ODDS = DOUBT.practice_in_odds
 _RIVALS = 5  # enough to fill a line-up
 _NEGLIGIBLE_SHARE = 0.06  # leaving out smaller shares keeps the matrix sparse
+_LEAST_SCORE = 0.01  # ridge regression's scores may be negative, and a share cannot be
+_PAIRS = 50_000  # of rows, which give an AUC to within 0.01 even if few of them differ in their labels
 
 
 @dataclass(frozen=True)
@@ -107,9 +117,9 @@ class LabelFeatures:
         return LabelFeatures(**{name: values[rows] for name, values in vars(self).items()})
 
     @property
-    def doubt(self) -> np.ndarray:
-        """Roughly the chance that a careful reader would reject the label: expit(intercept + values · weights)."""
-        return expit(DOUBT.intercept + self.values @ DOUBT.weights)
+    def log_odds(self) -> np.ndarray:
+        """That a careful reader would reject the label."""
+        return DOUBT.intercept + self.values @ DOUBT.weights
 
 
 def graded(screen: Answers, rows: np.ndarray) -> np.ndarray:
@@ -126,15 +136,18 @@ def label_features(
     practice: Iterable[Scored],
     labels: np.ndarray,
     all_labels: csr_array,
-    teaching: np.ndarray | None = None,
+    training: np.ndarray | None = None,
 ) -> LabelFeatures:
     """`practice` must cover every row. Without a screen, it speaks alone.
 
     `all_labels` has each row's other recorded labels too, which are no rivals of this one. How the screen reads each
-    class is learnt from the rows marked as `teaching`; by default from all.
+    class is learnt from the `training` rows, in an order that is not the file's; by default from all.
     """
     classes = all_labels.shape[1]
-    odds_against, label_score, rival_lead = np.zeros((3, len(labels)))
+    training = np.arange(len(labels)) if training is None else training
+    trust = trust_in(screen, labels, training) if screen else 0.0
+    class_sizes = 1 + np.bincount(labels[training], minlength=classes)
+    odds_against, label_score, rival_lead, balanced_lead = np.zeros((4, len(labels)))
     usual, rivals = np.zeros(len(labels), np.int32), np.zeros((len(labels), min(_RIVALS, classes)), np.int32)
     expected_blocks, block_rows = [], []
     for rows, scores in practice:
@@ -142,29 +155,51 @@ def label_features(
         screen_odds = graded(screen, rows) if screen else np.zeros_like(scores)
         odds_against[rows], label_score[rows] = -screen_odds[recorded], scores[recorded]
         usual[rows] = scores.argmax(axis=1)
-        votes = (expit(screen_odds) + scores.clip(0, 1)) / 2 if screen else scores.clip(0, 1)
+        votes = trust / 2 * expit(screen_odds) + (1 - trust / 2) * scores.clip(0, 1)
         expected_blocks.append(csr_array(np.where(votes >= _NEGLIGIBLE_SHARE, votes, 0).astype(np.float32)))
         block_rows.append(rows)
 
         not_rivals = all_labels[rows].nonzero()
+        balanced_lead[rows] = _balanced_lead(scores, class_sizes, recorded, not_rivals)
         scores[not_rivals] = -1  # finite, so that a row that has every class still has a lead
         rival_lead[rows] = scores.max(axis=1) - label_score[rows]
         scores[not_rivals] = -np.inf
-        belief = screen_odds + DOUBT.practice_in_odds * scores
+        belief = trust * screen_odds + DOUBT.practice_in_odds * scores
         for place in range(rivals.shape[1]):
             rivals[rows, place] = best = belief.argmax(axis=1)
             belief[np.arange(len(rows)), best] = -np.inf
 
     confirmed = (rival_lead <= 0) | (label_score >= DOUBT.confirming_share)
     row_order = np.argsort(np.concatenate(block_rows))
-    if screen:
-        screen_against = _weighed_by_class(
-            odds_against, labels, classes, np.ones(len(labels)) if teaching is None else teaching
-        )
-    else:
-        screen_against = DOUBT.alone_intercept + DOUBT.alone_lead * rival_lead
+    by_screen = _weighed_by_class(odds_against, labels, classes, np.bincount(training, minlength=len(labels)))
+    alone = DOUBT.alone_intercept + DOUBT.alone_lead * balanced_lead
+    screen_against = trust * by_screen + (1 - trust) * alone
     values = _feature_matrix(screen_against, label_score, rival_lead, classes)
     return LabelFeatures(values, confirmed, usual, rivals, vstack(expected_blocks, "csr")[row_order])
+
+
+def trust_in(screen: Answers, labels: np.ndarray, training: np.ndarray) -> float:
+    """From 0 to 1, by the chance that it favours a class more on a row of that class than on a row of another."""
+    own, other = np.random.default_rng(0).choice(training, (2, _PAIRS if len(training) else 0))
+    differ = labels[own] != labels[other]
+    if not differ.any():
+        return 1.0
+    classes = labels[own[differ]]
+
+    def support(rows: np.ndarray) -> np.ndarray:
+        return at(screen.accept[rows], classes) if screen.support is None else screen.support[rows, classes]
+
+    auc = (1 + np.sign(support(own[differ]) - support(other[differ])).mean(dtype=float)) / 2
+    return float(np.interp(auc, [DOUBT.unreadable, DOUBT.readable], [0, 1]))
+
+
+def _balanced_lead(scores: np.ndarray, class_sizes: np.ndarray, recorded: Cells, not_rivals: Cells) -> np.ndarray:
+    """The best rival's lead if all classes were as large. Otherwise every row of a rare class would look wrong."""
+    balanced = scores.clip(_LEAST_SCORE) / class_sizes
+    balanced /= balanced.sum(axis=1, keepdims=True)
+    own = balanced[recorded]
+    balanced[not_rivals] = 0
+    return balanced.max(axis=1) - own
 
 
 def _weighed_by_class(odds_against: np.ndarray, labels: np.ndarray, classes: int, weight: np.ndarray) -> np.ndarray:

@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
-from scipy.special import expit
 
 from casekit.analysis.answers import Answers, State
-from casekit.analysis.doubt import DOUBT, Feature, label_features
+from casekit.analysis.label_features import Feature, label_features
 from casekit.analysis.practice import Scored
 from casekit.analysis.sets import one_hot
 
@@ -36,25 +35,18 @@ def test_doubt_is_highest_where_both_speak_against_the_label():
         practice=[LIKE_SNOW, LIKE_SNOW, LIKE_SIDEWALKS, LIKE_SIDEWALKS],
     )
 
-    neither, only_screen, only_practice, both = features.doubt
+    neither, only_screen, only_practice, both = features.log_odds
 
     assert neither < only_screen < both
     assert neither < only_practice < both
 
 
-def test_doubt_is_a_logistic_function_of_the_named_features():
-    features = features_of([0], screen=[[0.2] * 10], practice=[[0.3, 0.7] + [0] * 8])
-    row = features.values[0]
+def test_a_screen_that_cannot_tell_the_classes_apart_counts_for_nothing():
+    labels = [SNOW, SIDEWALKS] * 200
+    practice = [LIKE_SNOW, LIKE_SIDEWALKS] * 200
+    guesses = np.random.default_rng(0).random((400, 3)).tolist()
 
-    log_odds = (
-        DOUBT.intercept
-        + DOUBT.screen_against * row[Feature.SCREEN_AGAINST]
-        + DOUBT.practice_for * row[Feature.PRACTICE_FOR]
-        + DOUBT.rival_lead * row[Feature.RIVAL_LEAD]
-        + DOUBT.crowding * row[Feature.CROWDING]
-    )
-
-    assert features.doubt[0] == pytest.approx(expit(log_odds))
+    assert features_of(labels, practice, guesses).log_odds == pytest.approx(features_of(labels, practice).log_odds)
 
 
 @pytest.mark.parametrize(("classes", "crowding"), [(3, 0), (5, 0), (10, np.log(2)), (1000, 3)])
@@ -76,8 +68,7 @@ def test_a_screen_that_rejects_a_whole_class_is_hardly_believed():
 def test_without_a_screen_practice_speaks_alone():
     features = features_of([SNOW, SNOW], practice=[LIKE_SNOW, LIKE_SIDEWALKS])
 
-    assert features.doubt[0] < features.doubt[1]
-    assert features.doubt[0] < features.doubt[1]
+    assert features.log_odds[0] < features.log_odds[1]
 
 
 def test_practice_confirms_its_first_class_or_one_with_a_large_share():

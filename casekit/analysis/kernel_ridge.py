@@ -1,0 +1,58 @@
+"""Kernel ridge regression on a few thousand texts, in which any one of them can be left out in closed form."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """k(x, y) = x · y + shared + near × max(cosine, 0)², on centred features.
+
+    What any two texts have `shared` lets a whole class move, and `near` lets close neighbours count for more.
+    """
+
+    penalty: float
+    shared: float
+    near: float = 0.0
+
+    def __call__(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        products = first @ second.T
+        if not self.near:
+            return products + self.shared
+        lengths = np.outer(np.linalg.norm(first, axis=1), np.linalg.norm(second, axis=1))
+        cosine = products / np.maximum(lengths, 1e-9)
+        return products + self.shared + self.near * cosine.clip(0) ** 2
+
+
+@dataclass(frozen=True)
+class KernelRidge:
+    """With G = (K + penalty)⁻¹, the `inverse`, the `dual` coefficients are a = Gy."""
+
+    kernel: Kernel
+    centre: np.ndarray
+    centred: np.ndarray
+    inverse: np.ndarray
+    dual: np.ndarray
+    left_out: np.ndarray  # each training row's prediction without it: y - a / diag(G)
+
+    @classmethod
+    def fit(cls, kernel: Kernel, features: np.ndarray, targets: np.ndarray) -> "KernelRidge":
+        centre = features.mean(axis=0)
+        centred = features - centre
+        inverse = np.linalg.inv(kernel(centred, centred) + kernel.penalty * np.eye(len(centred), dtype=np.float32))
+        dual = inverse @ targets.astype(np.float32)
+        return cls(kernel, centre, centred, inverse, dual, targets - dual / np.diag(inverse)[:, None])
+
+    def predict(self, features: np.ndarray) -> np.ndarray:
+        if self.kernel.near:
+            return self.kernel(features - self.centre, self.centred) @ self.dual
+        # A linear kernel needs no product of every text with every training row.
+        return (features - self.centre) @ (self.centred.T @ self.dual) + self.kernel.shared * self.dual.sum(axis=0)
+
+    def predict_without(self, features: np.ndarray, training_row: np.ndarray) -> np.ndarray:
+        """Each as if one `training_row` j had been left out, unless that is -1: k·a - (k·G[j]) a[j] / G[j, j]."""
+        similarity = self.kernel(features - self.centre, self.centred)
+        pull = np.einsum("ij,ij->i", similarity, self.inverse[training_row]) / np.diag(self.inverse)[training_row]
+        pull[training_row < 0] = 0
+        return similarity @ self.dual - pull[:, None] * self.dual[training_row]

@@ -1,0 +1,180 @@
+"""The one model of the labels' quality: the chance that this institution's own reviewers would change each.
+
+It starts from the witnesses, and people's answers teach it how far each of those is to be believed. What it then
+makes of the labels that a panel has voted on teaches it about the others.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+from scipy.special import expit, logit
+
+from casekit.analysis.answers import Answers, State
+from casekit.analysis.label_features import weighed_verdicts
+from casekit.analysis.refit import Prior, Refit
+from casekit.analysis.sets import at, only_rows
+from casekit.analysis.votes import Verdict, Votes
+from casekit.quality.screening import Screening
+from casekit.quality.verdicts import AnsweredLabels
+from casekit.quality.witnesses import MOST_FITTED, Witnesses
+
+_SLIPS = 0.05  # of a person's keystrokes, for a rejection that has had no second look
+_MENDS_PER_BREAK = 2  # a panel's change is taken at these odds
+# How often the panel's choice for a wrong label is right, on the corpora of `benchmarks.panels`: where the usual filing
+# points to a class that the panel accepts, and where it does not.
+_RIGHT_IF_AGREED, _RIGHT_OTHERWISE = 0.9, 0.4
+_NEAR_TIE = 0.05  # of the votes; within it, the choice of the screen and practice stands
+# The student accepts a class that it expects a majority for, and rejects one under this. That is low, because a
+# regression on few rows expects too few votes for every class.
+_ACCEPT, _REJECT = 0.5, 0.15
+
+
+@dataclass(frozen=True)
+class LabelModel:
+    """Arrays and positions are by label."""
+
+    witnesses: Witnesses
+    answered: AnsweredLabels
+    people: Votes
+
+    @property
+    def screening(self) -> Screening:
+        return self.witnesses.screening
+
+    @cached_property
+    def p_wrong(self) -> np.ndarray:
+        """Where people have decided, it is their word."""
+        p_wrong = self._by_witnesses[: len(self._decided)].copy()
+        if self._for_unvoted:
+            unvoted = np.flatnonzero(~self.witnesses.prior.voted[: len(p_wrong)] & ~self._decided)
+            p_wrong[unvoted] = self._predict(self._for_unvoted, self.witnesses.local, unvoted)
+
+        pending = self.people.unsupported & self.answered.provisional
+        after_one_rejection = expit(logit(p_wrong[pending]) - logit(_SLIPS))
+        p_wrong[self._decided] = self.people.unsupported[self._decided]
+        p_wrong[pending] = after_one_rejection
+        return p_wrong
+
+    @cached_property
+    def safe_to_change(self) -> np.ndarray:
+        """Marks the labels that only the panel has rejected, and that its change is likely enough to mend."""
+        rejected = self._rejected_by_panel
+        if not rejected.any():
+            return rejected
+        agreed = at(self.witnesses.votes.consensus, self.witnesses.prior.rival[: len(rejected)]) > 0
+        mends = self.p_wrong * np.where(agreed, _RIGHT_IF_AGREED, _RIGHT_OTHERWISE)
+        breaks = 1 - self.p_wrong
+        return rejected & (mends >= _MENDS_PER_BREAK * breaks)
+
+    @property
+    def held_back(self) -> np.ndarray:
+        """Marks the other labels that only the panel has rejected."""
+        return self._rejected_by_panel & ~self.safe_to_change
+
+    def safe_to_add(self) -> csr_array:
+        """For each voted label, the classes that most texts like its own are filed under."""
+        return self.witnesses.filing[: len(self._decided)] >= _MENDS_PER_BREAK / (1 + _MENDS_PER_BREAK)
+
+    def left_out(self) -> tuple[np.ndarray, np.ndarray]:
+        """The lines that people's answers teach on, and the p_wrong that each would have had without its answer."""
+        return self._peoples_lines, self._by_witnesses[self._peoples_lines]
+
+    @cached_property
+    def flags(self) -> np.ndarray:
+        """With no panel, a Verdict for each label: the screen's, as practice and the answers weigh it."""
+        by_screen = self.screening.votes
+        if not by_screen.judged.any():
+            return by_screen.verdict
+        confirmed, taught = self.screening.features.confirmed, bool(self.answered.judged.any())
+        return weighed_verdicts(by_screen.verdict, confirmed, self.p_wrong, taught)
+
+    @cached_property
+    def contested(self) -> np.ndarray:
+        """The unanswered labels that the screen alone rejects, and practice confirms."""
+        contested = self.screening.votes.unsupported & (self.flags == Verdict.UNDECIDED) & ~self.answered.judged
+        return contested & self.screening.features.confirmed if contested.any() else contested
+
+    def suggested(self, labels: np.ndarray) -> np.ndarray:
+        """The best other class for each of `labels`, which no person has answered."""
+        prior, corpus = self.witnesses.prior, self.screening.corpus
+        suggested, unvoted = prior.rival.copy(), labels[~prior.voted[labels]]
+        if len(unvoted) and self._for_unvoted:
+            for block in self.witnesses.blocks(unvoted):
+                votes = self._expected(self._for_unvoted, block)
+                votes[np.arange(len(block)), suggested[block]] += _NEAR_TIE
+                votes[corpus.recorded[corpus.labels.row[block]].nonzero()] = -1
+                suggested[block] = votes.argmax(axis=1)
+        return suggested[labels]
+
+    def student(self) -> Answers | None:
+        """The sets that the answers would give every label's text; None if there are none to learn from."""
+        if not self._for_unvoted:
+            return None
+        accept, unsure, count = [], [], len(self.answered.source)
+        for block in self.witnesses.blocks(np.arange(count)):
+            votes = self._expected(self._for_unvoted, block)
+            accept.append(csr_array(votes >= _ACCEPT, dtype=np.int32))
+            unsure.append(csr_array((votes >= _REJECT) & (votes < _ACCEPT), dtype=np.int32))
+        state = np.full(count, State.ANSWERED, dtype=np.int8)
+        return Answers("student", "student", state, vstack(accept, "csr"), vstack(unsure, "csr"))
+
+    @property
+    def _rejected_by_panel(self) -> np.ndarray:
+        return self.answered.rejected & ~self.answered.by_people
+
+    @cached_property
+    def _decided(self) -> np.ndarray:
+        return self.people.supported | self.people.unsupported
+
+    @cached_property
+    def _peoples_lines(self) -> np.ndarray:
+        return self._training(self._decided)
+
+    @cached_property
+    def _from_people(self) -> Refit | None:
+        lines = self._peoples_lines
+        if not len(lines):
+            return None
+        prior = self.witnesses.prior.take(lines)
+        sets = self.people.share[self.screening.lines.label[lines]]
+        return Refit.fit(prior, self.witnesses.text_features(lines), sets, 1 - at(sets, prior.label))
+
+    @cached_property
+    def _by_witnesses(self) -> np.ndarray:
+        """By line: p_wrong where a panel has voted or people have answered, and elsewhere the prior."""
+        prior = self.witnesses.prior
+        p_wrong = expit(prior.log_odds)
+        if self._from_people:
+            voted = np.flatnonzero(prior.voted)
+            p_wrong[voted] = self._predict(self._from_people, prior, voted)
+            p_wrong[self._peoples_lines] = self._from_people.left_out
+        return p_wrong
+
+    @cached_property
+    def _for_unvoted(self) -> Refit | None:
+        """It has only the local witnesses, and learns from people and from the voted labels."""
+        panel = self.witnesses.votes
+        if not panel.judged.any():
+            return self._from_people
+        by_panel = self._training(panel.judged & ~self._decided)
+        lines = np.concatenate([self._peoples_lines, by_panel])[:MOST_FITTED]
+        if not len(lines):
+            return None
+        prior, labels = self.witnesses.local.take(lines), self.screening.lines.label[lines]
+        by_people = self._decided[labels]
+        sets = only_rows(self.people.share[labels], by_people) + only_rows(panel.share[labels], ~by_people)
+        wrong = np.where(by_people, 1 - at(sets, prior.label), self._by_witnesses[lines])
+        return Refit.fit(prior, self.witnesses.text_features(lines), sets, wrong)
+
+    def _training(self, labels: np.ndarray) -> np.ndarray:
+        lines = self.screening.training_lines
+        return lines[labels[self.screening.lines.label[lines]]][:MOST_FITTED]
+
+    def _predict(self, refit: Refit, prior: Prior, lines: np.ndarray) -> np.ndarray:
+        blocks = self.witnesses.blocks(lines)
+        return np.concatenate([[], *(refit.p_wrong(prior.take(b), self.witnesses.text_features(b)) for b in blocks)])
+
+    def _expected(self, refit: Refit, labels: np.ndarray) -> np.ndarray:
+        return refit.expected(self.witnesses.local.take(labels), self.witnesses.text_features(labels))

@@ -1,0 +1,189 @@
+"""Each label's chance of being wrong before any person has answered, from whatever witnesses it has.
+
+Models do not know an institution's conventions, and they err together. So a panel's votes are not counted as they
+stand. They go, with the text, to a leave-one-out model of how texts that read like this and get such votes are filed.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array, vstack
+from scipy.special import expit, logit
+
+from casekit.analysis.answers import Answers
+from casekit.analysis.kernel_ridge import Kernel, KernelRidge
+from casekit.analysis.refit import Prior
+from casekit.analysis.sets import at, one_hot, only_rows, sizes, without
+from casekit.analysis.votes import Votes, best_other
+from casekit.corpus.keys import scramble
+from casekit.quality.screening import Screening
+
+
+class Witness(IntEnum):
+    """The first columns of a voted label's `Prior.values`. Those of the local witnesses and of each judge follow."""
+
+    VOTED = 0
+    LOCAL = 1  # the log-odds by the local judge and practice
+    FILING_MARGIN = 2  # the lead of the best other class, among texts that read and were voted on alike
+    VOTES_AGAINST = 3  # their share, times the log-odds against the panel rejecting a label that is the usual one
+
+
+# The log-odds that a voted label is wrong, for each Witness. `benchmarks.product.calibration` fits these.
+PANEL_WEIGHTS = (-3.3, 0.47, 2.8, 1.1)
+
+MOST_FITTED = 2000  # fitting is cubic in these, and more add little
+_FILING = Kernel(penalty=2.0, shared=1.0, near=2.0)
+_VOTE_SCALE = 0.5  # of the vote shares, beside text features of length 1
+_VOTES_IN_CHOICE = 0.3  # their weight beside the filing, in choosing a replacement: alone, either is right less often
+_VOTE_COLUMNS = 256  # with more classes, some share a column
+_MOST_READ = 50_000  # voted labels whose texts the filing model reads, the most doubtful first: about five seconds
+_NEGLIGIBLE_SHARE = 0.02  # leaving out smaller shares keeps the matrix sparse
+_BLOCK_CELLS = 5_000_000  # labels times classes held at once
+# Before any vote, a panel is taken to reject the usual label of one text in this many.
+_IMAGINED_TEXTS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Witnesses:
+    """`voters` and `votes` are by label, and include those that a panel put there, which are `barred`.
+
+    `weight` is how many labels each vote stands for, and 0 where a label was picked because it looked wrong.
+    Results are by line of `Screening.lines`.
+    """
+
+    screening: Screening
+    voters: Sequence[Answers]
+    votes: Votes
+    barred: np.ndarray
+    weight: np.ndarray
+    panel_weights: Sequence[float] = PANEL_WEIGHTS
+
+    @cached_property
+    def local(self) -> Prior:
+        """Without the panel."""
+        features, codes = self.screening.line_features, self.screening.lines.code
+        nobody = np.zeros(len(codes), dtype=bool)
+        return Prior(codes, features.log_odds, features.values, features.expected, features.suggested, nobody, nobody)
+
+    @cached_property
+    def prior(self) -> Prior:
+        """With the panel, where it has voted."""
+        local, lines, voted = self.local, self.screening.lines, self._voted
+        if not voted.any():
+            return local
+        against = voted * (1 - at(self._share, lines.code))
+        columns = {
+            Witness.VOTED: voted,
+            Witness.LOCAL: voted * local.log_odds,
+            Witness.FILING_MARGIN: voted * _margin(self.filing, lines.code, lines.recorded),
+            Witness.VOTES_AGAINST: against * -logit(self._usual_labels_rejected(against)),
+        }
+        panel = np.column_stack([columns[witness] for witness in Witness])
+        dissent = [
+            voted * judge.answered[lines.label] * (1 - at(judge.accept[lines.label], lines.code) - against)
+            for judge in self.voters
+        ]
+        by_panel = best_other(self.filing + _VOTES_IN_CHOICE * self._share, lines.recorded)
+        rejected = against > 0.5
+        return replace(
+            local,
+            log_odds=np.where(voted, panel @ self.panel_weights, local.log_odds),
+            values=np.column_stack([panel, local.values * ~voted[:, None], *dissent]).astype(np.float32),
+            expected=only_rows(local.expected, ~voted) + self.filing,
+            rival=np.where((against > 0) & (by_panel >= 0), by_panel, local.rival),
+            voted=voted,
+            rejected=rejected,
+        )
+
+    @cached_property
+    def p_wrong(self) -> np.ndarray:
+        """Of today's labels."""
+        return expit(self.prior.log_odds[: len(self.barred)])
+
+    @cached_property
+    def for_sampling(self) -> np.ndarray:
+        """`p_wrong`, but with no vote and no model of the texts, the same for all."""
+        return self.p_wrong if self._voted.any() else self.screening.doubt_for_sampling
+
+    @cached_property
+    def filing(self) -> csr_array:
+        """For each voted line, the share of texts like it, with votes like its own, that is filed under each class."""
+        screening = self.screening
+        inputs = screening.content, self._share, self.weight > 0
+
+        def compute() -> dict[str, np.ndarray]:
+            filing = self._fit_filing()
+            return {"data": filing.data, "indices": filing.indices, "indptr": filing.indptr}
+
+        kept = screening.corpus.cache.arrays("filing", inputs, compute)
+        return csr_array((kept["data"], kept["indices"], kept["indptr"]), self._share.shape)
+
+    def text_features(self, lines: np.ndarray) -> np.ndarray:
+        return self.screening.practice.compact_features(self.screening.lines.row[lines])
+
+    def blocks(self, lines: np.ndarray) -> Iterator[np.ndarray]:
+        step = _BLOCK_CELLS // max(MOST_FITTED, len(self.screening.corpus.rubric.classes))
+        return (lines[start : start + step] for start in range(0, len(lines), step))
+
+    @cached_property
+    def _voted(self) -> np.ndarray:
+        """A label that a panel put there has no votes. As it was, it has."""
+        judged = self.votes.judged
+        return np.concatenate([judged & ~self.barred, judged[self.screening.relabelled.labels]])
+
+    @cached_property
+    def _share(self) -> csr_array:
+        return only_rows(self.votes.share[self.screening.lines.label], self._voted)
+
+    @cached_property
+    def _representative(self) -> np.ndarray:
+        """The voted lines to learn from, shuffled. Among picked ones, errors would pass for the usual filing."""
+        lines = self.screening.training_lines
+        return lines[self._voted[lines] & (self.weight[self.screening.lines.label[lines]] > 0)]
+
+    def _usual_labels_rejected(self, against: np.ndarray) -> float:
+        """The share of all labels that the panel rejects, although most similar texts have them."""
+        lines = self._representative
+        weight = self.weight[self.screening.lines.label[lines]]
+        is_usual = at(self.screening.lines.recorded[lines], self.screening.line_features.usual[lines]) > 0
+        rejected = len(lines) * np.average(is_usual & (against[lines] > 0.5), weights=weight) if len(lines) else 0
+        return min(0.5, (rejected + 1) / (len(lines) + _IMAGINED_TEXTS))
+
+    def _fit_filing(self) -> csr_array:
+        """It starts halfway between the local witnesses and the votes, and learns how the labels differ from that."""
+        lines, share = self.screening.lines, self._share
+        scale = sizes(lines.recorded) / np.maximum(share.sum(axis=1), sizes(lines.recorded))
+        start = csr_array(only_rows(self.local.expected, self._voted) + share.multiply(scale[:, None])) / 2
+
+        # A text does not vouch for its near-copies that are filed and voted on alike: those are left out together.
+        alike = scramble(lines.code, self.votes.best[lines.label])
+        group = scramble(self.screening.practice.stand_in[lines.row], alike)
+        pool = self._representative[~pd.Index(group[self._representative]).duplicated()][:MOST_FITTED]
+        if not len(pool):
+            return start
+        ridge = KernelRidge.fit(_FILING, self._with_votes(pool), (lines.recorded[pool] - start[pool]).toarray())
+        training_row = pd.Index(group[pool]).get_indexer(group)
+
+        voted = np.flatnonzero(self._voted)
+        read = voted[np.argsort(-_margin(start, lines.code, lines.recorded)[voted], kind="stable")[:_MOST_READ]]
+        parts = []
+        for block in self.blocks(read):
+            scores = start[block].toarray() + ridge.predict_without(self._with_votes(block), training_row[block])
+            parts.append(csr_array(np.where(np.abs(scores) >= _NEGLIGIBLE_SHARE, scores, 0).astype(np.float32)))
+        is_read = np.bincount(read, minlength=len(lines.code)) > 0
+        return csr_array(only_rows(start, ~is_read) + one_hot(read, len(is_read)).T @ vstack(parts, "csr"))
+
+    def _with_votes(self, lines: np.ndarray) -> np.ndarray:
+        classes = self._share.shape[1]
+        columns = one_hot(np.arange(classes) % _VOTE_COLUMNS, min(classes, _VOTE_COLUMNS))
+        votes = _VOTE_SCALE * (self._share[lines] @ columns).toarray()
+        return np.hstack([self.text_features(lines), votes], dtype=np.float32)
+
+
+def _margin(scores: csr_array, label: np.ndarray, recorded: csr_array) -> np.ndarray:
+    """The lead over the label of the best class that is not recorded."""
+    return without(scores, recorded).max(axis=1).toarray().ravel() - at(scores, label)

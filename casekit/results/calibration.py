@@ -1,0 +1,271 @@
+"""Each judge and the panel, measured against people."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from casekit.analysis.accuracy import Comparison, cheapest_good_panel
+from casekit.analysis.answers import Answers
+from casekit.analysis.intervals import Rate, difference, wilson
+from casekit.analysis.sets import at
+from casekit.analysis.votes import Votes, count_votes
+from casekit.judges.protocol import total
+from casekit.results.evidence import ENOUGH_TO_CALIBRATE, Evidence
+from casekit.results.examples import Example, quoted_rows
+from casekit.results.headline import panel_bias
+
+_ENOUGH_WRONG = 5  # labels that people rejected; with fewer, no judge's sensitivity can be told from another's
+_NEARLY_ALL = 0.9  # of people's sample. A judge that was asked about less may have been asked for a reason
+_BINS = (0, 0.05, 0.15, 0.3, 0.5, 0.75, 1)  # narrow where most labels are
+_LEAST_KEPT = 2  # one kept label may be a slip
+_EXAMPLES = 3
+
+
+class Record(NamedTuple):
+    """What the store has of a judge besides its answers. See `Judge.cost_per_text` and `Judge.earlier_wordings`."""
+
+    cost_per_text: float | None
+    earlier_wordings: Sequence[tuple[str, Answers]]
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """On the `compared` texts: the share of wrong labels that it rejects, and of right ones that it does not.
+
+    `bias` is its rate minus people's, and `cost_per_1000` is in dollars.
+    """
+
+    name: str
+    compared: int
+    sensitivity: Rate
+    specificity: Rate
+    bias: Rate
+    kappa: float | None
+    cost_per_1000: float | None
+
+
+@dataclass(frozen=True)
+class Bin:
+    """The answered `labels` whose p_wrong, without their own answer, lay from `low` to `high`."""
+
+    low: float
+    high: float
+    labels: int
+    predicted: float
+    observed: Rate
+
+
+@dataclass(frozen=True)
+class Convention:
+    """The panel puts `rows` labels of one class `instead` under another. People `kept` some, and `changed` fewer."""
+
+    label: str
+    instead: str
+    rows: int
+    kept: int
+    changed: int
+    examples: list[Example]
+
+
+@dataclass(frozen=True)
+class Wording:
+    """A judge `before` and `after` what has `changed`, on the same texts. `gain` is in its agreement with people."""
+
+    name: str
+    changed: str
+    before: Accuracy
+    after: Accuracy
+    gain: Rate
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """People have answered `at_random` texts, and more are `needed` until the judges can be told apart.
+
+    The `unasked` judges have not read those texts.
+    """
+
+    calibrated: bool
+    at_random: int
+    needed: int
+    unasked: list[str]
+    judges: list[Accuracy]
+    panel: Accuracy | None
+    recommended: list[str]
+    reliability: list[Bin]
+    conventions: list[Convention]
+    wordings: list[Wording]
+    ok: bool
+    notes: list[str] = field(default_factory=list)
+
+
+class _PeoplesSample:
+    """The labels that people have decided, as they were then, weighted for how they were drawn."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        survey = evidence.review
+        decided = survey.votes.supported | survey.votes.unsupported
+        is_a_sample = bool(survey.design) or decided[survey.frame.today].all()
+        self.lines = np.flatnonzero(decided & (survey.frame.code >= 0))
+        self.codes = survey.frame.code[self.lines]
+        texts = survey.frame.text[self.lines]
+        self.comparison = Comparison(
+            wrong=survey.votes.unsupported[self.lines],
+            weight=is_a_sample * survey.selection.stands_for[self.lines],
+            text=pd.factorize(texts)[0],
+            heaviest=survey.selection.heaviest,
+        )
+        self._evidence = evidence
+
+        corpus, panel = evidence.corpus, evidence.panel
+        keys = corpus.labels.spread(corpus.source_keys)
+        drawn_for_panel = pd.Series(panel.asked_regardless * panel.stands_for, keys)[np.isin(keys, texts)]
+        self._panel_weight = drawn_for_panel.groupby(level=0).max().reindex(texts, fill_value=0).to_numpy()
+
+    def answers(self, judge: Answers) -> Answers:
+        """From a judge's answers by row."""
+        logged = self._evidence.panel.logged.get(judge.name, {})
+        return self._evidence.review.frame.answers_by_line(replace(judge, role="voter"), logged).take(self.lines)
+
+    def votes(self, judges: Sequence[Answers]) -> Votes:
+        return count_votes([*map(self.answers, judges)], self.codes, len(self._evidence.corpus.rubric.classes))
+
+    def was_asked(self, votes: Votes) -> bool:
+        drawn = self.comparison.weight > 0
+        return bool(votes.asked[drawn].sum() >= _NEARLY_ALL * drawn.sum())
+
+    def shared_with(self, *sides: Votes) -> Comparison:
+        """Unless the judges read nearly all of it, only the texts count that the panel's own sample drew too."""
+        weight = self.comparison.weight * np.all([votes.judged for votes in sides], axis=0)
+        if all(map(self.was_asked, sides)):
+            return replace(self.comparison, weight=weight)
+        heaviest = self.comparison.heaviest * self._evidence.panel.survey.selection.heaviest
+        return replace(self.comparison, weight=weight * self._panel_weight, heaviest=heaviest)
+
+
+def calibration(evidence: Evidence, records: Mapping[str, Record]) -> Calibration:
+    sample, certification = _PeoplesSample(evidence), evidence.panel.certification
+    chosen = [judge for judge in evidence.panel.by_row if judge.name in certification.floors]
+    voters = [judge for judge in chosen if not judge.screens and judge.name not in certification.failed]
+    prices = {judge.name: 0.0 if judge.screens else records[judge.name].cost_per_text for judge in chosen}
+
+    def accuracy(name: str, judges: Sequence[Answers]) -> Accuracy:
+        votes = sample.votes(judges)
+        result = _accuracy(name, votes, sample.shared_with(votes), total(prices[judge.name] for judge in judges))
+        return replace(result, bias=_bias_on_every_row(evidence, judges) or result.bias)
+
+    panel = accuracy("panel", voters) if voters else None
+    if panel and (bias := panel_bias(evidence)):  # as the headline has it
+        panel = replace(panel, bias=bias)
+    needed = _needed(sample.comparison)
+    unasked = [judge.name for judge in voters if not sample.was_asked(sample.votes([judge]))]
+    recommended = [] if needed else _recommended(sample, voters, prices)
+    return Calibration(
+        calibrated=evidence.calibrated,
+        at_random=sample.comparison.texts,
+        needed=needed,
+        unasked=unasked,
+        judges=[accuracy(judge.name, [judge]) for judge in chosen],
+        panel=panel,
+        recommended=recommended,
+        reliability=_reliability(evidence),
+        conventions=_conventions(evidence, sample, voters),
+        wordings=[
+            _wording(sample, judge, *earlier) for judge in chosen for earlier in records[judge.name].earlier_wordings
+        ],
+        ok=not needed and bool(recommended or not voters),
+    )
+
+
+def _accuracy(name: str, votes: Votes, comparison: Comparison, cost_per_text: float | None = None) -> Accuracy:
+    rejected = votes.unsupported
+    return Accuracy(
+        name,
+        compared=comparison.texts,
+        sensitivity=comparison.sensitivity(rejected),
+        specificity=comparison.specificity(rejected),
+        bias=comparison.gap(rejected, comparison.wrong),
+        kappa=comparison.kappa(rejected),
+        cost_per_1000=cost_per_text and 1000 * cost_per_text,
+    )
+
+
+def _bias_on_every_row(evidence: Evidence, judges: Sequence[Answers]) -> Rate | None:
+    """If they have read every row, their own rate is exact."""
+    corpus, labels = evidence.corpus, evidence.corpus.labels
+    if not evidence.review.measured or evidence.panel.own_corrections.any():
+        return None
+    votes = count_votes([judge.take(labels.rows) for judge in judges], labels.code, len(corpus.rubric.classes))
+    if not (votes.asked.all() and votes.judged.any()):
+        return None
+    rate = votes.unsupported.sum() / votes.judged.sum()
+    return difference(Rate.of(rate, rate, rate), evidence.review.overall.unsupported)
+
+
+def _needed(comparison: Comparison) -> int:
+    """More answers at random, at the pace at which they have met wrong labels so far."""
+    texts, wrong = comparison.texts, len(np.unique(comparison.text[comparison.wrong & (comparison.weight > 0)]))
+    for_wrong_labels = math.ceil((_ENOUGH_WRONG - wrong) * (texts + 1) / (wrong + 1))
+    return max(0, ENOUGH_TO_CALIBRATE - texts, for_wrong_labels)
+
+
+def _recommended(sample: _PeoplesSample, voters: Sequence[Answers], prices: Mapping[str, float | None]) -> list[str]:
+    if not voters:
+        return []
+    each = [sample.votes([judge]) for judge in voters]
+    asked = [replace(votes, verdict=votes.asked) for votes in each]  # a judge's failure counts against it
+    comparison = sample.shared_with(*asked)
+    if _needed(comparison):
+        return []
+    rejected = np.array([votes.unsupported for votes in each])
+    answered = np.array([votes.judged for votes in each])
+    panel = cheapest_good_panel(rejected, answered, [prices[judge.name] for judge in voters], comparison)
+    return [voters[place].name for place in panel]
+
+
+def _reliability(evidence: Evidence) -> list[Bin]:
+    """Rows were drawn by their p_wrong, so within a bin they need no weights."""
+    lines, predicted = evidence.model.left_out()
+    if not len(lines):
+        return []
+    asked = evidence.screening.lines
+    wrong = at(evidence.people.votes.share[asked.label[lines]], asked.code[lines]) < 0.5
+    place, bins = np.digitize(predicted, _BINS[1:-1]), []
+    for i in np.unique(place):
+        inside = place == i
+        share = wrong[inside].mean()
+        low, high = wilson(share, len(np.unique(evidence.corpus.source_keys[asked.row[lines[inside]]])))
+        observed = Rate.of(share, float(low), float(high))
+        bins.append(Bin(_BINS[i], _BINS[i + 1], int(inside.sum()), float(predicted[inside].mean()), observed))
+    return bins
+
+
+def _conventions(evidence: Evidence, sample: _PeoplesSample, voters: Sequence[Answers]) -> list[Convention]:
+    """Every answer counts here, however its row was chosen."""
+    corpus, names = evidence.corpus, evidence.corpus.rubric.names
+    votes, wrong = sample.votes(voters), sample.comparison.wrong
+    moved = np.flatnonzero(votes.unsupported & (votes.best >= 0))
+    everywhere = count_votes([judge.take(corpus.labels.rows) for judge in voters], corpus.labels.code, len(names))
+    conventions = []
+    for (label, instead), places in pd.Series(moved).groupby([sample.codes[moved], votes.best[moved]]).indices.items():
+        kept = moved[places][~wrong[moved[places]]]
+        changed = len(places) - len(kept)
+        if len(np.unique(sample.comparison.text[kept])) < _LEAST_KEPT or len(kept) <= changed:
+            continue
+        still_there = sample.lines[kept][sample.lines[kept] < len(corpus.labels)]
+        examples = quoted_rows(corpus, corpus.labels.row[still_there[:_EXAMPLES]], names[instead])
+        rows = everywhere.unsupported & (corpus.labels.code == label) & (everywhere.best == instead)
+        conventions.append(Convention(names[label], names[instead], int(rows.sum()), len(kept), changed, examples))
+    return sorted(conventions, key=lambda convention: (-convention.rows, -convention.kept))
+
+
+def _wording(sample: _PeoplesSample, judge: Answers, changed: str, earlier: Answers) -> Wording:
+    before, after = sample.votes([earlier]), sample.votes([judge])
+    comparison = sample.shared_with(before, after)
+    gain = comparison.gap(after.unsupported == comparison.wrong, before.unsupported == comparison.wrong)
+    sides = (_accuracy(judge.name, votes, comparison) for votes in (before, after))
+    return Wording(judge.name, changed, next(sides), next(sides), gain)

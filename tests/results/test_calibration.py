@@ -1,0 +1,98 @@
+"""`calibrate`, and what the headline says of a panel."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import casekit
+from tests.support import planted
+from tests.support.sheets import answer, give_gold
+
+
+def corpus():
+    """`sharp` is right but for yard waste, which is rightly under Waste. `lax` passes every other wrong label."""
+    frame = planted.corpus(900, yard=0.1, flips=0.15)
+    yard = frame["truth"] == "Waste|Trees"
+    truth = frame["truth"].mask(yard, "Waste")
+    passed = frame["flipped"] & (np.arange(len(frame)) % 2 == 0)
+    sharp = truth.mask(yard, "Trees")
+    return frame.assign(truth=truth, exact=truth, sharp=sharp, lax=sharp.mask(passed, frame["label"]))
+
+
+FRAME = corpus()
+TRUE_RATE = FRAME["flipped"].mean()
+
+
+def settings(*judges):
+    return {"classes": planted.CLASSES, "columns": {"id": "id"}, "judges": [{"name": j, "column": j} for j in judges]}
+
+
+def covers(share, value):
+    return share["low"] <= value <= share["high"]
+
+
+def test_each_judge_is_measured_against_people_whatever_the_chances_of_their_rows(cli, write):
+    write(FRAME, **settings("lax", "sharp", "exact"))
+    answer(casekit.load(), FRAME, rows=250)
+    result = cli("calibrate", "--json")
+
+    for judge in result["judges"]:
+        rejected = FRAME[judge["name"]] != FRAME["label"]
+        assert judge["compared"] == 250
+        assert covers(judge["sensitivity"], rejected[FRAME["flipped"]].mean())
+        assert covers(judge["specificity"], 1 - rejected[~FRAME["flipped"]].mean())
+        assert covers(judge["bias"], rejected.mean() - TRUE_RATE)
+        assert judge["cost_per_1000"] is None
+    lax, sharp, exact = (judge["kappa"] for judge in result["judges"])
+    assert lax < sharp < exact == pytest.approx(1)
+    assert result["recommended"] == ["exact"]
+    assert [(item["label"], item["instead"]) for item in result["conventions"]] == [("Waste", "Trees")]
+    assert all(set(example["text"].split()) & set(planted.YARD) for example in result["conventions"][0]["examples"])
+    assert sum(item["labels"] for item in result["reliability"]) == 250
+    assert "Recommended: 'exact'" in cli("calibrate")
+
+
+def test_with_too_few_answers_it_says_how_many_more_and_recommends_nothing(cli, write):
+    write(FRAME, **settings("lax", "sharp"))
+    assert "About 50 more are needed" in cli("calibrate", status=1)
+
+    answer(casekit.load(), FRAME, rows=35)
+    result = cli("calibrate", "--json", status=1)
+    assert (result["needed"], result["recommended"], result["calibrated"]) == (15, [], False)
+
+
+def test_rows_that_people_picked_measure_no_judge():
+    study = casekit.from_frame(FRAME, **settings("sharp"))
+    give_gold(study, FRAME[FRAME["sharp"] != FRAME["label"]])
+    result = study.calibrate()
+
+    assert (result.at_random, result.panel.sensitivity.rate) == (0, None)
+    assert result.conventions
+
+
+def test_the_headline_says_whose_word_it_is_and_then_the_panels_bias(cli, write):
+    write(FRAME, **settings("sharp"))
+    alone = " ".join(cli("audit").split())
+    assert "Nobody has checked the panel" in alone and "follow the usual filing" in alone
+    assert cli("audit", "--json")["usual_filing"] == pytest.approx(0.4, abs=0.1)
+
+    answer(casekit.load(), FRAME, rows=150)
+    result = cli("audit", "--json")
+    assert covers(result["human"]["corrected"], TRUE_RATE)
+    assert covers(result["bias"], result["unsupported"]["rate"] - TRUE_RATE) and result["bias"]["low"] > 0
+    assert covers(result["human"]["left"], FRAME["flipped"].sum() - result["human"]["rejected"])
+    assert "so its bias is +" in " ".join(cli("audit").split())
+
+    cli("report")
+    assert "Judges against people" in Path("report.html").read_text()
+
+
+def test_a_panel_that_comes_after_peoples_answers_narrows_their_interval():
+    before = casekit.from_frame(FRAME, **settings())
+    answer(before, FRAME, rows=80)
+    alone = before.headline().human.corrected
+    assisted = casekit.from_frame(FRAME, **settings("exact")).headline().human.corrected
+
+    assert assisted.width < 0.8 * alone.width
+    assert assisted.low <= TRUE_RATE <= assisted.high
