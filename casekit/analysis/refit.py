@@ -24,11 +24,14 @@ class RefitParameters:
     # Prior standard deviations: of the intercept, and of each weight.
     intercept_sd: float = 1.5
     weight_sd: float = 0.5
+    # With a panel's votes they are this much smaller: those weights hold from corpus to corpus, and a few rejections
+    # of one pattern must not raise the trust in the panel everywhere.
+    voted_sd_ratio: float = 0.4
     # Prior variances, in log-odds, of what rows share if they have one label, and if they have one pattern.
     label_variance: float = 0.5
     pattern_variance: float = 0.5
     # What a panel rejects again and again is a convention or a systematic error, and seldom a bit of both.
-    rejected_pattern_variance: float = 1.0
+    rejected_pattern_variance: float = 2.0
 
 
 REFIT = RefitParameters()
@@ -114,6 +117,7 @@ def _design(prior: Prior, corrections: np.ndarray) -> tuple[np.ndarray, np.ndarr
     correction = corrections[np.arange(len(corrections)), prior.label]
     weight = np.where(prior.voted, REFIT.voted_correction_weight, REFIT.correction_weight)
     design = np.column_stack([np.ones(len(correction)), prior.values, correction])
+    design[prior.voted] *= REFIT.voted_sd_ratio
     return design, prior.log_odds + weight * correction
 
 

@@ -48,6 +48,8 @@ def fix(
     if changes:
         writing.write_table(cells.listing(), changes, corpus.inputs, excel=True)
     store.add_corrections(corrected.records(corpus, [judge.name for judge in evidence.panel.voters]))
+    held_back = evidence.model.held_back
+    held_back[corrected.unresolved] = False
     return Fixed(
         path=str(path) if path else None,
         files=[*map(str, written)],
@@ -63,7 +65,7 @@ def fix(
         unresolved_rows=unresolved_rows(evidence, corrected.unresolved) + cells.no_room,
         second_look=corpus.labels.count_rows(evidence.people.need_a_second_look),
         panel_only=corrected.panel_only,
-        held_back=corpus.labels.count_rows(evidence.model.held_back),
+        held_back=corpus.labels.count_rows(held_back),
         frame=frame,
     )
 

@@ -15,6 +15,11 @@ def sentences(result: Calibration) -> list[str]:
             f" About {result.needed:,} more are needed to measure the judges: `casekit review`, or "
             "`casekit review --in FILE --random` for a random sample of gold."
         )
+    if result.second_look:
+        lines.append(
+            f"These figures may change: {result.second_look:,} of the rejections have had no second look, and some "
+            "may be slips. `casekit review` shows them first."
+        )
     if result.unasked:
         lines.append(
             f"Not all of those texts have been read by {listed(result.unasked)}. `casekit judge --reviewed` asks about "
@@ -27,8 +32,8 @@ def sentences(result: Calibration) -> list[str]:
         )
     if result.recommended:
         lines.append(
-            f"Recommended: {listed(result.recommended, 10)}. On these answers, no set of these judges agrees clearly "
-            "better with people, and no cheaper or smaller one as well."
+            f"Recommended: {listed(result.recommended, 10)}. Of the panel's judges, that is the cheapest set that "
+            "agrees with people about as well as any."
         )
     lines += [_wording(wording) for wording in result.wordings]
     if result.conventions:
@@ -42,7 +47,7 @@ def sentences(result: Calibration) -> list[str]:
 
 
 def _wording(wording: Wording) -> str:
-    gain, opening = wording.gain, f"{wording.name}, since {wording.changed}"
+    gain, opening = wording.gain, f"{wording.name}, today's wording against another, from which {wording.changed}"
     if gain.low is None or gain.high is None:
         return f"{opening}: no text of people's was asked in both wordings."
     verdict = "better" if gain.low > 0 else "worse" if gain.high < 0 else "not clearly better or worse"
@@ -59,7 +64,7 @@ def tables(result: Calibration, plot: bool = False) -> list[Table]:
     wordings = [
         [wording.name, when, *_cells(side)]
         for wording in result.wordings
-        for when, side in ((f"before {wording.changed}", wording.before), ("now", wording.after))
+        for when, side in ((f"before {wording.changed}", wording.before), ("today's", wording.after))
         if side.compared
     ]
     conventions = [

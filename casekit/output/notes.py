@@ -33,6 +33,8 @@ NO_VOTES = {
     "and label, describe the classes, merge those that overlap, or add a stronger hosted judge. Rows are "
     "still ranked, by `p_wrong`, and people can measure the rate: `casekit review`.",
     NoVotes.NOT_RUN: "No row is judged yet under these classes and settings. Run `casekit judge`.",
+    NoVotes.ONLY_REVIEWED: "In this wording, the panel has read only the texts that people answered, which serve "
+    "`casekit calibrate`. For its rate and its corrections, run `casekit judge`.",
     NoVotes.NO_ANSWERS: "No judge has answered any row.",
 }
 _SET_ASIDE = {

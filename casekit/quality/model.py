@@ -64,6 +64,8 @@ class LabelModel:
         if not rejected.any():
             return rejected
         agreed = at(self.witnesses.votes.consensus, self.witnesses.prior.rival[: len(rejected)]) > 0
+        if self.screening.corpus.labels.several_a_row:  # where one that goes needs no replacement
+            agreed[:] = True
         mends = self.p_wrong * np.where(agreed, _RIGHT_IF_AGREED, _RIGHT_OTHERWISE)
         breaks = 1 - self.p_wrong
         return rejected & (mends >= _MENDS_PER_BREAK * breaks)

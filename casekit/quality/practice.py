@@ -30,7 +30,7 @@ _COMPACT_DIMENSIONS, _MOST_KEPT = 512, 200_000  # at most 700 MB
 # Telling policy from a slip, as `benchmarks.product.causes` chose it.
 _CAUSE_DIMENSIONS = 1024  # it is one coarse question about each rejected label
 _LEAST_IN_GROUP = 400  # rows fitted, however many groups share _MOST_FITTED
-_HABIT_ROWS = 3  # a habit takes two other rows
+HABIT_ROWS = 3  # a habit takes two other rows
 # A label is policy if similar texts have it this much of the way from its usual share to always. A majority would
 # ask too much: a policy often covers only some of the texts that share its words.
 _LIFT, _ALWAYS_ENOUGH = 0.15, 2 / 3
@@ -183,11 +183,11 @@ class Practice:
         by_label = _by_place(corpus.labels.row)
         for name, positions in wanted.items():
             training = order[members[name][:most]]
-            if len(training) < _HABIT_ROWS:
+            if len(training) < HABIT_ROWS:
                 continue
             counts = corpus.recorded[training].sum(axis=0)
             usual = counts / len(training)
-            needed = np.where(counts >= _HABIT_ROWS, np.minimum(usual + _LIFT * (1 - usual), _ALWAYS_ENOUGH), np.inf)
+            needed = np.where(counts >= HABIT_ROWS, np.minimum(usual + _LIFT * (1 - usual), _ALWAYS_ENOUGH), np.inf)
             blocks = practice_scores(features, corpus.recorded, training, rows[positions], _PENALTY)
             for block, scores in map(by_label, blocks):
                 policy[block] = scores[np.arange(len(block)), codes[block]] >= needed[codes[block]]

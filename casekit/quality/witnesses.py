@@ -16,10 +16,12 @@ from scipy.special import expit, logit
 
 from casekit.analysis.answers import Answers
 from casekit.analysis.kernel_ridge import Kernel, KernelRidge
+from casekit.analysis.label_features import Feature
 from casekit.analysis.refit import Prior
 from casekit.analysis.sets import at, one_hot, only_rows, sizes, without
 from casekit.analysis.votes import Votes, best_other
 from casekit.corpus.keys import scramble
+from casekit.quality.practice import HABIT_ROWS
 from casekit.quality.screening import Screening
 
 
@@ -33,7 +35,7 @@ class Witness(IntEnum):
 
 
 # The log-odds that a voted label is wrong, for each Witness. `benchmarks.product.calibration` fits these.
-PANEL_WEIGHTS = (-3.3, 0.47, 2.8, 1.1)
+PANEL_WEIGHTS = (-3.0, 0.42, 3.2, 1.05)
 
 MOST_FITTED = 2000  # fitting is cubic in these, and more add little
 _FILING = Kernel(penalty=2.0, shared=1.0, near=2.0)
@@ -45,6 +47,7 @@ _NEGLIGIBLE_SHARE = 0.02  # leaving out smaller shares keeps the matrix sparse
 _BLOCK_CELLS = 5_000_000  # labels times classes held at once
 # Before any vote, a panel is taken to reject the usual label of one text in this many.
 _IMAGINED_TEXTS = 10
+_PLAINLY_SEPARATE = 0.75  # the share of texts on which the panel accepts the usual class; real panels seldom reach it
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,10 +79,14 @@ class Witnesses:
         if not voted.any():
             return local
         against = voted * (1 - at(self._share, lines.code))
+        rejected = against > 0.5
+        margin = self._margin(self.filing)
+        if rejected.any() and self._misses_no_habit(rejected):
+            margin[rejected] = margin[rejected].clip(np.median(margin[rejected]))
         columns = {
             Witness.VOTED: voted,
             Witness.LOCAL: voted * local.log_odds,
-            Witness.FILING_MARGIN: voted * _margin(self.filing, lines.code, lines.recorded),
+            Witness.FILING_MARGIN: voted * margin,
             Witness.VOTES_AGAINST: against * -logit(self._usual_labels_rejected(against)),
         }
         panel = np.column_stack([columns[witness] for witness in Witness])
@@ -88,7 +95,6 @@ class Witnesses:
             for judge in self.voters
         ]
         by_panel = best_other(self.filing + _VOTES_IN_CHOICE * self._share, lines.recorded)
-        rejected = against > 0.5
         return replace(
             local,
             log_odds=np.where(voted, panel @ self.panel_weights, local.log_odds),
@@ -145,13 +151,38 @@ class Witnesses:
         lines = self.screening.training_lines
         return lines[self._voted[lines] & (self.weight[self.screening.lines.label[lines]] > 0)]
 
+    @cached_property
+    def _one_of_several(self) -> np.ndarray:
+        corpus = self.screening.corpus
+        return sizes(corpus.recorded)[self.screening.lines.row] > 1
+
+    def _margin(self, scores: csr_array) -> np.ndarray:
+        """The lead over the label of the best class that is not recorded or, for one of several, of leaving it out."""
+        lines = self.screening.lines
+        own = at(scores, lines.code)
+        rival = without(scores, lines.recorded).max(axis=1).toarray().ravel()
+        return np.maximum(rival, self._one_of_several * (1 - own)) - own
+
     def _usual_labels_rejected(self, against: np.ndarray) -> float:
-        """The share of all labels that the panel rejects, although most similar texts have them."""
-        lines = self._representative
+        """Of the labels that most similar texts have too, the share that the panel rejects."""
+        lines = self._representative[self._is_usual[self._representative]]
         weight = self.weight[self.screening.lines.label[lines]]
-        is_usual = at(self.screening.lines.recorded[lines], self.screening.line_features.usual[lines]) > 0
-        rejected = len(lines) * np.average(is_usual & (against[lines] > 0.5), weights=weight) if len(lines) else 0
+        rejected = len(lines) * np.average(against[lines] > 0.5, weights=weight) if len(lines) else 0
         return min(0.5, (rejected + 1) / (len(lines) + _IMAGINED_TEXTS))
+
+    def _misses_no_habit(self, rejected: np.ndarray) -> bool:
+        """Whether the panel and the filing agree but for a stray pair. In a small file, two like slips can meet."""
+        lines = self._representative
+        accepts_the_usual = at(self._share[lines], self.screening.line_features.usual[lines]) > 0.5
+        is_plain = accepts_the_usual.sum() > _PLAINLY_SEPARATE * len(lines)
+        return bool(is_plain and (self._is_usual & rejected).sum() < HABIT_ROWS)
+
+    @cached_property
+    def _is_usual(self) -> np.ndarray:
+        """Marks the lines whose label most similar texts have."""
+        features = self.screening.line_features
+        is_first = at(self.screening.lines.recorded, features.usual) > 0
+        return np.where(self._one_of_several, features.values[:, Feature.PRACTICE_FOR] > 0.5, is_first)
 
     def _fit_filing(self) -> csr_array:
         """It starts halfway between the local witnesses and the votes, and learns how the labels differ from that."""
@@ -160,7 +191,8 @@ class Witnesses:
         start = csr_array(only_rows(self.local.expected, self._voted) + share.multiply(scale[:, None])) / 2
 
         # A text does not vouch for its near-copies that are filed and voted on alike: those are left out together.
-        alike = scramble(lines.code, self.votes.best[lines.label])
+        filed = lines.recorded @ scramble(np.arange(share.shape[1]), 0)
+        alike = scramble(scramble(filed, 0), self.votes.best[lines.label])
         group = scramble(self.screening.practice.stand_in[lines.row], alike)
         pool = self._representative[~pd.Index(group[self._representative]).duplicated()][:MOST_FITTED]
         if not len(pool):
@@ -169,7 +201,7 @@ class Witnesses:
         training_row = pd.Index(group[pool]).get_indexer(group)
 
         voted = np.flatnonzero(self._voted)
-        read = voted[np.argsort(-_margin(start, lines.code, lines.recorded)[voted], kind="stable")[:_MOST_READ]]
+        read = voted[np.argsort(-self._margin(start)[voted], kind="stable")[:_MOST_READ]]
         parts = []
         for block in self.blocks(read):
             scores = start[block].toarray() + ridge.predict_without(self._with_votes(block), training_row[block])
@@ -182,8 +214,3 @@ class Witnesses:
         columns = one_hot(np.arange(classes) % _VOTE_COLUMNS, min(classes, _VOTE_COLUMNS))
         votes = _VOTE_SCALE * (self._share[lines] @ columns).toarray()
         return np.hstack([self.text_features(lines), votes], dtype=np.float32)
-
-
-def _margin(scores: csr_array, label: np.ndarray, recorded: csr_array) -> np.ndarray:
-    """The lead over the label of the best class that is not recorded."""
-    return without(scores, recorded).max(axis=1).toarray().ravel() - at(scores, label)

@@ -86,12 +86,13 @@ class Wording:
 class Calibration:
     """People have answered `at_random` texts, and more are `needed` until the judges can be told apart.
 
-    The `unasked` judges have not read those texts.
+    The `unasked` judges have not read those texts, and `second_look` rows still wait for one.
     """
 
     calibrated: bool
     at_random: int
     needed: int
+    second_look: int
     unasked: list[str]
     judges: list[Accuracy]
     panel: Accuracy | None
@@ -104,17 +105,23 @@ class Calibration:
 
 
 class _PeoplesSample:
-    """The labels that people have decided, as they were then, weighted for how they were drawn."""
+    """The labels that people have decided, weighted for how they were drawn.
+
+    Each is as it was then. One that a panel put there is as it was before: a judge is not tested on its own choice.
+    """
 
     def __init__(self, evidence: Evidence) -> None:
         survey = evidence.review
         decided = survey.votes.supported | survey.votes.unsupported
         is_a_sample = bool(survey.design) or decided[survey.frame.today].all()
-        self.lines = np.flatnonzero(decided & (survey.frame.code >= 0))
-        self.codes = survey.frame.code[self.lines]
+        history, codes, wrong = evidence.panel.history, survey.frame.code.copy(), survey.votes.unsupported.copy()
+        codes[history.by_panel] = history.by_fix.before[np.isin(history.by_fix.labels, history.by_panel)]
+        wrong[history.by_panel] = at(survey.votes.share, codes.clip(0))[history.by_panel] < 0.5
+        self.lines = np.flatnonzero(decided & (codes >= 0))
+        self.codes = codes[self.lines]
         texts = survey.frame.text[self.lines]
         self.comparison = Comparison(
-            wrong=survey.votes.unsupported[self.lines],
+            wrong=wrong[self.lines],
             weight=is_a_sample * survey.selection.stands_for[self.lines],
             text=pd.factorize(texts)[0],
             heaviest=survey.selection.heaviest,
@@ -168,6 +175,7 @@ def calibration(evidence: Evidence, records: Mapping[str, Record]) -> Calibratio
         calibrated=evidence.calibrated,
         at_random=sample.comparison.texts,
         needed=needed,
+        second_look=evidence.corpus.labels.count_rows(evidence.people.need_a_second_look),
         unasked=unasked,
         judges=[accuracy(judge.name, [judge]) for judge in chosen],
         panel=panel,

@@ -38,7 +38,7 @@ class Fixed:
     `companions` are the columns that change with it, and `left_alone` those that only go one-to-one with it.
     `files` are those written, and `frame` is the corrected table if none was. `unresolved` counts the labels in
     `unresolved_rows`, `second_look` the rows among them that wait for one, and `panel_only` the rows that only
-    `--accept panel` would change. Of the labels that the panel rejects, `held_back` stay even then.
+    `--accept panel` would change. Of the other labels that the panel rejects, `held_back` stay even then.
     """
 
     path: str | None
@@ -142,7 +142,8 @@ def _of_single_labels(evidence: Evidence, accept_panel: bool) -> Corrections:
     rows = np.flatnonzero(clear & wanted).tolist()
     classes = {row: [int(votes.best[row])] for row in rows}
     source = {row: "human" if by_people[row] else "panel" for row in rows}
-    return Corrections(classes, source, np.flatnonzero(wanted & ~clear).tolist(), 0)
+    unresolved = (wanted | (accept_panel & evidence.model.held_back)) & ~clear
+    return Corrections(classes, source, np.flatnonzero(unresolved).tolist(), 0)
 
 
 def _of_sets(evidence: Evidence, accept_panel: bool) -> Corrections:

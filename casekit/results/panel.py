@@ -27,6 +27,7 @@ class NoVotes(Enum):
 
     ALL_FAILED = auto()
     NOT_RUN = auto()
+    ONLY_REVIEWED = auto()
     NO_ANSWERS = auto()
 
 
@@ -178,6 +179,8 @@ class Panel:
             return None
         if not heard and any(judge.answered.any() for judge in self.certification.candidates):
             return NoVotes.ALL_FAILED
+        if any(judge.reviewed is not None and judge.reviewed.any() for judge in self.by_row):
+            return NoVotes.ONLY_REVIEWED
         return NoVotes.NOT_RUN if self.left else NoVotes.NO_ANSWERS
 
     @property

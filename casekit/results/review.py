@@ -14,6 +14,8 @@ from casekit.sampling.selection import Selection, current_frame
 from casekit.sampling.survey import Survey
 from casekit.store.design import Design
 
+_NOTHING_NEW = 0.02  # the mean change of a prediction; a panel's votes move it by 0.05 or more
+_STANDARD_ERRORS = 3
 # More rejections than this are overturned by a reviewer who ticks only the best class, and that is no slip.
 _MOST_SLIPS = 0.1
 
@@ -64,8 +66,22 @@ def assisted(survey: Survey, witnesses: Witnesses, voted: np.ndarray) -> Survey:
     line = np.concatenate([np.arange(today), np.append(today + first, -1)[place]])
     if (drawn & (line < 0)).any():  # a drawn row was deleted, perhaps for being wrong, and has no new prediction
         return survey
-    predicted = np.where((line >= 0) & voted[lines.label[line]], expit(witnesses.prior.log_odds[line]), frame.doubt)
+    has_votes = (line >= 0) & voted[lines.label[line]]
+    predicted = np.where(has_votes, expit(witnesses.prior.log_odds[line]), frame.doubt)
+    queued = survey.selection.chance > 0
+    # The draw's own predictions are stored, so no later edit moves them. They stay if they knew the votes already.
+    if np.abs(predicted - frame.doubt)[queued].mean() < _NOTHING_NEW or not _is_balanced(survey.selection, has_votes):
+        return survey
     return replace(survey, selection=replace(survey.selection, predicted=predicted))
+
+
+def _is_balanced(selection: Selection, has_votes: np.ndarray) -> bool:
+    """Whether votes are as common in people's sample as outside it. Some stored samples were drawn from a panel's."""
+    weight = selection.stands_for[selection.drawn]
+    everywhere = has_votes[selection.chance > 0].mean()
+    in_sample = np.average(has_votes[selection.drawn], weights=weight)
+    variance = everywhere * (1 - everywhere) * (weight @ weight) / weight.sum() ** 2
+    return bool(abs(in_sample - everywhere) <= _STANDARD_ERRORS * np.sqrt(variance) + 1e-9)
 
 
 def _outcomes(people: People, frame: Frame) -> Outcomes:

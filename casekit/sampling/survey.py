@@ -15,7 +15,7 @@ from casekit.analysis.answers import Answers
 from casekit.analysis.intervals import Rate, design_effects, ratio, weighted_shares, wilson
 from casekit.analysis.sets import sizes
 from casekit.analysis.votes import Votes
-from casekit.sampling.estimator import Totals, estimate_unknown
+from casekit.sampling.estimator import Totals, estimate_unknown, recalibrated
 from casekit.sampling.frame import Frame
 from casekit.sampling.selection import ENOUGH_ANSWERS, Selection, is_worn
 from casekit.store.design import Design
@@ -238,10 +238,13 @@ class Survey:
         picked = total(lines * selection.picked * (1 - selection.credit) * hit)
         waiting, lost = (total(lines & selection.unanswered & side) for side in (present, ~present))
         hit = hit & ~(selection.drawn & self.accepted_blind)
-        estimate, low, high = (
-            values - picked for values in estimate_unknown(selection.sample(), hit[lines] * 1.0, domain[lines], count)
-        )
-        estimate = np.nan_to_num(estimate * ratio(waiting, waiting + lost))
+        sample, wrong = selection.sample(), hit[lines] * 1.0
+        estimate, low, high = (values - picked for values in estimate_unknown(sample, wrong, domain[lines], count))
+        # Rows are edited because they look wrong, so those that have gone take their predicted share of the hits.
+        predicted = np.zeros(len(lines))
+        predicted[lines] = recalibrated(sample, wrong) if lost.any() else 1
+        predicted *= selection.unanswered
+        estimate = np.nan_to_num(estimate * ratio(total(predicted * present), total(predicted)))
         low, high = np.nan_to_num(low - lost), np.where(np.isnan(high), waiting, high)
         return Totals(*(answered + np.clip(values, 0, waiting) for values in (estimate, low, high)))
 

@@ -121,6 +121,7 @@ def test_a_workbook_keeps_its_other_sheets_and_formulas(cli, write, table):
 
 def test_people_overrule_the_panel_and_an_unclear_replacement_is_left():
     frame = planted.corpus(100)
+    frame.loc[:3, "text"] = [f"{word} oak stump at number 7" for word in ("maple", "willow", "trunk", "pruning")]
     frame.loc[:3, ["label", "truth"]] = [
         ["Waste", "Trees"],
         ["Waste", "Trees|Roads"],
@@ -167,8 +168,7 @@ def test_leading_spaces_survive_a_stray_quote(write):
 @pytest.mark.parametrize("sample", [None, 100])
 def test_no_model_confirms_a_panels_corrections_under_another_name_or_in_another_folder(sample):
     frame = planted.corpus(400, flips=0.08)
-    mistaken = frame.assign(truth=frame["label"], label=frame["truth"])
-    fixed = casekit.from_frame(mistaken, **planted.PLAIN).fix(accept="panel").frame
+    fixed = casekit.from_frame(frame, **planted.PLAIN).fix(accept="panel").frame
     Path("elsewhere").mkdir()
     renamed = {"classes": planted.CLASSES, "judges": [{"name": "other", "column": "truth"}]}
     for rows, folder in [(fixed.iloc[:, :-2], "."), (fixed, "elsewhere")]:

@@ -23,7 +23,7 @@ def wrong(frame):
     return int((frame["label"] != frame["truth"]).sum())
 
 
-@pytest.mark.parametrize(("rows", "flips"), [(60, 0.1), (300, 0.02), (300, 0.2), (1000, 0.35)])
+@pytest.mark.parametrize(("rows", "flips"), [(60, 0.1), (60, 0.2), (90, 0.3), (300, 0.02), (300, 0.2), (1000, 0.35)])
 def test_a_faultless_judge_on_plainly_separate_classes_gets_all_its_changes(rows, flips):
     frame = planted.corpus(rows, flips=flips)
     fixed = casekit.from_frame(frame, **planted.PLAIN).fix(accept="panel")
@@ -72,6 +72,29 @@ def test_a_few_answers_settle_whether_the_usual_filing_is_a_convention_or_an_err
     give_gold(study, frame[frame["yard"]][:5])
 
     assert (study.fix(accept="panel").frame["label"][frame["yard"]] == belongs_under).all()
+
+
+def test_rejecting_one_misfiled_kind_of_text_raises_no_trust_in_the_panel_elsewhere():
+    frame = with_yard_waste("Trees")
+    misread = ~frame["flipped"] & ~frame["yard"] & (frame.index % 15 == 0) & (frame["label"] != "Noise")
+    frame.loc[misread, "model"] = "Noise"
+    study = casekit.from_frame(frame, **PANEL)
+    give_gold(study, frame[frame["yard"]][:5])
+    fixed = study.fix(accept="panel").frame
+
+    assert (fixed["label"] == frame["truth"])[frame["yard"] | misread].all()
+
+
+def test_the_wrong_labels_left_fall_by_what_the_panel_has_mended():
+    frame = planted.corpus(800, flips=0.12)
+    frame["model"] = frame["truth"]
+    study = casekit.from_frame(frame, **PANEL)
+    answer(study, frame, rows=100)
+    before = study.headline().human.left.estimate
+    fixed = study.fix(accept="panel").frame
+
+    assert wrong(fixed) == 0
+    assert casekit.from_frame(fixed, **PANEL).headline().human.left.estimate < before / 5
 
 
 def test_fixing_again_and_again_takes_no_more_of_a_convention():

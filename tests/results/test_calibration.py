@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import casekit
@@ -96,3 +97,25 @@ def test_a_panel_that_comes_after_peoples_answers_narrows_their_interval():
 
     assert assisted.width < 0.8 * alone.width
     assert assisted.low <= TRUE_RATE <= assisted.high
+
+
+def test_a_judge_is_tested_on_the_labels_as_they_were_before_its_corrections():
+    Path("corrected").mkdir()
+    study = casekit.from_frame(FRAME, **settings("lax"))
+    corrected = casekit.from_frame(study.fix(accept="panel").frame, "corrected", **settings("lax"))
+    for each in (study, corrected):
+        give_gold(each, FRAME[:200], random=True)
+
+    before, after = (each.calibrate().judges[0] for each in (study, corrected))
+    assert (after.sensitivity, after.kappa) == (before.sensitivity, before.kappa)
+
+
+def test_rejections_without_a_second_look_are_named(cli, write):
+    write(FRAME, **settings("sharp"))
+    cli("review", "--out", "sheet.csv")
+    sheet = pd.read_csv("sheet.csv")
+    sheet.assign(**{"class 1": sheet["text"].map(FRAME.set_index("text")["truth"])}).to_csv("sheet.csv", index=False)
+    cli("review", "--in", "sheet.csv", "--reviewer", "model")
+
+    assert cli("calibrate", "--json")["second_look"] == FRAME["flipped"][FRAME["text"].isin(sheet["text"])].sum()
+    assert "These figures may change" in cli("calibrate")

@@ -26,11 +26,14 @@ def test_soft_targets_are_shares_of_the_votes(voted):
     assert casekit.load().export_targets(soft=True).frame["targets"][0] == pytest.approx([1, 2 / 3, 1 / 3, 0, 0])
 
 
-def test_unsupported_labels_may_be_replaced_or_their_rows_dropped(voted):
-    study = casekit.load()
+def test_unsupported_labels_may_be_replaced_or_their_rows_dropped():
+    frame = planted.corpus(200)
+    frame.loc[0, ["text", "label", "truth"]] = ["oak maple stump trunk", "Waste", "Trees"]
+    frame.loc[1, ["text", "label", "truth"]] = ["sewer leak drain pipe", "Noise", "[]"]
+    study = casekit.from_frame(frame, **planted.PLAIN)
 
-    assert study.export_targets(unsupported="replace").frame["labels"].tolist()[1:4] == [["Trees"], ["Roads"], []]
-    assert study.export_targets(unsupported="drop").frame["id"].tolist()[:3] == ["1", "3", "5"]
+    assert study.export_targets(unsupported="replace").frame["labels"].tolist()[:2] == [["Trees"], []]
+    assert study.export_targets(unsupported="drop").frame.index.tolist() == frame.index[2:].tolist()
 
 
 def test_target_files_load_in_datasets_and_train_in_scikit_learn(cli, voted, tmp_path):

@@ -65,11 +65,12 @@ def test_a_panel_does_not_confirm_its_own_corrections(cli, write):
     frame = planted.corpus(600, flips=0.1)
     frame["panel"] = frame["truth"].mask(frame.index % 12 == 0, "Noise")
     settings = {"classes": planted.CLASSES, "judges": [{"column": "panel"}]}
-    write(frame, **settings)
-    changed = cli("fix", "-o", "fixed.csv", "--accept", "panel", "--json")["changed"]
-    write(data="fixed.csv", **settings)
+    changed = frame["panel"] != frame["label"]
+    marks = {"casekit_previous_label": frame["label"][changed], "casekit_source": changed.map({True: "panel"})}
+    fixed = frame.assign(label=frame["panel"], **marks)
+    write(fixed, **settings)
     audit = cli("audit", "--json")
-    assert audit["self_corrected"] == changed and wrong(fixed := pd.read_csv("fixed.csv")) > 0.05
+    assert audit["self_corrected"] == changed.sum() and wrong(fixed) > 0.05
     assert holds(audit["unsupported"], fixed)
 
 

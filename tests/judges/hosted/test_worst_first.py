@@ -86,15 +86,15 @@ def test_nor_is_it_paid_by_the_next_run_beside_a_good_judge(frame, vendor):
     assert (vendor.asked.total(), lenient.asked.total()) == (160, 100)
 
 
-def test_rows_that_split_the_panel_head_the_fix_queue():
+def test_rows_that_split_the_panel_follow_those_that_it_rejects_in_the_fix_queue():
     frame = planted.corpus(300, flips=0.1)
     frame = frame.assign(second=frame["truth"])
     split = frame.index[frame["flipped"]][:3]
     frame.loc[split, "second"] = frame["label"]
     judges = [*planted.JUDGE, {"name": "second", "column": "second"}]
     with page.opened(casekit.from_frame(frame, classes=planted.CLASSES, judges=judges), 0) as session:
-        first = {text for text, _ in page.answer_on(session, lambda *_: ["Water"], 3, "fix")}
-    assert first == set(frame["text"][split])
+        shown = [text for text, _ in page.answer_on(session, page.truthful(frame), frame["flipped"].sum(), "fix")]
+    assert set(shown[-3:]) == set(frame["text"][split])
 
 
 def test_a_judge_that_is_added_later_finishes_with_the_sample(study, frame, vendor):
