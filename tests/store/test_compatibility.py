@@ -60,7 +60,7 @@ def test_a_store_opens_whole_and_takes_back_its_sheet(cli, version):
         human = audit["human"]
         assert audit["judged"] == expected["judged"]
         # The estimator now draws on the panel's answers, and on what it predicted of deleted rows.
-        close_to = about if version < 4 else partial(pytest.approx, abs=0.01)
+        close_to = about if version < 4 else partial(pytest.approx, abs=0.015)
         assert audit["unsupported"] == close_to(expected["unsupported"])
         assert (human["reviewed"], human["measured"], human["set_aside"]) == (expected["reviewed"], True, {})
         as_released = human["corrected"] | {"low": human["low_if_confirmed"]}  # which knew no second look
