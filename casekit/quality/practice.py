@@ -7,6 +7,7 @@ from typing import cast
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy.sparse import csr_array
 
 from casekit.analysis.char_ngrams import CharNgramTfidf
@@ -91,14 +92,20 @@ class Practice:
     @cached_property
     def _ngrams(self) -> CharNgramTfidf:
         rows = self.corpus.labels.row[self.shuffled_labels[:_IDF_TEXTS]]
-        return CharNgramTfidf.fit(self.corpus.gists.iloc[rows])
+        return CharNgramTfidf.fit(self._texts.iloc[rows])
+
+    @cached_property
+    def _texts(self) -> pd.Series:
+        """In one piece. Arrow joins a column's chunks anew for each selection of rows."""
+        chunks = pa.chunked_array(pa.array(self.corpus.gists))
+        return pd.Series(pd.array(chunks.combine_chunks(), dtype="str"))
 
     def features(self, rows: np.ndarray, dimensions: int = _NGRAM_DIMENSIONS) -> np.ndarray:
         theirs = self.corpus.own_model.embeddings
         embeddings = [] if self.embeddings is None else [self.embeddings[rows]]
         if theirs is not None:  # centred, since many models' vectors all point much the same way
             embeddings, dimensions = [*embeddings, theirs[rows] - self._own_centre], min(dimensions, _BESIDE_OWN_MODEL)
-        ngrams = self._ngrams.vectors(self.corpus.gists.iloc[rows], dimensions)
+        ngrams = self._ngrams.vectors(self._texts.iloc[rows], dimensions)
         return np.hstack([ngrams, *map(unit_vectors, embeddings)]) if embeddings else ngrams
 
     @cached_property
