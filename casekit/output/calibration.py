@@ -57,7 +57,8 @@ def _wording(wording: Wording) -> str:
 
 
 def tables(result: Calibration, plot: bool = False) -> list[Table]:
-    """With `plot`, the reliability plot is drawn in characters."""
+    """With `plot`, which is for the terminal, the reliability plot is drawn in characters, and examples are few."""
+    examples = slice(1 if plot else None)
     headers = ["texts", "sensitivity", "specificity", "bias", "kappa"]
     everyone = [*result.judges, *filter(None, [result.panel])]
     judges = [[item.name, *_cells(item), dollars(item.cost_per_1000)] for item in everyone if item.compared]
@@ -68,7 +69,7 @@ def tables(result: Calibration, plot: bool = False) -> list[Table]:
         if side.compared
     ]
     conventions = [
-        [item.label, item.instead, "; ".join(f"“{example.text}”" for example in item.examples)]
+        [item.label, item.instead, "; ".join(f"“{example.text}”" for example in item.examples[examples])]
         + [f"{item.rows:,}", f"{item.kept:,} of {item.kept + item.changed:,}"]
         for item in result.conventions
     ]

@@ -79,6 +79,16 @@ class LabelModel:
         """For each voted label, the classes that most texts like its own are filed under."""
         return self.witnesses.filing[: len(self._decided)] >= _MENDS_PER_BREAK / (1 + _MENDS_PER_BREAK)
 
+    def panel_would_reject(self, labels: np.ndarray) -> np.ndarray:
+        """The chance of that for each of `labels`, which have no vote. It takes the panel's votes at their word."""
+        panel, local = self.witnesses.votes, self.witnesses.local
+        lines = self._training(panel.judged)
+        if not len(lines):
+            return self.p_wrong[labels]
+        prior, sets = local.take(lines), panel.share[self.screening.lines.label[lines]]
+        refit = Refit.fit(prior, self.witnesses.text_features(lines), sets, 1.0 * (at(sets, prior.label) < 0.5))
+        return self._predict(refit, local, labels)
+
     def left_out(self) -> tuple[np.ndarray, np.ndarray]:
         """The lines that people's answers teach on, and the p_wrong that each would have had without its answer."""
         return self._peoples_lines, self._by_witnesses[self._peoples_lines]

@@ -48,9 +48,7 @@ def worst_first(evidence: Evidence) -> WorstFirst:
     unanswered = ~answered.judged & ~evidence.panel.blind_votes.asked
     by_sample = evidence.panel.survey.left or Count(0, 0, int(unanswered.sum()))
     # The sample is too small to say more than the bounds. The model has seen where the rejections lie.
-    p_wrong, voted = evidence.model.p_wrong, evidence.panel.votes
-    rejections_per_wrong_label = (1 + voted.unsupported.sum()) / (1 + p_wrong[voted.judged].sum())
-    by_model = rejections_per_wrong_label * p_wrong[unanswered].sum()
+    by_model = evidence.model.panel_would_reject(np.flatnonzero(unanswered)).sum()
     return WorstFirst(
         asked=len(np.intersect1d(keys[answered.judged], picks.texts)),
         last_round=len(np.unique(keys[last])),
