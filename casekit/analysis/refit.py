@@ -8,6 +8,8 @@ their prior weights, and finds the labels and patterns that are rejected more or
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg.lapack import dpotri
 from scipy.sparse import csr_array
 from scipy.special import expit
 
@@ -131,7 +133,8 @@ def _laplace(kernel: np.ndarray, offset: np.ndarray, wrong: np.ndarray) -> tuple
         shift = kernel @ dual
         chance = expit(offset + shift)
         curvature = np.maximum(chance * (1 - chance), _MIN_CURVATURE)
-        noisy_kernel = kernel + np.diag(1 / curvature)
+        factor = cho_factor(kernel + np.diag(1 / curvature), check_finite=False)
         working_response = shift + (wrong - chance) / curvature
-        dual = np.linalg.solve(noisy_kernel, working_response)
-    return dual, working_response - dual / np.diag(np.linalg.inv(noisy_kernel))
+        dual = cho_solve(factor, working_response, check_finite=False)
+    inverse, _ = dpotri(*factor)
+    return dual, working_response - dual / np.diag(inverse)
