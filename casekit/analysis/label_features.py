@@ -14,7 +14,7 @@ from scipy.special import expit, logit
 
 from casekit.analysis.answers import Answers
 from casekit.analysis.practice import Scored
-from casekit.analysis.sets import at
+from casekit.analysis.sets import at, sparse_from_arrays, sparse_to_arrays
 from casekit.analysis.votes import Verdict
 
 Cells = tuple[np.ndarray, np.ndarray]  # rows and columns
@@ -105,12 +105,12 @@ class LabelFeatures:
         return self.rivals[:, 0]
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        expected = {name: np.asarray(getattr(self.expected, name)) for name in ("data", "indices", "indptr", "shape")}
+        expected = sparse_to_arrays(self.expected)
         return {name: values for name, values in vars(self).items() if name != "expected"} | expected
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "LabelFeatures":
-        expected = csr_array((arrays["data"], arrays["indices"], arrays["indptr"]), tuple(arrays["shape"]))
+        expected = sparse_from_arrays(arrays)
         return cls(arrays["values"], arrays["confirmed"], arrays["usual"], arrays["rivals"], expected)
 
     def take(self, rows: slice) -> "LabelFeatures":

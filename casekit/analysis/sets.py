@@ -1,5 +1,7 @@
 """Helpers for sets held as sparse rows-by-classes matrices."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -72,3 +74,12 @@ def distinct(sets: csr_array) -> tuple[csr_array, np.ndarray]:
     set_hashes = ones(sets).astype(np.int64) @ class_hashes
     _, first, of_row = np.unique(set_hashes, return_index=True, return_inverse=True)
     return ones(sets[first]).sorted_indices(), of_row
+
+
+def sparse_to_arrays(sets: csr_array) -> dict[str, np.ndarray]:
+    """For the cache, which holds plain arrays."""
+    return {name: np.asarray(getattr(sets, name)) for name in ("data", "indices", "indptr", "shape")}
+
+
+def sparse_from_arrays(arrays: Mapping[str, np.ndarray]) -> csr_array:
+    return csr_array((arrays["data"], arrays["indices"], arrays["indptr"]), tuple(arrays["shape"]))

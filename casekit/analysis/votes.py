@@ -50,6 +50,10 @@ class Votes:
         return self.verdict == Verdict.SUPPORTED
 
     @property
+    def decided(self) -> np.ndarray:
+        return self.supported | self.unsupported
+
+    @property
     def failed(self) -> np.ndarray:
         """Rows on which every judge that was asked failed."""
         return self.asked & ~self.judged

@@ -120,7 +120,7 @@ def _estimate(result: Headline) -> list[str]:
             )
         lines += _panel_beside_people(result)
     else:
-        lines += _unchecked(result) + _about_the_judges(result)
+        lines += unchecked(result) + _about_the_judges(result)
 
     remedy = "`casekit review` shows those rows first." if by_people else "To measure it: `casekit review`"
     if about.unmeasured:
@@ -144,7 +144,7 @@ def _panel_beside_people(result: Headline) -> list[str]:
     return [f"{line}, so its bias is {points(result.bias)}. `casekit calibrate` has each judge's."]
 
 
-def _unchecked(result: Headline) -> list[str]:
+def unchecked(result: Headline) -> list[str]:
     checked = "Too few of its answers have been checked by people" if result.human else "Nobody has checked the panel"
     lines = [
         f"That is what the panel rejects, and not a count of errors. {checked}, and models do not know an "

@@ -62,6 +62,7 @@ def _render(report: Report, share: float) -> str:
     return environment.get_template("report.html.jinja").render(
         sentences=sentences,
         opening=opening,
+        unchecked=findings.unchecked(audit),
         rises=rises,
         rate=audit.measured_rate,
         worst=worst_classes(audit, report.rows.flagged),

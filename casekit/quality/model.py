@@ -138,7 +138,7 @@ class LabelModel:
 
     @cached_property
     def _decided(self) -> np.ndarray:
-        return self.people.supported | self.people.unsupported
+        return self.people.decided
 
     @cached_property
     def _peoples_lines(self) -> np.ndarray:

@@ -18,7 +18,7 @@ from casekit.analysis.answers import Answers
 from casekit.analysis.kernel_ridge import Kernel, KernelRidge
 from casekit.analysis.label_features import Feature
 from casekit.analysis.refit import Prior
-from casekit.analysis.sets import at, one_hot, only_rows, sizes, without
+from casekit.analysis.sets import at, one_hot, only_rows, sizes, sparse_from_arrays, sparse_to_arrays, without
 from casekit.analysis.votes import Votes, best_other
 from casekit.corpus.keys import scramble
 from casekit.quality.practice import HABIT_ROWS
@@ -106,27 +106,19 @@ class Witnesses:
         )
 
     @cached_property
-    def p_wrong(self) -> np.ndarray:
-        """Of today's labels."""
-        return expit(self.prior.log_odds[: len(self.barred)])
-
-    @cached_property
     def for_sampling(self) -> np.ndarray:
-        """`p_wrong`, but with no vote and no model of the texts, the same for all."""
-        return self.p_wrong if self._voted.any() else self.screening.doubt_for_sampling
+        """The p_wrong of today's labels. With no vote and no model of the texts, it is the same for all."""
+        if not self._voted.any():
+            return self.screening.doubt_for_sampling
+        return expit(self.prior.log_odds[: len(self.barred)])
 
     @cached_property
     def filing(self) -> csr_array:
         """For each voted line, the share of texts like it, with votes like its own, that is filed under each class."""
         screening = self.screening
         inputs = screening.content, self._share, self.weight > 0
-
-        def compute() -> dict[str, np.ndarray]:
-            filing = self._fit_filing()
-            return {"data": filing.data, "indices": filing.indices, "indptr": filing.indptr}
-
-        kept = screening.corpus.cache.arrays("filing", inputs, compute)
-        return csr_array((kept["data"], kept["indices"], kept["indptr"]), self._share.shape)
+        kept = screening.corpus.cache.arrays("filing", inputs, lambda: sparse_to_arrays(self._fit_filing()))
+        return sparse_from_arrays(kept)
 
     def text_features(self, lines: np.ndarray) -> np.ndarray:
         return self.screening.practice.compact_features(self.screening.lines.row[lines])

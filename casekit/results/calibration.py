@@ -13,6 +13,7 @@ from casekit.analysis.answers import Answers
 from casekit.analysis.intervals import Rate, difference, wilson
 from casekit.analysis.sets import at
 from casekit.analysis.votes import Votes, count_votes
+from casekit.corpus.corpus import Corpus
 from casekit.judges.protocol import total
 from casekit.results.evidence import ENOUGH_TO_CALIBRATE, Evidence
 from casekit.results.examples import Example, quoted_rows
@@ -112,7 +113,7 @@ class _PeoplesSample:
 
     def __init__(self, evidence: Evidence) -> None:
         survey = evidence.review
-        decided = survey.votes.supported | survey.votes.unsupported
+        decided = survey.votes.decided
         is_a_sample = bool(survey.design) or decided[survey.frame.today].all()
         history, codes, wrong = evidence.panel.history, survey.frame.code.copy(), survey.votes.unsupported.copy()
         codes[history.by_panel] = history.by_fix.before[np.isin(history.by_fix.labels, history.by_panel)]
@@ -145,9 +146,10 @@ class _PeoplesSample:
         drawn = self.comparison.weight > 0
         return bool(votes.asked[drawn].sum() >= _NEARLY_ALL * drawn.sum())
 
-    def shared_with(self, *sides: Votes) -> Comparison:
+    def shared_with(self, *sides: Votes, with_failures: bool = False) -> Comparison:
         """Unless the judges read nearly all of it, only the texts count that the panel's own sample drew too."""
-        weight = self.comparison.weight * np.all([votes.judged for votes in sides], axis=0)
+        counted = [votes.asked if with_failures else votes.judged for votes in sides]
+        weight = self.comparison.weight * np.all(counted, axis=0)
         if all(map(self.was_asked, sides)):
             return replace(self.comparison, weight=weight)
         heaviest = self.comparison.heaviest * self._evidence.panel.survey.selection.heaviest
@@ -159,31 +161,34 @@ def calibration(evidence: Evidence, records: Mapping[str, Record]) -> Calibratio
     chosen = [judge for judge in evidence.panel.by_row if judge.name in certification.floors]
     voters = [judge for judge in chosen if not judge.screens and judge.name not in certification.failed]
     prices = {judge.name: 0.0 if judge.screens else records[judge.name].cost_per_text for judge in chosen}
+    alone = {judge.name: sample.votes([judge]) for judge in chosen}
+    of_voters, together = {judge.name: alone[judge.name] for judge in voters}, sample.votes(voters)
 
-    def accuracy(name: str, judges: Sequence[Answers]) -> Accuracy:
-        votes = sample.votes(judges)
+    def accuracy(name: str, judges: Sequence[Answers], votes: Votes) -> Accuracy:
         result = _accuracy(name, votes, sample.shared_with(votes), total(prices[judge.name] for judge in judges))
         return replace(result, bias=_bias_on_every_row(evidence, judges) or result.bias)
 
-    panel = accuracy("panel", voters) if voters else None
+    panel = accuracy("panel", voters, together) if voters else None
     if panel and (bias := panel_bias(evidence)):  # as the headline has it
         panel = replace(panel, bias=bias)
     needed = _needed(sample.comparison)
-    unasked = [judge.name for judge in voters if not sample.was_asked(sample.votes([judge]))]
-    recommended = [] if needed else _recommended(sample, voters, prices)
+    unasked = [name for name, votes in of_voters.items() if not sample.was_asked(votes)]
+    recommended = [] if needed else _recommended(sample, of_voters, prices)
     return Calibration(
         calibrated=evidence.calibrated,
         at_random=sample.comparison.texts,
         needed=needed,
         second_look=evidence.corpus.labels.count_rows(evidence.people.need_a_second_look),
         unasked=unasked,
-        judges=[accuracy(judge.name, [judge]) for judge in chosen],
+        judges=[accuracy(judge.name, [judge], alone[judge.name]) for judge in chosen],
         panel=panel,
         recommended=recommended,
         reliability=_reliability(evidence),
-        conventions=_conventions(evidence, sample, voters),
+        conventions=_conventions(evidence, sample, voters, together),
         wordings=[
-            _wording(sample, judge, *earlier) for judge in chosen for earlier in records[judge.name].earlier_wordings
+            _wording(sample, name, changed, sample.votes([earlier]), votes)
+            for name, votes in alone.items()
+            for changed, earlier in records[name].earlier_wordings
         ],
         ok=not needed and bool(recommended or not voters),
     )
@@ -202,12 +207,16 @@ def _accuracy(name: str, votes: Votes, comparison: Comparison, cost_per_text: fl
     )
 
 
+def _on_every_label(corpus: Corpus, judges: Sequence[Answers]) -> Votes:
+    labels = corpus.labels
+    return count_votes([judge.take(labels.rows) for judge in judges], labels.code, len(corpus.rubric.classes))
+
+
 def _bias_on_every_row(evidence: Evidence, judges: Sequence[Answers]) -> Rate | None:
     """If they have read every row, their own rate is exact."""
-    corpus, labels = evidence.corpus, evidence.corpus.labels
     if not evidence.review.measured or evidence.panel.own_corrections.any():
         return None
-    votes = count_votes([judge.take(labels.rows) for judge in judges], labels.code, len(corpus.rubric.classes))
+    votes = _on_every_label(evidence.corpus, judges)
     if not (votes.asked.all() and votes.judged.any()):
         return None
     rate = votes.unsupported.sum() / votes.judged.sum()
@@ -221,18 +230,17 @@ def _needed(comparison: Comparison) -> int:
     return max(0, ENOUGH_TO_CALIBRATE - texts, for_wrong_labels)
 
 
-def _recommended(sample: _PeoplesSample, voters: Sequence[Answers], prices: Mapping[str, float | None]) -> list[str]:
+def _recommended(sample: _PeoplesSample, voters: Mapping[str, Votes], prices: Mapping[str, float | None]) -> list[str]:
     if not voters:
         return []
-    each = [sample.votes([judge]) for judge in voters]
-    asked = [replace(votes, verdict=votes.asked) for votes in each]  # a judge's failure counts against it
-    comparison = sample.shared_with(*asked)
+    names, each = list(voters), voters.values()
+    comparison = sample.shared_with(*each, with_failures=True)  # a judge's failure counts against it
     if _needed(comparison):
         return []
     rejected = np.array([votes.unsupported for votes in each])
     answered = np.array([votes.judged for votes in each])
-    panel = cheapest_good_panel(rejected, answered, [prices[judge.name] for judge in voters], comparison)
-    return [voters[place].name for place in panel]
+    panel = cheapest_good_panel(rejected, answered, [prices[name] for name in names], comparison)
+    return [names[place] for place in panel]
 
 
 def _reliability(evidence: Evidence) -> list[Bin]:
@@ -252,12 +260,14 @@ def _reliability(evidence: Evidence) -> list[Bin]:
     return bins
 
 
-def _conventions(evidence: Evidence, sample: _PeoplesSample, voters: Sequence[Answers]) -> list[Convention]:
-    """Every answer counts here, however its row was chosen."""
+def _conventions(
+    evidence: Evidence, sample: _PeoplesSample, voters: Sequence[Answers], votes: Votes
+) -> list[Convention]:
+    """From the voters' `votes` on the sample. Every answer counts here, however its row was chosen."""
     corpus, names = evidence.corpus, evidence.corpus.rubric.names
-    votes, wrong = sample.votes(voters), sample.comparison.wrong
+    wrong = sample.comparison.wrong
     moved = np.flatnonzero(votes.unsupported & (votes.best >= 0))
-    everywhere = count_votes([judge.take(corpus.labels.rows) for judge in voters], corpus.labels.code, len(names))
+    everywhere = _on_every_label(corpus, voters)
     conventions = []
     for (label, instead), places in pd.Series(moved).groupby([sample.codes[moved], votes.best[moved]]).indices.items():
         kept = moved[places][~wrong[moved[places]]]
@@ -271,9 +281,7 @@ def _conventions(evidence: Evidence, sample: _PeoplesSample, voters: Sequence[An
     return sorted(conventions, key=lambda convention: (-convention.rows, -convention.kept))
 
 
-def _wording(sample: _PeoplesSample, judge: Answers, changed: str, earlier: Answers) -> Wording:
-    before, after = sample.votes([earlier]), sample.votes([judge])
+def _wording(sample: _PeoplesSample, name: str, changed: str, before: Votes, after: Votes) -> Wording:
     comparison = sample.shared_with(before, after)
     gain = comparison.gap(after.unsupported == comparison.wrong, before.unsupported == comparison.wrong)
-    sides = (_accuracy(judge.name, votes, comparison) for votes in (before, after))
-    return Wording(judge.name, changed, next(sides), next(sides), gain)
+    return Wording(name, changed, _accuracy(name, before, comparison), _accuracy(name, after, comparison), gain)

@@ -70,13 +70,19 @@ class Evidence:
         """People's survey, as `panel.survey` is the judges': of their two samples, the larger that is measured."""
         samples = [self.queue, self.gold] if self.gold else [self.queue]
         largest = max(samples, key=lambda survey: (survey.measured, survey.random_answers))
-        return assisted(largest, self.witnesses, self.panel.asked_regardless)
+        return self.assisted_queue if largest is self.queue else self._assisted(largest)
+
+    @cached_property
+    def assisted_queue(self) -> Survey:
+        return self._assisted(self.queue)
+
+    def _assisted(self, survey: Survey) -> Survey:
+        return assisted(survey, self.witnesses, self.panel.asked_regardless)
 
     @property
     def calibrated(self) -> bool:
         """Whether people have answered enough labels, and enough at random, for p_wrong to be a probability."""
-        votes = self.people.votes
-        return bool((votes.supported | votes.unsupported).sum() >= ENOUGH_TO_CALIBRATE and self.review.has_rate)
+        return bool(self.people.votes.decided.sum() >= ENOUGH_TO_CALIBRATE and self.review.has_rate)
 
     @property
     def headline(self) -> Survey | None:

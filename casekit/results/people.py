@@ -14,7 +14,7 @@ from casekit.judges.people import People
 from casekit.judges.reviewer_floors import ReviewerFloors
 from casekit.results.estimate import Estimate, estimate_of
 from casekit.results.evidence import Evidence
-from casekit.results.review import assisted, blind_survey
+from casekit.results.review import blind_survey
 from casekit.sampling.survey import Count, Survey
 
 # If several classes fit this share of texts, so many answers in a row with one tick happen under 4% of the time.
@@ -59,7 +59,7 @@ def reviewed(evidence: Evidence) -> Reviewed | None:
     corpus, people, review = evidence.corpus, evidence.people, evidence.review
     if not people or not (review.votes.judged.any() or evidence.set_aside):
         return None
-    said, queue = people.today, assisted(evidence.queue, evidence.witnesses, evidence.panel.asked_regardless)
+    said = people.today
     ticks, seen = people.blind_ticks
     blind = count_votes(ticks, corpus.labels.code, len(corpus.rubric.classes))
     together = Answers("reviewers", "human", blind.judged.astype(np.int8), blind.consensus)
@@ -79,7 +79,7 @@ def reviewed(evidence: Evidence) -> Reviewed | None:
         gold=review.design.purpose == "gold",
         gold_labels=int(said.has_gold.sum()),
         differ_from_gold=int((said.has_gold & said.votes.unsupported).sum()),
-        blind=blind_survey(people, queue).overall.unsupported,
+        blind=blind_survey(people, evidence.assisted_queue).overall.unsupported,
         overturned=int(said.overturned.sum()),
         second_look=corpus.labels.count_rows(people.need_a_second_look),
         low_if_confirmed=_if_confirmed(review, people).overall.unsupported.low,

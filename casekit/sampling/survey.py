@@ -79,7 +79,7 @@ class Survey:
     @cached_property
     def random_answers(self) -> int:
         """The texts of the random sample that were decided."""
-        decided = self.selection.drawn & (self.votes.supported | self.votes.unsupported)
+        decided = self.selection.drawn & self.votes.decided
         return len(np.unique(self.frame.text[decided])) if decided.any() else 0
 
     @cached_property

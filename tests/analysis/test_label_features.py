@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from casekit.analysis.answers import Answers, State
-from casekit.analysis.label_features import Feature, label_features
+from casekit.analysis.label_features import DOUBT, Feature, label_features
 from casekit.analysis.practice import Scored
 from casekit.analysis.sets import one_hot
 
@@ -39,6 +39,21 @@ def test_doubt_is_highest_where_both_speak_against_the_label():
 
     assert neither < only_screen < both
     assert neither < only_practice < both
+
+
+def test_the_log_odds_are_a_weighted_sum_of_the_named_features():
+    features = features_of([0], screen=[[0.2] * 10], practice=[[0.3, 0.7] + [0] * 8])
+    row = features.values[0]
+
+    log_odds = (
+        DOUBT.intercept
+        + DOUBT.screen_against * row[Feature.SCREEN_AGAINST]
+        + DOUBT.practice_for * row[Feature.PRACTICE_FOR]
+        + DOUBT.rival_lead * row[Feature.RIVAL_LEAD]
+        + DOUBT.crowding * row[Feature.CROWDING]
+    )
+
+    assert features.log_odds[0] == pytest.approx(log_odds)
 
 
 def test_a_screen_that_cannot_tell_the_classes_apart_counts_for_nothing():

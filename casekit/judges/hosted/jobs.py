@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from casekit.analysis.answers import OPEN, State
 from casekit.corpus.outgoing import Outgoing
@@ -24,12 +23,6 @@ BATCH_DISCOUNT = 0.5  # both charge half for a batch
 
 
 _PILOT_OVER = 1000  # a job this large sends a small batch first, so that a bad judge is caught cheaply
-
-
-def read_replies(question: Question, outgoing: Outgoing, store: Store) -> tuple[np.ndarray, csr_array]:
-    """The state and the classes of each distinct text."""
-    replies = store.log.replies(as_first_asked(question, store).asked)
-    return logged_answers(replies, outgoing, question.rubric, question.read)
 
 
 @dataclass(kw_only=True)
@@ -64,7 +57,7 @@ class Job(Work):
     ) -> "Job":
         """The texts of `rows` that have no reply."""
         question = as_first_asked(question, store)
-        states = read_replies(question, outgoing, store)[0]
+        states, _ = logged_answers(store.log.replies(question.asked), outgoing, question.rubric, question.read)
         to_ask = states != State.ANSWERED if spending.retry_failed else np.isin(states, OPEN)
         wanted = np.unique(outgoing.of_row[rows])
         left = outgoing.in_random_order(wanted[to_ask[wanted]], seed)
@@ -141,7 +134,8 @@ class Job(Work):
     def review_replies(self, store: Store) -> None:
         """Give advice if many of the stored replies are unusable."""
         question = self.client.question
-        stored, states = store.log.replies(question.asked), read_replies(question, self.outgoing, store)[0]
+        stored = store.log.replies(question.asked)
+        states, _ = logged_answers(stored, self.outgoing, question.rubric, question.read)
         replied = np.flatnonzero(~np.isin(states, OPEN))
         self.advice = keeps_failing((State(states[i]), stored[self.outgoing.keys[i]].raw) for i in replied)
 

@@ -10,7 +10,7 @@ from casekit.corpus.outgoing import Outgoing
 from casekit.judges.hosted import buying
 from casekit.judges.hosted.jobs import Job
 from casekit.judges.hosted.prompt import Explaining, Question
-from casekit.judges.hosted.prompt_history import as_first_asked, earlier_replies, set_aside
+from casekit.judges.hosted.prompt_history import as_first_asked, earlier_replies, set_aside, stored_replies
 from casekit.judges.hosted.replies import parse_reason
 from casekit.judges.hosted.settings import HostedSettings
 from casekit.judges.logged import logged_answers, reviewed_rows
@@ -28,19 +28,17 @@ class Hosted(HostedSettings, Judge):
         return f"hosted, {self.model}, temperature {self.temperature:g}"
 
     def answers(self, corpus: Corpus, store: Store) -> Answers:
-        return self._answers(corpus, self._replies(corpus, store))
+        return self._answers(corpus, stored_replies(Question(self, corpus.rubric), store))
 
     def earlier_wordings(self, corpus: Corpus, store: Store) -> list[tuple[str, Answers]]:
         question = as_first_asked(Question(self, corpus.rubric), store)
         return [(why, self._answers(corpus, replies)) for why, replies in earlier_replies(question, store)]
 
     def cost_per_text(self, corpus: Corpus, store: Store) -> float | None:
-        costs = [reply.cost for reply in self._replies(corpus, store).values() if reply.state == State.ANSWERED]
+        replies = stored_replies(Question(self, corpus.rubric), store)
+        costs = [reply.cost for reply in replies.values() if reply.state == State.ANSWERED]
         known = [cost for cost in costs if cost is not None]
         return sum(known) / len(known) if known else None
-
-    def _replies(self, corpus: Corpus, store: Store) -> dict[str, Answer]:
-        return store.log.replies(as_first_asked(Question(self, corpus.rubric), store).asked)
 
     def _answers(self, corpus: Corpus, replies: Mapping[str, Answer]) -> Answers:
         outgoing = corpus.outgoing(self.max_chars)
@@ -71,7 +69,7 @@ class Hosted(HostedSettings, Judge):
         return job
 
     def reasons(self, corpus: Corpus, store: Store) -> np.ndarray | None:
-        if not (stored := store.log.replies(as_first_asked(Explaining(self, corpus.rubric), store).asked)):
+        if not (stored := stored_replies(Explaining(self, corpus.rubric), store)):
             return None
         said = {key: parse_reason(reply.raw) for key, reply in stored.items() if reply.state == State.ANSWERED}
         outgoing = self._with_labels(corpus)

@@ -67,6 +67,11 @@ def as_first_asked(question: Asked, store: Store) -> Asked:
     return replace(question, wording=json.loads(same)["prompt"]) if same else question
 
 
+def stored_replies(question: Question, store: Store) -> dict[str, Answer]:
+    """By the key of each text, in whichever wording of this question they were asked."""
+    return store.log.replies(as_first_asked(question, store).asked)
+
+
 def earlier_replies(question: Question, store: Store) -> list[tuple[str, dict[str, Answer]]]:
     """For each other wording that this judge has answered, latest first: what has changed since, and the replies."""
     now, earlier = _Meaning.of(question.asked), []
