@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 import casekit
-from casekit.cli.common import PATH, corpus_options, print_and_exit
+from casekit.cli.common import PATH, corpus_options, for_display, print_and_exit
 
 
 def _share(text: str) -> float:
@@ -26,14 +26,16 @@ def command(corpus: Path, judges: tuple[str, ...], rows: Path | None, fail_above
     """Unsupported-label rates, by class and by period; policy differences and suspect mappings."""
     from casekit.output import findings, tables
 
-    audit = casekit.load(corpus).audit(judges=judges, rows=rows)
+    study = casekit.load(corpus)
+    result = study.audit(judges=judges, rows=rows)
+    audit = for_display(result, study)
     status = None
     if fail_above is not None:
         status, verdict = findings.gate(audit, fail_above)
-        audit.notes.append(verdict)
+        result.notes.append(verdict)
     headline, rises = findings.rate(audit), findings.rises(audit)
     print_and_exit(
-        audit,
+        result,
         headline[:1]
         + rises
         + headline[1:]

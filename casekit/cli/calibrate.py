@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 import casekit
-from casekit.cli.common import corpus_options, print_and_exit
+from casekit.cli.common import corpus_options, for_display, print_and_exit
 
 
 @click.command("calibrate")
@@ -12,5 +12,7 @@ def command(corpus: Path, judges: tuple[str, ...]) -> None:
     """Measure each judge and the panel against people's answers."""
     from casekit.output import calibration
 
-    result = casekit.load(corpus).calibrate(judges=judges)
-    print_and_exit(result, calibration.sentences(result), calibration.tables(result, plot=True))
+    study = casekit.load(corpus)
+    result = study.calibrate(judges=judges)
+    shown = for_display(result, study)
+    print_and_exit(result, calibration.sentences(shown), calibration.tables(shown, plot=True))

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import click
 
@@ -13,8 +13,10 @@ from casekit.shell import argument
 if TYPE_CHECKING:
     from casekit.judges.protocol import JudgePlan
     from casekit.output.layout import Table
+    from casekit.study import Study
 
 Decorator = Callable[[Any], Any]
+Result = TypeVar("Result")
 PATH = click.Path(path_type=Path)
 
 
@@ -66,6 +68,12 @@ def confirmation(yes: bool, max_cost: float | None) -> Callable[[list["JudgePlan
         return click.confirm("Send these texts, masked, and spend this?", err=True)
 
     return confirm
+
+
+def for_display(result: Result, study: "Study") -> Result:
+    from casekit.output.codes import with_codes
+
+    return with_codes(result, study.corpus.rubric)
 
 
 def print_and_exit(

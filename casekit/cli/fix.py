@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import casekit
-from casekit.cli.common import PATH, corpus_options, print_and_exit
+from casekit.cli.common import PATH, corpus_options, for_display, print_and_exit
 
 
 @click.command("fix")
@@ -17,5 +17,6 @@ def command(corpus: Path, output: Path, **options: Any) -> None:
     """Write your own file with the labels that people corrected."""
     from casekit.output import findings, tables
 
-    fixed = casekit.load(corpus).fix(output, **options)
-    print_and_exit(fixed, findings.fixed(fixed), tables.changes(fixed))
+    study = casekit.load(corpus)
+    fixed = study.fix(output, **options)
+    print_and_exit(fixed, findings.fixed(fixed), tables.changes(for_display(fixed, study)))

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 import casekit
-from casekit.cli.common import corpus_options, print_and_exit
+from casekit.cli.common import corpus_options, for_display, print_and_exit
 
 
 @click.command("floors")
@@ -12,9 +12,11 @@ def command(corpus: Path, judges: tuple[str, ...]) -> None:
     """Certify and rank the judges."""
     from casekit.output import findings, tables
 
-    floors = casekit.load(corpus).floors(judges=judges)
+    study = casekit.load(corpus)
+    result = study.floors(judges=judges)
+    floors = for_display(result, study)
     print_and_exit(
-        floors,
+        result,
         findings.certification(floors) + findings.misread(floors),
         tables.floors(floors) + tables.misread(floors) + tables.agreement(floors.agreement),
     )

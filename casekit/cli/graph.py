@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import casekit
-from casekit.cli.common import PATH, corpus_options, prediction_options, print_and_exit
+from casekit.cli.common import PATH, corpus_options, for_display, prediction_options, print_and_exit
 from casekit.shell import argument
 
 
@@ -25,4 +25,5 @@ def command(corpus: Path, merge_to: int | None, output: Path | None, **options: 
     if merge_to is not None:
         merged = study.merge_to(merge_to, output, judges=options["judges"])
         graph.notes.append(f"Wrote the merged taxonomy. Next: casekit judge {argument(merged)}")
-    print_and_exit(graph, findings.boundaries(graph), tables.graph(graph) + tables.merges(graph))
+    shown = for_display(graph, study)
+    print_and_exit(graph, findings.boundaries(shown), tables.graph(shown) + tables.merges(shown))

@@ -17,23 +17,34 @@ from casekit.errors import quoted
 @click.option("--parent", metavar="COLUMN", help="The column with the level above the label.")
 @click.option("--id", metavar="COLUMN", help="The id column.")
 @click.option("--group", metavar="COLUMN", help="The column of cities, companies or desks.")
+@click.option("--codebook", type=PATH, help="A classification as it is published: .csv, .tsv or .xlsx.")
 @click.option("--rules", metavar="NAME", help="Map the labels to a built-in rubric by the rules of that name.")
 @click.option("--force", is_flag=True, help="Replace an existing file.")
 @click.option("--update", is_flag=True, help="Add new categories, and any DATA, to the existing file.")
 @json_option
-def command(data: tuple[Path, ...], output: Path, rules: str | None, force: bool, update: bool, **columns: Any) -> None:
+def command(
+    data: tuple[Path, ...],
+    output: Path,
+    codebook: Path | None,
+    rules: str | None,
+    force: bool,
+    update: bool,
+    **columns: Any,
+) -> None:
     """Write a corpus.yaml from the columns and labels of a table, or of several."""
 
     def describe(code: str) -> str:
         return click.prompt(f"What does label {quoted(code)} mean?", default="", show_default=False, err=True)
 
     named_columns = {role: name for role, name in columns.items() if name}
-    if update and (named_columns or rules or force):
+    if update and (named_columns or codebook or rules or force):
         raise click.UsageError("--update keeps the file's settings, so it takes no other option.")
     if update:
         written = casekit.update(output, data)
         print_and_exit(written, written.summary)
     if not data:
         raise click.UsageError("Name the table: casekit init DATA")
-    written = casekit.init(data, output, named_columns, rules, force, describe if sys.stdin.isatty() else None)
+    written = casekit.init(
+        data, output, named_columns, rules, force, describe if sys.stdin.isatty() else None, codebook
+    )
     print_and_exit(written, written.summary)

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import casekit
-from casekit.cli.common import confirmation, corpus_options, print_and_exit, spending_options
+from casekit.cli.common import confirmation, corpus_options, for_display, print_and_exit, spending_options
 
 
 @click.command("judge")
@@ -30,12 +30,13 @@ def command(corpus: Path, dry_run: bool, refit: bool, engine: str, **options: An
     run = study.judge(refit=refit, engine=engine, confirm=confirmation(options["yes"], options["max_cost"]), **options)
     if run.reviewed:
         print_and_exit(run, findings.spent(run) + findings.reviewed(run))
+    shown = for_display(run, study)
     floors_matter = not run.screen_only or any(judge.status == "failed" for judge in run.floors.judges)
     print_and_exit(
         run,
         findings.spent(run)
-        + findings.misread(run.floors)
+        + findings.misread(shown.floors)
         + findings.rate(run)
         + (findings.worst_first(run.worst_first) if run.worst_first else findings.next_step(run)),
-        tables.floors(run.floors) * floors_matter + tables.worst(run.worst),
+        tables.floors(run.floors) * floors_matter + tables.worst(shown.worst),
     )

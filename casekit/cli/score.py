@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import casekit
-from casekit.cli.common import corpus_options, prediction_options, print_and_exit
+from casekit.cli.common import corpus_options, for_display, prediction_options, print_and_exit
 
 
 @click.command("score")
@@ -15,6 +15,8 @@ def command(corpus: Path, by: tuple[str, ...], **options: Any) -> None:
     """Rank classifiers on strict and defensible scores."""
     from casekit.output import findings, tables
 
-    board = casekit.load(corpus).score(**options)
+    study = casekit.load(corpus)
+    result = study.score(**options)
+    board = for_display(result, study)
     details = [table for key in by for table in {"group": tables.by_group, "class": tables.by_class}[key](board)]
-    print_and_exit(board, findings.ranking(board), tables.leaderboard(board) + details)
+    print_and_exit(result, findings.ranking(board), tables.leaderboard(board) + details)

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 import casekit
-from casekit.cli.common import PATH, corpus_options, print_and_exit
+from casekit.cli.common import PATH, corpus_options, for_display, print_and_exit
 
 
 @click.command("taxonomy")
@@ -16,5 +16,6 @@ def command(corpus: Path, judges: tuple[str, ...], rows: Path | None, output: Pa
     """Advice on the class list: merges, unclear boundaries, and what the catch-all holds."""
     from casekit.output import advice
 
-    result = casekit.load(corpus).taxonomy(judges=judges, rows=rows, merged=output)
-    print_and_exit(result, advice.summary(result, output), advice.tables(result))
+    study = casekit.load(corpus)
+    result = study.taxonomy(judges=judges, rows=rows, merged=output)
+    print_and_exit(result, advice.summary(result, output), advice.tables(for_display(result, study)))

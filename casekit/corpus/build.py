@@ -78,6 +78,7 @@ def build_corpus(
         index=audited_positions,
         dropped=selection.dropped,
         unmatched=selection.unmatched,
+        invalid_codes=selection.invalid_codes,
         inputs=inputs,
         owner=owner,
         origin=source.origin,

@@ -92,6 +92,24 @@ class Format(Settings):
         return mark
 
 
+class RubricFile(Settings):
+    """A built-in rubric's name or a path, and for a codebook the headers of its columns."""
+
+    file: str
+    code: str | None = None
+    name: str | None = None
+    description: str | None = None
+    parent: str | None = None
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return self.model_dump(exclude={"file"}, exclude_none=True)
+
+
+def _just_the_file(value: Any) -> Any:
+    return value if isinstance(value, Mapping | RubricFile) else {"file": str(value)}
+
+
 class Filter(Settings):
     """Leaves out texts that say too little to be judged."""
 
@@ -143,7 +161,7 @@ class Config(Settings):
     separator: str | None = None
     exclude: Names = []
     missing: Names = []
-    rubric: str | None = None
+    rubric: Annotated[RubricFile | None, BeforeValidator(_just_the_file)] = None
     classes: Any = None
     domain: str | None = None
     mapping: Any = None

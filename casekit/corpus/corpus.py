@@ -108,6 +108,7 @@ class Corpus:
     index: pd.Index  # the audited rows' index in the user's DataFrame, or else their place in the source
     dropped: dict[str, int]
     unmatched: list[str]
+    invalid_codes: dict[str, int]  # the rows with each label that the codebook lacks
     inputs: list[Path]
     owner: str  # the name under which its draws are stored
     origin: Origin
@@ -131,6 +132,11 @@ class Corpus:
         return np.flatnonzero(self.excluded)
 
     @cached_property
+    def invalid(self) -> np.ndarray:
+        """Marks the `excluded` texts that are no catch-alls, but have a code that the codebook lacks."""
+        return self.excluded & self.texts["label"].isin(self.invalid_codes).to_numpy()
+
+    @cached_property
     def catch_all_names(self) -> list[str]:
         """The labels under `exclude` that are no class, as the source spells them."""
         spelt = {fold(name): name for name in self.texts["label"][self.excluded].value_counts().index[::-1]}
@@ -143,7 +149,7 @@ class Corpus:
         if self.labels.several_a_row:
             table["label"] = pd.array(self.rubric.names, dtype="str").take(self.labels.code)
         if self.rubric.has_levels:
-            parents = pd.array([item.parent for item in self.rubric.classes], dtype="str")
+            parents = pd.array(self.rubric.parent_names, dtype="str")
             table["parent"] = parents.take(self.labels.code)
         return table
 
@@ -240,7 +246,7 @@ class Corpus:
         settings = self.config.model_dump_json(include={"columns", "exclude", "dayfirst"})
         labels = self.labels.row, self.labels.code, self.labels.written.codes, self.labels.written.categories.tolist()
         rows = self.texts, self.parts, self.source_keys, self.excluded
-        return hash_of((rows, labels, self.rubric, settings, self.strip, self.own_model))
+        return hash_of((rows, labels, self.rubric, self.rubric.levels, settings, self.strip, self.own_model))
 
     @cached_property
     def fingerprint(self) -> str:

@@ -1,16 +1,17 @@
 """From the label column to classes: one line for each recorded label, under its parent."""
 
-from typing import Any
+from collections import Counter
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from casekit.corpus.config import Config
-from casekit.corpus.rubric import Rubric, qualified
+from casekit.corpus.rubric import MAX_CLASSES, Class, Rubric, qualified
 from casekit.corpus.sets import known_names, recorded_labels
 from casekit.corpus.yamlfile import validate
-from casekit.errors import InputError, listed
-from casekit.tables.names import fold
+from casekit.errors import InputError, listed, quoted
+from casekit.tables.names import damaged_forms, fold
 
 # A label under a second parent is a class of its own from this share of its rows. Fewer are slips in that column.
 _OWN_CLASS_SHARE = 0.1
@@ -43,38 +44,77 @@ def with_levels(rubric: Rubric, rows: pd.DataFrame, where: str) -> Rubric:
 
     A class without a parent takes the parent column's. An entry that is only a heading over others is no class.
     """
-    if "parent" not in rows and not rubric.has_levels:
+    if "parent" not in rows and not rubric.has_levels and len(rubric.classes) <= MAX_CLASSES:
         return rubric
     filed = rows.groupby([rows["label"], rows.get("parent", rows["label"].str[:0])]).size()
-    parents: dict[int, dict[str, int]] = {}
+    parents: dict[int, Counter[str]] = {}
     for (label, parent), count in filed.items():
-        counts = parents.setdefault(rubric.find_under(parent, label), {})
-        counts[parent] = counts.get(parent, 0) + count
-    headings = rubric.headings - parents.keys()
-    classes: list[Any] = []
+        parents.setdefault(rubric.find_under(parent, label), Counter())[parent] += count
+    in_use = {k: counts.total() for k, counts in parents.items() if k >= 0}
+    at_the_level = _entries_at_the_datas_level(rubric, in_use)
+    _refuse_two_readings(rubric, in_use.keys() - at_the_level, at_the_level, where)
+
+    classes: list[Class] = []
+    above = list(rubric.above)
     for k, item in enumerate(rubric.classes):
+        item = item.model_copy(update={"name": item.short_name}) if rubric.codebook else item  # told apart anew
         seen = {parent: count for parent, count in parents.get(k, {}).items() if parent}
         common = sorted(parent for parent, count in seen.items() if count >= _OWN_CLASS_SHARE * sum(seen.values()))
-        if item.parent or not common:
-            classes += [item] * (k not in headings)
+        if k not in at_the_level and k not in in_use:
+            above += [item] if k in rubric.headings else []
+        elif item.parent or not common:
+            classes.append(item)
         else:
-            classes += [item.model_dump(exclude_defaults=True) | {"parent": parent} for parent in common]
-    given = rubric.model_dump(include={"domain", "local", "mapping"}) | {"classes": classes}
-    return validate(Rubric, given | {"above": rubric.above + [rubric.classes[k] for k in sorted(headings)]}, where)
+            classes += [item.model_copy(update={"parent": parent}) for parent in common]
+    if len(classes) > MAX_CLASSES:
+        raise InputError(f"{where}: {len(classes):,} classes is over the limit of {MAX_CLASSES:,}.")
+    given = rubric.model_dump(include={"domain", "local", "mapping"})
+    return validate(Rubric, given | {"codebook": rubric.codebook, "classes": classes, "above": above}, where)
+
+
+def _entries_at_the_datas_level(rubric: Rubric, rows_by_entry: Mapping[int, int]) -> set[int]:
+    """The finest entries or, if most rows have a codebook's headings, those at their commonest depth."""
+    depths = [len(path) for path in rubric.ancestors]
+    finest = set(range(len(depths))) - rubric.headings
+    at_headings: Counter[int] = Counter()
+    for k in rows_by_entry.keys() - finest:
+        at_headings[depths[k]] += rows_by_entry[k]
+    if not rubric.codebook or 2 * at_headings.total() <= sum(rows_by_entry.values()):
+        return finest
+    [(level, _)] = at_headings.most_common(1)
+    return {k for k, depth in enumerate(depths) if depth == level or (depth < level and k in finest)}
+
+
+def _refuse_two_readings(rubric: Rubric, other_entries: set[int], at_the_level: set[int], where: str) -> None:
+    """`620` is a heading, but among labels of four digits it is more likely `0620`, without its zero."""
+    by_code = {fold(rubric.classes[k].code): k for k in other_entries if rubric.classes[k].code not in rubric.mapping}
+    for k in sorted(at_the_level) if by_code else ():
+        for form in damaged_forms(rubric.classes[k].code) & by_code.keys():
+            heading, item = rubric.classes[by_code[form]], rubric.classes[k]
+            raise InputError(
+                f"{where}: the label {quoted(heading.code)} could be {quoted(heading.coded_name)} or "
+                f'{quoted(item.coded_name)}. Say which under `mapping` in corpus.yaml, as in "{heading.code}": '
+                f'"{item.code}".'
+            )
+
+
+def find_classes(rows: pd.DataFrame, rubric: Rubric) -> np.ndarray:
+    """Each label's position in the rubric, or -1."""
+    if "parent" not in rows:
+        return rubric.codes(rows["label"])
+    codes, pairs = pd.factorize(pd.MultiIndex.from_frame(rows[["parent", "label"]]))
+    return np.array([rubric.find_under(parent, label) for parent, label in pairs], dtype=np.int32)[codes]
 
 
 def label_codes(rows: pd.DataFrame, rubric: Rubric, where: str) -> np.ndarray:
-    if "parent" in rows:
-        codes, pairs = pd.factorize(pd.MultiIndex.from_frame(rows[["parent", "label"]]))
-        labels = np.array([rubric.find_under(parent, label) for parent, label in pairs], dtype=np.int32)[codes]
-    else:
-        labels = rubric.codes(rows["label"])
+    labels = find_classes(rows, rubric)
     strangers = rows["label"][labels < 0]
     if len(strangers):
         names = strangers.value_counts().index
+        class_list = "codebook" if rubric.codebook else "rubric"
         raise UnknownLabels(
             f"{where}: {len(strangers):,} rows, from row {strangers.index[0] + 1} on, have a label that is not "
-            f"in the rubric: {rubric.explain(names)}. {_remedy(names[0], rubric)}",
+            f"in the {class_list}: {rubric.explain(names)}. {_remedy(names[0], rubric)}",
             strangers,
             rubric,
         )
@@ -92,4 +132,9 @@ def _remedy(label: str, rubric: Rubric) -> str:
             return f'If a cell holds several labels, add `separator: "{mark}"`.'
     if any(fold(item.name) == fold(qualified(item.parent, label)) for item in rubric.classes):
         return "Several parents have a class of that name, so name the parent's column under `columns.parent`."
+    if rubric.codebook:
+        return (
+            "That is too many for stray codes. Check that `columns.label` and the codebook's columns are the right "
+            "ones, and that it is the edition which the data was coded to. If so, list those labels under `exclude`."
+        )
     return "Add each to the classes, to `mapping` or to `exclude`, or run `casekit init --update`."

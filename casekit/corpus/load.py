@@ -24,7 +24,7 @@ from casekit.errors import InputError
 from casekit.files import content_hash
 from casekit.tables.columns import OUR_COLUMNS, TASK, match_columns
 from casekit.tables.layout import Layout
-from casekit.tables.names import fold, fold_codes
+from casekit.tables.names import fold, fold_codes, twin_spellings
 from casekit.tables.several import data_files, read_several
 from casekit.tables.table import as_text, detect_layout
 
@@ -85,6 +85,9 @@ def _classes_of(frame: pd.DataFrame, config: Config) -> list[str]:
         for label in reversed([*fold_codes(pd.Series(labels, dtype="str")), *map(str, mapping.values())])
     }
     names = [name for key, name in spelt.items() if key not in no_class]
+    if config.pred_probs is None:  # whose model has a column for each spelling
+        other_spellings = twin_spellings(names[::-1]).same
+        names = [name for name in names if name not in other_spellings]
     are_numbers = all(name.removeprefix("-").isdecimal() for name in names)
     typed_as_text = any(
         isinstance(cell, str) for cell in frame[frame.columns.intersection(table.columns)].to_numpy().flat
@@ -135,11 +138,8 @@ def _counted_once(source: SourceTable, config: Config) -> SourceTable:
 def load_rubric(config: Config, folder: Path, where: str, inputs: list[Path]) -> Rubric:
     """The rubric with corpus.yaml's `domain` and `mapping` laid over it. Its files are added to `inputs`."""
     if config.rubric:
-        inputs.append(locate(config.rubric, folder, "casekit_rubrics", f"{where}: rubric"))
-        read = codebook.read_codebook if inputs[-1].suffix.lower() in codebook.SUFFIXES else read_yaml
-        where, given = str(inputs[-1]), read(inputs[-1])
-        if not isinstance(given, dict) or not {"classes", "domain"} & set(given):
-            given = {"classes": given}  # the file is just the class list
+        inputs.append(locate(config.rubric.file, folder, "casekit_rubrics", f"{where}: rubric"))
+        where, given = str(inputs[-1]), _read_rubric(inputs[-1], config.rubric.columns)
     elif config.classes is not None:
         given = {"classes": config.classes}
     else:
@@ -150,6 +150,16 @@ def load_rubric(config: Config, folder: Path, where: str, inputs: list[Path]) ->
         mapping = read_yaml(inputs[-1])
     overrides = {"domain": config.domain, "mapping": mapping}
     return validate(Rubric, given | {key: value for key, value in overrides.items() if value}, where)
+
+
+def _read_rubric(path: Path, columns: Mapping[str, str]) -> dict[str, Any]:
+    if path.suffix.lower() in codebook.SUFFIXES:
+        return {"codebook": True, "classes": codebook.read_codebook(path, columns).entries}
+    if columns:
+        raise InputError(f"{path} has no columns to name. A codebook is one of {', '.join(codebook.SUFFIXES)}.")
+    given = read_yaml(path)
+    is_a_class_list = not isinstance(given, dict) or not {"classes", "domain"} & set(given)
+    return {"classes": given} if is_a_class_list else given
 
 
 def _run_adapter(config: Config, folder: Path) -> Source:

@@ -1,6 +1,7 @@
 """The class list, and matching a spelt name to one of its classes."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -8,13 +9,14 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from casekit.corpus.yamlfile import Settings
 from casekit.errors import InputError, listed, nearest, quoted
 from casekit.tables.names import NameIndex, fold, means_no_class, whole_number
 
 MAX_CLASSES = 10_000
+_LONGEST_CODE = 30  # characters that are compared
 
 
 def qualified(parent: str, name: str) -> str:
@@ -36,6 +38,7 @@ class Class(Settings):
     description: str = ""
     examples: list[str] = []
     nli: NliTest | None = None
+    parent_code: str = Field(default="", exclude=True)  # a heading often has its child's name, but never its code
 
     @field_validator("name")
     @classmethod
@@ -55,6 +58,13 @@ class Class(Settings):
         return self.name.removeprefix(qualified(self.parent, "")).removesuffix(f" ({self.code})")
 
     @property
+    def coded_name(self) -> str:
+        """Its code, if it has one, and then its name."""
+        if not self.code or self.code == self.name:
+            return self.name
+        return f"{self.code} {self.short_name}"
+
+    @property
     def bare(self) -> bool:
         """Whether a judge would have only a code, such as 17 or SR-4, to go by."""
         code = not re.search(r"[^\W\d_]{3}|[^\x00-\x7f]", self.name) and bool(re.search(r"\d|^.$", self.name))
@@ -68,8 +78,9 @@ class Class(Settings):
 
 
 class Rubric(Settings):
-    """`above` has a codebook's entries that are only headings over others."""
+    """`above` has the entries that are only headings over others. A `codebook` is a table that somebody publishes."""
 
+    codebook: bool = Field(default=False, exclude=True)
     domain: str = ""
     classes: list[Class]
     above: list[Class] = []
@@ -78,10 +89,10 @@ class Rubric(Settings):
 
     @field_validator("classes", mode="before")
     @classmethod
-    def _spelt_out(cls, classes: Any) -> Any:
+    def _spelt_out(cls, classes: Any, info: ValidationInfo) -> Any:
         if not isinstance(classes, Mapping | list | tuple):
             raise ValueError("give a list of names, or `name: description` pairs")
-        if len(classes) > MAX_CLASSES:
+        if len(classes) > MAX_CLASSES and not info.data["codebook"]:  # whose headings are not yet told from its classes
             raise ValueError(f"{len(classes):,} classes is over the limit of {MAX_CLASSES:,}")
         items = [{name: about} for name, about in classes.items()] if isinstance(classes, Mapping) else classes
         return [_class(item, keyed=isinstance(classes, Mapping)) for item in items]
@@ -94,7 +105,9 @@ class Rubric(Settings):
         # A parent may be given by its code. Classes of one name are told apart by parent, or else by code.
         by_code = {item.code: item.short_name for item in classes if item.code}
         classes = [
-            item.model_copy(update={"parent": by_code[item.parent]}) if item.parent in by_code else item
+            item.model_copy(update={"parent": by_code[item.parent], "parent_code": item.parent})
+            if item.parent in by_code and not item.parent_code
+            else item
             for item in classes
         ]
         classes = _told_apart(classes, lambda item: item.parent and qualified(item.parent, item.name))
@@ -110,9 +123,38 @@ class Rubric(Settings):
         return [item.name for item in self.classes]
 
     @cached_property
+    def titles(self) -> list[str]:
+        """The classes as people are shown them. Those who use a codebook know a class by its code."""
+        return [item.coded_name for item in self.classes] if self.codebook else self.names
+
+    @cached_property
+    def class_codes(self) -> list[str]:
+        """Empty if no class has one."""
+        codes = [item.code for item in self.classes]
+        return codes if any(codes) else []
+
+    def title_of(self, name: str) -> str:
+        """Any name that is no class's stays as it is."""
+        return self._title_by_name.get(name, name)
+
+    @cached_property
+    def _title_by_name(self) -> dict[str, str]:
+        return dict(zip(self.names, self.titles, strict=True))
+
+    @cached_property
+    def repeated_codes(self) -> dict[str, list[str]]:
+        """The names under each code that stands more than once, and so finds no class."""
+        names: dict[str, list[str]] = {}
+        for item in self.classes:
+            names.setdefault(item.code, []).append(item.short_name)
+        return {code: own for code, own in names.items() if code and len(own) > 1}
+
+    @cached_property
     def _index(self) -> NameIndex:
-        codes = Counter(item.code for item in self.classes)
-        spellings = [(item.code, i) for i, item in enumerate(self.classes) if item.code and codes[item.code] == 1]
+        coded = [(item, i) for i, item in enumerate(self.classes) if item.code]
+        spellings = [(item.coded_name, i) for item, i in coded]
+        spellings += [(f"{item.short_name} ({item.code})", i) for item, i in coded]
+        spellings += [(item.code, i) for item, i in coded if item.code not in self.repeated_codes]
         spellings += [
             (qualified(item.parent, item.short_name), i) for i, item in enumerate(self.classes) if item.parent
         ]
@@ -139,24 +181,58 @@ class Rubric(Settings):
         return any(item.parent for item in self.classes)
 
     @cached_property
+    def ancestors(self) -> list[list[Class]]:
+        """For each class, the headings over it, from the top down."""
+        entries = [*self.classes, *self.above]
+        by_code = {item.code: item for item in entries}
+        # A class may be named after its parent, and is then not that parent.
+        by_name = {fold(item.short_name): item for item in entries if fold(item.short_name) != fold(item.parent)}
+        only_named = {fold(item.parent): Class.model_construct(name=item.parent) for item in entries if item.parent}
+        by_name = only_named | by_name
+
+        def path_to(item: Class) -> list[Class]:
+            path = [item]
+            while path[-1].parent:
+                parent = by_code[path[-1].parent_code] if path[-1].parent_code else by_name[fold(path[-1].parent)]
+                if any(parent is entry for entry in path):
+                    break
+                path.append(parent)
+            return path[:0:-1]
+
+        return [path_to(item) for item in self.classes]
+
+    @cached_property
     def headings(self) -> set[int]:
         """The classes that are another's parent."""
-        parents = {fold(item.parent) for item in self.classes if fold(item.parent) != fold(item.short_name)}
-        return {k for k, item in enumerate(self.classes) if fold(item.name) in parents}
+        parents = {id(path[-1]) for path in self.ancestors if path}
+        return {k for k, item in enumerate(self.classes) if id(item) in parents}
+
+    @cached_property
+    def entries_by_level(self) -> list[list[Class]]:
+        """From the top down to just above the classes: each class's heading there, or itself if it stands higher."""
+        paths = [[*path, item] for path, item in zip(self.ancestors, self.classes, strict=True)]
+        depth = max(map(len, self.ancestors))
+        return [[path[min(level, len(path) - 1)] for path in paths] for level in range(depth)]
 
     @cached_property
     def levels(self) -> list[np.ndarray]:
-        """From the top down to just above the classes: a number for each class's ancestor at that level."""
-        parent_of = {fold(item.short_name): fold(item.parent) for item in [*self.classes, *self.above]}
-        paths = []
-        for item in self.classes:
-            path, parent = [fold(item.name)], fold(item.parent)
-            while parent and parent not in path[1:]:
-                path.append(parent)
-                parent = parent_of.get(parent, "")
-            paths.append(path[::-1])
-        depth = max(map(len, paths))
-        return [pd.factorize(np.array(["\n".join(path[:level]) for path in paths]))[0] for level in range(1, depth)]
+        """`entries_by_level`, with a number for each entry."""
+        return [pd.factorize(np.array([*map(id, entries)]))[0] for entries in self.entries_by_level]
+
+    @cached_property
+    def parent_names(self) -> list[str]:
+        """Each class's parent, or "". Parents of one name are told apart by their codes."""
+        names = Counter(name for name, _ in {(item.parent, item.parent_code) for item in self.classes})
+        return [
+            f"{item.parent} ({item.parent_code})" if item.parent_code and names[item.parent] > 1 else item.parent
+            for item in self.classes
+        ]
+
+    @cached_property
+    def parent_titles(self) -> dict[str, str]:
+        """For each of `parent_names`, what people are shown."""
+        parents = zip(self.parent_names, self.ancestors, strict=True)
+        return {name: path[-1].coded_name if self.codebook else name for name, path in parents if path}
 
     def find_set(self, names: Sequence[str]) -> list[int] | None:
         """The classes of an answer; None if one is off the list. "None" or "N/A" alone is the empty set."""
@@ -202,15 +278,36 @@ class Rubric(Settings):
     def explain(self, strangers: Iterable[str]) -> str:
         """Names that are not classes, each with the class it may have meant."""
         names = list(strangers)
-        numbers = [*self.names, *(item.code for item in self.classes)]
-        padded = {name.lstrip("0"): name for name in numbers if name.isdigit()}
-        shown = [
-            f"{quoted(name)} (class {padded[number]!r} without its leading zeros?)"
-            if (number := whole_number(fold(name))) in padded
-            else f"{quoted(name)} (nearest class: {quoted(nearest(name, self.names))})"
-            for name in names[:10]
-        ]
+        shown = [f"{quoted(name)} ({self.hint(name)})" for name in names[:10]]
         return ", ".join(shown) + (f" and {len(names) - 10:,} more" if len(names) > 10 else "")
+
+    def hint(self, stranger: str) -> str:
+        """What a label that is no class may have meant. A code is placed by its first characters."""
+        if names := self.repeated_codes.get(stranger):
+            return "the codebook has it for " + " and for ".join(map(quoted, names))
+        if readings := self._index.readings(stranger):
+            return "it could be " + " or ".join(quoted(self.classes[k].coded_name) for k in readings)
+        if not self._by_code or not re.search(r"\d", stranger):
+            return f"nearest class: {quoted(nearest(stranger, self.names))}"
+        if not (near := self.near_code(stranger)):
+            return "no code starts like it"
+        shared = [heading for heading in self.ancestors[near[0]] if heading.code and stranger.startswith(heading.code)]
+        if shared:
+            return f"it would be under {quoted(shared[-1].coded_name)}"
+        return f"nearest code: {quoted(self.classes[near[0]].coded_name)}"
+
+    def near_code(self, stranger: str) -> list[int]:
+        """The classes whose codes have the longest start in common with this one."""
+        stranger = fold(stranger)[:_LONGEST_CODE]
+        for length in range(len(stranger), 0, -1):
+            first, end = (bisect_left(self._by_code, (stranger[:length] + last,)) for last in ("", "\U0010ffff"))
+            if first < end:
+                return [k for _, k in self._by_code[first:end]]
+        return []
+
+    @cached_property
+    def _by_code(self) -> list[tuple[str, int]]:
+        return sorted((fold(item.code), k) for k, item in enumerate(self.classes) if item.code)
 
 
 def _told_apart(classes: list[Class], longer: Callable[[Class], str]) -> list[Class]:

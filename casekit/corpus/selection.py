@@ -6,18 +6,23 @@ import numpy as np
 import pandas as pd
 
 from casekit.corpus.config import Config
+from casekit.corpus.labels import find_classes
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.text import informative
 from casekit.tables.names import NameIndex, fold, whole_number
 
 BLANK = "(blank)"
+INVALID_CODE = "invalid code"
+# Past this share of labels off a codebook's list, the column or the edition is wrong, and a rate of the rest misleads.
+_MOST_INVALID = 0.2
 
 
 class Selection:
     """`entries` has a line for each label of the source, indexed by its row. `dropped` gains the rows left out.
 
     `audited` marks the entries that stay, and `catch_alls` the first entry of each row that is excluded whole.
-    `unmatched` has the native categories that no rule matched, the commonest first.
+    `unmatched` has the native categories that no rule matched, and `invalid_codes` counts the labels that a codebook
+    lacks; both with the commonest first. A row with such a label is set apart as a catch-all is, to be recoded.
     """
 
     def __init__(
@@ -26,6 +31,7 @@ class Selection:
         self._row, self.dropped = entries.index.to_numpy(), dict(dropped)
         self.audited = np.ones(len(entries), dtype=bool)
         self.unmatched: list[str] = []
+        self.invalid_codes: dict[str, int] = {}
         by_rules = "rule" in entries
 
         self._drop("no text", entries["text"] == "")
@@ -42,11 +48,20 @@ class Selection:
             unmatched = self._drop("no rule matched", entries["rule"] == "")
             self.unmatched = list(entries["native"][unmatched].value_counts().index)
             excluded |= self._drop("excluded by a rule", entries["label"] == "")
+        elif rubric.codebook:
+            excluded |= self._drop_invalid(entries, rubric)
         if config.filter:
             says_too_little = ~informative(entries["text"], config.filter)
             self._drop("uninformative", says_too_little)
             excluded &= ~says_too_little.to_numpy()
         self.catch_alls = excluded & ~np.isin(self._row, self._row[self.audited]) & ~entries.index.duplicated()
+
+    def _drop_invalid(self, entries: pd.DataFrame, rubric: Rubric) -> np.ndarray:
+        invalid = self.audited & (find_classes(entries, rubric) < 0)
+        if invalid.sum() > _MOST_INVALID * self.audited.sum():  # they stay, and are refused by name
+            return np.zeros_like(invalid)
+        self.invalid_codes = entries["label"][invalid].value_counts().to_dict()
+        return self._drop(INVALID_CODE, pd.Series(invalid))
 
     def _drop(self, reason: str, marked: pd.Series) -> np.ndarray:
         """Returns the entries that go. A row counts as left out once its last label is."""
@@ -60,7 +75,8 @@ class Selection:
 def _named_in(exclude: Sequence[str], entries: pd.DataFrame, rubric: Rubric) -> pd.Series:
     """Marks the entries whose label or native category is one of these names."""
     # Classes are in the index too, so that excluding 250.0 spares a class 250.
-    is_excluded = NameIndex([*((name, 0) for name in rubric.names), *((name, 1) for name in exclude)])
+    spared = [*rubric.names, *(item.code for item in rubric.classes if item.code)]
+    is_excluded = NameIndex([*((name, 0) for name in spared), *((name, 1) for name in exclude)])
     classes = set(map(rubric.find, exclude)) - {-1}
     labels = [
         label

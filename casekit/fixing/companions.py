@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import pandas as pd
 
@@ -56,6 +57,11 @@ def companions(
     return found, left_alone
 
 
+def parent_cells(labels: pd.Series, parents: pd.Series, rubric: Rubric) -> Companion:
+    """The parent column's cell for each label, as far as the codebook has it in the form that the column does."""
+    return Companion(str(parents.name), str(labels.name), _from_codebook(_pairs(_keys(labels), parents), rubric))
+
+
 def _pairs(keys: pd.Series, other: pd.Series) -> pd.DataFrame:
     """Each pair of filled cells with its number of rows, the commonest first."""
     pairs = pd.DataFrame({"key": keys, "other": _keys(other), "cell": other.str.strip()})
@@ -68,7 +74,7 @@ def _one_to_one_rows(pairs: pd.DataFrame) -> int:
 
 
 def _from_codebook(pairs: pd.DataFrame, rubric: Rubric) -> dict[str, str]:
-    """If the column holds the codebook's codes or its titles, that of each entry by its spellings; else nothing.
+    """If the column holds the codebook's codes or titles at some level, each entry's by its spellings; else nothing.
 
     One cell that names another entry makes it a second opinion. A few that name none are typing errors.
     """
@@ -76,10 +82,13 @@ def _from_codebook(pairs: pd.DataFrame, rubric: Rubric) -> dict[str, str]:
     for entry in [*rubric.above, *rubric.classes]:
         entries |= {_key(spelling): entry for spelling in (entry.code, entry.short_name, entry.name) if spelling}
     entries |= {_key(alias): rubric.classes[rubric.find(alias)] for alias in rubric.mapping}
+    entries |= {key: rubric.classes[k] for key in set(pairs["key"]) - entries.keys() if (k := rubric.find(key)) >= 0}
     known = pairs[pairs["key"].isin(entries)]
 
-    for field in ("code", "short_name"):
-        cells = {key: getattr(entry, field) for key, entry in entries.items()}
+    # The entry itself, and then its heading at each level.
+    over = [dict(zip(map(id, rubric.classes), level, strict=True)) for level in rubric.entries_by_level[::-1]]
+    for heading_of, field in product([{}, *over], ("code", "short_name", "coded_name")):
+        cells = {key: getattr(heading_of.get(id(entry), entry), field) for key, entry in entries.items()}
         right = known["other"] == known["key"].map(cells).map(_key)
         names_another = known["other"][~right].isin([*map(_key, cells.values())]).any()
         nearly_all = known["rows"][right].sum() >= _AGREEING * known["rows"].sum()

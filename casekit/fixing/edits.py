@@ -8,7 +8,7 @@ import pandas as pd
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.label_forms import LabelForm, label_form
 from casekit.corpus.sets import known_names, recorded_labels
-from casekit.fixing.companions import Companion, companions
+from casekit.fixing.companions import Companion, companions, parent_cells
 from casekit.results.corrections import Corrections, Unresolved, destinations, spellings
 from casekit.tables.columns import CORRECTED, OUR_COLUMNS, PREVIOUS, SOURCE, match_columns
 from casekit.tables.names import fold_header
@@ -63,7 +63,19 @@ class CellEdits:
                     if old.strip() != new:
                         lines.append((position, corpus.texts["id"].iloc[row], old, new, source, name))
         lines.sort(key=lambda line: line[0])
-        return pd.DataFrame([line[1:] for line in lines], columns=["id", "from", "to", "source", "column"], dtype="str")
+        table = pd.DataFrame(
+            [line[1:] for line in lines], columns=["id", "from", "to", "source", "column"], dtype="str"
+        )
+        if corpus.rubric.codebook:
+            is_a_label = table["column"].isin(self._columns.labels)
+            for side in ("from", "to"):
+                table[f"{side}_class"] = table[side].map(self._titles_in).where(is_a_label, "")
+        return table
+
+    def _titles_in(self, cell: str) -> str:
+        rubric, config = self._corpus.rubric, self._corpus.config
+        classes = map(rubric.find, recorded_labels(cell.strip(), config.separator, known_names(rubric, config)))
+        return ", ".join(rubric.titles[k] for k in classes if k >= 0)
 
     @property
     def blanks(self) -> dict[str, int]:
@@ -91,7 +103,8 @@ class CellEdits:
         row_id = corpus.texts["id"].iloc[row]
         self.no_room += [Unresolved(row_id, label, "it was to be added, but has no column") for label in no_room]
         if self._columns.parent and classes[0] < len(rubric.classes) and (parent := rubric.classes[classes[0]].parent):
-            cells[self._columns.parent] = self._parents.get(parent, parent)
+            in_codebook = self._parent_column.cell(rubric.classes[classes[0]].code)
+            cells[self._columns.parent] = self._parents.get(rubric.parent_names[classes[0]], in_codebook or parent)
         cells |= {other.name: other.cell(cells[other.leading]) for other in self.beside[0] if other.leading in cells}
         return cells | {PREVIOUS: first_label or old}
 
@@ -129,6 +142,10 @@ class CellEdits:
     @cached_property
     def _spellings(self) -> list[str]:
         return spellings(self._corpus)
+
+    @cached_property
+    def _parent_column(self) -> Companion:
+        return parent_cells(self._recorded, self._source_column(str(self._columns.parent)), self._corpus.rubric)
 
     @cached_property
     def _parents(self) -> dict[str, str]:

@@ -23,14 +23,17 @@ from casekit.corpus.yamlfile import read_yaml, validate
 from casekit.errors import InputError, listed, quoted
 from casekit.files import whole_file
 from casekit.init.label_columns import is_no_answer
-from casekit.init.propose import Proposal, is_catch_all, propose, unspaced
+from casekit.init.propose import Proposal, is_catch_all, propose
 from casekit.init.template import starter_yaml, strip_yaml
 from casekit.init.yaml_editing import with_entries, without_strip_entries
+from casekit.output import findings
+from casekit.output.notes import repeated_codes
+from casekit.results.headline import invalid_codes
 from casekit.shell import argument
 from casekit.store.kept_strip import found_strip
 from casekit.store.store import Store
 from casekit.tables.decoding import open_text
-from casekit.tables.names import fold_codes, unify
+from casekit.tables.names import fold_codes, twin_spellings, unify
 from casekit.tables.several import data_files
 from casekit.tables.writing import write_yaml
 
@@ -53,6 +56,7 @@ def init(
     rules: str | None = None,
     force: bool = False,
     describe: Callable[[str], str] | None = None,
+    codebook: Path | str | None = None,
 ) -> Written:
     """Write a corpus.yaml for a table, guessing its columns and classes.
 
@@ -63,6 +67,7 @@ def init(
         rules: The name of built-in rules that map the labels to their rubric's classes.
         force: Replace `path` if it exists.
         describe: Called with each label that is a bare code; returns its description.
+        codebook: A classification as it is published, which gives the classes and their levels.
 
     Example:
         written = casekit.init("requests.csv", columns={"label": "category"})
@@ -74,7 +79,11 @@ def init(
             f"{path} exists. Add --update to take in new categories, --force to replace it, or -o to write elsewhere."
         )
     files = data_files(map(str, sources), Path())
-    proposal = propose(files, columns or {}, rules)
+    if rules and codebook:
+        raise InputError("Built-in rules lead to their own classes, so give --rules or --codebook, not both.")
+    proposal = propose(files, columns or {}, rules, Path(codebook) if codebook else None)
+    if codebook:
+        proposal.rubric = _relative_name(path, Path(codebook))
     bare_codes = [name for name in proposal.classes if validate(Class, {"name": name}, str(files[0])).bare]
     if describe and len(bare_codes) <= _MAX_CODES_ASKED:
         for name in bare_codes:
@@ -109,8 +118,18 @@ def _summary(proposal: Proposal, corpus: Corpus, path: Path) -> list[str]:
     return [
         f"Wrote {path}: {len(corpus):,} rows, {len(corpus.rubric.classes):,} classes.",
         f"The {proposal.adapter} adapter knows this file." if proposal.adapter else f"Columns: {roles}.",
+        *_about_the_codebook(proposal, corpus),
         "Next: casekit judge" + ("" if path == Path("corpus.yaml") else f" {argument(path)}"),
     ]
+
+
+def _about_the_codebook(proposal: Proposal, corpus: Corpus) -> list[str]:
+    if not proposal.codebook:
+        return []
+    rubric = corpus.rubric
+    line = "In the codebook: " + ", ".join(f"{role} is {quoted(name)}" for role, name in proposal.codebook.items())
+    sizes = [f"{level.max() + 1:,}" for level in rubric.levels]
+    return [f"{line}. Its levels have {', '.join(sizes)} and {len(rubric.classes):,} codes." if sizes else f"{line}."]
 
 
 def _notes(proposal: Proposal, corpus: Corpus, bare_codes: list[str]) -> list[str]:
@@ -126,6 +145,16 @@ def _notes(proposal: Proposal, corpus: Corpus, bare_codes: list[str]) -> list[st
         )
     if corpus.labels.several_a_row:
         notes.append(f"Some rows have several labels, {len(corpus.labels):,} in all. Each gets its own verdict.")
+    notes += repeated_codes(corpus) + findings.invalid_codes(invalid_codes(corpus))
+    if proposal.mapping and "ticks" not in proposal.roles.across:
+        pairs = [f"{old} = {new}" for old, new in proposal.mapping.items()]
+        notes.append(f"Taken for two spellings of one class, under `mapping`: {listed(pairs, 8)}.")
+    if proposal.doubtful_twins:
+        pairs = [f"{damaged} and {whole}" for damaged, whole in proposal.doubtful_twins]
+        notes.append(
+            f"These look like one code in two spellings: {listed(pairs, 8)}. If so, take the first of each out of "
+            "`classes`, and it is read as the second."
+        )
     if proposal.exclude:
         notes.append(f"Left out as catch-alls, under `exclude`: {listed(proposal.exclude)}.")
     if proposal.missing:
@@ -150,7 +179,7 @@ def _notes(proposal: Proposal, corpus: Corpus, bare_codes: list[str]) -> list[st
     if undescribed := [name for name in bare_codes if not proposal.classes[name].description]:
         notes.append(
             f"These labels are bare codes: {listed(undescribed, 8)}. Describe each under `classes`, "
-            "or name a codebook under `rubric`."
+            "or add: --codebook FILE --force"
         )
     return notes
 
@@ -178,6 +207,8 @@ def update(path: Path | str = "corpus.yaml", data: Sequence[Path | str] = ()) ->
         try:
             load_corpus(read_yaml(scratch), path.parent, path)
         except UnknownLabels as unknown:
+            if unknown.rubric.codebook:
+                raise
             added = _entries_by_key(unknown, config)
         for key, entries in added.items():
             text = with_entries(text, key, entries)
@@ -204,7 +235,9 @@ def update(path: Path | str = "corpus.yaml", data: Sequence[Path | str] = ()) ->
         "A new class is a new question, so hosted judges are asked about every text again. The plan says so first."
     ]
     return Written(
-        str(path), [*summary, "Next: casekit judge"], notes * bool(added.get("classes")) + _leaks(clean, patterns)
+        str(path),
+        [*summary, "Next: casekit judge"],
+        notes * bool(added.get("classes")) + findings.invalid_codes(invalid_codes(corpus)) + _leaks(clean, patterns),
     )
 
 
@@ -214,20 +247,21 @@ def _resolved(patterns: Sequence[str], folder: Path) -> set[Path]:
 
 def _entries_by_key(unknown: UnknownLabels, config: Config) -> dict[str, dict[str, str | None]]:
     """Each new label under its key: a catch-all, another spelling of a class, or a class."""
-    class_by_spelling = {unspaced(name): name for name in unknown.rubric.names}
+    labels = unify(fold_codes(unknown.labels)).value_counts().index
+    other_spellings = twin_spellings(labels.tolist()).same
     by_key: dict[str, dict[str, str | None]] = {"classes": {}, "mapping": {}, "exclude": {}, "missing": {}}
-    for name in unify(fold_codes(unknown.labels)).value_counts().index:
+    for name in labels:
         if is_no_answer(name):
             by_key["missing"][name] = None
         elif is_catch_all(name) and not config.columns.parent:
             by_key["exclude"][name] = None
-        elif (same := class_by_spelling.setdefault(unspaced(name), name)) != name:
-            by_key["mapping"][name] = same
+        elif name in other_spellings:
+            by_key["mapping"][name] = other_spellings[name]
         else:
             by_key["classes"][name] = None
     in_another_file = {"classes": config.classes is None, "mapping": isinstance(config.mapping, str)}
     for key in (key for key, entries in by_key.items() if entries and in_another_file.get(key)):
-        file = config.mapping if key == "mapping" else config.rubric or config.adapter
+        file = config.mapping if key == "mapping" else config.rubric.file if config.rubric else config.adapter
         raise InputError(
             f"The {key} are in {file}, which --update does not edit. Add there: {listed(by_key[key], 20)}."
         )

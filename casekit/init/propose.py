@@ -1,7 +1,7 @@
 """Guessing a corpus's settings from its table, for `casekit init`."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,9 @@ from typing import Any
 import pandas as pd
 
 from casekit.corpus.adapter import recognising
+from casekit.corpus.codebook import read_codebook
 from casekit.corpus.label_forms import SeveralColumns, Ticks, Vector, vector_length
-from casekit.corpus.rubric import MAX_CLASSES, Rubric
+from casekit.corpus.rubric import MAX_CLASSES, Class, Rubric
 from casekit.corpus.rules import apply_rules, load_rules
 from casekit.corpus.sets import recorded_labels
 from casekit.corpus.text import join_parts
@@ -24,11 +25,11 @@ from casekit.init.label_columns import (
     tick_names,
     yes_and_no,
 )
-from casekit.init.roles import Roles, guess_roles, looks_like_gold
+from casekit.init.roles import Roles, guess_roles, likeliest_label, looks_like_gold
 from casekit.tables.cells import list_items
 from casekit.tables.columns import FILE, OUR_COLUMNS
 from casekit.tables.layout import Layout
-from casekit.tables.names import NameIndex, fold, fold_codes, unify
+from casekit.tables.names import NameIndex, fold, fold_codes, twin_spellings, unify
 from casekit.tables.parquet import class_label_names
 from casekit.tables.several import read_several
 from casekit.tables.table import detect_layout, read_chunks
@@ -48,6 +49,7 @@ _BINARY_TASKS = (
 _MIN_LABEL_SHARE, _MIN_LABEL_SHARE_COMMA = 0.5, 0.9
 _MIN_RULE_COVERAGE, _MIN_RULE_CLASSES = 0.7, 5  # rules are suggested only if they map most rows, to several classes
 _ROWS_INSPECTED = 2000  # enough to tell what a column holds
+_LONGEST_LABEL = 500  # characters
 _MIN_CLASS_NAME_SHARE = 0.8  # a model's column may hold some answers that are off the list
 
 
@@ -69,12 +71,14 @@ class Proposal:
     roles: Roles = field(default_factory=lambda: Roles([]))
     separator: str | None = None
     rubric: str | None = None
+    codebook: dict[str, str] = field(default_factory=dict)  # its columns, by role
     rules: str | None = None
     fitting_rules: str | None = None
     classes: dict[str, Entry] = field(default_factory=dict)
     exclude: dict[str, int] = field(default_factory=dict)
     missing: dict[str, int] = field(default_factory=dict)
     mapping: dict[str, str] = field(default_factory=dict)
+    doubtful_twins: list[tuple[str, str]] = field(default_factory=list)
     recorded: list[str] = field(default_factory=list)
     predictions: list[str] = field(default_factory=list)
     gold: list[str] = field(default_factory=list)
@@ -84,20 +88,19 @@ def is_catch_all(name: str) -> bool:
     return bool(_CATCH_ALL.fullmatch(" ".join(re.findall(r"\w+", fold(name)))))
 
 
-def unspaced(name: str) -> str:
-    """The same for "A / B" and "A/B"."""
-    return re.sub(r" ?(\W) ?", r"\1", fold(name))
-
-
 def propose(
-    paths: Sequence[Path], named_columns: Mapping[str, str | Sequence[str]], rules: str | None = None
+    paths: Sequence[Path],
+    named_columns: Mapping[str, str | Sequence[str]],
+    rules: str | None = None,
+    codebook: Path | None = None,
 ) -> Proposal:
     """`named_columns` has the columns that the user named, by role."""
     wanted = [name for names in named_columns.values() for name in ([names] if isinstance(names, str) else names)]
     parts = [(path, detect_layout(path, Layout(wanted=wanted))) for path in paths]
     path, layout = parts[0]
     first_chunk = next(read_chunks(path, layout=layout), pd.DataFrame())
-    if len(parts) == 1 and not named_columns and not rules and (adapter := recognising(list(first_chunk.columns))):
+    has_choices = named_columns or rules or codebook
+    if len(parts) == 1 and not has_choices and (adapter := recognising(list(first_chunk.columns))):
         return Proposal(adapter=adapter)
     table = read_several(parts)[0]
     table = table.drop(columns=FILE).drop_duplicates(ignore_index=True) if FILE in table else table
@@ -106,6 +109,10 @@ def propose(
     same_tool = all(other.export == layout.export for _, other in parts)
     if layout.export == "prodigy" and "label" in table and len(set(table["label"]) - {""}) == 1:
         raise InputError(_BINARY_TASKS.format(path=path))
+    if codebook:
+        book = read_codebook(codebook, {})
+        rubric = validate(Rubric, {"codebook": True, "classes": book.entries}, str(codebook))
+        named_columns = _coded_column(table, rubric) | dict(named_columns)
     table, roles = _with_roles(table, named_columns, str(path))
     proposal = Proposal(format=shared if same_tool else {}, roles=roles)
     if path.name.lower().endswith((".tsv", ".tab")) and proposal.format.get("delimiter") == "\t":
@@ -117,8 +124,47 @@ def propose(
         roles.twin = None
         return proposal
 
-    _propose_classes(proposal, table, path)
+    if codebook:
+        proposal.codebook = book.columns
+        _fit_to_codebook(proposal, table, rubric)
+    else:
+        _propose_classes(proposal, table, path)
     return proposal
+
+
+def _coded_column(table: pd.DataFrame, rubric: Rubric) -> dict[str, str]:
+    """The label, if some column holds the codebook's classes: that with most kinds of them, and so the finest."""
+    found = {}
+    for name in (name for name in table.columns if not looks_like_gold(name)):
+        cells = table[name].head(_ROWS_INSPECTED).str.strip()
+        cells = cells[cells != ""]
+        classes = rubric.codes(cells[cells.str.len() <= _LONGEST_LABEL])
+        if (classes >= 0).sum() > len(cells) / 2 and not cells.is_unique:
+            found[name] = classes[classes >= 0]
+    if not found:
+        return {}
+    most = max(len(set(classes)) for classes in found.values())
+    finest = [name for name, classes in found.items() if len(set(classes)) > most / 2]
+    return {"label": likeliest_label(table, finest)}
+
+
+def _fit_to_codebook(proposal: Proposal, table: pd.DataFrame, rubric: Rubric) -> None:
+    """The codebook has the classes, so only what is beside them is left to guess."""
+    columns = proposal.roles.columns
+    if rubric.has_levels and proposal.codebook.get("code"):  # `fix` finds the columns that hold a label's headings
+        columns.pop("parent", None)
+    table = table[join_parts(table, proposal.roles.text) != ""]
+    cells = table[columns["label"]].str.strip()
+    proposal.separator = _separator([cell for cell in cells.unique() if rubric.find(cell) < 0 or cell.isalnum()], ())
+    for label, rows in unify(cells[cells != ""]).value_counts().items():
+        item = rubric.classes[k] if (k := rubric.find(label)) >= 0 else Class.model_construct(name=label)
+        if item.parent:  # "Other" under a heading still says which heading it is
+            continue
+        if is_no_answer(item.name):
+            proposal.missing[label] = rows
+        elif is_catch_all(item.name):
+            proposal.exclude[label] = rows
+    _find_model_columns(proposal, table, rubric.find)
 
 
 def _with_roles(
@@ -179,7 +225,9 @@ def _propose_classes(proposal: Proposal, table: pd.DataFrame, path: Path) -> Non
     with_siblings = set() if parents is None else set(labels[labels.groupby(parents.array).transform("nunique") > 1])
     _name_classes(proposal, counts, twins, with_siblings)
     _match_built_ins(proposal, labels)
-    _find_model_columns(proposal, table)
+    codes = [entry.code for entry in proposal.classes.values() if entry.code]
+    classes = NameIndex((name, 0) for name in [*proposal.classes, *proposal.mapping, *codes])
+    _find_model_columns(proposal, table, classes.find)
 
 
 def _labels(cell: str, separator: str | None, options: Collection[str]) -> list[str]:
@@ -228,10 +276,10 @@ def _name_classes(
         proposal.exclude = {
             name if name in counts else entries[name].code: entries.pop(name).rows for name in catch_alls
         }
-    commonest_spelling: dict[str, str] = {}
-    for name in sorted(entries, key=lambda name: (-entries[name].rows, name)):
-        same = commonest_spelling.setdefault(unspaced(name), name)
-        if same != name and not entries[name].code:
+    spellings = twin_spellings(sorted(entries, key=lambda name: (-entries[name].rows, name)))
+    proposal.doubtful_twins = spellings.doubtful
+    for name, same in spellings.same.items():
+        if not entries[name].code:
             proposal.mapping[name] = same
             entries[same].rows += entries.pop(name).rows
     proposal.classes = dict(sorted(entries.items()))
@@ -253,29 +301,25 @@ def _match_built_ins(proposal: Proposal, labels: pd.Series) -> None:
             proposal.fitting_rules = name
 
 
-def _find_model_columns(proposal: Proposal, table: pd.DataFrame) -> None:
+def _find_model_columns(proposal: Proposal, table: pd.DataFrame, find: Callable[[str], int]) -> None:
     """Columns of class names are predictions; columns of sets of them are recorded judges."""
     roles = proposal.roles
-    codes = [entry.code for entry in proposal.classes.values() if entry.code]
-    classes = NameIndex((name, 0) for name in [*proposal.classes, *proposal.mapping, *codes])
     label = table[roles.columns["label"]].head(_ROWS_INSPECTED).map(fold)
     taken = [*roles.text, *roles.columns.values(), *filter(None, [roles.twin])]
     for name in table.columns.difference(taken, sort=False):
         if looks_like_gold(name):
             answers = [cell for cell in table[name].unique() if cell.strip()]
             first = [(_labels(cell.strip(), "|", ()) or [""])[0] for cell in answers]
-            if any(classes.find(cell) == 0 for cell in answers + first):
+            if any(find(cell) >= 0 for cell in answers + first):
                 proposal.gold.append(name)
             continue
         column = table[name].head(_ROWS_INSPECTED)
         cells = [cell for cell in column if cell.strip() and cell != "[]"]
         if not cells or (column.map(fold) == label).all():  # a copy of the label would score a perfect 1
             continue
-        first_names = [
-            cell if classes.find(cell) == 0 else (_labels(cell.strip(), "|", ()) or [""])[0] for cell in cells
-        ]
-        if sum(classes.find(first) == 0 for first in first_names) > _MIN_CLASS_NAME_SHARE * len(first_names):
-            holds_sets = any(classes.find(cell) < 0 and ("|" in cell or cell.startswith("[")) for cell in cells)
+        first_names = [cell if find(cell) >= 0 else (_labels(cell.strip(), "|", ()) or [""])[0] for cell in cells]
+        if sum(find(first) >= 0 for first in first_names) > _MIN_CLASS_NAME_SHARE * len(first_names):
+            holds_sets = any(find(cell) < 0 and ("|" in cell or cell.startswith("[")) for cell in cells)
             # Any column of small numbers, such as a priority, would pass for predictions of numbered classes.
             if (
                 holds_sets

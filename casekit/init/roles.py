@@ -172,6 +172,13 @@ def _text_columns(filled: Mapping[str, pd.Series], header: list[str], where: str
     return [*titles[:1], best[0]]
 
 
+def likeliest_label(table: pd.DataFrame, names: Sequence[str]) -> str:
+    """Of columns that all hold classes: the fullest, then one that is called like a label, then one of codes."""
+    exact, partial = _hinted("label", names)
+    filled = {name: round((table[name] != "").mean(), 1) for name in names}
+    return max(names, key=lambda name: (filled[name], name in exact, are_codes(table[name]), name in partial))
+
+
 def _likely_labels(table: pd.DataFrame, text: list[str], names: list[str]) -> list[str]:
     """Best first, by how much of each column the text predicts, and by its header."""
     exact, partial = _hinted("label", names)

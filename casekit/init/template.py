@@ -98,10 +98,15 @@ def _class_lines(proposal: Proposal) -> list[str]:
     if proposal.rules:
         lines += ["", "# The first rule that matches a category gives its class. Put your own first, as in"]
         lines += ["#   - {class: CLASS, any: [word, two words]}", "rules:", f"  - {_scalar(proposal.rules)}"]
-    if proposal.rubric:
+    domain = ["", "# One sentence on what the texts are, for hosted judges.", 'domain: ""']
+    if proposal.codebook:
+        lines += [*domain, "", "rubric:  # the codebook, and its columns as guessed: code, name, description, parent"]
+        keys = {"file": str(proposal.rubric)} | proposal.codebook
+        lines += [f"  {key}: {_scalar(value)}" for key, value in keys.items()]
+    elif proposal.rubric:
         lines += ["", f"rubric: {_scalar(proposal.rubric)}"]
     elif proposal.classes:
-        lines += ["", "# One sentence on what the texts are, for hosted judges.", 'domain: ""']
+        lines += domain
         lines += [
             "",
             "# Descriptions are optional, but a few phrases with commas between make judges better.",

@@ -31,10 +31,10 @@ class Action:
     parts: list["Action"] = field(default_factory=list)
 
 
-def actions(audit: Audit, advice: Taxonomy, flagged: pd.DataFrame) -> list[Action]:
-    """In order of the rows affected. `flagged` has the unsupported labels, by their place."""
+def actions(audit: Audit, advice: Taxonomy, flagged: pd.DataFrame, invalid: np.ndarray) -> list[Action]:
+    """In order of the rows affected. `flagged` has the unsupported labels by their place, and `invalid` has places."""
     unclear = map(_unclear, advice.unclear[:_MAX_UNCLEAR])
-    about_labels = [*_corrections(audit, flagged), *_suspect_mappings(audit, flagged)]
+    about_labels = [*_corrections(audit, flagged), *_suspect_mappings(audit, flagged), *_recoding(invalid)]
     to_do = [*about_labels, *_new_classes(advice), *_moves(advice), *unclear, *_merges(advice)]
     return sorted(to_do, key=lambda action: -action.rows)
 
@@ -81,6 +81,14 @@ def _corrections(audit: Audit, flagged: pd.DataFrame) -> list[Action]:
         audit.only_ranked and not audit.human
     )
     return [Action(f"Have someone check {rows:,} labels", rows, members, why, how)]
+
+
+def _recoding(invalid: np.ndarray) -> list[Action]:
+    if not (rows := len(invalid)):
+        return []
+    title = f"Recode {rows:,} rows" if rows > 1 else "Recode one row"
+    why = "The codebook does not have their codes, so they have no part in the rate."
+    return [Action(title, rows, invalid, why, "`casekit review` has them first under “Sort catch-alls”.")]
 
 
 def _new_classes(advice: Taxonomy) -> list[Action]:

@@ -1,5 +1,6 @@
 """Results in plain sentences."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from casekit.errors import listed
@@ -7,7 +8,7 @@ from casekit.output.layout import dollars, number, percent, points, score, span
 from casekit.results.audit import Audit
 from casekit.results.certification import Floors
 from casekit.results.corrections import Fixed
-from casekit.results.headline import Headline
+from casekit.results.headline import Headline, InvalidCode
 from casekit.results.people import Reviewed
 from casekit.results.runs import Plan, Run
 from casekit.results.score import Leaderboard
@@ -73,7 +74,17 @@ def rate(result: Headline) -> list[str]:
         if human.second_look:
             settled.append(second_look(human.second_look))
     lines = _estimate(result) if result.rate_by else _counts(result)
-    return lines + settled + left_out(result.dropped)
+    return lines + settled + left_out(result.dropped) + invalid_codes(result.invalid_codes)
+
+
+def invalid_codes(codes: Sequence[InvalidCode]) -> list[str]:
+    if not codes:
+        return []
+    rows = sum(item.rows for item in codes)
+    return [
+        f"{rows:,} {'row has' if rows == 1 else 'rows have'} a code that is not in the codebook, and no part in the "
+        f"rate: {listed((item.code for item in codes), 5)}. To recode them: `casekit review`, under Sort catch-alls."
+    ]
 
 
 def _count(count: Count) -> str:

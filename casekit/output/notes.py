@@ -120,6 +120,15 @@ def fixed(evidence: Evidence, result: Fixed, columns: bool) -> list[str]:
     return notes
 
 
+def repeated_codes(corpus: Corpus) -> list[str]:
+    repeated = corpus.rubric.repeated_codes if corpus.rubric.codebook else {}
+    return [
+        f"The code {quoted(code)} stands {'twice' if len(names) == 2 else 'several times'} in the codebook, for "
+        f"{listed(names, 3)}. A row with it counts as invalid, until each of those has a code of its own."
+        for code, names in list(repeated.items())[:5]
+    ]
+
+
 def about_strip(corpus: Corpus) -> list[str]:
     harmful = harmful_entries(corpus)
     entries = ["`quotes`"] if harmful.quotes else []

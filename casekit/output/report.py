@@ -15,7 +15,7 @@ from casekit.files import whole_file
 from casekit.output import calibration, findings, tables
 from casekit.output.figures import pictures, trend_chart, worst_classes
 from casekit.output.layout import Table
-from casekit.output.report_data import Report
+from casekit.output.report_data import Report, as_shown
 from casekit.output.report_rows import FILTERS
 
 MAX_BYTES = 4_500_000  # the page is promised to stay under 5 MB
@@ -23,6 +23,7 @@ _SCRIPT = files("casekit.output").joinpath("report.js").read_text("utf-8")
 
 
 def write_report(report: Report, path: Path, inputs: Sequence[Path]) -> None:
+    report = as_shown(report)
     share = 1.0
     while len(page := _render(report, share).encode()) > MAX_BYTES and share > 0.001:
         share /= 2
@@ -33,7 +34,7 @@ def write_report(report: Report, path: Path, inputs: Sequence[Path]) -> None:
 def _render(report: Report, share: float) -> str:
     """The page, with long tables cut to `share` of their usual length."""
     audit, graph, board, transfer = report.audit, report.graph, report.leaderboard, report.transfer
-    left_out = findings.left_out(audit.dropped)
+    left_out = findings.left_out(audit.dropped) + findings.invalid_codes(audit.invalid_codes)
     opening = [line for line in findings.rate(audit) if line not in left_out] or ["There is no rate yet."]
     rises = findings.rises(audit)
     sentences = findings.changes(audit)[len(rises) :] + findings.causes(audit) + left_out
@@ -42,7 +43,8 @@ def _render(report: Report, share: float) -> str:
     details += findings.ranking(board) if board else []
     details += findings.transfer(transfer) if transfer else []
     actions, notes = report.actions, report.notes
-    classes = [[item.name, item.description * report.texts] for item in report.rubric.classes]
+    titles = report.rubric.titles
+    classes = [[titles[k], item.description * report.texts] for k, item in enumerate(report.rubric.classes)]
     max_rows = max(3, int(400 * share))
     shown = {
         title: [(replace(table, rows=table.rows[:max_rows]), len(table.rows)) for table in section if table.rows]

@@ -18,6 +18,7 @@ from casekit.corpus.rubric import Rubric
 from casekit.judges.protocol import judges_of
 from casekit.output import notes
 from casekit.output.advice import Action, actions
+from casekit.output.codes import with_codes
 from casekit.output.report_rows import Rows, flagged_labels, label_verdicts, report_rows
 from casekit.results.audit import Audit, audit
 from casekit.results.calibration import Calibration
@@ -76,12 +77,14 @@ def gather(
         label_verdicts(evidence),
     )
     rates = replace(rates, notes=notes.headline(evidence, rates))
+    shown_rates, advice, verdicts = with_codes((rates, advice, verdicts), corpus.rubric)
     # The screen's sets only rank, so a graph of them says nothing about the classes.
     links = graph(evidence, models, seed) if panel.certification.has_panel and not panel.problem else None
     board = leaderboard(evidence, models, seed) if models.predicted else None
     remarks = rates.notes + (notes.graph(evidence, models, links) if links else [])
     remarks += (notes.leaderboard(evidence, models, board) if board else []) + (transfer.notes if transfer else [])
-    to_do = actions(rates, advice if texts else _without_texts(advice), flagged_labels(verdicts))
+    invalid = len(corpus.labels) + np.flatnonzero(corpus.invalid[corpus.catch_alls])
+    to_do = actions(shown_rates, advice if texts else _without_texts(advice), flagged_labels(verdicts), invalid)
     report = Report(
         title=_title(corpus),
         scope=_scope(corpus),
@@ -107,6 +110,12 @@ def gather(
     return report if texts else _anonymous(report, evidence)
 
 
+def as_shown(report: Report) -> Report:
+    """With codes before the classes' titles. Its rows and advice have them already."""
+    results = ("audit", "floors", "calibration", "graph", "leaderboard", "shared_texts")
+    return replace(report, **{name: with_codes(getattr(report, name), report.rubric) for name in results})
+
+
 def _title(corpus: Corpus) -> str:
     files = [PurePath(name).name for name in corpus.config.data]
     others = f" and {len(files) - 1:,} more" * (len(files) > 1)
@@ -115,17 +124,21 @@ def _title(corpus: Corpus) -> str:
 
 def _scope(corpus: Corpus) -> str:
     days, size = dates(corpus).dropna(), f"{len(corpus):,} rows in {len(corpus.rubric.classes):,} classes"
-    size += f", and {len(corpus.catch_alls):,} under a catch-all" * bool(len(corpus.catch_alls))
+    if catch_alls := int((corpus.excluded & ~corpus.invalid).sum()):
+        size += f", and {catch_alls:,} under a catch-all"
+    if corpus.invalid.any():
+        size += f", and {corpus.invalid.sum():,} with an invalid code"
     return f"{days.min():%Y-%m-%d} to {days.max():%Y-%m-%d} · {size}" if len(days) else size
 
 
 def _provenance(evidence: Evidence, seed: int, with_paths: bool) -> dict[str, str]:
     corpus, design = evidence.corpus, evidence.panel.design
     judges = judges_of(corpus, list(evidence.panel.certification.floors))
+    rubric = corpus.config.rubric
     libraries = ("casekit", "litellm", "onnxruntime", "scikit-learn", "numpy")
     return {
         "Data hash": corpus.fingerprint,
-        "Rubric": f"{PurePath(corpus.config.rubric or 'inline').name}, {len(corpus.rubric.classes)} classes",
+        "Rubric": f"{PurePath(rubric.file).name if rubric else 'inline'}, {len(corpus.rubric.classes)} classes",
         "Judges": "; ".join(judge.name + f" ({judge.describe()})" * with_paths for judge in judges),
         "Versions": ", ".join(f"{name} {version(name)}" for name in libraries),
         "Seed": str(seed) + (f"; the sample's seed {design.seed}" if design else ""),

@@ -12,6 +12,7 @@ import pandas as pd
 from casekit.analysis.answers import Answers, State
 from casekit.corpus.masking import mask
 from casekit.corpus.rubric import Rubric
+from casekit.corpus.selection import INVALID_CODE
 from casekit.results.causes import causes
 from casekit.results.evidence import Evidence
 from casekit.results.verdict_table import verdict_table
@@ -91,11 +92,14 @@ def report_rows(evidence: Evidence, verdicts: pd.DataFrame, advice: Sequence[np.
     everyone = evidence.panel.certification.chosen + evidence.people.reviewers
     by_judge = {judge.name: _sets(judge, of_labels, corpus.rubric) for judge in everyone}
     sets = [{name: own[i] for name, own in by_judge.items() if own[i]} for i in range(len(of_labels))]
-    catch_alls = corpus.texts[["id", "text", "label"]].iloc[corpus.catch_alls[of_catch_alls - labels]]
+    excluded = corpus.catch_alls[of_catch_alls - labels]
+    catch_alls = corpus.texts[["id", "text", "label"]].iloc[excluded]
     kept = verdicts.columns.intersection(["id", "text", "reason", *FILTERS])
     parts = (
         verdicts.loc[of_labels, kept].assign(sets=sets),
-        catch_alls.set_axis(of_catch_alls).assign(verdict="catch-all"),
+        catch_alls.set_axis(of_catch_alls).assign(
+            verdict=np.where(corpus.invalid[excluded], INVALID_CODE, "catch-all")
+        ),
     )
     table = pd.concat(parts).loc[places].astype(object).fillna("")
     private = table.columns.intersection(["text", "id", "group", "native", "reason"])
@@ -106,7 +110,7 @@ def report_rows(evidence: Evidence, verdicts: pd.DataFrame, advice: Sequence[np.
 def _sets(judge: Answers, rows: np.ndarray, rubric: Rubric) -> list[str]:
     accept = judge.accept[rows]
     return [
-        ", ".join(rubric.names[k] for k in classes) or "no class fits"
+        ", ".join(rubric.titles[k] for k in classes) or "no class fits"
         if state == State.ANSWERED
         else f"failed ({State(state).name.lower()})"
         if state

@@ -167,7 +167,13 @@ def rates(audit: Audit) -> list[Table]:
         table("parent", "parent", by.by_parent),
         table("class", "label", by.by_class),
         table("native category", "native", by.by_native),
+        *invalid_codes(audit),
     ]
+
+
+def invalid_codes(result: Headline) -> list[Table]:
+    rows = [[item.code, item.hint, f"{item.rows:,}"] for item in result.invalid_codes]
+    return [Table("Codes that are not in the codebook", ["code", "hint", "rows"], rows, names=2)]
 
 
 def by_period(audit: Audit) -> list[Table]:

@@ -59,6 +59,7 @@ CATCH_ALLS = CatchAllParameters()
 _MOST_COMPARED = 4000  # catch-alls, and twice as many filed rows: clustering is quadratic
 _DIMENSIONS = 1024
 _PENALTY = 1.0
+_NEAR_CODES = 2  # half of what a reviewer is offered: the code may be a slip of one digit, or another edition's
 _BLOCK = 10_000  # rows whose vectors are held at once
 
 
@@ -91,11 +92,28 @@ class CatchAlls:
     def suggested(self) -> np.ndarray:
         """A class for each text, or -1. Audited rows get none, nor do the rows of a candidate class."""
         suggested = np.full(len(self.corpus.texts), -1)
-        if self.corpus.excluded.any():
+        if len(self._compared):
             suggested[self._best.index] = np.where(self._best["sure"], self._best["class"], -1)
         for candidate in self.candidates:
             suggested[candidate.rows] = -1
+        suggested[self.corpus.invalid] = -1
         return suggested
+
+    @cached_property
+    def recodings(self) -> dict[int, list[int]]:
+        """For each row with an invalid code, the likeliest classes: first among the nearest codes, then among all."""
+        corpus, recodings = self.corpus, {}
+        if not corpus.invalid.any():
+            return {}
+        for rows, scores in self.practice.scores(np.flatnonzero(corpus.invalid)):
+            for row, log_odds in zip(rows.tolist(), self._log_odds(rows, scores), strict=True):
+                ranked = np.argsort(-log_odds, kind="stable")
+                near = ranked[np.isin(ranked, corpus.rubric.near_code(corpus.texts["label"].iloc[row]))]
+                recodings[row] = [*near[:_NEAR_CODES].tolist(), *ranked[: 2 * _NEAR_CODES].tolist()]
+        return recodings
+
+    def _log_odds(self, rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        return PRACTICE_IN_ODDS * scores + (graded(self.screen, rows) if self.screen else 0)
 
     @cached_property
     def surest_first(self) -> np.ndarray:
@@ -109,7 +127,7 @@ class CatchAlls:
     @cached_property
     def candidates(self) -> list[Candidate]:
         corpus, candidates = self.corpus, dict[tuple[str, ...], Candidate]()
-        if not len(corpus.catch_alls) or not (homeless := self._with_the_rest(*self._homeless_groups())):
+        if not len(self._compared) or not (homeless := self._with_the_rest(*self._homeless_groups())):
             return []
         texts = corpus.gists
         elsewhere = phrase_counts(mask(texts.iloc[np.concatenate([self._filed.rows[:1500], self._compared[:1500]])]))
@@ -124,7 +142,7 @@ class CatchAlls:
     @cached_property
     def _compared(self) -> np.ndarray:
         """Distinct catch-all texts, in key order, which is random."""
-        rows = self.corpus.catch_alls
+        rows = np.flatnonzero(self.corpus.excluded & ~self.corpus.invalid)
         return rows[np.unique(self.corpus.gist_keys[rows], return_index=True)[1]][:_MOST_COMPARED]
 
     def _homeless_groups(self) -> tuple[list[np.ndarray], float]:
@@ -142,7 +160,7 @@ class CatchAlls:
         """Each group with its texts' copies, and with the texts that were not compared but are as like it."""
         if not homeless:
             return []
-        rows, keys = self.corpus.catch_alls, self.corpus.gist_keys
+        rows, keys = np.flatnonzero(self.corpus.excluded & ~self.corpus.invalid), self.corpus.gist_keys
         group_of_text = pd.concat([pd.Series(k, keys[members]) for k, members in enumerate(homeless)])
         group = group_of_text.reindex(keys[rows], fill_value=-1).to_numpy().copy()
         means = np.array([self._topics(members).mean(axis=0) for members in homeless])
@@ -163,7 +181,7 @@ class CatchAlls:
         least_closeness = np.quantile(np.nan_to_num(usual_closeness, nan=1), CATCH_ALLS.loneliest_share)
         barred += list(self.practice.renamed)
         for rows, scores in self.practice.scores(self.corpus.catch_alls):
-            log_odds = PRACTICE_IN_ODDS * scores + (graded(self.screen, rows) if self.screen else 0)
+            log_odds = self._log_odds(rows, scores)
             log_odds[:, barred] = -np.inf
             classes = log_odds.argmax(axis=1)
             best = np.arange(len(rows)), classes

@@ -10,9 +10,10 @@ from scipy.sparse import csr_array
 
 from casekit.analysis.sets import at, only_rows, row_of_entry, sizes, without
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.rubric import Class
 from casekit.results.evidence import Evidence
 from casekit.store.store import Correction
-from casekit.tables.names import fold
+from casekit.tables.names import damaged_forms, fold, plain_spelling
 
 
 @dataclass(frozen=True)
@@ -195,9 +196,16 @@ def spellings(corpus: Corpus) -> list[str]:
 
     def spelling(k: int) -> str:
         if k in cells:  # a class that merges several of the file's labels has no one spelling there
-            return cells[k][0] if len(set(map(fold, cells[k]))) == 1 else rubric.names[k]
+            item = rubric.classes[k]
+            whole = [cell for cell in cells[k] if not _is_damaged(cell, item)] or [item.code or item.name]
+            return whole[0] if len(set(map(plain_spelling, whole))) == 1 else item.name
         if k in aliases and not uses_names:
             return aliases[k]
         return rubric.classes[k].short_name if corpus.config.columns.parent else rubric.names[k]
 
     return [spelling(k) for k in range(len(rubric.classes))] + corpus.catch_all_names
+
+
+def _is_damaged(cell: str, item: Class) -> bool:
+    """Such as `4-Mar` for the code `3-4`."""
+    return fold(cell) != fold(item.code) and plain_spelling(cell) in damaged_forms(item.code or item.name)

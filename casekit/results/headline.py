@@ -8,10 +8,22 @@ import numpy as np
 from casekit.analysis.answers import State
 from casekit.analysis.intervals import Rate, difference
 from casekit.analysis.votes import Verdict
+from casekit.corpus.corpus import Corpus
 from casekit.results.causes import share_filed_as_usual
 from casekit.results.estimate import Estimate, estimate_of
 from casekit.results.evidence import Evidence
 from casekit.results.people import Reviewed, reviewed
+
+_MOST_HINTS = 100  # each may compare a name with all of the codebook's
+
+
+@dataclass(frozen=True)
+class InvalidCode:
+    """A label that is not in the codebook. Its `rows` have no part in any rate."""
+
+    code: str
+    rows: int
+    hint: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +55,7 @@ class Headline(Estimate):
     usual_filing: float | None
     calibrated: bool
     dropped: dict[str, int]
+    invalid_codes: list[InvalidCode]
     ok: bool
     notes: list[str] = field(default_factory=list)
 
@@ -93,8 +106,17 @@ def headline(evidence: Evidence) -> Headline:
         usual_filing=share_filed_as_usual(evidence) if leading is survey else None,
         calibrated=evidence.calibrated,
         dropped=corpus.dropped,
+        invalid_codes=invalid_codes(corpus),
         ok=panel.ok,
     )
+
+
+def invalid_codes(corpus: Corpus) -> list[InvalidCode]:
+    """The commonest first."""
+    return [
+        InvalidCode(code, rows, corpus.rubric.hint(code) if place < _MOST_HINTS else "")
+        for place, (code, rows) in enumerate(corpus.invalid_codes.items())
+    ]
 
 
 def panel_bias(evidence: Evidence) -> Rate | None:

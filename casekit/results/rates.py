@@ -51,7 +51,7 @@ class Rates:
 
     def by_parent(self) -> list[Breakdown]:
         """For the labels of the classes right under each parent."""
-        parent, names = pd.factorize(pd.Series([item.parent or None for item in self.frame.corpus.rubric.classes]))
+        parent, names = pd.factorize(pd.Series([name or None for name in self.frame.corpus.rubric.parent_names]))
         return self.among(np.append(parent, -1)[self.frame.code], list(names)) if len(names) else []
 
     def by_level(self) -> list[Level]:
@@ -60,12 +60,8 @@ class Rates:
         for number, ancestor in enumerate(rubric.levels, 1):
             votes = lifted(self.survey.votes, self.survey.voters, self.frame.code, ancestor)
             above = replace(self.survey, votes=votes)
-            name = _level_name(len(rubric.levels) + 1 - number)
+            name = f"level {number}" + (", the top" if number == 1 else "")
             levels.append(Level(number, int(ancestor.max()) + 1, above.overall.unsupported, name))
-        classes = Level(len(levels) + 1, len(rubric.classes), self.survey.overall.unsupported, _level_name(0))
+        last = len(levels) + 1
+        classes = Level(last, len(rubric.classes), self.survey.overall.unsupported, f"level {last}, the classes")
         return levels and [*levels, classes]
-
-
-def _level_name(above_classes: int) -> str:
-    names = ["the classes", "their parents", "their parents' parents"]
-    return names[above_classes] if above_classes < len(names) else f"{above_classes} levels above them"

@@ -61,6 +61,8 @@ def targets(
     frame, names = frame[kept], corpus.rubric.names
     if labels.several_a_row:
         frame["label"] = class_lists(corpus.recorded[kept], names)
+    elif corpus.rubric.codebook and (codes := corpus.rubric.class_codes):
+        frame.insert(2, "code", pd.array(codes, dtype="str").take(labels.code[kept]))
     frame["labels"] = class_lists(by_row(soft=False), names)
     if dense or soft or len(names) <= DENSE_UP_TO:
         frame["targets"] = number_lists(by_row(soft))

@@ -114,7 +114,7 @@ def taxonomy(evidence: Evidence, catch_alls: CatchAlls) -> Taxonomy:
             )
             for candidate in _open_candidates(evidence, catch_alls)
         ],
-        catch_alls=len(corpus.catch_alls),
+        catch_alls=int((corpus.excluded & ~corpus.invalid).sum()),
         suggested=int((suggested >= 0).sum()),
         homes=_homes(catch_alls, suggested),
     )
@@ -125,8 +125,11 @@ def catch_all_rows(evidence: Evidence, catch_alls: CatchAlls) -> pd.DataFrame:
     new_class = np.full(len(corpus.texts), "", dtype=object)
     for candidate in _open_candidates(evidence, catch_alls):
         new_class[candidate.rows] = _name(candidate)
-    suggested = pd.array([*corpus.rubric.names, ""], dtype="str").take(_open_suggestions(evidence, catch_alls))
-    return corpus.texts[["id", "text", "label"]].assign(suggested=suggested, new_class=new_class)[corpus.excluded]
+    suggested, table = _open_suggestions(evidence, catch_alls), corpus.texts[["id", "text", "label"]]
+    if codes := corpus.rubric.class_codes:
+        table["suggested_code"] = pd.array([*codes, ""], dtype="str").take(suggested)
+    table["suggested"] = pd.array([*corpus.rubric.names, ""], dtype="str").take(suggested)
+    return table.assign(new_class=new_class)[corpus.excluded & ~corpus.invalid]
 
 
 def _open_suggestions(evidence: Evidence, catch_alls: CatchAlls) -> np.ndarray:
@@ -174,7 +177,7 @@ def _pairs(evidence: Evidence) -> tuple[np.ndarray, list[Pair]]:
 
 
 def _duplicates(evidence: Evidence, target: int, joining: list[Pair]) -> DuplicateClasses:
-    names = evidence.corpus.rubric.names
+    names = evidence.corpus.rubric.titles
     why = {
         "same": "“{a}” and “{b}” have the same words.",
         "part": "“{a}” and “{b}” are named alike, and their texts cannot be told apart.",
@@ -189,7 +192,7 @@ def _renames(evidence: Evidence) -> list[DuplicateClasses]:
     for new in dict.fromkeys(renamed.values()):
         earlier = [old for old in renamed if renamed[old] == new]
         since = dates(corpus)[corpus.labels.row[corpus.labels.code == new]].quantile(RENAMES.strays, "lower")
-        reason = f"It seems to have been renamed: “{corpus.rubric.names[new]}” takes over around {since:%Y-%m-%d}"
+        reason = f"It seems to have been renamed: “{corpus.rubric.titles[new]}” takes over around {since:%Y-%m-%d}"
         merges.append(_merge(evidence, [new, *earlier], reason + ", with the same kind of text."))
     return merges
 
@@ -204,9 +207,10 @@ def _merge(evidence: Evidence, classes: list[int], reason: str) -> DuplicateClas
 
 def _torn(corpus: Corpus, labels: np.ndarray, pair: Pair) -> Unclear:
     names, torn = [corpus.rubric.names[k] for k in (pair.a, pair.b)], labels[pair.torn]
+    titles = corpus.rubric.titles
     sides = [torn[corpus.labels.code[torn] == k] for k in (pair.a, pair.b)]
-    reason = f"{len(torn):,} judged texts fit both. {len(sides[0]):,} are filed under “{names[0]}”, "
-    reason += f"and {len(sides[1]):,} under “{names[1]}”."
+    reason = f"{len(torn):,} judged texts fit both. {len(sides[0]):,} are filed under “{titles[pair.a]}”, "
+    reason += f"and {len(sides[1]):,} under “{titles[pair.b]}”."
     shown = _quoted(corpus, np.concatenate([side[:_SHOWN] for side in sides]))
     return Unclear("boundary", names, len(torn), reason, shown, members=torn)
 
@@ -219,7 +223,8 @@ def _boundary(corpus: Corpus, labels: np.ndarray, pair: Pair) -> Unclear:
         round(len(side) * total / seen)
         for side, total, seen in zip(sides, totals, (pair.rows_a, pair.rows_b), strict=True)
     ]
-    reason = f"{counts[0]:,} of the {totals[0]:,} texts under “{names[pair.a]}” read like those under “{names[pair.b]}”"
+    first, second = (corpus.rubric.titles[k] for k in (pair.a, pair.b))
+    reason = f"{counts[0]:,} of the {totals[0]:,} texts under “{first}” read like those under “{second}”"
     reason += f", and {counts[1]:,} of {totals[1]:,} the other way round." if counts[1] else "."
     shown = _quoted(corpus, np.concatenate([side[:_SHOWN] for side in sides]))
     return Unclear("boundary", [names[pair.a], names[pair.b]], sum(counts), reason, shown, members=crossing)
@@ -246,7 +251,8 @@ def _misnamed(evidence: Evidence, merging: set[int]) -> list[Unclear]:
             continue
         who = first.judge if judges.has_panel else "the local judge"
         reason = f"Going by the name, {who} would file only {first.accepted:.0%} of its {len(rows):,} texts there"
-        reason += f", and {first.instead_share:.0%} under “{first.instead}”." if first.instead else "."
+        instead = first.instead and corpus.rubric.title_of(first.instead)
+        reason += f", and {first.instead_share:.0%} under “{instead}”." if instead else "."
         shown = _quoted(corpus, rows[: 2 * _SHOWN])
         unclear.append(Unclear("name", [name], len(rows), reason, shown, first.phrases, members=rows))
     return unclear

@@ -28,6 +28,11 @@ def verdict_table(evidence: Evidence, cause: np.ndarray) -> pd.DataFrame:
         source=shown.source,
         suggested=pd.array([*names, ""], dtype="str").take(shown.suggested),
     )
+    if codes := corpus.rubric.class_codes:
+        table.insert(2, "code", pd.array(codes, dtype="str").take(corpus.labels.code))
+        table.insert(
+            len(table.columns) - 1, "suggested_code", pd.array([*codes, ""], dtype="str").take(shown.suggested)
+        )
     if evidence.reasons is not None:
         table["reason"] = np.where(shown.flagged, evidence.reasons, "")
     if corpus.labels.several_a_row:

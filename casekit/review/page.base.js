@@ -55,9 +55,13 @@ async function request(path, body, options = {}) {
 const get = async path => (await request(path)).json();
 const post = async (path, body) => (await request(path, { tab, reviewer: page.reviewer, ...body })).json();
 
+// With a codebook, a class's code comes before its name.
+const titled = name => page.classes.get(name)?.title || name;
+const titles = names => names.map(titled).join(", ");
+
 // A class with its code, parent and description.
 function described(name) {
   const { code, parent, description, catch_all } = page.classes.get(name) || {};
-  const details = [code, parent && `in ${parent}`, description, catch_all && "a catch-all"].filter(Boolean);
-  return element("span", name, element("small", details.join(" · ")));
+  const details = [titled(name) === name && code, parent && `in ${parent}`, description, catch_all && "a catch-all"].filter(Boolean);
+  return element("span", titled(name), element("small", details.join(" · ")));
 }

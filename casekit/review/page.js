@@ -39,7 +39,7 @@ function toggle(set, member, what) {
   showControls();
 }
 
-const choose = name => (ticking() ? toggle(page.ticked, name, `the change to ${name}`) : answer([name]));
+const choose = name => (ticking() ? toggle(page.ticked, name, `the change to ${titled(name)}`) : answer([name]));
 const leaveOut = place => toggle(page.leftOut, place, `the change to row ${place + 1}`);
 
 function done() {
@@ -119,9 +119,9 @@ function article({ id, text, copies, whole }, place) {
 function question() {
   const { item } = page;
   if (!item || isBlind()) return [item?.question || ""];
-  const reading = item.suggested && !item.second_look ? [", and reads as ", element("b", item.suggested)] : [];
-  const among = item.labels.length > 1 ? [` (among ${item.labels.join(", ")})`] : [];
-  return [item.second_look ? "Second look. This is filed under " : "Filed under ", element("b", item.label), ...among, ...reading, `. ${item.question}`];
+  const reading = item.suggested && !item.second_look ? [", and reads as ", element("b", titled(item.suggested))] : [];
+  const among = item.labels.length > 1 ? [` (among ${titles(item.labels)})`] : [];
+  return [item.second_look ? "Second look. This is filed under " : "Filed under ", element("b", titled(item.label)), ...among, ...reading, `. ${item.question}`];
 }
 
 function showControls() {
@@ -158,10 +158,10 @@ function actions() {
   const ending = { keys: ["enter"], shown: "Enter", label: "Done", run: done, primary: true };
   if (isBlind()) return [ending, ...others];
   const kept = item.labels.filter(name => page.classes.has(name) && !page.classes.get(name).catch_all);
-  const proposed = item.proposal?.length ? `Change to ${item.proposal.join(", ")}` : "It does not fit";
+  const proposed = item.proposal?.length ? `Change to ${titles(item.proposal)}` : "It does not fit";
   return [
     ticking() && ending,
-    { keys: ["arrowleft"], shown: "←", label: `Keep ${item.labels.join(", ")}`, run: () => answer(kept) },
+    { keys: ["arrowleft"], shown: "←", label: `Keep ${titles(item.labels)}`, run: () => answer(kept) },
     item.proposal && { keys: ["arrowright"], shown: "→", label: proposed, run: () => answer(item.proposal) },
     ...others,
   ].filter(Boolean);

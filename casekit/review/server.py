@@ -133,7 +133,8 @@ def _add_routes(app: Flask, session: ReviewSession, page: str, reviewer: str | N
             return jsonify(views.figures(session) | {"message": "There is no answer of yours to take back."})
         review, shown = undone
         queue = given["queue"] if review.why == SECOND_LOOK else review.why  # those are served under Measure too
-        return showing(queue, shown, message=f"Took back your answer on this row: {views.said(review)}.")
+        said = views.said(review, session.snapshots.latest.evidence.corpus.rubric)
+        return showing(queue, shown, message=f"Took back your answer on this row: {said}.")
 
     @app.post("/api/history")
     def history() -> Response:

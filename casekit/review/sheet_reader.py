@@ -1,7 +1,7 @@
 """Reading the answers in a sheet that has come back."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,9 +47,10 @@ def item_name(text: int, letter: str) -> str:
     return f"{letter}{text % 2**64:016x}"
 
 
-def takes_numbers(rubric: Rubric) -> bool:
-    """Whether a choice can be given by its number. Among classes called 1 or 2, a number is a class."""
-    return not any(re.fullmatch(r"[1-9]", name) for name in rubric.names)
+def takes_numbers(rubric: Rubric, shown: Set[str]) -> bool:
+    """Whether a choice can be given by its number. Beside a class that is shown as 1 or 1.2, a number is a class."""
+    codes = [item.code for item in rubric.classes if item.coded_name in shown]
+    return not any(re.fullmatch(r"[1-9]([.,][1-9])?", name) for name in [*rubric.names, *codes])
 
 
 def read_sheet(
@@ -62,6 +63,7 @@ def read_sheet(
     sheet = read_table(path, ["item", ANSWERS[0]], optional).map(lambda cell: cell.strip().removeprefix("'"))
     named = {fold(name): name for name in sheet.get("reviewer", []) if name}
     only = next(iter(named.values())) if len(named) == 1 else None  # a name typed once is for the whole sheet
+    by_number = takes_numbers(rubric, set(sheet[sheet.columns.intersection(["rubric", *choice_columns])].stack()))
     answers = []
     for row in sheet.to_dict("records"):
         cells = [row[column] for column in answer_columns if row.get(column)]
@@ -81,10 +83,11 @@ def read_sheet(
             kept = NO_CLASS if fold(label) in vague else label
             short = {KEEP: kept, fold(label): kept, ACCEPT: row.get("suggested") or ACCEPT}
             cells = [cell if rubric.find(cell) >= 0 else short.get(fold(cell), cell) for cell in cells]
-        elif any(choices) and takes_numbers(rubric):
+            label = _name_of(label, rubric) if fold(label) not in vague else label
+        elif any(choices) and by_number:
             cells = [name for cell in cells for name in _by_number(cell, choices, rubric, where)]
         moved_to = [name for name in catch_alls if [fold(name)] == [*map(fold, cells)]]
-        shown = [rubric.names[k] if (k := rubric.find(name)) >= 0 else name for name in choices if name]
+        shown = [_name_of(name, rubric) for name in choices if name]
         answers.append(
             SheetAnswer(
                 who,
@@ -101,6 +104,10 @@ def read_sheet(
         raise InputError(f"{path} has no answers in its columns `class 1` to `class {len(ANSWERS)}`.")
     items = [_key(item) for item in sheet["item"].str.lower() if _ITEM.fullmatch(item)]
     return Sheet(answers, items, list(sheet.get("rubric", [])))
+
+
+def _name_of(cell: str, rubric: Rubric) -> str:
+    return rubric.names[k] if (k := rubric.find(cell)) >= 0 else cell
 
 
 def _by_number(cell: str, choices: list[str], rubric: Rubric, where: str) -> list[str]:

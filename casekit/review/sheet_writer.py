@@ -14,6 +14,7 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
 from casekit.corpus.masking import mask
+from casekit.corpus.rubric import Rubric
 from casekit.files import whole_stream
 from casekit.review.items import Item
 from casekit.review.queues.base import Queue
@@ -40,20 +41,22 @@ def write_sheet(items: Sequence[Item], queue: Queue, path: Path) -> None:
     lines = []
     for item in items:
         asked = {
-            "label": item.label,
-            "suggested": _suggestion(item),
+            "label": item.label and rubric.title_of(item.label),
+            "suggested": _suggestion(item, rubric),
         } | ({"remark": item.remark} if item.remark else {})
         if blind:
-            asked = {f"choice {number}": name for number, name in enumerate(item.choices, 1)}
+            asked = {f"choice {number}": rubric.title_of(name) for number, name in enumerate(item.choices, 1)}
         lines += [{"item": item_name(text, queue.letter), "text": "", **asked} for text in item.texts]
     texts = mask(corpus.texts["text"].iloc[[row for item in items for row in item.rows]]).array
     to_fill_in = dict.fromkeys([*(ANSWERS if blind else ANSWERS[:1]), "reviewer"], "")
     rows = pd.DataFrame(lines).assign(text=texts, **to_fill_in)
 
-    how = _HOW.format("the number" if takes_numbers(rubric) else "the name") if blind else _HOW_TO_FIX
+    how = (
+        _HOW.format("the number" if takes_numbers(rubric, set(rubric.titles)) else "the name") if blind else _HOW_TO_FIX
+    )
     classes = [("", f"{queue.question} {how} Write your name once under `reviewer`.")]
     classes += [] if blind else [(KEEP, ""), (ACCEPT, "")]
-    classes += [(item.name, item.description) for item in rubric.classes]
+    classes += [(title, item.description) for title, item in zip(rubric.titles, rubric.classes, strict=True)]
     classes += [(name, "") for name in [*corpus.catch_all_names, NO_CLASS, CANNOT_TELL]]
     guide = pd.DataFrame(classes, columns=["rubric", "meaning"])
     sheet = pd.concat([rows, guide], axis=1).fillna("")
@@ -66,11 +69,12 @@ def write_sheet(items: Sequence[Item], queue: Queue, path: Path) -> None:
             write_csv(pa.Table.from_pandas(sheet), file)
 
 
-def _suggestion(item: Item) -> str | None:
+def _suggestion(item: Item, rubric: Rubric) -> str | None:
     """What `accept` takes. At a second look that is what the reviewer ticked, which may be several classes or none."""
     if item.queue != SECOND_LOOK or item.proposal is None:
-        return item.suggested
-    return json.dumps(item.proposal, ensure_ascii=False) if item.proposal[1:] else next(iter(item.proposal), NO_CLASS)
+        return item.suggested and rubric.title_of(item.suggested)
+    titles = [rubric.title_of(name) for name in item.proposal]
+    return json.dumps(titles, ensure_ascii=False) if titles[1:] else next(iter(titles), NO_CLASS)
 
 
 def _fill(sheet: Any, table: pd.DataFrame, items: int, classes: int) -> None:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
+from casekit.corpus.rubric import Rubric
 from casekit.results.examples import shortened
 from casekit.review.queues import QUEUES
 from casekit.review.session import ReviewSession, Showing
@@ -25,7 +26,8 @@ def setup(session: ReviewSession) -> Json:
     snapshot = session.snapshots.latest
     corpus = snapshot.evidence.corpus
     fields = {"name", "code", "parent", "description"}
-    classes = [item.model_dump(include=fields) for item in corpus.rubric.classes]
+    titles = corpus.rubric.titles
+    classes = [item.model_dump(include=fields) | {"title": titles[k]} for k, item in enumerate(corpus.rubric.classes)]
     return {
         "edition": snapshot.edition,
         "classes": classes + [{"name": name, "catch_all": True} for name in corpus.catch_all_names],
@@ -73,7 +75,7 @@ def item(showing: Showing | None) -> Json | None:
         "proposal": asked.proposal,
         "second_look": asked.queue == SECOND_LOOK,
         "remark": asked.remark,
-        "earlier": earlier and {"classes": earlier.accepted, "said": said(earlier)},
+        "earlier": earlier and {"classes": earlier.accepted, "said": said(earlier, corpus.rubric)},
     }
 
 
@@ -95,11 +97,14 @@ def history(reviews: Sequence[Answer], corpus: Corpus, search: str) -> Json:
 
     if words := fold(search).split():
         table = corpus.texts.iloc[rows_of(reviews)]
-        about = [fold(f"{i} {text} {said(r)}") for r, i, text in zip(reviews, table["id"], table["text"], strict=True)]
+        about = [
+            fold(f"{i} {text} {said(r, corpus.rubric)}")
+            for r, i, text in zip(reviews, table["id"], table["text"], strict=True)
+        ]
         reviews = [review for review, text in zip(reviews, about, strict=True) if all(word in text for word in words)]
     latest = reviews[:_MOST_LISTED]
     entries = [
-        {"entry": entry_name(review), "id": row_id, "text": shortened(text), "said": said(review)}
+        {"entry": entry_name(review), "id": row_id, "text": shortened(text), "said": said(review, corpus.rubric)}
         for review, (row_id, text) in zip(latest, _masked(corpus, rows_of(latest), 400), strict=True)
     ]
     return {"entries": entries, "matches": len(reviews)}
@@ -115,15 +120,15 @@ def _masked(corpus: Corpus, rows: Sequence[int], chars: int) -> list[tuple[str, 
     return list(zip(ids, mask(table["text"].str[: 2 * chars]).str[:chars], strict=True))
 
 
-def said(review: Answer) -> str:
+def said(review: Answer, rubric: Rubric) -> str:
     """An answer in a few words."""
     if review.accepted is None:
         return "cannot tell" if review.shown else "left out of a pattern"
-    chosen = ", ".join(review.accepted)
+    chosen = ", ".join(map(rubric.title_of, review.accepted))
     if review.label is None or review.lineup:
         return chosen or "no class fits"
     if review.accepted == (review.label,) or (review.why == "catch-alls" and not chosen):
-        return f"keep {review.label}"
+        return f"keep {rubric.title_of(review.label)}"
     if len(review.accepted) > 1:
         return f"file under {chosen}"
-    return f"{review.label} → {chosen or 'no class fits'}"
+    return f"{rubric.title_of(review.label)} → {chosen or 'no class fits'}"

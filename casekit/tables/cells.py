@@ -16,6 +16,19 @@ _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _CHOICES = re.compile(r"""\[?\{["'](?:choices|taxonomy)["']""")
 
 
+class PaddedNumber(str):
+    """A workbook's number as its format shows it: `0110` for 110 under `0000`. To casekit, it is that text."""
+
+    number_format: str
+
+    @classmethod
+    def of(cls, number: float, number_format: str) -> "PaddedNumber":
+        decimals = len(number_format.partition(".")[2])
+        shown = cls(f"{number:0{len(number_format)}.{decimals}f}")
+        shown.number_format = number_format
+        return shown
+
+
 def cell_text(value: Any) -> str:
     """A typed cell as the text that a person would see in it. A nested one is JSON."""
     if isinstance(value, str):
@@ -35,6 +48,9 @@ def typed_like(text: str, old: Any) -> Any:
     """The inverse of `cell_text`: a value of the `old` one's type, if there is one that reads as this text."""
     if isinstance(old, dict | list | tuple | np.ndarray) and isinstance(nested := parsed(text), dict | list):
         return nested
+    if isinstance(old, PaddedNumber) and re.fullmatch(r"[0-9]+(\.[0-9]+)?", text):
+        shown = PaddedNumber.of(float(text), old.number_format)
+        return shown if shown == text else text
     if isinstance(old, bool | np.bool_):
         return {"True": True, "False": False}.get(text, text)
     if isinstance(old, int | float | np.number):

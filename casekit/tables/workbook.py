@@ -13,7 +13,7 @@ from typing import IO, Any
 import pandas as pd
 
 from casekit.errors import InputError, listed, quoted
-from casekit.tables.cells import cell_text
+from casekit.tables.cells import PaddedNumber, cell_text
 from casekit.tables.columns import unique_names
 from casekit.tables.decoding import readable
 from casekit.tables.grids import (
@@ -32,6 +32,7 @@ from casekit.tables.records import Patch, Record
 
 SUFFIXES = (".xlsx", ".xlsm")
 _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s[^>]*?ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
+_PADDING = re.compile(r"00+(\.0+)?")  # a number format that shows leading zeros
 _ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff])_")  # Excel's spelling of a control character, and of `_` itself
 
 
@@ -130,7 +131,17 @@ def _sheet(book: Any, layout: Layout) -> Any:
 
 def _values(sheet: Any) -> Iterator[list[Any]]:
     sheet.reset_dimensions()  # some writers store a wrong size, which would cut rows off
+    if any(map(_PADDING.fullmatch, sheet.parent._number_formats)):  # whole cells are slower to read than values
+        return ([*map(_as_shown, row)] for row in sheet.rows)
     return ([*map(_unescaped, row)] for row in sheet.values)
+
+
+def _as_shown(cell: Any) -> Any:
+    if type(cell.value) in (int, float) and _PADDING.fullmatch(cell.number_format):
+        shown = PaddedNumber.of(cell.value, cell.number_format)
+        if float(shown) == cell.value:  # the format may also round
+            return shown
+    return _unescaped(cell.value)
 
 
 def _unescaped(value: Any) -> Any:

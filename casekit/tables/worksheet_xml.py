@@ -8,7 +8,7 @@ from openpyxl.formula.translate import Translator
 from openpyxl.utils import coordinate_to_tuple, get_column_letter
 from openpyxl.worksheet.cell_range import CellRange
 
-from casekit.tables.cells import cell_text
+from casekit.tables.cells import PaddedNumber, cell_text
 
 _KEEP_SPACES = {"{http://www.w3.org/XML/1998/namespace}space": "preserve"}
 
@@ -36,6 +36,8 @@ class Worksheet:
         for formula in formulas:
             self._remove(formula)
         self._empty(cell)
+        if isinstance(value, PaddedNumber):
+            value = float(value)
         if isinstance(value, int | float):
             if isinstance(value, bool):
                 cell.set("t", "b")

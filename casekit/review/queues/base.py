@@ -47,7 +47,9 @@ class Queue(ABC):
         """About rows that share the `label`, which is by default their first. This is also how one is reopened."""
         corpus, names = self.corpus, self.corpus.rubric.names
         labels, others = [corpus.texts["label"].iloc[rows[0]]], [suggested]
-        if not corpus.excluded[rows[0]]:
+        if corpus.invalid[rows[0]]:
+            others += self.evidence.screening.catch_alls.recodings[int(rows[0])]
+        elif not corpus.excluded[rows[0]]:
             of_row = corpus.labels.of_row(rows[0])
             labels = [names[k] for k in corpus.labels.code[of_row]]
             others += self.evidence.screening.features.rivals[of_row.start].tolist()

@@ -1,4 +1,4 @@
-"""The excluded rows that nobody has sorted: first those with a suggested class, the surest first."""
+"""The excluded rows that nobody has sorted: invalid codes, and then those with the surest suggestions."""
 
 from collections.abc import Collection, Iterator, Sequence
 
@@ -18,7 +18,9 @@ class SortCatchAlls(Queue):
     def __init__(self, evidence: Evidence, handout: Handout) -> None:
         super().__init__(evidence, handout)
         catch_alls = evidence.screening.catch_alls
-        rows = np.concatenate([catch_alls.surest_first, self.corpus.catch_alls])
+        rows = np.concatenate(
+            [np.array([*catch_alls.recodings], dtype=int), catch_alls.surest_first, self.corpus.catch_alls]
+        )
         rows = rows[evidence.people.sorted_into[rows] == UNSORTED]
         filed = pd.DataFrame({"text": self.corpus.source_keys[rows], "label": self.corpus.texts["label"].array[rows]})
         self._rows, self._suggested = rows[~filed.duplicated().to_numpy()], catch_alls.suggested
@@ -27,4 +29,5 @@ class SortCatchAlls(Queue):
         return (self.item([row]) for row in self._rows if int(self.corpus.source_keys[row]) not in skip)
 
     def item(self, rows: Sequence[int], label: str | None = None, suggested: int = -1) -> Item:
-        return super().item(rows, label, self._suggested[rows[0]])
+        item = super().item(rows, label, self._suggested[rows[0]])
+        return item._replace(remark="The codebook does not have this code.") if self.corpus.invalid[rows[0]] else item

@@ -74,8 +74,9 @@ class SecondLook(Queue):
         proposal = [suggested] if suggested else []
         if several and against:
             proposal = against[-1]
+        title_of = self.corpus.rubric.title_of
         said = [
-            f"{who} {'ticked' if blind else 'chose'} {', '.join(names) or 'no class'}."
+            f"{who} {'ticked' if blind else 'chose'} {', '.join(map(title_of, names)) or 'no class'}."
             for (who, blind), names in zip(latest, ticks, strict=True)
         ]
         choices = list(dict.fromkeys([*item.labels, *others, *item.choices]))
