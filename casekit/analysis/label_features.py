@@ -79,7 +79,7 @@ class DoubtParameters:
 
 DOUBT = DoubtParameters()
 PRACTICE_IN_ODDS = DOUBT.practice_in_odds
-_RIVALS = 5  # enough to fill a line-up
+RIVALS = 5  # enough to fill a line-up
 _NEGLIGIBLE_SHARE = 0.06  # leaving out smaller shares keeps the matrix sparse
 _LEAST_SCORE = 0.01  # ridge regression's scores may be negative, and a share cannot be
 _PAIRS = 50_000  # of rows, which give an AUC to within 0.01 even if few of them differ in their labels
@@ -89,11 +89,12 @@ _PAIRS = 50_000  # of rows, which give an AUC to within 0.01 even if few of them
 class LabelFeatures:
     """What the screen and practice say of each row's recorded label.
 
-    `values` has a column for each `Feature`, and `confirmed` marks the labels that practice confirms. `usual` is
-    practice's first class, and `rivals` the best other classes by both. `expected` is the share of votes that
-    they expect for each class, where that is not negligible.
+    `log_odds` are that a careful reader would reject it, and `values` has a column for each `Feature` behind those.
+    `confirmed` marks the labels that practice confirms. `usual` is practice's first class, and `rivals` the best other
+    classes by both. `expected` is the share of votes that they expect for each class, where that is not negligible.
     """
 
+    log_odds: np.ndarray
     values: np.ndarray
     confirmed: np.ndarray
     usual: np.ndarray
@@ -111,24 +112,30 @@ class LabelFeatures:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "LabelFeatures":
         expected = sparse_from_arrays(arrays)
-        return cls(arrays["values"], arrays["confirmed"], arrays["usual"], arrays["rivals"], expected)
+        return cls(
+            arrays["log_odds"], arrays["values"], arrays["confirmed"], arrays["usual"], arrays["rivals"], expected
+        )
 
     def take(self, rows: slice) -> "LabelFeatures":
         return LabelFeatures(**{name: values[rows] for name, values in vars(self).items()})
-
-    @property
-    def log_odds(self) -> np.ndarray:
-        """That a careful reader would reject the label."""
-        return DOUBT.intercept + self.values @ DOUBT.weights
 
 
 def graded(screen: Answers, rows: np.ndarray) -> np.ndarray:
     """The screen's log-odds for every class on these rows. One that gives only sets is taken as 90% right."""
     if screen.support is None:
         support = np.where(screen.answered[rows, None], 0.1 + 0.8 * screen.accept[rows].toarray(), 0.5)
-    else:
-        support = screen.support[rows].astype(np.float32)
+        return _clipped_logit(support)
+    support = screen.support[rows]
+    if support.dtype == np.float16:  # which has few enough values to look them up
+        return _LOGIT_OF_FLOAT16[support.view(np.uint16)]
+    return _clipped_logit(support.astype(np.float32))
+
+
+def _clipped_logit(support: np.ndarray) -> np.ndarray:
     return logit(support.clip(1e-4, 1 - 1e-3))
+
+
+_LOGIT_OF_FLOAT16 = _clipped_logit(np.arange(2**14, dtype=np.uint16).view(np.float16).astype(np.float32))  # 0 to 2
 
 
 def label_features(
@@ -137,6 +144,7 @@ def label_features(
     labels: np.ndarray,
     all_labels: csr_array,
     training: np.ndarray | None = None,
+    most_rivals: int = RIVALS,
 ) -> LabelFeatures:
     """`practice` must cover every row. Without a screen, it speaks alone.
 
@@ -148,7 +156,7 @@ def label_features(
     trust = trust_in(screen, labels, training) if screen else 0.0
     class_sizes = 1 + np.bincount(labels[training], minlength=classes)
     odds_against, label_score, rival_lead, balanced_lead = np.zeros((4, len(labels)))
-    usual, rivals = np.zeros(len(labels), np.int32), np.zeros((len(labels), min(_RIVALS, classes)), np.int32)
+    usual, rivals = np.zeros(len(labels), np.int32), np.zeros((len(labels), min(most_rivals, classes)), np.int32)
     expected_blocks, block_rows = [], []
     for rows, scores in practice:
         recorded = np.arange(len(rows)), labels[rows]
@@ -175,7 +183,8 @@ def label_features(
     alone = DOUBT.alone_intercept + DOUBT.alone_lead * balanced_lead
     screen_against = trust * by_screen + (1 - trust) * alone
     values = _feature_matrix(screen_against, label_score, rival_lead, classes)
-    return LabelFeatures(values, confirmed, usual, rivals, vstack(expected_blocks, "csr")[row_order])
+    log_odds = DOUBT.intercept + values @ DOUBT.weights
+    return LabelFeatures(log_odds, values, confirmed, usual, rivals, vstack(expected_blocks, "csr")[row_order])
 
 
 def trust_in(screen: Answers, labels: np.ndarray, training: np.ndarray) -> float:

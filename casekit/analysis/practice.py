@@ -56,11 +56,14 @@ def practice_scores(
             vectors[place < 0] = features(block[place < 0]) - centre
         scores = class_shares + vectors @ weights
 
-        place = place if stand_in is None else in_pool.get_indexer(stand_in[block])
-        left_out, fitted = np.flatnonzero(place >= 0), place[place >= 0]
-        residuals = filed[fitted].toarray() - class_shares - x[fitted] @ weights
+        its_stand_in = place if stand_in is None else in_pool.get_indexer(stand_in[block])
+        left_out = np.flatnonzero(its_stand_in >= 0)
+        fitted = its_stand_in[left_out]
+        fitted_scores = scores[left_out]
+        is_another = fitted != place[left_out]
+        fitted_scores[is_another] = class_shares + x[fitted[is_another]] @ weights
         pull = hat(vectors[left_out], fitted) / np.maximum(1 - hat(x[fitted], fitted), 1e-4)
-        scores[left_out] -= pull[:, None] * residuals
+        scores[left_out] -= pull[:, None] * (filed[fitted].toarray() - fitted_scores)
         yield Scored(block, scores)
 
 

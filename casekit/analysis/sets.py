@@ -43,6 +43,12 @@ def ones(sets: csr_array) -> csr_array:
     return (sets > 0).astype(np.int32)
 
 
+def from_marks(marked: np.ndarray) -> csr_array:
+    """Ones where a dense matrix is true. For few marks, this is several times as fast as scipy's conversion."""
+    cells = np.divmod(np.flatnonzero(marked), marked.shape[1])
+    return csr_array((np.ones(len(cells[0]), dtype=np.int32), np.array(cells, dtype=np.int32)), shape=marked.shape)
+
+
 def one_hot(classes: np.ndarray, width: int) -> csr_array:
     rows = len(classes)
     return csr_array((np.ones(rows, dtype=np.int32), classes, np.arange(rows + 1)), shape=(rows, width))

@@ -13,6 +13,8 @@ from casekit.errors import quoted
 from casekit.tables.exports import TOOLS
 from casekit.tables.names import fold
 
+_SHORTEST_LIST, _LONGEST_LIST = 5, 250  # a person's line-up, and the longest enum that every vendor takes
+
 
 def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | int | Mapping) else value
@@ -145,6 +147,15 @@ def _strip_switch(value: Any) -> Any:
     return None if spelt in ("true", "yes", "on") else {} if spelt in ("false", "no", "off") else value
 
 
+def _shortlist(value: Any) -> int | bool:
+    """`true` is the default, which depends on the number of classes."""
+    if (switch := _switch(value)) is not value:
+        return switch is not None
+    if not str(value).isdecimal() or not _SHORTEST_LIST <= int(value) <= _LONGEST_LIST:
+        raise ValueError(f"give the number of classes to show, from {_SHORTEST_LIST} to {_LONGEST_LIST}, or false")
+    return int(value)
+
+
 class Split(Settings):
     """A frozen test split for a corpus without a split column."""
 
@@ -173,6 +184,7 @@ class Config(Settings):
     dayfirst: bool | None = None
     embeddings: Any = None  # these two are paths or, beside a DataFrame, arrays
     pred_probs: Any = None
+    shortlist: Annotated[int | bool, PlainValidator(_shortlist)] = True
     judges: Judges = []
     learners: Judges = []
     predictions: Names = []

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from casekit.analysis.many_classes import MANY_CLASSES
 from casekit.analysis.near_copies import near_copy_groups
 from casekit.corpus.config import Config, Strip
 from casekit.corpus.derived import Cache, hash_of
@@ -21,6 +22,8 @@ from casekit.corpus.rubric import Rubric
 from casekit.files import content_hash
 from casekit.tables.layout import Layout
 from casekit.tables.names import fold
+
+_USUAL_SHORTLIST = 20
 
 
 class Origin(NamedTuple):
@@ -126,6 +129,14 @@ class Corpus:
     @cached_property
     def rows(self) -> pd.DataFrame:
         return self.texts.iloc[: len(self)]
+
+    @property
+    def shortlist(self) -> int | None:
+        """How many classes a hosted judge is shown with a text; None for all."""
+        classes, size = len(self.rubric.classes), self.config.shortlist
+        if size is True:
+            size = _USUAL_SHORTLIST if classes > MANY_CLASSES else 0
+        return size if 0 < size < classes else None
 
     @cached_property
     def catch_alls(self) -> np.ndarray:

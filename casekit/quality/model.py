@@ -13,6 +13,7 @@ from scipy.special import expit, logit
 
 from casekit.analysis.answers import Answers, State
 from casekit.analysis.label_features import weighed_verdicts
+from casekit.analysis.many_classes import verdicts_by_doubt
 from casekit.analysis.refit import Prior, Refit
 from casekit.analysis.sets import at, only_rows
 from casekit.analysis.votes import Verdict, Votes
@@ -100,6 +101,8 @@ class LabelModel:
         if not by_screen.judged.any():
             return by_screen.verdict
         confirmed, taught = self.screening.features.confirmed, bool(self.answered.judged.any())
+        if self.screening.has_many_classes:  # where the screen rejects most right labels too
+            return verdicts_by_doubt(confirmed, self.p_wrong) * by_screen.judged
         return weighed_verdicts(by_screen.verdict, confirmed, self.p_wrong, taught)
 
     @cached_property

@@ -108,6 +108,15 @@ class Practice:
         ngrams = self._ngrams.vectors(self._texts.iloc[rows], dimensions)
         return np.hstack([ngrams, *map(unit_vectors, embeddings)]) if embeddings else ngrams
 
+    def likeness_to_classes(self, rows: np.ndarray) -> np.ndarray:
+        """Rows by classes: the cosine of a text's character n-grams with those of a class's name and description."""
+        return self._ngrams.vectors(self._texts.iloc[rows], _NGRAM_DIMENSIONS) @ self._class_ngrams.T
+
+    @cached_property
+    def _class_ngrams(self) -> np.ndarray:
+        glosses = pd.Series([item.gloss for item in self.corpus.rubric.classes], dtype="str")
+        return self._ngrams.vectors(glosses, _NGRAM_DIMENSIONS)
+
     @cached_property
     def _own_centre(self) -> np.ndarray:
         return cast(np.ndarray, self.corpus.own_model.embeddings).mean(axis=0)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,8 @@ from scipy.sparse import csr_array, vstack
 from scipy.special import expit
 
 from casekit.analysis.answers import Answers
-from casekit.analysis.label_features import LabelFeatures, label_features
+from casekit.analysis.label_features import RIVALS, LabelFeatures, graded, label_features
+from casekit.analysis.many_classes import MANY_CLASSES, features_among_many
 from casekit.analysis.sets import one_hot
 from casekit.analysis.votes import Votes, count_votes
 from casekit.corpus.corpus import Corpus
@@ -20,6 +21,7 @@ from casekit.quality.history import Relabelled
 from casekit.quality.practice import Practice
 
 USUAL_RATE = 0.15  # of wrong labels, where nothing better is known: about what the paper found
+_SPELLING_IN_ODDS = 25  # which gives a cosine of character n-grams about the weight that a screen's log-odds get
 
 
 class Lines(NamedTuple):
@@ -89,9 +91,23 @@ class Screening:
             rows = lines.row if len(self.relabelled.labels) else self.corpus.labels.rows
             screen = self._under_every_name(self.screen.take(rows)) if self.screen else None
             scores = self.practice.scores_for(lines.row)
-            return label_features(screen, scores, lines.code, lines.recorded, self._training_labels).to_arrays()
+            about_labels = lines.code, lines.recorded, self._training_labels, most_rivals
+            if not self.has_many_classes:
+                return label_features(screen, scores, *about_labels).to_arrays()
+            by_screen = partial(graded, screen) if screen else self._by_spelling
+            return features_among_many(by_screen, scores, self.corpus.rubric.levels, *about_labels).to_arrays()
 
-        return LabelFeatures.from_arrays(self.corpus.cache.arrays("label features", self.content, compute))
+        most_rivals = max(RIVALS, self.corpus.shortlist or 0)
+        kept = self.corpus.cache.arrays("label features", (self.content, most_rivals), compute)
+        return LabelFeatures.from_arrays(kept)
+
+    @property
+    def has_many_classes(self) -> bool:
+        return len(self.corpus.rubric.classes) > MANY_CLASSES
+
+    def _by_spelling(self, lines: np.ndarray) -> np.ndarray:
+        """In place of a screen: practice alone knows nothing of a class that has no rows."""
+        return _SPELLING_IN_ODDS * self.practice.likeness_to_classes(self.lines.row[lines])
 
     @cached_property
     def features(self) -> LabelFeatures:

@@ -3,9 +3,10 @@
 Its parameters are in `matching.MatchingParameters`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from casekit.analysis.char_ngrams import CharNgramTfidf
 from casekit.corpus.rubric import Rubric
 from casekit.judges.local import matching
 from casekit.judges.local.language import ENGLISH
-from casekit.judges.local.matching import MATCHING, Fit
+from casekit.judges.local.matching import MATCHING, Anchors, Fit
 from casekit.judges.local.models import MAX_TOKENS, Apply, Embedder, Model, Reading
 from casekit.judges.local.onnx_embedder import OnnxEmbedder
 from casekit.judges.local.support import Grades, support_of
@@ -30,7 +31,7 @@ MULTILINGUAL_MODELS = [OnnxEmbedder("sentence-transformers/paraphrase-multilingu
 
 _SPELLING_DIMENSIONS = 2048  # that character n-grams are hashed into
 _FIT_CELLS = 12_000_000  # texts times classes, of which the fit holds several copies
-_CELLS = 4_000_000  # texts scored at once, times their features or classes
+_CELLS = 10_000_000  # texts scored at once, times their features or classes
 
 
 def embedders(names: Sequence[str], language: str) -> Sequence[Model]:
@@ -43,29 +44,32 @@ class EmbeddingJudge:
     apply: Apply
     models: Sequence[Model]
     language: str
+    _scorer: tuple[Fit, Callable[[Sequence[np.ndarray]], np.ndarray]] | None = None
 
     def fit(self, texts: Sequence[str]) -> Fit:
         tfidf = CharNgramTfidf.fit(pd.Series(texts, dtype="str"))
         texts = texts[: _FIT_CELLS // len(self.rubric.classes)]
         views, anchors = _views(texts, self._read(texts), tfidf), self._anchors(tfidf)
-        by_meaning, by_spelling = (matching.similarity(views[i], anchors[i], self._starts).ravel() for i in (0, -1))
+        matches = [own.similarity(vectors) for vectors, own in zip(views, anchors, strict=True)]
+        by_meaning, by_spelling = matches[0].ravel(), matches[-1].ravel()
         correlation = np.corrcoef(by_meaning, by_spelling)[0, 1] if by_spelling.any() and by_meaning.any() else 0
         spelling_weight = (
             MATCHING.spelling_in_english if self.language.startswith(ENGLISH) else MATCHING.spelling_elsewhere
         )
         spelling_weight *= np.clip(correlation / MATCHING.spelling_correlation, 0, 1)
         weights = np.array([*[1 / len(self.models)] * len(self.models), spelling_weight])
-        return matching.fit_scores(views, anchors, self._starts, weights) | {"idf": tfidf.idf}
+        return matching.fit_scores(views, anchors, matches, weights) | {"idf": tfidf.idf}
 
     def judge(self, texts: Sequence[str], fit: Fit) -> Grades:
         tfidf, readings = CharNgramTfidf(fit["idf"]), self._read(texts)
-        anchors, support_blocks = self._anchors(tfidf), []
-        step = max(1, _CELLS // max(len(self._phrases), _SPELLING_DIMENSIONS))
+        if self._scorer is None or self._scorer[0] is not fit:  # it is called block by block
+            self._scorer = fit, matching.scorer(self._anchors(tfidf), fit)
+        support_blocks = []
+        step = max(1, _CELLS // max(sum(map(len, self._phrases)), _SPELLING_DIMENSIONS))
         for start in range(0, len(texts), step):
             rows = slice(start, start + step)
             block = [Reading(reading.values[rows], reading.cut[rows]) for reading in readings]
-            views = _views(texts[rows], block, tfidf)
-            scores = matching.scores(views, anchors, self._starts, fit)
+            scores = self._scorer[1](_views(texts[rows], block, tfidf))
             support_blocks.append(support_of(scores, MATCHING.accept_gap, MATCHING.reject_gap))
         # Practice needs only the vector's direction, so a byte a number is enough.
         vectors = readings[0].values.astype(np.float32)
@@ -73,15 +77,12 @@ class EmbeddingJudge:
         return Grades(np.vstack(support_blocks), readings[0].cut, embeddings)
 
     @cached_property
-    def _phrases(self) -> list[str]:
-        return [phrase for item in self.rubric.classes for phrase in matching.phrases(item)]
+    def _phrases(self) -> list[list[str]]:
+        return [matching.phrases(item) for item in self.rubric.classes]
 
-    @cached_property
-    def _starts(self) -> np.ndarray:
-        return np.cumsum([0, *(len(matching.phrases(item)) for item in self.rubric.classes)])[:-1]
-
-    def _anchors(self, tfidf: CharNgramTfidf) -> list[np.ndarray]:
-        return _views(self._phrases, self._read(self._phrases), tfidf)
+    def _anchors(self, tfidf: CharNgramTfidf) -> list[Anchors]:
+        phrases, counts = list(chain(*self._phrases)), np.array([*map(len, self._phrases)])
+        return [Anchors.of(vectors, counts) for vectors in _views(phrases, self._read(phrases), tfidf)]
 
     def _read(self, texts: Sequence[str]) -> list[Reading]:
         return [self.apply(model, texts) for model in self.models]

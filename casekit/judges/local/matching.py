@@ -5,7 +5,7 @@ rubrics. docs/method.md describes each step.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
@@ -63,28 +63,55 @@ def phrases(item: Class) -> list[str]:
     return [item.gloss, *dict.fromkeys(filter(None, map(str.strip, [item.words, *pieces, *item.examples])))]
 
 
-def similarity(texts: np.ndarray, anchors: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """Texts by classes. Each class's anchors, in the order of `phrases`, begin at its entry in `starts`."""
-    cosines = texts @ anchors.T
-    whole = cosines[:, starts].copy()
-    cosines[:, starts] = -1
-    best_phrase = np.maximum.reduceat(cosines, starts, axis=1)
-    return _centred(MATCHING.whole_weight * whole + (1 - MATCHING.whole_weight) * best_phrase)
+@dataclass(frozen=True)
+class Anchors:
+    """The classes in one view. A text's similarity to a class is linear in its vector, but for the best phrase.
+
+    So `linear` holds all of that for a class with one phrase, and only the classes that have `several` keep their
+    `phrases`, which begin at `starts`. With thousands of bare titles, that saves most of the work.
+    """
+
+    whole: np.ndarray
+    linear: np.ndarray
+    several: np.ndarray
+    phrases: np.ndarray
+    starts: np.ndarray
+
+    @classmethod
+    def of(cls, vectors: np.ndarray, counts: np.ndarray) -> "Anchors":
+        """From the `vectors` of each class's `phrases` in turn, of which there are `counts`."""
+        first, several = np.cumsum(counts) - counts, counts > 2
+        phrase_weight = 1 - MATCHING.whole_weight
+        linear = MATCHING.whole_weight * vectors[first]
+        linear[~several] += phrase_weight * vectors[first[~several] + 1]
+        is_kept = np.repeat(several, counts)
+        is_kept[first] = False
+        kept = counts[several] - 1
+        return cls(vectors[first], linear, several, phrase_weight * vectors[is_kept], np.cumsum(kept) - kept)
+
+    def similarity(self, texts: np.ndarray) -> np.ndarray:
+        """Texts by classes."""
+        match = texts @ self.linear.T
+        match[:, self.several] += self.best_phrase(texts)
+        return _centred(match)
+
+    def best_phrase(self, texts: np.ndarray) -> np.ndarray:
+        """Texts by the classes that have `several`."""
+        return np.maximum.reduceat(self.phrases @ texts.T, self.starts).T
 
 
 def fit_scores(
-    texts: Sequence[np.ndarray], anchors: Sequence[np.ndarray], starts: np.ndarray, weights: np.ndarray
+    texts: Sequence[np.ndarray], anchors: Sequence[Anchors], matches: Sequence[np.ndarray], weights: np.ndarray
 ) -> Fit:
-    """Fit to a sample of texts. `texts` and `anchors` have an array of vectors for each of the `weights`."""
+    """Fit to a sample of texts. Each view has their vectors, its anchors, the `matches` of the two, and a weight."""
     trust = len(texts[0]) / (len(texts[0]) + MATCHING.trust_rows)
-    matches = [similarity(vectors, view_anchors, starts) for vectors, view_anchors in zip(texts, anchors, strict=True)]
     match, match_weights = _blend(matches, weights)
 
     offset = _background_offset(match, trust)
     match_spread = _spread(match + offset)
     by_description = (match + offset) / match_spread
 
-    centroids = _centroids(texts, [view[starts] for view in anchors], by_description)
+    centroids = _centroids(texts, [view.whole for view in anchors], by_description)
     nearness = [_centred(vectors @ centroid.T) for vectors, centroid in zip(texts, centroids, strict=True)]
     by_centroid, centroid_weights = _blend(nearness, weights)
     centroid_share = MATCHING.self_training * trust
@@ -104,11 +131,20 @@ def fit_scores(
     }
 
 
-def scores(texts: Sequence[np.ndarray], anchors: Sequence[np.ndarray], starts: np.ndarray, fit: Fit) -> np.ndarray:
-    """Texts by classes. A text's scores depend on the fit and on no other text."""
-    views = zip(texts, anchors, fit["match_weights"], strict=True)
-    match = sum(weight * similarity(vectors, view_anchors, starts) for vectors, view_anchors, weight in views)
-    return match + np.hstack(texts) @ fit["centroids"].T + fit["offset"]
+def scorer(anchors: Sequence[Anchors], fit: Fit) -> Callable[[Sequence[np.ndarray]], np.ndarray]:
+    """From texts' vectors in each view to their scores by class, which depend on the fit and on no other text."""
+    weights = fit["match_weights"].tolist()
+    linear = np.hstack([weight * view.linear for view, weight in zip(anchors, weights, strict=True)])
+    linear += fit["centroids"]
+
+    def scores(texts: Sequence[np.ndarray]) -> np.ndarray:
+        total = np.hstack(texts) @ linear.T
+        for vectors, view, weight in zip(texts, anchors, weights, strict=True):
+            total[:, view.several] += weight * view.best_phrase(vectors)
+        total += fit["offset"]
+        return total
+
+    return scores
 
 
 def _background_offset(match: np.ndarray, trust: float) -> np.ndarray:
@@ -120,7 +156,7 @@ def _background_offset(match: np.ndarray, trust: float) -> np.ndarray:
     belief = softmax(match / MATCHING.temperature, axis=1)
     entropy_share = entr(belief.mean(0)).sum() / np.log(match.shape[1])
     variety = min(1.0, entropy_share / MATCHING.varied_entropy) ** 2
-    return -trust * variety * _background(match, belief)
+    return -float(trust * variety) * _background(match, belief)
 
 
 def _centroids(texts: Sequence[np.ndarray], descriptions: Sequence[np.ndarray], match: np.ndarray) -> list[np.ndarray]:
@@ -135,7 +171,7 @@ def _centroids(texts: Sequence[np.ndarray], descriptions: Sequence[np.ndarray], 
 def _log_prior(match: np.ndarray) -> np.ndarray:
     """A bonus for the classes that win often: their smoothed log frequency, estimated in turns as in EM."""
     rows, classes = match.shape
-    prior = np.zeros(classes)
+    prior = np.zeros(classes, np.float32)
     for _ in range(_ROUNDS):
         counts = softmax((match + prior) / MATCHING.prior_temperature, axis=1).sum(0)
         frequency = (counts + MATCHING.prior_rows) / (rows + MATCHING.prior_rows * classes)
@@ -147,7 +183,7 @@ def _background(match: np.ndarray, belief: np.ndarray) -> np.ndarray:
     """Each class's score on texts of other classes, with every other class counting about equally."""
     other = 1 - belief
     weight = (belief / (belief.sum(0) + MATCHING.prior_rows)).sum(1, keepdims=True) * other
-    by_class = np.zeros(match.shape[1])
+    by_class = np.zeros(match.shape[1], np.float32)
     for _ in range(_ROUNDS):
         by_text = ((match - by_class) * other).sum(1, keepdims=True) / other.sum(1, keepdims=True)
         by_class = ((match - by_text) * weight).sum(0) / (weight.sum(0) + 1e-9)

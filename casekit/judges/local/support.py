@@ -8,6 +8,7 @@ from scipy.sparse import csr_array, vstack
 from scipy.special import expit, logit
 
 from casekit.analysis.answers import Answers
+from casekit.analysis.sets import from_marks
 from casekit.judges.local.matching import Fit
 from casekit.judges.local.models import Model
 
@@ -39,19 +40,25 @@ def support_of(scores: np.ndarray, accept: float, reject: float) -> np.ndarray:
 
     Support is ACCEPT at a gap of `accept`, and 1 - ACCEPT at a gap of `reject`.
     """
-    second, best = np.partition(scores, -2, axis=1)[:, -2:].T[:, :, None]
-    gap = np.where(scores == best, second, best) - scores
-    return expit(logit(ACCEPT) * (accept + reject - 2 * gap) / (reject - accept)).astype(np.float16)
+    best = np.arange(len(scores)), scores.argmax(axis=1)
+    gap = scores[best][:, None] - scores
+    gap[best] = np.inf
+    gap[best] = -gap.min(axis=1)
+    slope = float(logit(ACCEPT)) / (reject - accept)
+    return expit(slope * (accept + reject) - 2 * slope * gap).astype(np.float16)
 
 
 def local_answers(
     name: str, grades: Grades, asked: np.ndarray, accept: float = ACCEPT, reject: float = 1 - ACCEPT
 ) -> Answers:
     """Rows that were not `asked` hold zeros."""
-    support, step = grades.support, max(1, _CELLS // grades.support.shape[1])
+    support = grades.support.astype(np.float16, copy=False)
+    step = max(1, _CELLS // support.shape[1])
 
     def at_least(level: float) -> csr_array:
-        return vstack([csr_array(support[i : i + step] >= level, dtype=np.int32) for i in range(0, len(support), step)])
+        # The bits of positive floats are in the floats' order, and compare ten times as fast as float16.
+        bits, least = support.view(np.int16), np.float16(level).view(np.int16)
+        return vstack([from_marks(bits[i : i + step] >= least) for i in range(0, len(bits), step)])
 
     sure = at_least(accept)
     unsure, state = at_least(reject) - sure, asked.astype(np.int8)
