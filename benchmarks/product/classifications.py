@@ -75,7 +75,10 @@ if __name__ == "__main__":
     print(f"{run.rows:,} ads: {run.probably_wrong} to check first, and {run.doubtful} more.")
     for name, judges in {"with the local judge": ["local"], "without": []}.items():
         ranks = ranks_of_hidden_labels(study_of(ads, data, judges=judges))
-        print(f"The hidden code is among the first 1, 16 and 20, {name}:", *(f"{(ranks < k).mean():.1%}" for k in (1, 16, 20)))
+        print(
+            f"The hidden code is among the first 1, 16 and 20, {name}:",
+            *(f"{(ranks < k).mean():.1%}" for k in (1, 16, 20)),
+        )
     for shortlist in (20, False):
         plan = study_of(ads, data, judges=["local", *RECOMMENDED], shortlist=shortlist).plan(sample=1000)
         print(f"shortlist: {shortlist}: {plan.calls:,} calls for ${plan.cost:.2f}", flush=True)
@@ -89,7 +92,13 @@ if __name__ == "__main__":
             rows = study_of(planted, data).rows()
             doubts = [rows["p_wrong"], *cleanlab_doubt(planted["label"], vectors)]
             flagged = (rows["verdict"] == "unsupported").to_numpy()
-            figures.append([*(average_precision_score(wrong, doubt) for doubt in doubts), wrong[flagged].mean(), flagged[wrong].mean()])
+            figures.append(
+                [
+                    *(average_precision_score(wrong, doubt) for doubt in doubts),
+                    wrong[flagged].mean(),
+                    flagged[wrong].mean(),
+                ]
+            )
         print(
             "Planted {}: average precision {:.2f}; cleanlab {:.2f} and {:.2f}. {:.0%} of flags are planted errors, and "
             "they are {:.0%} of those.".format(name, *np.mean(figures, axis=0))

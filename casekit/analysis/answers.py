@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from casekit.analysis.sets import only_rows
+from casekit.analysis.sets import only_rows, sizes
 
 
 class State(IntEnum):
@@ -24,11 +24,12 @@ class State(IntEnum):
     OFF_LIST = 7
     BLANK = 8
     EXCEPTION = 9
-    OUTDATED = 10  # it answered the text as it was once cleaned or masked, and not as it is now
+    OUTDATED = 10  # it answered the text as it was once cleaned or masked, or on a shortlist that no longer holds
 
 
 # The states of a row that the next run asks about. Other failures are final, unless --retry-failed.
 OPEN = (State.NOT_ASKED, State.ERROR, State.OUTDATED)
+DECOY = 2  # in `Answers.shown`, a class that was drawn from other rows' labels
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Answers:
         embeddings: The local judge's, for practice. Its answers go on over the excluded texts too.
         language: The language that the local judge found, if that is not English.
         reviewed: Marks the rows that it was asked about only because people had answered them.
+        shown: For the rows on which it saw only some classes, those: as 1, or as DECOY. Any other is then unknown.
 
     Example:
         Answers("ours", "keywords", np.array([State.ANSWERED] * 2), set_matrix([[0], [1, 2]], classes=3))
@@ -65,21 +67,23 @@ class Answers:
     embeddings: np.ndarray | None = None
     language: str | None = None
     reviewed: np.ndarray | None = None
+    shown: csr_array | None = None
 
     def take(self, rows: np.ndarray | slice) -> "Answers":
         """The answers on these rows, in this order."""
-        by_row = ("state", "accept", "unsure", "support", "cut")
+        by_row = ("state", "accept", "unsure", "support", "cut", "shown")
         taken = {name: values[rows] for name in by_row if (values := getattr(self, name)) is not None}
         return replace(self, **taken, embeddings=None, reviewed=None)
 
-    def followed_by(self, state: np.ndarray, accept: csr_array) -> "Answers":
-        """With further rows, which have only sets."""
+    def followed_by(self, state: np.ndarray, accept: csr_array, shown: csr_array | None = None) -> "Answers":
+        """With further rows, which have only sets. They need `shown` if the others have it."""
         unsure = None if self.unsure is None else vstack([self.unsure, csr_array(accept.shape, dtype=np.int32)], "csr")
         return replace(
             self,
             state=np.concatenate([self.state, state]),
             accept=vstack([self.accept, accept], "csr"),
             unsure=unsure,
+            shown=None if self.shown is None else vstack([self.shown, shown], "csr"),
             support=None,
             cut=None if self.cut is None else np.pad(self.cut, (0, len(state))),
         )
@@ -89,7 +93,13 @@ class Answers:
         unsure = None if self.unsure is None else only_rows(self.unsure, rows)
         support = None if self.support is None else self.support * rows[:, None]
         accept = only_rows(self.accept, rows)
-        return replace(self, state=self.state * rows, accept=accept, unsure=unsure, support=support)
+        shown = None if self.shown is None else only_rows(self.shown, rows)
+        return replace(self, state=self.state * rows, accept=accept, unsure=unsure, support=support, shown=shown)
+
+    @property
+    def partial(self) -> np.ndarray:
+        """Marks the rows on which it saw only some classes."""
+        return np.zeros(len(self.state), dtype=bool) if self.shown is None else sizes(self.shown) > 0
 
     @property
     def screens(self) -> bool:

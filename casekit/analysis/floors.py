@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 from scipy.sparse import csr_array
 
-from casekit.analysis.answers import Answers, State
+from casekit.analysis.answers import DECOY, Answers, State
 from casekit.analysis.intervals import Z, score_reach
 from casekit.analysis.sets import at, co_occurrence, jaccard, sizes
 
@@ -101,9 +101,11 @@ def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray, labels_a_row
 
     answered_share = weight[rows].sum() / weight[judge.asked].sum()
     accept, answered_labels, row_share = judge.accept[rows], labels[rows], weight[rows] / weight[rows].sum()
-    classes = accept.shape[1]
+    shown = None if judge.shown is None else judge.shown[rows]
+    classes = _classes_shown(accept, shown)
+    by_chance = float(row_share @ (sizes(accept) / classes))
     recorded_acceptance, mean_size = float(row_share @ at(accept, answered_labels)), float(row_share @ sizes(accept))
-    shuffled, lift, margin = discrimination(accept, answered_labels, row_share, labels_a_row)
+    shuffled, lift, margin = discrimination(accept, answered_labels, row_share, labels_a_row, shown)
     missed_when_sure = lift.high < MIN_LIFT or margin.high < MIN_MARGIN
     if judge.unsure is not None:  # unsure is not a rejection, so it cannot be what fails a judge
         not_rejected = accept + judge.unsure[rows]
@@ -111,7 +113,7 @@ def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray, labels_a_row
         lift = replace(lift, high=max(lift.high, lenient_lift.high))
         margin = replace(margin, high=max(margin.high, lenient_margin.high))
 
-    max_size = max(3, classes**0.5) + labels_a_row - 1
+    max_size = max(3, float(row_share @ classes**0.5)) + labels_a_row - 1
     checks = {
         f"answered {answered_share:.0%} of its rows, under {MIN_ANSWERED:.0%}": answered_share < MIN_ANSWERED - 1e-9,
         f"accepts {mean_size:.1f} classes a row, over {max_size:.1f}": mean_size > max_size + 1e-9,
@@ -127,7 +129,7 @@ def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray, labels_a_row
         status, reason = "failed", "; ".join(misses)
     elif lift.low >= MIN_LIFT and margin.low >= MIN_MARGIN:
         status, reason = "certified", ""
-    elif (answered_labels == answered_labels[0]).all():
+    elif (answered_labels == answered_labels[0]).all() and shown is None:
         status, reason = "inconclusive", "its rows all have one recorded label, so shuffled labels cannot test it"
     elif missed_when_sure:
         status, reason = "inconclusive", "it is often unsure; describe the classes, or merge those that overlap"
@@ -138,26 +140,36 @@ def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray, labels_a_row
         status=status,
         reason=reason,
         recorded_acceptance=recorded_acceptance,
-        random_acceptance=mean_size / classes,
+        random_acceptance=by_chance,
         shuffled_acceptance=shuffled,
         sibling_acceptance=_sibling(accept, answered_labels, row_share),
-        margin=recorded_acceptance - mean_size / classes,
+        margin=recorded_acceptance - by_chance,
         mean_set_size=mean_size,
         margin_missed=bool(margin_missed),
     )
 
 
 def discrimination(
-    accept: csr_array, labels: np.ndarray, row_share: np.ndarray, labels_a_row: float = 1.0
+    accept: csr_array,
+    labels: np.ndarray,
+    row_share: np.ndarray,
+    labels_a_row: float = 1.0,
+    shown: csr_array | None = None,
 ) -> tuple[float, Bounded, Bounded]:
     """Shuffled acceptance; (recorded - shuffled) / (1 - shuffled); and margin / (1 - 1/K).
 
     Bounds come from each row's influence on the ratio (the delta method) in a score test, so
     that a handful of perfect rows certifies nobody. `row_share` has the rows' weights, which sum to 1.
+    On a shortlist, K is the number of classes `shown`, and its decoys are the shuffled labels.
     """
-    classes = accept.shape[1]
-    hit, frequency, class_acceptance = at(accept, labels), np.bincount(labels, row_share, classes), accept.T @ row_share
-    recorded, shuffled = float(row_share @ hit), float(frequency @ class_acceptance)
+    classes = _classes_shown(accept, shown)
+    decoys = csr_array(accept.shape) if shown is None else csr_array(shown == DECOY, dtype=float)
+    has_decoys = sizes(decoys) > 0
+    hit, frequency = at(accept, labels), np.bincount(labels, row_share, accept.shape[1])
+    class_acceptance = accept.T @ (row_share * ~has_decoys)
+    of_decoys = accept.multiply(decoys).sum(axis=1) / np.maximum(sizes(decoys), 1)
+    shuffled_by_row = np.where(has_decoys, of_decoys, accept @ frequency)
+    recorded, shuffled = float(row_share @ hit), float(row_share @ shuffled_by_row)
     one_row = 1 / (1 / (row_share @ row_share) + Z**2)  # the weight of an error that the rows happen not to hold
 
     def bounded(value: float, influence: np.ndarray, room: float) -> Bounded:
@@ -166,14 +178,21 @@ def discrimination(
         return Bounded(value, value - half_width, value + half_width)
 
     gain = hit - sizes(accept) / classes
-    margin = bounded(float(row_share @ gain) / (1 - 1 / classes), gain, 1 - 1 / classes)
-    if frequency.max() > 1 - 1e-9:  # with one recorded label, shuffling changes nothing
+    perfect_gain = float(row_share @ (1 - 1 / classes))
+    margin = bounded(float(row_share @ gain) / perfect_gain, gain, perfect_gain)
+    if frequency.max() > 1 - 1e-9 and not has_decoys.all():  # with one recorded label, shuffling changes nothing
         return shuffled, Bounded(0, -np.inf, np.inf), margin
     if shuffled > 1 - 1e-9:
         return 1.0, Bounded(0, 0, 0), margin
     lift = (recorded - shuffled) / (1 - shuffled)
-    shuffled_influence = accept @ frequency + class_acceptance[labels]
+    shuffled_influence = shuffled_by_row + class_acceptance[labels]
     return shuffled, bounded(lift, hit - (1 - lift) * shuffled_influence, 1 - shuffled), margin
+
+
+def _classes_shown(accept: csr_array, shown: csr_array | None) -> np.ndarray:
+    """K, for each row."""
+    listed = np.zeros(accept.shape[0]) if shown is None else sizes(shown)
+    return np.where(listed > 0, listed, accept.shape[1])
 
 
 def _sibling(accept: csr_array, labels: np.ndarray, row_share: np.ndarray) -> float:

@@ -47,20 +47,34 @@ def confusions(labels: np.ndarray, predicted: np.ndarray, classes: int) -> csr_a
     return csr_array((np.ones(listed.sum(), dtype=np.int64), (labels[listed], predicted[listed])), (classes, classes))
 
 
-def correlate(model: str, graph: np.ndarray, confusion: np.ndarray, frequency: np.ndarray, seed: int) -> Correlation:
-    """Spearman's rho over all pairs of classes, with a one-sided p from permuting the classes (Mantel's test)."""
-    pairs = np.triu_indices(len(graph), 1)
+def correlate(
+    model: str,
+    graph: np.ndarray,
+    confusion: np.ndarray,
+    frequency: np.ndarray,
+    seed: int,
+    known: np.ndarray | None = None,
+) -> Correlation:
+    """Spearman's rho over pairs of classes, with a one-sided p from permuting the classes (Mantel's test).
+
+    `known` marks the pairs that count, if not all do.
+    """
+    pairs = np.nonzero(np.triu(np.ones_like(graph) if known is None else known, 1))
+    confusion = confusion + confusion.T
     graph_ranks = rankdata(graph[pairs])
-    confusion_ranks = rankdata((confusion + confusion.T)[pairs])
+    confusion_ranks = rankdata(confusion[pairs])
     size_ranks = rankdata(np.outer(frequency, frequency)[pairs])
-    if len(graph) < 3:
+    if len(graph_ranks) < 2:
         return Correlation(model, None, None, None, "two classes make one pair, and one pair has no correlation")
     if np.ptp(graph_ranks) == 0 or np.ptp(confusion_ranks) == 0:
         note = "co-acceptable" if np.ptp(graph_ranks) == 0 else "confused"
         return Correlation(model, None, None, None, f"no pair of classes is more often {note} than another")
     rho = float(np.corrcoef(graph_ranks, confusion_ranks)[0, 1])
     partial = _partial_rho(rho, graph_ranks, confusion_ranks, size_ranks) if np.ptp(size_ranks) else rho
-    return Correlation(model, rho, partial, _mantel_p(graph_ranks, confusion_ranks, len(graph), seed))
+    if known is None:
+        return Correlation(model, rho, partial, _mantel_p(graph_ranks, confusion_ranks, len(graph), seed))
+    # Permuting classes would move confusions off the known pairs, and so make any correlation look significant.
+    return Correlation(model, rho, partial, None)
 
 
 def _partial_rho(rho: float, x: np.ndarray, y: np.ndarray, control: np.ndarray) -> float | None:

@@ -7,8 +7,10 @@ import pandas as pd
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from casekit.analysis.sets import one_hot, only_rows, select
+from casekit.analysis.sets import one_hot, only_rows, select, sizes
 from casekit.analysis.votes import Votes
+
+_CELLS = 20_000_000  # made dense at once
 
 
 def multi_hot(votes: Votes, labels: np.ndarray, soft: bool, without: np.ndarray | None = None) -> csr_array:
@@ -57,9 +59,16 @@ def class_lists(
     )
 
 
-def number_lists(values: csr_array) -> pd.arrays.ArrowExtensionArray:
-    """Each row's number for every class, as a column of lists. Floats, because losses want them."""
-    width, step = values.shape[1], 20_000
-    blocks = (values[start : start + step].astype(np.float32).toarray() for start in range(0, values.shape[0], step))
-    lists = [pa.ListArray.from_arrays(np.arange(0, block.size + 1, width), block.ravel()) for block in blocks]
+def number_lists(values: csr_array, shown: csr_array) -> pd.arrays.ArrowExtensionArray:
+    """Each row's number for every class, as a column of lists. Floats, because losses want them.
+
+    In a row that has classes under `shown`, the others are NaN.
+    """
+    width, lists = values.shape[1], []
+    step = max(1, _CELLS // width)
+    for start in range(0, values.shape[0], step):
+        block, listed = values[start : start + step].astype(np.float32).toarray(), shown[start : start + step]
+        if listed.nnz:
+            block[(sizes(listed) > 0)[:, None] & (listed.toarray() == 0) & (block == 0)] = np.nan
+        lists.append(pa.ListArray.from_arrays(np.arange(0, block.size + 1, width), block.ravel()))
     return pd.arrays.ArrowExtensionArray(pa.chunked_array(lists))

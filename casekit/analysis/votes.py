@@ -23,7 +23,7 @@ class Votes:
     """Some judges' votes, counted for each label.
 
     `share` is the vote for each class, `consensus` the classes over half, and `best` the top one of those or -1.
-    `support` is the label's own share.
+    `support` is the label's own share. Where no judge saw every class, `shown` has those that any did.
     """
 
     asked: np.ndarray
@@ -32,6 +32,7 @@ class Votes:
     verdict: np.ndarray
     support: np.ndarray
     best: np.ndarray
+    shown: csr_array
 
     @property
     def judged(self) -> np.ndarray:
@@ -63,6 +64,10 @@ class Votes:
         """Rows whose label may be wrong for all that the judges said: unsupported, undecided or failed."""
         return self.asked & ~self.supported
 
+    @property
+    def partial(self) -> np.ndarray:
+        return sizes(self.shown) > 0
+
     def take(self, rows: np.ndarray | slice) -> "Votes":
         return Votes(**{name: values[rows] for name, values in vars(self).items()})
 
@@ -72,7 +77,8 @@ class Votes:
         consensus = ones(self.consensus @ merge)
         verdict = np.where(at(consensus, coarse[labels]) > 0, Verdict.SUPPORTED, self.verdict)
         best = np.where(self.best >= 0, coarse[self.best], -1)
-        return Votes(self.asked, (self.share @ merge).minimum(1), consensus, verdict, self.support, best)
+        share, shown = (self.share @ merge).minimum(1), ones(self.shown @ merge)
+        return Votes(self.asked, share, consensus, verdict, self.support, best, shown)
 
     def overruled(self, by: "Votes", rows: np.ndarray) -> "Votes":
         """These votes, with those of `by` on the given rows."""
@@ -83,11 +89,15 @@ class Votes:
             np.where(rows, by.verdict, self.verdict),
             np.where(rows, by.support, self.support),
             np.where(rows, by.best, self.best),
+            only_rows(self.shown, ~rows) + only_rows(by.shown, rows),
         )
 
 
 def count_votes(judges: Sequence[Answers], labels: np.ndarray, classes: int) -> Votes:
-    """Majorities are of the judges that answered the row. A failure is no vote, and unsure no rejection."""
+    """Majorities are of the judges that answered the row. A failure is no vote, and unsure no rejection.
+
+    On a class that some of them were not shown, it is of the others. All were shown the label.
+    """
     rows = len(labels)
     accepts = csr_array((rows, classes), dtype=np.int32)
     answering, unsure, graded = np.zeros(rows), np.zeros(rows), np.zeros(rows)
@@ -101,7 +111,8 @@ def count_votes(judges: Sequence[Answers], labels: np.ndarray, classes: int) -> 
         if judge.support is not None:  # it counts by its grade, in place of its vote
             graded += judge.support[np.arange(rows), labels] - at(judge.accept, labels) - is_unsure / 2
     share = accepts.astype(np.float64)
-    share.data /= answering[row_of_entry(share)]
+    seeing_all, shown = _who_saw(judges, rows, classes)
+    share.data /= seeing_all[row_of_entry(share)] + _entries_at(shown, share)
     majority = select(share, share.data > 0.5)
     accepted = at(accepts, labels)
     verdict = np.select(
@@ -115,7 +126,23 @@ def count_votes(judges: Sequence[Answers], labels: np.ndarray, classes: int) -> 
         share = candidates.astype(np.float64)
         share.data = judges[0].support[row_of_entry(share), share.indices].astype(np.float64)
         majority = csr_array(share.multiply(accepts))
-    return Votes(asked, share, ones(majority), verdict, support, _best(majority))
+    return Votes(
+        asked, share, ones(majority), verdict, support, _best(majority), ones(only_rows(shown, seeing_all == 0))
+    )
+
+
+def _who_saw(judges: Sequence[Answers], rows: int, classes: int) -> tuple[np.ndarray, csr_array]:
+    """By row: the answering judges that saw every class, and for each class the others that saw it."""
+    seeing_all, shown = np.zeros(rows), csr_array((rows, classes), dtype=np.int32)
+    for judge in judges:
+        seeing_all += judge.answered & ~judge.partial
+        if judge.shown is not None:
+            shown += only_rows(ones(judge.shown), judge.answered)
+    return seeing_all, shown
+
+
+def _entries_at(values: csr_array, where: csr_array) -> np.ndarray | int:
+    return values[row_of_entry(where), where.indices] if values.nnz and where.nnz else 0
 
 
 def best_other(share: csr_array, recorded: csr_array) -> np.ndarray:

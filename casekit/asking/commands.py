@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from casekit.analysis.votes import Verdict
-from casekit.asking.loop import Policy, ask, plan_voters
+from casekit.asking.loop import Policy, ask, plan_voters, with_shortlists
 from casekit.asking.policies import RANDOM_TEXTS, EveryRow, Reviewed, Sample, WorstFirst
 from casekit.errors import InputError
 from casekit.judges.protocol import Bought, Judge, Request, Work, judges_of, total
-from casekit.judges.run import Assignment, approve, assign, run, screens_and_voters
+from casekit.judges.run import Assignment, approve, assign, needs_shortlists, run, screens_and_voters
 from casekit.loading import read_evidence
 from casekit.output import notes
 from casekit.quality.screening import USUAL_RATE
@@ -40,6 +42,7 @@ def plan(request: Request, options: RunOptions) -> Plan:
     screens, voters = screens_and_voters(corpus, options.only, options.sample, options.worst)
     screening = [work for _, work in assign(screens, request)]
     evidence = read_evidence(corpus, request.store)
+    request = with_shortlists(request, evidence.screening)
     policy = _policy(request, options, voters, evidence)
     works = screening + [work for _, work in plan_voters(policy, voters, request, evidence.panel)]
     evidence = evidence.with_panel(evidence.panel.narrowed(options.only))
@@ -70,6 +73,7 @@ def plan(request: Request, options: RunOptions) -> Plan:
         + notes.plan(works, costs, unscreened=bool(policy.drawn_rows and screening and screening[0].left)),
         worst=policy.worst_texts,
         reviewed=policy.reviewed_rows,
+        shortlist=corpus.shortlist if needs_shortlists(corpus, voters) else None,
     )
 
 
@@ -80,20 +84,21 @@ def judge(request: Request, options: RunOptions) -> Run:
         raise InputError("--engine is `process` or `ray`.")
     with store.locked():
         if options.explain:  # refuses before anything is spent, if no judge can
-            _assign_explainer(request, read_evidence(corpus, store, options.only), options.only)
+            _explainer(request, judges_of(corpus, options.only), np.zeros(len(corpus.labels), dtype=bool))
         screening = assign(screens, request)
-        choosing_rows = options.sample or options.worst
-        if choosing_rows:  # which needs the screen; otherwise nobody should wait for it to be asked about money
+        screen_first = options.sample or options.worst or needs_shortlists(corpus, voters)
+        if screen_first:  # to choose rows or classes; otherwise nobody should wait for it to be asked about money
             approve(screening, request)
             run(screening, request)
 
         evidence = read_evidence(corpus, store)
+        request = with_shortlists(request, evidence.screening)
         policy = _policy(request, options, voters, evidence)
         planned = plan_voters(policy, voters, request, evidence.panel)
-        approve(planned if choosing_rows else screening + planned, request)
+        approve(planned if screen_first else screening + planned, request)
         had_work = any(work.unfinished for _, work in screening + planned)
         stored_before = store.stamp()
-        if not choosing_rows:
+        if not screen_first:
             run(screening, request)
         works = [work for _, work in screening]
         if voters:
@@ -156,7 +161,11 @@ def _assign_explainer(request: Request, evidence: Evidence, only: Sequence[str])
     """The first judge that can explain, one that votes if there is one, with the flagged labels that have a verdict."""
     verdict, failed = evidence.shown.verdict, evidence.panel.certification.failed
     labels = ((verdict == Verdict.UNSUPPORTED) | (verdict == Verdict.UNDECIDED)) & ~evidence.answered.by_people
-    for judge in sorted(judges_of(request.corpus, only), key=lambda judge: judge.name in failed):
+    return _explainer(request, sorted(judges_of(request.corpus, only), key=lambda judge: judge.name in failed), labels)
+
+
+def _explainer(request: Request, judges: Sequence[Judge], labels: np.ndarray) -> list[Assignment]:
+    for judge in judges:
         if work := judge.plan_reasons(request, labels):
             work.watched = not request.spending.keep_going
             return [Assignment(judge, work)]

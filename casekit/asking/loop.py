@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from casekit.analysis.answers import State
 from casekit.judges.protocol import FLOORS_AFTER, Judge, Request, Work
 from casekit.judges.run import Assignment, assign, run
 from casekit.loading import reread_panel
+from casekit.quality.lineups import line_up
+from casekit.quality.screening import Screening
 from casekit.results.evidence import Evidence
 from casekit.results.panel import Panel
 from casekit.store.arrays import note_answers
@@ -54,6 +57,19 @@ class Policy(ABC):
     @abstractmethod
     def rounds(self, progress: Progress) -> Iterator[Round]:
         """It is not resumed after a round that some judge has left unfinished."""
+
+
+def with_shortlists(request: Request, screening: Screening) -> Request:
+    """Rivals come from the screen and from other rows' labels, and from no answer."""
+    corpus = request.corpus
+    class_sizes = np.bincount(corpus.labels.code, minlength=len(corpus.rubric.classes))
+
+    @cache  # every judge and every round asks
+    def made(row: int, recorded: tuple[int, ...]) -> tuple[list[int], list[int]]:
+        rivals = screening.features.rivals[corpus.labels.first[row]].tolist()
+        return line_up(int(corpus.source_keys[row]), recorded, rivals, corpus.shortlist or 0, class_sizes)
+
+    return replace(request, line_up=lambda row, recorded: made(row, tuple(recorded)))
 
 
 def plan_voters(policy: Policy, voters: Sequence[Judge], request: Request, panel: Panel) -> list[Assignment]:

@@ -1,7 +1,6 @@
 """The answers of a judge that is asked text by text, from the log."""
 
 from collections.abc import Callable, Mapping
-from functools import cache
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -23,11 +22,9 @@ def logged_answers(
     A whole reply that gave no classes is read again, since today's `mapping` may make sense of it.
     """
     answers = [replies.get(key) for key in outgoing.keys]
-    read = cache(read)
     for i, answer in enumerate(answers):
         if answer and answer.state == State.ANSWERED and answer.accepted is None:
-            text = outgoing.texts.iloc[i]
-            as_read, classes = read(answer.raw, text if "[" in text else "")  # only a list in it bears on the reading
+            as_read, classes = read(answer.raw, outgoing.texts.iloc[i])
             answers[i] = answer._replace(state=as_read, accepted=tuple(rubric.names[k] for k in classes))
     state, accept = answer_arrays(answers, rubric)
 

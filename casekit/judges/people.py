@@ -82,7 +82,7 @@ class People:
         table["decided"] = table["accepted"].notna() & ~table["outdated"]
         table["blind"] = table["label"].isna()
         table["whole"] = table["blind"] & np.array(
-            [not (r.lineup and r.lineup.decoy) for r in self._usable], dtype=bool
+            [not (r.lineup and r.lineup.decoys) for r in self._usable], dtype=bool
         )
         self._accepted = class_matrix([*table["accepted"].where(table["decided"]), None], corpus.rubric, merged)
         self._seen = class_matrix(table["shown"].tolist(), corpus.rubric, merged)

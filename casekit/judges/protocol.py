@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence, Sized
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
@@ -31,6 +31,7 @@ class JudgePlan:
     batch: bool
     pending: int
     problem: str | None
+    shortlist: int | None = None  # the classes shown with each text, if not all
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,14 @@ class Budget:
         return f"The next call could pass --max-cost {self.cap:g}. Run again to go on."
 
 
+# From a row and the classes that must be shown with it, to its shortlist in order and the decoys on that.
+LineUpMaker = Callable[[int, Sequence[int]], tuple[list[int], list[int]]]
+
+
+def _no_line_up(row: int, recorded: Sequence[int]) -> tuple[list[int], list[int]]:
+    raise RuntimeError("Shortlists need the evidence; see `asking.loop.with_shortlists`.")
+
+
 @dataclass(frozen=True)
 class Request:
     """What a run asks of a judge. `rows` picks the rows to answer, `why` says how, and `seed` orders them."""
@@ -121,6 +130,7 @@ class Request:
     seed: int = 0
     refit: bool = False
     engine: str = "process"
+    line_up: LineUpMaker = _no_line_up
 
 
 @dataclass(kw_only=True)
@@ -186,6 +196,8 @@ class Judge(JudgeSettings):
 
             def answers(self, corpus, store): ...
     """
+
+    takes_shortlists: ClassVar[bool] = False
 
     @abstractmethod
     def answers(self, corpus: Corpus, store: Store) -> Answers:

@@ -62,7 +62,7 @@ def _contrast(review: Answer, lineup: LineUp, favoured: Sequence[str]) -> tuple[
     def share(names: Sequence[str]) -> float:
         return sum(name in (review.accepted or ()) for name in names) / max(1, len(names))
 
-    return share(favoured), share([lineup.decoy] if lineup.decoy else [k for k in review.shown if k not in favoured])
+    return share(favoured), share(lineup.decoys or [k for k in review.shown if k not in favoured])
 
 
 def _surely_no_lead(contrasts: np.ndarray) -> bool:

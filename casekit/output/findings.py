@@ -322,8 +322,8 @@ def misread(floors: Floors) -> list[str]:
     if not names:
         return []
     return [
-        f"Classes that a judge seems to misread: {listed(names, 5)}. Describe them in corpus.yaml, starting from the "
-        "typical phrases that `casekit floors` lists, and run `casekit judge` again."
+        f"Classes that a judge seems to misread: {listed(names, 5)}. Describe them in your class list, starting from "
+        "the typical phrases that `casekit floors` lists, and run `casekit judge` again."
     ]
 
 

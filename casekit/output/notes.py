@@ -196,6 +196,11 @@ def graph(evidence: Evidence, models: Models, result: "Graph") -> list[str]:
     notes = about_answers(evidence) + _skipped(models)
     if len(result.nodes) > MOST_CORRELATED:
         notes.append(f"Correlations and merges cover the {MOST_CORRELATED:,} largest classes.")
+    if evidence.sets.shown.nnz:
+        notes.append(
+            "Judges saw shortlists, so a weight counts only the texts on which both classes were shown. A pair that "
+            "never was is unknown, and has no part in the correlations."
+        )
     if not result.edges:
         notes.append("No row has two acceptable classes, so the graph has no edges and there is nothing to merge.")
     elif len(result.nodes) == 2:
@@ -219,6 +224,12 @@ def taxonomy(evidence: Evidence, catch_alls: CatchAlls) -> list[str]:
 def leaderboard(evidence: Evidence, models: Models, board: Leaderboard) -> list[str]:
     notes = about_answers(evidence) + _skipped(models) + [_EDITED_SAMPLE] * (not evidence.answered_sets.representative)
     notes += [_flattered(model.name, model.also_judge) for model in board.models if model.also_judge]
+    notes += [
+        f"{model.not_shown:,} of {model.name}'s predictions were not on their text's shortlist, so nobody knows "
+        "whether they fit. They are scored strictly, and its defensible accuracy is a lower bound."
+        for model in board.models
+        if model.not_shown
+    ]
     if len({model.rows for model in board.models}) > 1:
         notes.append("The models predicted different rows. Compare them by the paired differences.")
     if len(board.models) > MOST_COMPARED:
@@ -234,6 +245,10 @@ def targets(evidence: Evidence, result: Targets, unsupported: str) -> list[str]:
     notes = about_answers(evidence)
     if "targets" not in result.frame:
         notes.append(f"With over {DENSE_UP_TO} classes, the `targets` column is written only with --dense.")
+    if "shown" in result.frame:
+        notes.append(
+            "Where a row has `shown`, judges saw only those classes. The others are unknown: NaN in `targets`."
+        )
     if (result.frame["source"] == "recorded").all():
         notes.append(
             "Nobody has answered a row, so `labels` are the recorded ones. Train on --soft targets, or use `weight`."

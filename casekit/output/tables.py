@@ -33,7 +33,10 @@ def plan(judges: Sequence[JudgePlan]) -> list[Table]:
         for j in judges
     ]
     headers = ["judge", "texts go to", "key", "how", "calls", "estimate"] + ["saved by caching"] * saves
-    return [Table("Hosted judges", headers, rows, names=4)]
+    title = "Hosted judges"
+    if size := max((judge.shortlist or 0 for judge in judges), default=0):
+        title += f", each shown a shortlist of {size} classes with a text. Its label is among them, unmarked"
+    return [Table(title, headers, rows, names=4)]
 
 
 def floors(result: Floors) -> list[Table]:

@@ -26,6 +26,7 @@ _MENDS_PER_BREAK = 2  # a panel's change is taken at these odds
 # How often the panel's choice for a wrong label is right, on the corpora of `benchmarks.panels`: where the usual filing
 # points to a class that the panel accepts, and where it does not.
 _RIGHT_IF_AGREED, _RIGHT_OTHERWISE = 0.9, 0.4
+_RIGHT_IS_SHOWN = 0.8  # on a shortlist, as on the job advertisements of `benchmarks.product.classifications`
 _NEAR_TIE = 0.05  # of the votes; within it, the choice of the screen and practice stands
 # The student accepts a class that it expects a majority for, and rejects one under this. That is low, because a
 # regression on few rows expects too few votes for every class.
@@ -68,6 +69,7 @@ class LabelModel:
         if self.screening.corpus.labels.several_a_row:  # where one that goes needs no replacement
             agreed[:] = True
         mends = self.p_wrong * np.where(agreed, _RIGHT_IF_AGREED, _RIGHT_OTHERWISE)
+        mends *= np.where(self.witnesses.votes.partial, _RIGHT_IS_SHOWN, 1)
         breaks = 1 - self.p_wrong
         return rejected & (mends >= _MENDS_PER_BREAK * breaks)
 

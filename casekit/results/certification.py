@@ -31,7 +31,7 @@ class Floors:
 def _certified(
     cache: Cache, judges: Sequence[Answers], codes: np.ndarray, weight: np.ndarray, labels_a_row: float
 ) -> tuple[list[JudgeFloors], list[Agreement]]:
-    answers = [(j.name, j.kind, j.role, j.state, j.accept, j.unsure, j.cut) for j in judges]
+    answers = [(j.name, j.kind, j.role, j.state, j.accept, j.unsure, j.cut, j.shown) for j in judges]
     inputs = answers, codes, weight, labels_a_row
     kept = cache.text("floors", inputs, lambda: json.dumps(certify(judges, codes, weight, labels_a_row), default=vars))
     floors, pairs = json.loads(kept)

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from casekit.analysis.answers import Answers
 from casekit.analysis.intervals import ratio, wilson
+from casekit.analysis.many_classes import MANY_CLASSES
 from casekit.analysis.phrases import phrase_counts, typical_phrases
 from casekit.analysis.sets import at, one_hot
 from casekit.corpus.corpus import Corpus
@@ -45,6 +46,8 @@ def class_readings(corpus: Corpus, judges: list[tuple[Answers, np.ndarray]]) -> 
         rows, mass = np.bincount(labels, weight > 0, len(names)), np.bincount(labels, weight, len(names))
         accepted = np.minimum(ratio(np.bincount(labels, weight * hit, len(names)), mass), 1)
         misread = wilson(accepted, rows)[1] < _MISREAD_UNDER
+        if judge.screens and len(names) > MANY_CLASSES:
+            misread &= _far_off(corpus, judge, weight)
         missed = one_hot(labels, len(names)).multiply((weight * (1 - hit))[:, None])
         named = csr_array(missed.T @ judge.accept)
         rival, rival_mass = named.argmax(axis=1), named.max(axis=1).toarray().ravel()
@@ -58,6 +61,19 @@ def class_readings(corpus: Corpus, judges: list[tuple[Answers, np.ndarray]]) -> 
     described = list(dict.fromkeys(k for _, k, reading in ranked if reading.misread))[:_MOST_DESCRIBED]
     phrases = class_phrases(corpus, described)
     return [replace(reading, phrases=phrases.get(k, []) if reading.misread else []) for _, k, reading in ranked]
+
+
+def _far_off(corpus: Corpus, screen: Answers, weight: np.ndarray) -> np.ndarray:
+    """Among many classes, a screen misses most of any one's rows, and a sibling is no misreading.
+
+    This marks the classes on whose rows it finds even the heading less than half as often as it does overall.
+    """
+    labels, classes = corpus.labels.code, len(corpus.rubric.classes)
+    heading = corpus.rubric.levels[-1] if corpus.rubric.levels else np.arange(classes)
+    not_rejected = screen.accept if screen.unsure is None else screen.accept + screen.unsure
+    near = weight * (at(not_rejected @ one_hot(heading, heading.max() + 1), heading[labels]) > 0)
+    rows = np.bincount(labels, weight, classes)
+    return wilson(ratio(np.bincount(labels, near, classes), rows), rows)[1] < _MISREAD_UNDER * near.mean()
 
 
 def class_phrases(corpus: Corpus, classes: list[int]) -> dict[int, list[str]]:

@@ -126,6 +126,7 @@ class Evidence:
             sampled=bool(self.panel.design and self.panel.voters),
             heaviest=selection.heaviest,
             representative=not selection.edited,
+            shown=votes.shown[first],
         )
 
     @cached_property
@@ -136,9 +137,8 @@ class Evidence:
         votes, first, selection = self.peoples_sets, self.corpus.labels.first, self.review.selection
         weight = (self.review.weight * votes.judged * self.review.measured)[first]
         given = votes.judged[first]
-        return BlindSets(
-            votes.consensus[first], given, given, weight, weight, True, selection.heaviest, not selection.edited
-        )
+        consensus, shown = votes.consensus[first], votes.shown[first]
+        return BlindSets(consensus, given, given, weight, weight, True, selection.heaviest, not selection.edited, shown)
 
     def people_keep_most(self, labels: np.ndarray) -> bool:
         """Whether people have answered several of these labels, and kept most of those."""

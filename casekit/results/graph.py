@@ -15,7 +15,7 @@ from casekit.analysis.graph import (
     members,
     merges,
 )
-from casekit.analysis.sets import co_occurrence, heaviest_pairs
+from casekit.analysis.sets import co_occurrence, heaviest_pairs, sizes
 from casekit.corpus.corpus import Corpus
 from casekit.errors import InputError
 from casekit.results.evidence import Evidence
@@ -57,6 +57,9 @@ def graph(evidence: Evidence, models: Models, seed: int) -> Graph:
     counts = np.bincount(labels, minlength=len(names))
     among = largest_classes(corpus)
     weights = both[among][:, among].toarray()
+    shown, known = evidence.sets.shown, None
+    if shown.nnz and not weight[sizes(shown) == 0].any():
+        known = co_occurrence(shown[:, among], weight).toarray() > 0
     correlations = [
         correlate(
             name,
@@ -64,6 +67,7 @@ def graph(evidence: Evidence, models: Models, seed: int) -> Graph:
             confusions(labels, predicted, len(names))[among][:, among].toarray(),
             np.bincount(labels[predicted >= 0], minlength=len(names))[among],
             seed,
+            known,
         )
         for name, predicted in models.predicted.items()
     ]

@@ -14,6 +14,7 @@ class Plan:
     """What `judge` would do. `cost` is None if any price is unknown.
 
     `sampled` rows are asked at random, and after them the `worst` texts; or only the rows that were `reviewed`.
+    `shortlist` is the number of classes that hosted judges are shown with a text, if not all.
     """
 
     rows: int
@@ -31,6 +32,7 @@ class Plan:
     notes: list[str]
     worst: int | None = None
     reviewed: int | None = None
+    shortlist: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

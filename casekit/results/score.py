@@ -36,11 +36,15 @@ class ClassScore:
 
 @dataclass(frozen=True)
 class ModelScores(Scores):
-    """Pooled scores, then the same by group, averaged over groups, and `without` each group in turn."""
+    """Pooled scores, then the same by group, averaged over groups, and `without` each group in turn.
+
+    `not_shown` counts the predictions that were not on their row's shortlist, and so are scored strictly.
+    """
 
     missing: int
     off_list: int
     never_asked: int
+    not_shown: int
     also_judge: str | None
     single_label_accuracy: Rate
     multi_label_accuracy: Rate
@@ -140,6 +144,7 @@ def _model(evidence: Evidence, name: str, model: Predictions, width: int, seed: 
         missing=len(model.labels) - len(rows),
         off_list=int((model.predicted >= class_count).sum()),
         never_asked=int((model.weight[rows] == 0).sum()),
+        not_shown=int((sets.unseen(model.predicted) & (model.weight > 0)).sum()),
         also_judge=also_judge(evidence.panel, name),
         single_label_accuracy=by_size[1],
         multi_label_accuracy=by_size[2],

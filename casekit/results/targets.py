@@ -64,8 +64,11 @@ def targets(
     elif corpus.rubric.codebook and (codes := corpus.rubric.class_codes):
         frame.insert(2, "code", pd.array(codes, dtype="str").take(labels.code[kept]))
     frame["labels"] = class_lists(by_row(soft=False), names)
+    shown = votes.shown[labels.first][kept]
+    if shown.nnz:
+        frame["shown"] = class_lists(shown, names, sizes(shown) == 0)
     if dense or soft or len(names) <= DENSE_UP_TO:
-        frame["targets"] = number_lists(by_row(soft))
+        frame["targets"] = number_lists(by_row(soft), shown)
     frame["weight"] = (np.bincount(labels.row, trust) / np.bincount(labels.row))[kept].round(4)
     frame = frame.join(corpus.rows[[key for key in ("group", "split") if key in corpus.rows]])
     held_back = 0 if unsupported == "keep" else int((evidence.model.held_back & in_training).sum())

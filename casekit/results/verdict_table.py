@@ -33,6 +33,8 @@ def verdict_table(evidence: Evidence, cause: np.ndarray) -> pd.DataFrame:
         table.insert(
             len(table.columns) - 1, "suggested_code", pd.array([*codes, ""], dtype="str").take(shown.suggested)
         )
+    if (partial := evidence.answered.votes.partial).any():
+        table["shown"] = class_lists(evidence.answered.votes.shown, names, ~partial)
     if evidence.reasons is not None:
         table["reason"] = np.where(shown.flagged, evidence.reasons, "")
     if corpus.labels.several_a_row:

@@ -10,12 +10,12 @@ from functools import cached_property
 import numpy as np
 
 from casekit.analysis.label_features import graded
+from casekit.quality.lineups import line_up
 from casekit.results.evidence import Evidence
 from casekit.store.log import LineUp
 
 SIZE = 5
 ALL_SHOWN_UP_TO = 7
-_LEAST_OTHERS = 2  # however many labels a text has
 _LEARNABLE = 0.15  # how far practice must beat the largest class's share to stand in for a blind judge
 
 
@@ -31,31 +31,24 @@ class LineUps:
         text, likeliest = int(frame.text[label]), self._likeliest(label)
         # Those of the text's copies too, and any that it had when it was drawn.
         recorded = [k for k in np.unique(frame.code[frame.text == text]).tolist() if k >= 0]
-        roles = LineUp(tuple(names[k] for k in recorded), None if likeliest is None else names[likeliest], None)
+        roles = LineUp(tuple(names[k] for k in recorded), None if likeliest is None else names[likeliest])
         if len(names) <= ALL_SHOWN_UP_TO:
             return names, roles
 
         by_panel = self._evidence.panel.blind_votes.consensus[[label]].indices.tolist()
         rivals = [likeliest, *by_panel, *self._evidence.screening.features.rivals[label].tolist()]
-        shown = list(dict.fromkeys(k for k in [*recorded, *rivals] if k is not None))
-        shown = shown[: max(SIZE - 1, len(recorded) + _LEAST_OTHERS)]
-        chance = self._counts + 1e-9  # a class with no rows only if there is no other
-        chance[shown] = 0
-        rng = np.random.default_rng(text % 2**64)
-        if chance.any():
-            shown.append(int(rng.choice(len(names), p=chance / chance.sum())))
-            roles = roles._replace(decoy=names[shown[-1]])
-        return [names[k] for k in rng.permutation(shown)], roles
+        shown, decoys = line_up(text, recorded, (k for k in rivals if k is not None), SIZE, self._counts)
+        return [names[k] for k in shown], roles._replace(decoys=tuple(names[k] for k in decoys))
 
     def roles(self, text: int, choices: Sequence[str]) -> LineUp:
         """For a line-up that comes back on a sheet. If the file has changed it since, it cannot test the reviewer."""
         labels = np.flatnonzero(self._frame.text[self._frame.today] == text)
-        today, roles = self.of(labels[0]) if len(labels) else ([], LineUp((), None, None))
+        today, roles = self.of(labels[0]) if len(labels) else ([], LineUp((), None))
         drawn = self._frame.code[(self._frame.text == text) & self._handed_out]
         as_drawn = tuple(self._names[k] for k in np.unique(drawn) if k >= 0)
         if set(today) == set(choices):
             return roles._replace(recorded=as_drawn or roles.recorded)
-        return LineUp(as_drawn, None, choices[-1] if len(choices) < len(self._names) else None)
+        return LineUp(as_drawn, None, tuple(choices[-1:]) if len(choices) < len(self._names) else ())
 
     def _likeliest(self, label: int) -> int | None:
         """A judge that failed its floors will do, since it may be the labels that made it fail."""

@@ -11,13 +11,14 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
-from casekit.analysis.answers import Answers
-from casekit.analysis.sets import only_rows
+from casekit.analysis.answers import Answers, State
+from casekit.analysis.sets import at, only_rows, sizes
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import keys_of, scramble
 from casekit.sampling.matching import pair_up
-from casekit.store.arrays import answer_arrays
+from casekit.store.arrays import answer_arrays, shown_matrix
 from casekit.store.design import Design
 from casekit.store.log import Answer
 from casekit.store.stratum import EXACT, FACETS, Stratum, label_entries
@@ -109,14 +110,24 @@ class Frame:
         if not len(self.gone):
             return today
         texts = self.gone["text"].tolist()
-        state, accept = answer_arrays([logged.get(text) for text in texts], corpus.rubric)
-        if not judge.screens:
-            keys, first = np.unique(corpus.source_keys[: len(corpus)], return_index=True)
-            place = pd.Index(keys).get_indexer(texts)
-            copies, has_a_row = judge.take(first[place]), place >= 0
-            state = np.where(has_a_row, copies.state, state)
-            accept = only_rows(copies.accept, has_a_row) + only_rows(accept, ~has_a_row)
-        return today.followed_by(state, accept)
+        in_log = [logged.get(text) for text in texts]
+        state, accept = answer_arrays(in_log, corpus.rubric)
+        if judge.screens:
+            return today.followed_by(state, accept)
+
+        keys, first = np.unique(corpus.source_keys[: len(corpus)], return_index=True)
+        place = pd.Index(keys).get_indexer(texts)
+        copies, by_a_row = judge.take(first[place]), place >= 0
+        if copies.shown is None:
+            return today.followed_by(np.where(by_a_row, copies.state, state), _either(copies.accept, accept, by_a_row))
+
+        # A corrected row may be waiting for a new shortlist, and no list speaks of a label that is not on it.
+        codes = self.gone["code"].to_numpy()
+        by_a_row &= (copies.answered & _has_seen(copies.shown, codes)) | (state == State.NOT_ASKED)
+        shown = _either(copies.shown, shown_matrix(in_log, corpus.rubric), by_a_row)
+        seen = _has_seen(shown, codes)
+        state = np.where(seen, np.where(by_a_row, copies.state, state), State.OUTDATED).astype(np.int8)
+        return today.followed_by(state, only_rows(_either(copies.accept, accept, by_a_row), seen), shown)
 
     def facet(self, column: str) -> tuple[np.ndarray, list[str]]:
         """`Corpus.facet` by line; -1 for a value that no row has any more."""
@@ -142,6 +153,14 @@ class Frame:
             with_unanswered = np.isin(whole_part, whole_part[~answered[gone]])
             departed[gone] |= (whole_part >= 0) & with_unanswered
         return departed
+
+
+def _either(first: csr_array, second: csr_array, takes_first: np.ndarray) -> csr_array:
+    return only_rows(first, takes_first) + only_rows(second, ~takes_first)
+
+
+def _has_seen(shown: csr_array, codes: np.ndarray) -> np.ndarray:
+    return (sizes(shown) == 0) | (at(shown, codes) > 0)
 
 
 def merged_classes(corpus: Corpus, strata: Sequence[Stratum]) -> dict[str, int]:

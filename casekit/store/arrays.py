@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from casekit.analysis.answers import Answers, State, set_matrix
+from casekit.analysis.answers import DECOY, Answers, State, set_matrix
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.rubric import Rubric
-from casekit.store.log import Answer, Log
+from casekit.store.log import Answer, LineUp, Log
 
 Arrays = dict[str, np.ndarray]
 
@@ -29,6 +29,14 @@ def answer_arrays(answers: Sequence[Answer | None], rubric: Rubric) -> tuple[np.
     """The state and the accepted classes of each of a model's answers. None is one that was not asked for."""
     state = np.array([_state(answer) for answer in answers], dtype=np.int8)
     return state, class_matrix([answer and answer.accepted for answer in answers], rubric)
+
+
+def shown_matrix(answers: Sequence[Answer | None], rubric: Rubric) -> csr_array:
+    """As `Answers.shown`."""
+    partial = [answer if answer and len(answer.shown) < len(rubric.names) else None for answer in answers]
+    decoys = [tuple(answer.lineup.decoys) if answer and answer.lineup else None for answer in partial]
+    shown = class_matrix([answer and answer.shown for answer in partial], rubric)
+    return shown + (DECOY - 1) * class_matrix(decoys, rubric)
 
 
 def _state(answer: Answer | None) -> State:
@@ -52,11 +60,17 @@ def note_answers(judges: Iterable[Answers], rows: np.ndarray, why: str, corpus: 
             accepted = tuple(names[k] for k in classes) if state == State.ANSWERED else None
             earlier = logged.get(text)
             if not earlier or _state(earlier) != state or set(earlier.accepted or ()) != set(accepted or ()):
-                notes.append(
-                    Answer(judge.name, text, accepted, names, None, why, corpus.owner, by_model=True, state=state)
-                )
+                note = Answer(judge.name, text, accepted, names, None, why, corpus.owner, by_model=True, state=state)
+                notes.append(_on_its_shortlist(note, judge.shown[[row]]) if judge.shown is not None else note)
     if notes:
         log.append(notes)
+
+
+def _on_its_shortlist(note: Answer, shown: csr_array) -> Answer:
+    if not shown.nnz:
+        return note
+    decoys = tuple(note.shown[k] for k in shown.indices[shown.data == DECOY])
+    return note._replace(shown=tuple(note.shown[k] for k in shown.indices), lineup=LineUp((), None, decoys))
 
 
 def pack(arrays: Mapping[str, Any]) -> memoryview:

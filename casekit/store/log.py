@@ -19,11 +19,11 @@ NO_ROW = 0  # the `text` of an answer that is about no row of the corpus
 
 
 class LineUp(NamedTuple):
-    """Which class of a line-up was which. The reviewer is never told; it is kept for their floors."""
+    """Which class of a line-up was which. Whoever answers is never told; it is kept for their floors."""
 
     recorded: Sequence[str]
     likeliest: str | None  # a blind judge's best class, if there was one to go by
-    decoy: str | None  # None if every class was shown
+    decoys: Sequence[str] = ()  # none if every class was shown
 
 
 class Answer(NamedTuple):
@@ -173,5 +173,6 @@ def insert(db: sqlite3.Connection, entries: Iterable[tuple[Answer, float, bool]]
 def read_lineup(cell: str | None) -> LineUp | None:
     if not (fields := json.loads(cell or "null")):
         return None
-    recorded, likeliest, decoy = fields
-    return LineUp(tuple(recorded), likeliest, decoy)
+    recorded, likeliest, decoys = fields
+    decoys = [decoys] if isinstance(decoys, str) else decoys or []  # up to format 6 there was one, or null
+    return LineUp(tuple(recorded), likeliest, tuple(decoys))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from casekit.corpus.keys import digest
 from casekit.files import closed_to, restrict
@@ -15,7 +15,7 @@ from casekit.progress import log
 from casekit.store.arrays import Arrays, pack, unpack
 from casekit.store.cache import DiskCache
 from casekit.store.database import Database, make_folder
-from casekit.store.log import Log
+from casekit.store.log import LineUp, Log, read_lineup
 from casekit.store.upgrade.migrations import MIGRATIONS
 
 _IF_DAMAGED = (
@@ -56,6 +56,15 @@ class Correction(NamedTuple):
     judges: tuple[str, ...]
 
 
+class Shortlist(NamedTuple):
+    """The classes that hosted judges are `shown` with a text, in order. `size` is the setting at the time."""
+
+    text: int
+    size: int
+    shown: tuple[str, ...]
+    lineup: LineUp
+
+
 class Store:
     """Whoever cannot read one of the `inputs` cannot read the store."""
 
@@ -66,6 +75,7 @@ class Store:
         self._db = Database(folder / "store.sqlite", MIGRATIONS, _IF_DAMAGED, self._closed)
         self.log = Log(self._db)
         self.cache = DiskCache(folder, self._closed)
+        self._shortlists: list[Shortlist] = []
 
     def make_folder(self) -> None:
         make_folder(self.folder, self._closed)
@@ -77,6 +87,7 @@ class Store:
     def close(self) -> None:
         self._db.close()
         self.log.forget()
+        self._shortlists = []
         for path in [self.folder, *self.folder.rglob("*")] if self._closed else ():
             with suppress(OSError):  # it is not there yet, or is somebody else's
                 restrict(path, self._closed)
@@ -143,6 +154,20 @@ class Store:
         for asked, sent in self._db.read("SELECT asked, sent FROM questions ORDER BY id DESC"):
             questions.setdefault(asked, []).append(json.loads(sent))
         return questions
+
+    def add_shortlists(self, shortlists: Iterable[Shortlist]) -> None:
+        if rows := [(text, size, json.dumps(shown), json.dumps(lineup)) for text, size, shown, lineup in shortlists]:
+            with self._db.write() as db:
+                db.executemany("INSERT OR IGNORE INTO shortlists VALUES (?, ?, ?, ?)", rows)
+
+    def shortlists(self) -> list[Shortlist]:
+        """Oldest first. While the store is open, each is read once."""
+        query = "SELECT text, size, shown, lineup FROM shortlists WHERE rowid > ? ORDER BY rowid"
+        self._shortlists += [
+            Shortlist(text, size, tuple(json.loads(shown)), cast(LineUp, read_lineup(lineup)))
+            for text, size, shown, lineup in self._db.read(query, len(self._shortlists))
+        ]
+        return self._shortlists
 
     def put_batch(self, batch: Batch) -> None:
         row = batch.intent, batch.question, json.dumps(batch.texts), batch.reserved, batch.at, batch.vendor_id

@@ -48,14 +48,17 @@ class NameIndex:
 
     def __init__(self, names: Iterable[tuple[str, int]]) -> None:
         self._exact = {fold(name): position for name, position in names}
+        self._found: dict[str, int] = {}
 
     def has_exactly(self, name: str) -> bool:
         return fold(name) in self._exact
 
     def find(self, name: str) -> int:
         """The name's position, or -1."""
-        readings = self.readings(name)
-        return readings[0] if len(readings) == 1 else -1
+        if name not in self._found:
+            readings = self.readings(name)
+            self._found[name] = readings[0] if len(readings) == 1 else -1
+        return self._found[name]
 
     def readings(self, name: str) -> list[int]:
         """The positions of all that the name could stand for."""

@@ -10,10 +10,10 @@ from casekit.analysis.answers import OPEN, State
 from casekit.corpus.masking import mask
 from casekit.corpus.outgoing import Outgoing
 from casekit.corpus.rubric import Class, Rubric
-from casekit.judges.hosted.jobs import Job
+from casekit.judges.hosted.jobs import Asking, Job
 from casekit.judges.hosted.judge import Hosted
 from casekit.judges.hosted.prompt import CLASSIFYING, Question
-from casekit.judges.hosted.prompt_history import as_first_asked
+from casekit.judges.hosted.prompt_history import stored_replies
 from casekit.judges.protocol import Spending
 from casekit.store.store import Store
 
@@ -46,12 +46,13 @@ class Llm:
             self._set_question(classes)
 
     def job(self, texts: Sequence[str], spending: Spending) -> Job:
-        return Job.plan(self.question, self._outgoing(texts), self._store, spending)
+        asking = Asking(self.question, self._outgoing(texts), stored_replies(self.question, self._store))
+        return Job.plan(asking, self._store, spending)
 
     def predict(self, texts: Sequence[str]) -> np.ndarray:
         """A reply that names no class is an off-list prediction; a call without a reply is no prediction."""
         outgoing = self._outgoing(texts)
-        stored = self._store.log.replies(as_first_asked(self.question, self._store).asked)
+        stored = stored_replies(self.question, self._store)
         first = np.full(len(outgoing.keys), -1)
         for i, (key, text) in enumerate(zip(outgoing.keys, outgoing.texts, strict=True)):
             if (reply := stored.get(key)) and reply.state not in OPEN:

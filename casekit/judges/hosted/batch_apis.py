@@ -82,8 +82,10 @@ class BatchApi(ABC):
         message = json.dumps(detail)
         return Reply(State.REFUSED if refuses_text(message) else State.ERROR, self.client.vendor.scrub(message))
 
-    def _parameters(self) -> dict[str, Any]:
-        """Worked out once for each limit of tokens, since litellm is slow at it."""
+    def _parameters(self, text: str) -> dict[str, Any]:
+        """Worked out once for each limit of tokens, since litellm is slow at it; but each shortlist has its schema."""
+        if self.client.question.is_partial:
+            return self.client.effective_parameters(text)
         limit = self.client.meter.max_tokens
         if limit not in self._by_limit:
             self._by_limit[limit] = self.client.effective_parameters()
@@ -101,7 +103,7 @@ class OpenAiBatches(BatchApi):
             "custom_id": custom_id,
             "method": "POST",
             "url": "/v1/chat/completions",
-            "body": body | self._parameters(),
+            "body": body | self._parameters(text),
         }
 
     def submit(self, intent: str, requests: list[dict[str, Any]]) -> str:
@@ -148,7 +150,7 @@ class AnthropicBatches(BatchApi):
 
     def request(self, custom_id: str, text: str) -> dict[str, Any]:
         translate = litellm().AnthropicConfig().transform_request
-        params = translate(self.client.vendor.model, self.client.messages(text), self._parameters(), {}, {})
+        params = translate(self.client.vendor.model, self.client.messages(text), self._parameters(text), {}, {})
         if schema := params.pop("output_format", None):  # litellm's form needs a beta header; this one does not
             params["output_config"] = params.get("output_config", {}) | {"format": schema}
         return {"custom_id": custom_id, "params": params}

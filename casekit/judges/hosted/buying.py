@@ -42,6 +42,10 @@ def approve(jobs: Sequence[Job], spending: Spending, budget: Budget) -> None:
 def buy(jobs: Sequence[Job], store: Store, spending: Spending, budget: Budget) -> None:
     """Run the jobs. Batches that are already at a vendor are collected even without consent."""
     _stop_unable(jobs)
+    for job in jobs:
+        if budget.agreed and job.left and not job.stopped:
+            store.add_shortlists(job.new_lists)
+            job.new_lists = ()
     with without_proxy_for_loopback(job.client.vendor.api_base or f"//{job.client.vendor.host}" for job in jobs):
         _buy(jobs, store, spending, budget)
 

@@ -24,6 +24,10 @@ class PromptCache:
     options: dict[str, Any] = field(default_factory=dict)
     always_writes: bool = False
 
+    def for_changing_prompts(self) -> "PromptCache":
+        """No two shortlists are alike, so nothing is marked: a write would cost more, and never be read."""
+        return self if self.always_writes else PromptCache(options=self.options)
+
 
 def prompt_cache(provider: str, model: str, listing: dict[str, Any]) -> PromptCache:
     """`listing` is the model's entry in litellm's table."""

@@ -3,6 +3,8 @@
 import asyncio
 import json
 import math
+from collections.abc import Collection
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -33,20 +35,26 @@ def openai_usage(usage: dict[str, Any]) -> tuple[int | None, int | None, int, in
 
 
 class Client:
-    """`thinks` says that replies need room for thinking. `longest` is the longest text to be asked, in bytes."""
+    """`thinks` says that replies need room for thinking. `texts` are those to be asked."""
 
-    def __init__(self, question: Question, thinks: bool = False, longest: int = 0) -> None:
+    def __init__(self, question: Question, thinks: bool = False, texts: Collection[str] = ()) -> None:
         self.question = question
         self.vendor = resolve(question.judge)
+        if question.is_partial:
+            self.vendor = replace(self.vendor, cache=self.vendor.cache.for_changing_prompts())
         self.judge = question.judge.suited_to_ollama() if self.vendor.ollama else question.judge
         self.structured = self.vendor.structured
-        self.thinks, self._longest = thinks or self.vendor.thinks, longest
+        self.thinks = thinks or self.vendor.thinks
         self.meter = Meter(question, self.vendor, self._limit(), self.thinks)
+        self._longest = max(texts, key=self.meter.own_bytes, default="") if self.vendor.ollama else ""
 
     def _limit(self) -> int:
         """Room for twice the largest set that the floors allow, and for thinking if the model does."""
-        name_bytes = sorted((len(name.encode()) for name in self.question.rubric.names), reverse=True)
-        answer_tokens = 64 + sum(name_bytes[: 2 * max(3, math.isqrt(len(name_bytes)))]) // 2
+        rubric, shortlists = self.question.rubric, self.question.shortlists
+        names = [item.coded_name for item in rubric.classes] if shortlists else rubric.names
+        shown = max(len(shortlist.shown) for shortlist in shortlists.values()) if shortlists else len(names)
+        name_bytes = sorted((len(name.encode()) for name in names), reverse=True)
+        answer_tokens = 64 + sum(name_bytes[: 2 * max(3, math.isqrt(shown))]) // 2
         answer_tokens += _SENTENCE_TOKENS * isinstance(self.question, Explaining)
         return self.judge.max_tokens or answer_tokens + self.thinks * max(THINKING_ROOM, self.vendor.thinking_budget)
 
@@ -64,12 +72,12 @@ class Client:
         return limit < self.meter.max_tokens
 
     def messages(self, text: str) -> list[dict[str, Any]]:
-        prompt: Any = self.question.prompt
+        prompt: Any = self.question.prompt_for(text)
         if marker := self.vendor.cache.marker:
             prompt = [{"type": "text", "text": prompt, **marker}]
         return [{"role": "system", "content": prompt}, {"role": "user", "content": self.question.about(text)}]
 
-    def parameters(self) -> dict[str, Any]:
+    def parameters(self, text: str = "") -> dict[str, Any]:
         parameters: dict[str, Any] = {"max_tokens": self.meter.max_tokens}
         if not (self.vendor.claude and self.vendor.thinks):  # Claude takes none while it thinks
             parameters["temperature"] = self.judge.temperature
@@ -80,17 +88,17 @@ class Client:
         if options := self.vendor.cache.options:  # the key sends all of a question's requests to one cache
             parameters |= options | {"prompt_cache_key": self.question.key}
         if self.structured:
-            schema = {"name": "labels", "strict": True, "schema": self.question.schema()}
+            schema = {"name": "labels", "strict": True, "schema": self.question.schema(text)}
             parameters["response_format"] = {"type": "json_schema", "json_schema": schema}
         if self.vendor.ollama:  # one size for the run, since a change reloads the model
-            needed = sum(self.meter.worst_tokens("")) + self._longest
+            needed = sum(self.meter.worst_tokens(self._longest))
             parameters["num_ctx"] = math.ceil(needed / _OLLAMA_CONTEXT) * _OLLAMA_CONTEXT
         return parameters
 
-    def effective_parameters(self) -> dict[str, Any]:
+    def effective_parameters(self, text: str = "") -> dict[str, Any]:
         """The parameters as they are sent: litellm drops or renames those that a model does not take."""
         sent = litellm().get_optional_params(
-            model=self.vendor.model, custom_llm_provider=self.vendor.provider, drop_params=True, **self.parameters()
+            model=self.vendor.model, custom_llm_provider=self.vendor.provider, drop_params=True, **self.parameters(text)
         )
         sent |= sent.pop("extra_body", {})
         return {key: value for key, value in sent.items() if key not in ("stream", "json_mode")}
@@ -130,7 +138,7 @@ class Client:
                     num_retries=0,
                     max_retries=0,
                     drop_params=True,
-                    **self.parameters(),
+                    **self.parameters(text),
                 )
             choice, usage = response.choices[0], getattr(response, "usage", None)
         except Exception as error:  # litellm raises its own types, its clients' and plain ones

@@ -1,7 +1,9 @@
 """What one hosted judge has answered, what is left for it, and what that would cost."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,13 +18,22 @@ from casekit.judges.hosted.replies import Reply
 from casekit.judges.logged import logged_answers
 from casekit.judges.protocol import FLOORS_AFTER, Bought, JudgePlan, Spending, Work
 from casekit.store.log import NO_ROW, Answer
-from casekit.store.store import Store
+from casekit.store.store import Shortlist, Store
 
 BATCH_VENDORS = ("openai", "anthropic")
 BATCH_DISCOUNT = 0.5  # both charge half for a batch
 
 
 _PILOT_OVER = 1000  # a job this large sends a small batch first, so that a bad judge is caught cheaply
+
+
+class Asking(NamedTuple):
+    """A question, the texts that it is about, and the replies that count, by those texts' keys."""
+
+    question: Question
+    outgoing: Outgoing
+    replies: Mapping[str, Answer]
+    new_lists: Sequence[Shortlist] = ()  # which are stored before the first call
 
 
 @dataclass(kw_only=True)
@@ -34,11 +45,13 @@ class Job(Work):
 
     client: Client
     outgoing: Outgoing
+    new_lists: Sequence[Shortlist]
     left: dict[str, str]
     pending: dict[str, str]
     batch: bool
     pace: Pace
     outdated: int = 0  # of the texts left, those that it answered in another wording
+    shortlist: int | None = None
     why: str = ""
     owner: str | None = None
     proven: bool = False  # whether it has replied in this run
@@ -48,28 +61,28 @@ class Job(Work):
     @classmethod
     def plan(
         cls,
-        question: Question,
-        outgoing: Outgoing,
+        asking: Asking,
         store: Store,
         spending: Spending,
         rows: np.ndarray | slice = slice(None),
         seed: int = 0,
     ) -> "Job":
         """The texts of `rows` that have no reply."""
-        question = as_first_asked(question, store)
-        states, _ = logged_answers(store.log.replies(question.asked), outgoing, question.rubric, question.read)
+        question, outgoing = as_first_asked(asking.question, store), asking.outgoing
+        states, _ = logged_answers(asking.replies, outgoing, question.rubric, question.read)
         to_ask = states != State.ANSWERED if spending.retry_failed else np.isin(states, OPEN)
         wanted = np.unique(outgoing.of_row[rows])
         left = outgoing.in_random_order(wanted[to_ask[wanted]], seed)
         in_batches = [key for batch in store.open_batches() if batch.key == question.key for key in batch.texts]
         pending = {key: left.pop(key) for key in in_batches if key in left}
         thinks = any(parameters.get("thinks") for parameters in store.questions().get(question.asked, []))
-        client = Client(question, thinks, max((len(text.encode()) for text in left.values()), default=0))
+        client = Client(question, thinks, left.values())
         retirement = client.vendor.retirement if left else None
         return cls(
             name=question.judge.name,
             client=client,
             outgoing=outgoing,
+            new_lists=asking.new_lists,
             left=left,
             pending=pending,
             pace=Pace(question.judge.rpm, question.judge.tpm),
@@ -94,11 +107,13 @@ class Job(Work):
         """A reply as the log keeps it."""
         asked = self.client.question
         state, classes = asked.read(reply.raw, text) if reply.state == State.ANSWERED else (reply.state, [])
+        shortlist = asked.shortlist(text)
         return Answer(
             who=self.name,
             text=self.outgoing.source_of.get(key, NO_ROW),
-            accepted=tuple(asked.shown[k] for k in classes) if state == State.ANSWERED else None,
-            shown=asked.shown,
+            accepted=tuple(asked.rubric.names[k] for k in classes) if state == State.ANSWERED else None,
+            shown=asked.shown(text),
+            lineup=shortlist.lineup if shortlist else None,
             label=asked.label_in(text),
             why=self.why,
             owner=self.owner,
@@ -129,6 +144,7 @@ class Job(Work):
             batch=self.batch,
             pending=len(self.pending),
             problem=self.client.problem,
+            shortlist=self.shortlist,
         )
 
     def review_replies(self, store: Store) -> None:

@@ -1,6 +1,7 @@
 """The hosted judge."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,18 +9,28 @@ from casekit.analysis.answers import Answers, State
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.outgoing import Outgoing
 from casekit.judges.hosted import buying
-from casekit.judges.hosted.jobs import Job
+from casekit.judges.hosted.jobs import Asking, Job
 from casekit.judges.hosted.prompt import Explaining, Question
-from casekit.judges.hosted.prompt_history import as_first_asked, earlier_replies, set_aside, stored_replies
+from casekit.judges.hosted.prompt_history import (
+    as_first_asked,
+    earlier_replies,
+    set_aside,
+    stored_replies,
+    whole_list_replies,
+)
 from casekit.judges.hosted.replies import parse_reason
 from casekit.judges.hosted.settings import HostedSettings
+from casekit.judges.hosted.shortlists import Shortlists
 from casekit.judges.logged import logged_answers, reviewed_rows
 from casekit.judges.protocol import Judge, Request
+from casekit.store.arrays import shown_matrix
 from casekit.store.log import Answer
 from casekit.store.store import Store
 
 
 class Hosted(HostedSettings, Judge):
+    takes_shortlists = True
+
     @property
     def aliases(self) -> list[str]:
         return [self.name, self.model, *filter(None, [self.base_model])]
@@ -28,52 +39,97 @@ class Hosted(HostedSettings, Judge):
         return f"hosted, {self.model}, temperature {self.temperature:g}"
 
     def answers(self, corpus: Corpus, store: Store) -> Answers:
-        return self._answers(corpus, stored_replies(Question(self, corpus.rubric), store))
+        return self._answers(corpus, self._asking(corpus, store))
 
     def earlier_wordings(self, corpus: Corpus, store: Store) -> list[tuple[str, Answers]]:
-        question = as_first_asked(Question(self, corpus.rubric), store)
-        return [(why, self._answers(corpus, replies)) for why, replies in earlier_replies(question, store)]
+        earlier = earlier_replies(as_first_asked(self._question(corpus), store), store)
+        return [(why, self._answers(corpus, self._asking(corpus, store, replies=replies))) for why, replies in earlier]
 
     def cost_per_text(self, corpus: Corpus, store: Store) -> float | None:
-        replies = stored_replies(Question(self, corpus.rubric), store)
+        replies = stored_replies(self._question(corpus), store)
         costs = [reply.cost for reply in replies.values() if reply.state == State.ANSWERED]
         known = [cost for cost in costs if cost is not None]
         return sum(known) / len(known) if known else None
 
-    def _answers(self, corpus: Corpus, replies: Mapping[str, Answer]) -> Answers:
-        outgoing = corpus.outgoing(self.max_chars)
-        state, accept = logged_answers(replies, outgoing, corpus.rubric, Question(self, corpus.rubric).read)
-        rows, reviewed = outgoing.of_row, reviewed_rows(replies, outgoing)
-        return Answers(self.name, "hosted", state[rows], accept[rows], cut=outgoing.cut, reviewed=reviewed)
-
     def plan(self, request: Request) -> Job:
-        corpus = request.corpus
-        question, outgoing = Question(self, corpus.rubric), corpus.outgoing(self.max_chars)
-        job = Job.plan(question, outgoing, request.store, request.spending, request.rows, request.seed)
+        corpus, store = request.corpus, request.store
+        job = Job.plan(self._asking(corpus, store, request), store, request.spending, request.rows, request.seed)
         others = [judge for judge in corpus.config.judges if isinstance(judge, Hosted)]
-        current = [as_first_asked(Question(judge, corpus.rubric), request.store) for judge in others]
-        job.notes += set_aside(job.client.question, job.left, current, request.store)
-        job.why, job.owner = request.why, corpus.owner
+        current = [as_first_asked(judge._question(corpus), store) for judge in others]
+        job.notes += set_aside(job.client.question, {job.outgoing.source_of[key] for key in job.left}, current, store)
+        job.why, job.owner, job.shortlist = request.why, corpus.owner, corpus.shortlist
         if job.outdated:
+            reason = (
+                "they are now cleaned otherwise: by `strip`, by masking more, or by reading HTML or a chat as its text"
+            )
+            if corpus.shortlist:
+                reason = (
+                    "their label was not on their shortlist, a class on it has changed, or they are cleaned otherwise"
+                )
             job.notes.append(
-                f"{self.name}: {job.outdated:,} texts that it has answered are bought again, because they are now "
-                "cleaned otherwise: by `strip`, by masking more, or by reading HTML or a chat as its text."
+                f"{self.name}: {job.outdated:,} texts that it has answered are bought again, because {reason}."
             )
         return job
 
     def plan_reasons(self, request: Request, labels: np.ndarray) -> Job:
-        question, outgoing = Explaining(self, request.corpus.rubric), self._with_labels(request.corpus)
-        job = Job.plan(question, outgoing, request.store, request.spending, labels)
+        corpus, store = request.corpus, request.store
+        question = self._question(corpus, Explaining)
+        asking = Asking(question, self._with_labels(corpus), self._explanations(corpus, store))
+        if corpus.shortlist:
+            lists = Shortlists(corpus, corpus.outgoing(self.max_chars), store)
+            by_text = lists.by_text(lists.to_ask(corpus.labels.row[labels], request.line_up))
+            asking = asking._replace(question=replace(question, shortlists=by_text), new_lists=lists.new)
+        job = Job.plan(asking, store, request.spending, labels)
         job.name = f"{self.name}, explaining"
-        job.why, job.owner = "explain", request.corpus.owner
+        job.why, job.owner, job.shortlist = "explain", corpus.owner, corpus.shortlist
         return job
 
     def reasons(self, corpus: Corpus, store: Store) -> np.ndarray | None:
-        if not (stored := stored_replies(Explaining(self, corpus.rubric), store)):
+        if not (stored := self._explanations(corpus, store)):
             return None
         said = {key: parse_reason(reply.raw) for key, reply in stored.items() if reply.state == State.ANSWERED}
         outgoing = self._with_labels(corpus)
         return np.array([said.get(key, "") for key in outgoing.keys], dtype=object)[outgoing.of_row]
+
+    def _question(self, corpus: Corpus, kind: type[Question] = Question) -> Question:
+        return kind(self, corpus.rubric, shortlists={} if corpus.shortlist else None)
+
+    def _asking(
+        self, corpus: Corpus, store: Store, request: Request | None = None, replies: Mapping[str, Answer] | None = None
+    ) -> Asking:
+        """With the stored replies, or with these. The texts of a `request` that have none get a shortlist to ask."""
+        question, outgoing = as_first_asked(self._question(corpus), store), corpus.outgoing(self.max_chars)
+        own = store.log.replies(question.asked) if replies is None else replies
+        if not corpus.shortlist:
+            return Asking(question, outgoing, own)
+
+        lists = Shortlists(corpus, outgoing, store)
+        on_whole_list = lists.holding_on_whole_list(
+            question, whole_list_replies(question, store) if replies is None else {}
+        )
+        in_batches = {key for batch in store.open_batches(question.asked) for key in batch.texts}
+        chosen = lists.in_use(question, own.keys() | in_batches)
+        if request:
+            rows = np.arange(len(corpus))[request.rows]
+            is_settled = outgoing.rows_with(on_whole_list) | np.isin(outgoing.of_row, list(chosen))
+            chosen |= lists.to_ask(rows[~is_settled[rows]], request.line_up)
+        chosen = {place: shortlist for place, shortlist in chosen.items() if outgoing.keys[place] not in on_whole_list}
+        question = replace(question, shortlists=lists.by_text(chosen))
+        return Asking(question, lists.with_keys(question, chosen), {**own, **on_whole_list}, lists.new)
+
+    def _answers(self, corpus: Corpus, asking: Asking) -> Answers:
+        question, outgoing, replies, _ = asking
+        state, accept = logged_answers(replies, outgoing, corpus.rubric, question.read)
+        rows, shown = outgoing.of_row, None
+        if question.is_partial:
+            shown = shown_matrix([replies.get(key) for key in outgoing.keys], corpus.rubric)[rows]
+        reviewed = reviewed_rows(replies, outgoing)
+        return Answers(self.name, "hosted", state[rows], accept[rows], cut=outgoing.cut, reviewed=reviewed, shown=shown)
+
+    def _explanations(self, corpus: Corpus, store: Store) -> dict[str, Answer]:
+        question = self._question(corpus, Explaining)
+        on_whole_list = whole_list_replies(question, store) if question.is_partial else {}
+        return on_whole_list | stored_replies(question, store)
 
     def _with_labels(self, corpus: Corpus) -> Outgoing:
         outgoing = corpus.outgoing(self.max_chars)

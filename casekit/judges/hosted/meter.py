@@ -28,18 +28,23 @@ class Meter:
         self._dearest = 0.0
         self._shortest_input = math.inf
 
-    def _text_bytes(self, text: str) -> int:
-        return len(self._question.about(text).encode())
+    def own_bytes(self, text: str) -> int:
+        """What this text adds to a request: itself, and any shortlist in the prompt and in the schema."""
+        question = self._question
+        added = question.about(text)
+        if shortlist := question.shortlist(text):
+            added += question.listing(shortlist) + json.dumps(question.schema(text), ensure_ascii=False)
+        return len(added.encode())
 
     def expected_tokens(self, text: str) -> tuple[float, float]:
         hidden = _HIDDEN_TOKENS.get(self._vendor.provider, 0) / 2
         output = min(_REPLY_TOKENS + _REASONING_TOKENS * self.thinks, self.max_tokens)
-        return self.prompt_tokens + self._text_bytes(text) / _BYTES_A_TOKEN + hidden, output
+        return self.prompt_tokens + self.own_bytes(text) / _BYTES_A_TOKEN + hidden, output
 
     def worst_tokens(self, text: str) -> tuple[int, int]:
         """No tokenizer makes more than a token a byte."""
         hidden = _HIDDEN_TOKENS.get(self._vendor.provider, 100)
-        return self._fixed_bytes + self._text_bytes(text) + hidden, self.max_tokens
+        return self._fixed_bytes + self.own_bytes(text) + hidden, self.max_tokens
 
     def expected(self, texts: Collection[str]) -> float | None:
         """Before any `saving`."""
@@ -67,7 +72,7 @@ class Meter:
         """What to reserve for a call. A server that ignores `max_tokens` shows that by its bills."""
         tokens_in, tokens_out = self.worst_tokens(text)
         # Any request that was counted held the whole prompt, so only this text can add to that.
-        counted = min(tokens_in, self._shortest_input + self._text_bytes(text))
+        counted = min(tokens_in, self._shortest_input + self.own_bytes(text))
         written = counted if counted >= self._vendor.cache.minimum else 0
         return max(self._dollars(counted, tokens_out, 0, written) or 0.0, self._dearest)
 

@@ -4,10 +4,11 @@ import json
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from casekit.errors import listed
-from casekit.judges.hosted.prompt import CLASSES_FOLLOW, Question
+from casekit.judges.hosted.prompt import CLASSES_FOLLOW, PARTIAL, Question
 from casekit.store.log import Answer
 from casekit.store.store import Store
 
@@ -22,17 +23,19 @@ class _Meaning:
     domain: str
     classes: dict[str, Any]
     task: str
+    is_partial: bool
 
     @classmethod
+    @lru_cache(maxsize=32)
     def of(cls, asked: str) -> "_Meaning":
         settings = json.loads(asked)
         domain, _, rest = settings.pop("prompt").rpartition(CLASSES_FOLLOW)
         lines, _, task = rest.partition("\n\n")
         classes = {}
-        for entry in map(json.loads, lines.split("\n")):
+        for entry in map(json.loads, filter(None, lines.split("\n"))):
             name = " ".join(entry.pop("name").split())
             classes[name] = {key: plain for key, value in entry.items() if (plain := _unspaced(value))}
-        return cls(settings, _unspaced(domain), classes, task)
+        return cls(settings, _unspaced(domain), classes, task.removeprefix(PARTIAL), task.startswith(PARTIAL))
 
     def changes_from(self, old: "_Meaning") -> list[str]:
         reworded = [name for name, entry in self.classes.items() if old.classes.get(name, entry) != entry]
@@ -44,6 +47,8 @@ class _Meaning:
         changed_keys = [key for key, value in self.settings.items() if old.settings.get(key) != value]
         changed_keys += ["domain"] * (self.domain != old.domain)
         class_changes = [f"{what} ({listed(names, 3)})" for what, names in classes.items() if names]
+        if self.is_partial != old.is_partial:
+            class_changes = ["they were given on shortlists" if old.is_partial else "the class list has changed"]
         return class_changes + [f"`{key}` changed" for key in changed_keys]
 
 
@@ -72,19 +77,33 @@ def stored_replies(question: Question, store: Store) -> dict[str, Answer]:
     return store.log.replies(as_first_asked(question, store).asked)
 
 
+def whole_list_replies(question: Question, store: Store) -> dict[str, Answer]:
+    """For a question on shortlists, the replies that were bought with every class, if none of those has changed."""
+    replies: dict[str, Answer] = {}
+    stored = {asked: then for asked in _hosted_questions(store) if not (then := _Meaning.of(asked)).is_partial}
+    if not stored:
+        return replies
+    now = _Meaning.of(replace(question, shortlists=None, wording=None).asked)
+    for asked, then in reversed(stored.items()):
+        if replace(then, classes=now.classes) == now and then.classes.items() <= now.classes.items():
+            shown = tuple(then.classes)
+            replies |= {key: reply._replace(shown=shown) for key, reply in store.log.replies(asked).items()}
+    return replies
+
+
 def earlier_replies(question: Question, store: Store) -> list[tuple[str, dict[str, Answer]]]:
     """For each other wording that this judge has answered, latest first: what has changed since, and the replies."""
     now, earlier = _Meaning.of(question.asked), []
     for asked in reversed(_hosted_questions(store)):
         then, replies = _Meaning.of(asked), store.log.replies(asked)
         is_its_own = then.task == now.task and any(reply.who == question.judge.name for reply in replies.values())
-        if is_its_own and (changes := now.changes_from(then)):
+        if is_its_own and then.is_partial == now.is_partial and (changes := now.changes_from(then)):
             earlier.append(("; ".join(changes), replies))
     return earlier
 
 
-def set_aside(question: Question, left: Collection[str], current: Sequence[Question], store: Store) -> list[str]:
-    """What the plan has to say if texts that are `left` were bought before. `current` has every judge's question."""
+def set_aside(question: Question, left: Collection[int], current: Sequence[Question], store: Store) -> list[str]:
+    """What the plan has to say if the source texts `left` were bought before. `current` has every judge's question."""
     now, name = _Meaning.of(question.asked), question.judge.name
     notes: list[str] = []
     in_use = {other.asked for other in current}
@@ -93,7 +112,7 @@ def set_aside(question: Question, left: Collection[str], current: Sequence[Quest
         if asked in in_use or then.task != now.task or then.settings["model"] != now.settings["model"]:
             continue
         why = "; ".join(now.changes_from(then))
-        if why and not notes and (paid := sum(key in left for key in store.log.replies(asked))):
+        if why and not notes and (paid := sum(reply.text in left for reply in store.log.replies(asked).values())):
             notes.append(
                 f"{name}: {paid:,} earlier replies are set aside, and those texts are bought again: {why}. "
                 "The replies stay in the store, and count again if you undo that."

@@ -26,6 +26,8 @@ ENGLISH_MODELS = [
     OnnxEmbedder("sentence-transformers/all-MiniLM-L6-v2", MAX_TOKENS, both_ends=True),
     OnnxEmbedder("intfloat/e5-small-v2", 48),
 ]
+# Classes. On job titles in ISCO-08's 436, e5 changed no figure by more than 0.01, and it takes two thirds of the time.
+BOTH_MODELS_UP_TO = 400
 # It was trained on 128 tokens.
 MULTILINGUAL_MODELS = [OnnxEmbedder("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", 128, both_ends=True)]
 
@@ -34,8 +36,12 @@ _FIT_CELLS = 12_000_000  # texts times classes, of which the fit holds several c
 _CELLS = 10_000_000  # texts scored at once, times their features or classes
 
 
-def embedders(names: Sequence[str], language: str) -> Sequence[Model]:
-    return [Embedder(name) for name in names] or (ENGLISH_MODELS if language == ENGLISH else MULTILINGUAL_MODELS)
+def embedders(names: Sequence[str], language: str, classes: int) -> Sequence[Model]:
+    if names:
+        return [Embedder(name) for name in names]
+    if language != ENGLISH:
+        return MULTILINGUAL_MODELS
+    return ENGLISH_MODELS if classes <= BOTH_MODELS_UP_TO else ENGLISH_MODELS[:1]
 
 
 @dataclass

@@ -17,7 +17,13 @@ from casekit.corpus.keys import digest, keys_of, uniform
 from casekit.corpus.rubric import Rubric
 from casekit.errors import InputError
 from casekit.extras import missing_extra
-from casekit.judges.local.embedding import ENGLISH_MODELS, MULTILINGUAL_MODELS, EmbeddingJudge, embedders
+from casekit.judges.local.embedding import (
+    BOTH_MODELS_UP_TO,
+    ENGLISH_MODELS,
+    MULTILINGUAL_MODELS,
+    EmbeddingJudge,
+    embedders,
+)
 from casekit.judges.local.entailment import NLI_MODEL, EntailmentJudge
 from casekit.judges.local.language import ENGLISH, language_of
 from casekit.judges.local.models import Apply, Entailer
@@ -65,7 +71,10 @@ class Local(Judge):
     def describe(self) -> str:
         if self.models or self.local == "nli":
             return ", ".join(self.models or [NLI_MODEL])
-        return f"{', '.join(model.name for model in ENGLISH_MODELS)}; outside English, {MULTILINGUAL_MODELS[0].name}"
+        first, second = (model.name for model in ENGLISH_MODELS)
+        return (
+            f"{first} and, up to {BOTH_MODELS_UP_TO} classes, {second}; outside English, {MULTILINGUAL_MODELS[0].name}"
+        )
 
     @property
     def problem(self) -> str | None:
@@ -77,7 +86,7 @@ class Local(Judge):
             raise InputError(self.problem)
         if self.local == "nli":
             return EntailmentJudge(rubric, apply, Entailer((self.models or [NLI_MODEL])[0]))
-        return EmbeddingJudge(rubric, apply, embedders(self.models, language), language)
+        return EmbeddingJudge(rubric, apply, embedders(self.models, language, len(rubric.classes)), language)
 
     def answers(self, corpus: Corpus, store: Store) -> Answers:
         prefix = self.prefix(corpus)
@@ -165,7 +174,7 @@ class Local(Judge):
         """The fit is kept, so new rows change no earlier set until `refit`, or until the models themselves change."""
         store, prefix = request.store, self.prefix(request.corpus)
         fit = store.get(prefix + "fit")
-        if request.refit or not fit or ("revisions" in fit and fit["revisions"].tolist() != _revisions(grader)):
+        if request.refit or not fit or not _is_fit_of(grader, fit):
             store.delete(*store.names(prefix))
             return None
         return fit
@@ -186,6 +195,13 @@ def fit_sample(texts: pd.Series, keys: np.ndarray) -> list[str]:
     """A seeded sample of the distinct texts, the same in whatever order they come."""
     distinct, first = np.unique(keys, return_index=True)
     return texts.iloc[first[np.argsort(uniform(distinct, "fit", 0))[:FIT_TEXTS]]].tolist()
+
+
+def _is_fit_of(grader: Grader, fit: Arrays) -> bool:
+    """The first fits noted no revisions. They have a weight for each model, and one for spelling."""
+    if "revisions" in fit:
+        return bool(fit["revisions"].tolist() == _revisions(grader))
+    return "match_weights" not in fit or len(fit["match_weights"]) == len(grader.models) + 1
 
 
 def _revisions(grader: Grader) -> list[str]:

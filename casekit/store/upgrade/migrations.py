@@ -125,4 +125,9 @@ MIGRATIONS: list[Migration] = [
     ALTER TABLE reviews ADD COLUMN shown INTEGER
     """,
     _one_log,
+    """
+    CREATE TABLE shortlists (
+        text INTEGER NOT NULL, size INTEGER NOT NULL, shown TEXT NOT NULL, lineup TEXT NOT NULL,
+        UNIQUE (text, size, shown))
+    """,
 ]

@@ -1,0 +1,111 @@
+"""Which shortlist goes with each text, and which replies still hold.
+
+A list is stored before anyone is asked, so every judge gets the same one. It stays while the text's labels are on it.
+A reply is filed under its text together with the list as the prompt had it, so it lapses if one of those classes is
+edited, and counts again if that is undone.
+"""
+
+from collections.abc import Container, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from casekit.analysis.answers import State
+from casekit.analysis.sets import one_hot
+from casekit.corpus.corpus import Corpus
+from casekit.corpus.keys import digest
+from casekit.corpus.outgoing import Outgoing
+from casekit.judges.hosted.prompt import Question
+from casekit.judges.protocol import LineUpMaker
+from casekit.store.log import Answer, LineUp
+from casekit.store.store import Shortlist, Store
+
+
+class Shortlists:
+    """Texts go by their place in `outgoing`. `new` has the lists that were made here, and are not stored yet."""
+
+    def __init__(self, corpus: Corpus, outgoing: Outgoing, store: Store) -> None:
+        self._corpus, self._outgoing = corpus, outgoing
+        self._labels = (one_hot(outgoing.of_row, len(outgoing.keys)).T @ corpus.recorded).tocsr()
+        self.new: list[Shortlist] = []
+
+        stored, sources = store.shortlists(), corpus.source_keys[: len(corpus)]
+        rows = np.flatnonzero(np.isin(sources, [shortlist.text for shortlist in stored]))
+        place_of = dict(zip(sources[rows].tolist(), outgoing.of_row[rows].tolist(), strict=True))
+        self._stored: dict[int, list[Shortlist]] = {}
+        for shortlist in reversed(stored):
+            if shortlist.text in place_of:
+                self._stored.setdefault(place_of[shortlist.text], []).append(shortlist)
+
+    def in_use(self, question: Question, keys: Container[str]) -> dict[int, Shortlist]:
+        """For each text, its latest list that holds and is among these `keys` of replies and batches."""
+        return {
+            place: shortlist
+            for place in self._stored
+            for shortlist in reversed(self._holding(place))
+            if self._key(question, place, shortlist) in keys
+        }
+
+    def to_ask(self, rows: np.ndarray, make: LineUpMaker) -> dict[int, Shortlist]:
+        """For the texts of these rows: the latest list that holds and has today's size, or else a new one."""
+        corpus, lists = self._corpus, {}
+        names, size = corpus.rubric.names, corpus.shortlist or 0
+        rows = rows[np.argsort(corpus.source_keys[rows], kind="stable")]
+        places, first = np.unique(self._outgoing.of_row[rows], return_index=True)
+        for place, row in zip(places.tolist(), rows[first].tolist(), strict=True):
+            fitting = [shortlist for shortlist in self._holding(place) if shortlist.size == size]
+            if not fitting:
+                # A label that the row had before stays in: the sample and the floors still count it.
+                before = [name for old in self._stored.get(place, []) for name in old.lineup.recorded]
+                recorded = sorted({*self._labels_of(place), *map(corpus.rubric.find, before)} - {-1})
+                shown, decoys = make(row, recorded)
+                lineup = LineUp(tuple(names[k] for k in recorded), None, tuple(names[k] for k in decoys))
+                fitting = [Shortlist(int(corpus.source_keys[row]), size, tuple(names[k] for k in shown), lineup)]
+                self.new += fitting
+            lists[place] = fitting[0]
+        return lists
+
+    def holding_on_whole_list(self, question: Question, replies: Mapping[str, Answer]) -> dict[str, Answer]:
+        """Those of the replies to a whole list that gave a set, and had their text's labels to choose from."""
+        if not replies:
+            return {}
+        whole, rubric, holding = replace(question, shortlists=None), self._corpus.rubric, {}
+        classes_of = {id(shown): set(map(rubric.find, shown)) for shown in _distinct_lists(replies)}
+        for place, key in enumerate(self._outgoing.keys):
+            reply = replies.get(key)
+            if not reply or reply.state != State.ANSWERED or not self._labels_of(place) <= classes_of[id(reply.shown)]:
+                continue
+            state, classes = whole.read(reply.raw, self._outgoing.texts.iloc[place])
+            if state == State.ANSWERED:
+                holding[key] = reply._replace(accepted=tuple(rubric.names[k] for k in classes))
+        return holding
+
+    def by_text(self, lists: Mapping[int, Shortlist]) -> dict[str, Shortlist]:
+        return dict(zip(self._outgoing.texts.iloc[list(lists)], lists.values(), strict=True))
+
+    def with_keys(self, question: Question, lists: Mapping[int, Shortlist]) -> Outgoing:
+        """The texts, under the keys of their replies to these lists."""
+        keys = self._outgoing.keys.copy()
+        keys[list(lists)] = [self._key(question, place, shortlist) for place, shortlist in lists.items()]
+        return replace(self._outgoing, keys=keys)
+
+    def _key(self, question: Question, place: int, shortlist: Shortlist) -> str:
+        return digest(f"{self._outgoing.keys[place]}\n{question.listing(shortlist)}")
+
+    def _labels_of(self, place: int) -> set[int]:
+        start, end = self._labels.indptr[place : place + 2]
+        return set(self._labels.indices[start:end].tolist())
+
+    def _holding(self, place: int) -> list[Shortlist]:
+        """The stored lists, latest first, that have the text's labels and whose classes all still exist."""
+        holding = []
+        for shortlist in self._stored.get(place, []):
+            classes = set(map(self._corpus.rubric.find, shortlist.shown))
+            if -1 not in classes and len(classes) == len(shortlist.shown) and self._labels_of(place) <= classes:
+                holding.append(shortlist)
+        return holding
+
+
+def _distinct_lists(replies: Mapping[str, Answer]) -> list[tuple[str, ...]]:
+    """By identity: hashing thousands of names for each reply would be slow."""
+    return list({id(reply.shown): reply.shown for reply in replies.values()}.values())
