@@ -59,7 +59,7 @@ def cli():
 
     def run(*arguments, status=0, **options):
         result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **options)
-        assert result.exit_code == status, result.output
+        assert result.exit_code == status, result.output[-3000:]
         if "--json" in arguments:
             return json.loads(result.stdout, parse_constant=lambda word: pytest.fail(f"{word} in JSON"))
         return result.output

@@ -47,12 +47,13 @@ def ranks_of_hidden_labels(study: casekit.Study) -> np.ndarray:
     return (logits > logits[np.arange(len(rows)), codes[rows], None]).sum(axis=1)
 
 
-def with_planted(ads: pd.DataFrame, within: bool, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
-    """A tenth of the rows get another row's code: from their own major group, or from another."""
+def with_planted(ads: pd.DataFrame, within: bool | None, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """A tenth of the rows get another row's code: from their own major group, from another, or with None from any."""
     rng, codes, major = np.random.default_rng(seed), ads["label"].to_numpy(), ads["label"].str[0].to_numpy()
     planted = codes.copy()
     for row in np.flatnonzero(rng.random(len(ads)) < PLANTED):
-        others = codes[((major == major[row]) == within) & (codes != codes[row])]
+        is_eligible = within is None or (major == major[row]) == within
+        others = codes[is_eligible & (codes != codes[row])]
         planted[row] = rng.choice(others) if len(others) else codes[row]
     return ads.assign(label=planted), planted != codes
 

@@ -71,8 +71,10 @@ class Sample(Policy):
         self._request = request
         self._replaces_stored = not panel.design
         self.design = queue.design
-        self.rows = corpus.labels.rows_with(queue.frame.handed_out(queue.design)[queue.frame.today])
-        self.drawn_rows = int(self.rows.sum())
+        handed_out = queue.frame.handed_out(queue.design)
+        self.drawn_rows = corpus.labels.count_rows(handed_out[queue.frame.today])
+        # By text, since a drawn row that has been relabelled may need a new shortlist.
+        self.rows = np.isin(corpus.source_keys[: len(corpus)], queue.frame.text[handed_out])
         unanswered = corpus.labels.spread(self.rows) & ~selection.answered[panel.frame.today]
         self.new_texts = len(np.unique(corpus.labels.spread(corpus.source_keys)[unanswered]))
 

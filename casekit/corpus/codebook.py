@@ -57,7 +57,8 @@ def read_codebook(path: Path, named: Mapping[str, str]) -> Codebook:
     if entries["name"].str.len().median() > _NAME_CHARS:
         raise InputError(f"{path}: column {columns['name']!r} is too long for the classes' names. {_how_to_name(path)}")
     if "code" in columns and "parent" not in columns:
-        entries["parent"] = entries["code"].map(parents_by_code(entries["code"].tolist())).fillna("")
+        parents = parents_by_code(entries["code"].tolist())
+        entries["parent"] = [parents.get(code, "") for code in entries["code"]]
     records = entries.to_dict("records")
     return Codebook(columns, _described(records) if "description" in columns else records)
 

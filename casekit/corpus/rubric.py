@@ -150,7 +150,7 @@ class Rubric(Settings):
         return {code: own for code, own in names.items() if code and len(own) > 1}
 
     @cached_property
-    def _index(self) -> NameIndex:
+    def _spellings(self) -> list[tuple[str, int]]:
         coded = [(item, i) for i, item in enumerate(self.classes) if item.code]
         spellings = [(item.coded_name, i) for item, i in coded]
         spellings += [(f"{item.short_name} ({item.code})", i) for item, i in coded]
@@ -158,12 +158,21 @@ class Rubric(Settings):
         spellings += [
             (qualified(item.parent, item.short_name), i) for i, item in enumerate(self.classes) if item.parent
         ]
-        spellings += [(name, i) for i, name in enumerate(self.names)]
-        classes = NameIndex(spellings)
+        return spellings + [(name, i) for i, name in enumerate(self.names)]
+
+    @cached_property
+    def _without_mapping(self) -> NameIndex:
+        return NameIndex(self._spellings)
+
+    @cached_property
+    def _index(self) -> NameIndex:
+        classes = self._without_mapping
+        if not self.mapping:
+            return classes
         for new in self.mapping.values():
             if classes.find(new) < 0:
                 raise InputError(f"mapping: {self.explain([new])} is not a class in the rubric.")
-        return NameIndex(spellings + [(old, classes.find(new)) for old, new in self.mapping.items()])
+        return NameIndex(self._spellings + [(old, classes.find(new)) for old, new in self.mapping.items()])
 
     def find(self, name: str) -> int:
         """The position of the class with this whole name, or -1."""
@@ -285,7 +294,7 @@ class Rubric(Settings):
         """What a label that is no class may have meant. A code is placed by its first characters."""
         if names := self.repeated_codes.get(stranger):
             return "the codebook has it for " + " and for ".join(map(quoted, names))
-        if readings := self._index.readings(stranger):
+        if readings := self._without_mapping.readings(stranger):
             return "it could be " + " or ".join(quoted(self.classes[k].coded_name) for k in readings)
         if not self._by_code or not re.search(r"\d", stranger):
             return f"nearest class: {quoted(nearest(stranger, self.names))}"

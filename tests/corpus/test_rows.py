@@ -29,9 +29,9 @@ def test_a_text_over_the_limit_in_bytes_is_refused():
         load_files(BASE, f"text,label\n{'é' * 500_001},A\n")
 
 
-def test_a_code_that_lost_its_leading_zeros_is_recognised():
-    with pytest.raises(InputError, match="'007' without its leading zeros"):
-        load_files(DATA + "classes: [007, 008]", "text,label\na,7\n")
+def test_a_code_with_two_readings_is_refused_with_both():
+    with pytest.raises(InputError, match="'7' .it could be '07' or '007'"):
+        load_files(DATA + "classes: [07, 007]", "text,label\na,7\n")
 
 
 def test_codes_that_differ_only_in_their_decimals_stay_apart(cli):

@@ -85,6 +85,23 @@ def test_a_store_opens_whole_and_takes_back_its_sheet(cli, version):
     check(expected["with_the_sheet"])
 
 
+def test_format_6s_replies_to_a_long_list_count_beside_shortlists(cli):
+    expected = released_store(6)
+    audit = cli("audit", "--json")
+    assert (audit["judged"], audit["unsupported"]) == (expected["judged"], pytest.approx(expected["unsupported"]))
+    assert (audit["human"]["reviewed"], audit["human"]["rejected"]) == (expected["reviewed"], expected["rejected"])
+    assert audit["human"]["corrected"] == about(expected["corrected"])
+    assert audit["human"]["floors"][0]["decoys"] == expected["decoys"]
+
+    plan = cli("judge", "--dry-run", "--json")
+    assert (plan["shortlist"], plan["calls"]) == (20, plan["rows"] - expected["judged"])
+
+    sheet = pd.read_csv("sheet.csv", dtype=str)
+    truth = pd.read_csv("rows.csv", dtype=str).set_index("text")["truth"]
+    sheet.assign(**{"class 1": sheet["text"].map(truth)}).to_csv("sheet.csv", index=False)
+    assert cli("review", "--in", "sheet.csv", "--reviewer", "model", "--json")["human"]["reviewed"] == 45
+
+
 @pytest.fixture
 def format_1():
     return released_store(1)

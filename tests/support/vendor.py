@@ -51,6 +51,14 @@ def text_of(body):
     return json.loads(content if isinstance(content, str) else content[0]["text"])["text"]
 
 
+def classes_of(body):
+    """The names in the request's prompt, in order."""
+    prompt = body.get("system") or body["messages"][0]["content"]
+    prompt = prompt if isinstance(prompt, str) else prompt[0]["text"]
+    lines = prompt.rpartition("The classes:\n")[2].partition("\n\n")[0]
+    return [json.loads(line)["name"] for line in lines.split("\n")]
+
+
 def broken_rule(body, anthropic, beta):
     if anthropic and "output_format" in body and not beta:
         return "output_format: Extra inputs are not permitted"
@@ -81,6 +89,7 @@ def tokens_in(content):
 class Vendor(Server):
     """`answer(text)` gives a reply's content, or {"content", "cut_off"}, or a whole (status, body, headers).
 
+    Instead, `choose(text, names)` may pick among the classes in the prompt.
     In a batch, `fate(text)` is "ok", "error" or "expired". `asked` counts the calls for each text.
     A model spends `thinking` tokens first, OpenAI's open batches may hold `queue_limit` tokens, and calls past
     `per_second` get a bare 429. With `cached` as a set, the prompt is billed too, as the vendor's cache would.
@@ -92,6 +101,7 @@ class Vendor(Server):
         self.asked, self.bodies, self.files, self.batches = Counter(), [], {}, {}
         self.finished, self.usage = True, (100, 10)
         self.thinking, self.queue_limit, self.per_second, self.cached = 0, math.inf, math.inf, None
+        self.choose = None
         self._served = []
         self._lock = threading.Lock()
 
@@ -182,7 +192,10 @@ class Vendor(Server):
         with self._lock:
             self.asked[text_of(body)] += 1
             self.bodies.append(body)
-        answer = self.answer(text_of(body))
+        if self.choose:
+            answer = json.dumps({"labels": self.choose(text_of(body), classes_of(body))})
+        else:
+            answer = self.answer(text_of(body))
         if isinstance(answer, tuple):
             return answer
         answer = answer if isinstance(answer, dict) else {"content": answer, "cut_off": False}
