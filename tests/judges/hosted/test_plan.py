@@ -95,7 +95,12 @@ def test_a_model_that_is_told_not_to_think_is_not_priced_for_it(cli, noisy_corpu
 
 def test_a_prompt_that_does_not_fit_is_priced_and_refused(cli, write, vendor):
     classes = {f"Class {k}": "words that describe it at some length, " * 2 for k in range(6000)}
-    write(pd.DataFrame({"text": ["a", "b"], "label": "Class 1"}), classes=classes, judges=[vendor.judge()])
+    write(
+        pd.DataFrame({"text": ["a", "b"], "label": "Class 1"}),
+        classes=classes,
+        judges=[vendor.judge()],
+        shortlist=False,
+    )
     plan = cli("judge", "--dry-run", "--json")
 
     assert plan["classes"] == 6000
