@@ -52,7 +52,6 @@ def with_levels(rubric: Rubric, rows: pd.DataFrame, where: str) -> Rubric:
         parents.setdefault(rubric.find_under(parent, label), Counter())[parent] += count
     in_use = {k: counts.total() for k, counts in parents.items() if k >= 0}
     at_the_level = _entries_at_the_datas_level(rubric, in_use)
-    _refuse_two_readings(rubric, in_use.keys() - at_the_level, at_the_level, where)
 
     classes: list[Class] = []
     above = list(rubric.above)
@@ -85,17 +84,16 @@ def _entries_at_the_datas_level(rubric: Rubric, rows_by_entry: Mapping[int, int]
     return {k for k, depth in enumerate(depths) if depth == level or (depth < level and k in finest)}
 
 
-def _refuse_two_readings(rubric: Rubric, other_entries: set[int], at_the_level: set[int], where: str) -> None:
-    """`620` is a heading, but among labels of four digits it is more likely `0620`, without its zero."""
-    by_code = {fold(rubric.classes[k].code): k for k in other_entries if rubric.classes[k].code not in rubric.mapping}
-    for k in sorted(at_the_level) if by_code else ():
-        for form in damaged_forms(rubric.classes[k].code) & by_code.keys():
-            heading, item = rubric.classes[by_code[form]], rubric.classes[k]
-            raise InputError(
-                f"{where}: the label {quoted(heading.code)} could be {quoted(heading.coded_name)} or "
-                f'{quoted(item.coded_name)}. Say which under `mapping` in corpus.yaml, as in "{heading.code}": '
-                f'"{item.code}".'
-            )
+def with_two_readings(classes: np.ndarray, rubric: Rubric) -> np.ndarray:
+    """Marks the labels that are a heading's code, but could as well be a class's that has lost a zero or a dot.
+
+    Among labels of four digits, `620` may be the heading 620 or the class 0620.
+    """
+    in_use = pd.Series(classes[classes >= 0]).value_counts().to_dict()
+    at_the_level = _entries_at_the_datas_level(rubric, in_use)
+    headings = [k for k in in_use.keys() - at_the_level if rubric.classes[k].code not in rubric.mapping]
+    damaged = {form for k in (at_the_level if headings else ()) for form in damaged_forms(rubric.classes[k].code)}
+    return np.isin(classes, [k for k in headings if fold(rubric.classes[k].code) in damaged])
 
 
 def find_classes(rows: pd.DataFrame, rubric: Rubric) -> np.ndarray:

@@ -167,12 +167,13 @@ class Rubric(Settings):
     @cached_property
     def _index(self) -> NameIndex:
         classes = self._without_mapping
-        if not self.mapping:
+        if not self.mapping and not self.above:
             return classes
+        headings = [(item.code, -1) for item in self.above if item.code]  # which are no damaged codes of classes
         for new in self.mapping.values():
             if classes.find(new) < 0:
                 raise InputError(f"mapping: {self.explain([new])} is not a class in the rubric.")
-        return NameIndex(self._spellings + [(old, classes.find(new)) for old, new in self.mapping.items()])
+        return NameIndex(headings + self._spellings + [(old, classes.find(new)) for old, new in self.mapping.items()])
 
     def find(self, name: str) -> int:
         """The position of the class with this whole name, or -1."""
@@ -295,7 +296,8 @@ class Rubric(Settings):
         if names := self.repeated_codes.get(stranger):
             return "the codebook has it for " + " and for ".join(map(quoted, names))
         if readings := self._without_mapping.readings(stranger):
-            return "it could be " + " or ".join(quoted(self.classes[k].coded_name) for k in readings)
+            entries = [*(item for item in self.above if item.code == stranger), *(self.classes[k] for k in readings)]
+            return "it could be " + " or ".join(quoted(item.coded_name) for item in entries)
         if not self._by_code or not re.search(r"\d", stranger):
             return f"nearest class: {quoted(nearest(stranger, self.names))}"
         if not (near := self.near_code(stranger)):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from casekit.corpus.config import Config
-from casekit.corpus.labels import find_classes
+from casekit.corpus.labels import find_classes, with_two_readings
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.text import informative
 from casekit.tables.names import NameIndex, fold, whole_number
@@ -57,9 +57,11 @@ class Selection:
         self.catch_alls = excluded & ~np.isin(self._row, self._row[self.audited]) & ~entries.index.duplicated()
 
     def _drop_invalid(self, entries: pd.DataFrame, rubric: Rubric) -> np.ndarray:
-        invalid = self.audited & (find_classes(entries, rubric) < 0)
+        classes = np.where(self.audited, find_classes(entries, rubric), -1)
+        invalid = self.audited & (classes < 0)
         if invalid.sum() > _MOST_INVALID * self.audited.sum():  # they stay, and are refused by name
             return np.zeros_like(invalid)
+        invalid |= with_two_readings(classes, rubric)
         self.invalid_codes = entries["label"][invalid].value_counts().to_dict()
         return self._drop(INVALID_CODE, pd.Series(invalid))
 

@@ -57,8 +57,8 @@ def test_a_heading_with_its_childs_name_is_no_class_and_lends_its_description():
         columns=["Kod", "Nazwa", "Definition"],
     )
     frame = pd.DataFrame({"text": ["a text", "another"], "label": ["11", "112"], "truth": ["011", "111"]})
-    with pytest.raises(InputError, match="'11' could be '11 Officers' or '011 Officers'"):
-        study_of(frame, book.rename(columns={"Nazwa": "Title"}))
+    [ambiguous] = study_of(frame, book.rename(columns={"Nazwa": "Title"})).audit().invalid_codes
+    assert (ambiguous.code, ambiguous.hint) == ("11", "it could be '11 Officers' or '011 Officers'")
 
     study = study_of(frame, book.rename(columns={"Nazwa": "Title"}), mapping={"11": "011"})
     rubric = study.corpus.rubric
