@@ -1,12 +1,13 @@
 """The levels of a classification that gives no parents, from the way in which its codes are built."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 _RANGE = re.compile(r"(\w{2,}) ?[-–] ?(\w{2,})")
 _LAST_NUMBER = re.compile(r"(.*?)(\d+)")
 # A list counts if it has this share of the numbers from 1 to 20, and 10 itself. No tree of digits has both.
 _COUNTED_SHARE, _COUNTED_UP_TO = 0.8, 20
+_DENSE_SHARE = 0.5  # of the numbers in their range: so many codes are serial numbers, whatever their zeros
 
 
 def parents_by_code(codes: Sequence[str]) -> dict[str, str]:
@@ -16,6 +17,24 @@ def parents_by_code(codes: Sequence[str]) -> dict[str, str]:
     narrowest range around it, such as 31-33, or the letter under which it is printed.
     """
     codes = list(dict.fromkeys(filter(None, codes)))
+    return _parents_by_prefix(codes) or _parents_by_zeros(codes)
+
+
+def _parents_by_zeros(codes: Sequence[str]) -> dict[str, str]:
+    """For codes of one length, whose headings are filled up with zeros: 11-0000 over 11-1000 over 11-1011."""
+    numbers = [int(digits) for code in codes if (digits := re.sub(r"\D", "", code))]
+    if len(set(map(len, codes))) != 1 or not numbers or len(numbers) > _DENSE_SHARE * (max(numbers) - min(numbers)):
+        return {}
+    by_stem = {code.rstrip("0"): code for code in codes}
+    stems = {stem: _longest_prefix(stem, by_stem, set()) for stem in by_stem}
+    has_three_levels = any(stems[parent] for parent in stems.values() if parent)
+    top_is_filled = all(by_stem[stem].endswith("00") for stem, parent in stems.items() if not parent)
+    if not (has_three_levels and top_is_filled):
+        return {}
+    return {by_stem[stem]: by_stem[parent] for stem, parent in stems.items() if parent}
+
+
+def _parents_by_prefix(codes: Sequence[str]) -> dict[str, str]:
     ranges = _ranges(codes)
     plain = [code for code in codes if code not in ranges]
     sections = _sections(codes)
@@ -58,7 +77,7 @@ def _narrowest_range(code: str, ranges: dict[str, tuple[str, str]]) -> str:
     return max(around, key=lambda other: ranges[other][0], default="")
 
 
-def _longest_prefix(code: str, known: set[str], counted: set[str]) -> str:
+def _longest_prefix(code: str, known: Container[str], counted: set[str]) -> str:
     for length in range(len(code) - 1, 0, -1):
         prefix = code[:length]
         number = _LAST_NUMBER.fullmatch(prefix)

@@ -10,7 +10,7 @@ from casekit.corpus.config import Config
 from casekit.corpus.rubric import MAX_CLASSES, Class, Rubric, qualified
 from casekit.corpus.sets import known_names, recorded_labels
 from casekit.corpus.yamlfile import validate
-from casekit.errors import InputError, listed, quoted
+from casekit.errors import InputError, listed
 from casekit.tables.names import damaged_forms, fold
 
 # A label under a second parent is a class of its own from this share of its rows. Fewer are slips in that column.
@@ -52,6 +52,7 @@ def with_levels(rubric: Rubric, rows: pd.DataFrame, where: str) -> Rubric:
         parents.setdefault(rubric.find_under(parent, label), Counter())[parent] += count
     in_use = {k: counts.total() for k, counts in parents.items() if k >= 0}
     at_the_level = _entries_at_the_datas_level(rubric, in_use)
+    kept = at_the_level | {k for k in in_use if rubric.padded_twins.get(rubric.classes[k].code) not in at_the_level}
 
     classes: list[Class] = []
     above = list(rubric.above)
@@ -59,7 +60,7 @@ def with_levels(rubric: Rubric, rows: pd.DataFrame, where: str) -> Rubric:
         item = item.model_copy(update={"name": item.short_name}) if rubric.codebook else item  # told apart anew
         seen = {parent: count for parent, count in parents.get(k, {}).items() if parent}
         common = sorted(parent for parent, count in seen.items() if count >= _OWN_CLASS_SHARE * sum(seen.values()))
-        if k not in at_the_level and k not in in_use:
+        if k not in kept:
             above += [item] if k in rubric.headings else []
         elif item.parent or not common:
             classes.append(item)

@@ -169,7 +169,8 @@ class Rubric(Settings):
         classes = self._without_mapping
         if not self.mapping and not self.above:
             return classes
-        headings = [(item.code, -1) for item in self.above if item.code]  # which are no damaged codes of classes
+        # A heading's code is no damaged code of some other class.
+        headings = [(item.code, self.padded_twins.get(item.code, -1)) for item in self.above if item.code]
         for new in self.mapping.values():
             if classes.find(new) < 0:
                 raise InputError(f"mapping: {self.explain([new])} is not a class in the rubric.")
@@ -216,6 +217,18 @@ class Rubric(Settings):
         """The classes that are another's parent."""
         parents = {id(path[-1]) for path in self.ancestors if path}
         return {k for k, item in enumerate(self.classes) if id(item) in parents}
+
+    @cached_property
+    def padded_twins(self) -> dict[str, int]:
+        """By a heading's code, its only class, where that just adds zeros. A spreadsheet makes 10.2 of 10.20."""
+        finest = [k for k in range(len(self.classes)) if k not in self.headings]
+        sizes = Counter(heading.code for k in finest for heading in self.ancestors[k])
+        return {
+            heading.code: k
+            for k in finest
+            for heading in self.ancestors[k]
+            if sizes[heading.code] == 1 and re.fullmatch(re.escape(heading.code) + "0+", self.classes[k].code)
+        }
 
     @cached_property
     def entries_by_level(self) -> list[list[Class]]:

@@ -82,7 +82,7 @@ def _from_codebook(pairs: pd.DataFrame, rubric: Rubric) -> dict[str, str]:
     for entry in [*rubric.above, *rubric.classes]:
         entries |= {_key(spelling): entry for spelling in (entry.code, entry.short_name, entry.name) if spelling}
     entries |= {_key(alias): rubric.classes[rubric.find(alias)] for alias in rubric.mapping}
-    entries |= {key: rubric.classes[k] for key in set(pairs["key"]) - entries.keys() if (k := rubric.find(key)) >= 0}
+    entries |= {key: rubric.classes[k] for key in set(pairs["key"]) if (k := rubric.find(key)) >= 0}
     known = pairs[pairs["key"].isin(entries)]
 
     # The entry itself, and then its heading at each level.

@@ -165,6 +165,11 @@ def _notes(proposal: Proposal, corpus: Corpus, bare_codes: list[str]) -> list[st
         )
     if proposal.recorded:
         notes.append(f"Taken as recorded judges: {listed(proposal.recorded)}.")
+    if proposal.predictions:
+        notes.append(f"Taken as a classifier's predictions: {listed(proposal.predictions)}.")
+    if corpus.rubric.codebook and (headings := sorted(corpus.rubric.headings)):
+        titles = [corpus.rubric.titles[k] for k in headings]
+        notes.append(f"Some rows are filed under a heading, which then counts as a class: {listed(titles, 5)}.")
     for name in proposal.gold:
         option = "" if name.lower() == "gold" else f" --gold {argument(name)}"
         notes.append(

@@ -17,6 +17,7 @@ from casekit.corpus.sets import recorded_labels
 from casekit.corpus.text import join_parts
 from casekit.corpus.yamlfile import built_ins, read_yaml, validate
 from casekit.errors import InputError, quoted
+from casekit.fixing.companions import companions
 from casekit.init.label_columns import (
     is_no_answer,
     numbered_columns,
@@ -29,7 +30,7 @@ from casekit.init.roles import Roles, guess_roles, likeliest_label, looks_like_g
 from casekit.tables.cells import list_items
 from casekit.tables.columns import FILE, OUR_COLUMNS
 from casekit.tables.layout import Layout
-from casekit.tables.names import NameIndex, fold, fold_codes, twin_spellings, unify
+from casekit.tables.names import NameIndex, fold, fold_codes, fold_header, twin_spellings, unify
 from casekit.tables.parquet import class_label_names
 from casekit.tables.several import read_several
 from casekit.tables.table import detect_layout, read_chunks
@@ -113,6 +114,7 @@ def propose(
         book = read_codebook(codebook, {})
         rubric = validate(Rubric, {"codebook": True, "classes": book.entries}, str(codebook))
         named_columns = _coded_column(table, rubric) | dict(named_columns)
+        table = table.drop(columns=_titles_and_headings(table, named_columns, rubric))
     table, roles = _with_roles(table, named_columns, str(path))
     proposal = Proposal(format=shared if same_tool else {}, roles=roles)
     if path.name.lower().endswith((".tsv", ".tab")) and proposal.format.get("delimiter") == "\t":
@@ -146,6 +148,21 @@ def _coded_column(table: pd.DataFrame, rubric: Rubric) -> dict[str, str]:
     most = max(len(set(classes)) for classes in found.values())
     finest = [name for name, classes in found.items() if len(set(classes)) > most / 2]
     return {"label": likeliest_label(table, finest)}
+
+
+def _titles_and_headings(
+    table: pd.DataFrame, named_columns: Mapping[str, str | Sequence[str]], rubric: Rubric
+) -> list[str]:
+    """The columns that only repeat what the codebook has for the label. They are no text, and no prediction."""
+    named = {
+        role: {fold_header(name) for name in ([names] if isinstance(names, str) else names)}
+        for role, names in named_columns.items()
+    }
+    labels = [name for name in table.columns if fold_header(name) in named.get("label", ())]
+    others = [name for name in table.columns if not any(fold_header(name) in names for names in named.values())]
+    if len(labels) != 1 or not rubric.class_codes:
+        return []
+    return [column.name for column in companions(table[labels], table[others], (), rubric)[0]]
 
 
 def _fit_to_codebook(proposal: Proposal, table: pd.DataFrame, rubric: Rubric) -> None:

@@ -31,8 +31,10 @@ JUDGE = [{"name": "model", "column": "truth"}]
         ("A A01 A01A B B01", "- A A01 - B"),
         ("1 1-1 1-2 2 2-1", "- 1 1 - 2"),
         ("1 1.1 1.2 1.3 1.4 1.5 1.6 1.7 1.8 1.9 1.10 1.11 2 2.1", "-" + " 1" * 11 + " - 2"),
+        ("11-0000 11-1000 11-1010 11-1011 35-0000 35-2000 35-2014", "- 11-0000 11-1000 11-1010 - 35-0000 35-2000"),
+        ("100 101 102 200 201 300", "- - - - - -"),
     ],
-    ids=["digits", "NAICS", "NACE", "ICD", "ATC", "dashes", "outline"],
+    ids=["digits", "NAICS", "NACE", "ICD", "ATC", "dashes", "outline", "SOC", "hundreds"],
 )
 def test_levels_follow_from_the_codes(codes, parents):
     found = parents_by_code(codes.split())
@@ -67,6 +69,34 @@ def test_a_heading_with_its_childs_name_is_no_class_and_lends_its_description():
     audit = study.audit()
     assert [(level.classes, level.unsupported.rate) for level in audit.by_level] == [(2, 0), (2, 0), (4, 0.5)]
     assert [part.name for part in audit.by_parent] == ["Officers (01)", "Officers (11)"]
+
+
+def test_a_code_that_lost_its_last_zero_is_not_taken_for_its_heading():
+    codes = ["01", "01.1", "01.11", "01.13", "01.3", "01.30", "10", "10.1", "10.11", "10.2", "10.20"]
+    book = pd.DataFrame({"code": codes, "title": [f"Trade {letter}" for letter in "abcdeefghii"]})
+    truth = ["01.11", "01.13", "01.30", "10.11", "10.20"]
+    as_numbers = [str(float(code)) for code in truth]
+    study = study_of(pd.DataFrame({"text": list("vwxyz"), "label": as_numbers, "truth": truth}), book)
+
+    assert study.corpus.rubric.class_codes == truth
+    assert study.audit().unsupported.rate == 0
+
+
+def test_columns_of_titles_are_neither_the_text_nor_predictions_and_are_corrected_too(cli):
+    book, frame = trades.codebook(), trades.ads(200)
+    titles = dict(zip(book["code"], book["title"] + " of every kind and in all of their many branches", strict=True))
+    book.assign(title=book["code"].map(titles)).to_csv("book.csv", index=False)
+    frame = frame.assign(named=frame["label"].map(titles), major=frame["label"].str[0].map(titles))
+    frame.rename(columns={"text": "job", "truth": "gold"}).to_csv("ads.csv", index=False)
+
+    said = casekit.init("ads.csv", codebook="book.csv")
+    study = casekit.load(said.path)
+    assert study.corpus.config.columns.text == ["job"] and not study.corpus.config.predictions
+    study.review_in("ads.csv", reviewer="model", random=True)
+    cli("fix", "-o", "fixed.csv")
+    fixed = pd.read_csv("fixed.csv", dtype=str)
+    assert fixed["label"].tolist() == frame["truth"].tolist()
+    assert fixed["named"].tolist() == fixed["label"].map(titles).tolist()
 
 
 def test_data_that_is_coded_to_a_higher_level_has_its_headings_for_classes():

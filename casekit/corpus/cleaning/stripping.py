@@ -17,7 +17,7 @@ from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import keys_of
 from casekit.corpus.masking import mask, mask_numbers
 from casekit.corpus.text import join_parts
-from casekit.errors import InputError
+from casekit.errors import InputError, listed
 
 _SAMPLE = 1000  # texts: enough to see what a few in a hundred have
 _CHARS = 10_000  # of each that are looked at
@@ -105,7 +105,8 @@ def cleaned(corpus: Corpus, found: Strip) -> Corpus:
     emptied = arrays["emptied"]
     if emptied.all():
         raise InputError(
-            "No row is left to audit: the texts hold their own label and say nothing else. Check `columns.text`."
+            f"No row is left to audit: the texts in {listed(corpus.config.columns.text)} hold their own label and say "
+            "nothing else. Name the right column under `columns.text`, or with `casekit init --text`."
         )
     texts = pa.ipc.open_stream(arrays["texts"].data).read_all().to_pandas()
     corpus = replace(corpus, texts=corpus.texts.assign(**texts), strip=strip, gist_strip=gist_strip)
