@@ -54,6 +54,11 @@ def read_records(corpus: Corpus, store: Store) -> dict[str, Record]:
     }
 
 
+def read_descriptions(corpus: Corpus, store: Store) -> dict[str, str]:
+    """What each judge is, and what it was sent."""
+    return {judge.name: ", ".join([judge.describe(), *judge.as_sent(corpus, store)]) for judge in judges_of(corpus)}
+
+
 def reread_panel(panel: Panel, store: Store) -> Panel:
     """With what its paid judges have answered since, under the design that is stored now."""
     corpus = panel.corpus

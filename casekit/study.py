@@ -23,7 +23,7 @@ from casekit.errors import InputError, listed
 from casekit.files import check_output
 from casekit.fixing.output import fix
 from casekit.judges.protocol import Budget, Request, Spending
-from casekit.loading import read_answers, read_evidence, read_records
+from casekit.loading import read_answers, read_descriptions, read_evidence, read_records
 from casekit.output import notes, prerequisites
 from casekit.output.notebook import displayable
 from casekit.results.audit import Audit, audit
@@ -143,6 +143,7 @@ class Study:
         reviewed: bool = False,
         seed: int | None = None,
         explain: bool = False,
+        engine: str = "process",
         **spending: Any,
     ) -> Plan:
         """What `judge` would call and cost with the same arguments. It loads no model and sends nothing.
@@ -152,7 +153,7 @@ class Study:
         """
         with self._opened() as store:
             terms = Spending(**spending)
-            request = Request(self._loaded, store, terms, Budget.of(terms), seed=seed or 0)
+            request = Request(self._loaded, store, terms, Budget.of(terms), seed=seed or 0, engine=engine)
             return displayable(asking.plan(request, asking.RunOptions(judges, sample, seed, explain, worst, reviewed)))
 
     def judge(
@@ -388,8 +389,9 @@ class Study:
         evidence = self._evidence(judges)
         with self._opened() as store:
             experiment = last_transfer(evidence, store)
+            descriptions = read_descriptions(self.corpus, store)
         against_people = self._calibration(evidence) if evidence.calibrated else None
-        report = gather(evidence, self._models(predictions), against_people, experiment, seed, texts)
+        report = gather(evidence, self._models(predictions), against_people, experiment, descriptions, seed, texts)
         inputs = [*self.corpus.inputs, *map(Path, predictions)]
         write_report(report, Path(path), inputs)
         return displayable(report.audit)

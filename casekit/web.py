@@ -4,7 +4,7 @@ import os
 import random
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from ipaddress import ip_address
 from pathlib import Path
@@ -43,18 +43,22 @@ def _is_loopback(host: str) -> bool:
         return host.rstrip(".").rpartition(".")[2] == "localhost"
 
 
+def retry_after(headers: Mapping[str, str] | None) -> float | None:
+    """The seconds that a response asks for, if it does. OpenAI's and Azure's finer header comes first."""
+    given = httpx.Headers(headers or {})
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        value = given.get(name, "")
+        with suppress(ValueError):
+            if value[:1].isdigit():
+                return float(value) * unit
+            return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
+    return None
+
+
 def backoff(attempt: int, headers: Mapping[str, str] | None = None) -> float:
-    """Seconds before the next try: what Retry-After asks for, else exponential backoff with jitter."""
-    retry_after = httpx.Headers(headers or {}).get("retry-after", "")
-    try:
-        seconds = (
-            float(retry_after)
-            if retry_after[:1].isdigit()
-            else parsedate_to_datetime(retry_after).timestamp() - time.time()
-        )
-    except ValueError:
-        seconds = min(30, 0.5 * 2**attempt) * random.uniform(0.75, 1.25)
-    return max(0.0, seconds)
+    """Seconds before the next try: what the response asks for, else exponential backoff with jitter."""
+    seconds = retry_after(headers)
+    return min(30, 0.5 * 2**attempt) * random.uniform(0.75, 1.25) if seconds is None else seconds
 
 
 def get(client: httpx.Client, url: str, stream: bool = False, **request: Any) -> httpx.Response:

@@ -25,6 +25,7 @@ SHARED = ROOT.parent / "shared" / "data"
 def pytest_addoption(parser):
     parser.addoption("--wheel", action="store_true", help="also build, install and run the wheel")
     parser.addoption("--slow", action="store_true", help="also run the coverage grids, Ray and long checks on data")
+    parser.addoption("--real-server", action="store_true", help="also install Ollama, and judge through it")
 
 
 def pytest_configure(config):
@@ -39,9 +40,9 @@ def pytest_runtest_setup(item):
         pytest.skip("needs ../shared/data")
     if item.get_closest_marker("models") and (problem := missing_extra("models", "This test")):
         pytest.skip(problem)
-    for marker in ("slow", "wheel"):
+    for marker in ("slow", "wheel", "real_server"):
         if item.get_closest_marker(marker) and not item.config.getoption(marker):
-            pytest.skip(f"run with --{marker}")
+            pytest.skip(f"run with --{marker.replace('_', '-')}")
 
 
 @pytest.fixture(autouse=True)

@@ -19,6 +19,5 @@ if __name__ == "__main__":
         study = casekit.from_frame(frame, folder, judges=PANEL, strip=False)
         for options in ({"sample": 1000}, {"worst": ROWS // 4}, {}):
             direct, batch = (study.plan(batch=batch, **options) for batch in (False, True))
-            print(
-                options or "every row", f"{direct.calls:,} calls: ${direct.cost:,.2f}, or ${batch.cost:,.2f} in batches"
-            )
+            likely = f"{direct.calls:,} calls: ${direct.cost:,.2f}, or ${batch.cost:,.2f} in batches"
+            print(options or "every row", likely, f"(at most ${direct.most_cost:,.2f} and ${batch.most_cost:,.2f})")

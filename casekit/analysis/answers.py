@@ -25,10 +25,11 @@ class State(IntEnum):
     BLANK = 8
     EXCEPTION = 9
     OUTDATED = 10  # it answered the text as it was once cleaned or masked, or on a shortlist that no longer holds
+    PROMPT_CUT = 11  # the server dropped a part of the prompt, so the reply is to another question
 
 
 # The states of a row that the next run asks about. Other failures are final, unless --retry-failed.
-OPEN = (State.NOT_ASKED, State.ERROR, State.OUTDATED)
+OPEN = (State.NOT_ASKED, State.ERROR, State.OUTDATED, State.PROMPT_CUT)
 DECOY = 2  # in `Answers.shown`, a class that was drawn from other rows' labels
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -91,6 +92,36 @@ class Votes:
             np.where(rows, by.best, self.best),
             only_rows(self.shown, ~rows) + only_rows(by.shown, rows),
         )
+
+
+class HeadCount(NamedTuple):
+    """For each label: how many judges accept it, reject it, and have yet to answer."""
+
+    accepts: np.ndarray
+    rejects: np.ndarray
+    open: np.ndarray
+
+    @classmethod
+    def of(cls, judges: Sequence[Answers], labels: np.ndarray) -> "HeadCount":
+        accepts, answered, still_open = np.zeros((3, len(labels)), dtype=int)
+        for judge in judges:
+            accepts += at(judge.accept, labels) > 0
+            answered += judge.answered
+            still_open += judge.open
+        return cls(accepts, answered - accepts, still_open)
+
+    def take(self, labels: np.ndarray | slice) -> "HeadCount":
+        return HeadCount(*(counts[labels] for counts in self))
+
+    @property
+    def certain(self) -> np.ndarray:
+        """Marks the labels whose verdict no further answer can change."""
+        return (self.open == 0) | (np.abs(self.accepts - self.rejects) > self.open)
+
+    @property
+    def fewest_to_settle(self) -> np.ndarray:
+        """The further answers that would make it certain, if all of them joined the leading side."""
+        return (self.open - np.abs(self.accepts - self.rejects)) // 2 + 1
 
 
 def count_votes(judges: Sequence[Answers], labels: np.ndarray, classes: int) -> Votes:

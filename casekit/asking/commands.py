@@ -63,6 +63,8 @@ def plan(request: Request, options: RunOptions) -> Plan:
         sampled=policy.drawn_rows,
         calls=sum(cost.calls for cost in costs),
         cost=total(cost.cost for cost in costs),
+        most_calls=sum(cost.most_calls for cost in costs),
+        most_cost=total(cost.most_cost for cost in costs),
         judges=costs,
         interval_width=expected_width(rate, len(corpus), policy.drawn_rows),
         assumed_rate=rate,
@@ -73,6 +75,7 @@ def plan(request: Request, options: RunOptions) -> Plan:
         + notes.plan(works, costs, unscreened=bool(policy.drawn_rows and screening and screening[0].left)),
         worst=policy.worst_texts,
         reviewed=policy.reviewed_rows,
+        ok=not any(work.missing_extra for work in works),
         shortlist=corpus.shortlist if needs_shortlists(corpus, voters) else None,
     )
 
@@ -119,7 +122,10 @@ def judge(request: Request, options: RunOptions) -> Run:
             stops = notes.stops(works)
             return replace(summary, reviewed=policy.reviewed_rows, notes=stops, ok=all(w.finished for w in works))
         prepare_audit(evidence)
-        return replace(summary, worst_first=worst_first(evidence)) if options.worst else summary
+        if (spared := policy.spared()) is None:
+            return summary
+        summary = replace(summary, worst_first=worst_first(evidence))
+        return _with_savings(summary, assign(voters, replace(request, rows=spared))) if summary.ok else summary
 
 
 def _policy(request: Request, options: RunOptions, voters: Sequence[Judge], evidence: Evidence) -> Policy:
@@ -140,13 +146,27 @@ def _summary(evidence: Evidence, works: Sequence[Work]) -> Run:
     receipts = _by_judge([receipt for work in works if (receipt := work.receipt())])
     floors = evidence.panel.certification.summary(evidence.panel.ok)
     return Run(
-        **vars(replace(result, notes=stops + notes.headline(evidence, result), ok=result.ok and not stops)),
+        **vars(
+            replace(
+                result,
+                notes=stops + notes.refusals(works) + notes.headline(evidence, result),
+                ok=result.ok and not stops,
+            )
+        ),
         floors=replace(floors, notes=notes.about_answers(evidence)),
         worst=examples(evidence, evidence.shown.worst(_WORST_SHOWN)),
         calls=sum(receipt.calls for receipt in receipts),
         cost=total(receipt.cost for receipt in receipts),
         hosted=receipts,
     )
+
+
+def _with_savings(summary: Run, not_asked: Sequence[Assignment]) -> Run:
+    """At what each judge's calls have cost in this run or, if it made none, at the plan's price."""
+    billed = {own.name: own.cost / own.calls for own in summary.hosted if own.calls and own.cost is not None}
+    plans = [plan for _, work in not_asked if (plan := work.estimate()) and plan.calls]
+    saved = total(plan.calls * billed[plan.name] if plan.name in billed else plan.cost for plan in plans)
+    return replace(summary, calls_saved=sum(plan.calls for plan in plans), saved=saved)
 
 
 def _by_judge(receipts: Sequence[Bought]) -> list[Bought]:

@@ -1,7 +1,7 @@
 """The one loop that asks a panel. A policy names the texts, round by round, under one plan, one consent and one cap."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
@@ -21,7 +21,7 @@ from casekit.store.design import Design, save_design
 
 
 class Round(NamedTuple):
-    """The voters are to have answered the marked `rows`.
+    """The voters are to have answered the marked `rows`; or each only its own, if the round has them `by_judge`.
 
     The `design` says how those were chosen. It is stored before any call, so that a run that is cut short is still a
     sample.
@@ -30,6 +30,7 @@ class Round(NamedTuple):
     rows: np.ndarray
     why: str
     design: Design | None = None
+    by_judge: Mapping[str, np.ndarray] | None = None
 
 
 @dataclass
@@ -54,19 +55,32 @@ class Policy(ABC):
     def foreseen(self) -> np.ndarray:
         """The rows of the whole run, as far as they can be known. They are what is priced, and consented to."""
 
+    def prepare(self, planned: Sequence[Assignment]) -> None:  # noqa: B027
+        """Once the `foreseen` rows are planned, say of each work what share is likely to be needed."""
+
+    def spared(self) -> np.ndarray | None:
+        """After the run: the rows on which it may have done without some judges."""
+        return None
+
     @abstractmethod
     def rounds(self, progress: Progress) -> Iterator[Round]:
         """It is not resumed after a round that some judge has left unfinished."""
 
 
 def with_shortlists(request: Request, screening: Screening) -> Request:
-    """Rivals come from the screen and from other rows' labels, and from no answer."""
+    """Rivals come from the screen and from other rows' labels, and from no answer.
+
+    A heading is offered only to its own rows. It stops being a class once they are corrected, and every list that
+    had it would lapse.
+    """
     corpus = request.corpus
+    headings = corpus.rubric.headings
     class_sizes = np.bincount(corpus.labels.code, minlength=len(corpus.rubric.classes))
+    class_sizes[list(headings)] = 0
 
     @cache  # every judge and every round asks
     def made(row: int, recorded: tuple[int, ...]) -> tuple[list[int], list[int]]:
-        rivals = screening.features.rivals[corpus.labels.first[row]].tolist()
+        rivals = [k for k in screening.features.rivals[corpus.labels.first[row]].tolist() if k not in headings]
         return line_up(int(corpus.source_keys[row]), recorded, rivals, corpus.shortlist or 0, class_sizes)
 
     return replace(request, line_up=lambda row, recorded: made(row, tuple(recorded)))
@@ -75,6 +89,7 @@ def with_shortlists(request: Request, screening: Screening) -> Request:
 def plan_voters(policy: Policy, voters: Sequence[Judge], request: Request, panel: Panel) -> list[Assignment]:
     planned = _assign(voters, replace(request, rows=policy.foreseen()))
     _stop_failed([work for _, work in planned], panel, policy.floors_from)
+    policy.prepare(planned)
     for _, work in planned[:1]:
         work.notes += policy.notes
     return planned
@@ -85,11 +100,11 @@ def ask(policy: Policy, planned: Sequence[Assignment], request: Request, evidenc
     progress, store = Progress(evidence, planned), request.store
     stopped = {judge.name: work for judge, work in planned if work.stopped}
     voters = [judge for judge, _ in planned]
-    for rows, why, design in policy.rounds(progress):
+    for rows, why, design, by_judge in policy.rounds(progress):
         if design is not None:
             save_design(design, request.corpus.owner, store)
         of_round = replace(request, rows=rows, why=why)
-        due = _assign(voters, of_round)
+        due = _assign(voters, of_round, by_judge)
         works = [work for _, work in due]
         for work in works:
             if earlier := stopped.get(work.name):  # it still collects any batch that it has out
@@ -100,14 +115,23 @@ def ask(policy: Policy, planned: Sequence[Assignment], request: Request, evidenc
         if design is not None:
             note_answers(progress.evidence.panel.by_row, rows, why, request.corpus, store.log)
 
-        voters = [judge for judge, work in due if not work.disqualified]
+        disqualified = {work.name for work in works if work.disqualified}
+        voters = [judge for judge in voters if judge.name not in disqualified]
         if not voters or not all(work.finished for work in works):
             break
     return progress
 
 
-def _assign(voters: Sequence[Judge], request: Request) -> list[Assignment]:
-    assignments = assign(voters, request)
+def _assign(
+    voters: Sequence[Judge], request: Request, by_judge: Mapping[str, np.ndarray] | None = None
+) -> list[Assignment]:
+    if by_judge is None:
+        assignments = assign(voters, request)
+    else:
+        with_rows = [judge for judge in voters if judge.name in by_judge]
+        assignments = [
+            Assignment(judge, judge.plan(replace(request, rows=by_judge[judge.name]))) for judge in with_rows
+        ]
     for _, work in assignments:
         work.watched = not request.spending.keep_going
     return assignments

@@ -7,9 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from casekit.asking.cascade import Cascade
 from casekit.asking.loop import Policy, Progress, Round
 from casekit.errors import IncompleteError
 from casekit.judges.protocol import Judge, Request
+from casekit.judges.run import Assignment
 from casekit.loading import paid_judges
 from casekit.progress import log
 from casekit.quality.screening import USUAL_RATE
@@ -88,56 +90,85 @@ class Sample(Policy):
 
 
 class WorstFirst(Policy):
-    """A random sample for the floors and the rate, and then the most doubtful texts, ranked anew for each round."""
+    """A random sample for the floors and the rate, and then the most doubtful texts, ranked anew for each round.
+
+    Those go through a cascade. A round gives new texts to its first judge, and earlier ones to whoever is next.
+    """
 
     floors_from = RANDOM_TEXTS // 2  # some of the random texts may be alike once masked, or get no reply
 
     def __init__(
         self, request: Request, evidence: Evidence, voters: Sequence[Judge], sample: Sample, texts: int
     ) -> None:
-        corpus, panel = request.corpus, evidence.panel
-        names = {judge.name for judge in voters}
-        waiting = np.zeros(len(corpus.labels), dtype=bool)
-        for judge in panel.voters:
-            if judge.paid and judge.name in names:
-                waiting |= judge.open[panel.frame.today]
-        unanswered = len(np.intersect1d(corpus.labels.spread(corpus.source_keys)[waiting], panel.design.picks.texts))
-
         self._request = request
+        self._evidence = evidence
         self._sample = sample
-        self._picks = panel.design.picks.for_run(texts, unanswered)
+        self._cascade = Cascade([judge.name for judge in voters], len(request.corpus))
+
+        # What an earlier run left open. A row that it let pass stays so, unless it now looks wrong.
+        picks = evidence.panel.design.picks
+        earlier = self._rows_of(picks.texts) & ~sample.rows
+        unfinished = self._any_due(earlier, also_doubted=False)
+        self._resumed = self._any_due(earlier, also_doubted=True)
+        self._picks = picks.for_run(texts, self._texts_among(unfinished))
         self._likely = self._next(evidence, self._picks, self._picks.to_pick)
+        self._cascading = self._resumed
+
         self.drawn_rows = sample.drawn_rows
-        self.worst_texts = unanswered + len(self._likely)
+        self.worst_texts = self._texts_among(self._resumed) + len(self._likely)
         if sample.new_texts:
             self.notes = [f"It first asks {sample.new_texts:,} random texts, for the floors and the rate."]
 
     def foreseen(self) -> np.ndarray:
         """Were no answer to change the ranking."""
-        return self._rows(self._picks.with_round(self._likely))
+        return self._sample.rows | self._resumed | self._rows_of(self._likely)
+
+    def prepare(self, planned: Sequence[Assignment]) -> None:
+        corpus = self._request.corpus
+        cheapest_first = sorted((work for _, work in planned if not work.stopped), key=lambda work: work.price)
+        self._cascade = Cascade([work.name for work in cheapest_first], len(corpus))
+        p_wrong = np.maximum.reduceat(self._evidence.model.p_wrong, corpus.labels.first)
+        for work in cheapest_first:
+            if (left := np.asarray(work.rows_left())).any():
+                chance = self._cascade.chance_of_reaching(work.name, p_wrong)
+                work.likely_share = float(np.where(self._sample.rows, 1, chance)[left].mean())
 
     def rounds(self, progress: Progress) -> Iterator[Round]:
         picks, design = self._picks, self._sample.design
         for drawn in self._sample.rounds(progress):
             yield drawn._replace(design=replace(design, picks=picks))
-        if len(picks.texts):  # those that an earlier run left, or that a new judge has not read
-            yield Round(self._rows(picks), "worst", replace(design, picks=picks))
 
         rounds = _BATCH_ROUNDS if self._request.spending.batch else _ROUNDS
         size = max(_SMALLEST_ROUND, math.ceil(picks.wanted / rounds))
-        while picks.to_pick:
-            texts = self._next(progress.evidence, picks, min(size, picks.to_pick))
-            picks = picks.with_round(texts)
-            if len(texts):
-                log.info("Asking about the next %d most doubtful texts.", len(texts))
-            yield Round(self._rows(picks), "worst", replace(design, picks=picks))
+        while True:
+            if is_picking := picks.to_pick > 0:
+                texts = self._next(progress.evidence, picks, min(size, picks.to_pick))
+                picks = picks.with_round(texts)
+                self._cascading = self._cascading | self._rows_of(texts)
+                if len(texts):
+                    log.info("Asking about the next %d most doubtful texts.", len(texts))
+            due = self._cascade.due(progress.evidence, self._cascading)
+            if not due and not is_picking:
+                return
+            self._cascade.note_asked(due)
+            yield Round(self._cascading, "worst", replace(design, picks=picks), due)
+
+    def spared(self) -> np.ndarray:
+        return self._cascading
+
+    def _any_due(self, rows: np.ndarray, also_doubted: bool) -> np.ndarray:
+        due = self._cascade.due(self._evidence, rows, also_doubted) if rows.any() else {}
+        return np.any([np.zeros(len(rows), dtype=bool), *due.values()], axis=0)
 
     def _next(self, evidence: Evidence, picks: Picks, count: int) -> np.ndarray:
-        return most_doubtful(evidence, count, taken=self._rows(picks))
+        return most_doubtful(evidence, count, taken=self._sample.rows | self._rows_of(picks.texts))
 
-    def _rows(self, picks: Picks) -> np.ndarray:
+    def _rows_of(self, texts: np.ndarray) -> np.ndarray:
         corpus = self._request.corpus
-        return self._sample.rows | np.isin(corpus.source_keys[: len(corpus)], picks.texts)
+        return np.isin(corpus.source_keys[: len(corpus)], texts)
+
+    def _texts_among(self, rows: np.ndarray) -> int:
+        return len(np.unique(self._request.corpus.source_keys[: len(rows)][rows]))
 
 
 class Reviewed(Policy):

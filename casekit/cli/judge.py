@@ -25,7 +25,7 @@ def command(corpus: Path, dry_run: bool, refit: bool, engine: str, **options: An
 
     study = casekit.load(corpus)
     if dry_run:
-        plan = study.plan(**options)
+        plan = study.plan(engine=engine, **options)
         print_and_exit(plan, findings.plan(plan), tables.plan(plan.judges))
     run = study.judge(refit=refit, engine=engine, confirm=confirmation(options["yes"], options["max_cost"]), **options)
     if run.reviewed:

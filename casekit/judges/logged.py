@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from scipy.sparse import csr_array
 
-from casekit.analysis.answers import State
+from casekit.analysis.answers import OPEN, State
 from casekit.corpus.outgoing import Outgoing
 from casekit.corpus.rubric import Rubric
 from casekit.store.arrays import answer_arrays
@@ -29,7 +29,7 @@ def logged_answers(
     state, accept = answer_arrays(answers, rubric)
 
     if outgoing.sources is not None and (state == State.NOT_ASKED).any():
-        once_answered = [answer.text for answer in replies.values() if answer.state != State.ERROR and answer.text]
+        once_answered = [answer.text for answer in replies.values() if answer.state not in OPEN and answer.text]
         had_other_wording = np.bincount(outgoing.of_row, np.isin(outgoing.sources, once_answered)) > 0
         state[had_other_wording & (state == State.NOT_ASKED)] = State.OUTDATED
     return state, accept

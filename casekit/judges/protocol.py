@@ -20,13 +20,18 @@ FLOORS_AFTER = 200
 
 @dataclass(frozen=True)
 class JudgePlan:
-    """What one judge would send where, and at what cost. `cache_saving` is already taken off that."""
+    """What one judge would send where, and at what cost. `cache_saving` is already taken off that.
+
+    `calls` and `cost` are the likely ones. A cascade may need up to `most_calls`, for `most_cost`.
+    """
 
     name: str
     host: str
     key_variable: str | None
     calls: int
     cost: float | None
+    most_calls: int
+    most_cost: float | None
     cache_saving: float
     batch: bool
     pending: int
@@ -152,9 +157,12 @@ class Work:
     replied: int = 0
     stopped: str | None = None
     advice: str | None = None
+    refusals: str | None = None  # which leave the run complete
+    missing_extra: bool = False
     disqualified: bool = False
     watched: bool = False  # whether it may be stopped for bad answers
     pause_at: float = math.inf
+    likely_share: float = 1.0  # of what is left, that the run will need
 
     @property
     def unfinished(self) -> bool:
@@ -168,6 +176,11 @@ class Work:
     def rows_left(self) -> np.ndarray | bool:
         """The rows that this run has yet to ask about, whatever failure is stored for them."""
         return False
+
+    @property
+    def price(self) -> float:
+        """The dollars for a usual text, to put judges in order. It is infinite if it is unknown."""
+        return 0.0
 
     def estimate(self) -> JudgePlan | None:
         """What it would cost; None for a judge that sends nothing."""
@@ -234,6 +247,10 @@ class Judge(JudgeSettings):
     def describe(self) -> str:
         """What it is, for the report's provenance."""
         return type(self).__name__.lower()
+
+    def as_sent(self, corpus: Corpus, store: Store) -> list[str]:
+        """What the store knows of how its answers came about, for the same."""
+        return []
 
     @property
     def aliases(self) -> list[str]:

@@ -35,6 +35,11 @@ def plan(result: Plan) -> list[str]:
     sample += "" if result.worst is None else f" at random, and then the {result.worst:,} most doubtful texts"
     sample += "" if result.reviewed is None else f", of which people have answered {result.reviewed:,}"
     lines = [f"{result.rows:,} rows{sample}. Hosted calls: {result.calls:,}; estimated cost: {dollars(result.cost)}."]
+    if result.most_calls > result.calls:
+        lines.append(
+            "A doubtful text goes to the cheapest judge first. If all had to read every one, that would be "
+            f"{result.most_calls:,} calls, and at most about {dollars(result.most_cost)}."
+        )
     if result.local_texts:
         minutes = max(1, round(result.local_seconds / 60))
         time = f", about {minutes:,} min on two cores" if result.local_seconds else ""
@@ -46,7 +51,13 @@ def plan(result: Plan) -> list[str]:
 
 
 def spent(run: Run) -> list[str]:
-    return [f"This run made {run.calls:,} calls; their cost: {dollars(run.cost)}."] if run.calls or run.cost else []
+    if not (run.calls or run.cost):
+        return []
+    line = f"This run made {run.calls:,} calls; their cost: {dollars(run.cost)}."
+    if run.calls_saved:
+        line += f" Asking the cheapest judge first saved {run.calls_saved:,} calls"
+        line += "." if run.saved is None else f", or about {dollars(run.saved)}."
+    return [line]
 
 
 def reviewed(run: Run) -> list[str]:
@@ -83,7 +94,8 @@ def invalid_codes(codes: Sequence[InvalidCode]) -> list[str]:
     rows = sum(item.rows for item in codes)
     return [
         f"{rows:,} {'row has' if rows == 1 else 'rows have'} a code that is not in the codebook, and no part in the "
-        f"rate: {listed((item.code for item in codes), 5)}. To recode them: `casekit review`, under Sort catch-alls."
+        f"rate: {listed((item.code for item in codes), 5)}. To recode them: `casekit review`, under Sort catch-alls, "
+        "and then `casekit fix`."
     ]
 
 
@@ -218,6 +230,8 @@ def next_step(result: Headline) -> list[str]:
 
 def worst_first(result: WorstFirst) -> list[str]:
     lines = [f"In all, {result.found:,} labels are rejected."]
+    if result.passed:
+        lines.insert(0, f"{result.passed:,} doubtful texts passed without a majority, so they have no verdict.")
     if result.last_round:
         lines.insert(
             0, f"In the last round, the panel rejected {result.found_last:,} of {result.last_round:,} texts' labels."
@@ -343,8 +357,8 @@ def causes(audit: Audit) -> list[str]:
     levels = (audit.by_people or audit).by_level
     if levels and levels[0].unsupported.rate is not None and not screen_alone:
         lines.append(
-            f"{percent(levels[0].unsupported.rate)} of labels are wrong even at the top level. The others that are "
-            "unsupported have the right heading there, and the wrong class under it."
+            f"{percent(levels[0].unsupported.rate)} of labels are wrong even at the top level, where any class under "
+            f"the same heading would do (95% range {span(levels[0].unsupported)})."
         )
     for pair in [pair for pair in audit.divergence if pair.diverges][:3]:
         large = pair.largest

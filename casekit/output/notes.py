@@ -81,6 +81,11 @@ def _panel(panel: Panel) -> list[str]:
             notes.append(f"{item.name} failed its floors and does not vote: {item.reason}.")
         elif item.status == "inconclusive" and item.answered:
             notes.append(f"{item.name} is not certified: {item.reason}.")
+        if cut := item.failures.get("prompt_cut"):
+            notes.append(
+                f"{item.name}'s server cut {cut:,} prompts, so those replies do not count. Give the model a longer "
+                "context, and run `casekit judge` again."
+            )
         if item.read_in_part:
             notes.append(f"{item.name} read only part of {item.read_in_part:,} long texts.")
     notes += [
@@ -188,6 +193,10 @@ def stops(works: Sequence[Work]) -> list[str]:
     notes += [f"{work.name}: {work.advice}" for work in works if work.advice]
     waiting = [receipt for work in works if (receipt := work.receipt()) and receipt.pending]
     return notes + [f"{item.name}: {item.pending:,} texts are in batches at the vendor." for item in waiting]
+
+
+def refusals(works: Sequence[Work]) -> list[str]:
+    return [f"{work.name} {work.refusals}" for work in works if work.refusals]
 
 
 def graph(evidence: Evidence, models: Models, result: "Graph") -> list[str]:

@@ -1,6 +1,7 @@
 """Gathering every result for the report."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from importlib.metadata import version
@@ -15,7 +16,6 @@ from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
 from casekit.corpus.periods import dates
 from casekit.corpus.rubric import Rubric
-from casekit.judges.protocol import judges_of
 from casekit.output import notes
 from casekit.output.advice import Action, actions
 from casekit.output.codes import with_codes
@@ -66,6 +66,7 @@ def gather(
     models: Models,
     calibration: Calibration | None,
     transfer: Transfer | None,
+    descriptions: Mapping[str, str],
     seed: int,
     texts: bool,
 ) -> Report:
@@ -104,7 +105,7 @@ def gather(
         notes=list(dict.fromkeys(remarks)),
         private_names=bool((mask(names) != names).any()),
         rubric=corpus.rubric,
-        provenance=_provenance(evidence, seed, texts),
+        provenance=_provenance(evidence, descriptions if texts else {}, seed),
         texts=texts,
     )
     return report if texts else _anonymous(report, evidence)
@@ -131,15 +132,18 @@ def _scope(corpus: Corpus) -> str:
     return f"{days.min():%Y-%m-%d} to {days.max():%Y-%m-%d} · {size}" if len(days) else size
 
 
-def _provenance(evidence: Evidence, seed: int, with_paths: bool) -> dict[str, str]:
+def _provenance(evidence: Evidence, descriptions: Mapping[str, str], seed: int) -> dict[str, str]:
+    """A judge's description may hold a local path."""
     corpus, design = evidence.corpus, evidence.panel.design
-    judges = judges_of(corpus, list(evidence.panel.certification.floors))
+    judges = [
+        f"{name} ({descriptions[name]})" if descriptions else name for name in evidence.panel.certification.floors
+    ]
     rubric = corpus.config.rubric
     libraries = ("casekit", "litellm", "onnxruntime", "scikit-learn", "numpy")
     return {
         "Data hash": corpus.fingerprint,
         "Rubric": f"{PurePath(rubric.file).name if rubric else 'inline'}, {len(corpus.rubric.classes)} classes",
-        "Judges": "; ".join(judge.name + f" ({judge.describe()})" * with_paths for judge in judges),
+        "Judges": "; ".join(judges),
         "Versions": ", ".join(f"{name} {version(name)}" for name in libraries),
         "Seed": str(seed) + (f"; the sample's seed {design.seed}" if design else ""),
         "Written": date.today().isoformat(),

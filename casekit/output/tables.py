@@ -25,14 +25,18 @@ _SCORES = ["macro-F1", "accuracy", "defensible"]
 
 
 def plan(judges: Sequence[JudgePlan]) -> list[Table]:
+    cascades = any(judge.most_calls > judge.calls for judge in judges)
     saves = any(judge.cache_saving for judge in judges)
     rows = [
         [j.name, j.host, j.key_variable or "none", "batch, half price" if j.batch else "direct"]
         + [f"{j.calls:,}", dollars(j.cost)]
+        + ([f"{j.most_calls:,}", dollars(j.most_cost)] if cascades else [])
         + [dollars(j.cache_saving)] * saves
         for j in judges
     ]
-    headers = ["judge", "texts go to", "key", "how", "calls", "estimate"] + ["saved by caching"] * saves
+    headers = ["judge", "texts go to", "key", "how", "calls", "estimate"]
+    headers += ["calls at most", "cost at most"] if cascades else []
+    headers += ["saved by caching"] if saves else []
     title = "Hosted judges"
     if size := max((judge.shortlist or 0 for judge in judges), default=0):
         title += f", each shown a shortlist of {size} classes with a text. Its label is among them, unmarked"

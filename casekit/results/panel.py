@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from casekit.analysis.answers import Answers
-from casekit.analysis.votes import Votes, count_votes
+from casekit.analysis.votes import HeadCount, Votes, count_votes
 from casekit.corpus.corpus import Corpus
 from casekit.quality.history import History
 from casekit.quality.screening import Screening
@@ -125,14 +125,30 @@ class Panel:
 
     @cached_property
     def blind_votes(self) -> Votes:
-        """What the voters' sets say of today's labels, those that they put there included."""
-        return self._count(self.voters).take(self.frame.today) if self.own_corrections.any() else self.votes
+        """What the voters' sets say of today's labels, also of those that they put there or have not settled."""
+        if self.own_corrections.any() or self.unsettled.any():
+            return self._count(self.voters).take(self.frame.today)
+        return self.votes
+
+    @cached_property
+    def unsettled(self) -> np.ndarray:
+        """Marks the picked lines that too few voters have read for their majority to be certain, as after a cascade."""
+        return self._unsettled_by(self.voters)
+
+    def _unsettled_by(self, judges: Sequence[Answers]) -> np.ndarray:
+        if not len(self.design.picks.texts):
+            return np.zeros(len(self.frame), dtype=bool)
+        at_work = [judge for judge in judges if not judge.screens and judge.answered.any()]
+        count = HeadCount.of(at_work, self.frame.code)
+        has_votes = count.accepts + count.rejects > 0
+        return np.isin(self.frame.text, self.design.picks.texts) & has_votes & ~count.certain
 
     @cached_property
     def survey(self) -> Survey:
-        """Without the voters' word on the labels that a panel put there."""
+        """Without the voters' word on the labels that a panel put there, or that are not settled."""
         barred = self.own_corrections
-        impartial = [judge.only_on(~barred) for judge in self.voters] if barred.any() else self.voters
+        left_out = barred | self.unsettled
+        impartial = [judge.only_on(~left_out) for judge in self.voters] if left_out.any() else self.voters
         selection = replace(self._selection(self.voters), barred=barred)
         return Survey(selection, impartial, self._count(impartial), certified=self.certification.panel_is_trusted)
 
@@ -198,6 +214,7 @@ class Panel:
 
     def _selection(self, judges: Sequence[Answers]) -> Selection:
         asked = np.any([np.zeros(len(self.frame)), *(judge.asked for judge in judges if not judge.screens)], axis=0)
+        asked &= ~self._unsettled_by(judges)
         return Selection(self.design, self.frame, asked & (self.frame.code >= 0), blind=asked)
 
     def _count(self, voters: Sequence[Answers]) -> Votes:

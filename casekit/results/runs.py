@@ -11,10 +11,11 @@ from casekit.results.worst_first import WorstFirst
 
 @dataclass(frozen=True)
 class Plan:
-    """What `judge` would do. `cost` is None if any price is unknown.
+    """What `judge` would do. `cost` is None if any price is unknown. It is the likely one, up to `most_cost`.
 
     `sampled` rows are asked at random, and after them the `worst` texts; or only the rows that were `reviewed`.
     `shortlist` is the number of classes that hosted judges are shown with a text, if not all.
+    It is not `ok` if a judge needs an extra that is not installed.
     """
 
     rows: int
@@ -23,6 +24,8 @@ class Plan:
     sampled: int | None
     calls: int
     cost: float | None
+    most_calls: int
+    most_cost: float | None
     judges: list[JudgePlan]
     interval_width: float
     assumed_rate: float
@@ -33,16 +36,22 @@ class Plan:
     worst: int | None = None
     reviewed: int | None = None
     shortlist: int | None = None
+    ok: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)
 class Run(Headline):
-    """The headline and the floors after a run, the least supported rows, and what each hosted judge did in it."""
+    """The headline and the floors after a run, the least supported rows, and what each hosted judge did in it.
+
+    A cascade did without `calls_saved`, which would have cost about `saved`.
+    """
 
     floors: Floors
     worst: list[Example]
     calls: int
     cost: float | None
     hosted: list[Bought]
+    calls_saved: int = 0
+    saved: float | None = 0.0
     worst_first: WorstFirst | None = None
     reviewed: int | None = None

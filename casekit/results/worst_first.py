@@ -15,7 +15,8 @@ class WorstFirst:
 
     `found` counts every rejected label. The panel would reject about `left` more among the `unanswered` ones: from
     `left_low` to `left_high`, by its random sample.
-    A run that was cut short has `to_follow` texts in its later rounds.
+    A run that was cut short has `to_follow` texts in its later rounds. `passed` texts were accepted by
+    the first judges of the cascade, and so have no verdict.
     """
 
     asked: int
@@ -27,6 +28,7 @@ class WorstFirst:
     left_high: int
     unanswered: int
     to_follow: int
+    passed: int
 
 
 def most_doubtful(evidence: Evidence, count: int, taken: np.ndarray) -> np.ndarray:
@@ -44,19 +46,25 @@ def most_doubtful(evidence: Evidence, count: int, taken: np.ndarray) -> np.ndarr
 def worst_first(evidence: Evidence) -> WorstFirst:
     corpus, answered, picks = evidence.corpus, evidence.answered, evidence.panel.design.picks
     keys = corpus.labels.spread(corpus.source_keys)
-    last = np.isin(keys, picks.texts[len(picks.texts) - picks.last_round :]) & answered.judged
+    panel = evidence.panel
+    passed = panel.unsettled[panel.frame.today] & panel.blind_votes.supported & ~answered.judged
+    read = answered.judged | passed
+    last = np.isin(keys, picks.texts[len(picks.texts) - picks.last_round :]) & read
     unanswered = ~answered.judged & ~evidence.panel.blind_votes.asked
-    by_sample = evidence.panel.survey.left or Count(0, 0, int(unanswered.sum()))
+    by_sample = evidence.panel.survey.left or Count(0, 0, int((unanswered | passed).sum()))
     # The sample is too small to say more than the bounds. The model has seen where the rejections lie.
-    by_model = evidence.model.panel_would_reject(np.flatnonzero(unanswered)).sum()
+    by_model = (
+        evidence.model.panel_would_reject(np.flatnonzero(unanswered)).sum() + evidence.model.p_wrong[passed].sum()
+    )
     return WorstFirst(
-        asked=len(np.intersect1d(keys[answered.judged], picks.texts)),
+        asked=len(np.intersect1d(keys[read], picks.texts)),
         last_round=len(np.unique(keys[last])),
         found_last=int((last & answered.rejected).sum()),
         found=int(answered.rejected.sum()),
         left=int(np.clip(round(by_model), by_sample.low, by_sample.high)),
         left_low=by_sample.low,
         left_high=by_sample.high,
-        unanswered=int(unanswered.sum()),
+        unanswered=int((unanswered | passed).sum()),
         to_follow=min(picks.to_pick, len(np.unique(keys[unanswered]))),
+        passed=len(np.unique(keys[passed])),
     )

@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,7 @@ from casekit.store.database import Database, make_folder
 from casekit.store.log import LineUp, Log, read_lineup
 from casekit.store.upgrade.migrations import MIGRATIONS
 
+ANSWERED_BY = "answered_by"  # among a question's parameters, the model version that the server named
 _IF_DAMAGED = (
     "It may hold replies that you paid for, so casekit leaves it as it is. Restore it from a backup, or "
     "rescue it with `sqlite3 store.sqlite .recover | sqlite3 new.sqlite`, or move it away to start again."
@@ -76,6 +77,7 @@ class Store:
         self.log = Log(self._db)
         self.cache = DiskCache(folder, self._closed)
         self._shortlists: list[Shortlist] = []
+        self._versions: dict[tuple[int, str], int] = {}
 
     def make_folder(self) -> None:
         make_folder(self.folder, self._closed)
@@ -88,6 +90,7 @@ class Store:
         self._db.close()
         self.log.forget()
         self._shortlists = []
+        self._versions = {}
         for path in [self.folder, *self.folder.rglob("*")] if self._closed else ():
             with suppress(OSError):  # it is not there yet, or is somebody else's
                 restrict(path, self._closed)
@@ -154,6 +157,21 @@ class Store:
         for asked, sent in self._db.read("SELECT asked, sent FROM questions ORDER BY id DESC"):
             questions.setdefault(asked, []).append(json.loads(sent))
         return questions
+
+    def sent(self, numbers: Collection[int | None]) -> list[dict[str, Any]]:
+        """The parameters under these numbers of questions."""
+        return [
+            json.loads(sent) for number, sent in self._db.read("SELECT id, sent FROM questions") if number in numbers
+        ]
+
+    def answered_by(self, number: int, model: str | None) -> int:
+        """The number of the same question and parameters, as this version of the model answered them."""
+        if not model:
+            return number
+        if (number, model) not in self._versions:
+            [(asked, sent)] = self._db.read("SELECT asked, sent FROM questions WHERE id = ?", number)
+            self._versions[number, model] = self.add_question(asked, json.loads(sent) | {ANSWERED_BY: model})
+        return self._versions[number, model]
 
     def add_shortlists(self, shortlists: Iterable[Shortlist]) -> None:
         if rows := [(text, size, json.dumps(shown), json.dumps(lineup)) for text, size, shown, lineup in shortlists]:

@@ -18,7 +18,7 @@ def light_install(monkeypatch):
 def test_a_judge_that_needs_the_extra_says_so_before_anything_is_bought(cli, write, vendor, light_install, judge):
     write(planted.corpus(9), classes=planted.CLASSES, judges=[vendor.judge(), judge])
 
-    assert 'pip install ".[models]"' in cli("judge", "--dry-run")
+    assert 'pip install ".[models]"' in cli("judge", "--dry-run", status=1)
     assert 'pip install ".[models]"' in cli("judge", "--yes", status=2)
     assert not vendor.requests
 

@@ -49,7 +49,8 @@ def casekit(installed):
 
 def test_an_export_goes_from_init_to_fix(casekit, installed):
     export = SHARED / "portals/gainesville.csv" if SHARED.exists() else ROOT / "examples/requests.csv"
-    casekit("init", export)
+    pd.read_csv(export, dtype=str).head(1000).to_csv(export.name, index=False)  # the local judge has its own tests
+    casekit("init", export.name)
     assert len(casekit("judge")["worst"]) == 8
 
     casekit("review", "--out", "worst.csv", "--worst", 20)
@@ -72,5 +73,5 @@ def test_adapters_are_installed_and_a_judge_that_needs_the_extra_says_so(casekit
     settings = {"adapter": "mc311", "options": {"cities": {"Example": city}}}
     Path("corpus.yaml").write_text(json.dumps(settings | {"judges": ["nli"]}))
 
-    assert casekit("judge", "--dry-run")["rows"] > 250
+    assert casekit("judge", "--dry-run", status=1)["rows"] > 250
     assert '".[models]"' in casekit("judge", status=2)["error"]

@@ -41,6 +41,13 @@ def google_error(code, status, message):
 SPENDING_LIMIT = error(400, "You have reached your specified API usage limits.")
 
 
+def completion(content=None, finish="stop", sent=220, made=12, model="m", **message):
+    """A whole response in OpenAI's form."""
+    choice = {"index": 0, "finish_reason": finish, "message": {"role": "assistant", "content": content, **message}}
+    usage = {"prompt_tokens": sent, "completion_tokens": made, "total_tokens": sent + made}
+    return 200, {"id": "c", "object": "chat.completion", "model": model, "choices": [choice], "usage": usage}
+
+
 def honest(text):
     """The reply of a judge that knows the planted topics."""
     return json.dumps({"labels": [name for name, words in TOPICS.items() if set(words) & set(text.split())]})
@@ -59,6 +66,15 @@ def classes_of(body):
     return [json.loads(line)["name"] for line in lines.split("\n")]
 
 
+def enum_of(body):
+    properties = body.get("response_format", {}).get("json_schema", {}).get("schema", {}).get("properties", {})
+    return properties.get("labels", {}).get("items", {}).get("enum", [])
+
+
+def is_over_the_limits(enum):
+    return len(enum) > 1000 or (len(enum) > 250 and len("".join(enum)) > 15_000)
+
+
 def broken_rule(body, anthropic, beta):
     if anthropic and "output_format" in body and not beta:
         return "output_format: Extra inputs are not permitted"
@@ -69,6 +85,8 @@ def broken_rule(body, anthropic, beta):
         return "max_tokens must be greater than thinking.budget_tokens"
     if not anthropic and '\\"' in json.dumps(body.get("response_format")):
         return "a quotation mark is not allowed in a strict enum"
+    if not anthropic and is_over_the_limits(enum_of(body)):
+        return "the enum is over the limits of a strict schema"
     if not anthropic and is_current_gpt(body["model"]):
         for name in {"max_tokens", "temperature"} & set(body):
             return f"Unsupported parameter: '{name}' is not supported with this model."
@@ -101,7 +119,7 @@ class Vendor(Server):
         self.asked, self.bodies, self.files, self.batches = Counter(), [], {}, {}
         self.finished, self.usage = True, (100, 10)
         self.thinking, self.queue_limit, self.per_second, self.cached = 0, math.inf, math.inf, None
-        self.choose = None
+        self.choose, self.context = None, math.inf
         self._served = []
         self._lock = threading.Lock()
 
@@ -142,10 +160,12 @@ class Vendor(Server):
             self._served.append(time.time())
 
     def _ollama(self, body):
-        """A prompt that is longer than the context is cut without an error."""
+        """A prompt that is longer than the context is cut without an error, unless the request forbids that."""
         self.bodies.append(body)
         options = body["options"]
-        fits = len(json.dumps(body["messages"])) / 3 < options.get("num_ctx", 4096)
+        fits = len(json.dumps(body["messages"])) / 3 < min(options.get("num_ctx", 4096), self.context)
+        if not fits and body.get("truncate") is False and body.get("shift") is False:
+            return 400, {"error": "the input length exceeds the context length"}
         cut_off = options["num_predict"] <= self.thinking
         content = "" if cut_off else self.answer(text_of(body)) if fits and body.get("format") else "What classes?"
         reply = {"model": body["model"], "message": {"role": "assistant", "content": content}, "done": True}

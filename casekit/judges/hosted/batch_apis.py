@@ -11,9 +11,9 @@ import httpx
 
 from casekit.analysis.answers import State
 from casekit.errors import IncompleteError
-from casekit.judges.hosted.client import Client, finish_state, openai_usage
+from casekit.judges.hosted.client import Client
 from casekit.judges.hosted.faults import CallError, refuses_text
-from casekit.judges.hosted.replies import Reply
+from casekit.judges.hosted.replies import Reply, chat_reply, reply_of
 from casekit.judges.hosted.vendor import litellm
 from casekit.store.store import Batch
 from casekit.web import get, get_json
@@ -125,20 +125,11 @@ class OpenAiBatches(BatchApi):
             for line in self._lines(f"/files/{file}/content"):
                 body = (line.get("response") or {}).get("body") or {}
                 if body.get("choices"):
-                    replies[line["custom_id"]] = self._reply(body)
+                    replies[line["custom_id"]] = self.client.cleaned(chat_reply(body))
                 elif (line.get("error") or {}).get("code") not in ("batch_expired", "batch_cancelled"):
                     replies[line["custom_id"]] = self._error(line.get("error") or body)
         problems = {"failed": self._error(batch.get("errors")).raw, "cancelled": "it was cancelled"}
         return Ended(replies, problems.get(batch["status"]))
-
-    def _reply(self, completion: dict[str, Any]) -> Reply:
-        choice = completion["choices"][0]
-        refusal = choice["message"].get("refusal")
-        return Reply(
-            finish_state(choice.get("finish_reason"), refusal),
-            self.client.clean(choice["message"].get("content") or refusal),
-            *openai_usage(completion.get("usage") or {}),
-        )
 
 
 class AnthropicBatches(BatchApi):
@@ -186,8 +177,10 @@ class AnthropicBatches(BatchApi):
         usage = message.get("usage", {})
         cached, written = (usage.get(f"cache_{use}_input_tokens") or 0 for use in ("read", "creation"))
         input_tokens = usage.get("input_tokens", 0) + cached + written  # Anthropic's count leaves out the cache
-        state = finish_state(message.get("stop_reason"))
-        return Reply(state, self.client.clean(raw), input_tokens, usage.get("output_tokens"), cached, written)
+        reply = self.client.cleaned(reply_of(message.get("stop_reason"), raw))
+        return Reply(
+            reply.state, reply.raw, input_tokens, usage.get("output_tokens"), cached, written, message.get("model")
+        )
 
 
 def batch_api(client: Client) -> BatchApi:

@@ -107,7 +107,7 @@ class Batcher:
         if not keys:
             job.stopped = None if self.open else self._cap_reached()
             return False
-        question = self.store.add_question(client.question.asked, client.record() | {"batch": True})
+        question = self.store.add_question(client.question.asked, client.record(client.form()) | {"batch": True})
         batch = Batch(uuid4().hex, question, client.question.key, keys, reserved, time.time(), None)
         self.store.put_batch(batch)
         self._limits[batch.intent] = client.meter.max_tokens
@@ -177,6 +177,7 @@ class Batcher:
         self._settle(batch, rows)
         self.job.left = to_retry | self.job.left
         self._report_problem(batch, ended, errors, turned_away)
+        self.job.stop_if_prompts_are_cut()
 
     def _note_full_queue(self, batch: Batch, ended: Ended) -> None:
         """Learn the queue's size. A batch that was turned away counts neither as calls nor as a try."""
@@ -193,21 +194,22 @@ class Batcher:
         limit = self._limits.get(batch.intent, self._first_limit)
         for key in batch.texts:
             reply, text = ended.replies.get(_custom_id(batch.key, key)), self.job.pending.pop(key, None)
-            if reply and reply.state == State.ERROR:
-                errors.append(reply.raw)
-                rows.append(self.job.answer(batch.question, key, text or "", reply, None))
-            elif reply:
+            if reply:
                 cost = self._cost(text or "", reply)
-                if self.job.client.makes_room(reply, limit):  # as an error, it is asked again under the new limit
+                if reply.state == State.ERROR:
+                    errors.append(reply.raw)
+                elif self.job.client.makes_room(reply, limit):  # as an error, it is asked again under the new limit
                     reply = replace(reply, state=State.ERROR)
-                rows.append(self.job.answer(batch.question, key, text or "", reply, cost))
+                question = self.store.answered_by(batch.question, reply.model)
+                rows.append(self.job.answer(question, key, text or "", reply, cost))
+                self.job.bought[key] = rows[-1]
             unanswered = not reply or reply.state == State.ERROR
             if unanswered and text is not None and self._tries[key] < _TRIES:
                 to_retry[key] = text
         return rows, to_retry, errors
 
     def _cost(self, text: str, reply: Reply) -> float | None:
-        if reply.state == State.REFUSED and not reply.input_tokens:  # refused before the model read it
+        if reply.state in (State.REFUSED, State.ERROR) and not reply.input_tokens:  # before the model read it
             return None
         bill = self.job.client.meter.bill(text, reply)
         return bill and BATCH_DISCOUNT * bill

@@ -35,6 +35,8 @@ def approve(jobs: Sequence[Job], spending: Spending, budget: Budget) -> None:
             cost = total(plan.cost for plan in plans)
             price = "at an unknown price" if cost is None else f"for about ${cost:,.2f}"
             calls = sum(plan.calls for plan in plans)
+            if (most := sum(plan.most_calls for plan in plans)) > calls:
+                price += f" (or {most:,} at most)"
             raise InputError(f"Nothing was sent. To make {calls:,} calls {price}, add --yes or --max-cost DOLLARS.")
     budget.agreed = bool(plans) or spending.unattended
 
@@ -44,8 +46,7 @@ def buy(jobs: Sequence[Job], store: Store, spending: Spending, budget: Budget) -
     _stop_unable(jobs)
     for job in jobs:
         if budget.agreed and job.left and not job.stopped:
-            store.add_shortlists(job.new_lists)
-            job.new_lists = ()
+            job.store_preliminaries(store)
     with without_proxy_for_loopback(job.client.vendor.api_base or f"//{job.client.vendor.host}" for job in jobs):
         _buy(jobs, store, spending, budget)
 

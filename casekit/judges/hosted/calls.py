@@ -5,19 +5,22 @@ import gc
 import signal
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 
 from casekit.analysis.answers import State
-from casekit.judges.hosted.faults import BAD_REQUEST, FORBIDDEN, CallError, fatal
+from casekit.judges.hosted.client import Form
+from casekit.judges.hosted.faults import BAD_REQUEST, FORBIDDEN, CallError, fatal, what_to_check
 from casekit.judges.hosted.jobs import Job
 from casekit.judges.hosted.meter import PROBES
 from casekit.judges.hosted.replies import Reply
+from casekit.judges.hosted.truncation import EVIDENCE
 from casekit.judges.hosted.vendor import litellm
 from casekit.judges.protocol import Budget, total
-from casekit.progress import Advance, bars, log
+from casekit.progress import Advance, bars
 from casekit.store.log import Answer
 from casekit.store.store import Store
 from casekit.web import backoff
@@ -25,6 +28,7 @@ from casekit.web import backoff
 # Failures in a row that stop a judge: few until it has replied once, since its settings are then the likely cause.
 _FAILURES_AT_START = 3
 _FAILURES_IN_A_ROW = 20
+_BAD_GATEWAY = 502  # what a server should have said, instead of ending a reply with a fault
 _GRACE_SECONDS = 3  # after Ctrl-C, for the replies that are already paid for
 _STAGGER_SECONDS = 0.002  # between the starts of two calls; see `_Run.stagger`
 
@@ -119,7 +123,8 @@ class _Caller:
         self.slots = self.judge.concurrency
         self.pace = job.pace
         self.queue = iter(list(job.left))
-        self._record_question()
+        self._questions: dict[tuple[Form, bool], int] = {}
+        self._prompt_tokens: Counter[int] = Counter()
         self.failures = self.unusable = 0
         self.unsaved: list[Answer] = []
 
@@ -142,42 +147,55 @@ class _Caller:
         """Get and store one text's reply, or its last error. Stores nothing if the judge is stopped first."""
         attempt, client = 0, self.client
         while True:
-            structured = client.structured
             try:
-                if not (outcome := await self._call(text)):
+                if not (outcome := await self._call_in_any_form(text)):
                     return
-                reply, cost, limit = outcome
-                if not client.makes_room(reply, limit):
-                    return await self._replied(key, text, reply, cost)
+                reply, cost, form = outcome
+                is_a_fault = reply.state == State.ERROR
+                if not is_a_fault and not client.makes_room(reply, form.max_tokens, text):
+                    return await self._replied(key, text, reply, cost, form)
                 # Stored as an error, so that the text stays open if the cap ends the run here.
-                self.run.store.log.append(
-                    [self.job.answer(self.question, key, text, replace(reply, state=State.ERROR), cost)]
-                )
-                self._record_question()
+                self.run.store.log.append([self._answer(key, text, replace(reply, state=State.ERROR), cost, form)])
+                if is_a_fault:
+                    raise CallError(_BAD_GATEWAY, client.vendor.scrub(reply.raw))
                 continue
             except CallError as error:
-                if error.refuses_text:
-                    return await self._replied(key, text, Reply(State.REFUSED, error.message), None)
+                # A request that is too long is this text's fault only if others have fitted.
+                if error.refuses_text or (error.exceeds_context and (self.job.proven or self.job.replied)):
+                    return await self._replied(key, text, Reply(State.REFUSED, error.message), None, client.form(text))
                 if fix := fatal(error, client.vendor):
                     return self.stop(fix)
                 if error.status == 429 and self.judge.retries:  # the pace holds it back; it uses up no retry
                     if self.pace.hopeless:
                         self.stop(f"{client.vendor.host} has refused every call for minutes. It said: {error.message}")
                     continue
-                if error.status in BAD_REQUEST and structured and not self.job.proven:
-                    self._without_schema()
-                    continue
-                if error.status in (*BAD_REQUEST, FORBIDDEN) or attempt == self.judge.retries:
+                if error.status in (*BAD_REQUEST, FORBIDDEN) or error.exceeds_context or attempt == self.judge.retries:
                     return self._failed(key, text, error)
                 wait = backoff(attempt, error.headers)
             await asyncio.sleep(wait)
             attempt += 1
 
-    async def _call(self, text: str) -> tuple[Reply, float | None, int] | None:
-        """The reply, its cost and the limit of tokens that it was asked under."""
+    async def _call_in_any_form(self, text: str) -> tuple[Reply, float | None, Form] | None:
+        """The reply, its cost and the form that got it. A form that the server refuses costs nothing."""
+        first = form = self.client.form(text)
+        schema_is_cleared = self.job.proven or self.failures > 0
+        while True:
+            try:
+                outcome = await self._call(text, form)
+            except CallError as error:
+                is_about_the_form = not error.refuses_text and not fatal(error, self.client.vendor)
+                if not (is_about_the_form and (another := self.client.another_form(form, error, schema_is_cleared))):
+                    raise
+                form = another
+                continue
+            if outcome:
+                self.client.adopt(form, first, text)
+            return outcome and (*outcome, form)
+
+    async def _call(self, text: str, form: Form) -> tuple[Reply, float | None] | None:
         job, run, meter = self.job, self.run, self.client.meter
         await run.stagger()
-        await self.pace.turn(meter.expected_tokens(text)[0] + meter.max_tokens)
+        await self.pace.turn(meter.expected_tokens(text)[0] + form.max_tokens)
         while not job.stopped and not run.budget.reserve(worst := meter.worst(text)):
             if not run.in_flight:
                 self.stop(run.budget.reached)
@@ -185,14 +203,14 @@ class _Caller:
                 await run.next_change()
         if job.stopped:
             return None
-        cost, limit, started = 0.0, meter.max_tokens, time.monotonic()
+        cost, started = 0.0, time.monotonic()
         run.in_flight += 1
         job.calls += 1
         try:
-            reply = await self.client.ask(text)
+            reply = await self.client.ask(text, form)
             cost = (bill := meter.bill(text, reply)) or 0.0
             self.pace.replied(started)
-            return reply, bill, limit
+            return reply, bill
         except CallError as error:
             cost = worst if error.status is None else 0.0
             if error.status == 429 and not fatal(error, self.client.vendor):
@@ -204,8 +222,8 @@ class _Caller:
             run.in_flight -= 1
             run.notify_change()
 
-    async def _replied(self, key: str, text: str, reply: Reply, cost: float | None) -> None:
-        answer = self.job.answer(self.question, key, text, reply, cost)
+    async def _replied(self, key: str, text: str, reply: Reply, cost: float | None, form: Form) -> None:
+        answer = self.job.bought[key] = self._answer(key, text, reply, cost, form)
         self.unsaved.append(answer)
         try:
             await asyncio.sleep(0)  # replies that arrive together share a commit, which is slow on a network drive
@@ -220,26 +238,29 @@ class _Caller:
         if self.unusable >= _FAILURES_IN_A_ROW and self.job.watched and self.job.left:
             self.stop(f"{self.unusable} replies in a row were unusable. --keep-going overrides this.")
 
+        self._prompt_tokens[reply.input_tokens or 0] += 1
+        repeats = self._prompt_tokens[reply.input_tokens or 0]
+        is_the_most = reply.input_tokens == max(self._prompt_tokens)
+        if is_the_most and repeats >= EVIDENCE and repeats.bit_count() == 1:  # each time that they have doubled
+            self.job.stop_if_prompts_are_cut()
+
     def _failed(self, key: str, text: str, error: CallError) -> None:
-        self.run.store.log.append([self.job.answer(self.question, key, text, Reply(State.ERROR, error.message), None)])
+        failure = self._answer(key, text, Reply(State.ERROR, error.message), None, self.client.form(text))
+        self.run.store.log.append([failure])
         self.failures += 1
         # On a later run, the texts left over may be just the ones that the vendor will not take.
         working = self.job.proven or (self.job.replied and error.status in BAD_REQUEST)
         if self.failures >= (_FAILURES_IN_A_ROW if working else _FAILURES_AT_START):
             vendor = self.client.vendor
-            check = f"its `model` and `api_base`, and that the server is up{' (ollama serve)' * vendor.ollama}"
-            if error.status == FORBIDDEN:
-                check = f"that the key in {vendor.key_variable or 'api_key_env'} may use this model"
             self.stop(
-                f"{self.failures} texts in a row got no reply from {vendor.host}. Check {check}. "
+                f"{self.failures} texts in a row got no reply from {vendor.host}. {what_to_check(error, vendor)} "
                 f"The last error: {error.message}"
             )
 
-    def _without_schema(self) -> None:
-        if self.client.structured:
-            log.info("%s: the server refused a request with a reply schema; asking without one.", self.job.name)
-            self.client.structured = False
-            self._record_question()
-
-    def _record_question(self) -> None:
-        self.question = self.run.store.add_question(self.client.question.asked, self.client.record())
+    def _answer(self, key: str, text: str, reply: Reply, cost: float | None, form: Form) -> Answer:
+        store = self.run.store
+        if (form, self.client.thinks) not in self._questions:
+            number = store.add_question(self.client.question.asked, self.client.record(form))
+            self._questions[form, self.client.thinks] = number
+        question = store.answered_by(self._questions[form, self.client.thinks], reply.model)
+        return self.job.answer(question, key, text, reply, cost)

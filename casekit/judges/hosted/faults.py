@@ -5,17 +5,23 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-import httpx
-
 from casekit.analysis.answers import State
 from casekit.judges.hosted.vendor import Vendor
-from casekit.web import LONGEST_WAIT, backoff
+from casekit.web import LONGEST_WAIT, retry_after
 
 BAD_REQUEST = (400, 413, 422)
 FORBIDDEN = 403  # a key without the right, or else the moderation of one text
+_TEMPLATE_FAULT = 500  # as llama.cpp and Ollama report what they find while they lay out the prompt
 _TEXT_REFUSAL = re.compile(
     r"(?i)content[_ ]?(filter|policy|management)|ResponsibleAI|invalid_prompt|content exists risk|PROHIBITED_CONTENT"
-    r"|context_length_exceeded|prompt is too long|moderation|(input|prompt|content) (was |is )?flagged"
+    r"|moderation|(input|prompt|content) (was |is )?flagged"
+)
+_OVER_CONTEXT = re.compile(
+    r"(?i)context[_ ]?(length|size|window)|(prompt|input) is too long|max.model.len"
+    r"|max_(new_)?tokens\W+ (is too large|must be <)"
+)
+_NO_SYSTEM_ROLE = re.compile(
+    r"(?i)\bsystem\W{1,3}(role|message|prompt)|support '?system|developer instruction|roles must alternate"
 )
 _OUT_OF_CREDIT = "The account at {host} is out of credit. Add some, and run again."
 _BAD_KEY = "{host} refused the key in {variable}. Set it to a valid key."
@@ -53,19 +59,27 @@ class CallError(Exception):
     @property
     def pause(self) -> float | None:
         """The seconds that the vendor asks for: in Retry-After or, as Gemini does, in the body."""
-        if "retry-after" in httpx.Headers(self.headers or {}):
-            return backoff(0, self.headers)
+        if (seconds := retry_after(self.headers)) is not None:
+            return seconds
         delay = re.search(r"retryDelay\W+(\d+(?:\.\d+)?)s", self.detail)
         return float(delay[1]) if delay else None
 
     @property
     def refuses_text(self) -> bool:
-        return self.status in (*BAD_REQUEST, FORBIDDEN) and refuses_text(self.detail)
+        return self.status in (*BAD_REQUEST, FORBIDDEN) and bool(_TEXT_REFUSAL.search(self.detail))
+
+    @property
+    def exceeds_context(self) -> bool:
+        return self.status in (*BAD_REQUEST, _TEMPLATE_FAULT) and bool(_OVER_CONTEXT.search(self.detail))
+
+    @property
+    def lacks_system_role(self) -> bool:
+        return self.status in (*BAD_REQUEST, _TEMPLATE_FAULT) and bool(_NO_SYSTEM_ROLE.search(self.detail))
 
 
 def refuses_text(detail: str) -> bool:
     """Whether an error is about this one text, so that asking again would get the same."""
-    return bool(_TEXT_REFUSAL.search(detail))
+    return bool(_TEXT_REFUSAL.search(detail) or _OVER_CONTEXT.search(detail))
 
 
 def account_fault(detail: str, vendor: Vendor) -> str | None:
@@ -100,6 +114,35 @@ def fatal(error: CallError, vendor: Vendor) -> str | None:
     else:
         return None
     return f"{fix} It said: {error.message}"
+
+
+def larger_context(vendor: Vendor) -> str:
+    more_room = "Choose a model with a longer context"
+    if vendor.api_base and not vendor.ollama:  # casekit itself tells Ollama how much it needs
+        settings = "ctx-size in llama.cpp, max-model-len in vLLM, OLLAMA_CONTEXT_LENGTH in Ollama"
+        more_room = f"Raise the server's context ({settings})"
+    less = "a `shortlist`, shorter descriptions, or this judge's `max_chars` and `max_tokens`"
+    return f"{more_room}; or send less, by {less}."
+
+
+def what_to_check(error: CallError, vendor: Vendor) -> str:
+    """After several texts in a row have failed so."""
+    if error.exceeds_context:
+        return f"The requests do not fit the model's context. {larger_context(vendor)}"
+    if error.status == FORBIDDEN:
+        return f"Check that the key in {vendor.key_variable or 'api_key_env'} may use this model."
+    if error.status in BAD_REQUEST:
+        return "It refuses the requests. Check its `model` and other settings against what it says."
+    if error.status:
+        return "It keeps failing. Look at its log, or run again later."
+    return f"Check its `model` and `api_base`, and that the server is up{' (ollama serve)' if vendor.ollama else ''}."
+
+
+def why_refused(replies: Iterable[tuple[State, str]]) -> str | None:
+    reasons = Counter(raw[:400] for state, raw in replies if state == State.REFUSED)
+    if not reasons:
+        return None
+    return f"refused {reasons.total():,} of the texts, saying: {reasons.most_common(1)[0][0]!r}"
 
 
 def keeps_failing(replies: Iterable[tuple[State, str]]) -> str | None:

@@ -2,19 +2,23 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
 
 from casekit.analysis.answers import OPEN, State
 from casekit.corpus.outgoing import Outgoing
 from casekit.judges.hosted.client import Client
-from casekit.judges.hosted.faults import keeps_failing
+from casekit.judges.hosted.faults import keeps_failing, larger_context, why_refused
 from casekit.judges.hosted.limits import Pace
 from casekit.judges.hosted.prompt import Question
 from casekit.judges.hosted.prompt_history import as_first_asked
 from casekit.judges.hosted.replies import Reply
+from casekit.judges.hosted.truncation import with_cut_prompts
 from casekit.judges.logged import logged_answers
 from casekit.judges.protocol import FLOORS_AFTER, Bought, JudgePlan, Spending, Work
 from casekit.store.log import NO_ROW, Answer
@@ -24,6 +28,7 @@ BATCH_VENDORS = ("openai", "anthropic")
 BATCH_DISCOUNT = 0.5  # both charge half for a batch
 
 
+_PRICED_TEXTS = 100  # they come in random order
 _PILOT_OVER = 1000  # a job this large sends a small batch first, so that a bad judge is caught cheaply
 
 
@@ -34,6 +39,22 @@ class Asking(NamedTuple):
     outgoing: Outgoing
     replies: Mapping[str, Answer]
     new_lists: Sequence[Shortlist] = ()  # which are stored before the first call
+
+    def cut_replies(self) -> dict[str, Answer]:
+        """Those to prompts that the server cut, marked as such. Their costs are in the log already."""
+        whole = {key: reply for key, reply in self.replies.items() if reply.state not in OPEN}
+        cut = with_cut_prompts(whole, self._prompt_bytes)
+        return {key: whole[key]._replace(state=State.PROMPT_CUT, accepted=None, cost=None) for key in cut}
+
+    def answers(self) -> tuple[np.ndarray, csr_array]:
+        """The state and the accepted classes of each text."""
+        replies = {**self.replies, **self.cut_replies()}
+        return logged_answers(replies, self.outgoing, self.question.rubric, self.question.read)
+
+    def _prompt_bytes(self) -> dict[str, int]:
+        asked = np.flatnonzero(pd.Index(self.outgoing.keys).isin(self.replies))
+        texts = zip(self.outgoing.keys[asked], self.outgoing.texts.iloc[asked], strict=True)
+        return {key: len((self.question.prompt_for(text) + self.question.about(text)).encode()) for key, text in texts}
 
 
 @dataclass(kw_only=True)
@@ -46,6 +67,7 @@ class Job(Work):
     client: Client
     outgoing: Outgoing
     new_lists: Sequence[Shortlist]
+    cut_before: Sequence[Answer]  # marks that the log lacks, from a run that was killed or an older casekit
     left: dict[str, str]
     pending: dict[str, str]
     batch: bool
@@ -57,6 +79,7 @@ class Job(Work):
     proven: bool = False  # whether it has replied in this run
     calls: int = 0
     cost: float = 0.0
+    bought: dict[str, Answer] = field(default_factory=dict)  # in this run
 
     @classmethod
     def plan(
@@ -69,7 +92,7 @@ class Job(Work):
     ) -> "Job":
         """The texts of `rows` that have no reply."""
         question, outgoing = as_first_asked(asking.question, store), asking.outgoing
-        states, _ = logged_answers(asking.replies, outgoing, question.rubric, question.read)
+        states, _ = asking.answers()
         to_ask = states != State.ANSWERED if spending.retry_failed else np.isin(states, OPEN)
         wanted = np.unique(outgoing.of_row[rows])
         left = outgoing.in_random_order(wanted[to_ask[wanted]], seed)
@@ -83,6 +106,7 @@ class Job(Work):
             client=client,
             outgoing=outgoing,
             new_lists=asking.new_lists,
+            cut_before=list(asking.cut_replies().values()),
             left=left,
             pending=pending,
             pace=Pace(question.judge.rpm, question.judge.tpm),
@@ -130,30 +154,67 @@ class Job(Work):
     def rows_left(self) -> np.ndarray:
         return self.outgoing.rows_with(self.left)
 
+    @property
+    def price(self) -> float:
+        meter, texts = self.client.meter, list(islice(self.left.values(), _PRICED_TEXTS)) or [""]
+        cost = meter.expected(texts)
+        if cost is None:
+            return math.inf
+        return self._discount * (cost - (0 if self.batch else meter.saving(len(texts)))) / len(texts)
+
+    @property
+    def _discount(self) -> float:
+        return BATCH_DISCOUNT if self.batch else 1
+
     def estimate(self) -> JudgePlan:
         vendor, meter = self.client.vendor, self.client.meter
         cost = meter.expected(self.left.values())
         saving = 0.0 if self.batch else meter.saving(len(self.left))  # a batch finds the cache only by luck
+        most_cost = cost and (cost - saving) * self._discount
         return JudgePlan(
             name=self.name,
             host=vendor.host,
             key_variable=vendor.key_variable,
-            calls=len(self.left),
-            cost=cost and (cost - saving) * (BATCH_DISCOUNT if self.batch else 1),
-            cache_saving=saving,
+            calls=math.ceil(self.likely_share * len(self.left)),
+            cost=most_cost and self.likely_share * most_cost,
+            most_calls=len(self.left),
+            most_cost=most_cost,
+            cache_saving=self.likely_share * saving,
             batch=self.batch,
             pending=len(self.pending),
             problem=self.client.problem,
             shortlist=self.shortlist,
         )
 
+    def store_preliminaries(self, store: Store) -> None:
+        """Before the first call."""
+        store.add_shortlists(self.new_lists)
+        if self.cut_before:
+            store.log.append(self.cut_before)
+        self.new_lists = self.cut_before = ()
+
+    def stop_if_prompts_are_cut(self) -> list[Answer]:
+        """Going by this run's replies. Returns the marks for those that were."""
+        cut = list(Asking(self.client.question, self.outgoing, self.bought).cut_replies().values())
+        if cut:
+            self.stopped = (
+                f"The server cuts the prompts: it counted {cut[0].input_tokens:,} tokens in each of {len(cut):,} that "
+                f"are longer, and differ. Those replies do not count. {larger_context(self.client.vendor)}"
+            )
+        return cut
+
     def review_replies(self, store: Store) -> None:
-        """Give advice if many of the stored replies are unusable."""
+        """Mark the replies to prompts that were cut, and give advice if many of the stored ones are unusable."""
+        if cut := self.stop_if_prompts_are_cut():
+            store.log.append(cut)
+            self.bought.clear()
         question = self.client.question
         stored = store.log.replies(question.asked)
         states, _ = logged_answers(stored, self.outgoing, question.rubric, question.read)
         replied = np.flatnonzero(~np.isin(states, OPEN))
-        self.advice = keeps_failing((State(states[i]), stored[self.outgoing.keys[i]].raw) for i in replied)
+        replies = [(State(states[i]), stored[self.outgoing.keys[i]].raw) for i in replied]
+        self.advice = keeps_failing(replies)
+        self.refusals = why_refused(replies)
 
     def receipt(self) -> Bought:
         priced = self.client.vendor.price or not self.calls

@@ -21,11 +21,11 @@ from casekit.judges.hosted.prompt_history import (
 from casekit.judges.hosted.replies import parse_reason
 from casekit.judges.hosted.settings import HostedSettings
 from casekit.judges.hosted.shortlists import Shortlists
-from casekit.judges.logged import logged_answers, reviewed_rows
+from casekit.judges.logged import reviewed_rows
 from casekit.judges.protocol import Judge, Request
 from casekit.store.arrays import shown_matrix
 from casekit.store.log import Answer
-from casekit.store.store import Store
+from casekit.store.store import ANSWERED_BY, Store
 
 
 class Hosted(HostedSettings, Judge):
@@ -36,7 +36,16 @@ class Hosted(HostedSettings, Judge):
         return [self.name, self.model, *filter(None, [self.base_model])]
 
     def describe(self) -> str:
-        return f"hosted, {self.model}, temperature {self.temperature:g}"
+        return f"hosted, {self.model}"
+
+    def as_sent(self, corpus: Corpus, store: Store) -> list[str]:
+        replies = self._asking(corpus, store).replies.values()
+        sent = store.sent({reply.question for reply in replies if reply.state == State.ANSWERED})
+        temperatures = {
+            f"temperature {own['temperature']:g}" if "temperature" in own else "no temperature sent" for own in sent
+        }
+        versions = {f"answered by {own[ANSWERED_BY]}" for own in sent if own.get(ANSWERED_BY)}
+        return sorted(temperatures) + sorted(versions)
 
     def answers(self, corpus: Corpus, store: Store) -> Answers:
         return self._answers(corpus, self._asking(corpus, store))
@@ -119,7 +128,7 @@ class Hosted(HostedSettings, Judge):
 
     def _answers(self, corpus: Corpus, asking: Asking) -> Answers:
         question, outgoing, replies, _ = asking
-        state, accept = logged_answers(replies, outgoing, corpus.rubric, question.read)
+        state, accept = asking.answers()
         rows, shown = outgoing.of_row, None
         if question.is_partial:
             shown = shown_matrix([replies.get(key) for key in outgoing.keys], corpus.rubric)[rows]

@@ -32,7 +32,8 @@ PARTIAL = (
     "settle for the nearest. "
 )
 CLASSES_FOLLOW = "The classes:\n"
-_LONGEST_ENUM = 250  # vendors refuse longer ones
+# OpenAI's limits on a strict enum: its values, and past so many of those, their characters.
+_MOST_VALUES, _MANY_VALUES, _MOST_CHARS = 1000, 250, 15_000
 
 
 @dataclass(frozen=True)
@@ -118,9 +119,7 @@ class Question:
     def schema(self, text: str = "") -> dict[str, Any]:
         name_schema: dict[str, Any] = {"type": "string"}
         names = self.listed_names(text)
-        if 0 < len(names) <= _LONGEST_ENUM and not re.search(
-            r'["\\\n\t]', "".join(names)
-        ):  # no strict enum takes these
+        if _make_an_enum(names):
             name_schema["enum"] = names
         return _object("labels", {"type": "array", "items": name_schema})
 
@@ -155,6 +154,12 @@ class Explaining(Question):
 
     def read(self, raw: str, text: str) -> tuple[State, list[int]]:
         return State.ANSWERED if parse_reason(raw) else State.UNPARSABLE, []
+
+
+def _make_an_enum(names: list[str]) -> bool:
+    joined = "".join(names)
+    fits = len(names) <= _MANY_VALUES or (len(names) <= _MOST_VALUES and len(joined) <= _MOST_CHARS)
+    return bool(names) and fits and not re.search(r'["\\\n\t]', joined)  # no strict enum takes these
 
 
 def _listed_name(item: Class) -> str:

@@ -36,6 +36,7 @@ def litellm() -> Any:
         LITELLM_TELEMETRY_DISABLED="true",
     )
     warnings.filterwarnings("ignore", ".*`ReadOnly` qualifier")  # pydantic, about litellm's own types
+    warnings.filterwarnings("ignore", "Pydantic serializer warnings")  # about content in parts, which casekit reads
     import litellm as library
 
     library.suppress_debug_info = True

@@ -13,12 +13,16 @@ from unittest.mock import patch
 
 from huggingface_hub.constants import HF_HOME
 
-from casekit.errors import InputError
-from casekit.extras import require_extra
+from casekit.errors import IncompleteError, InputError
 from casekit.judges.local.models import Model, Reading
 from casekit.judges.local.runner import Engine
 
 BLOCK = 100_000  # workers load their model once for each block
+_RESTARTS = 2  # of a worker. Ray's default is for ever, also for one that runs out of memory every time
+_NO_CLIENT = (
+    "Ray Data does not work over Ray Client (ray://). Run casekit on a node of the cluster, with "
+    "RAY_ADDRESS=auto or HOST:6379, or through `ray job submit`."
+)
 
 
 @contextmanager
@@ -28,9 +32,12 @@ def ray_engine() -> Iterator[Engine]:
     os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")  # Ray prints routine notices as errors
     if not os.environ.get("RAY_ADDRESS"):
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps Ray to loopback on Linux too
-    require_extra("ray", "--engine ray")
+    if os.environ.get("RAY_ADDRESS", "").startswith("ray://"):
+        raise InputError(_NO_CLIENT)
     import ray
 
+    if ray.util.client.ray.is_connected():
+        raise InputError(_NO_CLIENT)
     if ray.is_initialized():
         yield _run_on_workers
         return
@@ -78,10 +85,18 @@ def _run_on_workers(model: Model, chunks: list[list[Any]]) -> Iterator[tuple[int
         _Worker,
         fn_constructor_args=(model,),
         compute=ray.data.ActorPoolStrategy(size=max(1, min(len(rows), int(resources.get(unit, 1))))),
+        max_restarts=_RESTARTS,
+        max_task_retries=_RESTARTS,
         **{f"num_{unit.lower()}s": 1},
     )
-    for row in results.iter_rows():
-        output = pickle.loads(row["output"])
-        if isinstance(output, InputError):
-            raise output
-        yield row["position"], output
+    try:
+        for row in results.iter_rows():
+            output = pickle.loads(row["output"])
+            if isinstance(output, InputError):
+                raise output
+            yield row["position"], output
+    except (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError):
+        raise IncompleteError(
+            "Ray's workers keep dying, most likely for lack of memory: each holds a copy of the model. Give them more, "
+            "start Ray with fewer CPUs, or leave out --engine ray. What was read is kept."
+        ) from None

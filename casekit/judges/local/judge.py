@@ -102,14 +102,15 @@ class Local(Judge):
         characters *= 1 + len(catch_alls) / max(1, len(left))
         tests = {(c.nli.premise, c.nli.hypothesis) if c.nli else c.name for c in corpus.rubric.classes}
         seconds = float(characters / 1e6 * _SECONDS[self.local] * (len(tests) if self.local == "nli" else 1))
-        notes = [self.problem] if self.problem and (left or catch_alls) else []
-        return LocalWork(name=self.name, judge=self, left=left, catch_alls=catch_alls, seconds=seconds, notes=notes)
+        work = LocalWork(name=self.name, judge=self, left=left, catch_alls=catch_alls, seconds=seconds)
+        problem = self.problem or (missing_extra("ray", "--engine ray") if request.engine == "ray" else None)
+        return replace(work, missing_extra=True, notes=[problem]) if problem and (left or catch_alls) else work
 
     @classmethod
     def approve(cls, works: Sequence[LocalWork], request: Request) -> None:
         for work in works:
-            if work.judge.problem and (work.left or work.catch_alls):
-                raise InputError(work.judge.problem)
+            if work.missing_extra:
+                raise InputError(work.notes[0])
 
     def _unread(self, request: Request, refit: bool) -> tuple[list[int], list[int]]:
         """One row for each distinct text that it has not read: of the audited rows, and of the catch-alls."""

@@ -184,3 +184,11 @@ def test_explanations_and_corrections_go_by_the_shortlist_too(cli, corpus, vendo
 def test_a_shortlist_of_no_sensible_size_is_refused(cli, corpus, value):
     corpus(trades.ads(10), shortlist=value)
     assert "from 5 to 250, or false" in cli("judge", "--dry-run", status=2)
+
+
+def test_correcting_a_row_that_was_filed_under_a_heading_buys_only_that_row(cli, corpus):
+    frame = trades.ads(120)
+    corpus(frame.assign(label=frame["label"].mask(frame.index == 0, frame["truth"].str[:2])))
+    cli(*RUN)
+    corpus(frame)
+    assert cli(*PLAN)["calls"] == 1
