@@ -70,6 +70,6 @@ def over_panels(data: Path, worst: int, still_high: float, panels: list[list[str
 
 if __name__ == "__main__":
     log.disabled = True
-    cases = [(100, 1), (100, 0.3), (100, cascade.STILL_HIGH), (50, cascade.STILL_HIGH), (200, cascade.STILL_HIGH)]
+    cases = [*((worst, cascade.STILL_HIGH) for worst in (50, 100, 200)), (100, 1)]
     table = pd.DataFrame({case: over_panels(data_folder(), *case) for case in cases}).T
     print(table.rename_axis(["--worst", "still high"]).round(3).to_string())
