@@ -13,10 +13,11 @@ import pandas as pd
 
 from casekit.analysis.targets import class_lists
 from casekit.asking import commands as asking
+from casekit.bundle.record import open_bundle, with_valid_pins
 from casekit.corpus.cleaning.stripping import cleaned
 from casekit.corpus.config import Strip
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.load import load_corpus
+from casekit.corpus.load import load_corpus, source_columns
 from casekit.corpus.merging import merged_files
 from casekit.corpus.yamlfile import read_yaml
 from casekit.errors import InputError, listed
@@ -109,6 +110,8 @@ class Study:
         self._frame = None if frame is None else frame.copy(deep=False)  # so that the caller's edits move no row
         as_read = load_corpus(settings, folder, file, self._frame)
         self._store = Store(folder / ".casekit", as_read.inputs)
+        if as_read.config.bundle:
+            as_read, self._store = open_bundle(as_read, folder)
         self._as_read = replace(as_read, cache=self._store.cache)
         self._stamps_when_read = self._file_stamps()
         self._cached: tuple[Any, Evidence] | None = None
@@ -221,20 +224,22 @@ class Study:
         result = headline(evidence)
         return displayable(replace(result, notes=notes.headline(evidence, result)))
 
-    def audit(self, *, judges: Sequence[str] = (), rows: File | None = None) -> Audit:
+    def audit(self, *, judges: Sequence[str] = (), rows: File | None = None, by: Sequence[str] = ()) -> Audit:
         """The rates by class, group and period, and their causes.
 
         Args:
             rows: Also write the table of `Study.rows` to this file.
+            by: Further columns of the data to give the rate by.
 
         Example:
             study.audit(rows="rows.xlsx").by_class
         """
         self._check(rows, writing.TABLES)
+        columns = source_columns(self.corpus, by)
         evidence = self._evidence(judges)
         if rows and evidence.shown.ranked:
             writing.write_table(verdict_table(evidence, causes(evidence)), Path(rows), self.corpus.inputs, excel=True)
-        result = audit(evidence)
+        result = audit(evidence, columns)
         return displayable(replace(result, notes=notes.headline(evidence, result)))
 
     def rows(self, *, judges: Sequence[str] = ()) -> pd.DataFrame:
@@ -365,35 +370,49 @@ class Study:
 
     def report(
         self,
-        path: File,
+        path: File | None = None,
         *,
         judges: Sequence[str] = (),
         predictions: Sequence[File] = (),
         seed: int = 0,
         texts: bool = True,
+        by: Sequence[str] = (),
+        bundle: File | None = None,
     ) -> Audit:
         """Write the HTML report, and return the audit in it.
 
         Args:
             path: An .html file.
             texts: If false, it holds nothing from any one row.
+            by: Further columns of the data to give the rate by.
+            bundle: A folder for methods, figures, tables, and a corpus that gives the same figures anywhere.
 
         Example:
             study.report("report.html", texts=False)
         """
+        from casekit.bundle.writing import check_folder, write_bundle
         from casekit.output.report import write_report
-        from casekit.output.report_data import gather
+        from casekit.output.report_data import as_shown, gather
         from casekit.transfer.run import last_transfer
 
+        if not (path or bundle):
+            raise InputError("Name an .html file, or a folder as `bundle`.")
         self._check(path, (".html", ".htm"))
-        evidence = self._evidence(judges)
+        if bundle:
+            check_folder(Path(bundle), self.corpus)
+        columns = source_columns(self.corpus, by)
+        evidence, models = self._evidence(judges), self._models(predictions)
         with self._opened() as store:
             experiment = last_transfer(evidence, store)
             descriptions = read_descriptions(self.corpus, store)
         against_people = self._calibration(evidence) if evidence.calibrated else None
-        report = gather(evidence, self._models(predictions), against_people, experiment, descriptions, seed, texts)
+        report = gather(evidence, models, against_people, experiment, descriptions, columns, seed, texts)
         inputs = [*self.corpus.inputs, *map(Path, predictions)]
-        write_report(report, Path(path), inputs)
+        if path:
+            write_report(as_shown(report), Path(path), inputs)
+        if bundle:
+            with self._opened() as store:
+                write_bundle(Path(bundle), as_shown(report), evidence, models, columns, store, inputs)
         return displayable(report.audit)
 
     def review(
@@ -559,7 +578,7 @@ class Study:
         state = tuple(judges), self._store.stamp(), code
         if self._cached is None or self._cached[0] != state:
             with self._opened() as store:
-                self._cached = state, read_evidence(corpus, store, judges)
+                self._cached = state, read_evidence(with_valid_pins(corpus, store, judges), store, judges)
         return self._cached[1]
 
     def _calibration(self, evidence: Evidence) -> Calibration:

@@ -1,34 +1,56 @@
-"""Agreement among reviewers."""
+"""Agreement among reviewers, or among coders."""
 
 from collections.abc import Sequence
-from itertools import combinations
 
 import numpy as np
-from scipy.sparse import vstack
+import pandas as pd
+from scipy.sparse import csr_array, vstack
 
 from casekit.analysis.answers import Answers
-from casekit.analysis.sets import distinct, jaccard, sizes
+from casekit.analysis.sets import distinct, sizes
 
 
 def krippendorff_alpha(reviewers: Sequence[Answers], weight: np.ndarray) -> float | None:
-    """1 - observed / expected disagreement, with Jaccard distance between sets.
+    """Over the rows that two or more reviewers answered, each with its `weight`."""
+    rows = [np.flatnonzero(reviewer.answered & (weight > 0)) for reviewer in reviewers]
+    sets = vstack([reviewer.accept[own] for reviewer, own in zip(reviewers, rows, strict=True)], format="csr")
+    return alpha_of_sets(sets, np.concatenate(rows), weight)
 
-    It takes the rows that two or more reviewers answered. None if there are none, or every answer is alike.
+
+def alpha_of_sets(sets: csr_array, item: np.ndarray, weight: np.ndarray) -> float | None:
+    """1 - observed / expected disagreement, with Jaccard distance; for single classes, that is the nominal alpha.
+
+    Each of `sets` is one answer about an `item`, which has a `weight`. None if no item has two, or all are alike.
     """
-    coders = np.sum([reviewer.answered for reviewer in reviewers], axis=0)
-    rows = np.flatnonzero((coders >= 2) & (weight > 0))
-    if not len(rows):
+    answers = np.bincount(item, minlength=len(weight))
+    pairable = answers[item] >= 2
+    if not pairable.any():
         return None
-    weight, coders = weight[rows] / weight[rows].mean(), coders[rows]
-    answers = [(reviewer.accept[rows], reviewer.answered[rows]) for reviewer in reviewers]
-    observed = sum(
-        float((2 * weight * a_answered * b_answered / (coders - 1)) @ (1 - jaccard(a, b)))
-        for (a, a_answered), (b, b_answered) in combinations(answers, 2)
-    )
-    sets, of_answer = distinct(vstack([accept[answered] for accept, answered in answers], format="csr"))
-    counts = np.bincount(of_answer, np.concatenate([weight[answered] for _, answered in answers]))
-    shared = (sets @ sets.T).toarray()
-    either = sizes(sets)[:, None] + sizes(sets) - shared
-    distance = (either - shared) / np.maximum(either, 1)
-    expected = counts @ distance @ counts / (counts.sum() - 1)
-    return float(1 - observed / expected) if expected > 0 else None
+    weight = weight / weight[answers >= 2].mean()
+    values, value = distinct(sets[pairable])
+    item = item[pairable]
+
+    by_item = csr_array((np.ones(len(item)), (item, value)), (len(weight), values.shape[0]))
+    coincidences = by_item.T @ by_item.multiply((weight / np.maximum(answers - 1, 1))[:, None])
+    counts, likeness = by_item.T @ weight, _jaccard_between(values)
+    observed = coincidences.sum() - coincidences.multiply(likeness).sum()
+    expected = (counts.sum() ** 2 - counts @ (likeness @ counts)) / (counts.sum() - 1)
+    return float(1 - observed / expected) if values.shape[0] > 1 else None
+
+
+def _jaccard_between(sets: csr_array) -> csr_array:
+    """For each pair of distinct sets. The empty one is like itself."""
+    shared, size = (sets @ sets.T).tocoo(), sizes(sets)
+    likeness = shared.data / (size[shared.row] + size[shared.col] - shared.data)
+    empty = np.flatnonzero(size == 0)
+    places = np.append(shared.row, empty), np.append(shared.col, empty)
+    return csr_array((np.append(likeness, np.ones(len(empty))), places), shared.shape)
+
+
+def disputes(sets: csr_array, item: np.ndarray) -> pd.Series:
+    """By pair of classes, the items on which one answer has the first and another the second; the commonest first."""
+    given = pd.DataFrame({"item": np.repeat(item, sizes(sets)), "code": sets.indices})
+    ticks = given.value_counts().reset_index()
+    contested = ticks[ticks["count"] < np.bincount(item)[ticks["item"]]]
+    pairs = contested.merge(contested, on="item", suffixes=("_a", "_b")).query("code_a < code_b")
+    return pairs.groupby(["code_a", "code_b"]).size().sort_values(ascending=False, kind="stable")

@@ -1,7 +1,7 @@
 """Doubtful rows go to the cheapest judge first, and to dearer ones only while the answer is open.
 
 Most of them turn out right. One judge's acceptance lets a row pass, unless it still looks wrong. Any other row goes on
-until the panel's majority is certain.
+until the panel's majority is certain and, if the label is rejected, until `fix` has a class to put in its place.
 """
 
 from collections.abc import Sequence
@@ -9,7 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit
 
-from casekit.analysis.votes import HeadCount
+from casekit.analysis.sets import sizes
+from casekit.analysis.votes import HeadCount, Votes
 from casekit.results.evidence import Evidence
 
 # An accepted label goes on from this p_wrong. `benchmarks.product.cascade` has what other values find and cost.
@@ -43,6 +44,7 @@ class Cascade:
         if also_doubted and passes.any():
             passes &= _p_wrong_once_accepted(evidence) < STILL_HIGH
         wanted = np.where(count.accepts + count.rejects == 0, 1, count.fewest_to_settle) * (in_play & ~passes)
+        wanted += labels.spread(rows) & count.certain & _lacks_a_replacement(panel.blind_votes)
 
         due = {}
         for name, is_open in can_answer.items():
@@ -61,6 +63,11 @@ class Cascade:
             return np.ones(len(p_wrong))
         sent_on = p_wrong + _RIGHT_BUT_SENT_ON * (1 - p_wrong)
         return sent_on * _SPLIT ** max(0, place + 1 - majority)
+
+
+def _lacks_a_replacement(votes: Votes) -> np.ndarray:
+    """Marks the rejected labels for which the judges so far name different classes."""
+    return votes.unsupported & (sizes(votes.consensus) == 0) & (sizes(votes.share) > 0)
 
 
 def _p_wrong_once_accepted(evidence: Evidence) -> np.ndarray:

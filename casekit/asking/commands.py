@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from casekit.analysis.votes import Verdict
-from casekit.asking.loop import Policy, ask, plan_voters, with_shortlists
+from casekit.asking.loop import Policy, ask, plan_voters, with_class_lists
 from casekit.asking.policies import RANDOM_TEXTS, EveryRow, Reviewed, Sample, WorstFirst
 from casekit.errors import InputError
 from casekit.judges.protocol import Bought, Judge, Request, Work, judges_of, total
@@ -42,7 +42,7 @@ def plan(request: Request, options: RunOptions) -> Plan:
     screens, voters = screens_and_voters(corpus, options.only, options.sample, options.worst)
     screening = [work for _, work in assign(screens, request)]
     evidence = read_evidence(corpus, request.store)
-    request = with_shortlists(request, evidence.screening)
+    request = with_class_lists(request, evidence.screening)
     policy = _policy(request, options, voters, evidence)
     works = screening + [work for _, work in plan_voters(policy, voters, request, evidence.panel)]
     evidence = evidence.with_panel(evidence.panel.narrowed(options.only))
@@ -95,7 +95,7 @@ def judge(request: Request, options: RunOptions) -> Run:
             run(screening, request)
 
         evidence = read_evidence(corpus, store)
-        request = with_shortlists(request, evidence.screening)
+        request = with_class_lists(request, evidence.screening)
         policy = _policy(request, options, voters, evidence)
         planned = plan_voters(policy, voters, request, evidence.panel)
         approve(planned if screen_first else screening + planned, request)

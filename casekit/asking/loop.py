@@ -67,8 +67,8 @@ class Policy(ABC):
         """It is not resumed after a round that some judge has left unfinished."""
 
 
-def with_shortlists(request: Request, screening: Screening) -> Request:
-    """Rivals come from the screen and from other rows' labels, and from no answer.
+def with_class_lists(request: Request, screening: Screening) -> Request:
+    """What judges are shown. A shortlist's rivals come from the screen and other rows' labels, and from no answer.
 
     A heading is offered only to its own rows. It stops being a class once they are corrected, and every list that
     had it would lapse.
@@ -81,9 +81,13 @@ def with_shortlists(request: Request, screening: Screening) -> Request:
     @cache  # every judge and every round asks
     def made(row: int, recorded: tuple[int, ...]) -> tuple[list[int], list[int]]:
         rivals = [k for k in screening.features.rivals[corpus.labels.first[row]].tolist() if k not in headings]
+        latest = screening.practice.latest_name
+        rivals = [k for k in latest[rivals].tolist() if k not in latest[list(recorded)]]
         return line_up(int(corpus.source_keys[row]), recorded, rivals, corpus.shortlist or 0, class_sizes)
 
-    return replace(request, line_up=lambda row, recorded: made(row, tuple(recorded)))
+    return replace(
+        request, line_up=lambda row, recorded: made(row, tuple(recorded)), renamed=lambda: screening.practice.renamed
+    )
 
 
 def plan_voters(policy: Policy, voters: Sequence[Judge], request: Request, panel: Panel) -> list[Assignment]:

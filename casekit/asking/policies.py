@@ -101,6 +101,9 @@ class WorstFirst(Policy):
         self, request: Request, evidence: Evidence, voters: Sequence[Judge], sample: Sample, texts: int
     ) -> None:
         self._request = request
+        # Under the sample, a recorded judge's sets count only on the rows that the others are asked about.
+        is_sampled = evidence.panel.design or not any(judge.given for judge in evidence.panel.by_row)
+        evidence = evidence if is_sampled else evidence.with_panel(evidence.panel.with_design(sample.design))
         self._evidence = evidence
         self._sample = sample
         self._cascade = Cascade([judge.name for judge in voters], len(request.corpus))

@@ -1,9 +1,10 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
 import casekit
-from casekit.cli.common import PATH, corpus_options, for_display, print_and_exit
+from casekit.cli.common import PATH, by_option, corpus_options, for_display, print_and_exit
 
 
 def _share(text: str) -> float:
@@ -16,30 +17,36 @@ def _share(text: str) -> float:
 @click.command("audit")
 @corpus_options
 @click.option("--rows", type=PATH, help="Write each row's verdict: .csv, .tsv, .xlsx, .jsonl or .parquet.")
+@by_option
 @click.option(
     "--fail-above",
     type=_share,
     metavar="SHARE",
     help="Exit with 3 if the rate's lower bound is over this, and with 1 if it is not measured.",
 )
-def command(corpus: Path, judges: tuple[str, ...], rows: Path | None, fail_above: float | None) -> None:
+@click.option("--latest", is_flag=True, help="Apply --fail-above to the latest period, not the whole file.")
+def command(corpus: Path, fail_above: float | None, latest: bool, **options: Any) -> None:
     """Unsupported-label rates, by class and by period; policy differences and suspect mappings."""
-    from casekit.output import findings, tables
+    from casekit.output import findings, origins, tables
 
+    if latest and fail_above is None:
+        raise click.UsageError("--latest goes with --fail-above, as in: --fail-above 10% --latest")
     study = casekit.load(corpus)
-    result = study.audit(judges=judges, rows=rows)
+    result = study.audit(**options)
     audit = for_display(result, study)
     status = None
     if fail_above is not None:
-        status, verdict = findings.gate(audit, fail_above)
+        status, verdict = (origins.gate_on_latest if latest else origins.gate)(audit, fail_above)
         result.notes.append(verdict)
-    headline, rises = findings.rate(audit), findings.rises(audit)
+    headline = findings.rate(audit)
     print_and_exit(
         result,
         headline[:1]
-        + rises
+        + origins.rises(audit)
         + headline[1:]
-        + findings.changes(audit)[len(rises) :]
+        + origins.over_time(audit)
+        + origins.parts(audit)
+        + origins.coders(audit)
         + findings.causes(audit)
         + findings.splits_and_copies(audit)
         + findings.next_step(audit),

@@ -76,6 +76,9 @@ def for_display(result: Result, study: "Study") -> Result:
     return with_codes(result, study.corpus.rubric)
 
 
+by_option = click.option("--by", metavar="COLUMN", multiple=True, help="Also give the rate by this column. Repeatable.")
+
+
 def print_and_exit(
     result: Any, lines: Iterable[str] = (), tables: Iterable["Table"] = (), status: int | None = None
 ) -> NoReturn:

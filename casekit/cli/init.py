@@ -17,6 +17,8 @@ from casekit.errors import quoted
 @click.option("--parent", metavar="COLUMN", help="The column with the level above the label.")
 @click.option("--id", metavar="COLUMN", help="The id column.")
 @click.option("--group", metavar="COLUMN", help="The column of cities, companies or desks.")
+@click.option("--coder", metavar="COLUMN", help="The column that says who coded each row.")
+@click.option("--weight", metavar="COLUMN", help="The column with what each row stands for, as in a survey.")
 @click.option("--codebook", type=PATH, help="A classification as it is published: .csv, .tsv or .xlsx.")
 @click.option("--rules", metavar="NAME", help="Map the labels to a built-in rubric by the rules of that name.")
 @click.option("--force", is_flag=True, help="Replace an existing file.")

@@ -4,19 +4,28 @@ from typing import Any
 import click
 
 import casekit
-from casekit.cli.common import PATH, corpus_options, prediction_options, print_and_exit
+from casekit.cli.common import PATH, by_option, corpus_options, prediction_options, print_and_exit
 
 
 @click.command("report")
 @corpus_options
 @click.option("-o", "--output", type=PATH, help="The page to write: report.html, or report-no-texts.html.")
 @click.option("--no-texts", "texts", flag_value=False, default=True, help="Leave out texts, their phrases and ids.")
+@click.option("--bundle", type=PATH, metavar="FOLDER", help="Write methods, figures, tables and data for a paper.")
+@by_option
 @prediction_options
-def command(corpus: Path, output: Path | None, **options: Any) -> None:
+def command(corpus: Path, output: Path | None, bundle: Path | None, **options: Any) -> None:
     """Write every finding to one offline HTML page."""
     from casekit.output import findings
 
-    output = output or Path("report.html" if options["texts"] else "report-no-texts.html")
-    audit = casekit.load(corpus).report(output, **options)
+    if not (output or bundle):
+        output = Path("report.html" if options["texts"] else "report-no-texts.html")
+    audit = casekit.load(corpus).report(output, bundle=bundle, **options)
+    if bundle:
+        private = "Names and street addresses in its texts are not masked; --no-texts leaves texts out."
+        again = f"Wrote {bundle}. In any copy of it, `casekit audit` gives the same figures."
+        print_and_exit(
+            audit, [*([f"Wrote {output}."] if output else []), again, *([private] if options["texts"] else [])]
+        )
     next_step = findings.next_step(audit) if audit.human and audit.human.rejected else []
     print_and_exit(audit, [f"Wrote {output}.", *(next_step or ["Next: `casekit review`, then `casekit fix`."])])

@@ -17,6 +17,7 @@ from casekit.corpus.rubric import Rubric
 from casekit.corpus.rules import Rule, apply_rules
 from casekit.corpus.selection import BLANK, Selection
 from casekit.corpus.text import join_parts
+from casekit.corpus.weights import read_weights
 from casekit.errors import InputError, listed, quoted
 from casekit.tables.columns import CORRECTED, FILE, LEFT_OUT, SOURCE
 from casekit.tables.csvfile import MAX_TEXT_BYTES
@@ -56,7 +57,7 @@ def build_corpus(
 
     texts = _where(audited, ~audited.index.duplicated()).assign(label=_displayed(labels, rubric))
     if source.repeats_ids:
-        _check_ids(texts["id"], source.name)
+        _check_ids(texts, source.name)
     audited_positions = texts.index
     if selection.catch_alls.any():
         catch_alls = entries[selection.catch_alls]
@@ -97,7 +98,7 @@ def _columns_by_role(table: pd.DataFrame, config: Config) -> pd.DataFrame:
         ids = fold_ids(table[columns.id])
         ids = ids.where(ids != "", "row-" + numbers)
     rows = pd.DataFrame({"id": ids, "text": ""})
-    for role in ("group", "native", "split"):
+    for role in ("group", "native", "split", "coder"):
         if name := getattr(columns, role):
             rows[role] = unify(table[name], BLANK)
     if columns.parent:
@@ -106,6 +107,8 @@ def _columns_by_role(table: pd.DataFrame, config: Config) -> pd.DataFrame:
         rows["file"] = table[FILE]
     if columns.time:
         rows["time"] = table[columns.time]
+    if columns.weight:
+        rows["weight"] = read_weights(table[columns.weight])
     return rows
 
 
@@ -144,7 +147,9 @@ def _check_sizes(texts: pd.Series, where: str) -> None:
         raise InputError(f"{where}, row {sizes.argmax() + 1}: the text is over the limit of 1 MB. Shorten it.")
 
 
-def _check_ids(ids: pd.Series, where: str) -> None:
+def _check_ids(texts: pd.DataFrame, where: str) -> None:
+    """With `columns.coder`, an id has a row for each coding of its one text."""
+    ids = (texts.drop_duplicates(["id", "text"]) if "coder" in texts else texts)["id"]
     if not ids.is_unique:
         first = ids[ids.duplicated()].iloc[0]
         rows = listed(ids.index[ids == first] + 1, 5).replace("'", "")

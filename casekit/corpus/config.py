@@ -42,6 +42,8 @@ class Columns(Settings):
     native: str | None = None
     split: str | None = None
     time: str | None = None
+    weight: str | None = None
+    coder: str | None = None
     follows: Names = []
 
     @property
@@ -188,6 +190,7 @@ class Config(Settings):
     judges: Judges = []
     learners: Judges = []
     predictions: Names = []
+    bundle: str | None = None  # the file of answers that `report --bundle` wrote
 
     @model_validator(mode="after")
     def _consistent(self) -> "Config":

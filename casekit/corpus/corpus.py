@@ -1,8 +1,8 @@
 """A corpus: one table of texts, and one of the labels that they were filed under."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -93,10 +93,11 @@ class Labels:
 class Corpus:
     """What a judge is given. `rows` has the texts to judge, and `rubric` the classes.
 
-    `texts` has a line for each text of the source: id, text and label, and group, native, rule, split, time and file
-    where they are known. The audited rows come first, and then the `excluded` catch-alls, so that a row has the same
-    number in both tables. Its `label` is for display, with `|` between several; compute with `labels`. Its `gist`,
-    if it has one, is what is left without templates and quoted mail. That is a guess, so it only ever ranks rows.
+    `texts` has a line for each text of the source: id, text and label, and group, native, rule, split, time, file,
+    weight and coder where they are known. The audited rows come first, and then the `excluded` catch-alls, so that a
+    row has the same number in both tables. Its `label` is for display, with `|` between several; compute with
+    `labels`. Its `gist`, if it has one, is what is left without templates and quoted mail. That is a guess, so it only
+    ever ranks rows.
     """
 
     config: Config
@@ -119,6 +120,7 @@ class Corpus:
     strip: Strip = Strip()  # what has been taken out of `texts`
     gist_strip: Strip = Strip()  # what has been taken out of `gists`
     cache: Cache = Cache()
+    pinned: Mapping[str, np.ndarray] = field(default_factory=dict)  # what a bundle's lost texts had shown
     _facets: dict[str, tuple[np.ndarray, list[str]]] = field(default_factory=dict, init=False, repr=False)
     _outgoing: dict[int, Outgoing] = field(default_factory=dict, init=False, repr=False)
 
@@ -165,6 +167,20 @@ class Corpus:
         return table
 
     @cached_property
+    def weights(self) -> np.ndarray:
+        """For each label, what its row stands for."""
+        if "weight" not in self.rows:
+            return np.ones(len(self.labels))
+        return self.labels.spread(self.rows["weight"].to_numpy())
+
+    @cached_property
+    def items(self) -> np.ndarray:
+        """For each of `texts`, a number that the codings of one text share."""
+        if "coder" not in self.texts:
+            return np.arange(len(self.texts))
+        return pd.factorize(self.texts["id"] if self.config.columns.id else self.source_keys)[0]
+
+    @cached_property
     def recorded(self) -> csr_array:
         """Rows by classes: a 1 for each recorded label."""
         entries = np.ones(len(self.labels), dtype=np.int32), (self.labels.row, self.labels.code)
@@ -174,7 +190,12 @@ class Corpus:
     def near_copies(self) -> np.ndarray:
         """For each audited row, the first row of its group of copies and near-copies."""
         texts, keys = self.gists.iloc[: len(self)], self.gist_keys[: len(self)]
-        return self.cache.array("near-copies", keys, lambda: near_copy_groups(texts, keys))
+        find = partial(near_copy_groups, texts, keys)
+        return self.pinned_or("near-copies", lambda: self.cache.array("near-copies", keys, find))
+
+    def pinned_or(self, name: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
+        """For what is worked out from the texts and has a part in `audit`'s figures. A bundle has it as it was."""
+        return self.pinned[name] if name in self.pinned else compute()
 
     def without_rows(self, gone: np.ndarray, reason: str) -> "Corpus":
         """`gone` marks audited rows, which are then counted among the `dropped`."""
@@ -230,6 +251,8 @@ class Corpus:
     @cached_property
     def source_keys(self) -> np.ndarray:
         """A key for each of `texts`, as the source has it. Answers and draws follow these, whatever `mask` is."""
+        if "source keys" in self.pinned:  # masking may have made two texts alike
+            return self.pinned["source keys"]
         return self.text_keys if self.source_texts.equals(self.texts["text"]) else self._keys(self.source_texts)
 
     @cached_property

@@ -1,10 +1,11 @@
 """From the settings in corpus.yaml to a Corpus."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from casekit.corpus import codebook
@@ -16,17 +17,19 @@ from casekit.corpus.kinds import judge_settings
 from casekit.corpus.label_forms import vector_length
 from casekit.corpus.own_model import OwnModel, read_embeddings, read_pred_probs
 from casekit.corpus.repeats import mark_repeats
-from casekit.corpus.rubric import Rubric
+from casekit.corpus.rubric import MAX_CLASSES, Rubric
 from casekit.corpus.rules import load_rules
+from casekit.corpus.selection import BLANK
 from casekit.corpus.sets import recorded_labels
 from casekit.corpus.yamlfile import locate, read_yaml, validate
-from casekit.errors import InputError
+from casekit.errors import InputError, quoted
 from casekit.files import content_hash
 from casekit.tables.columns import OUR_COLUMNS, TASK, match_columns
 from casekit.tables.layout import Layout
-from casekit.tables.names import fold, fold_codes, twin_spellings
+from casekit.tables.names import fold, fold_codes, twin_spellings, unify
 from casekit.tables.several import data_files, read_several
 from casekit.tables.table import as_text, detect_layout
+from casekit.tables.writing import without_guards
 
 
 def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFrame | None = None) -> Corpus:
@@ -125,10 +128,34 @@ def _from_frame(frame: pd.DataFrame, config: Config, name: str, dropped: Mapping
     return SourceTable(table, name, Origin([], frame, [len(table)]), dict(dropped))
 
 
+def source_columns(corpus: Corpus, names: Sequence[str]) -> dict[str, tuple[np.ndarray, list[str]]]:
+    """`Corpus.facet` for any columns of the data."""
+    origin, names = corpus.origin, [names] if isinstance(names, str) else list(dict.fromkeys(names))
+    if not names:
+        return {}
+    if origin.frame is not None:
+        match_columns([str(column) for column in origin.frame.columns], names, (), "the data")
+        table = as_text(origin.frame, "the data", names)
+    elif changed := origin.changed_files():
+        raise InputError(f"{changed[0]} has changed since it was read. Load it again.")
+    else:
+        table, _ = read_several(origin.files, names)
+
+    facets = {}
+    for name in names:
+        cells = without_guards(table[name].iloc[corpus.position[: len(corpus)]])
+        if (count := cells.nunique()) > MAX_CLASSES:
+            raise InputError(f"Column {quoted(name)} has {count:,} values, and --by takes up to {MAX_CLASSES:,}.")
+        codes, values = pd.factorize(unify(fold_codes(cells), BLANK), sort=True)
+        facets[name] = corpus.labels.spread(codes), list(values)
+    return facets
+
+
 def _counted_once(source: SourceTable, config: Config) -> SourceTable:
     columns, table = config.columns, source.table
     if id_column := columns.id or (TASK in table and TASK):
-        table, copies = mark_repeats(table, id_column, columns.text, columns.labels or [str(columns.native)])
+        same_row = [*columns.text, *filter(None, [columns.coder])]
+        table, copies = mark_repeats(table, id_column, same_row, columns.labels or [str(columns.native)])
         return replace(
             source, table=table, repeats_ids=table is not source.table, origin=source.origin._replace(copies=copies)
         )
@@ -178,7 +205,7 @@ def _overlay(source: Source, theirs: Mapping[str, Any]) -> dict[str, Any]:
     base = dict(source.settings)
     if {"rubric", "classes"} & set(theirs):
         base = {key: value for key, value in base.items() if key not in ("rubric", "classes")}
-    roles = {role: role for role in Columns.model_fields if role in source.rows}
+    roles = {role: role for role in Columns.model_fields if role in source.rows and role not in ("weight", "coder")}
     if "ticks" in theirs.get("columns", {}):
         roles.pop("label", None)
     merged = base | theirs | {"columns": roles | base.get("columns", {}) | theirs.get("columns", {})}

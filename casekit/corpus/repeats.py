@@ -13,9 +13,10 @@ LATER_FILE, OTHER_CODER = "repeated in a later file", "further codings of the sa
 
 
 def mark_repeats(
-    table: pd.DataFrame, id_column: str, text_columns: Sequence[str], label_columns: Sequence[str]
+    table: pd.DataFrame, id_column: str, same_row: Sequence[str], label_columns: Sequence[str]
 ) -> tuple[pd.DataFrame, dict[int, list[int]]]:
-    """The last file counts, and within it the label that most rows have.
+    """Rows repeat each other if they agree in their id and in `same_row`. The last file counts,
+    and within it the label that most rows have.
 
     Returns the table, with the others LEFT_OUT; and for each row that counts, those that have its label too.
     """
@@ -23,7 +24,7 @@ def mark_repeats(
     if ids.is_unique:
         return table, {}
     rows = table[ids.duplicated(keep=False) & (ids != "")]
-    item = rows.groupby([ids, *(rows[name].str.strip() for name in text_columns)]).ngroup()
+    item = rows.groupby([ids, *(rows[name].str.strip() for name in same_row)]).ngroup()
     label = rows[list(label_columns)].map(fold).agg("\n".join, axis=1).astype("str") if len(rows) else ids[:0]
     file = rows.get(FILE, label.str[:0])
     in_last_file = file == file.groupby(item).transform("last")

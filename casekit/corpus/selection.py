@@ -9,6 +9,7 @@ from casekit.corpus.config import Config
 from casekit.corpus.labels import find_classes, with_two_readings
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.text import informative
+from casekit.corpus.weights import NO_WEIGHT
 from casekit.tables.names import NameIndex, fold, whole_number
 
 BLANK = "(blank)"
@@ -42,6 +43,8 @@ class Selection:
         self._drop("no label", entries["native"] == BLANK if by_rules else entries["label"] == "")
         if config.missing:
             self._drop("no label", _named_in(config.missing, entries, rubric))
+        if "weight" in entries:
+            self._drop(NO_WEIGHT, entries["weight"] == 0)
 
         excluded = self._drop("excluded", _named_in(config.exclude, entries, rubric))
         if by_rules:

@@ -63,7 +63,7 @@ def init(
     Args:
         data: A file, a pattern such as "2024-*.csv", or several of them.
         path: Where to write.
-        columns: Columns that need no guess, by role: text, label, parent, id or group.
+        columns: Columns that need no guess, by role: text, label, parent, id, group, coder or weight.
         rules: The name of built-in rules that map the labels to their rubric's classes.
         force: Replace `path` if it exists.
         describe: Called with each label that is a bare code; returns its description.
@@ -162,6 +162,13 @@ def _notes(proposal: Proposal, corpus: Corpus, bare_codes: list[str]) -> list[st
     if further := corpus.dropped.get(OTHER_CODER):
         notes.append(
             f"Ids repeat, as with several coders, so {further:,} rows count only as votes for their id's label."
+        )
+    if coder := proposal.roles.offered.get("coder"):
+        notes.append(f"To count each coding, and compare the coders, add: --coder {argument(coder)} --force")
+    if weight := proposal.roles.offered.get("weight"):
+        notes.append(
+            f"{quoted(weight)} may be a survey weight, which the rate ignores. To use it, add: "
+            f"--weight {argument(weight)} --force"
         )
     if proposal.recorded:
         notes.append(f"Taken as recorded judges: {listed(proposal.recorded)}.")

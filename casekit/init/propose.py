@@ -322,7 +322,7 @@ def _find_model_columns(proposal: Proposal, table: pd.DataFrame, find: Callable[
     """Columns of class names are predictions; columns of sets of them are recorded judges."""
     roles = proposal.roles
     label = table[roles.columns["label"]].head(_ROWS_INSPECTED).map(fold)
-    taken = [*roles.text, *roles.columns.values(), *filter(None, [roles.twin])]
+    taken = [*roles.text, *roles.columns.values(), *roles.offered.values(), *filter(None, [roles.twin])]
     for name in table.columns.difference(taken, sort=False):
         if looks_like_gold(name):
             answers = [cell for cell in table[name].unique() if cell.strip()]

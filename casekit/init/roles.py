@@ -15,7 +15,7 @@ from casekit.corpus.markup import as_prose
 from casekit.corpus.rubric import MAX_CLASSES
 from casekit.corpus.text import join_parts, word_counts
 from casekit.errors import InputError, listed
-from casekit.tables.columns import match_columns
+from casekit.tables.columns import TASK, match_columns
 from casekit.tables.names import are_amounts, are_codes, fold, fold_header, fold_ids
 
 # Likely header names for each role, best first.
@@ -26,6 +26,7 @@ _HEADERS = {
     "id": "id uid responseid",
     "group": "group city company jurisdiction municipality",
     "split": "split",
+    "coder": "coder coderid codername codedby annotator rater",
     "time": "time created createdat datereceived requesteddatetime timestamp date opened openedat submitted "
     "submittedat received",
     "parent": "parent category department division section maincategory major chapter",
@@ -33,6 +34,9 @@ _HEADERS = {
 _GOLD = re.compile(
     r"\b(gold(en)?|expert|adjudicated|ground truth|(true|correct|verified) (label|class|code|category))\b"
 )
+# A survey's weight. A plain "weight" may be a parcel's, so it is only pointed out.
+_SURVEY_WEIGHT = re.compile(r"(survey|sampl(e|ing)|design|final|person|respondent|household|case|p|f)(weight|wgt|wt)s?")
+_ANY_WEIGHT = re.compile(r"\b(weights?|wgt|wt|gewicht|poids|peso)\b")
 _CODE_WORDS = {"code", "cd", "id", "no", "nr", "num", "number", "key"}
 _TITLE_WORDS = {"name", "title", "label", "description", "desc", "text"}
 _TITLES = ("summary", "subject", "title")
@@ -51,12 +55,16 @@ _MIN_NESTED_SHARE = 0.8  # the share of rows whose label must have only one pare
 
 @dataclass
 class Roles:
-    """`twin` holds the label's codes, or its names. `runners_up` could also be the label."""
+    """`twin` holds the label's codes, or its names. `runners_up` could also be the label.
+
+    `offered` has columns by a role that would change the rate, and so is left to the user.
+    """
 
     text: list[str]
     columns: dict[str, str] = field(default_factory=dict)
     twin: str | None = None
     runners_up: list[str] = field(default_factory=list)
+    offered: dict[str, str] = field(default_factory=dict)
     across: dict[str, list[str]] = field(
         default_factory=dict
     )  # `label` or `ticks`, if the labels are in several columns
@@ -92,7 +100,11 @@ def guess_roles(table: pd.DataFrame, named_columns: Mapping[str, str | Sequence[
         roles.across = {"label": named["label"]}
 
     def unassigned() -> list[str]:
-        return [name for name in filled if name not in (*roles.text, *roles.columns.values(), roles.twin)]
+        return [
+            name
+            for name in filled
+            if name not in (*roles.text, *roles.columns.values(), *roles.offered.values(), roles.twin)
+        ]
 
     suits = {
         "id": lambda name: _names_texts(fold_ids(table[name]), table[roles.text[-1]]),
@@ -104,6 +116,7 @@ def guess_roles(table: pd.DataFrame, named_columns: Mapping[str, str | Sequence[
             roles.columns.setdefault(role, best[0])
     if ids := [name for name in unassigned() if "id" not in roles.columns and _look_like_ids(table[name])]:
         roles.columns["id"] = ids[0]
+    _find_weight_and_coder(roles, table, {name: filled[name] for name in unassigned()})
 
     sample = sample[join_parts(sample, roles.text) != ""]
     categorical = [name for name in unassigned() if 2 <= filled[name].nunique() <= min(MAX_CLASSES, len(filled[name]))]
@@ -118,6 +131,19 @@ def guess_roles(table: pd.DataFrame, named_columns: Mapping[str, str | Sequence[
     )
     roles.runners_up = [name for name in roles.runners_up if name in unassigned()][:3]
     return roles
+
+
+def _find_weight_and_coder(roles: Roles, table: pd.DataFrame, filled: Mapping[str, pd.Series]) -> None:
+    """Where ids repeat, the coder's column decides whether each coding counts, or only their majority."""
+    numeric = [name for name, cells in filled.items() if cells.str.fullmatch(r" *\d*[.,]?\d+ *").all()]
+    of_a_survey = [name for name in numeric if _SURVEY_WEIGHT.fullmatch(fold_header(name))]
+    any_weight = [name for name in numeric if _ANY_WEIGHT.search(" ".join(_header_words(name)))]
+    coders = [name for name in _hinted("coder", list(filled))[0] if filled[name].nunique() > 1]
+    ids_repeat = TASK in table or ("id" in roles.columns and not table[roles.columns["id"]].is_unique)
+
+    for role, names, is_sure in (("weight", of_a_survey or any_weight, of_a_survey), ("coder", coders, not ids_repeat)):
+        if names and role not in roles.columns:
+            (roles.columns if is_sure else roles.offered)[role] = names[0]
 
 
 def _look_like_ids(cells: pd.Series) -> bool:

@@ -69,7 +69,7 @@ def _data_lines(proposal: Proposal, data: list[str]) -> list[str]:
         if proposal.format:
             lines += ["format:  # as detected; correct it if texts or columns look wrong"]
             lines += [f"  {key}: {json.dumps(value, ensure_ascii=False)}" for key, value in proposal.format.items()]
-        lines += ["columns:  # text, label, parent, id, group, native, split, time"]
+        lines += ["columns:  # text, label, parent, id, group, native, split, time, weight, coder"]
         lines += [f"  text: {_one_or_list(proposal.roles.text)}"]
         columns = sorted(proposal.roles.columns.items(), key=lambda item: item[0] != "label")
         lines += [f"  {role}: {_one_or_list(names)}" for role, names in proposal.roles.across.items()]

@@ -63,8 +63,8 @@ class People:
         self.reviews = reviews
         self.corpus = corpus
         self._merged = merged or {}
-        reviews, self.on_leaked_labels, self._on_cut_texts = _as_shown(reviews, corpus)
-        reviews = _without_blind_afterthoughts(reviews, self._on_cut_texts)
+        self.as_shown, self.on_leaked_labels, self._on_cut_texts = _as_shown(reviews, corpus)
+        reviews = _without_blind_afterthoughts(self.as_shown, self._on_cut_texts)
 
         elsewhere = {review.text for review in reviews if review.owner not in (None, corpus.owner)}
         if elsewhere:  # corpora in one folder share their answers, but only on the texts that they share

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Sequence, Sized
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, cast
 
@@ -119,7 +119,7 @@ LineUpMaker = Callable[[int, Sequence[int]], tuple[list[int], list[int]]]
 
 
 def _no_line_up(row: int, recorded: Sequence[int]) -> tuple[list[int], list[int]]:
-    raise RuntimeError("Shortlists need the evidence; see `asking.loop.with_shortlists`.")
+    raise RuntimeError("Shortlists need the evidence; see `asking.loop.with_class_lists`.")
 
 
 @dataclass(frozen=True)
@@ -136,6 +136,7 @@ class Request:
     refit: bool = False
     engine: str = "process"
     line_up: LineUpMaker = _no_line_up
+    renamed: Callable[[], Mapping[int, int]] = dict  # each class that the data shows to be renamed, with its latest
 
 
 @dataclass(kw_only=True)
@@ -251,6 +252,10 @@ class Judge(JudgeSettings):
     def as_sent(self, corpus: Corpus, store: Store) -> list[str]:
         """What the store knows of how its answers came about, for the same."""
         return []
+
+    def prompt(self, corpus: Corpus, store: Store) -> str | None:
+        """What it is told before each text, if it is a model that is prompted."""
+        return None
 
     @property
     def aliases(self) -> list[str]:

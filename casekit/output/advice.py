@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from casekit.output import origins
 from casekit.output.layout import Table, percent
 from casekit.results.audit import Audit
 from casekit.results.examples import Example
+from casekit.results.renumbering import Renumbering
 from casekit.results.taxonomy import DuplicateClasses, NewClass, Taxonomy, Unclear
 from casekit.shell import argument
 
@@ -32,11 +34,15 @@ class Action:
 
 
 def actions(audit: Audit, advice: Taxonomy, flagged: pd.DataFrame, invalid: np.ndarray) -> list[Action]:
-    """In order of the rows affected. `flagged` has the unsupported labels by their place, and `invalid` has places."""
+    """Measuring comes first, and then what is known to be wrong. The rest is in order of the rows affected.
+
+    `flagged` has the confirmed and suspected labels by their place, and `invalid` has places.
+    """
     unclear = map(_unclear, advice.unclear[:_MAX_UNCLEAR])
-    about_labels = [*_corrections(audit, flagged), *_suspect_mappings(audit, flagged), *_recoding(invalid)]
+    about_labels = [*_checks(audit, flagged), *_suspect_mappings(audit, flagged), *_recoding(invalid)]
     to_do = [*about_labels, *_new_classes(advice), *_moves(advice), *unclear, *_merges(advice)]
-    return sorted(to_do, key=lambda action: -action.rows)
+    first = [*_measuring(audit), *map(_renumbered, advice.renumbered), *_corrections(flagged)]
+    return first + sorted(to_do, key=lambda action: -action.rows)
 
 
 def _whole(title: str, why: str, how: str, parts: list[Action]) -> Action:
@@ -65,22 +71,36 @@ def _suspect_mappings(audit: Audit, flagged: pd.DataFrame) -> list[Action]:
     return checks
 
 
-def _corrections(audit: Audit, flagged: pd.DataFrame) -> list[Action]:
-    rate, members = audit.measured_rate, flagged.index.to_numpy()
-    how = "`casekit review` shows the worst first, and `casekit fix` writes the corrected file."
-    if rate and rate.rate:
-        rows = round(rate.rate * audit.labels)
-        least, most = (round((bound or 0) * audit.labels) for bound in (rate.low, rate.high))
-        why = "Their texts do not support them."
-        if audit.by_people or audit.judged < audit.rows:
-            why += f" There may be {least:,} to {most:,}."
-        return [Action(f"Correct about {rows:,} labels", rows, members, why, how)]
+def _measuring(audit: Audit) -> list[Action]:
+    if audit.measured:
+        return []
+    why = "That takes one person about ten minutes. Until then, nothing here says how many labels are wrong."
+    return [Action("Measure the rate", 0, np.zeros(0, dtype=int), why, "`casekit review` shows random texts.")]
+
+
+def _renumbered(change: Renumbering) -> Action:
+    title = f"Recode the rows from before {change.date}"
+    return Action(title, len(change.members), change.members, "Their codes seem to have had other meanings then.")
+
+
+def _corrections(flagged: pd.DataFrame) -> list[Action]:
+    members = flagged.index[flagged["verdict"] == "confirmed"].to_numpy()
     if not (rows := len(members)):
         return []
-    why = "They are the likeliest to be wrong." + " Nobody has confirmed them yet." * (
-        audit.only_ranked and not audit.human
+    title = f"Correct the {rows:,} confirmed labels" if rows > 1 else "Correct the one confirmed label"
+    return [Action(title, rows, members, "People have rejected them.", "`casekit fix` writes the corrected file.")]
+
+
+def _checks(audit: Audit, flagged: pd.DataFrame) -> list[Action]:
+    members = flagged.index[flagged["verdict"] == "suspected"].to_numpy()
+    if not (rows := len(members)):
+        return []
+    title = (
+        f"Have someone check the {rows:,} suspected labels" if rows > 1 else "Have someone check the suspected label"
     )
-    return [Action(f"Have someone check {rows:,} labels", rows, members, why, how)]
+    why = "A model guesses that they are wrong." if audit.screen_only else "The panel rejects them."
+    how = "`casekit review` shows the worst first, and `casekit fix` writes the corrected file."
+    return [Action(title, rows, members, f"{why} No person has confirmed that.", how)]
 
 
 def _recoding(invalid: np.ndarray) -> list[Action]:
@@ -108,11 +128,12 @@ def _new_classes(advice: Taxonomy) -> list[Action]:
 def _moves(advice: Taxonomy) -> list[Action]:
     if advice.suggested < _MIN_SUGGESTED_ROWS:
         return []
-    homes = [Action(f"To “{home.name}”", home.rows, home.members, "", examples=home.examples) for home in advice.homes]
-    why = "They read like a class that you already have."
-    why += f" They belong to {len(homes)} classes." * (len(homes) > _MAX_HOMES)
-    how = "The suggestions need a person's check: `casekit review`, under “Sort catch-alls”."
-    moves = _whole(f"Move {advice.suggested:,} rows out of the catch-all", why, how, homes)
+    homes = [
+        Action(f"Perhaps “{home.name}”", home.rows, home.members, "", examples=home.examples) for home in advice.homes
+    ]
+    why = "A model guesses that each belongs to a class that you already have. Some of its guesses are wrong."
+    how = "`casekit review` has them under “Sort catch-alls”."
+    moves = _whole(f"Check the class suggested for {advice.suggested:,} rows in the catch-all", why, how, homes)
     return [replace(moves, parts=homes[:_MAX_HOMES])]
 
 
@@ -153,6 +174,7 @@ def tables(advice: Taxonomy) -> list[Table]:
 
 def summary(advice: Taxonomy, merged: Path | None) -> list[str]:
     lines = [f"Merges: {len(advice.merges)}. Unclear: {len(advice.unclear)}. New classes: {len(advice.new_classes)}."]
+    lines += map(origins.renumbering, advice.renumbered)
     if advice.catch_alls:
         lines.append(
             f"{advice.suggested:,} of {advice.catch_alls:,} catch-all rows have a suggested class. "

@@ -1,53 +1,87 @@
-"""Coordinates for the report's pictures, which its template draws."""
+"""The figures, as SVG that stands alone: the report shows them, and a bundle has each as a file."""
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from casekit.output.layout import Table
 from casekit.output.tables import says_something
+from casekit.output.templates import environment
 from casekit.results.audit import Audit
+from casekit.results.calibration import Calibration
 from casekit.results.graph import Graph
 from casekit.sampling.survey import Breakdown
 
 # More than these would not be legible at the page's width.
 MOST_CLASSES, _MAX_ARCS, _MAX_PERIODS = 20, 40, 48
 _WORST_CLASSES, _DESTINATIONS = 5, 2
+_PERIODS_NAMED = 4  # on the axis, so that their names never meet
 _MIN_JUDGED = 10  # judged rows; with fewer, a period is in the table only
 
 
+_AXIS_ENDS = (0.04, 0.1, 0.2, 0.4, 0.6, 1.0)
+
+
 @dataclass(frozen=True)
-class Pictures:
-    """Both pictures show the same classes in the same order, so that they can be read against each other.
-
-    `arcs` are (row, row, rows that fit both, thickness); `cells` are (row, column, confusions, shade).
-    """
-
-    names: list[str]
-    arcs: list[tuple[int, int, float, float]]
-    model: str | None
-    cells: list[tuple[int, int, int, float]]
+class Figure:
+    title: str
+    caption: str
+    svg: str
 
 
-def pictures(graph: Graph, confusions: dict[str, csr_array]) -> Pictures | None:
-    if not graph.edges:
+def _drawn(title: str, caption: str, kind: str, **values: Any) -> Figure:
+    svg = environment().get_template("figures.svg.jinja").render(kind=kind, title=title, **values)
+    return Figure(title, caption, svg)
+
+
+def rates_figure(table: Table) -> Figure | None:
+    """For a table that has `rates`."""
+    if not table.rates or len(table.rows) < 2:
         return None
+    rates = table.rates[:MOST_CLASSES]
+    caption = "Dots are the shares of labels that are unsupported, and bars their 95% ranges."
+    if len(rates) < len(table.rates):
+        caption += f" Shown are the first {len(rates)} of {len(table.rates):,}."
+    top = _axis_end(max(rate.high or 0 for rate in rates))
+    return _drawn(table.title, caption, "rates", names=[row[0] for row in table.rows], rates=rates, top=top)
+
+
+def graph_figures(graph: Graph, confusions: dict[str, csr_array]) -> list[Figure]:
+    """Both show the same classes in the same order, so that they can be read against each other."""
+    if not graph.edges:
+        return []
     all_names, names = list(graph.nodes), _classes_shown(graph)
     row = {name: i for i, name in enumerate(names)}
     edges = [edge for edge in graph.edges if edge.a in row and edge.b in row][:_MAX_ARCS]
-    arcs = [
-        (min(row[edge.a], row[edge.b]), max(row[edge.a], row[edge.b]), edge.weight, edge.weight / edges[0].weight)
-        for edge in reversed(edges)
-    ]
+    arcs = [(*sorted([row[edge.a], row[edge.b]]), edge.weight / edges[0].weight) for edge in reversed(edges)]
+    caption = "What the judges accept together: the thicker the arc, the more texts fit both classes."
+    if len(edges) < len(graph.edges):
+        caption += f" Shown are {len(edges)} of the {len(graph.edges):,} links."
+    if len(names) < len(all_names):
+        caption += f" They are the heaviest among {len(names)} of the {len(all_names):,} classes."
+    links = _drawn("The co-acceptability graph", caption, "graph", names=names, arcs=arcs)
     if not confusions:
-        return Pictures(names, arcs, None, [])
+        return [links]
+
     model = max(graph.confusion, key=lambda item: item.rho or -1).model
     positions = [all_names.index(name) for name in names]
     counts = confusions[model][positions][:, positions].toarray() * (1 - np.eye(len(positions), dtype=int))
     cells = [(i, j, int(n), math.sqrt(n / counts.max())) for (i, j), n in np.ndenumerate(counts) if n]
-    return Pictures(names, arcs, model, cells)
+    caption = f"What {model} confuses: recorded class by row, predicted class by column."
+    if len(confusions) > 1:
+        caption += f" Of the {len(confusions)} models, it follows the graph most closely."
+    return [links, _drawn("The confusion matrix", caption, "confusions", names=names, cells=cells)]
+
+
+def reliability_figure(calibration: Calibration | None) -> Figure | None:
+    if not calibration or not calibration.reliability:
+        return None
+    caption = "The nearer the dots are to the diagonal, the better the chances hold. Bars are 95% ranges."
+    return _drawn("The reliability plot", caption, "reliability", bins=calibration.reliability)
 
 
 def _classes_shown(graph: Graph) -> list[str]:
@@ -65,17 +99,7 @@ def _classes_shown(graph: Graph) -> list[str]:
     return names
 
 
-@dataclass(frozen=True)
-class TrendChart:
-    """`periods` are those with a rate, each with its place among all `slots`. The axis runs from 0 to `top`."""
-
-    periods: list[tuple[int, Breakdown]]
-    slots: int
-    top: float
-    left_out: int
-
-
-def trend_chart(by_period: list[Breakdown]) -> TrendChart | None:
+def trend_figure(by_period: list[Breakdown], measured: bool) -> Figure | None:
     shown = by_period[-_MAX_PERIODS:]
     periods = [(i, period) for i, period in enumerate(shown) if says_something(period) and period.judged >= _MIN_JUDGED]
     periods = [(i - periods[0][0], period) for i, period in periods]
@@ -83,26 +107,37 @@ def trend_chart(by_period: list[Breakdown]) -> TrendChart | None:
         return None
     # One thin period must not flatten the others, so its range may run off the top.
     usual_high = float(np.quantile([period.unsupported.high or 0 for _, period in periods], 0.8))
-    highest = max(usual_high, *(period.unsupported.rate or 0 for _, period in periods))
-    top = next(top for top in (0.04, 0.1, 0.2, 0.4, 0.6, 1.0) if top >= highest)
-    return TrendChart(periods, periods[-1][0] + 1, top, len(by_period) - len(periods))
+    top = _axis_end(max(usual_high, *(period.unsupported.rate or 0 for _, period in periods)))
+    caption = f"The share of {'labels' if measured else 'the judged labels'} that are unsupported. Bars are 95% ranges."
+    if left_out := len(by_period) - len(periods):
+        caption += f" Periods that are left out, as older or for too few answers: {left_out:,}."
+    slots = periods[-1][0] + 1
+    named = range(slots - 1, -1, -math.ceil(slots / _PERIODS_NAMED))
+    return _drawn("The rate by period", caption, "trend", periods=periods, slots=slots, named=named, top=top)
+
+
+def _axis_end(highest: float) -> float:
+    return next((end for end in _AXIS_ENDS if end >= highest), 1.0)
 
 
 @dataclass(frozen=True)
 class WorstClass:
-    """Of its `rows`, so many are `flagged`. `belong` has the classes that most of those read as, with their counts."""
+    """`belong` has the classes that most of its flagged rows read as, with their counts."""
 
-    name: str
-    rows: int
-    flagged: int
+    part: Breakdown
     belong: list[tuple[str, int]]
+
+    @property
+    def share(self) -> float:
+        return self.part.flagged / self.part.rows
 
 
 def worst_classes(audit: Audit, flagged: pd.DataFrame) -> list[WorstClass]:
-    """Those with the most flagged rows."""
+    """Those with the most flagged rows, in the order of their shares."""
     worst = []
     for part in sorted(audit.by_class, key=lambda part: -part.flagged)[:_WORST_CLASSES]:
         suggested = flagged["suggested"][(flagged["label"] == part.name) & (flagged["suggested"] != "")]
         belong = [(str(name), int(rows)) for name, rows in suggested.value_counts().head(_DESTINATIONS).items()]
-        worst += [WorstClass(part.name, part.rows, part.flagged, belong)] * (part.flagged > 0)
-    return worst
+        if part.flagged:
+            worst.append(WorstClass(part, belong))
+    return sorted(worst, key=lambda item: -item.share)

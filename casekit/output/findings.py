@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from casekit.errors import listed
+from casekit.errors import listed, quoted
 from casekit.output.layout import dollars, number, percent, points, score, span
 from casekit.results.audit import Audit
 from casekit.results.certification import Floors
@@ -12,7 +12,6 @@ from casekit.results.headline import Headline, InvalidCode
 from casekit.results.people import Reviewed
 from casekit.results.runs import Plan, Run
 from casekit.results.score import Leaderboard
-from casekit.results.trend import latest_period
 from casekit.results.worst_first import WorstFirst
 from casekit.sampling.survey import FEW_UNKNOWN, Count
 
@@ -26,8 +25,6 @@ _SCOPES = {
     "rows like these": "for rows like these",
     "measured rows": "for the rows that could be judged",
 }
-_OVER_THE_LIMIT = 3
-_FEW_ROWS = 30
 
 
 def plan(result: Plan) -> list[str]:
@@ -129,6 +126,8 @@ def _estimate(result: Headline) -> list[str]:
     else:
         lines = [f"{percent(rate.rate)} {finding} (95% interval {span(rate)})."]
 
+    if result.weighted_by:
+        lines.append(f"Each row counts by its weight in {quoted(result.weighted_by)}.")
     if isinstance(about, Reviewed):
         if not about.unmeasured:
             lines.append(f"That is estimated for this file from {about.at_random:,} texts drawn at random.")
@@ -208,9 +207,7 @@ def _counts(result: Headline) -> list[str]:
     if not result.judged:
         by_practice = "With no judge, rows are only ranked: sort them by `p_wrong`. For a rate: `casekit review`"
         return [by_practice] * (result.screen_only and result.ok)
-    to_check = (
-        f"Check {result.probably_wrong:,} of the {result.labels:,} labels first, and then {result.doubtful:,} more."
-    )
+    to_check = f"Check {result.suspected:,} of the {result.labels:,} labels first, and then {result.doubtful:,} more."
     return [
         to_check + " That is the local judge's ranking, and not a count of errors." * result.screen_only,
         "The rate is not measured yet. To measure it, in about ten minutes: `casekit review`",
@@ -238,13 +235,13 @@ def worst_first(result: WorstFirst) -> list[str]:
         )
     if result.unanswered:
         left = _count(Count(result.left, result.left_low, result.left_high))
-        lines[-1] += f" About {left} are left among the {result.unanswered:,} without an answer."
+        lines[-1] += f" About {left} are left among the {result.unanswered:,} without a verdict."
     if result.to_follow:
         return [
             *lines,
             f"The run was cut short, with {result.to_follow:,} texts in its later rounds. The same N resumes it.",
         ]
-    more = ", or `casekit judge --worst N` for more" * bool(result.unanswered)
+    more = ", or `casekit judge --worst N` for more" * (result.unanswered > result.passed)
     return [
         *lines,
         f"Next: `casekit fix --accept panel -o FILE`{more}. `casekit review` has the rows that it is unsure of.",
@@ -341,6 +338,10 @@ def misread(floors: Floors) -> list[str]:
     ]
 
 
+def _rejecters(audit: Audit) -> str:
+    return "people" if audit.screen_only else "people or the panel" if audit.confirmed else "the panel"
+
+
 def causes(audit: Audit) -> list[str]:
     lines = []
     screen_alone = audit.only_ranked
@@ -349,15 +350,16 @@ def causes(audit: Audit) -> list[str]:
             "Where the local judge rejects a label that similar texts have too, the label is `contested`: it may be "
             "the institution's habit, or the judge misreading the class."
         )
-    elif round(audit.causes.get("policy", 0), 2) and not screen_alone:
+    elif audit.look_like_policy:
         lines.append(
-            f"About {audit.causes['policy']:.0%} of the unsupported labels look like policy: similar texts are "
-            "filed the same way. The rest are slips, or too rare here to show a pattern."
+            f"{audit.look_like_policy:,} of the {audit.rejected:,} labels that {_rejecters(audit)} rejected look like "
+            "policy: similar texts are filed the same way. The rest are slips, or too rare here to show a pattern."
         )
     levels = (audit.by_people or audit).by_level
     if levels and levels[0].unsupported.rate is not None and not screen_alone:
         lines.append(
-            f"{percent(levels[0].unsupported.rate)} of labels are wrong even at the top level, where any class under "
+            f"{percent(levels[0].unsupported.rate)} of {'labels' if audit.measured else 'the judged labels'} are wrong "
+            "even at the top level, where any class under "
             f"the same heading would do (95% range {span(levels[0].unsupported)})."
         )
     for pair in [pair for pair in audit.divergence if pair.diverges][:3]:
@@ -374,40 +376,6 @@ def causes(audit: Audit) -> list[str]:
             f"{item.unsupported.rate or 0:.0%} of its {item.judged:,} answered rows{prefer}."
         )
     return lines
-
-
-def changes(audit: Audit) -> list[str]:
-    periods = (audit.by_people or audit).by_period
-    if len(periods) < 2 or audit.only_ranked:
-        return []
-    latest = latest_period(periods)
-    if latest.judged < _FEW_ROWS and not audit.changes:
-        how = "reviewed" if audit.by_people else "judged"
-        return [f"{latest.name} has {latest.judged} {how} rows, too few to show a change."]
-    return [
-        f"In {change.period}, the share of unsupported labels{f' under “{change.name}”' if change.name else ''} "
-        f"{change.direction} to {percent(change.now.rate)}, from {percent(change.before.rate)} before. "
-        "That is more than chance."
-        for change in audit.changes[:8]
-    ] or [f"In {latest.name}, no rate rose or fell by more than chance."]
-
-
-def rises(audit: Audit) -> list[str]:
-    """The sentences of `changes` that tell of a rise."""
-    return changes(audit)[: sum(change.direction == "rose" for change in audit.changes)]
-
-
-def gate(audit: Audit, limit: float) -> tuple[int, str]:
-    """The exit status of --fail-above, and what to say. A rate that is not measured can fail it, but never pass."""
-    low, name = audit.lowest, f"--fail-above {percent(limit)}"
-    if low is not None and low > limit:
-        return _OVER_THE_LIMIT, f"{name}: the rate's lower bound is {percent(low)}, which is over it."
-    if not audit.measured or audit.leading[1].spent:
-        why = "edits have spent the sample" if audit.measured else "the rate is not measured"
-        return 1, f"{name} was not checked: {why}. `casekit review` measures it."
-    if (human := audit.human) and human.measured and (human.low_if_confirmed or 0) > limit:
-        return 1, f"{name} was not checked: it depends on the {human.second_look:,} rows that need a second look."
-    return 0, f"{name}: the rate's lower bound is {percent(low)}, which is within it."
 
 
 def boundaries(graph: "Graph") -> list[str]:

@@ -12,7 +12,7 @@ NOTHING = "–"
 class Table:
     """The first `names` columns hold names, the others numbers. `rates` can be drawn beside the rows.
 
-    If it has a `facet`, the last column counts the flagged rows whose value of that is in the first.
+    If it has a `facet`, the columns `confirmed` and `suspected` count the rows whose value of that is in the first.
     """
 
     title: str

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from casekit.output import calibration, findings, tables
+from casekit.output import calibration, findings, origins, tables
 from casekit.output.layout import Table
 from casekit.output.terminal import plain
 
@@ -33,7 +33,10 @@ _SUMMARIES: dict[str, Callable[[Any], Summary]] = {
     "Floors": lambda floors: (findings.certification(floors), tables.floors(floors)),
     "Calibration": lambda result: (calibration.sentences(result), calibration.tables(result)),
     "Headline": lambda headline: (findings.rate(headline), []),
-    "Audit": lambda audit: (findings.rate(audit) + findings.splits_and_copies(audit), tables.rates(audit)),
+    "Audit": lambda audit: (
+        findings.rate(audit) + origins.parts(audit) + findings.splits_and_copies(audit),
+        tables.rates(audit),
+    ),
     "Fixed": lambda fixed: (findings.fixed(fixed), tables.changes(fixed)),
     "Graph": lambda graph: (findings.boundaries(graph), tables.graph(graph)),
     "Leaderboard": lambda board: (findings.ranking(board), tables.leaderboard(board)[:1]),

@@ -51,9 +51,9 @@ _EDITED_SAMPLE = (
 )
 
 
-def about_answers(evidence: Evidence) -> list[str]:
+def about_answers(evidence: Evidence, by_people: bool = False) -> list[str]:
     """What every result has to say about the answers behind it."""
-    return _panel(evidence.panel) + _noisy_labels(evidence) + about_people(evidence)
+    return _panel(evidence.panel, by_people) + _noisy_labels(evidence) + about_people(evidence)
 
 
 def about_people(evidence: Evidence) -> list[str]:
@@ -74,12 +74,14 @@ def _noisy_labels(evidence: Evidence) -> list[str]:
     ]
 
 
-def _panel(panel: Panel) -> list[str]:
+def _panel(panel: Panel, by_people: bool) -> list[str]:
     notes = [NO_VOTES[panel.problem]] if panel.problem else []
+    if by_people and panel.problem is NoVotes.ALL_FAILED:
+        notes = ["Every judge failed its floors. People's rate does not depend on them."]
     for item in panel.certification.floors.values():
         if item.status == "failed":
             notes.append(f"{item.name} failed its floors and does not vote: {item.reason}.")
-        elif item.status == "inconclusive" and item.answered:
+        elif item.status == "inconclusive" and item.answered and not by_people:
             notes.append(f"{item.name} is not certified: {item.reason}.")
         if cut := item.failures.get("prompt_cut"):
             notes.append(
@@ -107,7 +109,8 @@ def _panel(panel: Panel) -> list[str]:
 
 
 def headline(evidence: Evidence, result: Headline) -> list[str]:
-    notes, unmatched = about_answers(evidence) + result.notes, evidence.corpus.unmatched
+    """A rate that people have measured does not hang on the local judge's floors, nor on a judge that is unsure."""
+    notes, unmatched = about_answers(evidence, evidence.review.measured) + result.notes, evidence.corpus.unmatched
     notes += about_reviewers(result.human) if result.human else []
     notes += about_texts(evidence)
     if unmatched:

@@ -1,5 +1,5 @@
 "use strict";
-// The filters live in the address, as #rows?label=Water&verdict=unsupported, so that Back and reload keep them.
+// The filters live in the address, as #rows?label=Water&verdict=confirmed, so that Back and reload keep them.
 const section = document.getElementById("rows");
 const controls = [...document.querySelectorAll("#rows [name]")];
 const rows = [...document.querySelectorAll("#rows tbody tr")].map(row => [row, row.textContent.toLowerCase()]);
@@ -8,6 +8,7 @@ const filters = () => new URLSearchParams(location.hash.split("?")[1]);
 function fits(row, text, key, value) {
   if (key === "search") return value.toLowerCase().split(/\s+/).every(word => text.includes(word));
   if (key === "advice") return row.dataset.advice.split(" ").includes(value);
+  if (key === "verdict" && value === "flagged") return ["confirmed", "suspected"].includes(row.dataset.verdict);
   return key === "of" || row.dataset[key] === value;
 }
 
@@ -44,10 +45,10 @@ if (section) {
   follow();
 }
 
-// Paper cannot be clicked, so the advice is printed with its examples.
+// Paper cannot be clicked, so everything that is folded is printed open.
 let opened = [];
 addEventListener("beforeprint", () => {
-  opened = [...document.querySelectorAll("#actions details:not([open], .part), #rates details:not([open])")];
+  opened = [...document.querySelectorAll("details:not([open])")];
   for (const details of opened) details.open = true;
 });
 addEventListener("afterprint", () => opened.forEach(details => (details.open = false)));

@@ -8,22 +8,21 @@ from importlib.resources import files
 from pathlib import Path
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from casekit.corpus.masking import mask
 from casekit.files import whole_file
-from casekit.output import calibration, findings, tables
-from casekit.output.figures import pictures, trend_chart, worst_classes
+from casekit.output import calibration, findings, origins, tables
+from casekit.output.figures import Figure, graph_figures, rates_figure, reliability_figure, trend_figure, worst_classes
 from casekit.output.layout import Table
-from casekit.output.report_data import Report, as_shown
+from casekit.output.report_data import Report
 from casekit.output.report_rows import FILTERS
+from casekit.output.templates import environment
 
 MAX_BYTES = 4_500_000  # the page is promised to stay under 5 MB
 _SCRIPT = files("casekit.output").joinpath("report.js").read_text("utf-8")
 
 
 def write_report(report: Report, path: Path, inputs: Sequence[Path]) -> None:
-    report = as_shown(report)
     share = 1.0
     while len(page := _render(report, share).encode()) > MAX_BYTES and share > 0.001:
         share /= 2
@@ -36,9 +35,11 @@ def _render(report: Report, share: float) -> str:
     audit, graph, board, transfer = report.audit, report.graph, report.leaderboard, report.transfer
     left_out = findings.left_out(audit.dropped) + findings.invalid_codes(audit.invalid_codes)
     opening = [line for line in findings.rate(audit) if line not in left_out] or ["There is no rate yet."]
-    rises = findings.rises(audit)
-    sentences = findings.changes(audit)[len(rises) :] + findings.causes(audit) + left_out
-    details = findings.certification(report.floors) + (findings.boundaries(graph) if graph else [])
+    rises = origins.rises(audit)
+    sentences = origins.over_time(audit) + origins.parts(audit) + origins.coders(audit) + findings.causes(audit)
+    sentences += left_out
+    details = findings.certification(report.floors) if not audit.screen_only else []
+    details += findings.boundaries(graph) if graph else []
     details += calibration.sentences(report.calibration) if report.calibration else []
     details += findings.ranking(board) if board else []
     details += findings.transfer(transfer) if transfer else []
@@ -47,46 +48,53 @@ def _render(report: Report, share: float) -> str:
     classes = [[titles[k], item.description * report.texts] for k, item in enumerate(report.rubric.classes)]
     max_rows = max(3, int(400 * share))
     shown = {
-        title: [(replace(table, rows=table.rows[:max_rows]), len(table.rows)) for table in section if table.rows]
-        for title, section in _sections(report).items()
+        title: [(replace(table, rows=table.rows[:max_rows]), len(table.rows), rates_figure(table)) for table in section]
+        for title, section in sections(report).items()
     }
     if report.private_names:
         sentences, notes = _masked(sentences), _masked(notes)
         actions = [replace(action, title=_masked([action.title])[0]) for action in actions]
-        shown = {title: [(_masked_table(table), rows) for table, rows in section] for title, section in shown.items()}
-    environment = Environment(
-        loader=PackageLoader("casekit.output", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.get_template("report.html.jinja").render(
-        sentences=sentences,
-        opening=opening,
-        unchecked=findings.unchecked(audit),
-        rises=rises,
-        rate=audit.measured_rate,
-        worst=worst_classes(audit, report.rows.flagged),
-        details=details,
-        actions=[replace(action, parts=action.parts[: max_rows // 4]) for action in actions],
-        chart=trend_chart((audit.by_people or audit).by_period),
-        notes=notes,
-        sections={title: section for title, section in shown.items() if section},
-        pictures=graph and pictures(graph, report.confusions),
-        rows=report.rows.shortened(share),
-        filters=FILTERS,
-        report=report,
-        rubric=Table("The rubric", ["class", "description"], classes[: int(1000 * share)], names=2),
-        script=_SCRIPT,
-        script_hash=b64encode(sha256(_SCRIPT.encode()).digest()).decode(),
+    pictures = figures(report)
+    return (
+        environment()
+        .get_template("report.html.jinja")
+        .render(
+            sentences=sentences,
+            opening=opening,
+            unchecked=findings.unchecked(audit),
+            rises=rises,
+            rate=audit.measured_rate,
+            worst=worst_classes(audit, report.rows.flagged),
+            details=details,
+            actions=[replace(action, parts=action.parts[: max_rows // 4]) for action in actions],
+            chart=next(iter(pictures["Over time"]), None),
+            notes=notes,
+            sections=shown,
+            pictures=pictures,
+            rows=report.rows.shortened(share),
+            filters=FILTERS,
+            report=report,
+            rubric=Table("The rubric", ["class", "description"], classes[: int(1000 * share)], names=2),
+            script=_SCRIPT,
+            script_hash=b64encode(sha256(_SCRIPT.encode()).digest()).decode(),
+        )
     )
 
 
-def _sections(report: Report) -> dict[str, list[Table]]:
+def figures(report: Report) -> dict[str, list[Figure]]:
+    """Under each heading, those that go with no table."""
+    audit, graph = report.audit, report.graph
+    return {
+        "Over time": [*filter(None, [trend_figure((audit.by_people or audit).by_period, audit.measured)])],
+        "Boundaries": graph_figures(graph, report.confusions) if graph else [],
+        "Calibration": [*filter(None, [reliability_figure(report.calibration)])],
+    }
+
+
+def sections(report: Report) -> dict[str, list[Table]]:
     """The tables under each heading, at full length."""
     audit, graph, board, transfer = report.audit, report.graph, report.leaderboard, report.transfer
-    return {
+    by_heading = {
         "Rates": tables.rates(audit),
         "Policy": tables.policy(audit),
         "Boundaries": tables.graph(graph) if graph else [],
@@ -98,6 +106,11 @@ def _sections(report: Report) -> dict[str, list[Table]]:
         "Merges": tables.merges(graph) if graph else [],
         "Leaderboard": tables.leaderboard(board) + tables.by_group(board) + tables.by_class(board) if board else [],
         "Transfer": tables.transfer(transfer) if transfer else [],
+    }
+    return {
+        heading: [_masked_table(table) if report.private_names else table for table in filled]
+        for heading, own in by_heading.items()
+        if (filled := [table for table in own if table.rows])
     }
 
 

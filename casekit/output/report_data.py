@@ -20,7 +20,7 @@ from casekit.output import notes
 from casekit.output.advice import Action, actions
 from casekit.output.codes import with_codes
 from casekit.output.report_rows import Rows, flagged_labels, label_verdicts, report_rows
-from casekit.results.audit import Audit, audit
+from casekit.results.audit import Audit, Column, audit
 from casekit.results.calibration import Calibration
 from casekit.results.certification import Floors
 from casekit.results.evidence import Evidence
@@ -67,13 +67,15 @@ def gather(
     calibration: Calibration | None,
     transfer: Transfer | None,
     descriptions: Mapping[str, str],
+    columns: Mapping[str, Column],
     seed: int,
     texts: bool,
 ) -> Report:
     corpus, panel = evidence.corpus, evidence.panel
-    names = pd.Series([*corpus.facet("group")[1], *corpus.facet("native")[1], *corpus.unmatched], dtype="str")
+    facets = [*map(corpus.facet, ("group", "native", "coder")), *columns.values()]
+    names = pd.Series([*(name for _, own in facets for name in own), *corpus.unmatched], dtype="str")
     rates, advice, verdicts = (
-        audit(evidence),
+        audit(evidence, columns),
         taxonomy(evidence, evidence.screening.catch_alls),
         label_verdicts(evidence),
     )
@@ -162,18 +164,19 @@ def _without_texts(advice: Taxonomy) -> Taxonomy:
 
 
 def _anonymous(report: Report, evidence: Evidence) -> Report:
-    """Counts and class names stay. Rows, phrases from texts, reviewers' names and local paths go."""
+    """Counts and class names stay. Rows, phrases from texts, people's names and local paths go."""
     floors, human, remarks = report.floors, report.audit.human, report.notes
     for folder in {path.resolve().parent for path in evidence.corpus.inputs}:
         remarks = [note.replace(str(folder), "…") for note in remarks]
     for name in {review.who for review in evidence.people.reviews}:
         remarks = [re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "[reviewer]", note) for note in remarks]
+    coders = [replace(coder, name=f"coder {number}") for number, coder in enumerate(report.audit.coders, 1)]
     if calibration := report.calibration:
         calibration = replace(calibration, conventions=[replace(item, examples=[]) for item in calibration.conventions])
     return replace(
         report,
         calibration=calibration,
-        audit=replace(report.audit, human=human and replace(human, agreement=[])),
+        audit=replace(report.audit, human=human and replace(human, agreement=[]), coders=coders),
         floors=replace(floors, classes=[replace(item, phrases=[]) for item in floors.classes]),
         rows=report.rows.shortened(0),
         notes=remarks,

@@ -15,9 +15,11 @@ from casekit.corpus.rubric import Rubric
 from casekit.corpus.selection import INVALID_CODE
 from casekit.results.causes import causes
 from casekit.results.evidence import Evidence
+from casekit.results.taxonomy import open_suggestions
 from casekit.results.verdict_table import verdict_table
 
 FILTERS = ("verdict", "label", "suggested", "parent", "group", "native", "split", "cause")
+FLAGGED = ("confirmed", "suspected")
 _MOST_FLAGGED, _MOST_FOR_ADVICE = 3000, 1000
 
 
@@ -25,8 +27,8 @@ _MOST_FLAGGED, _MOST_FOR_ADVICE = 3000, 1000
 class Rows:
     """`table` is masked, and indexed by place among the corpus's labels followed by its catch-all rows.
 
-    `flagged` has every unsupported label, unmasked and without its text, for counting. `advice` has the places of the
-    rows that each piece of advice is about.
+    `flagged` has every confirmed or suspected label, unmasked and without its text, for counting. `advice` has the
+    places of the rows that each piece of advice is about.
     """
 
     table: pd.DataFrame
@@ -40,7 +42,8 @@ class Rows:
         """To the rows with these values. If the page holds fewer than `count`, the address says how many there are."""
         held = np.ones(len(self.table), dtype=bool)
         for key, value in filters.items():
-            held &= self._values[key] == value if key in self._values else False
+            wanted = FLAGGED if (key, value) == ("verdict", "flagged") else [value]
+            held &= self._values[key].isin(wanted).to_numpy() if key in self._values else False
         return _address(filters, int(held.sum()), count)
 
     def advice_number(self, members: np.ndarray) -> int:
@@ -51,7 +54,8 @@ class Rows:
         return _address({"advice": str(self.advice_number(members))}, held, len(members))
 
     def choices(self, key: str) -> list[str]:
-        return sorted(set(self._values.get(key, ())) - {""})
+        values = set(self._values.get(key, ())) - {""}
+        return sorted(values | {"flagged"} if key == "verdict" and values & set(FLAGGED) else values)
 
     def records(self) -> list[dict[str, Any]]:
         numbers: dict[int, list[str]] = {place: [] for place in self.table.index}
@@ -62,8 +66,8 @@ class Rows:
         return [{str(k): v for k, v in row.items()} for row in self.table.assign(advice=advice).to_dict("records")]
 
     @cached_property
-    def _values(self) -> dict[str, np.ndarray]:
-        return {key: self.table[key].to_numpy() for key in FILTERS if key in self.table}
+    def _values(self) -> dict[str, pd.Series]:
+        return {key: self.table[key].astype("category") for key in FILTERS if key in self.table}
 
 
 def _address(filters: dict[str, str], held: int, count: int) -> str | None:
@@ -74,18 +78,20 @@ def _address(filters: dict[str, str], held: int, count: int) -> str | None:
 
 
 def label_verdicts(evidence: Evidence) -> pd.DataFrame:
-    return verdict_table(evidence, causes(evidence)).reset_index(drop=True)
+    """In which an unsupported label is `confirmed` or `suspected`."""
+    table, shown = verdict_table(evidence, causes(evidence)).reset_index(drop=True), evidence.shown
+    return table.assign(verdict=table["verdict"].mask(shown.confirmed, "confirmed").mask(shown.suspected, "suspected"))
 
 
 def flagged_labels(verdicts: pd.DataFrame) -> pd.DataFrame:
-    return verdicts.loc[verdicts["verdict"] == "unsupported", verdicts.columns.intersection(FILTERS)]
+    return verdicts.loc[verdicts["verdict"].isin(FLAGGED), verdicts.columns.intersection(FILTERS)]
 
 
 def report_rows(evidence: Evidence, verdicts: pd.DataFrame, advice: Sequence[np.ndarray]) -> Rows:
     """If there is no room for all, flagged rows are kept first, then those of the advice, and last the doubtful."""
     corpus, labels = evidence.corpus, len(evidence.corpus.labels)
     worst = evidence.shown.worst(_MOST_FLAGGED) if evidence.shown.ranked else np.zeros(0, dtype=int)
-    is_flagged = (verdicts["verdict"].iloc[worst] == "unsupported").to_numpy()
+    is_flagged = verdicts["verdict"].iloc[worst].isin(FLAGGED).to_numpy()
     places = pd.unique(np.concatenate([worst[is_flagged], *(rows[:_MOST_FOR_ADVICE] for rows in advice), worst]))
     of_labels, of_catch_alls = places[places < labels], places[places >= labels]
 
@@ -98,7 +104,10 @@ def report_rows(evidence: Evidence, verdicts: pd.DataFrame, advice: Sequence[np.
     parts = (
         verdicts.loc[of_labels, kept].assign(sets=sets),
         catch_alls.set_axis(of_catch_alls).assign(
-            verdict=np.where(corpus.invalid[excluded], INVALID_CODE, "catch-all")
+            verdict=np.where(corpus.invalid[excluded], INVALID_CODE, "catch-all"),
+            suggested=np.array([*corpus.rubric.titles, ""])[open_suggestions(evidence)[excluded]]
+            if len(excluded)
+            else "",
         ),
     )
     table = pd.concat(parts).loc[places].astype(object).fillna("")

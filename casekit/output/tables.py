@@ -1,7 +1,7 @@
 """Results as tables."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from casekit.analysis.floors import Agreement
 from casekit.analysis.scores import Scores
@@ -21,6 +21,9 @@ if TYPE_CHECKING:  # these load networkx and scikit-learn, which most commands d
     from casekit.transfer.run import Transfer
 
 _TOO_WIDE, _SURELY_HIGH = 0.6, 0.2  # a wider range says nothing, unless even its lower bound is high
+_FEWEST_JUDGED = 5  # the rate of fewer is no rate, even if they are all that there is
+_MOST_DISPUTES = 10
+_BOUNDS = "95% range"
 _SCORES = ["macro-F1", "accuracy", "defensible"]
 
 
@@ -125,56 +128,71 @@ def human(result: Headline) -> list[Table]:
 def says_something(part: Breakdown) -> bool:
     rate = part.unsupported
     low, high = rate.low or 0, rate.high or 0
-    return bool(part.judged) and rate.rate is not None and (high - low <= _TOO_WIDE or low >= _SURELY_HIGH)
+    return part.judged >= _FEWEST_JUDGED and rate.rate is not None and (high - low <= _TOO_WIDE or low >= _SURELY_HIGH)
 
 
-def _title(what: str, shown: int, parts: int) -> str:
-    return f"By {what}" + f" (without {parts - shown:,} that have too few answers)" * (shown < parts)
+def _title(audit: Audit, what: str, shown: int, parts: int) -> str:
+    title = f"By {what}" if audit.measured else f"By {what}, among the judged rows only"
+    return title + (f" (without {parts - shown:,} that have too few answers)" if shown < parts else "")
+
+
+def _by_part(audit: Audit, what: str, facet: str | None, parts: Sequence[Breakdown], compared: bool = False) -> Table:
+    """Counts of the labels that are known or suspected to be wrong and, if there is one, the rate."""
+    cells: dict[str, Callable[[Any], str]] = {what: lambda part: part.name, "labels": lambda part: f"{part.rows:,}"}
+    if audit.only_ranked:
+        shown = sorted((part for part in parts if part.flagged), key=lambda part: -part.flagged)
+        title, drawn = f"By {what}", None
+    else:
+        shown = sorted(filter(says_something, parts), key=lambda part: -(part.unsupported.low or 0))
+        title = _title(audit, what, len(shown), sum(part.rows > 0 for part in parts))
+        drawn = [part.unsupported for part in shown]
+        cells["judged"] = lambda part: f"{part.judged:,}"
+        cells["unsupported"] = lambda part: percent(part.unsupported.rate)
+        cells[_BOUNDS] = lambda part: span(part.unsupported)
+        if any(part.undecided for part in shown):
+            cells["undecided"] = lambda part: percent(part.undecided)
+        if facet == "parent":
+            cells["wrong parent too"] = lambda part: percent(part.wrong_parent.rate)
+        if compared:
+            cells["others, same classes"] = lambda part: percent(part.expected)
+            cells["beyond chance"] = lambda part: "worse" if part.worse else NOTHING
+    if audit.confirmed:
+        cells["confirmed"] = lambda part: f"{part.confirmed:,}"
+    cells["suspected"] = lambda part: f"{part.suspected:,}"
+    rows = [[cell(part) for cell in cells.values()] for part in shown]
+    return Table(title, list(cells), rows, rates=drawn, facet=facet)
 
 
 def rates(audit: Audit) -> list[Table]:
-    bounds = "95% range"
-
-    def counts(what: str, facet: str, parts: Sequence[Breakdown]) -> Table:
-        flagged = sorted((part for part in parts if part.flagged), key=lambda part: -part.flagged)
-        rows = [[part.name, f"{part.rows:,}", f"{part.flagged:,}"] for part in flagged]
-        return Table(f"By {what}", [what, "labels", "to check first"], rows, facet=facet)
-
-    def table(what: str, facet: str, parts: Sequence[Breakdown]) -> Table:
-        if audit.only_ranked:
-            return counts(what, facet, parts)
-        shown = sorted(filter(says_something, parts), key=lambda part: -(part.unsupported.low or 0))
-        rows = [
-            [
-                p.name,
-                f"{p.judged:,}",
-                percent(p.unsupported.rate),
-                span(p.unsupported),
-                percent(p.undecided),
-                f"{p.flagged:,}",
-            ]
-            for p in shown
-        ]
-        headers = [what, "judged", "unsupported", bounds, "undecided", "flagged"]
-        title = _title(what, len(shown), sum(part.rows > 0 for part in parts))
-        return Table(title, headers, rows, rates=[part.unsupported for part in shown], facet=facet)
-
     by = audit.by_people or audit
-    groups = by.by_group if len(by.by_group) > 1 else []
     levels = [
         [level.name, f"{level.classes:,}", percent(level.unsupported.rate), span(level.unsupported)]
         for level in by.by_level[::-1]
         if level.unsupported.rate is not None
     ]
     return [
-        Table("By level", ["level", "how many", "unsupported", bounds], levels),
+        Table(_title(audit, "level", 0, 0), ["level", "how many", "unsupported", _BOUNDS], levels),
         *by_period(audit),
-        table("split", "split", by.by_split),
-        table("group", "group", groups),
-        table("parent", "parent", by.by_parent),
-        table("class", "label", by.by_class),
-        table("native category", "native", by.by_native),
+        _by_part(audit, "split", "split", by.by_split),
+        _by_part(audit, "group", "group", by.by_group if len(by.by_group) > 1 else [], compared=True),
+        _by_part(audit, "the classes under each parent", "parent", by.by_parent),
+        _by_part(audit, "class", "label", by.by_class),
+        _by_part(audit, "native category", "native", by.by_native),
         *invalid_codes(audit),
+        _by_part(audit, "coder", None, audit.coders, compared=True),
+        *coder_agreement(audit),
+        *(_by_part(audit, f"“{name}”", None, parts, compared=True) for name, parts in by.by_column.items()),
+    ]
+
+
+def coder_agreement(audit: Audit) -> list[Table]:
+    if not (agreement := audit.coder_agreement):
+        return []
+    levels = [[level.name, number(level.alpha, 2)] for level in agreement.by_level[::-1]]
+    disputes = [[item.a, item.b, f"{item.texts:,}"] for item in agreement.disputes[:_MOST_DISPUTES]]
+    return [
+        Table("Agreement among coders", ["level", "Krippendorff's alpha"], levels),
+        Table("Where coders part most often", ["one chose", "another chose", "texts"], disputes, names=2),
     ]
 
 
@@ -188,8 +206,8 @@ def by_period(audit: Audit) -> list[Table]:
     periods = (audit.by_people or audit).by_period
     shown = filter(says_something, periods[::-1])
     rows = [[p.name, f"{p.judged:,}", percent(p.unsupported.rate), span(p.unsupported)] for p in shown]
-    headers = ["period", "judged", "unsupported", "95% range"]
-    return [Table(_title("period", len(rows), len(periods)), headers, rows * (len(rows) > 1))]
+    headers = ["period", "judged", "unsupported", _BOUNDS]
+    return [Table(_title(audit, "period", len(rows), len(periods)), headers, rows * (len(rows) > 1))]
 
 
 def policy(audit: Audit) -> list[Table]:

@@ -48,6 +48,9 @@ class LabelModel:
     @cached_property
     def p_wrong(self) -> np.ndarray:
         """Where people have decided, it is their word."""
+        return self.screening.corpus.pinned_or("p_wrong", self._p_wrong)
+
+    def _p_wrong(self) -> np.ndarray:
         p_wrong = self._by_witnesses[: len(self._decided)].copy()
         if self._for_unvoted:
             unvoted = np.flatnonzero(~self.witnesses.prior.voted[: len(p_wrong)] & ~self._decided)
@@ -99,6 +102,9 @@ class LabelModel:
     @cached_property
     def flags(self) -> np.ndarray:
         """With no panel, a Verdict for each label: the screen's, as practice and the answers weigh it."""
+        return self.screening.corpus.pinned_or("flags", self._flags)
+
+    def _flags(self) -> np.ndarray:
         by_screen = self.screening.votes
         if not by_screen.judged.any():
             return by_screen.verdict
@@ -110,6 +116,9 @@ class LabelModel:
     @cached_property
     def contested(self) -> np.ndarray:
         """The unanswered labels that the screen alone rejects, and practice confirms."""
+        return self.screening.corpus.pinned_or("contested", self._contested)
+
+    def _contested(self) -> np.ndarray:
         contested = self.screening.votes.unsupported & (self.flags == Verdict.UNDECIDED) & ~self.answered.judged
         return contested & self.screening.features.confirmed if contested.any() else contested
 

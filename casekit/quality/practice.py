@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from casekit.analysis.char_ngrams import CharNgramTfidf
 from casekit.analysis.practice import Scored, practice_scores
-from casekit.analysis.renames import renamed_classes
+from casekit.analysis.renames import renamed_classes, renumberings
 from casekit.analysis.sets import one_hot, ones
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.derived import hash_of
@@ -129,14 +129,30 @@ class Practice:
         pairs = self.corpus.cache.array("renamed", self.content, lambda: np.array([*self._find_renamed().items()]))
         return dict(pairs.tolist())
 
-    def _find_renamed(self) -> dict[int, int]:
+    @cached_property
+    def renumbered(self) -> np.ndarray:
+        """A line for each code that changed its meaning: the day, from 1970; the code; and the class that it meant."""
+
+        def find() -> np.ndarray:
+            found = renumberings(*self._dated) if self._dated else []
+            return np.array(found, dtype=np.int64).reshape(-1, 3)
+
+        return self.corpus.cache.array("renumbered", self.content, find) if "time" in self.corpus.rows else find()
+
+    @cached_property
+    def _dated(self) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+        """Some rows' vectors, classes and days; None if no row has a date."""
         days, labels = dates(self.corpus), self.corpus.labels
+        if days.isna().all():
+            return None
         rows = self.shuffled_rows[(self.teaching & days.notna().to_numpy())[self.shuffled_rows]][:_MOST_FITTED]
         if not len(rows):
-            return {}
-        features, day_numbers = self.features(rows, _COMPACT_DIMENSIONS), (days[rows] - days.min()).dt.days.to_numpy()
-        vectors = unit_vectors(features - features.mean(axis=0))
-        steps = renamed_classes(vectors, labels.code[labels.first[rows]], day_numbers)
+            return None
+        features, day_numbers = self.features(rows, _COMPACT_DIMENSIONS), days[rows].to_numpy("datetime64[D]")
+        return unit_vectors(features - features.mean(axis=0)), labels.code[labels.first[rows]], day_numbers.astype(int)
+
+    def _find_renamed(self) -> dict[int, int]:
+        steps = renamed_classes(*self._dated) if self._dated else {}
         latest = dict(steps)
         for _ in steps:  # a class may have been renamed again
             latest = {old: steps.get(new, new) for old, new in latest.items()}

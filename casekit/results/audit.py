@@ -1,51 +1,70 @@
 """Unsupported-label rates by class, group and period, and what lies behind them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from casekit.analysis.intervals import Rate
 from casekit.analysis.policy import Divergence, Suspect, divergences, suspect_mappings
-from casekit.analysis.votes import Verdict
-from casekit.results.causes import cause_shares
+from casekit.corpus.periods import periods
+from casekit.results.causes import cause_shares, count_policy
+from casekit.results.coders import CoderAgreement, coder_agreement
 from casekit.results.duplicates import Duplicates, duplicates
 from casekit.results.evidence import Evidence
 from casekit.results.headline import Headline, headline
-from casekit.results.rates import Level, Rates
-from casekit.results.trend import RateChange, trend
-from casekit.sampling.survey import Breakdown
+from casekit.results.people import if_confirmed
+from casekit.results.rates import Level, ParentBreakdown, Rates
+from casekit.results.renumbering import Renumbering, renumberings
+from casekit.results.trend import RateChange, Trend, latest_period, trend
+from casekit.sampling.survey import Breakdown, Survey
 
-
-@dataclass(frozen=True)
-class ByPeople:
-    by_group: list[Breakdown]
-    by_class: list[Breakdown]
-    by_native: list[Breakdown]
-    by_split: list[Breakdown]
-    by_parent: list[Breakdown]
-    by_level: list[Level]
-    by_period: list[Breakdown]
+Column = tuple[np.ndarray, list[str]]  # as `Corpus.facet` gives one
 
 
 @dataclass(frozen=True, kw_only=True)
-class Audit(Headline):
-    """`causes` has the shares of the rows with a cause that are `policy`, `slip` and `contested`.
-
-    Once people have measured the rate, `by_people` has their breakdowns, and `changes` are by their answers.
-    """
-
+class Breakdowns:
     by_group: list[Breakdown]
     by_class: list[Breakdown]
     by_native: list[Breakdown]
     by_split: list[Breakdown]
-    by_parent: list[Breakdown]
+    by_parent: list[ParentBreakdown]
     by_level: list[Level]
     by_period: list[Breakdown]
+    by_column: dict[str, list[Breakdown]]
+
+
+@dataclass(frozen=True)
+class Latest:
+    """The latest period's rate: people's if they have `measured` it, and otherwise the panel's."""
+
+    period: str
+    unsupported: Rate
+    measured: bool
+    low_if_confirmed: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Audit(Breakdowns, Headline):
+    """Its own breakdowns are the panel's. Once people have measured the rate, `by_people` has theirs.
+
+    `coders`, `changes` and `spikes` are then by people's answers. `causes` has the shares of the rows with a cause
+    that are `policy`, `slip` and `contested`. Of the labels that were `rejected` so far, some `look_like_policy`.
+    """
+
+    coders: list[Breakdown]
+    coder_agreement: CoderAgreement | None
     changes: list[RateChange]
+    spikes: list[RateChange]
+    latest: Latest | None
+    renumbered: list[Renumbering]
     causes: dict[str, float]
+    rejected: int
+    look_like_policy: int
     divergence: list[Divergence]
     suspect_mappings: list[Suspect]
     duplicates: Duplicates
-    by_people: ByPeople | None
+    by_people: Breakdowns | None
 
     @property
     def only_ranked(self) -> bool:
@@ -54,8 +73,9 @@ class Audit(Headline):
 
 
 def prepare_audit(evidence: Evidence) -> None:
-    """Work out its two slow parts, which the cache then keeps."""
+    """Work out its slow parts, which the cache then keeps."""
     _ = evidence.corpus.near_copies
+    renumberings(evidence)
     _cause_shares(evidence)
 
 
@@ -67,19 +87,18 @@ def _judges_weight(evidence: Evidence) -> np.ndarray:
     return evidence.panel.stands_for * (evidence.panel.votes.judged | evidence.screening.votes.judged)
 
 
-def audit(evidence: Evidence) -> Audit:
+def audit(evidence: Evidence, columns: Mapping[str, Column]) -> Audit:
+    """`columns` are further ones to break the rate down by."""
     corpus, sets = evidence.corpus, evidence.sets
-    flagged = evidence.shown.verdict == Verdict.UNSUPPORTED
-    judges = Rates(evidence.panel.survey, flagged)
-    shown_trend = judges_trend = trend(judges, evidence.screening.relabelled)
-    by_people = None
-    if evidence.review.measured:
-        people = Rates(evidence.review, flagged)
-        shown_trend = trend(people, evidence.screening.relabelled)
-        by_group, by_class, by_native, by_split = map(people.by, ("group", "label", "native", "split"))
-        by_people = ByPeople(
-            by_group, by_class, by_native, by_split, people.by_parent(), people.by_level(), shown_trend.by_period
-        )
+    judges, people = (
+        Rates(survey, evidence.shown, evidence.screening.relabelled)
+        for survey in (evidence.panel.survey, evidence.review)
+    )
+    leading = people if evidence.review.measured else judges
+    judges_trend = trend(judges)
+    shown_trend = trend(people) if leading is people else judges_trend
+    by_people = _breakdowns(people, shown_trend, columns) if leading is people else None
+
     # How groups file a boundary is a rate too, so without a panel it goes by people's sets.
     has_panel = evidence.panel.certification.has_panel
     weight, heaviest = _judges_weight(evidence), sets.heaviest
@@ -89,20 +108,52 @@ def audit(evidence: Evidence) -> Audit:
     consensus, names = corpus.labels.spread(sets.consensus), corpus.rubric.names
     return Audit(
         **vars(replace(headline(evidence), notes=[shown_trend.problem] if shown_trend.problem else [])),
-        by_group=judges.by("group"),
-        by_class=judges.by("label"),
-        by_native=judges.by("native"),
-        by_split=judges.by("split"),
-        by_parent=judges.by_parent(),
-        by_level=judges.by_level(),
-        by_period=judges_trend.by_period,
+        **vars(_breakdowns(judges, judges_trend, columns)),
+        coders=leading.by_values(*corpus.facet("coder")) if "coder" in corpus.rows else [],
+        coder_agreement=coder_agreement(corpus),
         changes=shown_trend.changes,
+        spikes=shown_trend.spikes,
+        latest=_latest(evidence, judges, people, judges_trend) if judges_trend.by_period else None,
+        renumbered=renumberings(evidence),
         causes=_cause_shares(evidence),
+        rejected=int(evidence.answered.rejected.sum()),
+        look_like_policy=count_policy(evidence),
         divergence=divergences(consensus, corpus.labels.code, weight, *corpus.facet("group"), names, heaviest),
         suspect_mappings=_suspect_mappings(evidence),
         duplicates=duplicates(corpus),
         by_people=by_people,
     )
+
+
+def _breakdowns(rates: Rates, over_time: Trend, columns: Mapping[str, Column]) -> Breakdowns:
+    return Breakdowns(
+        by_group=rates.by_group(),
+        by_class=rates.by("label"),
+        by_native=rates.by("native"),
+        by_split=rates.by("split"),
+        by_parent=rates.by_parent(),
+        by_level=rates.by_level(),
+        by_period=over_time.by_period,
+        by_column={name: rates.by_values(*column) for name, column in columns.items()},
+    )
+
+
+def _latest(evidence: Evidence, judges: Rates, people: Rates, over_time: Trend) -> Latest:
+    """A month that nobody has measured yet takes the higher of the two lower bounds."""
+    calendar, name = periods(evidence.corpus), latest_period(over_time.by_period).name
+
+    def rate_by(rates: Rates, survey: Survey) -> Rate:
+        is_latest = rates.period_by_line(calendar) == calendar.names.index(name)
+        return survey.rates(np.where(is_latest, 0, -1), [name])[0].unsupported
+
+    candidates = []
+    for rates in (rates for rates in (people, judges) if rates.survey.has_rate):
+        survey, rate = rates.survey, rate_by(rates, rates.survey)
+        once_confirmed = rate_by(rates, if_confirmed(survey, evidence.people)).low if survey.by_people else None
+        candidates.append(Latest(name, rate, survey.measured and rate.rate is not None, once_confirmed))
+    measured = [latest for latest in candidates if latest.measured]
+    unknown = Latest(name, Rate(None, None, None), False, None)
+    return measured[0] if measured else max([*candidates, unknown], key=lambda latest: latest.unsupported.low or 0)
 
 
 def _peoples_weights(evidence: Evidence) -> tuple[np.ndarray, float]:

@@ -219,7 +219,8 @@ def _bias_on_every_row(evidence: Evidence, judges: Sequence[Answers]) -> Rate | 
     votes = _on_every_label(evidence.corpus, judges)
     if not (votes.asked.all() and votes.judged.any()):
         return None
-    rate = votes.unsupported.sum() / votes.judged.sum()
+    weights = evidence.corpus.weights
+    rate = weights[votes.unsupported].sum() / weights[votes.judged].sum()
     return difference(Rate.of(rate, rate, rate), evidence.review.overall.unsupported)
 
 

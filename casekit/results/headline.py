@@ -13,6 +13,7 @@ from casekit.results.causes import share_filed_as_usual
 from casekit.results.estimate import Estimate, estimate_of
 from casekit.results.evidence import Evidence
 from casekit.results.people import Reviewed, reviewed
+from casekit.sampling.survey import Count, Survey
 
 _MOST_HINTS = 100  # each may compare a name with all of the codebook's
 
@@ -32,7 +33,9 @@ class Headline(Estimate):
 
     `rate_by` says which of the two is the answer, and `measured` is about that one. Of the `unknown` labels,
     `self_corrected` are a panel's own corrections. `failed` counts the rows on which every judge failed.
-    `probably_wrong` and `doubtful` count the labels shown as unsupported and as undecided, on anyone's word.
+    `probably_wrong` and `doubtful` count the labels shown as unsupported and as undecided, on anyone's word. Of
+    the first, people have `confirmed` some, and the others are `suspected`. Once the rate is measured, `wrong` is the
+    number of labels that goes with it, with every row counting alike.
 
     `bias` is the panel's rate minus people's. Until there is one, `usual_filing` is the share of the panel's rejections
     that similar texts are filed like. `calibrated` says whether p_wrong is a probability.
@@ -48,7 +51,11 @@ class Headline(Estimate):
     self_corrected: int
     screen_only: bool
     probably_wrong: int
+    confirmed: int
+    suspected: int
     doubtful: int
+    wrong: Count | None
+    weighted_by: str | None
     voters: list[str]
     human: Reviewed | None
     bias: Rate | None
@@ -92,13 +99,17 @@ def headline(evidence: Evidence) -> Headline:
         rate_by=None if not leading else "people" if leading.by_people else "panel",
         rows=len(corpus),
         labels=len(corpus.labels),
-        judged=corpus.labels.count_rows(votes.judged),
+        judged=corpus.labels.count_rows(votes.judged & ~panel.unsettled[panel.frame.today]),
         failed=corpus.labels.count_rows(votes.failed & ~outdated),
         unsupported=overall.unsupported,
         multi_label=overall.multi_label,
         self_corrected=int(panel.own_corrections.sum()) if panel.voters else 0,
         screen_only=not panel.certification.has_panel,
         probably_wrong=evidence.shown.count(Verdict.UNSUPPORTED),
+        confirmed=int(evidence.shown.confirmed.sum()),
+        suspected=int(evidence.shown.suspected.sum()),
+        wrong=_wrong_labels(leading) if leading and leading.measured else None,
+        weighted_by=corpus.config.columns.weight,
         doubtful=evidence.shown.count(Verdict.UNDECIDED),
         voters=[judge.name for judge in panel.certification.heard if judge.answered.any()],
         human=reviewed(evidence),
@@ -109,6 +120,12 @@ def headline(evidence: Evidence) -> Headline:
         invalid_codes=invalid_codes(corpus),
         ok=panel.ok,
     )
+
+
+def _wrong_labels(survey: Survey) -> Count:
+    """In the file: those that were found, and those that a sample says are left."""
+    found, left = int((survey.inside & survey.votes.unsupported).sum()), survey.left or Count(0, 0, 0)
+    return Count(found + left.estimate, found + left.low, found + left.high)
 
 
 def invalid_codes(corpus: Corpus) -> list[InvalidCode]:

@@ -82,7 +82,7 @@ def reviewed(evidence: Evidence) -> Reviewed | None:
         blind=blind_survey(people, evidence.assisted_queue).overall.unsupported,
         overturned=int(said.overturned.sum()),
         second_look=corpus.labels.count_rows(people.need_a_second_look),
-        low_if_confirmed=_if_confirmed(review, people).overall.unsupported.low,
+        low_if_confirmed=if_confirmed(review, people).overall.unsupported.low,
         floors=people.floors,
         tick_just_one=_tick_just_one(evidence, blind.judged),
         alpha=krippendorff_alpha(ticks, weight) if ticks else None,
@@ -90,7 +90,7 @@ def reviewed(evidence: Evidence) -> Reviewed | None:
     )
 
 
-def _if_confirmed(review: Survey, people: People) -> Survey:
+def if_confirmed(review: Survey, people: People) -> Survey:
     """As if every second look that is due rejected its label."""
     due = np.flatnonzero(people.today.pending | people.conflicts)
     if not len(due):

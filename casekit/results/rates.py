@@ -1,15 +1,21 @@
 """The rate overall, by the values of a column, and at each level of the taxonomy: the panel's, or people's."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from casekit.analysis.intervals import Rate
+from casekit.analysis.contrasts import Tally, against_the_others
+from casekit.analysis.intervals import Rate, ratio
 from casekit.analysis.levels import lifted
 from casekit.corpus.periods import Periods
+from casekit.quality.history import Relabelled
+from casekit.results.shown_verdicts import ShownVerdicts
 from casekit.sampling.frame import Frame
 from casekit.sampling.survey import Breakdown, Survey
+
+_ALPHA = 0.05  # the chance that any part of a column is called worse or could be called better, if none is
 
 
 @dataclass(frozen=True)
@@ -22,12 +28,38 @@ class Level:
     name: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class ParentBreakdown(Breakdown):
+    """`unsupported` is of the classes under a parent. Under `wrong_parent`, none of its classes is acceptable."""
+
+    wrong_parent: Rate
+
+
+@dataclass(frozen=True)
+class Filings:
+    """By line, labels as they were filed: one that has since been corrected is wrong, and has the class that it had.
+
+    `weight` is what each stands for, and 0 without a verdict. The lines of a `unit` are one observation.
+    """
+
+    code: np.ndarray
+    wrong: np.ndarray
+    weight: np.ndarray
+    unit: np.ndarray
+
+    def tally(self, cell: np.ndarray, cells: int) -> Tally:
+        """A line whose `cell` is negative is left out."""
+        lines = (self.weight > 0) & (cell >= 0)
+        return Tally.of(self.wrong[lines], self.weight[lines], cell[lines], cells, self.unit[lines])
+
+
 @dataclass(frozen=True)
 class Rates:
-    """The panel's or people's. `flagged` marks today's labels that are shown as unsupported."""
+    """The panel's or people's."""
 
     survey: Survey
-    flagged: np.ndarray
+    shown: ShownVerdicts
+    corrected: Relabelled
 
     @property
     def frame(self) -> Frame:
@@ -36,32 +68,97 @@ class Rates:
     def by(self, column: str) -> list[Breakdown]:
         return self.among(*self.frame.facet(column)) if column in self.frame.corpus.rows else []
 
+    def by_group(self) -> list[Breakdown]:
+        return self._compared(*self.frame.facet("group")) if "group" in self.frame.corpus.rows else []
+
+    def by_values(self, part: np.ndarray, names: list[str]) -> list[Breakdown]:
+        """For a column that samples do not keep. `part` is by label.
+
+        Rows that were deleted for being wrong may have been any part's, so each upper bound allows for them all.
+        """
+        survey, part = self.survey, self.frame.by_line(part)
+        stands_for_others = survey.row_weight * (survey.selection.stands_for - 1).clip(0)
+        deleted = (stands_for_others * survey.votes.doubted)[part < 0].sum()
+        sizes = np.bincount(part[self.frame.today], survey.row_weight[self.frame.today], len(names))
+        return [
+            replace(own, unsupported=replace(rate, high=rate.high and min(1.0, rate.high + float(allowance))))
+            for own, allowance in zip(self._compared(part, names), ratio(deleted, sizes), strict=True)
+            for rate in [own.unsupported]
+        ]
+
     def among(self, part: np.ndarray, names: list[str]) -> list[Breakdown]:
         """For each of `names`. `part` has each line's place among them, or -1."""
-        flagged = np.bincount(part[self.frame.today] + 1, self.flagged, len(names) + 1)[1:]
+
+        def counts(marked: np.ndarray) -> list[int]:
+            return np.bincount(part[self.frame.today][marked] + 1, minlength=len(names) + 1)[1:].tolist()
+
+        parts = self.survey.rates(part, names)
         return [
-            replace(rate, flagged=int(count))
-            for rate, count in zip(self.survey.rates(part, names), flagged, strict=True)
+            replace(own, flagged=confirmed + suspected, confirmed=confirmed, suspected=suspected)
+            for own, confirmed, suspected in zip(
+                parts, counts(self.shown.confirmed), counts(self.shown.suspected), strict=True
+            )
         ]
+
+    def _compared(self, part: np.ndarray, names: list[str]) -> list[Breakdown]:
+        filings, classes = self.filings, len(self.frame.corpus.rubric.classes)
+        counts = (filings.weight > 0) & (part >= 0) & (filings.code >= 0)
+        cell = np.full(len(part), -1)
+        cells, cell[counts] = np.unique(part[counts] * classes + filings.code[counts], return_inverse=True)
+        tally = filings.tally(cell, max(1, len(cells))).at(slice(len(cells)))
+        standing = against_the_others(tally, cells // classes, len(names), cells % classes, _ALPHA)
+        return [
+            replace(own, expected=None if np.isnan(expected) else float(expected), worse=bool(worse))
+            for own, expected, worse in zip(self.among(part, names), *standing, strict=True)
+        ]
+
+    @cached_property
+    def filings(self) -> Filings:
+        """Otherwise the months that were corrected would make any new one look like a rise."""
+        survey, frame, corrected = self.survey, self.frame, self.corrected
+        decided = survey.votes.decided if survey.by_people else survey.votes.judged
+        # A line that has gone still stands for others. For itself, the corrected label does.
+        weight = decided * (survey.selection.stands_for - ~frame.present).clip(0)
+        code, wrong = frame.code.copy(), survey.votes.unsupported.copy()
+        if decided.any():
+            code[corrected.labels], wrong[corrected.labels], weight[corrected.labels] = corrected.before, True, 1
+
+        # A sample is of texts. In a whole file, each row was filed anew.
+        unit = pd.factorize(frame.text)[0] if survey.design else frame.corpus.labels.spread(frame.corpus.items)
+        return Filings(code, wrong, weight * survey.row_weight, unit)
 
     def period_by_line(self, periods: Periods) -> np.ndarray:
         gone = self.frame.gone.groupby(["month", "file"], observed=True)
         places = np.array([periods.place_of(month, file) for month, file in gone.size().index], dtype=int)
         return np.concatenate([periods.of_label, places[gone.ngroup().to_numpy(dtype=int)]])
 
-    def by_parent(self) -> list[Breakdown]:
+    def by_parent(self) -> list[ParentBreakdown]:
         """For the labels of the classes right under each parent."""
         parent, names = pd.factorize(pd.Series([name or None for name in self.frame.corpus.rubric.parent_names]))
-        return self.among(np.append(parent, -1)[self.frame.code], list(names)) if len(names) else []
+        if not len(names):
+            return []
+        part = np.append(parent, -1)[self.frame.code]
+        parent_or_itself = np.where(parent >= 0, parent, len(names) + np.arange(len(parent)))
+        above = self._lifted(parent_or_itself).rates(part, list(names))
+        return [
+            ParentBreakdown(**vars(own), wrong_parent=as_parent.unsupported)
+            for own, as_parent in zip(self.among(part, list(names)), above, strict=True)
+        ]
 
     def by_level(self) -> list[Level]:
         """Ending with the classes themselves; empty if they have no parents."""
         rubric, levels = self.frame.corpus.rubric, []
         for number, ancestor in enumerate(rubric.levels, 1):
-            votes = lifted(self.survey.votes, self.survey.voters, self.frame.code, ancestor)
-            above = replace(self.survey, votes=votes)
-            name = f"level {number}" + (", the top" if number == 1 else "")
-            levels.append(Level(number, int(ancestor.max()) + 1, above.overall.unsupported, name))
-        last = len(levels) + 1
-        classes = Level(last, len(rubric.classes), self.survey.overall.unsupported, f"level {last}, the classes")
-        return levels and [*levels, classes]
+            rate = self._lifted(ancestor).overall.unsupported
+            levels.append(Level(number, int(ancestor.max()) + 1, rate, level_name(number, len(rubric.levels))))
+        last, rate = len(levels) + 1, self.survey.overall.unsupported
+        return levels and [*levels, Level(last, len(rubric.classes), rate, level_name(last, len(levels)))]
+
+    def _lifted(self, ancestor: np.ndarray) -> Survey:
+        return replace(self.survey, votes=lifted(self.survey.votes, self.survey.voters, self.frame.code, ancestor))
+
+
+def level_name(number: int, levels_of_headings: int) -> str:
+    if number > levels_of_headings:
+        return f"level {number}, the classes"
+    return "level 1, the top" if number == 1 else f"level {number}"

@@ -67,7 +67,8 @@ def assisted(survey: Survey, witnesses: Witnesses, voted: np.ndarray) -> Survey:
     if (drawn & (line < 0)).any():  # a drawn row was deleted, perhaps for being wrong, and has no new prediction
         return survey
     has_votes = (line >= 0) & voted[lines.label[line]]
-    predicted = np.where(has_votes, expit(witnesses.prior.log_odds[line]), frame.doubt)
+    log_odds = frame.corpus.pinned_or("log odds", lambda: witnesses.prior.log_odds)
+    predicted = np.where(has_votes, expit(log_odds[line]), frame.doubt)
     queued = survey.selection.chance > 0
     # The draw's own predictions are stored, so no later edit moves them. They stay if they knew the votes already.
     if np.abs(predicted - frame.doubt)[queued].mean() < _NOTHING_NEW or not _is_balanced(survey.selection, has_votes):

@@ -31,6 +31,16 @@ class ShownVerdicts:
     def verdict(self) -> np.ndarray:
         return np.where(self.answered.judged, self.answered.votes.verdict, self.model.flags)
 
+    @cached_property
+    def confirmed(self) -> np.ndarray:
+        """Marks the labels that people have rejected."""
+        return (self.verdict == Verdict.UNSUPPORTED) & self.answered.by_people
+
+    @cached_property
+    def suspected(self) -> np.ndarray:
+        """Marks those that only a panel or the local judge has."""
+        return (self.verdict == Verdict.UNSUPPORTED) & ~self.answered.by_people
+
     def count(self, verdict: Verdict) -> int:
         return int((self.verdict == verdict).sum())
 

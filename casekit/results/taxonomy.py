@@ -16,6 +16,7 @@ from casekit.quality.catchalls import CATCH_ALLS, Candidate, CatchAlls
 from casekit.results.classes import ClassReading
 from casekit.results.evidence import Evidence
 from casekit.results.examples import Example, quoted, quoted_rows
+from casekit.results.renumbering import Renumbering, renumberings
 
 _SHOWN = 2  # examples from each class
 _LEAST_MISREAD = 15
@@ -80,6 +81,7 @@ class Taxonomy:
     catch_alls: int
     suggested: int
     homes: list[Home]
+    renumbered: list[Renumbering]
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -90,6 +92,10 @@ class Taxonomy:
 def taxonomy(evidence: Evidence, catch_alls: CatchAlls) -> Taxonomy:
     corpus, renamed = evidence.corpus, evidence.screening.practice.renamed
     labels, pairs = _pairs(evidence)
+    # A code that changed its meaning has two kinds of text, which is no fault of its class.
+    renumbered = renumberings(evidence)
+    changed = {corpus.rubric.find(name) for own in renumbered for code in own.codes for name in (code.name, code.meant)}
+    pairs = [pair for pair in pairs if not {pair.a, pair.b} <= changed]
     parents = [item.parent for item in corpus.rubric.classes]
     # The same name under two parents is meant to be two classes.
     twins = [pair for pair in pairs if pair.duplicate and (pair.names != "same" or parents[pair.a] == parents[pair.b])]
@@ -97,10 +103,10 @@ def taxonomy(evidence: Evidence, catch_alls: CatchAlls) -> Taxonomy:
     gone = {pair.a for joining in merged.values() for pair in joining} | renamed.keys()
     merges = [_duplicates(evidence, renamed.get(target, target), joining) for target, joining in merged.items()]
     pairs = [pair for pair in pairs if not {pair.a, pair.b} & gone]
-    unclear = [_torn(corpus, labels, pair) for pair in pairs if len(pair.torn)]
+    unclear = [_torn(evidence, pair) for pair in pairs if len(pair.torn)]
     unclear += [_boundary(corpus, labels, pair) for pair in pairs if pair.blurred and not len(pair.torn)]
-    unclear += _misnamed(evidence, gone | {*merged, *renamed.values()})
-    suggested = _open_suggestions(evidence, catch_alls)
+    unclear += _misnamed(evidence, gone | changed | {*merged, *renamed.values()})
+    suggested = open_suggestions(evidence)
     return Taxonomy(
         merges=sorted(merges + _renames(evidence), key=lambda merge: -merge.rows),
         unclear=sorted(unclear, key=lambda item: -item.rows),
@@ -117,6 +123,7 @@ def taxonomy(evidence: Evidence, catch_alls: CatchAlls) -> Taxonomy:
         catch_alls=int((corpus.excluded & ~corpus.invalid).sum()),
         suggested=int((suggested >= 0).sum()),
         homes=_homes(catch_alls, suggested),
+        renumbered=renumbered,
     )
 
 
@@ -125,16 +132,16 @@ def catch_all_rows(evidence: Evidence, catch_alls: CatchAlls) -> pd.DataFrame:
     new_class = np.full(len(corpus.texts), "", dtype=object)
     for candidate in _open_candidates(evidence, catch_alls):
         new_class[candidate.rows] = _name(candidate)
-    suggested, table = _open_suggestions(evidence, catch_alls), corpus.texts[["id", "text", "label"]]
+    suggested, table = open_suggestions(evidence), corpus.texts[["id", "text", "label"]]
     if codes := corpus.rubric.class_codes:
         table["suggested_code"] = pd.array([*codes, ""], dtype="str").take(suggested)
     table["suggested"] = pd.array([*corpus.rubric.names, ""], dtype="str").take(suggested)
     return table.assign(new_class=new_class)[corpus.excluded & ~corpus.invalid]
 
 
-def _open_suggestions(evidence: Evidence, catch_alls: CatchAlls) -> np.ndarray:
+def open_suggestions(evidence: Evidence) -> np.ndarray:
     """Once a person has decided on a row, whichever way, there is nothing to suggest."""
-    return np.where(evidence.people.sorted_into == UNSORTED, catch_alls.suggested, -1)
+    return np.where(evidence.people.sorted_into == UNSORTED, evidence.screening.catch_alls.suggested, -1)
 
 
 def _open_candidates(evidence: Evidence, catch_alls: CatchAlls) -> list[Candidate]:
@@ -205,14 +212,22 @@ def _merge(evidence: Evidence, classes: list[int], reason: str) -> DuplicateClas
     return DuplicateClasses(names, counts, len(moving), reason, shown, members=moving)
 
 
-def _torn(corpus: Corpus, labels: np.ndarray, pair: Pair) -> Unclear:
-    names, torn = [corpus.rubric.names[k] for k in (pair.a, pair.b)], labels[pair.torn]
-    titles = corpus.rubric.titles
-    sides = [torn[corpus.labels.code[torn] == k] for k in (pair.a, pair.b)]
-    reason = f"{len(torn):,} judged texts fit both. {len(sides[0]):,} are filed under “{titles[pair.a]}”, "
-    reason += f"and {len(sides[1]):,} under “{titles[pair.b]}”."
-    shown = _quoted(corpus, np.concatenate([side[:_SHOWN] for side in sides]))
-    return Unclear("boundary", names, len(torn), reason, shown, members=torn)
+def _torn(evidence: Evidence, pair: Pair) -> Unclear:
+    """It counts the texts that fit both as the graph does: wherever they are filed, and for the whole file."""
+    corpus, sets, classes = evidence.corpus, evidence.answered_sets, [pair.a, pair.b]
+    rows = np.flatnonzero(sets.given & (sets.consensus[:, classes].sum(axis=1) == 2))
+    torn, weight = corpus.labels.first[rows], sets.weight[rows] if sets.weight[rows].any() else np.ones(len(rows))
+    sides = [corpus.labels.code[torn] == k for k in classes]
+    count = round(round(weight.sum(), 1))
+    first = round(weight[sides[0]].sum())
+    second = round(count - first - weight[~sides[0] & ~sides[1]].sum())
+
+    titles = [corpus.rubric.titles[k] for k in classes]
+    reason = "About " * bool((weight != 1).any())
+    reason += f"{count:,} texts fit both: {first:,} are filed under “{titles[0]}”, {second:,} under “{titles[1]}”"
+    reason += f", and {count - first - second:,} elsewhere." if count > first + second else "."
+    shown = _quoted(corpus, np.concatenate([torn[side][:_SHOWN] for side in sides]))
+    return Unclear("boundary", [corpus.rubric.names[k] for k in classes], count, reason, shown, members=torn)
 
 
 def _boundary(corpus: Corpus, labels: np.ndarray, pair: Pair) -> Unclear:

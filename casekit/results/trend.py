@@ -1,117 +1,151 @@
-"""The rate by period, and what rose or fell in the latest one beyond chance."""
+"""The rate by period, and since when it has been higher or lower."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.special import gammaln, softmax
 
+from casekit.analysis.contrasts import Shifts, Tally, p_value, shifts
 from casekit.analysis.intervals import Rate
 from casekit.corpus.periods import periods
 from casekit.errors import InputError
-from casekit.quality.history import Relabelled
 from casekit.results.rates import Rates
 from casekit.sampling.survey import Breakdown
 
-_EARLIER = 12  # periods that the latest is compared with
-_ALPHA = 0.01
+_MOST_PERIODS = 36  # an older change is no news
+_ALPHA = 0.01  # of a false alarm overall, and again among the classes
+_ALPHA_BEHIND = 0.05  # for a class's part in a change that is established
 _ENOUGH_ROWS = 30  # a period with fewer may be only a stray date
 
 
 @dataclass(frozen=True)
 class RateChange:
-    """`name` is a class, or None for all labels. `now` is its rate in `period`, and `before` in those before it.
+    """`name` is a class, or None for all labels, whose change is then due to the `classes`.
 
+    `now` is the rate of the `rows` from `since` to `period`, and `before` that of the level before.
     Both are of the labels as they were filed: one that has since been corrected counts as unsupported.
     """
 
     name: str | None
     period: str
+    since: str
     direction: str
     before: Rate
     now: Rate
     rows: int
+    classes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Trend:
-    """`problem` says why there is none although the corpus has times, or what it leaves out."""
+    """`spikes` are single bad periods. `problem` says why there is no trend despite times, or what it leaves out."""
 
     by_period: list[Breakdown]
-    changes: list[RateChange]
+    changes: list[RateChange] = field(default_factory=list)
+    spikes: list[RateChange] = field(default_factory=list)
     problem: str | None = None
 
 
-def trend(rates: Rates, corrected: Relabelled) -> Trend:
+def trend(rates: Rates) -> Trend:
     corpus = rates.frame.corpus
     try:
         calendar = periods(corpus)
     except InputError as error:
-        return Trend([], [], f"There is no rate by period. {error}")
+        return Trend([], problem=f"There is no rate by period. {error}")
     undated = corpus.labels.count_rows(calendar.of_label < 0) if "time" in corpus.rows else 0
     problem = f"{undated:,} rows have no readable date, and are in no period." if undated else None
     if not calendar.names:
-        return Trend([], [], problem)
+        return Trend([], problem=problem)
     period = rates.period_by_line(calendar)
     by_period = rates.among(period, calendar.names)
-    latest = by_period.index(latest_period(by_period))
-    return Trend(
-        by_period, _changes(rates, corrected, period, latest, calendar.names[latest]) if latest else [], problem
-    )
+
+    end = by_period.index(latest_period(by_period)) + 1
+    start = max(0, end - _MOST_PERIODS)
+    series = _Series(rates, np.where((period >= start) & (period < end), period - start, -1), calendar.names[start:end])
+    return Trend(by_period, series.changes(), series.spikes(), problem)
 
 
 def latest_period(by_period: Sequence[Breakdown]) -> Breakdown:
-    """The one that is compared with those before it."""
     return next((period for period in reversed(by_period) if period.rows >= _ENOUGH_ROWS), by_period[-1])
 
 
-def _changes(rates: Rates, corrected: Relabelled, period: np.ndarray, latest: int, name: str) -> list[RateChange]:
-    side = np.select([period > latest, period == latest, period >= max(0, latest - _EARLIER)], [-1, 1, 0], -1)
-    codes, filed_as, changes = rates.frame.code, rates.frame.code.copy(), []
-    filed_as[corrected.labels] = corrected.before
-    by_class = [np.where((side < 0) | (classes < 0), -1, 2 * classes + side) for classes in (codes, filed_as)]
-    comparisons: list[tuple[Sequence[str | None], np.ndarray, np.ndarray]] = [([None], side, side)]
-    for titles, part, part_as_filed in [*comparisons, (rates.frame.corpus.rubric.names, by_class[0], by_class[1])]:
-        came, went = (
-            np.bincount(p[corrected.labels] + 1, None, 2 * len(titles) + 1)[1:] for p in (part, part_as_filed)
+class _Series:
+    """`period` has each line's place among `names`, or -1. `sides` have 0 for a period before, 1 for now, else -1."""
+
+    def __init__(self, rates: Rates, period: np.ndarray, names: list[str]) -> None:
+        self._rates, self._period, self._names = rates, period, names
+        self._classes = rates.frame.corpus.rubric.names
+        filings, count = rates.filings, len(names)
+        self._overall = shifts(filings.tally(period, count), _ALPHA)
+        cell = np.where((period >= 0) & (filings.code >= 0), filings.code * count + period, -1)
+        self._by_class = Tally(*(sums.reshape(-1, count) for sums in filings.tally(cell, len(self._classes) * count)))
+
+    def changes(self) -> list[RateChange]:
+        """The latest change of level overall, and in each class. Rises come first."""
+        changes = self._with_classes(self._last_step(self._overall)) if self._overall.starts else []
+        named = {change.name for change in changes}
+        with_errors = np.flatnonzero(self._by_class.hits.sum(axis=1) > 0)
+        for k in (k for k in with_errors.tolist() if self._classes[k] not in named):
+            if (own := shifts(self._by_class.at(k), _ALPHA / len(with_errors))).starts:
+                changes += self._described(self._last_step(own), k)
+        return sorted(changes, key=lambda change: change.direction != "rose")
+
+    def spikes(self) -> list[RateChange]:
+        """Each against the rest of its level, the latest first."""
+        level = np.searchsorted(self._overall.starts, np.arange(len(self._names)), "right")
+        found = []
+        for spike in reversed(self._overall.spikes):
+            sides = np.where(level == level[spike], 0, -1)
+            sides[self._overall.spikes] = -1
+            sides[spike] = 1
+            found += self._with_classes(sides)[:1]
+        return found
+
+    def _last_step(self, found: Shifts) -> np.ndarray:
+        earlier, since = [0, *found.starts][-2:]
+        sides = np.searchsorted([earlier, since], np.arange(len(self._names)), "right") - 1
+        sides[found.spikes] = -1
+        return sides
+
+    def _with_classes(self, sides: np.ndarray) -> list[RateChange]:
+        """The change of all labels, and then those of the classes behind it, by the wrong labels that they add."""
+        if not (overall := self._described(sides, None)):
+            return []
+        before, now = (Tally(*(sums[:, sides == side].sum(axis=1) for sums in self._by_class)) for side in (0, 1))
+        added = np.nan_to_num(now.weight * (now.rate - before.rate)) * (1 if overall[0].direction == "rose" else -1)
+        tested = max(1, ((before.weight > 0) & (now.weight > 0)).sum())
+        behind = []
+        for k in np.argsort(-added)[: (added > 0).sum()].tolist():
+            old, new = before.at(k), now.at(k)
+            if p_value(old.rate, old.size, new.rate, new.size) < _ALPHA_BEHIND / tested:
+                behind += self._described(sides, k)
+        return [replace(overall[0], classes=[str(change.name) for change in behind]), *behind]
+
+    def _described(self, sides: np.ndarray, k: int | None) -> list[RateChange]:
+        """For class `k`, or all; nothing if a side has too few answers for a rate."""
+        rates, corrected = self._rates, self._rates.corrected.labels
+        side = np.append(sides, -1)[self._period]
+        today, as_filed = (
+            side if k is None else np.where(of == k, side, -1) for of in (rates.frame.code, rates.filings.code)
         )
-        parts = [*map(_as_filed, rates.among(part, ["before", "now"] * len(titles)), came.tolist(), went.tolist())]
-        pairs = zip(titles, parts[::2], parts[1::2], strict=True)
-        tested = [(title, before, now) for title, before, now in pairs if before.judged and now.judged]
-        for title, before, now in tested:
-            if _differ(before, now, _ALPHA / len(tested), rates.survey.sampled):
-                direction = "rose" if (now.unsupported.rate or 0) > (before.unsupported.rate or 0) else "fell"
-                changes.append(RateChange(title, name, direction, before.unsupported, now.unsupported, now.rows))
-    return sorted(changes, key=lambda change: change.direction != "rose")
+
+        def totals(part: np.ndarray, lines: np.ndarray | slice) -> np.ndarray:
+            return np.bincount(part[lines] + 1, rates.survey.row_weight[lines], 3)[1:]
+
+        parts = rates.among(today, ["before", "now"])
+        sizes = totals(today, rates.frame.today), totals(today, corrected), totals(as_filed, corrected)
+        before, now = map(_as_filed, [part.unsupported for part in parts], *sizes)
+        if before.rate is None or now.rate is None:
+            return []
+        since, period = (self._names[place] for place in np.flatnonzero(sides == 1)[[0, -1]])
+        direction = "rose" if now.rate > before.rate else "fell"
+        rows = int((as_filed[rates.frame.today] == 1).sum())
+        return [RateChange(None if k is None else self._classes[k], period, since, direction, before, now, rows)]
 
 
-def _as_filed(part: Breakdown, came: int, went: int) -> Breakdown:
-    """The part before corrections, by which some labels `came` into it and some wrong ones `went`.
-
-    Otherwise the months that were corrected would make any new one look like a rise.
-    """
-    rate, rows = part.unsupported, part.rows - came + went
-    if rate.rate is None or not rows or not (came or went):
-        return part
-    shares = [min(1, ((share or 0) * part.rows + went) / rows) for share in (rate.rate, rate.low, rate.high)]
-    return replace(part, rows=rows, unsupported=Rate.of(*shares))
-
-
-def _differ(before: Breakdown, now: Breakdown, alpha: float, sampled: bool) -> bool:
-    """Fisher's test, two-sided. A sample is not a table of counts, so there the intervals must not meet either."""
-    old, new = before.unsupported, now.unsupported
-    if old.rate is None or new.rate is None:
-        return False
-    hits = round(new.rate * now.judged)
-    tail = _smaller_tail(hits, now.judged, round(old.rate * before.judged), before.judged)
-    apart = (new.low or 0) > (old.high or 0) or (new.high or 0) < (old.low or 0)
-    return bool(2 * tail < alpha and (apart or not sampled))
-
-
-def _smaller_tail(hits: int, rows: int, other_hits: int, other_rows: int) -> float:
-    """Of the hypergeometric distribution. scipy.stats has it, but takes longer to import than an audit takes to run."""
-    total = hits + other_hits
-    here = np.arange(max(0, total - other_rows), min(rows, total) + 1)
-    cells = np.array([here, rows - here, total - here, other_rows - total + here])
-    chance = softmax(-gammaln(cells + 1).sum(axis=0))
-    return float(min(chance[here <= hits].sum(), chance[here >= hits].sum()))
+def _as_filed(rate: Rate, size: float, came: float, went: float) -> Rate:
+    """The rate before corrections, by which some labels `came` into a part of this `size`, and wrong ones `went`."""
+    if rate.rate is None or not (came or went) or size - came + went <= 0:
+        return rate
+    shares = rate.rate, rate.low or 0, rate.high or 0
+    return Rate.of(*(min(1, (share * size + went) / (size - came + went)) for share in shares))

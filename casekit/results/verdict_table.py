@@ -41,7 +41,9 @@ def verdict_table(evidence: Evidence, cause: np.ndarray) -> pd.DataFrame:
         missing = corpus.labels.spread(without(evidence.sets.consensus, corpus.recorded))
         table["missing"] = class_lists(missing, names, ~corpus.labels.spread(evidence.sets.given))
     table["duplicate_group"] = corpus.labels.spread(duplicate_group(corpus))
-    carried = [key for key in ("parent", "group", "native", "rule", "split") if key in corpus.label_table]
+    carried = [
+        key for key in ("parent", "group", "native", "rule", "split", "coder", "weight") if key in corpus.label_table
+    ]
     return table.join(corpus.label_table[carried]).set_axis(corpus.labels.spread(corpus.index))
 
 

@@ -47,15 +47,16 @@ def worst_first(evidence: Evidence) -> WorstFirst:
     corpus, answered, picks = evidence.corpus, evidence.answered, evidence.panel.design.picks
     keys = corpus.labels.spread(corpus.source_keys)
     panel = evidence.panel
-    passed = panel.unsettled[panel.frame.today] & panel.blind_votes.supported & ~answered.judged
+    unsettled = panel.unsettled[panel.frame.today] & ~answered.judged
+    passed = unsettled & panel.blind_votes.supported
     read = answered.judged | passed
-    last = np.isin(keys, picks.texts[len(picks.texts) - picks.last_round :]) & read
+    last = np.isin(keys, picks.texts[len(picks.texts) - picks.last_round :])
+    last &= read & ~(last & unsettled & ~passed).any()  # until its disputes are settled, it shows only the passes
     unanswered = ~answered.judged & ~evidence.panel.blind_votes.asked
-    by_sample = evidence.panel.survey.left or Count(0, 0, int((unanswered | passed).sum()))
+    by_sample = evidence.panel.survey.left or Count(0, 0, int((unanswered | unsettled).sum()))
     # The sample is too small to say more than the bounds. The model has seen where the rejections lie.
-    by_model = (
-        evidence.model.panel_would_reject(np.flatnonzero(unanswered)).sum() + evidence.model.p_wrong[passed].sum()
-    )
+    by_model = evidence.model.panel_would_reject(np.flatnonzero(unanswered)).sum()
+    by_model += evidence.model.p_wrong[unsettled].sum()
     return WorstFirst(
         asked=len(np.intersect1d(keys[read], picks.texts)),
         last_round=len(np.unique(keys[last])),
@@ -64,7 +65,7 @@ def worst_first(evidence: Evidence) -> WorstFirst:
         left=int(np.clip(round(by_model), by_sample.low, by_sample.high)),
         left_low=by_sample.low,
         left_high=by_sample.high,
-        unanswered=int((unanswered | passed).sum()),
+        unanswered=int((unanswered | unsettled).sum()),
         to_follow=min(picks.to_pick, len(np.unique(keys[unanswered]))),
         passed=len(np.unique(keys[passed])),
     )

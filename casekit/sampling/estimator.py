@@ -5,7 +5,7 @@ and predicts every unanswered label. The sample's weighted mean error then corre
 width and not bias. The bounds invert a score test, and come close to Wilson's when every label is alike.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +29,7 @@ class EstimatorParameters:
 
 ESTIMATOR = EstimatorParameters()
 _NEWTON_STEPS = 12
-_FITTED = 2  # coefficients, each of which costs the variance a degree of freedom
+_FITTED = 2  # coefficients without weights, each of which costs the variance a degree of freedom
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Sample:
     """An entry for each label of a population. The labels of one `text` are drawn together, with that `chance`.
 
     `unknown` is how far each is still to be estimated: 1 if it has no answer, 0 if it was `drawn` or counts exactly.
-    `coarseness` is the mean number of labels for each answer in its stratum.
+    `coarseness` is the mean number of labels for each answer in its stratum. Totals are of the labels' `weight`.
     """
 
     text: np.ndarray
@@ -46,6 +46,7 @@ class Sample:
     drawn: np.ndarray
     unknown: np.ndarray
     coarseness: np.ndarray
+    weight: np.ndarray | float = 1.0
 
 
 class Totals(NamedTuple):
@@ -75,8 +76,9 @@ def estimate_unknown(sample: Sample, wrong: np.ndarray, domain: np.ndarray, doma
     is 1 / chance - 1, scaled so that the drawn labels together stand for the unknown ones (Hájek's estimator).
     """
     by = _Domains(domain, domains)
+    sample = replace(sample, unknown=sample.unknown * sample.weight)
     unknown = by.total(sample.unknown)
-    others = np.divide(1 - sample.chance, sample.chance, out=np.zeros(len(wrong)), where=sample.drawn)
+    others = sample.weight * np.divide(1 - sample.chance, sample.chance, out=np.zeros(len(wrong)), where=sample.drawn)
     stands_for = others * by.share(unknown, by.total(others))
     predicted = recalibrated(sample, wrong)
     estimate = np.clip(by.total(sample.unknown * predicted + stands_for * (wrong - predicted)), 0, unknown)
@@ -92,18 +94,20 @@ def estimate_unknown(sample: Sample, wrong: np.ndarray, domain: np.ndarray, doma
 
 
 def recalibrated(sample: Sample, wrong: np.ndarray) -> np.ndarray:
-    """Each label's chance of being wrong: expit(a + b logit(doubt)), at the posterior mode of a and b."""
+    """Each label's chance of being wrong: expit(a + b logit(doubt) + c log(weight)), at the posterior mode."""
     log_odds, drawn = logit(_unsure(sample.doubt)), np.flatnonzero(sample.drawn)
-    design = np.column_stack([np.ones(len(drawn)), log_odds[drawn]])
+    predictors = np.column_stack(np.broadcast_arrays(1.0, log_odds, np.log(sample.weight)))
+    design = predictors[drawn]
     weight = 1 / np.bincount(sample.text[drawn])[sample.text[drawn]]  # a text's copies are one observation
-    prior, precision = np.array([0.0, 1.0]), np.diag([ESTIMATOR.intercept_sd**-2, ESTIMATOR.slope_sd**-2])
-    coefficients = np.zeros(_FITTED)  # from here, Newton's method does not overshoot
+    prior = np.array([0.0, 1.0, 0.0])
+    precision = np.diag(np.array([ESTIMATOR.intercept_sd, ESTIMATOR.slope_sd, ESTIMATOR.slope_sd]) ** -2)
+    coefficients = np.zeros(len(prior))  # from here, Newton's method does not overshoot
     for _ in range(_NEWTON_STEPS):
         fitted = expit(design @ coefficients)
         gradient = design.T @ (weight * (wrong[drawn] - fitted)) - precision @ (coefficients - prior)
         curvature = (design.T * weight * fitted * (1 - fitted)) @ design + precision
         coefficients += np.linalg.solve(curvature, gradient)
-    return expit(coefficients[0] + coefficients[1] * log_odds)
+    return expit(predictors @ coefficients)
 
 
 def _matching(estimate: np.ndarray, predicted: np.ndarray, sample: Sample, by: _Domains) -> np.ndarray:

@@ -83,6 +83,24 @@ class Frame:
         """Each line's source key. Hashing a million texts takes seconds, and without a sample it is not needed."""
         return np.concatenate([self.corpus.labels.spread(self.corpus.source_keys), self.gone["text"]])
 
+    @cached_property
+    def weight(self) -> np.ndarray:
+        """What each line stands for, with a mean of 1 over today's. One that has gone keeps what it had."""
+        today = self.corpus.weights
+        if "weight" not in self.corpus.rows:
+            return np.ones(len(self))
+        gone = self.gone.get("weight", pd.Series(np.nan, self.gone.index))  # drawn before there were weights
+        gone = gone.fillna(pd.Series(np.append(today, today.mean())[self.namesakes]))
+        return np.concatenate([today, gone.to_numpy(float)]) / today.mean()
+
+    @cached_property
+    def namesakes(self) -> np.ndarray:
+        """For each line that has gone, one of today's labels with its text, or -1. Relabelled ones come first."""
+        if not len(self.gone):
+            return np.zeros(0, dtype=int)
+        labels = np.argsort(self.stratum[self.today] != NO_STRATUM, kind="stable")
+        return np.append(labels, -1)[pair_up([self.text[labels]], [self.gone["text"].to_numpy()])]
+
     @property
     def today(self) -> slice:
         return slice(len(self.corpus.labels))
@@ -136,10 +154,13 @@ class Frame:
         codes, names = self.corpus.facet(column)
         index, (then, values) = NameIndex((name, i) for i, name in enumerate(names)), pd.factorize(self.gone[column])
         gone = np.array([*map(index.find, values), -1])[then]
-        if column == "split" and (gone < 0).any():  # drawn before it had one: a relabelled row is still in its split
-            today = pd.Series(codes, self.text[self.today])
-            gone = np.where(gone < 0, today[~today.index.duplicated()].reindex(self.gone["text"], fill_value=-1), gone)
+        if column == "split":  # drawn before it had one
+            gone = np.where(gone < 0, self.by_line(codes)[len(codes) :], gone)
         return np.concatenate([codes, gone]), names
+
+    def by_line(self, part: np.ndarray) -> np.ndarray:
+        """From a part for each of today's labels. A relabelled row is still in its part, and a deleted one in none."""
+        return np.concatenate([part, np.append(part, -1)[self.namesakes]])
 
     def departed(self, answered: np.ndarray) -> np.ndarray:
         """Marks the lines that left with their whole class, group, month or file.

@@ -70,7 +70,8 @@ def _stratum(
     corpus: Corpus, labels: np.ndarray, answered: np.ndarray, doubt: np.ndarray, stream: str, seed: int
 ) -> Stratum:
     entries, queued = label_entries(corpus).assign(doubt=doubt.astype(np.float32), position=EXACT), labels & ~answered
-    entries.loc[queued, "position"], size = queue_order(entries["text"][queued].to_numpy(), doubt[queued], stream, seed)
+    texts, weight = entries["text"][queued].to_numpy(), corpus.weights[queued] / corpus.weights.mean()
+    entries.loc[queued, "position"], size = queue_order(texts, doubt[queued], stream, seed, weight)
     # Two pages that make the same stratum before either has stored it must give it one name.
     name = hash_of((stream, seed, entries[["text", "position"]][labels].to_numpy(), corpus.labels.code[labels], size))
     return Stratum(name, entries[labels].reset_index(drop=True), size, seed, corpus.rubric.names)
@@ -100,7 +101,8 @@ class Queue:
         for stratum, lines in zip(frame.strata, frame.queued, strict=True):
             # Positions on a scale that all strata share: Neyman's allocation between them.
             doubt = stratum.entries["doubt"][stratum.entries["position"] != EXACT].to_numpy()
-            turn[lines] = frame.position[lines] / max(spread(doubt).sum(), 1e-9)
+            mean_weight = frame.weight[lines].mean() if len(lines) else 1
+            turn[lines] = frame.position[lines] / max(spread(doubt).sum() * mean_weight, 1e-9)
         lines = np.flatnonzero(frame.position != EXACT)
         return lines[np.lexsort((frame.stratum[lines], turn[lines]))]
 

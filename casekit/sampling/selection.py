@@ -133,13 +133,14 @@ class Selection:
         """The lines that the estimator is given. It can say nothing of a text that the sample could not have met."""
         waiting = self._by_stratum(self.unanswered & self.frame.present)
         lines = self._queued & ~self.barred & self.counts & np.append(waiting > 0, False)[self.frame.stratum]
-        return lines & (self.chance > 0) & (self._copies <= _TOO_LARGE_TO_GUESS * self._coarseness)
+        size = np.bincount(self._text, self._queued * self.frame.weight)[self._text]
+        return lines & (self.chance > 0) & (size <= _TOO_LARGE_TO_GUESS * self._coarseness)
 
-    def sample(self) -> Sample:
+    def sample(self, weight: np.ndarray) -> Sample:
         """The `estimated` lines, for the estimator."""
         lines, unknown = self.estimated, self.unanswered + self.picked * (1 - self.credit)
         doubt = self.frame.doubt if self.predicted is None else self.predicted
-        by_line = self._text, doubt, self.chance, self.drawn, unknown, self._coarseness
+        by_line = self._text, doubt, self.chance, self.drawn, unknown, self._coarseness, weight
         return Sample(*(values[lines] for values in by_line))
 
     def worn(self) -> list[tuple[Stratum, int]]:
@@ -159,8 +160,9 @@ class Selection:
 
     @cached_property
     def _coarseness(self) -> np.ndarray:
-        """The mean number of labels for each answer, in the line's stratum."""
-        return np.append(self._by_stratum(self._queued) / np.maximum(self.answers, 1), 0)[self.frame.stratum]
+        """The mean number of labels for each answer, by their weight, in the line's stratum."""
+        labels = self._by_stratum(self._queued * self.frame.weight)
+        return np.append(labels / np.maximum(self.answers, 1), 0)[self.frame.stratum]
 
     def _by_stratum(self, lines: np.ndarray) -> np.ndarray:
         return np.bincount(self.frame.stratum + 1, lines, len(self.frame.strata) + 1)[1:]

@@ -12,6 +12,7 @@ from casekit.corpus.keys import uniform
 # Added to each label's expected variance, so that one that the screen is sure of keeps a quarter of the top chance.
 # Less is more efficient with a good screen, and lets its blind spots go unseen.
 _LEAST_VARIANCE = 0.02
+_LEAST_WEIGHT = 0.2  # light rows are still drawn now and then, since floors and calibration count every row alike
 _GOLDEN_RATIO = (5**0.5 - 1) / 2  # its multiples, modulo 1, fill the unit interval as evenly as any sequence can
 _NEIGHBOURS = 50  # texts of nearly the same doubt are shuffled among so many, so that each seed is a new sample
 
@@ -21,13 +22,17 @@ def spread(doubt: np.ndarray) -> np.ndarray:
     return np.sqrt(doubt * (1 - doubt) + _LEAST_VARIANCE)
 
 
-def queue_order(texts: np.ndarray, doubt: np.ndarray, stream: str, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def queue_order(
+    texts: np.ndarray, doubt: np.ndarray, stream: str, seed: int, weight: np.ndarray | float = 1.0
+) -> tuple[np.ndarray, np.ndarray]:
     """Each label's position in the order of asking, which all labels of a text share; and each position's size.
 
     The uniform numbers are spread evenly along the doubt, so that any stretch has its share of each level of doubt.
+    A label's `weight` is relative to the mean.
     """
     keys, of_label = np.unique(texts, return_inverse=True)
-    size, mean_doubt = np.bincount(of_label, spread(doubt)), np.bincount(of_label, doubt) / np.bincount(of_label)
+    size = np.bincount(of_label, spread(doubt) * np.maximum(weight, _LEAST_WEIGHT))
+    mean_doubt = np.bincount(of_label, doubt) / np.bincount(of_label)
     noise = uniform(keys, stream, seed)
     rank = np.argsort(np.lexsort((noise, mean_doubt)))
     place = np.argsort(np.argsort(rank + _NEIGHBOURS * uniform(keys, f"{stream} neighbours", seed)))

@@ -6,12 +6,13 @@ a content filter may refuse just the rows that are misfiled.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from casekit.analysis.answers import Answers
+from casekit.analysis.contrasts import Tally
 from casekit.analysis.intervals import Rate, design_effects, ratio, weighted_shares, wilson
 from casekit.analysis.sets import sizes
 from casekit.analysis.votes import Votes
@@ -26,7 +27,11 @@ _FEWEST_IN_A_PART = 5  # drawn texts; with fewer, a class or a period has no rat
 
 @dataclass(frozen=True)
 class Breakdown:
-    """`rows` and `judged` count labels. `flagged` counts those that are shown as unsupported, on anyone's word."""
+    """`rows` and `judged` count labels. Of those that are `flagged`, people have `confirmed` some, by rejecting them.
+
+    The others are `suspected`, by a panel or the local judge. A part that was compared with the other parts has the
+    rate that they would have with its mix of classes as `expected`, and is `worse` if it is higher beyond chance.
+    """
 
     name: str
     rows: int
@@ -35,6 +40,10 @@ class Breakdown:
     undecided: float | None
     multi_label: float | None
     flagged: int = 0
+    confirmed: int = 0
+    suspected: int = 0
+    expected: float | None = None
+    worse: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,6 +76,7 @@ class Survey:
     accepted_blind: np.ndarray | np.bool_ = np.False_
     slips: float = 0.0
     whole_sets: bool = True
+    by_weight: bool = True  # whether rates go by `columns.weight`
 
     @property
     def design(self) -> Design:
@@ -75,6 +85,10 @@ class Survey:
     @property
     def frame(self) -> Frame:
         return self.selection.frame
+
+    @cached_property
+    def row_weight(self) -> np.ndarray:
+        return self.frame.weight if self.by_weight else np.ones(len(self.frame))
 
     @cached_property
     def random_answers(self) -> int:
@@ -153,9 +167,9 @@ class Survey:
     @cached_property
     def left(self) -> Count | None:
         """How many of the labels that have no answer would be rejected. It is the rate, less what has been found."""
-        rate = self.overall.unsupported
         if not (self.has_rate and self.sampled) or self.unmeasured:
             return None
+        rate = (replace(self, by_weight=False) if "weight" in self.frame.corpus.rows else self).overall.unsupported
         found, waiting = (self.inside & self.votes.unsupported).sum(), (self.inside & ~self.votes.judged).sum()
         counts = np.array([rate.rate, rate.low, rate.high]) * self.inside.sum() - found
         return Count(*counts.clip(0, waiting).round().astype(int).tolist())
@@ -165,7 +179,7 @@ class Survey:
         count, votes, present = len(names) + 1, self.votes, self.selection.frame.present
         domain = np.where(domain < 0, len(names), domain)  # one more domain takes what is left over
         rate, low, high = self._estimated(domain, count) if self.sampled else self._observed(domain, count)
-        weight = self.selection.stands_for * votes.judged * (self.inside | ~present)
+        weight = self.row_weight * self.selection.stands_for * votes.judged * (self.inside | ~present)
         undecided = weighted_shares(votes.undecided, weight, domain, count)[0]
         multi_label = weighted_shares(sizes(votes.consensus) > 1, weight * self.whole_sets, domain, count)[0]
         rows, judged = np.bincount(domain, present, count), np.bincount(domain, present & votes.judged, count)
@@ -183,17 +197,19 @@ class Survey:
 
     def _observed(self, domain: np.ndarray, count: int) -> Totals:
         """The share among the labels that were asked, with Wilson's bounds for rows like these."""
-        votes, labels = self.votes, self.selection.frame.corpus.labels
-        asked = votes.asked * 1.0
+        votes, corpus, weight = self.votes, self.frame.corpus, self.row_weight
+        asked, unit = votes.asked * weight, corpus.labels.spread(corpus.items)
 
         def bounds(hit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             share, size = weighted_shares(hit, asked, domain, count)
-            if labels.several_a_row:
-                size = size / design_effects(hit - np.nan_to_num(share)[domain], asked, domain, count, labels.row)
+            if "weight" in corpus.rows:
+                size = Tally.of(hit, asked, domain, count).size
+            if corpus.labels.several_a_row or "coder" in corpus.rows:
+                size = size / design_effects(hit - np.nan_to_num(share)[domain], asked, domain, count, unit)
             return wilson(share, size)
 
-        rate = weighted_shares(votes.unsupported, votes.judged * 1.0, domain, count)[0]
-        unknown = weighted_shares(self.unknown, self.inside * 1.0, domain, count)[0]
+        rate = weighted_shares(votes.unsupported, votes.judged * weight, domain, count)[0]
+        unknown = weighted_shares(self.unknown, self.inside * weight, domain, count)[0]
         low, high = bounds(votes.unsupported)[0], bounds(votes.doubted)[1]
         return Totals(rate, low * (1 - unknown), high * (1 - unknown) + unknown)
 
@@ -201,7 +217,7 @@ class Survey:
         selection, votes = self.selection, self.votes
 
         def total(lines: np.ndarray) -> np.ndarray:
-            return np.bincount(domain, lines, count)
+            return np.bincount(domain, lines * self.row_weight, count)
 
         # A failure or a "cannot tell" leaves the point estimate to the other labels, and widens the bounds.
         abstained = votes.failed | (votes.undecided & self.by_people)
@@ -228,7 +244,7 @@ class Survey:
         selection, lines, present = self.selection, self.selection.estimated, self.selection.frame.present
 
         def total(values: np.ndarray) -> np.ndarray:
-            return np.bincount(domain, values, count)
+            return np.bincount(domain, values * self.row_weight, count)
 
         answered = total(self.inside & hit)
         if not lines.any():
@@ -238,7 +254,7 @@ class Survey:
         picked = total(lines * selection.picked * (1 - selection.credit) * hit)
         waiting, lost = (total(lines & selection.unanswered & side) for side in (present, ~present))
         hit = hit & ~(selection.drawn & self.accepted_blind)
-        sample, wrong = selection.sample(), hit[lines] * 1.0
+        sample, wrong = selection.sample(self.row_weight), hit[lines] * 1.0
         estimate, low, high = (values - picked for values in estimate_unknown(sample, wrong, domain[lines], count))
         # Rows are edited because they look wrong, so those that have gone take their predicted share of the hits.
         predicted = np.zeros(len(lines))

@@ -20,6 +20,7 @@ EXACT = -1  # the position of a label that had its answer before its stratum was
 @dataclass(frozen=True, eq=False)
 class Stratum:
     """`entries` has a line for each label: its `text` key, its `doubt`, its text's `position`, and the FACETS.
+    In a weighted corpus it also has its `weight`.
 
     `size` has, by position, what each text's chance is in proportion to. `classes` is the rubric of the time.
     A stratum that renews an older one stands in for it once it has `takes_over_at` answers.
@@ -61,4 +62,5 @@ def label_entries(corpus: Corpus) -> pd.DataFrame:
     """Today's labels, with their text keys and FACETS."""
     facets = {name: months(corpus) if name == "month" else corpus.facet(name) for name in FACETS}
     columns = {name: pd.Categorical.from_codes(codes, values) for name, (codes, values) in facets.items()}
-    return pd.DataFrame({"text": corpus.labels.spread(corpus.source_keys), **columns})
+    entries = pd.DataFrame({"text": corpus.labels.spread(corpus.source_keys), **columns})
+    return entries.assign(weight=corpus.weights) if "weight" in corpus.rows else entries

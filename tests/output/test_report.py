@@ -33,7 +33,7 @@ def test_in_a_browser_it_filters_fits_a_phone_and_runs_no_markup_from_the_data(b
     page.on("pageerror", lambda error: errors.append(error))
     page.goto(url)
     assert page.title() == "The labels of a DataFrame"
-    assert page.locator("svg").count() == 2
+    assert page.locator("#boundaries svg").count() == 2
     assert "not supported by their text" in page.inner_text(".lead")
 
     rows, water = page.locator("#rows tbody tr:visible"), frame.query("flipped and label == 'Water'")
@@ -58,6 +58,8 @@ def follow_every_link(study, browser):
     """Returns the count at each address."""
     study.report("report.html")
     page, verdicts, counts = browser.new_page(), study.rows(), {}
+    standing = np.where(verdicts["source"] == "human", "confirmed", "suspected")
+    verdicts["verdict"] = verdicts["verdict"].mask(verdicts["verdict"] == "unsupported", standing)
     page.goto(Path("report.html").resolve().as_uri())
     for address, text in page.eval_on_selector_all("a", "links => links.map(a => [a.hash, a.textContent])"):
         target, _, query = address.partition("?")
@@ -71,13 +73,14 @@ def follow_every_link(study, browser):
                     line.split(" · ")[0]
                     for line in page.locator("#rows tr:not([hidden]) td:first-child small").all_text_contents()
                 ]
-                assert sorted(ids) == sorted(
-                    verdicts["id"][(verdicts[list(filters)] == pd.Series(filters)).all(axis=1)]
-                )
+                rows = verdicts
+                if filters["verdict"] == "flagged":
+                    rows = verdicts.replace({"verdict": {"confirmed": "flagged", "suspected": "flagged"}})
+                assert sorted(ids) == sorted(rows["id"][(rows[list(filters)] == pd.Series(filters)).all(axis=1)])
     audit = study.audit()
-    assert counts["verdict=unsupported"] == audit.probably_wrong
-    for part in filter(lambda part: part.flagged, audit.by_class):
-        assert counts[f"verdict=unsupported&label={part.name}"] == part.flagged
+    assert counts["verdict=suspected"] == audit.suspected
+    for part in filter(lambda part: part.suspected, audit.by_class):
+        assert counts[f"verdict=suspected&label={part.name}"] == part.suspected
     return counts
 
 
@@ -93,8 +96,8 @@ def test_every_count_leads_to_its_rows_before_and_after_a_review(browser):
         list(review_page.answer_on(session, lambda *_: [], 1000, "catch-alls"))
     after = follow_every_link(study, browser)
 
-    assert after["verdict=unsupported"] == before["verdict=unsupported"] - 5
-    assert "out of the catch-all" not in Path("report.html").read_text("utf-8"), "a person refused every move"
+    assert after["verdict=suspected"] == before["verdict=suspected"] - 5
+    assert "rows in the catch-all" not in Path("report.html").read_text("utf-8"), "a person refused every move"
 
 
 def test_size_is_bounded_and_empty_sections_are_left_out():
@@ -148,5 +151,5 @@ def test_a_report_without_texts_holds_no_word_of_them(cli, write):
 
     assert all(word in full for word in words)
     assert not [word for word in words if word in bare]
-    assert bare.index("What to do first") < bare.index("Correct about 20 labels") < bare.index("<h2>Judges")
+    assert bare.index("What to do first") < bare.index("check the 20 suspected labels") < bare.index("<h2>Judges")
     assert str(Path.cwd()) not in bare

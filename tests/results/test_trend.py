@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -9,9 +10,10 @@ from hypothesis import strategies as st
 from scipy.stats import hypergeom
 
 import casekit
-from casekit.results.trend import _smaller_tail
+from casekit.analysis.contrasts import Tally, shifts, smaller_tail
 from tests.support import planted
 from tests.support.planted import month
+from tests.support.vendor import classes_of, enum_of
 
 
 def test_a_rise_is_found_and_placed(cli, write):
@@ -79,4 +81,80 @@ def test_fishers_tail_is_scipys(rows, other_rows, share, other_share):
     hits, other_hits = round(share * rows), round(other_share * other_rows)
     chance = hypergeom(rows + other_rows, hits + other_hits, rows)
     expected = min(chance.cdf(hits), chance.sf(hits - 1))
-    assert _smaller_tail(hits, rows, other_hits, other_rows) == pytest.approx(expected, abs=1e-9)
+    assert smaller_tail(hits, rows, other_hits, other_rows) == pytest.approx(expected, abs=1e-9)
+
+
+def year(wrong_in, class_name="Roads"):
+    """In the months `wrong_in`, a third of that class's texts are filed as Water."""
+    months = [month(number, 0.04, 200) for number in range(1, 13)]
+    for number in wrong_in:
+        frame = months[number - 1]
+        frame.loc[frame.index[frame["label"] == class_name][:30], "label"] = "Water"
+    return pd.concat(months, ignore_index=True)
+
+
+def test_a_rise_is_dated_to_where_it_began_with_its_class(cli, write):
+    write(year(range(7, 13)), columns={"time": "date"}, **planted.PLAIN)
+    overall, water = cli("audit", "--json")["changes"]
+    assert (overall["since"], overall["period"], overall["classes"]) == ("2026-07", "2026-12", ["Water"])
+    assert (water["name"], water["since"]) == ("Water", "2026-07")
+    assert "Since 2026-07" in cli("audit")
+
+
+def test_one_bad_month_is_no_change_of_level(cli, write):
+    write(year([5]), columns={"time": "date"}, **planted.PLAIN)
+    audit = cli("audit", "--json")
+    assert not audit["changes"] and [(spike["period"], spike["classes"]) for spike in audit["spikes"]] == [
+        ("2026-05", ["Water"])
+    ]
+    assert "2026-05 alone was worse" in cli("audit")
+
+
+def test_a_steady_series_seldom_shifts():
+    rng, period = np.random.default_rng(0), np.arange(2400) % 24
+    series = [Tally.of(rng.random(2400) < 0.08, rng.lognormal(0, 0.5, 2400), period, 24) for _ in range(300)]
+    assert sum(any(shifts(own, 0.01)) for own in series) <= 6
+
+
+def test_the_latest_month_can_fail_the_check_that_the_file_passes(cli, write):
+    frame = pd.concat([*(month(number, 0.03, 200) for number in range(1, 7)), month(7, 0.4, 200)], ignore_index=True)
+    write(frame, columns={"time": "date"}, **planted.PLAIN)
+    assert "2026-07, is over the limit" in cli("audit", "--fail-above", "15%")
+    cli("audit", "--fail-above", "15%", "--latest", status=3)
+    cli("audit", "--fail-above", "50%", "--latest")
+
+    write(
+        frame.assign(truth=frame["truth"].mask(frame["date"] > "2026-07", "")),
+        columns={"time": "date"},
+        **planted.PLAIN,
+    )
+    assert "not measured" in cli("audit", "--fail-above", "15%", "--latest", status=1)
+    write(frame, **planted.PLAIN)
+    assert "columns.time" in cli("audit", "--fail-above", "15%", "--latest", status=1)
+
+
+def test_codes_that_swapped_are_dated_and_texts_that_drift_are_not():
+    frame = pd.concat([month(number, 0.05, 100) for number in range(1, 7)], ignore_index=True)
+    early = frame["date"] < "2026-04"
+    swapped = frame.assign(
+        label=frame["label"].mask(early, frame["label"].replace({"Roads": "Water", "Water": "Roads"}))
+    )
+    advice = casekit.from_frame(swapped, columns={"time": "date"}, **planted.PLAIN).taxonomy()
+    [change] = advice.renumbered
+    assert change.date == "2026-04-20" and not advice.unclear
+    assert [(code.name, code.meant) for code in change.codes] == [("Roads", "Water"), ("Water", "Roads")]
+
+    in_winter = early & (frame["label"] == "Roads")
+    drifting = frame.assign(text=frame["text"].mask(in_winter, "snow ice gritting salt " + frame["id"]))
+    assert not casekit.from_frame(drifting, columns={"time": "date"}, **planted.PLAIN).taxonomy().renumbered
+
+
+def test_a_panel_is_asked_about_one_name_of_a_renamed_class(vendor):
+    frame = pd.concat([month(number, 0, 50) for number in range(1, 7)], ignore_index=True)
+    frame.loc[(frame["date"] < "2026-04") & (frame["label"] == "Roads"), "label"] = "Streets"
+    settings = {"classes": [*planted.CLASSES, "Streets"], "columns": {"time": "date"}, "judges": [vendor.judge()]}
+    run = casekit.from_frame(frame, **settings).judge(yes=True)
+
+    assert classes_of(vendor.bodies[0]) == enum_of(vendor.bodies[0]) == planted.CLASSES
+    assert (run.unsupported.rate, run.multi_label) == (0, 0)
+    assert casekit.from_frame(frame[150:], **settings).plan().calls == 0

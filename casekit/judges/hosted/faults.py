@@ -21,7 +21,8 @@ _OVER_CONTEXT = re.compile(
     r"|max_(new_)?tokens\W+ (is too large|must be <)"
 )
 _NO_SYSTEM_ROLE = re.compile(
-    r"(?i)\bsystem\W{1,3}(role|message|prompt)|support '?system|developer instruction|roles must alternate"
+    r"(?i)\bsystem\W{1,3}(role|message|prompt)|(support|role)\W{1,3}system|developer instruction|roles must alternate"
+    r"|\buser\W{1,3}(and|or)\W{1,3}assistant"
 )
 _OUT_OF_CREDIT = "The account at {host} is out of credit. Add some, and run again."
 _BAD_KEY = "{host} refused the key in {variable}. Set it to a valid key."

@@ -16,7 +16,7 @@ from casekit.judges.hosted.client import Client
 from casekit.judges.hosted.faults import keeps_failing, larger_context, why_refused
 from casekit.judges.hosted.limits import Pace
 from casekit.judges.hosted.prompt import Question
-from casekit.judges.hosted.prompt_history import as_first_asked
+from casekit.judges.hosted.prompt_history import as_first_asked, keep_renamed
 from casekit.judges.hosted.replies import Reply
 from casekit.judges.hosted.truncation import with_cut_prompts
 from casekit.judges.logged import logged_answers
@@ -42,6 +42,8 @@ class Asking(NamedTuple):
 
     def cut_replies(self) -> dict[str, Answer]:
         """Those to prompts that the server cut, marked as such. Their costs are in the log already."""
+        if not self.question.judge.check_tokens:
+            return {}
         whole = {key: reply for key, reply in self.replies.items() if reply.state not in OPEN}
         cut = with_cut_prompts(whole, self._prompt_bytes)
         return {key: whole[key]._replace(state=State.PROMPT_CUT, accepted=None, cost=None) for key in cut}
@@ -189,6 +191,7 @@ class Job(Work):
     def store_preliminaries(self, store: Store) -> None:
         """Before the first call."""
         store.add_shortlists(self.new_lists)
+        keep_renamed(self.client.question, store)
         if self.cut_before:
             store.log.append(self.cut_before)
         self.new_lists = self.cut_before = ()
@@ -199,7 +202,8 @@ class Job(Work):
         if cut:
             self.stopped = (
                 f"The server cuts the prompts: it counted {cut[0].input_tokens:,} tokens in each of {len(cut):,} that "
-                f"are longer, and differ. Those replies do not count. {larger_context(self.client.vendor)}"
+                f"are longer, and differ. Those replies do not count. {larger_context(self.client.vendor)} If it is "
+                "only its counts that are wrong, set `check_tokens: false` for this judge."
             )
         return cut
 

@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from casekit.analysis.answers import Answers, State
+from casekit.analysis.sets import one_hot, ones, without
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.outgoing import Outgoing
 from casekit.judges.hosted import buying
@@ -17,6 +19,7 @@ from casekit.judges.hosted.prompt_history import (
     set_aside,
     stored_replies,
     whole_list_replies,
+    without_earlier_names,
 )
 from casekit.judges.hosted.replies import parse_reason
 from casekit.judges.hosted.settings import HostedSettings
@@ -51,11 +54,11 @@ class Hosted(HostedSettings, Judge):
         return self._answers(corpus, self._asking(corpus, store))
 
     def earlier_wordings(self, corpus: Corpus, store: Store) -> list[tuple[str, Answers]]:
-        earlier = earlier_replies(as_first_asked(self._question(corpus), store), store)
+        earlier = earlier_replies(self._as_asked(corpus, store), store)
         return [(why, self._answers(corpus, self._asking(corpus, store, replies=replies))) for why, replies in earlier]
 
     def cost_per_text(self, corpus: Corpus, store: Store) -> float | None:
-        replies = stored_replies(self._question(corpus), store)
+        replies = store.log.replies(self._as_asked(corpus, store).asked)
         costs = [reply.cost for reply in replies.values() if reply.state == State.ANSWERED]
         known = [cost for cost in costs if cost is not None]
         return sum(known) / len(known) if known else None
@@ -64,7 +67,7 @@ class Hosted(HostedSettings, Judge):
         corpus, store = request.corpus, request.store
         job = Job.plan(self._asking(corpus, store, request), store, request.spending, request.rows, request.seed)
         others = [judge for judge in corpus.config.judges if isinstance(judge, Hosted)]
-        current = [as_first_asked(judge._question(corpus), store) for judge in others]
+        current = [judge._as_asked(corpus, store, request) for judge in others]
         job.notes += set_aside(job.client.question, {job.outgoing.source_of[key] for key in job.left}, current, store)
         job.why, job.owner, job.shortlist = request.why, corpus.owner, corpus.shortlist
         if job.outdated:
@@ -103,11 +106,20 @@ class Hosted(HostedSettings, Judge):
     def _question(self, corpus: Corpus, kind: type[Question] = Question) -> Question:
         return kind(self, corpus.rubric, shortlists={} if corpus.shortlist else None)
 
+    def _as_asked(self, corpus: Corpus, store: Store, request: Request | None = None) -> Question:
+        question = self._question(corpus)
+        if "time" in corpus.rows:
+            question = without_earlier_names(question, store, request.renamed() if request else {})
+        return as_first_asked(question, store)
+
+    def prompt(self, corpus: Corpus, store: Store) -> str:
+        return self._as_asked(corpus, store).prompt
+
     def _asking(
         self, corpus: Corpus, store: Store, request: Request | None = None, replies: Mapping[str, Answer] | None = None
     ) -> Asking:
         """With the stored replies, or with these. The texts of a `request` that have none get a shortlist to ask."""
-        question, outgoing = as_first_asked(self._question(corpus), store), corpus.outgoing(self.max_chars)
+        question, outgoing = self._as_asked(corpus, store, request), corpus.outgoing(self.max_chars)
         own = store.log.replies(question.asked) if replies is None else replies
         if not corpus.shortlist:
             return Asking(question, outgoing, own)
@@ -133,7 +145,8 @@ class Hosted(HostedSettings, Judge):
         if question.is_partial:
             shown = shown_matrix([replies.get(key) for key in outgoing.keys], corpus.rubric)[rows]
         reviewed = reviewed_rows(replies, outgoing)
-        return Answers(self.name, "hosted", state[rows], accept[rows], cut=outgoing.cut, reviewed=reviewed, shown=shown)
+        accept = _under_own_names(accept[rows], corpus.recorded, question.renamed)
+        return Answers(self.name, "hosted", state[rows], accept, cut=outgoing.cut, reviewed=reviewed, shown=shown)
 
     def _explanations(self, corpus: Corpus, store: Store) -> dict[str, Answer]:
         question = self._question(corpus, Explaining)
@@ -151,3 +164,13 @@ class Hosted(HostedSettings, Judge):
     @classmethod
     def run(cls, works: Sequence[Job], request: Request) -> None:
         buying.buy(works, request.store, request.spending, request.budget)
+
+
+def _under_own_names(accept: csr_array, recorded: csr_array, renamed: Mapping[int, int]) -> csr_array:
+    """On a row that is filed under a class's earlier name, that stands in the set for the latest one."""
+    if not renamed:
+        return accept
+    classes = accept.shape[1]
+    to_latest = one_hot(np.array([renamed.get(k, k) for k in range(classes)]), classes)
+    accepted_labels = ones(recorded.multiply(accept @ to_latest.T))
+    return ones(without(accept, accepted_labels @ to_latest) + accepted_labels)

@@ -6,7 +6,7 @@ The prompt is part of the store's key: a change to its wording makes users pay f
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -42,6 +42,7 @@ class Question:
 
     `wording` is the prompt under which this question was first put, if that differs only in order or spacing.
     With `shortlists`, which are by text, the `prompt` has no classes, and each text's own are put into it.
+    A class that was `renamed` is listed only under its latest name.
     """
 
     judge: HostedSettings
@@ -49,6 +50,7 @@ class Question:
     task: str = JUDGING
     wording: str | None = None
     shortlists: Mapping[str, Shortlist] | None = None
+    renamed: Mapping[int, int] = field(default_factory=dict)
 
     _reply_form = 'Reply with JSON only, {"labels": [...]}, spelling each class name exactly as above.'
 
@@ -58,7 +60,7 @@ class Question:
 
     @cached_property
     def prompt(self) -> str:
-        classes = [] if self.is_partial else [_line(item) for item in self.rubric.classes]
+        classes = [] if self.is_partial else [_line(item) for item in self._listed]
         parts = [
             self.rubric.domain,
             CLASSES_FOLLOW + "\n".join(classes),
@@ -68,6 +70,10 @@ class Question:
             self._reply_form,
         ]
         return self.wording or "\n\n".join(filter(None, parts))
+
+    @cached_property
+    def _listed(self) -> list[Class]:
+        return [item for k, item in enumerate(self.rubric.classes) if k not in self.renamed]
 
     def prompt_for(self, text: str) -> str:
         before, heading, after = self.prompt.rpartition(CLASSES_FOLLOW)
@@ -113,7 +119,7 @@ class Question:
     def listed_names(self, text: str) -> list[str]:
         """The classes that go with this text, as a reply is to spell them."""
         if not self.is_partial:
-            return self.rubric.names
+            return [item.name for item in self._listed]
         return [_listed_name(self.rubric.classes[self.rubric.find(name)]) for name in self.shown(text)]
 
     def schema(self, text: str = "") -> dict[str, Any]:

@@ -2,11 +2,14 @@
 
 import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, TypeVar
 
+import numpy as np
+
+from casekit.corpus.keys import digest
 from casekit.errors import listed
 from casekit.judges.hosted.prompt import CLASSES_FOLLOW, PARTIAL, Question
 from casekit.store.log import Answer
@@ -70,6 +73,28 @@ def as_first_asked(question: Asked, store: Store) -> Asked:
     meaning = _Meaning.of(question.asked)
     same = next((asked for asked in stored if _Meaning.of(asked) == meaning), None)
     return replace(question, wording=json.loads(same)["prompt"]) if same else question
+
+
+def without_earlier_names(question: Asked, store: Store, found: Mapping[int, int]) -> Asked:
+    """With renamed classes under one name: those that were when a panel first got this list, or else those `found`.
+
+    A judge that has had both names keeps them, so that nothing is bought again.
+    """
+    kept = store.get(_renamed_key(question))
+    if not (kept or found) or question.is_partial or as_first_asked(question, store).asked in store.questions():
+        return question
+    find = question.rubric.find
+    return replace(question, renamed={find(old): find(new) for old, new in kept["names"].tolist()} if kept else found)
+
+
+def keep_renamed(question: Question, store: Store) -> None:
+    if question.renamed and not store.get(_renamed_key(question)):
+        names = np.array(question.rubric.names)
+        store.put(_renamed_key(question), {"names": names[np.array([*question.renamed.items()])]})
+
+
+def _renamed_key(question: Question) -> str:
+    return "renamed/" + digest("\n".join(sorted(question.rubric.names)))
 
 
 def stored_replies(question: Question, store: Store) -> dict[str, Answer]:

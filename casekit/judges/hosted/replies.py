@@ -17,10 +17,18 @@ _REASON_CHARS = 400  # one short sentence was asked for
 _OBJECT = re.compile(r'\{\s*"')
 # As DeepSeek and Qwen, Mistral, gpt-oss (with and without its special tokens) and Gemma write it.
 _END_OF_THINKING = re.compile(
-    r"</think(?:ing)?>|\[/THINK\]|<\|channel\|>final\b[^{\[]{0,40}?<\|message\|>|assistantfinal|<channel\|>"
+    r"</(?:think|thinking|thought|reasoning|analysis)>|\[/THINK\]|<\|channel\|>final\b[^{\[]{0,40}?<\|message\|>|assistantfinal|<channel\|>"
 )
-_THINKING = ("<think", "[THINK]", "<|channel|>analysis")  # a reply that still starts so has only drafts
+_THINKING = (
+    "<think",
+    "<thought>",
+    "<reasoning>",
+    "<analysis>",
+    "[THINK]",
+    "<|channel|>analysis",
+)  # a reply that still starts so has only drafts
 _END_MARK = re.compile(r"<\|(?:return|end|im_end|eot_id)\|>")
+_PADDED_LIST = re.compile(r"\]\s{8,}\Z")
 _DECODER = json.JSONDecoder(object_pairs_hook=tuple)  # as pairs, so that a repeated key is seen
 
 
@@ -95,6 +103,8 @@ def _usage(usage: dict[str, Any]) -> dict[str, Any]:
 def _before_padding(content: str) -> str:
     """The answer's one JSON object, if only padding or copies of it follow; otherwise nothing."""
     reply = _answer_part(content)
+    if _PADDED_LIST.search(content):  # a schema allows any white space before the closing brace
+        reply += "}"
     try:
         _, end = _DECODER.raw_decode(reply)
     except (ValueError, RecursionError):

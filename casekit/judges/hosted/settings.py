@@ -39,6 +39,7 @@ class HostedSettings(JudgeSettings):
     reasoning_effort: str | None = None
     max_tokens: int | None = Field(default=None, ge=1)
     max_chars: int = Field(default=8000, ge=100)
+    check_tokens: bool = True
     batch: bool = True
     batch_size: int = Field(default=50_000, ge=1, le=50_000)
 

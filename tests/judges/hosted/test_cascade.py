@@ -99,3 +99,22 @@ def test_the_next_judge_steps_in_where_the_cheapest_has_no_answer(study, frame, 
     servers["cheap"].answer = lambda text: "I cannot say" if text in wrong else honest(text)
     run = study.judge(worst=WORST, yes=True)
     assert run.worst_first.found >= 0.95 * frame["flipped"].sum()
+
+
+def test_a_third_judge_decides_between_two_replacements(study, frame, servers):
+    truth = dict(zip(frame["text"], frame["truth"], strict=True))
+    another = {
+        text: next(name for name in planted.CLASSES if name not in (label, truth[text]))
+        for text, label in frame.loc[frame["flipped"], ["text", "label"]].to_numpy()
+    }
+    servers["cheap"].answer = lambda text: json.dumps({"labels": [another.get(text, truth[text])]})
+    run = study.judge(worst=WORST, yes=True)
+    assert study.fix(accept="panel").changed == run.worst_first.found > 50
+
+
+def test_beside_a_recorded_judge_the_plan_has_the_doubtful_texts_too(frame, servers):
+    judges = [*planted.JUDGE, servers["cheap"].judge(name="cheap"), servers["dear"].judge(name="dear")]
+    study = casekit.from_frame(frame, classes=planted.CLASSES, judges=judges)
+    plan, run = study.plan(worst=WORST), study.judge(worst=WORST, yes=True)
+    assert plan.worst == WORST and run.calls <= plan.most_calls
+    assert run.judged + run.worst_first.unanswered == len(frame)

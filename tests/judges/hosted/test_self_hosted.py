@@ -56,6 +56,8 @@ WRAPPINGS = {
     "reasoning_content": lambda answer: completion(reasoning_content=answer),
     "reasoning": lambda answer: completion("", reasoning=answer),
     "padding": lambda answer: completion(answer + "\n\t " * 30, "length"),
+    "padding inside": lambda answer: completion(answer[:-1] + " " * 80, "length"),
+    "tags": lambda answer: completion(f'<reasoning>Not {{"labels": []}}.</reasoning>{answer}'),
     "repeats": lambda answer: completion(answer * 3 + answer[:7], "length"),
 }
 
@@ -81,17 +83,18 @@ def test_a_draft_is_no_answer(draft):
     assert run.unsupported.rate is None and not run.ok
 
 
-@given(st.lists(st.text(max_size=8), max_size=3), st.text(" \n\t", max_size=30), st.integers(1, 40))
+@given(st.lists(st.text(max_size=8), max_size=3), st.text(" \n\t", max_size=30), st.integers(2, 40))
 def test_only_a_closed_object_survives_being_cut_off(names, padding, cut):
     answer = json.dumps({"labels": [re.sub(r"[<>\[`]", "", name) for name in names]})
     assert reply_of("length", answer + padding).raw == answer
     assert reply_of("length", answer[:-cut] + padding).state == State.CUT_OFF
 
 
-def test_a_model_with_no_system_role_gets_the_classes_from_the_user_and_keeps_its_schema():
+@pytest.mark.parametrize("refusal", ["System role not supported", "Invalid role 'system'", "Only user and assistant"])
+def test_a_model_with_no_system_role_gets_the_classes_from_the_user_and_keeps_its_schema(refusal):
     def respond(body):
         if body["messages"][0]["role"] == "system":
-            return error(400, "System role not supported")
+            return error(400, refusal)
         return completion(honest(asked_text(body)))
 
     run, sent = judged_by(respond)
@@ -143,6 +146,14 @@ def test_replies_to_cut_prompts_do_not_count_and_are_asked_again_once_the_contex
         context = 32_000
         run = study.judge(yes=True)
     assert run.ok and (run.judged, run.unsupported.rate) == (200, 0)
+
+
+def test_made_up_counts_can_be_disregarded(vendor):
+    frame = planted.corpus(ROWS)
+    frame["text"] += [" please" * (row % 9) for row in frame.index]
+    vendor.usage = (1000, 10)
+    study = casekit.from_frame(frame, classes=LONG_RUBRIC, judges=[vendor.judge(check_tokens=False)])
+    assert study.judge(yes=True).judged == ROWS
 
 
 @pytest.mark.parametrize("kind", ["openai", "anthropic", "gemini"])

@@ -1,0 +1,149 @@
+"""Whether some labels are wrong more often than others, beyond chance: by part, or over time.
+
+Answers may be weighted, so each side of a comparison counts as the plain sample that would be as precise.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import gammaln, softmax, xlogy
+
+from casekit.analysis.intervals import ratio
+
+
+class Tally(NamedTuple):
+    """Sums over the observations in each cell: of their weights and of those squared, for all and for the hits."""
+
+    weight: np.ndarray
+    hits: np.ndarray
+    squares: np.ndarray
+    hit_squares: np.ndarray
+
+    @classmethod
+    def of(
+        cls, hit: np.ndarray, weight: np.ndarray, cell: np.ndarray, cells: int, unit: np.ndarray | None = None
+    ) -> "Tally":
+        """The lines of one `unit` in a cell are one observation."""
+        hits = weight * hit
+        if unit is not None:
+            observations, of_line = np.unique(unit.astype(np.int64) * cells + cell, return_inverse=True)
+            weight, hits, cell = np.bincount(of_line, weight), np.bincount(of_line, hits), observations % cells
+        return cls(*(np.bincount(cell, values, cells) for values in (weight, hits, weight**2, weight * hits)))
+
+    @property
+    def rate(self) -> np.ndarray:
+        return ratio(self.hits, self.weight).clip(0, 1)
+
+    @property
+    def size(self) -> np.ndarray:
+        """Kish's effective sample size, or Korn and Graubard's if the hits gather on heavy observations."""
+        rate = np.nan_to_num(self.rate)
+        residuals = self.hit_squares * (1 - 2 * rate) + rate**2 * self.squares
+        squares = np.fmax(self.squares, ratio(residuals, (rate * (1 - rate)).round(12)))
+        return np.nan_to_num(ratio(self.weight**2, squares))
+
+    def at(self, cells: Any) -> "Tally":
+        return Tally(*(values[cells] for values in self))
+
+    def summed(self, into: np.ndarray, cells: int) -> "Tally":
+        return Tally(*(np.bincount(into, values, cells) for values in self))
+
+    def total(self) -> "Tally":
+        return Tally(*(values.sum() for values in self))
+
+    def less(self, other: "Tally") -> "Tally":
+        """Rounded, so that nothing less itself leaves a trace."""
+        return Tally(*(np.round(mine - theirs, 9).clip(0) for mine, theirs in zip(self, other, strict=True)))
+
+
+def smaller_tail(hits: int, rows: int, other_hits: int, other_rows: int) -> float:
+    """Of Fisher's test. scipy.stats has it, but takes longer to import than an audit takes to run."""
+    total = hits + other_hits
+    here = np.arange(max(0, total - other_rows), min(rows, total) + 1)
+    cells = np.array([here, rows - here, total - here, other_rows - total + here])
+    chance = softmax(-gammaln(cells + 1).sum(axis=0))
+    return float(min(chance[here <= hits].sum(), chance[here >= hits].sum()))
+
+
+def p_value(rate: Any, size: Any, other_rate: Any, other_size: Any) -> float:
+    """Two-sided, for two rates with their effective sizes."""
+    if not min(size, other_size) >= 1:
+        return 1.0
+    counts = rate * size, size, other_rate * other_size, other_size
+    return min(1.0, 2 * smaller_tail(*(round(float(count)) for count in counts)))
+
+
+class Standing(NamedTuple):
+    expected: np.ndarray
+    worse: np.ndarray
+
+
+def against_the_others(cells: Tally, part: np.ndarray, parts: int, stratum: np.ndarray, alpha: float) -> Standing:
+    """Each part's rate against the others' in the same strata, weighted as its own are: direct standardisation.
+
+    Each of `cells` is one `part` in one `stratum`. A stratum that only one part has says nothing of that part.
+    Bonferroni's correction keeps the chance of any false alarm under `alpha`.
+    """
+    others = cells.summed(stratum, stratum.max(initial=0) + 1).at(stratum).less(cells)
+    shared = others.weight > 0
+    cells, others, part = cells.at(shared), others.at(shared), part[shared]
+    own = cells.summed(part, parts)
+
+    scale = cells.weight / others.weight
+    standardised = Tally(cells.weight, others.hits * scale, others.squares * scale**2, others.hit_squares * scale**2)
+    expected = standardised.summed(part, parts)
+
+    worse, tested = np.zeros(parts, dtype=bool), (own.weight > 0).sum()
+    for k in np.flatnonzero(own.rate > expected.rate):
+        mine, theirs = own.at(k), expected.at(k)
+        worse[k] = p_value(mine.rate, mine.size, theirs.rate, theirs.size) < alpha / tested
+    return Standing(expected.rate, worse)
+
+
+class Shifts(NamedTuple):
+    """`starts` are the first periods of each level, and `spikes` single periods that stand out of theirs."""
+
+    starts: list[int]
+    spikes: list[int]
+
+
+def shifts(series: Tally, alpha: float) -> Shifts:
+    """Binary segmentation: the likeliest step or spike is tested, and then what is left on each side of it."""
+    starts: list[int] = []
+    spikes: list[int] = []
+    stretches = [np.flatnonzero(series.weight > 0)]
+    while stretches:
+        periods = stretches.pop()
+        if len(periods) < 2:
+            continue
+        inside, outside = _candidates(series.at(periods))
+        steps = len(periods) - 1
+        is_a_dip = (np.arange(len(inside.weight)) >= steps) & (inside.rate < outside.rate)
+        best = int(np.argmax(_deviance(inside, outside) * ~is_a_dip))
+        first, second = inside.at(best), outside.at(best)
+        if p_value(first.rate, first.size, second.rate, second.size) >= alpha / len(inside.weight):
+            continue
+        if best < steps:
+            starts.append(int(periods[best + 1]))
+            stretches += [periods[: best + 1], periods[best + 1 :]]
+        else:
+            spikes.append(int(periods[best - steps + 1]))
+            stretches.append(np.delete(periods, best - steps + 1))
+    return Shifts(sorted(starts), sorted(spikes))
+
+
+def _candidates(series: Tally) -> tuple[Tally, Tally]:
+    """Everything up to each period but the last, and then each inner period alone; and the rest beside each."""
+    inside = Tally(*(np.concatenate([values.cumsum()[:-1], values[1:-1]]) for values in series))
+    return inside, series.total().less(inside)
+
+
+def _deviance(first: Tally, second: Tally) -> np.ndarray:
+    """Of the binomial model with one rate, against that with two."""
+    pooled = np.nan_to_num(ratio(first.rate * first.size + second.rate * second.size, first.size + second.size))
+
+    def gain(side: Tally) -> np.ndarray:
+        own = xlogy(side.rate, side.rate) + xlogy(1 - side.rate, 1 - side.rate)
+        return side.size * (own - xlogy(side.rate, pooled) - xlogy(1 - side.rate, 1 - pooled))
+
+    return np.nan_to_num(2 * (gain(first) + gain(second)))

@@ -1,0 +1,1 @@
+"""`report --bundle`: what goes into a paper, and a corpus from which anyone gets the same figures."""

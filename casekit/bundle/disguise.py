@@ -1,0 +1,68 @@
+"""What a bundle has in place of keys and names that would give something away."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from casekit.corpus.keys import keys_of
+from casekit.corpus.masking import mask
+from casekit.results.evidence import Evidence
+from casekit.store.design import Design
+from casekit.store.stratum import Stratum
+
+
+class Disguise:
+    """Texts are numbered: with a text's own key, a guess at what was masked in it could be checked."""
+
+    def __init__(self, evidence: Evidence, texts: bool) -> None:
+        corpus = evidence.corpus
+        self._numbers = {key: number for number, key in enumerate(pd.unique(corpus.source_keys).tolist(), 1)}
+        self.designs = [evidence.panel.design, evidence.queue.design]
+        if evidence.gold:
+            self.designs.append(evidence.gold.design)
+
+        def values(column: str) -> list[str]:
+            """Those of the audited rows come first, in the order of the tables."""
+            return [*corpus.facet(column)[1], *corpus.texts.get(column, pd.Series()).unique()]
+
+        drawn = [stratum.entries for design in self.designs for stratum in design.strata]
+        self.facets = {
+            column: masked_apart([*values(column), *(name for own in drawn for name in own[column].cat.categories)])
+            for column in ("group", "native")
+        }
+        reviewers = [review.who for review in evidence.people.reviews]
+        self.coders = masked_apart(values("coder")) if texts else _numbered(values("coder"), "coder")
+        self.reviewers = masked_apart(reviewers) if texts else _numbered(reviewers, "reviewer")
+
+    def names(self, keys: Iterable[int]) -> list[str]:
+        """What stands for each of these texts. One that has gone gets a number too."""
+        return [f"text {self._numbers.setdefault(int(key), len(self._numbers) + 1)}" for key in keys]
+
+    def keys(self, keys: Iterable[int]) -> np.ndarray:
+        return keys_of(self.names(keys))
+
+    def design(self, design: Design) -> Design:
+        picks = replace(design.picks, texts=self.keys(design.picks.texts))
+        return replace(design, strata=tuple(map(self._stratum, design.strata)), picks=picks)
+
+    def _stratum(self, stratum: Stratum) -> Stratum:
+        facets = {name: stratum.entries[name].cat.rename_categories(new) for name, new in self.facets.items()}
+        return replace(stratum, entries=stratum.entries.assign(text=self.keys(stratum.entries["text"]), **facets))
+
+
+def masked_apart(names: Iterable[str]) -> dict[str, str]:
+    """Each name with its masked form, which is numbered where several would share it."""
+    distinct = list(dict.fromkeys(names))
+    masked = mask(pd.Series(distinct, dtype="str")).tolist()
+    shared = Counter(masked)
+    return {
+        name: f"{new} {number}" if shared[new] > 1 else new
+        for number, (name, new) in enumerate(zip(distinct, masked, strict=True), 1)
+    }
+
+
+def _numbered(names: Iterable[str], word: str) -> dict[str, str]:
+    return {name: f"{word} {number}" for number, name in enumerate(dict.fromkeys(names), 1)}

@@ -1,0 +1,153 @@
+"""Where wrong labels come from, and since when, in sentences; and the check of `--fail-above`."""
+
+from collections.abc import Sequence
+
+from casekit.errors import listed
+from casekit.output.layout import number, percent, span
+from casekit.results.audit import Audit
+from casekit.results.renumbering import Renumbering
+from casekit.results.trend import RateChange, latest_period
+from casekit.sampling.survey import Breakdown
+
+_OVER_THE_LIMIT = 3
+_FEW_ROWS = 30
+_MOST_NAMED = 5
+
+
+def rises(audit: Audit) -> list[str]:
+    """The news that belongs beside the rate."""
+    return [*map(renumbering, audit.renumbered), *_changes(audit, "rose")]
+
+
+def over_time(audit: Audit) -> list[str]:
+    """Whatever else there is to say of the periods."""
+    periods = (audit.by_people or audit).by_period
+    if len(periods) < 2 or audit.only_ranked:
+        return []
+    lines = _changes(audit, "fell") + [*map(_spike, audit.spikes[:_MOST_NAMED])]
+    latest = latest_period(periods)
+    if latest.judged < _FEW_ROWS and not audit.changes:
+        how = "reviewed" if audit.by_people else "judged"
+        return [*lines, f"{latest.name} has {latest.judged} {how} rows, too few to show a change."]
+    return (
+        lines if audit.changes else [*lines, f"Up to {latest.name}, no rate has changed its level by more than chance."]
+    )
+
+
+def _changes(audit: Audit, direction: str) -> list[str]:
+    named = {name for change in audit.changes for name in change.classes}
+    changes = [change for change in audit.changes if change.direction == direction and change.name not in named]
+    return [*map(_change, changes[:_MOST_NAMED])]
+
+
+def _change(change: RateChange) -> str:
+    when = f"In {change.since}" if change.since == change.period else f"Since {change.since}"
+    which = f" under “{change.name}”" if change.name else ""
+    moved = (
+        change.direction
+        if change.since == change.period
+        else f"has {'risen' if change.direction == 'rose' else 'fallen'}"
+    )
+    return (
+        f"{when}, the share of unsupported labels{which} {moved} to {percent(change.now.rate)}, from "
+        f"{percent(change.before.rate)} before. That is more than chance.{_behind(change)}"
+    )
+
+
+def _spike(spike: RateChange) -> str:
+    return (
+        f"{spike.period} alone was worse, by more than chance: {percent(spike.now.rate)} of its labels are "
+        f"unsupported, against {percent(spike.before.rate)} around it.{_behind(spike)}"
+    )
+
+
+def _behind(change: RateChange) -> str:
+    return f" The classes behind it: {listed(change.classes, _MOST_NAMED)}." if change.classes else ""
+
+
+def renumbering(change: Renumbering) -> str:
+    meant = [f"{item.code or f'“{item.name}”'} then meant “{item.meant}”" for item in change.codes[: 2 * _MOST_NAMED]]
+    others = len(change.codes) - len(meant)
+    return (
+        f"Some codes seem to have changed their meaning on {change.date}. Going by the texts from before, "
+        f"{', '.join(meant)}{f', and {others:,} more differ' if others else ''}. Until those {len(change.members):,} "
+        "rows are recoded, they count as wrong."
+    )
+
+
+def parts(audit: Audit) -> list[str]:
+    """The groups, coders and values of a column that are worse than the others."""
+    if audit.only_ranked:
+        return []
+    by = audit.by_people or audit
+    lines = _worse("group", by.by_group)
+    for name, of_column in {**({"coder": audit.coders} if audit.coders else {}), **by.by_column}.items():
+        lines += _worse(name, of_column) or [_none_worse(name, of_column)]
+    return lines
+
+
+def _worse(column: str, of_column: Sequence[Breakdown]) -> list[str]:
+    worse = sorted((part for part in of_column if part.worse), key=lambda part: -part.rows)
+    return [
+        f"By {column}, “{part.name}” is worse than the others, by more than chance: {percent(part.unsupported.rate)} "
+        f"of its labels are unsupported ({span(part.unsupported)}). With its mix of classes, they would have "
+        f"{percent(part.expected)}."
+        for part in worse[:_MOST_NAMED]
+    ]
+
+
+def _none_worse(column: str, of_column: Sequence[Breakdown]) -> str:
+    if all(part.expected is None for part in of_column):
+        return f"By {column}, no two parts have answers in the same class, so they cannot be compared."
+    return f"By {column}, no part differs from the others by more than chance and its mix of classes explain."
+
+
+def coders(audit: Audit) -> list[str]:
+    if not (agreement := audit.coder_agreement) or agreement.alpha is None:
+        return []
+    line = f"On the {agreement.texts:,} texts that several coded, Krippendorff's alpha is {number(agreement.alpha, 2)}"
+    if agreement.by_level:
+        line += f", and at the top level {number(agreement.by_level[0].alpha, 2)}"
+    line += ": 1 is full agreement, and 0 chance."
+    for dispute in agreement.disputes[:1]:
+        line += f" They part most often over “{dispute.a}” and “{dispute.b}”."
+    return [line]
+
+
+def gate(audit: Audit, limit: float) -> tuple[int, str]:
+    """The exit status of --fail-above, and what to say. A rate that is not measured can fail it, but never pass."""
+    low, name = audit.lowest, f"--fail-above {percent(limit)}"
+    if low is not None and low > limit:
+        return _OVER_THE_LIMIT, f"{name}: the rate's lower bound is {percent(low)}, which is over it."
+
+    status, verdict = 0, f"{name}: the rate's lower bound is {percent(low)}, which is within it."
+    if not audit.measured or audit.leading[1].spent:
+        why = "edits have spent the sample" if audit.measured else "the rate is not measured"
+        status, verdict = 1, f"{name} was not checked: {why}. `casekit review` measures it."
+    elif (human := audit.human) and human.measured and (human.low_if_confirmed or 0) > limit:
+        status, verdict = 1, _awaiting_a_second_look(name, human.second_look)
+    if (latest := audit.latest) and (latest.unsupported.low or 0) > limit:
+        verdict += (
+            f" But the latest period, {latest.period}, is over the limit, at {percent(latest.unsupported.rate)} "
+            f"({span(latest.unsupported)}). Add --latest to fail on that."
+        )
+    return status, verdict
+
+
+def gate_on_latest(audit: Audit, limit: float) -> tuple[int, str]:
+    """The same, with --latest."""
+    name = f"--fail-above {percent(limit)}"
+    if not (latest := audit.latest):
+        return 1, f"{name} was not checked: --latest needs dates under `columns.time`, or a file for each period."
+    bound = f"{name}: the lower bound for {latest.period} is {percent(latest.unsupported.low)}"
+    if (latest.unsupported.low or 0) > limit:
+        return _OVER_THE_LIMIT, f"{bound}, which is over it."
+    if not latest.measured or audit.leading[1].spent:
+        return 1, f"{name} was not checked: the rate of {latest.period} is not measured. `casekit review` measures it."
+    if audit.human and (latest.low_if_confirmed or 0) > limit:
+        return 1, _awaiting_a_second_look(name, audit.human.second_look)
+    return 0, f"{bound}, which is within it."
+
+
+def _awaiting_a_second_look(name: str, rows: int) -> str:
+    return f"{name} was not checked: it depends on the {rows:,} rows that need a second look."
