@@ -308,7 +308,7 @@ def splits_and_copies(audit: Audit) -> list[str]:
     for part in (audit.by_people or audit).by_split:
         if part.name.lower().startswith("test") and (rate := part.unsupported).rate is not None:
             lines.append(f"In the test split, {percent(rate.rate)} of labels are unsupported ({span(rate)}).")
-    if copies.groups:
+    if copies.groups and not audit.coder_agreement:  # where each coding is a copy
         lines.append(
             f"{copies.rows:,} rows are copies or near-copies, in {copies.groups:,} groups. "
             f"In {copies.conflicting:,} of those the labels conflict. `--rows` has them under `duplicate_group`."
