@@ -13,7 +13,7 @@ docs: .venv/installed
 
 # A file's tests stay with one worker, so that its costly fixtures are made once. PYTEST_FLAGS=--slow runs more.
 test: .venv/installed-dev
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(PYTEST_FLAGS)
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(PYTEST_FLAGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -20,7 +20,6 @@ from casekit.sampling.survey import Breakdown
 MOST_CLASSES, _MAX_ARCS, _MAX_PERIODS = 20, 40, 48
 _WORST_CLASSES, _DESTINATIONS = 5, 2
 _PERIODS_NAMED = 4  # on the axis, so that their names never meet
-_MIN_JUDGED = 10  # judged rows; with fewer, a period is in the table only
 
 
 _AXIS_ENDS = (0.04, 0.1, 0.2, 0.4, 0.6, 1.0)
@@ -101,7 +100,7 @@ def _classes_shown(graph: Graph) -> list[str]:
 
 def trend_figure(by_period: list[Breakdown], measured: bool) -> Figure | None:
     shown = by_period[-_MAX_PERIODS:]
-    periods = [(i, period) for i, period in enumerate(shown) if says_something(period) and period.judged >= _MIN_JUDGED]
+    periods = [(i, period) for i, period in enumerate(shown) if says_something(period)]
     periods = [(i - periods[0][0], period) for i, period in periods]
     if len(periods) < 2:
         return None
@@ -112,7 +111,10 @@ def trend_figure(by_period: list[Breakdown], measured: bool) -> Figure | None:
     if left_out := len(by_period) - len(periods):
         caption += f" Periods that are left out, as older or for too few answers: {left_out:,}."
     slots = periods[-1][0] + 1
-    named = range(slots - 1, -1, -math.ceil(slots / _PERIODS_NAMED))
+    named = [slots - 1]
+    for slot, _ in reversed(periods):
+        if named[-1] - slot >= slots / _PERIODS_NAMED:
+            named.append(slot)
     return _drawn("The rate by period", caption, "trend", periods=periods, slots=slots, named=named, top=top)
 
 

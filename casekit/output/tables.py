@@ -138,7 +138,8 @@ def _title(audit: Audit, what: str, shown: int, parts: int) -> str:
 
 def _by_part(audit: Audit, what: str, facet: str | None, parts: Sequence[Breakdown], compared: bool = False) -> Table:
     """Counts of the labels that are known or suspected to be wrong and, if there is one, the rate."""
-    cells: dict[str, Callable[[Any], str]] = {what: lambda part: part.name, "labels": lambda part: f"{part.rows:,}"}
+    first = "parent" if facet == "parent" else what
+    cells: dict[str, Callable[[Any], str]] = {first: lambda part: part.name, "labels": lambda part: f"{part.rows:,}"}
     if audit.only_ranked:
         shown = sorted((part for part in parts if part.flagged), key=lambda part: -part.flagged)
         title, drawn = f"By {what}", None
@@ -175,7 +176,7 @@ def rates(audit: Audit) -> list[Table]:
         *by_period(audit),
         _by_part(audit, "split", "split", by.by_split),
         _by_part(audit, "group", "group", by.by_group if len(by.by_group) > 1 else [], compared=True),
-        _by_part(audit, "the classes under each parent", "parent", by.by_parent),
+        _by_part(audit, "class, summed under each parent", "parent", by.by_parent),
         _by_part(audit, "class", "label", by.by_class),
         _by_part(audit, "native category", "native", by.by_native),
         *invalid_codes(audit),

@@ -1,7 +1,7 @@
 """The practice model over a corpus: for all groups together, or within each."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import cast
 
@@ -51,6 +51,7 @@ class Practice:
     corpus: Corpus
     embeddings: np.ndarray | None
     held_out: np.ndarray | None = None
+    _policy: dict[bytes, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def content(self) -> str:
@@ -203,7 +204,11 @@ class Practice:
         """For each of `labels`, whether its row's group files similar texts under it too."""
         if not len(labels):
             return np.zeros(0, dtype=bool)
-        return self.corpus.cache.array("policy", (self.content, labels), lambda: self._is_policy(labels))
+        if (key := labels.tobytes()) not in self._policy:
+            self._policy[key] = self.corpus.cache.array(
+                "policy", (self.content, labels), lambda: self._is_policy(labels)
+            )
+        return self._policy[key]
 
     def _is_policy(self, labels: np.ndarray) -> np.ndarray:
         corpus, policy = self.corpus, np.zeros(len(self.corpus.labels), dtype=bool)
