@@ -392,7 +392,7 @@ class Study:
         """
         from casekit.bundle.writing import check_folder, write_bundle
         from casekit.output.report import write_report
-        from casekit.output.report_data import as_shown, gather
+        from casekit.output.report_data import as_shown, gather, naming_nobody
         from casekit.transfer.run import last_transfer
 
         if not (path or bundle):
@@ -400,7 +400,7 @@ class Study:
         self._check(path, (".html", ".htm"))
         if bundle:
             check_folder(Path(bundle), self.corpus)
-        columns = source_columns(self.corpus, by)
+        columns = source_columns(self.corpus, by if texts else naming_nobody(self.corpus, by))
         evidence, models = self._evidence(judges), self._models(predictions)
         with self._opened() as store:
             experiment = last_transfer(evidence, store)

@@ -124,5 +124,5 @@ def voted(write):
     ]
     plain = planted.corpus(60)[["text", "label", "truth", "truth", "truth"]].values.tolist()
     frame = pd.DataFrame(odd + plain, columns=["text", "label", "a", "b", "c"]).assign(city="[/x]\x1b[2J")
-    frame.loc[5:, "city"] = "B"
+    frame.loc[8:, "city"] = "B"
     write(frame, classes=planted.CLASSES, columns={"group": "city"}, judges=[{"name": n, "column": n} for n in "abc"])

@@ -74,6 +74,7 @@ def p_value(rate: Any, size: Any, other_rate: Any, other_size: Any) -> float:
 
 
 class Standing(NamedTuple):
+    observed: np.ndarray
     expected: np.ndarray
     worse: np.ndarray
 
@@ -97,7 +98,7 @@ def against_the_others(cells: Tally, part: np.ndarray, parts: int, stratum: np.n
     for k in np.flatnonzero(own.rate > expected.rate):
         mine, theirs = own.at(k), expected.at(k)
         worse[k] = p_value(mine.rate, mine.size, theirs.rate, theirs.size) < alpha / tested
-    return Standing(expected.rate, worse)
+    return Standing(own.rate, expected.rate, worse)
 
 
 class Shifts(NamedTuple):

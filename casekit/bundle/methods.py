@@ -7,7 +7,7 @@ from importlib.metadata import version
 from casekit.analysis.floors import JudgeFloors
 from casekit.judges.bundled import Bundled
 from casekit.output import findings
-from casekit.output.layout import number, percent, points
+from casekit.output.layout import number, percent, points, span
 from casekit.output.report_data import Report
 from casekit.output.terminal import plain
 from casekit.results.evidence import Evidence
@@ -35,6 +35,8 @@ def _corpus(report: Report) -> list[str]:
         size += f" with {audit.labels:,} labels"
     lines = [f"We audited {size}, in {len(report.rubric.classes):,} classes, with casekit {version('casekit')}."]
     lines += map(_text, findings.left_out(audit.dropped))
+    if audit.relabelled:
+        lines.append(f"{audit.relabelled:,} labels had been corrected, and the rate is that of the corrected file.")
     if coders and coders.alpha is not None:
         lines.append(f"{coders.texts:,} texts had several coders, whose Krippendorff's alpha was {coders.alpha:.2f}.")
     return lines
@@ -121,6 +123,10 @@ def _estimate(report: Report, evidence: Evidence) -> list[str]:
     if audit.weighted_by:
         lines.append(f"Rows were weighted by {_text(audit.weighted_by)}, and any clusters of a survey were ignored.")
     lines.append(findings.rate(audit)[0])
+    if audit.rate_by == "people" and audit.human and audit.human.overturned and not audit.human.gold:
+        lines.append(
+            f"By the blind answers alone it was {percent(audit.human.blind.rate)} ({span(audit.human.blind)})."
+        )
     return lines if audit.measured else [*lines, "That is not a measured rate for the whole file."]
 
 

@@ -24,7 +24,7 @@ def over_time(audit: Audit) -> list[str]:
     periods = (audit.by_people or audit).by_period
     if len(periods) < 2 or audit.only_ranked:
         return []
-    lines = _changes(audit, "fell") + [*map(_spike, audit.spikes[:_MOST_NAMED])]
+    lines = _changes(audit, "fell") + [_spike(spike) + _as_filed(audit) for spike in audit.spikes[:_MOST_NAMED]]
     latest = latest_period(periods)
     if latest.judged < _FEW_ROWS and not audit.changes:
         how = "reviewed" if audit.by_people else "judged"
@@ -37,7 +37,7 @@ def over_time(audit: Audit) -> list[str]:
 def _changes(audit: Audit, direction: str) -> list[str]:
     named = {name for change in audit.changes for name in change.classes}
     changes = [change for change in audit.changes if change.direction == direction and change.name not in named]
-    return [*map(_change, changes[:_MOST_NAMED])]
+    return [_change(change) + _as_filed(audit) for change in changes[:_MOST_NAMED]]
 
 
 def _change(change: RateChange) -> str:
@@ -61,6 +61,10 @@ def _spike(spike: RateChange) -> str:
     )
 
 
+def _as_filed(audit: Audit) -> str:
+    return f" That is as they were filed, before {audit.relabelled:,} corrections." if audit.relabelled else ""
+
+
 def _behind(change: RateChange) -> str:
     return f" The classes behind it: {listed(change.classes, _MOST_NAMED)}." if change.classes else ""
 
@@ -80,18 +84,18 @@ def parts(audit: Audit) -> list[str]:
     if audit.only_ranked:
         return []
     by = audit.by_people or audit
-    lines = _worse("group", by.by_group)
+    lines = _worse(audit, "group", by.by_group)
     for name, of_column in {**({"coder": audit.coders} if audit.coders else {}), **by.by_column}.items():
-        lines += _worse(name, of_column) or [_none_worse(name, of_column)]
+        lines += _worse(audit, name, of_column) or [_none_worse(name, of_column)]
     return lines
 
 
-def _worse(column: str, of_column: Sequence[Breakdown]) -> list[str]:
+def _worse(audit: Audit, column: str, of_column: Sequence[Breakdown]) -> list[str]:
     worse = sorted((part for part in of_column if part.worse), key=lambda part: -part.rows)
     return [
-        f"By {column}, “{part.name}” is worse than the others, by more than chance: {percent(part.unsupported.rate)} "
-        f"of its labels are unsupported ({span(part.unsupported)}). With its mix of classes, they would have "
-        f"{percent(part.expected)}."
+        f"By {column}, “{part.name}” is worse than the others, by more than chance: in the classes that they share, "
+        f"{percent(part.observed)} of its labels are unsupported. With its mix of those, they would have "
+        f"{percent(part.expected)}.{_as_filed(audit)}"
         for part in worse[:_MOST_NAMED]
     ]
 
@@ -146,7 +150,7 @@ def gate_on_latest(audit: Audit, limit: float) -> tuple[int, str]:
         return 1, f"{name} was not checked: the rate of {latest.period} is not measured. `casekit review` measures it."
     if audit.human and (latest.low_if_confirmed or 0) > limit:
         return 1, _awaiting_a_second_look(name, audit.human.second_look)
-    return 0, f"{bound}, which is within it."
+    return 0, f"{bound}, which is within it. The upper bound is {percent(latest.unsupported.high)}."
 
 
 def _awaiting_a_second_look(name: str, rows: int) -> str:

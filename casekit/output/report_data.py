@@ -1,7 +1,7 @@
 """Gathering every result for the report."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from importlib.metadata import version
@@ -16,6 +16,7 @@ from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
 from casekit.corpus.periods import dates
 from casekit.corpus.rubric import Rubric
+from casekit.errors import InputError, quoted
 from casekit.output import notes
 from casekit.output.advice import Action, actions
 from casekit.output.codes import with_codes
@@ -29,6 +30,7 @@ from casekit.results.graph import Graph, graph
 from casekit.results.predictions import Models
 from casekit.results.score import Leaderboard, leaderboard
 from casekit.results.taxonomy import Taxonomy, taxonomy
+from casekit.tables.names import fold_header
 from casekit.transfer.run import Transfer
 
 _PAIRS_SHOWN = 15
@@ -111,6 +113,15 @@ def gather(
         texts=texts,
     )
     return report if texts else _anonymous(report, evidence)
+
+
+def naming_nobody(corpus: Corpus, by: Sequence[str]) -> list[str]:
+    """The `--by` columns for a report without texts. Coders have a table of their own there, under numbers."""
+    named, by = corpus.config.columns, [by] if isinstance(by, str) else by
+    private = {fold_header(name) for name in [*named.text, named.id] if name}
+    for name in (name for name in by if fold_header(name) in private):
+        raise InputError(f"--no-texts leaves out texts and ids, so it cannot go with --by {quoted(name)}.")
+    return [name for name in by if not named.coder or fold_header(name) != fold_header(named.coder)]
 
 
 def as_shown(report: Report) -> Report:

@@ -154,6 +154,8 @@ def _by_part(audit: Audit, what: str, facet: str | None, parts: Sequence[Breakdo
             cells["undecided"] = lambda part: percent(part.undecided)
         if facet == "parent":
             cells["wrong parent too"] = lambda part: percent(part.wrong_parent.rate)
+        if compared and audit.relabelled:
+            cells["as filed"] = lambda part: percent(part.observed)
         if compared:
             cells["others, same classes"] = lambda part: percent(part.expected)
             cells["beyond chance"] = lambda part: "worse" if part.worse else NOTHING

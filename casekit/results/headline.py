@@ -35,7 +35,7 @@ class Headline(Estimate):
     `self_corrected` are a panel's own corrections. `failed` counts the rows on which every judge failed.
     `probably_wrong` and `doubtful` count the labels shown as unsupported and as undecided, on anyone's word. Of
     the first, people have `confirmed` some, and the others are `suspected`. Once the rate is measured, `wrong` is the
-    number of labels that goes with it, with every row counting alike.
+    number of labels that goes with it, with every row counting alike. So many are known to be `relabelled`.
 
     `bias` is the panel's rate minus people's. Until there is one, `usual_filing` is the share of the panel's rejections
     that similar texts are filed like. `calibrated` says whether p_wrong is a probability.
@@ -56,6 +56,7 @@ class Headline(Estimate):
     doubtful: int
     wrong: Count | None
     weighted_by: str | None
+    relabelled: int
     voters: list[str]
     human: Reviewed | None
     bias: Rate | None
@@ -109,6 +110,7 @@ def headline(evidence: Evidence) -> Headline:
         confirmed=int(evidence.shown.confirmed.sum()),
         suspected=int(evidence.shown.suspected.sum()),
         wrong=_wrong_labels(leading) if leading and leading.measured else None,
+        relabelled=len(evidence.screening.relabelled.labels),
         weighted_by=corpus.config.columns.weight,
         doubtful=evidence.shown.count(Verdict.UNDECIDED),
         voters=[judge.name for judge in panel.certification.heard if judge.answered.any()],

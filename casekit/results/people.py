@@ -80,7 +80,7 @@ def reviewed(evidence: Evidence) -> Reviewed | None:
         gold_labels=int(said.has_gold.sum()),
         differ_from_gold=int((said.has_gold & said.votes.unsupported).sum()),
         blind=blind_survey(people, evidence.assisted_queue).overall.unsupported,
-        overturned=int(said.overturned.sum()),
+        overturned=int(np.delete(said.overturned, evidence.screening.relabelled.labels).sum()),
         second_look=corpus.labels.count_rows(people.need_a_second_look),
         low_if_confirmed=if_confirmed(review, people).overall.unsupported.low,
         floors=people.floors,

@@ -108,8 +108,10 @@ class Rates:
         tally = filings.tally(cell, max(1, len(cells))).at(slice(len(cells)))
         standing = against_the_others(tally, cells // classes, len(names), cells % classes, _ALPHA)
         return [
-            replace(own, expected=None if np.isnan(expected) else float(expected), worse=bool(worse))
-            for own, expected, worse in zip(self.among(part, names), *standing, strict=True)
+            own
+            if np.isnan(expected)
+            else replace(own, observed=float(seen), expected=float(expected), worse=bool(worse))
+            for own, seen, expected, worse in zip(self.among(part, names), *standing, strict=True)
         ]
 
     @cached_property

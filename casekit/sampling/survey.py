@@ -29,8 +29,9 @@ _FEWEST_IN_A_PART = 5  # drawn texts; with fewer, a class or a period has no rat
 class Breakdown:
     """`rows` and `judged` count labels. Of those that are `flagged`, people have `confirmed` some, by rejecting them.
 
-    The others are `suspected`, by a panel or the local judge. A part that was compared with the other parts has the
-    rate that they would have with its mix of classes as `expected`, and is `worse` if it is higher beyond chance.
+    The others are `suspected`, by a panel or the local judge. Parts are compared by their labels as they were filed, in
+    the classes that they share. A part is `worse` if its `observed` rate is, beyond chance, over the one `expected`
+    of the others with its mix of classes.
     """
 
     name: str
@@ -42,6 +43,7 @@ class Breakdown:
     flagged: int = 0
     confirmed: int = 0
     suspected: int = 0
+    observed: float | None = None
     expected: float | None = None
     worse: bool = False
 

@@ -127,3 +127,11 @@ def test_names_stay_text_in_latex():
     latex = as_latex(Table("T", ["a_b", "%"], [["[x] \\input{y} & $z^~#", "1.0%"]]))
     assert r"{[}x{]} \textbackslash{}input\{y\} \& \$z\textasciicircum{}\textasciitilde{}\# & 1.0\% \\" in latex
     assert r"a\_b & \% \\" in latex
+
+
+def test_without_texts_no_coder_is_named_and_ids_cannot_come_back_as_a_column(cli, write):
+    frame = planted.corpus(90, flips=0.1).assign(clerk=["Coder Ant", "Coder Bee", "Coder Cat"] * 30)
+    write(frame, columns={"id": "id", "coder": "clerk"}, **planted.PLAIN)
+    cli("report", "--no-texts", "--by", "Clerk", "--bundle", "paper")
+    assert not [path for path in Path("paper").rglob("*.*") if b"Coder Bee" in path.read_bytes()]
+    assert "cannot go with" in cli("report", "--no-texts", "--by", "id", status=2)
