@@ -23,7 +23,7 @@ def installed(tmp_path_factory):
     subprocess.run([sys.executable, "-m", "build", "--outdir", "dist", "source"], cwd=folder, check=True)
     subprocess.run([sys.executable, "-m", "venv", "venv"], cwd=folder, check=True)
     [wheel] = (folder / "dist").glob("*.whl")
-    subprocess.run([folder / "venv/bin/pip", "install", "-q", wheel], check=True)
+    subprocess.run([folder / "venv/bin/pip", "install", "-q", "--no-compile", wheel], check=True)
     return folder / "venv/bin"
 
 

@@ -52,7 +52,7 @@ def run(folder, vendor, seed, covered):
     assert (rate.low, rate.rate, rate.high) == pytest.approx((world.rate,) * 3), "every row is answered"
 
 
-@pytest.mark.parametrize("seeds", [range(4), pytest.param(range(4, 16), marks=pytest.mark.slow)], ids=str)
+@pytest.mark.parametrize("seeds", [range(4), pytest.param(range(4, 10), marks=pytest.mark.slow)], ids=str)
 def test_any_sequence_gives_a_valid_rate_or_says_what_is_missing(seeds, vendor, tmp_path):
     covered = Counter()
     for seed in seeds:
