@@ -11,13 +11,15 @@ from casekit.analysis.sets import one_hot
 
 @dataclass(frozen=True)
 class RenameThresholds:
-    """None is fitted."""
+    """None is fitted, but `unlike` and `passed_on` were each moved after a mistake on one file."""
 
     least_rows: int = 5  # under each name
     strays: float = 0.05  # the share of a name's rows that may lie on the wrong side of the day
     chance: float = 0.001  # that two classes in use all along would be so cleanly split in time
     likeness: float = 0.75  # of a text under one name to one under the other, beside that of two under one name
-    unlike: float = 0.35  # the likeness under which a code's earlier and later texts are of two kinds
+    # Under this, a code's earlier and later texts are of two kinds. Unrelated ones are near 0 or below it. A class that
+    # only loses a topic to a new class keeps more, such as 0.3 in Gainesville.
+    unlike: float = 0.1
     passed_on: float = 0.5  # of its earlier texts to another code's later ones, where both codes have changed
     least_within: float = 0.05  # taken for the latter in a looser class, which would otherwise be like anything
 

@@ -149,6 +149,14 @@ def test_codes_that_swapped_are_dated_and_texts_that_drift_are_not():
     assert not casekit.from_frame(drifting, columns={"time": "date"}, **planted.PLAIN).taxonomy().renumbered
 
 
+def test_a_class_that_loses_a_topic_to_a_new_class_has_not_changed_its_meaning():
+    frame = pd.concat([month(number, 0, 150) for number in range(1, 7)], ignore_index=True)
+    early = frame["date"] < "2026-04"
+    frame = frame[~(early & (frame["label"] == "Roads") & (frame.index % 2 > 0))]
+    frame = frame.assign(label=frame["label"].mask(early & (frame["label"] == "Water"), "Roads"))
+    assert not casekit.from_frame(frame, columns={"time": "date"}, **planted.PLAIN).taxonomy().renumbered
+
+
 def test_a_panel_is_asked_about_one_name_of_a_renamed_class(vendor):
     frame = pd.concat([month(number, 0, 50) for number in range(1, 7)], ignore_index=True)
     frame.loc[(frame["date"] < "2026-04") & (frame["label"] == "Roads"), "label"] = "Streets"
