@@ -408,11 +408,12 @@ class Study:
         against_people = self._calibration(evidence) if evidence.calibrated else None
         report = gather(evidence, models, against_people, experiment, descriptions, columns, seed, texts)
         inputs = [*self.corpus.inputs, *map(Path, predictions)]
+        shown = as_shown(report)
         if path:
-            write_report(as_shown(report), Path(path), inputs)
+            write_report(shown, Path(path), inputs)
         if bundle:
             with self._opened() as store:
-                write_bundle(Path(bundle), as_shown(report), evidence, models, columns, store, inputs)
+                write_bundle(Path(bundle), shown, evidence, models, columns, descriptions, store, inputs)
         return displayable(report.audit)
 
     def review(

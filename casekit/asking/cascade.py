@@ -15,8 +15,9 @@ from casekit.results.evidence import Evidence
 
 # An accepted label goes on from this p_wrong. `benchmarks.product.cascade` has what other values find and cost.
 STILL_HIGH = 0.15
-_MISSES = 0.15  # the share of wrong labels that one small model accepts
-# For the plan, as on Honolulu: the share of right labels that get a second judge, and how often two judges differ.
+_MISSES = 0.15  # assumed: the share of wrong labels that one small model accepts
+# Assumed in the plan: the share of right labels that get a second judge, and how often two judges differ. That
+# benchmark has the plan beside the bill.
 _RIGHT_BUT_SENT_ON, _SPLIT = 0.25, 0.3
 
 

@@ -82,7 +82,7 @@ class Data:
         self.settings = {
             "columns": roles,
             "separator": corpus.config.separator,
-            "exclude": [*dict.fromkeys([*corpus.catch_all_names, *rows["label"][corpus.excluded & ~corpus.invalid]])],
+            "exclude": [*dict.fromkeys([*corpus.catch_all_names, *rows["label"][corpus.is_catch_all]])],
             "predictions": [self._add(name, self._names(codes)) for name, codes in models.predicted.items()],
         }
 

@@ -18,7 +18,6 @@ from casekit.errors import InputError
 from casekit.files import whole_file
 from casekit.judges.bundled import Bundled
 from casekit.judges.protocol import judges_of
-from casekit.loading import read_descriptions
 from casekit.output.report import write_report
 from casekit.output.report_data import Report
 from casekit.results.audit import Column
@@ -47,13 +46,14 @@ def write_bundle(
     evidence: Evidence,
     models: Models,
     columns: Mapping[str, Column],
+    descriptions: Mapping[str, str],
     store: Store,
     inputs: Sequence[Path],
 ) -> None:
     """Nothing in `folder` changes until all of the new bundle has been made."""
     corpus, disguise = evidence.corpus, Disguise(evidence, report.texts)
     rubric = public_rubric(corpus.rubric, report.texts)
-    judges = _judges(evidence, replace(corpus, rubric=rubric), store)
+    judges = _judges(evidence, replace(corpus, rubric=rubric), descriptions, store)
     data = Data(corpus, models, columns, disguise, report.texts)
     settings: dict[str, object] = {
         "data": _DATA,
@@ -78,9 +78,8 @@ def write_bundle(
         _put_in_place(made, folder, inputs)
 
 
-def _judges(evidence: Evidence, public: Corpus, store: Store) -> list[Bundled]:
+def _judges(evidence: Evidence, public: Corpus, descriptions: Mapping[str, str], store: Store) -> list[Bundled]:
     """Those that were heard, with their prompts for the `public` rubric."""
-    descriptions = read_descriptions(evidence.corpus, store)
     return [
         Bundled(
             name=judge.name,

@@ -22,10 +22,10 @@ def command(corpus: Path, output: Path | None, bundle: Path | None, **options: A
         output = Path("report.html" if options["texts"] else "report-no-texts.html")
     audit = casekit.load(corpus).report(output, bundle=bundle, **options)
     if bundle:
-        private = "Names and street addresses in its texts are not masked; --no-texts leaves texts out."
-        again = f"Wrote {bundle}. In any copy of it, `casekit audit` gives the same figures."
-        print_and_exit(
-            audit, [*([f"Wrote {output}."] if output else []), again, *([private] if options["texts"] else [])]
-        )
+        lines = [f"Wrote {output}."] if output else []
+        lines.append(f"Wrote {bundle}. In any copy of it, `casekit audit` gives the same figures.")
+        if options["texts"]:
+            lines.append("Names and street addresses in its texts are not masked; --no-texts leaves texts out.")
+        print_and_exit(audit, lines)
     next_step = findings.next_step(audit) if audit.human and audit.human.rejected else []
     print_and_exit(audit, [f"Wrote {output}.", *(next_step or ["Next: `casekit review`, then `casekit fix`."])])

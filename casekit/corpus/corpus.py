@@ -150,6 +150,11 @@ class Corpus:
         return self.excluded & self.texts["label"].isin(self.invalid_codes).to_numpy()
 
     @cached_property
+    def is_catch_all(self) -> np.ndarray:
+        """Marks the other `excluded` texts."""
+        return self.excluded & ~self.invalid
+
+    @cached_property
     def catch_all_names(self) -> list[str]:
         """The labels under `exclude` that are no class, as the source spells them."""
         spelt = {fold(name): name for name in self.texts["label"][self.excluded].value_counts().index[::-1]}

@@ -138,7 +138,7 @@ def _title(corpus: Corpus) -> str:
 
 def _scope(corpus: Corpus) -> str:
     days, size = dates(corpus).dropna(), f"{len(corpus):,} rows in {len(corpus.rubric.classes):,} classes"
-    if catch_alls := int((corpus.excluded & ~corpus.invalid).sum()):
+    if catch_alls := int(corpus.is_catch_all.sum()):
         size += f", and {catch_alls:,} under a catch-all"
     if corpus.invalid.any():
         size += f", and {corpus.invalid.sum():,} with an invalid code"

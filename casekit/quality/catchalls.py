@@ -142,7 +142,7 @@ class CatchAlls:
     @cached_property
     def _compared(self) -> np.ndarray:
         """Distinct catch-all texts, in key order, which is random."""
-        rows = np.flatnonzero(self.corpus.excluded & ~self.corpus.invalid)
+        rows = np.flatnonzero(self.corpus.is_catch_all)
         return rows[np.unique(self.corpus.gist_keys[rows], return_index=True)[1]][:_MOST_COMPARED]
 
     def _homeless_groups(self) -> tuple[list[np.ndarray], float]:
@@ -160,7 +160,7 @@ class CatchAlls:
         """Each group with its texts' copies, and with the texts that were not compared but are as like it."""
         if not homeless:
             return []
-        rows, keys = np.flatnonzero(self.corpus.excluded & ~self.corpus.invalid), self.corpus.gist_keys
+        rows, keys = np.flatnonzero(self.corpus.is_catch_all), self.corpus.gist_keys
         group_of_text = pd.concat([pd.Series(k, keys[members]) for k, members in enumerate(homeless)])
         group = group_of_text.reindex(keys[rows], fill_value=-1).to_numpy().copy()
         means = np.array([self._topics(members).mean(axis=0) for members in homeless])

@@ -133,19 +133,18 @@ class Practice:
     @cached_property
     def renumbered(self) -> np.ndarray:
         """A line for each code that changed its meaning: the day, from 1970; the code; and the class that it meant."""
+        if "time" not in self.corpus.rows:
+            return np.zeros((0, 3), dtype=np.int64)
+        return self.corpus.cache.array("renumbered", self.content, self._find_renumbered)
 
-        def find() -> np.ndarray:
-            found = renumberings(*self._dated) if self._dated else []
-            return np.array(found, dtype=np.int64).reshape(-1, 3)
-
-        return self.corpus.cache.array("renumbered", self.content, find) if "time" in self.corpus.rows else find()
+    def _find_renumbered(self) -> np.ndarray:
+        found = renumberings(*self._dated) if self._dated else []
+        return np.array(found, dtype=np.int64).reshape(-1, 3)
 
     @cached_property
     def _dated(self) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
         """Some rows' vectors, classes and days; None if no row has a date."""
         days, labels = dates(self.corpus), self.corpus.labels
-        if days.isna().all():
-            return None
         rows = self.shuffled_rows[(self.teaching & days.notna().to_numpy())[self.shuffled_rows]][:_MOST_FITTED]
         if not len(rows):
             return None

@@ -1,13 +1,12 @@
 """Unsupported-label rates by class, group and period, and what lies behind them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from casekit.analysis.intervals import Rate
 from casekit.analysis.policy import Divergence, Suspect, divergences, suspect_mappings
-from casekit.corpus.periods import periods
 from casekit.results.causes import cause_shares, count_policy
 from casekit.results.coders import CoderAgreement, coder_agreement
 from casekit.results.duplicates import Duplicates, duplicates
@@ -17,7 +16,7 @@ from casekit.results.people import if_confirmed
 from casekit.results.rates import Level, ParentBreakdown, Rates
 from casekit.results.renumbering import Renumbering, renumberings
 from casekit.results.trend import RateChange, Trend, latest_period, trend
-from casekit.sampling.survey import Breakdown, Survey
+from casekit.sampling.survey import Breakdown
 
 Column = tuple[np.ndarray, list[str]]  # as `Corpus.facet` gives one
 
@@ -96,7 +95,10 @@ def audit(evidence: Evidence, columns: Mapping[str, Column]) -> Audit:
     )
     leading = people if evidence.review.measured else judges
     judges_trend = trend(judges)
-    shown_trend = trend(people) if leading is people else judges_trend
+    trends = [(judges, judges_trend)]
+    if evidence.review.has_rate:
+        trends.insert(0, (people, trend(people)))
+    shown_trend = trends[0][1] if leading is people else judges_trend
     by_people = _breakdowns(people, shown_trend, columns) if leading is people else None
 
     # How groups file a boundary is a rate too, so without a panel it goes by people's sets.
@@ -113,7 +115,7 @@ def audit(evidence: Evidence, columns: Mapping[str, Column]) -> Audit:
         coder_agreement=coder_agreement(corpus),
         changes=shown_trend.changes,
         spikes=shown_trend.spikes,
-        latest=_latest(evidence, judges, people, judges_trend) if judges_trend.by_period else None,
+        latest=_latest(evidence, trends) if judges_trend.by_period else None,
         renumbered=renumberings(evidence),
         causes=_cause_shares(evidence),
         rejected=int(evidence.answered.rejected.sum()),
@@ -138,21 +140,24 @@ def _breakdowns(rates: Rates, over_time: Trend, columns: Mapping[str, Column]) -
     )
 
 
-def _latest(evidence: Evidence, judges: Rates, people: Rates, over_time: Trend) -> Latest:
-    """A month that nobody has measured yet takes the higher of the two lower bounds."""
-    calendar, name = periods(evidence.corpus), latest_period(over_time.by_period).name
-
-    def rate_by(rates: Rates, survey: Survey) -> Rate:
-        is_latest = rates.period_by_line(calendar) == calendar.names.index(name)
-        return survey.rates(np.where(is_latest, 0, -1), [name])[0].unsupported
-
+def _latest(evidence: Evidence, trends: Sequence[tuple[Rates, Trend]]) -> Latest:
+    """From the first of these that has measured it. If none has, it takes the higher of their lower bounds."""
     candidates = []
-    for rates in (rates for rates in (people, judges) if rates.survey.has_rate):
-        survey, rate = rates.survey, rate_by(rates, rates.survey)
-        once_confirmed = rate_by(rates, if_confirmed(survey, evidence.people)).low if survey.by_people else None
-        candidates.append(Latest(name, rate, survey.measured and rate.rate is not None, once_confirmed))
+    for rates, over_time in trends:
+        survey, period = rates.survey, latest_period(over_time.by_period)
+        if not survey.has_rate:
+            continue
+        once_confirmed = None
+        if survey.by_people:
+            confirmed = if_confirmed(survey, evidence.people)
+            by_period = (
+                over_time.by_period if confirmed is survey else trend(replace(rates, survey=confirmed)).by_period
+            )
+            once_confirmed = latest_period(by_period).unsupported.low
+        is_measured = survey.measured and period.unsupported.rate is not None
+        candidates.append(Latest(period.name, period.unsupported, is_measured, once_confirmed))
     measured = [latest for latest in candidates if latest.measured]
-    unknown = Latest(name, Rate(None, None, None), False, None)
+    unknown = Latest(period.name, Rate(None, None, None), False, None)
     return measured[0] if measured else max([*candidates, unknown], key=lambda latest: latest.unsupported.low or 0)
 
 

@@ -44,7 +44,7 @@ def coder_agreement(corpus: Corpus) -> CoderAgreement | None:
     """None unless some text was coded by two coders."""
     if "coder" not in corpus.rows:
         return None
-    rubric, catch_alls = corpus.rubric, np.flatnonzero(corpus.excluded & ~corpus.invalid)
+    rubric, catch_alls = corpus.rubric, np.flatnonzero(corpus.is_catch_all)
     rows = np.concatenate([np.arange(len(corpus)), catch_alls])
     codings = pd.DataFrame({"item": corpus.items[rows], "coder": corpus.texts["coder"].array[rows]})
     counted = np.flatnonzero(~codings.duplicated())

@@ -120,7 +120,7 @@ def taxonomy(evidence: Evidence, catch_alls: CatchAlls) -> Taxonomy:
             )
             for candidate in _open_candidates(evidence, catch_alls)
         ],
-        catch_alls=int((corpus.excluded & ~corpus.invalid).sum()),
+        catch_alls=int(corpus.is_catch_all.sum()),
         suggested=int((suggested >= 0).sum()),
         homes=_homes(catch_alls, suggested),
         renumbered=renumbered,
@@ -136,7 +136,7 @@ def catch_all_rows(evidence: Evidence, catch_alls: CatchAlls) -> pd.DataFrame:
     if codes := corpus.rubric.class_codes:
         table["suggested_code"] = pd.array([*codes, ""], dtype="str").take(suggested)
     table["suggested"] = pd.array([*corpus.rubric.names, ""], dtype="str").take(suggested)
-    return table.assign(new_class=new_class)[corpus.excluded & ~corpus.invalid]
+    return table.assign(new_class=new_class)[corpus.is_catch_all]
 
 
 def open_suggestions(evidence: Evidence) -> np.ndarray:
