@@ -44,6 +44,11 @@ def listed(values: Iterable[object], most: int = 25) -> str:
     return ", ".join(quoted(item) for item in items[:most]) + more
 
 
+def counted(count: int, one: str, many: str | None = None) -> str:
+    """As in `1 row` and `1,200 rows`. `many` is for words that do not just add an s, such as `rows have`."""
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
 def nearest(word: str, choices: Iterable[str]) -> str:
     """The choice spelt most like `word`."""
     by_lower = {choice.lower(): choice for choice in choices}

@@ -605,7 +605,11 @@ class Study:
         def fix(path: Path) -> Fixed:
             return self._reread().fix(path, judges=judges)  # a study of its own, since it runs in another thread
 
-        return ReviewSession(Source(read, lambda: study._file_stamps(), keep, fix), self._store.another(), seed)
+        def judge(names: Sequence[str]) -> Run:
+            return self._reread().judge(judges=names)
+
+        source = Source(read, lambda: study._file_stamps(), keep, fix, judge, self._file)
+        return ReviewSession(source, self._store.another(), seed)
 
     def _reread(self) -> "Study":
         settings = read_yaml(self._file) if self._file else self._settings

@@ -160,6 +160,11 @@ class Corpus:
         spelt = {fold(name): name for name in self.texts["label"][self.excluded].value_counts().index[::-1]}
         return [spelt.get(fold(name), name) for name in self.config.exclude if self.rubric.find(name) < 0]
 
+    @property
+    def destinations(self) -> list[str]:
+        """What a row can be filed under: the classes, and then the catch-alls."""
+        return self.rubric.names + self.catch_all_names
+
     @cached_property
     def label_table(self) -> pd.DataFrame:
         """A line for each label, with its row's columns."""

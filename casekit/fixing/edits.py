@@ -1,5 +1,6 @@
 """The cells of the source that corrections change, each in the form that its column has."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -9,7 +10,7 @@ from casekit.corpus.corpus import Corpus
 from casekit.corpus.label_forms import LabelForm, label_form
 from casekit.corpus.sets import known_names, recorded_labels
 from casekit.fixing.companions import Companion, companions, parent_cells
-from casekit.results.corrections import Corrections, Unresolved, destinations, spellings
+from casekit.results.corrections import Corrections, Unresolved, spellings
 from casekit.tables.columns import CORRECTED, OUR_COLUMNS, PREVIOUS, SOURCE, match_columns
 from casekit.tables.names import fold_header
 from casekit.tables.several import read_several
@@ -77,17 +78,16 @@ class CellEdits:
         classes = map(rubric.find, recorded_labels(cell.strip(), config.separator, known_names(rubric, config)))
         return ", ".join(rubric.titles[k] for k in classes if k >= 0)
 
-    @property
-    def blanks(self) -> dict[str, int]:
-        """For each companion, the corrected rows whose new class has no known value there."""
-        names = [companion.name for companion in self.beside[0]]
-        counts = {
-            name: sum(
-                cells.get(name) == "" and all(map(cells.get, self._columns.labels)) for cells in self.by_row.values()
-            )
-            for name in names
-        }
-        return {name: count for name, count in counts.items() if count}
+    @cached_property
+    def blanks(self) -> dict[str, Counter[str]]:
+        """For each companion that has any, the corrected rows whose new label has no known value there, by label."""
+        labels = self._columns.labels
+        blanks: dict[str, Counter[str]] = {}
+        for companion in self.beside[0]:
+            for cells in self.by_row.values():
+                if cells.get(companion.name) == "" and all(map(cells.get, labels)):
+                    blanks.setdefault(companion.name, Counter())[", ".join(cells[name] for name in labels)] += 1
+        return blanks
 
     def _cells(self, row: int, classes: Sequence[int]) -> dict[str, str]:
         corpus, rubric = self._corpus, self._corpus.rubric
@@ -95,7 +95,7 @@ class CellEdits:
         first_label = self._table[PREVIOUS].iloc[position].strip() if PREVIOUS in self._table else ""
         if self.by_rules:
             previous = first_label or corpus.texts["label"].iloc[row]
-            return {CORRECTED: destinations(corpus)[classes[0]], PREVIOUS: previous}
+            return {CORRECTED: corpus.destinations[classes[0]], PREVIOUS: previous}
         old = self._recorded.iloc[position]
         cells, no_room = self._form.write(
             position, [self._spellings[k] for k in classes] + self._excluded_labels(row, old)

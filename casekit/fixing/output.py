@@ -11,6 +11,7 @@ from casekit.corpus.corpus import Corpus
 from casekit.errors import InputError
 from casekit.files import check_output, whole_stream
 from casekit.fixing.edits import CellEdits
+from casekit.results.class_changes import lost_classes
 from casekit.results.corrections import Fixed, corrections, unresolved_rows
 from casekit.results.evidence import Evidence
 from casekit.store.store import Store
@@ -60,12 +61,14 @@ def fix(
         column=cells.column,
         companions=[companion.name for companion in cells.beside[0]],
         left_alone=cells.beside[1],
-        blanks=cells.blanks,
+        blanks={name: counts.total() for name, counts in cells.blanks.items()},
+        blank_for={name: list(counts) for name, counts in cells.blanks.items()},
         unresolved=len(corrected.unresolved) + len(cells.no_room),
         unresolved_rows=unresolved_rows(evidence, corrected.unresolved) + cells.no_room,
         second_look=corpus.labels.count_rows(evidence.people.need_a_second_look),
         panel_only=corrected.panel_only,
         held_back=corpus.labels.count_rows(held_back),
+        lost_classes=lost_classes(evidence),
         frame=frame,
     )
 

@@ -19,13 +19,13 @@ from casekit.corpus.load import load_corpus
 from casekit.corpus.masking import mask
 from casekit.corpus.repeats import OTHER_CODER
 from casekit.corpus.rubric import Class
+from casekit.corpus.yaml_editing import with_entries, without_strip_entries
 from casekit.corpus.yamlfile import read_yaml, validate
 from casekit.errors import InputError, listed, quoted
 from casekit.files import whole_file
 from casekit.init.label_columns import is_no_answer
 from casekit.init.propose import Proposal, is_catch_all, propose
 from casekit.init.template import starter_yaml, strip_yaml
-from casekit.init.yaml_editing import with_entries, without_strip_entries
 from casekit.output import findings
 from casekit.output.notes import repeated_codes
 from casekit.results.headline import invalid_codes

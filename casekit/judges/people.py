@@ -203,31 +203,34 @@ class People:
 
     @cached_property
     def sorted_into(self) -> np.ndarray:
-        """For each text, the class that was last chosen for it as a catch-all; or STAYS, or UNSORTED.
+        """For each catch-all text, the place among `corpus.destinations` last chosen for it; or STAYS, or UNSORTED.
 
-        A decision on the same text under another label says nothing of this row.
+        A decision on the same text under another label says nothing of this row, unless it moved the row here.
         """
-        corpus, into = self.corpus, np.full(len(self.corpus.texts), UNSORTED)
-        if not self or not len(rows := corpus.catch_alls):
+        corpus = self.corpus
+        into = np.full(len(corpus.texts), UNSORTED)
+        rows = corpus.catch_alls
+        if not self or not len(rows):
             return into
-        decisions = {
-            (r.text, fold(r.label)): self.codes_of(r.accepted or ()) for r in self._usable if r.label is not None
-        }
-        for row, text, label in zip(
-            rows, corpus.source_keys[rows].tolist(), corpus.texts["label"].iloc[rows], strict=True
-        ):
-            if (chosen := decisions.get((text, fold(label)))) is not None:
-                into[row] = min(set(chosen) - {corpus.rubric.find(label)}, default=STAYS)
+        place = {fold(name): k for k, name in enumerate(corpus.catch_all_names, len(corpus.rubric.classes))}
+        decisions: dict[tuple[int, str], list[int]] = {}
+        for answer in self._usable:
+            catch_alls = [name for name in map(fold, answer.accepted or ()) if name in place]
+            if answer.label is not None:
+                chosen = self.codes_of(answer.accepted or ()) + [place[name] for name in catch_alls]
+                decisions[answer.text, fold(answer.label)] = chosen
+            decisions |= {(answer.text, name): [] for name in catch_alls}
+        rows = rows[np.isin(corpus.source_keys[rows], self._table["text"])]
+        for row, label in zip(rows, corpus.texts["label"].iloc[rows], strict=True):
+            if (key := (int(corpus.source_keys[row]), fold(label))) in decisions:
+                into[row] = min(set(decisions[key]) - {corpus.rubric.find(label)}, default=STAYS)
         return into
 
     def set_aside(self, texts: np.ndarray, codes: np.ndarray) -> dict[str, int]:
         """How many of the answers given for this corpus settle none of these labels and sort no catch-all, and why."""
         corpus, table = self.corpus, self._table
-        catch_alls = corpus.source_keys[corpus.catch_alls]
         ours = table[table["owner"].isna() | (table["owner"] == corpus.owner)]
-        ours = ours[
-            ~ours["text"].isin(catch_alls) | ~ours["label"].isin(corpus.texts["label"][corpus.excluded].unique())
-        ]
+        ours = ours[~ours["text"].isin(corpus.source_keys[self.sorted_into != UNSORTED])]
         used = pd.MultiIndex.from_frame(self._settling(texts, codes)[["who", "text"]])
         every = pd.MultiIndex.from_frame(ours[["who", "text"]]).unique()
         unused = every[~every.isin(used)].get_level_values("text")

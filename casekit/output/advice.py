@@ -108,7 +108,7 @@ def _recoding(invalid: np.ndarray) -> list[Action]:
         return []
     title = f"Recode {rows:,} rows" if rows > 1 else "Recode one row"
     why = "The codebook does not have their codes, so they have no part in the rate."
-    return [Action(title, rows, invalid, why, "`casekit review` has them first under “Sort catch-alls”.")]
+    return [Action(title, rows, invalid, why, "`casekit review` has them first under Sort.")]
 
 
 def _new_classes(advice: Taxonomy) -> list[Action]:
@@ -132,7 +132,7 @@ def _moves(advice: Taxonomy) -> list[Action]:
         Action(f"Perhaps “{home.name}”", home.rows, home.members, "", examples=home.examples) for home in advice.homes
     ]
     why = "A model guesses that each belongs to a class that you already have. Some of its guesses are wrong."
-    how = "`casekit review` has them under “Sort catch-alls”."
+    how = "`casekit review` has them under Sort."
     moves = _whole(f"Check the class suggested for {advice.suggested:,} rows in the catch-all", why, how, homes)
     return [replace(moves, parts=homes[:_MAX_HOMES])]
 

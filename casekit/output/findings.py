@@ -91,7 +91,7 @@ def invalid_codes(codes: Sequence[InvalidCode]) -> list[str]:
     rows = sum(item.rows for item in codes)
     return [
         f"{rows:,} {'row has' if rows == 1 else 'rows have'} a code that is not in the codebook, and no part in the "
-        f"rate: {listed((item.code for item in codes), 5)}. To recode them: `casekit review`, under Sort catch-alls, "
+        f"rate: {listed((item.code for item in codes), 5)}. To recode them: `casekit review`, under Sort, "
         "and then `casekit fix`."
     ]
 

@@ -10,10 +10,11 @@ from casekit.corpus.cleaning.harm import harmful_entries
 from casekit.corpus.cleaning.stripping import find_leaks
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import NOT_MASKED, mask
-from casekit.errors import listed, quoted
+from casekit.errors import counted, listed, quoted
 from casekit.judges.protocol import JudgePlan, Work
 from casekit.output.findings import held_back
 from casekit.quality.catchalls import CatchAlls
+from casekit.results.class_changes import LostClass, lost_classes
 from casekit.results.corrections import Fixed
 from casekit.results.evidence import Evidence
 from casekit.results.headline import Headline
@@ -37,6 +38,7 @@ NO_VOTES = {
     "`casekit calibrate`. For its rate and its corrections, run `casekit judge`.",
     NoVotes.NO_ANSWERS: "No judge has answered any row.",
 }
+_MOST_LOST = 10  # classes that get a note each
 _SET_ASIDE = {
     "label_not_offered": "the row's label was not among the classes that the reviewer saw. If that class was "
     "renamed, add its old name to `mapping`",
@@ -57,8 +59,19 @@ def about_answers(evidence: Evidence, by_people: bool = False) -> list[str]:
 
 
 def about_people(evidence: Evidence) -> list[str]:
-    set_aside = evidence.set_aside.items()
-    return [f"{count:,} of people's answers are set aside, because {_SET_ASIDE[why]}." for why, count in set_aside]
+    notes = [_lost(lost) for lost in lost_classes(evidence)[:_MOST_LOST]]
+    for why, count in evidence.set_aside.items():
+        notes.append(f"{count:,} of people's answers are set aside, because {_SET_ASIDE[why]}.")
+    return notes
+
+
+def _lost(lost: LostClass) -> str:
+    old, new = (json.dumps(name, ensure_ascii=False) for name in (lost.name, lost.renamed_to or "NEW NAME"))
+    return (
+        f"People chose {old} for {counted(lost.texts, 'text')}, and it is no longer a class, so `fix` cannot move "
+        f"them. If it was renamed, add this under `mapping` in corpus.yaml: {old}: {new}. Otherwise "
+        "`casekit review` asks about them again."
+    )
 
 
 def _noisy_labels(evidence: Evidence) -> list[str]:

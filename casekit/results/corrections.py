@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from casekit.analysis.sets import at, only_rows, row_of_entry, sizes, without
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.rubric import Class
+from casekit.results.class_changes import LostClass
 from casekit.results.evidence import Evidence
 from casekit.store.store import Correction
 from casekit.tables.names import damaged_forms, fold, plain_spelling
@@ -37,9 +38,11 @@ class Fixed:
     """`sources` counts the changed rows by whose decision it was. `column` holds the corrected labels.
 
     `companions` are the columns that change with it, and `left_alone` those that only go one-to-one with it.
+    `blanks` counts a companion's cells that are left empty, and `blank_for` names the classes that have no value there.
     `files` are those written, and `frame` is the corrected table if none was. `unresolved` counts the labels in
     `unresolved_rows`, `second_look` the rows among them that wait for one, and `panel_only` the rows that only
     `--accept panel` would change. Of the other labels that the panel rejects, `held_back` stay even then.
+    Moves into the `lost_classes` were left out.
     """
 
     path: str | None
@@ -52,11 +55,13 @@ class Fixed:
     companions: list[str]
     left_alone: list[str]
     blanks: dict[str, int]
+    blank_for: dict[str, list[str]]
     unresolved: int
     unresolved_rows: list[Unresolved]
     second_look: int
     panel_only: int
     held_back: int
+    lost_classes: list[LostClass]
     frame: pd.DataFrame | None = field(default=None, repr=False)
     notes: list[str] = field(default_factory=list)
 
@@ -65,7 +70,7 @@ class Fixed:
 class Corrections:
     """For each text that changes: its `classes` from now on, and whose decision that is. `unresolved` are labels.
 
-    The numbers after the rubric's stand for catch-alls; see `destinations`.
+    The numbers after the rubric's stand for catch-alls; see `Corpus.destinations`.
     """
 
     classes: dict[int, list[int]]
@@ -74,7 +79,7 @@ class Corrections:
     panel_only: int
 
     def changes(self, corpus: Corpus) -> list[Relabelling]:
-        names = destinations(corpus)
+        names = corpus.destinations
 
         def named(classes: Iterable[int]) -> str:
             return ", ".join(names[k] for k in sorted(classes)) or "(none)"
@@ -104,7 +109,7 @@ class Corrections:
 def corrections(evidence: Evidence, accept_panel: bool) -> Corrections:
     of_labels = _of_sets if evidence.corpus.labels.several_a_row else _of_single_labels
     wanted, with_panel = of_labels(evidence, accept_panel), of_labels(evidence, True)
-    people, names, row_of = evidence.people, destinations(evidence.corpus), evidence.corpus.labels.row
+    people, names, row_of = evidence.people, evidence.corpus.destinations, evidence.corpus.labels.row
     moved = {row: [int(people.sorted_into[row])] for row in np.flatnonzero(people.sorted_into >= 0).tolist()}
     may_change = evidence.corpus.labels.rows_with(_decided(evidence, accept_panel=False))
     for row, name in people.moved_out.items():
@@ -117,11 +122,6 @@ def corrections(evidence: Evidence, accept_panel: bool) -> Corrections:
         sorted(unresolved | set(np.flatnonzero(people.need_a_second_look).tolist())),
         panel_only=len(with_panel.classes.keys() - wanted.classes.keys()),
     )
-
-
-def destinations(corpus: Corpus) -> list[str]:
-    """What a row can be filed under: the classes, and then the catch-alls."""
-    return corpus.rubric.names + corpus.catch_all_names
 
 
 def _decided(evidence: Evidence, accept_panel: bool) -> np.ndarray:
@@ -179,7 +179,7 @@ def unresolved_rows(evidence: Evidence, labels: Sequence[int]) -> list[Unresolve
             return " and ".join(decided) + " disagree"
         if evidence.answered.provisional[label]:
             return "it needs a second look"
-        return "no class leads" if fitting[label] else "none of the classes was chosen"
+        return "no one replacement leads" if fitting[label] else "no replacement was chosen"
 
     return [Unresolved(table["id"].iloc[label], table["label"].iloc[label], why(label)) for label in labels]
 

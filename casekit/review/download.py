@@ -1,18 +1,68 @@
-"""The corrected file, as one download."""
+"""The corrected file, as one download, and what to tell the reviewer about it."""
 
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
+from casekit.errors import counted, listed
+from casekit.results.corrections import Fixed
 from casekit.review.session import ReviewSession
+from casekit.review.views import masked_id
+
+_MOST_LISTED = 50
 
 
-def corrected_file(session: ReviewSession) -> tuple[str, bytes]:
-    """Its name and content, with every answer stored so far. Several files come as a zip."""
+class Finding(NamedTuple):
+    """One paragraph of a receipt, with a list under it."""
+
+    said: str
+    items: list[str]
+
+
+class Download(NamedTuple):
+    name: str
+    content: bytes
+    receipt: list[Finding]
+
+
+def corrected_file(session: ReviewSession) -> Download:
+    """With every answer stored so far. Several files come as a zip."""
     has_files = session.snapshots.latest.evidence.corpus.origin.files
     with TemporaryDirectory() as scratch:
         output = Path(scratch, "corrected" if has_files else "rows.csv")
-        [first, *others] = map(Path, session.fix(output).files)
+        fixed = session.fix(output)
+        [file, *others] = map(Path, fixed.files)
+        name = f"corrected-{file.name}"
         if others:
-            return "corrected.zip", Path(shutil.make_archive(str(output), "zip", output)).read_bytes()
-        return f"corrected-{first.name}", first.read_bytes()
+            name = "corrected.zip"
+            file = Path(shutil.make_archive(str(output), "zip", output))
+        return Download(name, file.read_bytes(), _receipt(fixed, name))
+
+
+def _receipt(fixed: Fixed, name: str) -> list[Finding]:
+    changes = [f"{change.before} → {change.after}: {counted(change.rows, 'row')}" for change in fixed.changes]
+    said = f"{name} has all {counted(fixed.rows, 'row')}, with {fixed.changed:,} changed. Your own file is as it was."
+    receipt = [Finding(said, [])]
+    if fixed.unresolved_rows:
+        rows = [f"Row {masked_id(row.id)}, under {row.label}: {row.why}" for row in fixed.unresolved_rows]
+        said = f"{counted(len(rows), 'row keeps', 'rows keep')} a category that was marked as wrong."
+        receipt.append(Finding(said, _shortened(rows)))
+    for lost in fixed.lost_classes:
+        said = f"{counted(lost.texts, 'row')} could not be moved to “{lost.name}”, which is no longer a category."
+        receipt.append(Finding(said, []))
+    for column, count in fixed.blanks.items():
+        said = f"In {counted(count, 'changed row')}, “{column}” is blank, since the new category has no such code yet."
+        receipt.append(Finding(said, fixed.blank_for[column]))
+    if fixed.left_alone:
+        said = f"These columns go with the category, and were not changed: {listed(fixed.left_alone)}."
+        receipt.append(Finding(said, []))
+    if changes:
+        receipt.append(Finding("The changes:", _shortened(changes)))
+    return receipt
+
+
+def _shortened(items: list[str]) -> list[str]:
+    if len(items) <= _MOST_LISTED:
+        return items
+    return [*items[:_MOST_LISTED], f"and {len(items) - _MOST_LISTED:,} more"]

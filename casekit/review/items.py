@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from casekit.corpus.corpus import Corpus
 from casekit.store.log import Answer, LineUp
 from casekit.tables.names import fold
 
@@ -11,7 +12,8 @@ class Item(NamedTuple):
     """One question, about one or more `rows` of `corpus.texts`. `texts` has their source keys, and `shown` their own.
 
     A blind item has a `lineup`. Any other shows its `label`, which is one of the row's `labels`. One key keeps
-    those, and another takes the `proposal` in their place.
+    those, and another takes the `proposal` in their place. In a `group`, the answer is about that label alone, on
+    all the rows; `rest` has the group's further rows.
     """
 
     queue: str
@@ -25,12 +27,15 @@ class Item(NamedTuple):
     suggested: str | None = None
     proposal: Sequence[str] | None = None
     remark: str = ""
+    group: bool = False
+    rest: Sequence[int] = ()
+    new_class: str | None = None  # a name to start from, if the rows may need a class of their own
 
     def reviews(
         self,
         reviewer: str,
         accepted: Sequence[str] | None,
-        owner: str,
+        corpus: Corpus,
         step: str | None = None,
         left_out: Collection[int] = (),
     ) -> list[Answer]:
@@ -40,7 +45,8 @@ class Item(NamedTuple):
         """
         asked = self.choices if self.label is None or self.lineup else self.labels
         seen, chosen = tuple(dict.fromkeys([*asked, *(accepted or ())])), None if accepted is None else tuple(accepted)
-        answer = Answer(reviewer, 0, chosen, seen, self.label, self.queue, owner, step, self.lineup)
+        answer = Answer(reviewer, 0, chosen, seen, self.label, self.queue, corpus.owner, step, self.lineup)
+        answer = answer._replace(class_list=tuple(corpus.rubric.names))
         passed_over = answer._replace(accepted=None, shown=())
         return [
             (passed_over if place in left_out else answer)._replace(

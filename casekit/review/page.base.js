@@ -3,11 +3,17 @@
 
 const $ = id => document.getElementById(id);
 const token = new URLSearchParams(location.search).get("token");
-const tab = crypto.randomUUID();
+
+// The id is stored only while the page is away, so that it lasts through a reload and a duplicated tab gets its own.
+const tab = sessionStorage.getItem("tab") || crypto.randomUUID();
+addEventListener("pageshow", () => sessionStorage.removeItem("tab"));
+addEventListener("pagehide", () => sessionStorage.setItem("tab", tab));
+
 const page = {
-  edition: -1, // of the corpus that `classes` and `several` are from
+  edition: -1, // of the corpus that `classes`, `several` and `adding` are from
   classes: new Map(),
   several: false, // whether rows have several labels
+  adding: {}, // what a new class needs, or why there can be none
   queues: [],
   reviewer: null,
   queue: sessionStorage.getItem("queue") || "measure",
@@ -36,7 +42,23 @@ function onClick(target, run) {
 
 const button = (run, ...children) => onClick(element("button", ...children), run);
 
-function complain(message) {
+// Draws only when `content` has changed, so that a poll takes neither a selection nor the focus away.
+function redraw(target, content, draw) {
+  const drawn = JSON.stringify(content);
+  if (drawn === target.dataset.drawn) return;
+  target.dataset.drawn = drawn;
+  draw();
+}
+
+// What the reviewer did has failed. It stays until they close it, or an answer is saved.
+function showError(message) {
+  $("error").firstChild.textContent = message || "";
+  $("error").hidden = !message;
+  if (message) $("error").scrollIntoView({ block: "nearest" });
+}
+
+// Something is wrong now. It goes when that is over.
+function showProblem(message) {
   $("problem").textContent = message || "";
   $("problem").hidden = !message;
 }
@@ -45,11 +67,11 @@ async function request(path, body, options = {}) {
   const headers = { "X-Token": token, "Content-Type": "application/json" };
   const posting = body && { method: "POST", body: JSON.stringify(body) };
   const response = await fetch(path, { headers, ...posting, ...options }).catch(() => {
-    throw new Error("The server has stopped, so new answers are not saved. Earlier ones are. Run `casekit review` again.");
+    throw new Error("casekit has stopped, so nothing new is saved. Earlier answers are safe, and are here when it is started again.");
   });
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({}));
-  throw new Error(error || "The server refused this page. Open the address that it printed.");
+  throw new Error(error || "casekit refused that, so nothing was saved. Open the address that it printed when it started.");
 }
 
 const get = async path => (await request(path)).json();
@@ -61,7 +83,7 @@ const titles = names => names.map(titled).join(", ");
 
 // A class with its code, parent and description.
 function described(name) {
-  const { code, parent, description, catch_all } = page.classes.get(name) || {};
-  const details = [titled(name) === name && code, parent && `in ${parent}`, description, catch_all && "a catch-all"].filter(Boolean);
+  const { code, parent, description } = page.classes.get(name) || {};
+  const details = [titled(name) === name && code, parent && `in ${parent}`, description].filter(Boolean);
   return element("span", titled(name), element("small", details.join(" · ")));
 }

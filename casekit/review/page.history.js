@@ -9,7 +9,7 @@ async function showHistory() {
   $("entries").replaceChildren(
     ...found.entries.map(({ entry, id, text, said }) => {
       const reopen = () => act("/api/reopen", { queue: page.queue, entry });
-      return element("li", button(reopen, element("span", text), element("small", `${said} · ${id}`)));
+      return element("li", button(reopen, element("span", text), element("small", `Row ${id}: ${said}`)));
     }),
   );
   const more = found.matches - found.entries.length;

@@ -1,29 +1,38 @@
-// The row, its answers and the keys.
+// The row and its answers.
 
 const isBlind = () => page.item.label === null;
-const isPattern = () => page.item.rows.length > 1;
-// Whether a choice is ticked, and Enter ends the row. Otherwise choosing is the answer.
-const ticking = () => isBlind() || (page.several && !isPattern());
+// Whether several choices can be ticked. Otherwise one choice is the whole answer.
+const ticking = () => isBlind() || (page.several && !page.item.group);
+const firstTicks = () => (page.item && ticking() ? page.item.earlier?.classes || ownClasses() : []);
+const ownClasses = () => (page.item.excluded ? [] : page.item.labels);
 
 // ---- Acting
 
 // One request at a time. Keys and clicks that come meanwhile are dropped: they were not meant for the next row.
-async function act(path, body) {
+async function whileBusy(work) {
   page.busy = true;
-  $("work").ariaBusy = true;
+  release();
   try {
-    const state = await post(path, body);
-    await showFigures(state);
-    if (state.queue) showItem(state.queue, state.item);
-    $("message").textContent = state.message || (page.item?.earlier ? `You answered: ${page.item.earlier.said}.` : "");
-    await new Promise(painted => (document.hidden ? painted() : requestAnimationFrame(painted)));
-    showHistory();
+    await work();
   } catch (error) {
-    complain(error.message);
+    showError(error.message);
   }
   page.busy = false;
   $("work").ariaBusy = false;
 }
+
+const act = (path, body) =>
+  whileBusy(async () => {
+    const state = await post(path, body);
+    if (path === "/api/answer") showError(null);
+    await showFigures(state);
+    if (state.queue) showItem(state.queue, state.item);
+    showLast(state.last);
+    const earlier = page.item?.earlier;
+    $("message").textContent = state.message || (earlier ? `You answered: ${earlier.said}. Escape leaves it so.` : "");
+    await new Promise(painted => (document.hidden ? painted() : requestAnimationFrame(painted)));
+    showHistory();
+  });
 
 const openQueue = queue => page.reviewer && act("/api/next", { queue });
 
@@ -33,6 +42,7 @@ function answer(classes) {
 
 function toggle(set, member, what) {
   const flip = () => set.delete(member) || set.add(member);
+  release();
   flip();
   page.toggled.push({ flip, what });
   $("message").textContent = "";
@@ -42,26 +52,48 @@ function toggle(set, member, what) {
 const choose = name => (ticking() ? toggle(page.ticked, name, `the change to ${titled(name)}`) : answer([name]));
 const leaveOut = place => toggle(page.leftOut, place, `the change to row ${place + 1}`);
 
+// Unlike a click, a digit only marks its choice: it may be the start of a code or an address.
+function pickNumber(place) {
+  if (page.item.group) return place < page.item.rows.length && leaveOut(place);
+  if (place >= page.choices.length) return;
+  if (ticking()) return choose(page.choices[place]);
+  page.ticked = new Set([page.choices[place]]);
+  showControls();
+}
+
 function done() {
   const classes = [...page.ticked].filter(name => page.ticked.size === 1 || !page.classes.get(name)?.catch_all);
   if (classes.length) return answer(classes);
-  $("message").textContent = "Nothing is ticked. Press / to find the right class, or N if no class fits.";
+  $("message").textContent = "Nothing is ticked. Type the name of the right category, or choose “No category fits”.";
+}
+
+// These classes, with the ticks that were made or taken off since the row appeared.
+function withTicks(classes) {
+  if (!ticking()) return classes;
+  const first = firstTicks();
+  const kept = classes.filter(name => page.ticked.has(name) || !first.includes(name));
+  return [...new Set([...kept, ...[...page.ticked].filter(name => !first.includes(name))])];
 }
 
 function undo() {
   const last = page.toggled.pop();
-  if (!last) return act("/api/undo", { queue: page.queue });
+  if (!last) return undoAnswer();
   last.flip();
   showControls();
   $("message").textContent = `Took back ${last.what}.`;
 }
 
+const undoAnswer = () => act("/api/undo", { queue: page.queue });
+
 // ---- Showing
 
-async function showFigures({ edition, progress, behind, problem }) {
+async function showFigures({ edition, progress, queues, lost, behind, judging, problem }) {
   if (edition !== page.edition) await setUp();
-  complain(problem);
-  showProgress(progress);
+  page.queues = queues;
+  showProblem(problem);
+  showLostClasses(lost);
+  showProgress(progress, judging);
+  showQueues();
   clearTimeout(page.polling);
   page.polling = setTimeout(catchUp, behind && !problem ? 250 : 1000);
 }
@@ -72,11 +104,12 @@ async function catchUp() {
     const figures = await get("/api/figures");
     const reread = figures.edition !== page.edition;
     await showFigures(figures);
+    if (reread) showHistory();
     if (page.busy || !$("naming").hidden) return;
     const stale = reread && page.item && !page.toggled.length && page.choices.some(name => !page.classes.has(name));
     if (stale || !page.item) await refill();
   } catch (error) {
-    complain(error.message);
+    showProblem(error.message);
     page.polling = setTimeout(catchUp, 3000);
   }
 }
@@ -89,49 +122,56 @@ async function refill() {
 }
 
 function showItem(queue, item) {
-  const earlier = item?.earlier?.classes;
-  Object.assign(page, { queue, item, toggled: [], leftOut: new Set() });
-  page.choices = [...new Set([...(item?.choices || []), ...(earlier || [])])];
-  page.ticked = new Set(item && ticking() ? earlier || item.labels : []);
+  Object.assign(page, { queue, item, toggled: [], leftOut: new Set(item?.left_out) });
+  page.choices = [...new Set([...(item?.choices || []), ...(item?.earlier?.classes || [])])];
+  page.ticked = new Set(firstTicks());
   sessionStorage.setItem("queue", queue);
-  for (const link of $("queues").children) link.ariaPressed = link.dataset.queue === queue;
-  $("texts").replaceChildren(...(item ? item.rows.map(article) : [element("p", "Nothing is left in this queue.")]));
-  $("texts").className = item && isPattern() ? "several" : "";
+  $("texts").replaceChildren(...(item?.rows.map(article) || []));
+  $("work").className = item?.group ? "group" : "";
   $("texts").scrollTop = 0;
   $("question").replaceChildren(...question());
   $("question").className = item?.second_look ? "second-look" : "";
   $("remark").textContent = item?.remark || "";
-  $("question").hidden = $("finding").hidden = !item;
+  $("texts").hidden = $("question").hidden = $("finding").hidden = !item;
   document.activeElement.blur();
   closeSearch();
   showControls();
-  if ($("work").getBoundingClientRect().top < 0) scrollTo(0, 0);
+  showQueues();
+  if ($("work").getBoundingClientRect().top < 0) $("work").scrollIntoView();
+}
+
+function showLast(last) {
+  $("last").hidden = !last;
+  if (!last) return;
+  $("about").hidden = true;
+  $("last").firstChild.replaceChildren(`Saved. ${last.about}: `, element("b", last.said), element("small", last.text));
 }
 
 function article({ id, text, copies, whole }, place) {
   const about = element("small", `Row ${id}`, copies > 1 && ` · ${copies} rows have this text`);
   const rest = whole && element("details", element("summary", "Show the whole text"), element("p", whole));
-  const body = element("div", about, Object.assign(element("p", text), { dir: "auto" }), rest);
-  const leaving = isPattern() && button(() => leaveOut(place), element("kbd", `${place + 1}`), " Leave out");
+  const paragraph = Object.assign(element("p", text), { dir: "auto" }, page.item.group && { tabIndex: 0 }); // it may scroll
+  const body = element("div", about, paragraph, rest);
+  const leaving = page.item.group && button(() => leaveOut(place), element("kbd", `${place + 1}`), " Leave out");
   return element("article", leaving, body);
 }
 
 function question() {
   const { item } = page;
   if (!item || isBlind()) return [item?.question || ""];
-  const reading = item.suggested && !item.second_look ? [", and reads as ", element("b", titled(item.suggested))] : [];
+  const opening = item.second_look ? "Second look. This is filed under " : "Filed under ";
   const among = item.labels.length > 1 ? [` (among ${titles(item.labels)})`] : [];
-  return [item.second_look ? "Second look. This is filed under " : "Filed under ", element("b", titled(item.label)), ...among, ...reading, `. ${item.question}`];
+  const other = item.suggested && !item.second_look ? [", but may belong under ", element("b", titled(item.suggested))] : [];
+  return [opening, element("b", titled(item.label)), ...among, ...other, `. ${item.question}`];
 }
 
 function showControls() {
   const focused = [...$("choices").children].indexOf(document.activeElement);
-  const choices = page.item && !isPattern() ? page.choices : [];
+  const choices = page.item && !page.item.group ? page.choices : [];
   $("choices").replaceChildren(
     ...choices.map((name, place) => {
       const made = button(() => choose(name), place < 9 && element("kbd", `${place + 1}`), described(name));
-      if (ticking()) made.ariaPressed = page.ticked.has(name);
-      return made;
+      return Object.assign(made, { ariaPressed: page.ticked.has(name) });
     }),
   );
   $("choices").children[focused]?.focus();
@@ -140,77 +180,60 @@ function showControls() {
     row.querySelector("button").ariaPressed = page.leftOut.has(place);
   });
   $("actions").replaceChildren(
-    ...actions().map(({ shown, label, run, primary }) =>
-      Object.assign(button(run, element("kbd", shown), ` ${label}`), { className: primary ? "primary" : "" }),
-    ),
+    ...actions().map(({ shown, label, run, primary }) => {
+      const isNext = held?.action.saves ? held.action.label === label : primary;
+      return Object.assign(button(run, element("kbd", shown), ` ${label}`), { className: isNext ? "primary" : "" });
+    }),
   );
+  $("help").textContent = actions().map(action => action.help).filter(Boolean).join(" ");
 }
 
 function actions() {
   const { item } = page;
-  const undoing = { keys: ["u"], shown: "U", label: "Undo", run: undo };
-  if (!item) return [undoing];
-  const others = [
-    { keys: ["n"], shown: "N", label: "No class fits", run: () => answer([]) },
-    { keys: ["c", "?"], shown: "C", label: "Cannot tell", run: () => answer(null) },
-    undoing,
-  ];
+  if (!item) return [];
+  const noneFits = {
+    keys: ["n"],
+    shown: "N",
+    label: "No category fits",
+    help: "“No category fits”: the text is clear, but the list has nothing for it.",
+    run: () => answer([]),
+    saves: true,
+  };
+  const cannotTell = {
+    keys: ["c", "?"],
+    shown: "C",
+    label: "Cannot tell",
+    help: "“Cannot tell”: the text says too little, or you are not sure.",
+    run: () => answer(null),
+    saves: true,
+  };
   const ending = { keys: ["enter"], shown: "Enter", label: "Done", run: done, primary: true };
-  if (isBlind()) return [ending, ...others];
-  const kept = item.labels.filter(name => page.classes.has(name) && !page.classes.get(name).catch_all);
-  const proposed = item.proposal?.length ? `Change to ${titles(item.proposal)}` : "It does not fit";
+  if (isBlind()) return [ending, noneFits, cannotTell];
+
+  const kept = withTicks(ownClasses());
+  const keeping = { keys: ["arrowleft"], shown: "←", label: `Keep ${titles(kept.length ? kept : item.labels)}`, run: () => answer(kept) };
+  const moved = item.proposal && withTicks(item.proposal);
+  const moving = { keys: ["arrowright"], shown: "→", label: moved?.length ? `Move to ${titles(moved)}` : "It does not fit", run: () => answer(moved) };
+  const adding = { keys: ["enter"], shown: "Enter", label: "Add a category for these", run: () => askForClass(item.new_class), primary: true };
+  // In a group, an answer is about one label. With several a row, accepting none takes that one off.
+  const removing = { keys: ["delete"], shown: "Delete", label: `Take ${titled(item.label)} off these`, run: () => answer([]) };
   return [
-    ticking() && ending,
-    { keys: ["arrowleft"], shown: "←", label: `Keep ${titles(item.labels)}`, run: () => answer(kept) },
-    item.proposal && { keys: ["arrowright"], shown: "→", label: proposed, run: () => answer(item.proposal) },
-    ...others,
+    (ticking() || page.ticked.size > 0) && ending,
+    item.new_class && !page.adding.refusal && adding,
+    (kept.length > 0 || item.excluded) && keeping,
+    moved && moving,
+    page.several && item.group && !item.excluded ? removing : noneFits,
+    cannotTell,
   ].filter(Boolean);
 }
-
-// ---- Keys
-
-// What a key does now, or nothing if it is the browser's. Letters go by what they type, and so suit any layout.
-function commandFor({ key, code, target }) {
-  if (target === $("search")) return searchCommand(key);
-  if (target === $("history-search")) return historyCommand(key);
-  if (target.closest("button, summary") && ["Enter", " "].includes(key)) return null;
-  const letter = key.toLowerCase();
-  const queue = page.queues.find(each => each.key === letter);
-  const find = page.item && (() => $("search").focus());
-  const always = { "/": find, s: find, h: () => $("history-search").focus(), d: download, r: askName };
-  const named = actions().find(action => action.keys.includes(letter))?.run || always[letter];
-  if (named || queue) return named || (() => openQueue(queue.name));
-  // On AZERTY, the digits' keys type other signs unless Shift is held.
-  const place = (/^[1-9]$/.exec(key) || /(?<=^Digit)[1-9]$/.exec(code))?.[0] - 1;
-  if (!page.item || Number.isNaN(place)) return null;
-  if (isPattern()) return place < page.item.rows.length ? () => leaveOut(place) : null;
-  return place < page.choices.length ? () => choose(page.choices[place]) : null;
-}
-
-document.addEventListener("keydown", event => {
-  const composing = event.isComposing || event.keyCode === 229; // Safari ends a composition with such an Enter
-  if (!$("naming").hidden || composing || event.ctrlKey || event.metaKey || event.altKey) return;
-  const command = commandFor(event);
-  if (!command) return;
-  event.preventDefault();
-  const held = event.repeat && !["ArrowUp", "ArrowDown"].includes(event.key); // it must not answer row after row
-  if (!page.busy && !held) command();
-});
 
 // ---- Starting
 
 async function setUp() {
-  const { edition, classes, several, queues, reviewers, reviewer } = await get("/api/setup");
-  Object.assign(page, { edition, several, queues, classes: new Map(classes.map(item => [item.name, searchable(item)])) });
+  const { edition, classes, several, adding, reviewers, reviewer } = await get("/api/setup");
+  Object.assign(page, { edition, several, adding, classes: new Map(classes.map(item => [item.name, searchable(item)])) });
   $("names").replaceChildren(...reviewers.map(name => new Option(name)));
-  $("queues").replaceChildren(
-    ...queues.map(({ name, title, key }) => {
-      const made = button(() => openQueue(name), element("kbd", key.toUpperCase()), ` ${title}`);
-      made.dataset.queue = name;
-      made.ariaPressed = name === page.queue;
-      return made;
-    }),
-  );
+  showMatches();
   return reviewer;
 }
 
@@ -219,14 +242,14 @@ const REVIEWER = `reviewer ${token}`;
 
 function askName() {
   sessionStorage.setItem(REVIEWER, "");
-  $("naming").hidden = false;
+  $("naming").hidden = $("about").hidden = false;
   $("work").hidden = true;
   $("name").value = "";
   $("name").focus();
 }
 
 function start(reviewer) {
-  page.reviewer = $("reviewer").textContent = reviewer;
+  page.reviewer = $("reviewer").textContent = $("who").title = reviewer;
   sessionStorage.setItem(REVIEWER, reviewer);
   $("naming").hidden = true;
   $("work").hidden = false;
@@ -239,7 +262,11 @@ $("naming").onsubmit = event => {
 };
 onClick($("who"), askName);
 onClick($("download"), download);
-addEventListener("pagehide", () => request("/api/leave", { tab }, { keepalive: true }).catch(() => null));
+onClick($("error").lastChild, () => showError(null));
+onClick($("last").lastChild, undoAnswer);
+addEventListener("pagehide", () => {
+  if (page.item) request("/api/leave", { tab, ticket: page.item.ticket }, { keepalive: true }).catch(() => null);
+});
 
 setUp()
   .then(named => {
@@ -247,4 +274,4 @@ setUp()
     reviewer ? start(reviewer) : askName();
     return catchUp();
   })
-  .catch(error => complain(error.message));
+  .catch(error => showProblem(error.message));

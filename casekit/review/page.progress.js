@@ -1,35 +1,71 @@
-// The picture of the review: a bar up to the first rate, and from then on the rate with its interval.
+// Where the work stands: the tasks, the panel beside the row, and the corrected file.
 
-function showProgress({ answers, enough, settled, rate, low, high, headline, outlook, notes }) {
-  const measured = rate !== null;
-  const end = measured ? [0.1, 0.2, 0.4, 0.6, 1].find(round => high <= round) : enough;
+const currentQueue = () => page.queues.find(queue => queue.name === page.queue);
+
+function showQueues() {
+  redraw($("queues"), [page.queues.map(({ title, finished }) => [title, finished]), page.queue], () =>
+    $("queues").replaceChildren(
+      ...page.queues.map(({ name, title, key, finished }) => {
+        const done = finished && name !== "second-look" && " ✓";
+        const made = button(() => openQueue(name), element("kbd", key.toUpperCase()), ` ${title}`, done);
+        return Object.assign(made, { ariaPressed: name === page.queue });
+      }),
+    ),
+  );
+  showStanding();
+}
+
+// What the task is for, and then how it is going. Once it is finished, this leads to the next, and after the last to the file.
+function showStanding() {
+  const queue = currentQueue();
+  const finished = queue?.finished || !page.item;
+  const next = page.queues.find(other => other !== queue && !other.finished);
+  const [said, onward] = $("standing").children;
+  const empty = next ? "Nothing is left here." : "Nothing is left here, and the other tasks are finished.";
+  const text = page.item ? queue?.said || queue?.purpose || "" : empty;
+  redraw($("standing"), [text, finished, next?.title], () => {
+    said.textContent = text;
+    onward.textContent = next ? `Next: ${next.title}` : "Last step: download the corrected file";
+    onward.hidden = !finished;
+    onClick(onward, next ? () => openQueue(next.name) : download);
+    $("standing").className = finished ? "finished" : "";
+  });
+}
+
+// A bar up to the first rate, and from then on the rate with its interval.
+function showProgress({ answers, answers_due, rate, headline, outlook, done, notes }, judging) {
+  const end = rate ? [0.1, 0.2, 0.4, 0.6, 1].find(round => rate.high <= round) : answers + answers_due;
   const along = value => `${100 * Math.min(1, value / end)}%`;
-  $("interval").style.left = along(measured ? low : 0);
-  $("interval").style.width = along(measured ? high - low : answers);
-  $("point").style.left = along(rate);
-  $("point").hidden = !measured;
-  const ticks = measured ? [0, end / 2, end].map(tick => `${Math.round(100 * tick)}%`) : ["0", `${enough} answers`];
-  const counts = `Random answers: ${answers}. Rows settled: ${settled}. Every answer is saved as it is given.`;
-
-  // Left alone unless they have changed, so that a selection in them lasts.
-  const shown = JSON.stringify([headline, outlook, ticks, notes, counts]);
-  if (shown === $("progress").dataset.shown) return;
-  $("progress").dataset.shown = shown;
-  $("headline").textContent = headline;
-  $("outlook").textContent = outlook;
-  $("counts").textContent = counts;
-  $("ticks").replaceChildren(...ticks.map(tick => element("span", tick)));
-  $("notes").replaceChildren(...notes.map(note => element("li", note)));
+  $("interval").style.left = along(rate ? rate.low : 0);
+  $("interval").style.width = along(rate ? rate.high - rate.low : answers);
+  $("point").style.left = along(rate ? rate.rate : 0);
+  $("point").hidden = !rate;
+  const ticks = rate ? [0, end / 2, end].map(tick => `${Math.round(100 * tick)}%`) : ["0", `${end} answers`];
+  const counts = [...done, judging && "Bringing suggestions and figures up to date…"].filter(Boolean);
+  redraw($("progress"), [headline, outlook, ticks, notes, counts], () => {
+    $("headline").textContent = headline;
+    $("outlook").textContent = outlook;
+    $("counts").textContent = counts.join("\n");
+    $("ticks").replaceChildren(...ticks.map(tick => element("span", tick)));
+    $("notes").replaceChildren(...notes.map(note => element("li", note)));
+  });
 }
 
 async function download() {
+  $("download").disabled = true;
   try {
     const response = await request("/api/download");
     const link = element("a");
     link.href = URL.createObjectURL(await response.blob());
     link.download = decodeURIComponent(response.headers.get("X-File-Name"));
     link.click();
+    const findings = await get("/api/receipt");
+    $("findings").replaceChildren(
+      ...findings.flatMap(({ said, items }) => [element("p", said), element("ul", ...items.map(item => element("li", item)))]),
+    );
+    $("receipt").showModal();
   } catch (error) {
-    complain(error.message);
+    showError(error.message);
   }
+  $("download").disabled = false;
 }

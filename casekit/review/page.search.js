@@ -3,7 +3,7 @@
 const MOST_MATCHES = 30;
 const SPELT_OUT = { ä: "ae", ö: "oe", ü: "ue", å: "aa", ø: "oe" };
 const UNMARKED = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i" };
-const search = { matches: [], cursor: -1 };
+const search = { commands: [], cursor: -1 }; // what each line of the list does
 
 // Each with a space before every word. Müll is both "muell" and "mull".
 function spellings(text) {
@@ -19,6 +19,10 @@ function searchable(item) {
   return { ...item, names: spellings(item.name), codes: spellings(item.code || ""), about: spellings(about) };
 }
 
+// Without spaces or an English plural, so that "streetlights" is found in "Street Light".
+const stem = text => text.replace(/(?<=\p{L}{3})(ies|es|s|y|e)(?= |$)/gu, "");
+const joined = text => stem(text).replaceAll(" ", "");
+
 // The place of the first test that a class passes, or -1.
 function rank({ names, codes, about }, queries) {
   const any = (texts, test) => queries.some(query => texts.some(text => test(text, query)));
@@ -27,6 +31,8 @@ function rank({ names, codes, about }, queries) {
     any([...names, ...codes], (text, query) => text === query),
     any([...names, ...codes], (text, query) => text.startsWith(query)),
     any(names, everyWord(" ")),
+    any(names, (text, query) => text.replaceAll(" ", "").includes(joined(query)) && query.length > 4),
+    any(names, (text, query) => everyWord(" ")(text, stem(query))),
     any(about, everyWord(" ")),
     any(about, everyWord("")),
   ].indexOf(true);
@@ -40,16 +46,19 @@ function showMatches() {
     .map(item => ({ name: item.name, rank: typed ? rank(item, queries) : 0 }))
     .filter(match => match.rank >= 0)
     .sort((a, b) => a.rank - b.rank);
-  search.matches = ranked.slice(0, MOST_MATCHES).map(match => match.name);
+  const matches = ranked.slice(0, MOST_MATCHES);
+  const options = matches.map(({ name }) => ({ shown: described(name), run: () => pick(name) }));
+  const isNew = typed && ranked[0]?.rank !== 0;
+  if (isNew && !page.adding.refusal) options.push({ shown: element("i", `Add “${typed}” as a new category…`), run: () => askForClass(typed) });
+  search.commands = options.map(option => option.run);
   $("classes").replaceChildren(
-    ...search.matches.map((name, place) =>
-      Object.assign(onClick(element("li", described(name)), () => pick(name)), { id: `match-${place}`, role: "option" }),
-    ),
+    ...options.map(({ shown, run }, place) => Object.assign(onClick(element("li", shown), run), { id: `match-${place}`, role: "option" })),
   );
-  $("classes").hidden = !search.matches.length;
-  $("search").ariaExpanded = search.matches.length > 0;
-  const more = ranked.length - search.matches.length;
-  $("matches").textContent = more ? `${more} more match. Go on typing.` : open && !ranked.length ? "No class matches." : "";
+  $("classes").hidden = !options.length;
+  $("search").ariaExpanded = options.length > 0;
+  const more = ranked.length - matches.length;
+  const none = open && !ranked.length ? `No category matches. ${page.adding.refusal || ""}`.trim() : "";
+  $("matches").textContent = more ? `${more} more match. Go on typing.` : none;
   moveCursor(typed ? 0 : -1);
 }
 
@@ -77,7 +86,7 @@ function pick(name) {
 function searchCommand(key) {
   if (key === "Escape") return closeSearch;
   if (key === "ArrowDown" || key === "ArrowUp") return () => moveCursor(search.cursor + (key === "ArrowDown" ? 1 : -1));
-  if (key === "Enter") return () => search.cursor >= 0 && pick(search.matches[search.cursor]);
+  if (key === "Enter") return () => search.commands[search.cursor]?.();
   return null;
 }
 

@@ -15,7 +15,8 @@ from werkzeug.serving import BaseWSGIServer, make_server
 
 from casekit.errors import CasekitError, InputError
 from casekit.review import views
-from casekit.review.download import corrected_file
+from casekit.review.class_list import NewClass
+from casekit.review.download import Finding, corrected_file
 from casekit.review.session import ReviewSession, Showing, Tab
 from casekit.store.log import SECOND_LOOK
 
@@ -23,7 +24,7 @@ _HOST = "127.0.0.1"
 _MOST_BYTES = 100_000
 # A request waits this long for the thread that re-ranks the rows, many times over. Python's own 5 ms add up to 100.
 _SECONDS_A_TURN = 0.0005
-_SCRIPTS = (".base", ".progress", ".search", ".history", "")  # joined in this order
+_SCRIPTS = (".base", ".progress", ".search", ".categories", ".history", ".keys", "")  # joined in this order
 
 
 def review_server(session: ReviewSession, port: int, reviewer: str | None) -> tuple[BaseWSGIServer, str]:
@@ -71,6 +72,8 @@ def _add_guards(app: Flask, port: int, token: str, policy: str) -> None:
 
 
 def _add_routes(app: Flask, session: ReviewSession, page: str, reviewer: str | None) -> None:
+    receipt: list[Finding] = []  # of the last download
+
     @app.errorhandler(CasekitError)
     def refused(error: CasekitError) -> tuple[Response, int]:
         return jsonify(error=str(error)), 400
@@ -79,8 +82,12 @@ def _add_routes(app: Flask, session: ReviewSession, page: str, reviewer: str | N
     def index() -> str:
         return page
 
-    def showing(queue: str, shown: Showing | None, **more: Any) -> Response:
-        return jsonify(views.figures(session) | {"queue": queue, "item": views.item(shown)} | more)
+    def state(tab: Tab, **more: Any) -> Response:
+        last = views.last_step(session.last_step(tab), session.snapshots.latest)
+        return jsonify(views.figures(session) | {"last": last} | more)
+
+    def showing(tab: Tab, queue: str, shown: Showing | None, **more: Any) -> Response:
+        return state(tab, queue=queue, item=views.item(shown), **more)
 
     def posted(**kinds: Any) -> tuple[Tab, dict[str, Any]]:
         nonlocal reviewer
@@ -99,15 +106,30 @@ def _add_routes(app: Flask, session: ReviewSession, page: str, reviewer: str | N
 
     @app.get("/api/download")
     def download() -> Response:
-        name, content = corrected_file(session)
+        name, content, receipt[:] = corrected_file(session)
         response = send_file(io.BytesIO(content), "application/octet-stream", as_attachment=True, download_name=name)
         response.headers["X-File-Name"] = quote(name)
         return response
 
+    @app.get("/api/receipt")
+    def last_receipt() -> Response:
+        return jsonify([finding._asdict() for finding in receipt])
+
+    @app.post("/api/class")
+    def add_class() -> Response:
+        _, given = posted(name=str, description=str, parent=str, code=str)
+        return jsonify(name=session.add_class(NewClass(*(given[field] for field in NewClass._fields))))
+
+    @app.post("/api/mapping")
+    def add_mapping() -> Response:
+        _, given = posted(old=str, new=str)
+        session.add_mapping(given["old"], given["new"])
+        return jsonify()
+
     @app.post("/api/next")
     def next_item() -> Response:
         tab, given = posted(queue=str)
-        return showing(given["queue"], session.next(tab, given["queue"]))
+        return showing(tab, given["queue"], session.next(tab, given["queue"]))
 
     @app.post("/api/waiting")
     def waiting() -> Response:
@@ -120,7 +142,7 @@ def _add_routes(app: Flask, session: ReviewSession, page: str, reviewer: str | N
         if not all(isinstance(name, str) for name in given["classes"] or []):
             abort(400)
         message = session.answer(tab, given["ticket"], given["classes"], given["left_out"])
-        return showing(given["queue"], session.next(tab, given["queue"]), message=message)
+        return showing(tab, given["queue"], session.next(tab, given["queue"]), message=message)
 
     @app.post("/api/undo")
     def undo() -> Response:
@@ -128,19 +150,21 @@ def _add_routes(app: Flask, session: ReviewSession, page: str, reviewer: str | N
         try:
             undone = session.undo(tab)
         except InputError as refusal:
-            return jsonify(views.figures(session) | {"message": str(refusal)})
+            return state(tab, message=str(refusal))
         if not undone:
-            return jsonify(views.figures(session) | {"message": "There is no answer of yours to take back."})
-        review, shown = undone
-        queue = given["queue"] if review.why == SECOND_LOOK else review.why  # those are served under Measure too
-        said = views.said(review, session.snapshots.latest.evidence.corpus.rubric)
-        return showing(queue, shown, message=f"Took back your answer on this row: {said}.")
+            return state(tab, message="This page has nothing to undo. Earlier answers are under Your answers.")
+        answers, shown = undone
+        answer = max(answers, key=lambda answer: len(answer.shown))
+        queue = given["queue"] if answer.why == SECOND_LOOK else answer.why  # those are served under Measure too
+        message = f"Took back your answer: {views.said(answer, session.snapshots.latest)}."
+        if session.was_downloaded(answers):
+            message += " The corrected file from before still has it, so download that again."
+        return showing(tab, queue, shown, message=message)
 
     @app.post("/api/history")
     def history() -> Response:
         tab, given = posted(search=str)
-        corpus = session.snapshots.latest.evidence.corpus
-        return jsonify(views.history(session.history(tab.reviewer), corpus, given["search"]))
+        return jsonify(views.history(session.history(tab.reviewer), session.snapshots.latest, given["search"]))
 
     @app.post("/api/reopen")
     def reopen() -> Response:
@@ -148,11 +172,12 @@ def _add_routes(app: Flask, session: ReviewSession, page: str, reviewer: str | N
         named = [review for review in session.history(tab.reviewer) if views.entry_name(review) == given["entry"]]
         if not named:
             raise InputError("That answer has been taken back.")
-        return showing(given["queue"], session.reopen(tab, named[0]))
+        return showing(tab, given["queue"], session.reopen(tab, named[0]))
 
     @app.post("/api/leave")
     def leave() -> Response:
-        session.leave(_body(tab=str)["tab"])
+        given = _body(tab=str, ticket=str)
+        session.leave(given["tab"], given["ticket"])
         return jsonify()
 
 

@@ -2,14 +2,15 @@
 
 import threading
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 from uuid import uuid4
 
 import numpy as np
 
 from casekit.errors import InputError, listed
-from casekit.results.corrections import destinations
+from casekit.results.evidence import Evidence
+from casekit.review import class_list
 from casekit.review.claims import SECONDS_HELD, Claims
 from casekit.review.items import Item, known_as
 from casekit.review.queues import QUEUES
@@ -18,10 +19,11 @@ from casekit.review.queues.worst import Worst
 from casekit.review.snapshot import Snapshot, Snapshots, Source
 from casekit.store.log import SECOND_LOOK, Answer
 from casekit.store.store import Store
+from casekit.tables.names import fold
 
 
 class Tab(NamedTuple):
-    """One open page. A reviewer may have several."""
+    """One open page. A reviewer may have several. Its `id` lasts through a reload."""
 
     id: str
     reviewer: str
@@ -36,6 +38,7 @@ class Showing(NamedTuple):
     since: float
     last_answer: int  # in the log, at that time
     earlier: Answer | None = None  # the answer that is being reopened
+    left_out: Sequence[int] = ()  # the places of the rows that were left out of an answer that is taken back
 
 
 class ReviewSession:
@@ -47,6 +50,9 @@ class ReviewSession:
         self._label_seen: dict[str, set[int]] = {}
         self._keep = source.keep
         self._kept_edition = -1
+        self._following: dict[str, tuple[Item, Snapshot]] = {}
+        self._added: list[tuple[int, class_list.NewClass]] = []  # each with the edition that did not have it yet
+        self.settings_file = source.file
 
     def close(self) -> None:
         self.snapshots.close()
@@ -66,6 +72,9 @@ class ReviewSession:
         """An item that another page has is given only if there is no other."""
         with self._lock:
             self.leave(tab.id)
+            following = self._following.pop(tab.id, None)
+            if following and following[0].queue == queue:
+                return self._show(tab, *following)
             snapshot = self.snapshots.latest
             held = [other.item for other in self._showing.values() if time.time() - other.since < SECONDS_HELD]
             taken = {text for item in held for text in item.texts} | self._claims.elsewhere(tab.reviewer)
@@ -77,9 +86,28 @@ class ReviewSession:
         with self._lock:
             return self._first(tab, queue, self.snapshots.latest, set()) is not None
 
-    def leave(self, tab_id: str) -> None:
+    def leave(self, tab_id: str, ticket: str | None = None) -> None:
+        """A page that is reloaded may say so late, so it names the `ticket` that it had."""
         with self._lock:
-            self._showing.pop(tab_id, None)
+            if tab_id in self._showing and ticket in (None, self._showing[tab_id].ticket):
+                del self._showing[tab_id]
+
+    def add_class(self, new: class_list.NewClass) -> str:
+        """Rows can be moved to it at once, while its suggestions take some seconds. Returns its name."""
+        with self.snapshots.editing():
+            snapshot = self.snapshots.latest
+            new = class_list.add_class(snapshot.evidence.corpus, self.settings_file, new)
+            self._added.append((snapshot.edition, new))
+        return new.name
+
+    def add_mapping(self, old: str, new: str) -> None:
+        with self.snapshots.editing():
+            class_list.add_mapping(self.snapshots.latest.evidence.corpus, self.settings_file, old, new)
+
+    def just_added(self, snapshot: Snapshot) -> list[class_list.NewClass]:
+        """The classes from the page that the snapshot is too early for. One may have been under way at the time."""
+        recent = [new for edition, new in self._added if snapshot.edition <= edition + 1]
+        return [new for new in recent if snapshot.evidence.corpus.rubric.find(new.name) < 0]
 
     def answer(self, tab: Tab, ticket: str, classes: Sequence[str] | None, left_out: Collection[int] = ()) -> str:
         """`classes` are those that the row should have or, in a line-up, all that fit; None is "cannot tell".
@@ -89,11 +117,10 @@ class ReviewSession:
         with self._lock:
             showing, corpus = self._showing.get(tab.id), self.snapshots.latest.evidence.corpus
             if not showing or showing.ticket != ticket:
-                raise InputError("That row is no longer on this page, so the answer was not saved. Reload the page.")
-            if strangers := set(classes or ()) - set(destinations(corpus)):
-                raise InputError(
-                    f"{listed(strangers)} is not a class now, so the answer was not saved. Reload the page."
-                )
+                raise InputError("The answer was not saved: that row is no longer on this page. Reload the page.")
+            added = [new.name for new in self.just_added(self.snapshots.latest)]
+            if strangers := set(classes or ()) - {*corpus.destinations, *added}:
+                raise InputError(f"The answer was not saved: {listed(strangers)} is no longer a category.")
             item = showing.item
             if item.lineup and item.texts[0] in self._labels_seen_by(tab.reviewer):
                 item = item._replace(label=item.lineup.recorded[0])  # which makes it a decision
@@ -101,7 +128,7 @@ class ReviewSession:
             if item.queue == SECOND_LOOK and classes is not None and (other := self._settled_since(showing)):
                 item = item._replace(queue=Worst.name)  # a vote beside theirs, and not the last word
                 if set(other.accepted or ()) != set(classes):
-                    chosen = ", ".join(other.accepted or ["no class"])
+                    chosen = ", ".join(other.accepted or ["no category"])
                     message = (
                         f"{other.who} settled that row meanwhile, and chose {chosen}. Both answers are kept, and the "
                         "row needs another look."
@@ -113,28 +140,50 @@ class ReviewSession:
             latest = self.snapshots.latest
             current = showing.snapshot if showing.snapshot.edition == latest.edition else latest
             current.queues[item.queue].hand_out([item], self.store)
-            self.store.log.append(item.reviews(tab.reviewer, classes, corpus.owner, uuid4().hex, left_out))
+            answers = item.reviews(tab.reviewer, classes, corpus, f"{tab.id}:{uuid4().hex}", left_out)
+            offered = (*corpus.rubric.names, *added)
+            self.store.log.append(answer._replace(class_list=offered) for answer in answers)
+            if following := showing.snapshot.queues[item.queue].after(item, classes or ()):
+                self._following[tab.id] = following, showing.snapshot
             self.leave(tab.id)
         self.snapshots.renew()
         return message
 
-    def undo(self, tab: Tab) -> tuple[Answer, Showing | None] | None:
-        """Take back the reviewer's last step on a page, even from before a restart. Returns it, and its item again."""
+    def last_step(self, tab: Tab) -> list[Answer]:
+        """The answers that `undo` would take back."""
+        with self._lock:
+            return self.store.log.last_step(tab.reviewer, f"{tab.id}:")
+
+    def undo(self, tab: Tab) -> tuple[list[Answer], Showing | None] | None:
+        """Take back the reviewer's last step on this page. Returns its answers, and their item again."""
         with self._lock:
             snapshot = self.snapshots.latest
-            mine = [review for review in self._theirs(tab.reviewer, snapshot) if review.step]
-            if not mine:
+            if not (answers := self.last_step(tab)):
                 return None
-            if self._is_locked(mine[-1], snapshot):
+            if self._is_locked(answers[-1], snapshot):
                 raise InputError(
-                    "You have seen this row's label, so your first answer stays as it is. Keep the label or change it."
+                    "You have seen this row's category, so your first answer stays as it is. Keep the category or "
+                    "change it."
                 )
-            step = str(mine[-1].step)
-            self.store.log.undo(step)
+            if any(_is_in_the_file(answer, snapshot.evidence) for answer in answers):
+                raise InputError(
+                    "That change is in the file already, so it cannot be undone. To move the row again, open it under "
+                    "Your answers."
+                )
+            self.store.log.undo(str(answers[0].step))
+            self._following.pop(tab.id, None)
             self.snapshots.renew()
-            reviews = [review for review in mine if review.step == step]
-            item = self._item_of(reviews, snapshot)
-            return max(reviews, key=lambda review: len(review.shown)), self._show(tab, item, snapshot) if item else None
+            if not (item := self._item_of(answers, snapshot)):
+                return answers, None
+            passed_over = {answer.text for answer in answers if not answer.shown}
+            left_out = [place for place, text in enumerate(item.texts) if text in passed_over]
+            return answers, self._show(tab, item, snapshot, left_out=left_out)
+
+    def was_downloaded(self, answers: Sequence[Answer]) -> bool:
+        """Whether a corrected file has been written with one of these changes."""
+        moves = {(answer.text, name) for answer in answers for name in answer.accepted or () if name != answer.label}
+        with self._lock:
+            return any((change.text, change.after) in moves for change in self.store.corrections())
 
     def history(self, reviewer: str) -> list[Answer]:
         """Their latest answer on each text and label, the last first."""
@@ -177,12 +226,14 @@ class ReviewSession:
         later = self.store.log.on_text(showing.item.texts[0], after=showing.last_answer)
         return next((a for a in later if a.label == showing.item.label and a.accepted is not None), None)
 
-    def _show(self, tab: Tab, item: Item, snapshot: Snapshot, earlier: Answer | None = None) -> Showing:
+    def _show(
+        self, tab: Tab, item: Item, snapshot: Snapshot, earlier: Answer | None = None, left_out: Sequence[int] = ()
+    ) -> Showing:
         if item.label is not None:
             self._labels_seen_by(tab.reviewer).update(item.texts)
         self._claims.add(tab.reviewer, item.texts)
         last_answer = self.store.log.people_stamp()[0]
-        self._showing[tab.id] = Showing(item, snapshot, uuid4().hex, time.time(), last_answer, earlier)
+        self._showing[tab.id] = Showing(item, snapshot, uuid4().hex, time.time(), last_answer, earlier, left_out)
         return self._showing[tab.id]
 
     def _labels_seen_by(self, reviewer: str) -> set[int]:
@@ -206,4 +257,30 @@ class ReviewSession:
             copies = np.flatnonzero(corpus.source_keys == review.text)
             as_answered = copies[(corpus.texts["label"].iloc[copies] == review.label).to_numpy()]
             rows += [*as_answered.tolist(), *copies.tolist()][:1]
-        return snapshot.queues.get(first.why, snapshot.queues["fix"]).item(rows, first.label) if rows else None
+        if not rows:
+            return None
+        queue = snapshot.queues.get(first.why, snapshot.queues[Worst.name])
+        if not queue.in_groups:
+            return queue.item(rows, first.label)
+        chosen = [name for review in reviews for name in review.accepted or () if name != first.label]
+        return queue.group(rows, first.label, next(iter(chosen), queue.item(rows, first.label).suggested))
+
+
+def _is_in_the_file(answer: Answer, evidence: Evidence) -> bool:
+    """Whether the data has been replaced by a corrected file with this answer's change."""
+    if answer.label is None or not answer.accepted:
+        return False
+    corpus = evidence.corpus
+    rows = np.flatnonzero(corpus.source_keys == answer.text)
+    labels = np.flatnonzero(np.isin(corpus.labels.row, rows))
+
+    def todays(names: Iterable[str]) -> set[int | str]:
+        return {next(iter(evidence.people.codes_of([name])), fold(name)) for name in names}
+
+    filed = {*corpus.labels.code[labels].tolist(), *todays(corpus.texts["label"].iloc[rows[corpus.excluded[rows]]])}
+    chosen = todays(answer.accepted)
+    given_up = todays(answer.shown) - chosen
+    if given_up:
+        return not given_up & filed and bool(chosen & filed)
+    added = corpus.labels.code[np.intersect1d(labels, evidence.panel.history.by_fix.labels)]
+    return bool(set(added.tolist()) & (chosen - todays([answer.label])))

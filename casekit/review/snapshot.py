@@ -1,19 +1,21 @@
 """The page's queues and figures, kept up with the store, the data and corpus.yaml by a thread of their own."""
 
 import threading
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from casekit.corpus.cleaning.stripping import Stripper
+from casekit.corpus.labels import UnknownLabels
 from casekit.errors import CasekitError
-from casekit.output.progress import Progress, progress
-from casekit.results.corrections import Fixed
+from casekit.results.class_changes import LostClass, lost_classes, new_name
+from casekit.results.corrections import Fixed, corrections
 from casekit.results.evidence import Evidence
+from casekit.review.progress import Progress, progress
 from casekit.review.queues import QUEUES
-from casekit.review.queues.base import Handout, Queue
+from casekit.review.queues.base import Handout, Queue, Standing
 from casekit.review.queues.second_look import SecondLook
 from casekit.store.design import PAGE, load_design
 from casekit.store.store import Store
@@ -26,13 +28,15 @@ class Source(NamedTuple):
     """`read` gives the evidence afresh. `stamp` changes whenever a file that it is read from does.
 
     `keep` stores how its texts were cleaned, before an answer depends on that. `fix` writes the corrected data, as
-    they are at that moment, to a file or a folder.
+    they are at that moment, to a file or a folder. `judge` runs the named judges. `file` is the corpus.yaml.
     """
 
     read: Callable[[], Evidence]
     stamp: Callable[[], Any]
     keep: Callable[[Store], None]
     fix: Callable[[Path], Fixed]
+    judge: Callable[[Sequence[str]], object]
+    file: Path | None
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,9 @@ class Snapshot:
     evidence: Evidence
     edition: int
     queues: dict[str, Queue]
+    standings: dict[str, Standing]
     progress: Progress
+    lost_classes: list[LostClass]
     people_stamp: tuple[int, int]
     stripper: Stripper
 
@@ -52,13 +58,21 @@ class Snapshot:
 
 
 class Snapshots:
-    """`problem` says why the `latest` could not be renewed, as while corpus.yaml is half edited."""
+    """`problem` says why the `latest` could not be renewed, as while corpus.yaml is half edited.
+
+    If that is because classes with rows have gone from the list, they are in `lost_labels`.
+    """
 
     def __init__(self, source: Source, store: Store, seed: int | None) -> None:
         self._source, self._store, self._seed = source, store.another(), seed
         self._wanted, self._closed = threading.Event(), False
         self.problem: str | None = None
+        self.lost_labels: list[LostClass] = []
+        self.is_judging = False
         self._looking = False
+        self._editing = threading.Lock()
+        self._was_edited = False
+        self._local_judges: set[str] = set()
         self._files, self._judges, self._answers = source.stamp(), self._store.judges_stamp(), self._store.stamp()
         people_stamp = self._store.log.people_stamp()
         self.latest = self._taken(source.read(), 0, people_stamp)
@@ -67,6 +81,14 @@ class Snapshots:
 
     def is_behind_the_files(self) -> bool:
         return self._source.stamp() != self._files or self._looking
+
+    @contextmanager
+    def editing(self) -> Iterator[None]:
+        """For a change of the class list. The local judges then read the texts again, which costs nothing."""
+        with self._editing:
+            yield
+            self._was_edited = True
+        self.renew()
 
     def renew(self) -> None:
         self._wanted.set()
@@ -83,13 +105,22 @@ class Snapshots:
                 try:
                     self._look()
                 except (CasekitError, OSError) as error:
-                    self.problem = f"The figures are out of date: {error}"
+                    self.lost_labels = self._lost_in(error) if isinstance(error, UnknownLabels) else []
+                    self.problem = f"Answers are saved, but the figures are out of date: {error}"
+                self.is_judging = False
                 self._looking = False
                 self._wanted.wait(_SECONDS_BETWEEN_LOOKS)
                 self._wanted.clear()
 
     def _look(self) -> None:
-        files, answers, last = self._source.stamp(), self._store.stamp(), self.latest
+        with self._editing:
+            self.is_judging = self._was_edited
+            self._was_edited = False
+            files = self._source.stamp()
+        if self.is_judging and self._local_judges:
+            self._source.judge(sorted(self._local_judges))
+        answers = self._store.stamp()
+        last = self.latest
         judges = self._store.judges_stamp()
         if (files, judges, answers) == (self._files, self._judges, self._answers):
             return
@@ -101,6 +132,15 @@ class Snapshots:
         else:
             self.latest = self._taken(self._with_new_answers(last.evidence), last.edition, people_stamp)
         self.problem = None
+        self.lost_labels = []
+
+    def _lost_in(self, error: UnknownLabels) -> list[LostClass]:
+        earlier = self.latest.evidence.corpus.rubric
+        return [
+            LostClass(name, rows, new_name(earlier.names[earlier.find(name)], earlier.names, error.rubric))
+            for name, rows in error.labels.value_counts().items()
+            if earlier.find(name) >= 0
+        ]
 
     def _with_new_answers(self, evidence: Evidence) -> Evidence:
         """Strata that the page has made are stored with their first answer. Until then they are carried along."""
@@ -111,16 +151,26 @@ class Snapshots:
         return evidence.with_people(answers, design)
 
     def _taken(self, evidence: Evidence, edition: int, people_stamp: tuple[int, int]) -> Snapshot:
-        handout, queues = Handout(PAGE, _AHEAD, self._seed or 0), {}
+        handout = Handout(PAGE, _AHEAD, self._seed or 0)
+        queues = {}
+        has_items = {}
         for name, queue in QUEUES.items():
             queues[name] = queue(evidence, handout)
             evidence = queues[name].evidence
-            next(queues[name].items(), None)  # so that whatever the first one takes is done here
+            has_items[name] = next(queues[name].items(), None) is not None
+        self._local_judges |= {judge.name for judge in evidence.panel.by_row if judge.screens and judge.asked.any()}
+        corrected = corrections(evidence, accept_panel=False)
+        changed_texts = set(evidence.corpus.source_keys[list(corrected.classes)].tolist())
         return Snapshot(
             evidence,
             edition,
             queues,
-            progress(evidence),
+            {
+                name: queue.standing(changed_texts) if has_items[name] else Standing(True)
+                for name, queue in queues.items()
+            },
+            progress(evidence, corrected),
+            lost_classes(evidence),
             people_stamp,
             Stripper(evidence.corpus, evidence.corpus.strip),
         )

@@ -1,6 +1,7 @@
 """What the page is sent. Of a blind item, nothing in here depends on which choice is the recorded label."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -8,49 +9,74 @@ import pandas as pd
 
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
-from casekit.corpus.rubric import Rubric
+from casekit.errors import counted
 from casekit.results.examples import shortened
+from casekit.review.class_list import why_fixed
 from casekit.review.queues import QUEUES
 from casekit.review.session import ReviewSession, Showing
 from casekit.review.sheet_reader import item_name
+from casekit.review.snapshot import Snapshot
 from casekit.store.log import SECOND_LOOK, Answer
 from casekit.tables.names import fold
 
 Json = dict[str, Any]
 
 _CHARS = 20_000
+_CHARS_IN_A_LIST = 400
 _MOST_LISTED = 50  # of a reviewer's answers; a search reaches the others
 
 
 def setup(session: ReviewSession) -> Json:
     snapshot = session.snapshots.latest
-    corpus = snapshot.evidence.corpus
+    evidence = snapshot.evidence
+    corpus = evidence.corpus
+    rubric = corpus.rubric
     fields = {"name", "code", "parent", "description"}
-    titles = corpus.rubric.titles
-    classes = [item.model_dump(include=fields) | {"title": titles[k]} for k, item in enumerate(corpus.rubric.classes)]
+    classes = [item.model_dump(include=fields) | {"title": rubric.titles[k]} for k, item in enumerate(rubric.classes)]
+    classes += [new._asdict() for new in session.just_added(snapshot)]
+    classes += [{"name": name, "catch_all": True} for name in corpus.catch_all_names]
     return {
         "edition": snapshot.edition,
-        "classes": classes + [{"name": name, "catch_all": True} for name in corpus.catch_all_names],
+        "classes": classes,
         "several": corpus.labels.several_a_row,
-        "queues": [{"name": name, "title": queue.title, "key": queue.key} for name, queue in QUEUES.items()],
-        "reviewers": list(dict.fromkeys(review.who for review in reversed(snapshot.evidence.people.reviews))),
+        "reviewers": list(dict.fromkeys(review.who for review in reversed(evidence.people.reviews))),
+        "adding": {
+            "refusal": why_fixed(corpus, session.settings_file),
+            "parents": sorted({item.parent for item in rubric.classes} - {""}),
+            "codes": bool(rubric.class_codes),
+            "paid": any(judge.paid and judge.asked.any() for judge in evidence.panel.by_row),
+        },
     }
 
 
 def figures(session: ReviewSession) -> Json:
-    snapshot = session.snapshots.latest
+    snapshots = session.snapshots
+    snapshot = snapshots.latest
+    just_added = [new.name for new in session.just_added(snapshot)]
     return {
         "edition": snapshot.edition,
-        "progress": vars(snapshot.progress),
+        "progress": asdict(snapshot.progress),
+        "queues": [
+            {"name": name, "title": queue.title, "key": queue.key, "purpose": queue.purpose}
+            | snapshot.standings[name]._asdict()
+            for name, queue in snapshot.queues.items()
+            if queue.applies
+        ],
+        "lost": [
+            asdict(lost) for lost in snapshots.lost_labels or snapshot.lost_classes if lost.name not in just_added
+        ],
         "behind": session.is_behind(snapshot),
-        "problem": session.snapshots.problem,
+        "judging": snapshots.is_judging,
+        "problem": snapshots.problem,
     }
 
 
 def item(showing: Showing | None) -> Json | None:
     if not showing:
         return None
-    asked, corpus, earlier = showing.item, showing.snapshot.evidence.corpus, showing.earlier
+    asked = showing.item
+    corpus = showing.snapshot.evidence.corpus
+    earlier = showing.earlier
 
     def whole(row: int) -> str | None:
         """What a reviewer can unfold."""
@@ -60,9 +86,15 @@ def item(showing: Showing | None) -> Json | None:
         hides_nothing = asked.label is None and not (corpus.strip.quotes or corpus.strip.lines)
         return None if hides_nothing else mask(pd.Series([text[: 2 * _CHARS]], dtype="str")).iloc[0][:_CHARS]
 
+    copies = _copies(corpus, asked.texts)
     rows = [
-        {"id": row_id, "text": text, "copies": int((corpus.source_keys == key).sum()), "whole": whole(row)}
-        for (row_id, text), key, row in zip(_masked(corpus, asked.rows, _CHARS), asked.texts, asked.rows, strict=True)
+        {
+            "id": _shown_id(corpus, copies[key], asked.label),
+            "text": text,
+            "copies": len(copies[key]),
+            "whole": whole(row),
+        }
+        for row, key, text in zip(asked.rows, asked.texts, _masked(corpus, asked.rows, _CHARS), strict=True)
     ]
     return {
         "ticket": showing.ticket,
@@ -71,64 +103,108 @@ def item(showing: Showing | None) -> Json | None:
         "choices": list(asked.choices),
         "label": asked.label,
         "labels": list(asked.labels),
+        "excluded": bool(corpus.excluded[asked.rows[0]]),
         "suggested": asked.suggested,
         "proposal": asked.proposal,
         "second_look": asked.queue == SECOND_LOOK,
         "remark": asked.remark,
-        "earlier": earlier and {"classes": earlier.accepted, "said": said(earlier, corpus.rubric)},
+        "group": asked.group,
+        "left_out": list(showing.left_out),
+        "new_class": asked.new_class,
+        "earlier": earlier and {"classes": earlier.accepted, "said": said(earlier, showing.snapshot)},
     }
+
+
+def last_step(answers: Sequence[Answer], snapshot: Snapshot) -> Json | None:
+    """For the line beside the row. The first answer that is about some class speaks for its step."""
+    decided = [answer for answer in answers if answer.shown] or answers
+    if not decided or not (entries := history(decided[:1], snapshot, "")["entries"]):
+        return None
+    about = f"Row {entries[0]['id']}" if len(answers) == 1 else counted(len(decided), "row")
+    if left_out := len(answers) - len(decided):
+        about += f", with {left_out} left out"
+    return entries[0] | {"about": about}
 
 
 def entry_name(review: Answer) -> str:
     return f"{item_name(review.text, 't')} {review.label or ''}"
 
 
-def history(reviews: Sequence[Answer], corpus: Corpus, search: str) -> Json:
-    keys = corpus.source_keys
-    rows = np.flatnonzero(pd.Index(keys).isin([review.text for review in reviews]))[::-1]
-    any_copy: dict[int, int] = dict(zip(keys[rows].tolist(), rows.tolist(), strict=True))
-    filed: dict[tuple[int, str], int] = dict(
-        zip(zip(keys[rows].tolist(), corpus.texts["label"].iloc[rows], strict=True), rows.tolist(), strict=True)
-    )
-    reviews = [review for review in reviews if review.text in any_copy]
+def history(reviews: Sequence[Answer], snapshot: Snapshot, search: str) -> Json:
+    corpus = snapshot.evidence.corpus
+    words = fold(search).split()
+    present = np.isin([review.text for review in reviews], corpus.source_keys)
+    reviews = [review for review, is_present in zip(reviews, present, strict=True) if is_present]
+    copies = _copies(corpus, [review.text for review in (reviews if words else reviews[:_MOST_LISTED])])
 
-    def rows_of(some: Sequence[Answer]) -> list[int]:
-        return [filed.get((r.text, r.label or ""), any_copy[r.text]) for r in some]
+    def matches(review: Answer) -> bool:
+        rows = copies[review.text]
+        ids = corpus.texts["id"].array[rows]
+        about = fold(f"row {' '.join(ids)} {corpus.texts['text'].array[rows[0]]} {said(review, snapshot)}")
+        return all(word in about for word in words)
 
-    if words := fold(search).split():
-        table = corpus.texts.iloc[rows_of(reviews)]
-        about = [
-            fold(f"{i} {text} {said(r, corpus.rubric)}")
-            for r, i, text in zip(reviews, table["id"], table["text"], strict=True)
-        ]
-        reviews = [review for review, text in zip(reviews, about, strict=True) if all(word in text for word in words)]
+    if words:
+        reviews = list(filter(matches, reviews))
     latest = reviews[:_MOST_LISTED]
+    texts = _masked(corpus, [copies[review.text][0] for review in latest], _CHARS_IN_A_LIST)
     entries = [
-        {"entry": entry_name(review), "id": row_id, "text": shortened(text), "said": said(review, corpus.rubric)}
-        for review, (row_id, text) in zip(latest, _masked(corpus, rows_of(latest), 400), strict=True)
+        {
+            "entry": entry_name(review),
+            "id": _shown_id(corpus, copies[review.text], review.label),
+            "text": shortened(text),
+            "said": said(review, snapshot),
+        }
+        for review, text in zip(latest, texts, strict=True)
     ]
     return {"entries": entries, "matches": len(reviews)}
 
 
-def _masked(corpus: Corpus, rows: Sequence[int], chars: int) -> list[tuple[str, str]]:
-    """Each row's id and the start of its text. Some more is masked, lest the cut halve a number."""
-    if not rows:
-        return []
-    table = corpus.texts.iloc[list(rows)]
-    # An id of digits alone would pass for a phone number.
-    ids = table["id"] if table["id"].str.isalnum().all() else mask(table["id"])
-    return list(zip(ids, mask(table["text"].str[: 2 * chars]).str[:chars], strict=True))
+def masked_id(row_id: str) -> str:
+    """An id may be an address. One of digits and dashes would pass for a phone number, and is left as it is."""
+    is_plain = row_id.replace("-", "").replace("_", "").isalnum()
+    return row_id if is_plain else mask(pd.Series([row_id], dtype="str")).iloc[0]
 
 
-def said(review: Answer, rubric: Rubric) -> str:
-    """An answer in a few words."""
+def said(review: Answer, snapshot: Snapshot) -> str:
+    """An answer in a few words, with each class under today's name."""
+    corpus = snapshot.evidence.corpus
+    lost = {item.name for item in snapshot.lost_classes}
+
+    def title(name: str) -> str:
+        if (k := corpus.rubric.find(name)) >= 0:
+            return corpus.rubric.titles[k]
+        return f"{name} (no longer a category)" if name in lost else name
+
     if review.accepted is None:
-        return "cannot tell" if review.shown else "left out of a pattern"
-    chosen = ", ".join(map(rubric.title_of, review.accepted))
-    if review.label is None or review.lineup:
-        return chosen or "no class fits"
-    if review.accepted == (review.label,) or (review.why == "catch-alls" and not chosen):
-        return f"keep {rubric.title_of(review.label)}"
+        return "cannot tell" if review.shown else "left out of its group"
+    chosen = ", ".join(map(title, review.accepted))
+    if review.label is None:
+        return f"ticked {chosen}" if chosen else "no category fits"
+    if review.accepted == (review.label,) or (not chosen and corpus.rubric.find(review.label) < 0):
+        return f"kept under {title(review.label)}"
     if len(review.accepted) > 1:
-        return f"file under {chosen}"
-    return f"{rubric.title_of(review.label)} → {chosen or 'no class fits'}"
+        return f"filed under {chosen}"
+    if not chosen and corpus.labels.several_a_row and QUEUES.get(review.why, QUEUES["fix"]).in_groups:
+        return f"took off {title(review.label)}"
+    return f"{title(review.label)} → {chosen or 'no category fits'}"
+
+
+def _copies(corpus: Corpus, texts: Sequence[int]) -> dict[int, np.ndarray]:
+    """The rows that have each of these texts."""
+    rows = np.flatnonzero(np.isin(corpus.source_keys, texts))
+    places = pd.Series(rows).groupby(corpus.source_keys[rows]).indices
+    return {int(text): rows[own] for text, own in places.items()}
+
+
+def _shown_id(corpus: Corpus, copies: np.ndarray, label: str | None) -> str:
+    """That of the first copy with the label. An answer does not say which copy was shown, so it is always this one."""
+    if label is not None and len(copies) > 1:
+        copies = np.append(copies[corpus.texts["label"].array[copies] == label], copies)
+    return masked_id(corpus.texts["id"].array[copies[0]])
+
+
+def _masked(corpus: Corpus, rows: Sequence[int], chars: int) -> list[str]:
+    """The start of each row's text. Some more is masked, lest the cut halve a number."""
+    if not len(rows):
+        return []
+    return mask(corpus.texts["text"].iloc[list(rows)].str[: 2 * chars]).str[:chars].tolist()

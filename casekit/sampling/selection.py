@@ -121,12 +121,18 @@ class Selection:
         return bool((self.drawn & ~self.frame.present).any())
 
     @cached_property
-    def counts(self) -> np.ndarray:
-        """Marks the lines of the strata that have their share of answers, or have nothing left to answer."""
-        frame, waiting = self.frame, self._by_stratum(self.unanswered & self.frame.present)
-        share = waiting / len(frame.corpus.labels)
+    def answers_due(self) -> np.ndarray:
+        """How many answers each stratum lacks of its share; none if it has nothing left to answer."""
+        waiting = self._by_stratum(self.unanswered & self.frame.present)
+        share = waiting / len(self.frame.corpus.labels)
         wanted = _PART_OF_ITS_SHARE * share * min(ENOUGH_ANSWERS, self.answers.sum())
-        return np.append((self.answers >= np.maximum(wanted, 1)) | (waiting == 0), False)[frame.stratum]
+        due = np.ceil(np.maximum(wanted, 1)) - self.answers
+        return np.where(waiting > 0, due.clip(0), 0).astype(int)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """Marks the lines of the strata that have their share of answers."""
+        return np.append(self.answers_due == 0, False)[self.frame.stratum]
 
     @cached_property
     def estimated(self) -> np.ndarray:

@@ -49,8 +49,10 @@ class Answer(NamedTuple):
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost: float | None = None
+    class_list: tuple[str, ...] | None = None  # all that a person could have chosen from at the time
 
 
+_LISTS = ("accepted", "shown", "class_list")  # fields that are stored as numbers in the table `class_lists`
 _COLUMNS = ", ".join(Answer._fields)
 
 
@@ -91,6 +93,12 @@ class Log:
         last = "SELECT max(id) FROM answers WHERE by_model = 0 AND who = ? AND NOT undone"
         return next((answer for _, answer in self._select(f"id = ({last})", who)), None)
 
+    def last_step(self, who: str, prefix: str) -> list[Answer]:
+        """The answers of the reviewer's last step that starts with `prefix`, and has not been undone."""
+        theirs = "by_model = 0 AND who = ? AND NOT undone"
+        last = f"SELECT step FROM answers WHERE {theirs} AND instr(step, ?) = 1 ORDER BY id DESC LIMIT 1"
+        return [answer for _, answer in self._select(f"{theirs} AND step = ({last})", who, who, prefix)]
+
     def people_stamp(self) -> tuple[int, int]:
         """It changes when a person answers or undoes."""
         query = "SELECT coalesce(max(id), 0), coalesce(sum(undone), 0) FROM answers WHERE by_model = 0"
@@ -127,11 +135,11 @@ class Log:
 
     def _select(self, condition: str, *values: Any) -> Iterator[tuple[int, Answer]]:
         rows = self._db.read(f"SELECT id, {_COLUMNS} FROM answers WHERE {condition} ORDER BY id", *values)
-        lists = json.dumps(list({number for row in rows for number in row[3:5]}))
+        lists = json.dumps(list({number for row in rows for number in (row[3], row[4], row[-1])}))
         query = "SELECT id, names FROM class_lists WHERE id IN (SELECT value FROM json_each(?))"
         names = {number: tuple(json.loads(cell)) for number, cell in (self._db.read(query, lists) if rows else [])}
         for answer_id, who, text, accepted, shown, label, why, owner, step, lineup, wording, *of_a_model in rows:
-            by_model, state, *reply = of_a_model
+            by_model, state, *reply, class_list = of_a_model
             about = (
                 who,
                 text,
@@ -144,11 +152,13 @@ class Log:
                 read_lineup(lineup),
                 wording,
             )
-            yield answer_id, Answer._make((*about, bool(by_model), State[state.upper()], *reply))
+            yield answer_id, Answer._make((*about, bool(by_model), State[state.upper()], *reply, names.get(class_list)))
 
 
-def insert(db: sqlite3.Connection, entries: Iterable[tuple[Answer, float, bool]]) -> None:
-    """Each answer with its time, and whether it was undone. A list of classes is stored once."""
+def insert(
+    db: sqlite3.Connection, entries: Iterable[tuple[Answer, float, bool]], fields: Sequence[str] = Answer._fields
+) -> None:
+    """Each answer with its time, and whether it was undone. `fields` are those that the table has columns for."""
 
     @cache
     def number_of(names: tuple[str, ...] | None) -> int | None:
@@ -158,16 +168,15 @@ def insert(db: sqlite3.Connection, entries: Iterable[tuple[Answer, float, bool]]
         return db.execute("SELECT id FROM class_lists WHERE names = ?", (cell,)).fetchone()[0]
 
     def row(answer: Answer, at: float, undone: bool) -> list[Any]:
-        stored = {
-            "accepted": number_of(answer.accepted),
-            "shown": number_of(answer.shown),
-            "lineup": answer.lineup and json.dumps(answer.lineup),
-            "state": answer.state.name.lower(),
-        }
-        return [*(answer._asdict() | stored).values(), at, undone]
+        stored = answer._asdict()
+        stored |= {name: number_of(stored[name]) for name in _LISTS}
+        stored["lineup"] = answer.lineup and json.dumps(answer.lineup)
+        stored["state"] = answer.state.name.lower()
+        return [*(stored[name] for name in fields), at, undone]
 
-    places = "?, " * len(Answer._fields)
-    db.executemany(f"INSERT INTO answers ({_COLUMNS}, at, undone) VALUES ({places}?, ?)", [row(*e) for e in entries])
+    columns = ", ".join(fields)
+    places = "?, " * len(fields)
+    db.executemany(f"INSERT INTO answers ({columns}, at, undone) VALUES ({places}?, ?)", [row(*e) for e in entries])
 
 
 def read_lineup(cell: str | None) -> LineUp | None:

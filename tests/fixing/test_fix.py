@@ -134,8 +134,8 @@ def test_people_overrule_the_panel_and_an_unclear_replacement_is_left():
 
     assert pd.read_csv("out.csv")["label"][:4].tolist() == ["Trees", "Waste", "Waste", "Waste"]
     assert [(row.id, row.why) for row in fixed.unresolved_rows] == [
-        ("2", "no class leads"),
-        ("3", "none of the classes was chosen"),
+        ("2", "no one replacement leads"),
+        ("3", "no replacement was chosen"),
     ]
 
 

@@ -2,8 +2,6 @@
 
 import re
 import shutil
-import threading
-from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -13,10 +11,8 @@ from playwright.sync_api import expect
 
 import casekit
 from casekit.output.layout import percent
-from casekit.review.server import review_server
 from tests.support import planted
 from tests.support.packages import KEYWORDS
-from tests.support.page import opened
 from tests.support.sheets import answer
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
@@ -36,76 +32,6 @@ def frame(write):
     return frame.set_index("id")
 
 
-class Reviewer:
-    def __init__(self, browser, address, name):
-        self.page, self.faults = browser.new_page(), []
-        self.page.on("pageerror", self.faults.append)
-        self.page.on("request", lambda request: request.url.startswith(address[:17]) or self.faults.append(request.url))
-        self.page.goto(address)
-        if name:
-            self.page.locator("#name").fill(name)
-            self.page.keyboard.press("Enter")
-        self.wait()
-
-    def __call__(self, selector):
-        return self.page.locator(selector)
-
-    def wait(self):
-        expect(self("#work")).to_have_attribute("aria-busy", "false")
-
-    def press(self, *keys):
-        for key in keys:
-            self.page.keyboard.press(key)
-            self.wait()
-
-    def search(self, text):
-        self.press("/")
-        self.page.keyboard.type(text)
-
-    @property
-    def ids(self):
-        return re.findall(r"Row (\w+)", " ".join(self("#texts small").all_inner_texts()))
-
-    def answer(self, frame, rows=1):
-        """In Measure, truthfully, with a digit and Enter. Returns the ids."""
-        ids = []
-        for _ in range(rows):
-            ids += self.ids
-            choices = [choice.split("\n")[1] for choice in self("#choices button").all_inner_texts()]
-            place = [choice.startswith(frame["truth"][ids[-1]]) for choice in choices].index(True)
-            self.press(str(1 + place), "Enter")
-            if self("#question.second-look").count():
-                assert self.ids == ids[-1:]
-                self.press("ArrowRight")
-        return ids
-
-
-@pytest.fixture
-def serving(browser):
-    """Serve the corpus, and give a function that opens a tab on it."""
-
-    @contextmanager
-    def serve(reviewer=None):
-        tabs = []
-
-        def open_tab(name="Model"):
-            tabs.append(Reviewer(browser, address, name))
-            return tabs[-1]
-
-        with opened(casekit.load()) as session:
-            server, address = review_server(session, 0, reviewer)
-            threading.Thread(target=server.serve_forever, daemon=True).start()
-            try:
-                yield open_tab
-            finally:
-                for tab in tabs:
-                    tab.page.close()
-                server.shutdown()
-        assert not [fault for tab in tabs for fault in tab.faults]
-
-    return serve
-
-
 def human():
     return casekit.load().headline().human
 
@@ -117,13 +43,14 @@ def test_from_the_first_answer_to_the_corrected_file(frame, serving):
         me.press("Enter")
         expect(me("#message")).to_contain_text("Nothing is ticked")
         me.answer(frame, 28)
-        expect(me("#outlook")).to_contain_text("2 to go")
+        expect(me("#outlook")).to_contain_text("about 2 more answers")
         me.answer(frame, 4)
-        expect(me("#headline")).to_contain_text(f"{percent(human().corrected.rate)} of labels are wrong")
+        expect(me("#headline")).to_contain_text(f"About {human().left.estimate} mistakes are left")
         me.press("w", "ArrowRight")
         with me.page.expect_download() as download:
             me.press("d")
         fixed = pd.read_csv(download.value.path(), index_col="id")
+        expect(me("#findings")).to_contain_text(f"has all 400 rows, with {human().rejected} changed")
         assert me.page.title() == "casekit review"
 
     changed = fixed["casekit_source"] == "human"
@@ -139,7 +66,7 @@ def test_any_answer_can_be_reopened_and_undo_says_what_it_took_back(frame, servi
         assert human().reviewed == 24
 
         me.press("u")
-        expect(me("#message")).to_contain_text(f"Took back your answer on this row: {frame['truth'][last]}")
+        expect(me("#message")).to_contain_text(f"Took back your answer: ticked {frame['truth'][last]}")
         assert me.ids == [last]
 
         me.press("h")
@@ -148,7 +75,11 @@ def test_any_answer_can_be_reopened_and_undo_says_what_it_took_back(frame, servi
         me.press("Enter", "Enter")
         assert me.ids == [first]
         expect(me("#choices [aria-pressed=true]")).to_contain_text(frame["truth"][first])
-        me.press("c")
+        me.press("Escape")
+        assert me.ids != [first]
+        me("#entries button").click()
+        me.wait()
+        me.press("c", "Enter")
 
     rows = casekit.load().rows().query("source == 'human'").set_index("id")
     assert (len(rows), rows["verdict"][first]) == (23, "undecided")
@@ -176,7 +107,7 @@ def test_it_follows_the_store_the_data_and_the_settings(frame, serving):
     with serving() as open_tab:
         me = open_tab()
         answer(casekit.load(), frame, rows=60)
-        expect(me("#headline")).to_contain_text(percent(before := human().corrected.rate))
+        expect(me("#outlook")).to_contain_text(percent(before := human().corrected.rate))
 
         casekit.load().fix("fixed.csv")
         settings = Path("corpus.yaml").read_text()
@@ -184,9 +115,9 @@ def test_it_follows_the_store_the_data_and_the_settings(frame, serving):
         expect(me("#problem")).to_contain_text("out of date")
         Path("corpus.yaml").write_text(settings.replace("rows.csv", "fixed.csv").replace("Restrooms", "Toilets"))
         assert human().corrected.rate < before
-        expect(me("#headline")).to_contain_text(percent(human().corrected.rate))
+        expect(me("#outlook")).to_contain_text(percent(human().corrected.rate))
         me.search("toil")
-        expect(me("#classes li")).to_have_text("Toilets")
+        expect(me("#classes li").first).to_have_text("Toilets")
 
 
 def test_two_reviewers_get_different_rows_and_share_a_few(frame, serving):
@@ -206,14 +137,21 @@ def test_two_reviewers_get_different_rows_and_share_a_few(frame, serving):
 def test_search_takes_other_spellings_codes_and_parents_and_keys_suit_any_layout(frame, serving):
     with serving() as open_tab:
         me = open_tab()
-        for typed, found in {"Muell": "Müll", "m-17": "Müll", "stadt": "Müll", "Straße": "Strasse"}.items():
+        spellings = {
+            "Muell": "Müll",
+            "m-17": "Müll",
+            "stadt": "Müll",
+            "Straße": "Strasse",
+            "sidestreets": "Side street",
+        }
+        for typed, found in spellings.items():
             me.search(typed)
             expect(me("#classes li")).to_contain_text([found])
             me.press("Escape")
         me.search("str")
-        expect(me("#classes li")).to_have_text(["Strasse", "Side street", "Restrooms"])
+        expect(me("#classes li")).to_have_text(["Strasse", "Side street", "Restrooms", "Add “str” as a new category…"])
         me.page.keyboard.type("zz")
-        expect(me("#matches")).to_have_text("No class matches.")
+        expect(me("#matches")).to_have_text("No category matches.")
         me.press("Escape")
 
         for event in [{"key": "ń", "code": "KeyN", "altKey": True}, {"key": "&", "code": "Digit1"}]:
@@ -230,9 +168,12 @@ def test_a_row_left_out_of_a_pattern_stays_out(frame, serving):
     with serving() as open_tab:
         me = open_tab()
         me.press("p")
-        expect(me("#question")).to_contain_text("Filed under Waste, and reads as Trees")
+        expect(me("#question")).to_contain_text("Filed under Waste, but may belong under Trees")
         group = me.ids
-        me.press("2", "ArrowRight")
+        me.press("2", "ArrowRight", "u")
+        assert me.ids == group
+        expect(me("#texts .out")).to_contain_text(group[1])
+        me.press("ArrowRight")
     with serving() as open_tab:
         me = open_tab()
         me.press("p")
@@ -255,14 +196,21 @@ def test_with_several_labels_one_can_be_added_or_removed(write, serving):
         [first, *rest], [added] = me.page.evaluate("[page.item.labels, page.choices.slice(3, 4)]")
         me.press("1", "4", "Enter")
 
+        labels, proposal = me.page.evaluate("[page.item.labels, page.item.proposal]")
+        unticked = next(name for name in labels if name in proposal)
+        me.press(str(1 + labels.index(unticked)), "ArrowRight")
+        expect(me("#last b")).to_contain_text(proposal[-1])
+        expect(me("#last b")).not_to_contain_text(unticked)
+        me.press("u")
+
     [change] = casekit.load().fix().changes
     assert (change.before, change.after, {first, *rest}) == (first, added, set(frame["label"][row]))
 
 
-@pytest.mark.parametrize("width", [1280, 375])
+@pytest.mark.parametrize("width", [1280, 390])
 def test_it_is_accessible_and_fits_the_screen(frame, serving, width):
     with serving() as open_tab:
-        me = open_tab()
+        me = open_tab("A reviewer whose name goes on and on, as some do")
         me.page.set_viewport_size({"width": width, "height": 700})
         me.answer(frame)
         for key in "wpm/":
@@ -270,13 +218,17 @@ def test_it_is_accessible_and_fits_the_screen(frame, serving, width):
             results = Axe().run(me.page)
             assert not results.violations_count, results.generate_report()
             assert me.page.evaluate("document.documentElement.scrollWidth") <= width
-        expect(me("#texts p")).to_be_in_viewport()
+        me.page.evaluate("scrollTo(0, 0)")
+        for part in [me("#texts p"), *me("nav button").all(), me("#last")]:
+            expect(part).to_be_in_viewport(ratio=0.99)
 
 
 def test_after_a_hand_over_a_reload_keeps_the_new_reviewer_and_a_new_tab_asks(frame, serving):
     with serving("Dana") as open_tab:
         tab = open_tab(None)
-        tab.page.keyboard.press("r")
+        tab.press("r", "Escape")
+        expect(tab("#work")).to_be_visible()
+        tab.press("r")
         tab("#name").fill("Eli")
         tab.press("Enter")
         tab.page.reload()
@@ -290,9 +242,9 @@ def test_a_slip_comes_back_with_its_label_and_one_key_keeps_that(frame, serving)
     with serving() as open_tab:
         me = open_tab()
         [row] = me.ids
-        me.press("n")
+        me.press("n", "Enter")
         expect(me("#question")).to_contain_text(f"Second look. This is filed under {frame['label'][row]}")
-        expect(me("#remark")).to_have_text("Model ticked no class.")
+        expect(me("#remark")).to_have_text("Model ticked no category.")
         me.press("u")
         expect(me("#message")).to_contain_text("your first answer stays")
         me.page.reload()
@@ -301,3 +253,95 @@ def test_a_slip_comes_back_with_its_label_and_one_key_keeps_that(frame, serving)
         me.press("ArrowLeft")
         assert me.ids != [row] and not me("#question.second-look").count()
     assert (human().rejected, human().overturned) == (0, 1)
+
+
+def test_stray_typing_stores_nothing_and_a_failed_answer_stays_in_sight(frame, serving):
+    with serving() as open_tab:
+        me = open_tab()
+        me.press("w")
+        [row] = me.ids
+        for stray, delay in [("fence", 0), ("no car", 0), ("12 main", 0), ("cn", 450), ("under", 0)]:
+            me.page.keyboard.type(stray, delay=delay)
+            expect(me("#search")).to_have_value(stray.lstrip("12 "))
+            me.press("Escape")
+        assert me.ids == [row] and human() is None
+
+        me.page.route("**/api/answer", lambda route: route.abort(), times=1)
+        me.press("ArrowRight")
+        for _ in range(2):
+            with me.page.expect_response("**/api/figures"):
+                expect(me("#error")).to_contain_text("nothing new is saved")
+        me.press("ArrowRight")
+        expect(me("#error")).to_be_hidden()
+        expect(me("#last")).to_contain_text(f"Row {row}: {frame['label'][row]} → {frame['truth'][row]}")
+
+        other = open_tab()
+        other.press("u")
+        expect(other("#message")).to_contain_text("nothing to undo")
+        me.page.reload()
+        me.wait()
+        me.page.get_by_role("button", name="Undo").click()
+        me.wait()
+        assert me.ids == [row] and human() is None
+
+
+def test_it_says_when_to_stop_and_what_comes_next(write, serving):
+    frame = planted.corpus(200, flips=0.02)
+    write(frame, columns={"id": "id"}, **planted.PLAIN)
+    frame = frame.set_index("id")
+    wrong = frame["flipped"].sum()
+    with serving() as open_tab:
+        me = open_tab()
+        me.press("w")
+        for answered in range(wrong + 19):
+            if answered == wrong + 18:
+                expect(me("#standing p")).to_have_text("2 of the last 20 rows here needed a change.")
+            me.press("ArrowRight" if frame["flipped"][me.ids[0]] else "ArrowLeft")
+        expect(me("#standing")).to_contain_text("1 of the last 20 rows here needed a change. The likeliest came first")
+        expect(me("#counts")).to_have_text(f"{wrong + 19} rows answered, {wrong} changed.")
+        me.page.get_by_role("button", name="Next: Measure").click()
+        expect(me("#question")).to_contain_text("Tick every category")
+        words = me("body").inner_text().lower()
+    assert not re.search(r"class|label|catch-all|queue|rubric|decoy|reads as|sample|points", words)
+
+
+def test_a_class_is_added_filled_and_renamed(write, serving):
+    frame = planted.with_catch_all(hidden="Noise")
+    write(frame, classes=planted.CLASSES[:4], **planted.CATCH_ALL | {"judges": []})
+    settings = Path("corpus.yaml")
+    settings.write_text(settings.read_text().replace("- Water", "- Water  # and sewers"))
+    noise = set(frame["id"][frame["truth"] == "Noise"])
+    with serving() as open_tab:
+        me = open_tab()
+        me.press("o", "n", "Enter")
+        expect(me("#counts")).to_have_text("1 row answered, 0 changed.")
+        left = re.findall(r"Row (\w+)", me("#last").inner_text())
+
+        me.press("a")
+        moved = me.ids
+        me.press("Enter")
+        me.page.keyboard.type("waste")
+        me.press("Enter")
+        expect(me("#refusal")).to_contain_text("already")
+        me("[name=name]").fill("Noise: loud #1")
+        me.press("Enter")
+        expect(me("#last")).to_contain_text("6 rows: Other → Noise: loud #1")
+        moved += me.ids
+        me.press("ArrowRight")
+        assert len(set(moved)) > 6 and set(moved) <= noise and "# and sewers" in settings.read_text()
+
+        expect(me("#counts")).to_contain_text(f"{len(moved)} changed")
+        me.press("o")
+        assert me.ids == left
+        me.press("ArrowLeft")
+        assert me.ids != left
+
+        settings.write_text(settings.read_text().replace("Noise: loud #1", "Din"))
+        expect(me("#lost")).to_contain_text(f"{len(moved)} rows had it. Is it now called “Din”?")
+        expect(me("#entries")).to_contain_text("(no longer a category)")
+        assert '"Noise: loud #1": "Din"' in " ".join(casekit.load().fix().notes)
+        me.page.get_by_role("button", name="Yes, it was renamed").click()
+        expect(me("#entries")).to_contain_text("Other → Din")
+
+    fixed = casekit.load().fix().frame
+    assert set(fixed["id"][fixed["label"] == "Din"]) == set(moved)

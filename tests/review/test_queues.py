@@ -83,7 +83,8 @@ def test_a_row_whose_label_was_seen_is_a_decision_and_a_changed_answer_stands_fo
         shown = answer_on(session, truthful(frame), 40)
         before = settled(session).evidence.review.overall.unsupported.rate
         item = next(item for text, item in shown if truthful(frame)(text, item) == [*item.lineup.recorded])
-        session.store.log.append(item._replace(label=item.lineup.recorded[0]).reviews("model", [], "corpus.yaml"))
+        decision = item._replace(label=item.lineup.recorded[0])
+        session.store.log.append(decision.reviews("model", [], casekit.load().corpus))
     assert casekit.load().headline().human.corrected.rate == pytest.approx(before + 1 / 400)
 
     write(frame[:3].assign(text=["a", "b", "c"]), **PLAIN)

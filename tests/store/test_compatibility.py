@@ -102,6 +102,18 @@ def test_format_6s_replies_to_a_long_list_count_beside_shortlists(cli):
     assert cli("review", "--in", "sheet.csv", "--reviewer", "model", "--json")["human"]["reviewed"] == 45
 
 
+def test_format_7s_answers_count_and_its_rows_without_a_class_come_back_for_a_new_one(cli):
+    expected = released_store(7)
+    human = cli("audit", "--json")["human"]
+    assert (human["reviewed"], human["rejected"]) == (expected["reviewed"], expected["rejected"])
+    assert human["corrected"] == pytest.approx(expected["corrected"])
+    assert cli("fix", "-o", "fixed.csv", "--json")["changed"] == expected["changed"]
+
+    before = casekit.load().review_out("before.csv", catch_alls=True)
+    Path("corpus.yaml").write_text(Path("corpus.yaml").read_text().replace("- Noise", "- Noise\n- Parking"))
+    assert casekit.load().review_out("after.csv", catch_alls=True) == before + 3
+
+
 @pytest.fixture
 def format_1():
     return released_store(1)

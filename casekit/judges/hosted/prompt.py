@@ -18,10 +18,10 @@ from casekit.judges.hosted.settings import HostedSettings
 from casekit.store.store import Shortlist
 
 WHAT_FITS = (  # people are asked in the same words
-    "every class under which a reasonable person could file the text, going by the text alone. "
-    "Usually that is one class, sometimes two or three. Leave out classes that are only loosely related."
+    "every {one} under which a reasonable person could file the text, going by the text alone. "
+    "Usually that is one {one}, sometimes two or three. Leave out {many} that are only loosely related."
 )
-JUDGING = f"List {WHAT_FITS} If no class fits, give an empty list."
+JUDGING = f"List {WHAT_FITS.format(one='class', many='classes')} If no class fits, give an empty list."
 CLASSIFYING = "Choose the one class that fits the text best."
 EXPLAINING = (
     'The text was filed under the class in "filed_under", and that is in doubt. In one short sentence, say what in '

@@ -7,11 +7,18 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 
+from casekit.errors import counted
+from casekit.results.class_changes import Unplaced
 from casekit.results.evidence import Evidence
 from casekit.review.items import Item
+from casekit.store.log import Answer
 from casekit.store.store import Store
 
-_OTHER_CLASSES = 4  # that a decision offers
+OTHER_CLASSES = 4  # that a decision offers
+ROWS_AT_A_GLANCE = 6  # of a group, on one screen
+# The likeliest mistakes come first. So once under a tenth of the latest rows need a change, the next will need fewer.
+_LATEST_ROWS = 20
+_WORTH_GOING_ON = 2
 
 
 class Handout(NamedTuple):
@@ -22,26 +29,68 @@ class Handout(NamedTuple):
     seed: int
 
 
+class Standing(NamedTuple):
+    """Whether the work in a queue is `finished`, and how to tell a reviewer where it stands."""
+
+    finished: bool
+    said: str = ""
+
+
 class Queue(ABC):
     """A queue as of some evidence. Opening one may take seconds, while `items` must be quick."""
 
     name: ClassVar[str]
-    title: ClassVar[str]
+    title: str
+    purpose: str  # a sentence or two for somebody who has never seen it
     place: ClassVar[int]  # among the page's tabs
     key: ClassVar[str]  # that opens it on the page
+    in_groups: ClassVar[bool] = False
     question: ClassVar[str]
     letter: ClassVar[str] = "f"  # that its items start with on a sheet, and that says how they are read back
 
     def __init__(self, evidence: Evidence, handout: Handout) -> None:
         """This stores nothing. A queue that draws a sample replaces `self.evidence` with one that knows its strata."""
-        self.evidence, self.corpus = evidence, evidence.corpus
+        self.evidence = evidence
+        self.corpus = evidence.corpus
+        self._returned: list[Unplaced] = []
 
     @abstractmethod
     def items(self, skip: Collection[int] = (), reviewer: str | None = None) -> Iterator[Item]:
         """In the order of asking, without the texts that have these keys."""
 
+    @property
+    def applies(self) -> bool:
+        """Whether the page has a tab for it."""
+        return True
+
+    def standing(self, changed_texts: Collection[int]) -> Standing:
+        """While it has items. `changed_texts` has the keys of those that `fix` would correct."""
+        ours = (None, self.corpus.owner)
+        answers = [
+            answer for answer in self.evidence.people.reviews if answer.why == self.name and answer.owner in ours
+        ]
+        by_text = {answer.text: answer for answer in answers if answer.accepted is not None}
+        latest = list(by_text.values())[-_LATEST_ROWS:]
+        if not latest:
+            return Standing(False)
+        changes = sum(answer.text in changed_texts or self._asks_for_a_change(answer) for answer in latest)
+        said = f"{changes} of the last {counted(len(latest), 'row')} here needed a change."
+        if len(latest) < _LATEST_ROWS or changes >= _WORTH_GOING_ON or self._returned:
+            return Standing(False, said)
+        return Standing(True, f"{said} The likeliest came first, so this is a good place to stop.")
+
+    def after(self, item: Item, chosen: Sequence[str]) -> Item | None:
+        """The item that must follow this answer, if any."""
+        return None
+
     def hand_out(self, items: Sequence[Item], store: Store) -> None:  # noqa: B027
         """Store how these items were chosen, now that they are answered or out on a sheet."""
+
+    def group(self, rows: Sequence[int], label: str | None, target: str | None) -> Item:
+        """One decision on this label of several rows. One key moves them all to the `target`."""
+        item = self.item(rows, label)
+        proposal = [target] if target else None
+        return item._replace(labels=[str(item.label)], choices=[], suggested=target, proposal=proposal, group=True)
 
     def item(self, rows: Sequence[int], label: str | None = None, suggested: int = -1) -> Item:
         """About rows that share the `label`, which is by default their first. This is also how one is reopened."""
@@ -55,10 +104,25 @@ class Queue(ABC):
             others += self.evidence.screening.features.rivals[of_row.start].tolist()
         offered = [name for name in dict.fromkeys(names[k] for k in others if k >= 0) if name not in labels]
         label = label if label in labels else labels[0]
-        item = self._about(rows, [*labels, *offered[:_OTHER_CLASSES]])._replace(label=label, labels=labels)
+        item = self._about(rows, [*labels, *offered[:OTHER_CLASSES]])._replace(label=label, labels=labels)
         if not offered:
             return item
         return item._replace(suggested=offered[0], proposal=[*(name for name in labels if name != label), offered[0]])
+
+    def _asks_for_a_change(self, answer: Answer) -> bool:
+        if self.corpus.rubric.find(str(answer.label)) < 0:  # a catch-all, which is kept by accepting nothing
+            return bool(answer.accepted)
+        return answer.label not in (answer.accepted or ())
+
+    def _returning(self, skip: Collection[int]) -> Iterator[Item]:
+        """The rows that are asked about again, since the class list has changed."""
+        for row, label, suggested, lost in self._returned:
+            if int(self.corpus.source_keys[row]) in skip:
+                continue
+            remark = f"This row is back because “{lost}”, which was chosen for it, is no longer a category."
+            if not lost:
+                remark = f"No category fitted this row before, but “{self.corpus.rubric.titles[suggested]}” is new."
+            yield self.item([row], label, suggested)._replace(remark=remark)
 
     def _about(self, rows: Sequence[int], choices: Sequence[str]) -> Item:
         texts, shown = (keys[list(rows)].tolist() for keys in (self.corpus.source_keys, self.corpus.text_keys))

@@ -5,29 +5,54 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from casekit.analysis.label_features import graded
 from casekit.judges.people import UNSORTED
+from casekit.results.class_changes import unplaced_rows
 from casekit.results.evidence import Evidence
 from casekit.review.items import Item
-from casekit.review.queues.base import Handout, Queue
+from casekit.review.queues.base import OTHER_CLASSES, Handout, Queue
 
 
 class SortCatchAlls(Queue):
-    name, title, place, key = "catch-alls", "Sort catch-alls", 4, "o"
-    question = "Does this belong to one of the classes?"
+    name = "catch-alls"
+    place = 4
+    key = "o"
+    question = "Does it belong in one of the categories?"
 
     def __init__(self, evidence: Evidence, handout: Handout) -> None:
         super().__init__(evidence, handout)
-        catch_alls = evidence.screening.catch_alls
-        rows = np.concatenate(
-            [np.array([*catch_alls.recodings], dtype=int), catch_alls.surest_first, self.corpus.catch_alls]
-        )
+        corpus = self.corpus
+        self._catch_alls = evidence.screening.catch_alls
+        invalid = np.array([*self._catch_alls.recodings], dtype=int)
+        rows = np.concatenate([invalid, self._catch_alls.surest_first, corpus.catch_alls])
         rows = rows[evidence.people.sorted_into[rows] == UNSORTED]
-        filed = pd.DataFrame({"text": self.corpus.source_keys[rows], "label": self.corpus.texts["label"].array[rows]})
-        self._rows, self._suggested = rows[~filed.duplicated().to_numpy()], catch_alls.suggested
+        filed = pd.DataFrame({"text": corpus.source_keys[rows], "label": corpus.texts["label"].array[rows]})
+        self._rows = rows[~filed.duplicated().to_numpy()]
+        self._returned = [unplaced for unplaced in unplaced_rows(evidence) if corpus.excluded[unplaced.row]]
+
+        names = [f"“{name}”" for name in corpus.texts["label"][corpus.is_catch_all].value_counts().index[:3]]
+        self.title = f"Sort {names[0]}" if names else "Sort invalid codes"
+        kinds = names + ["a code that is not on the list"] if corpus.invalid_codes else names
+        self.purpose = f"These rows are filed under {' or '.join(kinds)}. Move each that has a better category."
+
+    @property
+    def applies(self) -> bool:
+        return bool(len(self.corpus.catch_alls))
 
     def items(self, skip: Collection[int] = (), reviewer: str | None = None) -> Iterator[Item]:
-        return (self.item([row]) for row in self._rows if int(self.corpus.source_keys[row]) not in skip)
+        yield from self._returning(skip)
+        yield from (self.item([row]) for row in self._rows if int(self.corpus.source_keys[row]) not in skip)
 
     def item(self, rows: Sequence[int], label: str | None = None, suggested: int = -1) -> Item:
-        item = super().item(rows, label, self._suggested[rows[0]])
-        return item._replace(remark="The codebook does not have this code.") if self.corpus.invalid[rows[0]] else item
+        """Its own label is no choice: another key keeps that."""
+        row = rows[0]
+        item = super().item(rows, label, suggested if suggested >= 0 else self._catch_alls.suggested[row])
+        if not self.corpus.excluded[row]:  # it has been moved since
+            return item
+        choices = [name for name in item.choices if name != item.label]
+        if self.corpus.invalid[row]:
+            return item._replace(choices=choices, remark="This code is not on the list.")
+        if self._catch_alls.screen:
+            [log_odds] = graded(self._catch_alls.screen, np.array([row]))
+            choices += [self.corpus.rubric.names[k] for k in np.argsort(-log_odds, kind="stable")[:OTHER_CLASSES]]
+        return item._replace(choices=[name for name in dict.fromkeys(choices) if name != item.label][:OTHER_CLASSES])

@@ -10,7 +10,7 @@ from casekit.judges.hosted.prompt import WHAT_FITS
 from casekit.results.evidence import Evidence
 from casekit.review.items import Item
 from casekit.review.lineups import LineUps
-from casekit.review.queues.base import Handout, Queue
+from casekit.review.queues.base import Handout, Queue, Standing
 from casekit.sampling import queue as sampling
 from casekit.store.design import PAGE, load_design, save_design
 from casekit.store.store import Store
@@ -19,8 +19,13 @@ _SHARED_ONE_IN = 10  # of a reviewer's texts is one that somebody else has answe
 
 
 class Measure(Queue):
-    name, title, place, key, letter = "measure", "Measure", 1, "m", "t"
-    question = f"Tick {WHAT_FITS}"
+    name = "measure"
+    title = "Measure"
+    purpose = "These rows are drawn at random, to tell how many in the whole file are in the wrong category."
+    place = 1
+    key = "m"
+    letter = "t"
+    question = f"Tick {WHAT_FITS.format(one='category', many='categories')}"
 
     def __init__(self, evidence: Evidence, handout: Handout) -> None:
         # What people's answers teach never sets a chance.
@@ -55,6 +60,12 @@ class Measure(Queue):
         for label in [*shared, *self._labels]:
             if (text := int(self._texts[label])) not in skip and text not in mine:
                 yield self.item([self.corpus.labels.row[label]])
+
+    def standing(self, changed_texts: Collection[int]) -> Standing:
+        review = self.evidence.review
+        if review.measured and not review.spent:
+            return Standing(True, "That is enough for an estimate. More answers here make it more exact.")
+        return Standing(False)
 
     def hand_out(self, items: Sequence[Item], store: Store) -> None:
         """If another page has stored other strata meanwhile, these answers count only for their own rows."""

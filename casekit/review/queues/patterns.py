@@ -5,17 +5,22 @@ from collections.abc import Collection, Iterator
 import numpy as np
 import pandas as pd
 
+from casekit.errors import counted
 from casekit.results.evidence import Evidence
 from casekit.review.items import Item
-from casekit.review.queues.base import Handout, Queue, without_copies
+from casekit.review.queues.base import ROWS_AT_A_GLANCE, Handout, Queue, without_copies
 
 _LEAST_IN_PATTERN = 3
-_SHOWN = 6  # as many as can be read at a glance
 
 
 class Patterns(Queue):
-    name, title, place, key = "patterns", "Fix patterns", 3, "p"
-    question = "Is the label right for all of these? Leave out any row that differs."
+    name = "patterns"
+    title = "Fix patterns"
+    purpose = "These rows are filed alike, but may belong elsewhere. If that is how you mean to file them, keep it."
+    place = 3
+    key = "p"
+    in_groups = True
+    question = "Is the category right for all of these? Leave out any row that differs."
 
     def __init__(self, evidence: Evidence, handout: Handout) -> None:
         super().__init__(evidence, handout)
@@ -29,15 +34,16 @@ class Patterns(Queue):
         # In order of the wrong labels that each is expected to hold.
         self._patterns = sorted(patterns, key=lambda pattern: -shown.p_wrong[pattern[0]].sum())
 
+    @property
+    def applies(self) -> bool:
+        return bool(self._patterns) or any(answer.why == self.name for answer in self.evidence.people.reviews)
+
     def items(self, skip: Collection[int] = (), reviewer: str | None = None) -> Iterator[Item]:
         corpus = self.corpus
         for labels, suggested in self._patterns:
             rows, label = corpus.labels.row[labels], corpus.rubric.names[corpus.labels.code[labels[0]]]
             rows = rows[~np.isin(corpus.source_keys[rows], list(skip))]
-            for start in range(0, len(rows), _SHOWN):
-                item = self.item(rows[start : start + _SHOWN].tolist(), label, suggested)
-                yield item._replace(
-                    labels=[label],
-                    proposal=item.proposal and item.proposal[-1:],
-                    remark=f"{len(rows) - start:,} texts are filed and read alike.",
-                )
+            for start in range(0, len(rows), ROWS_AT_A_GLANCE):
+                shown = rows[start : start + ROWS_AT_A_GLANCE].tolist()
+                item = self.group(shown, label, self.item(shown, label, suggested).suggested)
+                yield item._replace(remark=f"This pattern has {counted(len(rows) - start, 'row')} to decide on.")

@@ -7,13 +7,18 @@ import numpy as np
 
 from casekit.results.evidence import Evidence
 from casekit.review.items import Item
-from casekit.review.queues.base import Handout, Queue, without_copies
+from casekit.review.queues.base import Handout, Queue, Standing, without_copies
 from casekit.store.log import SECOND_LOOK, Answer
 
 
 class SecondLook(Queue):
-    name, title, place, key, letter = SECOND_LOOK, "Second look", 5, "x", "c"
-    question = "Keep it if it fits the text, also where another class fits better."
+    name = SECOND_LOOK
+    title = "Second look"
+    purpose = "Somebody did not tick the category that these rows have. Anyone can slip, so each gets a second look."
+    place = 6
+    key = "x"
+    letter = "c"
+    question = "Keep it if it fits the text, also where another category fits better."
 
     def __init__(self, evidence: Evidence, handout: Handout) -> None:
         super().__init__(evidence, handout)
@@ -21,6 +26,7 @@ class SecondLook(Queue):
         self._answers: defaultdict[int, list[Answer]] = defaultdict(list)
         for answer in evidence.people.reviews:
             self._answers[answer.text].append(answer)
+        self._known_names = {name for answer in evidence.people.reviews for name in answer.accepted or ()}
 
     def items(self, skip: Collection[int] = (), reviewer: str | None = None) -> Iterator[Item]:
         """Without those that the reviewer has passed on."""
@@ -30,6 +36,9 @@ class SecondLook(Queue):
             has_passed = own and own[-1].why == SECOND_LOOK and own[-1].accepted is None
             if self._text(label) not in skip and not has_passed:
                 yield self.about(label, answers)
+
+    def standing(self, changed_texts: Collection[int]) -> Standing:
+        return Standing(False)
 
     def contradicted_by(self, blind: Answer) -> list[int]:
         """Today's labels that a blind answer left unticked or, with several a row, would add a class to."""
@@ -76,7 +85,7 @@ class SecondLook(Queue):
             proposal = against[-1]
         title_of = self.corpus.rubric.title_of
         said = [
-            f"{who} {'ticked' if blind else 'chose'} {', '.join(map(title_of, names)) or 'no class'}."
+            f"{who} {'ticked' if blind else 'chose'} {', '.join(map(title_of, names)) or 'no category'}."
             for (who, blind), names in zip(latest, ticks, strict=True)
         ]
         choices = list(dict.fromkeys([*item.labels, *others, *item.choices]))
@@ -89,5 +98,11 @@ class SecondLook(Queue):
         return [a for a in answers if code in codes_of([a.label] if a.label and by_label else a.shown)]
 
     def _todays_names(self, names: Sequence[str]) -> list[str]:
-        classes = [self.corpus.rubric.names[code] for code in self.evidence.people.codes_of(names)]
-        return list(dict.fromkeys(classes + [name for name in names if name in self.corpus.catch_all_names]))
+        """A name that is neither a class nor in any earlier answer is a class that was added a moment ago."""
+        todays = []
+        for name in names:
+            if codes := self.evidence.people.codes_of([name]):
+                todays.append(self.corpus.rubric.names[codes[0]])
+            elif name in self.corpus.catch_all_names or name not in self._known_names:
+                todays.append(name)
+        return list(dict.fromkeys(todays))

@@ -4,25 +4,32 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
+from casekit.results.class_changes import unplaced_rows
 from casekit.results.evidence import Evidence
 from casekit.review.items import Item
 from casekit.review.queues.base import Handout, Queue, without_copies
 
 
 class Worst(Queue):
-    name, title, place, key = "fix", "Fix worst", 2, "w"
-    question = "Is this label right?"
+    name = "fix"
+    title = "Fix worst"
+    purpose = "These rows are the likeliest to be in the wrong category. Keep each where it is, or move it."
+    place = 2
+    key = "w"
+    question = "Is the category right?"
 
     def __init__(self, evidence: Evidence, handout: Handout) -> None:
         super().__init__(evidence, handout)
         self._labels = worst_labels(evidence)[: handout.size]
         self._suggested = evidence.shown.suggestions(self._labels)
+        self._returned = [unplaced for unplaced in unplaced_rows(evidence) if not self.corpus.excluded[unplaced.row]]
 
     def items(self, skip: Collection[int] = (), reviewer: str | None = None) -> Iterator[Item]:
+        yield from self._returning(skip)
         reasons = self.evidence.reasons
         for label, suggested in zip(self._labels, self._suggested, strict=True):
             if self._text(label) not in skip:
-                remark = f"A judge says: {reasons[label]}" if reasons is not None and reasons[label] else ""
+                remark = f"A language model says: {reasons[label]}" if reasons is not None and reasons[label] else ""
                 yield self._of_label(label, suggested)._replace(remark=remark)
 
 

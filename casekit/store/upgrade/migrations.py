@@ -16,7 +16,7 @@ def _one_log(db: sqlite3.Connection) -> None:
     """`reviews` and `replies` become `answers`. A reply's text and judge stay unknown until adoption.py finds them."""
     for statement in _ANSWERS.split(";"):
         db.execute(statement)
-    insert(db, _peoples_answers(db))
+    insert(db, _peoples_answers(db), Answer._fields[: Answer._fields.index("cost") + 1])
     db.execute("INSERT OR IGNORE INTO class_lists (names) VALUES ('[]')")
     db.execute(
         "INSERT INTO answers (who, shown, why, wording, by_model, state, question, raw, input_tokens, output_tokens, "
@@ -130,4 +130,5 @@ MIGRATIONS: list[Migration] = [
         text INTEGER NOT NULL, size INTEGER NOT NULL, shown TEXT NOT NULL, lineup TEXT NOT NULL,
         UNIQUE (text, size, shown))
     """,
+    "ALTER TABLE answers ADD COLUMN class_list INTEGER REFERENCES class_lists",
 ]

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from casekit import InputError
-from casekit.init.yaml_editing import with_entries
+from casekit.corpus.yaml_editing import with_entries
 
 
 @pytest.mark.parametrize("end", ["\n# note\njudges: [local]\n", ""])
@@ -75,7 +75,7 @@ judges:
     ],
 )
 def test_nothing_else_changes(key, old, new, newline):
-    edited = with_entries(CORPUS.replace("\n", newline), key, {"007": "Bond"})
+    edited = with_entries(CORPUS.replace("\n", newline), key, {"007": "Bond" if "Bond" in new else None})
     assert edited == CORPUS.replace(old, new).replace("\n", newline)
 
 

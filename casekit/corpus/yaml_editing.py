@@ -17,7 +17,7 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString as Quoted
 
 from casekit.errors import InputError, listed
 
-Entries = Mapping[str, str | None]  # in a list, only the names are used
+Entries = Mapping[str, str | Mapping[str, str] | None]  # names, each with its value if it has one
 
 _NEVER_WRAP = 10**9
 _LONGEST_KEY = 1024  # YAML's limit; ruamel would write a key of over 128 characters on a line to itself
@@ -43,7 +43,7 @@ def with_entries(text: str, key: str, entries: Entries) -> str:
     try:
         document = _load(text)
         if not isinstance(document, CommentedMap) or document.fa.flow_style():
-            raise InputError("--update needs a corpus.yaml with a line for each key.")
+            raise InputError("casekit can only edit a corpus.yaml with a line for each key.")
         if key not in document:
             text += f"{newline}{key}:{newline}"
             document = _load(text)
@@ -52,7 +52,7 @@ def with_entries(text: str, key: str, entries: Entries) -> str:
             return edited
     except YAMLError:
         pass
-    raise InputError(f"--update cannot edit `{key}` as corpus.yaml writes it. Add there: {listed(entries, 20)}.")
+    raise InputError(f"casekit cannot edit `{key}` as corpus.yaml writes it. Add there: {listed(entries, 20)}.")
 
 
 def without_strip_entries(text: str, quotes: bool, lines: Collection[str]) -> str:
@@ -82,10 +82,10 @@ def _edit(text: str, document: CommentedMap, key: str, entries: Entries, newline
     is_mapping = isinstance(old, CommentedMap) or (key == "mapping" and not old)
     additions: Any
     if is_mapping:
-        additions = CommentedMap({Quoted(name): Quoted(value or "") for name, value in entries.items()})
+        additions = CommentedMap({Quoted(name): _quoted(value or "") for name, value in entries.items()})
         document[key] = CommentedMap({**(old or {}), **additions})
     else:
-        additions = CommentedSeq(map(Quoted, entries))
+        additions = CommentedSeq(_quoted({name: value} if value else name) for name, value in entries.items())
         old_items = [old] if old and isinstance(old, str) else old or []  # one name stands for a list of one
         document[key] = CommentedSeq([*old_items, *additions])
 
@@ -96,6 +96,15 @@ def _edit(text: str, document: CommentedMap, key: str, entries: Entries, newline
     else:
         section += indent(_dump(additions), _indentation(section)).replace("\n", newline)
     return before + section + after
+
+
+def _quoted(value: str | Mapping[str, Any]) -> Any:
+    """With every text in quotes, and on one line."""
+    if isinstance(value, str):
+        return Quoted(value)
+    pairs = CommentedMap({Quoted(key): _quoted(item) for key, item in value.items()})
+    pairs.fa.set_flow_style()
+    return pairs
 
 
 def _split_at(text: str, document: CommentedMap, key: str) -> tuple[str, str, str]:

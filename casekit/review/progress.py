@@ -1,0 +1,110 @@
+"""How far a review has got, in the words of the page."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from casekit.analysis.intervals import Rate
+from casekit.errors import counted
+from casekit.judges.people import UNSORTED
+from casekit.output.layout import percent, span
+from casekit.results.corrections import Corrections
+from casekit.results.evidence import Evidence
+from casekit.results.panel import NoVotes
+from casekit.results.people import reviewed
+from casekit.sampling.selection import ENOUGH_ANSWERS
+from casekit.sampling.survey import Count
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`rate` is the share of wrong labels once the corrections are made. It is None while `answers_due` are lacking.
+
+    `done` says what the work has changed, and `headline` and `outlook` what is left.
+    """
+
+    answers: int
+    answers_due: int
+    rate: Rate | None
+    headline: str
+    outlook: str
+    done: list[str]
+    notes: list[str]
+
+
+def progress(evidence: Evidence, corrections: Corrections) -> Progress:
+    review = evidence.review
+    answers = review.random_answers
+    done = _done(evidence, corrections)
+    notes = _notes(evidence)
+    if not review.measured or not review.left:
+        due = max(1, ENOUGH_ANSWERS - answers, int(review.selection.answers_due.sum()))
+        outlook = f"That takes about {counted(due, 'more answer')} under Measure."
+        if answers >= ENOUGH_ANSWERS:
+            outlook = f"The file has new or changed rows. {outlook}"
+        return Progress(answers, due, None, "How many mistakes are left is not known yet", outlook, done, notes)
+
+    as_filed = review.overall.unsupported
+    mended = _mended_share(evidence, corrections)
+    corrected = Rate(*(max(0, (share or 0) - mended) for share in (as_filed.rate, as_filed.low, as_filed.high)))
+    outlook = f"{percent(corrected.rate)} of the categories are wrong (likely {span(corrected)})."
+    if mended:
+        outlook = f"With the changes so far, {outlook} Before them it was {percent(as_filed.rate)}."
+    if review.left.high and (more := _answers_to_halve(answers, int(review.inside.sum()))):
+        outlook += f" About {more:,} more answers under Measure would halve that range."
+    return Progress(answers, 0, corrected, _left(review.left), outlook, done, notes)
+
+
+def _left(left: Count) -> str:
+    if not left.high:
+        return "No mistake is left to find"
+    if not left.estimate:
+        return f"Few mistakes seem to be left to find, but there may be up to {left.high:,}"
+    mistakes = counted(left.estimate, "mistake is", "mistakes are")
+    return f"About {mistakes} left to find (likely {left.low:,} to {left.high:,})"
+
+
+def _mended_share(evidence: Evidence, corrections: Corrections) -> float:
+    corpus = evidence.corpus
+    mended = evidence.people.votes.unsupported & np.isin(corpus.labels.row, list(corrections.classes))
+    return float(np.average(mended, weights=corpus.weights))
+
+
+def _answers_to_halve(answers: int, rows: int) -> int:
+    """An interval's squared width goes with 1 / answers - 1 / rows. The result is rounded up to tens."""
+    if not 0 < answers < rows:
+        return 0
+    wanted = 1 / ((1 / answers - 1 / rows) / 4 + 1 / rows)
+    return 10 * math.ceil((wanted - answers) / 10)
+
+
+def _done(evidence: Evidence, corrections: Corrections) -> list[str]:
+    corpus = evidence.corpus
+    people = evidence.people
+    answered = corpus.labels.count_rows(people.votes.judged) + int((people.sorted_into != UNSORTED).sum())
+    lines = [f"{counted(answered, 'row')} answered, {len(corrections.classes):,} changed."]
+    history = evidence.panel.history
+    if in_the_file := len(np.setdiff1d(history.by_fix.labels, history.by_panel)):
+        lines.append(f"{counted(in_the_file, 'earlier change is', 'earlier changes are')} in the file already.")
+    if waiting := corpus.labels.count_rows(people.need_a_second_look):
+        lines.append(f"{counted(waiting, 'row waits', 'rows wait')} for a second look.")
+    if homeless := int((~people.need_a_second_look[corrections.unresolved]).sum()):
+        lines.append(f"{counted(homeless, 'row is', 'rows are')} wrong, with no category to move to.")
+    return lines
+
+
+def _notes(evidence: Evidence) -> list[str]:
+    notes = []
+    if evidence.panel.problem is NoVotes.NOT_RUN:
+        notes.append("Suggestions are rough until somebody runs `casekit judge` with today's categories.")
+    if not (human := reviewed(evidence)):
+        return notes
+    for floors in human.floors:
+        if floors.failure:
+            notes.append(f"The ticks of {floors.name} do not follow the texts, so their answers change nothing.")
+    for name in human.tick_just_one:
+        notes.append(f"{name} always ticks just one category. Where several fit, tick them all.")
+    if human.spent:
+        notes.append("So much of the file has changed that the estimate is rough. Answers under Measure renew it.")
+    return notes
