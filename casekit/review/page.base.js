@@ -22,6 +22,7 @@ const page = {
   ticked: new Set(),
   toggled: [], // the unsaved ticks and rows left out, each as the function that takes it back
   leftOut: new Set(),
+  texts: new Map(), // the start of each that this page has shown, by id
   busy: false,
 };
 

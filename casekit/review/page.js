@@ -126,6 +126,7 @@ function showItem(queue, item) {
   page.choices = [...new Set([...(item?.choices || []), ...(item?.earlier?.classes || [])])];
   page.ticked = new Set(firstTicks());
   sessionStorage.setItem("queue", queue);
+  for (const { id, text } of item?.rows || []) page.texts.set(id, text.slice(0, 200));
   $("texts").replaceChildren(...(item?.rows.map(article) || []));
   $("work").className = item?.group ? "group" : "";
   $("texts").scrollTop = 0;
@@ -144,7 +145,7 @@ function showLast(last) {
   $("last").hidden = !last;
   if (!last) return;
   $("about").hidden = true;
-  $("last").firstChild.replaceChildren(`Saved. ${last.about}: `, element("b", last.said), element("small", last.text));
+  $("last").firstChild.replaceChildren(`Saved. ${last.about}: `, element("b", last.said), element("small", page.texts.get(last.id)));
 }
 
 function article({ id, text, copies, whole }, place) {

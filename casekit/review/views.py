@@ -23,6 +23,7 @@ Json = dict[str, Any]
 
 _CHARS = 20_000
 _CHARS_IN_A_LIST = 400
+_MOST_COPIES_SEARCHED = 100  # for their ids
 _MOST_LISTED = 50  # of a reviewer's answers; a search reaches the others
 
 
@@ -118,12 +119,14 @@ def item(showing: Showing | None) -> Json | None:
 def last_step(answers: Sequence[Answer], snapshot: Snapshot) -> Json | None:
     """For the line beside the row. The first answer that is about some class speaks for its step."""
     decided = [answer for answer in answers if answer.shown] or answers
-    if not decided or not (entries := history(decided[:1], snapshot, "")["entries"]):
+    corpus = snapshot.evidence.corpus
+    if not decided or not (copies := np.flatnonzero(corpus.source_keys == decided[0].text).tolist()):
         return None
-    about = f"Row {entries[0]['id']}" if len(answers) == 1 else counted(len(decided), "row")
+    row_id = _shown_id(corpus, copies, decided[0].label)
+    about = f"Row {row_id}" if len(answers) == 1 else counted(len(decided), "row")
     if left_out := len(answers) - len(decided):
         about += f", with {left_out} left out"
-    return entries[0] | {"about": about}
+    return {"id": row_id, "about": about, "said": said(decided[0], snapshot)}
 
 
 def entry_name(review: Answer) -> str:
@@ -133,13 +136,13 @@ def entry_name(review: Answer) -> str:
 def history(reviews: Sequence[Answer], snapshot: Snapshot, search: str) -> Json:
     corpus = snapshot.evidence.corpus
     words = fold(search).split()
-    present = np.isin([review.text for review in reviews], corpus.source_keys)
-    reviews = [review for review, is_present in zip(reviews, present, strict=True) if is_present]
-    copies = _copies(corpus, [review.text for review in (reviews if words else reviews[:_MOST_LISTED])])
+    copies = _copies(corpus, [review.text for review in reviews])
+    reviews = [review for review in reviews if review.text in copies]
 
     def matches(review: Answer) -> bool:
         rows = copies[review.text]
-        ids = corpus.texts["id"].array[rows]
+        ids = _cells(corpus, "id", rows[:_MOST_COPIES_SEARCHED])
+        ids.append(_shown_id(corpus, rows, review.label))
         about = fold(f"row {' '.join(ids)} {corpus.texts['text'].array[rows[0]]} {said(review, snapshot)}")
         return all(word in about for word in words)
 
@@ -189,22 +192,31 @@ def said(review: Answer, snapshot: Snapshot) -> str:
     return f"{title(review.label)} → {chosen or 'no category fits'}"
 
 
-def _copies(corpus: Corpus, texts: Sequence[int]) -> dict[int, np.ndarray]:
+def _copies(corpus: Corpus, texts: Sequence[int]) -> dict[int, list[int]]:
     """The rows that have each of these texts."""
-    rows = np.flatnonzero(np.isin(corpus.source_keys, texts))
-    places = pd.Series(rows).groupby(corpus.source_keys[rows]).indices
-    return {int(text): rows[own] for text, own in places.items()}
+    rows = np.flatnonzero(pd.Index(corpus.source_keys, copy=False).isin(texts))
+    copies: dict[int, list[int]] = {}
+    for row, text in zip(rows.tolist(), corpus.source_keys[rows].tolist(), strict=True):
+        copies.setdefault(text, []).append(row)
+    return copies
 
 
-def _shown_id(corpus: Corpus, copies: np.ndarray, label: str | None) -> str:
+def _shown_id(corpus: Corpus, copies: list[int], label: str | None) -> str:
     """That of the first copy with the label. An answer does not say which copy was shown, so it is always this one."""
-    if label is not None and len(copies) > 1:
-        copies = np.append(copies[corpus.texts["label"].array[copies] == label], copies)
-    return masked_id(corpus.texts["id"].array[copies[0]])
+    labels = corpus.texts["label"].array
+    row = next((row for row in copies if label is None or labels[row] == label), copies[0])
+    return masked_id(corpus.texts["id"].array[row])
+
+
+def _cells(corpus: Corpus, column: str, rows: Sequence[int]) -> list[str]:
+    """One at a time, since taking several from an Arrow column first copies all of it."""
+    cells = corpus.texts[column].array
+    return [cells[row] for row in rows]
 
 
 def _masked(corpus: Corpus, rows: Sequence[int], chars: int) -> list[str]:
     """The start of each row's text. Some more is masked, lest the cut halve a number."""
     if not len(rows):
         return []
-    return mask(corpus.texts["text"].iloc[list(rows)].str[: 2 * chars]).str[:chars].tolist()
+    starts = pd.Series([text[: 2 * chars] for text in _cells(corpus, "text", rows)], dtype="str")
+    return [text[:chars] for text in mask(starts)]
