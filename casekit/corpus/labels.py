@@ -1,5 +1,6 @@
 """From the label column to classes: one line for each recorded label, under its parent."""
 
+import json
 from collections import Counter
 from collections.abc import Mapping
 
@@ -10,7 +11,7 @@ from casekit.corpus.config import Config
 from casekit.corpus.rubric import MAX_CLASSES, Class, Rubric, qualified
 from casekit.corpus.sets import known_names, recorded_labels
 from casekit.corpus.yamlfile import validate
-from casekit.errors import InputError, listed
+from casekit.errors import InputError, listed, nearest
 from casekit.tables.names import damaged_forms, fold
 
 # A label under a second parent is a class of its own from this share of its rows. Fewer are slips in that column.
@@ -113,7 +114,7 @@ def label_codes(rows: pd.DataFrame, rubric: Rubric, where: str) -> np.ndarray:
         class_list = "codebook" if rubric.codebook else "rubric"
         raise UnknownLabels(
             f"{where}: {len(strangers):,} rows, from row {strangers.index[0] + 1} on, have a label that is not "
-            f"in the {class_list}: {rubric.explain(names)}. {_remedy(names[0], rubric)}",
+            f"in the {class_list}: {rubric.explain(names)}. {_remedy(names[0], rubric, labels)}",
             strangers,
             rubric,
         )
@@ -125,7 +126,7 @@ def label_codes(rows: pd.DataFrame, rubric: Rubric, where: str) -> np.ndarray:
     return labels
 
 
-def _remedy(label: str, rubric: Rubric) -> str:
+def _remedy(label: str, rubric: Rubric, in_use: np.ndarray) -> str:
     for mark in "|;#,":
         if mark in label and all(rubric.find(part) >= 0 for part in label.split(mark)):
             return f'If a cell holds several labels, add `separator: "{mark}"`.'
@@ -136,4 +137,8 @@ def _remedy(label: str, rubric: Rubric) -> str:
             "That is too many for stray codes. Check that `columns.label` and the codebook's columns are the right "
             "ones, and that it is the edition which the data was coded to. If so, list those labels under `exclude`."
         )
-    return "Add each to the classes, to `mapping` or to `exclude`, or run `casekit init --update`."
+    remedy = "Add each to the classes, to `mapping` or to `exclude`, or run `casekit init --update`."
+    if unused := [rubric.names[k] for k in np.setdiff1d(np.arange(len(rubric.names)), in_use)]:
+        old, new = (json.dumps(name, ensure_ascii=False) for name in (label, nearest(label, unused)))
+        remedy += f" If you have renamed a class, add a line such as this under `mapping`: {old}: {new}"
+    return remedy

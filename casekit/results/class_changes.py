@@ -31,13 +31,14 @@ class LostClass:
 class Unplaced(NamedTuple):
     """A row of `corpus.texts` to ask about again, with its `label` and the new class to offer, or -1.
 
-    `lost` is the class that had been chosen for it, if that has gone.
+    It had been moved to `chosen`, if anywhere: a catch-all, or a class that is `lost`.
     """
 
     row: int
     label: str
     suggested: int
-    lost: str | None
+    chosen: str | None
+    lost: bool
 
 
 def lost_classes(evidence: Evidence) -> list[LostClass]:
@@ -81,7 +82,7 @@ def unplaced_rows(evidence: Evidence) -> list[Unplaced]:
     for row in np.flatnonzero(np.isin(corpus.source_keys, list(answers))).tolist():
         text = int(corpus.source_keys[row])
         if text not in left and (label := _label_as_left(evidence, row, answers[text])):
-            left[text] = Unplaced(row, label, -1, next(iter(lost[text]), None))
+            left[text] = Unplaced(row, label, -1, next(iter(answers[text].accepted or ()), None), bool(lost[text]))
 
     texts = list(left)
     back = {text: unplaced for text, unplaced in left.items() if unplaced.lost}

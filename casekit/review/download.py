@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from casekit.errors import counted, listed
-from casekit.results.corrections import Fixed
+from casekit.results.corrections import Fixed, Unresolved
 from casekit.review.session import ReviewSession
 from casekit.review.views import masked_id
 
@@ -45,7 +45,13 @@ def _receipt(fixed: Fixed, name: str) -> list[Finding]:
     said = f"{name} has all {counted(fixed.rows, 'row')}, with {fixed.changed:,} changed. Your own file is as it was."
     receipt = [Finding(said, [])]
     if fixed.unresolved_rows:
-        rows = [f"Row {masked_id(row.id)}, under {row.label}: {row.why}" for row in fixed.unresolved_rows]
+        by_id: dict[str, list[Unresolved]] = {}
+        for row in fixed.unresolved_rows:
+            by_id.setdefault(row.id, []).append(row)
+        rows = [
+            f"Row {masked_id(row_id)}, under {', '.join(row.label for row in own)}: {own[0].why}"
+            for row_id, own in by_id.items()
+        ]
         said = f"{counted(len(rows), 'row keeps', 'rows keep')} a category that was marked as wrong."
         receipt.append(Finding(said, _shortened(rows)))
     for lost in fixed.lost_classes:

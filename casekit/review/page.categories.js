@@ -23,10 +23,11 @@ function askForClass(name) {
 addingForm.onsubmit = async event => {
   event.preventDefault();
   if (page.busy) return;
-  let added;
+  const typed = addingForm.elements.name.value.trim().toLowerCase();
+  let added = [...page.classes.values()].find(({ name }) => name.toLowerCase() === typed);
   await whileBusy(async () => {
     try {
-      added = await post("/api/class", Object.fromEntries(new FormData(addingForm)));
+      added ||= await post("/api/class", Object.fromEntries(new FormData(addingForm)));
       await setUp();
     } catch (error) {
       $("refusal").textContent = error.message;
@@ -34,7 +35,7 @@ addingForm.onsubmit = async event => {
   });
   if (!added) return;
   $("adding").close();
-  pick(added.name);
+  pick(added.name, choose);
 };
 addingForm.querySelector("[type=button]").onclick = () => $("adding").close();
 

@@ -16,8 +16,14 @@ async function showHistory() {
   $("more-entries").textContent = more ? `${more} more. Search to reach them.` : found.matches ? "" : "None.";
 }
 
+function closeHistorySearch() {
+  $("history-search").value = "";
+  $("history-search").blur();
+  showHistory();
+}
+
 function historyCommand(key) {
-  if (key === "Escape") return () => $("history-search").blur();
+  if (key === "Escape") return closeHistorySearch;
   if (key === "Enter" || key === "ArrowDown") return () => $("entries").querySelector("button")?.focus();
   return null;
 }

@@ -52,12 +52,15 @@ function toggle(set, member, what) {
 const choose = name => (ticking() ? toggle(page.ticked, name, `the change to ${titled(name)}`) : answer([name]));
 const leaveOut = place => toggle(page.leftOut, place, `the change to row ${place + 1}`);
 
-// Unlike a click, a digit only marks its choice: it may be the start of a code or an address.
 function pickNumber(place) {
-  if (page.item.group) return place < page.item.rows.length && leaveOut(place);
-  if (place >= page.choices.length) return;
-  if (ticking()) return choose(page.choices[place]);
-  page.ticked = new Set([page.choices[place]]);
+  if (page.item.group) return page.item.rows[place] && leaveOut(place);
+  if (page.choices[place]) mark(page.choices[place]);
+}
+
+// What is typed only marks a choice, and Enter saves it.
+function mark(name) {
+  if (ticking()) return choose(name);
+  page.ticked = new Set([name]);
   showControls();
 }
 
@@ -75,9 +78,8 @@ function withTicks(classes) {
   return [...new Set([...kept, ...[...page.ticked].filter(name => !first.includes(name))])];
 }
 
-function undo() {
+function undoTick() {
   const last = page.toggled.pop();
-  if (!last) return undoAnswer();
   last.flip();
   showControls();
   $("message").textContent = `Took back ${last.what}.`;
@@ -125,6 +127,7 @@ function showItem(queue, item) {
   Object.assign(page, { queue, item, toggled: [], leftOut: new Set(item?.left_out) });
   page.choices = [...new Set([...(item?.choices || []), ...(item?.earlier?.classes || [])])];
   page.ticked = new Set(firstTicks());
+  digits = "";
   sessionStorage.setItem("queue", queue);
   for (const { id, text } of item?.rows || []) page.texts.set(id, text.slice(0, 200));
   $("texts").replaceChildren(...(item?.rows.map(article) || []));
@@ -208,7 +211,7 @@ function actions() {
     run: () => answer(null),
     saves: true,
   };
-  const ending = { keys: ["enter"], shown: "Enter", label: "Done", run: done, primary: true };
+  const ending = { keys: ["enter"], shown: "Enter", label: ticking() ? "Done" : `Save: ${titles([...page.ticked])}`, run: done, primary: true };
   if (isBlind()) return [ending, noneFits, cannotTell];
 
   const kept = withTicks(ownClasses());
@@ -217,10 +220,16 @@ function actions() {
   const moving = { keys: ["arrowright"], shown: "→", label: moved?.length ? `Move to ${titles(moved)}` : "It does not fit", run: () => answer(moved) };
   const adding = { keys: ["enter"], shown: "Enter", label: "Add a category for these", run: () => askForClass(item.new_class), primary: true };
   // In a group, an answer is about one label. With several a row, accepting none takes that one off.
-  const removing = { keys: ["delete"], shown: "Delete", label: `Take ${titled(item.label)} off these`, run: () => answer([]) };
+  const removing = {
+    keys: ["delete"],
+    shown: "Delete",
+    label: `Take ${titled(item.label)} off these`,
+    help: "A row keeps a category that is its only one.",
+    run: () => answer([]),
+  };
   return [
     (ticking() || page.ticked.size > 0) && ending,
-    item.new_class && !page.adding.refusal && adding,
+    item.new_class && !page.adding.refusal && !page.ticked.size && adding,
     (kept.length > 0 || item.excluded) && keeping,
     moved && moving,
     page.several && item.group && !item.excluded ? removing : noneFits,

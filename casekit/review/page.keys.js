@@ -1,6 +1,7 @@
 // The keys. No character saves an answer, and letters that follow each other are a search, so stray typing does no harm.
 
 const PAUSE = 350; // milliseconds without a further letter, after which one letter is a command
+let digits = ""; // those that were typed one after the other
 let held = null; // a letter that may be a command or the start of a word: { key, action, timer }
 
 function release() {
@@ -20,14 +21,14 @@ function runHeld() {
   if (!page.busy) action.run();
 }
 
-// One that saves an answer waits for Enter, however slowly somebody types.
+// One that saves or undoes an answer waits for Enter, however slowly somebody types.
 function hold(key, action) {
   release();
   held = { key, action, timer: action.saves ? null : setTimeout(runHeld, PAUSE) };
   $("work").ariaBusy = !action.saves;
   if (!action.saves) return;
   showControls();
-  $("message").textContent = `Press Enter to save “${action.label}”.`;
+  $("message").textContent = `Press Enter for “${action.label}”.`;
 }
 
 function startSearch(text) {
@@ -40,8 +41,20 @@ function startSearch(text) {
 function actionFor(key) {
   const queue = page.queues.find(each => each.key === key);
   if (queue) return { run: () => openQueue(queue.name) };
-  const always = { u: undo, h: () => $("history-search").focus(), d: download, r: askName };
+  if (key === "u") return page.toggled.length ? { run: undoTick } : { label: "Undo", run: undoAnswer, saves: true };
+  const always = { h: () => $("history-search").focus(), d: download, r: askName };
   return actions().find(action => action.keys.includes(key)) || (always[key] && { run: always[key] });
+}
+
+// Digits number the choices, until they can only be a code. Two may still be two ticks.
+function typeDigit(digit) {
+  digits += digit;
+  const isLong = digits.length > (ticking() || page.item.group ? 2 : 1) || digit === "0";
+  if (!(isLong && [...page.classes.values()].some(({ code, name }) => (code || name).startsWith(digits)))) return pickNumber(digit - 1);
+  for (const { flip } of page.toggled.splice(1 - digits.length || Infinity)) flip();
+  if (!ticking()) page.ticked.clear();
+  showControls();
+  startSearch(digits);
 }
 
 function escape() {
@@ -52,6 +65,9 @@ function escape() {
 
 // What a key does now, or nothing if it is the browser's. Letters go by what they type, and so suit any layout.
 function commandFor({ key, code, target }) {
+  // On AZERTY, the digits' keys type other signs unless Shift is held.
+  const [digit] = /^\d$/.exec(key) || /(?<=^Digit)\d$/.exec(code) || [];
+  if (!digit) digits = "";
   if (target === $("search")) return searchCommand(key);
   if (target === $("history-search")) return historyCommand(key);
   if (key === "Escape") return escape;
@@ -61,9 +77,7 @@ function commandFor({ key, code, target }) {
 
   const isCharacter = [...key].length === 1;
   if (held && isCharacter && key !== held.key) return () => startSearch(held.key + key);
-  // On AZERTY, the digits' keys type other signs unless Shift is held.
-  const digit = /^[1-9]$/.exec(key) || /(?<=^Digit)[1-9]$/.exec(code);
-  if (digit) return page.item && (() => pickNumber(digit[0] - 1));
+  if (digit) return page.item && (() => typeDigit(digit));
   const action = actionFor(key.toLowerCase());
   if (action && isCharacter) return () => hold(key, action);
   if (action) return held?.timer ? runHeld : action.run;

@@ -6,7 +6,7 @@ function showQueues() {
   redraw($("queues"), [page.queues.map(({ title, finished }) => [title, finished]), page.queue], () =>
     $("queues").replaceChildren(
       ...page.queues.map(({ name, title, key, finished }) => {
-        const done = finished && name !== "second-look" && " ✓";
+        const done = finished && " ✓";
         const made = button(() => openQueue(name), element("kbd", key.toUpperCase()), ` ${title}`, done);
         return Object.assign(made, { ariaPressed: name === page.queue });
       }),

@@ -16,12 +16,22 @@ function spellings(text) {
 
 function searchable(item) {
   const about = [item.name, item.code, item.parent, item.description].filter(Boolean).join(" ");
-  return { ...item, names: spellings(item.name), codes: spellings(item.code || ""), about: spellings(about) };
+  const named = item.name.replace(/\((not|except|excluding|other than)\b[^)]*\)/gi, ""); // as in "Hand (not wrist)"
+  return { ...item, names: spellings(named), codes: [...spellings(item.code || ""), ...spellings(item.title || item.name)], about: spellings(about) };
 }
 
 // Without spaces or an English plural, so that "streetlights" is found in "Street Light".
 const stem = text => text.replace(/(?<=\p{L}{3})(ies|es|s|y|e)(?= |$)/gu, "");
 const joined = text => stem(text).replaceAll(" ", "");
+
+// Two words are one slip apart if taking a letter from either, or from both, makes them equal.
+const shortenings = word => [word, ...[...word].map((_, place) => word.slice(0, place) + word.slice(place + 1))];
+
+function nearlySpelt({ names }, typed) {
+  const wanted = spellings(typed)[1].trim().split(" ").map(word => new Set(word.length > 3 ? shortenings(word) : [word]));
+  const forms = names[1].split(" ").flatMap(word => [...shortenings(word), ...shortenings(word.replace(/s$/, ""))]);
+  return wanted.every(own => forms.some(form => own.has(form)));
+}
 
 // The place of the first test that a class passes, or -1.
 function rank({ names, codes, about }, queries) {
@@ -46,8 +56,9 @@ function showMatches() {
     .map(item => ({ name: item.name, rank: typed ? rank(item, queries) : 0 }))
     .filter(match => match.rank >= 0)
     .sort((a, b) => a.rank - b.rank);
+  if (typed && !ranked.length) ranked.push(...[...page.classes.values()].filter(item => nearlySpelt(item, typed)));
   const matches = ranked.slice(0, MOST_MATCHES);
-  const options = matches.map(({ name }) => ({ shown: described(name), run: () => pick(name) }));
+  const options = matches.map(({ name }) => ({ shown: described(name), run: () => pick(name, mark) }));
   const isNew = typed && ranked[0]?.rank !== 0;
   if (isNew && !page.adding.refusal) options.push({ shown: element("i", `Add “${typed}” as a new category…`), run: () => askForClass(typed) });
   search.commands = options.map(option => option.run);
@@ -77,10 +88,11 @@ function closeSearch() {
   showMatches();
 }
 
-function pick(name) {
+// `take` is `mark` or `choose`.
+function pick(name, take) {
   closeSearch();
   if (!page.choices.includes(name)) page.choices.push(name);
-  if (!(ticking() && page.ticked.has(name))) choose(name);
+  if (!(ticking() && page.ticked.has(name))) take(name);
 }
 
 function searchCommand(key) {

@@ -15,6 +15,7 @@ from casekit.results.panel import NoVotes
 from casekit.results.people import reviewed
 from casekit.sampling.selection import ENOUGH_ANSWERS
 from casekit.sampling.survey import Count
+from casekit.tables.columns import SOURCE
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,20 @@ def progress(evidence: Evidence, corrections: Corrections) -> Progress:
     as_filed = review.overall.unsupported
     mended = _mended_share(evidence, corrections)
     corrected = Rate(*(max(0, (share or 0) - mended) for share in (as_filed.rate, as_filed.low, as_filed.high)))
-    outlook = f"{percent(corrected.rate)} of the categories are wrong (likely {span(corrected)})."
+    corpus = evidence.corpus
+    wrong = (
+        "the categories on the rows are wrong" if corpus.labels.several_a_row else "the rows are in a wrong category"
+    )
+    outlook = f"{percent(corrected.rate)} of {wrong} (likely {span(corrected)})."
+    if (
+        not review.left.estimate and review.left.high
+    ):  # more were found than the sample expected, so only the bound holds
+        outlook = f"up to {percent(corrected.high)} of {wrong}."
     if mended:
         outlook = f"With the changes so far, {outlook} Before them it was {percent(as_filed.rate)}."
+    outlook = outlook[0].upper() + outlook[1:]
+    if corpus.is_catch_all.any() and corpus.catch_all_names:
+        outlook += f" Rows under “{corpus.texts['label'][corpus.is_catch_all].mode()[0]}” are not counted."
     if review.left.high and (more := _answers_to_halve(answers, int(review.inside.sum()))):
         outlook += f" About {more:,} more answers under Measure would halve that range."
     return Progress(answers, 0, corrected, _left(review.left), outlook, done, notes)
@@ -60,7 +72,7 @@ def _left(left: Count) -> str:
     if not left.high:
         return "No mistake is left to find"
     if not left.estimate:
-        return f"Few mistakes seem to be left to find, but there may be up to {left.high:,}"
+        return f"Up to {counted(left.high, 'mistake', 'mistakes')} may be left to find"
     mistakes = counted(left.estimate, "mistake is", "mistakes are")
     return f"About {mistakes} left to find (likely {left.low:,} to {left.high:,})"
 
@@ -84,12 +96,12 @@ def _done(evidence: Evidence, corrections: Corrections) -> list[str]:
     people = evidence.people
     answered = corpus.labels.count_rows(people.votes.judged) + int((people.sorted_into != UNSORTED).sum())
     lines = [f"{counted(answered, 'row')} answered, {len(corrections.classes):,} changed."]
-    history = evidence.panel.history
-    if in_the_file := len(np.setdiff1d(history.by_fix.labels, history.by_panel)):
-        lines.append(f"{counted(in_the_file, 'earlier change is', 'earlier changes are')} in the file already.")
+    if SOURCE in corpus.table:
+        lines.append("Earlier changes are in the file already.")
     if waiting := corpus.labels.count_rows(people.need_a_second_look):
         lines.append(f"{counted(waiting, 'row waits', 'rows wait')} for a second look.")
-    if homeless := int((~people.need_a_second_look[corrections.unresolved]).sum()):
+    unresolved = np.array(corrections.unresolved, dtype=int)
+    if homeless := len(np.unique(corpus.labels.row[unresolved[~people.need_a_second_look[unresolved]]])):
         lines.append(f"{counted(homeless, 'row is', 'rows are')} wrong, with no category to move to.")
     return lines
 
@@ -97,7 +109,7 @@ def _done(evidence: Evidence, corrections: Corrections) -> list[str]:
 def _notes(evidence: Evidence) -> list[str]:
     notes = []
     if evidence.panel.problem is NoVotes.NOT_RUN:
-        notes.append("Suggestions are rough until somebody runs `casekit judge` with today's categories.")
+        notes.append("Suggestions are rough for now. Whoever set this up can improve them with `casekit judge`.")
     if not (human := reviewed(evidence)):
         return notes
     for floors in human.floors:

@@ -157,6 +157,8 @@ def _add_routes(app: Flask, session: ReviewSession, page: str, reviewer: str | N
         answer = max(answers, key=lambda answer: len(answer.shown))
         queue = given["queue"] if answer.why == SECOND_LOOK else answer.why  # those are served under Measure too
         message = f"Took back your answer: {views.said(answer, session.snapshots.latest)}."
+        if standing := session.standing_answer(tab, answer):
+            message += f" Your other answer on this row stands: {views.said(standing, session.snapshots.latest)}."
         if session.was_downloaded(answers):
             message += " The corrected file from before still has it, so download that again."
         return showing(tab, queue, shown, message=message)

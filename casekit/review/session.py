@@ -51,6 +51,7 @@ class ReviewSession:
         self._keep = source.keep
         self._kept_edition = -1
         self._following: dict[str, tuple[Item, Snapshot]] = {}
+        self._answered: dict[str, Showing] = {}
         self._added: list[tuple[int, class_list.NewClass]] = []  # each with the edition that did not have it yet
         self.settings_file = source.file
 
@@ -143,6 +144,7 @@ class ReviewSession:
             answers = item.reviews(tab.reviewer, classes, corpus, f"{tab.id}:{uuid4().hex}", left_out)
             offered = (*corpus.rubric.names, *added)
             self.store.log.append(answer._replace(class_list=offered) for answer in answers)
+            self._answered[tab.id] = showing
             if following := showing.snapshot.queues[item.queue].after(item, classes or ()):
                 self._following[tab.id] = following, showing.snapshot
             self.leave(tab.id)
@@ -175,9 +177,19 @@ class ReviewSession:
             self.snapshots.renew()
             if not (item := self._item_of(answers, snapshot)):
                 return answers, None
+            before = self._answered.pop(tab.id, None)
+            if before and before.item.rest and before.item.texts == item.texts:  # which only it knows the rest of
+                item = before.item._replace(suggested=item.suggested, proposal=item.proposal)
+                snapshot = before.snapshot
             passed_over = {answer.text for answer in answers if not answer.shown}
             left_out = [place for place, text in enumerate(item.texts) if text in passed_over]
             return answers, self._show(tab, item, snapshot, left_out=left_out)
+
+    def standing_answer(self, tab: Tab, undone: Answer) -> Answer | None:
+        """Another answer of theirs on the same label, as from another page."""
+        with self._lock:
+            answers = self.store.log.on_text(undone.text)
+        return next((own for own in answers[::-1] if (own.who, own.label) == (tab.reviewer, undone.label)), None)
 
     def was_downloaded(self, answers: Sequence[Answer]) -> bool:
         """Whether a corrected file has been written with one of these changes."""

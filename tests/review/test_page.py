@@ -65,7 +65,7 @@ def test_any_answer_can_be_reopened_and_undo_says_what_it_took_back(frame, servi
         expect(me("#message")).to_contain_text("Took back the change to")
         assert human().reviewed == 24
 
-        me.press("u")
+        me.press("u", "Enter")
         expect(me("#message")).to_contain_text(f"Took back your answer: ticked {frame['truth'][last]}")
         assert me.ids == [last]
 
@@ -170,7 +170,7 @@ def test_a_row_left_out_of_a_pattern_stays_out(frame, serving):
         me.press("p")
         expect(me("#question")).to_contain_text("Filed under Waste, but may belong under Trees")
         group = me.ids
-        me.press("2", "ArrowRight", "u")
+        me.press("2", "ArrowRight", "u", "Enter")
         assert me.ids == group
         expect(me("#texts .out")).to_contain_text(group[1])
         me.press("ArrowRight")
@@ -201,7 +201,7 @@ def test_with_several_labels_one_can_be_added_or_removed(write, serving):
         me.press(str(1 + labels.index(unticked)), "ArrowRight")
         expect(me("#last b")).to_contain_text(proposal[-1])
         expect(me("#last b")).not_to_contain_text(unticked)
-        me.press("u")
+        me.press("u", "Enter")
 
     [change] = casekit.load().fix().changes
     assert (change.before, change.after, {first, *rest}) == (first, added, set(frame["label"][row]))
@@ -245,7 +245,7 @@ def test_a_slip_comes_back_with_its_label_and_one_key_keeps_that(frame, serving)
         me.press("n", "Enter")
         expect(me("#question")).to_contain_text(f"Second look. This is filed under {frame['label'][row]}")
         expect(me("#remark")).to_have_text("Model ticked no category.")
-        me.press("u")
+        me.press("u", "Enter")
         expect(me("#message")).to_contain_text("your first answer stays")
         me.page.reload()
         me.wait()
@@ -260,7 +260,7 @@ def test_stray_typing_stores_nothing_and_a_failed_answer_stays_in_sight(frame, s
         me = open_tab()
         me.press("w")
         [row] = me.ids
-        for stray, delay in [("fence", 0), ("no car", 0), ("12 main", 0), ("cn", 450), ("under", 0)]:
+        for stray, delay in [("fence", 0), ("no car", 0), ("12 main", 0), ("cn", 450), ("up", 450)]:
             me.page.keyboard.type(stray, delay=delay)
             expect(me("#search")).to_have_value(stray.lstrip("12 "))
             me.press("Escape")
@@ -276,7 +276,7 @@ def test_stray_typing_stores_nothing_and_a_failed_answer_stays_in_sight(frame, s
         expect(me("#last")).to_contain_text(f"Row {row}: {frame['label'][row]} → {frame['truth'][row]}")
 
         other = open_tab()
-        other.press("u")
+        other.press("u", "Enter")
         expect(other("#message")).to_contain_text("nothing to undo")
         me.page.reload()
         me.wait()
@@ -320,12 +320,13 @@ def test_a_class_is_added_filled_and_renamed(write, serving):
         me.press("a")
         moved = me.ids
         me.press("Enter")
-        me.page.keyboard.type("waste")
+        me.page.keyboard.type("=waste")
         me.press("Enter")
-        expect(me("#refusal")).to_contain_text("already")
+        expect(me("#refusal")).to_contain_text("formula")
         me("[name=name]").fill("Noise: loud #1")
         me.press("Enter")
         expect(me("#last")).to_contain_text("6 rows: Other → Noise: loud #1")
+        me.press("u", "Enter", "ArrowRight")
         moved += me.ids
         me.press("ArrowRight")
         assert len(set(moved)) > 6 and set(moved) <= noise and "# and sewers" in settings.read_text()
@@ -345,3 +346,14 @@ def test_a_class_is_added_filled_and_renamed(write, serving):
 
     fixed = casekit.load().fix().frame
     assert set(fixed["id"][fixed["label"] == "Din"]) == set(moved)
+
+
+def test_a_code_is_searched_for_and_not_taken_for_the_numbers_of_choices(write, serving):
+    classes = {name: {"code": code} for name, code in zip(planted.CLASSES, [340, 120, 210, 430, 550], strict=True)}
+    write(planted.corpus(60), classes=classes, judges=planted.JUDGE)
+    with serving() as open_tab:
+        me = open_tab()
+        for task in "mw":
+            me.press(task, "3", "4", "0", "Enter")
+            assert me.page.evaluate("[...page.ticked]") == ["Waste"]
+    assert human() is None

@@ -116,13 +116,21 @@ class Queue(ABC):
 
     def _returning(self, skip: Collection[int]) -> Iterator[Item]:
         """The rows that are asked about again, since the class list has changed."""
-        for row, label, suggested, lost in self._returned:
+        for row, label, suggested, chosen, lost in self._returned:
             if int(self.corpus.source_keys[row]) in skip:
                 continue
-            remark = f"This row is back because “{lost}”, which was chosen for it, is no longer a category."
-            if not lost:
-                remark = f"No category fitted this row before, but “{self.corpus.rubric.titles[suggested]}” is new."
-            yield self.item([row], label, suggested)._replace(remark=remark)
+            item = self.item([row], label, suggested)
+            if lost:
+                yield item._replace(
+                    remark=f"This row is back: it was moved to “{chosen}”, which is no longer a category."
+                )
+                continue
+            is_new = f"“{self.corpus.rubric.titles[suggested]}” is new"
+            if chosen and chosen != label:
+                remark = f"This row is back: it was moved to “{chosen}”, but {is_new}."
+                yield item._replace(remark=remark, choices=[chosen, *item.choices])
+            else:
+                yield item._replace(remark=f"This row is back: no category fitted it, but {is_new}.")
 
     def _about(self, rows: Sequence[int], choices: Sequence[str]) -> Item:
         texts, shown = (keys[list(rows)].tolist() for keys in (self.corpus.source_keys, self.corpus.text_keys))

@@ -37,6 +37,10 @@ class SecondLook(Queue):
             if self._text(label) not in skip and not has_passed:
                 yield self.about(label, answers)
 
+    @property
+    def applies(self) -> bool:
+        return bool(len(self._labels))
+
     def standing(self, changed_texts: Collection[int]) -> Standing:
         return Standing(False)
 
