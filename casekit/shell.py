@@ -4,7 +4,29 @@ import os
 import shlex
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
+
+_DEFAULT_CORPUS = Path("corpus.yaml")
+_corpus = ContextVar("corpus", default=_DEFAULT_CORPUS)
+
+
+@contextmanager
+def hints_for(corpus: Path) -> Iterator[None]:
+    """Within the block, each `hint` names this corpus."""
+    token = _corpus.set(corpus)
+    try:
+        yield
+    finally:
+        _corpus.reset(token)
+
+
+def hint(command: str, options: str = "") -> str:
+    """A casekit command in backquotes, on the corpus that the user is working on."""
+    corpus = "" if _corpus.get() == _DEFAULT_CORPUS else argument(_corpus.get())
+    return "`" + " ".join(filter(None, ["casekit", command, corpus, options])) + "`"
 
 
 def set_variable(name: str, value: str) -> str:

@@ -48,7 +48,6 @@ class Answers:
         role: "voter" or "screen".
         given: Whether they came with the data, so that no run makes them and none is paid for.
         embeddings: The local judge's, for practice. Its answers go on over the excluded texts too.
-        language: The language that the local judge found, if that is not English.
         reviewed: Marks the rows that it was asked about only because people had answered them.
         shown: For the rows on which it saw only some classes, those: as 1, or as DECOY. Any other is then unknown.
 
@@ -66,7 +65,6 @@ class Answers:
     role: str = "voter"
     given: bool = False
     embeddings: np.ndarray | None = None
-    language: str | None = None
     reviewed: np.ndarray | None = None
     shown: csr_array | None = None
 

@@ -118,13 +118,14 @@ def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray, labels_a_row
         f"answered {answered_share:.0%} of its rows, under {MIN_ANSWERED:.0%}": answered_share < MIN_ANSWERED - 1e-9,
         f"accepts {mean_size:.1f} classes a row, over {max_size:.1f}": mean_size > max_size + 1e-9,
         "accepts a shuffled label almost as often as the recorded one": lift.high < MIN_LIFT,
-        f"its margin is {margin.value:.0%} of a perfect judge's, under {MIN_MARGIN:.0%}": margin.high < MIN_MARGIN,
+        f"its margin over chance is {margin.value:.0%} of a perfect judge's, under {MIN_MARGIN:.0%}": margin.high
+        < MIN_MARGIN,
     }
     misses = [reason for reason, missed in checks.items() if missed]
     margin_missed = len(misses) == 1 and margin.high < MIN_MARGIN and lift.value >= MIN_LIFT
     if margin_missed:
         status = "inconclusive"
-        reason = f"{misses[0]}. A review, and then `casekit calibrate`, will tell bad labels from a bad judge"
+        reason = f"{misses[0]}. Either the judge or many labels are wrong"
     elif misses:
         status, reason = "failed", "; ".join(misses)
     elif lift.low >= MIN_LIFT and margin.low >= MIN_MARGIN:
@@ -134,7 +135,7 @@ def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray, labels_a_row
     elif missed_when_sure:
         status, reason = "inconclusive", "it is often unsure; describe the classes, or merge those that overlap"
     else:
-        status, reason = "inconclusive", "too few rows, or too close to a floor, to say"
+        status, reason = "inconclusive", "it has answered too few rows, or is too near the limit"
     return replace(
         counted,
         status=status,

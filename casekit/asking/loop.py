@@ -170,5 +170,5 @@ def _stop_failed(works: Sequence[Work], panel: Panel, least_replies: int) -> Non
         backed = any(pair.close and name in (pair.a, pair.b) for pair in certification.pairs)
         work.disqualified = floors.status == "failed"
         if work.disqualified or (floors.margin_missed and not backed):
-            cause = "It failed its floors" if work.disqualified else "Spending is paused"
+            cause = "It failed its checks" if work.disqualified else "Spending is paused"
             work.stopped = f"{cause}: {floors.reason}. --keep-going overrides this."

@@ -18,6 +18,7 @@ from casekit.quality.screening import USUAL_RATE
 from casekit.results.evidence import Evidence
 from casekit.results.worst_first import most_doubtful
 from casekit.sampling.queue import Queue, up_to_date
+from casekit.shell import hint
 from casekit.store.design import Design, delete_design, load_design
 from casekit.store.log import REVIEWED
 from casekit.store.picks import Picks
@@ -120,7 +121,7 @@ class WorstFirst(Policy):
         self.drawn_rows = sample.drawn_rows
         self.worst_texts = self._texts_among(self._resumed) + len(self._likely)
         if sample.new_texts:
-            self.notes = [f"It first asks {sample.new_texts:,} random texts, for the floors and the rate."]
+            self.notes = [f"It first asks {sample.new_texts:,} random texts, to check the judges and for the rate."]
 
     def foreseen(self) -> np.ndarray:
         """Were no answer to change the ranking."""
@@ -149,7 +150,7 @@ class WorstFirst(Policy):
                 picks = picks.with_round(texts)
                 self._cascading = self._cascading | self._rows_of(texts)
                 if len(texts):
-                    log.info("Asking about the next %d most doubtful texts.", len(texts))
+                    log.info("Asking about the next %d likeliest mistakes.", len(texts))
             due = self._cascade.due(progress.evidence, self._cascading)
             if not due and not is_picking:
                 return
@@ -181,7 +182,7 @@ class Reviewed(Policy):
         corpus = evidence.corpus
         self._rows = np.isin(corpus.source_keys[: len(corpus)], [answer.text for answer in evidence.people.reviews])
         if not self._rows.any():
-            raise IncompleteError("--reviewed asks about the texts that people have answered. Run `casekit review`.")
+            raise IncompleteError(f"--reviewed asks about the texts that people have answered. Run {hint('review')}.")
         self.reviewed_rows = int(self._rows.sum())
 
     def foreseen(self) -> np.ndarray:

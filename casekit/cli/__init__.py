@@ -44,7 +44,7 @@ class _Commands(click.Group):
             message, status = str(error), 1 if isinstance(error, IncompleteError) else 2
         except KeyboardInterrupt:
             message, status = "Interrupted. What had arrived is stored; run the command again to go on.", 1
-        logging.getLogger("casekit").error("%s%s", "Error: " * (status == 2), message)
+        logging.getLogger("casekit").error("Error: %s" if status == 2 else "%s", message)
         if ctx.meta.get("json"):
             click.echo(json.dumps({"error": message, "ok": False}))
         ctx.exit(status)
@@ -57,7 +57,7 @@ def main() -> None:
 
     \b
     Start with:  casekit init DATA, then casekit judge, then casekit review
-    Exit status: 0 done; 1 incomplete, or a judge failed its floors; 2 bad input; 3 over --fail-above.
+    Exit status: 0 done; 1 incomplete, or a judge failed its checks; 2 bad input; 3 over --fail-above.
     """
     # Arrow's own allocator keeps what it frees from numpy: a tenth more memory on a million rows.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")

@@ -26,7 +26,7 @@ def _share(text: str) -> float:
 )
 @click.option("--latest", is_flag=True, help="Apply --fail-above to the latest period, not the whole file.")
 def command(corpus: Path, fail_above: float | None, latest: bool, **options: Any) -> None:
-    """Unsupported-label rates, by class and by period; policy differences and suspect mappings."""
+    """The rate of wrong labels, by class, group and period, and its causes."""
     from casekit.output import findings, origins, tables
 
     if latest and fail_above is None:

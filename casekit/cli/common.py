@@ -1,6 +1,5 @@
 """What the commands share. Like them, it imports nothing heavy until it runs."""
 
-import re
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import click
 
-from casekit.shell import argument
+from casekit.shell import hints_for
 
 if TYPE_CHECKING:
     from casekit.judges.protocol import JudgePlan
@@ -29,6 +28,11 @@ def _together(*decorators: Decorator) -> Decorator:
     return apply
 
 
+def _naming_it_in_hints(context: click.Context, _: click.Parameter, corpus: Path) -> Path:
+    context.with_resource(hints_for(corpus))
+    return corpus
+
+
 json_option = click.option(
     "--json",
     is_flag=True,
@@ -37,7 +41,7 @@ json_option = click.option(
     help="Print one JSON document.",
 )
 corpus_options = _together(
-    click.argument("corpus", type=PATH, default="corpus.yaml"),
+    click.argument("corpus", type=PATH, default="corpus.yaml", callback=_naming_it_in_hints),
     click.option("--judge", "judges", metavar="NAME", multiple=True, help="Use only this judge. Repeatable."),
     json_option,
 )
@@ -88,15 +92,7 @@ def print_and_exit(
     context = click.get_current_context()
     if context.meta.get("json"):
         click.echo(serial.to_json(result))
-        terminal.show(notes=map(_naming_the_corpus, result.notes), stderr=True)
+        terminal.show(notes=result.notes, stderr=True)
     else:
-        terminal.show(map(_naming_the_corpus, lines), tables, map(_naming_the_corpus, result.notes))
+        terminal.show(lines, tables, result.notes)
     context.exit(status or (0 if getattr(result, "ok", True) else 1))
-
-
-def _naming_the_corpus(sentence: str) -> str:
-    """With this run's corpus in each command that it suggests, unless that is the default or another is named."""
-    corpus = click.get_current_context().params.get("corpus")
-    if corpus is None or corpus == Path("corpus.yaml"):
-        return sentence
-    return re.sub(r"\bcasekit (?!init)[a-z-]+(?=`| -)", lambda command: f"{command[0]} {argument(corpus)}", sentence)

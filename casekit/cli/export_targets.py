@@ -11,7 +11,7 @@ from casekit.cli.common import PATH, corpus_options, print_and_exit
 @click.command("export-targets")
 @corpus_options
 @click.option("-o", "--output", type=PATH, required=True, help="A .parquet, .jsonl or .csv file.")
-@click.option("--soft", is_flag=True, help="Give shares: of the votes, or else by the doubt on the label.")
+@click.option("--soft", is_flag=True, help="Give shares: of the votes, or else by the chance that the label is wrong.")
 @click.option(
     "--unsupported",
     type=click.Choice(["keep", "drop", "replace"]),
@@ -34,5 +34,6 @@ def command(corpus: Path, output: Path, **options: Any) -> None:
     )
     by_source = ", ".join(f"{rows:,} {source}" for source, rows in sources.items())
     print_and_exit(
-        summary, [f"Wrote {summary.rows:,} rows to {output}, with classes in the rubric's order. Sources: {by_source}."]
+        summary,
+        [f"Wrote {summary.rows:,} rows to {output}, with classes in the class list's order. Sources: {by_source}."],
     )

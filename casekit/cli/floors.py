@@ -9,7 +9,7 @@ from casekit.cli.common import corpus_options, for_display, print_and_exit
 @click.command("floors")
 @corpus_options
 def command(corpus: Path, judges: tuple[str, ...]) -> None:
-    """Certify and rank the judges."""
+    """Check that each judge can tell right labels from wrong."""
     from casekit.output import findings, tables
 
     study = casekit.load(corpus)

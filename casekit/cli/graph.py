@@ -12,7 +12,7 @@ from casekit.shell import argument
 @corpus_options
 @prediction_options
 @click.option("--graphml", type=PATH, help="Write the graph to this GraphML file.")
-@click.option("--merge-to", type=int, metavar="K", help="Write a rubric, mapping and corpus.yaml of K classes.")
+@click.option("--merge-to", type=int, metavar="K", help="Write a class list, mapping and corpus.yaml of K classes.")
 @click.option("-o", "--output", type=PATH, help="The folder for --merge-to. By default merged-K, beside CORPUS.")
 def command(corpus: Path, merge_to: int | None, output: Path | None, **options: Any) -> None:
     """Which classes are acceptable together, and which merges would help."""

@@ -20,7 +20,7 @@ from casekit.errors import quoted
 @click.option("--coder", metavar="COLUMN", help="The column that says who coded each row.")
 @click.option("--weight", metavar="COLUMN", help="The column with what each row stands for, as in a survey.")
 @click.option("--codebook", type=PATH, help="A classification as it is published: .csv, .tsv or .xlsx.")
-@click.option("--rules", metavar="NAME", help="Map the labels to a built-in rubric by the rules of that name.")
+@click.option("--rules", metavar="NAME", help="Map the labels to a built-in class list by the rules of that name.")
 @click.option("--force", is_flag=True, help="Replace an existing file.")
 @click.option("--update", is_flag=True, help="Add new categories, and any DATA, to the existing file.")
 @json_option

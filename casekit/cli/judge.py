@@ -11,16 +11,16 @@ from casekit.cli.common import confirmation, corpus_options, for_display, print_
 @corpus_options
 @click.option("--dry-run", is_flag=True, help="Show calls, cost and time. Sends nothing and loads no model.")
 @click.option("--sample", type=int, metavar="N", help="Ask the panel about only N texts, and estimate the rest.")
-@click.option("--worst", type=int, metavar="N", help="Ask the panel about the N most doubtful texts, in rounds.")
+@click.option("--worst", type=int, metavar="N", help="Ask the panel about the N likeliest mistakes, in rounds.")
 @click.option("--reviewed", is_flag=True, help="Ask the panel only about the texts that people have answered.")
 @click.option("--seed", type=click.IntRange(0), help="Seed for the sample and the order of calls.")
-@click.option("--explain", is_flag=True, help="Have a hosted judge say in a sentence why each flagged row is.")
+@click.option("--explain", is_flag=True, help="Have a hosted judge say in a sentence what speaks against a label.")
 @spending_options
-@click.option("--keep-going", is_flag=True, help="Do not stop a judge that fails its floors.")
+@click.option("--keep-going", is_flag=True, help="Do not stop a judge that fails its checks.")
 @click.option("--refit", is_flag=True, help="Fit the local judge to today's rows; its verdicts may change.")
 @click.option("--engine", type=click.Choice(["process", "ray"]), default="process", help="Where local judges run.")
 def command(corpus: Path, dry_run: bool, refit: bool, engine: str, **options: Any) -> None:
-    """Judge what is not yet judged, then print floors and the rate."""
+    """Judge what is not yet judged, then print the worst rows and any rate."""
     from casekit.output import findings, tables
 
     study = casekit.load(corpus)
@@ -29,14 +29,13 @@ def command(corpus: Path, dry_run: bool, refit: bool, engine: str, **options: An
         print_and_exit(plan, findings.plan(plan), tables.plan(plan.judges))
     run = study.judge(refit=refit, engine=engine, confirm=confirmation(options["yes"], options["max_cost"]), **options)
     if run.reviewed:
-        print_and_exit(run, findings.spent(run) + findings.reviewed(run))
+        print_and_exit(run, findings.bill(run) + findings.reviewed(run))
     shown = for_display(run, study)
-    floors_matter = not run.screen_only or any(judge.status == "failed" for judge in run.floors.judges)
     print_and_exit(
         run,
-        findings.spent(run)
+        findings.bill(run)
         + findings.misread(shown.floors)
         + findings.rate(run)
         + (findings.worst_first(run.worst_first) if run.worst_first else findings.next_step(run)),
-        tables.floors(run.floors) * floors_matter + tables.worst(shown.worst),
+        (tables.checks(run.floors) if not run.screen_only else []) + tables.worst(shown.worst),
     )

@@ -5,6 +5,7 @@ import click
 
 import casekit
 from casekit.cli.common import PATH, by_option, corpus_options, prediction_options, print_and_exit
+from casekit.shell import hint
 
 
 @click.command("report")
@@ -28,4 +29,6 @@ def command(corpus: Path, output: Path | None, bundle: Path | None, **options: A
             lines.append("Names and street addresses in its texts are not masked; --no-texts leaves texts out.")
         print_and_exit(audit, lines)
     next_step = findings.next_step(audit) if audit.human and audit.human.rejected else []
-    print_and_exit(audit, [f"Wrote {output}.", *(next_step or ["Next: `casekit review`, then `casekit fix`."])])
+    print_and_exit(
+        audit, [f"Wrote {output}.", *(next_step or [f"Next: {hint('review')}, then {hint('fix', '-o FILE')}."])]
+    )

@@ -6,14 +6,15 @@ import click
 
 import casekit
 from casekit.cli.common import PATH, corpus_options, print_and_exit
-from casekit.shell import argument
+from casekit.errors import counted
+from casekit.shell import argument, hint
 
 
 @click.command("review")
 @corpus_options
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="The page's port. By default any free one.")
 @click.option("--no-open", is_flag=True, help="Print the page's address without opening a browser.")
-@click.option("-o", "--out", type=PATH, help="Instead of the page, write a blind sheet: .xlsx or .csv.")
+@click.option("-o", "--out", type=PATH, help="Instead of the page, write a sheet of random texts: .xlsx or .csv.")
 @click.option("--rows", type=int, help="How many texts the sheet has: by default 100, or all that need a second look.")
 @click.option("--worst", type=click.IntRange(1), metavar="N", help="Make it a sheet of the N worst rows, to fix.")
 @click.option("--catch-alls", is_flag=True, help="Make it a sheet of the catch-all rows.")
@@ -56,11 +57,12 @@ def command(
         count = study.review_out(
             out, rows=rows, worst=worst, catch_alls=catch_alls, queue=queue, seed=seed, judges=judges
         )
-        command = f"casekit review --in {argument(out)} --reviewer NAME"
-        line = f"Wrote {count:,} texts to {out}. When it comes back, whole or in part: {command}"
+        command = hint("review", f"--in {argument(out)} --reviewer NAME")
+        line = f"Wrote {counted(count, 'text')} to {out}. When it comes back, whole or in part: {command}"
         print_and_exit(SimpleNamespace(path=str(out), rows=count, notes=[]), [line])
     if returned_sheet:
-        receipt = [f"Stored {study.review_in(returned_sheet, reviewer=reviewer, gold=gold, random=random):,} answers."]
+        count = study.review_in(returned_sheet, reviewer=reviewer, gold=gold, random=random)
+        receipt = [f"Stored {counted(count, 'answer')}."]
     elif not click.get_current_context().meta.get("json"):  # a script that asks for JSON wants the figures
 
         def announce(address: str) -> None:

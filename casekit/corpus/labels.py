@@ -111,7 +111,7 @@ def label_codes(rows: pd.DataFrame, rubric: Rubric, where: str) -> np.ndarray:
     strangers = rows["label"][labels < 0]
     if len(strangers):
         names = strangers.value_counts().index
-        class_list = "codebook" if rubric.codebook else "rubric"
+        class_list = "codebook" if rubric.codebook else "class list"
         raise UnknownLabels(
             f"{where}: {len(strangers):,} rows, from row {strangers.index[0] + 1} on, have a label that is not "
             f"in the {class_list}: {rubric.explain(names)}. {_remedy(names[0], rubric, labels)}",
@@ -120,7 +120,7 @@ def label_codes(rows: pd.DataFrame, rubric: Rubric, where: str) -> np.ndarray:
         )
     if alike := rubric.look_alikes(rows["label"].unique()):
         raise InputError(
-            f"{where}: the labels {listed(alike)} may be different codes, and the rubric has only one of them. "
+            f"{where}: the labels {listed(alike)} may be different codes, and the class list has only one of them. "
             "Add the others to the classes or, if they are the same, to `mapping`."
         )
     return labels

@@ -53,7 +53,7 @@ def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFr
     rubric = load_rubric(config, folder, where, inputs)
     rules, rule_files = load_rules(config.rules, folder, where)
     if strangers := [rule.to for rule in rules if rule.to and rubric.find(rule.to) < 0]:
-        raise InputError(f"{where}: rules name classes that are not in the rubric: {rubric.explain(strangers)}.")
+        raise InputError(f"{where}: rules name classes that are not in the class list: {rubric.explain(strangers)}.")
     config = _with_defaults(config, rubric, folder, where)
     inputs += [path for judge in config.judges for path in judge.files()]
 

@@ -101,7 +101,7 @@ class Rubric(Settings):
     @classmethod
     def _distinct(cls, classes: list[Class]) -> list[Class]:
         if len(classes) < 2:
-            raise ValueError("a rubric needs at least two classes")
+            raise ValueError("a class list needs at least two classes")
         # A parent may be given by its code. Classes of one name are told apart by parent, or else by code.
         by_code = {item.code: item.short_name for item in classes if item.code}
         classes = [
@@ -173,7 +173,7 @@ class Rubric(Settings):
         headings = [(item.code, self.padded_twins.get(item.code, -1)) for item in self.above if item.code]
         for new in self.mapping.values():
             if classes.find(new) < 0:
-                raise InputError(f"mapping: {self.explain([new])} is not a class in the rubric.")
+                raise InputError(f"mapping: {self.explain([new])} is not in the class list.")
         return NameIndex(headings + self._spellings + [(old, classes.find(new)) for old, new in self.mapping.items()])
 
     def find(self, name: str) -> int:

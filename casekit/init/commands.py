@@ -144,7 +144,7 @@ def _notes(proposal: Proposal, corpus: Corpus, bare_codes: list[str]) -> list[st
             "The file is read with " + ", ".join(f"{key} {value!r}" for key, value in proposal.format.items()) + "."
         )
     if corpus.labels.several_a_row:
-        notes.append(f"Some rows have several labels, {len(corpus.labels):,} in all. Each gets its own verdict.")
+        notes.append(f"Some rows have several labels, {len(corpus.labels):,} in all. Each is checked on its own.")
     notes += repeated_codes(corpus) + findings.invalid_codes(invalid_codes(corpus))
     if proposal.mapping and "ticks" not in proposal.roles.across:
         pairs = [f"{old} = {new}" for old, new in proposal.mapping.items()]
@@ -236,20 +236,21 @@ def update(path: Path | str = "corpus.yaml", data: Sequence[Path | str] = ()) ->
         scratch.write_bytes(text.encode())
     summary = [f"Added to `{key}`: {listed(entries, 20)}." for key, entries in added.items() if entries]
     if harmful:
-        gone = ["quotes"] * harmful.quotes + mask(pd.Series(harmful.lines, dtype="str")).tolist()
+        gone = ["quotes"] if harmful.quotes else []
+        gone += mask(pd.Series(harmful.lines, dtype="str")).tolist()
         summary.append(
             f"Taken out of `strip`, since they cut what writers said: {listed(gone)}. The texts that gain "
             "content are asked about again."
         )
     state = "Updated" if text != before else "Nothing is new in"
     summary += [f"{state} {path}: {len(clean):,} rows, {len(corpus.rubric.classes):,} classes."]
-    notes = [
-        "A new class is a new question, so hosted judges are asked about every text again. The plan says so first."
-    ]
+    notes = []
+    if added.get("classes"):
+        notes.append("With a new class, hosted judges are asked about every text again. The plan says so first.")
     return Written(
         str(path),
         [*summary, "Next: casekit judge"],
-        notes * bool(added.get("classes")) + findings.invalid_codes(invalid_codes(corpus)) + _leaks(clean, patterns),
+        notes + findings.invalid_codes(invalid_codes(corpus)) + _leaks(clean, patterns),
     )
 
 

@@ -63,7 +63,11 @@ def _in_a_line(text: str) -> str:
 def _data_lines(proposal: Proposal, data: list[str]) -> list[str]:
     lines = []
     if proposal.adapter:
-        lines += [f"adapter: {proposal.adapter}  # it brings its own rubric", "options:", f"  path: {_scalar(data[0])}"]
+        lines += [
+            f"adapter: {proposal.adapter}  # it brings its own classes",
+            "options:",
+            f"  path: {_scalar(data[0])}",
+        ]
     else:
         lines += [f"data: {_one_or_list(data)}"]
         if proposal.format:
@@ -120,7 +124,8 @@ def _class_lines(proposal: Proposal) -> list[str]:
 
 
 def _judge_lines(proposal: Proposal) -> list[str]:
-    lines = ["", "judges:", f"  {'# ' * bool(proposal.recorded)}- local  # runs on this machine and needs no key"]
+    local = "# - local" if proposal.recorded else "- local"
+    lines = ["", "judges:", f"  {local}  # runs on this machine and needs no key"]
     lines += [f"  - {{name: {_scalar(name)}, column: {_scalar(name)}}}" for name in proposal.recorded]
     lines += ["  # Hosted: texts leave this machine, after `judge` has shown the cost."]
     lines += [f"  # - {model}" for model in RECOMMENDED]

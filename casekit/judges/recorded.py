@@ -59,7 +59,7 @@ def _read(spec: Recorded, column: pd.Series, rubric: Rubric) -> Answers:
         sets.append(classes or [])
     if strangers and State.ANSWERED not in states:
         raise InputError(
-            f"Column {spec.column!r} of judge {spec.name!r} holds no class of the rubric: "
+            f"Column {spec.column!r} of judge {spec.name!r} holds no class of the class list: "
             f"{rubric.explain(strangers)}. Write a set as A|B or as a JSON list."
         )
     state = np.array(states, dtype=np.int8)[codes]

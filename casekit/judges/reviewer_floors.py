@@ -51,7 +51,7 @@ def _floors(name: str, reviews: list[Answer]) -> ReviewerFloors:
     if wilson(np.float64(ticked), len(reviews))[0] > _NEARLY_EVERYTHING:
         failure = f"ticked {ticked:.0%} of the classes shown"
     elif testable and _surely_no_lead(by_judge) and _surely_no_lead(by_label):
-        failure = "ticked decoys about as often as the likeliest class"
+        failure = "ticked unrelated classes about as often as the likeliest class"
     likeliest, decoys = by_judge.mean(axis=0).tolist() if testable else (None, None)
     return ReviewerFloors(name, len(reviews), ticked, float((ticks > 1).mean()), likeliest, decoys, failure)
 

@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from casekit.errors import counted
 from casekit.output import origins
 from casekit.output.layout import Table, percent
 from casekit.results.audit import Audit
 from casekit.results.examples import Example
 from casekit.results.renumbering import Renumbering
 from casekit.results.taxonomy import DuplicateClasses, NewClass, Taxonomy, Unclear
-from casekit.shell import argument
+from casekit.shell import argument, hint
 
 # The list of actions must stay short enough to act on.
 _MAX_UNCLEAR, _MAX_NEW_CLASSES, _MAX_HOMES, _MAX_MAPPINGS = 8, 5, 5, 3
@@ -54,9 +55,9 @@ def _merges(advice: Taxonomy) -> list[Action]:
     merges = [*map(_merge, advice.merges)]
     if not merges:
         return []
-    title = f"Merge {len(merges)} set{'s' * (len(merges) > 1)} of duplicate classes"
+    title = f"Merge {counted(len(merges), 'set')} of duplicate classes"
     why = "Each splits one kind of text over several classes, so none of their counts is right."
-    return [_whole(title, why, "`casekit taxonomy -o merged` writes the mapping.", merges)]
+    return [_whole(title, why, f"{hint('taxonomy', '-o merged')} writes the mapping.", merges)]
 
 
 def _suspect_mappings(audit: Audit, flagged: pd.DataFrame) -> list[Action]:
@@ -75,7 +76,7 @@ def _measuring(audit: Audit) -> list[Action]:
     if audit.measured:
         return []
     why = "That takes one person about ten minutes. Until then, nothing here says how many labels are wrong."
-    return [Action("Measure the rate", 0, np.zeros(0, dtype=int), why, "`casekit review` shows random texts.")]
+    return [Action("Measure the rate", 0, np.zeros(0, dtype=int), why, f"{hint('review')} shows random texts.")]
 
 
 def _renumbered(change: Renumbering) -> Action:
@@ -88,7 +89,7 @@ def _corrections(flagged: pd.DataFrame) -> list[Action]:
     if not (rows := len(members)):
         return []
     title = f"Correct the {rows:,} confirmed labels" if rows > 1 else "Correct the one confirmed label"
-    return [Action(title, rows, members, "People have rejected them.", "`casekit fix` writes the corrected file.")]
+    return [Action(title, rows, members, "People have rejected them.", f"{hint('fix')} writes the corrected file.")]
 
 
 def _checks(audit: Audit, flagged: pd.DataFrame) -> list[Action]:
@@ -99,7 +100,7 @@ def _checks(audit: Audit, flagged: pd.DataFrame) -> list[Action]:
         f"Have someone check the {rows:,} suspected labels" if rows > 1 else "Have someone check the suspected label"
     )
     why = "A model guesses that they are wrong." if audit.screen_only else "The panel rejects them."
-    how = "`casekit review` shows the worst first, and `casekit fix` writes the corrected file."
+    how = f"{hint('review')} shows the worst first, and {hint('fix')} writes the corrected file."
     return [Action(title, rows, members, f"{why} No person has confirmed that.", how)]
 
 
@@ -108,7 +109,7 @@ def _recoding(invalid: np.ndarray) -> list[Action]:
         return []
     title = f"Recode {rows:,} rows" if rows > 1 else "Recode one row"
     why = "The codebook does not have their codes, so they have no part in the rate."
-    return [Action(title, rows, invalid, why, "`casekit review` has them first under Sort.")]
+    return [Action(title, rows, invalid, why, f"{hint('review')} has them first under Sort.")]
 
 
 def _new_classes(advice: Taxonomy) -> list[Action]:
@@ -122,7 +123,7 @@ def _new_classes(advice: Taxonomy) -> list[Action]:
     why = "Each is a topic in the catch-all that no class covers."
     if len(advice.new_classes) > len(topics):
         why += f" They are the largest of {len(advice.new_classes)}."
-    return [_whole(title, why, "`casekit taxonomy` prints the lines to add.", topics)]
+    return [_whole(title, why, f"{hint('review')} has them under Add categories.", topics)]
 
 
 def _moves(advice: Taxonomy) -> list[Action]:
@@ -132,7 +133,7 @@ def _moves(advice: Taxonomy) -> list[Action]:
         Action(f"Perhaps “{home.name}”", home.rows, home.members, "", examples=home.examples) for home in advice.homes
     ]
     why = "A model guesses that each belongs to a class that you already have. Some of its guesses are wrong."
-    how = "`casekit review` has them under Sort."
+    how = f"{hint('review')} has them under Sort."
     moves = _whole(f"Check the class suggested for {advice.suggested:,} rows in the catch-all", why, how, homes)
     return [replace(moves, parts=homes[:_MAX_HOMES])]
 
@@ -168,22 +169,25 @@ def tables(advice: Taxonomy) -> list[Table]:
         Table("Classes to merge", ["merge", "into", "rows"], merges, names=2),
         Table("Unclear classes", ["what to do", "why", "rows"], unclear, names=2),
         Table("The commonest suggestions for catch-all rows", ["class", "for example", "rows"], homes, names=2),
-        Table("Candidate new classes", ["phrases", "for example", "rows"], new, names=2),
+        Table("Possible new classes", ["phrases", "for example", "rows"], new, names=2),
     ]
 
 
 def summary(advice: Taxonomy, merged: Path | None) -> list[str]:
-    lines = [f"Merges: {len(advice.merges)}. Unclear: {len(advice.unclear)}. New classes: {len(advice.new_classes)}."]
+    lines = [
+        f"Classes to merge: {len(advice.merges)}. Unclear classes: {len(advice.unclear)}. "
+        f"Possible new classes: {len(advice.new_classes)}."
+    ]
     lines += map(origins.renumbering, advice.renumbered)
     if advice.catch_alls:
         lines.append(
             f"{advice.suggested:,} of {advice.catch_alls:,} catch-all rows have a suggested class. "
-            "`casekit review` lets you decide on them."
+            f"{hint('review')} lets you decide on them."
         )
     if advice.new_classes:
         lines.append(
-            "To fill a new class, add its line under `classes`, best in your own words, and after a dash if the "
-            "others have one. Then run `casekit judge`, and its rows are suggested for it:"
+            f"{hint('review')} lets you add a new class and move its rows. Or add its line under `classes`, after a "
+            f"dash if the others have one, and run {hint('judge')}:"
         )
         lines += map(_line_to_add, advice.new_classes[:_MAX_NEW_CLASSES])
     if advice.merges:
@@ -191,6 +195,6 @@ def summary(advice: Taxonomy, merged: Path | None) -> list[str]:
             f"Wrote the mapping to {merged / 'mapping.yaml'}. "
             f"To audit the merged classes: casekit judge {argument(merged)}"
             if merged
-            else "To write the merges as a mapping: casekit taxonomy -o merged"
+            else f"To write the merges as a mapping: {hint('taxonomy', '-o merged')}"
         )
-    return [*lines, "Next: `casekit report` has this advice with its examples."]
+    return [*lines, f"Next: {hint('report')} has this advice with its examples."]

@@ -4,6 +4,7 @@ from casekit.analysis.intervals import Rate
 from casekit.errors import listed
 from casekit.output.layout import NOTHING, Table, bounded, dollars, number, percent, points
 from casekit.results.calibration import Accuracy, Bin, Calibration, Wording
+from casekit.shell import hint
 
 _PLOT_WIDTH = 21  # characters, so that each stands for five points
 
@@ -12,18 +13,18 @@ def sentences(result: Calibration) -> list[str]:
     lines = [f"People have answered {result.at_random:,} texts drawn at random."]
     if result.needed:
         lines[0] += (
-            f" About {result.needed:,} more are needed to measure the judges: `casekit review`, or "
-            "`casekit review --in FILE --random` for a random sample of gold."
+            f" About {result.needed:,} more are needed to measure the judges: {hint('review')}, or "
+            f"{hint('review', '--in FILE --random')} for a random sample of gold."
         )
     if result.second_look:
         lines.append(
             f"These figures may change: {result.second_look:,} of the rejections have had no second look, and some "
-            "may be slips. `casekit review` shows them first."
+            f"may be slips. {hint('review')} shows them first."
         )
     if result.unasked:
         lines.append(
-            f"Not all of those texts have been read by {listed(result.unasked)}. `casekit judge --reviewed` asks about "
-            "just those."
+            f"Not all of those texts have been read by {listed(result.unasked)}. "
+            f"{hint('judge', '--reviewed')} asks about just those."
         )
     if (panel := result.panel) and panel.sensitivity.rate is not None and not result.needed:
         lines.append(
@@ -39,7 +40,7 @@ def sentences(result: Calibration) -> list[str]:
     if result.conventions:
         lines.append(
             "The panel does not know some of your conventions. To teach it one, add it to that class's description in "
-            "corpus.yaml, and run `casekit judge --reviewed` and then `casekit calibrate`."
+            f"corpus.yaml, and run {hint('judge', '--reviewed')} and then {hint('calibrate')}."
         )
     if result.reliability and not result.calibrated:
         lines.append("Until there are more answers, `p_wrong` orders the rows, but is not a probability.")

@@ -42,7 +42,7 @@ def rates_figure(table: Table) -> Figure | None:
     if not table.rates or len(table.rows) < 2:
         return None
     rates = table.rates[:MOST_CLASSES]
-    caption = "Dots are the shares of labels that are unsupported, and bars their 95% ranges."
+    caption = "Dots are the shares of labels that are unsupported, and bars their 95% intervals."
     if len(rates) < len(table.rates):
         caption += f" Shown are the first {len(rates)} of {len(table.rates):,}."
     top = _axis_end(max(rate.high or 0 for rate in rates))
@@ -79,7 +79,7 @@ def graph_figures(graph: Graph, confusions: dict[str, csr_array]) -> list[Figure
 def reliability_figure(calibration: Calibration | None) -> Figure | None:
     if not calibration or not calibration.reliability:
         return None
-    caption = "The nearer the dots are to the diagonal, the better the chances hold. Bars are 95% ranges."
+    caption = "The nearer the dots are to the diagonal, the better the chances hold. Bars are 95% intervals."
     return _drawn("The reliability plot", caption, "reliability", bins=calibration.reliability)
 
 
@@ -107,7 +107,9 @@ def trend_figure(by_period: list[Breakdown], measured: bool) -> Figure | None:
     # One thin period must not flatten the others, so its range may run off the top.
     usual_high = float(np.quantile([period.unsupported.high or 0 for _, period in periods], 0.8))
     top = _axis_end(max(usual_high, *(period.unsupported.rate or 0 for _, period in periods)))
-    caption = f"The share of {'labels' if measured else 'the judged labels'} that are unsupported. Bars are 95% ranges."
+    caption = (
+        f"The share of {'labels' if measured else 'the judged labels'} that are unsupported. Bars are 95% intervals."
+    )
     if left_out := len(by_period) - len(periods):
         caption += f" Periods that are left out, as older or for too few answers: {left_out:,}."
     slots = periods[-1][0] + 1

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from casekit.errors import listed, quoted
+from casekit.errors import counted, listed, quoted
 from casekit.output.layout import dollars, number, percent, points, score, span
 from casekit.results.audit import Audit
 from casekit.results.certification import Floors
@@ -14,6 +14,7 @@ from casekit.results.runs import Plan, Run
 from casekit.results.score import Leaderboard
 from casekit.results.worst_first import WorstFirst
 from casekit.sampling.survey import FEW_UNKNOWN, Count
+from casekit.shell import hint
 
 if TYPE_CHECKING:  # these load networkx and scikit-learn, which most commands do without
     from casekit.results.graph import Graph
@@ -29,12 +30,12 @@ _SCOPES = {
 
 def plan(result: Plan) -> list[str]:
     sample = "" if result.sampled is None else f", {result.sampled:,} of them drawn for the panel"
-    sample += "" if result.worst is None else f" at random, and then the {result.worst:,} most doubtful texts"
+    sample += "" if result.worst is None else f" at random, and then the {result.worst:,} likeliest mistakes"
     sample += "" if result.reviewed is None else f", of which people have answered {result.reviewed:,}"
     lines = [f"{result.rows:,} rows{sample}. Hosted calls: {result.calls:,}; estimated cost: {dollars(result.cost)}."]
     if result.most_calls > result.calls:
         lines.append(
-            "A doubtful text goes to the cheapest judge first. If all had to read every one, that would be "
+            "Each of those goes to the cheapest judge first. If all had to read every one, that would be "
             f"{result.most_calls:,} calls, and at most about {dollars(result.most_cost)}."
         )
     if result.local_texts:
@@ -47,7 +48,7 @@ def plan(result: Plan) -> list[str]:
     return lines + left_out(result.dropped)
 
 
-def spent(run: Run) -> list[str]:
+def bill(run: Run) -> list[str]:
     if not (run.calls or run.cost):
         return []
     line = f"This run made {run.calls:,} calls; their cost: {dollars(run.cost)}."
@@ -60,7 +61,7 @@ def spent(run: Run) -> list[str]:
 def reviewed(run: Run) -> list[str]:
     if not run.ok:
         return []
-    return [f"The panel has read the {run.reviewed:,} rows that people have answered. Next: `casekit calibrate`"]
+    return [f"The panel has read the {run.reviewed:,} rows that people have answered. Next: {hint('calibrate')}"]
 
 
 def rate(result: Headline) -> list[str]:
@@ -90,9 +91,9 @@ def invalid_codes(codes: Sequence[InvalidCode]) -> list[str]:
         return []
     rows = sum(item.rows for item in codes)
     return [
-        f"{rows:,} {'row has' if rows == 1 else 'rows have'} a code that is not in the codebook, and no part in the "
-        f"rate: {listed((item.code for item in codes), 5)}. To recode them: `casekit review`, under Sort, "
-        "and then `casekit fix`."
+        f"{counted(rows, 'row has', 'rows have')} a code that is not in the codebook, and no part in the "
+        f"rate: {listed((item.code for item in codes), 5)}. To recode them: {hint('review')}, under Sort, "
+        f"and then {hint('fix')}."
     ]
 
 
@@ -102,9 +103,9 @@ def _count(count: Count) -> str:
 
 def second_look(rows: int) -> str:
     return (
-        f"{rows:,} {'row needs' if rows == 1 else 'rows need'} a second look, with the label in view, before `fix` "
-        "changes it. `casekit review` shows them first, to anyone who has not passed on them, and `casekit review "
-        "--out FILE --queue second-look` puts them on a sheet."
+        f"{counted(rows, 'row needs', 'rows need')} a second look, with the label in view, before `fix` changes it. "
+        f"{hint('review')} shows those first, to anyone who has not passed on them. "
+        f"For a sheet: {hint('review', '--out FILE --queue second-look')}"
     )
 
 
@@ -112,7 +113,7 @@ def _estimate(result: Headline) -> list[str]:
     """The rate, what it rests on, and what keeps it from being measured."""
     rate, about = result.leading
     by_people = isinstance(about, Reviewed)
-    labels = "the measured rows' labels" if about.unmeasured else "recorded labels"
+    labels = "the labels so far covered" if about.unmeasured else "recorded labels"
     standard = "by the reviewers' standard" if by_people else "according to the panel"
     finding = f"of {labels} are not supported by their text, {standard}"
     if isinstance(about, Reviewed) and about.gold:
@@ -120,8 +121,8 @@ def _estimate(result: Headline) -> list[str]:
     open_share = (about.undecided or 0) + about.unknown / result.labels
     if open_share >= _MANY_OPEN:  # the range is then the finding
         lines = [
-            f"Between {percent(rate.low)} and {percent(rate.high)} {finding}: {percent(rate.rate)} are unsupported, "
-            f"and {percent(open_share)} undecided or unknown."
+            f"Between {percent(rate.low)} and {percent(rate.high)} {finding}: {percent(rate.rate)} are rejected, "
+            f"and {percent(open_share)} have no clear answer."
         ]
     else:
         lines = [f"{percent(rate.rate)} {finding} (95% interval {span(rate)})."]
@@ -133,26 +134,29 @@ def _estimate(result: Headline) -> list[str]:
             lines.append(f"That is estimated for this file from {about.at_random:,} texts drawn at random.")
         if about.overturned and not about.gold:
             lines.append(
-                f"By the blind answers alone it is {percent(about.blind.rate)} ({span(about.blind)}): a second look "
-                f"kept {about.overturned:,} labels that were first rejected."
+                f"By the first answers alone it is {percent(about.blind.rate)} ({span(about.blind)}): a second look "
+                f"kept {counted(about.overturned, 'label')} that had been rejected."
             )
         if about.unknown:
             lines.append(
-                f"{about.unknown:,} labels are new or changed since, and the upper bound counts them as wrong."
+                f"{counted(about.unknown, 'label is', 'labels are')} new or changed since, and the upper bound "
+                "counts those as wrong."
             )
         lines += _panel_beside_people(result)
     else:
         lines += unchecked(result) + _about_the_judges(result)
 
-    remedy = "`casekit review` shows those rows first." if by_people else "To measure it: `casekit review`"
+    remedy = f"{hint('review')} shows those rows first." if by_people else f"To measure it: {hint('review')}"
     if about.unmeasured:
-        why = "were added and lack their share of answers" if by_people else "the panel had no chance to judge"
-        remedy = remedy if by_people else "To measure it: `casekit judge`, or `casekit review`"
+        why = "were added and have too few answers" if by_people else "the panel had no chance to judge"
+        remedy = remedy if by_people else f"To measure it: {hint('judge')}, or {hint('review')}"
         lines.append(
             f"That leaves out {about.unmeasured:,} rows that {why}, so the file's rate is not measured yet. {remedy}"
         )
     elif not about.measured:
-        why = "too many labels are unknown" if about.unknown > FEW_UNKNOWN * result.labels else "no judge is certified"
+        why = "no judge has clearly passed its checks"
+        if about.unknown > FEW_UNKNOWN * result.labels:
+            why = "the answers say nothing of too many labels"
         lines.append(f"The rate is not measured yet: {why}. {remedy}")
     return lines
 
@@ -163,14 +167,14 @@ def _panel_beside_people(result: Headline) -> list[str]:
     line = f"The panel rejects {percent(result.unsupported.rate)} ({span(result.unsupported)})"
     if not result.bias:
         return [f"{line} of the labels that it could judge."]
-    return [f"{line}, so its bias is {points(result.bias)}. `casekit calibrate` has each judge's."]
+    return [f"{line}, so its bias is {points(result.bias)}. {hint('calibrate')} has each judge's."]
 
 
 def unchecked(result: Headline) -> list[str]:
     checked = "Too few of its answers have been checked by people" if result.human else "Nobody has checked the panel"
     lines = [
         f"That is what the panel rejects, and not a count of errors. {checked}, and models do not know an "
-        "institution's conventions. `casekit review` checks it."
+        f"institution's conventions. {hint('review')} checks it."
     ]
     if result.usual_filing is not None:
         lines.append(
@@ -188,30 +192,25 @@ def _about_the_judges(result: Headline) -> list[str]:
         )
     if result.self_corrected:
         lines.append(
-            f"{result.self_corrected:,} labels are a panel's own corrections, which no model can confirm, so the upper "
-            "bound counts them as unsupported. `casekit review` measures the corrected file."
+            f"The panel has corrected {counted(result.self_corrected, 'label')} itself. No model can confirm that, so "
+            f"the upper bound counts them as unsupported. {hint('review')} measures the corrected file."
         )
     lines.append(
         f"{result.judged:,} of {result.rows:,} rows were judged, by {', '.join(result.voters)}; the interval is "
         f"{_SCOPES[result.scope]}. {percent(result.multi_label)} of texts fit more than one class."
     )
-    if len(result.voters) == 1:
-        lines.append(
-            f"That rests on one judge, {result.voters[0]}. If it is a model that was fitted to these labels, it "
-            "measures nothing: give it as `pred_probs` instead."
-        )
     return lines
 
 
 def _counts(result: Headline) -> list[str]:
     if not result.judged:
-        by_practice = "With no judge, rows are only ranked: sort them by `p_wrong`. For a rate: `casekit review`"
-        return [by_practice] * (result.screen_only and result.ok)
+        if result.screen_only and result.ok:
+            return [f"With no judge, rows are only ranked: sort them by `p_wrong`. For a rate: {hint('review')}"]
+        return []
     to_check = f"Check {result.suspected:,} of the {result.labels:,} labels first, and then {result.doubtful:,} more."
-    return [
-        to_check + " That is the local judge's ranking, and not a count of errors." * result.screen_only,
-        "The rate is not measured yet. To measure it, in about ten minutes: `casekit review`",
-    ]
+    if result.screen_only:
+        to_check += " That is the local judge's ranking, and not a count of errors."
+    return [to_check, f"The rate is not measured yet. To measure it, in about ten minutes: {hint('review')}"]
 
 
 def next_step(result: Headline) -> list[str]:
@@ -219,32 +218,32 @@ def next_step(result: Headline) -> list[str]:
     if result.human and result.human.second_look:
         return []
     if result.human and result.human.rejected:
-        return ["Next: `casekit fix -o FILE` writes your table with those labels corrected."]
+        return [f"Next: {hint('fix', '-o FILE')} writes your table with those labels corrected."]
     if result.measured:
-        return ["Next: `casekit report` says what to do about it, and `casekit review` corrects the worst rows."]
+        return [f"Next: {hint('report')} says what to do about it, and {hint('review')} corrects the worst rows."]
     return []
 
 
 def worst_first(result: WorstFirst) -> list[str]:
-    lines = [f"In all, {result.found:,} labels are rejected."]
+    lines = [f"In all, {counted(result.found, 'label is', 'labels are')} rejected."]
     if result.passed:
-        lines.insert(0, f"{result.passed:,} doubtful texts passed without a majority, so they have no verdict.")
+        lines.insert(0, f"The cheapest judge accepted {counted(result.passed, 'text')}, so no other was asked.")
     if result.last_round:
         lines.insert(
             0, f"In the last round, the panel rejected {result.found_last:,} of {result.last_round:,} texts' labels."
         )
     if result.unanswered:
         left = _count(Count(result.left, result.left_low, result.left_high))
-        lines[-1] += f" About {left} are left among the {result.unanswered:,} without a verdict."
+        lines[-1] += f" About {left} are left among the {result.unanswered:,} that the panel has not decided."
     if result.to_follow:
         return [
             *lines,
             f"The run was cut short, with {result.to_follow:,} texts in its later rounds. The same N resumes it.",
         ]
-    more = ", or `casekit judge --worst N` for more" * (result.unanswered > result.passed)
+    more = f", or {hint('judge', '--worst N')} for more" if result.unanswered > result.passed else ""
     return [
         *lines,
-        f"Next: `casekit fix --accept panel -o FILE`{more}. `casekit review` has the rows that it is unsure of.",
+        f"Next: {hint('fix', '--accept panel -o FILE')}{more}. {hint('review')} has the rows that it is unsure of.",
     ]
 
 
@@ -253,7 +252,9 @@ def fixed(result: Fixed) -> list[str]:
     sources = ", ".join(f"{rows:,} {whose[source]}" for source, rows in result.sources.items())
     column = result.column + (f", with {listed(result.companions)} beside it" if result.companions else "")
     changed = (
-        f"{result.changed:,} labels are corrected in column {column}: {sources}" if sources else "No label changed"
+        f"{counted(result.changed, 'label is', 'labels are')} corrected in column {column}: {sources}"
+        if sources
+        else "No label changed"
     )
     where = (
         f"Wrote all {result.rows:,} rows to {result.path}" if result.path else f"`frame` has all {result.rows:,} rows"
@@ -270,7 +271,9 @@ def fixed(result: Fixed) -> list[str]:
             "If one should change with it, name it under `columns.follows` in corpus.yaml, and run this again."
         )
     if unclear := result.unresolved - result.second_look:
-        lines.append(f"{unclear:,} rejected labels stay as they were, for want of one clear replacement.")
+        lines.append(
+            f"{counted(unclear, 'rejected label stays', 'rejected labels stay')}, for want of one clear replacement."
+        )
     if result.second_look:
         lines.append(second_look(result.second_look))
     if result.panel_only:
@@ -282,25 +285,25 @@ def fixed(result: Fixed) -> list[str]:
     if not result.changed and result.second_look:
         return lines
     if not result.changed:
-        return [*lines, "Next: `casekit review`, to decide on the worst rows."]
+        return [*lines, f"Next: {hint('review')}, to decide on the worst rows."]
     return [
         *lines,
-        f"Next: name {', '.join(result.files)} under `data` in corpus.yaml, and run `casekit audit`. "
+        f"Next: name {', '.join(result.files)} under `data` in corpus.yaml, and run {hint('audit')}. "
         "Every answer still counts.",
     ]
 
 
 def held_back(rows: int) -> str:
     return (
-        f"{rows:,} labels that the panel rejects are left as they are, since a change is not twice as likely to mend "
-        "as to break. A few dozen answers would settle most of them: `casekit review` has them under Fix patterns and "
-        "Fix worst, and each answer counts for the rows like it."
+        f"The panel's change is left out for {counted(rows, 'label')}, where it is not twice "
+        "as likely to mend as to break. A few dozen answers would settle most of them: "
+        f"{hint('review')} has them under Fix patterns and Fix worst, and each answer counts for the rows like it."
     )
 
 
 def left_out(dropped: dict[str, int]) -> list[str]:
-    reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
-    return [f"Rows left out before judging: {reasons}."] if dropped else []
+    reasons = ", ".join(f"{reason} ({count:,})" for reason, count in dropped.items())
+    return [f"Rows left out: {reasons}."] if dropped else []
 
 
 def splits_and_copies(audit: Audit) -> list[str]:
@@ -310,12 +313,13 @@ def splits_and_copies(audit: Audit) -> list[str]:
             lines.append(f"In the test split, {percent(rate.rate)} of labels are unsupported ({span(rate)}).")
     if copies.groups and not audit.coder_agreement:  # where each coding is a copy
         lines.append(
-            f"{copies.rows:,} rows are copies or near-copies, in {copies.groups:,} groups. "
+            f"{copies.rows:,} rows are copies or near-copies, in {counted(copies.groups, 'group')}. "
             f"In {copies.conflicting:,} of those the labels conflict. `--rows` has them under `duplicate_group`."
         )
     if copies.across_splits:
         lines.append(
-            f"{copies.across_splits:,} test rows have a near-copy outside the test split, which flatters a model."
+            f"{counted(copies.across_splits, 'test row has', 'test rows have')} a near-copy outside the test split, "
+            "which flatters a model."
         )
     return lines
 
@@ -323,7 +327,7 @@ def splits_and_copies(audit: Audit) -> list[str]:
 def certification(floors: Floors) -> list[str]:
     passed = sum(judge.status == "certified" for judge in floors.judges)
     total = len(floors.judges)
-    return [f"{passed} of {total} judge{'s' * (total > 1)} passed the checks for telling right labels from wrong."]
+    return [f"{passed} of {counted(total, 'judge')} passed the checks for telling right labels from wrong."]
 
 
 def misread(floors: Floors) -> list[str]:
@@ -334,7 +338,7 @@ def misread(floors: Floors) -> list[str]:
         return []
     return [
         f"Classes that a judge seems to misread: {listed(names, 5)}. Describe them in your class list, starting from "
-        "the typical phrases that `casekit floors` lists, and run `casekit judge` again."
+        f"the typical phrases that {hint('floors')} lists, and run {hint('judge')} again."
     ]
 
 
@@ -344,23 +348,17 @@ def _rejecters(audit: Audit) -> str:
 
 def causes(audit: Audit) -> list[str]:
     lines = []
-    screen_alone = audit.only_ranked
-    if screen_alone and audit.causes.get("contested"):
-        lines.append(
-            "Where the local judge rejects a label that similar texts have too, the label is `contested`: it may be "
-            "the institution's habit, or the judge misreading the class."
-        )
-    elif audit.look_like_policy:
+    if audit.look_like_policy:
         lines.append(
             f"{audit.look_like_policy:,} of the {audit.rejected:,} labels that {_rejecters(audit)} rejected look like "
             "policy: similar texts are filed the same way. The rest are slips, or too rare here to show a pattern."
         )
     levels = (audit.by_people or audit).by_level
-    if levels and levels[0].unsupported.rate is not None and not screen_alone:
+    if levels and levels[0].unsupported.rate is not None and not audit.only_ranked:
         lines.append(
             f"{percent(levels[0].unsupported.rate)} of {'labels' if audit.measured else 'the judged labels'} are wrong "
             "even at the top level, where any class under "
-            f"the same heading would do (95% range {span(levels[0].unsupported)})."
+            f"the same heading would do (95% interval {span(levels[0].unsupported)})."
         )
     for pair in [pair for pair in audit.divergence if pair.diverges][:3]:
         large = pair.largest

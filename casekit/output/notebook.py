@@ -29,7 +29,7 @@ def _targets(result: Any) -> Summary:
 # By name, so that the results which need scikit-learn or networkx are not imported here.
 _SUMMARIES: dict[str, Callable[[Any], Summary]] = {
     "Plan": lambda plan: (findings.plan(plan), tables.plan(plan.judges)),
-    "Run": lambda run: (findings.spent(run) + findings.rate(run), tables.worst(run.worst)),
+    "Run": lambda run: (findings.bill(run) + findings.rate(run), tables.worst(run.worst)),
     "Floors": lambda floors: (findings.certification(floors), tables.floors(floors)),
     "Calibration": lambda result: (calibration.sentences(result), calibration.tables(result)),
     "Headline": lambda headline: (findings.rate(headline), []),

@@ -23,45 +23,63 @@ from casekit.results.people import Reviewed
 from casekit.results.predictions import Models
 from casekit.results.score import MOST_COMPARED, Leaderboard, most_groups
 from casekit.results.targets import DENSE_UP_TO, Targets
+from casekit.shell import hint
 from casekit.transfer.experiment import MOST_GROUPS, Experiment
 
 if TYPE_CHECKING:  # these load networkx and scikit-learn, which most commands do without
     from casekit.results.graph import Graph
     from casekit.transfer.run import Caveats
 
-NO_VOTES = {
-    NoVotes.ALL_FAILED: "There is no rate: every judge failed its floors. Check that `columns` names the right text "
-    "and label, describe the classes, merge those that overlap, or add a stronger hosted judge. Rows are "
-    "still ranked, by `p_wrong`, and people can measure the rate: `casekit review`.",
-    NoVotes.NOT_RUN: "No row is judged yet under these classes and settings. Run `casekit judge`.",
-    NoVotes.ONLY_REVIEWED: "In this wording, the panel has read only the texts that people answered, which serve "
-    "`casekit calibrate`. For its rate and its corrections, run `casekit judge`.",
-    NoVotes.NO_ANSWERS: "No judge has answered any row.",
-}
 _MOST_LOST = 10  # classes that get a note each
-_SET_ASIDE = {
-    "label_not_offered": "the row's label was not among the classes that the reviewer saw. If that class was "
-    "renamed, add its old name to `mapping`",
-    "text_gone": "their texts are no longer among the audited rows",
-    "text_was_cut": "their texts were shown in part, and have gained content since. `casekit review` asks again",
-    "reviewer_failed": "their reviewer failed the floors",
-}
-_SPENT = "sample is spent: so many rows without an answer were changed or deleted that its interval is twice as wide."
-_EDITED_SAMPLE = (
-    "For defensible scores the sample is spent: its rows were corrected and the others were not. "
-    "`casekit judge --sample N --seed S` with a new seed draws afresh, and keeps every answer."
-)
+
+
+def no_votes(problem: NoVotes) -> str:
+    return {
+        NoVotes.ALL_FAILED: "There is no rate: no judge could tell right labels from wrong. Check that `columns` names "
+        "the right text and label, describe the classes, merge those that overlap, or add a stronger hosted judge. "
+        f"Rows are still ranked, by `p_wrong`, and people can measure the rate: {hint('review')}.",
+        NoVotes.NOT_RUN: f"No row is judged yet under these classes and settings. Run {hint('judge')}.",
+        NoVotes.ONLY_REVIEWED: "In this wording, the panel has read only the texts that people answered, which serve "
+        f"{hint('calibrate')}. For its rate and its corrections, run {hint('judge')}.",
+        NoVotes.NO_ANSWERS: "No judge has answered any row.",
+    }[problem]
+
+
+def _set_aside(reason: str) -> str:
+    return {
+        "label_not_offered": "the row's label was not among the classes that the reviewer saw. If that class was "
+        "renamed, add its old name to `mapping`",
+        "text_gone": "the text is no longer among the audited rows",
+        "text_was_cut": f"the text was shown in part, and has gained content since. {hint('review')} asks again",
+        "reviewer_failed": "the reviewer's ticks do not follow the texts",
+    }[reason]
+
+
+def _widened(whose: str, remedy: str) -> str:
+    return (
+        f"So many rows were changed or deleted without an answer that {whose} interval is twice as wide. "
+        f"{remedy} narrows it again, and keeps every answer."
+    )
+
+
+def _edited_sample() -> str:
+    return (
+        "There are no defensible scores, since the sample's rows were corrected and the others were not. "
+        f"{hint('judge', '--sample N --seed S')} with a new seed draws afresh, and keeps every answer."
+    )
 
 
 def about_answers(evidence: Evidence, by_people: bool = False) -> list[str]:
     """What every result has to say about the answers behind it."""
-    return _panel(evidence.panel, by_people) + _noisy_labels(evidence) + about_people(evidence)
+    return _panel(evidence.panel, by_people) + about_people(evidence)
 
 
 def about_people(evidence: Evidence) -> list[str]:
     notes = [_lost(lost) for lost in lost_classes(evidence)[:_MOST_LOST]]
     for why, count in evidence.set_aside.items():
-        notes.append(f"{count:,} of people's answers are set aside, because {_SET_ASIDE[why]}.")
+        notes.append(
+            f"{count:,} of people's answers {'is' if count == 1 else 'are'} set aside, because {_set_aside(why)}."
+        )
     return notes
 
 
@@ -70,54 +88,49 @@ def _lost(lost: LostClass) -> str:
     return (
         f"People chose {old} for {counted(lost.texts, 'text')}, and it is no longer a class, so `fix` cannot move "
         f"them. If it was renamed, add this under `mapping` in corpus.yaml: {old}: {new}. Otherwise "
-        "`casekit review` asks about them again."
+        f"{hint('review')} asks about them again."
     )
 
 
-def _noisy_labels(evidence: Evidence) -> list[str]:
-    """Said only if people reject so many labels that a faultless judge could miss the margin too."""
-    missed = [item for item in evidence.panel.certification.floors.values() if item.margin_missed]
-    if not (missed and evidence.review.measured):
-        return []
-    rate = evidence.review.overall.unsupported
-    return [
-        f"For {item.name}'s missed margin, noisy labels are the likely cause: people reject {rate.rate:.0%} of them."
-        for item in missed
-        if 1 - (item.recorded_acceptance or 0) <= (rate.high or 0)
-    ]
-
-
 def _panel(panel: Panel, by_people: bool) -> list[str]:
-    notes = [NO_VOTES[panel.problem]] if panel.problem else []
+    """Nothing rests on the local judge, so only its failing is of any concern."""
+    notes = [no_votes(panel.problem)] if panel.problem else []
     if by_people and panel.problem is NoVotes.ALL_FAILED:
-        notes = ["Every judge failed its floors. People's rate does not depend on them."]
+        notes = ["Every judge failed its checks. People's rate does not depend on them."]
+    voters = {judge.name for judge in panel.voters}
     for item in panel.certification.floors.values():
         if item.status == "failed":
-            notes.append(f"{item.name} failed its floors and does not vote: {item.reason}.")
-        elif item.status == "inconclusive" and item.answered and not by_people:
-            notes.append(f"{item.name} is not certified: {item.reason}.")
+            notes.append(f"{item.name} failed its checks and does not vote: {item.reason}.")
+        elif item.status == "inconclusive" and item.name in voters and item.answered and not by_people:
+            notes.append(
+                f"{item.name} votes, but has not clearly passed its checks: {item.reason}. "
+                f"{hint('review')}, and then {hint('calibrate')}, will tell how good it is."
+            )
         if cut := item.failures.get("prompt_cut"):
             notes.append(
-                f"{item.name}'s server cut {cut:,} prompts, so those replies do not count. Give the model a longer "
-                "context, and run `casekit judge` again."
+                f"{item.name}'s server cut {counted(cut, 'prompt')}, so those replies do not count. Give the model a "
+                f"longer context, and run {hint('judge')} again."
             )
-        if item.read_in_part:
-            notes.append(f"{item.name} read only part of {item.read_in_part:,} long texts.")
-    notes += [
-        f"The texts are not all in English ({judge.language!r}), so {judge.name} used a multilingual model."
-        for judge in panel.certification.chosen
-        if judge.language
-    ]
+        if item.read_in_part and item.kind == "hosted":
+            notes.append(
+                f"{item.name} read only part of {counted(item.read_in_part, 'long text')}. "
+                "Its `max_chars` sets how much."
+            )
+    if len(voters) == 1 and panel.voters[0].kind != "hosted" and not by_people:
+        notes.append(
+            f"The rate rests on one judge, {panel.voters[0].name}. If that is a model that was fitted to these labels, "
+            "it measures nothing: give it as `pred_probs` instead."
+        )
     if panel.left and not panel.problem:
         left = ", ".join(f"{name} {count:,}" for name, count in panel.left.items())
-        notes.append(f"Rows still to judge: {left}. Run `casekit judge` again, with the same options.")
+        notes.append(f"Rows still to judge: {left}. Run {hint('judge')} again, with the same options.")
     if panel.undrawn and not panel.problem:
         notes.append(
-            f"{panel.undrawn:,} rows came after the sample was drawn. Run `casekit judge --sample N` again to take "
-            "them in."
+            f"{counted(panel.undrawn, 'row')} came after the sample was drawn. "
+            f"Run {hint('judge', '--sample N')} again to take them in."
         )
     if panel.survey.spent:
-        notes.append(f"The {_SPENT} `casekit judge --sample N` renews it, and keeps every answer.")
+        notes.append(_widened("the panel's", hint("judge", "--sample N")))
     return notes
 
 
@@ -166,8 +179,8 @@ def about_texts(evidence: Evidence) -> list[str]:
     notes = about_strip(corpus)
     if patterns := find_leaks(corpus, corpus.strip):
         notes.append(
-            "Many texts hold their own label, so judges and reviewers are not blind, and the rate is too low. Add "
-            f"under `strip.patterns` in corpus.yaml: {', '.join(map(json.dumps, patterns))}"
+            "Many texts hold their own label, which gives it away to judges and reviewers, so the rate is too low. "
+            f"Add under `strip.patterns` in corpus.yaml: {', '.join(map(json.dumps, patterns))}"
         )
     if count := evidence.people.on_leaked_labels:
         notes.append(
@@ -188,9 +201,9 @@ def about_reviewers(human: Reviewed) -> list[str]:
         for name in human.tick_just_one
     ]
     if human.conflicts:
-        notes.append(f"Reviewers disagree on {human.conflicts:,} labels. A second look settles each.")
+        notes.append(f"Reviewers disagree on {counted(human.conflicts, 'label')}. A second look settles each.")
     if human.spent:
-        notes.append(f"The review's {_SPENT} `casekit review` renews it, and keeps every answer.")
+        notes.append(_widened("people's", hint("review")))
     return notes
 
 
@@ -198,9 +211,11 @@ def plan(works: Sequence[Work], costs: Sequence[JudgePlan], unscreened: bool) ->
     notes = [f"{cost.name}: {cost.problem}" for cost in costs if cost.problem]
     notes += [f"{work.name} is not asked. {work.stopped}" for work in works if work.stopped]
     if unscreened:
-        notes.append("The screen has not read every row yet, so these figures are for a uniform draw.")
+        notes.append("The local judge has not read every row yet, so these figures are for a plain random sample.")
     notes += [note for work in works for note in work.notes]
-    return notes + [NOT_MASKED] * any(cost.calls for cost in costs)
+    if any(cost.calls for cost in costs):
+        notes.append(NOT_MASKED)
+    return notes
 
 
 def stops(works: Sequence[Work]) -> list[str]:
@@ -228,26 +243,24 @@ def graph(evidence: Evidence, models: Models, result: "Graph") -> list[str]:
         )
     if not result.edges:
         notes.append("No row has two acceptable classes, so the graph has no edges and there is nothing to merge.")
-    elif len(result.nodes) == 2:
-        notes.append("Two classes cannot be merged further.")
     return notes
 
 
 def taxonomy(evidence: Evidence, catch_alls: CatchAlls) -> list[str]:
     panel, notes = evidence.panel, []
     if panel.problem is NoVotes.NOT_RUN:
-        notes.append("No row is judged yet, so this goes by names and spelling alone. Run `casekit judge` for more.")
+        notes.append(f"No row is judged yet, so this goes by names and spelling alone. Run {hint('judge')} for more.")
     elif evidence.corpus.excluded.any() and not catch_alls.screen:
         notes.append(
-            "The catch-alls were sorted by spelling alone. With `local` among the judges, run `casekit judge`."
+            f"The catch-alls were sorted by spelling alone. With `local` among the judges, run {hint('judge')}."
         )
-    if evidence.corpus.labels.several_a_row:
-        notes.append("Merges and boundaries go by the rows that have one label.")
     return notes
 
 
 def leaderboard(evidence: Evidence, models: Models, board: Leaderboard) -> list[str]:
-    notes = about_answers(evidence) + _skipped(models) + [_EDITED_SAMPLE] * (not evidence.answered_sets.representative)
+    notes = about_answers(evidence) + _skipped(models)
+    if not evidence.answered_sets.representative:
+        notes.append(_edited_sample())
     notes += [_flattered(model.name, model.also_judge) for model in board.models if model.also_judge]
     notes += [
         f"{model.not_shown:,} of {model.name}'s predictions were not on their text's shortlist, so nobody knows "
@@ -279,7 +292,7 @@ def targets(evidence: Evidence, result: Targets, unsupported: str) -> list[str]:
             "Nobody has answered a row, so `labels` are the recorded ones. Train on --soft targets, or use `weight`."
         )
     if unsupported == "drop":
-        notes.append(f"{result.dropped:,} rows with an unsupported label were dropped.")
+        notes.append(f"Dropped {counted(result.dropped, 'row')} with an unsupported label.")
     if result.held_back:
         notes.append(held_back(result.held_back))
     return notes
@@ -292,7 +305,7 @@ def transfer(evidence: Evidence, experiment: Experiment, caveats: "Caveats") -> 
     if experiment.mapping:
         notes.append("These predictions are in a coarser taxonomy, so `score` and `graph` do not use them.")
     if not evidence.answered_sets.representative:
-        notes.append(_EDITED_SAMPLE)
+        notes.append(_edited_sample())
     if len(evidence.corpus.facet("group")[1]) > MOST_GROUPS:
         notes.append(f"Folds are made for the {MOST_GROUPS} largest groups; the others only supply training rows.")
     if caveats.without_sets:

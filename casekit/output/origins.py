@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from casekit.errors import listed
+from casekit.errors import counted, listed
 from casekit.output.layout import number, percent, span
 from casekit.results.audit import Audit
 from casekit.results.renumbering import Renumbering
 from casekit.results.trend import RateChange, latest_period
 from casekit.sampling.survey import Breakdown
+from casekit.shell import hint
 
 _OVER_THE_LIMIT = 3
 _FEW_ROWS = 30
@@ -28,7 +29,7 @@ def over_time(audit: Audit) -> list[str]:
     latest = latest_period(periods)
     if latest.judged < _FEW_ROWS and not audit.changes:
         how = "reviewed" if audit.by_people else "judged"
-        return [*lines, f"{latest.name} has {latest.judged} {how} rows, too few to show a change."]
+        return [*lines, f"{latest.name} has {counted(latest.judged, f'{how} row')}, too few to show a change."]
     return (
         lines if audit.changes else [*lines, f"Up to {latest.name}, no rate has changed its level by more than chance."]
     )
@@ -62,7 +63,7 @@ def _spike(spike: RateChange) -> str:
 
 
 def _as_filed(audit: Audit) -> str:
-    return f" That is as they were filed, before {audit.relabelled:,} corrections." if audit.relabelled else ""
+    return f" That is as they were filed, before {counted(audit.relabelled, 'correction')}." if audit.relabelled else ""
 
 
 def _behind(change: RateChange) -> str:
@@ -126,8 +127,8 @@ def gate(audit: Audit, limit: float) -> tuple[int, str]:
 
     status, verdict = 0, f"{name}: the rate's lower bound is {percent(low)}, which is within it."
     if not audit.measured or audit.leading[1].spent:
-        why = "edits have spent the sample" if audit.measured else "the rate is not measured"
-        status, verdict = 1, f"{name} was not checked: {why}. `casekit review` measures it."
+        why = "too many rows have changed since the sample" if audit.measured else "the rate is not measured"
+        status, verdict = 1, f"{name} was not checked: {why}. {hint('review')} measures it."
     elif (human := audit.human) and human.measured and (human.low_if_confirmed or 0) > limit:
         status, verdict = 1, _awaiting_a_second_look(name, human.second_look)
     if (latest := audit.latest) and (latest.unsupported.low or 0) > limit:
@@ -147,11 +148,11 @@ def gate_on_latest(audit: Audit, limit: float) -> tuple[int, str]:
     if (latest.unsupported.low or 0) > limit:
         return _OVER_THE_LIMIT, f"{bound}, which is over it."
     if not latest.measured or audit.leading[1].spent:
-        return 1, f"{name} was not checked: the rate of {latest.period} is not measured. `casekit review` measures it."
+        return 1, f"{name} was not checked: the rate of {latest.period} is not measured. {hint('review')} measures it."
     if audit.human and (latest.low_if_confirmed or 0) > limit:
         return 1, _awaiting_a_second_look(name, audit.human.second_look)
     return 0, f"{bound}, which is within it. The upper bound is {percent(latest.unsupported.high)}."
 
 
 def _awaiting_a_second_look(name: str, rows: int) -> str:
-    return f"{name} was not checked: it depends on the {rows:,} rows that need a second look."
+    return f"{name} was not checked: it depends on {counted(rows, 'row that needs', 'rows that need')} a second look."

@@ -3,8 +3,9 @@
 from casekit.analysis.answers import Answers
 from casekit.corpus.corpus import Corpus
 from casekit.errors import IncompleteError, InputError
-from casekit.output.notes import NO_VOTES
+from casekit.output.notes import no_votes
 from casekit.results.evidence import Evidence
+from casekit.shell import hint
 
 
 def one_label_a_row(corpus: Corpus, what: str) -> None:
@@ -14,7 +15,7 @@ def one_label_a_row(corpus: Corpus, what: str) -> None:
 
 def voted(evidence: Evidence) -> Evidence:
     if evidence.panel.problem:
-        raise IncompleteError(NO_VOTES[evidence.panel.problem])
+        raise IncompleteError(no_votes(evidence.panel.problem))
     return evidence
 
 
@@ -25,7 +26,7 @@ def ranked(evidence: Evidence) -> Evidence:
 def panel(evidence: Evidence) -> None:
     if not evidence.panel.certification.has_panel:
         raise IncompleteError(
-            "--accept panel needs a panel, and there is only the local judge. Run `casekit review`, or add a hosted "
+            f"--accept panel needs a panel, and there is only the local judge. Run {hint('review')}, or add a hosted "
             "judge."
         )
 
@@ -38,7 +39,7 @@ def for_targets(evidence: Evidence, unsupported: str) -> Evidence:
     if unsupported != "keep" and not evidence.panel.certification.has_panel:
         raise IncompleteError(
             f"--unsupported {unsupported} changes only labels that a panel or a person rejected, and so far there is "
-            "only the local judge's word. Run `casekit review`, or add a hosted judge and run `casekit judge`."
+            f"only the local judge's word. Run {hint('review')}, or add a hosted judge and run {hint('judge')}."
         )
     return evidence
 
@@ -49,10 +50,10 @@ def filler(evidence: Evidence, fill: str | None) -> Answers | None:
         return None
     if fill == "student":
         if not (student := evidence.model.student()):
-            raise IncompleteError("--fill student learns from a panel or from people. Run `casekit review` first.")
+            raise IncompleteError(f"--fill student learns from a panel or from people. Run {hint('review')} first.")
         return student
     if not (screen := evidence.screening.screen):
-        raise IncompleteError("--fill local needs `local` among the judges, and a run of `casekit judge`.")
+        raise IncompleteError(f"--fill local needs `local` among the judges, and a run of {hint('judge')}.")
     if screen.name in evidence.panel.certification.failed:
-        raise IncompleteError(f"--fill local: {screen.name} failed its floors, so it adds nothing to targets.")
+        raise IncompleteError(f"--fill local: {screen.name} failed its checks, so it adds nothing to targets.")
     return screen.take(evidence.corpus.labels.rows)

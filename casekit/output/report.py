@@ -45,7 +45,7 @@ def _render(report: Report, share: float) -> str:
     details += findings.transfer(transfer) if transfer else []
     actions, notes = report.actions, report.notes
     titles = report.rubric.titles
-    classes = [[titles[k], item.description * report.texts] for k, item in enumerate(report.rubric.classes)]
+    classes = [[titles[k], item.description if report.texts else ""] for k, item in enumerate(report.rubric.classes)]
     max_rows = max(3, int(400 * share))
     shown = {
         title: [(replace(table, rows=table.rows[:max_rows]), len(table.rows), rates_figure(table)) for table in section]
@@ -74,7 +74,7 @@ def _render(report: Report, share: float) -> str:
             rows=report.rows.shortened(share),
             filters=FILTERS,
             report=report,
-            rubric=Table("The rubric", ["class", "description"], classes[: int(1000 * share)], names=2),
+            rubric=Table("The class list", ["class", "description"], classes[: int(1000 * share)], names=2),
             script=_SCRIPT,
             script_hash=b64encode(sha256(_SCRIPT.encode()).digest()).decode(),
         )

@@ -132,7 +132,7 @@ def as_shown(report: Report) -> Report:
 
 def _title(corpus: Corpus) -> str:
     files = [PurePath(name).name for name in corpus.config.data]
-    others = f" and {len(files) - 1:,} more" * (len(files) > 1)
+    others = f" and {len(files) - 1:,} more" if len(files) > 1 else ""
     return f"The labels of {files[0] if files else 'a DataFrame'}{others}"
 
 
@@ -155,7 +155,7 @@ def _provenance(evidence: Evidence, descriptions: Mapping[str, str], seed: int) 
     libraries = ("casekit", "litellm", "onnxruntime", "scikit-learn", "numpy")
     return {
         "Data hash": corpus.fingerprint,
-        "Rubric": f"{PurePath(rubric.file).name if rubric else 'inline'}, {len(corpus.rubric.classes)} classes",
+        "Class list": f"{PurePath(rubric.file).name if rubric else 'inline'}, {len(corpus.rubric.classes)} classes",
         "Judges": "; ".join(judges),
         "Versions": ", ".join(f"{name} {version(name)}" for name in libraries),
         "Seed": str(seed) + (f"; the sample's seed {design.seed}" if design else ""),

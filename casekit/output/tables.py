@@ -23,7 +23,7 @@ if TYPE_CHECKING:  # these load networkx and scikit-learn, which most commands d
 _TOO_WIDE, _SURELY_HIGH = 0.6, 0.2  # a wider range says nothing, unless even its lower bound is high
 _FEWEST_JUDGED = 5  # the rate of fewer is no rate, even if they are all that there is
 _MOST_DISPUTES = 10
-_BOUNDS = "95% range"
+_BOUNDS = "95% interval"
 _SCORES = ["macro-F1", "accuracy", "defensible"]
 
 
@@ -34,7 +34,7 @@ def plan(judges: Sequence[JudgePlan]) -> list[Table]:
         [j.name, j.host, j.key_variable or "none", "batch, half price" if j.batch else "direct"]
         + [f"{j.calls:,}", dollars(j.cost)]
         + ([f"{j.most_calls:,}", dollars(j.most_cost)] if cascades else [])
-        + [dollars(j.cache_saving)] * saves
+        + ([dollars(j.cache_saving)] if saves else [])
         for j in judges
     ]
     headers = ["judge", "texts go to", "key", "how", "calls", "estimate"]
@@ -44,6 +44,23 @@ def plan(judges: Sequence[JudgePlan]) -> list[Table]:
     if size := max((judge.shortlist or 0 for judge in judges), default=0):
         title += f", each shown a shortlist of {size} classes with a text. Its label is among them, unmarked"
     return [Table(title, headers, rows, names=4)]
+
+
+def checks(result: Floors) -> list[Table]:
+    """The short form of `floors`, for the end of a run."""
+    outcomes = {"certified": "passed", "inconclusive": "unclear", "failed": "failed"}
+    rows = [
+        [j.name, outcomes[j.status], f"{j.answered:,}", f"{j.failed:,}", percent(j.recorded_acceptance)]
+        for j in result.judges
+        if j.kind != "local"
+    ]
+    headers = ["judge", "checks", "answered", "no answer", "labels accepted"]
+    return [Table("The judges", headers, rows, names=2), _failures(result)]
+
+
+def _failures(result: Floors) -> Table:
+    rows = [[j.name, ", ".join(f"{n:,} {kind}" for kind, n in j.failures.items())] for j in result.judges if j.failed]
+    return Table("Failures, which are not rejections", ["judge", "failures"], rows, names=2)
 
 
 def floors(result: Floors) -> list[Table]:
@@ -71,12 +88,9 @@ def floors(result: Floors) -> list[Table]:
         "margin",
         "set size",
     ]
-    failures = [
-        [j.name, ", ".join(f"{n:,} {kind}" for kind, n in j.failures.items())] for j in result.judges if j.failed
-    ]
     return [
         Table("Floors: how often each judge accepts a label of each kind", headers, rows, names=2),
-        Table("Failures, which are not rejections", ["judge", "failures"], failures, names=2),
+        _failures(result),
     ]
 
 
@@ -93,13 +107,13 @@ def misread(result: Floors) -> list[Table]:
         for item in result.classes
         if item.misread
     ]
-    headers = ["class", "judge", "read as", "typical phrases", "rows", "accepted"]
+    headers = ["class", "judge", "taken for", "typical phrases", "rows", "accepted"]
     return [Table("Classes that a judge seems to misread", headers, rows, names=4)]
 
 
 def worst(rows: Sequence[Example]) -> list[Table]:
     cells = [[row.text, row.label, row.suggested or NOTHING] for row in rows]
-    return [Table("The labels most likely to be wrong", ["text", "filed under", "reads as"], cells, names=3)]
+    return [Table("The labels most likely to be wrong", ["text", "filed under", "may belong under"], cells, names=3)]
 
 
 def changes(result: Fixed) -> list[Table]:
@@ -210,7 +224,7 @@ def by_period(audit: Audit) -> list[Table]:
     shown = filter(says_something, periods[::-1])
     rows = [[p.name, f"{p.judged:,}", percent(p.unsupported.rate), span(p.unsupported)] for p in shown]
     headers = ["period", "judged", "unsupported", _BOUNDS]
-    return [Table(_title(audit, "period", len(rows), len(periods)), headers, rows * (len(rows) > 1))]
+    return [Table(_title(audit, "period", len(rows), len(periods)), headers, rows if len(rows) > 1 else [])]
 
 
 def policy(audit: Audit) -> list[Table]:
@@ -329,7 +343,7 @@ def transfer(result: "Transfer") -> list[Table]:
             Table(
                 f"{learner}, {protocol}: by group, with paired differences",
                 ["group", "targets", *_SCORES],
-                rows * (len(rows) > 1),
+                rows if len(rows) > 1 else [],
                 names=2,
             )
         )

@@ -13,7 +13,7 @@ from rich.text import Text
 from casekit.output.layout import Table
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_MAX_ROWS = 40  # about a screenful; --json has the rest
+_MAX_ROWS = 20  # so that a table and the findings under it fit a screen; --json has the rest
 
 
 def plain(text: str) -> str:
@@ -32,7 +32,9 @@ def show(
         if table.rows:
             console.print(Text(plain(table.title), "bold"), soft_wrap=True)
             for i, columns in enumerate(_split_to_fit(table, console.width)):
-                console.print(*[""] * bool(i), _grid(table, columns))
+                if i:
+                    console.print()
+                console.print(_grid(table, columns))
             if len(table.rows) > _MAX_ROWS:
                 console.print(f"… and {len(table.rows) - _MAX_ROWS:,} more; --json has them all.")
             console.print()

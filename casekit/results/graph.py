@@ -20,6 +20,7 @@ from casekit.corpus.corpus import Corpus
 from casekit.errors import InputError
 from casekit.results.evidence import Evidence
 from casekit.results.predictions import Models
+from casekit.shell import hint
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def agglomerated(evidence: Evidence, size: int) -> dict[str, str]:
     """Each class's new name, once the graph has been merged to `size` classes."""
     rubric = evidence.corpus.rubric
     if len(rubric.classes) > MOST_CORRELATED:
-        raise InputError(f"--merge-to takes up to {MOST_CORRELATED:,} classes. For more, use `casekit taxonomy`.")
+        raise InputError(f"--merge-to takes up to {MOST_CORRELATED:,} classes. For more, use {hint('taxonomy')}.")
     clusters = agglomerate(co_occurrence(evidence.sets.consensus, evidence.sets.weight).toarray())
     if size not in clusters:
         reach = f"to between {min(clusters)} and {max(clusters)} classes" if clusters else "none of these classes"

@@ -19,6 +19,7 @@ from casekit.results.blind_sets import BlindSets
 from casekit.results.evidence import Evidence
 from casekit.results.panel import Panel
 from casekit.results.predictions import Models
+from casekit.shell import hint
 from casekit.tables.names import fold_header
 
 _MOST_GROUPS = 50
@@ -74,7 +75,7 @@ def leaderboard(evidence: Evidence, models: Models, seed: int) -> Leaderboard:
     if not models.predicted:
         raise InputError(
             "There are no predictions to score. List their columns under `predictions` in corpus.yaml, "
-            "give --predictions FILE, or run `casekit transfer`."
+            f"give --predictions FILE, or run {hint('transfer')}."
         )
     corpus, panel = evidence.corpus, evidence.panel
     labels = corpus.labels.code

@@ -26,6 +26,7 @@ from casekit.progress import each_of
 from casekit.results.evidence import Evidence
 from casekit.results.score import also_judge
 from casekit.sampling.splits import frozen_split
+from casekit.shell import hint
 from casekit.store.store import Store
 from casekit.transfer.comparison import Arm, Comparer, Matrix, RunKey
 from casekit.transfer.encoder import Encoder
@@ -102,7 +103,7 @@ def transfer(evidence: Evidence, store: Store, experiment: Experiment, spending:
         local = (judge for judge in corpus.config.judges if isinstance(judge, Local))
         fill = next(local, Local(name="local", local=corpus.rubric.local))
         if fill.name in panel.certification.failed:
-            raise InputError(f"{fill.name} failed its floors, so it adds nothing to targets. Use --targets raw.")
+            raise InputError(f"{fill.name} failed its checks, so it adds nothing to targets. Use --targets raw.")
     judged = votes.judged[folds.train]
     kinds = _kinds(experiment, bool(fill) or judged.any(), caveats.skipped)
 
@@ -165,7 +166,7 @@ def _taxonomy(rubric: Rubric, mapping: Path | str | None) -> tuple[Rubric, np.nd
     if not isinstance(pairs, dict) or not all(isinstance(new, str) for new in pairs.values()):
         raise InputError(f"{mapping}: expected lines of the form `class: coarser class`.")
     if strangers := [old for old in pairs if rubric.find(old) < 0]:
-        raise InputError(f"{mapping}: not in the rubric: {rubric.explain(strangers)}.")
+        raise InputError(f"{mapping}: not in the class list: {rubric.explain(strangers)}.")
     renamed = {rubric.find(old): new for old, new in pairs.items()}
     new_names = [renamed.get(k, name) for k, name in enumerate(rubric.names)]
     merged = validate(Rubric, rubric.merged(new_names), str(mapping))
@@ -186,7 +187,7 @@ def _split(corpus: Corpus, store: Store) -> tuple[np.ndarray, np.ndarray]:
 def _kinds(experiment: Experiment, judged: bool, notes: list[str]) -> list[str]:
     if judged:
         return [kind for kind in TARGETS if kind == "raw" or kind in (experiment.targets or TARGETS)]
-    problem = "No training row has a judged set. Run `casekit judge`, or add --fill local, to compare targets."
+    problem = f"No training row has a judged set. Run {hint('judge')}, or add --fill local, to compare targets."
     if set(experiment.targets) - {"raw"}:
         raise InputError(problem)
     notes += [] if experiment.targets else [problem]

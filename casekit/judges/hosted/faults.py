@@ -37,7 +37,7 @@ _ACCOUNT_FAULTS = {
 }
 _FIXES = {
     State.CUT_OFF: "Raise this judge's `max_tokens`, or lower its `reasoning_effort`",
-    State.EMPTY: "The model may have spent its tokens on thinking: raise `max_tokens`, or choose another model",
+    State.EMPTY: "The model may have used up its tokens on thinking: raise `max_tokens`, or choose another model",
     State.UNPARSABLE: "The model does not keep to the JSON form: choose a larger one, or a server that takes a schema",
     State.OFF_LIST: "It names classes off the list: add its spellings to `mapping`, or choose a larger model",
     State.REFUSED: "The vendor will not take these texts: choose another, or lower `max_chars` if they are too long",

@@ -59,7 +59,7 @@ def _distinct_pairs(texts: Sequence[str], tests: Sequence[NliTest]) -> tuple[lis
                 pair_of.append(positions.setdefault(pair, len(positions)))
     except (KeyError, ValueError, AttributeError, IndexError) as error:
         raise InputError(
-            f"The rubric's `nli` templates need {quoted(error.args[0])}, which a text does not have. "
+            f"The classes' `nli` templates need {quoted(error.args[0])}, which a text does not have. "
             "They can use {text} and, in braces, the columns listed under columns.text."
         ) from None
     return list(positions), np.reshape(pair_of, (len(texts), -1))

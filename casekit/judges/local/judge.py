@@ -15,7 +15,7 @@ from casekit.corpus.config import Names
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import digest, keys_of, uniform
 from casekit.corpus.rubric import Rubric
-from casekit.errors import InputError
+from casekit.errors import InputError, counted
 from casekit.extras import missing_extra
 from casekit.judges.local.embedding import (
     BOTH_MODELS_UP_TO,
@@ -89,11 +89,7 @@ class Local(Judge):
         return EmbeddingJudge(rubric, apply, embedders(self.models, language, len(rubric.classes)), language)
 
     def answers(self, corpus: Corpus, store: Store) -> Answers:
-        prefix = self.prefix(corpus)
-        fit = store.get(prefix + "fit")
-        language = str(fit["language"]) if fit and "language" in fit else ENGLISH
-        answers = local_answers(self.name, *_stored(prefix, corpus, store))
-        return replace(answers, language=None if language == ENGLISH else language)
+        return local_answers(self.name, *_stored(self.prefix(corpus), corpus, store))
 
     def plan(self, request: Request) -> LocalWork:
         corpus = request.corpus
@@ -154,9 +150,10 @@ class Local(Judge):
         grader = self.grader(corpus.rubric, runner, language)
         fit = self._valid_fit(grader, request)
         left, catch_alls = self._unread(request, refit=False)
-        log.info("%s: reading %s texts.", self.name, f"{len(left):,}")
+        how = "" if language == ENGLISH else ", with a multilingual model"
+        log.info("%s: reading %s%s.", self.name, counted(len(left), "text"), how)
         if fit is None:
-            about = {"texts": len(sample), "revisions": _revisions(grader), "language": language}
+            about = {"texts": len(sample), "revisions": _revisions(grader)}
             fit = grader.fit(sample) | {name: np.array(value) for name, value in about.items()}
             request.store.put(prefix + "fit", fit)
         elif "centroids" in fit and len(sample) > 3 * fit["texts"]:
