@@ -1,9 +1,9 @@
 """Progress bars and notices, on standard error."""
 
 import logging
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from typing import TypeVar
 
 log = logging.getLogger("casekit")
@@ -25,23 +25,15 @@ def bars() -> Iterator[NewBar]:
             for page in pages:
                 advance(1)
     """
-    from rich import progress
-    from rich.console import Console
     from tqdm import tqdm
 
-    console = Console(stderr=True)
-    columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeRemainingColumn(),
-    )
-    if console.is_jupyter:  # where rich would show nothing without ipywidgets
-        with ExitStack() as stack:
-            yield lambda title, total: stack.enter_context(tqdm(desc=title, total=total, leave=False)).update
-        return
-    with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as display:
-        yield lambda title, total: partial(display.advance, display.add_task(title, total=total))
+    is_watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+    with ExitStack() as stack:
+
+        def new_bar(title: str, total: int | None) -> Advance:
+            return stack.enter_context(tqdm(desc=title, total=total, leave=False, disable=not is_watched)).update
+
+        yield new_bar
 
 
 def each_of(items: Sequence[Item], title: str) -> Iterator[Item]:

@@ -1,16 +1,33 @@
-"""Hints that can be pasted into the user's own shell."""
+"""The user's shell: hints that can be pasted into it, and its environment variables."""
 
 import os
 import shlex
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
 _DEFAULT_CORPUS = Path("corpus.yaml")
 _corpus = ContextVar("corpus", default=_DEFAULT_CORPUS)
+
+
+@contextmanager
+def environment(variables: Mapping[str, str]) -> Iterator[None]:
+    """Within the block, the process has just these variables. Some libraries take a setting in no other way."""
+    before = dict(os.environ)
+    _set_environment(variables)
+    try:
+        yield
+    finally:
+        _set_environment(before)
+
+
+def _set_environment(variables: Mapping[str, str]) -> None:
+    for name in os.environ.keys() - variables.keys():
+        del os.environ[name]
+    os.environ.update(variables)
 
 
 @contextmanager

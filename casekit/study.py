@@ -333,13 +333,12 @@ class Study:
 
         self._check(rows, writing.TABLES)
         evidence = self._evidence(judges)
-        catch_alls = evidence.screening.catch_alls
-        result = taxonomy(evidence, catch_alls)
+        result = taxonomy(evidence)
         if rows:
-            writing.write_table(catch_all_rows(evidence, catch_alls), Path(rows), self.corpus.inputs, excel=True)
+            writing.write_table(catch_all_rows(evidence), Path(rows), self.corpus.inputs, excel=True)
         if merged and result.merges:
             self._write_merged(evidence, result.mapping, Path(merged))
-        return displayable(replace(result, notes=notes.taxonomy(evidence, catch_alls)))
+        return displayable(replace(result, notes=notes.taxonomy(evidence)))
 
     def merge_to(self, size: int, folder: File | None = None, *, judges: Sequence[str] = ()) -> Path:
         """Merge co-acceptable classes, write the coarser corpus, and return the path of its corpus.yaml.

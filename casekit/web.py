@@ -9,7 +9,6 @@ from email.utils import parsedate_to_datetime
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 from urllib.parse import urlsplit
 from urllib.request import getproxies
 
@@ -18,6 +17,7 @@ import httpx
 from casekit.errors import IncompleteError
 from casekit.files import whole_file
 from casekit.progress import bars
+from casekit.shell import environment
 
 LONGEST_WAIT = 600  # seconds; if a server asks for more, the command ends and says to come back
 _TRIES = 6  # with `backoff`, about 15 seconds of waiting in all
@@ -32,7 +32,7 @@ def without_proxy_for_loopback(urls: Iterable[str]) -> Iterator[None]:
         # All are written out: on macOS and Windows, one variable in the environment hides the system's settings.
         proxies["no"] = ",".join(filter(None, [proxies.get("no"), *hosts]))
         variables = {f"{scheme}_proxy": value for scheme, value in proxies.items()} | {"NO_PROXY": proxies["no"]}
-    with patch.dict(os.environ, variables):
+    with environment(os.environ | variables):
         yield
 
 

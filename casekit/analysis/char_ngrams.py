@@ -42,8 +42,10 @@ class CharNgramTfidf:
         sign = 1 - 2 * (grams.indices // dimensions % 2)
         weights = (grams.data * self.idf[grams.indices] * sign).astype(np.float32)
         hashed = csr_array((weights, grams.indices % dimensions, grams.indptr), shape=(grams.shape[0], dimensions))
-        vectors = (words @ hashed).toarray()
-        return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+        vectors = words @ hashed
+        lengths = np.sqrt(csr_array((vectors.data**2, vectors.indices, vectors.indptr), vectors.shape).sum(axis=1))
+        vectors.data /= np.repeat(np.maximum(lengths, 1e-9), np.diff(vectors.indptr))
+        return vectors.toarray()
 
 
 def spaced(texts: pd.Series, pattern: str) -> pd.Series:
@@ -61,7 +63,7 @@ def _factors(texts: pd.Series) -> tuple[csr_array, csr_array]:
     text_of = np.repeat(np.arange(len(texts)), pc.list_value_length(token_lists).to_numpy())
     counts = csr_array((np.ones(len(tokens), np.float32), (text_of, word_of[tokens])), shape=(len(texts), len(words)))
     counts.data = 1 + np.log(counts.data)
-    buckets = [_buckets(word) for word in words]
+    buckets = [_buckets(word) for word in words.tolist()]
     ends = np.cumsum([0, *map(len, buckets)])
     columns = np.concatenate([np.zeros(0, np.int64), *buckets])
     return counts, csr_array((np.ones(len(columns), np.float32), columns, ends), shape=(len(words), _BUCKETS))

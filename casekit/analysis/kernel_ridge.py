@@ -1,6 +1,7 @@
 """Kernel ridge regression on a few thousand texts, in which any one of them can be left out in closed form."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -47,8 +48,18 @@ class KernelRidge:
     def predict(self, features: np.ndarray) -> np.ndarray:
         if self.kernel.near:
             return self.kernel(features - self.centre, self.centred) @ self.dual
-        # A linear kernel needs no product of every text with every training row.
-        return (features - self.centre) @ (self.centred.T @ self.dual) + self.kernel.shared * self.dual.sum(axis=0)
+        weights, intercepts = self._linear
+        return (features - self.centre) @ weights + intercepts
+
+    def predict_one(self, features: np.ndarray, column: np.ndarray) -> np.ndarray:
+        """For each row, the prediction of one `column` of the targets. The kernel must be linear."""
+        weights, intercepts = self._linear
+        return np.einsum("ij,ij->i", features - self.centre, weights.T[column]) + intercepts[column]
+
+    @cached_property
+    def _linear(self) -> tuple[np.ndarray, np.ndarray]:
+        """Weights and intercepts. A linear kernel needs no product of every text with every training row."""
+        return (self.dual.T @ self.centred).T, self.kernel.shared * self.dual.sum(axis=0)
 
     def predict_without(self, features: np.ndarray, training_row: np.ndarray) -> np.ndarray:
         """Each as if one `training_row` j had been left out, unless that is -1: k·a - (k·G[j]) a[j] / G[j, j]."""

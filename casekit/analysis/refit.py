@@ -83,7 +83,7 @@ class Refit:
         """From labels with their texts' `features`, each class's share of the answers, and how far each is wrong."""
         ridge = KernelRidge.fit(_TEXTS, features, (sets - prior.expected).toarray())
         # Each row's correction as if it had not been answered, which is what the other rows' corrections are like.
-        design, offset = _design(prior, ridge.left_out)
+        design, offset = _design(prior, ridge.left_out[np.arange(len(features)), prior.label])
         variances = np.full(design.shape[1], REFIT.weight_sd**2)
         variances[0] = REFIT.intercept_sd**2
         patterns, pattern = np.unique(prior.pattern, return_inverse=True)
@@ -107,16 +107,15 @@ class Refit:
         return np.clip(prior.expected.toarray() + self.ridge.predict(features), 0, 1)
 
     def p_wrong(self, prior: Prior, features: np.ndarray) -> np.ndarray:
-        design, offset = _design(prior, self.ridge.predict(features))
+        design, offset = _design(prior, self.ridge.predict_one(features, prior.label))
         pattern = prior.pattern
         position = np.searchsorted(self.patterns, pattern).clip(max=len(self.patterns) - 1)
         by_pattern = np.where(self.patterns[position] == pattern, self.by_pattern[position], 0)
         return expit(offset + design @ self.weights + self.by_label[prior.label] + by_pattern)
 
 
-def _design(prior: Prior, corrections: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _design(prior: Prior, correction: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The design matrix, of an intercept, the witnesses and the label's correction; and the log-odds to start from."""
-    correction = corrections[np.arange(len(corrections)), prior.label]
     weight = np.where(prior.voted, REFIT.voted_correction_weight, REFIT.correction_weight)
     design = np.column_stack([np.ones(len(correction)), prior.values, correction])
     design[prior.voted] *= REFIT.voted_sd_ratio

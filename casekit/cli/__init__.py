@@ -24,9 +24,11 @@ class _Notices(logging.Handler):
     """Prints the log to standard error, without control characters."""
 
     def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
         from casekit.output.terminal import plain
 
-        print(plain(record.getMessage()), file=sys.stderr)
+        tqdm.write(plain(record.getMessage()), file=sys.stderr)  # which keeps it apart from any progress bar
 
 
 class _Commands(click.Group):

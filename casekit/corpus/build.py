@@ -65,6 +65,8 @@ def build_corpus(
     source_texts = texts["text"] if is_prose else source_texts.iloc[texts.index]
     parts = texts[["text"]] if len(parts.columns) == 1 else parts.iloc[texts.index]
 
+    others = table.drop(columns=[name for name in config.columns.text if name != config.columns.parent])
+
     pa.default_memory_pool().release_unused()
     return Corpus(
         config=config,
@@ -75,7 +77,7 @@ def build_corpus(
         source_texts=source_texts.reset_index(drop=True),
         parts=parts.reset_index(drop=True),
         position=texts.index.to_numpy(),
-        table=_where(table, table.index.isin(audited_positions)).reset_index(drop=True),
+        table=_where(others, table.index.isin(audited_positions)).reset_index(drop=True),
         index=audited_positions,
         dropped=selection.dropped,
         unmatched=selection.unmatched,

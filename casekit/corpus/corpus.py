@@ -16,6 +16,7 @@ from casekit.analysis.near_copies import near_copy_groups
 from casekit.corpus.config import Config, Strip
 from casekit.corpus.derived import Cache, hash_of
 from casekit.corpus.keys import keys_of, scramble
+from casekit.corpus.masking import mask
 from casekit.corpus.outgoing import Outgoing
 from casekit.corpus.own_model import OwnModel
 from casekit.corpus.rubric import Rubric
@@ -108,7 +109,7 @@ class Corpus:
     source_texts: pd.Series  # before masking and cleaning
     parts: pd.DataFrame  # each text's columns as prose, before anything is stripped or masked
     position: np.ndarray  # each text's place in the source, from 0
-    table: pd.DataFrame  # the audited rows with the source's columns, among them recorded sets and predictions
+    table: pd.DataFrame  # the audited rows with the source's other columns, such as recorded sets and predictions
     index: pd.Index  # the audited rows' index in the user's DataFrame, or else their place in the source
     dropped: dict[str, int]
     unmatched: list[str]
@@ -241,8 +242,19 @@ class Corpus:
 
     def outgoing(self, max_chars: int) -> Outgoing:
         if max_chars not in self._outgoing:
-            self._outgoing[max_chars] = Outgoing.of(self.rows["text"], max_chars, sources=self.source_keys[: len(self)])
+            self._outgoing[max_chars] = Outgoing.of(
+                self.rows["text"], max_chars, self._masked, self.source_keys[: len(self)]
+            )
         return self._outgoing[max_chars]
+
+    def _masked(self, texts: pd.Series) -> pd.Series:
+        """Most texts have nothing to mask, and the cache remembers which."""
+        private = self.cache.array("private texts", texts, lambda: (mask(texts) != texts).to_numpy())
+        return texts.mask(private, mask(texts[private])) if private.any() else texts
+
+    def some_texts(self, rows: Sequence[int] | np.ndarray) -> pd.DataFrame:
+        """A few lines of `texts`. They are sliced out, since Arrow copies a whole column to take any of its cells."""
+        return pd.concat([self.texts.iloc[:0], *(self.texts.iloc[row : row + 1] for row in rows)])
 
     @cached_property
     def text_keys(self) -> np.ndarray:

@@ -63,7 +63,7 @@ class OneColumn(LabelForm):
         return self.table.iloc[:, 0].str.strip()
 
     def write(self, row: int, labels: Sequence[str]) -> Written:
-        old = self.table.iat[row, 0].strip()
+        old = self._cells[row]
         if list_items(old) is not None and self._class_of(old) < 0:
             cell = list_cell(labels, old, self._paths)
         elif len(labels) == 1 or self.separator:
@@ -73,15 +73,20 @@ class OneColumn(LabelForm):
         return Written({self.table.columns[0]: cell})
 
     @cached_property
+    def _cells(self) -> list[str]:
+        return self.read().tolist()
+
+    @cached_property
     def _distinct(self) -> list[str]:
-        return self.read().unique().tolist()
+        return list(dict.fromkeys(self._cells))
 
     @cached_property
     def _joint(self) -> str:
         """The separator, with a space after it if the file has one."""
         separator = self.separator or ""
         joined = [cell for cell in self._distinct if separator in cell]
-        return separator + " " * (sum(f"{separator} " in cell for cell in joined) > len(joined) / 2)
+        is_spaced = sum(f"{separator} " in cell for cell in joined) > len(joined) / 2
+        return f"{separator} " if is_spaced else separator
 
     @cached_property
     def _paths(self) -> dict[str, list[str]]:

@@ -14,9 +14,6 @@ _PASSWORD = (
 _PIN = r"pin(?: code| number)?|(?:safe|door|gate|alarm|access|security|verification) code"
 _KEY = r"\b(?:gh[pousr]_|sk-|[sr]k_live_|xox[abp]-|AKIA|AIza|eyJ)[\w.-]{16,}\w"  # as the large issuers begin theirs
 MAY_HOLD_CREDENTIALS = rf"(?i){_PASSWORD}|\b(?:{_PIN}|pw|token|bearer)\b|{_KEY}|[?&#;][\w.-]+=|://"
-MAY_HOLD_IDENTIFIERS = (
-    r"\d(?:[ .-]?\d){5}|\d\.\d+\.\d+\.\d|[[:xdigit:]]:[[:xdigit:]]*:|\d\d[A-Za-z]\d\d[A-Za-z]\d{3}|[A-Z]{5}\d{4}[A-Z]"
-)
 
 _STATED = re.compile(
     rf"(?P<lead>\b(?:{_PASSWORD}|pw|(?P<token>token)|(?P<pin>{_PIN}))(?:['’]s\b|[\"'])?"
@@ -61,6 +58,8 @@ _NATIONAL_NUMBERS = {
     "Singapore": r"[STFGM]\d{7}[A-Z]",
 }
 _NATIONAL_NUMBER = re.compile(rf"(?<![A-Za-z\d])(?:{'|'.join(_NATIONAL_NUMBERS.values())})(?![A-Za-z\d])")
+# For Arrow, which is far quicker than `re`, but cannot look around.
+MAY_HOLD_IDENTIFIERS = "|".join([*_NATIONAL_NUMBERS.values(), r"\d\.\d+\.\d+\.\d", "[[:xdigit:]]:[[:xdigit:]]*:"])
 _IP_ADDRESS = re.compile(
     r"(?P<version>(?i:\bv|version:? |release |build |section |clause |[a-z]-))?"
     r"(?<![\d.])(?P<v4>\d{1,3}(?:\.\d{1,3}){3})"

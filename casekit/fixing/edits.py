@@ -27,6 +27,7 @@ class CellEdits:
         self.column = ", ".join(self._columns.labels) or CORRECTED
         self.added = [CORRECTED, PREVIOUS, SOURCE] if self.by_rules else [PREVIOUS, SOURCE]
         self.no_room: list[Unresolved] = []
+        self._excluded_in: dict[str, list[str]] = {}
 
     @cached_property
     def by_row(self) -> dict[int, dict[str, str]]:
@@ -47,7 +48,7 @@ class CellEdits:
         if self.by_rules or not leading or not self._corrections.classes:
             return [], []
         follows = self._columns.follows
-        taken = {fold_header(name) for name in [*self._corpus.table.columns, *OUR_COLUMNS]}
+        taken = {fold_header(name) for name in [*self._corpus.table.columns, *self._columns.text, *OUR_COLUMNS]}
         others = [*follows, *(name for name in self._table.columns if fold_header(name) not in taken)]
         return companions(self._source_columns(leading), self._source_columns(others), follows, self._corpus.rubric)
 
@@ -92,16 +93,18 @@ class CellEdits:
     def _cells(self, row: int, classes: Sequence[int]) -> dict[str, str]:
         corpus, rubric = self._corpus, self._corpus.rubric
         position = int(corpus.position[row])
-        first_label = self._table[PREVIOUS].iloc[position].strip() if PREVIOUS in self._table else ""
+        first_label = self._table[PREVIOUS].array[position].strip() if PREVIOUS in self._table else ""
         if self.by_rules:
             previous = first_label or corpus.texts["label"].iloc[row]
             return {CORRECTED: corpus.destinations[classes[0]], PREVIOUS: previous}
-        old = self._recorded.iloc[position]
+        old = self._recorded.array[position]
         cells, no_room = self._form.write(
             position, [self._spellings[k] for k in classes] + self._excluded_labels(row, old)
         )
-        row_id = corpus.texts["id"].iloc[row]
-        self.no_room += [Unresolved(row_id, label, "it was to be added, but has no column") for label in no_room]
+        for label in no_room:
+            self.no_room.append(
+                Unresolved(corpus.texts["id"].iloc[row], label, "it was to be added, but has no column")
+            )
         if self._columns.parent and classes[0] < len(rubric.classes) and (parent := rubric.classes[classes[0]].parent):
             in_codebook = self._parent_column.cell(rubric.classes[classes[0]].code)
             cells[self._columns.parent] = self._parents.get(rubric.parent_names[classes[0]], in_codebook or parent)
@@ -113,10 +116,15 @@ class CellEdits:
         corpus, rubric = self._corpus, self._corpus.rubric
         if corpus.excluded[row]:
             return []
+        if cell in self._excluded_in:
+            return self._excluded_in[cell]
         of_row = corpus.labels.of_row(row)
         written, codes = set(corpus.labels.written[of_row]), corpus.labels.code[of_row]
         labels = recorded_labels(cell.strip(), corpus.config.separator, known_names(rubric, corpus.config))
-        return [label for label in labels if label not in written and rubric.find(label) not in codes]
+        self._excluded_in[cell] = [
+            label for label in labels if label not in written and rubric.find(label) not in codes
+        ]
+        return self._excluded_in[cell]
 
     @cached_property
     def _table(self) -> pd.DataFrame:

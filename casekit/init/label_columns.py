@@ -17,6 +17,8 @@ _NO_ANSWER = re.compile(
     r"|-[6-9]\d{0,2}|\.[a-z]?"  # a survey's negative codes, and Stata's; -1 may be a rating
 )
 _TICKED_ROWS = 0.7  # the share of rows that have some tick
+_MOST_MARKS = 4  # spellings of a tick and of none
+_FIRST_ROWS = 1000  # which rule out most columns, and spare hashing every text
 _SAME_LABEL = 0.1  # with the same label in more of their rows, numbered columns are different coders
 
 
@@ -28,8 +30,10 @@ def tick_columns(table: pd.DataFrame) -> list[str]:
     """The longest run of columns that hold only ticks, if between them they label most rows."""
 
     def holds_ticks(name: str) -> bool:
+        if table[name].head(_FIRST_ROWS).nunique() > _MOST_MARKS:
+            return False
         cells = table[name].unique()
-        return len(cells) <= 4 and all(is_ticked(cell, name) is not None for cell in cells)
+        return len(cells) <= _MOST_MARKS and all(is_ticked(cell, name) is not None for cell in cells)
 
     runs: list[list[str]] = [[]]
     marks: set[str] = set()

@@ -111,9 +111,10 @@ def guess_roles(table: pd.DataFrame, named_columns: Mapping[str, str | Sequence[
         "split": lambda name: table[name].str.lower().str.strip().eq("test").any(),
     }
     for role in ("id", "split", "time", "group"):
-        exact, partial = _hinted(role, [name for name in unassigned() if suits.get(role, bool)(name)])
-        if best := exact + partial * (role in ("id", "time")):
-            roles.columns.setdefault(role, best[0])
+        exact, partial = _hinted(role, unassigned())
+        hinted = exact + partial if role in ("id", "time") else exact
+        if best := next(filter(suits.get(role, bool), hinted), None):
+            roles.columns.setdefault(role, best)
     if ids := [name for name in unassigned() if "id" not in roles.columns and _look_like_ids(table[name])]:
         roles.columns["id"] = ids[0]
     _find_weight_and_coder(roles, table, {name: filled[name] for name in unassigned()})

@@ -13,7 +13,6 @@ from casekit.corpus.masking import NOT_MASKED, mask
 from casekit.errors import counted, listed, quoted
 from casekit.judges.protocol import JudgePlan, Work
 from casekit.output.findings import held_back
-from casekit.quality.catchalls import CatchAlls
 from casekit.results.class_changes import LostClass, lost_classes
 from casekit.results.corrections import Fixed
 from casekit.results.evidence import Evidence
@@ -246,11 +245,11 @@ def graph(evidence: Evidence, models: Models, result: "Graph") -> list[str]:
     return notes
 
 
-def taxonomy(evidence: Evidence, catch_alls: CatchAlls) -> list[str]:
+def taxonomy(evidence: Evidence) -> list[str]:
     panel, notes = evidence.panel, []
     if panel.problem is NoVotes.NOT_RUN:
         notes.append(f"No row is judged yet, so this goes by names and spelling alone. Run {hint('judge')} for more.")
-    elif evidence.corpus.excluded.any() and not catch_alls.screen:
+    elif evidence.corpus.excluded.any() and not evidence.screening.screen_of_every_text:
         notes.append(
             f"The catch-alls were sorted by spelling alone. With `local` among the judges, run {hint('judge')}."
         )

@@ -76,11 +76,9 @@ def gather(
     corpus, panel = evidence.corpus, evidence.panel
     facets = [*map(corpus.facet, ("group", "native", "coder")), *columns.values()]
     names = pd.Series([*(name for _, own in facets for name in own), *corpus.unmatched], dtype="str")
-    rates, advice, verdicts = (
-        audit(evidence, columns),
-        taxonomy(evidence, evidence.screening.catch_alls),
-        label_verdicts(evidence),
-    )
+    rates = audit(evidence, columns)
+    advice = taxonomy(evidence)
+    verdicts = label_verdicts(evidence)
     rates = replace(rates, notes=notes.headline(evidence, rates))
     shown_rates, advice, verdicts = with_codes((rates, advice, verdicts), corpus.rubric)
     # The screen's sets only rank, so a graph of them says nothing about the classes.

@@ -1,8 +1,8 @@
 """The excluded catch-all rows: a class for those that have one, and candidate new classes among the rest."""
 
+import json
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -60,16 +60,9 @@ _MOST_COMPARED = 4000  # catch-alls, and twice as many filed rows: clustering is
 _DIMENSIONS = 1024
 _PENALTY = 1.0
 _NEAR_CODES = 2  # half of what a reviewer is offered: the code may be a slip of one digit, or another edition's
+_TEXTS_FOR_PHRASES = 300  # a group's most typical ones
+_TEXTS_ELSEWHERE = 1500  # of each kind, which show how common a phrase is in general
 _BLOCK = 10_000  # rows whose vectors are held at once
-
-
-class _Filed(NamedTuple):
-    """Audited rows to compare with. Their vectors have length 1 once `centre` is taken off."""
-
-    rows: np.ndarray
-    codes: np.ndarray
-    vectors: np.ndarray
-    centre: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -82,181 +75,227 @@ class Candidate:
 
 @dataclass(frozen=True)
 class CatchAlls:
-    """Rows go by their number in `corpus.texts`. `screen` is the local judge's reading, if it has read them all."""
+    """Rows go by their number in `corpus.texts`.
 
-    corpus: Corpus
-    practice: Practice
-    screen: Answers | None
+    `suggested` has a class for each text, or -1: audited rows get none, nor do the rows of the `candidates`.
+    `surest_first` has the rows with a suggestion, one for all copies of a text. `recodings` has the likeliest classes
+    for each row with an invalid code.
+    """
 
-    @cached_property
-    def suggested(self) -> np.ndarray:
-        """A class for each text, or -1. Audited rows get none, nor do the rows of a candidate class."""
-        suggested = np.full(len(self.corpus.texts), -1)
-        if len(self._compared):
-            suggested[self._best.index] = np.where(self._best["sure"], self._best["class"], -1)
-        for candidate in self.candidates:
-            suggested[candidate.rows] = -1
-        suggested[self.corpus.invalid] = -1
-        return suggested
+    suggested: np.ndarray
+    surest_first: np.ndarray
+    candidates: list[Candidate]
+    recodings: dict[int, list[int]]
 
-    @cached_property
-    def recodings(self) -> dict[int, list[int]]:
-        """For each row with an invalid code, the likeliest classes: first among the nearest codes, then among all."""
-        corpus, recodings = self.corpus, {}
-        if not corpus.invalid.any():
-            return {}
-        for rows, scores in self.practice.scores(np.flatnonzero(corpus.invalid)):
-            for row, log_odds in zip(rows.tolist(), self._log_odds(rows, scores), strict=True):
-                ranked = np.argsort(-log_odds, kind="stable")
-                near = ranked[np.isin(ranked, corpus.rubric.near_code(corpus.texts["label"].iloc[row]))]
-                recodings[row] = [*near[:_NEAR_CODES].tolist(), *ranked[: 2 * _NEAR_CODES].tolist()]
-        return recodings
 
-    def _log_odds(self, rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        return PRACTICE_IN_ODDS * scores + (graded(self.screen, rows) if self.screen else 0)
+class _Space:
+    """The vectors by which texts are compared, and the `filed` and the catch-all rows (`compared`) to compare with."""
 
-    @cached_property
-    def surest_first(self) -> np.ndarray:
-        """The rows that have a suggestion, one for all copies of a text."""
-        rows = np.flatnonzero(self.suggested >= 0)
-        if not len(rows):
-            return rows
-        rows = rows[np.argsort(-self._best["log_odds"][rows].to_numpy(), kind="stable")]
-        return rows[~pd.Index(self.corpus.source_keys[rows]).duplicated()]
+    def __init__(self, practice: Practice) -> None:
+        corpus = practice.corpus
+        self._practice = practice
+        rows = np.flatnonzero(corpus.is_catch_all)
+        self.compared = rows[np.unique(corpus.gist_keys[rows], return_index=True)[1]][
+            :_MOST_COMPARED
+        ]  # key order is random
+        self.filed = practice.training_rows[: 2 * _MOST_COMPARED]
+        self.filed_codes = practice.latest_name[corpus.labels.code[corpus.labels.first[self.filed]]]
+        features = practice.features(self.filed, _DIMENSIONS)
+        self._centre = features.mean(axis=0)
+        self.filed_vectors = unit_vectors(features - self._centre)
+        if practice.embeddings is not None:
+            self._usual_embedding = unit_vectors(practice.embeddings[np.append(self.filed, self.compared)]).mean(axis=0)
 
-    @cached_property
-    def candidates(self) -> list[Candidate]:
-        corpus, candidates = self.corpus, dict[tuple[str, ...], Candidate]()
-        if not len(self._compared) or not (homeless := self._with_the_rest(*self._homeless_groups())):
-            return []
-        texts = corpus.gists
-        elsewhere = phrase_counts(mask(texts.iloc[np.concatenate([self._filed.rows[:1500], self._compared[:1500]])]))
-        for rows in homeless:
-            phrases = typical_phrases(phrase_counts(mask(texts.iloc[rows[:300]])), elsewhere, 4)
-            if namesake := candidates.get(name := tuple(phrases[:3])):  # the same words are the same topic
-                rows = np.concatenate([namesake.rows, rows])
-            if phrases:
-                candidates[name] = Candidate(rows, phrases)
-        return list(candidates.values())
+    def vectors(self, rows: np.ndarray) -> np.ndarray:
+        return unit_vectors(self._practice.features(rows, _DIMENSIONS) - self._centre)
 
-    @cached_property
-    def _compared(self) -> np.ndarray:
-        """Distinct catch-all texts, in key order, which is random."""
-        rows = np.flatnonzero(self.corpus.is_catch_all)
-        return rows[np.unique(self.corpus.gist_keys[rows], return_index=True)[1]][:_MOST_COMPARED]
-
-    def _homeless_groups(self) -> tuple[list[np.ndarray], float]:
-        rows, best = self._compared, self._best.loc[self._compared]
-        at_home = (best["practice"] >= CATCH_ALLS.at_home) & best["sure"] | best["without_rows"]
-        apart = apartness(self._vectors(rows), self._filed.vectors) * ~at_home.to_numpy()
-        left = np.flatnonzero((apart >= CATCH_ALLS.text_apartness) | ~best["sure"].to_numpy())
-        tightest = CATCH_ALLS.likeness_by_spelling if self.practice.embeddings is None else CATCH_ALLS.likeness
-        steps = tightest * np.linspace(1, CATCH_ALLS.loosest, 7)
-        held = self._by_size(CATCH_ALLS.held_if_small, CATCH_ALLS.held_if_large)
-        clusters, likeness = groups(self._topics(rows[left]), steps, CATCH_ALLS.least_texts, held)
-        return [rows[left[own]] for own in clusters if apart[left[own]].mean() >= CATCH_ALLS.group_apartness], likeness
-
-    def _with_the_rest(self, homeless: list[np.ndarray], least_likeness: float) -> list[np.ndarray]:
-        """Each group with its texts' copies, and with the texts that were not compared but are as like it."""
-        if not homeless:
-            return []
-        rows, keys = np.flatnonzero(self.corpus.is_catch_all), self.corpus.gist_keys
-        group_of_text = pd.concat([pd.Series(k, keys[members]) for k, members in enumerate(homeless)])
-        group = group_of_text.reindex(keys[rows], fill_value=-1).to_numpy().copy()
-        means = np.array([self._topics(members).mean(axis=0) for members in homeless])
-        rest = np.flatnonzero(~np.isin(keys[rows], keys[self._compared]) & ~self._best["sure"][rows].to_numpy())
-        for start in range(0, len(rest), _BLOCK):
-            block = rest[start : start + _BLOCK]
-            likeness = self._topics(rows[block]) @ means.T
-            group[block] = np.where(likeness.max(axis=1) >= least_likeness, likeness.argmax(axis=1), -1)
-        return [np.append(members, np.setdiff1d(rows[group == k], members)) for k, members in enumerate(homeless)]
-
-    @cached_property
-    def _best(self) -> pd.DataFrame:
-        """By row: its best class, how sure that is, and the share of similar texts that practice files there."""
-        rubric, filed, blocks = self.corpus.rubric, self._filed, []
-        barred = [code for code in map(rubric.find, self.corpus.config.exclude) if code >= 0]
-        # The nearest to a filed text is itself, hence the second nearest.
-        usual_closeness = closeness(filed.vectors, filed.codes, filed.vectors, filed.codes, rank=2)
-        least_closeness = np.quantile(np.nan_to_num(usual_closeness, nan=1), CATCH_ALLS.loneliest_share)
-        barred += list(self.practice.renamed)
-        for rows, scores in self.practice.scores(self.corpus.catch_alls):
-            log_odds = self._log_odds(rows, scores)
-            log_odds[:, barred] = -np.inf
-            classes = log_odds.argmax(axis=1)
-            best = np.arange(len(rows)), classes
-            if self.screen:
-                belief = softmax(log_odds, axis=1)[best]
-                sure = (log_odds[best] >= CATCH_ALLS.least_log_odds) & (belief >= CATCH_ALLS.least_belief)
-            else:
-                sure = scores[best] >= CATCH_ALLS.least_practice_alone
-            sure &= closeness(self._vectors(rows), classes, filed.vectors, filed.codes) >= least_closeness
-            columns = {"class": classes, "log_odds": log_odds[best], "sure": sure, "practice": scores[best]}
-            blocks.append(pd.DataFrame(columns, index=rows))
-        best_by_row = pd.concat(blocks).sort_index().assign(without_rows=False)
-        best_by_row["sure"] &= self._beats_the_catch_all(best_by_row["class"].to_numpy())
-        for k, rows in self._for_classes_without_rows(barred).items():
-            best_by_row.loc[rows, ["class", "sure", "without_rows"]] = [k, True, True]
-        return best_by_row
-
-    def _by_size(self, if_small: float, if_large: float) -> float:
-        """A value between the two, by the catch-all's share of the file."""
-        sizes = CATCH_ALLS.small_catch_all, CATCH_ALLS.large_catch_all
-        return float(np.interp(self.corpus.excluded.mean(), sizes, (if_small, if_large)))
-
-    def _beats_the_catch_all(self, classes: np.ndarray) -> np.ndarray:
-        """For each catch-all row, whether enough similar texts are under that class rather than beside it."""
-        corpus, rows = self.corpus, self.corpus.catch_alls
-        needed = self._by_size(0, CATCH_ALLS.against_catch_all)
-        if not needed:
-            return np.ones(len(rows), dtype=bool)
-        filed_under = csr_array(block_diag([corpus.recorded, np.ones((len(rows), 1))], "csr"))
-        pool = np.unique(corpus.gist_keys, return_index=True)[1][: 2 * _MOST_COMPARED]
-        stand_in = pd.Series(np.arange(len(corpus.texts))).groupby(corpus.gist_keys).transform("first").to_numpy()
-        share = np.zeros(len(rows))
-        for block, scores in practice_scores(self._vectors, filed_under, pool, rows, _PENALTY, stand_in):
-            places = np.searchsorted(rows, block)
-            share[places] = scores[np.arange(len(block)), classes[places]]
-        return share >= needed
-
-    def _for_classes_without_rows(self, barred: list[int]) -> dict[int, np.ndarray]:
-        """Practice knows nothing of a class that was just added, so its rows are found by the screen's reading."""
-        rubric, rows = self.corpus.rubric, self.corpus.catch_alls
-        empty = np.setdiff1d(np.arange(len(rubric.classes)), [*np.unique(self.corpus.labels.code), *barred])
-        if not (self.screen and len(empty)):
-            return {}
-        blocks = (graded(self.screen, block) for block in np.array_split(rows, 1 + len(rows) // _BLOCK))
-        first, log_odds = np.hstack([[odds.argmax(axis=1), odds.max(axis=1)] for odds in blocks])
-        members = {}
-        for k in empty:
-            accepted = np.flatnonzero((first == k) & (log_odds > 0))
-            accepted = rows[accepted[np.argsort(-log_odds[accepted], kind="stable")]]
-            if len(accepted) >= CATCH_ALLS.least_texts:
-                seeds = accepted[~pd.Index(self.corpus.gist_keys[accepted]).duplicated()][: CATCH_ALLS.seeds]
-                mean = self._topics(seeds).mean(axis=0)
-                among_seeds = (len(seeds) * float(mean @ mean) - 1) / max(1, len(seeds) - 1)
-                needed = max(CATCH_ALLS.like_the_seeds * among_seeds, CATCH_ALLS.least_like_the_seeds)
-                members[int(k)] = accepted[self._topics(accepted) @ mean >= needed]
-        return members
-
-    @cached_property
-    def _filed(self) -> _Filed:
-        rows, labels = self.practice.training_rows[: 2 * _MOST_COMPARED], self.corpus.labels
-        features = self.practice.features(rows, _DIMENSIONS)
-        centre = features.mean(axis=0)
-        codes = self.practice.latest_name[labels.code[labels.first[rows]]]
-        return _Filed(rows, codes, unit_vectors(features - centre), centre)
-
-    def _vectors(self, rows: np.ndarray) -> np.ndarray:
-        return unit_vectors(self.practice.features(rows, _DIMENSIONS) - self._filed.centre)
-
-    def _topics(self, rows: np.ndarray) -> np.ndarray:
+    def topics(self, rows: np.ndarray) -> np.ndarray:
         """Vectors for what the texts are about: their embeddings alone, centred, if there are any."""
-        if (embeddings := self.practice.embeddings) is None:
-            return self._vectors(rows)
-        return unit_vectors(unit_vectors(embeddings[rows]) - self._usual_embedding)
+        if self._practice.embeddings is None:
+            return self.vectors(rows)
+        return unit_vectors(unit_vectors(self._practice.embeddings[rows]) - self._usual_embedding)
 
-    @cached_property
-    def _usual_embedding(self) -> np.ndarray:
-        embeddings = cast(np.ndarray, self.practice.embeddings)
-        return unit_vectors(embeddings[np.concatenate([self._filed.rows, self._compared])]).mean(axis=0)
+
+def sort_catch_alls(practice: Practice, screen: Answers | None) -> CatchAlls:
+    """`screen` is the local judge's reading, if it has read every text."""
+    corpus = practice.corpus
+    if not corpus.excluded.any():
+        return CatchAlls(np.full(len(corpus.texts), -1), np.zeros(0, dtype=int), [], {})
+    inputs = practice.content, screen and (screen.state, screen.accept, screen.support)
+    kept = corpus.cache.arrays("catch-alls", inputs, lambda: _as_arrays(_sorted(practice, screen)))
+    lists = json.loads(str(kept["lists"]))
+    candidates = [Candidate(np.array(rows), phrases) for rows, phrases in lists["candidates"]]
+    return CatchAlls(kept["suggested"], kept["surest_first"], candidates, dict(lists["recodings"]))
+
+
+def _as_arrays(result: CatchAlls) -> dict[str, np.ndarray]:
+    lists = {
+        "candidates": [(candidate.rows.tolist(), candidate.phrases) for candidate in result.candidates],
+        "recodings": list(result.recodings.items()),
+    }
+    return {"suggested": result.suggested, "surest_first": result.surest_first, "lists": np.array(json.dumps(lists))}
+
+
+def _sorted(practice: Practice, screen: Answers | None) -> CatchAlls:
+    corpus = practice.corpus
+    suggested = np.full(len(corpus.texts), -1)
+    recodings = _recodings(practice, screen)
+    if not corpus.is_catch_all.any():
+        return CatchAlls(suggested, np.zeros(0, dtype=int), [], recodings)
+
+    space = _Space(practice)
+    best = _best_classes(practice, screen, space)
+    homeless, likeness = _homeless_groups(practice, space, best)
+    candidates = _named(practice, space, _with_the_rest(corpus, space, best, homeless, likeness))
+
+    suggested[best.index] = np.where(best["sure"], best["class"], -1)
+    for candidate in candidates:
+        suggested[candidate.rows] = -1
+    suggested[corpus.invalid] = -1
+    rows = np.flatnonzero(suggested >= 0)
+    rows = rows[np.argsort(-best["log_odds"][rows].to_numpy(), kind="stable")]
+    return CatchAlls(suggested, rows[~pd.Index(corpus.source_keys[rows]).duplicated()], candidates, recodings)
+
+
+def _recodings(practice: Practice, screen: Answers | None) -> dict[int, list[int]]:
+    """First the likeliest among the nearest codes, and then among all."""
+    corpus = practice.corpus
+    if not corpus.invalid.any():
+        return {}
+    recodings = {}
+    for rows, scores in practice.scores(np.flatnonzero(corpus.invalid)):
+        for row, log_odds in zip(rows.tolist(), _log_odds(screen, rows, scores), strict=True):
+            ranked = np.argsort(-log_odds, kind="stable")
+            near = ranked[np.isin(ranked, corpus.rubric.near_code(corpus.texts["label"].iloc[row]))]
+            recodings[row] = [*near[:_NEAR_CODES].tolist(), *ranked[: 2 * _NEAR_CODES].tolist()]
+    return recodings
+
+
+def _log_odds(screen: Answers | None, rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    return PRACTICE_IN_ODDS * scores + (graded(screen, rows) if screen else 0)
+
+
+def _best_classes(practice: Practice, screen: Answers | None, space: _Space) -> pd.DataFrame:
+    """By row: its best class, how sure that is, and the share of similar texts that is filed there."""
+    corpus = practice.corpus
+    barred = [code for code in map(corpus.rubric.find, corpus.config.exclude) if code >= 0] + list(practice.renamed)
+    filed = space.filed_vectors, space.filed_codes
+    usual_closeness = closeness(*filed, *filed, rank=2)  # the nearest to a filed text is itself
+    least_closeness = np.quantile(np.nan_to_num(usual_closeness, nan=1), CATCH_ALLS.loneliest_share)
+    blocks = []
+    for rows, scores in practice.scores(corpus.catch_alls):
+        log_odds = _log_odds(screen, rows, scores)
+        log_odds[:, barred] = -np.inf
+        classes = log_odds.argmax(axis=1)
+        best = np.arange(len(rows)), classes
+        if screen:
+            belief = softmax(log_odds, axis=1)[best]
+            sure = (log_odds[best] >= CATCH_ALLS.least_log_odds) & (belief >= CATCH_ALLS.least_belief)
+        else:
+            sure = scores[best] >= CATCH_ALLS.least_practice_alone
+        sure[sure] = closeness(space.vectors(rows[sure]), classes[sure], *filed) >= least_closeness
+        columns = {"class": classes, "log_odds": log_odds[best], "sure": sure, "practice": scores[best]}
+        blocks.append(pd.DataFrame(columns, index=rows))
+    best_by_row = pd.concat(blocks).sort_index().assign(without_rows=False)
+    best_by_row["sure"] &= _beats_the_catch_all(corpus, space, best_by_row["class"].to_numpy())
+    for k, rows in (_for_classes_without_rows(corpus, screen, space, barred) if screen else {}).items():
+        best_by_row.loc[rows, ["class", "sure", "without_rows"]] = [k, True, True]
+    return best_by_row
+
+
+def _by_size(corpus: Corpus, if_small: float, if_large: float) -> float:
+    """A value between the two, by the catch-all's share of the file."""
+    sizes = CATCH_ALLS.small_catch_all, CATCH_ALLS.large_catch_all
+    return float(np.interp(corpus.excluded.mean(), sizes, (if_small, if_large)))
+
+
+def _beats_the_catch_all(corpus: Corpus, space: _Space, classes: np.ndarray) -> np.ndarray:
+    """For each catch-all row, whether enough similar texts are under that class rather than beside it."""
+    rows = corpus.catch_alls
+    needed = _by_size(corpus, 0, CATCH_ALLS.against_catch_all)
+    if not needed:
+        return np.ones(len(rows), dtype=bool)
+    filed_under = csr_array(block_diag([corpus.recorded, np.ones((len(rows), 1))], "csr"))
+    pool = np.unique(corpus.gist_keys, return_index=True)[1][: 2 * _MOST_COMPARED]
+    stand_in = pd.Series(np.arange(len(corpus.texts))).groupby(corpus.gist_keys).transform("first").to_numpy()
+    share = np.zeros(len(rows))
+    for block, scores in practice_scores(space.vectors, filed_under, pool, rows, _PENALTY, stand_in):
+        places = np.searchsorted(rows, block)
+        share[places] = scores[np.arange(len(block)), classes[places]]
+    return share >= needed
+
+
+def _for_classes_without_rows(
+    corpus: Corpus, screen: Answers, space: _Space, barred: list[int]
+) -> dict[int, np.ndarray]:
+    """Nothing is filed under a class that was just added, so its rows are found by the local judge's reading."""
+    rows = corpus.catch_alls
+    empty = np.setdiff1d(np.arange(len(corpus.rubric.classes)), [*np.unique(corpus.labels.code), *barred])
+    if not len(empty):
+        return {}
+    blocks = (graded(screen, block) for block in np.array_split(rows, 1 + len(rows) // _BLOCK))
+    first, log_odds = np.hstack([[odds.argmax(axis=1), odds.max(axis=1)] for odds in blocks])
+    members = {}
+    for k in empty:
+        accepted = np.flatnonzero((first == k) & (log_odds > 0))
+        accepted = rows[accepted[np.argsort(-log_odds[accepted], kind="stable")]]
+        if len(accepted) >= CATCH_ALLS.least_texts:
+            seeds = accepted[~pd.Index(corpus.gist_keys[accepted]).duplicated()][: CATCH_ALLS.seeds]
+            mean = space.topics(seeds).mean(axis=0)
+            among_seeds = (len(seeds) * float(mean @ mean) - 1) / max(1, len(seeds) - 1)
+            needed = max(CATCH_ALLS.like_the_seeds * among_seeds, CATCH_ALLS.least_like_the_seeds)
+            members[int(k)] = accepted[space.topics(accepted) @ mean >= needed]
+    return members
+
+
+def _homeless_groups(practice: Practice, space: _Space, best_by_row: pd.DataFrame) -> tuple[list[np.ndarray], float]:
+    """Among the compared rows; and how alike each group's texts are at the least."""
+    rows = space.compared
+    best = best_by_row.loc[rows]
+    at_home = (best["practice"] >= CATCH_ALLS.at_home) & best["sure"] | best["without_rows"]
+    apart = apartness(space.vectors(rows), space.filed_vectors) * ~at_home.to_numpy()
+    left = np.flatnonzero((apart >= CATCH_ALLS.text_apartness) | ~best["sure"].to_numpy())
+    tightest = CATCH_ALLS.likeness_by_spelling if practice.embeddings is None else CATCH_ALLS.likeness
+    steps = tightest * np.linspace(1, CATCH_ALLS.loosest, 7)
+    held = _by_size(practice.corpus, CATCH_ALLS.held_if_small, CATCH_ALLS.held_if_large)
+    clusters, likeness = groups(space.topics(rows[left]), steps, CATCH_ALLS.least_texts, held)
+    return [rows[left[own]] for own in clusters if apart[left[own]].mean() >= CATCH_ALLS.group_apartness], likeness
+
+
+def _with_the_rest(
+    corpus: Corpus, space: _Space, best: pd.DataFrame, homeless: list[np.ndarray], least_likeness: float
+) -> list[np.ndarray]:
+    """Each group with its texts' copies, and with the texts that were not compared but are as like it."""
+    if not homeless:
+        return []
+    rows = np.flatnonzero(corpus.is_catch_all)
+    keys = corpus.gist_keys
+    group_of_text = pd.concat([pd.Series(k, keys[members]) for k, members in enumerate(homeless)])
+    group = group_of_text.reindex(keys[rows], fill_value=-1).to_numpy().copy()
+    means = np.array([space.topics(members).mean(axis=0) for members in homeless])
+    rest = np.flatnonzero(~np.isin(keys[rows], keys[space.compared]) & ~best["sure"][rows].to_numpy())
+    for start in range(0, len(rest), _BLOCK):
+        block = rest[start : start + _BLOCK]
+        likeness = space.topics(rows[block]) @ means.T
+        group[block] = np.where(likeness.max(axis=1) >= least_likeness, likeness.argmax(axis=1), -1)
+    return [np.append(members, np.setdiff1d(rows[group == k], members)) for k, members in enumerate(homeless)]
+
+
+def _named(practice: Practice, space: _Space, homeless: list[np.ndarray]) -> list[Candidate]:
+    """With their typical phrases. Groups that have the same words are the same topic."""
+    if not homeless:
+        return []
+
+    def counts(rows: np.ndarray) -> Any:
+        return phrase_counts(mask(practice.texts.iloc[rows]))
+
+    elsewhere = counts(np.append(space.filed[:_TEXTS_ELSEWHERE], space.compared[:_TEXTS_ELSEWHERE]))
+    candidates: dict[tuple[str, ...], Candidate] = {}
+    for rows in homeless:
+        phrases = typical_phrases(counts(rows[:_TEXTS_FOR_PHRASES]), elsewhere, 4)
+        name = tuple(phrases[:3])
+        if namesake := candidates.get(name):
+            rows = np.concatenate([namesake.rows, rows])
+        if phrases:
+            candidates[name] = Candidate(rows, phrases)
+    return list(candidates.values())

@@ -14,6 +14,7 @@ from scipy.special import expit, logit
 from casekit.analysis.answers import Answers, State
 from casekit.analysis.label_features import weighed_verdicts
 from casekit.analysis.many_classes import verdicts_by_doubt
+from casekit.analysis.practice import read_ahead
 from casekit.analysis.refit import Prior, Refit
 from casekit.analysis.sets import at, only_rows
 from casekit.analysis.votes import Verdict, Votes
@@ -51,9 +52,15 @@ class LabelModel:
         return self.screening.corpus.pinned_or("p_wrong", self._p_wrong)
 
     def _p_wrong(self) -> np.ndarray:
-        p_wrong = self._by_witnesses[: len(self._decided)].copy()
-        if self._for_unvoted:
-            unvoted = np.flatnonzero(~self.witnesses.prior.voted[: len(p_wrong)] & ~self._decided)
+        prior = self.witnesses.prior
+        voted = np.flatnonzero(prior.voted[: len(self._decided)])
+        unvoted = np.flatnonzero(~prior.voted[: len(self._decided)] & ~self._decided)
+        p_wrong = expit(prior.log_odds)
+        p_wrong[voted] = self._of_voted(voted)
+        lines, left_out = self.left_out()
+        p_wrong[lines] = left_out
+        p_wrong = p_wrong[: len(self._decided)]
+        if len(unvoted) and self._for_unvoted:
             p_wrong[unvoted] = self._predict(self._for_unvoted, self.witnesses.local, unvoted)
 
         pending = self.people.unsupported & self.answered.provisional
@@ -71,10 +78,14 @@ class LabelModel:
         agreed = at(self.witnesses.votes.consensus, self.witnesses.prior.rival[: len(rejected)]) > 0
         if self.screening.corpus.labels.several_a_row:  # where one that goes needs no replacement
             agreed[:] = True
-        mends = self.p_wrong * np.where(agreed, _RIGHT_IF_AGREED, _RIGHT_OTHERWISE)
-        mends *= np.where(self.witnesses.votes.partial, _RIGHT_IS_SHOWN, 1)
-        breaks = 1 - self.p_wrong
-        return rejected & (mends >= _MENDS_PER_BREAK * breaks)
+        labels = np.flatnonzero(rejected)
+        pinned = self.screening.corpus.pinned
+        p_wrong = pinned["p_wrong"][labels] if "p_wrong" in pinned else self._of_voted(labels)
+        mends = p_wrong * np.where(agreed[labels], _RIGHT_IF_AGREED, _RIGHT_OTHERWISE)
+        mends *= np.where(self.witnesses.votes.partial[labels], _RIGHT_IS_SHOWN, 1)
+        safe = rejected.copy()
+        safe[labels] = mends >= _MENDS_PER_BREAK * (1 - p_wrong)
+        return safe
 
     @property
     def held_back(self) -> np.ndarray:
@@ -97,7 +108,7 @@ class LabelModel:
 
     def left_out(self) -> tuple[np.ndarray, np.ndarray]:
         """The lines that people's answers teach on, and the p_wrong that each would have had without its answer."""
-        return self._peoples_lines, self._by_witnesses[self._peoples_lines]
+        return self._peoples_lines, self._from_people.left_out if self._from_people else np.zeros(0)
 
     @cached_property
     def flags(self) -> np.ndarray:
@@ -167,16 +178,10 @@ class LabelModel:
         sets = self.people.share[self.screening.lines.label[lines]]
         return Refit.fit(prior, self.witnesses.text_features(lines), sets, 1 - at(sets, prior.label))
 
-    @cached_property
-    def _by_witnesses(self) -> np.ndarray:
-        """By line: p_wrong where a panel has voted or people have answered, and elsewhere the prior."""
+    def _of_voted(self, lines: np.ndarray) -> np.ndarray:
+        """The p_wrong of lines that a panel has voted on, by the witnesses as people's answers weigh them."""
         prior = self.witnesses.prior
-        p_wrong = expit(prior.log_odds)
-        if self._from_people:
-            voted = np.flatnonzero(prior.voted)
-            p_wrong[voted] = self._predict(self._from_people, prior, voted)
-            p_wrong[self._peoples_lines] = self._from_people.left_out
-        return p_wrong
+        return self._predict(self._from_people, prior, lines) if self._from_people else expit(prior.log_odds[lines])
 
     @cached_property
     def _for_unvoted(self) -> Refit | None:
@@ -191,7 +196,10 @@ class LabelModel:
         prior, labels = self.witnesses.local.take(lines), self.screening.lines.label[lines]
         by_people = self._decided[labels]
         sets = only_rows(self.people.share[labels], by_people) + only_rows(panel.share[labels], ~by_people)
-        wrong = np.where(by_people, 1 - at(sets, prior.label), self._by_witnesses[lines])
+        wrong = 1.0 - at(sets, prior.label)
+        wrong[~by_people] = expit(self.witnesses.prior.log_odds[lines[~by_people]])
+        voted = ~by_people & self.witnesses.prior.voted[lines]
+        wrong[voted] = self._of_voted(lines[voted])
         return Refit.fit(prior, self.witnesses.text_features(lines), sets, wrong)
 
     def _training(self, labels: np.ndarray) -> np.ndarray:
@@ -199,8 +207,8 @@ class LabelModel:
         return lines[labels[self.screening.lines.label[lines]]][:MOST_FITTED]
 
     def _predict(self, refit: Refit, prior: Prior, lines: np.ndarray) -> np.ndarray:
-        blocks = self.witnesses.blocks(lines)
-        return np.concatenate([[], *(refit.p_wrong(prior.take(b), self.witnesses.text_features(b)) for b in blocks)])
+        blocks = read_ahead(self.witnesses.text_features, self.witnesses.blocks(lines))
+        return np.concatenate([[], *(refit.p_wrong(prior.take(block), features) for block, features in blocks)])
 
     def _expected(self, refit: Refit, labels: np.ndarray) -> np.ndarray:
         return refit.expected(self.witnesses.local.take(labels), self.witnesses.text_features(labels))

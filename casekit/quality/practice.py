@@ -93,11 +93,11 @@ class Practice:
     @cached_property
     def _ngrams(self) -> CharNgramTfidf:
         rows = self.corpus.labels.row[self.shuffled_labels[:_IDF_TEXTS]]
-        return CharNgramTfidf.fit(self._texts.iloc[rows])
+        return CharNgramTfidf.fit(self.texts.iloc[rows])
 
     @cached_property
-    def _texts(self) -> pd.Series:
-        """In one piece. Arrow joins a column's chunks anew for each selection of rows."""
+    def texts(self) -> pd.Series:
+        """The gists, in one piece. Arrow joins a column's chunks anew for each selection of rows."""
         chunks = pa.chunked_array(pa.array(self.corpus.gists))
         return pd.Series(pd.array(chunks.combine_chunks(), dtype="str"))
 
@@ -106,12 +106,12 @@ class Practice:
         embeddings = [] if self.embeddings is None else [self.embeddings[rows]]
         if theirs is not None:  # centred, since many models' vectors all point much the same way
             embeddings, dimensions = [*embeddings, theirs[rows] - self._own_centre], min(dimensions, _BESIDE_OWN_MODEL)
-        ngrams = self._ngrams.vectors(self._texts.iloc[rows], dimensions)
+        ngrams = self._ngrams.vectors(self.texts.iloc[rows], dimensions)
         return np.hstack([ngrams, *map(unit_vectors, embeddings)]) if embeddings else ngrams
 
     def likeness_to_classes(self, rows: np.ndarray) -> np.ndarray:
         """Rows by classes: the cosine of a text's character n-grams with those of a class's name and description."""
-        return self._ngrams.vectors(self._texts.iloc[rows], _NGRAM_DIMENSIONS) @ self._class_ngrams.T
+        return self._ngrams.vectors(self.texts.iloc[rows], _NGRAM_DIMENSIONS) @ self._class_ngrams.T
 
     @cached_property
     def _class_ngrams(self) -> np.ndarray:

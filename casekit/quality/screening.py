@@ -16,7 +16,7 @@ from casekit.analysis.sets import one_hot
 from casekit.analysis.votes import Votes, count_votes
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.derived import hash_of
-from casekit.quality.catchalls import CatchAlls
+from casekit.quality.catchalls import CatchAlls, sort_catch_alls
 from casekit.quality.history import Relabelled
 from casekit.quality.practice import Practice
 
@@ -55,12 +55,17 @@ class Screening:
     def practice(self) -> Practice:
         return Practice(self.corpus, self.screen.embeddings if self.screen else None, self.held_out)
 
+    @property
+    def screen_of_every_text(self) -> Answers | None:
+        """The `screen`, if it has read the catch-alls too."""
+        screen = self.screen
+        return screen if screen and len(screen.state) == len(self.corpus.texts) and screen.asked.all() else None
+
     @cached_property
     def catch_alls(self) -> CatchAlls:
-        corpus, screen = self.corpus, self.screen
-        if screen and len(screen.state) == len(corpus.texts) and screen.asked.all():
-            return CatchAlls(corpus, self.practice, screen)
-        return CatchAlls(corpus, Practice(corpus, None), None)
+        screen = self.screen_of_every_text
+        shares_the_model = screen or (self.practice.embeddings is None and self.held_out is None)
+        return sort_catch_alls(self.practice if shares_the_model else Practice(self.corpus, None), screen)
 
     @cached_property
     def lines(self) -> Lines:

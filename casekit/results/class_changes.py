@@ -136,7 +136,7 @@ def _label_as_left(evidence: Evidence, row: int, answer: Answer) -> str | None:
 def _likely_pairs(evidence: Evidence, rows: list[int], classes: list[int]) -> list[tuple[int, int]]:
     """Places among the rows, each with a class that may suit it, the likeliest first. With no local judge, all."""
     screening = evidence.screening
-    screen = screening.catch_alls.screen if evidence.corpus.excluded[rows].any() else screening.screen
+    screen = screening.screen_of_every_text if evidence.corpus.excluded[rows].any() else screening.screen
     if not (screen and rows):
         return [(place, k) for k in classes for place in range(len(rows))]
     log_odds = graded(screen, np.array(rows))

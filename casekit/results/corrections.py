@@ -108,7 +108,8 @@ class Corrections:
 
 def corrections(evidence: Evidence, accept_panel: bool) -> Corrections:
     of_labels = _of_sets if evidence.corpus.labels.several_a_row else _of_single_labels
-    wanted, with_panel = of_labels(evidence, accept_panel), of_labels(evidence, True)
+    with_panel = of_labels(evidence, True)
+    wanted = with_panel if accept_panel else of_labels(evidence, False)
     people, names, row_of = evidence.people, evidence.corpus.destinations, evidence.corpus.labels.row
     moved = {row: [int(people.sorted_into[row])] for row in np.flatnonzero(people.sorted_into >= 0).tolist()}
     may_change = evidence.corpus.labels.rows_with(_decided(evidence, accept_panel=False))
@@ -171,7 +172,8 @@ def _of_sets(evidence: Evidence, accept_panel: bool) -> Corrections:
 
 
 def unresolved_rows(evidence: Evidence, labels: Sequence[int]) -> list[Unresolved]:
-    table, fitting = evidence.corpus.label_table, sizes(evidence.answered.votes.share)
+    corpus = evidence.corpus
+    fitting = sizes(evidence.answered.votes.share)
 
     def why(label: int) -> str:
         if evidence.people.conflicts[label]:
@@ -181,7 +183,9 @@ def unresolved_rows(evidence: Evidence, labels: Sequence[int]) -> list[Unresolve
             return "it needs a second look"
         return "no one replacement leads" if fitting[label] else "no replacement was chosen"
 
-    return [Unresolved(table["id"].iloc[label], table["label"].iloc[label], why(label)) for label in labels]
+    ids = corpus.texts["id"].iloc[corpus.labels.row[list(labels)]].tolist()
+    names = [corpus.rubric.names[k] for k in corpus.labels.code[list(labels)]]
+    return [*map(Unresolved, ids, names, map(why, labels))]
 
 
 def spellings(corpus: Corpus) -> list[str]:

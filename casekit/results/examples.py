@@ -29,13 +29,18 @@ def examples(evidence: Evidence, labels: np.ndarray) -> list[Example]:
     return [
         replace(example, suggested=names[other] if other >= 0 else None)
         for example, other in zip(
-            quoted(evidence.corpus.label_table.iloc[labels]), evidence.shown.suggestions(labels), strict=True
+            quoted_labels(evidence.corpus, labels), evidence.shown.suggestions(labels), strict=True
         )
     ]
 
 
+def quoted_labels(corpus: Corpus, labels: np.ndarray) -> list[Example]:
+    names = [corpus.rubric.names[k] for k in corpus.labels.code[labels]]
+    return quoted(corpus.some_texts(corpus.labels.row[labels]).assign(label=names))
+
+
 def quoted_rows(corpus: Corpus, rows: np.ndarray, suggested: str | None = None) -> list[Example]:
-    return quoted(corpus.texts.iloc[rows], suggested)
+    return quoted(corpus.some_texts(rows), suggested)
 
 
 def quoted(table: pd.DataFrame, suggested: str | None = None) -> list[Example]:

@@ -9,13 +9,15 @@ from scipy.sparse import csr_array, vstack
 from casekit.analysis import overlap
 from casekit.analysis.overlap import Pair, merge_groups, name_words
 from casekit.analysis.renames import RENAMES
+from casekit.analysis.sets import sparse_from_arrays, sparse_to_arrays
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.periods import dates
 from casekit.judges.people import UNSORTED
-from casekit.quality.catchalls import CATCH_ALLS, Candidate, CatchAlls
+from casekit.quality.catchalls import CATCH_ALLS, Candidate
+from casekit.quality.practice import Practice
 from casekit.results.classes import ClassReading
 from casekit.results.evidence import Evidence
-from casekit.results.examples import Example, quoted, quoted_rows
+from casekit.results.examples import Example, quoted_labels, quoted_rows
 from casekit.results.renumbering import Renumbering, renumberings
 
 _SHOWN = 2  # examples from each class
@@ -89,7 +91,7 @@ class Taxonomy:
         return {old: merge.classes[0] for merge in self.merges for old in merge.classes[1:]}
 
 
-def taxonomy(evidence: Evidence, catch_alls: CatchAlls) -> Taxonomy:
+def taxonomy(evidence: Evidence) -> Taxonomy:
     corpus, renamed = evidence.corpus, evidence.screening.practice.renamed
     labels, pairs = _pairs(evidence)
     # A code that changed its meaning has two kinds of text, which is no fault of its class.
@@ -118,19 +120,19 @@ def taxonomy(evidence: Evidence, catch_alls: CatchAlls) -> Taxonomy:
                 quoted_rows(corpus, candidate.rows[:4]),
                 members=_places(corpus, candidate.rows),
             )
-            for candidate in _open_candidates(evidence, catch_alls)
+            for candidate in _open_candidates(evidence)
         ],
         catch_alls=int(corpus.is_catch_all.sum()),
         suggested=int((suggested >= 0).sum()),
-        homes=_homes(catch_alls, suggested),
+        homes=_homes(evidence, suggested),
         renumbered=renumbered,
     )
 
 
-def catch_all_rows(evidence: Evidence, catch_alls: CatchAlls) -> pd.DataFrame:
-    corpus = catch_alls.corpus
+def catch_all_rows(evidence: Evidence) -> pd.DataFrame:
+    corpus = evidence.corpus
     new_class = np.full(len(corpus.texts), "", dtype=object)
-    for candidate in _open_candidates(evidence, catch_alls):
+    for candidate in _open_candidates(evidence):
         new_class[candidate.rows] = _name(candidate)
     suggested, table = open_suggestions(evidence), corpus.texts[["id", "text", "label"]]
     if codes := corpus.rubric.class_codes:
@@ -144,10 +146,12 @@ def open_suggestions(evidence: Evidence) -> np.ndarray:
     return np.where(evidence.people.sorted_into == UNSORTED, evidence.screening.catch_alls.suggested, -1)
 
 
-def _open_candidates(evidence: Evidence, catch_alls: CatchAlls) -> list[Candidate]:
+def _open_candidates(evidence: Evidence) -> list[Candidate]:
     """Without the rows that a person has found a class for. The largest comes first."""
     homeless = evidence.people.sorted_into < 0
-    candidates = [replace(item, rows=item.rows[homeless[item.rows]]) for item in catch_alls.candidates]
+    candidates = [
+        replace(item, rows=item.rows[homeless[item.rows]]) for item in evidence.screening.catch_alls.candidates
+    ]
     return sorted((item for item in candidates if len(item.rows) >= CATCH_ALLS.least_texts), key=lambda c: -len(c.rows))
 
 
@@ -159,18 +163,12 @@ def _name(candidate: Candidate) -> str:
     return ", ".join(candidate.phrases[:3])
 
 
-def _quoted(corpus: Corpus, labels: np.ndarray) -> list[Example]:
-    return quoted(corpus.label_table.iloc[labels])
-
-
 def _pairs(evidence: Evidence) -> tuple[np.ndarray, list[Pair]]:
     """The labels that were compared, and the pairs among their classes. Rows with several labels blur every pair."""
-    corpus, practice, blocks, kept_scores = evidence.corpus, evidence.screening.practice, [], []
-    for block, scores in practice.scores(practice.training_rows):
-        least = np.sort(np.abs(scores), axis=1)[:, [-min(_KEPT_SCORES, scores.shape[1])]]
-        blocks.append(block)
-        kept_scores.append(csr_array(np.where(np.abs(scores) >= least, scores, 0)))
-    rows = np.concatenate(blocks)
+    corpus = evidence.corpus
+    practice = evidence.screening.practice
+    rows = practice.training_rows
+    kept = corpus.cache.arrays("leading scores", practice.content, lambda: sparse_to_arrays(_leading_scores(practice)))
     single = np.flatnonzero(corpus.recorded[rows].sum(axis=1) == 1)
     rows, sets, screen = rows[single], evidence.sets, evidence.screening.screen
     if not len(rows):
@@ -179,8 +177,18 @@ def _pairs(evidence: Evidence) -> tuple[np.ndarray, list[Pair]]:
     if screen:  # it stands in where nobody else has given a set
         accepted = csr_array(accepted + screen.accept[rows].multiply(~sets.given[rows, None]))
     labels, names = corpus.labels.first[rows], [item.short_name for item in corpus.rubric.classes]
-    scores, trusted = vstack(kept_scores, "csr")[single], evidence.answered_sets.given[rows]
+    scores, trusted = sparse_from_arrays(kept)[single], evidence.answered_sets.given[rows]
     return labels, list(overlap.pairs(names, corpus.labels.code[labels], scores, accepted, trusted))
+
+
+def _leading_scores(practice: Practice) -> csr_array:
+    blocks = []
+    for _, scores in practice.scores(practice.training_rows):
+        sizes = np.abs(scores)
+        place = -min(_KEPT_SCORES, scores.shape[1])
+        least = np.partition(sizes, place, axis=1)[:, [place]]
+        blocks.append(csr_array(np.where(sizes >= least, scores, 0)))
+    return vstack(blocks, "csr")
 
 
 def _duplicates(evidence: Evidence, target: int, joining: list[Pair]) -> DuplicateClasses:
@@ -207,7 +215,7 @@ def _renames(evidence: Evidence) -> list[DuplicateClasses]:
 def _merge(evidence: Evidence, classes: list[int], reason: str) -> DuplicateClasses:
     corpus, pool = evidence.corpus, evidence.screening.practice.shuffled_labels
     names, counts = [corpus.rubric.names[k] for k in classes], np.bincount(corpus.labels.code)[classes].tolist()
-    shown = _quoted(corpus, np.concatenate([pool[corpus.labels.code[pool] == k][:_SHOWN] for k in classes]))
+    shown = quoted_labels(corpus, np.concatenate([pool[corpus.labels.code[pool] == k][:_SHOWN] for k in classes]))
     moving = np.flatnonzero(np.isin(corpus.labels.code, classes[1:]))
     return DuplicateClasses(names, counts, len(moving), reason, shown, members=moving)
 
@@ -223,10 +231,10 @@ def _torn(evidence: Evidence, pair: Pair) -> Unclear:
     second = round(count - first - weight[~sides[0] & ~sides[1]].sum())
 
     titles = [corpus.rubric.titles[k] for k in classes]
-    reason = "About " * bool((weight != 1).any())
+    reason = "About " if (weight != 1).any() else ""
     reason += f"{count:,} texts fit both: {first:,} are filed under “{titles[0]}”, {second:,} under “{titles[1]}”"
     reason += f", and {count - first - second:,} elsewhere." if count > first + second else "."
-    shown = _quoted(corpus, np.concatenate([torn[side][:_SHOWN] for side in sides]))
+    shown = quoted_labels(corpus, np.concatenate([torn[side][:_SHOWN] for side in sides]))
     return Unclear("boundary", [corpus.rubric.names[k] for k in classes], count, reason, shown, members=torn)
 
 
@@ -241,7 +249,7 @@ def _boundary(corpus: Corpus, labels: np.ndarray, pair: Pair) -> Unclear:
     first, second = (corpus.rubric.titles[k] for k in (pair.a, pair.b))
     reason = f"{counts[0]:,} of the {totals[0]:,} texts under “{first}” read like those under “{second}”"
     reason += f", and {counts[1]:,} of {totals[1]:,} the other way round." if counts[1] else "."
-    shown = _quoted(corpus, np.concatenate([side[:_SHOWN] for side in sides]))
+    shown = quoted_labels(corpus, np.concatenate([side[:_SHOWN] for side in sides]))
     return Unclear("boundary", [names[pair.a], names[pair.b]], sum(counts), reason, shown, members=crossing)
 
 
@@ -268,13 +276,13 @@ def _misnamed(evidence: Evidence, merging: set[int]) -> list[Unclear]:
         reason = f"Going by the name, {who} would file only {first.accepted:.0%} of its {len(rows):,} texts there"
         instead = first.instead and corpus.rubric.title_of(first.instead)
         reason += f", and {first.instead_share:.0%} under “{instead}”." if instead else "."
-        shown = _quoted(corpus, rows[: 2 * _SHOWN])
+        shown = quoted_labels(corpus, rows[: 2 * _SHOWN])
         unclear.append(Unclear("name", [name], len(rows), reason, shown, first.phrases, members=rows))
     return unclear
 
 
-def _homes(catch_alls: CatchAlls, suggested: np.ndarray) -> list[Home]:
-    corpus, surest, homes = catch_alls.corpus, catch_alls.surest_first, []
+def _homes(evidence: Evidence, suggested: np.ndarray) -> list[Home]:
+    corpus, surest, homes = evidence.corpus, evidence.screening.catch_alls.surest_first, []
     for k in pd.Series(suggested[suggested >= 0]).value_counts().index:
         name, rows = corpus.rubric.names[k], np.flatnonzero(suggested == k)
         shown = quoted_rows(corpus, surest[suggested[surest] == k][:_SHOWN], name)

@@ -9,13 +9,12 @@ from datetime import date
 from functools import cache
 from importlib.util import find_spec
 from typing import Any
-from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from casekit.errors import InputError, quoted
 from casekit.judges.hosted.caching import PromptCache, prompt_cache
 from casekit.judges.hosted.settings import RECOMMENDED, HostedSettings, Price
-from casekit.shell import set_variable
+from casekit.shell import environment, set_variable
 
 # Given no key, litellm takes one from the environment, even for another host.
 NO_KEY = "no-key"
@@ -128,7 +127,7 @@ def _look_up_route(judge: HostedSettings, route: str, api_base: str | None) -> t
     library = litellm()
     # With an empty environment, litellm names every variable that it would read and its default host.
     litellm_settings = {name: value for name, value in os.environ.items() if name.startswith("LITELLM_")}
-    with patch.dict(os.environ, litellm_settings, clear=True):
+    with environment(litellm_settings):
         try:
             model, provider, _, _ = library.get_llm_provider(route)
         except library.BadRequestError:

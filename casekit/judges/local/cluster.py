@@ -9,13 +9,13 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from unittest.mock import patch
 
 from huggingface_hub.constants import HF_HOME
 
 from casekit.errors import IncompleteError, InputError
 from casekit.judges.local.models import Model, Reading
 from casekit.judges.local.runner import Engine
+from casekit.shell import environment
 
 BLOCK = 100_000  # workers load their model once for each block
 _RESTARTS = 2  # of a worker. Ray's default is for ever, also for one that runs out of memory every time
@@ -54,7 +54,7 @@ def ray_engine() -> Iterator[Engine]:
             home = stack.enter_context(TemporaryDirectory())
             (Path(home) / "ray_bootstrap_config.yaml").write_text("{}")
             kept = {"HF_HOME": HF_HOME, "PYTHONUSERBASE": site.getuserbase()}
-            stack.enter_context(patch.dict(os.environ, kept, HOME=home))
+            stack.enter_context(environment(os.environ | kept | {"HOME": home}))
             ray.init("local", include_dashboard=False, _node_ip_address="127.0.0.1", **quiet)
         stack.callback(ray.shutdown)
         yield _run_on_workers

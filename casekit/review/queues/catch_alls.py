@@ -52,7 +52,7 @@ class SortCatchAlls(Queue):
         choices = [name for name in item.choices if name != item.label]
         if self.corpus.invalid[row]:
             return item._replace(choices=choices, remark="This code is not on the list.")
-        if self._catch_alls.screen:
-            [log_odds] = graded(self._catch_alls.screen, np.array([row]))
+        if screen := self.evidence.screening.screen_of_every_text:
+            [log_odds] = graded(screen, np.array([row]))
             choices += [self.corpus.rubric.names[k] for k in np.argsort(-log_odds, kind="stable")[:OTHER_CLASSES]]
         return item._replace(choices=[name for name in dict.fromkeys(choices) if name != item.label][:OTHER_CLASSES])
