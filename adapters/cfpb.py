@@ -40,7 +40,8 @@ def load(options: dict[str, Any], folder: Path) -> Source:
     dropped: Counter[str] = Counter()
     rows = collect(_narratives(path, files, dropped), str(path))
     if "id" in rows and (repeated := rows["id"].duplicated() & (rows["id"] != "")).any():
-        rows, dropped["repeated complaint id"] = rows[~repeated], int(repeated.sum())  # exports overlap
+        rows = rows[~repeated]
+        dropped["repeated complaint id"] = int(repeated.sum())  # exports overlap
     return Source(rows, {"rubric": "cfpb", "rules": "cfpb"}, +dropped, files)
 
 

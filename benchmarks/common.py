@@ -50,7 +50,8 @@ def nlupp(data: Path) -> tuple[pd.DataFrame, dict[str, str]]:
 
 def plant(frame: pd.DataFrame, share: float, seed: int = 0) -> tuple[pd.DataFrame, np.ndarray]:
     """Replace a share of the labels with a random wrong class; also return which."""
-    rng, classes = np.random.default_rng(seed), sorted(set(frame["label"]))
+    rng = np.random.default_rng(seed)
+    classes = sorted(set(frame["label"]))
     planted = rng.random(len(frame)) < share
     right = frame["human"] if "human" in frame else [[label] for label in frame["label"]]
     wrong = [str(rng.choice([name for name in classes if name not in own])) for own in right]

@@ -10,7 +10,7 @@ from casekit.corpus.corpus import Corpus
 from casekit.judges.people import People
 from casekit.judges.protocol import judges_of
 from casekit.quality.history import History
-from casekit.quality.screening import Screening
+from casekit.quality.proxy_model import ProxyModel
 from casekit.results.calibration import Record
 from casekit.results.evidence import Evidence
 from casekit.results.panel import Panel
@@ -40,11 +40,11 @@ def read_evidence(corpus: Corpus, store: Store, only: Sequence[str] = ()) -> Evi
     gold = gold_survey(people, gold_design) if gold_design else None
 
     chosen_first = sorted(by_row, key=lambda judge: bool(only) and judge.name not in only)
-    screen = next((judge for judge in chosen_first if judge.screens and judge.asked[: len(corpus)].all()), None)
+    proxy = next((judge for judge in chosen_first if judge.is_proxy and judge.asked[: len(corpus)].all()), None)
     heard = {judge.name for judge in panel.certification.heard}
-    flagging = [judge.take(corpus.labels.rows) for judge in by_row if judge.screens and judge.name in heard]
-    screening = Screening(corpus, screen, flagging, history.relabelled(corpus, answers, [panel.frame, queue.frame]))
-    return Evidence(corpus, panel, panel.beside(screening), people, queue, gold, _reasons(corpus, store))
+    flagging = [judge.take(corpus.labels.rows) for judge in by_row if judge.is_proxy and judge.name in heard]
+    proxy_model = ProxyModel(corpus, proxy, flagging, history.relabelled(corpus, answers, [panel.frame, queue.frame]))
+    return Evidence(corpus, panel, panel.beside(proxy_model), people, queue, gold, _reasons(corpus, store))
 
 
 def read_records(corpus: Corpus, store: Store) -> dict[str, Record]:
@@ -83,14 +83,14 @@ def _panel(
     last: Design | None = None,
 ) -> Panel:
     design = _panel_design(corpus, store, by_row, last)
-    logged = {judge.name: store.log.of_judge(judge.name) for judge in by_row if design and not judge.screens}
+    logged = {judge.name: store.log.of_judge(judge.name) for judge in by_row if design and not judge.is_proxy}
     return Panel(corpus, by_row, design, logged, history, only)
 
 
 def _panel_design(corpus: Corpus, store: Store, judges: Sequence[Answers], last: Design | None) -> Design:
     """The design that says how the voters' answers came about; an empty one if they are no sample."""
     paid = [judge for judge in judges if judge.paid]
-    if all(judge.screens for judge in judges) or (paid and all(judge.asked.all() for judge in paid)):
+    if all(judge.is_proxy for judge in judges) or (paid and all(judge.asked.all() for judge in paid)):
         return Design("panel")
     design = load_design("panel", corpus, store, any(judge.asked.any() for judge in paid), last)
     return design if paid or not paid_judges(design) else Design("panel")

@@ -43,10 +43,9 @@ from casekit.sampling.splits import frozen_split, is_test
 from casekit.shell import argument
 from casekit.store.kept_strip import found_strip, keep_strip
 from casekit.store.store import Store
-from casekit.store.upgrade.adoption import adopt_older_formats
-from casekit.store.upgrade.spellings import with_stored_spellings
+from casekit.store.upgrade.adoption import adopt_older_formats, with_stored_spellings
 from casekit.tables import writing
-from casekit.tables.several import data_files
+from casekit.tables.table import data_files
 from casekit.transfer.predictions import stored_predictions
 
 if TYPE_CHECKING:  # imported where they are used: they load scikit-learn, networkx or jinja2
@@ -106,7 +105,9 @@ class Study:
     def __init__(
         self, settings: Mapping[str, Any], folder: Path, file: Path | None = None, frame: pd.DataFrame | None = None
     ) -> None:
-        self._settings, self._folder, self._file = settings, folder, file
+        self._settings = settings
+        self._folder = folder
+        self._file = file
         self._frame = None if frame is None else frame.copy(deep=False)  # so that the caller's edits move no row
         as_read = load_corpus(settings, folder, file, self._frame)
         self._store = Store(folder / ".casekit", as_read.inputs)
@@ -257,7 +258,8 @@ class Study:
         Example:
             study.sets()["local"].map(len).mean()
         """
-        corpus, chosen = self.corpus, self._evidence(()).panel.certification.chosen
+        corpus = self.corpus
+        chosen = self._evidence(()).panel.certification.chosen
         by_row = [judge.take(corpus.labels.first) for judge in chosen]
         sets = {judge.name: class_lists(judge.accept, corpus.rubric.names, ~judge.answered) for judge in by_row}
         return pd.DataFrame(sets, index=corpus.rows["id"])
@@ -276,7 +278,7 @@ class Study:
 
         Args:
             path: Also write them to this file.
-            soft: Give each class its share of the votes or, with no answer, move the doubt to the suggestion.
+            soft: Give each class its share of the votes or, with no answer, move the p_wrong to the suggestion.
             unsupported: What becomes of a rejected label: "keep", "drop" its row, or "replace" it.
             fill: Give sets to the rows that nobody answered, from the "local" judge or a "student" of the answers.
             dense: Give the `targets` column even past 100 classes.
@@ -311,7 +313,8 @@ class Study:
         """
         from casekit.results.graph import graph
 
-        evidence, models = prerequisites.voted(self._evidence(judges)), self._models(predictions)
+        evidence = prerequisites.voted(self._evidence(judges))
+        models = self._models(predictions)
         result = graph(evidence, models, seed)
         if graphml:
             writing.write_graphml(result.to_networkx(), Path(graphml), [*self.corpus.inputs, *map(Path, predictions)])
@@ -363,7 +366,8 @@ class Study:
             study.score(predictions=["run-3.csv"]).models[0].defensible_accuracy
         """
         prerequisites.one_label_a_row(self.corpus, "score")
-        evidence, models = self._evidence(judges), self._models(predictions)
+        evidence = self._evidence(judges)
+        models = self._models(predictions)
         board = leaderboard(evidence, models, seed)
         return displayable(replace(board, notes=notes.leaderboard(evidence, models, board)))
 
@@ -400,7 +404,8 @@ class Study:
         if bundle:
             check_folder(Path(bundle), self.corpus)
         columns = source_columns(self.corpus, by if texts else naming_nobody(self.corpus, by))
-        evidence, models = self._evidence(judges), self._models(predictions)
+        evidence = self._evidence(judges)
+        models = self._models(predictions)
         with self._opened() as store:
             experiment = last_transfer(evidence, store)
             descriptions = read_descriptions(self.corpus, store)
@@ -474,9 +479,11 @@ class Study:
             raise InputError(f"{path} exists, and may hold someone's answers. Choose another name.")
         evidence = self._evidence(judges)
         if catch_alls:
-            queue, rows = "catch-alls", len(self.corpus.texts)
+            queue = "catch-alls"
+            rows = len(self.corpus.texts)
         elif worst:
-            queue, rows = "fix", worst
+            queue = "fix"
+            rows = worst
         elif rows is None:
             rows = len(self.corpus.labels) if queue == "second-look" else 100
         if queue not in QUEUES or rows < 1:
@@ -556,7 +563,8 @@ class Study:
         from casekit.transfer.run import keep_transfer, transfer
 
         prerequisites.one_label_a_row(self.corpus, "transfer")
-        experiment, evidence = Experiment(**options), self._evidence(judges)
+        experiment = Experiment(**options)
+        evidence = self._evidence(judges)
         with self._opened(to_write=True), self._store.locked():
             result, caveats = transfer(evidence, self._store, experiment, spending or Spending())
             result = replace(result, notes=notes.transfer(evidence, experiment, caveats))
@@ -588,14 +596,17 @@ class Study:
     def _review_session(self, judges: Sequence[str] = (), seed: int | None = None) -> "ReviewSession":
         """It follows the files: once one of them has changed, it reads a new study."""
         from casekit.review.session import ReviewSession
-        from casekit.review.snapshot import Source
+        from casekit.review.snapshot import StudyAccess
 
         study = self
+        as_read = self._stamps_when_read
 
         def read() -> Evidence:
-            nonlocal study
-            if study._is_outdated():
+            nonlocal study, as_read
+            stamps = study._file_stamps()  # before the reading, during which a file may be saved again
+            if stamps != as_read:
                 study = self._reread()
+                as_read = stamps
             return study._evidence(judges)
 
         def keep(store: Store) -> None:
@@ -607,7 +618,7 @@ class Study:
         def judge(names: Sequence[str]) -> Run:
             return self._reread().judge(judges=names)
 
-        source = Source(read, lambda: study._file_stamps(), keep, fix, judge, self._file)
+        source = StudyAccess(read, lambda: study._file_stamps(), keep, fix, judge, self._file)
         return ReviewSession(source, self._store.another(), seed)
 
     def _reread(self) -> "Study":
@@ -617,10 +628,10 @@ class Study:
     def _is_outdated(self) -> bool:
         return self._file_stamps() != self._stamps_when_read
 
-    def _file_stamps(self) -> dict[Path, int]:
-        """When each input was last changed, those that have come to match a pattern included."""
+    def _file_stamps(self) -> dict[Path, tuple[int, int]]:
+        """Each input's time and size, those that have come to match a pattern included."""
         paths = [*self._as_read.inputs, *data_files(self._as_read.config.data, self._folder)]
-        return {path: path.stat().st_mtime_ns for path in paths if os.path.isfile(path)}
+        return {path: (path.stat().st_mtime_ns, path.stat().st_size) for path in paths if os.path.isfile(path)}
 
     def _models(self, files: Sequence[File]) -> Models:
         corpus = self.corpus

@@ -27,7 +27,8 @@ _TRIES = 6  # with `backoff`, about 15 seconds of waiting in all
 def without_proxy_for_loopback(urls: Iterable[str]) -> Iterator[None]:
     """Within the block, clients reach those of `urls` that are on this machine directly, whatever HTTP_PROXY says."""
     hosts = [host for url in urls if (host := urlsplit(url).hostname) and _is_loopback(host)]
-    proxies, variables = getproxies(), {}
+    proxies = getproxies()
+    variables = {}
     if hosts and proxies and proxies.get("no") != "*":
         # All are written out: on macOS and Windows, one variable in the environment hides the system's settings.
         proxies["no"] = ",".join(filter(None, [proxies.get("no"), *hosts]))
@@ -81,12 +82,14 @@ def get(client: httpx.Client, url: str, stream: bool = False, **request: Any) ->
         try:
             response = client.send(client.build_request("GET", url, **request), stream=stream)
         except httpx.RequestError as error:
-            problem, wait = f"could not be reached ({type(error).__name__})", backoff(attempt)
+            problem = f"could not be reached ({type(error).__name__})"
+            wait = backoff(attempt)
         else:
             if response.is_success and response.status_code != 202:
                 return response
             response.close()
-            problem, wait = f"answered {response.status_code}", backoff(attempt, response.headers)
+            problem = f"answered {response.status_code}"
+            wait = backoff(attempt, response.headers)
             if response.status_code not in (202, 408, 429) and not response.is_server_error:
                 raise IncompleteError(f"{url} {problem}. Check the address, and the key if it needs one.")
         if wait > LONGEST_WAIT or attempt == _TRIES - 1:

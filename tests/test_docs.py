@@ -13,46 +13,23 @@ from casekit.cli import main
 from casekit.corpus.config import Config
 from casekit.judges.hosted.judge import Hosted
 from tests.conftest import ROOT
+from tests.support import planted
+from tests.support.docs import GUIDES, JARGON, blocks, console_examples, is_printed
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# These counts rest on the local models, whose arithmetic differs a little between CPUs. Other numbers must be exact.
-MODEL_COUNT = re.compile(r"\d+(?= of the \d+ labels first| more\. That is)")
-TOLERANCE = 3
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.S | re.M)
-
-
-def console_examples(page):
-    """Each command in the page's `console` blocks, as its arguments and the lines quoted under it."""
-    for block in blocks(page, "console"):
-        for example in re.split(r"^\$ ", block, flags=re.M)[1:]:
-            command, *quoted = example.splitlines()
-            program, *arguments = shlex.split(command, comments=True)
-            if program == "casekit":
-                yield arguments, [line for line in quoted if line.strip()]
-
-
-def same_line(quoted, printed):
-    if MODEL_COUNT.sub("N", quoted).split() != MODEL_COUNT.sub("N", printed).split():
-        return False
-    counts = zip(MODEL_COUNT.findall(quoted), MODEL_COUNT.findall(printed), strict=True)
-    return all(abs(int(a) - int(b)) <= TOLERANCE for a, b in counts)
 
 
 def test_the_commands_and_the_python_run(cli):
     """Blocks marked `console` run in the examples' folder. Those marked `sh` need the network or a key."""
     shutil.copytree(ROOT / "examples", ".", ignore=shutil.ignore_patterns(".casekit"), dirs_exist_ok=True)
-    examples = [example for page in PAGES for example in console_examples(page)]
+    examples = [example for page in PAGES if page.name not in GUIDES for example in console_examples(page)]
     assert len(examples) > 12
     assert {arguments[0] for arguments, quoted in examples if quoted} >= {"init", "judge"}
     for arguments, quoted in examples:
         output = cli(*arguments)
         for line in quoted:
-            assert any(same_line(line, printed) for printed in output.splitlines()), f"{line}\nis not in\n{output}"
-    for page in ("python.md", "training.md"):
-        exec("".join(blocks(ROOT / "docs" / page, "python")), {})
+            assert is_printed(line, output), f"{line}\nis not in\n{output}"
+    exec("".join(blocks(ROOT / "docs/python.md", "python")), {})
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -60,8 +37,28 @@ def test_other_commands_parse_and_links_resolve(page):
     for line in re.findall(r"^casekit (.*)", "".join(blocks(page, "sh")), re.M):
         name, *arguments = shlex.split(line, comments=True)
         main.commands[name].make_context(name, arguments)
-    links = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / (file or page.name)
+        assert target.exists(), file
+        assert not heading or heading in anchors(target), f"{file}#{heading}"
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_what_a_newcomer_reads_first_needs_no_glossary(cli, write):
+    frame = planted.with_catch_all(hidden="Noise")
+    write(
+        frame.assign(unsure=frame["truth"].where(frame.index % 3 > 0, "Waste")),
+        classes=planted.CLASSES,
+        exclude="Other",
+        judges=[{"name": "a", "column": "unsure"}],
+    )
+    printed = [cli(command) for command in ("judge", "audit", "taxonomy")]
+    for text in [*printed, (ROOT / "README.md").read_text(), (ROOT / "docs/walkthrough.md").read_text()]:
+        assert not JARGON.findall(text)
 
 
 def test_every_key_is_documented():

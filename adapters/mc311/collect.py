@@ -34,7 +34,8 @@ def collect(name: str, city: City, path: Path) -> None:
     # Redirects are not followed with a token, which would go along to the new host.
     with httpx.Client(headers=headers, timeout=120, follow_redirects=not headers) as client, bars() as new_bar:
         pages = _Pages(client, city, path.with_suffix(".pages"))
-        advance, rows = new_bar(name, None), 0
+        advance = new_bar(name, None)
+        rows = 0
         with whole_file(path) as scratch, scratch.open("w") as file:
             for record in islice(_socrata(pages, city) if city.socrata else _open311(pages, city), city.limit):
                 file.write(json.dumps(record) + "\n")
@@ -44,7 +45,7 @@ def collect(name: str, city: City, path: Path) -> None:
                 raise IncompleteError(f"{name}: the portal returned no requests. Check its address and dates.")
     shutil.rmtree(pages.folder)
     logging.getLogger("casekit").info(
-        "%s: %s requests%s.", name, f"{rows:,}", ", which is its `limit`" * (rows == city.limit)
+        "%s: %s requests%s.", name, f"{rows:,}", ", which is its `limit`" if rows == city.limit else ""
     )
 
 
@@ -52,7 +53,8 @@ class _Pages:
     """A portal's pages, fetched at its pace and kept in `folder`."""
 
     def __init__(self, client: httpx.Client, city: City, folder: Path) -> None:
-        self.folder, self._client = folder, client
+        self.folder = folder
+        self._client = client
         self._fields = {city.text, city.category, *city.id, *city.time, ":id"}
         self._gap = 60 / (city.calls_per_minute or (60 if city.socrata else 10))
         self._free_at = 0.0

@@ -42,7 +42,8 @@ def read_options(options: dict[str, Any]) -> tuple[Options, dict[str, City]]:
     built_in = read_yaml(Path(__file__).with_name("cities.yaml"))
     cities = {}
     for name in settings.only or {**built_in, **settings.cities}:
-        overrides, defaults = settings.cities.get(name, {}), built_in.get(name, {})
+        overrides = settings.cities.get(name, {})
+        defaults = built_in.get(name, {})
         if {"socrata", "open311"} & set(overrides):
             defaults = {key: value for key, value in defaults.items() if key not in ("socrata", "open311")}
         city = cities[name] = validate(City, defaults | overrides, f"mc311 options: cities.{name}")

@@ -25,7 +25,9 @@ def read(folder: Path) -> Source:
     )
     position = rows.groupby(["group", "split"]).cumcount()
     rows["id"] = rows["group"] + "-" + rows["split"] + "-" + position.astype(str)
-    inputs, judges, predictions = [folder / ROWS], [], []
+    inputs = [folder / ROWS]
+    judges = []
+    predictions = []
     for path in sorted((folder / "results" / "preds").glob("*.json")):
         inputs.append(path)
         content = json.loads(path.read_bytes())

@@ -8,7 +8,9 @@ from casekit.output.terminal import show
 
 if __name__ == "__main__":
     study = benchmark_study(__file__, data_folder())
-    floors, audit, graph = study.floors(), study.audit(), study.graph(judges=["openai", "gemini"])
+    floors = study.floors()
+    audit = study.audit()
+    graph = study.graph(judges=["openai", "gemini"])
     show(findings.rate(audit), tables.floors(floors) + tables.agreement(floors.agreement) + tables.rates(audit))
     for judge in floors.judges:
         rejected = (1 - judge.recorded_acceptance) * judge.answered

@@ -25,7 +25,8 @@ from casekit.results.evidence import Evidence
 from casekit.sampling.survey import expected_width
 from casekit.store.store import Store
 
-DRAWS, ANSWERS = 60, 100
+DRAWS = 60
+ANSWERS = 100
 
 
 def judged(corpus: Referenced, out: Path) -> Evidence:
@@ -36,7 +37,9 @@ def judged(corpus: Referenced, out: Path) -> Evidence:
 
 def fitted_weights(cases: Sequence[tuple[Referenced, Evidence]]) -> np.ndarray:
     """Logistic regression on each Witness, in which every corpus counts the same."""
-    values, wrong, weight = [], [], []
+    values = []
+    wrong = []
+    weight = []
     for corpus, evidence in cases:
         prior = evidence.witnesses.prior
         values.append(prior.values[prior.voted, : len(Witness)])
@@ -48,7 +51,8 @@ def fitted_weights(cases: Sequence[tuple[Referenced, Evidence]]) -> np.ndarray:
 
 def wrong_after_fix(corpus: Referenced, evidence: Evidence) -> float:
     """Over the number before."""
-    wrong, names = corpus.wrong, evidence.corpus.rubric.names
+    wrong = corpus.wrong
+    names = evidence.corpus.rubric.names
     for row, [after] in corrections(evidence, accept_panel=True).classes.items():
         wrong[row] = names[after] not in corpus.frame["reference"][row]
     return wrong.sum() / corpus.wrong.sum()
@@ -74,8 +78,11 @@ def with_answers(corpus: Referenced, start: Evidence, seed: int) -> dict[str, fl
     reviewer = StandIn(start.corpus, start.witnesses.for_sampling, corpus.frame["reference"].tolist(), seed)
     reviewer.measure(ANSWERS)
     evidence = replace(start, people=reviewer.people, queue=reviewer.review)
-    others, truth = ~evidence.answered.by_people, corpus.wrong.mean()
-    wrong, p_wrong, rate = corpus.wrong[others], evidence.model.p_wrong[others], evidence.review.overall.unsupported
+    others = ~evidence.answered.by_people
+    truth = corpus.wrong.mean()
+    wrong = corpus.wrong[others]
+    p_wrong = evidence.model.p_wrong[others]
+    rate = evidence.review.overall.unsupported
     return {
         "precision, after": average_precision_score(wrong, p_wrong),
         "wrong after fix, after": wrong_after_fix(corpus, evidence),

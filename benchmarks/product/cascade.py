@@ -27,28 +27,31 @@ PANELS = [[VENDORS[(first + step * place) % 5] for place in range(3)] for first 
 
 def figures(data: Path, panel: list[str], worst: int, folder: Path) -> dict[str, float]:
     recorded = honolulu(data, folder, [{"name": name, "column": name} for name in panel])
-    texts, sets = mask(recorded.corpus.rows["text"]), recorded.sets()
+    texts = mask(recorded.corpus.rows["text"])
+    sets = recorded.sets()
     wrong = (recorded.rows()["verdict"] == "unsupported").to_numpy()
 
     if (OUT / "Honolulu").exists():  # for the local judge's scores
         shutil.copytree(OUT / "Honolulu/.casekit", folder / ".casekit", dirs_exist_ok=True)
     with ExitStack() as stack:
-        servers, judges = [stack.enter_context(Vendor()) for _ in panel], []
+        servers = [stack.enter_context(Vendor()) for _ in panel]
+        judges = []
         for server, name, parts in zip(servers, panel, PARTS, strict=True):
             replies = [json.dumps({"labels": own}) if isinstance(own, list) else "?" for own in sets[name].tolist()]
             server.answer = dict(zip(texts, replies, strict=True)).get
             judges.append(server.judge(name=name, price={"input": parts, "output": parts}))
         study = honolulu(data, folder, ["local", *judges])
         study.judge(sample=100, yes=True)
-        plan, run = study.plan(worst=worst), study.judge(worst=worst, yes=True)
+        plan = study.plan(worst=worst)
+        run = study.judge(worst=worst, yes=True)
 
-    picked = np.isin(study.corpus.source_keys, study._evidence(()).panel.design.picks.texts)
-    found = picked & wrong & (study.rows()["verdict"] == "unsupported").to_numpy()
+    actively_selected = np.isin(study.corpus.source_keys, study._evidence(()).panel.design.active.texts)
+    found = actively_selected & wrong & (study.rows()["verdict"] == "unsupported").to_numpy()
     return {
         "cost": run.cost / (run.cost + run.saved),
         "planned": plan.cost / plan.most_cost,
         "found": found.sum(),
-        "all three find": (picked & wrong).sum(),
+        "all three find": (actively_selected & wrong).sum(),
     }
 
 

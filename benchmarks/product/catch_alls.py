@@ -13,7 +13,8 @@ from benchmarks.common import data_folder
 from benchmarks.corpora import gainesville, referenced
 from benchmarks.product.taxonomy import OUT, advice
 
-NAMED, MISFILED = 4, 0.1
+NAMED = 4
+MISFILED = 0.1
 
 
 def with_large_catch_all(frame: pd.DataFrame) -> pd.DataFrame:
@@ -25,8 +26,10 @@ def with_large_catch_all(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def figures(rows: pd.DataFrame) -> dict[str, float]:
-    suggested, remaining = rows[rows["suggested"] != ""], rows[rows["suggested"] == ""]
-    right, grouped = (suggested["suggested"] == suggested["truth"]).sum(), remaining[remaining["new_class"] != ""]
+    suggested = rows[rows["suggested"] != ""]
+    remaining = rows[rows["suggested"] == ""]
+    right = (suggested["suggested"] == suggested["truth"]).sum()
+    grouped = remaining[remaining["new_class"] != ""]
     commonest = grouped.groupby("new_class")["truth"].agg(lambda truth: truth.value_counts().iloc[0])
     return {
         "suggestions right": right / len(suggested),

@@ -18,7 +18,8 @@ SEEDS = 10
 
 def marked_policy(rows: pd.DataFrame, seed: int, folder: Path) -> list[float]:
     """The share of the planted policy's rows that are marked `policy`, and that of the slips."""
-    rng, classes = np.random.default_rng(seed), sorted(set(rows["label"]))
+    rng = np.random.default_rng(seed)
+    classes = sorted(set(rows["label"]))
     frame, slip = plant(rows.assign(truth=rows["label"]), 0.1, seed)
     sizes = rows["native"].value_counts(normalize=True)
     natives = rng.choice(sizes.index[sizes.between(0.01, 0.08)], 3, replace=False)

@@ -16,7 +16,7 @@ import casekit
 from benchmarks.common import data_folder
 from casekit.analysis.label_features import graded
 from casekit.analysis.many_classes import fitted_class_model
-from casekit.analysis.practice import Scored
+from casekit.analysis.ridge import Scored
 from casekit.judges.hosted.settings import RECOMMENDED
 
 OUT = Path(__file__).parent / "out" / "job-ads"
@@ -38,18 +38,21 @@ def study_of(ads: pd.DataFrame, data: Path, folder: Path = OUT, **settings: Any)
 
 def ranks_of_hidden_labels(study: casekit.Study) -> np.ndarray:
     """For each row, how many classes the model of the others' labels puts before its own."""
-    screening, codes = study._evidence(()).screening, study.corpus.labels.code
-    practice = screening.practice
-    rows = practice.shuffled_rows
-    block = Scored(rows, np.vstack([scores for _, scores in practice.scores(rows)]))
-    screen = (lambda rows: graded(screening.screen, rows)) if screening.screen else screening._by_spelling
-    logits = fitted_class_model(screen, study.corpus.rubric.levels, block, codes, rows).logits(block)
+    proxy_model = study._evidence(()).proxy_model
+    codes = study.corpus.labels.code
+    out_of_sample = proxy_model.out_of_sample
+    rows = out_of_sample.shuffled_rows
+    block = Scored(rows, np.vstack([scores for _, scores in out_of_sample.scores(rows)]))
+    proxy = (lambda rows: graded(proxy_model.proxy, rows)) if proxy_model.proxy else proxy_model._by_spelling
+    logits = fitted_class_model(proxy, study.corpus.rubric.levels, block, codes, rows).logits(block)
     return (logits > logits[np.arange(len(rows)), codes[rows], None]).sum(axis=1)
 
 
 def with_planted(ads: pd.DataFrame, within: bool | None, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
     """A tenth of the rows get another row's code: from their own major group, from another, or with None from any."""
-    rng, codes, major = np.random.default_rng(seed), ads["label"].to_numpy(), ads["label"].str[0].to_numpy()
+    rng = np.random.default_rng(seed)
+    codes = ads["label"].to_numpy()
+    major = ads["label"].str[0].to_numpy()
     planted = codes.copy()
     for row in np.flatnonzero(rng.random(len(ads)) < PLANTED):
         is_eligible = within is None or (major == major[row]) == within
@@ -62,10 +65,13 @@ def cleanlab_doubt(labels: pd.Series, vectors: np.ndarray) -> list[np.ndarray]:
     """By both of its usual scores, on the local judge's own embeddings. Most classes are too small to stratify."""
     from cleanlab.rank import get_label_quality_scores
 
-    codes, folds = pd.factorize(labels, sort=True)[0], KFold(5, shuffle=True, random_state=0)
-    chances = cross_val_predict(LogisticRegression(C=16), vectors, codes, cv=folds, method="predict_proba")
+    codes = pd.factorize(labels, sort=True)[0]
+    folds = KFold(5, shuffle=True, random_state=0)
+    inclusion_probabilities = cross_val_predict(
+        LogisticRegression(C=16), vectors, codes, cv=folds, method="predict_proba"
+    )
     methods = ("self_confidence", "normalized_margin")
-    return [-get_label_quality_scores(codes, chances, method=method) for method in methods]
+    return [-get_label_quality_scores(codes, inclusion_probabilities, method=method) for method in methods]
 
 
 if __name__ == "__main__":
@@ -84,7 +90,7 @@ if __name__ == "__main__":
         plan = study_of(ads, data, judges=["local", *RECOMMENDED], shortlist=shortlist).plan(sample=1000)
         print(f"shortlist: {shortlist}: {plan.calls:,} calls for ${plan.cost:.2f}", flush=True)
 
-    vectors = study._evidence(()).screening.screen.embeddings.astype(np.float32)
+    vectors = study._evidence(()).proxy_model.proxy.embeddings.astype(np.float32)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     for name, within in {"across major groups": False, "within a major group": True}.items():
         figures = []
@@ -95,7 +101,7 @@ if __name__ == "__main__":
             flagged = (rows["verdict"] == "unsupported").to_numpy()
             figures.append(
                 [
-                    *(average_precision_score(wrong, doubt) for doubt in doubts),
+                    *(average_precision_score(wrong, p_wrong) for p_wrong in doubts),
                     wrong[flagged].mean(),
                     flagged[wrong].mean(),
                 ]

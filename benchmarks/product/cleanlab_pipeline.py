@@ -13,6 +13,10 @@ if __name__ == "__main__":
     rows = pd.read_csv(sys.argv[1], keep_default_na=False)
     labels = pd.factorize(rows["label"], sort=True)[0]
     vectors = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2").encode(rows["text"].tolist())
-    chances = cross_val_predict(LogisticRegression(max_iter=400), vectors, labels, cv=5, method="predict_proba")
-    flagged = find_label_issues(labels, chances, n_jobs=1)
-    pd.DataFrame({"support": get_label_quality_scores(labels, chances), "flagged": flagged}).to_csv(sys.argv[2])
+    inclusion_probabilities = cross_val_predict(
+        LogisticRegression(max_iter=400), vectors, labels, cv=5, method="predict_proba"
+    )
+    flagged = find_label_issues(labels, inclusion_probabilities, n_jobs=1)
+    pd.DataFrame({"support": get_label_quality_scores(labels, inclusion_probabilities), "flagged": flagged}).to_csv(
+        sys.argv[2]
+    )

@@ -19,7 +19,9 @@ from benchmarks.product.stand_in import Habits, StandIn
 from casekit.analysis.intervals import Rate
 from casekit.corpus.corpus import Corpus
 
-ROWS, SEEDS, ENOUGH = 1500, 1000, 0.92
+ROWS = 1500
+SEEDS = 1000
+ENOUGH = 0.92
 CLASSES = ["large", "middle", "thin", "other"]
 Checks = Iterator[tuple[str, Rate, float]]  # what is estimated, its estimate, and the truth
 
@@ -44,21 +46,21 @@ class File:
         return self.frame["wrong"].mean()
 
 
-def simulated(rate: float, screen: str, rows: int = ROWS, month: int = 1) -> File:
-    """A `good` screen knows each label's chance of being wrong. A `blind` one misses a third of the errors."""
+def simulated(rate: float, proxy: str, rows: int = ROWS, month: int = 1) -> File:
+    """A `good` proxy knows each label's chance of being wrong. A `blind` one misses a third of the errors."""
     rng = np.random.default_rng(month)
     chance = rng.beta(rate, 1 - rate, rows)
     wrong = rng.random(rows) < chance
-    doubt = {
+    p_wrong = {
         "good": chance,
         "blind": np.where(rng.random(rows) < 1 / 3, 0, chance),
         "useless": rng.beta(0.3, 1.7, rows),
         "backwards": 1 - chance,
         "none": np.full(rows, 0.15),
-    }[screen]
+    }[proxy]
     label = rng.choice(CLASSES[:3], rows, p=[0.7, 0.25, 0.05])
     texts = [f"text {i} of month {month}" for i in range(rows)]
-    columns = {"text": texts, "label": label, "month": f"2026-{month:02}-15", "doubt": doubt.clip(0.005, 0.995)}
+    columns = {"text": texts, "label": label, "month": f"2026-{month:02}-15", "doubt": p_wrong.clip(0.005, 0.995)}
     return File(pd.DataFrame(columns | {"wrong": wrong}))
 
 
@@ -94,7 +96,7 @@ def thin_classes(file: File, reviewer: StandIn) -> Checks:
 
 
 def two_reviewers_and_a_lost_sheet(file: File, reviewer: StandIn) -> Checks:
-    first, _, second = (reviewer.hand_out(60, f"sheet {seed}") for seed in range(3))
+    first, _, second = (reviewer.record_assignment(60, f"sheet {seed}") for seed in range(3))
     reviewer.answer(first[:35], "first")
     reviewer.answer(np.concatenate([second, first[:20]]), "second")
     yield "sheets", reviewer.rate, file.rate
@@ -103,7 +105,7 @@ def two_reviewers_and_a_lost_sheet(file: File, reviewer: StandIn) -> Checks:
 
 
 def fix_between_rounds(file: File, reviewer: StandIn) -> Checks:
-    """The picks are far better than the screen, as if the answers had taught where the errors are."""
+    """The picks are far better than the proxy, as if the answers had taught where the errors are."""
     reviewer.measure(50)
     unanswered = ~reviewer.people.votes.judged
     reviewer.decide(np.flatnonzero(unanswered & file.frame["wrong"])[:60])
@@ -118,8 +120,9 @@ def fix_between_rounds(file: File, reviewer: StandIn) -> Checks:
 
 
 def next_month(rows: int) -> Callable[[File, StandIn], Checks]:
-    """A month that is three times as bad as the first, which no screen has read."""
-    added, both = simulated(0.45, "none", rows, month=2), {}
+    """A month that is three times as bad as the first, which no proxy has read."""
+    added = simulated(0.45, "none", rows, month=2)
+    both = {}
 
     def review(file: File, reviewer: StandIn) -> Checks:
         after = both.setdefault("file", File(pd.concat([file.frame, added.frame], ignore_index=True)))
@@ -134,7 +137,7 @@ def next_month(rows: int) -> Callable[[File, StandIn], Checks]:
 
 
 def with_copies(file: File, sizes: list[int]) -> File:
-    """Some texts repeated so many times, of which every other one is misfiled. The screen is sure of them all."""
+    """Some texts repeated so many times, of which every other one is misfiled. The proxy is sure of them all."""
     repeated = file.frame[: len(sizes)].assign(wrong=np.arange(len(sizes)) % 2 == 0, doubt=0.01)
     frame = pd.concat([repeated.loc[repeated.index.repeat(sizes)], file.frame[len(sizes) :]], ignore_index=True)
     return replace(file, frame=frame)
@@ -142,10 +145,11 @@ def with_copies(file: File, sizes: list[int]) -> File:
 
 def cells() -> dict[str, tuple[File, Callable[[File, StandIn], Checks]]]:
     grid = {
-        f"{rate:.0%} wrong, {screen} screen": (simulated(rate, screen), stop_at_any_count)
-        for rate, screen in product([0.01, 0.15, 0.6], ["good", "blind", "useless", "backwards"])
+        f"{rate:.0%} wrong, {proxy} screen": (simulated(rate, proxy), stop_at_any_count)
+        for rate, proxy in product([0.01, 0.15, 0.6], ["good", "blind", "useless", "backwards"])
     }
-    usual, useless = simulated(0.15, "good"), simulated(0.15, "useless")
+    usual = simulated(0.15, "good")
+    useless = simulated(0.15, "useless")
     for rate, rows in product([0.05, 0.15], [600, ROWS, 5000]):
         grid[f"{rate:.0%} of {rows} wrong, 1 slip in 20"] = simulated(rate, "good", rows), slipping
     return grid | {
@@ -167,7 +171,8 @@ def cells() -> dict[str, tuple[File, Callable[[File, StandIn], Checks]]]:
 
 def coverage(cell: str, seeds: int = SEEDS) -> pd.DataFrame:
     """For each check of a cell: the share of seeds that gave an interval, how many of those hold, and their width."""
-    (file, review), runs = cells()[cell], []
+    file, review = cells()[cell]
+    runs = []
     for seed in range(seeds):
         for check, rate, truth in review(file, StandIn(*file.for_review, seed)):
             if rate.rate is not None:
@@ -180,7 +185,8 @@ def coverage(cell: str, seeds: int = SEEDS) -> pd.DataFrame:
 
 def broken_share(rate: float, seeds: int) -> float:
     """Of the changes that `fix` may make after 400 answers with 1 slip in 20, the share that break a right label."""
-    file, changed = simulated(rate, "good"), []
+    file = simulated(rate, "good")
+    changed = []
     for seed in range(seeds):
         reviewer = StandIn(*file.for_review, seed, Habits(slips=1 / 20))
         reviewer.measure(400)
@@ -193,7 +199,9 @@ def significantly_low(table: pd.DataFrame, level: float = 0.01) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    seeds, names, tables = int(sys.argv[1]) if sys.argv[1:] else SEEDS, list(cells()), []
+    seeds = int(sys.argv[1]) if sys.argv[1:] else SEEDS
+    names = list(cells())
+    tables = []
     with ProcessPoolExecutor() as pool:
         for table in pool.map(coverage, names, [seeds] * len(names)):
             print(table.round(3).to_string(header=not tables), flush=True)

@@ -13,12 +13,12 @@ from sklearn.metrics import average_precision_score
 
 from benchmarks.common import data_folder, timed
 from benchmarks.corpora import NAMES, Referenced, referenced
-from casekit.analysis.label_features import DOUBT, Feature
+from casekit.analysis.label_features import P_WRONG, Feature
 from casekit.loading import read_evidence
 from casekit.store.store import Store
 
 OUT = Path(__file__).parent / "out"
-RANKING_FEATURES = [Feature.SCREEN_AGAINST, Feature.PRACTICE_FOR, Feature.RIVAL_LEAD]
+RANKING_FEATURES = [Feature.PROXY_AGAINST, Feature.OUT_OF_SAMPLE_FOR, Feature.RIVAL_LEAD]
 
 # A corpus's `LabelFeatures.values`, and which labels the reference rejects, on the rows that it covers.
 Case = tuple[np.ndarray, np.ndarray]
@@ -28,7 +28,9 @@ def figures(corpus: Referenced, out: Path) -> dict[str, float]:
     study = corpus.study(out)
     study.judge()
     rows = study.rows()
-    referenced_rows, wrong, verdict = corpus.known, corpus.wrong, rows["verdict"].to_numpy()
+    referenced_rows = corpus.known
+    wrong = corpus.wrong
+    verdict = rows["verdict"].to_numpy()
     flagged = referenced_rows & (verdict == "unsupported")
     return {
         "average precision": average_precision_score(wrong[referenced_rows], -rows["support"][referenced_rows]),
@@ -63,7 +65,7 @@ def ranking_weights(cases: list[Case]) -> np.ndarray:
 def calibration(cases: list[Case], weights: np.ndarray) -> tuple[float, float, float]:
     """The scale of the ranking `weights`, the weight of crowding, and the one intercept that all corpora share.
 
-    This is Platt scaling with crowding as a second input. Each corpus counts equally, so the mean doubt over
+    This is Platt scaling with crowding as a second input. Each corpus counts equally, so the mean p_wrong over
     corpora equals the references' mean rate.
     """
     values, wrong = (np.concatenate(arrays) for arrays in zip(*cases, strict=True))
@@ -76,13 +78,13 @@ def calibration(cases: list[Case], weights: np.ndarray) -> tuple[float, float, f
 
 
 def coefficients(cases: list[Case]) -> pd.DataFrame:
-    """The doubt model's five coefficients as fitted to `cases`, beside those that casekit ships."""
+    """The five coefficients of p_wrong as fitted to `cases`, beside those that casekit ships."""
     weights = ranking_weights(cases)
     scale, crowding, intercept = calibration(cases, weights)
     columns = {
         "for ranking": [*weights, np.nan, np.nan, np.nan],
         "calibrated": [*(scale * weights), crowding, intercept, scale],
-        "shipped": [*DOUBT.weights, DOUBT.intercept, np.nan],
+        "shipped": [*P_WRONG.weights, P_WRONG.intercept, np.nan],
     }
     return pd.DataFrame(columns, index=[*(feature.name.lower() for feature in Feature), "intercept", "scale"])
 
@@ -92,7 +94,7 @@ if __name__ == "__main__":
     table = pd.DataFrame({corpus.name: figures(corpus, OUT) for corpus in corpora})
     cases = []
     for corpus in corpora:
-        features = read_evidence(corpus.study(OUT).corpus, Store(OUT / corpus.name / ".casekit")).screening.features
+        features = read_evidence(corpus.study(OUT).corpus, Store(OUT / corpus.name / ".casekit")).proxy_model.features
         cases.append((features.values[corpus.known], corpus.wrong[corpus.known]))
     for i, (corpus, (values, wrong)) in enumerate(zip(corpora, cases, strict=True)):
         left_out = values[:, RANKING_FEATURES] @ ranking_weights(cases[:i] + cases[i + 1 :])

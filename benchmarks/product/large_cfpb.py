@@ -14,7 +14,8 @@ if __name__ == "__main__":
     with (data_folder() / "cfpb/complaints-2015-2020.csv").open(newline="", encoding="utf-8-sig") as file:
         header, *rows = csv.reader(file)
     with TemporaryDirectory() as scratch:
-        path, ids = Path(scratch) / "complaints.csv", count()
+        path = Path(scratch) / "complaints.csv"
+        ids = count()
         with path.open("w", newline="", encoding="utf-8") as file:
             writer = csv.writer(file)
             writer.writerow(header)

@@ -18,7 +18,8 @@ from casekit.results.evidence import Evidence
 from casekit.review.queues.worst import worst_labels
 from casekit.store.store import Store
 
-DRAWS, ANSWERS = 10, 150
+DRAWS = 10
+ANSWERS = 150
 
 
 def stand_in(start: Evidence, corpus: Referenced, seed: int = 0) -> StandIn:
@@ -27,7 +28,8 @@ def stand_in(start: Evidence, corpus: Referenced, seed: int = 0) -> StandIn:
 
 def ranking(start: Evidence, corpus: Referenced) -> dict[str, float]:
     """Average precision on the rows that were not answered, before and after."""
-    figures, wrong = [], corpus.wrong
+    figures = []
+    wrong = corpus.wrong
     for seed in range(DRAWS):
         reviewer = stand_in(start, corpus, seed)
         reviewer.measure(int(ANSWERS / corpus.known.mean()))  # it skips the rows that have no reference
@@ -39,8 +41,11 @@ def ranking(start: Evidence, corpus: Referenced) -> dict[str, float]:
 
 def wrong_labels_found(start: Evidence, corpus: Referenced) -> dict[str, float]:
     """Among the rows that have a reference."""
-    reviewer, wrong, known = stand_in(start, corpus), corpus.wrong, corpus.known
-    theirs, figures = wrong[known][np.argsort(cleanlab_support(corpus, OUT)[known])], {}
+    reviewer = stand_in(start, corpus)
+    wrong = corpus.wrong
+    known = corpus.known
+    theirs = wrong[known][np.argsort(cleanlab_support(corpus, OUT)[known])]
+    figures = {}
     for read in range(10, 201, 10):
         queue = worst_labels(replace(start, people=reviewer.people, queue=reviewer.review))
         reviewer.decide(queue[known[queue]][:10])

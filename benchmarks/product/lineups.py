@@ -13,7 +13,9 @@ from casekit.review.lineups import ALL_SHOWN_UP_TO, SIZE, LineUps
 def figures(corpus: Referenced) -> dict[str, float]:
     study = corpus.study(OUT)
     study.judge()
-    lineups, frame, classes = LineUps(study._evidence(())), corpus.frame, set(study.corpus.rubric.names)
+    lineups = LineUps(study._evidence(()))
+    frame = corpus.frame
+    classes = set(study.corpus.rubric.names)
     shown = [lineups.of(label)[0] for label in range(len(frame))]
     mendable = [i for i in np.flatnonzero(corpus.wrong) if classes & set(frame["reference"][i])]
     places = [

@@ -12,7 +12,8 @@ import pandas as pd
 import casekit
 from benchmarks.common import CASEKIT, data_folder, timed
 
-TEXTS, CLASSES = 20_000, 10_000
+TEXTS = 20_000
+CLASSES = 10_000
 
 
 def write_corpus(folder: Path, words: np.ndarray) -> None:

@@ -14,7 +14,9 @@ from scipy.special import softmax
 import casekit
 from benchmarks.common import data_folder, timed
 
-ROWS, CLASSES, DIMENSIONS = 10_000, 20, 384
+ROWS = 10_000
+CLASSES = 20
+DIMENSIONS = 384
 LOADING = "import numpy, pandas; rows = pandas.read_parquet('rows.parquet'); x, p = map(numpy.load, ['x.npy', 'p.npy'])"
 TOOLS = {
     "casekit": "import casekit; casekit.from_frame(rows, judges=[], embeddings=x, pred_probs=p).rows()",
@@ -24,7 +26,8 @@ TOOLS = {
 if __name__ == "__main__":
     texts = casekit.read_table(data_folder() / "honolulu/requests.csv", ["text"])["text"].tolist()
     rng = np.random.default_rng(0)
-    truth, centres = rng.integers(CLASSES, size=ROWS), rng.normal(size=(CLASSES, DIMENSIONS))
+    truth = rng.integers(CLASSES, size=ROWS)
+    centres = rng.normal(size=(CLASSES, DIMENSIONS))
     x = (centres[truth] + 6 * rng.normal(size=(ROWS, DIMENSIONS))).astype(np.float32)
     labels = np.where(rng.random(ROWS) < 0.1, rng.integers(CLASSES, size=ROWS), truth)
     with TemporaryDirectory() as scratch:

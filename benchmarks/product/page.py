@@ -14,11 +14,11 @@ import numpy as np
 
 import casekit
 from benchmarks.common import data_folder
-from benchmarks.product.scale import write_corpus
+from benchmarks.product.scale import news_texts, write_corpus
 from casekit.review.server import review_server
 
 if __name__ == "__main__":
-    texts = casekit.read_table(data_folder() / "honolulu/requests.csv", ["text"])["text"].tolist()
+    texts = news_texts(data_folder())
     with TemporaryDirectory() as scratch:
         write_corpus(Path(scratch), texts, 100_000, 14)
         study = casekit.load(scratch)
@@ -32,7 +32,8 @@ if __name__ == "__main__":
             client = httpx.Client(base_url=base, headers={"X-Token": token}, trust_env=False)
             for queue in ("measure", "fix"):
                 who = {"tab": "1", "reviewer": "benchmark"}
-                state, times = client.post("/api/next", json=who | {"queue": queue}).json(), []
+                state = client.post("/api/next", json=who | {"queue": queue}).json()
+                times = []
                 for _ in range(100):
                     client.post("/api/history", json=who | {"search": ""})
                     time.sleep(0.2)

@@ -38,7 +38,8 @@ def by_names(frame: pd.DataFrame, folder: Path) -> dict[str, tuple[float, float,
 
 
 if __name__ == "__main__":
-    data, out = data_folder(), Path(__file__).parent / "out"
+    data = data_folder()
+    out = Path(__file__).parent / "out"
     out.mkdir(exist_ok=True)
     for corpus, frame in mostly_right(data):
         for name, value in by_names(frame, out).items():

@@ -15,20 +15,23 @@ from benchmarks.product.first_run import OUT
 from benchmarks.product.stand_in import StandIn
 from casekit.analysis.intervals import wilson
 
-SEEDS, ANSWERS = 300, 100
+SEEDS = 300
+ANSWERS = 100
 COUNTS = [30, ANSWERS, 200, 400]  # for a tenth of the seeds, the width is taken at each
 
 
-def figures(corpus: Referenced, doubt: np.ndarray, seeds: int = SEEDS) -> dict[str, float]:
-    """Beside Wilson's interval on plain random samples of as many rows. `doubt` is for every row of the corpus."""
-    frame, wrong = corpus.frame[corpus.known], corpus.wrong[corpus.known]
+def figures(corpus: Referenced, p_wrong: np.ndarray, seeds: int = SEEDS) -> dict[str, float]:
+    """Beside Wilson's interval on plain random samples of as many rows. `p_wrong` is for every row of the corpus."""
+    frame = corpus.frame[corpus.known]
+    wrong = corpus.wrong[corpus.known]
     classes = sorted({*frame["label"], *(name for names in frame["reference"] for name in names)})
-    labelled, rates = casekit.from_frame(frame, classes=classes, judges=[]).corpus, []
+    labelled = casekit.from_frame(frame, classes=classes, judges=[]).corpus
+    rates = []
     reference = frame.groupby("text")["reference"].transform("first").tolist()  # one answer settles a text's copies
     truth = np.mean([label not in fitting for label, fitting in zip(frame["label"], reference, strict=True)])
     widths = defaultdict(list)
     for seed in range(seeds):
-        reviewer = StandIn(labelled, doubt[corpus.known], reference, seed)
+        reviewer = StandIn(labelled, p_wrong[corpus.known], reference, seed)
         for count in COUNTS if seed < seeds // 10 else [ANSWERS]:
             reviewer.measure(count - len(reviewer.reviews))
             widths[count].append(reviewer.rate.width)

@@ -18,7 +18,8 @@ def figures(path: Path, expected: dict[str, Any], folder: Path) -> dict[str, Any
         return {"refusal": str(error)[-60:]}
     study.judge()
     rows = study.rows()
-    wrong, flagged = rows["id"].isin(expected["wrong"]), rows["verdict"] == "unsupported"
+    wrong = rows["id"].isin(expected["wrong"])
+    flagged = rows["verdict"] == "unsupported"
     foreign = rows["id"].isin(expected.get("foreign_ids", []))
     return {
         "rows": len(study.corpus) == expected["rows"],
@@ -33,7 +34,8 @@ def figures(path: Path, expected: dict[str, Any], folder: Path) -> dict[str, Any
 
 
 if __name__ == "__main__":
-    shapes, table = data_folder() / "shapes", {}
+    shapes = data_folder() / "shapes"
+    table = {}
     for name, expected in json.loads((shapes / "expected.json").read_text()).items():
         with TemporaryDirectory() as scratch:
             table[name] = figures(shapes / name, expected, Path(scratch))

@@ -35,10 +35,12 @@ def figures(data: Path, shortlist: int | bool, settles: bool) -> dict[str, float
 
     with Vendor() as vendor, TemporaryDirectory() as folder:
         shutil.copytree(OUT / ".casekit", Path(folder) / ".casekit")  # for the local judge's scores
-        vendor.choose, vendor.bodies = choose, deque(maxlen=1)  # all would take half a gigabyte
+        vendor.choose = choose
+        vendor.bodies = deque(maxlen=1)  # all would take half a gigabyte
         study = study_of(planted, data, Path(folder), judges=["local", vendor.judge()], shortlist=shortlist)
         study.judge(yes=True)
-        audit, after = study.audit(), study.fix(accept="panel").frame["label"]
+        audit = study.audit()
+        after = study.fix(accept="panel").frame["label"]
     changed = after != planted["label"]
     return {
         "true rate": wrong.mean(),

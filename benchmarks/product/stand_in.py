@@ -10,7 +10,7 @@ from casekit.corpus.corpus import Corpus
 from casekit.judges.people import People
 from casekit.results.review import blind_survey, queue_survey
 from casekit.sampling.frame import Frame
-from casekit.sampling.queue import Queue
+from casekit.sampling.queue import SampleQueue
 from casekit.store.design import PAGE, Design
 from casekit.store.log import SECOND_LOOK, Answer
 
@@ -28,17 +28,17 @@ class Habits:
 
 class StandIn:
     def __init__(
-        self, corpus: Corpus, doubt: np.ndarray, reference: Reference, seed: int, habits: Habits | None = None
+        self, corpus: Corpus, p_wrong: np.ndarray, reference: Reference, seed: int, habits: Habits | None = None
     ) -> None:
         self.reviews: list[Answer] = []
         self.habits = habits or Habits()
         self._seed = seed
         self._rng = np.random.default_rng(seed)
-        self._open(corpus, doubt, reference, Design("review"))
+        self._open(corpus, p_wrong, reference, Design("review"))
 
-    def go_on_with(self, corpus: Corpus, doubt: np.ndarray, reference: Reference) -> None:
+    def go_on_with(self, corpus: Corpus, p_wrong: np.ndarray, reference: Reference) -> None:
         """Open an edited or extended file over the same answers and draws."""
-        self._open(corpus, doubt, reference, self.review.design)
+        self._open(corpus, p_wrong, reference, self.review.design)
 
     @property
     def rate(self) -> Rate:
@@ -52,18 +52,19 @@ class StandIn:
     def blind_answers(self) -> int:
         return sum(answer.label is None for answer in self.reviews)
 
-    def hand_out(self, texts: int, batch: str = PAGE) -> np.ndarray:
-        queue = Queue.ahead_of(self.review.selection, self._doubt, self._seed)
+    def record_assignment(self, texts: int, batch: str = PAGE) -> np.ndarray:
+        queue = SampleQueue.ahead_of(self.review.selection, self._doubt, self._seed)
         labels = queue.waiting(self.people.votes.judged, batch)[:texts]
-        self._read(queue.handing_out(labels, batch).design, queue.frame)
+        self._read(queue.assigning(labels, batch).design, queue.frame)
         return labels
 
     def measure(self, texts: int) -> None:
-        self.answer(self.hand_out(texts))
+        self.answer(self.record_assignment(texts))
 
     def answer(self, labels: np.ndarray, reviewer: str = "reference") -> None:
         """Blind, with every class in view; and then a second look, if that leaves out the label."""
-        names, answers = tuple(self._corpus.rubric.names), []
+        names = tuple(self._corpus.rubric.names)
+        answers = []
         for text, label, fitting in self._known(labels):
             ticks = fitting[:1] if self.habits.ticks_only_the_best else fitting
             if self._slips():
@@ -86,14 +87,17 @@ class StandIn:
     def _in_place_of(self, label: str, fitting: Sequence[str]) -> tuple[str, ...]:
         return tuple(name for name in self._corpus.rubric.names if name != label and name not in fitting)[:1]
 
-    def _open(self, corpus: Corpus, doubt: np.ndarray, reference: Reference, design: Design) -> None:
-        self._corpus, self._doubt, self._reference = corpus, doubt, reference
+    def _open(self, corpus: Corpus, p_wrong: np.ndarray, reference: Reference, design: Design) -> None:
+        self._corpus = corpus
+        self._doubt = p_wrong
+        self._reference = reference
         self._read(design, None)
 
     def _known(self, labels: np.ndarray) -> list[tuple[int, str, tuple[str, ...]]]:
         """The text key, the class and the reference of each label that has one."""
         corpus = self._corpus
-        texts, codes = corpus.source_keys[corpus.labels.row[labels]].tolist(), corpus.labels.code[labels]
+        texts = corpus.source_keys[corpus.labels.row[labels]].tolist()
+        codes = corpus.labels.code[labels]
         return [
             (text, corpus.rubric.names[code], tuple(self._reference[label]))
             for label, text, code in zip(labels, texts, codes, strict=True)

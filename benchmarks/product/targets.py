@@ -19,9 +19,10 @@ import casekit
 from benchmarks.common import data_folder
 from benchmarks.corpora import NAMES, Referenced, referenced
 from benchmarks.product.first_run import OUT
-from casekit.quality.practice import unit_vectors
+from casekit.quality.out_of_sample import unit_vectors
 
-FOLDS, REPEATS = 3, 2
+FOLDS = 3
+REPEATS = 2
 
 
 def classifier() -> LogisticRegression:
@@ -44,15 +45,18 @@ def clean_learning(x: Any, y: np.ndarray, test: Any) -> np.ndarray:
 
 
 def accuracies(corpus: Referenced) -> Iterator[dict[str, Any]]:
-    whole, frame = corpus.study(OUT), corpus.frame
+    whole = corpus.study(OUT)
+    frame = corpus.frame
     whole.judge()
-    embeddings, names = unit_vectors(whole._evidence(()).screening.practice.embeddings), whole.corpus.rubric.names
+    embeddings = unit_vectors(whole._evidence(()).proxy_model.out_of_sample.embeddings)
+    names = whole.corpus.rubric.names
     acceptable = np.array([[name in (reference or ()) for name in names] for reference in frame["reference"]])
     for fold, (train, test) in enumerate(RepeatedKFold(n_splits=FOLDS, n_repeats=REPEATS, random_state=0).split(frame)):
         split = frame[["text", "label"]].assign(split=np.where(frame.index.isin(test), "test", "train"))
         study = casekit.from_frame(split, OUT / corpus.name, columns={"split": "split"}, **corpus.settings)
         default, soft = (study.export_targets(soft=soft).frame.iloc[train] for soft in (False, True))
-        y, test = whole.corpus.labels.code[train], test[corpus.known[test]]
+        y = whole.corpus.labels.code[train]
+        test = test[corpus.known[test]]
         recipes = {
             "raw": (np.eye(len(names))[y], None),
             "default": (np.stack(default["targets"]), None),

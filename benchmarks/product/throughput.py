@@ -23,13 +23,15 @@ from casekit.judges.hosted.vendor import litellm
 from tests.support import planted
 from tests.support.vendor import Vendor, honest
 
-CALLS, IN_FLIGHT = 2000, 32
+CALLS = 2000
+IN_FLIGHT = 32
 
 
 async def bare_loop(url: str) -> None:
     question = Question(Hosted(name="a", model="openai/gpt-4o-mini"), Rubric(classes=planted.CLASSES))
     client = Client(question)
-    texts, options = iter(planted.corpus(CALLS)["text"]), client.parameters()
+    texts = iter(planted.corpus(CALLS)["text"])
+    options = client.parameters()
 
     async def work() -> None:
         for text in texts:

@@ -15,10 +15,13 @@ from benchmarks.common import CASEKIT, data_folder, timed
 
 
 def write_corpus(release: Path, folder: Path) -> None:
-    source, rng, rows = pd.read_csv(release / "data/eval_split.csv"), np.random.default_rng(0), []
+    source = pd.read_csv(release / "data/eval_split.csv")
+    rng = np.random.default_rng(0)
+    rows = []
     held_out = rng.random(len(source)) < 0.25
     for split, pool, count in (("train", source[~held_out], 8000), ("test", source[held_out], 500)):
-        words, labels = [text.split() for text in pool["text"]], pool["label"].to_numpy()
+        words = [text.split() for text in pool["text"]]
+        labels = pool["label"].to_numpy()
         alike = {label: np.flatnonzero(labels == label) for label in set(labels)}
         for group in range(7):
             for i in rng.integers(len(pool), size=count):
@@ -35,10 +38,8 @@ def baseline() -> None:
     from sklearn.metrics import f1_score
     from sklearn.pipeline import make_pipeline, make_union
 
-    rows, shared = (
-        pd.read_csv("rows.csv", keep_default_na=False),
-        {"sublinear_tf": True, "min_df": 3, "max_features": 30000},
-    )
+    rows = pd.read_csv("rows.csv", keep_default_na=False)
+    shared = {"sublinear_tf": True, "min_df": 3, "max_features": 30000}
     test = rows[rows["split"] == "test"].copy()
     for group, own in test.groupby("group"):
         train = rows[(rows["split"] == "train") & (rows["group"] != group)]

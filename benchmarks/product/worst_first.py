@@ -32,13 +32,14 @@ def figures(corpus: Referenced, folder: Path) -> dict[str, float]:
     sets = corpus.frame["reference"].map(lambda names: "" if names is None else json.dumps(list(names)))
     settings = corpus.settings | {"judges": ["local", {"name": "reference", "column": "reference"}]}
     study = casekit.from_frame(corpus.frame[["text", "label"]].assign(reference=sets), folder, **settings)
-    quarter, wrong = int(corpus.known.sum() / 4), corpus.wrong
+    quarter = int(corpus.known.sum() / 4)
+    wrong = corpus.wrong
     after_one = study.judge(worst=quarter).worst_first
     study.judge(worst=quarter)
     study.judge(worst=len(wrong))
 
-    picks = read_evidence(study.corpus, Store(folder / ".casekit")).panel.design.picks.texts
-    turn = pd.Index(picks).get_indexer(study.corpus.source_keys)
+    active = read_evidence(study.corpus, Store(folder / ".casekit")).panel.design.active.texts
+    turn = pd.Index(active).get_indexer(study.corpus.source_keys)
     rows = np.flatnonzero((turn >= 0) & corpus.known)
     orders = {"casekit": turn, "cleanlab": cleanlab_support(corpus, OUT)}
     shares = {name: share_to_ask(wrong[rows[np.argsort(order[rows])]]) for name, order in orders.items()}

@@ -64,7 +64,9 @@ class Comparison:
 def kappas(rejected: np.ndarray, wrong: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Cohen's kappa with `wrong`, for each row of `rejected` and each row of `weights`."""
     shares = ratio(weights, weights.sum(axis=1, keepdims=True)).T
-    by_judge, by_people, by_both = rejected @ shares, wrong @ shares, (rejected & wrong) @ shares
+    by_judge = rejected @ shares
+    by_people = wrong @ shares
+    by_both = (rejected & wrong) @ shares
     return ratio(2 * (by_both - by_judge * by_people), (by_judge + by_people - 2 * by_judge * by_people).round(12))
 
 

@@ -47,7 +47,7 @@ class Answers:
         cut: Marks the texts that it read only in part.
         role: "voter" or "screen".
         given: Whether they came with the data, so that no run makes them and none is paid for.
-        embeddings: The local judge's, for practice. Its answers go on over the excluded texts too.
+        embeddings: The local judge's, for the out-of-sample model. Its answers go on over the excluded texts too.
         reviewed: Marks the rows that it was asked about only because people had answered them.
         shown: For the rows on which it saw only some classes, those: as 1, or as DECOY. Any other is then unknown.
 
@@ -101,13 +101,13 @@ class Answers:
         return np.zeros(len(self.state), dtype=bool) if self.shown is None else sizes(self.shown) > 0
 
     @property
-    def screens(self) -> bool:
+    def is_proxy(self) -> bool:
         return self.role == "screen"
 
     @property
     def paid(self) -> bool:
         """Whether it is a voter that has to be asked row by row."""
-        return not self.screens and not self.given
+        return not self.is_proxy and not self.given
 
     @property
     def open(self) -> np.ndarray:

@@ -11,7 +11,7 @@ from scipy.special import gammaln, softmax, xlogy
 from casekit.analysis.intervals import ratio
 
 
-class Tally(NamedTuple):
+class WeightedCounts(NamedTuple):
     """Sums over the observations in each cell: of their weights and of those squared, for all and for the hits."""
 
     weight: np.ndarray
@@ -22,12 +22,14 @@ class Tally(NamedTuple):
     @classmethod
     def of(
         cls, hit: np.ndarray, weight: np.ndarray, cell: np.ndarray, cells: int, unit: np.ndarray | None = None
-    ) -> "Tally":
+    ) -> "WeightedCounts":
         """The lines of one `unit` in a cell are one observation."""
         hits = weight * hit
         if unit is not None:
             observations, of_line = np.unique(unit.astype(np.int64) * cells + cell, return_inverse=True)
-            weight, hits, cell = np.bincount(of_line, weight), np.bincount(of_line, hits), observations % cells
+            weight = np.bincount(of_line, weight)
+            hits = np.bincount(of_line, hits)
+            cell = observations % cells
         return cls(*(np.bincount(cell, values, cells) for values in (weight, hits, weight**2, weight * hits)))
 
     @property
@@ -42,18 +44,18 @@ class Tally(NamedTuple):
         squares = np.fmax(self.squares, ratio(residuals, (rate * (1 - rate)).round(12)))
         return np.nan_to_num(ratio(self.weight**2, squares))
 
-    def at(self, cells: Any) -> "Tally":
-        return Tally(*(values[cells] for values in self))
+    def at(self, cells: Any) -> "WeightedCounts":
+        return WeightedCounts(*(values[cells] for values in self))
 
-    def summed(self, into: np.ndarray, cells: int) -> "Tally":
-        return Tally(*(np.bincount(into, values, cells) for values in self))
+    def summed(self, into: np.ndarray, cells: int) -> "WeightedCounts":
+        return WeightedCounts(*(np.bincount(into, values, cells) for values in self))
 
-    def total(self) -> "Tally":
-        return Tally(*(values.sum() for values in self))
+    def total(self) -> "WeightedCounts":
+        return WeightedCounts(*(values.sum() for values in self))
 
-    def less(self, other: "Tally") -> "Tally":
+    def less(self, other: "WeightedCounts") -> "WeightedCounts":
         """Rounded, so that nothing less itself leaves a trace."""
-        return Tally(*(np.round(mine - theirs, 9).clip(0) for mine, theirs in zip(self, other, strict=True)))
+        return WeightedCounts(*(np.round(mine - theirs, 9).clip(0) for mine, theirs in zip(self, other, strict=True)))
 
 
 def smaller_tail(hits: int, rows: int, other_hits: int, other_rows: int) -> float:
@@ -73,13 +75,15 @@ def p_value(rate: Any, size: Any, other_rate: Any, other_size: Any) -> float:
     return min(1.0, 2 * smaller_tail(*(round(float(count)) for count in counts)))
 
 
-class Standing(NamedTuple):
+class Contrast(NamedTuple):
     observed: np.ndarray
     expected: np.ndarray
     worse: np.ndarray
 
 
-def against_the_others(cells: Tally, part: np.ndarray, parts: int, stratum: np.ndarray, alpha: float) -> Standing:
+def against_the_others(
+    cells: WeightedCounts, part: np.ndarray, parts: int, stratum: np.ndarray, alpha: float
+) -> Contrast:
     """Each part's rate against the others' in the same strata, weighted as its own are: direct standardisation.
 
     Each of `cells` is one `part` in one `stratum`. A stratum that only one part has says nothing of that part.
@@ -87,18 +91,24 @@ def against_the_others(cells: Tally, part: np.ndarray, parts: int, stratum: np.n
     """
     others = cells.summed(stratum, stratum.max(initial=0) + 1).at(stratum).less(cells)
     shared = others.weight > 0
-    cells, others, part = cells.at(shared), others.at(shared), part[shared]
+    cells = cells.at(shared)
+    others = others.at(shared)
+    part = part[shared]
     own = cells.summed(part, parts)
 
     scale = cells.weight / others.weight
-    standardised = Tally(cells.weight, others.hits * scale, others.squares * scale**2, others.hit_squares * scale**2)
+    standardised = WeightedCounts(
+        cells.weight, others.hits * scale, others.squares * scale**2, others.hit_squares * scale**2
+    )
     expected = standardised.summed(part, parts)
 
-    worse, tested = np.zeros(parts, dtype=bool), (own.weight > 0).sum()
+    worse = np.zeros(parts, dtype=bool)
+    tested = (own.weight > 0).sum()
     for k in np.flatnonzero(own.rate > expected.rate):
-        mine, theirs = own.at(k), expected.at(k)
+        mine = own.at(k)
+        theirs = expected.at(k)
         worse[k] = p_value(mine.rate, mine.size, theirs.rate, theirs.size) < alpha / tested
-    return Standing(own.rate, expected.rate, worse)
+    return Contrast(own.rate, expected.rate, worse)
 
 
 class Shifts(NamedTuple):
@@ -108,7 +118,7 @@ class Shifts(NamedTuple):
     spikes: list[int]
 
 
-def shifts(series: Tally, alpha: float) -> Shifts:
+def shifts(series: WeightedCounts, alpha: float) -> Shifts:
     """Binary segmentation: the likeliest step or spike is tested, and then what is left on each side of it."""
     starts: list[int] = []
     spikes: list[int] = []
@@ -121,7 +131,8 @@ def shifts(series: Tally, alpha: float) -> Shifts:
         steps = len(periods) - 1
         is_a_dip = (np.arange(len(inside.weight)) >= steps) & (inside.rate < outside.rate)
         best = int(np.argmax(_deviance(inside, outside) * ~is_a_dip))
-        first, second = inside.at(best), outside.at(best)
+        first = inside.at(best)
+        second = outside.at(best)
         if p_value(first.rate, first.size, second.rate, second.size) >= alpha / len(inside.weight):
             continue
         if best < steps:
@@ -133,17 +144,17 @@ def shifts(series: Tally, alpha: float) -> Shifts:
     return Shifts(sorted(starts), sorted(spikes))
 
 
-def _candidates(series: Tally) -> tuple[Tally, Tally]:
+def _candidates(series: WeightedCounts) -> tuple[WeightedCounts, WeightedCounts]:
     """Everything up to each period but the last, and then each inner period alone; and the rest beside each."""
-    inside = Tally(*(np.concatenate([values.cumsum()[:-1], values[1:-1]]) for values in series))
+    inside = WeightedCounts(*(np.concatenate([values.cumsum()[:-1], values[1:-1]]) for values in series))
     return inside, series.total().less(inside)
 
 
-def _deviance(first: Tally, second: Tally) -> np.ndarray:
+def _deviance(first: WeightedCounts, second: WeightedCounts) -> np.ndarray:
     """Of the binomial model with one rate, against that with two."""
     pooled = np.nan_to_num(ratio(first.rate * first.size + second.rate * second.size, first.size + second.size))
 
-    def gain(side: Tally) -> np.ndarray:
+    def gain(side: WeightedCounts) -> np.ndarray:
         own = xlogy(side.rate, side.rate) + xlogy(1 - side.rate, 1 - side.rate)
         return side.size * (own - xlogy(side.rate, pooled) - xlogy(1 - side.rate, 1 - pooled))
 

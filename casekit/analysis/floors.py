@@ -76,13 +76,13 @@ def agreement(a: Answers, b: Answers, weight: np.ndarray) -> Agreement | None:
 def certify(
     judges: Sequence[Answers], labels: np.ndarray, weight: np.ndarray, labels_a_row: float = 1.0
 ) -> tuple[list[JudgeFloors], list[Agreement]]:
-    """Each judge's floors and each pair's agreement. `weight` undoes the draw; screens read every row.
+    """Each judge's floors and each pair's agreement. `weight` undoes the draw; proxies read every row.
 
     With several `labels_a_row`, sets may be that much larger, and a row's labels count as one observation.
     """
 
     def weights(*among: Answers) -> np.ndarray:
-        return np.ones(len(labels)) if all(judge.screens for judge in among) else weight
+        return np.ones(len(labels)) if all(judge.is_proxy for judge in among) else weight
 
     pairs = [pair for a, b in combinations(judges, 2) if (pair := agreement(a, b, weights(a, b)))]
     return [_floors(judge, labels, weights(judge), labels_a_row) for judge in judges], pairs
@@ -100,11 +100,14 @@ def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray, labels_a_row
         return replace(counted, status=status, reason=reason)
 
     answered_share = weight[rows].sum() / weight[judge.asked].sum()
-    accept, answered_labels, row_share = judge.accept[rows], labels[rows], weight[rows] / weight[rows].sum()
+    accept = judge.accept[rows]
+    answered_labels = labels[rows]
+    row_share = weight[rows] / weight[rows].sum()
     shown = None if judge.shown is None else judge.shown[rows]
     classes = _classes_shown(accept, shown)
     by_chance = float(row_share @ (sizes(accept) / classes))
-    recorded_acceptance, mean_size = float(row_share @ at(accept, answered_labels)), float(row_share @ sizes(accept))
+    recorded_acceptance = float(row_share @ at(accept, answered_labels))
+    mean_size = float(row_share @ sizes(accept))
     shuffled, lift, margin = discrimination(accept, answered_labels, row_share, labels_a_row, shown)
     missed_when_sure = lift.high < MIN_LIFT or margin.high < MIN_MARGIN
     if judge.unsure is not None:  # unsure is not a rejection, so it cannot be what fails a judge
@@ -127,15 +130,20 @@ def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray, labels_a_row
         status = "inconclusive"
         reason = f"{misses[0]}. Either the judge or many labels are wrong"
     elif misses:
-        status, reason = "failed", "; ".join(misses)
+        status = "failed"
+        reason = "; ".join(misses)
     elif lift.low >= MIN_LIFT and margin.low >= MIN_MARGIN:
-        status, reason = "certified", ""
+        status = "certified"
+        reason = ""
     elif (answered_labels == answered_labels[0]).all() and shown is None:
-        status, reason = "inconclusive", "its rows all have one recorded label, so shuffled labels cannot test it"
+        status = "inconclusive"
+        reason = "its rows all have one recorded label, so shuffled labels cannot test it"
     elif missed_when_sure:
-        status, reason = "inconclusive", "it is often unsure; describe the classes, or merge those that overlap"
+        status = "inconclusive"
+        reason = "it is often unsure; describe the classes, or merge those that overlap"
     else:
-        status, reason = "inconclusive", "it has answered too few rows, or is too near the limit"
+        status = "inconclusive"
+        reason = "it has answered too few rows, or is too near the limit"
     return replace(
         counted,
         status=status,
@@ -166,11 +174,13 @@ def discrimination(
     classes = _classes_shown(accept, shown)
     decoys = csr_array(accept.shape) if shown is None else csr_array(shown == DECOY, dtype=float)
     has_decoys = sizes(decoys) > 0
-    hit, frequency = at(accept, labels), np.bincount(labels, row_share, accept.shape[1])
+    hit = at(accept, labels)
+    frequency = np.bincount(labels, row_share, accept.shape[1])
     class_acceptance = accept.T @ (row_share * ~has_decoys)
     of_decoys = accept.multiply(decoys).sum(axis=1) / np.maximum(sizes(decoys), 1)
     shuffled_by_row = np.where(has_decoys, of_decoys, accept @ frequency)
-    recorded, shuffled = float(row_share @ hit), float(row_share @ shuffled_by_row)
+    recorded = float(row_share @ hit)
+    shuffled = float(row_share @ shuffled_by_row)
     one_row = 1 / (1 / (row_share @ row_share) + Z**2)  # the weight of an error that the rows happen not to hold
 
     def bounded(value: float, influence: np.ndarray, room: float) -> Bounded:

@@ -13,7 +13,8 @@ from casekit.analysis.sets import distinct, row_of_entry, sizes
 
 PERMUTATIONS = 1000  # so the smallest p is about 0.001
 RANDOM_MERGES = 200
-_MOST_SIZES, _SPACED_SIZES = 100, 20  # each size costs RANDOM_MERGES, so of more than 100 only about 20 are tried
+_MOST_SIZES = 100
+_SPACED_SIZES = 20  # each size costs RANDOM_MERGES, so of more than 100 only about 20 are tried
 MOST_CORRELATED = 1000  # correlations and merges look at every pair of classes, so past this only at the largest
 
 
@@ -90,7 +91,8 @@ def _mantel_p(graph_ranks: np.ndarray, confusion_ranks: np.ndarray, classes: int
     edges = np.flatnonzero(graph_ranks > graph_ranks.min())
     edge_weight = graph_ranks[edges] - graph_ranks.min()
     first, second = (ends[edges] for ends in np.triu_indices(classes, 1))
-    rank_matrix, observed = squareform(confusion_ranks), edge_weight @ confusion_ranks[edges]
+    rank_matrix = squareform(confusion_ranks)
+    observed = edge_weight @ confusion_ranks[edges]
     rng = np.random.default_rng(seed)
     orders = (rng.permutation(classes) for _ in range(PERMUTATIONS))
     as_high = sum(edge_weight @ rank_matrix[order[first], order[second]] >= observed for order in orders)
@@ -101,7 +103,8 @@ def agglomerate(graph: np.ndarray) -> dict[int, np.ndarray]:
     """Each class's cluster, for every size that average linkage reaches by joining co-acceptable classes."""
     classes = len(graph)
     tree = linkage(graph.max() - squareform(graph, checks=False), "average")
-    cluster, by_size = np.arange(classes), {}
+    cluster = np.arange(classes)
+    by_size = {}
     for step, (a, b, distance, _) in enumerate(tree[:-1]):
         if distance >= graph.max() * (1 - 1e-12):
             break
@@ -128,7 +131,8 @@ def merges(
     # A set stays multi-label if any later member lands in another cluster than its first.
     set_of_entry = row_of_entry(sets)
     later_entries = np.flatnonzero(np.diff(set_of_entry, prepend=-1) == 0)
-    set_of_member, member = set_of_entry[later_entries], sets.indices[later_entries]
+    set_of_member = set_of_entry[later_entries]
+    member = sets.indices[later_entries]
     first = sets.indices[sets.indptr[set_of_member]]
 
     def still_multi(cluster: np.ndarray) -> float:

@@ -102,7 +102,7 @@ def weighted_shares(
     """The weighted share of hits in each domain, and the effective number of rows behind it.
 
     That number is the total weight over the `heaviest` that any row could have had, drawn or not. Kish's would be
-    larger, and holds only if hits do not gather on heavy rows, which is what a misleading screen makes them do.
+    larger, and holds only if hits do not gather on heavy rows, which is what a misleading proxy makes them do.
     """
     total = np.bincount(domain, weight, domains)
     share = np.minimum(ratio(np.bincount(domain, weight * hit, domains), total), 1)

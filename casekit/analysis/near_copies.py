@@ -16,9 +16,12 @@ from casekit.analysis.sets import jaccard, ones, select, sizes
 MOST_COMPARED = 250_000  # distinct texts; with more, only exact copies are grouped, which spares minutes
 _ALIKE = 0.6  # a sentence of six words and the same with three more are just that alike
 # Wording that very many texts share is a form, and no sign of copying. What is left without it must be alike too.
-_COMMON_SHARE, _COMMON_TEXTS, _ALIKE_WITHOUT_COMMON = 0.05, 50, 0.5
+_COMMON_SHARE = 0.05
+_COMMON_TEXTS = 50
+_ALIKE_WITHOUT_COMMON = 0.5
 _BANDS = 12  # of two hashes each, which propose over 95% of such pairs
-_CHARS, _BLOCK = 3000, 50_000
+_CHARS = 3000
+_BLOCK = 50_000
 
 
 def near_copy_groups(texts: pd.Series, keys: np.ndarray) -> np.ndarray:
@@ -42,7 +45,8 @@ def _leaders(texts: pd.Series) -> np.ndarray:
     for start in range(0, len(pairs), _BLOCK):
         text, other = pairs[start : start + _BLOCK].T
         alike = jaccard(every[text], every[other]) >= _ALIKE
-        text, other = text[alike], other[alike]
+        text = text[alike]
+        other = other[alike]
         alike = jaccard(rare[text], rare[other]) >= _ALIKE_WITHOUT_COMMON
         np.minimum.at(best, text[alike], rank[other[alike]])
     leader = shortest_first[best]
@@ -53,8 +57,10 @@ def _leaders(texts: pd.Series) -> np.ndarray:
 
 def _candidates(sets: csr_array, hashes: np.ndarray, order: np.ndarray) -> np.ndarray:
     """Pairs of a text and the first one in `order` that has the same minimum hashes in some band."""
-    filled, entries = np.flatnonzero(sizes(sets)), hashes[sets.indices]
-    order, pairs = order[sizes(sets)[order] > 0], [np.zeros(0, dtype=np.int64)]
+    filled = np.flatnonzero(sizes(sets))
+    entries = hashes[sets.indices]
+    order = order[sizes(sets)[order] > 0]
+    pairs = [np.zeros(0, dtype=np.int64)]
     multipliers = np.random.default_rng(0).integers(2**63, size=(_BANDS, 2), dtype=np.uint64) * 2 + 1
     for band in multipliers if len(filled) else ():
         bucket = np.zeros(sets.shape[0], dtype=np.uint64)

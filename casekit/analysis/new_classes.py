@@ -11,7 +11,8 @@ def apartness(catch_alls: np.ndarray, filed: np.ndarray) -> np.ndarray:
 
     It is 1 if all are, and 0 if no more are than of any text's.
     """
-    vectors, scores = np.vstack([catch_alls, filed]), np.zeros(len(catch_alls))
+    vectors = np.vstack([catch_alls, filed])
+    scores = np.zeros(len(catch_alls))
     neighbours = min(_NEIGHBOURS, len(vectors) - 1)
     base_rate = len(catch_alls) / len(vectors)
     for start in range(0, len(catch_alls), _BLOCK):
@@ -52,7 +53,8 @@ def closeness(
     """Each vector's similarity to the nearest filed text of its class, or the `rank`th nearest; NaN without one."""
     similarity = np.full(len(vectors), np.nan)
     for k in np.unique(classes):
-        members, filed_in_class = np.flatnonzero(classes == k), filed[labels == k]
+        members = np.flatnonzero(classes == k)
+        filed_in_class = filed[labels == k]
         if len(filed_in_class) >= rank:
             similarity[members] = np.partition(vectors[members] @ filed_in_class.T, -rank, axis=1)[:, -rank]
     return similarity

@@ -1,7 +1,7 @@
 """Pairs of classes that cannot be told apart, and pairs whose boundary is unclear.
 
-Three things speak: the names, the judges' sets, and practice. Each is taken relative to the classes' sizes, so a
-small duplicate counts and two large classes that sometimes meet do not.
+Three things speak: the names, the judges' sets, and the out-of-sample model. Each is taken relative to the classes'
+sizes, so a small duplicate counts and two large classes that sometimes meet do not.
 """
 
 import re
@@ -30,8 +30,8 @@ class OverlapThresholds:
 
     same_auc: float = 0.6  # surely under this, two classes may be one whatever their names
     nearly_same_auc: float = 0.65  # enough if the names or the judges' sets say so too
-    distinct_auc: float = 0.85  # from this on, practice tells them apart whatever their names
-    min_rows_for_auc: int = 5  # with fewer rows, how well practice tells a class apart is noise
+    distinct_auc: float = 0.85  # from this on, the out-of-sample model tells them apart whatever their names
+    min_rows_for_auc: int = 5  # with fewer rows, how well the out-of-sample model tells a class apart is noise
     min_rows: int = 10  # behind any piece of advice
     leaning_share: float = 0.2  # of a class's rows, which must lean to another for the pair to be examined
     alike_share: float = 0.5  # for `Pair.fit` and `Pair.at_home`
@@ -45,12 +45,11 @@ OVERLAP = OverlapThresholds()
 class Pair:
     """Class `a` is the smaller. `names` is "same", "part" or "other".
 
-    `auc` is the area under practice's ROC curve: the chance that it puts a row of `a` and one of `b` the right way
-    round. `crossing` are their rows that read like the other class's, most alike first, and `both` those for which
-    the judges accept both.
-    Of the latter, `torn` have that from a panel or people, if these rows are often filed each way.
-    `at_home` is the share of `a`'s rows that practice keeps within the pair, and `fit` the larger share of one's
-    rows for which the judges accept the other.
+    `auc` is the area under the out-of-sample model's ROC curve: the chance that it puts a row of `a` and one of `b` the
+    right way round. `crossing` are their rows that read like the other class's, most alike first, and `both` those for
+    which the judges accept both. Of the latter, `torn` have that from a panel or people, if these rows are often filed
+    each way. `at_home` is the share of `a`'s rows that the out-of-sample model keeps within the pair, and `fit` the
+    larger share of one's rows for which the judges accept the other.
     """
 
     a: int
@@ -67,16 +66,17 @@ class Pair:
 
     @property
     def duplicate(self) -> bool:
-        rows, enough = self.rows_a + self.rows_b, OVERLAP.min_rows
+        rows = self.rows_a + self.rows_b
+        enough = OVERLAP.min_rows
         if self.names == "same":  # unless word order matters, as in "euro to dollar"
             return rows >= enough and (self.rows_a < enough or self.auc < OVERLAP.distinct_auc)
         if self.names == "part" and rows >= 2 * enough and max(self.fit, self.at_home) >= OVERLAP.alike_share:
             return self.rows_a < OVERLAP.min_rows_for_auc or self.auc < OVERLAP.nearly_same_auc
         auc_error = np.sqrt((1 / self.rows_a + 1 / self.rows_b) / 12)  # its standard error, were the classes one
         surely_same = self.auc + _Z_ONE_SIDED * auc_error < OVERLAP.same_auc
-        by_practice = surely_same and min(self.fit, self.at_home) >= OVERLAP.alike_share
+        by_out_of_sample = surely_same and min(self.fit, self.at_home) >= OVERLAP.alike_share
         by_sets = len(self.both) >= OVERLAP.both_accepted_share * rows and self.auc < OVERLAP.nearly_same_auc
-        return self.rows_a >= enough and (by_practice or by_sets)
+        return self.rows_a >= enough and (by_out_of_sample or by_sets)
 
     @property
     def blurred(self) -> bool:
@@ -94,14 +94,15 @@ def name_words(name: str) -> frozenset[str]:
 
 
 def pairs(
-    names: Sequence[str], labels: np.ndarray, practice: csr_array, sets: csr_array, trusted: np.ndarray
+    names: Sequence[str], labels: np.ndarray, out_of_sample: csr_array, sets: csr_array, trusted: np.ndarray
 ) -> Iterator[Pair]:
-    """Those worth a look. `practice` has each row's leave-one-out scores, and `sets` its acceptable classes.
+    """Those worth a look. `out_of_sample` has each row's leave-one-out scores, and `sets` its acceptable classes.
 
     `trusted` marks the sets that come from a panel or people.
     """
-    words, counts = [*map(name_words, names)], np.bincount(labels, minlength=len(names))
-    usual = practice.argmax(axis=1)
+    words = [*map(name_words, names)]
+    counts = np.bincount(labels, minlength=len(names))
+    usual = out_of_sample.argmax(axis=1)
     members = np.split(np.argsort(labels, kind="stable"), np.cumsum(counts)[:-1])
     candidates = {*_leaning(labels, usual, sets, counts), *_named_alike(words)}
     smaller_first = {tuple(sorted(pair, key=lambda k: (counts[k], -k))) for pair in candidates}
@@ -109,7 +110,9 @@ def pairs(
         if a == b or not counts[a] or counts[a] + counts[b] < OVERLAP.min_rows:
             continue
         rows = np.concatenate([members[a], members[b]])
-        is_a, scores, accepted = labels[rows] == a, practice[rows], sets[rows]
+        is_a = labels[rows] == a
+        scores = out_of_sample[rows]
+        accepted = sets[rows]
         lead = at(scores, np.full(len(rows), a)) - at(scores, np.full(len(rows), b))
         fits_a, fits_b = (at(accepted, np.full(len(rows), k)) > 0 for k in (a, b))
         crossing = np.flatnonzero(usual[rows] == np.where(is_a, b, a))
@@ -144,7 +147,7 @@ def _name_relation(a: frozenset[str], b: frozenset[str]) -> str:
 
 
 def _leaning(labels: np.ndarray, usual: np.ndarray, sets: csr_array, counts: np.ndarray) -> Iterator[tuple[int, int]]:
-    """Pairs in which practice or the judges give many rows of the first class to the second."""
+    """Pairs in which the out-of-sample model or the judges give many rows of the first class to the second."""
     classes = len(counts)
     leaning = csr_array(one_hot(labels, classes).T @ (one_hot(usual, classes) + sets)).tocoo()
     strong = leaning.data >= np.maximum(OVERLAP.min_rows_for_auc, OVERLAP.leaning_share * counts[leaning.row])

@@ -48,9 +48,11 @@ def typical_phrases(group: Counter[str], others: Counter[str], most: int = 5) ->
     def has_filler(pair: str) -> bool:
         return any(share_elsewhere(f" {word}") > _FILLER_SHARE or len(word) < 3 for word in pair.split())
 
-    scores, stop_words = {}, _stop_words(group)
+    scores = {}
+    stop_words = _stop_words(group)
     for phrase, count in group.items():
-        is_phrase, is_pair = bool(phrase[:1].strip()) and stop_words.isdisjoint(phrase.split()), " " in phrase
+        is_phrase = bool(phrase[:1].strip()) and stop_words.isdisjoint(phrase.split())
+        is_pair = " " in phrase
         share = count / group[""]
         lift = share / share_elsewhere(phrase)
         if is_phrase and count >= _LEAST_TEXTS and lift >= _LEAST_LIFT and not (is_pair and has_filler(phrase)):

@@ -74,11 +74,14 @@ def divergences(
     pairs = heaviest_pairs(co_occurrence(consensus, weight))[:_MOST_PAIRS]
     columns = consensus.tocsc()
     rows_accepting = np.split(columns.indices, columns.indptr[1:-1])
-    tables, tests = [], 0
+    tables = []
+    tests = 0
     for a, b, _ in pairs:
         rows = np.intersect1d(rows_accepting[a], rows_accepting[b], assume_unique=True)
         rows = rows[weight[rows] > 0]
-        row_labels, row_weights, row_groups = labels[rows], weight[rows], group[rows]
+        row_labels = labels[rows]
+        row_weights = weight[rows]
+        row_groups = group[rows]
         counts = np.bincount(row_groups, minlength=len(groups))
         if (counts >= _MIN_ROWS).sum() < 2:
             continue
@@ -103,13 +106,18 @@ def divergences(
 
 def _against_the_rest(share: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each testable group's p against all the others, by chi-squared with Yates's correction, and its difference."""
-    share, rows = share[rows > 0], rows[rows > 0]
-    hits, total = share * rows, rows.sum()
+    share = share[rows > 0]
+    rows = rows[rows > 0]
+    hits = share * rows
+    total = rows.sum()
     pooled = hits.sum() / max(total, 1e-9)
     # The approximation needs a few expected rows of each kind on both sides.
     usable = np.minimum(rows, total - rows) * min(pooled, 1 - pooled) >= 2
-    share, rows, hits_rest = share[usable], rows[usable], hits.sum() - hits[usable]
-    difference, scale = np.abs(share - hits_rest / (total - rows)), 1 / rows + 1 / (total - rows)
+    share = share[usable]
+    rows = rows[usable]
+    hits_rest = hits.sum() - hits[usable]
+    difference = np.abs(share - hits_rest / (total - rows))
+    scale = 1 / rows + 1 / (total - rows)
     chi_squared = np.maximum(difference - scale / 2, 0) ** 2 / (pooled * (1 - pooled) * scale)
     return chdtrc(1, chi_squared), difference
 
@@ -131,7 +139,8 @@ def suspect_mappings(
     pairs, mapping = np.unique(native.astype(np.int64) * len(names) + labels, return_inverse=True)
     share, rows = weighted_shares(votes.unsupported, weight, mapping, len(pairs), heaviest)
     low, high = wilson(share, rows)
-    mass, rejected = np.bincount(mapping, weight), weight * votes.unsupported
+    mass = np.bincount(mapping, weight)
+    rejected = weight * votes.unsupported
     rate_elsewhere = (rejected.sum() - np.bincount(mapping, rejected) + 1) / (mass.sum() - mass + 2)
     hits = np.nan_to_num(share) * rows
     p = betainc(np.maximum(hits, 1e-9), rows - hits + 1, rate_elsewhere)  # the binomial's upper tail

@@ -32,7 +32,8 @@ def alpha_of_sets(sets: csr_array, item: np.ndarray, weight: np.ndarray) -> floa
 
     by_item = csr_array((np.ones(len(item)), (item, value)), (len(weight), values.shape[0]))
     coincidences = by_item.T @ by_item.multiply((weight / np.maximum(answers - 1, 1))[:, None])
-    counts, likeness = by_item.T @ weight, _jaccard_between(values)
+    counts = by_item.T @ weight
+    likeness = _jaccard_between(values)
     observed = coincidences.sum() - coincidences.multiply(likeness).sum()
     expected = (counts.sum() ** 2 - counts @ (likeness @ counts)) / (counts.sum() - 1)
     return float(1 - observed / expected) if values.shape[0] > 1 else None
@@ -40,7 +41,8 @@ def alpha_of_sets(sets: csr_array, item: np.ndarray, weight: np.ndarray) -> floa
 
 def _jaccard_between(sets: csr_array) -> csr_array:
     """For each pair of distinct sets. The empty one is like itself."""
-    shared, size = (sets @ sets.T).tocoo(), sizes(sets)
+    shared = (sets @ sets.T).tocoo()
+    size = sizes(sets)
     likeness = shared.data / (size[shared.row] + size[shared.col] - shared.data)
     empty = np.flatnonzero(size == 0)
     places = np.append(shared.row, empty), np.append(shared.col, empty)

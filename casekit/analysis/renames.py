@@ -35,7 +35,8 @@ def renamed_classes(vectors: np.ndarray, labels: np.ndarray, days: np.ndarray) -
     classes = np.flatnonzero(np.bincount(labels) >= RENAMES.least_rows)
     if len(classes) < 2:
         return {}
-    rows, by_class = np.bincount(labels)[classes], pd.Series(days).groupby(labels)
+    rows = np.bincount(labels)[classes]
+    by_class = pd.Series(days).groupby(labels)
     start = by_class.quantile(RENAMES.strays, interpolation="lower")[classes].to_numpy()
     stop = by_class.quantile(1 - RENAMES.strays, interpolation="higher")[classes].to_numpy()
 
@@ -81,7 +82,8 @@ def _gains(vectors: np.ndarray, days: np.ndarray) -> pd.Series:
     order = np.argsort(days, kind="stable")
     first_days, before = np.unique(days[order], return_index=True)
     enough = (before >= RENAMES.least_rows) & (len(days) - before >= RENAMES.least_rows)
-    first_days, before = first_days[enough], before[enough]
+    first_days = first_days[enough]
+    before = before[enough]
     sums = (vectors[order] - vectors.mean(axis=0)).cumsum(axis=0)[before - 1]
     return pd.Series((sums**2).sum(axis=1) * len(days) / (before * (len(days) - before)), first_days)
 
@@ -110,6 +112,7 @@ def _centres(vectors: np.ndarray, labels: np.ndarray, classes: np.ndarray) -> np
     A class with too few rows is like nothing.
     """
     members = one_hot(labels, max(classes.max(), labels.max(initial=0)) + 1).T
-    sums, rows = (members @ vectors)[classes], members.sum(axis=1)[classes]
+    sums = (members @ vectors)[classes]
+    rows = members.sum(axis=1)[classes]
     within = (((sums**2).sum(axis=1) - rows) / np.maximum(rows * (rows - 1), 1)).clip(RENAMES.least_within)
     return sums * ((rows >= RENAMES.least_rows) / np.maximum(rows, 1) / np.sqrt(within))[:, None]

@@ -45,8 +45,10 @@ def scores_of(name: str, tally: Tally) -> Scores:
 
 def mean_of(name: str, tallies: Sequence[Tally]) -> Scores:
     """The unweighted mean of each score over groups, each resampled on its own."""
-    group_metrics, bounds = [tally.metrics() for tally in tallies], [_score_bounds(tally) for tally in tallies]
-    means, mean_bounds = {}, {}
+    group_metrics = [tally.metrics() for tally in tallies]
+    bounds = [_score_bounds(tally) for tally in tallies]
+    means = {}
+    mean_bounds = {}
     for key in METRICS:
         by_group = np.array([metrics[key] for metrics in group_metrics])
         means[key] = ratio(np.nansum(by_group, axis=0), np.isfinite(by_group).sum(0))
@@ -57,8 +59,10 @@ def mean_of(name: str, tallies: Sequence[Tally]) -> Scores:
 
 def difference(a: str, b: str, first: Tally, second: Tally, name: str = "all") -> Difference:
     """The paired difference. The tallies must come from one call of `tally`, so that they share resamples."""
-    metrics_a, metrics_b = first.metrics(), second.metrics()
-    gaps, bounds = {key: metrics_a[key] - metrics_b[key] for key in METRICS[:3]}, {}
+    metrics_a = first.metrics()
+    metrics_b = second.metrics()
+    gaps = {key: metrics_a[key] - metrics_b[key] for key in METRICS[:3]}
+    bounds = {}
     for key, values in gaps.items():
         if np.isfinite(values[0]):
             one_row = 1 / (first.effective_asked if key == "defensible_accuracy" else first.rows)
@@ -67,7 +71,8 @@ def difference(a: str, b: str, first: Tally, second: Tally, name: str = "all") -
     scores = _summary(name, first.rows, gaps, bounds)
     if scores.defensible_accuracy is None:
         return Difference(a, b, scores, None)
-    strict, lenient = _sign(scores.intervals["accuracy"]), _sign(scores.intervals["defensible_accuracy"])
+    strict = _sign(scores.intervals["accuracy"])
+    lenient = _sign(scores.intervals["defensible_accuracy"])
     if strict:
         change = "holds" if lenient == strict else "flips" if lenient else "vanishes"
     else:
@@ -85,7 +90,8 @@ def f1_bounds(tally: Tally) -> tuple[np.ndarray, np.ndarray]:
 def _score_bounds(tally: Tally) -> dict[str, Bounds]:
     """Each metric's score interval, which is the least that its bootstrap interval is widened to."""
     accuracy, defensible, rescued = (tally.metrics()[key][0] for key in METRICS[1:])
-    strict, among_errors = wilson(accuracy, tally.rows), wilson(rescued, tally.effective_wrong)
+    strict = wilson(accuracy, tally.rows)
+    among_errors = wilson(rescued, tally.effective_wrong)
     lenient: tuple[Any, Any] = wilson(defensible, tally.effective_asked)
     if tally.drawn and accuracy < 1:
         # Indefensible = wrong * not rescued, and only the second factor comes from the sample.
@@ -114,7 +120,8 @@ def _bounds_of_mean(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> Bo
 
 
 def _summary(name: str, rows: int, metrics: dict[str, np.ndarray], at_least: dict[str, Bounds]) -> Scores:
-    values, intervals = dict.fromkeys(METRICS), {}
+    values = dict.fromkeys(METRICS)
+    intervals = {}
     for key, resampled in metrics.items():
         if np.isfinite(resampled[0]):
             low, high = np.nanquantile(resampled[1:], [0.025, 0.975])

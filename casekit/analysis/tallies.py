@@ -15,7 +15,8 @@ from casekit.analysis.sets import one_hot
 
 RESAMPLES = 1000
 METRICS = ("macro_f1", "accuracy", "defensible_accuracy", "rescued")
-_MANY_CLASSES, _FEWER_RESAMPLES = 2000, 200  # each resample holds a count for every class
+_MANY_CLASSES = 2000
+_FEWER_RESAMPLES = 200  # each resample holds a count for every class
 _AT_ONCE = 100  # resamples held in memory together
 
 
@@ -125,7 +126,9 @@ def _kinds_of_row(columns: Sequence[np.ndarray], rows: np.ndarray) -> tuple[np.n
 def _sums(model: Predictions, examples: np.ndarray, counts: np.ndarray, width: int) -> dict[str, np.ndarray]:
     """A Tally's sums. `counts` has a row for each resample, and a column for each example."""
     labels, predicted, defensible, weight = (column[examples] for column in model.columns)
-    counts, right, truth = counts.astype(float), labels == predicted, one_hot(labels, width)
+    counts = counts.astype(float)
+    right = labels == predicted
+    truth = one_hot(labels, width)
     return {
         "hits": counts @ truth.multiply(right[:, None]),
         "recorded": counts @ truth,

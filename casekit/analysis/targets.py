@@ -27,11 +27,12 @@ def multi_hot(votes: Votes, labels: np.ndarray, soft: bool, without: np.ndarray 
     return select(union, union.data > 0).sorted_indices()
 
 
-def with_doubt(values: csr_array, rows: np.ndarray, doubt: np.ndarray, suggested: np.ndarray) -> csr_array:
-    """On these rows, the label keeps 1 - doubt, and the `suggested` class gets the doubt."""
-    doubt, scale = doubt.round(4), np.ones(values.shape[0])
-    scale[rows] = 1 - doubt
-    moved = csr_array((doubt, (rows, suggested)), shape=values.shape)
+def with_p_wrong(values: csr_array, rows: np.ndarray, p_wrong: np.ndarray, suggested: np.ndarray) -> csr_array:
+    """On these rows, the label keeps 1 - p_wrong, and the `suggested` class gets the rest."""
+    p_wrong = p_wrong.round(4)
+    scale = np.ones(values.shape[0])
+    scale[rows] = 1 - p_wrong
+    moved = csr_array((p_wrong, (rows, suggested)), shape=values.shape)
     return csr_array(values.multiply(scale[:, None]) + moved).sorted_indices()
 
 
@@ -53,7 +54,8 @@ def class_lists(
     sets: csr_array, names: Sequence[str], unknown: np.ndarray | None = None
 ) -> pd.arrays.ArrowExtensionArray:
     """Each row's class names, as a column of lists; missing where `unknown`."""
-    sets, mask = sets.sorted_indices(), None if unknown is None else pa.array(unknown)
+    sets = sets.sorted_indices()
+    mask = None if unknown is None else pa.array(unknown)
     return pd.arrays.ArrowExtensionArray(
         pa.ListArray.from_arrays(sets.indptr, pa.array(names).take(sets.indices), mask=mask)
     )
@@ -64,10 +66,12 @@ def number_lists(values: csr_array, shown: csr_array) -> pd.arrays.ArrowExtensio
 
     In a row that has classes under `shown`, the others are NaN.
     """
-    width, lists = values.shape[1], []
+    width = values.shape[1]
+    lists = []
     step = max(1, _CELLS // width)
     for start in range(0, values.shape[0], step):
-        block, listed = values[start : start + step].astype(np.float32).toarray(), shown[start : start + step]
+        block = values[start : start + step].astype(np.float32).toarray()
+        listed = shown[start : start + step]
         if listed.nnz:
             block[(sizes(listed) > 0)[:, None] & (listed.toarray() == 0) & (block == 0)] = np.nan
         lists.append(pa.ListArray.from_arrays(np.arange(0, block.size + 1, width), block.ravel()))

@@ -1,7 +1,7 @@
 """From judges' sets to a consensus set and a verdict for each row."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -78,7 +78,8 @@ class Votes:
         consensus = ones(self.consensus @ merge)
         verdict = np.where(at(consensus, coarse[labels]) > 0, Verdict.SUPPORTED, self.verdict)
         best = np.where(self.best >= 0, coarse[self.best], -1)
-        share, shown = (self.share @ merge).minimum(1), ones(self.shown @ merge)
+        share = (self.share @ merge).minimum(1)
+        shown = ones(self.shown @ merge)
         return Votes(self.asked, share, consensus, verdict, self.support, best, shown)
 
     def overruled(self, by: "Votes", rows: np.ndarray) -> "Votes":
@@ -131,7 +132,9 @@ def count_votes(judges: Sequence[Answers], labels: np.ndarray, classes: int) -> 
     """
     rows = len(labels)
     accepts = csr_array((rows, classes), dtype=np.int32)
-    answering, unsure, graded = np.zeros(rows), np.zeros(rows), np.zeros(rows)
+    answering = np.zeros(rows)
+    unsure = np.zeros(rows)
+    graded = np.zeros(rows)
     asked = np.zeros(rows, dtype=bool)
     for judge in judges:
         accepts += judge.accept
@@ -164,7 +167,8 @@ def count_votes(judges: Sequence[Answers], labels: np.ndarray, classes: int) -> 
 
 def _who_saw(judges: Sequence[Answers], rows: int, classes: int) -> tuple[np.ndarray, csr_array]:
     """By row: the answering judges that saw every class, and for each class the others that saw it."""
-    seeing_all, shown = np.zeros(rows), csr_array((rows, classes), dtype=np.int32)
+    seeing_all = np.zeros(rows)
+    shown = csr_array((rows, classes), dtype=np.int32)
     for judge in judges:
         seeing_all += judge.answered & ~judge.partial
         if judge.shown is not None:
@@ -190,3 +194,26 @@ def _best(majority: csr_array) -> np.ndarray:
         most = np.repeat(np.maximum.reduceat(majority.data, starts), sizes(majority)[filled])
         best[filled] = np.minimum.reduceat(np.where(majority.data == most, majority.indices, majority.shape[1]), starts)
     return best
+
+
+def lifted(votes: Votes, judges: Sequence[Answers], labels: np.ndarray, ancestor: np.ndarray) -> Votes:
+    """`votes` with each class replaced by its `ancestor`, which a judge accepts if it accepts any class under it.
+
+    The judges are counted again, since two who name different children agree on the parent. A label is never
+    worse off than at the level below. A judge for whom nothing on a shortlist fits says nothing of the ancestor:
+    the right class may be a sibling that it was not shown.
+    """
+    to_ancestor = one_hot(ancestor, ancestor.max() + 1)
+    lifted_judges = []
+    for judge in judges:
+        accept = ones(judge.accept @ to_ancestor)
+        unsure = only_rows(one_hot(ancestor[labels], to_ancestor.shape[1]), _found_nothing(judge))
+        if judge.unsure is not None:
+            unsure += ones(ones(judge.unsure @ to_ancestor) - accept)
+        lifted_judges.append(Answers(judge.name, judge.kind, judge.state, accept, unsure))
+    above = count_votes(lifted_judges, ancestor[labels], to_ancestor.shape[1])
+    return replace(above, verdict=np.minimum(above.verdict, votes.verdict))
+
+
+def _found_nothing(judge: Answers) -> np.ndarray:
+    return judge.answered & judge.partial & (sizes(judge.accept) == 0)

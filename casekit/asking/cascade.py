@@ -18,7 +18,8 @@ STILL_HIGH = 0.15
 _MISSES = 0.15  # assumed: the share of wrong labels that one small model accepts
 # Assumed in the plan: the share of right labels that get a second judge, and how often two judges differ. That
 # benchmark has the plan beside the bill.
-_RIGHT_BUT_SENT_ON, _SPLIT = 0.25, 0.3
+_RIGHT_BUT_SENT_ON = 0.25
+_SPLIT = 0.3
 
 
 class Cascade:
@@ -30,7 +31,8 @@ class Cascade:
 
     def due(self, evidence: Evidence, rows: np.ndarray, also_doubted: bool = True) -> dict[str, np.ndarray]:
         """For each judge, those of the marked rows that it is to be asked about now."""
-        labels, panel = evidence.corpus.labels, evidence.panel
+        labels = evidence.corpus.labels
+        panel = evidence.panel
         voters = {judge.name: judge for judge in panel.voters if judge.name in self.names}
         can_answer = {
             name: voters[name].open[panel.frame.today] & ~labels.spread(self._tried[name])
@@ -59,7 +61,8 @@ class Cascade:
 
     def chance_of_reaching(self, name: str, p_wrong: np.ndarray) -> np.ndarray:
         """For the plan: that this judge will be asked about a row which no judge has read yet."""
-        place, majority = self.names.index(name), len(self.names) // 2 + 1
+        place = self.names.index(name)
+        majority = len(self.names) // 2 + 1
         if place == 0:
             return np.ones(len(p_wrong))
         sent_on = p_wrong + _RIGHT_BUT_SENT_ON * (1 - p_wrong)

@@ -1,4 +1,4 @@
-"""`judge` and its plan: the screens read every row, the panel answers its sample, and the result is summed up."""
+"""`judge` and its plan: the proxies read every row, the panel answers its sample, and the result is summed up."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,20 +6,29 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from casekit.analysis.votes import Verdict
-from casekit.asking.loop import Policy, ask, plan_voters, with_class_lists
-from casekit.asking.policies import RANDOM_TEXTS, EveryRow, Reviewed, Sample, WorstFirst
+from casekit.asking.loop import (
+    Assignment,
+    Policy,
+    approve,
+    ask,
+    assign,
+    needs_shortlists,
+    plan_voters,
+    proxies_and_voters,
+    run,
+    with_class_lists,
+)
+from casekit.asking.policies import RANDOM_TEXTS, EveryRowPolicy, ReviewedPolicy, SamplePolicy, WorstFirstPolicy
 from casekit.errors import InputError
 from casekit.judges.protocol import Bought, Judge, Request, Work, judges_of, total
-from casekit.judges.run import Assignment, approve, assign, needs_shortlists, run, screens_and_voters
 from casekit.loading import read_evidence
 from casekit.output import notes
-from casekit.quality.screening import USUAL_RATE
+from casekit.quality.proxy_model import USUAL_RATE
 from casekit.results.audit import prepare_audit
 from casekit.results.evidence import Evidence
 from casekit.results.examples import examples
 from casekit.results.headline import headline
-from casekit.results.runs import Plan, Run
-from casekit.results.worst_first import worst_first
+from casekit.results.runs import Plan, Run, worst_first
 from casekit.sampling.survey import expected_width
 
 _WORST_SHOWN = 8
@@ -39,12 +48,12 @@ class RunOptions:
 
 def plan(request: Request, options: RunOptions) -> Plan:
     corpus = request.corpus
-    screens, voters = screens_and_voters(corpus, options.only, options.sample, options.worst)
-    screening = [work for _, work in assign(screens, request)]
+    proxies, voters = proxies_and_voters(corpus, options.only, options.sample, options.worst)
+    proxy_work = [work for _, work in assign(proxies, request)]
     evidence = read_evidence(corpus, request.store)
-    request = with_class_lists(request, evidence.screening)
+    request = with_class_lists(request, evidence.proxy_model)
     policy = _policy(request, options, voters, evidence)
-    works = screening + [work for _, work in plan_voters(policy, voters, request, evidence.panel)]
+    works = proxy_work + [work for _, work in plan_voters(policy, voters, request, evidence.panel)]
     evidence = evidence.with_panel(evidence.panel.narrowed(options.only))
     if options.explain:
         [(_, explaining)] = _assign_explainer(request, evidence, options.only)
@@ -72,7 +81,7 @@ def plan(request: Request, options: RunOptions) -> Plan:
         local_seconds=sum(work.seconds for work in local),
         dropped=corpus.dropped,
         notes=notes.about_strip(corpus)
-        + notes.plan(works, costs, unscreened=bool(policy.drawn_rows and screening and screening[0].left)),
+        + notes.plan(works, costs, proxy_is_behind=bool(policy.drawn_rows and proxy_work and proxy_work[0].left)),
         worst=policy.worst_texts,
         reviewed=policy.reviewed_rows,
         ok=not any(work.missing_extra for work in works),
@@ -81,29 +90,30 @@ def plan(request: Request, options: RunOptions) -> Plan:
 
 
 def judge(request: Request, options: RunOptions) -> Run:
-    corpus, store = request.corpus, request.store
-    screens, voters = screens_and_voters(corpus, options.only, options.sample, options.worst)
+    corpus = request.corpus
+    store = request.store
+    proxies, voters = proxies_and_voters(corpus, options.only, options.sample, options.worst)
     if request.engine not in ("process", "ray"):
         raise InputError("--engine is `process` or `ray`.")
     with store.locked():
         if options.explain:  # refuses before anything is spent, if no judge can
             _explainer(request, judges_of(corpus, options.only), np.zeros(len(corpus.labels), dtype=bool))
-        screening = assign(screens, request)
-        screen_first = options.sample or options.worst or needs_shortlists(corpus, voters)
-        if screen_first:  # to choose rows or classes; otherwise nobody should wait for it to be asked about money
-            approve(screening, request)
-            run(screening, request)
+        proxy_work = assign(proxies, request)
+        proxy_first = options.sample or options.worst or needs_shortlists(corpus, voters)
+        if proxy_first:  # to choose rows or classes; otherwise nobody should wait for it to be asked about money
+            approve(proxy_work, request)
+            run(proxy_work, request)
 
         evidence = read_evidence(corpus, store)
-        request = with_class_lists(request, evidence.screening)
+        request = with_class_lists(request, evidence.proxy_model)
         policy = _policy(request, options, voters, evidence)
         planned = plan_voters(policy, voters, request, evidence.panel)
-        approve(planned if screen_first else screening + planned, request)
-        had_work = any(work.unfinished for _, work in screening + planned)
+        approve(planned if proxy_first else proxy_work + planned, request)
+        had_work = any(work.unfinished for _, work in proxy_work + planned)
         stored_before = store.stamp()
-        if not screen_first:
-            run(screening, request)
-        works = [work for _, work in screening]
+        if not proxy_first:
+            run(proxy_work, request)
+        works = [work for _, work in proxy_work]
         if voters:
             works += ask(policy, planned, request, evidence).works
 
@@ -132,17 +142,18 @@ def _policy(request: Request, options: RunOptions, voters: Sequence[Judge], evid
     if options.reviewed:
         if options.sample or options.worst or not voters:
             raise InputError("--reviewed needs a panel, and chooses the rows itself: leave out --sample and --worst.")
-        return Reviewed(evidence)
+        return ReviewedPolicy(evidence)
     if options.worst:
-        sample = Sample(request, evidence, max(options.sample or 0, RANDOM_TEXTS), options.seed)
-        return WorstFirst(request, evidence, voters, sample, options.worst)
+        sample = SamplePolicy(request, evidence, max(options.sample or 0, RANDOM_TEXTS), options.seed)
+        return WorstFirstPolicy(request, evidence, voters, sample, options.worst)
     if options.sample and options.sample < len(request.corpus):
-        return Sample(request, evidence, options.sample, options.seed)
-    return EveryRow(request, whole_panel=not options.only)
+        return SamplePolicy(request, evidence, options.sample, options.seed)
+    return EveryRowPolicy(request, whole_panel=not options.only)
 
 
 def _summary(evidence: Evidence, works: Sequence[Work]) -> Run:
-    result, stops = headline(evidence), notes.stops(works)
+    result = headline(evidence)
+    stops = notes.stops(works)
     receipts = _by_judge([receipt for work in works if (receipt := work.receipt())])
     floors = evidence.panel.certification.summary(evidence.panel.ok)
     return Run(
@@ -179,7 +190,8 @@ def _by_judge(receipts: Sequence[Bought]) -> list[Bought]:
 
 def _assign_explainer(request: Request, evidence: Evidence, only: Sequence[str]) -> list[Assignment]:
     """The first judge that can explain, one that votes if there is one, with the flagged labels that have a verdict."""
-    verdict, failed = evidence.shown.verdict, evidence.panel.certification.failed
+    verdict = evidence.shown.verdict
+    failed = evidence.panel.certification.failed
     labels = ((verdict == Verdict.UNSUPPORTED) | (verdict == Verdict.UNDECIDED)) & ~evidence.answered.by_people
     return _explainer(request, sorted(judges_of(request.corpus, only), key=lambda judge: judge.name in failed), labels)
 

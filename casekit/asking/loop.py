@@ -9,15 +9,65 @@ from typing import NamedTuple
 import numpy as np
 
 from casekit.analysis.answers import State
-from casekit.judges.protocol import FLOORS_AFTER, Judge, Request, Work
-from casekit.judges.run import Assignment, assign, run
+from casekit.corpus.corpus import Corpus
+from casekit.errors import InputError, listed
+from casekit.judges.protocol import FLOORS_AFTER, Judge, Request, Work, judges_of
 from casekit.loading import reread_panel
+from casekit.progress import log
 from casekit.quality.lineups import line_up
-from casekit.quality.screening import Screening
+from casekit.quality.proxy_model import ProxyModel
 from casekit.results.evidence import Evidence
 from casekit.results.panel import Panel
 from casekit.store.arrays import note_answers
 from casekit.store.design import Design, save_design
+
+
+class Assignment(NamedTuple):
+    judge: Judge
+    work: Work
+
+
+def proxies_and_voters(
+    corpus: Corpus, only: Sequence[str], sample: int | None, worst: int | None = None
+) -> tuple[list[Judge], list[Judge]]:
+    """The judges of this run. Choosing rows or shortlists needs the first proxy, whether or not it was named."""
+    judges = judges_of(corpus, only)
+    bare = [item.name for item in corpus.rubric.classes if item.bare]
+    if bare and not all(judge.columns for judge in judges):
+        log.warning("These classes are bare codes, which a judge cannot read: %s. Describe them.", listed(bare, 8))
+    proxies, voters = ([judge for judge in judges if judge.role == role] for role in ("screen", "voter"))
+    if sample is None and worst is None and not needs_shortlists(corpus, voters):
+        return proxies, voters
+    for option, rows in {"--sample": sample, "--worst": worst}.items():
+        if rows is not None and rows < 1:
+            raise InputError(f"{option} is a number of rows, 1 or more.")
+        if rows and not voters:
+            raise InputError(f"{option} draws rows for a panel. Add a hosted or recorded judge, or leave it out.")
+    first = [judge for judge in judges_of(corpus) if judge.role == "screen"][:1]
+    return first + [judge for judge in proxies if judge not in first], voters
+
+
+def needs_shortlists(corpus: Corpus, voters: Sequence[Judge]) -> bool:
+    return bool(corpus.shortlist) and any(judge.takes_shortlists for judge in voters)
+
+
+def assign(judges: Sequence[Judge], request: Request) -> list[Assignment]:
+    return [Assignment(judge, judge.plan(request)) for judge in judges]
+
+
+def approve(assignments: Sequence[Assignment], request: Request) -> None:
+    for kind, works in _by_kind(assignments):
+        kind.approve(works, request)
+
+
+def run(assignments: Sequence[Assignment], request: Request) -> None:
+    for kind, works in _by_kind(assignments):
+        kind.run(works, request)
+
+
+def _by_kind(assignments: Sequence[Assignment]) -> Iterator[tuple[type[Judge], list[Work]]]:
+    for kind in dict.fromkeys(type(judge) for judge, _ in assignments):
+        yield kind, [work for judge, work in assignments if type(judge) is kind]
 
 
 class Round(NamedTuple):
@@ -34,7 +84,7 @@ class Round(NamedTuple):
 
 
 @dataclass
-class Progress:
+class RunProgress:
     """What a policy may look at between two rounds."""
 
     evidence: Evidence
@@ -63,12 +113,12 @@ class Policy(ABC):
         return None
 
     @abstractmethod
-    def rounds(self, progress: Progress) -> Iterator[Round]:
+    def rounds(self, progress: RunProgress) -> Iterator[Round]:
         """It is not resumed after a round that some judge has left unfinished."""
 
 
-def with_class_lists(request: Request, screening: Screening) -> Request:
-    """What judges are shown. A shortlist's rivals come from the screen and other rows' labels, and from no answer.
+def with_class_lists(request: Request, proxy_model: ProxyModel) -> Request:
+    """What judges are shown. A shortlist's rivals come from the proxy and other rows' labels, and from no answer.
 
     A heading is offered only to its own rows. It stops being a class once they are corrected, and every list that
     had it would lapse.
@@ -80,13 +130,15 @@ def with_class_lists(request: Request, screening: Screening) -> Request:
 
     @cache  # every judge and every round asks
     def made(row: int, recorded: tuple[int, ...]) -> tuple[list[int], list[int]]:
-        rivals = [k for k in screening.features.rivals[corpus.labels.first[row]].tolist() if k not in headings]
-        latest = screening.practice.latest_name
+        rivals = [k for k in proxy_model.features.rivals[corpus.labels.first[row]].tolist() if k not in headings]
+        latest = proxy_model.out_of_sample.latest_name
         rivals = [k for k in latest[rivals].tolist() if k not in latest[list(recorded)]]
         return line_up(int(corpus.source_keys[row]), recorded, rivals, corpus.shortlist or 0, class_sizes)
 
     return replace(
-        request, line_up=lambda row, recorded: made(row, tuple(recorded)), renamed=lambda: screening.practice.renamed
+        request,
+        line_up=lambda row, recorded: made(row, tuple(recorded)),
+        renamed=lambda: proxy_model.out_of_sample.renamed,
     )
 
 
@@ -99,20 +151,22 @@ def plan_voters(policy: Policy, voters: Sequence[Judge], request: Request, panel
     return planned
 
 
-def ask(policy: Policy, planned: Sequence[Assignment], request: Request, evidence: Evidence) -> Progress:
+def ask(policy: Policy, planned: Sequence[Assignment], request: Request, evidence: Evidence) -> RunProgress:
     """Go through the policy's rounds with the judges that were `planned` and agreed to."""
-    progress, store = Progress(evidence, planned), request.store
+    progress = RunProgress(evidence, planned)
+    store = request.store
     stopped = {judge.name: work for judge, work in planned if work.stopped}
     voters = [judge for judge, _ in planned]
     for rows, why, design, by_judge in policy.rounds(progress):
         if design is not None:
-            save_design(design, request.corpus.owner, store)
+            save_design(design, request.corpus.dataset_id, store)
         of_round = replace(request, rows=rows, why=why)
         due = _assign(voters, of_round, by_judge)
         works = [work for _, work in due]
         for work in works:
             if earlier := stopped.get(work.name):  # it still collects any batch that it has out
-                work.stopped, work.disqualified = earlier.stopped, earlier.disqualified
+                work.stopped = earlier.stopped
+                work.disqualified = earlier.disqualified
         progress.works += works
         _stop_failed(works, progress.evidence.panel, policy.floors_from)
         _work_through(due, of_round, progress)
@@ -141,7 +195,7 @@ def _assign(
     return assignments
 
 
-def _work_through(due: Sequence[Assignment], request: Request, progress: Progress) -> None:
+def _work_through(due: Sequence[Assignment], request: Request, progress: RunProgress) -> None:
     """The judges pause now and then, and one that is failing its floors is paid no more."""
     while due:
         for _, work in due:

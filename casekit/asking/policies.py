@@ -8,20 +8,18 @@ from dataclasses import replace
 import numpy as np
 
 from casekit.asking.cascade import Cascade
-from casekit.asking.loop import Policy, Progress, Round
+from casekit.asking.loop import Assignment, Policy, Round, RunProgress
 from casekit.errors import IncompleteError
 from casekit.judges.protocol import Judge, Request
-from casekit.judges.run import Assignment
 from casekit.loading import paid_judges
 from casekit.progress import log
-from casekit.quality.screening import USUAL_RATE
+from casekit.quality.proxy_model import USUAL_RATE
 from casekit.results.evidence import Evidence
-from casekit.results.worst_first import most_doubtful
-from casekit.sampling.queue import Queue, up_to_date
+from casekit.results.runs import likeliest_wrong
+from casekit.sampling.queue import SampleQueue, up_to_date
 from casekit.shell import hint
-from casekit.store.design import Design, delete_design, load_design
+from casekit.store.design import ActiveSelection, Design, delete_design, load_design
 from casekit.store.log import REVIEWED
-from casekit.store.picks import Picks
 
 RANDOM_TEXTS = 100  # before the worst: enough to fail a bad judge before it is paid for the rest
 # Each round ranks the whole file again, and a batch may take a day.
@@ -30,7 +28,7 @@ _BATCH_ROUNDS = 3
 _SMALLEST_ROUND = 20
 
 
-class EveryRow(Policy):
+class EveryRowPolicy(Policy):
     """A run over every row is a sample too, for as long as it is unfinished."""
 
     def __init__(self, request: Request, whole_panel: bool) -> None:
@@ -40,10 +38,11 @@ class EveryRow(Policy):
     def foreseen(self) -> np.ndarray:
         return np.ones(len(self._request.corpus), dtype=bool)
 
-    def rounds(self, progress: Progress) -> Iterator[Round]:
-        corpus, store = self._request.corpus, self._request.store
+    def rounds(self, progress: RunProgress) -> Iterator[Round]:
+        corpus = self._request.corpus
+        store = self._request.store
         if any(work.unfinished for _, work in progress.planned):
-            everything = Sample(self._request, progress.evidence, len(corpus), None, ranked=False)
+            everything = SamplePolicy(self._request, progress.evidence, len(corpus), None, ranked=False)
             for drawn in everything.rounds(progress):
                 yield Round(self.foreseen(), "all", drawn.design)
         else:
@@ -52,45 +51,46 @@ class EveryRow(Policy):
         # Nothing is left to estimate, provided that the sample's own judges were in this run.
         asked = {judge.name for judge, _ in progress.planned}
         if self._whole_panel and paid_judges(load_design("panel", corpus, store, borrow=False)) <= asked:
-            delete_design("panel", corpus.owner, store)
+            delete_design("panel", corpus.dataset_id, store)
 
 
-class Sample(Policy):
+class SamplePolicy(Policy):
     """The first `texts` of the panel's queue. With a new seed, that queue starts afresh."""
 
     def __init__(self, request: Request, evidence: Evidence, texts: int, seed: int | None, ranked: bool = True) -> None:
-        corpus, panel = request.corpus, evidence.panel
+        corpus = request.corpus
+        panel = evidence.panel
         seed = panel.design.seed if seed is None else seed
         paid = sorted(judge.name for judge in panel.everyone if judge.paid)
         afresh = seed != panel.design.seed
         if afresh and not paid:  # recorded sets cost nothing, so another seed is simply another sample
             panel = panel.with_design(Design("panel"))
 
-        doubt = evidence.screening.doubt_for_sampling if ranked else np.full(len(corpus.labels), USUAL_RATE)
+        p_wrong = evidence.proxy_model.p_wrong_for_sampling if ranked else np.full(len(corpus.labels), USUAL_RATE)
         selection = panel.selection_for_drawing()
-        queue = Queue.of(up_to_date(selection, panel.askable, doubt, seed, afresh), panel.frame)
-        queue = queue.handing_out(queue.first(texts), batch=json.dumps(paid))
+        queue = SampleQueue.of(up_to_date(selection, panel.askable, p_wrong, seed, afresh), panel.frame)
+        queue = queue.assigning(queue.first(texts), batch=json.dumps(paid))
 
         self._request = request
         self._replaces_stored = not panel.design
         self.design = queue.design
-        handed_out = queue.frame.handed_out(queue.design)
-        self.drawn_rows = corpus.labels.count_rows(handed_out[queue.frame.today])
+        assigned = queue.frame.assigned(queue.design)
+        self.drawn_rows = corpus.labels.count_rows(assigned[queue.frame.today])
         # By text, since a drawn row that has been relabelled may need a new shortlist.
-        self.rows = np.isin(corpus.source_keys[: len(corpus)], queue.frame.text[handed_out])
+        self.rows = np.isin(corpus.source_keys[: len(corpus)], queue.frame.text[assigned])
         unanswered = corpus.labels.spread(self.rows) & ~selection.answered[panel.frame.today]
         self.new_texts = len(np.unique(corpus.labels.spread(corpus.source_keys)[unanswered]))
 
     def foreseen(self) -> np.ndarray:
         return self.rows
 
-    def rounds(self, progress: Progress) -> Iterator[Round]:
+    def rounds(self, progress: RunProgress) -> Iterator[Round]:
         if self._replaces_stored:
-            delete_design("panel", self._request.corpus.owner, self._request.store)
+            delete_design("panel", self._request.corpus.dataset_id, self._request.store)
         yield Round(self.rows, "random", self.design)
 
 
-class WorstFirst(Policy):
+class WorstFirstPolicy(Policy):
     """A random sample for the floors and the rate, and then the most doubtful texts, ranked anew for each round.
 
     Those go through a cascade. A round gives new texts to its first judge, and earlier ones to whoever is next.
@@ -99,7 +99,7 @@ class WorstFirst(Policy):
     floors_from = RANDOM_TEXTS // 2  # some of the random texts may be alike once masked, or get no reply
 
     def __init__(
-        self, request: Request, evidence: Evidence, voters: Sequence[Judge], sample: Sample, texts: int
+        self, request: Request, evidence: Evidence, voters: Sequence[Judge], sample: SamplePolicy, texts: int
     ) -> None:
         self._request = request
         # Under the sample, a recorded judge's sets count only on the rows that the others are asked about.
@@ -110,12 +110,12 @@ class WorstFirst(Policy):
         self._cascade = Cascade([judge.name for judge in voters], len(request.corpus))
 
         # What an earlier run left open. A row that it let pass stays so, unless it now looks wrong.
-        picks = evidence.panel.design.picks
-        earlier = self._rows_of(picks.texts) & ~sample.rows
+        active = evidence.panel.design.active
+        earlier = self._rows_of(active.texts) & ~sample.rows
         unfinished = self._any_due(earlier, also_doubted=False)
         self._resumed = self._any_due(earlier, also_doubted=True)
-        self._picks = picks.for_run(texts, self._texts_among(unfinished))
-        self._likely = self._next(evidence, self._picks, self._picks.to_pick)
+        self._active = active.for_run(texts, self._texts_among(unfinished))
+        self._likely = self._next(evidence, self._active, self._active.to_select)
         self._cascading = self._resumed
 
         self.drawn_rows = sample.drawn_rows
@@ -137,25 +137,26 @@ class WorstFirst(Policy):
                 chance = self._cascade.chance_of_reaching(work.name, p_wrong)
                 work.likely_share = float(np.where(self._sample.rows, 1, chance)[left].mean())
 
-    def rounds(self, progress: Progress) -> Iterator[Round]:
-        picks, design = self._picks, self._sample.design
+    def rounds(self, progress: RunProgress) -> Iterator[Round]:
+        active = self._active
+        design = self._sample.design
         for drawn in self._sample.rounds(progress):
-            yield drawn._replace(design=replace(design, picks=picks))
+            yield drawn._replace(design=replace(design, active=active))
 
         rounds = _BATCH_ROUNDS if self._request.spending.batch else _ROUNDS
-        size = max(_SMALLEST_ROUND, math.ceil(picks.wanted / rounds))
+        size = max(_SMALLEST_ROUND, math.ceil(active.wanted / rounds))
         while True:
-            if is_picking := picks.to_pick > 0:
-                texts = self._next(progress.evidence, picks, min(size, picks.to_pick))
-                picks = picks.with_round(texts)
+            if is_selecting := active.to_select > 0:
+                texts = self._next(progress.evidence, active, min(size, active.to_select))
+                active = active.with_round(texts)
                 self._cascading = self._cascading | self._rows_of(texts)
                 if len(texts):
                     log.info("Asking about the next %d likeliest mistakes.", len(texts))
             due = self._cascade.due(progress.evidence, self._cascading)
-            if not due and not is_picking:
+            if not due and not is_selecting:
                 return
             self._cascade.note_asked(due)
-            yield Round(self._cascading, "worst", replace(design, picks=picks), due)
+            yield Round(self._cascading, "worst", replace(design, active=active), due)
 
     def spared(self) -> np.ndarray:
         return self._cascading
@@ -164,8 +165,8 @@ class WorstFirst(Policy):
         due = self._cascade.due(self._evidence, rows, also_doubted) if rows.any() else {}
         return np.any([np.zeros(len(rows), dtype=bool), *due.values()], axis=0)
 
-    def _next(self, evidence: Evidence, picks: Picks, count: int) -> np.ndarray:
-        return most_doubtful(evidence, count, taken=self._sample.rows | self._rows_of(picks.texts))
+    def _next(self, evidence: Evidence, active: ActiveSelection, count: int) -> np.ndarray:
+        return likeliest_wrong(evidence, count, taken=self._sample.rows | self._rows_of(active.texts))
 
     def _rows_of(self, texts: np.ndarray) -> np.ndarray:
         corpus = self._request.corpus
@@ -175,7 +176,7 @@ class WorstFirst(Policy):
         return len(np.unique(self._request.corpus.source_keys[: len(rows)][rows]))
 
 
-class Reviewed(Policy):
+class ReviewedPolicy(Policy):
     """The texts that people have answered, to measure the judges against."""
 
     def __init__(self, evidence: Evidence) -> None:
@@ -188,5 +189,5 @@ class Reviewed(Policy):
     def foreseen(self) -> np.ndarray:
         return self._rows
 
-    def rounds(self, progress: Progress) -> Iterator[Round]:
+    def rounds(self, progress: RunProgress) -> Iterator[Round]:
         yield Round(self._rows, REVIEWED)

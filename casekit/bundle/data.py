@@ -11,10 +11,11 @@ import pyarrow as pa
 from casekit.analysis.answers import State
 from casekit.analysis.targets import class_lists
 from casekit.bundle.disguise import Disguise, masked_apart
+from casekit.corpus.classes import Class
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
 from casekit.corpus.periods import dates
-from casekit.corpus.rubric import Class, Rubric
+from casekit.corpus.rubric import Rubric
 from casekit.results.audit import Column
 from casekit.results.evidence import Evidence
 from casekit.results.predictions import Models
@@ -32,7 +33,8 @@ def public_rubric(rubric: Rubric, texts: bool) -> Rubric:
         examples = [shown[example] for example in item.examples if texts]
         return item.model_copy(update={"description": shown[item.description], "examples": examples, "nli": None})
 
-    classes, above = [*map(public, rubric.classes)], [*map(public, rubric.above)]
+    classes = [*map(public, rubric.classes)]
+    above = [*map(public, rubric.above)]
     domain = shown[rubric.domain]
     return Rubric(codebook=rubric.codebook, domain=domain, classes=classes, above=above, mapping=rubric.mapping)
 
@@ -54,7 +56,8 @@ class Data:
     ) -> None:
         self._corpus = corpus
         self.table = pd.DataFrame(index=corpus.texts.index)
-        rows, named = corpus.texts, corpus.config.columns
+        rows = corpus.texts
+        named = corpus.config.columns
 
         # These keep their headers, so that `--by` finds them.
         by_role = {role: rows[role].map(new) for role, new in disguise.facets.items() if role in rows}
@@ -120,7 +123,9 @@ def row_ids(corpus: Corpus) -> pd.Series:
 
 def answers_table(evidence: Evidence, disguise: Disguise) -> pd.DataFrame:
     """For reading only: a line for each judge's answer on a row, and for each of people's."""
-    corpus, names, parts = evidence.corpus, evidence.corpus.rubric.names, []
+    corpus = evidence.corpus
+    names = evidence.corpus.rubric.names
+    parts = []
     ids = row_ids(corpus)
     for judge in evidence.panel.by_row:
         rows = np.flatnonzero(judge.asked[: len(corpus)])

@@ -45,8 +45,8 @@ class Disguise:
         return keys_of(self.names(keys))
 
     def design(self, design: Design) -> Design:
-        picks = replace(design.picks, texts=self.keys(design.picks.texts))
-        return replace(design, strata=tuple(map(self._stratum, design.strata)), picks=picks)
+        active = replace(design.active, texts=self.keys(design.active.texts))
+        return replace(design, strata=tuple(map(self._stratum, design.strata)), active=active)
 
     def _stratum(self, stratum: Stratum) -> Stratum:
         facets = {name: stratum.entries[name].cat.rename_categories(new) for name, new in self.facets.items()}

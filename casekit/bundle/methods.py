@@ -29,7 +29,8 @@ def methods(report: Report, evidence: Evidence, judges: Sequence[Bundled]) -> st
 
 
 def _corpus(report: Report) -> list[str]:
-    audit, coders = report.audit, report.audit.coder_agreement
+    audit = report.audit
+    coders = report.audit.coder_agreement
     size = f"{audit.rows:,} {'codings' if coders else 'texts'}"
     if audit.labels > audit.rows:
         size += f" with {audit.labels:,} labels"
@@ -43,13 +44,14 @@ def _corpus(report: Report) -> list[str]:
 
 
 def _judges(report: Report, evidence: Evidence, judges: Sequence[Bundled]) -> list[str]:
-    panel, has_answered = evidence.panel, {judge.name for judge in report.floors.judges if judge.answered}
+    panel = evidence.panel
+    has_answered = {judge.name for judge in report.floors.judges if judge.answered}
     judges = [judge for judge in judges if judge.name in has_answered]
-    screens, voters = (
+    proxies, voters = (
         "; ".join(f"{_text(judge.name)} ({_text(judge.description)})" for judge in judges if judge.role == role)
         for role in ("screen", "voter")
     )
-    lines = [f"The texts were ranked by the judge {screens}, which had no vote."] if screens else []
+    lines = [f"The texts were ranked by the judge {proxies}, which had no vote."] if proxies else []
     if not voters:
         return lines
 
@@ -62,7 +64,7 @@ def _judges(report: Report, evidence: Evidence, judges: Sequence[Bundled]) -> li
     lines.append(f"They judged {report.audit.judged:,} rows, and a label was unsupported if most of them rejected it.")
     if panel.design and panel.voters:
         lines.append(f"Among those rows was a probability sample of {panel.survey.random_answers:,} texts.")
-    if len(panel.design.picks.texts):
+    if len(panel.design.active.texts):
         lines.append("Others were picked for looking wrong, and counted only for themselves.")
     return lines
 

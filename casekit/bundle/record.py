@@ -21,13 +21,14 @@ from casekit.files import content_hash, whole_file
 from casekit.judges.bundled import Bundled, keep_answers
 from casekit.results.causes import looks_like_policy
 from casekit.results.evidence import Evidence
-from casekit.results.renumbering import changed_meanings
+from casekit.results.trend import changed_meanings
 from casekit.store.design import save_design
 from casekit.store.log import Answer
 from casekit.store.store import Store
 
-OWNER = "corpus.yaml"
-_ABOUT, _PINNED = "bundle/about", "bundle/pinned"
+DATASET_ID = "corpus.yaml"
+_ABOUT = "bundle/about"
+_PINNED = "bundle/pinned"
 _OF_TEXTS_ALONE = ("source keys", "near-copies", "renumbered")  # the other pins depend on the answers too
 _ANOTHER_WORDING = "0"  # the key of no text
 
@@ -43,7 +44,7 @@ def write_record(
     by_models = [answer._replace(wording=None) for own in evidence.panel.logged.values() for answer in own.values()]
     record.log.append(_bare(by_models + _of_people(evidence, disguise), disguise))
     for design in disguise.designs:
-        save_design(disguise.design(design), OWNER, record)
+        save_design(disguise.design(design), DATASET_ID, record)
     corrections = store.corrections()[::-1]
     keys = disguise.keys(correction.text for correction in corrections).tolist()
     record.add_corrections(own._replace(text=key) for own, key in zip(corrections, keys, strict=True))
@@ -60,16 +61,21 @@ def write_record(
 
 def _of_people(evidence: Evidence, disguise: Disguise) -> list[Answer]:
     """As they count here. A bundle cannot tell that a text had held its label, or has gained content since."""
-    people, corpus = evidence.people, evidence.corpus
+    people = evidence.people
+    corpus = evidence.corpus
     ours = set(corpus.source_keys.tolist())
     return [
         review._replace(
             who=disguise.reviewers[review.who],
-            owner=OWNER if review.owner == corpus.owner else None if review.owner is None else "another corpus",
+            dataset_id=DATASET_ID
+            if review.dataset_id == corpus.dataset_id
+            else None
+            if review.dataset_id is None
+            else "another corpus",
             wording=_ANOTHER_WORDING if people.is_outdated(review) else None,
         )
         for review in people.as_shown
-        if review.owner in (None, corpus.owner) or review.text in ours
+        if review.dataset_id in (None, corpus.dataset_id) or review.text in ours
     ]
 
 
@@ -80,7 +86,8 @@ def _bare(answers: Sequence[Answer], disguise: Disguise) -> list[Answer]:
 
 
 def _pins(evidence: Evidence) -> dict[str, np.ndarray]:
-    corpus, model = evidence.corpus, evidence.model
+    corpus = evidence.corpus
+    model = evidence.model
     return {
         "near-copies": corpus.near_copies,
         "renumbered": changed_meanings(evidence),
@@ -103,14 +110,17 @@ def open_bundle(corpus: Corpus, folder: Path) -> tuple[Corpus, Store]:
             with whole_file(store.folder / "store.sqlite", inputs) as scratch:
                 store.make_folder()
                 shutil.copyfile(record, scratch)
-        about, pinned = _about(store), store.get(_PINNED) or {}
+        about = _about(store)
+        pinned = store.get(_PINNED) or {}
     if [_hash_of_lines(path) for path, _ in corpus.origin.files] != [about["data"]]:
         raise InputError(
             f"The data is no longer that of {record}, whose answers go by row. Restore it or, to judge it anew, "
             "take `bundle` and `judges` out of corpus.yaml."
         )
     config = corpus.config.model_copy(update={"judges": [Bundled(**judge) for judge in about["judges"]]})
-    return replace(corpus, config=config, inputs=inputs, pinned=pinned, owner=OWNER, **about["left out"]), store
+    return replace(
+        corpus, config=config, inputs=inputs, pinned=pinned, dataset_id=DATASET_ID, **about["left out"]
+    ), store
 
 
 def with_valid_pins(corpus: Corpus, store: Store, only: Sequence[str]) -> Corpus:
@@ -127,7 +137,7 @@ def _about(store: Store) -> dict[str, Any]:
 
 
 def _answers_stamp(store: Store) -> list[int]:
-    return [*store.log.people_stamp(), len(store.draws("panel", OWNER))]
+    return [*store.log.people_stamp(), len(store.draws("panel", DATASET_ID))]
 
 
 def _hash_of_lines(path: Path) -> str:

@@ -12,7 +12,7 @@ from casekit.bundle.data import Data, answers_table, public_rubric, rubric_setti
 from casekit.bundle.disguise import Disguise
 from casekit.bundle.exports import exported
 from casekit.bundle.methods import methods
-from casekit.bundle.record import OWNER, write_record
+from casekit.bundle.record import DATASET_ID, write_record
 from casekit.corpus.corpus import Corpus
 from casekit.errors import InputError
 from casekit.files import whole_file
@@ -28,7 +28,9 @@ from casekit.tables.writing import write_table, write_yaml
 
 _CONTENTS = "contents.txt"  # the files that were written, which are the only ones that a later bundle replaces
 _HEADING = "Written by `casekit report --bundle`:"
-_DATA, _RUBRIC, _RECORD = "data.csv", "rubric.yaml", "answers.sqlite"
+_DATA = "data.csv"
+_RUBRIC = "rubric.yaml"
+_RECORD = "answers.sqlite"
 _FORMAT = {"encoding": "utf-8", "delimiter": ",", "header": 1, "export": "none"}
 _FOLDERS = re.compile(r"(?<![\w/])(?:[A-Za-z]:|~|\.\.?)?[/\\](?:[^,/\\]+[/\\])*")  # of a path, not of vendor/model
 
@@ -51,7 +53,8 @@ def write_bundle(
     inputs: Sequence[Path],
 ) -> None:
     """Nothing in `folder` changes until all of the new bundle has been made."""
-    corpus, disguise = evidence.corpus, Disguise(evidence, report.texts)
+    corpus = evidence.corpus
+    disguise = Disguise(evidence, report.texts)
     rubric = public_rubric(corpus.rubric, report.texts)
     judges = _judges(evidence, replace(corpus, rubric=rubric), descriptions, store)
     data = Data(corpus, models, columns, disguise, report.texts)
@@ -66,7 +69,7 @@ def write_bundle(
         made = Path(scratch, "bundle")
         write_table(data.table, made / _DATA, ())
         write_table(answers_table(evidence, disguise), made / "answers.csv", ())
-        write_yaml({made / OWNER: settings, made / _RUBRIC: rubric_settings(rubric)})
+        write_yaml({made / DATASET_ID: settings, made / _RUBRIC: rubric_settings(rubric)})
         with closing(Store(Path(scratch, "record"))) as record:
             write_record(record, evidence, store, judges, disguise, made / _DATA)
         (record.folder / "store.sqlite").replace(made / _RECORD)
@@ -93,7 +96,8 @@ def _judges(evidence: Evidence, public: Corpus, descriptions: Mapping[str, str],
 
 
 def _put_in_place(made: Path, folder: Path, inputs: Sequence[Path]) -> None:
-    names, earlier = _visible_files(made), _earlier_files(folder)
+    names = _visible_files(made)
+    earlier = _earlier_files(folder)
     if taken := sorted(set(names) & set(_visible_files(folder)) - set(earlier)):
         raise InputError(f"{folder / taken[0]} is no part of the earlier bundle. Move it away, or name a new folder.")
     # Until the end, the list has both bundles' files, so that a run that is cut short can be repeated.

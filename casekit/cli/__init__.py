@@ -43,9 +43,11 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except (CasekitError, OSError) as error:
-            message, status = str(error), 1 if isinstance(error, IncompleteError) else 2
+            message = str(error)
+            status = 1 if isinstance(error, IncompleteError) else 2
         except KeyboardInterrupt:
-            message, status = "Interrupted. What had arrived is stored; run the command again to go on.", 1
+            message = "Interrupted. What had arrived is stored; run the command again to go on."
+            status = 1
         logging.getLogger("casekit").error("Error: %s" if status == 2 else "%s", message)
         if ctx.meta.get("json"):
             click.echo(json.dumps({"error": message, "ok": False}))
@@ -71,7 +73,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     log = logging.getLogger("casekit")
-    log.handlers, log.propagate = [_Notices()], False
+    log.handlers = [_Notices()]
+    log.propagate = False
     log.setLevel(logging.INFO)
 
 

@@ -52,7 +52,8 @@ def command(
     if (gold or random) and not returned_sheet:
         raise click.UsageError("That option is for a table of gold: add --in FILE.")
 
-    study, receipt = casekit.load(corpus), []
+    study = casekit.load(corpus)
+    receipt = []
     if out:
         count = study.review_out(
             out, rows=rows, worst=worst, catch_alls=catch_alls, queue=queue, seed=seed, judges=judges

@@ -12,12 +12,10 @@ from casekit.corpus.config import Config
 from casekit.corpus.corpus import Corpus, Labels, Origin
 from casekit.corpus.label_forms import label_form
 from casekit.corpus.labels import label_codes, one_line_a_label, with_levels
-from casekit.corpus.markup import as_prose
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.rules import Rule, apply_rules
-from casekit.corpus.selection import BLANK, Selection
-from casekit.corpus.text import join_parts
-from casekit.corpus.weights import read_weights
+from casekit.corpus.selection import BLANK, RowSelection, read_weights
+from casekit.corpus.text import as_prose, join_parts
 from casekit.errors import InputError, listed, quoted
 from casekit.tables.columns import CORRECTED, FILE, LEFT_OUT, SOURCE
 from casekit.tables.csvfile import MAX_TEXT_BYTES
@@ -37,7 +35,7 @@ class SourceTable:
 
 
 def build_corpus(
-    source: SourceTable, config: Config, rubric: Rubric, rules: list[Rule], inputs: list[Path], owner: str
+    source: SourceTable, config: Config, rubric: Rubric, rules: list[Rule], inputs: list[Path], dataset_id: str
 ) -> Corpus:
     table = source.table.assign(**{name: without_guards(column) for name, column in source.table.items()})
     source_texts = join_parts(table, config.columns.text)
@@ -47,7 +45,7 @@ def build_corpus(
     rows = _columns_by_role(table, config).assign(text=source_texts if is_prose else join_parts(parts, list(parts)))
     entries = _label_entries(rows, table, config, rubric, rules)
 
-    selection = Selection(entries, config, rubric, table.get(LEFT_OUT), source.dropped)
+    selection = RowSelection(entries, config, rubric, table.get(LEFT_OUT), source.dropped)
     if not selection.audited.any():
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in selection.dropped.items())
         raise InputError(f"{source.name}: no row is left to audit ({reasons}). Check `columns` and `exclude`.")
@@ -83,7 +81,7 @@ def build_corpus(
         unmatched=selection.unmatched,
         invalid_codes=selection.invalid_codes,
         inputs=inputs,
-        owner=owner,
+        dataset_id=dataset_id,
         origin=source.origin,
     )
 
@@ -132,7 +130,8 @@ def _labels(entries: pd.DataFrame, rubric: Rubric, where: str) -> tuple[pd.DataF
     codes = label_codes(entries, rubric, where)
     if not entries.index.is_unique:
         once = ~pd.MultiIndex.from_arrays([entries.index, codes]).duplicated()
-        entries, codes = entries[once], codes[once]
+        entries = entries[once]
+        codes = codes[once]
     return entries, Labels(pd.factorize(entries.index)[0], codes, entries["label"].astype("category").array)
 
 

@@ -6,7 +6,8 @@ from collections.abc import Container, Sequence
 _RANGE = re.compile(r"(\w{2,}) ?[-–] ?(\w{2,})")
 _LAST_NUMBER = re.compile(r"(.*?)(\d+)")
 # A list counts if it has this share of the numbers from 1 to 20, and 10 itself. No tree of digits has both.
-_COUNTED_SHARE, _COUNTED_UP_TO = 0.8, 20
+_COUNTED_SHARE = 0.8
+_COUNTED_UP_TO = 20
 _DENSE_SHARE = 0.5  # of the numbers in their range: so many codes are serial numbers, whatever their zeros
 
 
@@ -38,7 +39,8 @@ def _parents_by_prefix(codes: Sequence[str]) -> dict[str, str]:
     ranges = _ranges(codes)
     plain = [code for code in codes if code not in ranges]
     sections = _sections(codes)
-    known, counted = set(plain) - sections, _counted_stems(plain)
+    known = set(plain) - sections
+    counted = _counted_stems(plain)
 
     parents: dict[str, str] = {}
     section = ""

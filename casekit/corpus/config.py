@@ -13,7 +13,8 @@ from casekit.errors import quoted
 from casekit.tables.exports import TOOLS
 from casekit.tables.names import fold
 
-_SHORTEST_LIST, _LONGEST_LIST = 5, 250  # a person's line-up, and the longest enum that every vendor takes
+_SHORTEST_LIST = 5
+_LONGEST_LIST = 250  # a person's line-up, and the longest enum that every vendor takes
 
 
 def _as_list(value: Any) -> Any:

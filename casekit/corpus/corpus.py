@@ -16,8 +16,8 @@ from casekit.analysis.near_copies import near_copy_groups
 from casekit.corpus.config import Config, Strip
 from casekit.corpus.derived import Cache, hash_of
 from casekit.corpus.keys import keys_of, scramble
+from casekit.corpus.masked_inputs import MaskedInputs
 from casekit.corpus.masking import mask
-from casekit.corpus.outgoing import Outgoing
 from casekit.corpus.own_model import OwnModel
 from casekit.corpus.rubric import Rubric
 from casekit.files import content_hash
@@ -115,7 +115,7 @@ class Corpus:
     unmatched: list[str]
     invalid_codes: dict[str, int]  # the rows with each label that the codebook lacks
     inputs: list[Path]
-    owner: str  # the name under which its draws are stored
+    dataset_id: str  # the name under which its draws are stored
     origin: Origin
     own_model: OwnModel = OwnModel()
     strip: Strip = Strip()  # what has been taken out of `texts`
@@ -123,7 +123,7 @@ class Corpus:
     cache: Cache = Cache()
     pinned: Mapping[str, np.ndarray] = field(default_factory=dict)  # what a bundle's lost texts had shown
     _facets: dict[str, tuple[np.ndarray, list[str]]] = field(default_factory=dict, init=False, repr=False)
-    _outgoing: dict[int, Outgoing] = field(default_factory=dict, init=False, repr=False)
+    _masked_inputs: dict[int, MaskedInputs] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         """The number of audited rows."""
@@ -136,7 +136,8 @@ class Corpus:
     @property
     def shortlist(self) -> int | None:
         """How many classes a hosted judge is shown with a text; None for all."""
-        classes, size = len(self.rubric.classes), self.config.shortlist
+        classes = len(self.rubric.classes)
+        size = self.config.shortlist
         if size is True:
             size = _USUAL_SHORTLIST if classes > MANY_CLASSES else 0
         return size if 0 < size < classes else None
@@ -200,7 +201,8 @@ class Corpus:
     @cached_property
     def near_copies(self) -> np.ndarray:
         """For each audited row, the first row of its group of copies and near-copies."""
-        texts, keys = self.gists.iloc[: len(self)], self.gist_keys[: len(self)]
+        texts = self.gists.iloc[: len(self)]
+        keys = self.gist_keys[: len(self)]
         find = partial(near_copy_groups, texts, keys)
         return self.pinned_or("near-copies", lambda: self.cache.array("near-copies", keys, find))
 
@@ -240,12 +242,12 @@ class Corpus:
             self._facets[column] = self.labels.spread(codes), list(names)
         return self._facets[column]
 
-    def outgoing(self, max_chars: int) -> Outgoing:
-        if max_chars not in self._outgoing:
-            self._outgoing[max_chars] = Outgoing.of(
+    def masked_inputs(self, max_chars: int) -> MaskedInputs:
+        if max_chars not in self._masked_inputs:
+            self._masked_inputs[max_chars] = MaskedInputs.of(
                 self.rows["text"], max_chars, self._masked, self.source_keys[: len(self)]
             )
-        return self._outgoing[max_chars]
+        return self._masked_inputs[max_chars]
 
     def _masked(self, texts: pd.Series) -> pd.Series:
         """Most texts have nothing to mask, and the cache remembers which."""

@@ -25,7 +25,8 @@ def same_corpus(keys: np.ndarray, others: np.ndarray) -> bool:
     """
     if np.array_equal(keys, others):
         return True
-    ours, theirs = pd.unique(keys), pd.unique(others)
+    ours = pd.unique(keys)
+    theirs = pd.unique(others)
     shared = len(ours) + len(theirs) - len(pd.unique(np.concatenate([ours, theirs])))
     return shared > 0 and 2 * shared >= min(len(ours), len(theirs))
 

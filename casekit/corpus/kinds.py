@@ -18,7 +18,7 @@ GROUP = "casekit.judge_kinds"
 
 
 class JudgeSettings(Settings):
-    """What reading a corpus needs to know of a judge. A voter is on the panel; a screen only ranks rows."""
+    """What reading a corpus needs to know of a judge. A voter is on the panel; a proxy only ranks rows."""
 
     name: str
     role: Literal["voter", "screen"] = "voter"

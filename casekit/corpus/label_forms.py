@@ -20,7 +20,7 @@ TICKED = {"1", "true", "yes", "y", "x", "checked", "selected", "ticked", "✓", 
 UNTICKED = {"", "0", "false", "no", "n", "unchecked", "not selected", "-", "nein", "non", "falsch"}
 
 
-class Written(NamedTuple):
+class NewCells(NamedTuple):
     """A row's new `cells`, and the labels for which the form has `no_room`."""
 
     cells: dict[str, str]
@@ -41,7 +41,7 @@ class LabelForm(ABC):
         """Each row's label, or several as a list or with the separator between."""
 
     @abstractmethod
-    def write(self, row: int, labels: Sequence[str]) -> Written: ...
+    def write(self, row: int, labels: Sequence[str]) -> NewCells: ...
 
     def _class_of(self, label: str) -> int:
         return self.rubric.find(label) if self.rubric else -1
@@ -62,7 +62,7 @@ class OneColumn(LabelForm):
     def read(self) -> pd.Series:
         return self.table.iloc[:, 0].str.strip()
 
-    def write(self, row: int, labels: Sequence[str]) -> Written:
+    def write(self, row: int, labels: Sequence[str]) -> NewCells:
         old = self._cells[row]
         if list_items(old) is not None and self._class_of(old) < 0:
             cell = list_cell(labels, old, self._paths)
@@ -70,7 +70,7 @@ class OneColumn(LabelForm):
             cell = self._joint.join(labels)
         else:
             cell = list_cell(labels, next((cell for cell in self._distinct if list_items(cell)), ""), self._paths)
-        return Written({self.table.columns[0]: cell})
+        return NewCells({self.table.columns[0]: cell})
 
     @cached_property
     def _cells(self) -> list[str]:
@@ -99,18 +99,16 @@ class SeveralColumns(LabelForm):
     def read(self) -> pd.Series:
         return self._as_lists(lambda cells: [cell.strip() for cell in cells if cell.strip()])
 
-    def write(self, row: int, labels: Sequence[str]) -> Written:
+    def write(self, row: int, labels: Sequence[str]) -> NewCells:
         """A new label takes the first free cell. Those left free come last, filled as the file fills them."""
-        old, labels = (
-            self.table.iloc[row].tolist(),
-            [label for label in labels if not self._is_among(label, self.missing)],
-        )
+        old = self.table.iloc[row].tolist()
+        labels = [label for label in labels if not self._is_among(label, self.missing)]
         new = [label for label in labels if not self._is_among(label, old)]
         filled = [cell if self._is_among(cell, labels) else new.pop(0) if new else "" for cell in old]
         free = [cell for cell in old if not cell.strip() or self._is_among(cell, self.missing)] + [self._filler] * len(
             old
         )
-        return Written(dict(zip(self.table.columns, [*filter(None, filled), *free], strict=False)), new)
+        return NewCells(dict(zip(self.table.columns, [*filter(None, filled), *free], strict=False)), new)
 
     @cached_property
     def _filler(self) -> str:
@@ -132,14 +130,14 @@ class Ticks(LabelForm):
             lambda cells: [name for name, cell in zip(names, cells, strict=True) if is_ticked(cell, name)]
         )
 
-    def write(self, row: int, labels: Sequence[str]) -> Written:
+    def write(self, row: int, labels: Sequence[str]) -> NewCells:
         ticked, unticked = self._marks
         cells = {
             name: (ticked or name) if wanted else unticked
             for name, old in self.table.iloc[row].items()
             if (wanted := self._is_among(name, labels)) != is_ticked(old, name)
         }
-        return Written(cells, [label for label in labels if not self._is_among(label, self.table.columns)])
+        return NewCells(cells, [label for label in labels if not self._is_among(label, self.table.columns)])
 
     @cached_property
     def _marks(self) -> tuple[str, str]:
@@ -153,7 +151,8 @@ class Vector(LabelForm):
     """A 0 or 1 for each class, in the rubric's order."""
 
     def read(self) -> pd.Series:
-        names, length = self._names, vector_length(self.table.iloc[:, 0])
+        names = self._names
+        length = vector_length(self.table.iloc[:, 0])
         if length != len(names):
             raise InputError(
                 f"Column {quoted(self.table.columns[0])} holds vectors of {length} zeros and ones. In corpus.yaml, "
@@ -161,11 +160,12 @@ class Vector(LabelForm):
             )
         return self._as_lists(lambda cells: [names[k] for k, bit in enumerate(_bits(cells[0])) if bit == "1"])
 
-    def write(self, row: int, labels: Sequence[str]) -> Written:
+    def write(self, row: int, labels: Sequence[str]) -> NewCells:
         old = self.table.iat[row, 0].strip() or "[0]"
-        bits = [str(int(self._is_among(name, labels))) + ".0" * ("." in old) for name in self._names]
+        decimals = ".0" if "." in old else ""
+        bits = [f"{self._is_among(name, labels):d}{decimals}" for name in self._names]
         no_room = [label for label in labels if self._class_of(label) < 0]
-        return Written({self.table.columns[0]: list_cell(bits, old, {})}, no_room)
+        return NewCells({self.table.columns[0]: list_cell(bits, old, {})}, no_room)
 
     @property
     def _names(self) -> list[str]:

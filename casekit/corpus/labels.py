@@ -7,8 +7,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from casekit.corpus.classes import Class, qualified
 from casekit.corpus.config import Config
-from casekit.corpus.rubric import MAX_CLASSES, Class, Rubric, qualified
+from casekit.corpus.rubric import MAX_CLASSES, Rubric
 from casekit.corpus.sets import known_names, recorded_labels
 from casekit.corpus.yamlfile import validate
 from casekit.errors import InputError, listed, nearest
@@ -23,7 +24,8 @@ class UnknownLabels(InputError):
 
     def __init__(self, message: str, labels: pd.Series, rubric: Rubric) -> None:
         super().__init__(message)
-        self.labels, self.rubric = labels, rubric
+        self.labels = labels
+        self.rubric = rubric
 
 
 def one_line_a_label(rows: pd.DataFrame, config: Config, rubric: Rubric) -> pd.DataFrame:

@@ -16,7 +16,6 @@ from casekit.corpus.corpus import Corpus, Origin
 from casekit.corpus.kinds import judge_settings
 from casekit.corpus.label_forms import vector_length
 from casekit.corpus.own_model import OwnModel, read_embeddings, read_pred_probs
-from casekit.corpus.repeats import mark_repeats
 from casekit.corpus.rubric import MAX_CLASSES, Rubric
 from casekit.corpus.rules import load_rules
 from casekit.corpus.selection import BLANK
@@ -24,12 +23,15 @@ from casekit.corpus.sets import recorded_labels
 from casekit.corpus.yamlfile import locate, read_yaml, validate
 from casekit.errors import InputError, quoted
 from casekit.files import content_hash
-from casekit.tables.columns import OUR_COLUMNS, TASK, match_columns
+from casekit.tables.columns import FILE, LEFT_OUT, OUR_COLUMNS, TASK, match_columns
+from casekit.tables.exports import TIED
 from casekit.tables.layout import Layout
-from casekit.tables.names import fold, fold_codes, twin_spellings, unify
-from casekit.tables.several import data_files, read_several
-from casekit.tables.table import as_text, detect_layout
+from casekit.tables.names import fold, fold_codes, fold_ids, twin_spellings, unify
+from casekit.tables.table import as_text, data_files, detect_layout, read_several
 from casekit.tables.writing import without_guards
+
+LATER_FILE = "repeated in a later file"
+OTHER_CODER = "further codings of the same id"
 
 
 def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFrame | None = None) -> Corpus:
@@ -63,9 +65,10 @@ def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFr
         source = _from_frame(frame, config, "the DataFrame", {})
     else:
         files = data_files(config.data, folder)
-        source, inputs = _from_files(files, config), inputs + files
+        source = _from_files(files, config)
+        inputs = inputs + files
     corpus = build_corpus(
-        _counted_once(source, config), config, rubric, rules, inputs + rule_files, owner=file.name if file else ""
+        _counted_once(source, config), config, rubric, rules, inputs + rule_files, dataset_id=file.name if file else ""
     )
     corpus = _with_own_model(corpus, folder, pd.RangeIndex(len(source.table)) if frame is None else frame.index)
     return corpus if frame is None or adapted else replace(corpus, index=frame.index[corpus.index])
@@ -121,7 +124,8 @@ def _from_files(files: list[Path], config: Config) -> SourceTable:
 def _from_frame(frame: pd.DataFrame, config: Config, name: str, dropped: Mapping[str, int]) -> SourceTable:
     if frame.empty:
         raise InputError(f"{name} has no rows.")
-    columns, header = _wanted(config), [str(column) for column in frame.columns]
+    columns = _wanted(config)
+    header = [str(column) for column in frame.columns]
     match_columns(header, columns, (), name)
     others = header if config.adapter else [name for name in header if name in OUR_COLUMNS]
     table = as_text(frame, name, list(dict.fromkeys(columns + others)))
@@ -130,7 +134,8 @@ def _from_frame(frame: pd.DataFrame, config: Config, name: str, dropped: Mapping
 
 def source_columns(corpus: Corpus, names: Sequence[str]) -> dict[str, tuple[np.ndarray, list[str]]]:
     """`Corpus.facet` for any columns of the data."""
-    origin, names = corpus.origin, [names] if isinstance(names, str) else list(dict.fromkeys(names))
+    origin = corpus.origin
+    names = [names] if isinstance(names, str) else list(dict.fromkeys(names))
     if not names:
         return {}
     if origin.frame is not None:
@@ -152,7 +157,8 @@ def source_columns(corpus: Corpus, names: Sequence[str]) -> dict[str, tuple[np.n
 
 
 def _counted_once(source: SourceTable, config: Config) -> SourceTable:
-    columns, table = config.columns, source.table
+    columns = config.columns
+    table = source.table
     if id_column := columns.id or (TASK in table and TASK):
         same_row = [*columns.text, *filter(None, [columns.coder])]
         table, copies = mark_repeats(table, id_column, same_row, columns.labels or [str(columns.native)])
@@ -166,7 +172,8 @@ def load_rubric(config: Config, folder: Path, where: str, inputs: list[Path]) ->
     """The rubric with corpus.yaml's `domain` and `mapping` laid over it. Its files are added to `inputs`."""
     if config.rubric:
         inputs.append(locate(config.rubric.file, folder, "casekit_rubrics", f"{where}: rubric"))
-        where, given = str(inputs[-1]), _read_rubric(inputs[-1], config.rubric.columns)
+        where = str(inputs[-1])
+        given = _read_rubric(inputs[-1], config.rubric.columns)
     elif config.classes is not None:
         given = {"classes": config.classes}
     else:
@@ -234,3 +241,34 @@ def _wanted(config: Config) -> list[str]:
     roles = [*named, *config.columns.follows]
     recorded = [column for judge in config.judges for column in judge.columns]
     return list(dict.fromkeys([*config.columns.text, *config.columns.labels, *roles, *recorded, *config.predictions]))
+
+
+def mark_repeats(
+    table: pd.DataFrame, id_column: str, same_row: Sequence[str], label_columns: Sequence[str]
+) -> tuple[pd.DataFrame, dict[int, list[int]]]:
+    """Rows repeat each other if they agree in their id and in `same_row`. The last file counts,
+    and within it the label that most rows have.
+
+    Returns the table, with the others LEFT_OUT; and for each row that counts, those that have its label too.
+    """
+    ids = fold_ids(table[id_column])
+    if ids.is_unique:
+        return table, {}
+    rows = table[ids.duplicated(keep=False) & (ids != "")]
+    item = rows.groupby([ids, *(rows[name].str.strip() for name in same_row)]).ngroup()
+    label = rows[list(label_columns)].map(fold).agg("\n".join, axis=1).astype("str") if len(rows) else ids[:0]
+    file = rows.get(FILE, label.str[:0])
+    in_last_file = file == file.groupby(item).transform("last")
+
+    votes = (in_last_file & (label.str.strip() != "")).groupby([item, label]).transform("sum") * in_last_file
+    leads = in_last_file & (votes == votes.groupby(item).transform("max"))
+    counts = leads & ~item.where(leads).duplicated()
+    tied = label.where(leads).groupby(item).transform("nunique") > 1
+
+    reasons = table.get(LEFT_OUT, ids.str[:0]).copy()
+    reasons[rows.index] = np.select(
+        [~in_last_file, ~counts, tied], [LATER_FILE, OTHER_CODER, TIED], reasons[rows.index]
+    )
+    counted = rows.index.to_series().where(counts).groupby([item, label]).transform("max")[~counts].dropna()
+    copies = {int(row): others.tolist() for row, others in counted.groupby(counted).groups.items()}
+    return table.assign(**{LEFT_OUT: reasons}), copies

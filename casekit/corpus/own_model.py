@@ -1,4 +1,4 @@
-"""The user's own embeddings and predicted probabilities. They feed practice, and are never a judge."""
+"""The user's own embeddings and predicted probabilities. They feed the out-of-sample model, and are never a judge."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,7 +29,8 @@ def read_embeddings(given: Any, folder: Path, index: pd.Index) -> np.ndarray:
 
 def read_pred_probs(given: Any, folder: Path, index: pd.Index, rubric: Rubric) -> np.ndarray:
     """With a column for each of the rubric's classes. Those that `mapping` joins are added up."""
-    table, names = _table(given, folder, "pred_probs", index), rubric.names
+    table = _table(given, folder, "pred_probs", index)
+    names = rubric.names
     is_named = isinstance(table, pd.DataFrame) and not table.columns.equals(pd.RangeIndex(table.shape[1]))
     if is_named:
         codes = np.array([rubric.find(str(name)) for name in table.columns])

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal
 
@@ -11,70 +11,13 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, ValidationInfo, field_validator
 
+from casekit.corpus.classes import Class, class_settings, qualified, told_apart
 from casekit.corpus.yamlfile import Settings
 from casekit.errors import InputError, listed, nearest, quoted
 from casekit.tables.names import NameIndex, fold, means_no_class, whole_number
 
 MAX_CLASSES = 10_000
 _LONGEST_CODE = 30  # characters that are compared
-
-
-def qualified(parent: str, name: str) -> str:
-    return f"{parent} > {name}"
-
-
-class NliTest(Settings):
-    """What the NLI judge tests for one class. `{text}` is the text, `{name}` one of its parts."""
-
-    premise: str = "{text}"
-    hypothesis: str
-    outcome: Literal["entailment", "neutral", "contradiction"] = "entailment"
-
-
-class Class(Settings):
-    name: str = Field(max_length=500)
-    code: str = ""
-    parent: str = ""
-    description: str = ""
-    examples: list[str] = []
-    nli: NliTest | None = None
-    parent_code: str = Field(default="", exclude=True)  # a heading often has its child's name, but never its code
-
-    @field_validator("name")
-    @classmethod
-    def _trimmed(cls, name: str) -> str:
-        if not fold(name):
-            raise ValueError("a class needs a name")
-        return name.strip()
-
-    @property
-    def words(self) -> str:
-        """The name as it would be spoken."""
-        return " ".join(self.short_name.replace("_", " ").split())
-
-    @property
-    def short_name(self) -> str:
-        """Without the parent or code that tells it from another class of the same name."""
-        return self.name.removeprefix(qualified(self.parent, "")).removesuffix(f" ({self.code})")
-
-    @property
-    def coded_name(self) -> str:
-        """Its code, if it has one, and then its name."""
-        if not self.code or self.code == self.name:
-            return self.name
-        return f"{self.code} {self.short_name}"
-
-    @property
-    def bare(self) -> bool:
-        """Whether a judge would have only a code, such as 17 or SR-4, to go by."""
-        code = not re.search(r"[^\W\d_]{3}|[^\x00-\x7f]", self.name) and bool(re.search(r"\d|^.$", self.name))
-        return code and not (self.description or self.examples or self.nli)
-
-    @property
-    def gloss(self) -> str:
-        """The name, parent and description in one phrase, for a model to read."""
-        words = f"{self.words} ({self.parent})" if self.parent and fold(self.parent) != fold(self.words) else self.words
-        return f"{words}: {self.description}" if self.description else words
 
 
 class Rubric(Settings):
@@ -95,7 +38,7 @@ class Rubric(Settings):
         if len(classes) > MAX_CLASSES and not info.data["codebook"]:  # whose headings are not yet told from its classes
             raise ValueError(f"{len(classes):,} classes is over the limit of {MAX_CLASSES:,}")
         items = [{name: about} for name, about in classes.items()] if isinstance(classes, Mapping) else classes
-        return [_class(item, keyed=isinstance(classes, Mapping)) for item in items]
+        return [class_settings(item, keyed=isinstance(classes, Mapping)) for item in items]
 
     @field_validator("classes")
     @classmethod
@@ -110,8 +53,8 @@ class Rubric(Settings):
             else item
             for item in classes
         ]
-        classes = _told_apart(classes, lambda item: item.parent and qualified(item.parent, item.name))
-        classes = _told_apart(classes, lambda item: item.code and f"{item.name} ({item.code})")
+        classes = told_apart(classes, lambda item: item.parent and qualified(item.parent, item.name))
+        classes = told_apart(classes, lambda item: item.code and f"{item.name} ({item.code})")
         seen: dict[str, Class] = {}
         for item in classes:
             if (first := seen.setdefault(fold(item.name), item)) is not item:
@@ -283,21 +226,6 @@ class Rubric(Settings):
         codes, uniques = pd.factorize(values)
         return np.array([self.find(value) for value in uniques], dtype=np.int32)[codes]
 
-    def merged(self, new_names: Sequence[str]) -> dict[str, Any]:
-        """The settings of a coarser rubric, in which each class goes by its entry in `new_names`."""
-        members_by_name: dict[str, list[Class]] = {}
-        for name, item in zip(new_names, self.classes, strict=True):
-            members_by_name.setdefault(name, []).append(item)
-        classes: dict[str, Any] = {}
-        for name, members in members_by_name.items():
-            description = "; ".join(item.description or item.words for item in members)
-            parent = members[0].parent if len({item.parent for item in members}) == 1 else ""
-            examples = [example for item in members for example in item.examples]
-            whole = Class(name=name, parent=parent, description=description, examples=examples)
-            settings = (members[0] if len(members) == 1 else whole).model_dump(exclude={"name"}, exclude_defaults=True)
-            classes[name] = settings.get("description", "") if set(settings) <= {"description"} else settings
-        return self.model_dump(include={"domain", "local"}, exclude_defaults=True) | {"classes": classes}
-
     def explain(self, strangers: Iterable[str]) -> str:
         """Names that are not classes, each with the class it may have meant."""
         names = list(strangers)
@@ -332,29 +260,3 @@ class Rubric(Settings):
     @cached_property
     def _by_code(self) -> list[tuple[str, int]]:
         return sorted((fold(item.code), k) for k, item in enumerate(self.classes) if item.code)
-
-
-def _told_apart(classes: list[Class], longer: Callable[[Class], str]) -> list[Class]:
-    """Give the `longer` name to classes that share a name, where that tells some of them apart."""
-    names = Counter(fold(item.name) for item in classes)
-    renamed = Counter(fold(longer(item)) for item in classes)
-    return [
-        item.model_copy(update={"name": longer(item)})
-        if names[fold(item.name)] > 1 and longer(item) and renamed[fold(longer(item))] < names[fold(item.name)]
-        else item
-        for item in classes
-    ]
-
-
-def _class(item: Any, keyed: bool) -> Any:
-    """One class as a name, as `name: description`, as `name: {...}` or as `{name: ..., ...}`."""
-    if not isinstance(item, Mapping):
-        return item if isinstance(item, Class) else {"name": item}
-    if len(item) != 1 or ("name" in item and not keyed):
-        return item
-    [(name, details)] = item.items()
-    if isinstance(details, Mapping):
-        return {**details, "name": name}
-    if isinstance(details, float) and np.isnan(details):  # an empty cell of a DataFrame
-        return {"name": name}
-    return {"name": name, "description": ", ".join(map(str, details)) if isinstance(details, list) else details}

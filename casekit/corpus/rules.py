@@ -58,7 +58,8 @@ class Rule(Settings):
 
 def load_rules(items: list[Any], folder: Path, where: str) -> tuple[list[Rule], list[Path]]:
     """The rules in order, and their files. An item is a rule, a path or a built-in name."""
-    rules, paths = [], []
+    rules = []
+    paths = []
     for number, item in enumerate(items, 1):
         sources = [(item, f"{where}: rules.{number}", f"rule {number}")]
         if isinstance(item, str):

@@ -9,16 +9,19 @@ from casekit.corpus.config import Config
 from casekit.corpus.labels import find_classes, with_two_readings
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.text import informative
-from casekit.corpus.weights import NO_WEIGHT
+from casekit.errors import InputError, quoted
 from casekit.tables.names import NameIndex, fold, whole_number
 
 BLANK = "(blank)"
 INVALID_CODE = "invalid code"
 # Past this share of labels off a codebook's list, the column or the edition is wrong, and a rate of the rest misleads.
 _MOST_INVALID = 0.2
+NO_WEIGHT = "no weight"
+_MISSING = ("", "na", "nan", "null", ".")  # as R, pandas, SQL and Stata write it
+_GROUPED = r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?"
 
 
-class Selection:
+class RowSelection:
     """`entries` has a line for each label of the source, indexed by its row. `dropped` gains the rows left out.
 
     `audited` marks the entries that stay, and `catch_alls` the first entry of each row that is excluded whole.
@@ -29,7 +32,8 @@ class Selection:
     def __init__(
         self, entries: pd.DataFrame, config: Config, rubric: Rubric, left_out: pd.Series | None, dropped: dict[str, int]
     ) -> None:
-        self._row, self.dropped = entries.index.to_numpy(), dict(dropped)
+        self._row = entries.index.to_numpy()
+        self.dropped = dict(dropped)
         self.audited = np.ones(len(entries), dtype=bool)
         self.unmatched: list[str] = []
         self.invalid_codes: dict[str, int] = {}
@@ -100,3 +104,24 @@ def _is_code_of(label: str, classes: set[int], rubric: Rubric) -> bool:
     if position not in classes:
         return False
     return whole_number(fold(label)) in (fold(rubric.names[position]), fold(rubric.classes[position].code))
+
+
+def read_weights(cells: pd.Series) -> np.ndarray:
+    """A blank is 0. Commas are decimal marks, unless they cannot be."""
+    cells = cells.str.strip()
+    with_commas = cells[cells.str.contains(",", regex=False)]
+    if len(with_commas) and with_commas.str.fullmatch(_GROUPED).all():
+        if not cells.str.contains(r"\.|,.*,").any():
+            raise InputError(
+                f"Weight {quoted(with_commas.iloc[0])} in column {quoted(cells.name)} may have thousands or "
+                "decimals. Write the weights with a decimal point, and no commas."
+            )
+        cells = cells.str.replace(",", "")
+    numbers = cells.str.replace(",", ".").mask(cells.str.lower().isin(_MISSING), "0")
+    weights = pd.to_numeric(numbers, errors="coerce").to_numpy(float)
+    if len(faulty := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
+        raise InputError(
+            f"Row {faulty[0] + 1} has the weight {quoted(cells.iloc[faulty[0]])} in column {quoted(cells.name)}. "
+            "A weight is a number of 0 or more."
+        )
+    return weights

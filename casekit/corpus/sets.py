@@ -20,7 +20,8 @@ def recorded_labels(cell: str, separator: str | None, is_name: Callable[[str], b
 
 
 def _split(cell: str, separator: str, is_name: Callable[[str], bool]) -> list[str]:
-    parts, labels = cell.split(separator), []
+    parts = cell.split(separator)
+    labels = []
     while parts:
         longer = range(min(len(parts), _MOST_PARTS), 1, -1)
         length = next((length for length in longer if is_name(separator.join(parts[:length]))), 1)

@@ -153,7 +153,8 @@ def _in_brackets(collection: CommentedMap | CommentedSeq) -> str:
 def _round_trip() -> YAML:
     yaml = YAML()
     yaml.Resolver = _TextResolver
-    yaml.preserve_quotes, yaml.width = True, _NEVER_WRAP
+    yaml.preserve_quotes = True
+    yaml.width = _NEVER_WRAP
     return yaml
 
 
@@ -162,7 +163,8 @@ def _load(text: str) -> Any:
 
 
 def _dump(value: Any) -> str:
-    yaml, stream = _round_trip(), StringIO()
+    yaml = _round_trip()
+    stream = StringIO()
     yaml.emitter.MAX_SIMPLE_KEY_LENGTH = _LONGEST_KEY
     yaml.dump(value, stream)
     return stream.getvalue()

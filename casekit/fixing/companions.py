@@ -6,7 +6,8 @@ from itertools import product
 
 import pandas as pd
 
-from casekit.corpus.rubric import Class, Rubric
+from casekit.corpus.classes import Class
+from casekit.corpus.rubric import Rubric
 from casekit.tables.names import fold, whole_number
 
 _AGREEING = 0.95  # the share of rows on which two columns must go one-to-one; the others are slips
@@ -37,7 +38,8 @@ def companions(
     """
     keys = {name: _keys(column) for name, column in leading.items()}
     most_values = _SPELLINGS * max(column.nunique() for column in keys.values())
-    found, left_alone = [], []
+    found = []
+    left_alone = []
     for name, other in others.items():
         if name not in follows and other.nunique() > most_values:  # which rules out most columns
             continue

@@ -10,28 +10,32 @@ import pandas as pd
 from casekit.corpus.corpus import Corpus
 from casekit.errors import InputError
 from casekit.files import check_output, whole_stream
-from casekit.fixing.edits import CellEdits
+from casekit.fixing.edits import blanks, cell_edits, listing
 from casekit.results.class_changes import lost_classes
 from casekit.results.corrections import Fixed, corrections, unresolved_rows
 from casekit.results.evidence import Evidence
 from casekit.store.store import Store
 from casekit.tables import conversion, csvfile, writing
-from casekit.tables.columns import CORRECTED
+from casekit.tables.columns import CORRECTED, PREVIOUS, SOURCE
 from casekit.tables.decoding import compressing, inner_suffix
-from casekit.tables.several import file_names
-from casekit.tables.table import Edits, format_of, write_patched
+from casekit.tables.table import Edits, file_names, format_of, write_patched
 
 
 def fix(
     evidence: Evidence, store: Store, path: Path | None, accept_panel: bool, changes: Path | None, columns: bool
 ) -> Fixed:
-    corpus, corrected = evidence.corpus, corrections(evidence, accept_panel)
-    cells = CellEdits(corpus, corrected)
-    if not columns and cells.by_rules and corrected.classes:
+    corpus = evidence.corpus
+    corrected = corrections(evidence, accept_panel)
+    label_columns = corpus.config.columns.labels
+    if not columns and not label_columns and corrected.classes:
         raise InputError(
-            f"The labels come from rules, so corrections need the column {cells.column}. Leave out --no-columns."
+            f"The labels come from rules, so corrections need the column {CORRECTED}. Leave out --no-columns."
         )
-    edits, added = cells.by_row, cells.added if columns else []
+    cells = cell_edits(corpus, corrected)
+    edits = cells.by_position
+    added = []
+    if columns:
+        added = [PREVIOUS, SOURCE] if label_columns else [CORRECTED, PREVIOUS, SOURCE]
     own_files = _own_files(corpus, path) if path else []
     written = own_files or ([path] if path else [])
     for output in [*written, *filter(None, [changes])]:
@@ -47,10 +51,11 @@ def fix(
     else:
         frame = _edited_frame(corpus, edits, added)
     if changes:
-        writing.write_table(cells.listing(), changes, corpus.inputs, excel=True)
+        writing.write_table(listing(corpus, corrected, cells), changes, corpus.inputs, excel=True)
     store.add_corrections(corrected.records(corpus, [judge.name for judge in evidence.panel.voters]))
     held_back = evidence.model.held_back
     held_back[corrected.unresolved] = False
+    blank_cells = blanks(corpus, cells)
     return Fixed(
         path=str(path) if path else None,
         files=[*map(str, written)],
@@ -58,11 +63,11 @@ def fix(
         changed=len(corrected.classes),
         sources=dict(Counter(corrected.source.values())),
         changes=corrected.changes(corpus),
-        column=cells.column,
-        companions=[companion.name for companion in cells.beside[0]],
-        left_alone=cells.beside[1],
-        blanks={name: counts.total() for name, counts in cells.blanks.items()},
-        blank_for={name: list(counts) for name, counts in cells.blanks.items()},
+        column=", ".join(label_columns) or CORRECTED,
+        companions=[companion.name for companion in cells.companions],
+        left_alone=cells.left_alone,
+        blanks={name: counts.total() for name, counts in blank_cells.items()},
+        blank_for={name: list(counts) for name, counts in blank_cells.items()},
         unresolved=len(corrected.unresolved) + len(cells.no_room),
         unresolved_rows=unresolved_rows(evidence, corrected.unresolved) + cells.no_room,
         second_look=corpus.labels.count_rows(evidence.people.need_a_second_look),
@@ -116,7 +121,9 @@ def _edited_frame(corpus: Corpus, edits: Edits, added: list[str]) -> pd.DataFram
 
 
 def _write_converted(corpus: Corpus, path: Path, frame: pd.DataFrame) -> None:
-    table, files, suffix = conversion.to_arrow(frame), corpus.origin.files, path.suffix.lower()
+    table = conversion.to_arrow(frame)
+    files = corpus.origin.files
+    suffix = path.suffix.lower()
     if suffix == ".xlsx" and writing.longest_cell(table) > writing.XLSX_CHARS:
         raise InputError(f"{path}: a cell of a sheet holds {writing.XLSX_CHARS:,} characters, and a text is longer.")
     if suffix in (".csv", ".tsv", ".xlsx"):  # the others need a name of its own for each column

@@ -10,15 +10,14 @@ from typing import Any
 import pandas as pd
 
 from casekit.corpus.adapter import find_adapter, guarded
+from casekit.corpus.classes import Class
 from casekit.corpus.cleaning.harm import harmful_entries
 from casekit.corpus.cleaning.stripping import ONLY_THE_LABEL, cleaned, find_leaks
 from casekit.corpus.config import Config, Strip
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.labels import UnknownLabels
-from casekit.corpus.load import load_corpus
+from casekit.corpus.load import OTHER_CODER, load_corpus
 from casekit.corpus.masking import mask
-from casekit.corpus.repeats import OTHER_CODER
-from casekit.corpus.rubric import Class
 from casekit.corpus.yaml_editing import with_entries, without_strip_entries
 from casekit.corpus.yamlfile import read_yaml, validate
 from casekit.errors import InputError, listed, quoted
@@ -34,7 +33,7 @@ from casekit.store.kept_strip import found_strip
 from casekit.store.store import Store
 from casekit.tables.decoding import open_text
 from casekit.tables.names import fold_codes, twin_spellings, unify
-from casekit.tables.several import data_files
+from casekit.tables.table import data_files
 from casekit.tables.writing import write_yaml
 
 _MAX_CODES_ASKED = 30  # bare codes; for more, a codebook is quicker
@@ -73,7 +72,8 @@ def init(
         written = casekit.init("requests.csv", columns={"label": "category"})
         study = casekit.load(written.path)
     """
-    sources, path = [*map(Path, [data] if isinstance(data, Path | str) else data)], Path(path)
+    sources = [*map(Path, [data] if isinstance(data, Path | str) else data)]
+    path = Path(path)
     if path.exists() and not force:
         raise InputError(
             f"{path} exists. Add --update to take in new categories, --force to replace it, or -o to write elsewhere."

@@ -44,7 +44,8 @@ def tick_columns(table: pd.DataFrame) -> list[str]:
             else None
         )
         if ours is None or len(marks | ours) > 2:  # a Yes/No beside Checked/Unchecked is another question
-            runs, marks = [*runs, []], set()
+            runs = [*runs, []]
+            marks = set()
         if ours is not None:
             runs[-1].append(name)
             marks |= ours

@@ -9,9 +9,10 @@ from typing import Any
 import pandas as pd
 
 from casekit.corpus.adapter import recognising
+from casekit.corpus.classes import Class
 from casekit.corpus.codebook import read_codebook
 from casekit.corpus.label_forms import SeveralColumns, Ticks, Vector, vector_length
-from casekit.corpus.rubric import MAX_CLASSES, Class, Rubric
+from casekit.corpus.rubric import MAX_CLASSES, Rubric
 from casekit.corpus.rules import apply_rules, load_rules
 from casekit.corpus.sets import recorded_labels
 from casekit.corpus.text import join_parts
@@ -32,8 +33,7 @@ from casekit.tables.columns import FILE, OUR_COLUMNS
 from casekit.tables.layout import Layout
 from casekit.tables.names import NameIndex, fold, fold_codes, fold_header, twin_spellings, unify
 from casekit.tables.parquet import class_label_names
-from casekit.tables.several import read_several
-from casekit.tables.table import detect_layout, read_chunks
+from casekit.tables.table import detect_layout, read_chunks, read_several
 
 _CATCH_ALL = re.compile(
     r"(general|unknown|uncategori[sz]ed|unclassified|unspecified|not specified|none of the above)"
@@ -47,8 +47,10 @@ _BINARY_TASKS = (
     "`classes: {{TOPIC: {{code: accept}}, not TOPIC: {{code: reject}}}}`."
 )
 # The share of a mark's parts that must be labels in their own right. Commas are common inside names, so need more.
-_MIN_LABEL_SHARE, _MIN_LABEL_SHARE_COMMA = 0.5, 0.9
-_MIN_RULE_COVERAGE, _MIN_RULE_CLASSES = 0.7, 5  # rules are suggested only if they map most rows, to several classes
+_MIN_LABEL_SHARE = 0.5
+_MIN_LABEL_SHARE_COMMA = 0.9
+_MIN_RULE_COVERAGE = 0.7
+_MIN_RULE_CLASSES = 5  # rules are suggested only if they map most rows, to several classes
 _ROWS_INSPECTED = 2000  # enough to tell what a column holds
 _LONGEST_LABEL = 500  # characters
 _MIN_CLASS_NAME_SHARE = 0.8  # a model's column may hold some answers that are off the list
@@ -121,7 +123,9 @@ def propose(
         del proposal.format["delimiter"]
     columns = proposal.roles.columns
     if rules:
-        columns["native"], proposal.rubric, proposal.rules = columns.pop("label"), rules, rules
+        columns["native"] = columns.pop("label")
+        proposal.rubric = rules
+        proposal.rules = rules
         columns.pop("parent", None)
         roles.twin = None
         return proposal
@@ -192,7 +196,8 @@ def _with_roles(
     if ticks:
         table = table.assign(**{_ACROSS: Ticks(table[ticks]).read()})
     roles = guess_roles(table, named_columns, where)
-    label, runners_up = roles.columns["label"], [name for name in roles.runners_up if name != _ACROSS]
+    label = roles.columns["label"]
+    runners_up = [name for name in roles.runners_up if name != _ACROSS]
     if ticks and label in (_ACROSS, *ticks) and (len(ticks) > 2 or label == _ACROSS):
         roles.across = {"ticks": ticks}
     elif not roles.across and "label" not in named_columns and len(fellows := numbered_columns(table, label)) > 1:
@@ -260,7 +265,8 @@ def _separator(cells: Collection[str], options: Collection[str]) -> str | None:
     for mark in "|;#,":
         joined = [[*map(fold, _labels(cell, mark, options))] for cell in cells if list_items(cell) is None]
         joined = [parts for parts in joined if len(parts) > 1]
-        first, later = {parts[0] for parts in joined}, {part for parts in joined for part in parts[1:]}
+        first = {parts[0] for parts in joined}
+        later = {part for parts in joined for part in parts[1:]}
         labels = whole | (first & later if mark != "," else set())
         all_parts = first | later
         min_share = _MIN_LABEL_SHARE_COMMA if mark == "," else _MIN_LABEL_SHARE

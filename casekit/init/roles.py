@@ -9,11 +9,10 @@ import pandas as pd
 from scipy.special import entr
 
 from casekit.analysis.char_ngrams import CharNgramTfidf
-from casekit.analysis.practice import practice_scores
+from casekit.analysis.ridge import out_of_sample_scores
 from casekit.analysis.sets import one_hot
-from casekit.corpus.markup import as_prose
 from casekit.corpus.rubric import MAX_CLASSES
-from casekit.corpus.text import join_parts, word_counts
+from casekit.corpus.text import as_prose, join_parts, word_counts
 from casekit.errors import InputError, listed
 from casekit.tables.columns import TASK, match_columns
 from casekit.tables.names import are_amounts, are_codes, fold, fold_header, fold_ids
@@ -41,12 +40,16 @@ _CODE_WORDS = {"code", "cd", "id", "no", "nr", "num", "number", "key"}
 _TITLE_WORDS = {"name", "title", "label", "description", "desc", "text"}
 _TITLES = ("summary", "subject", "title")
 # These bound the time that guessing takes on a long or wide table.
-_PROFILED_ROWS, _FITTED_ROWS, _DIMENSIONS, _MAX_LABEL_CANDIDATES = 40_000, 2000, 1024, 40
+_PROFILED_ROWS = 40_000
+_FITTED_ROWS = 2000
+_DIMENSIONS = 1024
+_MAX_LABEL_CANDIDATES = 40
 _PROSE_WORDS = 2.5  # the mean number of words from which a column can be a text, and not a name or a code
 _MIN_DISTINCT_SHARE = 0.3  # texts seldom repeat, while a drop-down's values do
 _MIN_RUNNER_UP_BITS = 0.1  # a column that the text barely predicts is not worth naming
 # A telling header multiplies a column's score by this: a status can be easier to predict than the category.
-_EXACT_HEADER, _PARTIAL_HEADER = 3.0, 1.5
+_EXACT_HEADER = 3.0
+_PARTIAL_HEADER = 1.5
 # Added to every score, so that headers decide where the texts are too few to predict anything.
 _BENEFIT_OF_DOUBT = 0.02
 _LEAST_FOR_IDS = 20  # rows; among fewer, many a column has no repeats
@@ -126,7 +129,8 @@ def guess_roles(table: pd.DataFrame, named_columns: Mapping[str, str | Sequence[
         ranked = _likely_labels(sample, roles.text, categorical)
         if not ranked:
             raise InputError(f"{where}: none of {listed(header)} looks like the label. Name it with --label.")
-        roles.columns["label"], roles.runners_up = ranked[0], ranked[1:]
+        roles.columns["label"] = ranked[0]
+        roles.runners_up = ranked[1:]
     _find_twin_and_parent(
         roles, sample, [name for name in categorical if name != roles.columns["label"]], label_is_named="label" in named
     )
@@ -238,8 +242,9 @@ def _predicted_bits(table: pd.DataFrame, text: list[str], names: list[str]) -> d
     # One fit serves all the columns: their one-hot targets lie side by side.
     starts = np.cumsum([0, *(values.max() + 1 for values in codes.values())])
     targets = sum(one_hot(values + start, starts[-1]) for values, start in zip(codes.values(), starts, strict=False))
-    all_rows, hits = np.arange(len(table)), dict.fromkeys(names, 0)
-    for rows, scores in practice_scores(lambda rows: vectors[rows], targets, all_rows, all_rows, penalty=1.0):
+    all_rows = np.arange(len(table))
+    hits = dict.fromkeys(names, 0)
+    for rows, scores in out_of_sample_scores(lambda rows: vectors[rows], targets, all_rows, all_rows, penalty=1.0):
         for name, start, end in zip(names, starts, starts[1:], strict=False):
             hits[name] += int((scores[:, start:end].argmax(axis=1) == codes[name][rows]).sum())
     bits = {}
@@ -260,7 +265,8 @@ def _find_twin_and_parent(roles: Roles, table: pd.DataFrame, names: list[str], l
         if fold_header(name).startswith("sub") and _nested_share(table, name, label) >= _MIN_NESTED_SHARE
     ]
     if finer and not label_is_named and fold_header(label) != "label" and (table[finer[0]] != "").mean() > 0.9:
-        names, label = [label, *(name for name in names if name != finer[0])], finer[0]
+        names = [label, *(name for name in names if name != finer[0])]
+        label = finer[0]
     twins = [
         name
         for name in names
@@ -302,7 +308,8 @@ def _are_headers_of_twins(first: str, second: str) -> bool:
 
 def _parent_column(table: pd.DataFrame, label: str, names: list[str]) -> str | None:
     """The column with the level above the label. A telling header halves the evidence that is needed."""
-    classes, hinted = table[label].nunique(), sum(_hinted("parent", names), [])
+    classes = table[label].nunique()
+    hinted = sum(_hinted("parent", names), [])
     for name in sorted(names, key=lambda name: (name not in hinted, are_codes(table[name]))):
         shares = table[name].value_counts(normalize=True)
         # With few rows a class, any column looks nested by chance. And numbers that do are often a fee or a deadline.

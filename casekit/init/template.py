@@ -4,11 +4,11 @@ import json
 
 import yaml
 
+from casekit.corpus.classes import Class
 from casekit.corpus.cleaning.stripping import Stripper, sample_rows
 from casekit.corpus.config import Strip
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
-from casekit.corpus.rubric import Class
 from casekit.init.propose import Entry, Proposal
 from casekit.judges.hosted.settings import RECOMMENDED
 
@@ -45,7 +45,8 @@ def strip_yaml(corpus: Corpus, patterns: list[str]) -> str:
     if not patterns:
         return "\n".join([*lines, "strip: {}  # the texts were not found to hold their own label", ""])
     rows = sample_rows(corpus)[:200]
-    before, after = corpus.texts["text"].iloc[rows], Stripper(corpus, Strip(patterns=patterns)).texts(rows)
+    before = corpus.texts["text"].iloc[rows]
+    after = Stripper(corpus, Strip(patterns=patterns)).texts(rows)
     example = int((before != after).argmax())
     for when, texts in (("Before", before), ("After", after)):
         lines += [f"#   {when}: {_in_a_line(mask(texts.iloc[[example]]).iloc[0])}"]

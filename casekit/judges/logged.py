@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from casekit.analysis.answers import OPEN, State
-from casekit.corpus.outgoing import Outgoing
+from casekit.corpus.masked_inputs import MaskedInputs
 from casekit.corpus.rubric import Rubric
 from casekit.store.arrays import answer_arrays
 from casekit.store.log import REVIEWED, Answer
@@ -15,26 +15,26 @@ Reader = Callable[[str, str], tuple[State, list[int]]]  # from a raw reply and i
 
 
 def logged_answers(
-    replies: Mapping[str, Answer], outgoing: Outgoing, rubric: Rubric, read: Reader
+    replies: Mapping[str, Answer], masked_inputs: MaskedInputs, rubric: Rubric, read: Reader
 ) -> tuple[np.ndarray, csr_array]:
-    """The state and the accepted classes of each of the `outgoing` texts.
+    """The state and the accepted classes of each of the `masked_inputs` texts.
 
     A whole reply that gave no classes is read again, since today's `mapping` may make sense of it.
     """
-    answers = [replies.get(key) for key in outgoing.keys]
+    answers = [replies.get(key) for key in masked_inputs.keys]
     for i, answer in enumerate(answers):
         if answer and answer.state == State.ANSWERED and answer.accepted is None:
-            as_read, classes = read(answer.raw, outgoing.texts.iloc[i])
+            as_read, classes = read(answer.raw, masked_inputs.texts.iloc[i])
             answers[i] = answer._replace(state=as_read, accepted=tuple(rubric.names[k] for k in classes))
     state, accept = answer_arrays(answers, rubric)
 
-    if outgoing.sources is not None and (state == State.NOT_ASKED).any():
+    if masked_inputs.sources is not None and (state == State.NOT_ASKED).any():
         once_answered = [answer.text for answer in replies.values() if answer.state not in OPEN and answer.text]
-        had_other_wording = np.bincount(outgoing.of_row, np.isin(outgoing.sources, once_answered)) > 0
+        had_other_wording = np.bincount(masked_inputs.of_row, np.isin(masked_inputs.sources, once_answered)) > 0
         state[had_other_wording & (state == State.NOT_ASKED)] = State.OUTDATED
     return state, accept
 
 
-def reviewed_rows(replies: Mapping[str, Answer], outgoing: Outgoing) -> np.ndarray:
+def reviewed_rows(replies: Mapping[str, Answer], masked_inputs: MaskedInputs) -> np.ndarray:
     """Marks the rows whose reply was bought by `judge --reviewed`."""
-    return outgoing.rows_with({key for key, reply in replies.items() if reply.why == REVIEWED})
+    return masked_inputs.rows_with({key for key, reply in replies.items() if reply.why == REVIEWED})

@@ -22,7 +22,8 @@ from casekit.store.arrays import class_matrix
 from casekit.store.log import GOLD, SECOND_LOOK, Answer
 from casekit.tables.names import fold
 
-STAYS, UNSORTED = -1, -2
+STAYS = -1
+UNSORTED = -2
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class People:
         self.as_shown, self.on_leaked_labels, self._on_cut_texts = _as_shown(reviews, corpus)
         reviews = _without_blind_afterthoughts(self.as_shown, self._on_cut_texts)
 
-        elsewhere = {review.text for review in reviews if review.owner not in (None, corpus.owner)}
+        elsewhere = {review.text for review in reviews if review.dataset_id not in (None, corpus.dataset_id)}
         if elsewhere:  # corpora in one folder share their answers, but only on the texts that they share
             elsewhere -= set(corpus.source_keys.tolist())
         self.floors = reviewer_floors([review for review in reviews if review.text not in elsewhere])
@@ -86,7 +87,7 @@ class People:
         )
         self._accepted = class_matrix([*table["accepted"].where(table["decided"]), None], corpus.rubric, merged)
         self._seen = class_matrix(table["shown"].tolist(), corpus.rubric, merged)
-        columns = ["who", "text", "label", "why", "owner", "outdated", "decided", "blind", "whole"]
+        columns = ["who", "text", "label", "why", "dataset_id", "outdated", "decided", "blind", "whole"]
         self._table = table[columns].rename_axis("order").reset_index()
 
     def __len__(self) -> int:
@@ -159,7 +160,8 @@ class People:
     @cached_property
     def need_a_second_look(self) -> np.ndarray:
         """With several labels a row, so does a row to which one blind answer would add a class."""
-        labels, due = self.corpus.labels, self.today.pending | self.conflicts
+        labels = self.corpus.labels
+        due = self.today.pending | self.conflicts
         if labels.several_a_row:
             adds = sizes(without(self.votes.consensus, labels.spread(self.corpus.recorded))) > 0
             due[labels.first[labels.rows_with(adds) & ~labels.rows_with(due | self.today.confirmed)]] = True
@@ -179,7 +181,8 @@ class People:
         A line-up also speaks of its other classes. But if a row has been given one of those since, that is newer than
         the answer. Some answers do not name the label, and those hold unless it is among the `relabelled`.
         """
-        codes, marked = self.corpus.labels.code, np.zeros(len(self.corpus.labels), dtype=bool)
+        codes = self.corpus.labels.code
+        marked = np.zeros(len(self.corpus.labels), dtype=bool)
         unchanged = ~np.isin(np.arange(len(codes)), relabelled)
         for line, answer in self._standing_today:
             if answer.label is not None:
@@ -228,8 +231,9 @@ class People:
 
     def set_aside(self, texts: np.ndarray, codes: np.ndarray) -> dict[str, int]:
         """How many of the answers given for this corpus settle none of these labels and sort no catch-all, and why."""
-        corpus, table = self.corpus, self._table
-        ours = table[table["owner"].isna() | (table["owner"] == corpus.owner)]
+        corpus = self.corpus
+        table = self._table
+        ours = table[table["dataset_id"].isna() | (table["dataset_id"] == corpus.dataset_id)]
         ours = ours[~ours["text"].isin(corpus.source_keys[self.sorted_into != UNSORTED])]
         used = pd.MultiIndex.from_frame(self._settling(texts, codes)[["who", "text"]])
         every = pd.MultiIndex.from_frame(ours[["who", "text"]]).unique()

@@ -21,7 +21,7 @@ from casekit.analysis.answers import Answers, State
 from casekit.corpus.adapter import guarded, import_file
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import digest
-from casekit.corpus.outgoing import Outgoing
+from casekit.corpus.masked_inputs import MaskedInputs
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.yamlfile import PlainScalar
 from casekit.errors import InputError, listed, quoted
@@ -41,7 +41,7 @@ _JSON_SCALAR = re.compile(r"true|false|-?(0|[1-9]\d{0,17})(\.\d+)?([eE][+-]?\d{1
 Function = Callable[[list[str], dict[str, str], dict[str, Any]], Any]
 
 
-class Reply(NamedTuple):
+class PluginReply(NamedTuple):
     state: State
     raw: str
     accepted: tuple[str, ...] | None = None
@@ -50,11 +50,11 @@ class Reply(NamedTuple):
 @dataclass(kw_only=True)
 class PluginWork(Work):
     judge: "Plugin"
-    outgoing: Outgoing
+    masked_inputs: MaskedInputs
     left: dict[str, str] = field(default_factory=dict)
 
     def rows_left(self) -> np.ndarray:
-        return self.outgoing.rows_with(self.left)
+        return self.masked_inputs.rows_with(self.left)
 
 
 class Plugin(Judge):
@@ -78,24 +78,27 @@ class Plugin(Judge):
         return f"plug-in {self.plugin}, {self._version()}"
 
     def answers(self, corpus: Corpus, store: Store) -> Answers:
-        outgoing, rubric = corpus.outgoing(MAX_TEXT_BYTES), corpus.rubric
+        masked_inputs = corpus.masked_inputs(MAX_TEXT_BYTES)
+        rubric = corpus.rubric
 
         def read(raw: str, text: str) -> tuple[State, list[int]]:
             classes = rubric.find_set(json.loads(raw))
             return (State.OFF_LIST, []) if classes is None else (State.ANSWERED, classes)
 
-        replies, rows = store.log.replies(self._asked(rubric)), outgoing.of_row
-        state, accept = logged_answers(replies, outgoing, rubric, read)
-        reviewed = reviewed_rows(replies, outgoing)
+        replies = store.log.replies(self._asked(rubric))
+        rows = masked_inputs.of_row
+        state, accept = logged_answers(replies, masked_inputs, rubric, read)
+        reviewed = reviewed_rows(replies, masked_inputs)
         return Answers(self.name, "plugin", state[rows], accept[rows], role=self.role, reviewed=reviewed)
 
     def plan(self, request: Request) -> PluginWork:
-        outgoing, answers = request.corpus.outgoing(MAX_TEXT_BYTES), self.answers(request.corpus, request.store)
+        masked_inputs = request.corpus.masked_inputs(MAX_TEXT_BYTES)
+        answers = self.answers(request.corpus, request.store)
         again = ~answers.answered if request.spending.retry_failed else answers.open
-        wanted = outgoing.of_row[request.rows]
-        left = outgoing.in_random_order(np.unique(wanted[again[request.rows]]), request.seed)
+        wanted = masked_inputs.of_row[request.rows]
+        left = masked_inputs.in_random_order(np.unique(wanted[again[request.rows]]), request.seed)
         replied = len(np.unique(wanted)) - len(left)
-        return PluginWork(name=self.name, judge=self, outgoing=outgoing, left=left, replied=replied)
+        return PluginWork(name=self.name, judge=self, masked_inputs=masked_inputs, left=left, replied=replied)
 
     @classmethod
     def run(cls, works: Sequence[PluginWork], request: Request) -> None:
@@ -105,9 +108,11 @@ class Plugin(Judge):
 
     def _work_through(self, work: PluginWork, request: Request) -> None:
         """Failures are held back until an answer follows them. If none does, the fault is not the texts'."""
-        rubric, store = request.corpus.rubric, request.store
-        function, question = self._function(), store.add_question(self._asked(rubric), {})
-        blank = Answer(self.name, NO_ROW, None, tuple(rubric.names), None, request.why, request.corpus.owner)
+        rubric = request.corpus.rubric
+        store = request.store
+        function = self._function()
+        question = store.add_question(self._asked(rubric), {})
+        blank = Answer(self.name, NO_ROW, None, tuple(rubric.names), None, request.why, request.corpus.dataset_id)
         blank = blank._replace(by_model=True, question=question)
         held: list[Answer] = []
         with bars() as new_bar:
@@ -116,7 +121,7 @@ class Plugin(Judge):
                 keys = list(islice(work.left, _BATCH))
                 replies = self._ask(function, [work.left.pop(key) for key in keys], rubric)
                 for key, reply in zip(keys, replies, strict=True):
-                    held.append(blank._replace(text=work.outgoing.source_of[key], wording=key, **reply._asdict()))
+                    held.append(blank._replace(text=work.masked_inputs.source_of[key], wording=key, **reply._asdict()))
                 answered = any(reply.state == State.ANSWERED for reply in replies)
                 if answered or (not work.left and work.replied and len(held) < _FAILURES_IN_A_ROW):
                     store.log.append(held)
@@ -126,7 +131,7 @@ class Plugin(Judge):
                     work.stopped = f"It failed on {len(held):,} texts in a row. The last: {held[-1].raw}"
                 advance(len(keys))
 
-    def _ask(self, function: Function, texts: list[str], rubric: Rubric) -> list[Reply]:
+    def _ask(self, function: Function, texts: list[str], rubric: Rubric) -> list[PluginReply]:
         """One text that raises must not fail the rest of its batch, so each is then tried alone."""
         classes = {item.name: item.description for item in rubric.classes}
         try:
@@ -136,7 +141,9 @@ class Plugin(Judge):
         except (Exception, SystemExit) as error:
             if len(texts) > 1:
                 return [reply for text in texts for reply in self._ask(function, [text], rubric)]
-            return [Reply(State.EXCEPTION, f"{type(error).__name__}: {error}"[:400].encode(errors="replace").decode())]
+            return [
+                PluginReply(State.EXCEPTION, f"{type(error).__name__}: {error}"[:400].encode(errors="replace").decode())
+            ]
         return [_reply(names, rubric) for names in sets]
 
     def _asked(self, rubric: Rubric) -> str:
@@ -181,15 +188,17 @@ class Plugin(Judge):
         return function
 
 
-def _reply(names: Any, rubric: Rubric) -> Reply:
+def _reply(names: Any, rubric: Rubric) -> PluginReply:
     if names is None:
-        return Reply(State.EMPTY, "it returned None")
+        return PluginReply(State.EMPTY, "it returned None")
     if not isinstance(names, list | tuple | set | frozenset | np.ndarray):
-        return Reply(State.UNPARSABLE, f"it returned {quoted(names)}, not a list of class names")
+        return PluginReply(State.UNPARSABLE, f"it returned {quoted(names)}, not a list of class names")
     names = [str(name) for name in names]
     if (classes := rubric.find_set(names)) is None:
-        return Reply(State.OFF_LIST, f"it named {rubric.explain(name for name in names if rubric.find(name) < 0)}")
-    return Reply(State.ANSWERED, json.dumps(names), tuple(rubric.names[k] for k in classes))
+        return PluginReply(
+            State.OFF_LIST, f"it named {rubric.explain(name for name in names if rubric.find(name) < 0)}"
+        )
+    return PluginReply(State.ANSWERED, json.dumps(names), tuple(rubric.names[k] for k in classes))
 
 
 def _typed(value: Any) -> Any:

@@ -45,7 +45,8 @@ class Recorded(Judge):
 
 def _read(spec: Recorded, column: pd.Series, rubric: Rubric) -> Answers:
     codes, cells = pd.factorize(column)
-    states, sets = [], []
+    states = []
+    sets = []
     strangers: dict[str, None] = {}
     for cell in cells:
         names = parse_set(cell, rubric)

@@ -11,7 +11,8 @@ from casekit.store.log import Answer, LineUp
 # A careful reviewer ticks the judge's best class, or else the recorded one, over 0.5 more often than a decoy. Answers
 # fail if both leads are under the first of these, and surely under the second. Ticking at random then fails about
 # nine times in ten at 30 answers, and nearly always at 60.
-_NO_LEAD, _CAREFUL_LEAD = 0.2, 0.4
+_NO_LEAD = 0.2
+_CAREFUL_LEAD = 0.4
 _ONE_SIDED_Z = 1.645
 _NEARLY_EVERYTHING = 0.7  # of the classes shown, at the lower bound
 
@@ -66,6 +67,7 @@ def _contrast(review: Answer, lineup: LineUp, favoured: Sequence[str]) -> tuple[
 
 
 def _surely_no_lead(contrasts: np.ndarray) -> bool:
-    lead, count = contrasts[:, 0] - contrasts[:, 1], len(contrasts)
+    lead = contrasts[:, 0] - contrasts[:, 1]
+    count = len(contrasts)
     variance = (lead.var() * count + 2) / count  # with one imagined answer each way, so that a few prove nothing
     return bool(lead.mean() < _NO_LEAD and lead.mean() + _ONE_SIDED_Z * np.sqrt(variance / count) < _CAREFUL_LEAD)

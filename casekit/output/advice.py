@@ -12,12 +12,15 @@ from casekit.output import origins
 from casekit.output.layout import Table, percent
 from casekit.results.audit import Audit
 from casekit.results.examples import Example
-from casekit.results.renumbering import Renumbering
 from casekit.results.taxonomy import DuplicateClasses, NewClass, Taxonomy, Unclear
+from casekit.results.trend import Renumbering
 from casekit.shell import argument, hint
 
 # The list of actions must stay short enough to act on.
-_MAX_UNCLEAR, _MAX_NEW_CLASSES, _MAX_HOMES, _MAX_MAPPINGS = 8, 5, 5, 3
+_MAX_UNCLEAR = 8
+_MAX_NEW_CLASSES = 5
+_MAX_HOMES = 5
+_MAX_MAPPINGS = 3
 _MIN_SUGGESTED_ROWS = 5  # moving fewer out of the catch-all is not worth an action
 
 

@@ -48,7 +48,8 @@ def sentences(result: Calibration) -> list[str]:
 
 
 def _wording(wording: Wording) -> str:
-    gain, opening = wording.gain, f"{wording.name}, today's wording against another, from which {wording.changed}"
+    gain = wording.gain
+    opening = f"{wording.name}, today's wording against another, from which {wording.changed}"
     if gain.low is None or gain.high is None:
         return f"{opening}: no text of people's was asked in both wordings."
     verdict = "better" if gain.low > 0 else "worse" if gain.high < 0 else "not clearly better or worse"

@@ -2,23 +2,28 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from scipy.sparse import csr_array
 
 from casekit.output.layout import Table
 from casekit.output.tables import says_something
-from casekit.output.templates import environment
+from casekit.output.terminal import plain
 from casekit.results.audit import Audit
 from casekit.results.calibration import Calibration
 from casekit.results.graph import Graph
 from casekit.sampling.survey import Breakdown
 
 # More than these would not be legible at the page's width.
-MOST_CLASSES, _MAX_ARCS, _MAX_PERIODS = 20, 40, 48
-_WORST_CLASSES, _DESTINATIONS = 5, 2
+MOST_CLASSES = 20
+_MAX_ARCS = 40
+_MAX_PERIODS = 48
+_WORST_CLASSES = 5
+_DESTINATIONS = 2
 _PERIODS_NAMED = 4  # on the axis, so that their names never meet
 
 
@@ -53,7 +58,8 @@ def graph_figures(graph: Graph, confusions: dict[str, csr_array]) -> list[Figure
     """Both show the same classes in the same order, so that they can be read against each other."""
     if not graph.edges:
         return []
-    all_names, names = list(graph.nodes), _classes_shown(graph)
+    all_names = list(graph.nodes)
+    names = _classes_shown(graph)
     row = {name: i for i, name in enumerate(names)}
     edges = [edge for edge in graph.edges if edge.a in row and edge.b in row][:_MAX_ARCS]
     arcs = [(*sorted([row[edge.a], row[edge.b]]), edge.weight / edges[0].weight) for edge in reversed(edges)]
@@ -145,3 +151,16 @@ def worst_classes(audit: Audit, flagged: pd.DataFrame) -> list[WorstClass]:
         if part.flagged:
             worst.append(WorstClass(part, belong))
     return sorted(worst, key=lambda item: -item.share)
+
+
+@cache
+def environment() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("casekit.output", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["plain"] = plain  # XML allows no control characters
+    return templates

@@ -10,9 +10,8 @@ from casekit.results.certification import Floors
 from casekit.results.corrections import Fixed
 from casekit.results.headline import Headline, InvalidCode
 from casekit.results.people import Reviewed
-from casekit.results.runs import Plan, Run
+from casekit.results.runs import Plan, Run, WorstFirst
 from casekit.results.score import Leaderboard
-from casekit.results.worst_first import WorstFirst
 from casekit.sampling.survey import FEW_UNKNOWN, Count
 from casekit.shell import hint
 
@@ -66,7 +65,8 @@ def reviewed(run: Run) -> list[str]:
 
 def rate(result: Headline) -> list[str]:
     """The headline comes first."""
-    human, settled = result.human, []
+    human = result.human
+    settled = []
     if human:
         settled = [
             f"People have answered {human.reviewed:,} of the {result.rows:,} rows, and reject {human.rejected:,} of "
@@ -307,7 +307,8 @@ def left_out(dropped: dict[str, int]) -> list[str]:
 
 
 def splits_and_copies(audit: Audit) -> list[str]:
-    copies, lines = audit.duplicates, []
+    copies = audit.duplicates
+    lines = []
     for part in (audit.by_people or audit).by_split:
         if part.name.lower().startswith("test") and (rate := part.unsupported).rate is not None:
             lines.append(f"In the test split, {percent(rate.rate)} of labels are unsupported ({span(rate)}).")
@@ -327,7 +328,8 @@ def splits_and_copies(audit: Audit) -> list[str]:
 def certification(floors: Floors) -> list[str]:
     passed = sum(judge.status == "certified" for judge in floors.judges)
     total = len(floors.judges)
-    return [f"{passed} of {counted(total, 'judge')} passed the checks for telling right labels from wrong."]
+    reasons = [f"{j.name} is inconclusive: {j.reason}." for j in floors.judges if j.status == "inconclusive"]
+    return [f"{passed} of {counted(total, 'judge')} passed the checks for telling right labels from wrong.", *reasons]
 
 
 def misread(floors: Floors) -> list[str]:
@@ -362,7 +364,8 @@ def causes(audit: Audit) -> list[str]:
         )
     for pair in [pair for pair in audit.divergence if pair.diverges][:3]:
         large = pair.largest
-        first, second = (max(large, key=lambda group: group.a.low or 0), max(large, key=lambda group: group.b.low or 0))
+        first = max(large, key=lambda group: group.a.low or 0)
+        second = max(large, key=lambda group: group.b.low or 0)
         lines.append(
             f"Groups differ on texts that fit both {pair.a} and {pair.b}: {first.group} files {first.a.rate or 0:.0%} "
             f"of them under {pair.a}, {second.group} {second.b.rate or 0:.0%} under {pair.b}."

@@ -13,7 +13,10 @@ from casekit.output.terminal import plain
 Result = TypeVar("Result")
 Summary = tuple[list[str], list[Table]]
 
-_MOST_TABLES, _MOST_ROWS, _MOST_NOTES, _CELL_CHARS = 2, 6, 3, 50
+_MOST_TABLES = 2
+_MOST_ROWS = 6
+_MOST_NOTES = 3
+_CELL_CHARS = 50
 
 
 def _taxonomy(result: Any) -> Summary:
@@ -49,7 +52,8 @@ _SUMMARIES: dict[str, Callable[[Any], Summary]] = {
 def displayable(result: Result) -> Result:
     """Give the result's class its two displays. They cannot be defined with it: results/ knows no sentences."""
     kind: Any = type(result)
-    kind.__repr__, kind._repr_html_ = _as_text, _as_html
+    kind.__repr__ = _as_text
+    kind._repr_html_ = _as_html
     return result
 
 

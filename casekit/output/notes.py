@@ -68,9 +68,9 @@ def _edited_sample() -> str:
     )
 
 
-def about_answers(evidence: Evidence, by_people: bool = False) -> list[str]:
+def about_answers(evidence: Evidence) -> list[str]:
     """What every result has to say about the answers behind it."""
-    return _panel(evidence.panel, by_people) + about_people(evidence)
+    return _panel(evidence.panel, bool(evidence.people) and evidence.review.measured) + about_people(evidence)
 
 
 def about_people(evidence: Evidence) -> list[str]:
@@ -97,14 +97,10 @@ def _panel(panel: Panel, by_people: bool) -> list[str]:
     if by_people and panel.problem is NoVotes.ALL_FAILED:
         notes = ["Every judge failed its checks. People's rate does not depend on them."]
     voters = {judge.name for judge in panel.voters}
-    for item in panel.certification.floors.values():
+    floors = panel.certification.floors
+    for item in floors.values():
         if item.status == "failed":
             notes.append(f"{item.name} failed its checks and does not vote: {item.reason}.")
-        elif item.status == "inconclusive" and item.name in voters and item.answered and not by_people:
-            notes.append(
-                f"{item.name} votes, but has not clearly passed its checks: {item.reason}. "
-                f"{hint('review')}, and then {hint('calibrate')}, will tell how good it is."
-            )
         if cut := item.failures.get("prompt_cut"):
             notes.append(
                 f"{item.name}'s server cut {counted(cut, 'prompt')}, so those replies do not count. Give the model a "
@@ -115,10 +111,13 @@ def _panel(panel: Panel, by_people: bool) -> list[str]:
                 f"{item.name} read only part of {counted(item.read_in_part, 'long text')}. "
                 "Its `max_chars` sets how much."
             )
-    if len(voters) == 1 and panel.voters[0].kind != "hosted" and not by_people:
+    unclear = [
+        name for name, item in floors.items() if name in voters and item.status == "inconclusive" and item.answered
+    ]
+    if unclear and not by_people:
         notes.append(
-            f"The rate rests on one judge, {panel.voters[0].name}. If that is a model that was fitted to these labels, "
-            "it measures nothing: give it as `pred_probs` instead."
+            f"{', '.join(unclear)}: not clearly able to tell right labels from wrong, though still voting. "
+            f"{hint('floors')} says why. {hint('review')}, and then {hint('calibrate')}, will settle it."
         )
     if panel.left and not panel.problem:
         left = ", ".join(f"{name} {count:,}" for name, count in panel.left.items())
@@ -135,9 +134,16 @@ def _panel(panel: Panel, by_people: bool) -> list[str]:
 
 def headline(evidence: Evidence, result: Headline) -> list[str]:
     """A rate that people have measured does not hang on the local judge's floors, nor on a judge that is unsure."""
-    notes, unmatched = about_answers(evidence, evidence.review.measured) + result.notes, evidence.corpus.unmatched
+    notes = about_answers(evidence) + result.notes
+    unmatched = evidence.corpus.unmatched
     notes += about_reviewers(result.human) if result.human else []
     notes += about_texts(evidence)
+    voters = evidence.panel.voters
+    if result.rate_by == "panel" and len(voters) == 1 and voters[0].kind != "hosted":
+        notes.append(
+            f"The rate rests on one judge, {voters[0].name}. If that is a model that was fitted to these labels, it "
+            "measures nothing: give it as `pred_probs` instead."
+        )
     if unmatched:
         notes.append(f"No rule matched these categories, so their rows are left out: {listed(unmatched, 10)}.")
     return notes
@@ -206,10 +212,10 @@ def about_reviewers(human: Reviewed) -> list[str]:
     return notes
 
 
-def plan(works: Sequence[Work], costs: Sequence[JudgePlan], unscreened: bool) -> list[str]:
+def plan(works: Sequence[Work], costs: Sequence[JudgePlan], proxy_is_behind: bool) -> list[str]:
     notes = [f"{cost.name}: {cost.problem}" for cost in costs if cost.problem]
     notes += [f"{work.name} is not asked. {work.stopped}" for work in works if work.stopped]
-    if unscreened:
+    if proxy_is_behind:
         notes.append("The local judge has not read every row yet, so these figures are for a plain random sample.")
     notes += [note for work in works for note in work.notes]
     if any(cost.calls for cost in costs):
@@ -246,10 +252,11 @@ def graph(evidence: Evidence, models: Models, result: "Graph") -> list[str]:
 
 
 def taxonomy(evidence: Evidence) -> list[str]:
-    panel, notes = evidence.panel, []
+    panel = evidence.panel
+    notes = []
     if panel.problem is NoVotes.NOT_RUN:
         notes.append(f"No row is judged yet, so this goes by names and spelling alone. Run {hint('judge')} for more.")
-    elif evidence.corpus.excluded.any() and not evidence.screening.screen_of_every_text:
+    elif evidence.corpus.excluded.any() and not evidence.proxy_model.proxy_of_every_text:
         notes.append(
             f"The catch-alls were sorted by spelling alone. With `local` among the judges, run {hint('judge')}."
         )
@@ -308,7 +315,8 @@ def transfer(evidence: Evidence, experiment: Experiment, caveats: "Caveats") -> 
     if len(evidence.corpus.facet("group")[1]) > MOST_GROUPS:
         notes.append(f"Folds are made for the {MOST_GROUPS} largest groups; the others only supply training rows.")
     if caveats.without_sets:
-        judged, rows = caveats.training_rows - caveats.without_sets, caveats.training_rows
+        judged = caveats.training_rows - caveats.without_sets
+        rows = caveats.training_rows
         notes.append(f"{judged:,} of {rows:,} training rows have a set; --fill local covers the rest.")
     if caveats.self_scored:
         notes.append("The judges that made the targets also do the defensible scoring, which favours those targets.")

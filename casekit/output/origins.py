@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from casekit.errors import counted, listed
 from casekit.output.layout import number, percent, span
 from casekit.results.audit import Audit
-from casekit.results.renumbering import Renumbering
-from casekit.results.trend import RateChange, latest_period
+from casekit.results.trend import RateChange, Renumbering, latest_period
 from casekit.sampling.survey import Breakdown
 from casekit.shell import hint
 
@@ -121,16 +120,20 @@ def coders(audit: Audit) -> list[str]:
 
 def gate(audit: Audit, limit: float) -> tuple[int, str]:
     """The exit status of --fail-above, and what to say. A rate that is not measured can fail it, but never pass."""
-    low, name = audit.lowest, f"--fail-above {percent(limit)}"
+    low = audit.lowest
+    name = f"--fail-above {percent(limit)}"
     if low is not None and low > limit:
         return _OVER_THE_LIMIT, f"{name}: the rate's lower bound is {percent(low)}, which is over it."
 
-    status, verdict = 0, f"{name}: the rate's lower bound is {percent(low)}, which is within it."
+    status = 0
+    verdict = f"{name}: the rate's lower bound is {percent(low)}, which is within it."
     if not audit.measured or audit.leading[1].spent:
         why = "too many rows have changed since the sample" if audit.measured else "the rate is not measured"
-        status, verdict = 1, f"{name} was not checked: {why}. {hint('review')} measures it."
+        status = 1
+        verdict = f"{name} was not checked: {why}. {hint('review')} measures it."
     elif (human := audit.human) and human.measured and (human.low_if_confirmed or 0) > limit:
-        status, verdict = 1, _awaiting_a_second_look(name, human.second_look)
+        status = 1
+        verdict = _awaiting_a_second_look(name, human.second_look)
     if (latest := audit.latest) and (latest.unsupported.low or 0) > limit:
         verdict += (
             f" But the latest period, {latest.period}, is over the limit, at {percent(latest.unsupported.rate)} "

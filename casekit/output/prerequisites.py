@@ -52,8 +52,8 @@ def filler(evidence: Evidence, fill: str | None) -> Answers | None:
         if not (student := evidence.model.student()):
             raise IncompleteError(f"--fill student learns from a panel or from people. Run {hint('review')} first.")
         return student
-    if not (screen := evidence.screening.screen):
+    if not (proxy := evidence.proxy_model.proxy):
         raise IncompleteError(f"--fill local needs `local` among the judges, and a run of {hint('judge')}.")
-    if screen.name in evidence.panel.certification.failed:
-        raise IncompleteError(f"--fill local: {screen.name} failed its checks, so it adds nothing to targets.")
-    return screen.take(evidence.corpus.labels.rows)
+    if proxy.name in evidence.panel.certification.failed:
+        raise IncompleteError(f"--fill local: {proxy.name} failed its checks, so it adds nothing to targets.")
+    return proxy.take(evidence.corpus.labels.rows)

@@ -12,11 +12,18 @@ import pandas as pd
 from casekit.corpus.masking import mask
 from casekit.files import whole_file
 from casekit.output import calibration, findings, origins, tables
-from casekit.output.figures import Figure, graph_figures, rates_figure, reliability_figure, trend_figure, worst_classes
+from casekit.output.figures import (
+    Figure,
+    environment,
+    graph_figures,
+    rates_figure,
+    reliability_figure,
+    trend_figure,
+    worst_classes,
+)
 from casekit.output.layout import Table
 from casekit.output.report_data import Report
 from casekit.output.report_rows import FILTERS
-from casekit.output.templates import environment
 
 MAX_BYTES = 4_500_000  # the page is promised to stay under 5 MB
 _SCRIPT = files("casekit.output").joinpath("report.js").read_text("utf-8")
@@ -32,7 +39,10 @@ def write_report(report: Report, path: Path, inputs: Sequence[Path]) -> None:
 
 def _render(report: Report, share: float) -> str:
     """The page, with long tables cut to `share` of their usual length."""
-    audit, graph, board, transfer = report.audit, report.graph, report.leaderboard, report.transfer
+    audit = report.audit
+    graph = report.graph
+    board = report.leaderboard
+    transfer = report.transfer
     left_out = findings.left_out(audit.dropped) + findings.invalid_codes(audit.invalid_codes)
     opening = [line for line in findings.rate(audit) if line not in left_out] or ["There is no rate yet."]
     rises = origins.rises(audit)
@@ -43,7 +53,8 @@ def _render(report: Report, share: float) -> str:
     details += calibration.sentences(report.calibration) if report.calibration else []
     details += findings.ranking(board) if board else []
     details += findings.transfer(transfer) if transfer else []
-    actions, notes = report.actions, report.notes
+    actions = report.actions
+    notes = report.notes
     titles = report.rubric.titles
     classes = [[titles[k], item.description if report.texts else ""] for k, item in enumerate(report.rubric.classes)]
     max_rows = max(3, int(400 * share))
@@ -52,7 +63,8 @@ def _render(report: Report, share: float) -> str:
         for title, section in sections(report).items()
     }
     if report.private_names:
-        sentences, notes = _masked(sentences), _masked(notes)
+        sentences = _masked(sentences)
+        notes = _masked(notes)
         actions = [replace(action, title=_masked([action.title])[0]) for action in actions]
     pictures = figures(report)
     return (
@@ -83,7 +95,8 @@ def _render(report: Report, share: float) -> str:
 
 def figures(report: Report) -> dict[str, list[Figure]]:
     """Under each heading, those that go with no table."""
-    audit, graph = report.audit, report.graph
+    audit = report.audit
+    graph = report.graph
     return {
         "Over time": [*filter(None, [trend_figure((audit.by_people or audit).by_period, audit.measured)])],
         "Boundaries": graph_figures(graph, report.confusions) if graph else [],
@@ -93,7 +106,10 @@ def figures(report: Report) -> dict[str, list[Figure]]:
 
 def sections(report: Report) -> dict[str, list[Table]]:
     """The tables under each heading, at full length."""
-    audit, graph, board, transfer = report.audit, report.graph, report.leaderboard, report.transfer
+    audit = report.audit
+    graph = report.graph
+    board = report.leaderboard
+    transfer = report.transfer
     by_heading = {
         "Rates": tables.rates(audit),
         "Policy": tables.policy(audit),

@@ -73,7 +73,8 @@ def gather(
     seed: int,
     texts: bool,
 ) -> Report:
-    corpus, panel = evidence.corpus, evidence.panel
+    corpus = evidence.corpus
+    panel = evidence.panel
     facets = [*map(corpus.facet, ("group", "native", "coder")), *columns.values()]
     names = pd.Series([*(name for _, own in facets for name in own), *corpus.unmatched], dtype="str")
     rates = audit(evidence, columns)
@@ -81,7 +82,7 @@ def gather(
     verdicts = label_verdicts(evidence)
     rates = replace(rates, notes=notes.headline(evidence, rates))
     shown_rates, advice, verdicts = with_codes((rates, advice, verdicts), corpus.rubric)
-    # The screen's sets only rank, so a graph of them says nothing about the classes.
+    # The proxy's sets only rank, so a graph of them says nothing about the classes.
     links = graph(evidence, models, seed) if panel.certification.has_panel and not panel.problem else None
     board = leaderboard(evidence, models, seed) if models.predicted else None
     remarks = rates.notes + (notes.graph(evidence, models, links) if links else [])
@@ -115,7 +116,8 @@ def gather(
 
 def naming_nobody(corpus: Corpus, by: Sequence[str]) -> list[str]:
     """The `--by` columns for a report without texts. Coders have a table of their own there, under numbers."""
-    named, by = corpus.config.columns, [by] if isinstance(by, str) else by
+    named = corpus.config.columns
+    by = [by] if isinstance(by, str) else by
     private = {fold_header(name) for name in [*named.text, named.id] if name}
     for name in (name for name in by if fold_header(name) in private):
         raise InputError(f"--no-texts leaves out texts and ids, so it cannot go with --by {quoted(name)}.")
@@ -135,7 +137,8 @@ def _title(corpus: Corpus) -> str:
 
 
 def _scope(corpus: Corpus) -> str:
-    days, size = dates(corpus).dropna(), f"{len(corpus):,} rows in {len(corpus.rubric.classes):,} classes"
+    days = dates(corpus).dropna()
+    size = f"{len(corpus):,} rows in {len(corpus.rubric.classes):,} classes"
     if catch_alls := int(corpus.is_catch_all.sum()):
         size += f", and {catch_alls:,} under a catch-all"
     if corpus.invalid.any():
@@ -145,7 +148,8 @@ def _scope(corpus: Corpus) -> str:
 
 def _provenance(evidence: Evidence, descriptions: Mapping[str, str], seed: int) -> dict[str, str]:
     """A judge's description may hold a local path."""
-    corpus, design = evidence.corpus, evidence.panel.design
+    corpus = evidence.corpus
+    design = evidence.panel.design
     judges = [
         f"{name} ({descriptions[name]})" if descriptions else name for name in evidence.panel.certification.floors
     ]
@@ -174,7 +178,9 @@ def _without_texts(advice: Taxonomy) -> Taxonomy:
 
 def _anonymous(report: Report, evidence: Evidence) -> Report:
     """Counts and class names stay. Rows, phrases from texts, people's names and local paths go."""
-    floors, human, remarks = report.floors, report.audit.human, report.notes
+    floors = report.floors
+    human = report.audit.human
+    remarks = report.notes
     for folder in {path.resolve().parent for path in evidence.corpus.inputs}:
         remarks = [note.replace(str(folder), "…") for note in remarks]
     for name in {review.who for review in evidence.people.reviews}:
@@ -195,8 +201,10 @@ def _anonymous(report: Report, evidence: Evidence) -> Report:
 
 def _shared_texts(evidence: Evidence, links: Graph) -> dict[tuple[str, str], list[Example]]:
     """For the heaviest pairs of classes, a few texts that fit both."""
-    rubric, order = evidence.corpus.rubric, evidence.screening.practice.shuffled_rows
-    sets, texts = evidence.sets.consensus[order].tocsc(), {}
+    rubric = evidence.corpus.rubric
+    order = evidence.proxy_model.out_of_sample.shuffled_rows
+    sets = evidence.sets.consensus[order].tocsc()
+    texts = {}
     for edge in links.edges[:_PAIRS_SHOWN]:
         both = order[np.flatnonzero(sets[:, [rubric.find(edge.a), rubric.find(edge.b)]].sum(axis=1) == 2)[:4]]
         texts[edge.a, edge.b] = quoted_rows(evidence.corpus, both)

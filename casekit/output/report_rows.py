@@ -20,7 +20,8 @@ from casekit.results.verdict_table import verdict_table
 
 FILTERS = ("verdict", "label", "suggested", "parent", "group", "native", "split", "cause")
 FLAGGED = ("confirmed", "suspected")
-_MOST_FLAGGED, _MOST_FOR_ADVICE = 3000, 1000
+_MOST_FLAGGED = 3000
+_MOST_FOR_ADVICE = 1000
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,8 @@ def _address(filters: dict[str, str], held: int, count: int) -> str | None:
 
 def label_verdicts(evidence: Evidence) -> pd.DataFrame:
     """In which an unsupported label is `confirmed` or `suspected`."""
-    table, shown = verdict_table(evidence, causes(evidence)).reset_index(drop=True), evidence.shown
+    table = verdict_table(evidence, causes(evidence)).reset_index(drop=True)
+    shown = evidence.shown
     return table.assign(verdict=table["verdict"].mask(shown.confirmed, "confirmed").mask(shown.suspected, "suspected"))
 
 
@@ -89,11 +91,13 @@ def flagged_labels(verdicts: pd.DataFrame) -> pd.DataFrame:
 
 def report_rows(evidence: Evidence, verdicts: pd.DataFrame, advice: Sequence[np.ndarray]) -> Rows:
     """If there is no room for all, flagged rows are kept first, then those of the advice, and last the doubtful."""
-    corpus, labels = evidence.corpus, len(evidence.corpus.labels)
+    corpus = evidence.corpus
+    labels = len(evidence.corpus.labels)
     worst = evidence.shown.worst(_MOST_FLAGGED) if evidence.shown.ranked else np.zeros(0, dtype=int)
     is_flagged = verdicts["verdict"].iloc[worst].isin(FLAGGED).to_numpy()
     places = pd.unique(np.concatenate([worst[is_flagged], *(rows[:_MOST_FOR_ADVICE] for rows in advice), worst]))
-    of_labels, of_catch_alls = places[places < labels], places[places >= labels]
+    of_labels = places[places < labels]
+    of_catch_alls = places[places >= labels]
 
     everyone = evidence.panel.certification.chosen + evidence.people.reviewers
     by_judge = {judge.name: _sets(judge, of_labels, corpus.rubric) for judge in everyone}

@@ -20,7 +20,8 @@ if TYPE_CHECKING:  # these load networkx and scikit-learn, which most commands d
     from casekit.results.graph import Graph
     from casekit.transfer.run import Transfer
 
-_TOO_WIDE, _SURELY_HIGH = 0.6, 0.2  # a wider range says nothing, unless even its lower bound is high
+_TOO_WIDE = 0.6
+_SURELY_HIGH = 0.2  # a wider range says nothing, unless even its lower bound is high
 _FEWEST_JUDGED = 5  # the rate of fewer is no rate, even if they are all that there is
 _MOST_DISPUTES = 10
 _BOUNDS = "95% interval"
@@ -141,7 +142,8 @@ def human(result: Headline) -> list[Table]:
 
 def says_something(part: Breakdown) -> bool:
     rate = part.unsupported
-    low, high = rate.low or 0, rate.high or 0
+    low = rate.low or 0
+    high = rate.high or 0
     return part.judged >= _FEWEST_JUDGED and rate.rate is not None and (high - low <= _TOO_WIDE or low >= _SURELY_HIGH)
 
 
@@ -156,7 +158,8 @@ def _by_part(audit: Audit, what: str, facet: str | None, parts: Sequence[Breakdo
     cells: dict[str, Callable[[Any], str]] = {first: lambda part: part.name, "labels": lambda part: f"{part.rows:,}"}
     if audit.only_ranked:
         shown = sorted((part for part in parts if part.flagged), key=lambda part: -part.flagged)
-        title, drawn = f"By {what}", None
+        title = f"By {what}"
+        drawn = None
     else:
         shown = sorted(filter(says_something, parts), key=lambda part: -(part.unsupported.low or 0))
         title = _title(audit, what, len(shown), sum(part.rows > 0 for part in parts))

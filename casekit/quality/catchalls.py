@@ -10,23 +10,24 @@ from scipy.sparse import block_diag, csr_array
 from scipy.special import softmax
 
 from casekit.analysis.answers import Answers
-from casekit.analysis.label_features import PRACTICE_IN_ODDS, graded
+from casekit.analysis.label_features import OUT_OF_SAMPLE_IN_ODDS, graded
 from casekit.analysis.new_classes import apartness, closeness, groups
 from casekit.analysis.phrases import phrase_counts, typical_phrases
-from casekit.analysis.practice import practice_scores
+from casekit.analysis.ridge import out_of_sample_scores
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
-from casekit.quality.practice import Practice, unit_vectors
+from casekit.quality.out_of_sample import OutOfSample, unit_vectors
 
 
 @dataclass(frozen=True)
 class CatchAllParameters:
     """`benchmarks.product.taxonomy` and `benchmarks.product.catch_alls` chose these, on small and large catch-alls."""
 
-    # A class is suggested from these log-odds of the screen and practice together, and this share of their belief.
+    # A class is suggested from these log-odds of the proxy and the out-of-sample model together, and this share of
+    # their belief.
     least_log_odds: float = 2.3
     least_belief: float = 0.25
-    least_practice_alone: float = 0.5  # without the local judge, practice must give it a majority
+    least_share_alone: float = 0.5  # without the local judge, the out-of-sample model must give it a majority
     # Both always have a best class, even for a thank-you note. So the class must also hold a text as close as this
     # share of filed texts, the loneliest, have in theirs.
     loneliest_share: float = 0.05
@@ -35,7 +36,7 @@ class CatchAllParameters:
     small_catch_all: float = 0.1
     large_catch_all: float = 0.4
     against_catch_all: float = 0.55
-    # A class without rows starts from the texts that the screen is surest of, and takes those whose mean cosine
+    # A class without rows starts from the texts that the proxy is surest of, and takes those whose mean cosine
     # to them is this share of their own, and no less than the least.
     seeds: int = 10
     like_the_seeds: float = 0.75
@@ -91,38 +92,40 @@ class CatchAlls:
 class _Space:
     """The vectors by which texts are compared, and the `filed` and the catch-all rows (`compared`) to compare with."""
 
-    def __init__(self, practice: Practice) -> None:
-        corpus = practice.corpus
-        self._practice = practice
+    def __init__(self, out_of_sample: OutOfSample) -> None:
+        corpus = out_of_sample.corpus
+        self._out_of_sample = out_of_sample
         rows = np.flatnonzero(corpus.is_catch_all)
         self.compared = rows[np.unique(corpus.gist_keys[rows], return_index=True)[1]][
             :_MOST_COMPARED
         ]  # key order is random
-        self.filed = practice.training_rows[: 2 * _MOST_COMPARED]
-        self.filed_codes = practice.latest_name[corpus.labels.code[corpus.labels.first[self.filed]]]
-        features = practice.features(self.filed, _DIMENSIONS)
+        self.filed = out_of_sample.training_rows[: 2 * _MOST_COMPARED]
+        self.filed_codes = out_of_sample.latest_name[corpus.labels.code[corpus.labels.first[self.filed]]]
+        features = out_of_sample.features(self.filed, _DIMENSIONS)
         self._centre = features.mean(axis=0)
         self.filed_vectors = unit_vectors(features - self._centre)
-        if practice.embeddings is not None:
-            self._usual_embedding = unit_vectors(practice.embeddings[np.append(self.filed, self.compared)]).mean(axis=0)
+        if out_of_sample.embeddings is not None:
+            self._usual_embedding = unit_vectors(out_of_sample.embeddings[np.append(self.filed, self.compared)]).mean(
+                axis=0
+            )
 
     def vectors(self, rows: np.ndarray) -> np.ndarray:
-        return unit_vectors(self._practice.features(rows, _DIMENSIONS) - self._centre)
+        return unit_vectors(self._out_of_sample.features(rows, _DIMENSIONS) - self._centre)
 
     def topics(self, rows: np.ndarray) -> np.ndarray:
         """Vectors for what the texts are about: their embeddings alone, centred, if there are any."""
-        if self._practice.embeddings is None:
+        if self._out_of_sample.embeddings is None:
             return self.vectors(rows)
-        return unit_vectors(unit_vectors(self._practice.embeddings[rows]) - self._usual_embedding)
+        return unit_vectors(unit_vectors(self._out_of_sample.embeddings[rows]) - self._usual_embedding)
 
 
-def sort_catch_alls(practice: Practice, screen: Answers | None) -> CatchAlls:
-    """`screen` is the local judge's reading, if it has read every text."""
-    corpus = practice.corpus
+def sort_catch_alls(out_of_sample: OutOfSample, proxy: Answers | None) -> CatchAlls:
+    """`proxy` is the local judge's reading, if it has read every text."""
+    corpus = out_of_sample.corpus
     if not corpus.excluded.any():
         return CatchAlls(np.full(len(corpus.texts), -1), np.zeros(0, dtype=int), [], {})
-    inputs = practice.content, screen and (screen.state, screen.accept, screen.support)
-    kept = corpus.cache.arrays("catch-alls", inputs, lambda: _as_arrays(_sorted(practice, screen)))
+    inputs = out_of_sample.content, proxy and (proxy.state, proxy.accept, proxy.support)
+    kept = corpus.cache.arrays("catch-alls", inputs, lambda: _as_arrays(_sorted(out_of_sample, proxy)))
     lists = json.loads(str(kept["lists"]))
     candidates = [Candidate(np.array(rows), phrases) for rows, phrases in lists["candidates"]]
     return CatchAlls(kept["suggested"], kept["surest_first"], candidates, dict(lists["recodings"]))
@@ -136,17 +139,17 @@ def _as_arrays(result: CatchAlls) -> dict[str, np.ndarray]:
     return {"suggested": result.suggested, "surest_first": result.surest_first, "lists": np.array(json.dumps(lists))}
 
 
-def _sorted(practice: Practice, screen: Answers | None) -> CatchAlls:
-    corpus = practice.corpus
+def _sorted(out_of_sample: OutOfSample, proxy: Answers | None) -> CatchAlls:
+    corpus = out_of_sample.corpus
     suggested = np.full(len(corpus.texts), -1)
-    recodings = _recodings(practice, screen)
+    recodings = _recodings(out_of_sample, proxy)
     if not corpus.is_catch_all.any():
         return CatchAlls(suggested, np.zeros(0, dtype=int), [], recodings)
 
-    space = _Space(practice)
-    best = _best_classes(practice, screen, space)
-    homeless, likeness = _homeless_groups(practice, space, best)
-    candidates = _named(practice, space, _with_the_rest(corpus, space, best, homeless, likeness))
+    space = _Space(out_of_sample)
+    best = _best_classes(out_of_sample, proxy, space)
+    homeless, likeness = _homeless_groups(out_of_sample, space, best)
+    candidates = _named(out_of_sample, space, _with_the_rest(corpus, space, best, homeless, likeness))
 
     suggested[best.index] = np.where(best["sure"], best["class"], -1)
     for candidate in candidates:
@@ -157,48 +160,50 @@ def _sorted(practice: Practice, screen: Answers | None) -> CatchAlls:
     return CatchAlls(suggested, rows[~pd.Index(corpus.source_keys[rows]).duplicated()], candidates, recodings)
 
 
-def _recodings(practice: Practice, screen: Answers | None) -> dict[int, list[int]]:
+def _recodings(out_of_sample: OutOfSample, proxy: Answers | None) -> dict[int, list[int]]:
     """First the likeliest among the nearest codes, and then among all."""
-    corpus = practice.corpus
+    corpus = out_of_sample.corpus
     if not corpus.invalid.any():
         return {}
     recodings = {}
-    for rows, scores in practice.scores(np.flatnonzero(corpus.invalid)):
-        for row, log_odds in zip(rows.tolist(), _log_odds(screen, rows, scores), strict=True):
+    for rows, scores in out_of_sample.scores(np.flatnonzero(corpus.invalid)):
+        for row, log_odds in zip(rows.tolist(), _log_odds(proxy, rows, scores), strict=True):
             ranked = np.argsort(-log_odds, kind="stable")
             near = ranked[np.isin(ranked, corpus.rubric.near_code(corpus.texts["label"].iloc[row]))]
             recodings[row] = [*near[:_NEAR_CODES].tolist(), *ranked[: 2 * _NEAR_CODES].tolist()]
     return recodings
 
 
-def _log_odds(screen: Answers | None, rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    return PRACTICE_IN_ODDS * scores + (graded(screen, rows) if screen else 0)
+def _log_odds(proxy: Answers | None, rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    return OUT_OF_SAMPLE_IN_ODDS * scores + (graded(proxy, rows) if proxy else 0)
 
 
-def _best_classes(practice: Practice, screen: Answers | None, space: _Space) -> pd.DataFrame:
+def _best_classes(out_of_sample: OutOfSample, proxy: Answers | None, space: _Space) -> pd.DataFrame:
     """By row: its best class, how sure that is, and the share of similar texts that is filed there."""
-    corpus = practice.corpus
-    barred = [code for code in map(corpus.rubric.find, corpus.config.exclude) if code >= 0] + list(practice.renamed)
+    corpus = out_of_sample.corpus
+    barred = [code for code in map(corpus.rubric.find, corpus.config.exclude) if code >= 0] + list(
+        out_of_sample.renamed
+    )
     filed = space.filed_vectors, space.filed_codes
     usual_closeness = closeness(*filed, *filed, rank=2)  # the nearest to a filed text is itself
     least_closeness = np.quantile(np.nan_to_num(usual_closeness, nan=1), CATCH_ALLS.loneliest_share)
     blocks = []
-    for rows, scores in practice.scores(corpus.catch_alls):
-        log_odds = _log_odds(screen, rows, scores)
+    for rows, scores in out_of_sample.scores(corpus.catch_alls):
+        log_odds = _log_odds(proxy, rows, scores)
         log_odds[:, barred] = -np.inf
         classes = log_odds.argmax(axis=1)
         best = np.arange(len(rows)), classes
-        if screen:
+        if proxy:
             belief = softmax(log_odds, axis=1)[best]
             sure = (log_odds[best] >= CATCH_ALLS.least_log_odds) & (belief >= CATCH_ALLS.least_belief)
         else:
-            sure = scores[best] >= CATCH_ALLS.least_practice_alone
+            sure = scores[best] >= CATCH_ALLS.least_share_alone
         sure[sure] = closeness(space.vectors(rows[sure]), classes[sure], *filed) >= least_closeness
-        columns = {"class": classes, "log_odds": log_odds[best], "sure": sure, "practice": scores[best]}
+        columns = {"class": classes, "log_odds": log_odds[best], "sure": sure, "share": scores[best]}
         blocks.append(pd.DataFrame(columns, index=rows))
     best_by_row = pd.concat(blocks).sort_index().assign(without_rows=False)
     best_by_row["sure"] &= _beats_the_catch_all(corpus, space, best_by_row["class"].to_numpy())
-    for k, rows in (_for_classes_without_rows(corpus, screen, space, barred) if screen else {}).items():
+    for k, rows in (_for_classes_without_rows(corpus, proxy, space, barred) if proxy else {}).items():
         best_by_row.loc[rows, ["class", "sure", "without_rows"]] = [k, True, True]
     return best_by_row
 
@@ -219,21 +224,21 @@ def _beats_the_catch_all(corpus: Corpus, space: _Space, classes: np.ndarray) -> 
     pool = np.unique(corpus.gist_keys, return_index=True)[1][: 2 * _MOST_COMPARED]
     stand_in = pd.Series(np.arange(len(corpus.texts))).groupby(corpus.gist_keys).transform("first").to_numpy()
     share = np.zeros(len(rows))
-    for block, scores in practice_scores(space.vectors, filed_under, pool, rows, _PENALTY, stand_in):
+    for block, scores in out_of_sample_scores(space.vectors, filed_under, pool, rows, _PENALTY, stand_in):
         places = np.searchsorted(rows, block)
         share[places] = scores[np.arange(len(block)), classes[places]]
     return share >= needed
 
 
 def _for_classes_without_rows(
-    corpus: Corpus, screen: Answers, space: _Space, barred: list[int]
+    corpus: Corpus, proxy: Answers, space: _Space, barred: list[int]
 ) -> dict[int, np.ndarray]:
     """Nothing is filed under a class that was just added, so its rows are found by the local judge's reading."""
     rows = corpus.catch_alls
     empty = np.setdiff1d(np.arange(len(corpus.rubric.classes)), [*np.unique(corpus.labels.code), *barred])
     if not len(empty):
         return {}
-    blocks = (graded(screen, block) for block in np.array_split(rows, 1 + len(rows) // _BLOCK))
+    blocks = (graded(proxy, block) for block in np.array_split(rows, 1 + len(rows) // _BLOCK))
     first, log_odds = np.hstack([[odds.argmax(axis=1), odds.max(axis=1)] for odds in blocks])
     members = {}
     for k in empty:
@@ -248,16 +253,18 @@ def _for_classes_without_rows(
     return members
 
 
-def _homeless_groups(practice: Practice, space: _Space, best_by_row: pd.DataFrame) -> tuple[list[np.ndarray], float]:
+def _homeless_groups(
+    out_of_sample: OutOfSample, space: _Space, best_by_row: pd.DataFrame
+) -> tuple[list[np.ndarray], float]:
     """Among the compared rows; and how alike each group's texts are at the least."""
     rows = space.compared
     best = best_by_row.loc[rows]
-    at_home = (best["practice"] >= CATCH_ALLS.at_home) & best["sure"] | best["without_rows"]
+    at_home = (best["share"] >= CATCH_ALLS.at_home) & best["sure"] | best["without_rows"]
     apart = apartness(space.vectors(rows), space.filed_vectors) * ~at_home.to_numpy()
     left = np.flatnonzero((apart >= CATCH_ALLS.text_apartness) | ~best["sure"].to_numpy())
-    tightest = CATCH_ALLS.likeness_by_spelling if practice.embeddings is None else CATCH_ALLS.likeness
+    tightest = CATCH_ALLS.likeness_by_spelling if out_of_sample.embeddings is None else CATCH_ALLS.likeness
     steps = tightest * np.linspace(1, CATCH_ALLS.loosest, 7)
-    held = _by_size(practice.corpus, CATCH_ALLS.held_if_small, CATCH_ALLS.held_if_large)
+    held = _by_size(out_of_sample.corpus, CATCH_ALLS.held_if_small, CATCH_ALLS.held_if_large)
     clusters, likeness = groups(space.topics(rows[left]), steps, CATCH_ALLS.least_texts, held)
     return [rows[left[own]] for own in clusters if apart[left[own]].mean() >= CATCH_ALLS.group_apartness], likeness
 
@@ -281,13 +288,13 @@ def _with_the_rest(
     return [np.append(members, np.setdiff1d(rows[group == k], members)) for k, members in enumerate(homeless)]
 
 
-def _named(practice: Practice, space: _Space, homeless: list[np.ndarray]) -> list[Candidate]:
+def _named(out_of_sample: OutOfSample, space: _Space, homeless: list[np.ndarray]) -> list[Candidate]:
     """With their typical phrases. Groups that have the same words are the same topic."""
     if not homeless:
         return []
 
     def counts(rows: np.ndarray) -> Any:
-        return phrase_counts(mask(practice.texts.iloc[rows]))
+        return phrase_counts(mask(out_of_sample.texts.iloc[rows]))
 
     elsewhere = counts(np.append(space.filed[:_TEXTS_ELSEWHERE], space.compared[:_TEXTS_ELSEWHERE]))
     candidates: dict[tuple[str, ...], Candidate] = {}

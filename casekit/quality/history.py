@@ -13,8 +13,7 @@ import pandas as pd
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import scramble
 from casekit.corpus.sets import known_names, recorded_labels
-from casekit.sampling.frame import Frame
-from casekit.sampling.matching import pair_up
+from casekit.sampling.frame import Frame, pair_up
 from casekit.store.log import Answer
 from casekit.store.store import Correction
 from casekit.tables.columns import PREVIOUS, SOURCE
@@ -46,7 +45,7 @@ class History:
     def relabelled(self, corpus: Corpus, reviews: Sequence[Answer], frames: Sequence[Frame]) -> Relabelled:
         """Every label whose earlier class is known: from `fix`, from a person's decision, or from a sample."""
         decisions = [(review.text, corpus.rubric.find(review.label)) for review in reviews if review.label is not None]
-        drawn = [np.column_stack([frame.text, frame.code])[~frame.present] for frame in frames if len(frame.gone)]
+        drawn = [np.column_stack([frame.text, frame.code])[~frame.present] for frame in frames if len(frame.attrition)]
         text, code = np.concatenate([np.array(decisions, dtype=np.int64).reshape(-1, 2), *drawn]).T.copy()
         before = np.full(len(corpus.labels), -1)
         if len(text):

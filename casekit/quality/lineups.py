@@ -22,7 +22,8 @@ def line_up(
     shown = list(dict.fromkeys([*recorded, *rivals]))[: max(size - decoy_count, len(recorded) + _LEAST_RIVALS)]
     chance = class_sizes + 1e-9  # a class with no rows only if there is no other
     chance[shown] = 0
-    rng, decoys = np.random.default_rng(text % 2**64), []
+    rng = np.random.default_rng(text % 2**64)
+    decoys = []
     if decoy_count := min(decoy_count, len(chance) - len(shown)):
         decoys = rng.choice(len(chance), decoy_count, replace=False, p=chance / chance.sum()).tolist()
     return rng.permutation([*shown, *decoys]).tolist(), decoys

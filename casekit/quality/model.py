@@ -5,6 +5,7 @@ makes of the labels that a panel has voted on teaches it about the others.
 """
 
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
@@ -13,25 +14,67 @@ from scipy.special import expit, logit
 
 from casekit.analysis.answers import Answers, State
 from casekit.analysis.label_features import weighed_verdicts
-from casekit.analysis.many_classes import verdicts_by_doubt
-from casekit.analysis.practice import read_ahead
+from casekit.analysis.many_classes import verdicts_by_p_wrong
 from casekit.analysis.refit import Prior, Refit
+from casekit.analysis.ridge import read_ahead
 from casekit.analysis.sets import at, only_rows
 from casekit.analysis.votes import Verdict, Votes
-from casekit.quality.screening import Screening
-from casekit.quality.verdicts import AnsweredLabels
+from casekit.quality.proxy_model import ProxyModel
 from casekit.quality.witnesses import MOST_FITTED, Witnesses
 
 _SLIPS = 0.05  # of a person's keystrokes, for a rejection that has had no second look
 _MENDS_PER_BREAK = 2  # a panel's change is taken at these odds
 # How often the panel's choice for a wrong label is right, on the corpora of `benchmarks.panels`: where the usual filing
 # points to a class that the panel accepts, and where it does not.
-_RIGHT_IF_AGREED, _RIGHT_OTHERWISE = 0.9, 0.4
+_RIGHT_IF_AGREED = 0.9
+_RIGHT_OTHERWISE = 0.4
 _RIGHT_IS_SHOWN = 0.8  # on a shortlist, as on the job advertisements of `benchmarks.product.classifications`
-_NEAR_TIE = 0.05  # of the votes; within it, the choice of the screen and practice stands
+_NEAR_TIE = 0.05  # of the votes; within it, the choice of the proxy and the out-of-sample model stands
 # The student accepts a class that it expects a majority for, and rejects one under this. That is low, because a
 # regression on few rows expects too few votes for every class.
-_ACCEPT, _REJECT = 0.5, 0.15
+_ACCEPT = 0.5
+_REJECT = 0.15
+
+
+class VerdictSource(IntEnum):
+    """Whose word stands on a label. The names in lower case are what users see."""
+
+    RECORDED = 0  # nobody's but the file's
+    LOCAL = 1
+    PANEL = 2
+    HUMAN = 3
+
+
+@dataclass(frozen=True)
+class AnsweredLabels:
+    """For each label: the `votes` of people if any answered it and otherwise of the panel, and which that was.
+
+    Where people have answered, it is `provisional` until a second look or a second person has confirmed it.
+    """
+
+    votes: Votes
+    source: np.ndarray
+    provisional: np.ndarray
+
+    @classmethod
+    def of(cls, panel: Votes, people: Votes, confirmed: np.ndarray) -> "AnsweredLabels":
+        source = np.select(
+            [people.judged, panel.judged], [VerdictSource.HUMAN, VerdictSource.PANEL], VerdictSource.RECORDED
+        )
+        votes = panel.overruled(people, people.judged) if people.judged.any() else panel
+        return cls(votes, source.astype(np.int8), people.judged & ~confirmed)
+
+    @property
+    def judged(self) -> np.ndarray:
+        return self.votes.judged
+
+    @property
+    def rejected(self) -> np.ndarray:
+        return self.votes.unsupported
+
+    @property
+    def by_people(self) -> np.ndarray:
+        return self.source == VerdictSource.HUMAN
 
 
 @dataclass(frozen=True)
@@ -43,13 +86,13 @@ class LabelModel:
     people: Votes
 
     @property
-    def screening(self) -> Screening:
-        return self.witnesses.screening
+    def proxy_model(self) -> ProxyModel:
+        return self.witnesses.proxy_model
 
     @cached_property
     def p_wrong(self) -> np.ndarray:
         """Where people have decided, it is their word."""
-        return self.screening.corpus.pinned_or("p_wrong", self._p_wrong)
+        return self.proxy_model.corpus.pinned_or("p_wrong", self._p_wrong)
 
     def _p_wrong(self) -> np.ndarray:
         prior = self.witnesses.prior
@@ -76,10 +119,10 @@ class LabelModel:
         if not rejected.any():
             return rejected
         agreed = at(self.witnesses.votes.consensus, self.witnesses.prior.rival[: len(rejected)]) > 0
-        if self.screening.corpus.labels.several_a_row:  # where one that goes needs no replacement
+        if self.proxy_model.corpus.labels.several_a_row:  # where one that goes needs no replacement
             agreed[:] = True
         labels = np.flatnonzero(rejected)
-        pinned = self.screening.corpus.pinned
+        pinned = self.proxy_model.corpus.pinned
         p_wrong = pinned["p_wrong"][labels] if "p_wrong" in pinned else self._of_voted(labels)
         mends = p_wrong * np.where(agreed[labels], _RIGHT_IF_AGREED, _RIGHT_OTHERWISE)
         mends *= np.where(self.witnesses.votes.partial[labels], _RIGHT_IS_SHOWN, 1)
@@ -98,11 +141,13 @@ class LabelModel:
 
     def panel_would_reject(self, labels: np.ndarray) -> np.ndarray:
         """The chance of that for each of `labels`, which have no vote. It takes the panel's votes at their word."""
-        panel, local = self.witnesses.votes, self.witnesses.local
+        panel = self.witnesses.votes
+        local = self.witnesses.local
         lines = self._training(panel.judged)
         if not len(lines):
             return self.p_wrong[labels]
-        prior, sets = local.take(lines), panel.share[self.screening.lines.label[lines]]
+        prior = local.take(lines)
+        sets = panel.share[self.proxy_model.lines.label[lines]]
         refit = Refit.fit(prior, self.witnesses.text_features(lines), sets, 1.0 * (at(sets, prior.label) < 0.5))
         return self._predict(refit, local, labels)
 
@@ -112,31 +157,34 @@ class LabelModel:
 
     @cached_property
     def flags(self) -> np.ndarray:
-        """With no panel, a Verdict for each label: the screen's, as practice and the answers weigh it."""
-        return self.screening.corpus.pinned_or("flags", self._flags)
+        """With no panel, a Verdict for each label: the proxy's, as the out-of-sample model and the answers weigh it."""
+        return self.proxy_model.corpus.pinned_or("flags", self._flags)
 
     def _flags(self) -> np.ndarray:
-        by_screen = self.screening.votes
-        if not by_screen.judged.any():
-            return by_screen.verdict
-        confirmed, taught = self.screening.features.confirmed, bool(self.answered.judged.any())
-        if self.screening.has_many_classes:  # where the screen rejects most right labels too
-            return verdicts_by_doubt(confirmed, self.p_wrong) * by_screen.judged
-        return weighed_verdicts(by_screen.verdict, confirmed, self.p_wrong, taught)
+        by_proxy = self.proxy_model.votes
+        if not by_proxy.judged.any():
+            return by_proxy.verdict
+        confirmed = self.proxy_model.features.confirmed
+        trained = bool(self.answered.judged.any())
+        if self.proxy_model.has_many_classes:  # where the proxy rejects most right labels too
+            return verdicts_by_p_wrong(confirmed, self.p_wrong) * by_proxy.judged
+        return weighed_verdicts(by_proxy.verdict, confirmed, self.p_wrong, trained)
 
     @cached_property
     def contested(self) -> np.ndarray:
-        """The unanswered labels that the screen alone rejects, and practice confirms."""
-        return self.screening.corpus.pinned_or("contested", self._contested)
+        """The unanswered labels that the proxy alone rejects, and the out-of-sample model confirms."""
+        return self.proxy_model.corpus.pinned_or("contested", self._contested)
 
     def _contested(self) -> np.ndarray:
-        contested = self.screening.votes.unsupported & (self.flags == Verdict.UNDECIDED) & ~self.answered.judged
-        return contested & self.screening.features.confirmed if contested.any() else contested
+        contested = self.proxy_model.votes.unsupported & (self.flags == Verdict.UNDECIDED) & ~self.answered.judged
+        return contested & self.proxy_model.features.confirmed if contested.any() else contested
 
     def suggested(self, labels: np.ndarray) -> np.ndarray:
         """The best other class for each of `labels`, which no person has answered."""
-        prior, corpus = self.witnesses.prior, self.screening.corpus
-        suggested, unvoted = prior.rival.copy(), labels[~prior.voted[labels]]
+        prior = self.witnesses.prior
+        corpus = self.proxy_model.corpus
+        suggested = prior.rival.copy()
+        unvoted = labels[~prior.voted[labels]]
         if len(unvoted) and self._for_unvoted:
             for block in self.witnesses.blocks(unvoted):
                 votes = self._expected(self._for_unvoted, block)
@@ -149,7 +197,9 @@ class LabelModel:
         """The sets that the answers would give every label's text; None if there are none to learn from."""
         if not self._for_unvoted:
             return None
-        accept, unsure, count = [], [], len(self.answered.source)
+        accept = []
+        unsure = []
+        count = len(self.answered.source)
         for block in self.witnesses.blocks(np.arange(count)):
             votes = self._expected(self._for_unvoted, block)
             accept.append(csr_array(votes >= _ACCEPT, dtype=np.int32))
@@ -175,7 +225,7 @@ class LabelModel:
         if not len(lines):
             return None
         prior = self.witnesses.prior.take(lines)
-        sets = self.people.share[self.screening.lines.label[lines]]
+        sets = self.people.share[self.proxy_model.lines.label[lines]]
         return Refit.fit(prior, self.witnesses.text_features(lines), sets, 1 - at(sets, prior.label))
 
     def _of_voted(self, lines: np.ndarray) -> np.ndarray:
@@ -193,7 +243,8 @@ class LabelModel:
         lines = np.concatenate([self._peoples_lines, by_panel])[:MOST_FITTED]
         if not len(lines):
             return None
-        prior, labels = self.witnesses.local.take(lines), self.screening.lines.label[lines]
+        prior = self.witnesses.local.take(lines)
+        labels = self.proxy_model.lines.label[lines]
         by_people = self._decided[labels]
         sets = only_rows(self.people.share[labels], by_people) + only_rows(panel.share[labels], ~by_people)
         wrong = 1.0 - at(sets, prior.label)
@@ -203,8 +254,8 @@ class LabelModel:
         return Refit.fit(prior, self.witnesses.text_features(lines), sets, wrong)
 
     def _training(self, labels: np.ndarray) -> np.ndarray:
-        lines = self.screening.training_lines
-        return lines[labels[self.screening.lines.label[lines]]][:MOST_FITTED]
+        lines = self.proxy_model.training_lines
+        return lines[labels[self.proxy_model.lines.label[lines]]][:MOST_FITTED]
 
     def _predict(self, refit: Refit, prior: Prior, lines: np.ndarray) -> np.ndarray:
         blocks = read_ahead(self.witnesses.text_features, self.witnesses.blocks(lines))

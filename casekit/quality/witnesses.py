@@ -21,15 +21,15 @@ from casekit.analysis.refit import Prior
 from casekit.analysis.sets import at, one_hot, only_rows, sizes, sparse_from_arrays, sparse_to_arrays, without
 from casekit.analysis.votes import Votes, best_other
 from casekit.corpus.keys import scramble
-from casekit.quality.practice import HABIT_ROWS
-from casekit.quality.screening import Screening
+from casekit.quality.out_of_sample import HABIT_ROWS
+from casekit.quality.proxy_model import ProxyModel
 
 
 class Witness(IntEnum):
     """The first columns of a voted label's `Prior.values`. Those of the local witnesses and of each judge follow."""
 
     VOTED = 0
-    LOCAL = 1  # the log-odds by the local judge and practice
+    LOCAL = 1  # the log-odds by the local judge and the out-of-sample model
     FILING_MARGIN = 2  # the lead of the best other class, among texts that read and were voted on alike
     VOTES_AGAINST = 3  # their share, times the log-odds against the panel rejecting a label that is the usual one
 
@@ -54,11 +54,11 @@ _PLAINLY_SEPARATE = 0.75  # the share of texts on which the panel accepts the us
 class Witnesses:
     """`voters` and `votes` are by label, and include those that a panel put there, which are `barred`.
 
-    `weight` is how many labels each vote stands for, and 0 where a label was picked because it looked wrong.
-    Results are by line of `Screening.lines`.
+    `weight` is how many labels each vote stands for, and 0 where a label was actively selected because it looked wrong.
+    Results are by line of `ProxyModel.lines`.
     """
 
-    screening: Screening
+    proxy_model: ProxyModel
     voters: Sequence[Answers]
     votes: Votes
     barred: np.ndarray
@@ -68,14 +68,17 @@ class Witnesses:
     @cached_property
     def local(self) -> Prior:
         """Without the panel."""
-        features, codes = self.screening.line_features, self.screening.lines.code
+        features = self.proxy_model.line_features
+        codes = self.proxy_model.lines.code
         nobody = np.zeros(len(codes), dtype=bool)
         return Prior(codes, features.log_odds, features.values, features.expected, features.suggested, nobody, nobody)
 
     @cached_property
     def prior(self) -> Prior:
         """With the panel, where it has voted."""
-        local, lines, voted = self.local, self.screening.lines, self._voted
+        local = self.local
+        lines = self.proxy_model.lines
+        voted = self._voted
         if not voted.any():
             return local
         against = voted * (1 - at(self._share, lines.code))
@@ -109,48 +112,51 @@ class Witnesses:
     def for_sampling(self) -> np.ndarray:
         """The p_wrong of today's labels. With no vote and no model of the texts, it is the same for all."""
         if not self._voted.any():
-            return self.screening.doubt_for_sampling
+            return self.proxy_model.p_wrong_for_sampling
         return expit(self.prior.log_odds[: len(self.barred)])
 
     @cached_property
     def filing(self) -> csr_array:
         """For each voted line, the share of texts like it, with votes like its own, that is filed under each class."""
-        screening = self.screening
-        inputs = screening.content, self._share, self.weight > 0
-        kept = screening.corpus.cache.arrays("filing", inputs, lambda: sparse_to_arrays(self._fit_filing()))
+        proxy_model = self.proxy_model
+        inputs = proxy_model.content, self._share, self.weight > 0
+        kept = proxy_model.corpus.cache.arrays("filing", inputs, lambda: sparse_to_arrays(self._fit_filing()))
         return sparse_from_arrays(kept)
 
     def text_features(self, lines: np.ndarray) -> np.ndarray:
-        return self.screening.practice.compact_features(self.screening.lines.row[lines])
+        return self.proxy_model.out_of_sample.compact_features(self.proxy_model.lines.row[lines])
 
     def blocks(self, lines: np.ndarray) -> Iterator[np.ndarray]:
-        step = _BLOCK_CELLS // max(MOST_FITTED, len(self.screening.corpus.rubric.classes))
+        step = _BLOCK_CELLS // max(MOST_FITTED, len(self.proxy_model.corpus.rubric.classes))
         return (lines[start : start + step] for start in range(0, len(lines), step))
 
     @cached_property
     def _voted(self) -> np.ndarray:
         """A label that a panel put there has no votes. As it was, it has."""
         judged = self.votes.judged
-        return np.concatenate([judged & ~self.barred, judged[self.screening.relabelled.labels]])
+        return np.concatenate([judged & ~self.barred, judged[self.proxy_model.relabelled.labels]])
 
     @cached_property
     def _share(self) -> csr_array:
-        return only_rows(self.votes.share[self.screening.lines.label], self._voted)
+        return only_rows(self.votes.share[self.proxy_model.lines.label], self._voted)
 
     @cached_property
     def _representative(self) -> np.ndarray:
-        """The voted lines to learn from, shuffled. Among picked ones, errors would pass for the usual filing."""
-        lines = self.screening.training_lines
-        return lines[self._voted[lines] & (self.weight[self.screening.lines.label[lines]] > 0)]
+        """The voted lines to learn from, shuffled.
+
+        Among actively selected ones, errors would pass for the usual filing.
+        """
+        lines = self.proxy_model.training_lines
+        return lines[self._voted[lines] & (self.weight[self.proxy_model.lines.label[lines]] > 0)]
 
     @cached_property
     def _one_of_several(self) -> np.ndarray:
-        corpus = self.screening.corpus
-        return sizes(corpus.recorded)[self.screening.lines.row] > 1
+        corpus = self.proxy_model.corpus
+        return sizes(corpus.recorded)[self.proxy_model.lines.row] > 1
 
     def _margin(self, scores: csr_array) -> np.ndarray:
         """The lead over the label of the best class that is not recorded or, for one of several, of leaving it out."""
-        lines = self.screening.lines
+        lines = self.proxy_model.lines
         own = at(scores, lines.code)
         rival = without(scores, lines.recorded).max(axis=1).toarray().ravel()
         return np.maximum(rival, self._one_of_several * (1 - own)) - own
@@ -158,34 +164,35 @@ class Witnesses:
     def _usual_labels_rejected(self, against: np.ndarray) -> float:
         """Of the labels that most similar texts have too, the share that the panel rejects."""
         lines = self._representative[self._is_usual[self._representative]]
-        weight = self.weight[self.screening.lines.label[lines]]
+        weight = self.weight[self.proxy_model.lines.label[lines]]
         rejected = len(lines) * np.average(against[lines] > 0.5, weights=weight) if len(lines) else 0
         return min(0.5, (rejected + 1) / (len(lines) + _IMAGINED_TEXTS))
 
     def _misses_no_habit(self, rejected: np.ndarray) -> bool:
         """Whether the panel and the filing agree but for a stray pair. In a small file, two like slips can meet."""
         lines = self._representative
-        accepts_the_usual = at(self._share[lines], self.screening.line_features.usual[lines]) > 0.5
+        accepts_the_usual = at(self._share[lines], self.proxy_model.line_features.usual[lines]) > 0.5
         is_plain = accepts_the_usual.sum() > _PLAINLY_SEPARATE * len(lines)
         return bool(is_plain and (self._is_usual & rejected).sum() < HABIT_ROWS)
 
     @cached_property
     def _is_usual(self) -> np.ndarray:
         """Marks the lines whose label most similar texts have."""
-        features = self.screening.line_features
-        is_first = at(self.screening.lines.recorded, features.usual) > 0
-        return np.where(self._one_of_several, features.values[:, Feature.PRACTICE_FOR] > 0.5, is_first)
+        features = self.proxy_model.line_features
+        is_first = at(self.proxy_model.lines.recorded, features.usual) > 0
+        return np.where(self._one_of_several, features.values[:, Feature.OUT_OF_SAMPLE_FOR] > 0.5, is_first)
 
     def _fit_filing(self) -> csr_array:
         """It starts halfway between the local witnesses and the votes, and learns how the labels differ from that."""
-        lines, share = self.screening.lines, self._share
+        lines = self.proxy_model.lines
+        share = self._share
         scale = sizes(lines.recorded) / np.maximum(share.sum(axis=1), sizes(lines.recorded))
         start = csr_array(only_rows(self.local.expected, self._voted) + share.multiply(scale[:, None])) / 2
 
         # A text does not vouch for its near-copies that are filed and voted on alike: those are left out together.
         filed = lines.recorded @ scramble(np.arange(share.shape[1]), 0)
         alike = scramble(scramble(filed, 0), self.votes.best[lines.label])
-        group = scramble(self.screening.practice.stand_in[lines.row], alike)
+        group = scramble(self.proxy_model.out_of_sample.stand_in[lines.row], alike)
         pool = self._representative[~pd.Index(group[self._representative]).duplicated()][:MOST_FITTED]
         if not len(pool):
             return start

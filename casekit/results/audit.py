@@ -14,8 +14,7 @@ from casekit.results.evidence import Evidence
 from casekit.results.headline import Headline, headline
 from casekit.results.people import if_confirmed
 from casekit.results.rates import Level, ParentBreakdown, Rates
-from casekit.results.renumbering import Renumbering, renumberings
-from casekit.results.trend import RateChange, Trend, latest_period, trend
+from casekit.results.trend import RateChange, Renumbering, Trend, latest_period, renumberings, trend
 from casekit.sampling.survey import Breakdown
 
 Column = tuple[np.ndarray, list[str]]  # as `Corpus.facet` gives one
@@ -67,7 +66,7 @@ class Audit(Breakdowns, Headline):
 
     @property
     def only_ranked(self) -> bool:
-        """Whether all that it shows rests on the screen."""
+        """Whether all that it shows rests on the proxy."""
         return self.screen_only and not self.by_people
 
 
@@ -83,14 +82,15 @@ def _cause_shares(evidence: Evidence) -> dict[str, float]:
 
 
 def _judges_weight(evidence: Evidence) -> np.ndarray:
-    return evidence.panel.stands_for * (evidence.panel.votes.judged | evidence.screening.votes.judged)
+    return evidence.panel.sampling_weight * (evidence.panel.votes.judged | evidence.proxy_model.votes.judged)
 
 
 def audit(evidence: Evidence, columns: Mapping[str, Column]) -> Audit:
     """`columns` are further ones to break the rate down by."""
-    corpus, sets = evidence.corpus, evidence.sets
+    corpus = evidence.corpus
+    sets = evidence.sets
     judges, people = (
-        Rates(survey, evidence.shown, evidence.screening.relabelled)
+        Rates(survey, evidence.shown, evidence.proxy_model.relabelled)
         for survey in (evidence.panel.survey, evidence.review)
     )
     leading = people if evidence.review.measured else judges
@@ -103,11 +103,13 @@ def audit(evidence: Evidence, columns: Mapping[str, Column]) -> Audit:
 
     # How groups file a boundary is a rate too, so without a panel it goes by people's sets.
     has_panel = evidence.panel.certification.has_panel
-    weight, heaviest = _judges_weight(evidence), sets.heaviest
+    weight = _judges_weight(evidence)
+    heaviest = sets.heaviest
     if not has_panel:
         weight, heaviest = _peoples_weights(evidence)
         weight = weight * evidence.peoples_sets.judged
-    consensus, names = corpus.labels.spread(sets.consensus), corpus.rubric.names
+    consensus = corpus.labels.spread(sets.consensus)
+    names = corpus.rubric.names
     return Audit(
         **vars(replace(headline(evidence), notes=[shown_trend.problem] if shown_trend.problem else [])),
         **vars(_breakdowns(judges, judges_trend, columns)),
@@ -144,7 +146,8 @@ def _latest(evidence: Evidence, trends: Sequence[tuple[Rates, Trend]]) -> Latest
     """From the first of these that has measured it. If none has, it takes the higher of their lower bounds."""
     candidates = []
     for rates, over_time in trends:
-        survey, period = rates.survey, latest_period(over_time.by_period)
+        survey = rates.survey
+        period = latest_period(over_time.by_period)
         if not survey.has_rate:
             continue
         once_confirmed = None
@@ -166,8 +169,9 @@ def _peoples_weights(evidence: Evidence) -> tuple[np.ndarray, float]:
 
 
 def _suspect_mappings(evidence: Evidence) -> list[Suspect]:
-    """The screen may be misreading the class, so only a panel or people can put a mapping in doubt."""
-    corpus, panel = evidence.corpus, evidence.panel
+    """The proxy may be misreading the class, so only a panel or people can put a mapping in doubt."""
+    corpus = evidence.corpus
+    panel = evidence.panel
     if "native" not in corpus.rows:
         return []
     native, natives = corpus.facet("native")
@@ -175,8 +179,10 @@ def _suspect_mappings(evidence: Evidence) -> list[Suspect]:
     rules = corpus.label_table["rule"].iloc[first].tolist() if "rule" in corpus.rows else [None] * len(natives)
     weight, heaviest = _peoples_weights(evidence)
     if panel.certification.has_panel:
-        weight, heaviest = panel.stands_for * panel.votes.judged, panel.survey.selection.heaviest
-    votes, names = evidence.answered.votes, corpus.rubric.names
+        weight = panel.sampling_weight * panel.votes.judged
+        heaviest = panel.survey.selection.heaviest
+    votes = evidence.answered.votes
+    names = corpus.rubric.names
     suspects = suspect_mappings(votes, corpus.labels.code, weight, native, natives, rules, names, heaviest)
     return [suspect for suspect in suspects if not _contradicted(suspect, evidence)]
 
@@ -185,5 +191,5 @@ def _contradicted(suspect: Suspect, evidence: Evidence) -> bool:
     """Whether people have looked at several of the labels that the judges rejected there, and kept most."""
     table = evidence.corpus.label_table
     mapped = ((table["native"] == suspect.native) & (table["label"] == suspect.label)).to_numpy()
-    rejected = evidence.panel.votes.unsupported | evidence.screening.votes.unsupported
+    rejected = evidence.panel.votes.unsupported | evidence.proxy_model.votes.unsupported
     return evidence.people_keep_most(np.flatnonzero(mapped & rejected))

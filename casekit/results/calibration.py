@@ -115,7 +115,9 @@ class _PeoplesSample:
         survey = evidence.review
         decided = survey.votes.decided
         is_a_sample = bool(survey.design) or decided[survey.frame.today].all()
-        history, codes, wrong = evidence.panel.history, survey.frame.code.copy(), survey.votes.unsupported.copy()
+        history = evidence.panel.history
+        codes = survey.frame.code.copy()
+        wrong = survey.votes.unsupported.copy()
         codes[history.by_panel] = history.by_fix.before[np.isin(history.by_fix.labels, history.by_panel)]
         wrong[history.by_panel] = at(survey.votes.share, codes.clip(0))[history.by_panel] < 0.5
         self.lines = np.flatnonzero(decided & (codes >= 0))
@@ -123,15 +125,16 @@ class _PeoplesSample:
         texts = survey.frame.text[self.lines]
         self.comparison = Comparison(
             wrong=wrong[self.lines],
-            weight=is_a_sample * survey.selection.stands_for[self.lines],
+            weight=is_a_sample * survey.selection.sampling_weight[self.lines],
             text=pd.factorize(texts)[0],
             heaviest=survey.selection.heaviest,
         )
         self._evidence = evidence
 
-        corpus, panel = evidence.corpus, evidence.panel
+        corpus = evidence.corpus
+        panel = evidence.panel
         keys = corpus.labels.spread(corpus.source_keys)
-        drawn_for_panel = pd.Series(panel.asked_regardless * panel.stands_for, keys)[np.isin(keys, texts)]
+        drawn_for_panel = pd.Series(panel.asked_regardless * panel.sampling_weight, keys)[np.isin(keys, texts)]
         self._panel_weight = drawn_for_panel.groupby(level=0).max().reindex(texts, fill_value=0).to_numpy()
 
     def answers(self, judge: Answers) -> Answers:
@@ -157,12 +160,14 @@ class _PeoplesSample:
 
 
 def calibration(evidence: Evidence, records: Mapping[str, Record]) -> Calibration:
-    sample, certification = _PeoplesSample(evidence), evidence.panel.certification
+    sample = _PeoplesSample(evidence)
+    certification = evidence.panel.certification
     chosen = [judge for judge in evidence.panel.by_row if judge.name in certification.floors]
-    voters = [judge for judge in chosen if not judge.screens and judge.name not in certification.failed]
-    prices = {judge.name: 0.0 if judge.screens else records[judge.name].cost_per_text for judge in chosen}
+    voters = [judge for judge in chosen if not judge.is_proxy and judge.name not in certification.failed]
+    prices = {judge.name: 0.0 if judge.is_proxy else records[judge.name].cost_per_text for judge in chosen}
     alone = {judge.name: sample.votes([judge]) for judge in chosen}
-    of_voters, together = {judge.name: alone[judge.name] for judge in voters}, sample.votes(voters)
+    of_voters = {judge.name: alone[judge.name] for judge in voters}
+    together = sample.votes(voters)
 
     def accuracy(name: str, judges: Sequence[Answers], votes: Votes) -> Accuracy:
         result = _accuracy(name, votes, sample.shared_with(votes), total(prices[judge.name] for judge in judges))
@@ -226,7 +231,8 @@ def _bias_on_every_row(evidence: Evidence, judges: Sequence[Answers]) -> Rate | 
 
 def _needed(comparison: Comparison) -> int:
     """More answers at random, at the pace at which they have met wrong labels so far."""
-    texts, wrong = comparison.texts, len(np.unique(comparison.text[comparison.wrong & (comparison.weight > 0)]))
+    texts = comparison.texts
+    wrong = len(np.unique(comparison.text[comparison.wrong & (comparison.weight > 0)]))
     for_wrong_labels = math.ceil((_ENOUGH_WRONG - wrong) * (texts + 1) / (wrong + 1))
     return max(0, ENOUGH_TO_CALIBRATE - texts, for_wrong_labels)
 
@@ -234,7 +240,8 @@ def _needed(comparison: Comparison) -> int:
 def _recommended(sample: _PeoplesSample, voters: Mapping[str, Votes], prices: Mapping[str, float | None]) -> list[str]:
     if not voters:
         return []
-    names, each = list(voters), voters.values()
+    names = list(voters)
+    each = voters.values()
     comparison = sample.shared_with(*each, with_failures=True)  # a judge's failure counts against it
     if _needed(comparison):
         return []
@@ -249,9 +256,10 @@ def _reliability(evidence: Evidence) -> list[Bin]:
     lines, predicted = evidence.model.left_out()
     if not len(lines):
         return []
-    asked = evidence.screening.lines
+    asked = evidence.proxy_model.lines
     wrong = at(evidence.people.votes.share[asked.label[lines]], asked.code[lines]) < 0.5
-    place, bins = np.digitize(predicted, _BINS[1:-1]), []
+    place = np.digitize(predicted, _BINS[1:-1])
+    bins = []
     for i in np.unique(place):
         inside = place == i
         share = wrong[inside].mean()
@@ -265,7 +273,8 @@ def _conventions(
     evidence: Evidence, sample: _PeoplesSample, voters: Sequence[Answers], votes: Votes
 ) -> list[Convention]:
     """From the voters' `votes` on the sample. Every answer counts here, however its row was chosen."""
-    corpus, names = evidence.corpus, evidence.corpus.rubric.names
+    corpus = evidence.corpus
+    names = evidence.corpus.rubric.names
     wrong = sample.comparison.wrong
     moved = np.flatnonzero(votes.unsupported & (votes.best >= 0))
     everywhere = _on_every_label(corpus, voters)

@@ -15,7 +15,7 @@ class Cause(IntEnum):
     NONE = 0
     POLICY = 1  # it was rejected, but similar texts are filed the same way
     SLIP = 2
-    CONTESTED = 3  # only the screen rejects it, and similar texts are filed the same way
+    CONTESTED = 3  # only the proxy rejects it, and similar texts are filed the same way
 
 
 def causes(evidence: Evidence, policy: np.ndarray | None = None) -> np.ndarray:
@@ -31,14 +31,15 @@ def looks_like_policy(evidence: Evidence, most: int = _MOST_EXPLAINED) -> np.nda
 
     The labels outside that sample are UNEXPLAINED.
     """
-    corpus, rejected = evidence.corpus, evidence.answered.rejected | evidence.panel.votes.unsupported
+    corpus = evidence.corpus
+    rejected = evidence.answered.rejected | evidence.panel.votes.unsupported
 
     def explain() -> np.ndarray:
         policy = np.zeros(len(rejected), dtype=np.int8)
         if rejected.sum() > most:
             policy[uniform(corpus.label_keys, "causes", 0) >= most / rejected.sum()] = UNEXPLAINED
         labels = np.flatnonzero(rejected & (policy != UNEXPLAINED))
-        policy[labels] = evidence.screening.practice.is_policy(labels)
+        policy[labels] = evidence.proxy_model.out_of_sample.is_policy(labels)
         return policy
 
     return corpus.pinned_or("policy", explain)
@@ -62,5 +63,5 @@ def count_policy(evidence: Evidence) -> int:
 def share_filed_as_usual(evidence: Evidence) -> float | None:
     """Of the labels that the panel rejects."""
     policy = looks_like_policy(evidence)
-    weight = evidence.panel.stands_for * evidence.panel.votes.unsupported * (policy != UNEXPLAINED)
+    weight = evidence.panel.sampling_weight * evidence.panel.votes.unsupported * (policy != UNEXPLAINED)
     return float(np.average(policy, weights=weight)) if weight.any() else None

@@ -47,7 +47,8 @@ class Certification:
     def __init__(
         self, corpus: Corpus, everyone: Sequence[Answers], codes: np.ndarray, weight: np.ndarray, only: Sequence[str]
     ) -> None:
-        self._corpus, self._weight = corpus, weight
+        self._corpus = corpus
+        self._weight = weight
         labels_a_row = float(corpus.labels.spread(sizes(corpus.recorded)).mean())
         floors, pairs = _certified(corpus.cache, everyone, codes, weight, labels_a_row)
         self._chosen = [judge for judge in everyone if not only or judge.name in only]
@@ -63,12 +64,12 @@ class Certification:
 
     @property
     def has_panel(self) -> bool:
-        return not all(judge.screens for judge in self._chosen)
+        return not all(judge.is_proxy for judge in self._chosen)
 
     @property
     def candidates(self) -> list[Answers]:
-        """The panel or, if there is none, the screens."""
-        return [judge for judge in self._chosen if judge.screens != self.has_panel]
+        """The panel or, if there is none, the proxies."""
+        return [judge for judge in self._chosen if judge.is_proxy != self.has_panel]
 
     @property
     def heard(self) -> list[Answers]:
@@ -77,11 +78,11 @@ class Certification:
     @property
     def panel_is_trusted(self) -> bool:
         """Whether it has a certified judge. Models share their mistakes, so that two agree proves nothing."""
-        return any(self.floors[judge.name].status == "certified" for judge in self.heard if not judge.screens)
+        return any(self.floors[judge.name].status == "certified" for judge in self.heard if not judge.is_proxy)
 
     def class_readings(self) -> list[ClassReading]:
         weight = self._weight[: len(self._corpus.labels)]
-        return class_readings(self._corpus, [(j, np.ones(len(weight)) if j.screens else weight) for j in self.chosen])
+        return class_readings(self._corpus, [(j, np.ones(len(weight)) if j.is_proxy else weight) for j in self.chosen])
 
     def summary(self, ok: bool) -> Floors:
         ranked = sorted(self.floors.values(), key=lambda item: (_STATUS_ORDER.index(item.status), -(item.margin or 0)))

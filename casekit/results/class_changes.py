@@ -135,10 +135,10 @@ def _label_as_left(evidence: Evidence, row: int, answer: Answer) -> str | None:
 
 def _likely_pairs(evidence: Evidence, rows: list[int], classes: list[int]) -> list[tuple[int, int]]:
     """Places among the rows, each with a class that may suit it, the likeliest first. With no local judge, all."""
-    screening = evidence.screening
-    screen = screening.screen_of_every_text if evidence.corpus.excluded[rows].any() else screening.screen
-    if not (screen and rows):
+    proxy_model = evidence.proxy_model
+    proxy = proxy_model.proxy_of_every_text if evidence.corpus.excluded[rows].any() else proxy_model.proxy
+    if not (proxy and rows):
         return [(place, k) for k in classes for place in range(len(rows))]
-    log_odds = graded(screen, np.array(rows))
+    log_odds = graded(proxy, np.array(rows))
     pairs = [(place, k) for k in classes for place in np.argsort(-log_odds[:, k])[:_BACK_FOR_A_CLASS].tolist()]
     return sorted(pairs, key=lambda pair: -log_odds[pair])

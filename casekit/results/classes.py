@@ -18,7 +18,8 @@ from casekit.corpus.keys import uniform
 from casekit.corpus.masking import mask
 
 _MISREAD_UNDER = 0.5  # with the upper bound of acceptance under this, bad filing alone is an unlikely cause
-_TEXTS_A_CLASS, _OTHER_TEXTS = 150, 2000
+_TEXTS_A_CLASS = 150
+_OTHER_TEXTS = 2000
 _MOST_DESCRIBED = 50
 
 
@@ -39,18 +40,22 @@ class ClassReading:
 
 def class_readings(corpus: Corpus, judges: list[tuple[Answers, np.ndarray]]) -> list[ClassReading]:
     """For each judge with its rows' weights. The classes that cost the most rows come first."""
-    labels, names, ranked = corpus.labels.code, corpus.rubric.names, []
+    labels = corpus.labels.code
+    names = corpus.rubric.names
+    ranked = []
     for judge, weight in judges:
         weight = weight * judge.answered
         hit = at(judge.accept, labels)
-        rows, mass = np.bincount(labels, weight > 0, len(names)), np.bincount(labels, weight, len(names))
+        rows = np.bincount(labels, weight > 0, len(names))
+        mass = np.bincount(labels, weight, len(names))
         accepted = np.minimum(ratio(np.bincount(labels, weight * hit, len(names)), mass), 1)
         misread = wilson(accepted, rows)[1] < _MISREAD_UNDER
-        if judge.screens and len(names) > MANY_CLASSES:
+        if judge.is_proxy and len(names) > MANY_CLASSES:
             misread &= _far_off(corpus, judge, weight)
         missed = one_hot(labels, len(names)).multiply((weight * (1 - hit))[:, None])
         named = csr_array(missed.T @ judge.accept)
-        rival, rival_mass = named.argmax(axis=1), named.max(axis=1).toarray().ravel()
+        rival = named.argmax(axis=1)
+        rival_mass = named.max(axis=1).toarray().ravel()
         for k in np.flatnonzero(rows).tolist():
             instead, share = (names[rival[k]], float(rival_mass[k] / mass[k])) if rival_mass[k] else (None, None)
             reading = ClassReading(
@@ -63,14 +68,15 @@ def class_readings(corpus: Corpus, judges: list[tuple[Answers, np.ndarray]]) -> 
     return [replace(reading, phrases=phrases.get(k, []) if reading.misread else []) for _, k, reading in ranked]
 
 
-def _far_off(corpus: Corpus, screen: Answers, weight: np.ndarray) -> np.ndarray:
-    """Among many classes, a screen misses most of any one's rows, and a sibling is no misreading.
+def _far_off(corpus: Corpus, proxy: Answers, weight: np.ndarray) -> np.ndarray:
+    """Among many classes, a proxy misses most of any one's rows, and a sibling is no misreading.
 
     This marks the classes on whose rows it finds even the heading less than half as often as it does overall.
     """
-    labels, classes = corpus.labels.code, len(corpus.rubric.classes)
+    labels = corpus.labels.code
+    classes = len(corpus.rubric.classes)
     heading = corpus.rubric.levels[-1] if corpus.rubric.levels else np.arange(classes)
-    not_rejected = screen.accept if screen.unsure is None else screen.accept + screen.unsure
+    not_rejected = proxy.accept if proxy.unsure is None else proxy.accept + proxy.unsure
     near = weight * (at(not_rejected @ one_hot(heading, heading.max() + 1), heading[labels]) > 0)
     rows = np.bincount(labels, weight, classes)
     return wilson(ratio(np.bincount(labels, near, classes), rows), rows)[1] < _MISREAD_UNDER * near.mean()
@@ -90,13 +96,12 @@ def _class_phrases(corpus: Corpus, classes: list[int]) -> dict[int, list[str]]:
         return phrase_counts(mask(corpus.gists.iloc[corpus.labels.row[rows]]))
 
     sample = order[:_OTHER_TEXTS]
-    everywhere, members = counts(sample), pd.Series(order).groupby(corpus.labels.code[order]).indices
+    everywhere = counts(sample)
+    members = pd.Series(order).groupby(corpus.labels.code[order]).indices
     phrases = {}
     for k in classes:
-        of_class, in_sample = (
-            counts(order[members[k][:_TEXTS_A_CLASS]]),
-            counts(sample[corpus.labels.code[sample] == k]),
-        )
+        of_class = counts(order[members[k][:_TEXTS_A_CLASS]])
+        in_sample = counts(sample[corpus.labels.code[sample] == k])
         others = Counter({phrase: everywhere[phrase] - in_sample[phrase] for phrase in of_class})
         phrases[k] = typical_phrases(of_class, others)
     return phrases

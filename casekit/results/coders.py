@@ -44,7 +44,8 @@ def coder_agreement(corpus: Corpus) -> CoderAgreement | None:
     """None unless some text was coded by two coders."""
     if "coder" not in corpus.rows:
         return None
-    rubric, catch_alls = corpus.rubric, np.flatnonzero(corpus.is_catch_all)
+    rubric = corpus.rubric
+    catch_alls = np.flatnonzero(corpus.is_catch_all)
     rows = np.concatenate([np.arange(len(corpus)), catch_alls])
     codings = pd.DataFrame({"item": corpus.items[rows], "coder": corpus.texts["coder"].array[rows]})
     counted = np.flatnonzero(~codings.duplicated())
@@ -67,6 +68,7 @@ def coder_agreement(corpus: Corpus) -> CoderAgreement | None:
         )
         for number, own in enumerate(sets, 1)
     ]
-    names, pairs = [*rubric.names, *catch_all_names], disputes(sets[-1], item).head(_MOST_DISPUTES)
+    names = [*rubric.names, *catch_all_names]
+    pairs = disputes(sets[-1], item).head(_MOST_DISPUTES)
     parted = [Dispute(names[a], names[b], int(count)) for (a, b), count in pairs.items()]
     return CoderAgreement(texts, levels[-1].alpha, levels if rubric.levels else [], parted)

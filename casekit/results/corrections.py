@@ -9,8 +9,8 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from casekit.analysis.sets import at, only_rows, row_of_entry, sizes, without
+from casekit.corpus.classes import Class
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.rubric import Class
 from casekit.results.class_changes import LostClass
 from casekit.results.evidence import Evidence
 from casekit.store.store import Correction
@@ -110,7 +110,9 @@ def corrections(evidence: Evidence, accept_panel: bool) -> Corrections:
     of_labels = _of_sets if evidence.corpus.labels.several_a_row else _of_single_labels
     with_panel = of_labels(evidence, True)
     wanted = with_panel if accept_panel else of_labels(evidence, False)
-    people, names, row_of = evidence.people, evidence.corpus.destinations, evidence.corpus.labels.row
+    people = evidence.people
+    names = evidence.corpus.destinations
+    row_of = evidence.corpus.labels.row
     moved = {row: [int(people.sorted_into[row])] for row in np.flatnonzero(people.sorted_into >= 0).tolist()}
     may_change = evidence.corpus.labels.rows_with(_decided(evidence, accept_panel=False))
     for row, name in people.moved_out.items():
@@ -128,13 +130,14 @@ def corrections(evidence: Evidence, accept_panel: bool) -> Corrections:
 def _decided(evidence: Evidence, accept_panel: bool) -> np.ndarray:
     """Marks the labels whose answer may change their row."""
     answered = evidence.answered
-    still_as_answered = evidence.people.given_under_label(evidence.screening.relabelled.labels)
+    still_as_answered = evidence.people.given_under_label(evidence.proxy_model.relabelled.labels)
     by_panel = answered.judged & ~evidence.model.held_back if accept_panel else False
     return np.where(answered.by_people, still_as_answered & ~answered.provisional, by_panel)
 
 
 def _of_single_labels(evidence: Evidence, accept_panel: bool) -> Corrections:
-    votes, by_people = evidence.answered.votes, evidence.answered.by_people
+    votes = evidence.answered.votes
+    by_people = evidence.answered.by_people
     # A reviewer who accepts several classes would be content with any of them, so the one with most votes will do.
     # The panel's replacement is clear if a majority accepts it, and no other class has as many votes.
     level = votes.share.data >= at(votes.share, votes.best)[row_of_entry(votes.share)]
@@ -150,7 +153,8 @@ def _of_single_labels(evidence: Evidence, accept_panel: bool) -> Corrections:
 
 def _of_sets(evidence: Evidence, accept_panel: bool) -> Corrections:
     """With several labels a row, rejected ones go, and acceptable classes that are missing are added."""
-    labels, answered = evidence.corpus.labels, evidence.answered
+    labels = evidence.corpus.labels
+    answered = evidence.answered
     decided = _decided(evidence, accept_panel)
     removed = answered.rejected & decided
     added = only_rows(without(answered.votes.consensus, labels.spread(evidence.corpus.recorded)), decided)
@@ -158,14 +162,17 @@ def _of_sets(evidence: Evidence, accept_panel: bool) -> Corrections:
         may_add_any = ~by_panel | removed
         added = csr_array(only_rows(added, may_add_any) + only_rows(added, ~may_add_any) * evidence.model.safe_to_add())
         added.eliminate_zeros()
-    classes, source, unresolved = {}, {}, list[int]()
+    classes = {}
+    source = {}
+    unresolved = list[int]()
     changes = removed | (sizes(added) > 0)
     for row in np.flatnonzero(labels.rows_with(changes)).tolist():
         of_row = labels.of_row(row)
         after = [*labels.code[of_row][~removed[of_row]].tolist(), *sorted(set(added[of_row].indices.tolist()))]
         if after:
             by_panel = changes[of_row] & ~answered.by_people[of_row]
-            classes[row], source[row] = after, "panel" if by_panel.any() else "human"
+            classes[row] = after
+            source[row] = "panel" if by_panel.any() else "human"
         else:
             unresolved += range(of_row.start, of_row.stop)
     return Corrections(classes, source, unresolved, 0)
@@ -190,7 +197,8 @@ def unresolved_rows(evidence: Evidence, labels: Sequence[int]) -> list[Unresolve
 
 def spellings(corpus: Corpus) -> list[str]:
     """Each class as the file writes it: its commonest spelling there, so that a code stays a code."""
-    rubric, labels = corpus.rubric, corpus.labels
+    rubric = corpus.rubric
+    labels = corpus.labels
     cells: dict[int, list[str]] = {}
     for k, cell in pd.DataFrame({"class": labels.code, "cell": np.asarray(labels.written)}).value_counts().index:
         cells.setdefault(k, []).append(cell)

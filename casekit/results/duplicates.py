@@ -23,7 +23,8 @@ class Duplicates:
 
 
 def duplicates(corpus: Corpus) -> Duplicates:
-    group, size = corpus.near_copies, np.bincount(corpus.near_copies)
+    group = corpus.near_copies
+    size = np.bincount(corpus.near_copies)
     differs = abs(corpus.recorded - corpus.recorded[group]).sum(axis=1) > 0
     return Duplicates(
         groups=int((size > 1).sum()),

@@ -14,15 +14,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
+from casekit.analysis.sets import at, one_hot, ones, sizes
 from casekit.analysis.votes import Votes, count_votes
 from casekit.corpus.corpus import Corpus
 from casekit.judges.people import People
-from casekit.quality.model import LabelModel
-from casekit.quality.screening import Screening
-from casekit.quality.verdicts import AnsweredLabels
+from casekit.quality.model import AnsweredLabels, LabelModel
+from casekit.quality.proxy_model import ProxyModel
 from casekit.quality.witnesses import Witnesses
-from casekit.results.blind_sets import BlindSets
 from casekit.results.panel import NoVotes, Panel
 from casekit.results.review import assisted, gold_survey, queue_survey
 from casekit.results.shown_verdicts import ShownVerdicts
@@ -34,6 +34,36 @@ from casekit.store.log import Answer
 _ENOUGH_TO_CONTRADICT = 3  # people's answers, against advice that rests on the judges
 # From this many of people's answers, the refit takes most of the prior's error out of the mean p_wrong.
 ENOUGH_TO_CALIBRATE = 50
+
+
+@dataclass(frozen=True)
+class BlindSets:
+    """By row: the `consensus` set, people's over the judges'; whether anyone was `asked`, and whether one was `given`.
+
+    After a sample, an asked row `sampling_weight` others, and no row could have stood for more than `heaviest`.
+    `weight` is that number where the judges gave a set, and otherwise 0. The sample is `representative` as long as
+    none of its rows has been corrected or deleted. Where the set is from a shortlist, `shown` has that.
+    """
+
+    consensus: csr_array
+    asked: np.ndarray
+    given: np.ndarray
+    sampling_weight: np.ndarray
+    weight: np.ndarray
+    sampled: bool
+    heaviest: float
+    representative: bool
+    shown: csr_array
+
+    def coarsened(self, coarse: np.ndarray) -> "BlindSets":
+        """In a taxonomy where class k is `coarse[k]`: a merged class is acceptable if any of its parts is."""
+        merge = one_hot(coarse, coarse.max() + 1)
+        return replace(self, consensus=ones(self.consensus @ merge), shown=ones(self.shown @ merge))
+
+    def unseen(self, classes: np.ndarray) -> np.ndarray:
+        """Marks the rows whose entry in `classes` was not on their shortlist."""
+        is_a_class = (classes >= 0) & (classes < self.shown.shape[1])
+        return (sizes(self.shown) > 0) & is_a_class & (at(self.shown, classes) == 0)
 
 
 @dataclass(frozen=True)
@@ -52,11 +82,11 @@ class Evidence:
     reasons: np.ndarray | None = None
 
     @property
-    def screening(self) -> Screening:
-        return self.witnesses.screening
+    def proxy_model(self) -> ProxyModel:
+        return self.witnesses.proxy_model
 
     def with_panel(self, panel: Panel) -> "Evidence":
-        return replace(self, panel=panel, witnesses=panel.beside(self.screening))
+        return replace(self, panel=panel, witnesses=panel.beside(self.proxy_model))
 
     def with_people(self, answers: Sequence[Answer], design: Design, last: Frame | None = None) -> "Evidence":
         """The panel and the witnesses stay, with all that they have worked out."""
@@ -96,8 +126,9 @@ class Evidence:
         """People's answers that count nowhere, by reason. One on a drawn label that has gone still counts."""
         if not self.people:
             return {}
-        frame, selection = self.review.frame, self.review.selection
-        counting = frame.present | selection.drawn | selection.picked
+        frame = self.review.frame
+        selection = self.review.selection
+        counting = frame.present | selection.drawn | selection.actively_selected
         return self.people.set_aside(frame.text[counting], frame.code[counting])
 
     @cached_property
@@ -111,18 +142,20 @@ class Evidence:
 
     @cached_property
     def sets(self) -> BlindSets:
-        """With no panel, the screen's sets stand in for the panel's."""
-        by_judges = self.panel.blind_votes if self.panel.certification.has_panel else self.screening.votes
-        votes, first = by_judges, self.corpus.labels.first
+        """With no panel, the proxy's sets stand in for the panel's."""
+        by_judges = self.panel.blind_votes if self.panel.certification.has_panel else self.proxy_model.votes
+        votes = by_judges
+        first = self.corpus.labels.first
         if self.people.blind_sets:
             votes = by_judges.overruled(self.peoples_sets, self.peoples_sets.judged)
-        stands_for, selection = self.panel.stands_for, self.panel.survey.selection
+        sampling_weight = self.panel.sampling_weight
+        selection = self.panel.survey.selection
         return BlindSets(
             consensus=votes.consensus[first],
             asked=votes.asked[first],
             given=votes.judged[first],
-            stands_for=stands_for[first],
-            weight=(stands_for * by_judges.judged)[first],
+            sampling_weight=sampling_weight[first],
+            weight=(sampling_weight * by_judges.judged)[first],
             sampled=bool(self.panel.design and self.panel.voters),
             heaviest=selection.heaviest,
             representative=not selection.edited,
@@ -131,13 +164,16 @@ class Evidence:
 
     @cached_property
     def answered_sets(self) -> BlindSets:
-        """`sets` without the screen's, which measure nothing. With no panel, these are people's sample."""
+        """`sets` without the proxy's, which measure nothing. With no panel, these are people's sample."""
         if self.panel.certification.has_panel:
             return self.sets
-        votes, first, selection = self.peoples_sets, self.corpus.labels.first, self.review.selection
+        votes = self.peoples_sets
+        first = self.corpus.labels.first
+        selection = self.review.selection
         weight = (self.review.weight * votes.judged * self.review.measured)[first]
         given = votes.judged[first]
-        consensus, shown = votes.consensus[first], votes.shown[first]
+        consensus = votes.consensus[first]
+        shown = votes.shown[first]
         return BlindSets(consensus, given, given, weight, weight, True, selection.heaviest, not selection.edited, shown)
 
     def people_keep_most(self, labels: np.ndarray) -> bool:
@@ -149,7 +185,7 @@ class Evidence:
         """In which the ranking of the other rows owes nothing to the labels of these, or to the answers on them."""
         if not rows.any():
             return self
-        return replace(self, witnesses=self.panel.beside(replace(self.screening, held_out=rows)))
+        return replace(self, witnesses=self.panel.beside(replace(self.proxy_model, held_out=rows)))
 
     @cached_property
     def model(self) -> LabelModel:
@@ -157,11 +193,11 @@ class Evidence:
 
     @cached_property
     def shown(self) -> ShownVerdicts:
-        # Where every judge failed its floors, practice is all there is, and still orders the rows.
+        # Where every judge failed its floors, the out-of-sample model is all there is, and still orders the rows.
         has_run = (
             not self.corpus.config.judges
-            or self.screening.screen
-            or self.screening.votes.judged.any()
+            or self.proxy_model.proxy
+            or self.proxy_model.votes.judged.any()
             or self.panel.problem is NoVotes.ALL_FAILED
         )
         return ShownVerdicts(self.corpus, self.answered, self.model, bool(has_run or self.answered.judged.any()))

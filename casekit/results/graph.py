@@ -51,14 +51,19 @@ class Graph:
 
 
 def graph(evidence: Evidence, models: Models, seed: int) -> Graph:
-    corpus, consensus, weight = evidence.corpus, evidence.sets.consensus, evidence.sets.weight
-    labels, names = corpus.labels.code, corpus.rubric.names
-    both, sampled = co_occurrence(consensus, weight), evidence.sets.sampled
+    corpus = evidence.corpus
+    consensus = evidence.sets.consensus
+    weight = evidence.sets.weight
+    labels = corpus.labels.code
+    names = corpus.rubric.names
+    both = co_occurrence(consensus, weight)
+    sampled = evidence.sets.sampled
     edges = [Edge(names[a], names[b], round(rows, 1) if sampled else int(rows)) for a, b, rows in heaviest_pairs(both)]
     counts = np.bincount(labels, minlength=len(names))
     among = largest_classes(corpus)
     weights = both[among][:, among].toarray()
-    shown, known = evidence.sets.shown, None
+    shown = evidence.sets.shown
+    known = None
     if shown.nnz and not weight[sizes(shown) == 0].any():
         known = co_occurrence(shown[:, among], weight).toarray() > 0
     correlations = [

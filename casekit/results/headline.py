@@ -10,9 +10,8 @@ from casekit.analysis.intervals import Rate, difference
 from casekit.analysis.votes import Verdict
 from casekit.corpus.corpus import Corpus
 from casekit.results.causes import share_filed_as_usual
-from casekit.results.estimate import Estimate, estimate_of
 from casekit.results.evidence import Evidence
-from casekit.results.people import Reviewed, reviewed
+from casekit.results.people import Estimate, Reviewed, estimate_of, reviewed
 from casekit.sampling.survey import Count, Survey
 
 _MOST_HINTS = 100  # each may compare a name with all of the codebook's
@@ -89,8 +88,11 @@ class Headline(Estimate):
 
 
 def headline(evidence: Evidence) -> Headline:
-    corpus, panel, survey = evidence.corpus, evidence.panel, evidence.panel.survey
-    overall, votes = survey.overall, panel.blind_votes if panel.certification.has_panel else evidence.screening.votes
+    corpus = evidence.corpus
+    panel = evidence.panel
+    survey = evidence.panel.survey
+    overall = survey.overall
+    votes = panel.blind_votes if panel.certification.has_panel else evidence.proxy_model.votes
     leading = evidence.headline
     outdated = np.zeros(len(corpus.labels), dtype=bool)
     for judge in panel.voters:
@@ -110,7 +112,7 @@ def headline(evidence: Evidence) -> Headline:
         confirmed=int(evidence.shown.confirmed.sum()),
         suspected=int(evidence.shown.suspected.sum()),
         wrong=_wrong_labels(leading) if leading and leading.measured else None,
-        relabelled=len(evidence.screening.relabelled.labels),
+        relabelled=len(evidence.proxy_model.relabelled.labels),
         weighted_by=corpus.config.columns.weight,
         doubtful=evidence.shown.count(Verdict.UNDECIDED),
         voters=[judge.name for judge in panel.certification.heard if judge.answered.any()],
@@ -126,7 +128,8 @@ def headline(evidence: Evidence) -> Headline:
 
 def _wrong_labels(survey: Survey) -> Count:
     """In the file: those that were found, and those that a sample says are left."""
-    found, left = int((survey.inside & survey.votes.unsupported).sum()), survey.left or Count(0, 0, 0)
+    found = int((survey.inside & survey.votes.unsupported).sum())
+    left = survey.left or Count(0, 0, 0)
     return Count(found + left.estimate, found + left.low, found + left.high)
 
 
@@ -141,7 +144,7 @@ def invalid_codes(corpus: Corpus) -> list[InvalidCode]:
 def panel_bias(evidence: Evidence) -> Rate | None:
     """None unless both rates stand for every row. A panel that has read them all has no sampling error in this file."""
     survey = evidence.panel.survey
-    if not (evidence.review.measured and survey.has_rate and survey.stands_for_every_row):
+    if not (evidence.review.measured and survey.has_rate and survey.covers_every_row):
         return None
     if evidence.panel.own_corrections.any():  # which people count, and the panel does not
         return None

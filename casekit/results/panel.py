@@ -1,7 +1,7 @@
 """The judges' side of the evidence: their floors, the panel's votes and sample, and what is left to do."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, auto
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from casekit.analysis.answers import Answers
 from casekit.analysis.votes import HeadCount, Votes, count_votes
 from casekit.corpus.corpus import Corpus
 from casekit.quality.history import History
-from casekit.quality.screening import Screening
+from casekit.quality.proxy_model import ProxyModel
 from casekit.quality.witnesses import Witnesses
 from casekit.results.certification import Certification
 from casekit.sampling.frame import Frame
@@ -31,70 +31,60 @@ class NoVotes(Enum):
     NO_ANSWERS = auto()
 
 
-@dataclass(frozen=True, eq=False)
 class Panel:
     """`by_row` has every judge's answers. `design` says how the voters' came about, if they are a sample.
 
     `logged` has each voter's answers by text, for the rows that have gone, and `only` the judges to hear, if not all.
-    `everyone` and `voters` have theirs by line of the `frame`, and `votes` are on today's labels.
+    `everyone` and `voters` have theirs by line of the `frame`, and `votes` are on today's labels. `wanted` marks
+    the lines that the voters are to answer: those that the rate needs, and any that were actively selected.
     """
 
-    corpus: Corpus
-    by_row: Sequence[Answers]
-    design: Design
-    logged: Mapping[str, Mapping[int, Answer]]
-    history: History
-    only: Sequence[str] = ()
+    def __init__(
+        self,
+        corpus: Corpus,
+        by_row: Sequence[Answers],
+        design: Design,
+        logged: Mapping[str, Mapping[int, Answer]],
+        history: History,
+        only: Sequence[str] = (),
+    ) -> None:
+        self.corpus = corpus
+        self.by_row = by_row
+        self.design = design
+        self.logged = logged
+        self.history = history
+        self.only = only
+
+        self.frame = _frame(corpus, by_row, design, logged)
+        self.own_corrections = np.isin(
+            np.arange(len(self.frame)), history.by_panel
+        )  # lines whose label a panel put there
+        self._needed = _needed_for_the_rate(self.frame, design)
+        self.wanted = self._needed | np.isin(self.frame.text, design.active.texts) if design else self._needed
+        counted = [_without_unwanted_replies(judge, self.frame, self.wanted) for judge in by_row]
+        self._all_answers = [self.frame.answers_by_line(judge, logged.get(judge.name, {})) for judge in counted]
+        self.everyone = [judge.only_on(self.wanted) if judge.given and design else judge for judge in self._all_answers]
 
     def with_answers(self, by_row: Sequence[Answers]) -> "Panel":
-        return replace(self, by_row=by_row)
+        return Panel(self.corpus, by_row, self.design, self.logged, self.history, self.only)
 
     def with_design(self, design: Design) -> "Panel":
-        return replace(self, design=design)
+        return Panel(self.corpus, self.by_row, design, self.logged, self.history, self.only)
 
     def narrowed(self, only: Sequence[str]) -> "Panel":
-        return replace(self, only=only) if only else self
+        return Panel(self.corpus, self.by_row, self.design, self.logged, self.history, only) if only else self
 
-    def beside(self, screening: Screening) -> Witnesses:
+    def beside(self, proxy_model: ProxyModel) -> Witnesses:
         barred = self.own_corrections[self.frame.today]
-        return Witnesses(screening, self.voters, self.blind_votes, barred, self.stands_for)
-
-    @cached_property
-    def frame(self) -> Frame:
-        asked = [np.zeros(0, dtype=np.int64), *(np.array([*texts], dtype=np.int64) for texts in self.logged.values())]
-        if self.design:
-            asked += [self.corpus.source_keys[np.flatnonzero(j.asked)] for j in self.by_row if not j.screens]
-        return current_frame(self.corpus, self.design, np.concatenate(asked))
-
-    @cached_property
-    def own_corrections(self) -> np.ndarray:
-        """Marks the lines whose label a panel put there."""
-        marked = np.zeros(len(self.frame), dtype=bool)
-        marked[self.history.by_panel] = True
-        return marked
-
-    @cached_property
-    def _all_answers(self) -> list[Answers]:
-        return [self.frame.answers_by_line(self._counted(j), self.logged.get(j.name, {})) for j in self.by_row]
-
-    def _counted(self, judge: Answers) -> Answers:
-        """Replies to `--reviewed` are no sample. They count once a run that wanted them anyway has been finished."""
-        if judge.reviewed is None or not judge.reviewed.any():
-            return judge
-        wanted = self.corpus.labels.rows_with(self.wanted[self.frame.today])
-        is_finished = not (judge.open & wanted).any()
-        return judge.only_on(~judge.reviewed | (wanted & is_finished))
-
-    @cached_property
-    def everyone(self) -> list[Answers]:
-        return [judge.only_on(self.wanted) if judge.given and self.design else judge for judge in self._all_answers]
+        return Witnesses(proxy_model, self.voters, self.blind_votes, barred, self.sampling_weight)
 
     @cached_property
     def certification(self) -> Certification:
         """Against the labels as they were: taking a judge's corrections must not be what certifies it."""
-        codes, changed = self.frame.code.clip(0), self.history.by_fix
+        codes = self.frame.code.clip(0)
+        changed = self.history.by_fix
         codes[changed.labels[changed.before >= 0]] = changed.before[changed.before >= 0]
-        weight = self._selection(self.everyone).stands_for * (self.frame.code >= 0)
+        weight = self._selection(self.everyone).sampling_weight * (self.frame.code >= 0)
         return Certification(self.corpus, self.everyone, codes, weight, self.only)
 
     @property
@@ -102,23 +92,9 @@ class Panel:
         return self.certification.heard if self.certification.has_panel else []
 
     @cached_property
-    def wanted(self) -> np.ndarray:
-        """The lines that the voters are to answer: those that the rate needs, and any that were picked."""
-        return self._needed | np.isin(self.frame.text, self.design.picks.texts) if self.design else self._needed
-
-    @cached_property
-    def _needed(self) -> np.ndarray:
-        frame = self.frame
-        if not self.design:
-            return np.ones(len(frame), dtype=bool)
-        drawn = [stratum.texts[self.design.handed_out(stratum)] for stratum in self.design.strata]
-        exact = frame.text[(frame.stratum >= 0) & (frame.position == EXACT)]
-        return np.isin(frame.text, np.concatenate([*drawn, exact]))
-
-    @cached_property
     def askable(self) -> np.ndarray:
         """Today's labels that a sample can be drawn from: where all sets are recorded, those that have one."""
-        voters = [judge for judge in self._all_answers if not judge.screens]
+        voters = [judge for judge in self._all_answers if not judge.is_proxy]
         if voters and all(judge.given for judge in voters):
             return np.any([judge.asked for judge in voters], axis=0)[self.frame.today]
         return np.ones(len(self.corpus.labels), dtype=bool)
@@ -132,16 +108,18 @@ class Panel:
 
     @cached_property
     def unsettled(self) -> np.ndarray:
-        """Marks the picked lines that too few voters have read for their majority to be certain, as after a cascade."""
+        """Marks the actively selected lines that too few voters have read for their majority to be certain, as after a
+        cascade.
+        """
         return self._unsettled_by(self.voters)
 
     def _unsettled_by(self, judges: Sequence[Answers]) -> np.ndarray:
-        if not len(self.design.picks.texts):
+        if not len(self.design.active.texts):
             return np.zeros(len(self.frame), dtype=bool)
-        at_work = [judge for judge in judges if not judge.screens and judge.answered.any()]
+        at_work = [judge for judge in judges if not judge.is_proxy and judge.answered.any()]
         count = HeadCount.of(at_work, self.frame.code)
         has_votes = count.accepts + count.rejects > 0
-        return np.isin(self.frame.text, self.design.picks.texts) & has_votes & ~count.certain
+        return np.isin(self.frame.text, self.design.active.texts) & has_votes & ~count.certain
 
     @cached_property
     def survey(self) -> Survey:
@@ -154,27 +132,27 @@ class Panel:
 
     @cached_property
     def votes(self) -> Votes:
-        return self.survey.votes.take(self.frame.today) if len(self.frame.gone) else self.survey.votes
+        return self.survey.votes.take(self.frame.today) if len(self.frame.attrition) else self.survey.votes
 
     @cached_property
-    def stands_for(self) -> np.ndarray:
+    def sampling_weight(self) -> np.ndarray:
         """For each of today's labels, how many its answer stands for."""
         if not self.voters:
             return np.ones(len(self.corpus.labels))
         selection = self._selection(self.voters) if self.own_corrections.any() else self.survey.selection
-        return selection.stands_for[self.frame.today]
+        return selection.sampling_weight[self.frame.today]
 
     @cached_property
     def asked_regardless(self) -> np.ndarray:
         """Marks today's labels that have votes by chance or because all have, and not for anything that people did."""
         votes = self.blind_votes
-        return votes.judged & (self.stands_for > 0) & bool(self.design or votes.asked.all())
+        return votes.judged & (self.sampling_weight > 0) & bool(self.design or votes.asked.all())
 
     @cached_property
     def left(self) -> dict[str, int]:
         """For each judge that is heard, the rows that another `judge` run would ask it about."""
         counts = {
-            judge.name: self.corpus.labels.count_rows((judge.open & (self._needed | judge.screens))[self.frame.today])
+            judge.name: self.corpus.labels.count_rows((judge.open & (self._needed | judge.is_proxy))[self.frame.today])
             for judge in self.certification.heard
             if not judge.given
         }
@@ -213,9 +191,35 @@ class Panel:
         return Selection(self.design, self.frame, answered, blind=answered)
 
     def _selection(self, judges: Sequence[Answers]) -> Selection:
-        asked = np.any([np.zeros(len(self.frame)), *(judge.asked for judge in judges if not judge.screens)], axis=0)
+        asked = np.any([np.zeros(len(self.frame)), *(judge.asked for judge in judges if not judge.is_proxy)], axis=0)
         asked &= ~self._unsettled_by(judges)
         return Selection(self.design, self.frame, asked & (self.frame.code >= 0), blind=asked)
 
     def _count(self, voters: Sequence[Answers]) -> Votes:
         return count_votes(voters, self.frame.code, len(self.corpus.rubric.classes))
+
+
+def _frame(
+    corpus: Corpus, by_row: Sequence[Answers], design: Design, logged: Mapping[str, Mapping[int, Answer]]
+) -> Frame:
+    asked = [np.zeros(0, dtype=np.int64), *(np.array([*texts], dtype=np.int64) for texts in logged.values())]
+    if design:
+        asked += [corpus.source_keys[np.flatnonzero(judge.asked)] for judge in by_row if not judge.is_proxy]
+    return current_frame(corpus, design, np.concatenate(asked))
+
+
+def _needed_for_the_rate(frame: Frame, design: Design) -> np.ndarray:
+    if not design:
+        return np.ones(len(frame), dtype=bool)
+    drawn = [stratum.texts[design.assigned(stratum)] for stratum in design.strata]
+    exact = frame.text[(frame.stratum >= 0) & (frame.position == EXACT)]
+    return np.isin(frame.text, np.concatenate([*drawn, exact]))
+
+
+def _without_unwanted_replies(judge: Answers, frame: Frame, wanted: np.ndarray) -> Answers:
+    """Replies to `--reviewed` are no sample. They count once a run that wanted them anyway has been finished."""
+    if judge.reviewed is None or not judge.reviewed.any():
+        return judge
+    wanted_rows = frame.corpus.labels.rows_with(wanted[frame.today])
+    is_finished = not (judge.open & wanted_rows).any()
+    return judge.only_on(~judge.reviewed | (wanted_rows & is_finished))

@@ -1,4 +1,4 @@
-"""What people's answers say: the corrected rate, and how far judges and reviewers agree."""
+"""What is said of any rate, and what people's answers add: the corrected rate, and how far they and judges agree."""
 
 from dataclasses import dataclass, replace
 
@@ -12,13 +12,41 @@ from casekit.analysis.sets import ones, sizes
 from casekit.analysis.votes import Verdict, count_votes
 from casekit.judges.people import People
 from casekit.judges.reviewer_floors import ReviewerFloors
-from casekit.results.estimate import Estimate, estimate_of
 from casekit.results.evidence import Evidence
 from casekit.results.review import blind_survey
 from casekit.sampling.survey import Count, Survey
 
 # If several classes fit this share of texts, so many answers in a row with one tick happen under 4% of the time.
-_SEVERAL_OFTEN_FIT, _ENOUGH_TO_TELL = 0.15, 20
+_SEVERAL_OFTEN_FIT = 0.15
+_ENOUGH_TO_TELL = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimate:
+    """`scope` says what the rate is about: "this file" after a sample, "rows like these" if every row was judged, and
+    "measured rows" if it leaves out `unmeasured` rows.
+
+    `unknown` labels are within its scope but have no evidence, and widen the interval. `spent` says that edits have
+    about doubled the interval's width.
+    """
+
+    undecided: float | None
+    scope: str
+    unmeasured: int
+    unknown: int
+    measured: bool
+    spent: bool
+
+
+def estimate_of(survey: Survey) -> Estimate:
+    return Estimate(
+        undecided=survey.overall.undecided,
+        scope=survey.scope,
+        unmeasured=survey.unmeasured,
+        unknown=int(survey.unknown.sum()),
+        measured=survey.measured,
+        spent=survey.spent,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +84,9 @@ class Reviewed(Estimate):
 
 
 def reviewed(evidence: Evidence) -> Reviewed | None:
-    corpus, people, review = evidence.corpus, evidence.people, evidence.review
+    corpus = evidence.corpus
+    people = evidence.people
+    review = evidence.review
     if not people or not (review.votes.judged.any() or evidence.set_aside):
         return None
     said = people.today
@@ -68,7 +98,7 @@ def reviewed(evidence: Evidence) -> Reviewed | None:
     return Reviewed(
         **vars(estimate_of(review)),
         reviewers=[person.name for person in people.reviewers],
-        drawn=sum(int(review.design.handed_out(stratum).sum()) for stratum in review.design.strata),
+        drawn=sum(int(review.design.assigned(stratum).sum()) for stratum in review.design.strata),
         reviewed=corpus.labels.count_rows(people.votes.judged),
         at_random=review.random_answers,
         rejected=int(people.votes.unsupported.sum()),
@@ -80,7 +110,7 @@ def reviewed(evidence: Evidence) -> Reviewed | None:
         gold_labels=int(said.has_gold.sum()),
         differ_from_gold=int((said.has_gold & said.votes.unsupported).sum()),
         blind=blind_survey(people, evidence.assisted_queue).overall.unsupported,
-        overturned=int(np.delete(said.overturned, evidence.screening.relabelled.labels).sum()),
+        overturned=int(np.delete(said.overturned, evidence.proxy_model.relabelled.labels).sum()),
         second_look=corpus.labels.count_rows(people.need_a_second_look),
         low_if_confirmed=if_confirmed(review, people).overall.unsupported.low,
         floors=people.floors,
@@ -103,7 +133,8 @@ def if_confirmed(review: Survey, people: People) -> Survey:
 def _tick_just_one(evidence: Evidence, answered: np.ndarray) -> list[str]:
     """The reviewers who never tick two classes, although the panel or another reviewer often finds that several fit."""
     floors = [item for item in evidence.people.floors if item.answers >= _ENOUGH_TO_TELL and not item.failure]
-    shares, panel = [item.several for item in floors], evidence.panel.votes
+    shares = [item.several for item in floors]
+    panel = evidence.panel.votes
     if (compared := panel.judged & answered).sum() >= _ENOUGH_TO_TELL:
         shares.append(float((sizes(panel.consensus)[compared] > 1).mean()))
     return [item.name for item in floors if not item.several and max(shares) >= _SEVERAL_OFTEN_FIT]

@@ -56,7 +56,8 @@ def _codes(name: str, column: pd.Series, rubric: Rubric) -> np.ndarray:
 
 
 def _read_file(corpus: Corpus, path: Path, skipped: dict[Path, int]) -> dict[str, pd.Series]:
-    table, roles = read_table(path), corpus.config.columns
+    table = read_table(path)
+    roles = corpus.config.columns
     header = list(table.columns)
     id_names = list(dict.fromkeys([roles.id or "id", "id"]))
     id_columns = match_columns(header, (), id_names, str(path))

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from casekit.analysis.contrasts import Tally, against_the_others
+from casekit.analysis.contrasts import WeightedCounts, against_the_others
 from casekit.analysis.intervals import Rate, ratio
-from casekit.analysis.levels import lifted
+from casekit.analysis.votes import lifted
 from casekit.corpus.periods import Periods
 from casekit.quality.history import Relabelled
 from casekit.results.shown_verdicts import ShownVerdicts
@@ -47,10 +47,10 @@ class Filings:
     weight: np.ndarray
     unit: np.ndarray
 
-    def tally(self, cell: np.ndarray, cells: int) -> Tally:
+    def tally(self, cell: np.ndarray, cells: int) -> WeightedCounts:
         """A line whose `cell` is negative is left out."""
         lines = (self.weight > 0) & (cell >= 0)
-        return Tally.of(self.wrong[lines], self.weight[lines], cell[lines], cells, self.unit[lines])
+        return WeightedCounts.of(self.wrong[lines], self.weight[lines], cell[lines], cells, self.unit[lines])
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,10 @@ class Rates:
 
         Rows that were deleted for being wrong may have been any part's, so each upper bound allows for them all.
         """
-        survey, part = self.survey, self.frame.by_line(part)
-        stands_for_others = survey.row_weight * (survey.selection.stands_for - 1).clip(0)
-        deleted = (stands_for_others * survey.votes.doubted)[part < 0].sum()
+        survey = self.survey
+        part = self.frame.by_line(part)
+        weight_for_others = survey.row_weight * (survey.selection.sampling_weight - 1).clip(0)
+        deleted = (weight_for_others * survey.votes.doubted)[part < 0].sum()
         sizes = np.bincount(part[self.frame.today], survey.row_weight[self.frame.today], len(names))
         return [
             replace(own, unsupported=replace(rate, high=rate.high and min(1.0, rate.high + float(allowance))))
@@ -101,7 +102,8 @@ class Rates:
         ]
 
     def _compared(self, part: np.ndarray, names: list[str]) -> list[Breakdown]:
-        filings, classes = self.filings, len(self.frame.corpus.rubric.classes)
+        filings = self.filings
+        classes = len(self.frame.corpus.rubric.classes)
         counts = (filings.weight > 0) & (part >= 0) & (filings.code >= 0)
         cell = np.full(len(part), -1)
         cells, cell[counts] = np.unique(part[counts] * classes + filings.code[counts], return_inverse=True)
@@ -117,20 +119,25 @@ class Rates:
     @cached_property
     def filings(self) -> Filings:
         """Otherwise the months that were corrected would make any new one look like a rise."""
-        survey, frame, corrected = self.survey, self.frame, self.corrected
+        survey = self.survey
+        frame = self.frame
+        corrected = self.corrected
         decided = survey.votes.decided if survey.by_people else survey.votes.judged
         # A line that has gone still stands for others. For itself, the corrected label does.
-        weight = decided * (survey.selection.stands_for - ~frame.present).clip(0)
-        code, wrong = frame.code.copy(), survey.votes.unsupported.copy()
+        weight = decided * (survey.selection.sampling_weight - ~frame.present).clip(0)
+        code = frame.code.copy()
+        wrong = survey.votes.unsupported.copy()
         if decided.any():
-            code[corrected.labels], wrong[corrected.labels], weight[corrected.labels] = corrected.before, True, 1
+            code[corrected.labels] = corrected.before
+            wrong[corrected.labels] = True
+            weight[corrected.labels] = 1
 
         # A sample is of texts. In a whole file, each row was filed anew.
         unit = pd.factorize(frame.text)[0] if survey.design else frame.corpus.labels.spread(frame.corpus.items)
         return Filings(code, wrong, weight * survey.row_weight, unit)
 
     def period_by_line(self, periods: Periods) -> np.ndarray:
-        gone = self.frame.gone.groupby(["month", "file"], observed=True)
+        gone = self.frame.attrition.groupby(["month", "file"], observed=True)
         places = np.array([periods.place_of(month, file) for month, file in gone.size().index], dtype=int)
         return np.concatenate([periods.of_label, places[gone.ngroup().to_numpy(dtype=int)]])
 
@@ -149,11 +156,13 @@ class Rates:
 
     def by_level(self) -> list[Level]:
         """Ending with the classes themselves; empty if they have no parents."""
-        rubric, levels = self.frame.corpus.rubric, []
+        rubric = self.frame.corpus.rubric
+        levels = []
         for number, ancestor in enumerate(rubric.levels, 1):
             rate = self._lifted(ancestor).overall.unsupported
             levels.append(Level(number, int(ancestor.max()) + 1, rate, level_name(number, len(rubric.levels))))
-        last, rate = len(levels) + 1, self.survey.overall.unsupported
+        last = len(levels) + 1
+        rate = self.survey.overall.unsupported
         return levels and [*levels, Level(last, len(rubric.classes), rate, level_name(last, len(levels)))]
 
     def _lifted(self, ancestor: np.ndarray) -> Survey:

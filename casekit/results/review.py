@@ -56,10 +56,12 @@ def assisted(survey: Survey, witnesses: Witnesses, voted: np.ndarray) -> Survey:
     `voted` marks the labels that would have had their votes whether or not people drew them. No prediction owes
     anything to people's answers. Any other label keeps the prediction that it had at the draw.
     """
-    frame, drawn = survey.frame, survey.selection.drawn
+    frame = survey.frame
+    drawn = survey.selection.drawn
     if not (voted.any() and drawn.any()):
         return survey
-    lines, today = witnesses.screening.lines, len(voted)
+    lines = witnesses.proxy_model.lines
+    today = len(voted)
     earlier = scramble(frame.text[lines.label[today:]], lines.code[today:])
     filed, first = np.unique(earlier, return_index=True)
     place = pd.Index(filed).get_indexer(scramble(frame.text[today:], frame.code[today:]))
@@ -68,25 +70,25 @@ def assisted(survey: Survey, witnesses: Witnesses, voted: np.ndarray) -> Survey:
         return survey
     has_votes = (line >= 0) & voted[lines.label[line]]
     log_odds = frame.corpus.pinned_or("log odds", lambda: witnesses.prior.log_odds)
-    predicted = np.where(has_votes, expit(log_odds[line]), frame.doubt)
-    queued = survey.selection.chance > 0
+    predicted = np.where(has_votes, expit(log_odds[line]), frame.p_wrong)
+    queued = survey.selection.inclusion_probability > 0
     # The draw's own predictions are stored, so no later edit moves them. They stay if they knew the votes already.
-    if np.abs(predicted - frame.doubt)[queued].mean() < _NOTHING_NEW or not _is_balanced(survey.selection, has_votes):
+    if np.abs(predicted - frame.p_wrong)[queued].mean() < _NOTHING_NEW or not _is_balanced(survey.selection, has_votes):
         return survey
     return replace(survey, selection=replace(survey.selection, predicted=predicted))
 
 
 def _is_balanced(selection: Selection, has_votes: np.ndarray) -> bool:
     """Whether votes are as common in people's sample as outside it. Some stored samples were drawn from a panel's."""
-    weight = selection.stands_for[selection.drawn]
-    everywhere = has_votes[selection.chance > 0].mean()
+    weight = selection.sampling_weight[selection.drawn]
+    everywhere = has_votes[selection.inclusion_probability > 0].mean()
     in_sample = np.average(has_votes[selection.drawn], weights=weight)
     variance = everywhere * (1 - everywhere) * (weight @ weight) / weight.sum() ** 2
     return bool(abs(in_sample - everywhere) <= _STANDARD_ERRORS * np.sqrt(variance) + 1e-9)
 
 
 def _outcomes(people: People, frame: Frame) -> Outcomes:
-    return people.outcomes(frame.text, frame.code) if len(frame.gone) else people.today
+    return people.outcomes(frame.text, frame.code) if len(frame.attrition) else people.today
 
 
 def _survey(people: People, selection: Selection, said: Outcomes) -> Survey:

@@ -1,12 +1,81 @@
-"""What a run of the judges would do, and what it did."""
+"""What a run of the judges would do, and what it did. For `--worst`, also which rows come next."""
 
 from dataclasses import dataclass
 
+import numpy as np
+import pandas as pd
+
 from casekit.judges.protocol import Bought, JudgePlan
 from casekit.results.certification import Floors
+from casekit.results.evidence import Evidence
 from casekit.results.examples import Example
 from casekit.results.headline import Headline
-from casekit.results.worst_first import WorstFirst
+from casekit.sampling.survey import Count
+
+
+@dataclass(frozen=True)
+class WorstFirst:
+    """Of the `asked` texts of all such runs, the last round had `last_round`, and `found_last` wrong labels.
+
+    `found` counts every rejected label. The panel would reject about `left` more among the `unanswered` ones: from
+    `left_low` to `left_high`, by its random sample.
+    A run that was cut short has `to_follow` texts in its later rounds. `passed` texts were accepted by
+    the first judges of the cascade, and so have no verdict.
+    """
+
+    asked: int
+    last_round: int
+    found_last: int
+    found: int
+    left: int
+    left_low: int
+    left_high: int
+    unanswered: int
+    to_follow: int
+    passed: int
+
+
+def likeliest_wrong(evidence: Evidence, count: int, taken: np.ndarray) -> np.ndarray:
+    """The source keys of texts that have no answer, and are not among the rows that are `taken`."""
+    corpus = evidence.corpus
+    panel = evidence.panel
+    keys = corpus.labels.spread(corpus.source_keys)
+    answered = evidence.answered.judged | panel.blind_votes.asked | corpus.labels.spread(taken)
+    labels = np.flatnonzero(panel.askable & ~answered & ~panel.own_corrections[panel.frame.today])
+    if not (count and len(labels)):
+        return keys[:0]
+    order = np.lexsort((corpus.label_keys[labels], -evidence.model.p_wrong[labels]))
+    return pd.unique(keys[labels[order]])[:count]
+
+
+def worst_first(evidence: Evidence) -> WorstFirst:
+    corpus = evidence.corpus
+    answered = evidence.answered
+    active = evidence.panel.design.active
+    keys = corpus.labels.spread(corpus.source_keys)
+    panel = evidence.panel
+    unsettled = panel.unsettled[panel.frame.today] & ~answered.judged
+    passed = unsettled & panel.blind_votes.supported
+    read = answered.judged | passed
+    last = np.isin(keys, active.texts[len(active.texts) - active.last_round :])
+    last &= read & ~(last & unsettled & ~passed).any()  # until its disputes are settled, it shows only the passes
+    unanswered = ~answered.judged & ~evidence.panel.blind_votes.asked
+    by_sample = evidence.panel.survey.left or Count(0, 0, int((unanswered | unsettled).sum()))
+    # The sample is too small to say more than the bounds. The model has seen where the rejections lie.
+    by_model = evidence.model.panel_would_reject(np.flatnonzero(unanswered)).sum()
+    by_model += evidence.model.p_wrong[unsettled].sum()
+    return WorstFirst(
+        asked=len(np.intersect1d(keys[read], active.texts)),
+        last_round=len(np.unique(keys[last])),
+        found_last=int((last & answered.rejected).sum()),
+        found=int(answered.rejected.sum()),
+        left=int(np.clip(round(by_model), by_sample.low, by_sample.high)),
+        left_low=by_sample.low,
+        left_high=by_sample.high,
+        unanswered=int((unanswered | unsettled).sum()),
+        to_follow=min(active.to_select, len(np.unique(keys[unanswered]))),
+        passed=len(np.unique(keys[passed])),
+    )
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,7 @@ from casekit.analysis.tallies import Predictions, Tally, tally
 from casekit.corpus.corpus import Corpus
 from casekit.errors import InputError
 from casekit.judges.protocol import Judge, judges_of
-from casekit.results.blind_sets import BlindSets
-from casekit.results.evidence import Evidence
+from casekit.results.evidence import BlindSets, Evidence
 from casekit.results.panel import Panel
 from casekit.results.predictions import Models
 from casekit.shell import hint
@@ -67,7 +66,7 @@ class Leaderboard:
 def scored(sets: BlindSets, labels: np.ndarray, predicted: np.ndarray) -> Predictions:
     """A row whose judges all failed has an empty set, so it is scored strictly."""
     defensible = (predicted == labels) | (at(sets.consensus, predicted) > 0)
-    weight = sets.stands_for * sets.asked * sets.representative
+    weight = sets.sampling_weight * sets.asked * sets.representative
     return Predictions(labels, predicted, defensible, weight, sets.sampled, sets.heaviest)
 
 
@@ -77,7 +76,8 @@ def leaderboard(evidence: Evidence, models: Models, seed: int) -> Leaderboard:
             "There are no predictions to score. List their columns under `predictions` in corpus.yaml, "
             f"give --predictions FILE, or run {hint('transfer')}."
         )
-    corpus, panel = evidence.corpus, evidence.panel
+    corpus = evidence.corpus
+    panel = evidence.panel
     labels = corpus.labels.code
     each = {name: scored(evidence.answered_sets, labels, predicted) for name, predicted in models.predicted.items()}
     width = models.width(len(corpus.rubric.classes))
@@ -111,7 +111,9 @@ def most_groups(width: int) -> int:
 
 
 def _model(evidence: Evidence, name: str, model: Predictions, width: int, seed: int) -> ModelScores:
-    corpus, sets, class_count = evidence.corpus, evidence.answered_sets, len(evidence.corpus.rubric.classes)
+    corpus = evidence.corpus
+    sets = evidence.answered_sets
+    class_count = len(evidence.corpus.rubric.classes)
     rows = np.flatnonzero(model.predicted >= 0)
     [pooled] = tally([model], rows, width, seed)
     members = group_rows(corpus, rows, most_groups(width))
@@ -123,12 +125,14 @@ def _model(evidence: Evidence, name: str, model: Predictions, width: int, seed: 
         total = reduce(Tally.plus, [*groups.values(), *(tally([model], rest, width, seed) if len(rest) else [])])
         without = [scores_of(g, total.plus(part, -1)) for g, part in groups.items()]
 
-    correct, y = (model.predicted == model.labels)[rows], model.labels[rows]
+    correct = (model.predicted == model.labels)[rows]
+    y = model.labels[rows]
     size = np.minimum(sizes(evidence.answered_sets.consensus)[rows], 2)
     by_size = _shares(correct, sets.weight[rows] * sets.representative, size, 3, sets.heaviest)
     strict = _shares(correct, np.ones(len(rows)), y, class_count)
     lenient = _shares(model.defensible[rows], model.weight[rows], y, class_count, sets.heaviest)
-    f1, (f1_low, f1_high) = pooled.f1(), f1_bounds(pooled)
+    f1 = pooled.f1()
+    f1_low, f1_high = f1_bounds(pooled)
     classes = [
         ClassScore(
             label,

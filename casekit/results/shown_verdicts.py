@@ -12,8 +12,7 @@ from scipy.sparse import csr_array
 from casekit.analysis.sets import only_rows
 from casekit.analysis.votes import Verdict, best_other
 from casekit.corpus.corpus import Corpus
-from casekit.quality.model import LabelModel
-from casekit.quality.verdicts import AnsweredLabels, Source
+from casekit.quality.model import AnsweredLabels, LabelModel, VerdictSource
 
 _WORTH_A_LOOK = 0.7  # the support under which a label without a verdict is flagged
 
@@ -47,14 +46,14 @@ class ShownVerdicts:
     @cached_property
     def source(self) -> np.ndarray:
         """The name of each verdict's Source."""
-        by_screen = ~self.answered.judged & self.model.screening.votes.judged
-        names = np.array([source.name.lower() for source in Source], dtype=object)
-        return names[np.where(by_screen, Source.LOCAL, self.answered.source)]
+        by_proxy = ~self.answered.judged & self.model.proxy_model.votes.judged
+        names = np.array([source.name.lower() for source in VerdictSource], dtype=object)
+        return names[np.where(by_proxy, VerdictSource.LOCAL, self.answered.source)]
 
     @cached_property
     def acceptable(self) -> csr_array:
-        by_screen = only_rows(self.model.screening.votes.consensus, ~self.answered.judged)
-        return self.answered.votes.consensus + by_screen
+        by_proxy = only_rows(self.model.proxy_model.votes.consensus, ~self.answered.judged)
+        return self.answered.votes.consensus + by_proxy
 
     @cached_property
     def support(self) -> np.ndarray:
@@ -84,7 +83,8 @@ class ShownVerdicts:
     @cached_property
     def suggested(self) -> np.ndarray:
         """The best other class for a flagged label, or -1."""
-        suggested, labels = np.full(len(self.verdict), -1), np.flatnonzero(self.flagged)
+        suggested = np.full(len(self.verdict), -1)
+        labels = np.flatnonzero(self.flagged)
         suggested[labels] = self.suggestions(labels)
         return suggested
 

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from casekit.analysis.answers import Answers
 from casekit.analysis.sets import sizes, without
-from casekit.analysis.targets import class_lists, multi_hot, number_lists, with_doubt
+from casekit.analysis.targets import class_lists, multi_hot, number_lists, with_p_wrong
 from casekit.analysis.votes import Verdict, Votes, count_votes
 from casekit.corpus.corpus import Corpus
 from casekit.results.evidence import Evidence
@@ -37,7 +37,9 @@ def targets(
     evidence: Evidence, soft: bool, unsupported: str, filler: Answers | None, fill: str | None, dense: bool
 ) -> Targets:
     """`filler` gives the sets of rows that nobody judged, and `fill` is the source that they are marked with."""
-    corpus, answered, labels = evidence.corpus, evidence.answered, evidence.corpus.labels
+    corpus = evidence.corpus
+    answered = evidence.answered
+    labels = evidence.corpus.labels
     votes, source = _sets_with_gaps_filled(evidence, filler, fill)
     in_training = ~labels.spread(is_test(corpus))
     rejected = answered.rejected & ~answered.provisional & ~evidence.model.held_back & in_training
@@ -51,14 +53,15 @@ def targets(
         values = multi_hot(votes, labels.code, soft, replaced)
         if soft and evidence.shown.ranked:
             unanswered = np.flatnonzero(~votes.judged & in_training)
-            values = with_doubt(values, unanswered, 1 - trust[unanswered], evidence.shown.suggestions(unanswered))
+            values = with_p_wrong(values, unanswered, 1 - trust[unanswered], evidence.shown.suggestions(unanswered))
         return (_joined(values, corpus, replaced) if labels.several_a_row else values)[kept]
 
     verdict = np.maximum.reduceat(
         np.where(votes.judged, votes.verdict, evidence.shown.verdict), labels.first
     )  # with several labels, that of the row's worst
     frame = corpus.rows[["id", "text", "label"]].assign(verdict=VERDICTS.take(verdict), source=source[labels.first])
-    frame, names = frame[kept], corpus.rubric.names
+    frame = frame[kept]
+    names = corpus.rubric.names
     if labels.several_a_row:
         frame["label"] = class_lists(corpus.recorded[kept], names)
     elif corpus.rubric.codebook and (codes := corpus.rubric.class_codes):
@@ -77,7 +80,8 @@ def targets(
 
 def _sets_with_gaps_filled(evidence: Evidence, filler: Answers | None, fill: str | None) -> tuple[Votes, np.ndarray]:
     """For each label: the answered set, or else the filler's; and whose that is."""
-    corpus, answered = evidence.corpus, evidence.answered
+    corpus = evidence.corpus
+    answered = evidence.answered
     nobody = count_votes([], corpus.labels.code, len(corpus.rubric.classes))
     votes = answered.votes.overruled(nobody, answered.rejected & answered.provisional)  # it may have been a slip
     source = np.where(votes.judged, evidence.shown.source, "recorded")

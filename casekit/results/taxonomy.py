@@ -14,15 +14,15 @@ from casekit.corpus.corpus import Corpus
 from casekit.corpus.periods import dates
 from casekit.judges.people import UNSORTED
 from casekit.quality.catchalls import CATCH_ALLS, Candidate
-from casekit.quality.practice import Practice
+from casekit.quality.out_of_sample import OutOfSample
 from casekit.results.classes import ClassReading
 from casekit.results.evidence import Evidence
 from casekit.results.examples import Example, quoted_labels, quoted_rows
-from casekit.results.renumbering import Renumbering, renumberings
+from casekit.results.trend import Renumbering, renumberings
 
 _SHOWN = 2  # examples from each class
 _LEAST_MISREAD = 15
-_SCREEN_SELDOM = 0.15  # the local judge alone misses much of a class whose name is clear to anyone
+_PROXY_SELDOM = 0.15  # the local judge alone misses much of a class whose name is clear to anyone
 _KEPT_SCORES = 30  # for each row; the others are near zero
 
 
@@ -92,7 +92,8 @@ class Taxonomy:
 
 
 def taxonomy(evidence: Evidence) -> Taxonomy:
-    corpus, renamed = evidence.corpus, evidence.screening.practice.renamed
+    corpus = evidence.corpus
+    renamed = evidence.proxy_model.out_of_sample.renamed
     labels, pairs = _pairs(evidence)
     # A code that changed its meaning has two kinds of text, which is no fault of its class.
     renumbered = renumberings(evidence)
@@ -134,7 +135,8 @@ def catch_all_rows(evidence: Evidence) -> pd.DataFrame:
     new_class = np.full(len(corpus.texts), "", dtype=object)
     for candidate in _open_candidates(evidence):
         new_class[candidate.rows] = _name(candidate)
-    suggested, table = open_suggestions(evidence), corpus.texts[["id", "text", "label"]]
+    suggested = open_suggestions(evidence)
+    table = corpus.texts[["id", "text", "label"]]
     if codes := corpus.rubric.class_codes:
         table["suggested_code"] = pd.array([*codes, ""], dtype="str").take(suggested)
     table["suggested"] = pd.array([*corpus.rubric.names, ""], dtype="str").take(suggested)
@@ -143,14 +145,14 @@ def catch_all_rows(evidence: Evidence) -> pd.DataFrame:
 
 def open_suggestions(evidence: Evidence) -> np.ndarray:
     """Once a person has decided on a row, whichever way, there is nothing to suggest."""
-    return np.where(evidence.people.sorted_into == UNSORTED, evidence.screening.catch_alls.suggested, -1)
+    return np.where(evidence.people.sorted_into == UNSORTED, evidence.proxy_model.catch_alls.suggested, -1)
 
 
 def _open_candidates(evidence: Evidence) -> list[Candidate]:
     """Without the rows that a person has found a class for. The largest comes first."""
     homeless = evidence.people.sorted_into < 0
     candidates = [
-        replace(item, rows=item.rows[homeless[item.rows]]) for item in evidence.screening.catch_alls.candidates
+        replace(item, rows=item.rows[homeless[item.rows]]) for item in evidence.proxy_model.catch_alls.candidates
     ]
     return sorted((item for item in candidates if len(item.rows) >= CATCH_ALLS.least_texts), key=lambda c: -len(c.rows))
 
@@ -166,24 +168,30 @@ def _name(candidate: Candidate) -> str:
 def _pairs(evidence: Evidence) -> tuple[np.ndarray, list[Pair]]:
     """The labels that were compared, and the pairs among their classes. Rows with several labels blur every pair."""
     corpus = evidence.corpus
-    practice = evidence.screening.practice
-    rows = practice.training_rows
-    kept = corpus.cache.arrays("leading scores", practice.content, lambda: sparse_to_arrays(_leading_scores(practice)))
+    out_of_sample = evidence.proxy_model.out_of_sample
+    rows = out_of_sample.training_rows
+    kept = corpus.cache.arrays(
+        "leading scores", out_of_sample.content, lambda: sparse_to_arrays(_leading_scores(out_of_sample))
+    )
     single = np.flatnonzero(corpus.recorded[rows].sum(axis=1) == 1)
-    rows, sets, screen = rows[single], evidence.sets, evidence.screening.screen
+    rows = rows[single]
+    sets = evidence.sets
+    proxy = evidence.proxy_model.proxy
     if not len(rows):
         return rows, []
     accepted = sets.consensus[rows]
-    if screen:  # it stands in where nobody else has given a set
-        accepted = csr_array(accepted + screen.accept[rows].multiply(~sets.given[rows, None]))
-    labels, names = corpus.labels.first[rows], [item.short_name for item in corpus.rubric.classes]
-    scores, trusted = sparse_from_arrays(kept)[single], evidence.answered_sets.given[rows]
+    if proxy:  # it stands in where nobody else has given a set
+        accepted = csr_array(accepted + proxy.accept[rows].multiply(~sets.given[rows, None]))
+    labels = corpus.labels.first[rows]
+    names = [item.short_name for item in corpus.rubric.classes]
+    scores = sparse_from_arrays(kept)[single]
+    trusted = evidence.answered_sets.given[rows]
     return labels, list(overlap.pairs(names, corpus.labels.code[labels], scores, accepted, trusted))
 
 
-def _leading_scores(practice: Practice) -> csr_array:
+def _leading_scores(out_of_sample: OutOfSample) -> csr_array:
     blocks = []
-    for _, scores in practice.scores(practice.training_rows):
+    for _, scores in out_of_sample.scores(out_of_sample.training_rows):
         sizes = np.abs(scores)
         place = -min(_KEPT_SCORES, scores.shape[1])
         least = np.partition(sizes, place, axis=1)[:, [place]]
@@ -203,7 +211,9 @@ def _duplicates(evidence: Evidence, target: int, joining: list[Pair]) -> Duplica
 
 
 def _renames(evidence: Evidence) -> list[DuplicateClasses]:
-    corpus, renamed, merges = evidence.corpus, evidence.screening.practice.renamed, []
+    corpus = evidence.corpus
+    renamed = evidence.proxy_model.out_of_sample.renamed
+    merges = []
     for new in dict.fromkeys(renamed.values()):
         earlier = [old for old in renamed if renamed[old] == new]
         since = dates(corpus)[corpus.labels.row[corpus.labels.code == new]].quantile(RENAMES.strays, "lower")
@@ -213,8 +223,10 @@ def _renames(evidence: Evidence) -> list[DuplicateClasses]:
 
 
 def _merge(evidence: Evidence, classes: list[int], reason: str) -> DuplicateClasses:
-    corpus, pool = evidence.corpus, evidence.screening.practice.shuffled_labels
-    names, counts = [corpus.rubric.names[k] for k in classes], np.bincount(corpus.labels.code)[classes].tolist()
+    corpus = evidence.corpus
+    pool = evidence.proxy_model.out_of_sample.shuffled_labels
+    names = [corpus.rubric.names[k] for k in classes]
+    counts = np.bincount(corpus.labels.code)[classes].tolist()
     shown = quoted_labels(corpus, np.concatenate([pool[corpus.labels.code[pool] == k][:_SHOWN] for k in classes]))
     moving = np.flatnonzero(np.isin(corpus.labels.code, classes[1:]))
     return DuplicateClasses(names, counts, len(moving), reason, shown, members=moving)
@@ -222,9 +234,12 @@ def _merge(evidence: Evidence, classes: list[int], reason: str) -> DuplicateClas
 
 def _torn(evidence: Evidence, pair: Pair) -> Unclear:
     """It counts the texts that fit both as the graph does: wherever they are filed, and for the whole file."""
-    corpus, sets, classes = evidence.corpus, evidence.answered_sets, [pair.a, pair.b]
+    corpus = evidence.corpus
+    sets = evidence.answered_sets
+    classes = [pair.a, pair.b]
     rows = np.flatnonzero(sets.given & (sets.consensus[:, classes].sum(axis=1) == 2))
-    torn, weight = corpus.labels.first[rows], sets.weight[rows] if sets.weight[rows].any() else np.ones(len(rows))
+    torn = corpus.labels.first[rows]
+    weight = sets.weight[rows] if sets.weight[rows].any() else np.ones(len(rows))
     sides = [corpus.labels.code[torn] == k for k in classes]
     count = round(round(weight.sum(), 1))
     first = round(weight[sides[0]].sum())
@@ -239,7 +254,8 @@ def _torn(evidence: Evidence, pair: Pair) -> Unclear:
 
 
 def _boundary(corpus: Corpus, labels: np.ndarray, pair: Pair) -> Unclear:
-    names, crossing = corpus.rubric.names, labels[pair.crossing]
+    names = corpus.rubric.names
+    crossing = labels[pair.crossing]
     sides = [crossing[corpus.labels.code[crossing] == k] for k in (pair.a, pair.b)]
     totals = np.bincount(corpus.labels.code)[[pair.a, pair.b]]
     counts = [
@@ -255,18 +271,21 @@ def _boundary(corpus: Corpus, labels: np.ndarray, pair: Pair) -> Unclear:
 
 def _misnamed(evidence: Evidence, merging: set[int]) -> list[Unclear]:
     """Classes that every voting judge seldom accepts on their own rows, unless people do accept them."""
-    corpus, judges, unclear = evidence.corpus, evidence.panel.certification, []
-    shuffled = evidence.screening.practice.shuffled_labels
+    corpus = evidence.corpus
+    judges = evidence.panel.certification
+    unclear = []
+    shuffled = evidence.proxy_model.out_of_sample.shuffled_labels
     voters = {judge.name for judge in judges.heard} or set(judges.floors)
     readings: dict[str, list[ClassReading]] = {}
     for reading in judges.class_readings():
         if reading.judge in voters:
             readings.setdefault(reading.name, []).append(reading)
     for name, of_class in readings.items():
-        k, first = corpus.rubric.find(name), of_class[0]
+        k = corpus.rubric.find(name)
+        first = of_class[0]
         seldom = all(reading.misread for reading in of_class)
         if not judges.has_panel:  # it also mixes up clear names that share a word, such as "Arm" and "Upper arm"
-            seldom &= first.accepted < _SCREEN_SELDOM and not name_words(name) & name_words(first.instead or "")
+            seldom &= first.accepted < _PROXY_SELDOM and not name_words(name) & name_words(first.instead or "")
         if k in merging or first.rows < _LEAST_MISREAD or not seldom:
             continue
         rows = shuffled[corpus.labels.code[shuffled] == k]
@@ -282,9 +301,12 @@ def _misnamed(evidence: Evidence, merging: set[int]) -> list[Unclear]:
 
 
 def _homes(evidence: Evidence, suggested: np.ndarray) -> list[Home]:
-    corpus, surest, homes = evidence.corpus, evidence.screening.catch_alls.surest_first, []
+    corpus = evidence.corpus
+    surest = evidence.proxy_model.catch_alls.surest_first
+    homes = []
     for k in pd.Series(suggested[suggested >= 0]).value_counts().index:
-        name, rows = corpus.rubric.names[k], np.flatnonzero(suggested == k)
+        name = corpus.rubric.names[k]
+        rows = np.flatnonzero(suggested == k)
         shown = quoted_rows(corpus, surest[suggested[surest] == k][:_SHOWN], name)
         homes.append(Home(name, len(rows), shown, members=_places(corpus, rows)))
     return homes

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from casekit.analysis.contrasts import Shifts, Tally, p_value, shifts
+from casekit.analysis.contrasts import Shifts, WeightedCounts, p_value, shifts
 from casekit.analysis.intervals import Rate
-from casekit.corpus.periods import periods
+from casekit.corpus.periods import dates, periods
 from casekit.errors import InputError
+from casekit.results.evidence import Evidence
 from casekit.results.rates import Rates
 from casekit.sampling.survey import Breakdown
 
@@ -73,12 +74,17 @@ class _Series:
     """`period` has each line's place among `names`, or -1. `sides` have 0 for a period before, 1 for now, else -1."""
 
     def __init__(self, rates: Rates, period: np.ndarray, names: list[str]) -> None:
-        self._rates, self._period, self._names = rates, period, names
+        self._rates = rates
+        self._period = period
+        self._names = names
         self._classes = rates.frame.corpus.rubric.names
-        filings, count = rates.filings, len(names)
+        filings = rates.filings
+        count = len(names)
         self._overall = shifts(filings.tally(period, count), _ALPHA)
         cell = np.where((period >= 0) & (filings.code >= 0), filings.code * count + period, -1)
-        self._by_class = Tally(*(sums.reshape(-1, count) for sums in filings.tally(cell, len(self._classes) * count)))
+        self._by_class = WeightedCounts(
+            *(sums.reshape(-1, count) for sums in filings.tally(cell, len(self._classes) * count))
+        )
 
     def changes(self) -> list[RateChange]:
         """The latest change of level overall, and in each class. Rises come first."""
@@ -111,19 +117,23 @@ class _Series:
         """The change of all labels, and then those of the classes behind it, by the wrong labels that they add."""
         if not (overall := self._described(sides, None)):
             return []
-        before, now = (Tally(*(sums[:, sides == side].sum(axis=1) for sums in self._by_class)) for side in (0, 1))
+        before, now = (
+            WeightedCounts(*(sums[:, sides == side].sum(axis=1) for sums in self._by_class)) for side in (0, 1)
+        )
         added = np.nan_to_num(now.weight * (now.rate - before.rate)) * (1 if overall[0].direction == "rose" else -1)
         tested = max(1, ((before.weight > 0) & (now.weight > 0)).sum())
         behind = []
         for k in np.argsort(-added)[: (added > 0).sum()].tolist():
-            old, new = before.at(k), now.at(k)
+            old = before.at(k)
+            new = now.at(k)
             if p_value(old.rate, old.size, new.rate, new.size) < _ALPHA_BEHIND / tested:
                 behind += self._described(sides, k)
         return [replace(overall[0], classes=[str(change.name) for change in behind]), *behind]
 
     def _described(self, sides: np.ndarray, k: int | None) -> list[RateChange]:
         """For class `k`, or all; nothing if a side has too few answers for a rate."""
-        rates, corrected = self._rates, self._rates.corrected.labels
+        rates = self._rates
+        corrected = self._rates.corrected.labels
         side = np.append(sides, -1)[self._period]
         today, as_filed = (
             side if k is None else np.where(of == k, side, -1) for of in (rates.frame.code, rates.filings.code)
@@ -149,3 +159,41 @@ def _as_filed(rate: Rate, size: float, came: float, went: float) -> Rate:
         return rate
     shares = rate.rate, rate.low or 0, rate.high or 0
     return Rate.of(*(min(1, (share * size + went) / (size - came + went)) for share in shares))
+
+
+@dataclass(frozen=True)
+class ChangedCode:
+    """Before the change, the `rows` under the class `name` had the texts that the class `meant` has today."""
+
+    name: str
+    code: str
+    meant: str
+    rows: int
+
+
+@dataclass(frozen=True)
+class Renumbering:
+    """`date` is the first day of the new meanings. `members` are the labels from before it."""
+
+    date: str
+    codes: list[ChangedCode]
+    members: np.ndarray = field(repr=False, compare=False)
+
+
+def changed_meanings(evidence: Evidence) -> np.ndarray:
+    return evidence.corpus.pinned_or("renumbered", lambda: evidence.proxy_model.out_of_sample.renumbered)
+
+
+def renumberings(evidence: Evidence) -> list[Renumbering]:
+    corpus = evidence.corpus
+    changes = changed_meanings(evidence)
+    classes = corpus.rubric.classes
+    found = []
+    for day in np.unique(changes[:, 0]):
+        date = np.datetime64(int(day), "D")
+        own = changes[changes[:, 0] == day, 1:]
+        earlier = corpus.labels.spread((dates(corpus) < date).to_numpy())
+        rows = np.bincount(corpus.labels.code[earlier], minlength=len(classes))
+        codes = [ChangedCode(classes[k].name, classes[k].code, classes[meant].name, int(rows[k])) for k, meant in own]
+        found.append(Renumbering(str(date), codes, np.flatnonzero(earlier & np.isin(corpus.labels.code, own[:, 0]))))
+    return found

@@ -16,7 +16,9 @@ _ROUTES = pd.array(["", "auto", "person"], dtype="str")
 
 
 def verdict_table(evidence: Evidence, cause: np.ndarray) -> pd.DataFrame:
-    corpus, shown, names = evidence.corpus, evidence.shown, evidence.corpus.rubric.names
+    corpus = evidence.corpus
+    shown = evidence.shown
+    names = evidence.corpus.rubric.names
     judged = shown.verdict != Verdict.UNJUDGED
     table = corpus.label_table[["id", "text", "label"]].assign(
         verdict=VERDICTS.take(shown.verdict),
@@ -48,8 +50,9 @@ def verdict_table(evidence: Evidence, cause: np.ndarray) -> pd.DataFrame:
 
 
 def _has_one_clear_class(evidence: Evidence) -> np.ndarray:
-    """On the screen's word, practice must name that class too."""
-    clear, screening = sizes(evidence.shown.acceptable) == 1, evidence.screening
-    if screening.votes.judged.any():
-        clear &= evidence.answered.judged | (screening.votes.best == screening.features.usual)
+    """On the proxy's word, the out-of-sample model must name that class too."""
+    clear = sizes(evidence.shown.acceptable) == 1
+    proxy_model = evidence.proxy_model
+    if proxy_model.votes.judged.any():
+        clear &= evidence.answered.judged | (proxy_model.votes.best == proxy_model.features.usual)
     return clear & ~evidence.model.contested

@@ -17,7 +17,8 @@ class Claims:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._folder, self._latest = store.folder / "claims", dict[str, deque[int]]()
+        self._folder = store.folder / "claims"
+        self._latest = dict[str, deque[int]]()
 
     def add(self, reviewer: str, texts: Iterable[int]) -> None:
         latest = self._latest.setdefault(digest(reviewer), deque(maxlen=_REMEMBERED))

@@ -14,7 +14,7 @@ from casekit.tables.decoding import open_text
 from casekit.tables.names import fold
 
 
-class NewClass(NamedTuple):
+class ClassToAdd(NamedTuple):
     name: str
     description: str = ""
     parent: str = ""
@@ -34,12 +34,12 @@ def why_fixed(corpus: Corpus, settings_file: Path | None) -> str | None:
     return None
 
 
-def add_class(corpus: Corpus, settings_file: Path | None, new: NewClass) -> NewClass:
+def add_class(corpus: Corpus, settings_file: Path | None, new: ClassToAdd) -> ClassToAdd:
     """Returns it as it was written."""
     file = settings_file and _file_with_classes(corpus, settings_file)
     if (refusal := why_fixed(corpus, settings_file)) or not (file and settings_file):
         raise InputError(refusal)
-    new = NewClass(*(" ".join(field.split()) for field in new))
+    new = ClassToAdd(*(" ".join(field.split()) for field in new))
     _check(corpus, new)
     details = {key: value for key, value in new._asdict().items() if value and key != "name"}
     value = details if new.parent or new.code else new.description
@@ -56,7 +56,7 @@ def add_mapping(corpus: Corpus, settings_file: Path | None, old: str, new: str) 
     _add_entries(settings_file, "mapping", {**inherited, old: new}, settings_file)
 
 
-def _check(corpus: Corpus, new: NewClass) -> None:
+def _check(corpus: Corpus, new: ClassToAdd) -> None:
     taken = set(map(fold, [*corpus.catch_all_names, *corpus.config.missing]))
     for text in filter(None, [new.name, new.code]):
         if corpus.rubric.find(text) >= 0 or fold(text) in taken:

@@ -34,7 +34,7 @@ def send_out(evidence: Evidence, store: Store, path: Path, queue: str, size: int
     if not (items := list(islice(opened.items(), size))):
         raise IncompleteError("No such row is left unanswered, so there is none for a sheet.")
     write_sheet(items, opened, path)
-    opened.hand_out(items, store)
+    opened.record_assignment(items, store)
     return sum(len(item.rows) for item in items)
 
 
@@ -59,9 +59,11 @@ def take_back(evidence: Evidence, store: Store, path: Path, reviewer: str | None
     # An older blind sheet has no line-ups. A class that was added while it was out is not one that was turned down.
     at_first = evidence.queue.design.strata[0].classes if evidence.queue.design else []
     shown = sorted(set(map(corpus.rubric.find, [*(at_first or corpus.rubric.names), *sheet.classes])) - {-1})
-    all_classes, lineups = [corpus.rubric.names[k] for k in shown], LineUps(evidence)
+    all_classes = [corpus.rubric.names[k] for k in shown]
+    lineups = LineUps(evidence)
     queue_of = {queue.letter: name for name, queue in reversed(QUEUES.items())}
-    earlier, reviews = store.log.reviewers(), []
+    earlier = store.log.reviewers()
+    reviews = []
     spelt = {fold(answer.reviewer): known_as(answer.reviewer, earlier) for answer in reversed(sheet.answers)}
     texts = [old_keys.get(answer.text, answer.text) for answer in sheet.answers]
     shown_keys = _shown_keys(corpus, texts, [answer.shown for answer in sheet.answers])
@@ -98,11 +100,14 @@ def _shown_keys(corpus: Corpus, texts: list[int], on_the_sheet: list[str]) -> li
     return keys
 
 
-def hand_on(evidence: Evidence, store: Store, to: Store, owner: str) -> None:
+def hand_on(evidence: Evidence, store: Store, to: Store, dataset_id: str) -> None:
     """Copy people's answers and their draw to the store of a corpus that is derived from this one."""
-    ours = [review for review in store.log.of_people() if review.owner in (None, evidence.corpus.owner)]
+    ours = [review for review in store.log.of_people() if review.dataset_id in (None, evidence.corpus.dataset_id)]
     if ours:
-        to.log.append(review._replace(owner=review.owner if review.owner is None else owner) for review in ours)
+        to.log.append(
+            review._replace(dataset_id=review.dataset_id if review.dataset_id is None else dataset_id)
+            for review in ours
+        )
     for survey in filter(None, [evidence.queue, evidence.gold]):
-        save_design(survey.design, owner, to)
+        save_design(survey.design, dataset_id, to)
     to.add_corrections(store.corrections()[::-1])

@@ -19,8 +19,7 @@ from casekit.store.store import Store
 from casekit.store.stratum import Stratum, label_entries
 from casekit.tables.layout import Layout
 from casekit.tables.names import fold, fold_header, fold_ids
-from casekit.tables.several import read_several
-from casekit.tables.table import as_text, read_chunks, read_table
+from casekit.tables.table import as_text, read_chunks, read_several, read_table
 
 _NO_ANSWER = ("na", "nan", "null")  # as R, pandas and SQL write a blank
 
@@ -59,8 +58,8 @@ def take_gold(evidence: Evidence, store: Store, path: Path, column: str, reviewe
     store.log.append(_decisions(corpus, by_row, known_as(reviewer or GOLD, store.log.reviewers())))
     if new_sample:
         with store.drawing():
-            delete_design("gold", corpus.owner, store)
-            save_design(_simple_random_sample(evidence, list(by_row)), corpus.owner, store)
+            delete_design("gold", corpus.dataset_id, store)
+            save_design(_simple_random_sample(evidence, list(by_row)), corpus.dataset_id, store)
     return len(by_row)
 
 
@@ -129,7 +128,8 @@ def _classes(cell: str, corpus: Corpus, where: str) -> list[str] | None:
 
 def _source_ids(corpus: Corpus) -> pd.Series:
     """Those of the rows that were left out, too."""
-    origin, column = corpus.origin, corpus.config.columns.id
+    origin = corpus.origin
+    column = corpus.config.columns.id
     if not column:
         return pd.Series(np.arange(1, sum(origin.sizes) + 1)).astype("str")
     table = (
@@ -151,7 +151,7 @@ def _decisions(corpus: Corpus, by_row: dict[int, list[str]], who: str) -> list[A
             log.warning("Id %s has other gold than a copy of its text, so both count.", corpus.texts["id"].iloc[row])
         accepted = tuple(dict.fromkeys([*(earlier and earlier.accepted or ()), *names]))
         shown = tuple(dict.fromkeys(labels + accepted))
-        by_filing[text, labels] = Answer(who, text, accepted, shown, labels[0], GOLD, corpus.owner)
+        by_filing[text, labels] = Answer(who, text, accepted, shown, labels[0], GOLD, corpus.dataset_id)
     return list(by_filing.values())
 
 
@@ -160,7 +160,7 @@ def _simple_random_sample(evidence: Evidence, rows: list[int]) -> Design:
     corpus = evidence.corpus
     drawn = np.isin(np.arange(len(corpus)), rows)
     position = np.argsort(np.argsort(~drawn, kind="stable"))
-    doubt = evidence.screening.doubt_for_sampling.astype(np.float32)
-    entries = label_entries(corpus).assign(doubt=doubt, position=corpus.labels.spread(position))
+    p_wrong = evidence.proxy_model.p_wrong_for_sampling.astype(np.float32)
+    entries = label_entries(corpus).assign(doubt=p_wrong, position=corpus.labels.spread(position))
     stratum = Stratum(hash_of((corpus.label_keys, drawn)), entries, np.ones(len(corpus)), 0, corpus.rubric.names)
     return Design("gold", (stratum,)).with_drawn(stratum, np.arange(drawn.sum()), GOLD)

@@ -44,8 +44,9 @@ class Item(NamedTuple):
         A blind answer speaks of all its choices. A decision speaks only of the row's labels and of what it accepts.
         """
         asked = self.choices if self.label is None or self.lineup else self.labels
-        seen, chosen = tuple(dict.fromkeys([*asked, *(accepted or ())])), None if accepted is None else tuple(accepted)
-        answer = Answer(reviewer, 0, chosen, seen, self.label, self.queue, corpus.owner, step, self.lineup)
+        seen = tuple(dict.fromkeys([*asked, *(accepted or ())]))
+        chosen = None if accepted is None else tuple(accepted)
+        answer = Answer(reviewer, 0, chosen, seen, self.label, self.queue, corpus.dataset_id, step, self.lineup)
         answer = answer._replace(class_list=tuple(corpus.rubric.names))
         passed_over = answer._replace(accepted=None, shown=())
         return [

@@ -15,7 +15,7 @@ from werkzeug.serving import BaseWSGIServer, make_server
 
 from casekit.errors import CasekitError, InputError
 from casekit.review import views
-from casekit.review.class_list import NewClass
+from casekit.review.class_list import ClassToAdd
 from casekit.review.download import Finding, corrected_file
 from casekit.review.session import ReviewSession, Showing, Tab
 from casekit.store.log import SECOND_LOOK
@@ -29,7 +29,8 @@ _SCRIPTS = (".base", ".progress", ".search", ".categories", ".history", ".keys",
 
 def review_server(session: ReviewSession, port: int, reviewer: str | None) -> tuple[BaseWSGIServer, str]:
     """A server that is not yet serving, and its address with the token. Port 0 takes any free one."""
-    app, token = Flask(__name__, static_folder=None), secrets.token_urlsafe(24)
+    app = Flask(__name__, static_folder=None)
+    token = secrets.token_urlsafe(24)
     app.config["MAX_CONTENT_LENGTH"] = _MOST_BYTES
     logging.getLogger("werkzeug").setLevel(logging.ERROR)  # its access log would print the token
     try:
@@ -118,7 +119,7 @@ def _add_routes(app: Flask, session: ReviewSession, page: str, reviewer: str | N
     @app.post("/api/class")
     def add_class() -> Response:
         _, given = posted(name=str, description=str, parent=str, code=str)
-        return jsonify(name=session.add_class(NewClass(*(given[field] for field in NewClass._fields))))
+        return jsonify(name=session.add_class(ClassToAdd(*(given[field] for field in ClassToAdd._fields))))
 
     @app.post("/api/mapping")
     def add_mapping() -> Response:

@@ -16,7 +16,7 @@ from casekit.review.items import Item, known_as
 from casekit.review.queues import QUEUES
 from casekit.review.queues.measure import Measure
 from casekit.review.queues.worst import Worst
-from casekit.review.snapshot import Snapshot, Snapshots, Source
+from casekit.review.snapshot import Snapshot, Snapshots, StudyAccess
 from casekit.store.log import SECOND_LOOK, Answer
 from casekit.store.store import Store
 from casekit.tables.names import fold
@@ -42,17 +42,19 @@ class Showing(NamedTuple):
 
 
 class ReviewSession:
-    def __init__(self, source: Source, store: Store, seed: int | None = None) -> None:
-        self.snapshots, self.store = Snapshots(source, store, seed), store
+    def __init__(self, source: StudyAccess, store: Store, seed: int | None = None) -> None:
+        self.snapshots = Snapshots(source, store, seed)
+        self.store = store
         self.fix = source.fix
-        self._lock, self._claims = threading.RLock(), Claims(store)
+        self._lock = threading.RLock()
+        self._claims = Claims(store)
         self._showing: dict[str, Showing] = {}
         self._label_seen: dict[str, set[int]] = {}
         self._keep = source.keep
         self._kept_edition = -1
         self._following: dict[str, tuple[Item, Snapshot]] = {}
         self._answered: dict[str, Showing] = {}
-        self._added: list[tuple[int, class_list.NewClass]] = []  # each with the edition that did not have it yet
+        self._added: list[tuple[int, class_list.ClassToAdd]] = []  # each with the edition that did not have it yet
         self.settings_file = source.file
 
     def close(self) -> None:
@@ -93,7 +95,7 @@ class ReviewSession:
             if tab_id in self._showing and ticket in (None, self._showing[tab_id].ticket):
                 del self._showing[tab_id]
 
-    def add_class(self, new: class_list.NewClass) -> str:
+    def add_class(self, new: class_list.ClassToAdd) -> str:
         """Rows can be moved to it at once, while its suggestions take some seconds. Returns its name."""
         with self.snapshots.editing():
             snapshot = self.snapshots.latest
@@ -105,7 +107,7 @@ class ReviewSession:
         with self.snapshots.editing():
             class_list.add_mapping(self.snapshots.latest.evidence.corpus, self.settings_file, old, new)
 
-    def just_added(self, snapshot: Snapshot) -> list[class_list.NewClass]:
+    def just_added(self, snapshot: Snapshot) -> list[class_list.ClassToAdd]:
         """The classes from the page that the snapshot is too early for. One may have been under way at the time."""
         recent = [new for edition, new in self._added if snapshot.edition <= edition + 1]
         return [new for new in recent if snapshot.evidence.corpus.rubric.find(new.name) < 0]
@@ -116,7 +118,8 @@ class ReviewSession:
         Returns what the reviewer has to be told, if anything.
         """
         with self._lock:
-            showing, corpus = self._showing.get(tab.id), self.snapshots.latest.evidence.corpus
+            showing = self._showing.get(tab.id)
+            corpus = self.snapshots.latest.evidence.corpus
             if not showing or showing.ticket != ticket:
                 raise InputError("The answer was not saved: that row is no longer on this page. Reload the page.")
             added = [new.name for new in self.just_added(self.snapshots.latest)]
@@ -140,7 +143,7 @@ class ReviewSession:
             # Strata that were made for the files as they no longer are must not be stored.
             latest = self.snapshots.latest
             current = showing.snapshot if showing.snapshot.edition == latest.edition else latest
-            current.queues[item.queue].hand_out([item], self.store)
+            current.queues[item.queue].record_assignment([item], self.store)
             answers = item.reviews(tab.reviewer, classes, corpus, f"{tab.id}:{uuid4().hex}", left_out)
             offered = (*corpus.rubric.names, *added)
             self.store.log.append(answer._replace(class_list=offered) for answer in answers)
@@ -254,11 +257,13 @@ class ReviewSession:
         return self._label_seen[reviewer]
 
     def _theirs(self, reviewer: str, snapshot: Snapshot) -> list[Answer]:
-        owners = (None, snapshot.evidence.corpus.owner)
-        return [review for review in self.store.log.of_people(reviewer) if review.owner in owners]
+        dataset_ids = (None, snapshot.evidence.corpus.dataset_id)
+        return [review for review in self.store.log.of_people(reviewer) if review.dataset_id in dataset_ids]
 
     def _item_of(self, reviews: Sequence[Answer], snapshot: Snapshot) -> Item | None:
-        corpus, first, rows = snapshot.evidence.corpus, reviews[0], []
+        corpus = snapshot.evidence.corpus
+        first = reviews[0]
+        rows = []
         if first.why == SECOND_LOOK or self._is_locked(first, snapshot):
             looks = snapshot.second_look
             wanted = snapshot.evidence.people.codes_of([first.label or ""])

@@ -13,8 +13,10 @@ from casekit.errors import InputError, quoted
 from casekit.tables.names import fold, means_no_class, whole_number
 from casekit.tables.table import read_table
 
-NO_CLASS, CANNOT_TELL = "(no class fits)", "(cannot tell)"
-KEEP, ACCEPT = "keep", "accept"
+NO_CLASS = "(no class fits)"
+CANNOT_TELL = "(cannot tell)"
+KEEP = "keep"
+ACCEPT = "accept"
 ANSWERS = [f"class {number}" for number in range(1, 6)]
 _MOST_COLUMNS = 40  # of choices, and of answers where a reviewer has added some
 _ITEM = re.compile(r"[a-z][0-9a-f]{16}")  # its queue's letter, and its text's key
@@ -57,7 +59,8 @@ def read_sheet(
     path: Path, rubric: Rubric, reviewer: str | None, excluded: Sequence[str], catch_alls: Sequence[str]
 ) -> Sheet:
     """`excluded` has the labels of the excluded rows. A fault in any row refuses the sheet."""
-    vague, numbers = set(map(fold, excluded)), range(1, _MOST_COLUMNS + 1)
+    vague = set(map(fold, excluded))
+    numbers = range(1, _MOST_COLUMNS + 1)
     answer_columns, choice_columns = ([f"{word} {number}" for number in numbers] for word in ("class", "choice"))
     optional = [*answer_columns[1:], *choice_columns, "reviewer", "rubric", "label", "suggested", "text", "remark"]
     sheet = read_table(path, ["item", ANSWERS[0]], optional).map(lambda cell: cell.strip().removeprefix("'"))
@@ -76,7 +79,8 @@ def read_sheet(
         who = reviewer or row.get("reviewer") or only
         if not who:
             raise InputError(f"{where}: whose answer is this? Add --reviewer NAME, or fill in the reviewer column.")
-        label, choices = None, [row.get(column, "") for column in choice_columns]
+        label = None
+        choices = [row.get(column, "") for column in choice_columns]
         if item[0] != _BLIND:
             if rubric.find(label := row.get("label", "")) < 0 and fold(label) not in vague:
                 raise InputError(f"{where}: its `label` is not a class. Leave that column as it went out.")

@@ -37,7 +37,9 @@ _TALLEST = 409  # points: Excel's limit
 
 def write_sheet(items: Sequence[Item], queue: Queue, path: Path) -> None:
     """The rubric stands to the right of the answers, where it can be read while choosing."""
-    corpus, rubric, blind = queue.corpus, queue.corpus.rubric, bool(items[0].lineup)
+    corpus = queue.corpus
+    rubric = queue.corpus.rubric
+    blind = bool(items[0].lineup)
     lines = []
     for item in items:
         asked = {

@@ -24,7 +24,7 @@ _AHEAD = 100  # items that each queue has ready, which is far more than are answ
 _SECONDS_BETWEEN_LOOKS = 0.5
 
 
-class Source(NamedTuple):
+class StudyAccess(NamedTuple):
     """`read` gives the evidence afresh. `stamp` changes whenever a file that it is read from does.
 
     `keep` stores how its texts were cleaned, before an answer depends on that. `fix` writes the corrected data, as
@@ -63,9 +63,12 @@ class Snapshots:
     If that is because classes with rows have gone from the list, they are in `lost_labels`.
     """
 
-    def __init__(self, source: Source, store: Store, seed: int | None) -> None:
-        self._source, self._store, self._seed = source, store.another(), seed
-        self._wanted, self._closed = threading.Event(), False
+    def __init__(self, source: StudyAccess, store: Store, seed: int | None) -> None:
+        self._source = source
+        self._store = store.another()
+        self._seed = seed
+        self._wanted = threading.Event()
+        self._closed = False
         self.problem: str | None = None
         self.lost_labels: list[LostClass] = []
         self.is_judging = False
@@ -73,7 +76,9 @@ class Snapshots:
         self._editing = threading.Lock()
         self._was_edited = False
         self._local_judges: set[str] = set()
-        self._files, self._judges, self._answers = source.stamp(), self._store.judges_stamp(), self._store.stamp()
+        self._files = source.stamp()
+        self._judges = self._store.judges_stamp()
+        self._answers = self._store.stamp()
         people_stamp = self._store.log.people_stamp()
         self.latest = self._taken(source.read(), 0, people_stamp)
         self._worker = threading.Thread(target=self._keep_up, daemon=True)
@@ -125,7 +130,9 @@ class Snapshots:
         if (files, judges, answers) == (self._files, self._judges, self._answers):
             return
         reread = (files, judges) != (self._files, self._judges) or self.problem is not None
-        self._files, self._judges, self._answers = files, judges, answers
+        self._files = files
+        self._judges = judges
+        self._answers = answers
         people_stamp = self._store.log.people_stamp()
         if reread:
             self.latest = self._taken(self._source.read(), last.edition + 1, people_stamp)
@@ -144,7 +151,8 @@ class Snapshots:
 
     def _with_new_answers(self, evidence: Evidence) -> Evidence:
         """Strata that the page has made are stored with their first answer. Until then they are carried along."""
-        answers, ours = self._store.log.of_people(), evidence.queue.design
+        answers = self._store.log.of_people()
+        ours = evidence.queue.design
         design = load_design("review", evidence.corpus, self._store, borrow=bool(answers), last=ours)
         if ours.continues(design):
             design = replace(design, strata=ours.strata)
@@ -158,7 +166,7 @@ class Snapshots:
             queues[name] = queue(evidence, handout)
             evidence = queues[name].evidence
             has_items[name] = next(queues[name].items(), None) is not None
-        self._local_judges |= {judge.name for judge in evidence.panel.by_row if judge.screens and judge.asked.any()}
+        self._local_judges |= {judge.name for judge in evidence.panel.by_row if judge.is_proxy and judge.asked.any()}
         corrected = corrections(evidence, accept_panel=False)
         changed_texts = set(evidence.corpus.source_keys[list(corrected.classes)].tolist())
         return Snapshot(

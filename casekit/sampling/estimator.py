@@ -1,7 +1,7 @@
 """The one estimator: how many of the labels that nobody has answered are wrong, going by a sample of the others.
 
-It is model-assisted, as the generalised regression estimator is. The screen's doubt is recalibrated on the sample,
-and predicts every unanswered label. The sample's weighted mean error then corrects that total, so a poor screen costs
+It is model-assisted, as the generalised regression estimator is. The proxy's doubt is recalibrated on the sample,
+and predicts every unanswered label. The sample's weighted mean error then corrects that total, so a poor proxy costs
 width and not bias. The bounds invert a score test, and come close to Wilson's when every label is alike.
 """
 
@@ -18,12 +18,12 @@ from casekit.analysis.intervals import Z, ratio
 class EstimatorParameters:
     """Chosen so that `benchmarks.product.coverage` holds, at the least width in `benchmarks.product.sampling`."""
 
-    # The prior of the recalibration: the doubt is about right as it stands, within these standard deviations.
+    # The prior of the recalibration: the p_wrong is about right as it stands, within these standard deviations.
     intercept_sd: float = 1.5
     slope_sd: float = 0.5
     surest: float = 0.002  # no label's chance of being wrong is taken as nearer to 0 or 1 than this
-    # Of the errors that a bound allows for, this share lies where the screen does not expect them. At 0, a useless
-    # screen's intervals miss far too often; at 1, a good screen gains little.
+    # Of the errors that a bound allows for, this share lies where the proxy does not expect them. At 0, a useless
+    # proxy's intervals miss far too often; at 1, a good proxy gains little.
     blind_share: float = 0.5
 
 
@@ -34,15 +34,17 @@ _FITTED = 2  # coefficients without weights, each of which costs the variance a 
 
 @dataclass(frozen=True)
 class Sample:
-    """An entry for each label of a population. The labels of one `text` are drawn together, with that `chance`.
+    """An entry for each label of a population.
+
+    The labels of one `text` are drawn together, with that `inclusion_probability`.
 
     `unknown` is how far each is still to be estimated: 1 if it has no answer, 0 if it was `drawn` or counts exactly.
     `coarseness` is the mean number of labels for each answer in its stratum. Totals are of the labels' `weight`.
     """
 
     text: np.ndarray
-    doubt: np.ndarray
-    chance: np.ndarray
+    p_wrong: np.ndarray
+    inclusion_probability: np.ndarray
     drawn: np.ndarray
     unknown: np.ndarray
     coarseness: np.ndarray
@@ -78,16 +80,18 @@ def estimate_unknown(sample: Sample, wrong: np.ndarray, domain: np.ndarray, doma
     by = _Domains(domain, domains)
     sample = replace(sample, unknown=sample.unknown * sample.weight)
     unknown = by.total(sample.unknown)
-    others = sample.weight * np.divide(1 - sample.chance, sample.chance, out=np.zeros(len(wrong)), where=sample.drawn)
-    stands_for = others * by.share(unknown, by.total(others))
+    others = sample.weight * np.divide(
+        1 - sample.inclusion_probability, sample.inclusion_probability, out=np.zeros(len(wrong)), where=sample.drawn
+    )
+    sampling_weight = others * by.share(unknown, by.total(others))
     predicted = recalibrated(sample, wrong)
-    estimate = np.clip(by.total(sample.unknown * predicted + stands_for * (wrong - predicted)), 0, unknown)
+    estimate = np.clip(by.total(sample.unknown * predicted + sampling_weight * (wrong - predicted)), 0, unknown)
 
     predicted = _matching(estimate, predicted, sample, by)
-    leverage, variance = _variance(sample, stands_for, wrong, predicted, by)
+    leverage, variance = _variance(sample, sampling_weight, wrong, predicted, by)
     low = np.maximum(estimate - _reach(predicted, sample, leverage, variance, by), 0)
     high = np.minimum(estimate + _reach(1 - predicted, sample, leverage, variance, by), unknown)
-    # A sample without one error is no ground for reporting any, whatever the screen expects.
+    # A sample without one error is no ground for reporting any, whatever the proxy expects.
     estimate, low = (values * (by.total(sample.drawn * wrong) > 0) for values in (estimate, low))
     represented = (by.total(others) > 0) | (unknown == 0)
     return Totals(*(np.where(represented, values, np.nan) for values in (estimate, low, high)))
@@ -95,7 +99,8 @@ def estimate_unknown(sample: Sample, wrong: np.ndarray, domain: np.ndarray, doma
 
 def recalibrated(sample: Sample, wrong: np.ndarray) -> np.ndarray:
     """Each label's chance of being wrong: expit(a + b logit(doubt) + c log(weight)), at the posterior mode."""
-    log_odds, drawn = logit(_unsure(sample.doubt)), np.flatnonzero(sample.drawn)
+    log_odds = logit(_unsure(sample.p_wrong))
+    drawn = np.flatnonzero(sample.drawn)
     predictors = np.column_stack(np.broadcast_arrays(1.0, log_odds, np.log(sample.weight)))
     design = predictors[drawn]
     weight = 1 / np.bincount(sample.text[drawn])[sample.text[drawn]]  # a text's copies are one observation
@@ -112,13 +117,15 @@ def recalibrated(sample: Sample, wrong: np.ndarray) -> np.ndarray:
 
 def _matching(estimate: np.ndarray, predicted: np.ndarray, sample: Sample, by: _Domains) -> np.ndarray:
     """The predictions, moved evenly towards 1 or 0 until they add up to each domain's estimate."""
-    expected, unknown = by.total(sample.unknown * predicted), by.total(sample.unknown)
-    up, down = by.share(estimate - expected, unknown - expected), by.share(expected - estimate, expected)
+    expected = by.total(sample.unknown * predicted)
+    unknown = by.total(sample.unknown)
+    up = by.share(estimate - expected, unknown - expected)
+    down = by.share(expected - estimate, expected)
     return _unsure(predicted + up.clip(0) * (1 - predicted) - down.clip(0) * predicted)
 
 
 def _variance(
-    sample: Sample, stands_for: np.ndarray, wrong: np.ndarray, predicted: np.ndarray, by: _Domains
+    sample: Sample, sampling_weight: np.ndarray, wrong: np.ndarray, predicted: np.ndarray, by: _Domains
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each label's leverage, and the estimate's variance: Σ leverage × p (1 - p), or more if the residuals say so.
 
@@ -126,8 +133,9 @@ def _variance(
     to err together, so a label's leverage is its weight times its text's.
     """
     text = np.unique(sample.text.astype(np.int64) * by.size + by.of_label, return_inverse=True)[1]
-    weight = stands_for + sample.unknown
-    leverage, residual = weight * np.bincount(text, weight)[text], stands_for * (wrong - predicted)
+    weight = sampling_weight + sample.unknown
+    leverage = weight * np.bincount(text, weight)[text]
+    residual = sampling_weight * (wrong - predicted)
     by_model = leverage * predicted * (1 - predicted)
     by_residuals = np.where(sample.drawn, residual * np.bincount(text, residual)[text], by_model)
     answers = by.total(sample.drawn / np.bincount(text)[text])
@@ -145,10 +153,13 @@ def _reach(room: np.ndarray, sample: Sample, leverage: np.ndarray, variance: np.
     anywhere = room * by.share(by.total(sample.unknown * expected_place), by.total(sample.unknown * room))
     step = sample.coarseness * ((1 - ESTIMATOR.blind_share) * expected_place + ESTIMATOR.blind_share * anywhere)
     distance = by.total(sample.unknown * step)
-    growth, curvature = by.total(leverage * step * (2 * room - 1)), by.total(leverage * step**2)
-    a, b, c = distance**2 + Z**2 * curvature, Z**2 * growth, Z**2 * variance
+    growth = by.total(leverage * step * (2 * room - 1))
+    curvature = by.total(leverage * step**2)
+    a = distance**2 + Z**2 * curvature
+    b = Z**2 * growth
+    c = Z**2 * variance
     return distance * np.nan_to_num(ratio(b + np.sqrt(b**2 + 4 * a * c), 2 * a))
 
 
-def _unsure(chance: np.ndarray) -> np.ndarray:
-    return chance.clip(ESTIMATOR.surest, 1 - ESTIMATOR.surest)
+def _unsure(inclusion_probability: np.ndarray) -> np.ndarray:
+    return inclusion_probability.clip(ESTIMATOR.surest, 1 - ESTIMATOR.surest)

@@ -17,7 +17,6 @@ from casekit.analysis.answers import Answers, State
 from casekit.analysis.sets import at, only_rows, sizes
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import keys_of, scramble
-from casekit.sampling.matching import pair_up
 from casekit.store.arrays import answer_arrays, shown_matrix
 from casekit.store.design import Design
 from casekit.store.log import Answer
@@ -32,7 +31,8 @@ _MERGED_SHARE = 0.9  # of a vanished class's texts that must now have one other 
 class Frame:
     """Arrays are by line. `code` is -1 for a label that is no longer a class. `stratum` is a place in `strata`.
 
-    `gone` has the FACETS of the lines after today's, and for each facet a number for the value, if it `left whole`.
+    `attrition` has the FACETS of the lines after today's, and for each facet a number for the value, if it `left
+    whole`.
     """
 
     corpus: Corpus
@@ -40,13 +40,14 @@ class Frame:
     code: np.ndarray
     stratum: np.ndarray
     position: np.ndarray
-    doubt: np.ndarray
-    gone: pd.DataFrame
+    p_wrong: np.ndarray
+    attrition: pd.DataFrame
 
     @classmethod
     def of(cls, corpus: Corpus, strata: Sequence[Stratum]) -> "Frame":
         """Where several `strata` hold a label, the newest has it. One that is left with none is dropped."""
-        code, count = corpus.labels.code, len(corpus.labels)
+        code = corpus.labels.code
+        count = len(corpus.labels)
         if not strata:
             nowhere = np.full(count, NO_STRATUM), np.full(count, EXACT), np.zeros(count)
             none_gone = pd.DataFrame(
@@ -57,22 +58,24 @@ class Frame:
         origin = pair_up(_keys(then), _keys(label_entries(corpus).assign(code=code)))
         kept = np.bincount(origin[origin >= 0], minlength=len(then)) > 0
         is_gone = ~kept & then["stratum"].isin(then["stratum"][kept]) & (then["position"] != EXACT)
-        gone = then[is_gone]
+        attrition = then[is_gone]
         for column in FACETS:
             part = pd.factorize(then[column])[0] * len(strata) + then["stratum"].to_numpy()
-            gone[f"{column} left whole"] = np.where(np.isin(part, part[kept]), -1, part)[is_gone]
+            attrition[f"{column} left whole"] = np.where(np.isin(part, part[kept]), -1, part)[is_gone]
 
         def by_line(column: str, otherwise: float) -> np.ndarray:
-            return np.concatenate([np.where(origin >= 0, then[column].to_numpy()[origin], otherwise), gone[column]])
+            return np.concatenate(
+                [np.where(origin >= 0, then[column].to_numpy()[origin], otherwise), attrition[column]]
+            )
 
         return cls(
             corpus,
             strata,
-            code=np.concatenate([code, gone["code"]]),
+            code=np.concatenate([code, attrition["code"]]),
             stratum=by_line("stratum", NO_STRATUM),
             position=by_line("position", EXACT),
-            doubt=by_line("doubt", 0),
-            gone=gone.reset_index(drop=True),
+            p_wrong=by_line("doubt", 0),
+            attrition=attrition.reset_index(drop=True),
         )
 
     def __len__(self) -> int:
@@ -81,7 +84,7 @@ class Frame:
     @cached_property
     def text(self) -> np.ndarray:
         """Each line's source key. Hashing a million texts takes seconds, and without a sample it is not needed."""
-        return np.concatenate([self.corpus.labels.spread(self.corpus.source_keys), self.gone["text"]])
+        return np.concatenate([self.corpus.labels.spread(self.corpus.source_keys), self.attrition["text"]])
 
     @cached_property
     def weight(self) -> np.ndarray:
@@ -89,17 +92,19 @@ class Frame:
         today = self.corpus.weights
         if "weight" not in self.corpus.rows:
             return np.ones(len(self))
-        gone = self.gone.get("weight", pd.Series(np.nan, self.gone.index))  # drawn before there were weights
-        gone = gone.fillna(pd.Series(np.append(today, today.mean())[self.namesakes]))
-        return np.concatenate([today, gone.to_numpy(float)]) / today.mean()
+        attrition = self.attrition.get(
+            "weight", pd.Series(np.nan, self.attrition.index)
+        )  # drawn before there were weights
+        attrition = attrition.fillna(pd.Series(np.append(today, today.mean())[self.namesakes]))
+        return np.concatenate([today, attrition.to_numpy(float)]) / today.mean()
 
     @cached_property
     def namesakes(self) -> np.ndarray:
         """For each line that has gone, one of today's labels with its text, or -1. Relabelled ones come first."""
-        if not len(self.gone):
+        if not len(self.attrition):
             return np.zeros(0, dtype=int)
         labels = np.argsort(self.stratum[self.today] != NO_STRATUM, kind="stable")
-        return np.append(labels, -1)[pair_up([self.text[labels]], [self.gone["text"].to_numpy()])]
+        return np.append(labels, -1)[pair_up([self.text[labels]], [self.attrition["text"].to_numpy()])]
 
     @property
     def today(self) -> slice:
@@ -116,31 +121,33 @@ class Frame:
         by_stratum = pd.Series(lines).groupby(self.stratum[lines]).indices
         return [lines[by_stratum.get(i, [])] for i in range(len(self.strata))]
 
-    def handed_out(self, design: Design, batches: Sequence[str] | None = None) -> np.ndarray:
+    def assigned(self, design: Design, batches: Sequence[str] | None = None) -> np.ndarray:
         marked = np.zeros(len(self), dtype=bool)
         for stratum, lines in zip(self.strata, self.queued, strict=True):
-            marked[lines] = design.handed_out(stratum, batches)[self.position[lines]]
+            marked[lines] = design.assigned(stratum, batches)[self.position[lines]]
         return marked
 
     def answers_by_line(self, judge: Answers, logged: Mapping[int, Answer]) -> Answers:
         """From a judge's answers by row. A line that has gone takes that of a row with its text, or else the log's."""
-        corpus, today = self.corpus, judge.take(self.corpus.labels.rows)
-        if not len(self.gone):
+        corpus = self.corpus
+        today = judge.take(self.corpus.labels.rows)
+        if not len(self.attrition):
             return today
-        texts = self.gone["text"].tolist()
+        texts = self.attrition["text"].tolist()
         in_log = [logged.get(text) for text in texts]
         state, accept = answer_arrays(in_log, corpus.rubric)
-        if judge.screens:
+        if judge.is_proxy:
             return today.followed_by(state, accept)
 
         keys, first = np.unique(corpus.source_keys[: len(corpus)], return_index=True)
         place = pd.Index(keys).get_indexer(texts)
-        copies, by_a_row = judge.take(first[place]), place >= 0
+        copies = judge.take(first[place])
+        by_a_row = place >= 0
         if copies.shown is None:
             return today.followed_by(np.where(by_a_row, copies.state, state), _either(copies.accept, accept, by_a_row))
 
         # A corrected row may be waiting for a new shortlist, and no list speaks of a label that is not on it.
-        codes = self.gone["code"].to_numpy()
+        codes = self.attrition["code"].to_numpy()
         by_a_row &= (copies.answered & _has_seen(copies.shown, codes)) | (state == State.NOT_ASKED)
         shown = _either(copies.shown, shown_matrix(in_log, corpus.rubric), by_a_row)
         seen = _has_seen(shown, codes)
@@ -152,28 +159,30 @@ class Frame:
         if column == "label":
             return self.code, self.corpus.rubric.names
         codes, names = self.corpus.facet(column)
-        index, (then, values) = NameIndex((name, i) for i, name in enumerate(names)), pd.factorize(self.gone[column])
-        gone = np.array([*map(index.find, values), -1])[then]
+        index = NameIndex((name, i) for i, name in enumerate(names))
+        then, values = pd.factorize(self.attrition[column])
+        attrition = np.array([*map(index.find, values), -1])[then]
         if column == "split":  # drawn before it had one
-            gone = np.where(gone < 0, self.by_line(codes)[len(codes) :], gone)
-        return np.concatenate([codes, gone]), names
+            attrition = np.where(attrition < 0, self.by_line(codes)[len(codes) :], attrition)
+        return np.concatenate([codes, attrition]), names
 
     def by_line(self, part: np.ndarray) -> np.ndarray:
         """From a part for each of today's labels. A relabelled row is still in its part, and a deleted one in none."""
         return np.concatenate([part, np.append(part, -1)[self.namesakes]])
 
-    def departed(self, answered: np.ndarray) -> np.ndarray:
+    def removed_whole(self, answered: np.ndarray) -> np.ndarray:
         """Marks the lines that left with their whole class, group, month or file.
 
         That kind of edit takes answered and unanswered rows alike, so what remains of the sample is still fair.
         """
-        departed, gone = np.zeros(len(self), dtype=bool), ~self.present
+        removed_whole = np.zeros(len(self), dtype=bool)
+        attrition = ~self.present
         for column in FACETS:
-            whole_part = self.gone[f"{column} left whole"].to_numpy()
+            whole_part = self.attrition[f"{column} left whole"].to_numpy()
             # A small class can also vanish because its rows were all answered, and corrected.
-            with_unanswered = np.isin(whole_part, whole_part[~answered[gone]])
-            departed[gone] |= (whole_part >= 0) & with_unanswered
-        return departed
+            with_unanswered = np.isin(whole_part, whole_part[~answered[attrition]])
+            removed_whole[attrition] |= (whole_part >= 0) & with_unanswered
+        return removed_whole
 
 
 def _either(first: csr_array, second: csr_array, takes_first: np.ndarray) -> csr_array:
@@ -186,7 +195,8 @@ def _has_seen(shown: csr_array, codes: np.ndarray) -> np.ndarray:
 
 def merged_classes(corpus: Corpus, strata: Sequence[Stratum]) -> dict[str, int]:
     """The classes that a user merged by editing the data, with no `mapping`: their names, and what they joined."""
-    merged, rubric = {}, corpus.rubric
+    merged = {}
+    rubric = corpus.rubric
     for stratum in strata:
         codes = [rubric.find(name) for name in stratum.classes]
         for name in (name for name, code in zip(stratum.classes, codes, strict=True) if code < 0):
@@ -203,7 +213,8 @@ def _entries(corpus: Corpus, strata: Sequence[Stratum]) -> pd.DataFrame:
 
     But a class's rows look like arrivals between its renaming and the `mapping` for that, and then go back.
     """
-    merged, parts = merged_classes(corpus, strata), []
+    merged = merged_classes(corpus, strata)
+    parts = []
     for i, stratum in reversed(list(enumerate(strata))):
         labels = stratum.entries["label"].cat
         codes = np.array([merged.get(name, corpus.rubric.find(name)) for name in labels.categories], dtype=np.int32)
@@ -222,3 +233,27 @@ def _keys(entries: pd.DataFrame) -> list[np.ndarray]:
         codes, values = pd.factorize(entries[column])
         placed = scramble(placed, keys_of([*values, ""])[codes])
     return [placed, filed]
+
+
+def pair_up(then: Sequence[np.ndarray], now: Sequence[np.ndarray]) -> np.ndarray:
+    """For each of today's items, the earlier one that it is, or -1.
+
+    `then` and `now` have a key for each item, from the strictest key to the loosest. Each pairs the items that are
+    still unpaired, and among copies the first with the first.
+    """
+    origin = np.full(len(now[0]), -1)
+    taken = np.zeros(len(then[0]), dtype=bool)
+    for old_keys, new_keys in zip(then, now, strict=True):
+        old = np.flatnonzero(~taken)
+        new = np.flatnonzero(origin < 0)
+        codes, kinds = pd.factorize(np.concatenate([old_keys[old], new_keys[new]]))
+        old_kind = codes[: len(old)]
+        new_kind = codes[len(old) :]
+        copies = np.bincount(old_kind, minlength=len(kinds))
+        by_kind = old[np.argsort(old_kind, kind="stable")]
+        starts = np.cumsum(copies) - copies
+        nth_copy = pd.Series(new_kind).groupby(new_kind).cumcount().to_numpy()
+        paired = nth_copy < copies[new_kind]
+        origin[new[paired]] = by_kind[(starts[new_kind] + nth_copy)[paired]]
+        taken[origin[new[paired]]] = True
+    return origin

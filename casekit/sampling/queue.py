@@ -21,16 +21,18 @@ _NEVER_DEFERRED = 0.01  # a text with this share of the labels is asked even if 
 
 
 def up_to_date(
-    selection: Selection, eligible: np.ndarray, doubt: np.ndarray, seed: int, afresh: bool = False
+    selection: Selection, eligible: np.ndarray, p_wrong: np.ndarray, seed: int, afresh: bool = False
 ) -> Design:
     """The design, with a stratum for the `eligible` labels that none holds, and a renewal of each worn one.
 
-    With `afresh`, one new stratum takes in every label. `eligible` and `doubt` are for today's labels.
+    With `afresh`, one new stratum takes in every label. `eligible` and `p_wrong` are for today's labels.
     """
-    design, corpus = selection.design, selection.frame.corpus
+    design = selection.design
+    corpus = selection.frame.corpus
     answered = selection.answered[selection.frame.today]
     frame = _with_every_stratum(selection)
-    stratum_of, position = frame.stratum[frame.today], frame.position[frame.today]
+    stratum_of = frame.stratum[frame.today]
+    position = frame.position[frame.today]
 
     def members(stratum: Stratum) -> np.ndarray:
         return stratum_of == design.strata.index(stratum)
@@ -47,14 +49,15 @@ def up_to_date(
     for labels, takes_over_at in [(eligible, 0)] if afresh else new:
         if (labels & ~answered).any():
             stream = f"{design.purpose} {len(design.strata)}"
-            stratum = _stratum(corpus, labels, answered, doubt, stream, seed)
+            stratum = _stratum(corpus, labels, answered, p_wrong, stream, seed)
             design = replace(design, strata=(*design.strata, replace(stratum, takes_over_at=takes_over_at)))
     return design
 
 
 def _with_every_stratum(selection: Selection) -> Frame:
     """The estimate's own frame leaves out a renewal that has too few answers yet."""
-    frame, strata = selection.frame, selection.design.strata
+    frame = selection.frame
+    strata = selection.design.strata
     return frame if len(frame.strata) == len(strata) else Frame.of(frame.corpus, strata)
 
 
@@ -63,46 +66,49 @@ def _idle(selection: Selection) -> list[Stratum]:
     design = selection.design
     used = {stratum for stratum, answers in zip(selection.frame.strata, selection.answers, strict=True) if answers}
     elsewhere = design.batches - {PAGE}
-    return [s for s in selection.frame.strata if s not in used and not design.handed_out(s, elsewhere).any()]
+    return [s for s in selection.frame.strata if s not in used and not design.assigned(s, elsewhere).any()]
 
 
 def _stratum(
-    corpus: Corpus, labels: np.ndarray, answered: np.ndarray, doubt: np.ndarray, stream: str, seed: int
+    corpus: Corpus, labels: np.ndarray, answered: np.ndarray, p_wrong: np.ndarray, stream: str, seed: int
 ) -> Stratum:
-    entries, queued = label_entries(corpus).assign(doubt=doubt.astype(np.float32), position=EXACT), labels & ~answered
-    texts, weight = entries["text"][queued].to_numpy(), corpus.weights[queued] / corpus.weights.mean()
-    entries.loc[queued, "position"], size = queue_order(texts, doubt[queued], stream, seed, weight)
+    entries = label_entries(corpus).assign(doubt=p_wrong.astype(np.float32), position=EXACT)
+    queued = labels & ~answered
+    texts = entries["text"][queued].to_numpy()
+    weight = corpus.weights[queued] / corpus.weights.mean()
+    entries.loc[queued, "position"], size = queue_order(texts, p_wrong[queued], stream, seed, weight)
     # Two pages that make the same stratum before either has stored it must give it one name.
     name = hash_of((stream, seed, entries[["text", "position"]][labels].to_numpy(), corpus.labels.code[labels], size))
     return Stratum(name, entries[labels].reset_index(drop=True), size, seed, corpus.rubric.names)
 
 
 @dataclass(frozen=True, eq=False)
-class Queue:
+class SampleQueue:
     """All strata's texts in one order. A new stratum comes first, until it has its share. `frame` has every stratum."""
 
     design: Design
     frame: Frame
 
     @classmethod
-    def of(cls, design: Design, frame: Frame) -> "Queue":
+    def of(cls, design: Design, frame: Frame) -> "SampleQueue":
         """`frame` is used again if it is of the same strata."""
         return cls(design, frame if tuple(frame.strata) == design.strata else Frame.of(frame.corpus, design.strata))
 
     @classmethod
-    def ahead_of(cls, selection: Selection, doubt: np.ndarray, seed: int) -> "Queue":
-        """With a place for every one of today's labels. `doubt` sets the chances of the new ones."""
-        return cls.of(up_to_date(selection, np.ones(len(doubt), dtype=bool), doubt, seed), selection.frame)
+    def ahead_of(cls, selection: Selection, p_wrong: np.ndarray, seed: int) -> "SampleQueue":
+        """With a place for every one of today's labels. `p_wrong` sets the chances of the new ones."""
+        return cls.of(up_to_date(selection, np.ones(len(p_wrong), dtype=bool), p_wrong, seed), selection.frame)
 
     @cached_property
     def _lines(self) -> np.ndarray:
         """Every line that has a position, in the order of asking."""
-        frame, turn = self.frame, np.zeros(len(self.frame))
+        frame = self.frame
+        turn = np.zeros(len(self.frame))
         for stratum, lines in zip(frame.strata, frame.queued, strict=True):
             # Positions on a scale that all strata share: Neyman's allocation between them.
-            doubt = stratum.entries["doubt"][stratum.entries["position"] != EXACT].to_numpy()
+            p_wrong = stratum.entries["doubt"][stratum.entries["position"] != EXACT].to_numpy()
             mean_weight = frame.weight[lines].mean() if len(lines) else 1
-            turn[lines] = frame.position[lines] / max(spread(doubt).sum() * mean_weight, 1e-9)
+            turn[lines] = frame.position[lines] / max(spread(p_wrong).sum() * mean_weight, 1e-9)
         lines = np.flatnonzero(frame.position != EXACT)
         return lines[np.lexsort((frame.stratum[lines], turn[lines]))]
 
@@ -119,14 +125,14 @@ class Queue:
         labels = labels[~answered[labels]]
         text = pd.factorize(frame.text[labels])[0]
         heavy = np.bincount(text)[text] > max(1, _NEVER_DEFERRED * len(answered))
-        elsewhere = frame.handed_out(self.design, list(self.design.batches - {batch, PAGE}))
-        deferred = (elsewhere & ~frame.handed_out(self.design, [batch]))[labels] & ~heavy
+        elsewhere = frame.assigned(self.design, list(self.design.batches - {batch, PAGE}))
+        deferred = (elsewhere & ~frame.assigned(self.design, [batch]))[labels] & ~heavy
         labels = labels[np.argsort(deferred, kind="stable")]
         return labels[~pd.Index(frame.text[labels]).duplicated()]
 
-    def handing_out(self, lines: np.ndarray, batch: str) -> "Queue":
+    def assigning(self, lines: np.ndarray, batch: str) -> "SampleQueue":
         design = self.design
         for i in np.unique(self.frame.stratum[lines]):
             positions = self.frame.position[lines[self.frame.stratum[lines] == i]]
             design = design.with_drawn(self.frame.strata[i], positions, batch)
-        return Queue(design, self.frame)
+        return SampleQueue(design, self.frame)

@@ -9,12 +9,12 @@ import pandas as pd
 from casekit.corpus.corpus import Corpus
 from casekit.sampling.estimator import Sample
 from casekit.sampling.frame import NO_STRATUM, Frame
-from casekit.sampling.strata import chances
+from casekit.sampling.strata import inclusion_probabilities
 from casekit.store.design import Design
 from casekit.store.stratum import EXACT, Stratum
 
 ENOUGH_ANSWERS = 30  # with fewer, an interval is valid but too wide to be a headline
-# A stratum counts from this part of its share of those. Neyman's allocation gives one with little doubt less.
+# A stratum counts from this part of its share of those. Neyman's allocation gives one with few errors less.
 _PART_OF_ITS_SHARE = 2 / 3
 # A text with this many times the labels that an answer stands for is too large to be guessed at.
 _TOO_LARGE_TO_GUESS = 3
@@ -24,7 +24,7 @@ def current_frame(corpus: Corpus, design: Design, answered_texts: np.ndarray, la
     """The frame of the strata that count. The `last` one is used again if they are the same."""
 
     def has_taken_over(stratum: Stratum) -> bool:
-        answered = np.isin(stratum.texts[design.handed_out(stratum)], answered_texts)
+        answered = np.isin(stratum.texts[design.assigned(stratum)], answered_texts)
         return answered.sum() >= min(stratum.takes_over_at, len(stratum.size))
 
     strata = tuple(stratum for stratum in design.strata if not stratum.takes_over_at or has_taken_over(stratum))
@@ -35,9 +35,10 @@ def current_frame(corpus: Corpus, design: Design, answered_texts: np.ndarray, la
 class Selection:
     """Arrays are by line of the `frame`.
 
-    Of the `answered` lines, those whose first answer was `blind` can be random. Any other was picked, perhaps because
-    it looked wrong. `answered_at` puts the first answers in order, if that is known. No answer can speak for a
-    `barred` line, and the sample says nothing of it. `predicted` replaces the doubt that the lines were drawn by.
+    Of the `answered` lines, those whose first answer was `blind` can be random. Any other was actively selected,
+    perhaps because it looked wrong. `answered_at` puts the first answers in order, if that is known. No answer can
+    speak for a `barred` line, and the sample says nothing of it. `predicted` replaces the p_wrong that the lines were
+    drawn by.
     """
 
     design: Design
@@ -49,20 +50,20 @@ class Selection:
     predicted: np.ndarray | None = None
 
     @cached_property
-    def handed_out(self) -> np.ndarray:
-        return self.frame.handed_out(self.design)
+    def assigned(self) -> np.ndarray:
+        return self.frame.assigned(self.design)
 
     @cached_property
     def _queued(self) -> np.ndarray:
-        return (self.frame.position != EXACT) & ~self.frame.departed(self.answered)
+        return (self.frame.position != EXACT) & ~self.frame.removed_whole(self.answered)
 
     @cached_property
     def drawn(self) -> np.ndarray:
         """The random sample."""
-        return self._queued & self.handed_out & self.answered & self.blind
+        return self._queued & self.assigned & self.answered & self.blind
 
     @cached_property
-    def picked(self) -> np.ndarray:
+    def actively_selected(self) -> np.ndarray:
         return self._queued & self.answered & ~self.drawn
 
     @cached_property
@@ -76,44 +77,51 @@ class Selection:
         return np.array([len(np.unique(position[lines[self.drawn[lines]]])) for lines in self.frame.queued], dtype=int)
 
     @cached_property
-    def chance(self) -> np.ndarray:
-        """That the line's text would be drawn. Picked texts are taken out of the order: the queue passed over them."""
-        frame, chance = self.frame, np.zeros(len(self.frame))
+    def inclusion_probability(self) -> np.ndarray:
+        """That the line's text would be drawn.
+
+        Actively selected texts are taken out of the order: the queue passed over them.
+        """
+        frame = self.frame
+        inclusion_probability = np.zeros(len(self.frame))
         for stratum, lines in zip(frame.strata, frame.queued, strict=True):
-            position, texts = frame.position[lines], len(stratum.size)
-            answered = np.bincount(position, (self.handed_out & self.answered & self.blind)[lines], texts) > 0
-            in_order = answered | (np.bincount(position, ~self.picked[lines], texts) > 0)
-            chance[lines] = chances(stratum.size[in_order], answered[in_order], stratum.size[position])
-        return np.where(self.drawn & (chance == 0), 1, chance)
+            position = frame.position[lines]
+            texts = len(stratum.size)
+            answered = np.bincount(position, (self.assigned & self.answered & self.blind)[lines], texts) > 0
+            in_order = answered | (np.bincount(position, ~self.actively_selected[lines], texts) > 0)
+            inclusion_probability[lines] = inclusion_probabilities(
+                stratum.size[in_order], answered[in_order], stratum.size[position]
+            )
+        return np.where(self.drawn & (inclusion_probability == 0), 1, inclusion_probability)
 
     @cached_property
     def credit(self) -> np.ndarray:
-        """How far a picked line counts for itself, and is no longer left to the sample.
+        """How far an actively selected line counts for itself, and is no longer left to the sample.
 
-        Say that a share e of its stratum's sample was answered before it was picked. Those answers already stand for
-        it, so it counts at (1 - e) / (1 - e × chance): in full if it was picked first. That keeps the estimate
-        unbiased however it was picked, even by what the answers taught.
+        Say that a share e of its stratum's sample was answered before it was actively selected. Those answers already
+        stand for it, so it counts at (1 - e) / (1 - e × chance): in full if it was actively selected first. That keeps
+        the estimate unbiased however it was actively selected, even by what the answers taught.
         """
         earlier = np.ones(len(self.frame))
         if self.answered_at is not None:
             for lines in self.frame.queued:
                 sample = np.unique(self.answered_at[lines[self.drawn[lines]]])
                 earlier[lines] = np.searchsorted(sample, self.answered_at[lines]) / max(1, len(sample))
-        return self.picked * (1 - earlier) / np.maximum(1 - earlier * self.chance, 1e-9)
+        return self.actively_selected * (1 - earlier) / np.maximum(1 - earlier * self.inclusion_probability, 1e-9)
 
     @cached_property
-    def stands_for(self) -> np.ndarray:
+    def sampling_weight(self) -> np.ndarray:
         """How many labels each answered one stands for in a weighted share; 1 for all if there is no sample."""
         if not self.design:
             return np.ones(len(self.frame))
         exact = (self.frame.stratum != NO_STRATUM) & (self.frame.position == EXACT)
-        return np.divide(1, self.chance, out=exact + self.credit, where=self.drawn)
+        return np.divide(1, self.inclusion_probability, out=exact + self.credit, where=self.drawn)
 
     @cached_property
     def heaviest(self) -> float:
         """The most labels that one text's answer could have stood for."""
-        uncertain = (self.chance > 0) & (self.chance < 1)
-        return float((self._copies[uncertain] / self.chance[uncertain]).max(initial=1))
+        uncertain = (self.inclusion_probability > 0) & (self.inclusion_probability < 1)
+        return float((self._copies[uncertain] / self.inclusion_probability[uncertain]).max(initial=1))
 
     @property
     def edited(self) -> bool:
@@ -140,18 +148,20 @@ class Selection:
         waiting = self._by_stratum(self.unanswered & self.frame.present)
         lines = self._queued & ~self.barred & self.counts & np.append(waiting > 0, False)[self.frame.stratum]
         size = np.bincount(self._text, self._queued * self.frame.weight)[self._text]
-        return lines & (self.chance > 0) & (size <= _TOO_LARGE_TO_GUESS * self._coarseness)
+        return lines & (self.inclusion_probability > 0) & (size <= _TOO_LARGE_TO_GUESS * self._coarseness)
 
     def sample(self, weight: np.ndarray) -> Sample:
         """The `estimated` lines, for the estimator."""
-        lines, unknown = self.estimated, self.unanswered + self.picked * (1 - self.credit)
-        doubt = self.frame.doubt if self.predicted is None else self.predicted
-        by_line = self._text, doubt, self.chance, self.drawn, unknown, self._coarseness, weight
+        lines = self.estimated
+        unknown = self.unanswered + self.actively_selected * (1 - self.credit)
+        p_wrong = self.frame.p_wrong if self.predicted is None else self.predicted
+        by_line = self._text, p_wrong, self.inclusion_probability, self.drawn, unknown, self._coarseness, weight
         return Sample(*(values[lines] for values in by_line))
 
     def worn(self) -> list[tuple[Stratum, int]]:
         """The strata that have lost too many unanswered labels, with their numbers of answers."""
-        lost, kept = self._by_stratum(self.unanswered & ~self.frame.present), self._by_stratum(self.frame.present)
+        lost = self._by_stratum(self.unanswered & ~self.frame.present)
+        kept = self._by_stratum(self.frame.present)
         strata = zip(self.frame.strata, self.answers.tolist(), lost / np.maximum(kept, 1), strict=True)
         return [(stratum, answers) for stratum, answers, share in strata if is_worn(share, answers)]
 

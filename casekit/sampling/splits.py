@@ -25,7 +25,8 @@ def frozen_split(corpus: Corpus, store: Store, split: Split) -> np.ndarray:
 
     # Systematic sampling: with each group's rows in order of class, evenly spaced picks give each class its share.
     order = np.lexsort((uniform(corpus.label_keys, "split", split.seed), corpus.labels.code, group))
-    size, wanted = group_sizes[group[order]], quota[group[order]]
+    size = group_sizes[group[order]]
+    wanted = quota[group[order]]
     group_starts = np.cumsum(group_sizes) - group_sizes
     rank = np.arange(len(order)) - group_starts[group[order]]
 

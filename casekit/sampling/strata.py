@@ -9,39 +9,39 @@ import numpy as np
 
 from casekit.corpus.keys import uniform
 
-# Added to each label's expected variance, so that one that the screen is sure of keeps a quarter of the top chance.
-# Less is more efficient with a good screen, and lets its blind spots go unseen.
+# Added to each label's expected variance, so that one that the proxy is sure of keeps a quarter of the top chance.
+# Less is more efficient with a good proxy, and lets its blind spots go unseen.
 _LEAST_VARIANCE = 0.02
 _LEAST_WEIGHT = 0.2  # light rows are still drawn now and then, since floors and calibration count every row alike
 _GOLDEN_RATIO = (5**0.5 - 1) / 2  # its multiples, modulo 1, fill the unit interval as evenly as any sequence can
 _NEIGHBOURS = 50  # texts of nearly the same doubt are shuffled among so many, so that each seed is a new sample
 
 
-def spread(doubt: np.ndarray) -> np.ndarray:
+def spread(p_wrong: np.ndarray) -> np.ndarray:
     """The standard deviation to expect of a label's verdict. Chances in proportion to it are Neyman's allocation."""
-    return np.sqrt(doubt * (1 - doubt) + _LEAST_VARIANCE)
+    return np.sqrt(p_wrong * (1 - p_wrong) + _LEAST_VARIANCE)
 
 
 def queue_order(
-    texts: np.ndarray, doubt: np.ndarray, stream: str, seed: int, weight: np.ndarray | float = 1.0
+    texts: np.ndarray, p_wrong: np.ndarray, stream: str, seed: int, weight: np.ndarray | float = 1.0
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each label's position in the order of asking, which all labels of a text share; and each position's size.
 
-    The uniform numbers are spread evenly along the doubt, so that any stretch has its share of each level of doubt.
+    The uniform numbers are spread evenly along the p_wrong, so that any stretch has its share of each level of doubt.
     A label's `weight` is relative to the mean.
     """
     keys, of_label = np.unique(texts, return_inverse=True)
-    size = np.bincount(of_label, spread(doubt) * np.maximum(weight, _LEAST_WEIGHT))
-    mean_doubt = np.bincount(of_label, doubt) / np.bincount(of_label)
+    size = np.bincount(of_label, spread(p_wrong) * np.maximum(weight, _LEAST_WEIGHT))
+    mean_p_wrong = np.bincount(of_label, p_wrong) / np.bincount(of_label)
     noise = uniform(keys, stream, seed)
-    rank = np.argsort(np.lexsort((noise, mean_doubt)))
+    rank = np.argsort(np.lexsort((noise, mean_p_wrong)))
     place = np.argsort(np.argsort(rank + _NEIGHBOURS * uniform(keys, f"{stream} neighbours", seed)))
     [start] = uniform(np.zeros(1, dtype=np.int64), f"{stream} start", seed)
     order = np.argsort((start + _GOLDEN_RATIO * place) % 1 / size)
     return np.argsort(order)[of_label], size[order]
 
 
-def chances(size: np.ndarray, answered: np.ndarray, of_size: np.ndarray) -> np.ndarray:
+def inclusion_probabilities(size: np.ndarray, answered: np.ndarray, of_size: np.ndarray) -> np.ndarray:
     """The chance that a text `of_size` is in a sample made of the `answered` positions, whose texts have `size`.
 
     A text's sort key is uniform up to 1 / size, and the first n positions hold the keys up to the t at which

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from casekit.analysis.answers import Answers
-from casekit.analysis.contrasts import Tally
+from casekit.analysis.contrasts import WeightedCounts
 from casekit.analysis.intervals import Rate, design_effects, ratio, weighted_shares, wilson
 from casekit.analysis.sets import sizes
 from casekit.analysis.votes import Votes
@@ -109,14 +109,14 @@ class Survey:
     @property
     def measured(self) -> bool:
         """Whether it can be trusted, and stands for every row."""
-        return self.has_rate and (self.by_people or self.certified) and self.stands_for_every_row
+        return self.has_rate and (self.by_people or self.certified) and self.covers_every_row
 
     @cached_property
     def weight(self) -> np.ndarray:
         """For each of today's labels, how many its answer stands for."""
         if self.sampled and not self.design:
             return np.zeros(len(self.frame.corpus.labels))
-        return (self.votes.judged * self.selection.stands_for)[self.frame.today]
+        return (self.votes.judged * self.selection.sampling_weight)[self.frame.today]
 
     @property
     def sampled(self) -> bool:
@@ -125,7 +125,8 @@ class Survey:
     @cached_property
     def inside(self) -> np.ndarray:
         """Today's labels that the rate stands for: all, unless many are in no stratum that has answers."""
-        selection, frame = self.selection, self.selection.frame
+        selection = self.selection
+        frame = self.selection.frame
         reached = np.isin(frame.text, frame.text[selection.counts]) if self.sampled else selection.answered
         reached = reached | selection.barred
         unreached = frame.present & ~reached & ~selection.answered
@@ -147,13 +148,14 @@ class Survey:
         return self.inside & ~self.votes.asked & ~(self.selection.estimated & self.selection.unanswered)
 
     @property
-    def stands_for_every_row(self) -> bool:
+    def covers_every_row(self) -> bool:
         return not self.unmeasured and bool(self.unknown.sum() <= FEW_UNKNOWN * self.inside.sum())
 
     @cached_property
     def spent(self) -> bool:
         """Whether edits of labels without an answer have about doubled the interval's width."""
-        selection, frame = self.selection, self.selection.frame
+        selection = self.selection
+        frame = self.selection.frame
         if not selection.design:
             return False
         lost = selection.estimated & selection.unanswered & ~frame.present
@@ -172,19 +174,23 @@ class Survey:
         if not (self.has_rate and self.sampled) or self.unmeasured:
             return None
         rate = (replace(self, by_weight=False) if "weight" in self.frame.corpus.rows else self).overall.unsupported
-        found, waiting = (self.inside & self.votes.unsupported).sum(), (self.inside & ~self.votes.judged).sum()
+        found = (self.inside & self.votes.unsupported).sum()
+        waiting = (self.inside & ~self.votes.judged).sum()
         counts = np.array([rate.rate, rate.low, rate.high]) * self.inside.sum() - found
         return Count(*counts.clip(0, waiting).round().astype(int).tolist())
 
     def rates(self, domain: np.ndarray, names: list[str]) -> list[Breakdown]:
         """`domain` has each line's place among `names`, or -1."""
-        count, votes, present = len(names) + 1, self.votes, self.selection.frame.present
+        count = len(names) + 1
+        votes = self.votes
+        present = self.selection.frame.present
         domain = np.where(domain < 0, len(names), domain)  # one more domain takes what is left over
         rate, low, high = self._estimated(domain, count) if self.sampled else self._observed(domain, count)
-        weight = self.row_weight * self.selection.stands_for * votes.judged * (self.inside | ~present)
+        weight = self.row_weight * self.selection.sampling_weight * votes.judged * (self.inside | ~present)
         undecided = weighted_shares(votes.undecided, weight, domain, count)[0]
         multi_label = weighted_shares(sizes(votes.consensus) > 1, weight * self.whole_sets, domain, count)[0]
-        rows, judged = np.bincount(domain, present, count), np.bincount(domain, present & votes.judged, count)
+        rows = np.bincount(domain, present, count)
+        judged = np.bincount(domain, present & votes.judged, count)
         return [
             Breakdown(
                 name,
@@ -199,24 +205,29 @@ class Survey:
 
     def _observed(self, domain: np.ndarray, count: int) -> Totals:
         """The share among the labels that were asked, with Wilson's bounds for rows like these."""
-        votes, corpus, weight = self.votes, self.frame.corpus, self.row_weight
-        asked, unit = votes.asked * weight, corpus.labels.spread(corpus.items)
+        votes = self.votes
+        corpus = self.frame.corpus
+        weight = self.row_weight
+        asked = votes.asked * weight
+        unit = corpus.labels.spread(corpus.items)
 
         def bounds(hit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             share, size = weighted_shares(hit, asked, domain, count)
             if "weight" in corpus.rows:
-                size = Tally.of(hit, asked, domain, count).size
+                size = WeightedCounts.of(hit, asked, domain, count).size
             if corpus.labels.several_a_row or "coder" in corpus.rows:
                 size = size / design_effects(hit - np.nan_to_num(share)[domain], asked, domain, count, unit)
             return wilson(share, size)
 
         rate = weighted_shares(votes.unsupported, votes.judged * weight, domain, count)[0]
         unknown = weighted_shares(self.unknown, self.inside * weight, domain, count)[0]
-        low, high = bounds(votes.unsupported)[0], bounds(votes.doubted)[1]
+        low = bounds(votes.unsupported)[0]
+        high = bounds(votes.doubted)[1]
         return Totals(rate, low * (1 - unknown), high * (1 - unknown) + unknown)
 
     def _estimated(self, domain: np.ndarray, count: int) -> Totals:
-        selection, votes = self.selection, self.votes
+        selection = self.selection
+        votes = self.votes
 
         def total(lines: np.ndarray) -> np.ndarray:
             return np.bincount(domain, lines * self.row_weight, count)
@@ -229,8 +240,11 @@ class Survey:
         confirmed = self._total(votes.unsupported & ~self.pending, domain, count) if self.pending.any() else rejected
         abstentions = self._total(abstained, domain, count).estimate if abstained.any() else 0
 
-        labels, unknown, decided = total(self.inside), total(self.unknown), votes.asked & ~abstained
-        low, high = ratio(confirmed.low, labels), ratio(np.maximum(doubted.high, rejected.high) + unknown, labels)
+        labels = total(self.inside)
+        unknown = total(self.unknown)
+        decided = votes.asked & ~abstained
+        low = ratio(confirmed.low, labels)
+        high = ratio(np.maximum(doubted.high, rejected.high) + unknown, labels)
         # A wrong label escapes by a slip at either look, and a right one is condemned by a slip at both.
         low = np.maximum(low - self.slips**2 * (1 - low), 0)
         high = np.minimum(high / (1 - self.slips) ** 2, 1)
@@ -243,7 +257,9 @@ class Survey:
 
     def _total(self, hit: np.ndarray, domain: np.ndarray, count: int) -> Totals:
         """How many labels of each domain are a `hit`, among those `inside` that are answered or estimated."""
-        selection, lines, present = self.selection, self.selection.estimated, self.selection.frame.present
+        selection = self.selection
+        lines = self.selection.estimated
+        present = self.selection.frame.present
 
         def total(values: np.ndarray) -> np.ndarray:
             return np.bincount(domain, values * self.row_weight, count)
@@ -251,23 +267,27 @@ class Survey:
         answered = total(self.inside & hit)
         if not lines.any():
             return Totals(answered, answered, answered)
-        # The sample also stands for some labels that are not wanted: picked ones, which are known, and unanswered ones
-        # that have gone. Any number of those may have been hits.
-        picked = total(lines * selection.picked * (1 - selection.credit) * hit)
+        # The sample also stands for some labels that are not wanted: actively selected ones, which are known, and
+        # unanswered ones that have gone. Any number of those may have been hits.
+        actively_selected = total(lines * selection.actively_selected * (1 - selection.credit) * hit)
         waiting, lost = (total(lines & selection.unanswered & side) for side in (present, ~present))
         hit = hit & ~(selection.drawn & self.accepted_blind)
-        sample, wrong = selection.sample(self.row_weight), hit[lines] * 1.0
-        estimate, low, high = (values - picked for values in estimate_unknown(sample, wrong, domain[lines], count))
+        sample = selection.sample(self.row_weight)
+        wrong = hit[lines] * 1.0
+        estimate, low, high = (
+            values - actively_selected for values in estimate_unknown(sample, wrong, domain[lines], count)
+        )
         # Rows are edited because they look wrong, so those that have gone take their predicted share of the hits.
         predicted = np.zeros(len(lines))
         predicted[lines] = recalibrated(sample, wrong) if lost.any() else 1
         predicted *= selection.unanswered
         estimate = np.nan_to_num(estimate * ratio(total(predicted * present), total(predicted)))
-        low, high = np.nan_to_num(low - lost), np.where(np.isnan(high), waiting, high)
+        low = np.nan_to_num(low - lost)
+        high = np.where(np.isnan(high), waiting, high)
         return Totals(*(answered + np.clip(values, 0, waiting) for values in (estimate, low, high)))
 
 
 def expected_width(rate: float, rows: int, sample: float | None) -> float:
-    """The interval's width for a plain sample of this size, which a useful screen then narrows."""
+    """The interval's width for a plain sample of this size, which a useful proxy then narrows."""
     low, high = wilson(rate, rows if sample is None else sample / max(1 - sample / rows, 1e-9))
     return float(high - low)

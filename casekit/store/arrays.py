@@ -51,16 +51,20 @@ def note_answers(judges: Iterable[Answers], rows: np.ndarray, why: str, corpus: 
     Those are a recorded judge's, or a reply that was bought for an equal text. A drawn row that is later deleted
     still stands for others, and only the log then knows its answer.
     """
-    names, notes = tuple(corpus.rubric.names), []
+    names = tuple(corpus.rubric.names)
+    notes = []
     for judge in judges:
-        logged = {} if judge.screens else log.of_judge(judge.name)
-        for row in [] if judge.screens else np.flatnonzero(rows & ~judge.open[: len(rows)]).tolist():
-            text, state = int(corpus.source_keys[row]), State(judge.state[row])
+        logged = {} if judge.is_proxy else log.of_judge(judge.name)
+        for row in [] if judge.is_proxy else np.flatnonzero(rows & ~judge.open[: len(rows)]).tolist():
+            text = int(corpus.source_keys[row])
+            state = State(judge.state[row])
             classes = judge.accept.indices[judge.accept.indptr[row] : judge.accept.indptr[row + 1]]
             accepted = tuple(names[k] for k in classes) if state == State.ANSWERED else None
             earlier = logged.get(text)
             if not earlier or _state(earlier) != state or set(earlier.accepted or ()) != set(accepted or ()):
-                note = Answer(judge.name, text, accepted, names, None, why, corpus.owner, by_model=True, state=state)
+                note = Answer(
+                    judge.name, text, accepted, names, None, why, corpus.dataset_id, by_model=True, state=state
+                )
                 notes.append(_on_its_shortlist(note, judge.shown[[row]]) if judge.shown is not None else note)
     if notes:
         log.append(notes)

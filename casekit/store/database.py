@@ -69,7 +69,8 @@ class Database:
     def close(self) -> None:
         if self._connection:
             self._connection.close()
-        self._connection, self._copy_only = None, False
+        self._connection = None
+        self._copy_only = False
 
     def _connect(self) -> sqlite3.Connection:
         if self._connection is None:

@@ -38,7 +38,7 @@ class Answer(NamedTuple):
     shown: tuple[str, ...]
     label: str | None  # the recorded label, if it was in view; the answer is then a decision, and not blind
     why: str  # the queue or the policy that asked
-    owner: str | None  # the corpus that it was given for; None if that may be any
+    dataset_id: str | None  # the corpus that it was given for; None if that may be any
     step: str | None = None  # shared by the answers of one keystroke, which are undone together
     lineup: LineUp | None = None
     wording: str | None = None  # the key of the text as it was shown: cleaned, and perhaps masked
@@ -53,7 +53,13 @@ class Answer(NamedTuple):
 
 
 _LISTS = ("accepted", "shown", "class_list")  # fields that are stored as numbers in the table `class_lists`
-_COLUMNS = ", ".join(Answer._fields)
+
+
+def column_names(fields: Iterable[str]) -> str:
+    return ", ".join("owner" if name == "dataset_id" else name for name in fields)
+
+
+_COLUMNS = column_names(Answer._fields)
 
 
 class Log:
@@ -81,7 +87,7 @@ class Log:
         """Oldest first, without those that were undone. `after` is the first half of a `people_stamp`."""
         condition = "by_model = 0 AND id > ? AND NOT undone AND who = coalesce(?, who)"
         answers = [answer for _, answer in self._select(condition, after, who)]
-        return sorted(answers, key=lambda answer: answer.owner is not None)
+        return sorted(answers, key=lambda answer: answer.dataset_id is not None)
 
     def on_text(self, text: int, after: int = 0) -> list[Answer]:
         """People's, oldest first."""
@@ -138,7 +144,7 @@ class Log:
         lists = json.dumps(list({number for row in rows for number in (row[3], row[4], row[-1])}))
         query = "SELECT id, names FROM class_lists WHERE id IN (SELECT value FROM json_each(?))"
         names = {number: tuple(json.loads(cell)) for number, cell in (self._db.read(query, lists) if rows else [])}
-        for answer_id, who, text, accepted, shown, label, why, owner, step, lineup, wording, *of_a_model in rows:
+        for answer_id, who, text, accepted, shown, label, why, dataset_id, step, lineup, wording, *of_a_model in rows:
             by_model, state, *reply, class_list = of_a_model
             about = (
                 who,
@@ -147,7 +153,7 @@ class Log:
                 names[shown],
                 label,
                 why,
-                owner,
+                dataset_id,
                 step,
                 read_lineup(lineup),
                 wording,
@@ -174,7 +180,7 @@ def insert(
         stored["state"] = answer.state.name.lower()
         return [*(stored[name] for name in fields), at, undone]
 
-    columns = ", ".join(fields)
+    columns = column_names(fields)
     places = "?, " * len(fields)
     db.executemany(f"INSERT INTO answers ({columns}, at, undone) VALUES ({places}?, ?)", [row(*e) for e in entries])
 

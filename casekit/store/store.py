@@ -39,7 +39,7 @@ class Batch:
 
 
 class Draw(NamedTuple):
-    """The positions from `start` up to `stop` of a stratum were handed out: to the page, a sheet or a panel."""
+    """The positions from `start` up to `stop` of a stratum were assigned: to the page, a sheet or a panel."""
 
     stratum: str
     start: int
@@ -206,22 +206,24 @@ class Store:
     def batch_ids(self) -> set[str]:
         return {row[0] for row in self._db.read("SELECT vendor_id FROM batches WHERE vendor_id IS NOT NULL")}
 
-    def add_draws(self, purpose: str, owner: str, draws: Iterable[Draw]) -> None:
-        if rows := [(purpose, owner, *draw) for draw in draws]:
+    def add_draws(self, purpose: str, dataset_id: str, draws: Iterable[Draw]) -> None:
+        if rows := [(purpose, dataset_id, *draw) for draw in draws]:
             with self._db.write() as db:
                 db.executemany("INSERT INTO draws VALUES (?, ?, ?, ?, ?, ?)", rows)
 
-    def draws(self, purpose: str, owner: str) -> list[Draw]:
+    def draws(self, purpose: str, dataset_id: str) -> list[Draw]:
         query = "SELECT stratum, start, stop, batch FROM draws WHERE purpose = ? AND owner = ? ORDER BY rowid"
-        return [Draw(*row) for row in self._db.read(query, purpose, owner)]
+        return [Draw(*row) for row in self._db.read(query, purpose, dataset_id)]
 
-    def draw_owners(self, purpose: str) -> list[str]:
-        return [owner for [owner] in self._db.read("SELECT DISTINCT owner FROM draws WHERE purpose = ?", purpose)]
+    def dataset_ids_with_draws(self, purpose: str) -> list[str]:
+        return [
+            dataset_id for [dataset_id] in self._db.read("SELECT DISTINCT owner FROM draws WHERE purpose = ?", purpose)
+        ]
 
-    def delete_draws(self, purpose: str, owner: str) -> None:
-        if self.draws(purpose, owner):
+    def delete_draws(self, purpose: str, dataset_id: str) -> None:
+        if self.draws(purpose, dataset_id):
             with self._db.write() as db:
-                db.execute("DELETE FROM draws WHERE purpose = ? AND owner = ?", (purpose, owner))
+                db.execute("DELETE FROM draws WHERE purpose = ? AND owner = ?", (purpose, dataset_id))
 
     def add_corrections(self, corrections: Iterable[Correction]) -> None:
         """Running `fix` again records the same correction once."""

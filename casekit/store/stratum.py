@@ -36,7 +36,8 @@ class Stratum:
     @cached_property
     def texts(self) -> np.ndarray:
         """The text key at each position."""
-        texts, queued = np.zeros(len(self.size), dtype=np.int64), self.entries[self.entries["position"] != EXACT]
+        texts = np.zeros(len(self.size), dtype=np.int64)
+        queued = self.entries[self.entries["position"] != EXACT]
         texts[queued["position"]] = queued["text"]
         return texts
 

@@ -11,8 +11,12 @@ from casekit.tables.cells import cell_text
 from casekit.tables.names import fold_header
 
 # The columns that casekit adds: to what it has read, and to a corrected file.
-LEFT_OUT, TASK, FILE = "casekit_left_out", "casekit_task", "casekit_file"
-CORRECTED, PREVIOUS, SOURCE = "casekit_label", "casekit_previous_label", "casekit_source"
+LEFT_OUT = "casekit_left_out"
+TASK = "casekit_task"
+FILE = "casekit_file"
+CORRECTED = "casekit_label"
+PREVIOUS = "casekit_previous_label"
+SOURCE = "casekit_source"
 OUR_COLUMNS = (LEFT_OUT, TASK, FILE, CORRECTED, PREVIOUS, SOURCE)
 
 CHUNK_ROWS = 5000  # more would no longer fit the processor's cache while they are turned into columns
@@ -41,7 +45,8 @@ def match_columns(header: Sequence[str], columns: Sequence[str], optional: Seque
 
 def unique_names(header: Sequence[str]) -> list[str]:
     """A name for every column. Blank and repeated ones get what pandas would call them."""
-    names, seen = [], Counter[str]()
+    names = []
+    seen = Counter[str]()
     for i, name in enumerate(map(str.strip, header)):
         names.append(f"Unnamed: {i}" if not name else f"{name}.{seen[name]}" if seen[name] else name)
         seen[name] += 1

@@ -11,8 +11,7 @@ from casekit.tables.cells import cell_text, typed_like
 from casekit.tables.columns import LEFT_OUT, TASK, match_columns, unique_names
 from casekit.tables.layout import Layout
 from casekit.tables.records import flattened
-from casekit.tables.several import joined
-from casekit.tables.table import Edits, format_of, plain_records
+from casekit.tables.table import Edits, format_of, joined, plain_records
 
 
 def whole_frame(files: Sequence[tuple[Path, Layout]]) -> pd.DataFrame:

@@ -48,7 +48,8 @@ def detect_layout(path: Path, stated: Layout) -> Layout:
     candidates = []
     for mark in stated.delimiter or ",;\t|":
         quoted = stated.quoted if stated.quoted is not None else mark != "\t" or not _quotes_are_text(lines)
-        layout, head = replace(stated, encoding=encoding, delimiter=mark, quoted=quoted), list[Row]()
+        layout = replace(stated, encoding=encoding, delimiter=mark, quoted=quoted)
+        head = list[Row]()
         with suppress(csv.Error):  # enough to compare separators by; the real pass reports the fault
             head.extend(islice(csv.reader(lines, **_dialect(layout)), max(HEAD_ROWS, stated.header or 0)))
         fit, start = find_header(head, stated.wanted, stated.header)
@@ -102,7 +103,8 @@ class _Lines(Iterator[str]):
     """Lines for a CSV reader, which can tell how the cells that it gave were written."""
 
     def __init__(self, lines: Iterator[str]) -> None:
-        self._lines, self._taken = lines, list[str]()
+        self._lines = lines
+        self._taken = list[str]()
 
     def __next__(self) -> str:
         self._taken.append(next(self._lines))
@@ -110,7 +112,8 @@ class _Lines(Iterator[str]):
 
     def taken(self) -> str:
         """Since the last call."""
-        text, self._taken = "".join(self._taken), []
+        text = "".join(self._taken)
+        self._taken = []
         return text
 
 
@@ -123,7 +126,8 @@ def _dialect(layout: Layout) -> dict[str, Any]:
 def _rows(lines: Iterator[str], path: Path, layout: Layout) -> Iterator[Row]:
     """The header, then the rows below it."""
     above = csv.reader(lines, **_dialect(layout))  # titles hold stray quotes, so only the rest is read strictly
-    below, done = csv.reader(lines, strict=True, **_dialect(layout)), 0
+    below = csv.reader(lines, strict=True, **_dialect(layout))
+    done = 0
     try:
         yield (top := next(islice(above, (layout.header or 1) - 1, None), []))
         width = len(top)
@@ -167,7 +171,10 @@ def _regular_chunks(
     blocks: Iterator[bytes], layout: Layout, top: Row, positions: dict[str, int]
 ) -> Generator[pd.DataFrame, None, int | None]:
     """Returns None at the end of the file, or else the number of rows that came before an irregular block."""
-    noise, names, rest, done = Noise(top), [str(i) for i in range(len(top))], b"", 0
+    noise = Noise(top)
+    names = [str(i) for i in range(len(top))]
+    rest = b""
+    done = 0
     reading = pyarrow.csv.ReadOptions(column_names=names, block_size=2 * MAX_TEXT_BYTES)
     parsing = pyarrow.csv.ParseOptions(
         delimiter=layout.delimiter, quote_char=layout.quoted and '"', newlines_in_values=True
@@ -183,7 +190,8 @@ def _regular_chunks(
             return done
         if (is_noise := noise.among(table)).any():
             table = table.filter(~is_noise)
-        rest, done = block[end:], done + len(table)
+        rest = block[end:]
+        done = done + len(table)
         if len(table):
             yield pd.DataFrame({name: pd.array(table[i], "str") for name, i in positions.items()})
     return done if rest else None
@@ -197,7 +205,8 @@ def _end_of_regular_rows(block: bytes, layout: Layout) -> int:
     while (quotes_before := np.searchsorted(quotes, end)) % 2:  # that line end is inside a cell
         end = block.rfind(b"\n", 0, quotes[quotes_before - 1]) + 1
     quotes = quotes[quotes < end]
-    opening, closing = quotes[::2], quotes[1::2]
+    opening = quotes[::2]
+    closing = quotes[1::2]
     neighbours = np.concatenate([data[opening[opening > 0] - 1], data[closing + 1]])
     delimiter = str(layout.delimiter)
     return end if delimiter.isascii() and np.isin(neighbours, [*f'\r\n"{delimiter}'.encode()]).all() else 0
@@ -218,7 +227,8 @@ def _patched_row(
     text: str, row: Row, changes: dict[int, Any], width: int, added: int, layout: Layout
 ) -> Iterable[tuple[str, str]]:
     """The `added` cells go after the header's `width`, also in a row that is shorter or has separators to spare."""
-    delimiter, body = str(layout.delimiter), text.rstrip("\r\n")
+    delimiter = str(layout.delimiter)
+    body = text.rstrip("\r\n")
     line_end = text[len(body) :]
     if not changes and (not added or not row):
         return [(text, text)]
@@ -226,7 +236,8 @@ def _patched_row(
         return [(body, body), ("", delimiter * (width - len(row) + added)), (line_end, line_end)]
 
     cell = _cell_pattern(layout)
-    pieces, start = [], 0
+    pieces = []
+    start = 0
     for i in range(max(width + added if added else 0, max(changes, default=0) + 1)):
         in_file = i < min(len(row), width)
         if i:

@@ -16,10 +16,11 @@ from casekit.tables.records import Place, Record, with_cells, with_value
 
 TOOLS = ("label-studio", "argilla", "prodigy")
 TIED = "annotators disagree"
-_SKIPPED, _REJECTED = "skipped by the annotator", "rejected by the annotator"
+_SKIPPED = "skipped by the annotator"
+_REJECTED = "rejected by the annotator"
 
 
-class Answer(NamedTuple):
+class Annotation(NamedTuple):
     """One person's, to one question. `items` has each label as the record writes it, at `place`."""
 
     question: str
@@ -36,7 +37,7 @@ class Task(NamedTuple):
     """A record's other `fields`, its `answers`, why it has none, and the `options` that it offered."""
 
     fields: Record
-    answers: list[Answer]
+    answers: list[Annotation]
     unanswered: str = ""
     options: Mapping[str, Any] = {}
 
@@ -50,9 +51,10 @@ class Export:
     """All records of one export. The `wanted` columns say which question is being audited."""
 
     def __init__(self, tool: str, records: Iterable[Record], wanted: Sequence[str], where: str) -> None:
-        self._tool, self._where = tool, where
+        self._tool = tool
+        self._where = where
         self._tasks = [*map(self._task, records)]
-        answers: dict[str, list[Answer]] = {}
+        answers: dict[str, list[Annotation]] = {}
         for answer in (answer for task in self._tasks for answer in task.answers):
             answers.setdefault(answer.question, []).append(answer)
         self._items = {
@@ -83,12 +85,14 @@ class Export:
 
     def with_cells(self, texts: Mapping[str, str], record: Record) -> Record:
         """A copy that reads as these texts. The answers that made a label change; a dissenting one stays."""
-        task, questions = self._task(record), {fold_header(column): q for column, q in self._question_of.items()}
+        task = self._task(record)
+        questions = {fold_header(column): q for column, q in self._question_of.items()}
         for column, text in texts.items():
             if (question := questions.get(fold_header(column))) is None:
                 record = with_cells({column: text}, record)
                 continue
-            agreed, labels = _agreed(task, question), list_items(text) or [text]
+            agreed = _agreed(task, question)
+            labels = list_items(text) or [text]
             for answer in (answer for answer in task.answers if (answer.question, answer.labels) == (question, agreed)):
                 items = [self._item(label, task, answer) for label in labels]
                 value: Any = items if answer.is_list or len(items) > 1 else items[0]
@@ -97,7 +101,7 @@ class Export:
                 record = with_value(record, answer.place, value)
         return record
 
-    def _item(self, label: str, task: Task, answer: Answer) -> Any:
+    def _item(self, label: str, task: Task, answer: Annotation) -> Any:
         """The label as this task offers it, or as other tasks write it."""
         example = next(iter(answer.items.values()))
         unseen = [label] if isinstance(example, list) else typed_like(label, example)
@@ -122,23 +126,25 @@ def _agreed(task: Task, question: str) -> tuple[str, ...]:
     return () if not ranked or (len(ranked) == 2 and ranked[0][1] == ranked[1][1]) else ranked[0][0]
 
 
-def _answer(question: str, value: Any, place: Place) -> Answer:
+def _answer(question: str, value: Any, place: Place) -> Annotation:
     items = value if isinstance(value, list) else [value]
-    return Answer(
+    return Annotation(
         question, {cell_text(item): item for item in items if cell_text(item)}, place, isinstance(value, list)
     )
 
 
 def _label_studio(record: Record) -> Task:
-    annotations, answers = parsed(record["annotations"]) or [], []
+    annotations = parsed(record["annotations"]) or []
+    answers = []
     for i, annotation in enumerate(annotations):
         cancelled = annotation.get("was_cancelled") or annotation.get("skipped")
         for j, result in enumerate([] if cancelled else annotation.get("result") or []):
-            control, value = result.get("from_name", "label"), result.get("value") or {}
+            control = result.get("from_name", "label")
+            value = result.get("value") or {}
             place = ("annotations", i, "result", j, "value")
             answers.append(_answer(control, value.get("choices") or [], (*place, "choices")))
             paths = {str(path[-1]): path for path in value.get("taxonomy") or []}
-            answers.append(Answer(control, paths, (*place, "taxonomy")))
+            answers.append(Annotation(control, paths, (*place, "taxonomy")))
     return Task({"id": record.get("id"), **(parsed(record["data"]) or {})}, answers, _SKIPPED if annotations else "")
 
 
@@ -188,7 +194,7 @@ def _prodigy(record: Record) -> Task:
     offered = [(option["id"], option.get("text")) for option in parsed(record.get("options")) or []]
     names = {key: text for key, text in offered if text and cell_text(key).isdigit()}
     chosen = {names.get(key, cell_text(key)): key for key in parsed(record["accept"]) or []}
-    return Task(fields, [Answer("label", chosen, ("accept",))], options={name: key for key, name in names.items()})
+    return Task(fields, [Annotation("label", chosen, ("accept",))], options={name: key for key, name in names.items()})
 
 
 def _is(kind: type, record: Record, name: str) -> bool:

@@ -83,7 +83,8 @@ def column_positions(header: Row, columns: Sequence[str], optional: Sequence[str
 
 def filled_rows(rows: Iterator[Row], header: Row) -> Iterator[Row]:
     """Short rows are padded: spreadsheets leave out empty cells at the end."""
-    noise, width = Noise(header), len(header)
+    noise = Noise(header)
+    width = len(header)
     return (row if len(row) >= width else row + [""] * (width - len(row)) for row in rows if row not in noise)
 
 
@@ -97,8 +98,11 @@ class GridPatch:
     """A patch by column position. It is given the rows under the header, all of them and in order."""
 
     def __init__(self, patch: Patch, header: Row) -> None:
-        self._patch, self._noise, self._place = patch, Noise(header), -1
-        self._header, present = header, set(map(fold_header, header))
+        self._patch = patch
+        self._noise = Noise(header)
+        self._place = -1
+        self._header = header
+        present = set(map(fold_header, header))
         self.added = [name for name in patch.added if fold_header(name) not in present]
         self.new_header = dict(enumerate(self.added, len(header)))
         self._names = unique_names([*header, *self.added])

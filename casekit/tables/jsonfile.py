@@ -74,7 +74,8 @@ def write_patched(path: Path, layout: Layout, patch: Patch, out: IO[bytes]) -> N
 
     def pieces() -> Iterator[tuple[str, str]]:
         for text, value, old_records, rebuilt in _documents(path, layout):
-            new_value, done = rebuilt([*map(patched, old_records)]), 0
+            new_value = rebuilt([*map(patched, old_records)])
+            done = 0
             escape = text.isascii() or not str(layout.encoding).lower().startswith("utf")
             for start, end, new in _differences(text, _past_gap(text, 0), value, new_value, escape):
                 yield from [(text[done:start], text[done:start]), (text[start:end], new)]
@@ -101,7 +102,8 @@ def _documents(path: Path, layout: Layout) -> Iterator[_Document]:
             try:
                 value = json.loads(text) if text.strip() else []
             except (ValueError, RecursionError) as error:
-                line, cause = number + 1 if by_line else getattr(error, "lineno", 1), getattr(error, "msg", error)
+                line = number + 1 if by_line else getattr(error, "lineno", 1)
+                cause = getattr(error, "msg", error)
                 raise InputError(f"{path}, line {line}: not valid JSON ({cause}).") from None
             in_rows, rebuilt = _as_listed(value) if by_line or not isinstance(value, dict) else _shape(value)
             if not all(isinstance(record, dict) for record in in_rows):
@@ -175,16 +177,24 @@ def _past_gap(text: str, at: int) -> int:
 
 def _longest_outer_container(path: Path, most: int) -> int:
     """The most members of the outermost container or of one right inside it, as far as to pass `most`."""
-    in_string, depth, outer, inner, longest, rest = False, 0, 0, 0, 0, b""
+    in_string = False
+    depth = 0
+    outer = 0
+    inner = 0
+    longest = 0
+    rest = b""
     for block in byte_blocks(path):
         block = (rest + block).replace(b"\\\\", b"").replace(b'\\"', b"")
-        rest, data = b"\\" * block.endswith(b"\\"), np.frombuffer(block, np.uint8)
+        rest = b"\\" * block.endswith(b"\\")
+        data = np.frombuffer(block, np.uint8)
         quoted = np.logical_xor.accumulate(np.append(in_string, data == ord('"')))
         marks = data[~quoted[1:] & np.isin(data, [*b"[]{},"])]
         depths = np.cumsum(np.append(depth, np.isin(marks, [*b"[{"]) * 1 - np.isin(marks, [*b"]}"])))
         comma_depth = depths[1:][marks == ord(",")]
         inner_commas = np.bincount(np.append(0, np.cumsum(comma_depth == 1)), np.append(inner, comma_depth == 2))
-        in_string, depth, inner = quoted[-1], depths[-1], inner_commas[-1]
+        in_string = quoted[-1]
+        depth = depths[-1]
+        inner = inner_commas[-1]
         outer += int((comma_depth == 1).sum())
         if (longest := max(longest, 1 + outer, 1 + int(inner_commas.max()))) > most:
             break

@@ -58,7 +58,8 @@ def chunks(path: Path, layout: Layout, columns: Sequence[str], optional: Sequenc
 def write_patched(path: Path, layout: Layout, patch: Patch, out: IO[bytes]) -> None:
     """The schema and its metadata stay, and so does the compression."""
     with _opened(path) as file:
-        table, first_group = file.read(), file.metadata.row_group(0)
+        table = file.read()
+        first_group = file.metadata.row_group(0)
     for name in (name for name in patch.added if name not in table.column_names):
         table = table.append_column(name, pa.repeat("", len(table)))
     rows = np.array(sorted(patch.rows), dtype=int)

@@ -72,7 +72,8 @@ def with_cells(texts: Mapping[str, str], record: Record) -> Record:
 def record_chunks(
     records: Iterator[Record], columns: Sequence[str], optional: Sequence[str], where: str
 ) -> Iterator[pd.DataFrame]:
-    wanted, seen = {fold_header(name) for name in [*columns, *optional]}, dict[str, None]()
+    wanted = {fold_header(name) for name in [*columns, *optional]}
+    seen = dict[str, None]()
     while chunk := [*map(flattened, islice(records, CHUNK_ROWS))]:
         keys = dict.fromkeys(key for record in chunk for key in record)
         seen |= keys

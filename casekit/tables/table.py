@@ -1,5 +1,7 @@
 """Any supported table as DataFrames of text, and a copy of it in which some cells read otherwise."""
 
+import glob
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,12 +11,13 @@ from typing import IO, Protocol
 import pandas as pd
 import pyarrow as pa
 
-from casekit.errors import InputError
+from casekit.errors import InputError, quoted
 from casekit.tables import csvfile, jsonfile, parquet, workbook
-from casekit.tables.columns import CHUNK_ROWS, match_columns, text_column
+from casekit.tables.columns import CHUNK_ROWS, FILE, match_columns, text_column
 from casekit.tables.decoding import inner_suffix
 from casekit.tables.exports import Export, recognise
 from casekit.tables.layout import Layout
+from casekit.tables.names import fold_header
 from casekit.tables.records import Patch, Record, record_chunks, with_cells
 
 MAX_ROWS = 10_000_000
@@ -24,7 +27,7 @@ _PACK = 20  # small chunks are packed as they come: thousands of small buffers w
 Edits = Mapping[int, Mapping[str, str]]
 
 
-class Format(Protocol):
+class FileFormat(Protocol):
     """A module for a file format. All of its functions count the same rows, and take what `detect_layout` gave."""
 
     @property
@@ -49,10 +52,10 @@ class Format(Protocol):
         """A copy in which nothing else differs."""
 
 
-_FORMATS: list[Format] = [csvfile, workbook, jsonfile, parquet]
+_FORMATS: list[FileFormat] = [csvfile, workbook, jsonfile, parquet]
 
 
-def format_of(path: Path) -> Format:
+def format_of(path: Path) -> FileFormat:
     for module in _FORMATS:
         if inner_suffix(path) in module.SUFFIXES:
             return module
@@ -73,7 +76,8 @@ def read_table(
     Example:
         rows = casekit.read_table("requests.csv", ["text", "label"], optional=["city"])
     """
-    path, layout = Path(path), layout or Layout()
+    path = Path(path)
+    layout = layout or Layout()
     layout = format_of(path).detect_layout(path, replace(layout, wanted=[*layout.wanted, *columns, *optional]))
     check_rows(format_of(path).count_rows(path, layout, MAX_ROWS), str(path))
     return collect(read_chunks(path, columns, optional, layout), str(path))
@@ -88,7 +92,8 @@ def read_chunks(
         for chunk in casekit.read_chunks("requests.csv", ["text", "label"]):
             print(chunk["label"].value_counts())
     """
-    path, layout = Path(path), layout or Layout()
+    path = Path(path)
+    layout = layout or Layout()
     layout = detect_layout(path, replace(layout, wanted=[*layout.wanted, *columns, *optional]))
     if layout.export == "none":
         return format_of(path).chunks(path, layout, columns, optional)
@@ -131,7 +136,9 @@ def collect(chunks: Iterable[pd.DataFrame], where: str) -> pd.DataFrame:
         chunks = casekit.read_chunks("requests.csv", ["text", "label"])
         rows = casekit.collect((chunk[chunk["text"] != ""] for chunk in chunks), "requests.csv")
     """
-    packed, loose, rows = [], [], 0
+    packed = []
+    loose = []
+    rows = 0
     for chunk in chunks:
         rows += len(chunk)
         check_rows(rows, where)
@@ -157,3 +164,49 @@ def as_text(frame: pd.DataFrame, where: str, columns: Sequence[str] = ()) -> pd.
     check_rows(len(frame), where)
     positions = match_columns([str(name) for name in frame.columns], columns, (), where)
     return pd.DataFrame({name: text_column(frame.iloc[:, i]) for name, i in positions.items()})
+
+
+def data_files(names: Iterable[str], folder: Path) -> list[Path]:
+    """In the order given, a pattern's matches by name, and each once."""
+    files: dict[Path, Path] = {}
+    for name in map(os.path.expanduser, names):
+        paths = [folder / name]
+        if glob.escape(name) != name and not paths[0].exists():
+            paths = [folder / match for match in sorted(glob.glob(name, root_dir=folder, recursive=True))]
+            paths = [path for path in paths if path.is_file() and not path.name.startswith("~$")]  # Excel's lock file
+            if not paths:
+                raise InputError(f"data: no file in {folder} matches {quoted(name)}.")
+        for path in paths:
+            files.setdefault(path.resolve(), path)
+    return list(files.values())
+
+
+def file_names(paths: Sequence[Path]) -> list[str]:
+    """Each path from the folder that they share."""
+    shared = os.path.commonpath([os.path.abspath(path.parent) for path in paths])
+    return [Path(os.path.abspath(path)).relative_to(shared).as_posix() for path in paths]
+
+
+def joined(tables: Sequence[pd.DataFrame], paths: Sequence[Path]) -> list[pd.DataFrame]:
+    """Ready to be stacked: columns go by their first spelling, and FILE says where each row is from."""
+    spelt: dict[str, str] = {}
+    aligned = []
+    for table, file in zip(tables, file_names(paths), strict=True):
+        names = {name: spelt.get(fold_header(name), name) for name in table.columns}
+        spelt.update({fold_header(name): name for name in names.values()})
+        table = table.rename(columns=names) if len(set(names.values())) == len(names) else table
+        aligned.append(table if FILE in table else table.assign(**{FILE: file}))  # `fix` may have written it
+    return aligned
+
+
+def read_several(
+    files: Sequence[tuple[Path, Layout]], columns: Sequence[str] = (), optional: Sequence[str] = ()
+) -> tuple[pd.DataFrame, list[int]]:
+    """The table, and the number of rows of each file."""
+    tables = []
+    rows = 0
+    for path, layout in files:
+        tables.append(read_table(path, columns, optional, layout))
+        check_rows(rows := rows + len(tables[-1]), "data")
+    table = collect(joined(tables, [path for path, _ in files]), "data") if len(files) > 1 else tables[0]
+    return table, [*map(len, tables)]

@@ -65,7 +65,8 @@ def header(path: Path, layout: Layout) -> Row:
 
 def records(path: Path, layout: Layout) -> Iterator[Record]:
     rows = _rows(path, layout)
-    noise, names = Noise(top := _texts(next(rows))), unique_names(top)
+    noise = Noise(top := _texts(next(rows)))
+    names = unique_names(top)
     return (dict(zip(names, row, strict=False)) for row in rows if _texts(row) not in noise)
 
 
@@ -79,7 +80,8 @@ def write_patched(path: Path, layout: Layout, patch: Patch, out: IO[bytes]) -> N
     from casekit.tables.workbook_xml import Package
 
     top, *rows = _rows(path, layout)
-    grid, first = GridPatch(patch, _texts(top)), layout.header or 1
+    grid = GridPatch(patch, _texts(top))
+    first = layout.header or 1
     with _opened(path) as book, zipfile.ZipFile(path) as archive:
         worksheet = _sheet(book, layout)
         package = Package(archive, worksheet._worksheet_path, book.sheetnames.index(worksheet.title), str(path))

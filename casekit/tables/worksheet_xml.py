@@ -21,7 +21,8 @@ class Worksheet:
         self._last_column = 1
         self._namespace = etree.QName(self._root).namespace
         self.lost_a_formula = False
-        self._rows, number = {}, 0
+        self._rows = {}
+        number = 0
         for row in self._root.iterfind("{*}sheetData/{*}row"):
             number = int(row.get("r", number + 1))
             self._rows[number] = row
@@ -64,7 +65,9 @@ class Worksheet:
 
     def _cell(self, number: int, column: int) -> Any:
         """Made if it is missing, since empty cells are not stored."""
-        row, place, last = self._rows[number], 0, 0
+        row = self._rows[number]
+        place = 0
+        last = 0
         for cell in row.iterfind("{*}c"):
             last = coordinate_to_tuple(cell.get("r"))[1] if "r" in cell.attrib else last + 1
             if last >= column:

@@ -68,13 +68,16 @@ class Comparer:
         for run, seeds in self._runs.items():
             if run.trained_on:
                 continue
-            learner, protocol, kind = run.learner, run.protocol, run.targets
+            learner = run.learner
+            protocol = run.protocol
+            kind = run.targets
             rows = np.flatnonzero(seeds[0] >= 0)
             groups = group_rows(self._corpus, rows)
             parts = [("all", rows), *(groups.items() if len(groups) > 1 else [])]
             pooled = [self._scores("all", predicted, np.flatnonzero(predicted >= 0)) for predicted in seeds]
             values = {key: [getattr(scores, key) for scores in pooled] for key in METRICS[:3]}
-            base, control = run._replace(targets="raw"), run._replace(targets="random")
+            base = run._replace(targets="raw")
+            control = run._replace(targets="random")
             arms.append(
                 Arm(
                     name=f"{learner}, {protocol}" + ("" if kind == "raw" else f", {kind}"),
@@ -98,7 +101,8 @@ class Comparer:
     def gaps(self) -> list[Difference]:
         gaps = []
         for inside in self._runs:
-            learner, across = inside.learner, RunKey(inside.learner, "cross-group")
+            learner = inside.learner
+            across = RunKey(inside.learner, "cross-group")
             if inside == RunKey(learner, "in-group") and across in self._runs:
                 rows = np.flatnonzero((self._runs[inside][0] >= 0) & (self._runs[across][0] >= 0))
                 gaps += [self._pair("in-group", "cross-group", inside, across, learner, rows)] if len(rows) else []

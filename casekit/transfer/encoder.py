@@ -14,9 +14,11 @@ from scipy.special import logit
 from casekit.judges.local.models import device, fast_bfloat16, pretrained, quiet_transformers, revision, torch_runtime
 from casekit.progress import bars, log
 
-_BATCH, _MAX_TOKENS = 64, 64  # the paper's
+_BATCH = 64
+_MAX_TOKENS = 64  # the paper's
 # Full batches would give a small training set too few steps to learn anything, so they shrink to reach this many.
-_MIN_STEPS, _MIN_BATCH = 300, 8
+_MIN_STEPS = 300
+_MIN_BATCH = 8
 _CPU_PIECE = 16  # on a CPU, pieces of like length give the same gradient with far less padding
 
 
@@ -59,7 +61,8 @@ class Encoder:
         """The pretrained model, with a new head for these targets."""
         import torch
 
-        library, multi_label = quiet_transformers(), targets.ndim == 2
+        library = quiet_transformers()
+        multi_label = targets.ndim == 2
         self._tokenizer = pretrained(library.AutoTokenizer.from_pretrained, self.model)
         self._network = pretrained(
             library.AutoModelForSequenceClassification.from_pretrained,

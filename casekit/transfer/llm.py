@@ -7,9 +7,10 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from casekit.analysis.answers import OPEN, State
+from casekit.corpus.classes import Class
+from casekit.corpus.masked_inputs import MaskedInputs
 from casekit.corpus.masking import mask
-from casekit.corpus.outgoing import Outgoing
-from casekit.corpus.rubric import Class, Rubric
+from casekit.corpus.rubric import Rubric
 from casekit.judges.hosted.jobs import Asking, Job
 from casekit.judges.hosted.judge import Hosted
 from casekit.judges.hosted.prompt import CLASSIFYING, Question
@@ -26,7 +27,9 @@ class Llm:
 
     def __init__(self, mode: str, judge: Hosted, rubric: Rubric, store: Store) -> None:
         self.learns = mode == "llm-few-shot"
-        self._judge, self._rubric, self._store = judge, rubric, store
+        self._judge = judge
+        self._rubric = rubric
+        self._store = store
         self._set_question([Class(name=name) for name in rubric.names] if mode == "llm-names" else rubric.classes)
 
     @property
@@ -46,22 +49,22 @@ class Llm:
             self._set_question(classes)
 
     def job(self, texts: Sequence[str], spending: Spending) -> Job:
-        asking = Asking(self.question, self._outgoing(texts), stored_replies(self.question, self._store))
+        asking = Asking(self.question, self._masked_inputs(texts), stored_replies(self.question, self._store))
         return Job.plan(asking, self._store, spending)
 
     def predict(self, texts: Sequence[str]) -> np.ndarray:
         """A reply that names no class is an off-list prediction; a call without a reply is no prediction."""
-        outgoing = self._outgoing(texts)
+        masked_inputs = self._masked_inputs(texts)
         stored = stored_replies(self.question, self._store)
-        first = np.full(len(outgoing.keys), -1)
-        for i, (key, text) in enumerate(zip(outgoing.keys, outgoing.texts, strict=True)):
+        first = np.full(len(masked_inputs.keys), -1)
+        for i, (key, text) in enumerate(zip(masked_inputs.keys, masked_inputs.texts, strict=True)):
             if (reply := stored.get(key)) and reply.state not in OPEN:
                 classes = self.question.read(reply.raw, text)[1] if reply.state == State.ANSWERED else []
                 first[i] = classes[0] if classes else len(self._rubric.classes)
-        return first[outgoing.of_row]
+        return first[masked_inputs.of_row]
 
     def _set_question(self, classes: Sequence[Class]) -> None:
         self.question = Question(self._judge, self._rubric.model_copy(update={"classes": classes}), CLASSIFYING)
 
-    def _outgoing(self, texts: Sequence[str]) -> Outgoing:
-        return Outgoing.of(pd.Series(texts, dtype="str"), self._judge.max_chars)
+    def _masked_inputs(self, texts: Sequence[str]) -> MaskedInputs:
+        return MaskedInputs.of(pd.Series(texts, dtype="str"), self._judge.max_chars)

@@ -11,8 +11,8 @@ from scipy.stats import wasserstein_distance
 
 from casekit.analysis.char_ngrams import spaced
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.dates import parse_times
 from casekit.corpus.keys import uniform
+from casekit.corpus.periods import parse_times
 from casekit.errors import InputError
 from casekit.transfer.experiment import MOST_GROUPS
 
@@ -30,8 +30,11 @@ class Fold:
 
 class Folds:
     def __init__(self, corpus: Corpus, train: np.ndarray, test: np.ndarray, cap: int, keep_duplicates: bool) -> None:
-        self.corpus, self.train, self.test = corpus, train, test
-        self._cap, self._keep_duplicates = cap, keep_duplicates
+        self.corpus = corpus
+        self.train = train
+        self.test = test
+        self._cap = cap
+        self._keep_duplicates = keep_duplicates
         self._group, self._names = corpus.facet("group")
         self._wording = pd.factorize(spaced(corpus.rows["text"].str.lower(), r"[^\pL\pN]+"))[0]
 
@@ -47,7 +50,8 @@ class Folds:
             return
         times = self._times() if protocol == "temporal" else None
         for g in np.sort(np.argsort(-np.bincount(self._group), kind="stable")[:MOST_GROUPS]):
-            name, members = self._names[g], self._group == g
+            name = self._names[g]
+            members = self._group == g
             if times is not None:
                 # Rows at the same instant stay on one side, so that no training row is later than a test row.
                 edge = times[members].quantile(0.8, interpolation="lower")

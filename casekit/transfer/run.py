@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from casekit.analysis.scores import Difference
 from casekit.corpus.config import Split
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.merging import merged_rubric
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.yamlfile import read_yaml, validate
 from casekit.errors import InputError, listed
@@ -93,10 +94,14 @@ class _Task:
 
 
 def transfer(evidence: Evidence, store: Store, experiment: Experiment, spending: Spending) -> tuple[Transfer, Caveats]:
-    corpus, panel, caveats = evidence.corpus, evidence.panel, Caveats()
+    corpus = evidence.corpus
+    panel = evidence.panel
+    caveats = Caveats()
     rubric, coarse = _taxonomy(corpus.rubric, experiment.mapping)
     folds = Folds(corpus, *_split(corpus, store), experiment.cap, experiment.keep_duplicates)
-    votes, screen_only, fill = evidence.answered.votes, not panel.certification.has_panel, None
+    votes = evidence.answered.votes
+    screen_only = not panel.certification.has_panel
+    fill = None
     if experiment.fill or (
         screen_only and (set(experiment.targets) - {"raw"} or (corpus.config.judges and not panel.problem))
     ):
@@ -127,7 +132,8 @@ def transfer(evidence: Evidence, store: Store, experiment: Experiment, spending:
     for arm in [] if experiment.mapping else arms:
         save_predictions(corpus, store, arm.name, by_seed[RunKey(arm.learner, arm.protocol, arm.targets)][0])
     if kinds != ["raw"]:
-        caveats.training_rows, caveats.without_sets = len(judged), 0 if fill else int((~judged).sum())
+        caveats.training_rows = len(judged)
+        caveats.without_sets = 0 if fill else int((~judged).sum())
         caveats.self_scored = not panel.problem and not screen_only and judged.any()
     caveats.also_judge = {name: judge for name in learners if (judge := also_judge(panel, name))}
     used = {(t.fold.protocol, t.fold.group): t.fold for t in tasks if t.seed == experiment.seed and len(t.fold.train)}
@@ -169,7 +175,7 @@ def _taxonomy(rubric: Rubric, mapping: Path | str | None) -> tuple[Rubric, np.nd
         raise InputError(f"{mapping}: not in the class list: {rubric.explain(strangers)}.")
     renamed = {rubric.find(old): new for old, new in pairs.items()}
     new_names = [renamed.get(k, name) for k, name in enumerate(rubric.names)]
-    merged = validate(Rubric, rubric.merged(new_names), str(mapping))
+    merged = validate(Rubric, merged_rubric(rubric, new_names), str(mapping))
     return merged, np.array([merged.find(name) for name in new_names])
 
 
@@ -227,7 +233,8 @@ def _buy_replies(
             learner.fit(trainer.texts(task.fold.train), trainer.targets(task.fold, "raw", task.seed), task.seed)
             job = learner.job(trainer.texts(task.fold.test), spending)
             same = jobs.setdefault(learner.question.key, job)
-            same.left, same.pending = same.left | job.left, same.pending | job.pending
+            same.left = same.left | job.left
+            same.pending = same.pending | job.pending
     queue = list(jobs.values())
     budget = Budget.of(spending)
     approve(queue, spending, budget)

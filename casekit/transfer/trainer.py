@@ -61,7 +61,8 @@ class Trainer:
     def save(self, learner: Savable, fold: Fold, kind: str, seed: int, folder: Path) -> None:
         """Train on the fold and write the model to `folder`, unless that very model is there."""
         targets = self.targets(fold, kind, seed)
-        key, stamp = self._key(learner, fold, targets, seed), folder / "casekit-key.txt"
+        key = self._key(learner, fold, targets, seed)
+        stamp = folder / "casekit-key.txt"
         if folder.exists() and not stamp.exists():
             raise InputError(f"{folder} exists and is not a model that casekit saved. Choose another --save.")
         if stamp.exists() and stamp.read_text() == key:
@@ -82,7 +83,8 @@ class Trainer:
 
     def _fold_votes(self, fold: Fold) -> Votes:
         if self._last is None or self._last[0] is not fold:
-            labels, votes = self.corpus.labels.code[fold.train], self.votes.take(fold.train)
+            labels = self.corpus.labels.code[fold.train]
+            votes = self.votes.take(fold.train)
             if self.fill and not votes.judged.all():
                 filler = self.fill.apart(self.corpus.rubric, self.texts(fold.train), self.runner)
                 votes = votes.overruled(count_votes([filler], labels, len(self.coarse)), ~votes.judged)

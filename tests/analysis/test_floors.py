@@ -53,7 +53,7 @@ def test_failing_38_percent_of_calls_fails_and_does_not_vote(rng):
     alone = both.audit(judges=["flaky"])
     assert alone.unsupported.rate is None
     assert not alone.ok
-    assert "every judge failed" in alone.notes[0]
+    assert "no judge could tell" in alone.notes[0]
 
 
 def test_a_perfect_judge_needs_enough_rows():
@@ -68,7 +68,7 @@ def test_two_judges_that_agree_do_not_make_a_rate_measured(rng):
     labels = np.where(rng.random(600) < 0.5, rng.integers(14, size=600), truth)
     alone = recorded_study(labels, 14, a=truth[:, None]).audit()
     assert (alone.unsupported.rate, alone.measured, alone.ok) == (np.mean(labels != truth), False, True)
-    assert "will tell bad labels from a bad judge" in alone.notes[0]
+    assert "`casekit calibrate`, will settle it" in alone.notes[0]
 
     audit = recorded_study(labels, 14, a=truth[:, None], b=truth[:, None]).audit()
     assert audit.unsupported.rate == np.mean(labels != truth)

@@ -6,8 +6,8 @@ from scipy.special import expit
 
 from casekit.analysis.kernel_ridge import Kernel, KernelRidge
 from casekit.analysis.label_features import label_features
-from casekit.analysis.practice import Scored
 from casekit.analysis.refit import Prior, Refit
+from casekit.analysis.ridge import Scored
 from casekit.analysis.sets import one_hot
 
 SNOW, SIDEWALKS, TREES = range(3)
@@ -18,8 +18,8 @@ EMBEDDINGS = np.repeat(np.eye(3, 8), 40, axis=0) + np.random.default_rng(0).norm
 
 
 def before_answers():
-    practice = [Scored(np.arange(120), 0.1 + 0.7 * np.eye(3)[LABELS])]
-    features = label_features(None, practice, LABELS, one_hot(LABELS, 3))
+    out_of_sample = [Scored(np.arange(120), 0.1 + 0.7 * np.eye(3)[LABELS])]
+    features = label_features(None, out_of_sample, LABELS, one_hot(LABELS, 3))
     nobody = np.zeros(120, dtype=bool)
     return Prior(LABELS, features.log_odds, features.values, features.expected, features.suggested, nobody, nobody)
 
@@ -31,15 +31,15 @@ def after(*answers):
     return Refit.fit(before_answers().take(rows), EMBEDDINGS[rows], one_hot(accepted, 3), accepted != LABELS[rows])
 
 
-def doubt(model, rows):
+def p_wrong(model, rows):
     return model.p_wrong(before_answers().take(rows), EMBEDDINGS[rows])
 
 
 def test_rejections_spread_to_similar_texts_and_not_to_the_rest_of_the_class():
     model = after((PLOUGHING[:10], SNOW), (SHOVELLING[:10], SIDEWALKS))
 
-    assert doubt(model, SHOVELLING[10:]).min() > 0.8
-    assert doubt(model, PLOUGHING[10:]).max() < 0.2
+    assert p_wrong(model, SHOVELLING[10:]).min() > 0.8
+    assert p_wrong(model, PLOUGHING[10:]).max() < 0.2
 
 
 def test_similar_texts_are_expected_to_get_the_class_that_the_answers_chose():
@@ -55,7 +55,7 @@ def test_similar_texts_are_expected_to_get_the_class_that_the_answers_chose():
 def test_answers_that_accept_the_labels_lower_the_doubt():
     model = after((PLOUGHING[:10], SNOW), (BRANCHES[:10], TREES))
 
-    assert (doubt(model, PLOUGHING[10:]) < expit(before_answers().log_odds[PLOUGHING[10:]])).all()
+    assert (p_wrong(model, PLOUGHING[10:]) < expit(before_answers().log_odds[PLOUGHING[10:]])).all()
 
 
 def test_many_rejections_say_more_than_one():
@@ -64,8 +64,8 @@ def test_many_rejections_say_more_than_one():
 
     assert (
         expit(before_answers().log_odds[unanswered]).mean()
-        < doubt(one, unanswered).mean()
-        < doubt(many, unanswered).mean()
+        < p_wrong(one, unanswered).mean()
+        < p_wrong(many, unanswered).mean()
     )
 
 
@@ -74,14 +74,14 @@ def test_a_label_with_no_answer_gets_no_effect_of_its_own():
 
     assert model.by_label[SNOW] > 0
     assert model.by_label[TREES] == 0
-    assert doubt(model, BRANCHES).max() < doubt(model, SHOVELLING[10:]).min()
+    assert p_wrong(model, BRANCHES).max() < p_wrong(model, SHOVELLING[10:]).min()
 
 
 def test_the_order_of_the_answers_changes_nothing():
     accepted, rejected = (PLOUGHING[:10], SNOW), (SHOVELLING[:10], SIDEWALKS)
     rows = np.arange(120)
 
-    assert doubt(after(accepted, rejected), rows) == pytest.approx(doubt(after(rejected, accepted), rows), abs=1e-4)
+    assert p_wrong(after(accepted, rejected), rows) == pytest.approx(p_wrong(after(rejected, accepted), rows), abs=1e-4)
 
 
 def test_a_label_that_is_left_out_owes_little_to_its_own_answer():

@@ -175,7 +175,7 @@ def test_codes_are_shown_with_their_titles_everywhere_but_in_json(cli, with_stra
     ]
     cli("report")
     assert f"<td>{label} <small>" in Path("report.html").read_text()
-    assert f"reads as {truth}" in Path("report.html").read_text()
+    assert f"perhaps {truth}" in Path("report.html").read_text()
 
     cli("review", "--out", "worst.csv", "--worst", 30)
     sheet = pd.read_csv("worst.csv", dtype=str).dropna(subset="item")

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from casekit import InputError
-from casekit.corpus.dates import parse_times
+from casekit.corpus.periods import parse_times
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def test_codes_that_differ_only_in_their_decimals_stay_apart(cli):
     rows = Path("rows.csv").read_text()
     with pytest.raises(InputError, match="'250', '250.0', '250.00' may be different codes"):
         load_files(DATA + "classes: [250, '1,000', 1]", rows)
-    with pytest.raises(InputError, match="not in the rubric: '1,000'"):
+    with pytest.raises(InputError, match="not in the class list: '1,000'"):
         load_files(DATA + "classes: [250, 250.0, 250.00, 1]", rows)
 
 

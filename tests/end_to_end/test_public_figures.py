@@ -62,7 +62,7 @@ def test_badly_filed_issues_give_a_rate_that_is_not_yet_measured():
 
     assert round(audit.unsupported.rate, 3) == 0.351
     assert not audit.measured
-    assert "A review" in audit.notes[0]
+    assert "`casekit review`" in audit.notes[0]
 
 
 def test_planted_extra_and_missing_labels_are_found_on_nlupp():

@@ -49,7 +49,7 @@ def casekit(installed):
 
 def test_an_export_goes_from_init_to_fix(casekit, installed):
     export = SHARED / "portals/gainesville.csv" if SHARED.exists() else ROOT / "examples/requests.csv"
-    pd.read_csv(export, dtype=str).head(1000).to_csv(export.name, index=False)  # the local judge has its own tests
+    pd.read_csv(export, dtype=str).head(500).to_csv(export.name, index=False)  # the local judge has its own tests
     casekit("init", export.name)
     assert len(casekit("judge")["worst"]) == 8
 

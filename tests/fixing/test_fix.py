@@ -256,7 +256,7 @@ def test_catch_alls_go_through_a_sheet_into_the_corrected_file(cli, write):
     sheet = pd.read_csv("sheet.csv", dtype=str)
     sheet.loc[:4, "class 1"] = ["accept", "accept", "accept", "keep", "?"]
     sheet.to_csv("sheet.csv", index=False)
-    assert cli("review", "--in", "sheet.csv", "--reviewer", "model", "--json")["notes"] == []
+    assert "set aside" not in cli("review", "--in", "sheet.csv", "--reviewer", "model")
 
     assert cli("fix", "-o", "fixed.csv", "--json")["changed"] == 3
     fixed = pd.read_csv("fixed.csv")

@@ -160,7 +160,7 @@ def test_an_interrupted_run_resumes(cli, plugin_corpus):
 def test_a_plugin_that_accepts_everything_is_stopped_by_the_floors(cli, plugin_corpus):
     plugin_corpus(KEYWORDS + "answer = lambda text, classes: list(classes)", rows=1000)
 
-    assert "It failed its floors" in cli("judge", status=1)
+    assert "It failed its checks" in cli("judge", status=1)
     assert len(texts_asked()) == 224
 
 

@@ -40,7 +40,7 @@ def test_a_convention_that_the_panel_does_not_know_is_left_and_the_slips_are_men
 
     assert (fixed["label"][frame["yard"]] == "Waste").all()
     assert (fixed["label"] == frame["truth"])[frame["slip"]].all()
-    assert f"{frame['yard'].sum()} labels that the panel rejects are left as they are" in output
+    assert f"change is left out for {frame['yard'].sum()} labels" in output
     assert (rows["verdict"][frame["yard"]] == "unsupported").all(), "the paper's measure keeps its meaning"
     assert (rows["support"][frame["yard"]] == 0).all()
     assert rows["p_wrong"][frame["yard"]].max() < rows["p_wrong"][frame["slip"]].min()

@@ -39,7 +39,7 @@ def test_misfiled_near_copies_do_not_vouch_for_each_other_and_are_reported():
         pd.concat([frame, copies], ignore_index=True), **planted.PLAIN, columns={"split": "split"}
     )
 
-    usual = study._evidence(()).screening.features.usual[200:]
+    usual = study._evidence(()).proxy_model.features.usual[200:]
     assert np.array(planted.CLASSES)[usual].tolist() == ["Trees"] * 6
     duplicates = study.audit().duplicates
     assert (duplicates.conflicting, duplicates.across_splits) == (1, 1)

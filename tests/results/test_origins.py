@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 
 import casekit
-from casekit.analysis.contrasts import Tally, against_the_others
+from casekit.analysis.contrasts import WeightedCounts, against_the_others
 from casekit.analysis.intervals import wilson
-from casekit.corpus.weights import read_weights
+from casekit.corpus.selection import read_weights
 from casekit.errors import InputError
 from casekit.sampling.estimator import Sample, estimate_unknown
-from casekit.sampling.strata import chances, queue_order
+from casekit.sampling.strata import inclusion_probabilities, queue_order
 from tests.conftest import SHARED
 from tests.support import planted, sheets, trades
 
@@ -47,7 +47,7 @@ def test_parts_that_differ_only_in_their_mix_are_seldom_called_worse(skew):
         stratum = rng.integers(6, size=600)
         part = np.where(rng.random(600) < 0.6, stratum, rng.integers(8, size=600))
         wrong, weight = rng.random(600) < 0.01 + 0.08 * stratum, rng.lognormal(0, skew, 600)
-        cells = Tally.of(wrong, weight, part * 6 + stratum, 48)
+        cells = WeightedCounts.of(wrong, weight, part * 6 + stratum, 48)
         alarms += against_the_others(cells, np.arange(48) // 6, 8, np.arange(48) % 6, 0.05).worse.any()
     assert alarms <= 15
 
@@ -100,19 +100,19 @@ def test_coders_who_part_only_among_siblings_agree_at_the_top():
 def test_weighted_intervals_cover(errors_on, drawn_by_weight):
     rng, rows, answers = np.random.default_rng(0), 1500, 150
     weight = rng.lognormal(0, 1, rows)
-    weight, doubt = weight / weight.mean(), np.full(rows, 0.15)
+    weight, p_wrong = weight / weight.mean(), np.full(rows, 0.15)
     chance_of_error = np.clip(0.12 * weight ** (0.7 * errors_on), 0, 0.9)
     wrong = rng.random(rows) < chance_of_error
     from_samples, for_such_rows = [], []
     for seed in range(300):
-        position, size = queue_order(np.arange(rows), doubt, "test", seed, weight if drawn_by_weight else 1.0)
-        drawn, chance = position < answers, chances(size, np.arange(rows) < answers, size[position])
-        sample = Sample(position, doubt, chance, drawn, 1.0 * ~drawn, np.full(rows, rows / answers), weight)
+        position, size = queue_order(np.arange(rows), p_wrong, "test", seed, weight if drawn_by_weight else 1.0)
+        drawn, chance = position < answers, inclusion_probabilities(size, np.arange(rows) < answers, size[position])
+        sample = Sample(position, p_wrong, chance, drawn, 1.0 * ~drawn, np.full(rows, rows / answers), weight)
         _, low, high = np.ravel(estimate_unknown(sample, 1.0 * wrong * drawn, np.zeros(rows, int), 1))
         from_samples.append(low <= weight[wrong & ~drawn].sum() <= high)
 
         some = rng.integers(rows, size=answers)
-        tally = Tally.of(wrong[some], weight[some], np.zeros(answers, int), 1)
+        tally = WeightedCounts.of(wrong[some], weight[some], np.zeros(answers, int), 1)
         low, high = wilson(tally.rate, tally.size)
         for_such_rows.append(low <= np.average(wrong, weights=weight) <= high)
     assert np.mean(from_samples) >= 0.93 and np.mean(for_such_rows) >= 0.93

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.stats import hypergeom
 
 import casekit
-from casekit.analysis.contrasts import Tally, shifts, smaller_tail
+from casekit.analysis.contrasts import WeightedCounts, shifts, smaller_tail
 from tests.support import planted
 from tests.support.planted import month
 from tests.support.vendor import classes_of, enum_of
@@ -112,7 +112,7 @@ def test_one_bad_month_is_no_change_of_level(cli, write):
 
 def test_a_steady_series_seldom_shifts():
     rng, period = np.random.default_rng(0), np.arange(2400) % 24
-    series = [Tally.of(rng.random(2400) < 0.08, rng.lognormal(0, 0.5, 2400), period, 24) for _ in range(300)]
+    series = [WeightedCounts.of(rng.random(2400) < 0.08, rng.lognormal(0, 0.5, 2400), period, 24) for _ in range(300)]
     assert sum(any(shifts(own, 0.01)) for own in series) <= 6
 
 

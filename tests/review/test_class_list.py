@@ -6,7 +6,7 @@ import pytest
 
 import casekit
 from casekit.review import views
-from casekit.review.class_list import NewClass
+from casekit.review.class_list import ClassToAdd
 from casekit.review.download import corrected_file
 from tests.support import planted
 from tests.support.packages import KEYWORDS
@@ -42,7 +42,7 @@ def test_a_new_class_is_judged_at_once_and_brings_back_the_likeliest_rows_once(w
     truth = dict(zip(frame["text"], frame["truth"], strict=True))
     with opened(casekit.load()) as session:
         left = [text for text, _ in answer_on(session, lambda *_: [], 60, "fix")]
-        session.add_class(NewClass("Noise", ", ".join(planted.TOPICS["Noise"])))
+        session.add_class(ClassToAdd("Noise", ", ".join(planted.TOPICS["Noise"])))
         followed(session)
         assert not settled(session).progress.notes
 
@@ -72,7 +72,7 @@ def test_the_receipt_names_what_stays_wrong_and_what_is_blank(write):
     frame = FRAME.assign(code=FRAME["label"].str[:3])
     write(frame, columns={"id": "id", "follows": "code"}, **PLAIN)
     with opened(casekit.load()) as session:
-        session.add_class(NewClass("Parking"))
+        session.add_class(ClassToAdd("Parking"))
         answer_on(session, lambda *_: ["Parking"], 2, "fix")
         [(text, _)] = answer_on(session, lambda *_: [], 1, "fix")
         whole, stays, blank, _ = corrected_file(session).receipt
@@ -85,7 +85,7 @@ def test_a_name_that_would_do_harm_changes_nothing(write, name):
     write(FRAME[:20], classes=planted.CLASSES, **CATCH_ALL)
     before = Path("corpus.yaml").read_bytes()
     with opened(casekit.load()) as session, pytest.raises(casekit.InputError):
-        session.add_class(NewClass(name))
+        session.add_class(ClassToAdd(name))
     assert Path("corpus.yaml").read_bytes() == before
 
 

@@ -68,7 +68,7 @@ def test_a_slip_is_shown_again_at_once_and_keeping_the_label_changes_no_blind_fi
     assert (before.second_look, after.human.second_look, after.human.overturned) == (1, 0, 1)
     assert after.human.corrected.rate < before.corrected.rate == pytest.approx(after.human.blind.rate)
     assert (after.human.floors, after.human.at_random) == (before.floors, before.at_random)
-    assert "By the blind answers alone" in repr(after)
+    assert "By the first answers alone" in repr(after)
     assert study.fix().frame.set_index("text")["label"][text] == LABEL[text]
 
 

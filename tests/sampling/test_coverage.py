@@ -1,4 +1,4 @@
-"""Every interval, over a grid that holds its hardest cases: few events, errors all one way, a useless screen."""
+"""Every interval, over a grid that holds its hardest cases: few events, errors all one way, a useless proxy."""
 
 from itertools import product
 
@@ -13,9 +13,8 @@ from casekit.analysis.intervals import weighted_shares, wilson
 from casekit.analysis.scores import difference, f1_bounds, mean_of, scores_of
 from casekit.analysis.sets import one_hot
 from casekit.analysis.tallies import Predictions, tally
-from casekit.sampling.strata import chances, spread
+from casekit.sampling.strata import inclusion_probabilities, spread
 
-pytestmark = pytest.mark.slow
 ROWS, RUNS = 1500, 300
 # 300 runs of a true 95% fall under 92% once in a hundred cells. The seeds are fixed, so that is seen at once.
 ENOUGH = 0.92
@@ -33,10 +32,15 @@ def test_wilson_exactly(rows):
         assert binom.pmf(np.arange(rows + 1), rows, rate)[(low <= rate) & (rate <= high)].sum() >= ENOUGH
 
 
+def test_the_estimator_with_few_errors_and_a_useless_proxy():
+    table = coverage.coverage("1% wrong, useless screen", seeds=60)
+    assert len(table) and coverage.significantly_low(table).empty, table
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "cell",
     [
-        "1% wrong, useless screen",
         "one text is 20% of the rows",
         "stopping, good screen",
         "thin classes, useless screen",
@@ -47,39 +51,41 @@ def test_wilson_exactly(rows):
         "a third of the labels in view are waved through",
     ],
 )
-def test_a_quick_part_of_the_estimators_grid(cell):
+def test_the_estimators_other_hard_cases(cell):
     table = coverage.coverage(cell, seeds=60)
     assert len(table) and coverage.significantly_low(table).empty, table
 
 
+@pytest.mark.slow
 def test_with_slips_few_changes_break_a_right_label():
     assert coverage.broken_share(0.05, seeds=20) <= 0.1
 
 
-def weights(screen, hard, size, rng):
+def weights(proxy, hard, size, rng):
     """A draw that is uniform, or favours the hard rows, or passes over them."""
-    guess = {"none": np.full(ROWS, 0.5), "good": 0.5 * hard, "backwards": 0.5 * ~hard}[screen]
-    probability = chances(spread(guess), np.arange(ROWS) < size, spread(guess))
+    guess = {"none": np.full(ROWS, 0.5), "good": 0.5 * hard, "backwards": 0.5 * ~hard}[proxy]
+    probability = inclusion_probabilities(spread(guess), np.arange(ROWS) < size, spread(guess))
     return (((rng.random(ROWS) < probability) / probability, 1 / probability.min()) for _ in range(RUNS))
 
 
-DRAWS = pytest.mark.parametrize(("screen", "size"), list(product(["none", "good", "backwards"], [40, 200])))
+DRAWS = pytest.mark.parametrize(("proxy", "size"), list(product(["none", "good", "backwards"], [40, 200])))
 
 
 @DRAWS
-def test_weighted_shares(screen, size):
+def test_weighted_shares(proxy, size):
     rng = np.random.default_rng(0)
     for rate in (0.005, 0.03, 0.15, 0.6):
         hit = rng.random(ROWS) < rate
         shares = (
-            weighted_shares(hit, own, np.zeros(ROWS, int), 1, most) for own, most in weights(screen, hit, size, rng)
+            weighted_shares(hit, own, np.zeros(ROWS, int), 1, most) for own, most in weights(proxy, hit, size, rng)
         )
         assert covers([wilson(*share) for share in shares], hit.mean()) >= ENOUGH, rate
 
 
+@pytest.mark.slow
 @DRAWS
 @pytest.mark.parametrize("mix", [[0.5, 0.5], [0.85, 0.1, 0.05], [1 / 14] * 14], ids=len)
-def test_the_floors_bounds(screen, size, mix):
+def test_the_floors_bounds(proxy, size, mix):
     rng = np.random.default_rng(0)
     labels = rng.choice(len(mix), ROWS, p=mix)
     for wrong in (0.01, 0.05, 0.35):
@@ -87,7 +93,7 @@ def test_the_floors_bounds(screen, size, mix):
         accept = one_hot(np.where(missed, (labels + 1) % len(mix), labels), len(mix))
         truth = [found.value for found in discrimination(accept, labels, np.full(ROWS, 1 / ROWS))[1:]]
         bounds = []
-        for own, _ in weights(screen, missed, size, rng):
+        for own, _ in weights(proxy, missed, size, rng):
             _, lift, margin = discrimination(accept[own > 0], labels[own > 0], own[own > 0] / own.sum())
             bounds.append([[lift.low, margin.low], [lift.high, margin.high]])
         assert covers(bounds, truth) >= ENOUGH, wrong
@@ -98,21 +104,23 @@ def few_resamples(monkeypatch):
     monkeypatch.setattr(tallies, "RESAMPLES", 100)
 
 
+@pytest.mark.slow
 @DRAWS
-def test_sampled_defensible_accuracy(screen, size, few_resamples):
+def test_sampled_defensible_accuracy(proxy, size, few_resamples):
     rng, labels = np.random.default_rng(0), np.zeros(ROWS, int)
     for errors, rescued in [(0.03, 0.5), (0.25, 0.03), (0.25, 0.5), (0.25, 0.97)]:
         wrong = rng.random(ROWS) < errors
         defensible = ~wrong | (rng.random(ROWS) < rescued)
         models = (
             Predictions(labels, wrong * 1, defensible, w, True, most)
-            for w, most in weights(screen, ~defensible, size, rng)
+            for w, most in weights(proxy, ~defensible, size, rng)
         )
         found = [scores_of("m", tally([model], np.arange(ROWS), 2, 0)[0]).intervals for model in models]
         assert covers([own["defensible_accuracy"] for own in found], defensible.mean()) >= ENOUGH
         assert covers([own["rescued"] for own in found if "rescued" in own], defensible[wrong].mean()) >= ENOUGH
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rows", "errors"), list(product([40, 300], [0.005, 0.03, 0.3])))
 def test_strict_scores_their_means_and_differences(rows, errors, few_resamples):
     rng, mix = np.random.default_rng(0), np.array([0.5, 0.3, 0.15, 0.05])

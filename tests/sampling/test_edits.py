@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import casekit
-from casekit.sampling.matching import pair_up
+from casekit.sampling.frame import pair_up
 from tests.support import planted
 from tests.support.planted import PLAIN, month
 from tests.support.sheets import answer
@@ -68,7 +68,7 @@ def test_a_review_after_the_panels_rows_were_corrected_looks_at_the_other_rows_t
     answer(study, frame, rows=200)
     assert holds(study.headline().human.corrected, frame)
     board = study.score()
-    assert board.models[0].defensible_accuracy is None and "spent" in board.notes[0]
+    assert board.models[0].defensible_accuracy is None and "no defensible scores" in board.notes[0]
 
 
 def test_edits_without_answers_spend_the_sample_and_the_next_draw_keeps_the_answers(cli, write, vendor):
@@ -82,7 +82,7 @@ def test_edits_without_answers_spend_the_sample_and_the_next_draw_keeps_the_answ
     write(frame := frame.assign(label=frame["truth"]), **settings)
     audit = cli("audit", "--json", status=1)
     assert audit["spent"] and not audit["measured"] and holds(audit["unsupported"], frame)
-    assert "The sample is spent" in cli("audit", status=1)
+    assert "interval is twice as wide" in cli("audit", status=1)
     renewed = cli("judge", "--sample", 100, "--yes", "--json")
     assert renewed["judged"] == again["judged"] + renewed["calls"] and 50 < renewed["calls"] < first["calls"] + 30
     assert renewed["unsupported"]["high"] < 0.05 and max(vendor.asked.values()) == 1

@@ -9,27 +9,27 @@ from hypothesis import strategies as st
 import casekit
 from casekit.analysis.intervals import wilson
 from casekit.sampling.estimator import Sample, estimate_unknown
-from casekit.sampling.strata import chances, queue_order, spread
+from casekit.sampling.strata import inclusion_probabilities, queue_order, spread
 from tests.support import planted
 
 
-def estimated(wrong, doubt, answers, seed):
+def estimated(wrong, p_wrong, answers, seed):
     """The share of wrong labels, with its bounds, from the first `answers` of the queue."""
     rows = len(wrong)
-    position, size = queue_order(np.arange(rows), doubt, "test", seed)
-    drawn, chance = position < answers, chances(size, np.arange(rows) < answers, size[position])
-    sample = Sample(position, doubt, chance, drawn, 1.0 * ~drawn, np.full(rows, rows / answers))
+    position, size = queue_order(np.arange(rows), p_wrong, "test", seed)
+    drawn, chance = position < answers, inclusion_probabilities(size, np.arange(rows) < answers, size[position])
+    sample = Sample(position, p_wrong, chance, drawn, 1.0 * ~drawn, np.full(rows, rows / answers))
     return (np.ravel(estimate_unknown(sample, 1.0 * wrong * drawn, np.zeros(rows, int), 1)) + wrong[drawn].sum()) / rows
 
 
 @pytest.mark.parametrize("rate", [0.01, 0.15, 0.6])
-@pytest.mark.parametrize("screen", ["good", "noise", "backwards", "none"])
-def test_intervals_cover_whatever_the_screen(rate, screen):
+@pytest.mark.parametrize("proxy", ["good", "noise", "backwards", "none"])
+def test_intervals_cover_whatever_the_proxy(rate, proxy):
     rng = np.random.default_rng(0)
     chance = rng.beta(rate, 1 - rate, 1500)
     wrong = rng.random(1500) < chance
-    doubt = {"good": chance, "noise": rng.random(1500), "backwards": 1 - chance, "none": np.full(1500, 0.15)}[screen]
-    share, low, high = np.transpose([estimated(wrong, doubt, 100, seed) for seed in range(200)])
+    p_wrong = {"good": chance, "noise": rng.random(1500), "backwards": 1 - chance, "none": np.full(1500, 0.15)}[proxy]
+    share, low, high = np.transpose([estimated(wrong, p_wrong, 100, seed) for seed in range(200)])
     assert np.mean((low <= wrong.mean()) & (wrong.mean() <= high)) >= 0.92
     assert share.mean() == pytest.approx(wrong.mean(), abs=0.01)
 
@@ -42,18 +42,18 @@ def test_with_no_screen_the_interval_is_about_wilsons():
 
 def test_a_text_is_drawn_as_often_as_its_chance_says():
     texts = np.repeat(np.arange(200), np.where(np.arange(200) < 5, 8, 1))
-    doubt = (texts % 10) / 10
-    orders = [queue_order(texts, doubt, "test", seed) for seed in range(1000)]
+    p_wrong = (texts % 10) / 10
+    orders = [queue_order(texts, p_wrong, "test", seed) for seed in range(1000)]
     position, size = orders[0]
     for answered in (np.arange(200) < 40, np.arange(200) // 20 % 3 == 0):  # a prefix, and one with lost sheets
         drawn = np.mean([answered[position] for position, _ in orders], axis=0)
-        assert drawn == pytest.approx(chances(size, answered, size[position]), abs=0.06)
+        assert drawn == pytest.approx(inclusion_probabilities(size, answered, size[position]), abs=0.06)
 
 
 @given(st.lists(st.floats(0, 1), min_size=2, max_size=40), st.integers(1, 50))
-def test_chances_add_up_to_the_number_of_answers(doubt, answers):
-    size = spread(np.array(doubt))
-    chance = chances(size, np.arange(len(size)) < answers, size)
+def test_chances_add_up_to_the_number_of_answers(p_wrong, answers):
+    size = spread(np.array(p_wrong))
+    chance = inclusion_probabilities(size, np.arange(len(size)) < answers, size)
     assert chance.sum() == pytest.approx(min(answers, len(size)))
     assert 0 < chance.min() <= chance.max() <= 1
 

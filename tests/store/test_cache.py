@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import casekit
 from casekit.corpus.cleaning import stripping
 from casekit.corpus.derived import hash_of
-from casekit.quality import practice
+from casekit.quality import out_of_sample
 from tests.support import planted
 
 FRAME = pd.concat([planted.month(number, 0.15, 120) for number in (1, 2)], ignore_index=True)
@@ -48,7 +48,7 @@ def test_after_judge_an_audit_fits_nothing_and_a_damaged_cache_only_costs_time(w
     write(FRAME, **SETTINGS)
     casekit.load().judge()
     with monkeypatch.context() as patch:
-        patch.setattr(practice, "practice_scores", None)
+        patch.setattr(out_of_sample, "out_of_sample_scores", None)
         patch.setattr(stripping, "leak_patterns", None)
         audit = casekit.load().audit()
     Path(".casekit/cache.sqlite").write_bytes(b"junk" * 2000)

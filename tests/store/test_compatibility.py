@@ -15,7 +15,7 @@ import pytest
 
 import casekit
 from casekit.corpus.keys import key_of, uniform
-from casekit.corpus.outgoing import Outgoing
+from casekit.corpus.masked_inputs import MaskedInputs
 from casekit.corpus.rubric import Rubric
 from casekit.judges.hosted.judge import Hosted
 from casekit.judges.hosted.prompt import Question
@@ -34,7 +34,7 @@ def test_stored_keys_do_not_drift():
     question = Question(Hosted(name="a", model="openai/x"), Rubric(domain="D", classes={"A": "first", "B": ""}))
     assert question.key == "397c07a3e533be0de584556dafe7356d"
 
-    sent = Outgoing.of(pd.Series(["Call 808-555-0100 or write to a@example.org about the café."]), 8000)
+    sent = MaskedInputs.of(pd.Series(["Call 808-555-0100 or write to a@example.org about the café."]), 8000)
     assert sent.keys[0] == "fe624ab19457591872cf85a4d99943ee"
     assert key_of("café") == -2028992364774525097
     assert uniform(np.array([1]), "panel", 0)[0] == 0.73576267813386

@@ -13,7 +13,8 @@ _LEAST_TEXTS = 5
 _AGREEING = 0.7  # of the texts whose slot names a class, this share must name their own; the rest were refiled
 # A tag or a named field is no way of writing. But people do start with their topic, as in "Pothole - Main St", so
 # such a slot must be in far more of the texts.
-_MARKED_SHARE, _UNMARKED_SHARE = 0.03, 0.3
+_MARKED_SHARE = 0.03
+_UNMARKED_SHARE = 0.3
 _ONLY_CLASSES = 0.9  # if this share of a slot's contents are classes, it is emptied whatever it holds
 _SHORT_NAME = r"[^\s\].;,|]+(?: [^\s\].;,|]+){0,2}"  # anything longer is somebody's own words
 _FIELD = r"(?:^|(?<=[.;,|\[(] )|(?<=[\[(]))[ \t*_#>-]*(\w[\w /?]{0,40}?)[*_]*[ \t]*(?:[:=]|:?[*_]*\r?\n\s*)[*_ \t]*"
@@ -99,7 +100,8 @@ def _fields(texts: Sequence[str], names: LabelNames) -> Iterator[_Slot]:
 
 def _stock_lines(texts: Sequence[str], names: LabelNames) -> Iterator[_Slot]:
     """Lines beside the message that differ only in a class and in numbers, such as a subject "Rent enquiry #12"."""
-    label, frames = names.compiled(rf"\b{LABEL}\b"), Counter[str]()
+    label = names.compiled(rf"\b{LABEL}\b")
+    frames = Counter[str]()
     for lines in (text.strip().splitlines() for text in texts):
         for line in lines if len(lines) > 1 else ():
             if len(around := label.split(line.strip())) == 2:

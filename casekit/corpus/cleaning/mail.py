@@ -9,7 +9,8 @@ import quotequail
 from casekit.analysis.char_ngrams import UNSPACED
 from casekit.corpus.cleaning.substance import FOLLOW_UP, GREETING
 
-_MOST_LINES, _LONGEST_LINE = 200, 400  # looked at for a quote's start; the library's patterns are slow on more
+_MOST_LINES = 200
+_LONGEST_LINE = 400  # looked at for a quote's start; the library's patterns are slow on more
 _DEEPEST = 5  # messages in a row that say too little
 
 _DELIMITER = re.compile(
@@ -28,7 +29,8 @@ _DISCLAIMER = re.compile(
     re.I,
 )
 _PROSE = re.compile(r"\b[a-zà-ÿ']+ [a-zà-ÿ']+ [a-zà-ÿ']+\b")  # a name, a title or an address has capitals
-_SIGNATURE_WORDS, _SIGNATURE_LINES = 4, 8  # a longer line that ends as a sentence does is a postscript
+_SIGNATURE_WORDS = 4
+_SIGNATURE_LINES = 8  # a longer line that ends as a sentence does is a postscript
 
 # A message says too little if it has under _LEAST_WORDS, or under two that any follow-up would not have.
 _LEAST_WORDS = 4

@@ -9,7 +9,8 @@ from statistics import median
 _LEAST_TEXTS = 10
 _NEARLY_ALL = 0.9  # of the texts: a line that so many have tells none of them apart, however short it is
 # A notice is a long line in this share of the texts. A short one may be what they are about.
-_NOTICE_SHARE, _NOTICE_WORDS = 0.05, 8
+_NOTICE_SHARE = 0.05
+_NOTICE_WORDS = 8
 _OWN_WORDS = 3  # that texts usually have besides it; with fewer, it is their message
 _MOST = 100  # lines
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")

@@ -21,13 +21,15 @@ from casekit.errors import InputError, listed
 
 _SAMPLE = 1000  # texts: enough to see what a few in a hundred have
 _CHARS = 10_000  # of each that are looked at
-_MAIL_SHARE, _LEAST_MAILS = 0.02, 3
+_MAIL_SHARE = 0.02
+_LEAST_MAILS = 3
 ONLY_THE_LABEL = "say nothing but their label"
 
 
 class Stripper:
     def __init__(self, corpus: Corpus, strip: Strip) -> None:
-        self._corpus, self._strip = corpus, strip
+        self._corpus = corpus
+        self._strip = strip
         self._names = LabelNames(corpus) if strip.patterns else None
         self._patterns = [self._names.compiled(pattern) for pattern in strip.patterns] if self._names else []
         self._lines = {" ".join(line.split()) for line in strip.lines}
@@ -122,7 +124,8 @@ def _clean_texts(corpus: Corpus, strip: Strip, gist_strip: Strip) -> dict[str, n
         texts = {name: mask(column) for name, column in texts.items()}
     if not strip and not corpus.config.mask:
         del texts["text"]
-    table, stream = pa.Table.from_pandas(pd.DataFrame(texts)), pa.BufferOutputStream()
+    table = pa.Table.from_pandas(pd.DataFrame(texts))
+    stream = pa.BufferOutputStream()
     with pa.ipc.new_stream(stream, table.schema) as writer:
         writer.write_table(table)
     return {"texts": np.frombuffer(stream.getvalue(), np.uint8), "emptied": Stripper(corpus, strip).emptied()}
@@ -168,7 +171,9 @@ def find_leaks(corpus: Corpus, stripped: Strip) -> list[str]:
 
 
 def _find_leaks(corpus: Corpus, stripped: Strip) -> list[str]:
-    rows, labels, stripper = sample_rows(corpus), corpus.labels, Stripper(corpus, stripped)
+    rows = sample_rows(corpus)
+    labels = corpus.labels
+    stripper = Stripper(corpus, stripped)
     natives = corpus.texts["native"].iloc[rows].tolist() if "native" in corpus.texts else [""] * len(rows)
     spellings = []
     for row, native in zip(rows.tolist(), natives, strict=True):

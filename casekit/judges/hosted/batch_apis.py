@@ -159,7 +159,8 @@ class AnthropicBatches(BatchApi):
     def poll(self, vendor_id: str) -> Ended | None:
         if get_json(self.http, f"{self._URL}/{vendor_id}")["processing_status"] != "ended":
             return None
-        replies, problem = {}, None
+        replies = {}
+        problem = None
         # Not `results_url`: the key goes to no address that a reply names.
         for line in self._lines(f"{self._URL}/{vendor_id}/results"):
             result = line["result"]

@@ -18,7 +18,7 @@ from casekit.errors import IncompleteError, listed
 from casekit.judges.hosted.batch_apis import Ended, batch_api
 from casekit.judges.hosted.faults import CallError, account_fault
 from casekit.judges.hosted.jobs import BATCH_DISCOUNT, Job
-from casekit.judges.hosted.limits import Queue
+from casekit.judges.hosted.limits import CallQueue
 from casekit.judges.hosted.replies import Reply
 from casekit.judges.hosted.vendor import litellm
 from casekit.judges.protocol import FLOORS_AFTER, Budget
@@ -37,14 +37,17 @@ class Batcher:
     """Submits and collects one job's batches. `adopt` is the user's answer to an ambiguous interrupted submission."""
 
     def __init__(self, job: Job, store: Store, budget: Budget, adopt: str | None = None) -> None:
-        self.job, self.store, self.budget, self.adopt = job, store, budget, adopt
+        self.job = job
+        self.store = store
+        self.budget = budget
+        self.adopt = adopt
         client = job.client
         if job.batch:  # a batch cannot try a schema and fall back
             client.structured = litellm().supports_response_schema(client.vendor.route)
         self.api = batch_api(client)
         self.open = [batch for batch in store.open_batches() if batch.key == client.question.key]
         self._tries: Counter[str] = Counter()
-        self._queue = Queue() if client.vendor.provider == "openai" else Queue(math.inf)
+        self._queue = CallQueue() if client.vendor.provider == "openai" else CallQueue(math.inf)
         self._capped_rounds = 0
         self._waiting = False  # for every open batch to end, so that what is left goes out in one piece
         self._first_limit = client.meter.max_tokens
@@ -80,7 +83,8 @@ class Batcher:
         meter = self.job.client.meter
         requests: dict[str, dict[str, Any]] = {}
         room = self._queue.tokens - self._queued_tokens()
-        reserved, size = 0.0, 0
+        reserved = 0.0
+        size = 0
         for key, text in islice(self.job.left.items(), most):
             room -= meter.expected_tokens(text)[0]
             if size > _MAX_BYTES or (room < 0 and (requests or self.open)):
@@ -89,7 +93,8 @@ class Batcher:
                 self._capped_rounds += bool(requests)
                 break
             requests[key] = self.api.request(_custom_id(self.job.client.question.key, key), text)
-            reserved, size = reserved + worst, size + len(json.dumps(requests[key]))
+            reserved = reserved + worst
+            size = size + len(json.dumps(requests[key]))
         return requests, reserved, size
 
     def _queued_tokens(self) -> float:
@@ -98,11 +103,13 @@ class Batcher:
 
     def _submit_one(self, most: int) -> bool:
         """Submit a batch of up to `most` texts, and say whether another may follow at once."""
-        job, client = self.job, self.job.client
+        job = self.job
+        client = self.job.client
         if self.open and self._waiting:
             return False
         by_key, reserved, size = self._next_requests(most) if self._capped_rounds < _CAPPED_ROUNDS else ({}, 0.0, 0)
-        keys, requests = list(by_key), list(by_key.values())
+        keys = list(by_key)
+        requests = list(by_key.values())
         self._waiting = len(keys) < min(most, len(job.left)) and size <= _MAX_BYTES
         if not keys:
             job.stopped = None if self.open else self._cap_reached()
@@ -156,8 +163,10 @@ class Batcher:
         return batch
 
     def _cap_reached(self) -> str:
-        meter, texts = self.job.client.meter, self.job.left.values()
-        worst, likely = sum(map(meter.worst, texts)), meter.expected(texts) or 0
+        meter = self.job.client.meter
+        texts = self.job.left.values()
+        worst = sum(map(meter.worst, texts))
+        likely = meter.expected(texts) or 0
         return (
             f"A batch must fit --max-cost {self.budget.cap:g} at its worst case, and each round may take a day. The "
             f"{len(texts):,} texts that are left should cost ${BATCH_DISCOUNT * likely:,.2f}, and go out together "
@@ -190,10 +199,12 @@ class Batcher:
     def _sort_replies(self, batch: Batch, ended: Ended) -> tuple[list[Answer], dict[str, str], list[str]]:
         """Take the batch's texts out of `pending`: the rows to store, the texts to retry, and the vendor's errors."""
         rows: list[Answer] = []
-        to_retry, errors = {}, []
+        to_retry = {}
+        errors = []
         limit = self._limits.get(batch.intent, self._first_limit)
         for key in batch.texts:
-            reply, text = ended.replies.get(_custom_id(batch.key, key)), self.job.pending.pop(key, None)
+            reply = ended.replies.get(_custom_id(batch.key, key))
+            text = self.job.pending.pop(key, None)
             if reply:
                 cost = self._cost(text or "", reply)
                 if reply.state == State.ERROR:
@@ -223,7 +234,8 @@ class Batcher:
 
     def _report_problem(self, batch: Batch, ended: Ended, errors: list[str], turned_away: bool) -> None:
         """Log what went wrong, or stop the job if sending more would go the same way."""
-        job, client = self.job, self.job.client
+        job = self.job
+        client = self.job.client
         problem = ended.problem or (errors[0] if errors and not job.replied else None)
         if turned_away and (self.open or len(batch.texts) > 1):
             log.info("%s: the vendor's queue is full. Sending less at a time; that batch cost nothing.", job.name)

@@ -13,11 +13,10 @@ from dataclasses import replace
 
 from casekit.analysis.answers import State
 from casekit.judges.hosted.client import Form
-from casekit.judges.hosted.faults import BAD_REQUEST, FORBIDDEN, CallError, fatal, what_to_check
+from casekit.judges.hosted.faults import BAD_REQUEST, EVIDENCE, FORBIDDEN, CallError, fatal, what_to_check
 from casekit.judges.hosted.jobs import Job
 from casekit.judges.hosted.meter import PROBES
 from casekit.judges.hosted.replies import Reply
-from casekit.judges.hosted.truncation import EVIDENCE
 from casekit.judges.hosted.vendor import litellm
 from casekit.judges.protocol import Budget, total
 from casekit.progress import Advance, bars
@@ -73,7 +72,9 @@ class _Run:
     """What the judges of one run share. If the cap may cut it short, they keep `in_step` on the same rows."""
 
     def __init__(self, store: Store, budget: Budget, in_step: bool) -> None:
-        self.store, self.budget, self.in_step = store, budget, in_step
+        self.store = store
+        self.budget = budget
+        self.in_step = in_step
         self.callers: list[_Caller] = []
         self.in_flight = 0
         self._changed = asyncio.Event()
@@ -118,8 +119,11 @@ class _Caller:
     """One judge's calls, in `slots` concurrent workers. Only PROBES of them work until the judge is `proven`."""
 
     def __init__(self, job: Job, run: _Run, advance: Advance) -> None:
-        self.job, self.run, self.advance = job, run, advance
-        self.client, self.judge = job.client, job.client.judge
+        self.job = job
+        self.run = run
+        self.advance = advance
+        self.client = job.client
+        self.judge = job.client.judge
         self.slots = self.judge.concurrency
         self.pace = job.pace
         self.queue = iter(list(job.left))
@@ -145,7 +149,8 @@ class _Caller:
 
     async def _ask(self, key: str, text: str) -> None:
         """Get and store one text's reply, or its last error. Stores nothing if the judge is stopped first."""
-        attempt, client = 0, self.client
+        attempt = 0
+        client = self.client
         while True:
             try:
                 if not (outcome := await self._call_in_any_form(text)):
@@ -193,7 +198,9 @@ class _Caller:
             return outcome and (*outcome, form)
 
     async def _call(self, text: str, form: Form) -> tuple[Reply, float | None] | None:
-        job, run, meter = self.job, self.run, self.client.meter
+        job = self.job
+        run = self.run
+        meter = self.client.meter
         await run.stagger()
         await self.pace.turn(meter.expected_tokens(text)[0] + form.max_tokens)
         while not job.stopped and not run.budget.reserve(worst := meter.worst(text)):
@@ -203,7 +210,8 @@ class _Caller:
                 await run.next_change()
         if job.stopped:
             return None
-        cost, started = 0.0, time.monotonic()
+        cost = 0.0
+        started = time.monotonic()
         run.in_flight += 1
         job.calls += 1
         try:

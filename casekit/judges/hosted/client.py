@@ -50,7 +50,8 @@ class Client:
 
     def _room_for_the_answer(self) -> int:
         """For twice the largest set that the floors allow."""
-        rubric, shortlists = self.question.rubric, self.question.shortlists
+        rubric = self.question.rubric
+        shortlists = self.question.shortlists
         names = [item.coded_name for item in rubric.classes] if shortlists else rubric.names
         shown = max(len(shortlist.shown) for shortlist in shortlists.values()) if shortlists else len(names)
         name_bytes = sorted((len(name.encode()) for name in names), reverse=True)
@@ -156,7 +157,8 @@ class Client:
     @cached_property
     def problem(self) -> str | None:
         """Why the judge cannot be called, if it cannot."""
-        tokens, context = self.meter.prompt_tokens, self.vendor.context
+        tokens = self.meter.prompt_tokens
+        context = self.vendor.context
         if context and tokens > context:
             return (
                 f"Its prompt, with {len(self.question.rubric.classes):,} classes, is about {tokens:,.0f} tokens, and "
@@ -167,7 +169,8 @@ class Client:
 
     def cleaned(self, reply: Reply) -> Reply:
         """As it can be stored: valid Unicode, and without the key should a server echo it."""
-        raw, key = reply.raw.encode(errors="replace").decode(), self.vendor.key
+        raw = reply.raw.encode(errors="replace").decode()
+        key = self.vendor.key
         return replace(reply, raw=raw.replace(key, "[key]") if key and len(key) >= 12 else raw)
 
     async def ask(self, text: str, form: Form) -> Reply:
@@ -200,7 +203,8 @@ class Client:
         headers = getattr(error, "litellm_response_headers", None)
         status = getattr(error, "status_code", None)
         # litellm's own error may drop the vendor's code and status; those that it was raised from have them.
-        cause, details = error.__context__, [str(error)]
+        cause = error.__context__
+        details = [str(error)]
         while cause:
             details += [str(cause), json.dumps(getattr(cause, "body", None), default=str)]
             if self.vendor.ollama and (cause_status := getattr(cause, "status_code", 500)) < 500:

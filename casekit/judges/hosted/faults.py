@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from casekit.analysis.answers import State
 from casekit.judges.hosted.vendor import Vendor
+from casekit.store.log import Answer
 from casekit.web import LONGEST_WAIT, retry_after
 
 BAD_REQUEST = (400, 413, 422)
@@ -42,7 +43,12 @@ _FIXES = {
     State.OFF_LIST: "It names classes off the list: add its spellings to `mapping`, or choose a larger model",
     State.REFUSED: "The vendor will not take these texts: choose another, or lower `max_chars` if they are too long",
 }
-_TOLERATED_SHARE, _MIN_UNUSABLE = 0.1, 3  # the floors allow a tenth of replies to fail
+_TOLERATED_SHARE = 0.1
+_MIN_UNUSABLE = 3  # the floors allow a tenth of replies to fail
+EVIDENCE = 8  # replies with one count. Texts whose lengths differ do not tie so often by chance
+_SMALLEST_CONTEXT = 512  # a constant under this is a server's placeholder
+_MOST_BYTES_A_TOKEN = 4.5  # English has about 4
+_LEAST_SPREAD = 20  # bytes between the shortest and the longest of those prompts: several tokens in any script
 
 
 @dataclass
@@ -161,3 +167,25 @@ def keeps_failing(replies: Iterable[tuple[State, str]]) -> str | None:
         f"{unusable:,} of {counts.total():,} replies are unusable, most of them {commonest.name.lower()}, such as "
         f"{samples[commonest][:200]!r}. {_FIXES[commonest]}. --retry-failed buys those again."
     )
+
+
+def with_cut_prompts(replies: Mapping[str, Answer], prompt_bytes: Callable[[], Mapping[str, int]]) -> list[str]:
+    """The keys of the replies whose prompts were cut. `prompt_bytes` gives the size of each one that is known.
+
+    A server that cuts without saying so counts the same number of tokens for every prompt that is over its context.
+    That alone is not enough, since short texts often tie; nor is a low count, since tokenizers differ and some servers
+    leave out what they had cached. Together they are.
+    """
+    counts = {key: reply.input_tokens for key, reply in replies.items() if reply.input_tokens}
+    most = max(counts.values(), default=0)
+    at_most = [key for key, count in counts.items() if count == most]
+    if most < _SMALLEST_CONTEXT or len(at_most) < EVIDENCE:
+        return []
+
+    sizes = prompt_bytes()
+    too_long = [sizes[key] for key in at_most if sizes.get(key, 0) > _MOST_BYTES_A_TOKEN * most]
+    if len(too_long) < EVIDENCE or max(too_long) - min(too_long) < _LEAST_SPREAD:
+        return []
+    shortest = min(too_long)
+    counts_vary = any(count < most and sizes.get(key, 0) > shortest for key, count in counts.items())
+    return [] if counts_vary else at_most

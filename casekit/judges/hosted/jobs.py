@@ -11,14 +11,13 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from casekit.analysis.answers import OPEN, State
-from casekit.corpus.outgoing import Outgoing
+from casekit.corpus.masked_inputs import MaskedInputs
 from casekit.judges.hosted.client import Client
-from casekit.judges.hosted.faults import keeps_failing, larger_context, why_refused
+from casekit.judges.hosted.faults import keeps_failing, larger_context, why_refused, with_cut_prompts
 from casekit.judges.hosted.limits import Pace
 from casekit.judges.hosted.prompt import Question
 from casekit.judges.hosted.prompt_history import as_first_asked, keep_renamed
 from casekit.judges.hosted.replies import Reply
-from casekit.judges.hosted.truncation import with_cut_prompts
 from casekit.judges.logged import logged_answers
 from casekit.judges.protocol import FLOORS_AFTER, Bought, JudgePlan, Spending, Work
 from casekit.store.log import NO_ROW, Answer
@@ -36,7 +35,7 @@ class Asking(NamedTuple):
     """A question, the texts that it is about, and the replies that count, by those texts' keys."""
 
     question: Question
-    outgoing: Outgoing
+    masked_inputs: MaskedInputs
     replies: Mapping[str, Answer]
     new_lists: Sequence[Shortlist] = ()  # which are stored before the first call
 
@@ -51,11 +50,11 @@ class Asking(NamedTuple):
     def answers(self) -> tuple[np.ndarray, csr_array]:
         """The state and the accepted classes of each text."""
         replies = {**self.replies, **self.cut_replies()}
-        return logged_answers(replies, self.outgoing, self.question.rubric, self.question.read)
+        return logged_answers(replies, self.masked_inputs, self.question.rubric, self.question.read)
 
     def _prompt_bytes(self) -> dict[str, int]:
-        asked = np.flatnonzero(pd.Index(self.outgoing.keys).isin(self.replies))
-        texts = zip(self.outgoing.keys[asked], self.outgoing.texts.iloc[asked], strict=True)
+        asked = np.flatnonzero(pd.Index(self.masked_inputs.keys).isin(self.replies))
+        texts = zip(self.masked_inputs.keys[asked], self.masked_inputs.texts.iloc[asked], strict=True)
         return {key: len((self.question.prompt_for(text) + self.question.about(text)).encode()) for key, text in texts}
 
 
@@ -63,11 +62,11 @@ class Asking(NamedTuple):
 class Job(Work):
     """`left` maps the key of each text still to be asked to that text, in the order of asking.
 
-    `pending` has those that are in a batch at the vendor. `why` and `owner` go into the log with each reply.
+    `pending` has those that are in a batch at the vendor. `why` and `dataset_id` go into the log with each reply.
     """
 
     client: Client
-    outgoing: Outgoing
+    masked_inputs: MaskedInputs
     new_lists: Sequence[Shortlist]
     cut_before: Sequence[Answer]  # marks that the log lacks, from a run that was killed or an older casekit
     left: dict[str, str]
@@ -77,7 +76,7 @@ class Job(Work):
     outdated: int = 0  # of the texts left, those that it answered in another wording
     shortlist: int | None = None
     why: str = ""
-    owner: str | None = None
+    dataset_id: str | None = None
     proven: bool = False  # whether it has replied in this run
     calls: int = 0
     cost: float = 0.0
@@ -93,11 +92,12 @@ class Job(Work):
         seed: int = 0,
     ) -> "Job":
         """The texts of `rows` that have no reply."""
-        question, outgoing = as_first_asked(asking.question, store), asking.outgoing
+        question = as_first_asked(asking.question, store)
+        masked_inputs = asking.masked_inputs
         states, _ = asking.answers()
         to_ask = states != State.ANSWERED if spending.retry_failed else np.isin(states, OPEN)
-        wanted = np.unique(outgoing.of_row[rows])
-        left = outgoing.in_random_order(wanted[to_ask[wanted]], seed)
+        wanted = np.unique(masked_inputs.of_row[rows])
+        left = masked_inputs.in_random_order(wanted[to_ask[wanted]], seed)
         in_batches = [key for batch in store.open_batches() if batch.key == question.key for key in batch.texts]
         pending = {key: left.pop(key) for key in in_batches if key in left}
         thinks = any(parameters.get("thinks") for parameters in store.questions().get(question.asked, []))
@@ -106,7 +106,7 @@ class Job(Work):
         return cls(
             name=question.judge.name,
             client=client,
-            outgoing=outgoing,
+            masked_inputs=masked_inputs,
             new_lists=asking.new_lists,
             cut_before=list(asking.cut_replies().values()),
             left=left,
@@ -136,13 +136,13 @@ class Job(Work):
         shortlist = asked.shortlist(text)
         return Answer(
             who=self.name,
-            text=self.outgoing.source_of.get(key, NO_ROW),
+            text=self.masked_inputs.source_of.get(key, NO_ROW),
             accepted=tuple(asked.rubric.names[k] for k in classes) if state == State.ANSWERED else None,
             shown=asked.shown(text),
             lineup=shortlist.lineup if shortlist else None,
             label=asked.label_in(text),
             why=self.why,
-            owner=self.owner,
+            dataset_id=self.dataset_id,
             wording=key,
             by_model=True,
             state=reply.state,
@@ -154,11 +154,12 @@ class Job(Work):
         )
 
     def rows_left(self) -> np.ndarray:
-        return self.outgoing.rows_with(self.left)
+        return self.masked_inputs.rows_with(self.left)
 
     @property
     def price(self) -> float:
-        meter, texts = self.client.meter, list(islice(self.left.values(), _PRICED_TEXTS)) or [""]
+        meter = self.client.meter
+        texts = list(islice(self.left.values(), _PRICED_TEXTS)) or [""]
         cost = meter.expected(texts)
         if cost is None:
             return math.inf
@@ -169,7 +170,8 @@ class Job(Work):
         return BATCH_DISCOUNT if self.batch else 1
 
     def estimate(self) -> JudgePlan:
-        vendor, meter = self.client.vendor, self.client.meter
+        vendor = self.client.vendor
+        meter = self.client.meter
         cost = meter.expected(self.left.values())
         saving = 0.0 if self.batch else meter.saving(len(self.left))  # a batch finds the cache only by luck
         most_cost = cost and (cost - saving) * self._discount
@@ -198,7 +200,7 @@ class Job(Work):
 
     def stop_if_prompts_are_cut(self) -> list[Answer]:
         """Going by this run's replies. Returns the marks for those that were."""
-        cut = list(Asking(self.client.question, self.outgoing, self.bought).cut_replies().values())
+        cut = list(Asking(self.client.question, self.masked_inputs, self.bought).cut_replies().values())
         if cut:
             self.stopped = (
                 f"The server cuts the prompts: it counted {cut[0].input_tokens:,} tokens in each of {len(cut):,} that "
@@ -214,9 +216,9 @@ class Job(Work):
             self.bought.clear()
         question = self.client.question
         stored = store.log.replies(question.asked)
-        states, _ = logged_answers(stored, self.outgoing, question.rubric, question.read)
+        states, _ = logged_answers(stored, self.masked_inputs, question.rubric, question.read)
         replied = np.flatnonzero(~np.isin(states, OPEN))
-        replies = [(State(states[i]), stored[self.outgoing.keys[i]].raw) for i in replied]
+        replies = [(State(states[i]), stored[self.masked_inputs.keys[i]].raw) for i in replied]
         self.advice = keeps_failing(replies)
         self.refusals = why_refused(replies)
 

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from casekit.analysis.answers import Answers, State
 from casekit.analysis.sets import one_hot, ones, without
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.outgoing import Outgoing
+from casekit.corpus.masked_inputs import MaskedInputs
 from casekit.judges.hosted import buying
 from casekit.judges.hosted.jobs import Asking, Job
 from casekit.judges.hosted.prompt import Explaining, Question
@@ -64,12 +64,17 @@ class Hosted(HostedSettings, Judge):
         return sum(known) / len(known) if known else None
 
     def plan(self, request: Request) -> Job:
-        corpus, store = request.corpus, request.store
+        corpus = request.corpus
+        store = request.store
         job = Job.plan(self._asking(corpus, store, request), store, request.spending, request.rows, request.seed)
         others = [judge for judge in corpus.config.judges if isinstance(judge, Hosted)]
         current = [judge._as_asked(corpus, store, request) for judge in others]
-        job.notes += set_aside(job.client.question, {job.outgoing.source_of[key] for key in job.left}, current, store)
-        job.why, job.owner, job.shortlist = request.why, corpus.owner, corpus.shortlist
+        job.notes += set_aside(
+            job.client.question, {job.masked_inputs.source_of[key] for key in job.left}, current, store
+        )
+        job.why = request.why
+        job.dataset_id = corpus.dataset_id
+        job.shortlist = corpus.shortlist
         if job.outdated:
             reason = (
                 "they are now cleaned otherwise: by `strip`, by masking more, or by reading HTML or a chat as its text"
@@ -84,24 +89,27 @@ class Hosted(HostedSettings, Judge):
         return job
 
     def plan_reasons(self, request: Request, labels: np.ndarray) -> Job:
-        corpus, store = request.corpus, request.store
+        corpus = request.corpus
+        store = request.store
         question = self._question(corpus, Explaining)
         asking = Asking(question, self._with_labels(corpus), self._explanations(corpus, store))
         if corpus.shortlist:
-            lists = Shortlists(corpus, corpus.outgoing(self.max_chars), store)
+            lists = Shortlists(corpus, corpus.masked_inputs(self.max_chars), store)
             by_text = lists.by_text(lists.to_ask(corpus.labels.row[labels], request.line_up))
             asking = asking._replace(question=replace(question, shortlists=by_text), new_lists=lists.new)
         job = Job.plan(asking, store, request.spending, labels)
         job.name = f"{self.name}, explaining"
-        job.why, job.owner, job.shortlist = "explain", corpus.owner, corpus.shortlist
+        job.why = "explain"
+        job.dataset_id = corpus.dataset_id
+        job.shortlist = corpus.shortlist
         return job
 
     def reasons(self, corpus: Corpus, store: Store) -> np.ndarray | None:
         if not (stored := self._explanations(corpus, store)):
             return None
         said = {key: parse_reason(reply.raw) for key, reply in stored.items() if reply.state == State.ANSWERED}
-        outgoing = self._with_labels(corpus)
-        return np.array([said.get(key, "") for key in outgoing.keys], dtype=object)[outgoing.of_row]
+        masked_inputs = self._with_labels(corpus)
+        return np.array([said.get(key, "") for key in masked_inputs.keys], dtype=object)[masked_inputs.of_row]
 
     def _question(self, corpus: Corpus, kind: type[Question] = Question) -> Question:
         return kind(self, corpus.rubric, shortlists={} if corpus.shortlist else None)
@@ -119,12 +127,13 @@ class Hosted(HostedSettings, Judge):
         self, corpus: Corpus, store: Store, request: Request | None = None, replies: Mapping[str, Answer] | None = None
     ) -> Asking:
         """With the stored replies, or with these. The texts of a `request` that have none get a shortlist to ask."""
-        question, outgoing = self._as_asked(corpus, store, request), corpus.outgoing(self.max_chars)
+        question = self._as_asked(corpus, store, request)
+        masked_inputs = corpus.masked_inputs(self.max_chars)
         own = store.log.replies(question.asked) if replies is None else replies
         if not corpus.shortlist:
-            return Asking(question, outgoing, own)
+            return Asking(question, masked_inputs, own)
 
-        lists = Shortlists(corpus, outgoing, store)
+        lists = Shortlists(corpus, masked_inputs, store)
         on_whole_list = lists.holding_on_whole_list(
             question, whole_list_replies(question, store) if replies is None else {}
         )
@@ -132,30 +141,33 @@ class Hosted(HostedSettings, Judge):
         chosen = lists.in_use(question, own.keys() | in_batches)
         if request:
             rows = np.arange(len(corpus))[request.rows]
-            is_settled = outgoing.rows_with(on_whole_list) | np.isin(outgoing.of_row, list(chosen))
+            is_settled = masked_inputs.rows_with(on_whole_list) | np.isin(masked_inputs.of_row, list(chosen))
             chosen |= lists.to_ask(rows[~is_settled[rows]], request.line_up)
-        chosen = {place: shortlist for place, shortlist in chosen.items() if outgoing.keys[place] not in on_whole_list}
+        chosen = {
+            place: shortlist for place, shortlist in chosen.items() if masked_inputs.keys[place] not in on_whole_list
+        }
         question = replace(question, shortlists=lists.by_text(chosen))
         return Asking(question, lists.with_keys(question, chosen), {**own, **on_whole_list}, lists.new)
 
     def _answers(self, corpus: Corpus, asking: Asking) -> Answers:
-        question, outgoing, replies, _ = asking
+        question, masked_inputs, replies, _ = asking
         state, accept = asking.answers()
-        rows, shown = outgoing.of_row, None
+        rows = masked_inputs.of_row
+        shown = None
         if question.is_partial:
-            shown = shown_matrix([replies.get(key) for key in outgoing.keys], corpus.rubric)[rows]
-        reviewed = reviewed_rows(replies, outgoing)
+            shown = shown_matrix([replies.get(key) for key in masked_inputs.keys], corpus.rubric)[rows]
+        reviewed = reviewed_rows(replies, masked_inputs)
         accept = _under_own_names(accept[rows], corpus.recorded, question.renamed)
-        return Answers(self.name, "hosted", state[rows], accept, cut=outgoing.cut, reviewed=reviewed, shown=shown)
+        return Answers(self.name, "hosted", state[rows], accept, cut=masked_inputs.cut, reviewed=reviewed, shown=shown)
 
     def _explanations(self, corpus: Corpus, store: Store) -> dict[str, Answer]:
         question = self._question(corpus, Explaining)
         on_whole_list = whole_list_replies(question, store) if question.is_partial else {}
         return on_whole_list | stored_replies(question, store)
 
-    def _with_labels(self, corpus: Corpus) -> Outgoing:
-        outgoing = corpus.outgoing(self.max_chars)
-        return outgoing.under(corpus.labels.row, corpus.label_table["label"])
+    def _with_labels(self, corpus: Corpus) -> MaskedInputs:
+        masked_inputs = corpus.masked_inputs(self.max_chars)
+        return masked_inputs.under(corpus.labels.row, corpus.label_table["label"])
 
     @classmethod
     def approve(cls, works: Sequence[Job], request: Request) -> None:

@@ -17,7 +17,7 @@ _QUICKENING = 0.97  # so that a passing limit slows down only the next hundred c
 
 
 @dataclass
-class Queue:
+class CallQueue:
     """How many tokens a vendor lets a model's open batches hold. Being turned away costs nothing, so it is learnt."""
 
     tokens: float = _MARGIN * 2_000_000  # OpenAI's smallest
@@ -31,7 +31,8 @@ class Queue:
         """A batch was turned away at `queued` tokens: take the stated limit if it explains that, or else half."""
         stated = re.search(r"Limit: (\d[\d,]*)", message)
         limit = _MARGIN * int(stated[1].replace(",", "")) if stated else math.inf
-        self.tokens, self.limit_known = limit if limit < queued else queued / 2, True
+        self.tokens = limit if limit < queued else queued / 2
+        self.limit_known = True
 
 
 class Pace:
@@ -42,7 +43,8 @@ class Pace:
     """
 
     def __init__(self, rpm: float | None, tpm: float | None) -> None:
-        self._rpm, self._tpm = rpm or math.inf, tpm or math.inf
+        self._rpm = rpm or math.inf
+        self._tpm = tpm or math.inf
         self._free_at = self._probe_at = self._throttled_at = self._spacing = 0.0
         self._refusals = self._replies = 0
         self._spell_began = 0.0
@@ -61,7 +63,8 @@ class Pace:
         now = time.monotonic()
         if started > self._throttled_at:  # not one of those that were already on their way
             self._spell_began = self._spell_began if self._refusals else now
-            self._throttled_at, self._probe_at = now, 0.0
+            self._throttled_at = now
+            self._probe_at = 0.0
             self._refusals += 1
             pause = min(_LONGEST_GUESS, backoff(self._refusals - 1)) if pause is None else pause
         self._free_at = max(self._free_at, now + (pause or 0))
@@ -73,7 +76,10 @@ class Pace:
         if self._refusals and started > self._throttled_at:
             if self._recovered_at is not None:
                 self._spacing = (started - self._recovered_at) / self._replies
-            self._recovered_at, self._refusals, self._replies, self._probe_at = started, 0, 0, 0.0
+            self._recovered_at = started
+            self._refusals = 0
+            self._replies = 0
+            self._probe_at = 0.0
 
     @property
     def hopeless(self) -> bool:

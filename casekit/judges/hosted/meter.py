@@ -21,8 +21,10 @@ class Meter:
     """Dollars are None where the price is unknown."""
 
     def __init__(self, question: Question, vendor: Vendor, max_tokens: int, thinks: bool) -> None:
-        self.max_tokens, self.thinks = max_tokens, thinks
-        self._question, self._vendor = question, vendor
+        self.max_tokens = max_tokens
+        self.thinks = thinks
+        self._question = question
+        self._vendor = vendor
         self._fixed_bytes = len((question.prompt + json.dumps(question.schema())).encode())
         self.prompt_tokens = self._fixed_bytes / _BYTES_A_TOKEN
         self._dearest = 0.0
@@ -58,12 +60,14 @@ class Meter:
 
     def saving(self, calls: int) -> float:
         """What caching the prompt takes off that many calls."""
-        cache, prompt = self._vendor.cache, self._question.prompt
+        cache = self._vendor.cache
+        prompt = self._question.prompt
         tokens = len(prompt.encode()) / _BYTES_A_TOKEN
         # That estimate runs high, which is safe for a price but not for a minimum, so the tokens are counted too.
         if cache.always_writes or tokens < cache.minimum or litellm().token_counter(text=prompt) < cache.minimum:
             return 0.0
-        total_tokens, written = tokens * calls, tokens * min(calls, PROBES)
+        total_tokens = tokens * calls
+        written = tokens * min(calls, PROBES)
         without_cache = self._dollars(total_tokens, 0) or 0
         with_cache = self._dollars(total_tokens, 0, total_tokens - written, written) or 0
         return max(0.0, without_cache - with_cache)
@@ -80,7 +84,8 @@ class Meter:
         """What a reply cost. What the server did not count is taken at its worst case."""
         tokens_in, tokens_out = self.worst_tokens(text)
         if reply.input_tokens:
-            tokens_in, tokens_out = reply.input_tokens, reply.output_tokens or 0
+            tokens_in = reply.input_tokens
+            tokens_out = reply.output_tokens or 0
             if tokens_in >= self.prompt_tokens / 2:  # a smaller count leaves something out
                 self._shortest_input = min(self._shortest_input, tokens_in)
         elif reply.output_tokens:

@@ -11,8 +11,9 @@ from functools import cached_property
 from typing import Any
 
 from casekit.analysis.answers import State
+from casekit.corpus.classes import Class
 from casekit.corpus.keys import digest
-from casekit.corpus.rubric import Class, Rubric
+from casekit.corpus.rubric import Rubric
 from casekit.judges.hosted.replies import parse_reason, parse_reply
 from casekit.judges.hosted.settings import HostedSettings
 from casekit.store.store import Shortlist
@@ -33,7 +34,9 @@ PARTIAL = (
 )
 CLASSES_FOLLOW = "The classes:\n"
 # OpenAI's limits on a strict enum: its values, and past so many of those, their characters.
-_MOST_VALUES, _MANY_VALUES, _MOST_CHARS = 1000, 250, 15_000
+_MOST_VALUES = 1000
+_MANY_VALUES = 250
+_MOST_CHARS = 15_000
 
 
 @dataclass(frozen=True)

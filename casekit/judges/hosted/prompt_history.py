@@ -48,7 +48,8 @@ class _Meaning:
             "descriptions changed": reworded,
         }
         changed_keys = [key for key, value in self.settings.items() if old.settings.get(key) != value]
-        changed_keys += ["domain"] * (self.domain != old.domain)
+        if self.domain != old.domain:
+            changed_keys.append("domain")
         class_changes = [f"{what} ({listed(names, 3)})" for what, names in classes.items() if names]
         if self.is_partial != old.is_partial:
             class_changes = ["they were given on shortlists" if old.is_partial else "the class list has changed"]
@@ -118,9 +119,11 @@ def whole_list_replies(question: Question, store: Store) -> dict[str, Answer]:
 
 def earlier_replies(question: Question, store: Store) -> list[tuple[str, dict[str, Answer]]]:
     """For each other wording that this judge has answered, latest first: what has changed since, and the replies."""
-    now, earlier = _Meaning.of(question.asked), []
+    now = _Meaning.of(question.asked)
+    earlier = []
     for asked in reversed(_hosted_questions(store)):
-        then, replies = _Meaning.of(asked), store.log.replies(asked)
+        then = _Meaning.of(asked)
+        replies = store.log.replies(asked)
         is_its_own = then.task == now.task and any(reply.who == question.judge.name for reply in replies.values())
         if is_its_own and then.is_partial == now.is_partial and (changes := now.changes_from(then)):
             earlier.append(("; ".join(changes), replies))
@@ -129,7 +132,8 @@ def earlier_replies(question: Question, store: Store) -> list[tuple[str, dict[st
 
 def set_aside(question: Question, left: Collection[int], current: Sequence[Question], store: Store) -> list[str]:
     """What the plan has to say if the source texts `left` were bought before. `current` has every judge's question."""
-    now, name = _Meaning.of(question.asked), question.judge.name
+    now = _Meaning.of(question.asked)
+    name = question.judge.name
     notes: list[str] = []
     in_use = {other.asked for other in current}
     for asked in _hosted_questions(store) if left else ():

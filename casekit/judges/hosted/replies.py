@@ -86,7 +86,8 @@ def chat_reply(completion: dict[str, Any]) -> Reply:
 
 def _usage(usage: dict[str, Any]) -> dict[str, Any]:
     """Some servers count thinking only in the total, and some leave what they had cached out of the prompt."""
-    input_tokens, details = usage.get("prompt_tokens") or 0, usage.get("prompt_tokens_details") or {}
+    input_tokens = usage.get("prompt_tokens") or 0
+    details = usage.get("prompt_tokens_details") or {}
     cached = details.get("cached_tokens") or usage.get("cache_read_input_tokens") or 0
     written = usage.get("cache_creation_input_tokens") or details.get("cache_write_tokens") or 0
     if input_tokens < cached + written:

@@ -14,7 +14,7 @@ from casekit.analysis.answers import State
 from casekit.analysis.sets import one_hot
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import digest
-from casekit.corpus.outgoing import Outgoing
+from casekit.corpus.masked_inputs import MaskedInputs
 from casekit.judges.hosted.prompt import Question
 from casekit.judges.protocol import LineUpMaker
 from casekit.store.log import Answer, LineUp
@@ -22,16 +22,18 @@ from casekit.store.store import Shortlist, Store
 
 
 class Shortlists:
-    """Texts go by their place in `outgoing`. `new` has the lists that were made here, and are not stored yet."""
+    """Texts go by their place in `masked_inputs`. `new` has the lists that were made here, and are not stored yet."""
 
-    def __init__(self, corpus: Corpus, outgoing: Outgoing, store: Store) -> None:
-        self._corpus, self._outgoing = corpus, outgoing
-        self._labels = (one_hot(outgoing.of_row, len(outgoing.keys)).T @ corpus.recorded).tocsr()
+    def __init__(self, corpus: Corpus, masked_inputs: MaskedInputs, store: Store) -> None:
+        self._corpus = corpus
+        self._masked_inputs = masked_inputs
+        self._labels = (one_hot(masked_inputs.of_row, len(masked_inputs.keys)).T @ corpus.recorded).tocsr()
         self.new: list[Shortlist] = []
 
-        stored, sources = store.shortlists(), corpus.source_keys[: len(corpus)]
+        stored = store.shortlists()
+        sources = corpus.source_keys[: len(corpus)]
         rows = np.flatnonzero(np.isin(sources, [shortlist.text for shortlist in stored]))
-        place_of = dict(zip(sources[rows].tolist(), outgoing.of_row[rows].tolist(), strict=True))
+        place_of = dict(zip(sources[rows].tolist(), masked_inputs.of_row[rows].tolist(), strict=True))
         self._stored: dict[int, list[Shortlist]] = {}
         for shortlist in reversed(stored):
             if shortlist.text in place_of:
@@ -48,10 +50,12 @@ class Shortlists:
 
     def to_ask(self, rows: np.ndarray, make: LineUpMaker) -> dict[int, Shortlist]:
         """For the texts of these rows: the latest list that holds and has today's size, or else a new one."""
-        corpus, lists = self._corpus, {}
-        names, size = corpus.rubric.names, corpus.shortlist or 0
+        corpus = self._corpus
+        lists = {}
+        names = corpus.rubric.names
+        size = corpus.shortlist or 0
         rows = rows[np.argsort(corpus.source_keys[rows], kind="stable")]
-        places, first = np.unique(self._outgoing.of_row[rows], return_index=True)
+        places, first = np.unique(self._masked_inputs.of_row[rows], return_index=True)
         for place, row in zip(places.tolist(), rows[first].tolist(), strict=True):
             fitting = [shortlist for shortlist in self._holding(place) if shortlist.size == size]
             if not fitting:
@@ -69,28 +73,30 @@ class Shortlists:
         """Those of the replies to a whole list that gave a set, and had their text's labels to choose from."""
         if not replies:
             return {}
-        whole, rubric, holding = replace(question, shortlists=None), self._corpus.rubric, {}
+        whole = replace(question, shortlists=None)
+        rubric = self._corpus.rubric
+        holding = {}
         classes_of = {id(shown): set(map(rubric.find, shown)) for shown in _distinct_lists(replies)}
-        for place, key in enumerate(self._outgoing.keys):
+        for place, key in enumerate(self._masked_inputs.keys):
             reply = replies.get(key)
             if not reply or reply.state != State.ANSWERED or not self._labels_of(place) <= classes_of[id(reply.shown)]:
                 continue
-            state, classes = whole.read(reply.raw, self._outgoing.texts.iloc[place])
+            state, classes = whole.read(reply.raw, self._masked_inputs.texts.iloc[place])
             if state == State.ANSWERED:
                 holding[key] = reply._replace(accepted=tuple(rubric.names[k] for k in classes))
         return holding
 
     def by_text(self, lists: Mapping[int, Shortlist]) -> dict[str, Shortlist]:
-        return dict(zip(self._outgoing.texts.iloc[list(lists)], lists.values(), strict=True))
+        return dict(zip(self._masked_inputs.texts.iloc[list(lists)], lists.values(), strict=True))
 
-    def with_keys(self, question: Question, lists: Mapping[int, Shortlist]) -> Outgoing:
+    def with_keys(self, question: Question, lists: Mapping[int, Shortlist]) -> MaskedInputs:
         """The texts, under the keys of their replies to these lists."""
-        keys = self._outgoing.keys.copy()
+        keys = self._masked_inputs.keys.copy()
         keys[list(lists)] = [self._key(question, place, shortlist) for place, shortlist in lists.items()]
-        return replace(self._outgoing, keys=keys)
+        return replace(self._masked_inputs, keys=keys)
 
     def _key(self, question: Question, place: int, shortlist: Shortlist) -> str:
-        return digest(f"{self._outgoing.keys[place]}\n{question.listing(shortlist)}")
+        return digest(f"{self._masked_inputs.keys[place]}\n{question.listing(shortlist)}")
 
     def _labels_of(self, place: int) -> set[int]:
         start, end = self._labels.indptr[place : place + 2]

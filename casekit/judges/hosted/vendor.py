@@ -1,6 +1,7 @@
-"""What litellm knows of a hosted model: its host, key, price and parameters."""
+"""What litellm knows of a hosted model: its host, key, price and parameters, and how it caches prompts."""
 
 import logging
+import math
 import os
 import re
 import warnings
@@ -12,7 +13,6 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from casekit.errors import InputError, quoted
-from casekit.judges.hosted.caching import PromptCache, prompt_cache
 from casekit.judges.hosted.settings import RECOMMENDED, HostedSettings, Price
 from casekit.shell import environment, set_variable
 
@@ -21,8 +21,47 @@ NO_KEY = "no-key"
 
 _CLOUDS = ("bedrock", "sagemaker", "vertex_ai")  # they sign with the machine's cloud credentials
 _NEEDED = {"vertex_ai": ("google.auth", "google-auth"), "bedrock": ("boto3", "boto3")}
-_OLLAMA, _OLLAMA_BASE = "ollama_chat", "http://localhost:11434"
+_OLLAMA = "ollama_chat"
+_OLLAMA_BASE = "http://localhost:11434"
 _HOSTS = {"anthropic": "api.anthropic.com", "cohere": "api.cohere.ai", "openrouter": "openrouter.ai"}
+# In tokens. Claude's differs by model, so one that litellm's table does not give is taken as the largest.
+_OPENAI_MINIMUM = 1024
+_CLAUDE_MINIMUM = 4096
+
+
+@dataclass(frozen=True)
+class PromptCache:
+    """A start of `minimum` tokens is cached. `marker` goes on the system block, and `options` with the request.
+
+    With `always_writes`, every request pays the dearer price of a write, and none is ever read back.
+    """
+
+    minimum: float = math.inf
+    marker: dict[str, Any] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)
+    always_writes: bool = False
+
+    def for_changing_prompts(self) -> "PromptCache":
+        """No two shortlists are alike, so nothing is marked: a write would cost more, and never be read."""
+        return self if self.always_writes else PromptCache(options=self.options)
+
+
+def prompt_cache(provider: str, model: str, listing: dict[str, Any]) -> PromptCache:
+    """`listing` is the model's entry in litellm's table, in which a price for cached tokens is no promise of any."""
+    if provider == "anthropic" or "claude" in model:
+        minimum = listing.get("prompt_cache_min_tokens", _CLAUDE_MINIMUM)
+        return PromptCache(minimum, marker={"cache_control": {"type": "ephemeral"}})
+    if provider in ("openai", "azure") and listing.get("supports_prompt_cache_breakpoint"):
+        explicit = {"mode": "explicit"}
+        return PromptCache(_OPENAI_MINIMUM, {"prompt_cache_breakpoint": explicit}, {"prompt_cache_options": explicit})
+    if re.search(r"\bgpt-\d", model) and listing.get("cache_creation_input_token_cost"):
+        # From GPT-5.6 on, the implicit breakpoint follows the text, which no two requests share.
+        return PromptCache(_OPENAI_MINIMUM, always_writes=True)
+    if provider in ("openai", "azure") and listing:
+        return PromptCache(_OPENAI_MINIMUM)
+    if provider in ("gemini", "vertex_ai"):
+        return PromptCache(listing.get("prompt_cache_min_tokens", math.inf))
+    return PromptCache()
 
 
 @cache
@@ -84,7 +123,8 @@ class Vendor:
 def resolve(judge: HostedSettings) -> Vendor:
     library = litellm()
     # litellm's plain `ollama/` route drops the schema and the finish reason.
-    route, api_base = re.sub("^ollama/", f"{_OLLAMA}/", judge.model), judge.api_base
+    route = re.sub("^ollama/", f"{_OLLAMA}/", judge.model)
+    api_base = judge.api_base
     if ollama := route.startswith(f"{_OLLAMA}/"):
         api_base = (api_base or _OLLAMA_BASE).removesuffix("/v1")
     model, provider, needed_variables, base_url = _look_up_route(judge, route, api_base)
@@ -208,7 +248,8 @@ def _listing(model: str) -> dict[str, Any]:
 
 def _price(judge: HostedSettings, entry: dict[str, Any]) -> Price | None:
     """The user's price or the listed one. Cached tokens keep their listed ratio to plain ones, unless given."""
-    input_cost, output_cost = entry.get("input_cost_per_token"), entry.get("output_cost_per_token")
+    input_cost = entry.get("input_cost_per_token")
+    output_cost = entry.get("output_cost_per_token")
     if not input_cost or not output_cost:  # the table also writes 0 for prices that it does not know
         return judge.price
     output_cost = max(output_cost, entry.get("output_cost_per_reasoning_token") or 0)

@@ -3,6 +3,7 @@
 Its parameters are in `matching.MatchingParameters`.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +15,6 @@ import pandas as pd
 from casekit.analysis.char_ngrams import CharNgramTfidf
 from casekit.corpus.rubric import Rubric
 from casekit.judges.local import matching
-from casekit.judges.local.language import ENGLISH
 from casekit.judges.local.matching import MATCHING, Anchors, Fit
 from casekit.judges.local.models import MAX_TOKENS, Apply, Embedder, Model, Reading
 from casekit.judges.local.onnx_embedder import OnnxEmbedder
@@ -34,6 +34,15 @@ MULTILINGUAL_MODELS = [OnnxEmbedder("sentence-transformers/paraphrase-multilingu
 _SPELLING_DIMENSIONS = 2048  # that character n-grams are hashed into
 _FIT_CELLS = 12_000_000  # texts times classes, of which the fit holds several copies
 _CELLS = 10_000_000  # texts scored at once, times their features or classes
+ENGLISH = "en"
+_TEXTS = 400
+_CHARS = 300  # only the openings of the first texts are read
+# A short text is often taken for another language, so texts are weighted by length. From the first share on, the
+# multilingual model reads them all, since the English ones would flag the foreign texts. From the second, English is
+# no longer the corpus's language.
+_MIXED_SHARE = 0.05
+_FOREIGN_SHARE = 2 / 3
+_ENGLISH_AT_MOST = 0.001  # the chance of English, for a text that is surely foreign
 
 
 def embedders(names: Sequence[str], language: str, classes: int) -> Sequence[Model]:
@@ -55,9 +64,11 @@ class EmbeddingJudge:
     def fit(self, texts: Sequence[str]) -> Fit:
         tfidf = CharNgramTfidf.fit(pd.Series(texts, dtype="str"))
         texts = texts[: _FIT_CELLS // len(self.rubric.classes)]
-        views, anchors = _views(texts, self._read(texts), tfidf), self._anchors(tfidf)
+        views = _views(texts, self._read(texts), tfidf)
+        anchors = self._anchors(tfidf)
         matches = [own.similarity(vectors) for vectors, own in zip(views, anchors, strict=True)]
-        by_meaning, by_spelling = matches[0].ravel(), matches[-1].ravel()
+        by_meaning = matches[0].ravel()
+        by_spelling = matches[-1].ravel()
         correlation = np.corrcoef(by_meaning, by_spelling)[0, 1] if by_spelling.any() and by_meaning.any() else 0
         spelling_weight = (
             MATCHING.spelling_in_english if self.language.startswith(ENGLISH) else MATCHING.spelling_elsewhere
@@ -67,7 +78,8 @@ class EmbeddingJudge:
         return matching.fit_scores(views, anchors, matches, weights) | {"idf": tfidf.idf}
 
     def judge(self, texts: Sequence[str], fit: Fit) -> Grades:
-        tfidf, readings = CharNgramTfidf(fit["idf"]), self._read(texts)
+        tfidf = CharNgramTfidf(fit["idf"])
+        readings = self._read(texts)
         if self._scorer is None or self._scorer[0] is not fit:  # it is called block by block
             self._scorer = fit, matching.scorer(self._anchors(tfidf), fit)
         support_blocks = []
@@ -77,7 +89,7 @@ class EmbeddingJudge:
             block = [Reading(reading.values[rows], reading.cut[rows]) for reading in readings]
             scores = self._scorer[1](_views(texts[rows], block, tfidf))
             support_blocks.append(support_of(scores, MATCHING.accept_gap, MATCHING.reject_gap))
-        # Practice needs only the vector's direction, so a byte a number is enough.
+        # The out-of-sample model needs only the vector's direction, so a byte a number is enough.
         vectors = readings[0].values.astype(np.float32)
         embeddings = np.round(127 * vectors / np.abs(vectors).max(axis=1, keepdims=True)).astype(np.int8)
         return Grades(np.vstack(support_blocks), readings[0].cut, embeddings)
@@ -87,7 +99,8 @@ class EmbeddingJudge:
         return [matching.phrases(item) for item in self.rubric.classes]
 
     def _anchors(self, tfidf: CharNgramTfidf) -> list[Anchors]:
-        phrases, counts = list(chain(*self._phrases)), np.array([*map(len, self._phrases)])
+        phrases = list(chain(*self._phrases))
+        counts = np.array([*map(len, self._phrases)])
         return [Anchors.of(vectors, counts) for vectors in _views(phrases, self._read(phrases), tfidf)]
 
     def _read(self, texts: Sequence[str]) -> list[Reading]:
@@ -98,3 +111,26 @@ def _views(texts: Sequence[str], readings: Sequence[Reading], tfidf: CharNgramTf
     """The texts' vectors by each model, and last by their spelling."""
     ngram_vectors = tfidf.vectors(pd.Series(texts, dtype="str"), _SPELLING_DIMENSIONS)
     return [*(reading.values.astype(np.float32) for reading in readings), ngram_vectors]
+
+
+def language_of(texts: Sequence[str]) -> str:
+    """The ISO 639 code of the commonest language besides English, if enough of the texts are surely foreign.
+
+    Beside much English, it comes after `en+`.
+    """
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    openings = [text[:_CHARS].lower() for text in texts[:_TEXTS]]
+    foreign_bytes: Counter[str] = Counter()
+    for text in openings:
+        chances = dict(identifier.rank(text))
+        if chances[ENGLISH] < _ENGLISH_AT_MOST:
+            foreign_bytes[max(chances, key=chances.__getitem__)] += len(text.encode())
+    language, size = (foreign_bytes.most_common(1) or [(ENGLISH, 0)])[0]
+    all_bytes = sum(len(text.encode()) for text in openings)
+    if foreign_bytes.total() > _FOREIGN_SHARE * all_bytes:
+        return language
+    return (
+        f"{ENGLISH}+{language}" if size > _MIXED_SHARE * all_bytes or 3 * foreign_bytes.total() > all_bytes else ENGLISH
+    )

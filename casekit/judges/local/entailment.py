@@ -6,7 +6,8 @@ from string import Formatter
 
 import numpy as np
 
-from casekit.corpus.rubric import NliTest, Rubric
+from casekit.corpus.classes import NliTest
+from casekit.corpus.rubric import Rubric
 from casekit.corpus.text import split_parts
 from casekit.errors import InputError, quoted
 from casekit.judges.local.matching import Fit

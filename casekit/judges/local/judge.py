@@ -19,13 +19,14 @@ from casekit.errors import InputError, counted
 from casekit.extras import missing_extra
 from casekit.judges.local.embedding import (
     BOTH_MODELS_UP_TO,
+    ENGLISH,
     ENGLISH_MODELS,
     MULTILINGUAL_MODELS,
     EmbeddingJudge,
     embedders,
+    language_of,
 )
 from casekit.judges.local.entailment import NLI_MODEL, EntailmentJudge
-from casekit.judges.local.language import ENGLISH, language_of
 from casekit.judges.local.models import Apply, Entailer
 from casekit.judges.local.runner import ModelRunner
 from casekit.judges.local.support import Grader, Grades, local_answers
@@ -120,13 +121,16 @@ class Local(Judge):
 
     @classmethod
     def run(cls, works: Sequence[LocalWork], request: Request) -> None:
-        due, folder = [work for work in works if work.left or work.catch_alls], request.store.folder
+        due = [work for work in works if work.left or work.catch_alls]
+        folder = request.store.folder
         with ExitStack() as stack:
-            runner, block = ModelRunner(folder), BLOCK
+            runner = ModelRunner(folder)
+            block = BLOCK
             if due and request.engine == "ray":
                 from casekit.judges.local import cluster
 
-                runner, block = ModelRunner(folder, stack.enter_context(cluster.ray_engine())), cluster.BLOCK
+                runner = ModelRunner(folder, stack.enter_context(cluster.ray_engine()))
+                block = cluster.BLOCK
             stack.enter_context(closing(runner))
             for work in due:
                 work.judge._read(request, runner, block)
@@ -142,7 +146,8 @@ class Local(Judge):
         return local_answers(self.name, grades, np.ones(len(texts), dtype=bool))
 
     def _read(self, request: Request, runner: ModelRunner, block: int) -> None:
-        corpus, prefix = request.corpus, self.prefix(request.corpus)
+        corpus = request.corpus
+        prefix = self.prefix(request.corpus)
         sample = fit_sample(
             corpus.gists.iloc[: len(corpus)], corpus.gist_keys[: len(corpus)]
         )  # catch-alls have no part in the fit
@@ -159,7 +164,8 @@ class Local(Judge):
         elif "centroids" in fit and len(sample) > 3 * fit["texts"]:
             log.info("%s was fitted when the corpus had %s texts; --refit uses today's.", self.name, fit["texts"])
 
-        unread, block = left + catch_alls, min(block, _BLOCK_CELLS // len(corpus.rubric.classes))
+        unread = left + catch_alls
+        block = min(block, _BLOCK_CELLS // len(corpus.rubric.classes))
         for start in range(0, len(unread), block):
             rows = unread[start : start + block]
             support, cut, embeddings = grader.judge(corpus.gists.iloc[rows].tolist(), fit)
@@ -170,7 +176,8 @@ class Local(Judge):
 
     def _valid_fit(self, grader: Grader, request: Request) -> Arrays | None:
         """The fit is kept, so new rows change no earlier set until `refit`, or until the models themselves change."""
-        store, prefix = request.store, self.prefix(request.corpus)
+        store = request.store
+        prefix = self.prefix(request.corpus)
         fit = store.get(prefix + "fit")
         if request.refit or not fit or not _is_fit_of(grader, fit):
             store.delete(*store.names(prefix))
@@ -208,7 +215,8 @@ def _revisions(grader: Grader) -> list[str]:
 
 def _stored(prefix: str, corpus: Corpus, store: Store) -> tuple[Grades, np.ndarray]:
     """The grades of each of `corpus.texts`, and which have any."""
-    count, embeddings = len(corpus.texts), None
+    count = len(corpus.texts)
+    embeddings = None
     support = np.zeros((count, len(corpus.rubric.classes)), dtype=np.float16)
     cut, asked = np.zeros((2, count), dtype=bool)
     order = np.argsort(corpus.gist_keys)
@@ -218,7 +226,9 @@ def _stored(prefix: str, corpus: Corpus, store: Store) -> tuple[Grades, np.ndarr
         first, end = (np.searchsorted(in_order, block["keys"], side) for side in ("left", "right"))
         in_block = np.repeat(np.arange(len(first)), end - first)
         rows = order[first[in_block] + np.arange(len(in_block)) - np.searchsorted(in_block, in_block)]
-        support[rows], cut[rows], asked[rows] = block["support"][in_block], block["cut"][in_block], True
+        support[rows] = block["support"][in_block]
+        cut[rows] = block["cut"][in_block]
+        asked[rows] = True
         if _EMBEDDINGS in block:
             if embeddings is None:
                 embeddings = np.zeros((count, block[_EMBEDDINGS].shape[1]), np.int8)

@@ -12,7 +12,7 @@ from functools import reduce
 import numpy as np
 from scipy.special import entr, softmax
 
-from casekit.corpus.rubric import Class
+from casekit.corpus.classes import Class
 
 Fit = dict[str, np.ndarray]
 
@@ -80,7 +80,8 @@ class Anchors:
     @classmethod
     def of(cls, vectors: np.ndarray, counts: np.ndarray) -> "Anchors":
         """From the `vectors` of each class's `phrases` in turn, of which there are `counts`."""
-        first, several = np.cumsum(counts) - counts, counts > 2
+        first = np.cumsum(counts) - counts
+        several = counts > 2
         phrase_weight = 1 - MATCHING.whole_weight
         linear = MATCHING.whole_weight * vectors[first]
         linear[~several] += phrase_weight * vectors[first[~several] + 1]

@@ -235,7 +235,8 @@ def _run(forward: Callable[[dict[str, Any]], Any], tokens: Any, tokenizer: Any, 
     import torch
 
     lengths = np.array([len(ids) for ids in tokens["input_ids"]])
-    outputs, order = [], []
+    outputs = []
+    order = []
     with torch.inference_mode():
         for members, width in _batches(lengths):
             chosen = {key: [values[i] for i in members] for key, values in tokens.items()}

@@ -36,12 +36,13 @@ class OnnxEmbedder:
 
     @property
     def identity(self) -> str:
-        read = f"{self.tokens} tokens" + " from both ends" * self.both_ends
+        read = f"{self.tokens} tokens from both ends" if self.both_ends else f"{self.tokens} tokens"
         return f"embeddings of {self.revision}, {read}, on onnxruntime {version('onnxruntime')} int8"
 
     def __call__(self, inputs: Sequence[str]) -> Reading:
         tokenizer, session = _loaded(self.name)
-        chars, last = CHARS_A_TOKEN * self.tokens, self.tokens // 2 if self.both_ends else 1  # at least the end mark
+        chars = CHARS_A_TOKEN * self.tokens
+        last = self.tokens // 2 if self.both_ends else 1  # at least the end mark
         ends = [text if len(text) <= 2 * chars else f"{text[:chars]} {text[-chars:]}" for text in inputs]
         whole = [encoding.ids for encoding in tokenizer.encode_batch([prompted(self.name, text) for text in ends])]
         encoded = [ids if len(ids) <= self.tokens else ids[: self.tokens - last] + ids[-last:] for ids in whole]
@@ -89,7 +90,8 @@ class _Bert:
     """BERT's encoder in ONNX Runtime's fused operators. Each method adds nodes and returns their output's name."""
 
     def __init__(self, config: dict[str, Any], weights: dict[str, np.ndarray]) -> None:
-        self._config, self._weights = config, weights
+        self._config = config
+        self._weights = weights
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
 

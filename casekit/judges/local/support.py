@@ -57,9 +57,11 @@ def local_answers(
 
     def at_least(level: float) -> csr_array:
         # The bits of positive floats are in the floats' order, and compare ten times as fast as float16.
-        bits, least = support.view(np.int16), np.float16(level).view(np.int16)
+        bits = support.view(np.int16)
+        least = np.float16(level).view(np.int16)
         return vstack([from_marks(bits[i : i + step] >= least) for i in range(0, len(bits), step)])
 
     sure = at_least(accept)
-    unsure, state = at_least(reject) - sure, asked.astype(np.int8)
+    unsure = at_least(reject) - sure
+    state = asked.astype(np.int8)
     return Answers(name, "local", state, sure, unsure, support, grades.cut, "screen", embeddings=grades.embeddings)

@@ -65,9 +65,9 @@ class Queue(ABC):
 
     def standing(self, changed_texts: Collection[int]) -> Standing:
         """While it has items. `changed_texts` has the keys of those that `fix` would correct."""
-        ours = (None, self.corpus.owner)
+        ours = (None, self.corpus.dataset_id)
         answers = [
-            answer for answer in self.evidence.people.reviews if answer.why == self.name and answer.owner in ours
+            answer for answer in self.evidence.people.reviews if answer.why == self.name and answer.dataset_id in ours
         ]
         by_text = {answer.text: answer for answer in answers if answer.accepted is not None}
         latest = list(by_text.values())[-_LATEST_ROWS:]
@@ -83,7 +83,7 @@ class Queue(ABC):
         """The item that must follow this answer, if any."""
         return None
 
-    def hand_out(self, items: Sequence[Item], store: Store) -> None:  # noqa: B027
+    def record_assignment(self, items: Sequence[Item], store: Store) -> None:  # noqa: B027
         """Store how these items were chosen, now that they are answered or out on a sheet."""
 
     def group(self, rows: Sequence[int], label: str | None, target: str | None) -> Item:
@@ -94,14 +94,16 @@ class Queue(ABC):
 
     def item(self, rows: Sequence[int], label: str | None = None, suggested: int = -1) -> Item:
         """About rows that share the `label`, which is by default their first. This is also how one is reopened."""
-        corpus, names = self.corpus, self.corpus.rubric.names
-        labels, others = [corpus.texts["label"].iloc[rows[0]]], [suggested]
+        corpus = self.corpus
+        names = self.corpus.rubric.names
+        labels = [corpus.texts["label"].iloc[rows[0]]]
+        others = [suggested]
         if corpus.invalid[rows[0]]:
-            others += self.evidence.screening.catch_alls.recodings[int(rows[0])]
+            others += self.evidence.proxy_model.catch_alls.recodings[int(rows[0])]
         elif not corpus.excluded[rows[0]]:
             of_row = corpus.labels.of_row(rows[0])
             labels = [names[k] for k in corpus.labels.code[of_row]]
-            others += self.evidence.screening.features.rivals[of_row.start].tolist()
+            others += self.evidence.proxy_model.features.rivals[of_row.start].tolist()
         offered = [name for name in dict.fromkeys(names[k] for k in others if k >= 0) if name not in labels]
         label = label if label in labels else labels[0]
         item = self._about(rows, [*labels, *offered[:OTHER_CLASSES]])._replace(label=label, labels=labels)

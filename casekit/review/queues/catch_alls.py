@@ -22,7 +22,7 @@ class SortCatchAlls(Queue):
     def __init__(self, evidence: Evidence, handout: Handout) -> None:
         super().__init__(evidence, handout)
         corpus = self.corpus
-        self._catch_alls = evidence.screening.catch_alls
+        self._catch_alls = evidence.proxy_model.catch_alls
         invalid = np.array([*self._catch_alls.recodings], dtype=int)
         rows = np.concatenate([invalid, self._catch_alls.surest_first, corpus.catch_alls])
         rows = rows[evidence.people.sorted_into[rows] == UNSORTED]
@@ -52,7 +52,7 @@ class SortCatchAlls(Queue):
         choices = [name for name in item.choices if name != item.label]
         if self.corpus.invalid[row]:
             return item._replace(choices=choices, remark="This code is not on the list.")
-        if screen := self.evidence.screening.screen_of_every_text:
-            [log_odds] = graded(screen, np.array([row]))
+        if proxy := self.evidence.proxy_model.proxy_of_every_text:
+            [log_odds] = graded(proxy, np.array([row]))
             choices += [self.corpus.rubric.names[k] for k in np.argsort(-log_odds, kind="stable")[:OTHER_CLASSES]]
         return item._replace(choices=[name for name in dict.fromkeys(choices) if name != item.label][:OTHER_CLASSES])

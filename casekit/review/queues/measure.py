@@ -29,7 +29,9 @@ class Measure(Queue):
 
     def __init__(self, evidence: Evidence, handout: Handout) -> None:
         # What people's answers teach never sets a chance.
-        self._queue = sampling.Queue.ahead_of(evidence.queue.selection, evidence.witnesses.for_sampling, handout.seed)
+        self._queue = sampling.SampleQueue.ahead_of(
+            evidence.queue.selection, evidence.witnesses.for_sampling, handout.seed
+        )
         if self._queue.design != evidence.queue.design:
             evidence = evidence.with_people(evidence.people.reviews, self._queue.design, self._queue.frame)
         super().__init__(evidence, handout)
@@ -67,7 +69,7 @@ class Measure(Queue):
             return Standing(True, "That is enough for an estimate. More answers here make it more exact.")
         return Standing(False)
 
-    def hand_out(self, items: Sequence[Item], store: Store) -> None:
+    def record_assignment(self, items: Sequence[Item], store: Store) -> None:
         """If another page has stored other strata meanwhile, these answers count only for their own rows."""
         labels = self._drawn[np.isin(self._texts[self._drawn], [item.texts[0] for item in items])]
         if not len(labels):
@@ -76,7 +78,7 @@ class Measure(Queue):
             ours = self._queue.design
             stored = load_design("review", self.corpus, store, borrow=False, last=ours)
             if ours.continues(stored) or stored.continues(ours):
-                save_design(self._queue.handing_out(labels, self._batch).design, self.corpus.owner, store)
+                save_design(self._queue.assigning(labels, self._batch).design, self.corpus.dataset_id, store)
 
     def item(self, rows: Sequence[int], label: str | None = None, suggested: int = -1) -> Item:
         if self.corpus.excluded[rows[0]]:  # it has been moved to a catch-all since

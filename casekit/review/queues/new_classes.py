@@ -27,7 +27,7 @@ class NewClasses(Queue):
         answers = [answer for answer in evidence.people.reviews if answer.why == self.name]
         self._seen = [answer.text for answer in answers]
         self._turned_down = [answer.text for answer in answers if answer.shown and not answer.accepted]
-        self._candidates = sorted(evidence.screening.catch_alls.candidates, key=lambda group: -len(group.rows))
+        self._candidates = sorted(evidence.proxy_model.catch_alls.candidates, key=lambda group: -len(group.rows))
 
     @property
     def applies(self) -> bool:

@@ -24,7 +24,8 @@ class Patterns(Queue):
 
     def __init__(self, evidence: Evidence, handout: Handout) -> None:
         super().__init__(evidence, handout)
-        corpus, shown = self.corpus, evidence.shown
+        corpus = self.corpus
+        shown = evidence.shown
         left_out = [review.text for review in evidence.people.reviews if not review.shown]
         labels = np.flatnonzero(evidence.model.contested | evidence.model.held_back)
         labels = labels[~np.isin(corpus.source_keys[corpus.labels.row[labels]], left_out)]
@@ -41,7 +42,8 @@ class Patterns(Queue):
     def items(self, skip: Collection[int] = (), reviewer: str | None = None) -> Iterator[Item]:
         corpus = self.corpus
         for labels, suggested in self._patterns:
-            rows, label = corpus.labels.row[labels], corpus.rubric.names[corpus.labels.code[labels[0]]]
+            rows = corpus.labels.row[labels]
+            label = corpus.rubric.names[corpus.labels.code[labels[0]]]
             rows = rows[~np.isin(corpus.source_keys[rows], list(skip))]
             for start in range(0, len(rows), ROWS_AT_A_GLANCE):
                 shown = rows[start : start + ROWS_AT_A_GLANCE].tolist()

@@ -72,7 +72,8 @@ class SecondLook(Queue):
 
     def about(self, label: int, answers: Sequence[Answer]) -> Item:
         """It says who said what, and proposes only what somebody chose."""
-        people, item = self.evidence.people, self._of_label(label)
+        people = self.evidence.people
+        item = self._of_label(label)
         several = self.corpus.labels.several_a_row
         latest = {
             (answer.who, answer.label is None): answer
@@ -97,7 +98,8 @@ class SecondLook(Queue):
 
     def _on_label(self, label: int, answers: Sequence[Answer]) -> list[Answer]:
         """The blind answers that were shown its class, and the decisions on it."""
-        code, codes_of = self.corpus.labels.code[label], self.evidence.people.codes_of
+        code = self.corpus.labels.code[label]
+        codes_of = self.evidence.people.codes_of
         by_label = not self.corpus.labels.several_a_row
         return [a for a in answers if code in codes_of([a.label] if a.label and by_label else a.shown)]
 

@@ -7,6 +7,7 @@ corpus or a later day.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -18,13 +19,13 @@ from casekit.corpus.keys import keys_of, same_corpus, uniform
 from casekit.corpus.masking import mask_fixed_shapes
 from casekit.store.arrays import Arrays, note_answers
 from casekit.store.design import Purpose, save_design
-from casekit.store.log import Answer
+from casekit.store.log import Answer, column_names
 from casekit.store.store import Store
 from casekit.store.stratum import label_entries
 from casekit.store.upgrade.poisson_draws import PoissonDraw
 from casekit.store.upgrade.replies import adopt_kept_sets, adopt_replies
 
-_OWNERLESS = "by_model = 0 AND owner IS NULL"
+_WITHOUT_DATASET_ID = "by_model = 0 AND owner IS NULL"
 
 
 def adopt_older_formats(corpus: Corpus, store: Store, judges: Callable[[], list[Answers]]) -> None:
@@ -42,12 +43,12 @@ def adopt_older_formats(corpus: Corpus, store: Store, judges: Callable[[], list[
             draw = PoissonDraw.from_arrays(store.get(name) or {})
             _replace(name, draw, purpose, name.split("/", 2)[2], corpus, store)
         if draw_of_ours := format_1.draw(purpose):
-            _replace(f"draw/{purpose}", draw_of_ours, purpose, corpus.owner, corpus, store)
+            _replace(f"draw/{purpose}", draw_of_ours, purpose, corpus.dataset_id, corpus, store)
 
 
-def _replace(name: str, draw: PoissonDraw, purpose: Purpose, owner: str, corpus: Corpus, store: Store) -> None:
+def _replace(name: str, draw: PoissonDraw, purpose: Purpose, dataset_id: str, corpus: Corpus, store: Store) -> None:
     with store.database.upgrading():
-        save_design(draw.as_design(purpose, corpus), owner, store)
+        save_design(draw.as_design(purpose, corpus), dataset_id, store)
         store.log.append(draw.kept)
         store.delete(name)
 
@@ -76,7 +77,8 @@ def _masked_text_keys(corpus: Corpus) -> np.ndarray:
 class _Format1:
     def __init__(self, corpus: Corpus, store: Store, judges: Callable[[], list[Answers]]) -> None:
         self._judges = judges
-        self._corpus, self._store = corpus, store
+        self._corpus = corpus
+        self._store = store
 
     @cached_property
     def _text_keys(self) -> np.ndarray:
@@ -88,9 +90,9 @@ class _Format1:
 
     def answers(self) -> None:
         """Texts that differ only in a phone number shared one key, so an answer may go to several."""
-        rows = self._store.database.read(f"SELECT DISTINCT text FROM answers WHERE {_OWNERLESS}")
-        ownerless = np.array([text for [text] in rows], dtype=np.int64)
-        if not len(ownerless) or np.isin(ownerless, self._corpus.source_keys).all():
+        rows = self._store.database.read(f"SELECT DISTINCT text FROM answers WHERE {_WITHOUT_DATASET_ID}")
+        without_dataset_id = np.array([text for [text] in rows], dtype=np.int64)
+        if not len(without_dataset_id) or np.isin(without_dataset_id, self._corpus.source_keys).all():
             return
         pairs = [pd.DataFrame({"old": self._text_keys, "new": self._corpus.source_keys})]
         # A draw that formats 2 and 3 adopted knows both keys of the rows that have been deleted since.
@@ -98,14 +100,14 @@ class _Format1:
             if "rows/masked_text" in arrays:
                 pairs.append(pd.DataFrame({"old": arrays["rows/masked_text"], "new": arrays["rows/text"]}))
         keys = pd.concat(pairs).drop_duplicates()
-        keys = keys[keys["old"].isin(np.setdiff1d(ownerless, keys["new"]))]
+        keys = keys[keys["old"].isin(np.setdiff1d(without_dataset_id, keys["new"]))]
         if len(keys):
             self._move_answers(keys.groupby("old")["new"].agg(list).to_dict())
 
     def _move_answers(self, new_keys: dict[int, list[int]]) -> None:
         """Give the answers on each old text key to its new ones. Under the first, they keep their place in order."""
-        columns = ", ".join(name for name in [*Answer._fields, "at", "undone"] if name != "text")
-        which = f"WHERE text = ? AND {_OWNERLESS}"
+        columns = column_names(name for name in [*Answer._fields, "at", "undone"] if name != "text")
+        which = f"WHERE text = ? AND {_WITHOUT_DATASET_ID}"
         copy = f"INSERT INTO answers (text, {columns}) SELECT ?, {columns} FROM answers {which} ORDER BY id"
         with self._store.database.upgrading(), self._store.database.write() as db:
             for old, (first, *others) in new_keys.items():
@@ -129,8 +131,9 @@ class _Format1:
 
     def draw(self, purpose: Purpose) -> PoissonDraw | None:
         """It takes today's labels as those that it was drawn from, before anyone corrects the rows that it flags."""
-        corpus, store = self._corpus, self._store
-        if not (stored := store.get(f"draw/{purpose}")) or store.draws(purpose, corpus.owner):
+        corpus = self._corpus
+        store = self._store
+        if not (stored := store.get(f"draw/{purpose}")) or store.draws(purpose, corpus.dataset_id):
             return None
         keys = max(corpus.label_keys, self._label_keys, key=lambda keys: np.isin(keys, stored["keys"]).sum())
         if not same_corpus(keys, stored["keys"]):
@@ -140,7 +143,8 @@ class _Format1:
             position = pd.Index(arrays["keys"]).get_indexer(keys)
             return np.where(position >= 0, arrays[name][position], 0)
 
-        seed, chance = int(stored["seed"]), by_label(stored, "probability")
+        seed = int(stored["seed"])
+        chance = by_label(stored, "probability")
         rows = label_entries(corpus).assign(
             number=uniform(keys, purpose, seed), guess=by_label(stored, "guess"), first_seen=True, first_probability=1.0
         )
@@ -152,3 +156,29 @@ class _Format1:
             note_answers(paid, np.ones(len(corpus), dtype=bool), "", corpus, store.log)
         waves = np.column_stack([chance == 1, chance])
         return PoissonDraw(rows, waves, seed, [None, seed], [judge.name for judge in paid], corpus.rubric.names, [])
+
+
+def with_stored_spellings(corpus: Corpus, store: Store) -> Corpus:
+    """Releases before 0.3 read some texts otherwise: with a workbook's `_x000D_`, or an apostrophe before a formula.
+
+    A store that knows such a text goes on knowing it by that spelling, so its answers and draws still match.
+    """
+    stored = store.names("strata/") + store.names("draws/")
+    reviews = store.log.of_people()
+    if not stored and not reviews:
+        return corpus
+    texts = corpus.source_texts
+    earlier = pd.concat(
+        [
+            texts[texts.str.contains("\r", regex=False)].str.replace("\r", "_x000D_"),
+            "'" + texts[texts.str[:1].isin([*"=+-@"])],
+        ]
+    )
+    if earlier.empty:
+        return corpus
+    drawn = [keys for name in stored for column, keys in (store.get(name) or {}).items() if column.endswith("/text")]
+    known = np.concatenate([*drawn, np.array([review.text for review in reviews], dtype=np.int64)])
+    earlier = earlier[np.isin(keys_of(earlier), known) & ~np.isin(keys_of(texts[earlier.index]), known)]
+    if earlier.empty:
+        return corpus
+    return replace(corpus, source_texts=earlier[~earlier.index.duplicated()].combine_first(texts).astype("str"))

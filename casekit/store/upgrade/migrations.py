@@ -34,12 +34,12 @@ def _one_log(db: sqlite3.Connection) -> None:
 def _peoples_answers(db: sqlite3.Connection) -> Iterator[tuple[Answer, float, bool]]:
     columns = "reviewer, text, accepted, seen, label, queue, owner, step, lineup, shown, at, undone"
     rows = db.execute(f"SELECT {columns} FROM reviews ORDER BY rowid").fetchall()
-    for who, text, accepted, seen, label, queue, owner, step, lineup, shown, at, undone in rows:
+    for who, text, accepted, seen, label, queue, dataset_id, step, lineup, shown, at, undone in rows:
         chosen = None if accepted == "null" else tuple(json.loads(accepted))
         queue = SECOND_LOOK if queue == "conflicts" else queue
         wording = None if shown is None else str(shown)
         answer = Answer(
-            who, text, chosen, tuple(json.loads(seen)), label, queue, owner, step, read_lineup(lineup), wording
+            who, text, chosen, tuple(json.loads(seen)), label, queue, dataset_id, step, read_lineup(lineup), wording
         )
         yield answer, at, undone
 
@@ -60,7 +60,8 @@ def kept_answers(
 ) -> list[Answer]:
     """Formats 2 to 5 kept a panel's sets on its sample as a sparse matrix, with a row for each of `texts`."""
     state, ends, indices = (arrays[prefix + name] for name in ("state", "indptr", "indices"))
-    shown, answers = tuple(classes), []
+    shown = tuple(classes)
+    answers = []
     for i in np.flatnonzero(state).tolist():
         accepted = tuple(shown[k] for k in indices[ends[i] : ends[i + 1]]) if state[i] == State.ANSWERED else None
         answer = Answer(judge, int(texts[i]), accepted, shown, None, "", None, by_model=True, state=State(state[i]))

@@ -42,14 +42,16 @@ class PoissonDraw:
         rows = pd.DataFrame({key.removeprefix("rows/"): arrays[key] for key in arrays if key.startswith("rows/")})
         for name, values in about["names"].items():
             rows[name] = pd.Categorical.from_codes(rows[name], values)
-        kept, terms = [], about["terms"]
+        kept = []
+        terms = about["terms"]
         for i, (judge, classes) in enumerate(about["kept"].items()):
             kept += kept_answers(judge, rows["text"].to_numpy(), arrays, classes, f"{i}/")
         return cls(rows, arrays["waves"], terms["seed"], terms["wave_seeds"], terms["judges"], terms["classes"], kept)
 
     def as_design(self, purpose: Purpose, corpus: Corpus) -> Design:
         """A stratum for the rows that joined the draw at each wave, with the drawn texts first in their old order."""
-        rows, design = self._with_chances(corpus), Design(purpose)
+        rows = self._with_chances(corpus)
+        design = Design(purpose)
         for _, entries in rows.groupby(rows.groupby("text")["joined"].transform("min")):
             texts = _in_order(entries, self.seed, len(self.wave_seeds))
             position = texts.index.get_indexer(entries["text"])  # EXACT for those that are not there
@@ -67,7 +69,8 @@ class PoissonDraw:
         return design
 
     def _with_chances(self, corpus: Corpus) -> pd.DataFrame:
-        rows, last = self.rows, self.waves[:, -1]
+        rows = self.rows
+        last = self.waves[:, -1]
         seen = rows["first_seen"].to_numpy()
         second_phase = np.where(seen, last, last[seen].mean())  # a row that the panel never saw had none of its own
         rows = rows.assign(

@@ -9,8 +9,8 @@ from casekit.corpus.cleaning.stripping import Stripper
 from casekit.corpus.config import Strip
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import digest
+from casekit.corpus.masked_inputs import MaskedInputs
 from casekit.corpus.masking import mask_fixed_shapes, mask_numbers
-from casekit.corpus.outgoing import Outgoing
 from casekit.store.store import Store
 from casekit.store.upgrade.migrations import kept_answers
 from casekit.tables.csvfile import MAX_TEXT_BYTES
@@ -40,7 +40,7 @@ def _as_sent(corpus: Corpus, limits: list[int]) -> dict[str, np.ndarray]:
     distinct = {strip.model_dump_json(): strip for strip in strips}.values()
     forms: list[pd.Series] = [corpus.source_texts.iloc[rows], *(Stripper(corpus, s).texts(rows) for s in distinct)]
     sent = [
-        Outgoing.of(texts, limit, masking)
+        MaskedInputs.of(texts, limit, masking)
         for texts in forms
         for limit in limits
         for masking in (mask_fixed_shapes, mask_numbers)

@@ -114,7 +114,7 @@ def test_a_bad_judge_is_caught_by_its_first_batch(cli, write, vendor, monkeypatc
     write(planted.corpus(300), classes=planted.CLASSES, judges=[vendor.judge()])
     vendor.answer = lambda text: '{"labels": ["Waste"]}'
 
-    assert "failed its floors" in cli(*BATCH, status=1)["notes"][0]
+    assert "failed its checks" in cli(*BATCH, status=1)["notes"][0]
     assert vendor.asked.total() == 200
 
 

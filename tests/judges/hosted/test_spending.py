@@ -35,7 +35,7 @@ def test_the_cap_holds_when_every_call_is_dear(cli, write, vendor):
 def test_a_judge_that_fails_its_floors_is_stopped(cli, clean_corpus, vendor):
     clean_corpus(260, concurrency=4)
     vendor.answer = lambda text: json.dumps({"labels": planted.CLASSES})
-    assert "It failed its floors" in cli("judge", "--yes", status=1)
+    assert "It failed its checks" in cli("judge", "--yes", status=1)
     assert 200 <= len(vendor.asked) <= 204
     assert cli("judge", "--yes", "--json", status=1)["calls"] == 0
 

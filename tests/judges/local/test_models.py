@@ -11,6 +11,7 @@ import pytest
 import casekit
 from casekit.judges.local.embedding import ENGLISH_MODELS
 from casekit.judges.local.models import Embedder, pretrained
+from casekit.progress import log
 from tests.support.server import Server
 from tests.support.studies import EXAMPLE
 
@@ -22,12 +23,15 @@ from tests.support.studies import EXAMPLE
         ("zh", ["垃圾桶已经两个星期没有人来清理了。", "路边有一棵大树倒了，树枝挡住了路。"]),
     ],
 )
-def test_other_languages_get_a_multilingual_model(language, texts):
+def test_other_languages_get_a_multilingual_model(language, texts, caplog, monkeypatch):
+    monkeypatch.setattr(log, "propagate", True)  # which a command in an earlier test has turned off
     study = casekit.from_frame(
         pd.DataFrame({"text": texts, "label": ["garbage", "trees"]}), classes=["garbage", "trees", "noise"], filter=True
     )
 
-    assert f"not all in English ('{language}')" in " ".join(study.judge().notes)
+    with caplog.at_level("INFO", "casekit"):
+        study.judge()
+    assert "with a multilingual model" in caplog.text
     assert study.sets()["local"].tolist() == [["garbage"], ["trees"]]
 
 

@@ -29,15 +29,16 @@ def ray_workers(parent):
 
 
 RAY_RUN = """
-import casekit, casekit.judges.local.runner
+import casekit, casekit.judges.local.embedding, casekit.judges.local.runner
+casekit.judges.local.embedding.BOTH_MODELS_UP_TO = 0  # each model starts workers of its own
 casekit.judges.local.runner._CHUNK = 4
 casekit.load().judge(engine="ray")
 """
 
 
-@pytest.mark.models
-def test_ray_gives_the_same_verdicts_though_a_worker_is_killed(write):
-    judges = [{"local": "local", "models": ["sentence-transformers/all-MiniLM-L6-v2"]}]
+def test_ray_gives_the_same_verdicts_though_a_worker_is_killed(write, monkeypatch):
+    monkeypatch.setattr("casekit.judges.local.embedding.BOTH_MODELS_UP_TO", 0)
+    judges = ["local"]
     write(EXAMPLE, rubric="mc311", judges=judges)
     environment = {key: value for key, value in os.environ.items() if key != "RAY_ADDRESS"}
     environment["RAY_OVERRIDE_RESOURCES"] = '{"CPU": 2, "GPU": 0}'

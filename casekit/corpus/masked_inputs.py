@@ -12,7 +12,7 @@ from casekit.corpus.masking import mask
 
 
 @dataclass(frozen=True)
-class Outgoing:
+class MaskedInputs:
     """The distinct texts as they leave the machine, masked and cut, and which of them each row has.
 
     `sources` has each row's source key, if they are a corpus's rows.
@@ -31,7 +31,7 @@ class Outgoing:
         max_chars: int,
         masking: Callable[[pd.Series], pd.Series] = mask,
         sources: np.ndarray | None = None,
-    ) -> "Outgoing":
+    ) -> "MaskedInputs":
         masked = masking(texts)
         of_row, distinct = pd.factorize(masked.str[:max_chars])
         keys = np.array([digest(text) for text in distinct], dtype=object)
@@ -44,12 +44,12 @@ class Outgoing:
             return {}
         return dict(zip(self.keys[self.of_row].tolist(), self.sources.tolist(), strict=True))
 
-    def under(self, rows: np.ndarray, names: pd.Series) -> "Outgoing":
+    def under(self, rows: np.ndarray, names: pd.Series) -> "MaskedInputs":
         """The distinct pairs of a class name and its row's text, with a null character between the two."""
         of_pair, distinct = pd.factorize(names + "\0" + self.texts.array.take(self.of_row[rows]))
         keys = np.array([*map(digest, distinct)], dtype=object)
         sources = None if self.sources is None else self.sources[rows]
-        return Outgoing(pd.Series(distinct), keys, of_pair, self.cut[rows], sources)
+        return MaskedInputs(pd.Series(distinct), keys, of_pair, self.cut[rows], sources)
 
     def in_random_order(self, wanted: np.ndarray, seed: int) -> dict[str, str]:
         """The texts at these positions by key, in a seeded order, so that a run that stops early is a fair sample."""

@@ -1,4 +1,7 @@
-"""What the screen and practice make of each label, before any answer. It ranks; it measures and changes nothing."""
+"""What the proxy and the out-of-sample model make of each label, before any answer.
+
+It ranks; it measures and changes nothing.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,10 +21,10 @@ from casekit.corpus.corpus import Corpus
 from casekit.corpus.derived import hash_of
 from casekit.quality.catchalls import CatchAlls, sort_catch_alls
 from casekit.quality.history import Relabelled
-from casekit.quality.practice import Practice
+from casekit.quality.out_of_sample import OutOfSample
 
 USUAL_RATE = 0.15  # of wrong labels, where nothing better is known: about what the paper found
-_SPELLING_IN_ODDS = 25  # which gives a cosine of character n-grams about the weight that a screen's log-odds get
+_SPELLING_IN_ODDS = 25  # which gives a cosine of character n-grams about the weight that a proxy's log-odds get
 
 
 class Lines(NamedTuple):
@@ -34,46 +37,48 @@ class Lines(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Screening:
-    """`screen` is the first one that has read every audited row, by text.
+class ProxyModel:
+    """`proxy` is the first one that has read every audited row, by text.
 
-    `flagging` are the screens, by label, whose sets are shown where nobody has answered. Beside a panel, none is.
+    `flagging` are the proxies, by label, whose sets are shown where nobody has answered. Beside a panel, none is.
     """
 
     corpus: Corpus
-    screen: Answers | None
+    proxy: Answers | None
     flagging: Sequence[Answers]
     relabelled: Relabelled
     held_out: np.ndarray | None = None  # rows from whose labels and answers nothing is learnt
 
     @cached_property
     def votes(self) -> Votes:
-        screens = [self._under_every_name(screen) for screen in self.flagging]
-        return count_votes(screens, self.corpus.labels.code, len(self.corpus.rubric.classes))
+        proxies = [self._under_every_name(proxy) for proxy in self.flagging]
+        return count_votes(proxies, self.corpus.labels.code, len(self.corpus.rubric.classes))
 
     @cached_property
-    def practice(self) -> Practice:
-        return Practice(self.corpus, self.screen.embeddings if self.screen else None, self.held_out)
+    def out_of_sample(self) -> OutOfSample:
+        return OutOfSample(self.corpus, self.proxy.embeddings if self.proxy else None, self.held_out)
 
     @property
-    def screen_of_every_text(self) -> Answers | None:
-        """The `screen`, if it has read the catch-alls too."""
-        screen = self.screen
-        return screen if screen and len(screen.state) == len(self.corpus.texts) and screen.asked.all() else None
+    def proxy_of_every_text(self) -> Answers | None:
+        """The `proxy`, if it has read the catch-alls too."""
+        proxy = self.proxy
+        return proxy if proxy and len(proxy.state) == len(self.corpus.texts) and proxy.asked.all() else None
 
     @cached_property
     def catch_alls(self) -> CatchAlls:
-        screen = self.screen_of_every_text
-        shares_the_model = screen or (self.practice.embeddings is None and self.held_out is None)
-        return sort_catch_alls(self.practice if shares_the_model else Practice(self.corpus, None), screen)
+        proxy = self.proxy_of_every_text
+        shares_the_model = proxy or (self.out_of_sample.embeddings is None and self.held_out is None)
+        return sort_catch_alls(self.out_of_sample if shares_the_model else OutOfSample(self.corpus, None), proxy)
 
     @cached_property
     def lines(self) -> Lines:
-        corpus, labels, before = self.corpus, self.corpus.labels, self.relabelled.before
+        corpus = self.corpus
+        labels = self.corpus.labels
+        before = self.relabelled.before
         label = np.concatenate([np.arange(len(labels)), self.relabelled.labels])
         recorded = vstack([labels.spread(corpus.recorded), one_hot(before, len(corpus.rubric.classes))], "csr")
         codes = np.concatenate([labels.code, before])
-        return Lines(label, labels.row[label], codes, self.practice.under_every_name(recorded))
+        return Lines(label, labels.row[label], codes, self.out_of_sample.under_every_name(recorded))
 
     @cached_property
     def training_lines(self) -> np.ndarray:
@@ -85,8 +90,8 @@ class Screening:
     @cached_property
     def content(self) -> str:
         """A hash of all that the features depend on, for the cache."""
-        screen = self.screen and (self.screen.state, self.screen.accept, self.screen.support)
-        return hash_of((self.practice.content, self.lines.row, self.lines.code, screen))
+        proxy = self.proxy and (self.proxy.state, self.proxy.accept, self.proxy.support)
+        return hash_of((self.out_of_sample.content, self.lines.row, self.lines.code, proxy))
 
     @cached_property
     def line_features(self) -> LabelFeatures:
@@ -94,13 +99,13 @@ class Screening:
 
         def compute() -> dict[str, np.ndarray]:
             rows = lines.row if len(self.relabelled.labels) else self.corpus.labels.rows
-            screen = self._under_every_name(self.screen.take(rows)) if self.screen else None
-            scores = self.practice.scores_for(lines.row)
+            proxy = self._under_every_name(self.proxy.take(rows)) if self.proxy else None
+            scores = self.out_of_sample.scores_for(lines.row)
             about_labels = lines.code, lines.recorded, self._training_labels, most_rivals
             if not self.has_many_classes:
-                return label_features(screen, scores, *about_labels).to_arrays()
-            by_screen = partial(graded, screen) if screen else self._by_spelling
-            return features_among_many(by_screen, scores, self.corpus.rubric.levels, *about_labels).to_arrays()
+                return label_features(proxy, scores, *about_labels).to_arrays()
+            by_proxy = partial(graded, proxy) if proxy else self._by_spelling
+            return features_among_many(by_proxy, scores, self.corpus.rubric.levels, *about_labels).to_arrays()
 
         most_rivals = max(RIVALS, self.corpus.shortlist or 0)
         kept = self.corpus.cache.arrays("label features", (self.content, most_rivals), compute)
@@ -111,8 +116,8 @@ class Screening:
         return len(self.corpus.rubric.classes) > MANY_CLASSES
 
     def _by_spelling(self, lines: np.ndarray) -> np.ndarray:
-        """In place of a screen: practice alone knows nothing of a class that has no rows."""
-        return _SPELLING_IN_ODDS * self.practice.likeness_to_classes(self.lines.row[lines])
+        """In place of a proxy: the out-of-sample model alone knows nothing of a class that has no rows."""
+        return _SPELLING_IN_ODDS * self.out_of_sample.likeness_to_classes(self.lines.row[lines])
 
     @cached_property
     def features(self) -> LabelFeatures:
@@ -120,21 +125,23 @@ class Screening:
 
     @property
     def _training_labels(self) -> np.ndarray:
-        order = self.practice.shuffled_labels
-        return order[self.corpus.labels.spread(self.practice.teaching)[order]]
+        order = self.out_of_sample.shuffled_labels
+        return order[self.corpus.labels.spread(self.out_of_sample.is_training)[order]]
 
     @cached_property
-    def doubt_for_sampling(self) -> np.ndarray:
-        """The same for all labels, unless the screen has read them all or the user has brought a model."""
-        has_a_model = self.screen or any(part is not None for part in self.corpus.own_model)
+    def p_wrong_for_sampling(self) -> np.ndarray:
+        """The same for all labels, unless the proxy has read them all or the user has brought a model."""
+        has_a_model = self.proxy or any(part is not None for part in self.corpus.own_model)
         return expit(self.features.log_odds) if has_a_model else np.full(len(self.corpus.labels), USUAL_RATE)
 
-    def _under_every_name(self, screen: Answers) -> Answers:
+    def _under_every_name(self, proxy: Answers) -> Answers:
         """A row is not in doubt for having the name that its class had at the time."""
-        if not (renamed := self.practice.renamed):
-            return screen
-        if (support := screen.support) is not None:
-            support, old, new = support.copy(), list(renamed), list(renamed.values())
+        if not (renamed := self.out_of_sample.renamed):
+            return proxy
+        if (support := proxy.support) is not None:
+            support = support.copy()
+            old = list(renamed)
+            new = list(renamed.values())
             np.maximum.at(support.T, new, support.T[old])
             support[:, old] = support[:, new]
-        return replace(screen, accept=self.practice.under_every_name(screen.accept), support=support)
+        return replace(proxy, accept=self.out_of_sample.under_every_name(proxy.accept), support=support)

@@ -1,4 +1,4 @@
-"""The practice model over a corpus: for all groups together, or within each."""
+"""The out-of-sample model over a corpus: for all groups together, or within each."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -11,8 +11,8 @@ import pyarrow as pa
 from scipy.sparse import csr_array
 
 from casekit.analysis.char_ngrams import CharNgramTfidf
-from casekit.analysis.practice import Scored, practice_scores
 from casekit.analysis.renames import renamed_classes, renumberings
+from casekit.analysis.ridge import Scored, out_of_sample_scores
 from casekit.analysis.sets import one_hot, ones
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.derived import hash_of
@@ -26,7 +26,8 @@ _PENALTY = 2.0
 _MOST_FITTED = 20_000  # past this many rows, it is fitted to a seeded sample: more barely changes it
 _LEAST_TO_BE_THE_CLASS = 10  # rows
 _IDF_TEXTS = 5000
-_COMPACT_DIMENSIONS, _MOST_KEPT = 512, 200_000  # at most 700 MB
+_COMPACT_DIMENSIONS = 512
+_MOST_KEPT = 200_000  # at most 700 MB
 
 # Telling policy from a slip, as `benchmarks.product.causes` chose it.
 _CAUSE_DIMENSIONS = 1024  # it is one coarse question about each rejected label
@@ -34,7 +35,8 @@ _LEAST_IN_GROUP = 400  # rows fitted, however many groups share _MOST_FITTED
 HABIT_ROWS = 3  # a habit takes two other rows
 # A label is policy if similar texts have it this much of the way from its usual share to always. A majority would
 # ask too much: a policy often covers only some of the texts that share its words.
-_LIFT, _ALWAYS_ENOUGH = 0.15, 2 / 3
+_LIFT = 0.15
+_ALWAYS_ENOUGH = 2 / 3
 
 
 def unit_vectors(vectors: np.ndarray) -> np.ndarray:
@@ -43,9 +45,11 @@ def unit_vectors(vectors: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Practice:
-    """`embeddings` are the local judge's, by text. Without them, practice goes by character n-grams, and by the
-    user's own model if there is one. It learns nothing from the labels of the rows that are `held_out`.
+class OutOfSample:
+    """`embeddings` are the local judge's, by text.
+
+    Without them, the out-of-sample model goes by character n-grams, and by the user's own model if there is one. It
+    learns nothing from the labels of the rows that are `held_out`.
     """
 
     corpus: Corpus
@@ -68,7 +72,7 @@ class Practice:
         return np.argsort(uniform(self.corpus.label_keys[self.corpus.labels.first], "practice", 0))
 
     @cached_property
-    def teaching(self) -> np.ndarray:
+    def is_training(self) -> np.ndarray:
         """Marks the rows that it may learn from."""
         return np.ones(len(self.corpus), dtype=bool) if self.held_out is None else ~self.held_out
 
@@ -78,10 +82,13 @@ class Practice:
 
     @cached_property
     def stand_in(self) -> np.ndarray:
-        """By text, the one row that practice is fitted to for its whole group of near-copies."""
-        corpus, order = self.corpus, self.shuffled_rows[self.teaching[self.shuffled_rows]]
-        group, taught = corpus.near_copies, corpus.labels.spread(self.teaching)
-        of_label, codes = corpus.labels.spread(group)[taught], corpus.labels.code[taught]
+        """By text, the one row that the out-of-sample model is fitted to for its whole group of near-copies."""
+        corpus = self.corpus
+        order = self.shuffled_rows[self.is_training[self.shuffled_rows]]
+        group = corpus.near_copies
+        trained = corpus.labels.spread(self.is_training)
+        of_label = corpus.labels.spread(group)[trained]
+        codes = corpus.labels.code[trained]
         # Where one group is most of a class, no other row could show how that class is filed.
         in_group = pd.Series(codes).groupby([of_label, codes]).transform("size").to_numpy()
         is_the_class = (in_group >= _LEAST_TO_BE_THE_CLASS) & (2 * in_group > np.bincount(codes)[codes])
@@ -105,7 +112,8 @@ class Practice:
         theirs = self.corpus.own_model.embeddings
         embeddings = [] if self.embeddings is None else [self.embeddings[rows]]
         if theirs is not None:  # centred, since many models' vectors all point much the same way
-            embeddings, dimensions = [*embeddings, theirs[rows] - self._own_centre], min(dimensions, _BESIDE_OWN_MODEL)
+            embeddings = [*embeddings, theirs[rows] - self._own_centre]
+            dimensions = min(dimensions, _BESIDE_OWN_MODEL)
         ngrams = self._ngrams.vectors(self.texts.iloc[rows], dimensions)
         return np.hstack([ngrams, *map(unit_vectors, embeddings)]) if embeddings else ngrams
 
@@ -144,11 +152,13 @@ class Practice:
     @cached_property
     def _dated(self) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
         """Some rows' vectors, classes and days; None if no row has a date."""
-        days, labels = dates(self.corpus), self.corpus.labels
-        rows = self.shuffled_rows[(self.teaching & days.notna().to_numpy())[self.shuffled_rows]][:_MOST_FITTED]
+        days = dates(self.corpus)
+        labels = self.corpus.labels
+        rows = self.shuffled_rows[(self.is_training & days.notna().to_numpy())[self.shuffled_rows]][:_MOST_FITTED]
         if not len(rows):
             return None
-        features, day_numbers = self.features(rows, _COMPACT_DIMENSIONS), days[rows].to_numpy("datetime64[D]")
+        features = self.features(rows, _COMPACT_DIMENSIONS)
+        day_numbers = days[rows].to_numpy("datetime64[D]")
         return unit_vectors(features - features.mean(axis=0)), labels.code[labels.first[rows]], day_numbers.astype(int)
 
     def _find_renamed(self) -> dict[int, int]:
@@ -183,11 +193,12 @@ class Practice:
 
     def scores(self, rows: np.ndarray) -> Iterator[Scored]:
         """For any of the corpus's texts, in blocks. Each is scored as if it and its near-copies had been left out."""
-        order, stand_in = self.shuffled_rows, self.stand_in[: len(self.corpus)]
+        order = self.shuffled_rows
+        stand_in = self.stand_in[: len(self.corpus)]
         members = csr_array((1 / np.bincount(stand_in)[stand_in], (stand_in, np.arange(len(order)))), (len(order),) * 2)
-        pool = order[(stand_in[order] == order) & self.teaching[order]][:_MOST_FITTED]
+        pool = order[(stand_in[order] == order) & self.is_training[order]][:_MOST_FITTED]
         targets = members @ self.under_every_name(self.corpus.recorded)
-        blocks = practice_scores(self.features, targets, pool, rows, _PENALTY, self.stand_in)
+        blocks = out_of_sample_scores(self.features, targets, pool, rows, _PENALTY, self.stand_in)
         return blocks if self.corpus.own_model.pred_probs is None else map(self._with_own_probabilities, blocks)
 
     def _with_own_probabilities(self, block: Scored) -> Scored:
@@ -210,10 +221,14 @@ class Practice:
         return self._policy[key]
 
     def _is_policy(self, labels: np.ndarray) -> np.ndarray:
-        corpus, policy = self.corpus, np.zeros(len(self.corpus.labels), dtype=bool)
-        codes, group = corpus.labels.code, corpus.facet("group")[0][corpus.labels.first]
-        rows, order = np.unique(corpus.labels.row[labels]), self.shuffled_rows
-        wanted, members = pd.Series(rows).groupby(group[rows]).indices, pd.Series(order).groupby(group[order]).indices
+        corpus = self.corpus
+        policy = np.zeros(len(self.corpus.labels), dtype=bool)
+        codes = corpus.labels.code
+        group = corpus.facet("group")[0][corpus.labels.first]
+        rows = np.unique(corpus.labels.row[labels])
+        order = self.shuffled_rows
+        wanted = pd.Series(rows).groupby(group[rows]).indices
+        members = pd.Series(order).groupby(group[order]).indices
         most = max(_MOST_FITTED // len(wanted), _LEAST_IN_GROUP)
         features = partial(self.features, dimensions=_CAUSE_DIMENSIONS)
         by_label = _by_place(corpus.labels.row)
@@ -224,7 +239,7 @@ class Practice:
             counts = corpus.recorded[training].sum(axis=0)
             usual = counts / len(training)
             needed = np.where(counts >= HABIT_ROWS, np.minimum(usual + _LIFT * (1 - usual), _ALWAYS_ENOUGH), np.inf)
-            blocks = practice_scores(features, corpus.recorded, training, rows[positions], _PENALTY)
+            blocks = out_of_sample_scores(features, corpus.recorded, training, rows[positions], _PENALTY)
             for block, scores in map(by_label, blocks):
                 policy[block] = scores[np.arange(len(block)), codes[block]] >= needed[codes[block]]
         return policy[labels]
@@ -232,7 +247,8 @@ class Practice:
 
 def _by_place(rows: np.ndarray) -> Callable[[Scored], Scored]:
     """Turns a block of scores by row into one by place in `rows`."""
-    places, counts = np.argsort(rows, kind="stable"), np.bincount(rows)
+    places = np.argsort(rows, kind="stable")
+    counts = np.bincount(rows)
     starts = np.cumsum(counts) - counts
 
     def by_place(block: Scored) -> Scored:

@@ -47,7 +47,7 @@ def read_ahead(features: Features, blocks: Iterable[np.ndarray]) -> Iterator[tup
             yield rows, future.result()
 
 
-def practice_scores(
+def out_of_sample_scores(
     features: Features,
     recorded: csr_array,
     pool: np.ndarray,
