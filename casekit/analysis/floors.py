@@ -118,7 +118,7 @@ def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray, labels_a_row
 
     max_size = max(3, float(row_share @ classes**0.5)) + labels_a_row - 1
     checks = {
-        f"answered {answered_share:.0%} of its rows, under {MIN_ANSWERED:.0%}": answered_share < MIN_ANSWERED - 1e-9,
+        f"answered {answered_share:.1%} of its rows, under {MIN_ANSWERED:.0%}": answered_share < MIN_ANSWERED - 1e-9,
         f"accepts {mean_size:.1f} classes a row, over {max_size:.1f}": mean_size > max_size + 1e-9,
         "accepts a shuffled label almost as often as the recorded one": lift.high < MIN_LIFT,
         f"its margin over chance is {margin.value:.0%} of a perfect judge's, under {MIN_MARGIN:.0%}": margin.high

@@ -118,8 +118,8 @@ def _estimate(report: Report, evidence: Evidence) -> list[str]:
     lines = ["The rate is the share among the judged labels, with Wilson's interval for rows like these."]
     if evidence.headline.sampled:
         lines = [
-            "The rate was estimated by a model-assisted (generalised regression) estimator, with an interval that "
-            "inverts a score test."
+            "The rate was estimated by prediction-powered inference, a model-assisted regression estimator, with an "
+            "interval that inverts a score test."
         ]
     lines.append("Undecided labels count as wrong in the upper bound only.")
     if audit.weighted_by:

@@ -50,6 +50,6 @@ def command(corpus: Path, fail_above: float | None, latest: bool, **options: Any
         + findings.causes(audit)
         + findings.splits_and_copies(audit)
         + findings.next_step(audit),
-        tables.rates(audit) + tables.policy(audit) + tables.human(audit),
+        tables.rates(audit) + tables.policy(audit),
         status,
     )

@@ -20,11 +20,12 @@ from casekit.corpus.load import OTHER_CODER, load_corpus
 from casekit.corpus.masking import mask
 from casekit.corpus.yaml_editing import with_entries, without_strip_entries
 from casekit.corpus.yamlfile import read_yaml, validate
-from casekit.errors import InputError, listed, quoted
+from casekit.errors import InputError, counted, listed, quoted
 from casekit.files import whole_file
 from casekit.init.label_columns import is_no_answer
 from casekit.init.propose import Proposal, is_catch_all, propose
 from casekit.init.template import starter_yaml, strip_yaml
+from casekit.judges.hosted.settings import HostedSettings
 from casekit.output import findings
 from casekit.output.notes import repeated_codes
 from casekit.results.headline import invalid_codes
@@ -119,8 +120,12 @@ def _summary(proposal: Proposal, corpus: Corpus, path: Path) -> list[str]:
         f"Wrote {path}: {len(corpus):,} rows, {len(corpus.rubric.classes):,} classes.",
         f"The {proposal.adapter} adapter knows this file." if proposal.adapter else f"Columns: {roles}.",
         *_about_the_codebook(proposal, corpus),
-        "Next: casekit judge" + ("" if path == Path("corpus.yaml") else f" {argument(path)}"),
+        _next_step(path),
     ]
+
+
+def _next_step(path: Path) -> str:
+    return "Next: casekit judge" if path == Path("corpus.yaml") else f"Next: casekit judge {argument(path)}"
 
 
 def _about_the_codebook(proposal: Proposal, corpus: Corpus) -> list[str]:
@@ -156,7 +161,11 @@ def _notes(proposal: Proposal, corpus: Corpus, bare_codes: list[str]) -> list[st
             "`classes`, and it is read as the second."
         )
     if proposal.exclude:
-        notes.append(f"Left out as catch-alls, under `exclude`: {listed(proposal.exclude)}.")
+        rows = counted(sum(proposal.exclude.values()), "row")
+        notes.append(
+            f"Left out as catch-alls, under `exclude`: {listed(proposal.exclude)} ({rows}). "
+            "If one is a real class, move it to `classes`."
+        )
     if proposal.missing:
         notes.append(f"Taken for no label, under `missing`: {listed(proposal.missing)}.")
     if further := corpus.dropped.get(OTHER_CODER):
@@ -207,6 +216,8 @@ def update(path: Path | str = "corpus.yaml", data: Sequence[Path | str] = ()) ->
         print(casekit.update("corpus.yaml", ["february.csv"]).summary)
     """
     path = Path(path)
+    if not path.exists():
+        raise InputError(f"{path} does not exist. If your settings have another name, give it with -o FILE.")
     config = validate(Config, read_yaml(path), str(path))
     with open_text(path) as stream:
         text = before = stream.read()
@@ -245,11 +256,11 @@ def update(path: Path | str = "corpus.yaml", data: Sequence[Path | str] = ()) ->
     state = "Updated" if text != before else "Nothing is new in"
     summary += [f"{state} {path}: {len(clean):,} rows, {len(corpus.rubric.classes):,} classes."]
     notes = []
-    if added.get("classes"):
-        notes.append("With a new class, hosted judges are asked about every text again. The plan says so first.")
+    if added.get("classes") and any(isinstance(judge, HostedSettings) for judge in corpus.config.judges):
+        notes.append("With a new class, hosted judges are asked about every text again. `judge` shows the cost first.")
     return Written(
         str(path),
-        [*summary, "Next: casekit judge"],
+        [*summary, _next_step(path)],
         notes + findings.invalid_codes(invalid_codes(corpus)) + _leaks(clean, patterns),
     )
 

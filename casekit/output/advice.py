@@ -92,7 +92,11 @@ def _corrections(flagged: pd.DataFrame) -> list[Action]:
     if not (rows := len(members)):
         return []
     title = f"Correct the {rows:,} confirmed labels" if rows > 1 else "Correct the one confirmed label"
-    return [Action(title, rows, members, "People have rejected them.", f"{hint('fix')} writes the corrected file.")]
+    return [
+        Action(
+            title, rows, members, "People have said that each is wrong.", f"{hint('fix')} writes the corrected file."
+        )
+    ]
 
 
 def _checks(audit: Audit, flagged: pd.DataFrame) -> list[Action]:

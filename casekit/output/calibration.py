@@ -33,14 +33,14 @@ def sentences(result: Calibration) -> list[str]:
         )
     if result.recommended:
         lines.append(
-            f"Recommended: {listed(result.recommended, 10)}. Of the panel's judges, that is the cheapest set that "
-            "agrees with people about as well as any."
+            f"Recommended: {listed(result.recommended, 10)}. Of the panel's judges, that is the cheapest or smallest "
+            "set that agrees with people about as well as any."
         )
     lines += [_wording(wording) for wording in result.wordings]
     if result.conventions:
         lines.append(
-            "The panel does not know some of your conventions. To teach it one, add it to that class's description in "
-            f"corpus.yaml, and run {hint('judge', '--reviewed')} and then {hint('calibrate')}."
+            "The panel does not know some of your conventions. To teach a hosted judge one, add it to that class's "
+            f"description in corpus.yaml, and run {hint('judge', '--reviewed')} and then {hint('calibrate')}."
         )
     if result.reliability and not result.calibrated:
         lines.append("Until there are more answers, `p_wrong` orders the rows, but is not a probability.")
@@ -76,7 +76,7 @@ def tables(result: Calibration, plot: bool = False) -> list[Table]:
         for item in result.conventions
     ]
     return [
-        Table("Judges against people", ["judge", *headers, "1,000 texts"], judges),
+        Table("Judges against people", ["judge", *headers, "cost of 1,000"], judges),
         Table("Wordings, on the same texts", ["judge", "wording", *headers], wordings, names=2),
         _reliability(result.reliability, plot),
         Table(
@@ -96,7 +96,7 @@ def _cells(item: Accuracy) -> list[str]:
 def _signed(gap: Rate) -> str:
     if gap.rate is None:
         return NOTHING
-    return f"{100 * gap.rate:+.0f} [{100 * (gap.low or 0):+.0f}, {100 * (gap.high or 0):+.0f}]"
+    return f"{100 * gap.rate:+z.0f} [{100 * (gap.low or 0):+z.0f}, {100 * (gap.high or 0):+z.0f}]"
 
 
 def _reliability(bins: list[Bin], plot: bool) -> Table:
@@ -108,7 +108,9 @@ def _reliability(bins: list[Bin], plot: bool) -> Table:
     if plot:
         headers.append("| predicted, o changed")
         rows = [[*row, _drawn(item)] for row, item in zip(rows, bins, strict=True)]
-    return Table("Reliability: p_wrong, each label's own answer left out, against people", headers, rows)
+    return Table(
+        "Reliability: the predicted chance that a label is wrong, against how often people changed it", headers, rows
+    )
 
 
 def _drawn(item: Bin) -> str:

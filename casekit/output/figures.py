@@ -44,14 +44,16 @@ def _drawn(title: str, caption: str, kind: str, **values: Any) -> Figure:
 
 def rates_figure(table: Table) -> Figure | None:
     """For a table that has `rates`."""
-    if not table.rates or len(table.rows) < 2:
+    if not table.rates or len(table.rates) < 2:
         return None
     rates = table.rates[:MOST_CLASSES]
     caption = "Dots are the shares of labels that are unsupported, and bars their 95% intervals."
     if len(rates) < len(table.rates):
         caption += f" Shown are the first {len(rates)} of {len(table.rates):,}."
     top = _axis_end(max(rate.high or 0 for rate in rates))
-    return _drawn(table.title, caption, "rates", names=[row[0] for row in table.rows], rates=rates, top=top)
+    return _drawn(
+        table.title, caption, "rates", names=[row[0] for row in table.rows[: len(rates)]], rates=rates, top=top
+    )
 
 
 def graph_figures(graph: Graph, confusions: dict[str, csr_array]) -> list[Figure]:

@@ -73,7 +73,7 @@ def rate(result: Headline) -> list[str]:
             "those labels."
         ]
         if human.measured and human.left and human.left.high:
-            settled.append(f"Among the other rows, about {_count(human.left)} wrong labels are left.")
+            settled.append(f"Wrong labels left among the other rows: about {_count(human.left)}.")
         if human.gold_labels:
             settled.append(
                 f"Of the {human.gold_labels:,} labels with gold, {human.differ_from_gold:,} differ from gold."
@@ -103,8 +103,8 @@ def _count(count: Count) -> str:
 
 def second_look(rows: int) -> str:
     return (
-        f"{counted(rows, 'row needs', 'rows need')} a second look, with the label in view, before `fix` changes it. "
-        f"{hint('review')} shows those first, to anyone who has not passed on them. "
+        f"{counted(rows, 'row needs', 'rows need')} a second look, with the label in view, before `fix` can act. "
+        f"Second looks come first in {hint('review')}. "
         f"For a sheet: {hint('review', '--out FILE --queue second-look')}"
     )
 
@@ -139,8 +139,8 @@ def _estimate(result: Headline) -> list[str]:
             )
         if about.unknown:
             lines.append(
-                f"{counted(about.unknown, 'label is', 'labels are')} new or changed since, and the upper bound "
-                "counts those as wrong."
+                f"{counted(about.unknown, 'label is', 'labels are')} new or changed since the random draw, "
+                "and the upper bound counts those as wrong."
             )
         lines += _panel_beside_people(result)
     else:
@@ -215,10 +215,10 @@ def _counts(result: Headline) -> list[str]:
 
 def next_step(result: Headline) -> list[str]:
     """Where the rate is not measured, its own sentence names the step."""
-    if result.human and result.human.second_look:
+    if (result.human and result.human.second_look) or (result.leading[1].unmeasured and result.rate_by):
         return []
     if result.human and result.human.rejected:
-        return [f"Next: {hint('fix', '-o FILE')} writes your table with those labels corrected."]
+        return [f"Next: {hint('fix', '-o FILE')} writes your table, corrected wherever people chose a class."]
     if result.measured:
         return [f"Next: {hint('report')} says what to do about it, and {hint('review')} corrects the worst rows."]
     return []
@@ -328,6 +328,8 @@ def splits_and_copies(audit: Audit) -> list[str]:
 def certification(floors: Floors) -> list[str]:
     passed = sum(judge.status == "certified" for judge in floors.judges)
     total = len(floors.judges)
+    if all(judge.kind == "local" and judge.status == "inconclusive" for judge in floors.judges) and total:
+        return ["The local judge has not clearly passed these checks. That is usual, and its ranking is still of use."]
     reasons = [f"{j.name} is inconclusive: {j.reason}." for j in floors.judges if j.status == "inconclusive"]
     return [f"{passed} of {counted(total, 'judge')} passed the checks for telling right labels from wrong.", *reasons]
 
@@ -352,8 +354,9 @@ def causes(audit: Audit) -> list[str]:
     lines = []
     if audit.look_like_policy:
         lines.append(
-            f"{audit.look_like_policy:,} of the {audit.rejected:,} labels that {_rejecters(audit)} rejected look like "
-            "policy: similar texts are filed the same way. The rest are slips, or too rare here to show a pattern."
+            f"For {audit.look_like_policy:,} of the {counted(audit.rejected, 'label')} that {_rejecters(audit)} "
+            "rejected, similar texts are filed the same way, which looks like policy. The rest are slips, or too rare "
+            "to tell."
         )
     levels = (audit.by_people or audit).by_level
     if levels and levels[0].unsupported.rate is not None and not audit.only_ranked:

@@ -101,6 +101,11 @@ def _panel(panel: Panel, by_people: bool) -> list[str]:
     for item in floors.values():
         if item.status == "failed":
             notes.append(f"{item.name} failed its checks and does not vote: {item.reason}.")
+        if item.status == "failed" and item.failures.get("off_list"):
+            notes.append(
+                f"{item.name} often names what is no class, which counts as no answer. If that is a label under "
+                "`exclude`, move it to `classes`; if it is another spelling, add it to `mapping`."
+            )
         if cut := item.failures.get("prompt_cut"):
             notes.append(
                 f"{item.name}'s server cut {counted(cut, 'prompt')}, so those replies do not count. Give the model a "

@@ -154,7 +154,8 @@ def gate_on_latest(audit: Audit, limit: float) -> tuple[int, str]:
         return 1, f"{name} was not checked: the rate of {latest.period} is not measured. {hint('review')} measures it."
     if audit.human and (latest.low_if_confirmed or 0) > limit:
         return 1, _awaiting_a_second_look(name, audit.human.second_look)
-    return 0, f"{bound}, which is within it. The upper bound is {percent(latest.unsupported.high)}."
+    high = percent(latest.unsupported.high)
+    return 0, f"{bound}, which is within it, so the check passes. The upper bound is {high}."
 
 
 def _awaiting_a_second_look(name: str, rows: int) -> str:

@@ -148,8 +148,8 @@ def says_something(part: Breakdown) -> bool:
 
 
 def _title(audit: Audit, what: str, shown: int, parts: int) -> str:
-    title = f"By {what}" if audit.measured else f"By {what}, among the judged rows only"
-    return title + (f" (without {parts - shown:,} that have too few answers)" if shown < parts else "")
+    title = f"By {what}" if audit.measured else f"By {what}, among the answered rows only"
+    return title + (f" (left out for too few answers: {parts - shown:,})" if shown < parts else "")
 
 
 def _by_part(audit: Audit, what: str, facet: str | None, parts: Sequence[Breakdown], compared: bool = False) -> Table:
@@ -162,15 +162,16 @@ def _by_part(audit: Audit, what: str, facet: str | None, parts: Sequence[Breakdo
         drawn = None
     else:
         shown = sorted(filter(says_something, parts), key=lambda part: -(part.unsupported.low or 0))
-        title = _title(audit, what, len(shown), sum(part.rows > 0 for part in parts))
         drawn = [part.unsupported for part in shown]
-        cells["judged"] = lambda part: f"{part.judged:,}"
-        cells["unsupported"] = lambda part: percent(part.unsupported.rate)
-        cells[_BOUNDS] = lambda part: span(part.unsupported)
+        shown += [part for part in parts if part.confirmed and not says_something(part)]  # for their counts alone
+        title = _title(audit, what, len(shown), sum(part.rows > 0 for part in parts))
+        cells["answered"] = lambda part: f"{part.judged:,}"
+        cells["unsupported"] = lambda part: percent(part.unsupported.rate) if says_something(part) else NOTHING
+        cells[_BOUNDS] = lambda part: span(part.unsupported) if says_something(part) else NOTHING
         if any(part.undecided for part in shown):
             cells["undecided"] = lambda part: percent(part.undecided)
         if facet == "parent":
-            cells["wrong parent too"] = lambda part: percent(part.wrong_parent.rate)
+            cells["even the parent is wrong"] = lambda part: percent(part.wrong_parent.rate)
         if compared and audit.relabelled:
             cells["as filed"] = lambda part: percent(part.observed)
         if compared:
@@ -226,7 +227,7 @@ def by_period(audit: Audit) -> list[Table]:
     periods = (audit.by_people or audit).by_period
     shown = filter(says_something, periods[::-1])
     rows = [[p.name, f"{p.judged:,}", percent(p.unsupported.rate), span(p.unsupported)] for p in shown]
-    headers = ["period", "judged", "unsupported", _BOUNDS]
+    headers = ["period", "answered", "unsupported", _BOUNDS]
     return [Table(_title(audit, "period", len(rows), len(periods)), headers, rows if len(rows) > 1 else [])]
 
 
@@ -244,7 +245,7 @@ def policy(audit: Audit) -> list[Table]:
         [s.native, s.label, s.preferred or NOTHING, s.rule or NOTHING, f"{s.judged:,}", bounded(s.unsupported)]
         for s in audit.suspect_mappings
     ]
-    headers = ["native category", "mapped to", "judges prefer", "rule", "judged", "unsupported"]
+    headers = ["native category", "mapped to", "judges prefer", "rule", "answered", "unsupported"]
     return [*pairs[:5], Table("Suspect mappings", headers, rows, names=4)]
 
 

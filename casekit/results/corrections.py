@@ -188,7 +188,7 @@ def unresolved_rows(evidence: Evidence, labels: Sequence[int]) -> list[Unresolve
             return " and ".join(decided) + " disagree"
         if evidence.answered.provisional[label]:
             return "it needs a second look"
-        return "no one replacement leads" if fitting[label] else "no replacement was chosen"
+        return "several replacements are tied or lack a majority" if fitting[label] else "no replacement was chosen"
 
     ids = corpus.texts["id"].iloc[corpus.labels.row[list(labels)]].tolist()
     names = [corpus.rubric.names[k] for k in corpus.labels.code[list(labels)]]

@@ -134,7 +134,7 @@ def test_people_overrule_the_panel_and_an_unclear_replacement_is_left():
 
     assert pd.read_csv("out.csv")["label"][:4].tolist() == ["Trees", "Waste", "Waste", "Waste"]
     assert [(row.id, row.why) for row in fixed.unresolved_rows] == [
-        ("2", "no one replacement leads"),
+        ("2", "several replacements are tied or lack a majority"),
         ("3", "no replacement was chosen"),
     ]
 
