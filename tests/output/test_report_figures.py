@@ -57,7 +57,7 @@ def test_every_figure_has_one_value(seed, panel, people):
     assert (numbers(r"Correct the (\d+) confirmed", everything) or [0]) == [confirmed]
     for verdict, count in {"confirmed": confirmed, "suspected": suspected}.items():
         assert len(page.css(f"#rows tr[data-verdict={verdict}]")) == count
-    assert (numbers(r"(\d+) of the \d+ labels that .* look like policy", everything) or [0]) == [
+    assert (numbers(r"For (\d+) of the \d+ labels? that .* looks like policy", everything) or [0]) == [
         len(page.css("#rows tr[data-cause=policy]"))
     ]
     assert "100.0% to 100.0%" not in everything and "2026-05" not in table(page, "By period").to_csv()
@@ -77,7 +77,11 @@ def test_every_figure_has_one_value(seed, panel, people):
     parts = {part["name"]: part for part in (audit["by_people"] or audit)["by_class"]}
     for row in table(page, "By class").to_dict("records"):
         part = parts[row["class"]]
-        assert row["unsupported"] == f"{part['unsupported']['rate']:.1%}"
+        if row["unsupported"] == "–":
+            low, high = part["unsupported"]["low"], part["unsupported"]["high"]
+            assert part["confirmed"] and (part["judged"] < 5 or high - low > 0.6)
+        else:
+            assert row["unsupported"] == f"{part['unsupported']['rate']:.1%}"
         assert [int(row.get(key, 0)) for key in ("labels", "confirmed", "suspected")] == [
             part[key] for key in ("rows", "confirmed", "suspected")
         ]
@@ -98,5 +102,5 @@ def test_rates_for_half_of_a_file_say_so():
     casekit.from_frame(frame, **planted.GROUPED).report("report.html")
     with open("report.html", encoding="utf-8") as file:
         page = LexborHTMLParser(file.read())
-    assert all("among the judged rows only" in words(title) for title in page.css("#rates summary"))
+    assert all("among the answered rows only" in words(title) for title in page.css("#rates summary"))
     assert words(page.css_first("#findings ol b")) == "Measure the rate"
