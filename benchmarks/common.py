@@ -71,7 +71,8 @@ def shown(value: tuple[float, float, float]) -> str:
 
 def timed(command: Sequence[Any], folder: Path, statuses: Sequence[int] = (0, 1)) -> tuple[float, float]:
     """A whole process's wall time in seconds and peak memory in GB."""
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    paths = [str(Path(__file__).parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
     launch = [sys.executable, "-c", _LAUNCHER, *map(str, command)]
     status, seconds, peak = json.loads(subprocess.check_output(launch, cwd=folder, env=environment))
     if status not in statuses:

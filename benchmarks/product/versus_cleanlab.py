@@ -26,7 +26,8 @@ def first_run(rows: pd.DataFrame, with_cleanlab: bool) -> None:
         if with_cleanlab:
             commands["cleanlab"] = [sys.executable, "-W", "ignore", script, "rows.csv", "found.csv"]
         for tool, command in commands.items():
-            print("{:,} rows, {}: {:.1f} s, {:.2f} GB".format(len(rows), tool, *timed(command, folder)), flush=True)
+            seconds, memory = timed(command, folder, statuses=[0])
+            print(f"{len(rows):,} rows, {tool}: {seconds:.1f} s, {memory:.2f} GB", flush=True)
 
 
 if __name__ == "__main__":
