@@ -22,12 +22,12 @@ def _share(text: str) -> float:
     "--fail-above",
     type=_share,
     metavar="SHARE",
-    help="Exit with 3 if the rate's lower bound is over this, and with 1 if it is not measured.",
+    help="Exit with 3 if the rate is surely over this, and with 1 if it could not be checked.",
 )
 @click.option("--latest", is_flag=True, help="Apply --fail-above to the latest period, not the whole file.")
 def command(corpus: Path, fail_above: float | None, latest: bool, **options: Any) -> None:
     """The rate of wrong labels, by class, group and period, and its causes."""
-    from casekit.output import findings, origins, tables
+    from casekit.output import findings, gate, origins, tables
 
     if latest and fail_above is None:
         raise click.UsageError("--latest goes with --fail-above, as in: --fail-above 10% --latest")
@@ -36,7 +36,7 @@ def command(corpus: Path, fail_above: float | None, latest: bool, **options: Any
     audit = for_display(result, study)
     status = None
     if fail_above is not None:
-        status, verdict = (origins.gate_on_latest if latest else origins.gate)(audit, fail_above)
+        status, verdict = (gate.gate_on_latest if latest else gate.gate)(audit, fail_above)
         result.notes.append(verdict)
     headline = findings.rate(audit)
     print_and_exit(

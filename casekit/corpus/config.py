@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, PlainValidator, field_validator, model_validator
 
+from casekit.corpus.dates import day_format
 from casekit.corpus.kinds import JudgeSettings, judge_settings
 from casekit.corpus.yamlfile import Settings
 from casekit.errors import quoted
@@ -70,6 +71,12 @@ class Format(Settings):
     sheet: str | None = None
     quoted: bool | None = None
     export: str | None = None
+    dates: Names = []
+
+    @field_validator("dates")
+    @classmethod
+    def _are_formats(cls, formats: list[str]) -> list[str]:
+        return [*map(day_format, formats)]
 
     @field_validator("export")
     @classmethod

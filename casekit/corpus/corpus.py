@@ -301,7 +301,7 @@ class Corpus:
     @cached_property
     def content(self) -> str:
         """A hash of its rows, classes and settings, for the `cache`."""
-        settings = self.config.model_dump_json(include={"columns", "exclude", "dayfirst"})
+        settings = self.config.model_dump_json(include={"columns", "exclude", "format", "dayfirst"})
         labels = self.labels.row, self.labels.code, self.labels.written.codes, self.labels.written.categories.tolist()
         rows = self.texts, self.parts, self.source_keys, self.excluded
         return hash_of((rows, labels, self.rubric, self.rubric.levels, settings, self.strip, self.own_model))

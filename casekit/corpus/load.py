@@ -113,7 +113,7 @@ def _with_own_model(corpus: Corpus, folder: Path, index: pd.Index) -> Corpus:
 
 def _from_files(files: list[Path], config: Config) -> SourceTable:
     columns = _wanted(config)
-    stated = Layout(**config.format.model_dump(), wanted=columns)
+    stated = Layout(**config.format.model_dump(exclude={"dates"}), wanted=columns)
     hashes = {path: content_hash(path) for path in files}
     parts = [(path, detect_layout(path, stated)) for path in files]
     table, sizes = read_several(parts, columns, OUR_COLUMNS)

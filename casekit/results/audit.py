@@ -34,12 +34,17 @@ class Breakdowns:
 
 @dataclass(frozen=True)
 class Latest:
-    """The latest period's rate: people's if they have `measured` it, and otherwise the panel's."""
+    """The latest period's rate: people's if they have `measured` it, and otherwise the panel's.
+
+    It rests on so many random `answers`, each about another text. `unanswered` counts the labels that have none.
+    """
 
     period: str
     unsupported: Rate
     measured: bool
     low_if_confirmed: float | None
+    answers: int
+    unanswered: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,7 +122,7 @@ def audit(evidence: Evidence, columns: Mapping[str, Column]) -> Audit:
         coder_agreement=coder_agreement(corpus),
         changes=shown_trend.changes,
         spikes=shown_trend.spikes,
-        latest=_latest(evidence, trends) if judges_trend.by_period else None,
+        latest=_latest(evidence, trends) if judges_trend.latest is not None else None,
         renumbered=renumberings(evidence),
         causes=_cause_shares(evidence),
         rejected=int(evidence.answered.rejected.sum()),
@@ -158,9 +163,12 @@ def _latest(evidence: Evidence, trends: Sequence[tuple[Rates, Trend]]) -> Latest
             )
             once_confirmed = latest_period(by_period).unsupported.low
         is_measured = survey.measured and period.unsupported.rate is not None
-        candidates.append(Latest(period.name, period.unsupported, is_measured, once_confirmed))
+        at_random = over_time.latest & survey.votes.judged & ~survey.selection.actively_selected
+        answers = len(np.unique(survey.frame.text[at_random]))
+        unanswered = period.rows - period.judged
+        candidates.append(Latest(period.name, period.unsupported, is_measured, once_confirmed, answers, unanswered))
     measured = [latest for latest in candidates if latest.measured]
-    unknown = Latest(period.name, Rate(None, None, None), False, None)
+    unknown = Latest(period.name, Rate(None, None, None), False, None, 0, period.rows)
     return measured[0] if measured else max([*candidates, unknown], key=lambda latest: latest.unsupported.low or 0)
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from casekit.analysis.contrasts import Shifts, WeightedCounts, p_value, shifts
 from casekit.analysis.intervals import Rate
 from casekit.corpus.periods import dates, periods
-from casekit.errors import InputError
 from casekit.results.evidence import Evidence
 from casekit.results.rates import Rates
 from casekit.sampling.survey import Breakdown
@@ -39,31 +38,30 @@ class RateChange:
 
 @dataclass(frozen=True)
 class Trend:
-    """`spikes` are single bad periods. `problem` says why there is no trend despite times, or what it leaves out."""
+    """`spikes` are single bad periods. `problem` says why there is no trend despite times, or what it leaves out.
+
+    `latest` has the lines of the latest period. There is none if dates that cannot be read may be of a later one.
+    """
 
     by_period: list[Breakdown]
     changes: list[RateChange] = field(default_factory=list)
     spikes: list[RateChange] = field(default_factory=list)
-    problem: str | None = None
+    problem: str = ""
+    latest: np.ndarray | None = None
 
 
 def trend(rates: Rates) -> Trend:
-    corpus = rates.frame.corpus
-    try:
-        calendar = periods(corpus)
-    except InputError as error:
-        return Trend([], problem=f"There is no rate by period. {error}")
-    undated = corpus.labels.count_rows(calendar.of_label < 0) if "time" in corpus.rows else 0
-    problem = f"{undated:,} rows have no readable date, and are in no period." if undated else None
+    calendar = periods(rates.frame.corpus)
     if not calendar.names:
-        return Trend([], problem=problem)
+        return Trend([], problem=calendar.problem)
     period = rates.period_by_line(calendar)
     by_period = rates.among(period, calendar.names)
 
     end = by_period.index(latest_period(by_period)) + 1
     start = max(0, end - _MOST_PERIODS)
     series = _Series(rates, np.where((period >= start) & (period < end), period - start, -1), calendar.names[start:end])
-    return Trend(by_period, series.changes(), series.spikes(), problem)
+    latest = period == end - 1 if calendar.unread < _ENOUGH_ROWS else None
+    return Trend(by_period, series.changes(), series.spikes(), calendar.problem, latest)
 
 
 def latest_period(by_period: Sequence[Breakdown]) -> Breakdown:

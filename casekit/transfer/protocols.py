@@ -11,8 +11,8 @@ from scipy.stats import wasserstein_distance
 
 from casekit.analysis.char_ngrams import spaced
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.dates import read_times
 from casekit.corpus.keys import uniform
-from casekit.corpus.periods import parse_times
 from casekit.errors import InputError
 from casekit.transfer.experiment import MOST_GROUPS
 
@@ -64,7 +64,7 @@ class Folds:
     def _times(self) -> pd.Series:
         if "time" not in self.corpus.rows:
             raise InputError("The temporal protocol needs a time column: add `time` under `columns`.")
-        return parse_times(self.corpus.rows["time"], self.corpus.config.dayfirst)
+        return read_times(self.corpus.rows["time"], self.corpus.config.format.dates, self.corpus.config.dayfirst)
 
     def _fold(self, protocol: str, name: str, train: np.ndarray, test: np.ndarray, order: np.ndarray) -> Fold:
         repeats = train & np.isin(self._wording, self._wording[test]) & (not self._keep_duplicates)

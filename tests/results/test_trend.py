@@ -26,7 +26,7 @@ def test_a_rise_is_found_and_placed(cli, write):
     audit = cli("audit", "--json")
     assert [period["name"] for period in audit["by_period"]] == ["2026-01", "2026-02", "2026-03"]
     assert [(change["name"], change["direction"]) for change in audit["changes"]] == [(None, "rose"), ("Water", "rose")]
-    assert "1 rows have no readable date" in audit["notes"][0]
+    assert "1 row has no readable date" in audit["notes"][0]
 
     cli("report")
     assert "The rate by period" in Path("report.html").read_text(encoding="utf-8")
