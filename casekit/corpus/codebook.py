@@ -54,6 +54,8 @@ def read_codebook(path: Path, named: Mapping[str, str]) -> Codebook:
     for role in {"code", "parent"} & set(columns):
         entries[role] = fold_codes(entries[role])
     entries = entries[entries["name"] != ""].drop_duplicates()
+    if entries.empty:
+        raise InputError(f"{path}: column {columns['name']!r} has no class's name in it. {_how_to_name(path)}")
     if entries["name"].str.len().median() > _NAME_CHARS:
         raise InputError(f"{path}: column {columns['name']!r} is too long for the classes' names. {_how_to_name(path)}")
     if "code" in columns and "parent" not in columns:

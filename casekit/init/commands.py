@@ -1,7 +1,7 @@
 """Getting to a corpus.yaml: from a table with `init`, or from an adapter's download with `fetch`."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,12 +18,13 @@ from casekit.corpus.corpus import Corpus
 from casekit.corpus.labels import UnknownLabels
 from casekit.corpus.load import OTHER_CODER, load_corpus
 from casekit.corpus.masking import mask
+from casekit.corpus.periods import periods
 from casekit.corpus.yaml_editing import with_entries, without_strip_entries
 from casekit.corpus.yamlfile import read_yaml, validate
 from casekit.errors import InputError, counted, listed, quoted
 from casekit.files import whole_file
-from casekit.init.label_columns import is_no_answer
-from casekit.init.propose import Proposal, is_catch_all, propose
+from casekit.init.non_classes import is_catch_all, may_be_no_class, no_answers
+from casekit.init.propose import Proposal, propose
 from casekit.init.template import starter_yaml, strip_yaml
 from casekit.judges.hosted.settings import HostedSettings
 from casekit.output import findings
@@ -168,6 +169,9 @@ def _notes(proposal: Proposal, corpus: Corpus, bare_codes: list[str]) -> list[st
         )
     if proposal.missing:
         notes.append(f"Taken for no label, under `missing`: {listed(proposal.missing)}.")
+    notes += _may_be_no_classes(corpus, corpus.rubric.names)
+    if problem := periods(corpus).problem:
+        notes.append(problem)
     if further := corpus.dropped.get(OTHER_CODER):
         notes.append(
             f"Ids repeat, as with several coders, so {further:,} rows count only as votes for their id's label."
@@ -203,6 +207,18 @@ def _notes(proposal: Proposal, corpus: Corpus, bare_codes: list[str]) -> list[st
             "or add: --codebook FILE --force"
         )
     return notes
+
+
+def _may_be_no_classes(corpus: Corpus, names: Iterable[str]) -> list[str]:
+    """Of those that some row has."""
+    rubric = corpus.rubric
+    doubtful = [name for name in names if may_be_no_class(name) and not rubric.classes[rubric.find(name)].parent]
+    if not (doubtful := [name for name in doubtful if rubric.find(name) in corpus.labels.code]):
+        return []
+    return [
+        f"Kept as classes, though they may be none: {listed(doubtful, 8)}. If one is a catch-all, move it to "
+        "`exclude`, and if it stands for no label, to `missing`."
+    ]
 
 
 def update(path: Path | str = "corpus.yaml", data: Sequence[Path | str] = ()) -> Written:
@@ -255,7 +271,7 @@ def update(path: Path | str = "corpus.yaml", data: Sequence[Path | str] = ()) ->
         )
     state = "Updated" if text != before else "Nothing is new in"
     summary += [f"{state} {path}: {len(clean):,} rows, {len(corpus.rubric.classes):,} classes."]
-    notes = []
+    notes = _may_be_no_classes(corpus, added.get("classes", {}))
     if added.get("classes") and any(isinstance(judge, HostedSettings) for judge in corpus.config.judges):
         notes.append("With a new class, hosted judges are asked about every text again. `judge` shows the cost first.")
     return Written(
@@ -274,8 +290,9 @@ def _entries_by_key(unknown: UnknownLabels, config: Config) -> dict[str, dict[st
     labels = unify(fold_codes(unknown.labels)).value_counts().index
     other_spellings = twin_spellings(labels.tolist()).same
     by_key: dict[str, dict[str, str | None]] = {"classes": {}, "mapping": {}, "exclude": {}, "missing": {}}
+    missing = no_answers([*labels, *config.missing])
     for name in labels:
-        if is_no_answer(name):
+        if name in missing:
             by_key["missing"][name] = None
         elif is_catch_all(name) and not config.columns.parent:
             by_key["exclude"][name] = None

@@ -1,4 +1,4 @@
-"""Guessing that labels lie across columns, or that some values are no label."""
+"""Guessing that labels lie across columns."""
 
 import os
 import re
@@ -10,20 +10,10 @@ import pandas as pd
 from casekit.corpus.label_forms import is_ticked
 from casekit.tables.names import fold, means_no_class, whole_number
 
-_NO_ANSWER = re.compile(
-    r"refused|refusal|(do ?n[o']?t|does ?n[o']?t) know|dk(/\w+)?|no (answer|response)|uncodable"
-    r"|not (answered|asked|codable|coded)|missing( value)?|prefer not to (say|answer)"
-    r"|keine angabe|weiß nicht|ne sait pas"
-    r"|-[6-9]\d{0,2}|\.[a-z]?"  # a survey's negative codes, and Stata's; -1 may be a rating
-)
 _TICKED_ROWS = 0.7  # the share of rows that have some tick
 _MOST_MARKS = 4  # spellings of a tick and of none
 _FIRST_ROWS = 1000  # which rule out most columns, and spare hashing every text
 _SAME_LABEL = 0.1  # with the same label in more of their rows, numbered columns are different coders
-
-
-def is_no_answer(label: str) -> bool:
-    return bool(_NO_ANSWER.fullmatch(whole_number(fold(label))))
 
 
 def tick_columns(table: pd.DataFrame) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,8 +10,8 @@ from typing import Any
 import pandas as pd
 
 from casekit.corpus.adapter import recognising
-from casekit.corpus.classes import Class
 from casekit.corpus.codebook import read_codebook
+from casekit.corpus.dates import AmbiguousDates, date_formats
 from casekit.corpus.label_forms import SeveralColumns, Ticks, Vector, vector_length
 from casekit.corpus.rubric import MAX_CLASSES, Rubric
 from casekit.corpus.rules import apply_rules, load_rules
@@ -20,13 +21,13 @@ from casekit.corpus.yamlfile import built_ins, read_yaml, validate
 from casekit.errors import InputError, quoted
 from casekit.fixing.companions import companions
 from casekit.init.label_columns import (
-    is_no_answer,
     numbered_columns,
     options_with_commas,
     tick_columns,
     tick_names,
     yes_and_no,
 )
+from casekit.init.non_classes import is_catch_all, no_answers
 from casekit.init.roles import Roles, guess_roles, likeliest_label, looks_like_gold
 from casekit.tables.cells import list_items
 from casekit.tables.columns import FILE, OUR_COLUMNS
@@ -35,11 +36,6 @@ from casekit.tables.names import NameIndex, fold, fold_codes, fold_header, twin_
 from casekit.tables.parquet import class_label_names
 from casekit.tables.table import detect_layout, read_chunks, read_several
 
-_CATCH_ALL = re.compile(
-    r"(general|unknown|uncategori[sz]ed|unclassified|unspecified|not specified|none of the above)"
-    r"( (issue|request|inquiry|enquiry)s?)?|(others?|misc|miscellaneous)( \w+)?|(\w+ ){1,2}other"
-    r"|sonstige[sr]?|andere|allgemein(es)?|autres?|divers|otr[oa]s?|outr[oa]s?|altro|overig(e)?|прочее|другое|其他|その他"
-)
 _ACROSS = "ticks or codes"
 _BINARY_TASKS = (
     "{path} holds Prodigy's binary tasks on one label, where accept is yes and reject is no. To audit those answers, "
@@ -71,6 +67,7 @@ class Proposal:
 
     adapter: str | None = None
     format: dict[str, Any] = field(default_factory=dict)
+    dates: list[str] = field(default_factory=list)
     roles: Roles = field(default_factory=lambda: Roles([]))
     separator: str | None = None
     rubric: str | None = None
@@ -85,10 +82,6 @@ class Proposal:
     recorded: list[str] = field(default_factory=list)
     predictions: list[str] = field(default_factory=list)
     gold: list[str] = field(default_factory=list)
-
-
-def is_catch_all(name: str) -> bool:
-    return bool(_CATCH_ALL.fullmatch(" ".join(re.findall(r"\w+", fold(name)))))
 
 
 def propose(
@@ -122,6 +115,9 @@ def propose(
     if path.name.lower().endswith((".tsv", ".tab")) and proposal.format.get("delimiter") == "\t":
         del proposal.format["delimiter"]
     columns = proposal.roles.columns
+    if "time" in columns:
+        with suppress(AmbiguousDates):  # which a note then says
+            proposal.dates = date_formats(table[columns["time"]])
     if rules:
         columns["native"] = columns.pop("label")
         proposal.rubric = rules
@@ -177,14 +173,13 @@ def _fit_to_codebook(proposal: Proposal, table: pd.DataFrame, rubric: Rubric) ->
     table = table[join_parts(table, proposal.roles.text) != ""]
     cells = table[columns["label"]].str.strip()
     proposal.separator = _separator([cell for cell in cells.unique() if rubric.find(cell) < 0 or cell.isalnum()], ())
-    for label, rows in unify(cells[cells != ""]).value_counts().items():
-        item = rubric.classes[k] if (k := rubric.find(label)) >= 0 else Class.model_construct(name=label)
-        if item.parent:  # "Other" under a heading still says which heading it is
-            continue
-        if is_no_answer(item.name):
-            proposal.missing[label] = rows
-        elif is_catch_all(item.name):
-            proposal.exclude[label] = rows
+    counts = unify(cells[cells != ""]).value_counts().to_dict()
+    items = {label: rubric.classes[k] if (k := rubric.find(label)) >= 0 else None for label in counts}
+    # "Other" under a heading still says which heading it is.
+    names = {label: item.name if item else label for label, item in items.items() if not (item and item.parent)}
+    missing = no_answers(names.values())
+    proposal.missing = {label: counts[label] for label, name in names.items() if name in missing}
+    proposal.exclude = {label: counts[label] for label, name in names.items() if is_catch_all(name)}
     _find_model_columns(proposal, table, rubric.find)
 
 
@@ -229,8 +224,11 @@ def _propose_classes(proposal: Proposal, table: pd.DataFrame, path: Path) -> Non
             f"{path}: column {quoted(columns['label'])} has {len(counts):,} different labels; casekit takes 2 to "
             f"{MAX_CLASSES:,}. Name the right column with --label."
         )
-    twins = _twins(proposal.roles, table, labels) or class_label_names(path).get(columns["label"], {})
-    for label in [label for label in counts if is_no_answer(label) or is_no_answer(twins.get(label) or label)]:
+    declared = class_label_names(path).get(columns["label"], {})
+    twins = _twins(proposal.roles, table, labels) or declared
+    undeclared = {label: twins.get(label) or label for label in counts if label not in declared}
+    missing = no_answers(undeclared.values()) | no_answers(undeclared)
+    for label in [label for label, name in undeclared.items() if {label, name} & missing]:
         if len(counts) > 2:
             proposal.missing[label] = counts.pop(label)
     if not twins and (meanings := yes_and_no(columns["label"], counts)):

@@ -71,9 +71,9 @@ def _data_lines(proposal: Proposal, data: list[str]) -> list[str]:
         ]
     else:
         lines += [f"data: {_one_or_list(data)}"]
-        if proposal.format:
-            lines += ["format:  # as detected; correct it if texts or columns look wrong"]
-            lines += [f"  {key}: {json.dumps(value, ensure_ascii=False)}" for key, value in proposal.format.items()]
+        if formats := proposal.format | ({"dates": proposal.dates} if proposal.dates else {}):
+            lines += ["format:  # as detected; correct it if texts, columns or dates look wrong"]
+            lines += [f"  {key}: {json.dumps(value, ensure_ascii=False)}" for key, value in formats.items()]
         lines += ["columns:  # text, label, parent, id, group, native, split, time, weight, coder"]
         lines += [f"  text: {_one_or_list(proposal.roles.text)}"]
         columns = sorted(proposal.roles.columns.items(), key=lambda item: item[0] != "label")

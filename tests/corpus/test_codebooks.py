@@ -243,3 +243,9 @@ def test_reported_spellings_are_one_class(cli, name):
         cli("init", SHARED / "reported" / name, "--force", *options)
         corpus = casekit.load().corpus
         assert (len(corpus.rubric.classes), corpus.dropped) == (expected["classes"], {})
+
+
+def test_a_codebook_without_titles_is_refused(cli):
+    trades.codebook().iloc[:, :1].assign(title="").to_csv("book.csv", index=False)
+    trades.ads(40).to_csv("rows.csv", index=False)
+    assert "has no class's name" in cli("init", "rows.csv", "--codebook", "book.csv", status=2)

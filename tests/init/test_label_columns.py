@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import casekit
@@ -82,3 +84,20 @@ def test_a_yes_no_column_takes_its_meaning_from_its_header(cli):
     cli("init", "rows.csv")
 
     assert casekit.load().corpus.rows["label"].eq("noise").tolist() == frame["label"].eq("Noise").tolist()
+
+
+@pytest.mark.parametrize("name", ["unknown", "dont_know", "Refused", "General", "Other party"])
+def test_a_name_that_may_be_a_class_stays_one_and_is_pointed_out(name):
+    planted.corpus(100)[["text", "label"]].replace("Noise", name).to_csv("rows.csv", index=False)
+    assert any("may be none" in note and repr(name) in note for note in casekit.init("rows.csv").notes)
+    assert len(casekit.load().corpus) == 100
+
+
+def test_a_declared_class_is_never_taken_for_no_label():
+    names = ["Waste", "Trees", "Roads", "no_answer", "dont_know"]
+    frame = planted.corpus(100)
+    table = pa.table({"text": frame["text"], "label": frame["label"].map(planted.CLASSES.index)})
+    features = {"info": {"features": {"label": {"_type": "ClassLabel", "names": names}}}}
+    pq.write_table(table.replace_schema_metadata({"huggingface": json.dumps(features)}), "rows.parquet")
+    casekit.init("rows.parquet")
+    assert set(casekit.load().corpus.rows["label"]) == set(names)
