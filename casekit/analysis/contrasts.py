@@ -10,6 +10,11 @@ from scipy.special import gammaln, softmax, xlogy
 
 from casekit.analysis.intervals import ratio
 
+# Judges err too, so a few of a part's texts seem to be about any topic, and those are all wrong. A side's texts in a
+# stratum are such strays if they are under this share of the other side's, and fewer than so many of them are right.
+_STRAY_SHARE = 0.1
+_FEW_RIGHT = 5
+
 
 class WeightedCounts(NamedTuple):
     """Sums over the observations in each cell: of their weights and of those squared, for all and for the hits."""
@@ -86,11 +91,14 @@ def against_the_others(
 ) -> Contrast:
     """Each part's rate against the others' in the same strata, weighted as its own are: direct standardisation.
 
-    Each of `cells` is one `part` in one `stratum`. A stratum that only one part has says nothing of that part.
+    Each of `cells` is one `part` in one `stratum`. A stratum that only one side has says nothing of that part, and a
+    part that is mostly in such strata can be found worse but is not cleared: its rates are then NaN.
     Bonferroni's correction keeps the chance of any false alarm under `alpha`.
     """
     others = cells.summed(stratum, stratum.max(initial=0) + 1).at(stratum).less(cells)
-    shared = others.weight > 0
+    size = cells.summed(part, parts).weight
+    odds = np.nan_to_num(ratio(size, size.sum() - size))[part]
+    shared = (others.weight > 0) & ~_strays(cells, others, odds) & ~_strays(others, cells, ratio(1, odds))
     cells = cells.at(shared)
     others = others.at(shared)
     part = part[shared]
@@ -108,7 +116,14 @@ def against_the_others(
         mine = own.at(k)
         theirs = expected.at(k)
         worse[k] = p_value(mine.rate, mine.size, theirs.rate, theirs.size) < alpha / tested
-    return Contrast(own.rate, expected.rate, worse)
+    compared = worse | (2 * own.weight > size)
+    return Contrast(np.where(compared, own.rate, np.nan), np.where(compared, expected.rate, np.nan), worse)
+
+
+def _strays(side: WeightedCounts, other: WeightedCounts, relative_size: np.ndarray) -> np.ndarray:
+    """A side that is smaller overall is expected to have so much less in each stratum."""
+    is_rare = side.weight < _STRAY_SHARE * other.weight * np.minimum(relative_size, 1)
+    return is_rare & (side.size * (1 - side.rate) < _FEW_RIGHT)
 
 
 class Shifts(NamedTuple):

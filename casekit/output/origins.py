@@ -1,15 +1,13 @@
-"""Where wrong labels come from, and since when, in sentences; and the check of `--fail-above`."""
+"""Where wrong labels come from, and since when, in sentences."""
 
 from collections.abc import Sequence
 
 from casekit.errors import counted, listed
-from casekit.output.layout import number, percent, span
+from casekit.output.layout import number, percent
 from casekit.results.audit import Audit
 from casekit.results.trend import RateChange, Renumbering, latest_period
 from casekit.sampling.survey import Breakdown
-from casekit.shell import hint
 
-_OVER_THE_LIMIT = 3
 _FEW_ROWS = 30
 _MOST_NAMED = 5
 
@@ -86,7 +84,8 @@ def parts(audit: Audit) -> list[str]:
     by = audit.by_people or audit
     lines = _worse(audit, "group", by.by_group)
     for name, of_column in {**({"coder": audit.coders} if audit.coders else {}), **by.by_column}.items():
-        lines += _worse(audit, name, of_column) or [_none_worse(name, of_column)]
+        lines += _worse(audit, name, of_column) or _none_worse(name, of_column)
+        lines += _not_compared(name, of_column)
     return lines
 
 
@@ -100,10 +99,22 @@ def _worse(audit: Audit, column: str, of_column: Sequence[Breakdown]) -> list[st
     ]
 
 
-def _none_worse(column: str, of_column: Sequence[Breakdown]) -> str:
-    if all(part.expected is None for part in of_column):
-        return f"By {column}, no two parts have answers in the same class, so they cannot be compared."
-    return f"By {column}, no part differs from the others by more than chance and its mix of classes explain."
+def _none_worse(column: str, of_column: Sequence[Breakdown]) -> list[str]:
+    compared = [part.name for part in of_column if part.expected is not None]
+    if not compared:
+        return []
+    among = "" if len(compared) == len(of_column) else f" among {listed(compared, _MOST_NAMED)},"
+    return [f"By {column},{among} no part differs from the others by more than chance and its mix of classes explain."]
+
+
+def _not_compared(column: str, of_column: Sequence[Breakdown]) -> list[str]:
+    alone = sorted((part for part in of_column if part.expected is None), key=lambda part: -(part.unsupported.low or 0))
+    if not alone:
+        return []
+    return [
+        f"By {column}, {listed([part.name for part in alone], _MOST_NAMED)} cannot be compared: the others have too "
+        "few answers on the same topics. Go by each one's own rate."
+    ]
 
 
 def coders(audit: Audit) -> list[str]:
@@ -116,47 +127,3 @@ def coders(audit: Audit) -> list[str]:
     for dispute in agreement.disputes[:1]:
         line += f" They part most often over “{dispute.a}” and “{dispute.b}”."
     return [line]
-
-
-def gate(audit: Audit, limit: float) -> tuple[int, str]:
-    """The exit status of --fail-above, and what to say. A rate that is not measured can fail it, but never pass."""
-    low = audit.lowest
-    name = f"--fail-above {percent(limit)}"
-    if low is not None and low > limit:
-        return _OVER_THE_LIMIT, f"{name}: the rate's lower bound is {percent(low)}, which is over it."
-
-    status = 0
-    verdict = f"{name}: the rate's lower bound is {percent(low)}, which is within it."
-    if not audit.measured or audit.leading[1].spent:
-        why = "too many rows have changed since the sample" if audit.measured else "the rate is not measured"
-        status = 1
-        verdict = f"{name} was not checked: {why}. {hint('review')} measures it."
-    elif (human := audit.human) and human.measured and (human.low_if_confirmed or 0) > limit:
-        status = 1
-        verdict = _awaiting_a_second_look(name, human.second_look)
-    if (latest := audit.latest) and (latest.unsupported.low or 0) > limit:
-        verdict += (
-            f" But the latest period, {latest.period}, is over the limit, at {percent(latest.unsupported.rate)} "
-            f"({span(latest.unsupported)}). Add --latest to fail on that."
-        )
-    return status, verdict
-
-
-def gate_on_latest(audit: Audit, limit: float) -> tuple[int, str]:
-    """The same, with --latest."""
-    name = f"--fail-above {percent(limit)}"
-    if not (latest := audit.latest):
-        return 1, f"{name} was not checked: --latest needs dates under `columns.time`, or a file for each period."
-    bound = f"{name}: the lower bound for {latest.period} is {percent(latest.unsupported.low)}"
-    if (latest.unsupported.low or 0) > limit:
-        return _OVER_THE_LIMIT, f"{bound}, which is over it."
-    if not latest.measured or audit.leading[1].spent:
-        return 1, f"{name} was not checked: the rate of {latest.period} is not measured. {hint('review')} measures it."
-    if audit.human and (latest.low_if_confirmed or 0) > limit:
-        return 1, _awaiting_a_second_look(name, audit.human.second_look)
-    high = percent(latest.unsupported.high)
-    return 0, f"{bound}, which is within it, so the check passes. The upper bound is {high}."
-
-
-def _awaiting_a_second_look(name: str, rows: int) -> str:
-    return f"{name} was not checked: it depends on {counted(rows, 'row that needs', 'rows that need')} a second look."

@@ -176,12 +176,16 @@ def _by_part(audit: Audit, what: str, facet: str | None, parts: Sequence[Breakdo
             cells["as filed"] = lambda part: percent(part.observed)
         if compared:
             cells["others, same classes"] = lambda part: percent(part.expected)
-            cells["beyond chance"] = lambda part: "worse" if part.worse else NOTHING
+            cells["beyond chance"] = _standing
     if audit.confirmed:
         cells["confirmed"] = lambda part: f"{part.confirmed:,}"
     cells["suspected"] = lambda part: f"{part.suspected:,}"
     rows = [[cell(part) for cell in cells.values()] for part in shown]
     return Table(title, list(cells), rows, rates=drawn, facet=facet)
+
+
+def _standing(part: Breakdown) -> str:
+    return "cannot be compared" if part.expected is None else "worse" if part.worse else NOTHING
 
 
 def rates(audit: Audit) -> list[Table]:

@@ -40,9 +40,11 @@ class Filings:
     """By line, labels as they were filed: one that has since been corrected is wrong, and has the class that it had.
 
     `weight` is what each stands for, and 0 without a verdict. The lines of a `unit` are one observation.
+    `topic` is the class that the text belongs to: its label if that was accepted, or else the replacement, or -1.
     """
 
     code: np.ndarray
+    topic: np.ndarray
     wrong: np.ndarray
     weight: np.ndarray
     unit: np.ndarray
@@ -51,6 +53,20 @@ class Filings:
         """A line whose `cell` is negative is left out."""
         lines = (self.weight > 0) & (cell >= 0)
         return WeightedCounts.of(self.wrong[lines], self.weight[lines], cell[lines], cells, self.unit[lines])
+
+    def strata(self, part: np.ndarray, lines: np.ndarray) -> np.ndarray:
+        """The class in which each of these lines is compared with other parts' lines: its `topic`.
+
+        A text that has none goes by its label if that is a topic of its part, and otherwise by the part's commonest.
+        """
+        table = pd.DataFrame({"part": part[lines], "topic": self.topic[lines], "label": self.code[lines]})
+        known = table[table["topic"] >= 0].value_counts(["part", "topic"])
+        commonest = known.reset_index().drop_duplicates("part").set_index("part")["topic"]
+        homeless = table[table["topic"] < 0]
+        is_a_topic = pd.MultiIndex.from_frame(homeless[["part", "label"]]).isin(known.index)
+        stand_in = homeless["part"].map(commonest).mask(is_a_topic).fillna(homeless["label"])
+        table.loc[homeless.index, "topic"] = stand_in.astype(table["topic"].dtype)
+        return table["topic"].to_numpy()
 
 
 @dataclass(frozen=True)
@@ -106,7 +122,7 @@ class Rates:
         classes = len(self.frame.corpus.rubric.classes)
         counts = (filings.weight > 0) & (part >= 0) & (filings.code >= 0)
         cell = np.full(len(part), -1)
-        cells, cell[counts] = np.unique(part[counts] * classes + filings.code[counts], return_inverse=True)
+        cells, cell[counts] = np.unique(part[counts] * classes + filings.strata(part, counts), return_inverse=True)
         tally = filings.tally(cell, max(1, len(cells))).at(slice(len(cells)))
         standing = against_the_others(tally, cells // classes, len(names), cells % classes, _ALPHA)
         return [
@@ -134,7 +150,8 @@ class Rates:
 
         # A sample is of texts. In a whole file, each row was filed anew.
         unit = pd.factorize(frame.text)[0] if survey.design else frame.corpus.labels.spread(frame.corpus.items)
-        return Filings(code, wrong, weight * survey.row_weight, unit)
+        topic = np.where(survey.votes.unsupported, survey.votes.best, frame.code)
+        return Filings(code, topic, wrong, weight * survey.row_weight, unit)
 
     def period_by_line(self, periods: Periods) -> np.ndarray:
         gone = self.frame.attrition.groupby(["month", "file"], observed=True)

@@ -30,8 +30,8 @@ class Breakdown:
     """`rows` and `judged` count labels. Of those that are `flagged`, people have `confirmed` some, by rejecting them.
 
     The others are `suspected`, by a panel or the local judge. Parts are compared by their labels as they were filed, in
-    the classes that they share. A part is `worse` if its `observed` rate is, beyond chance, over the one `expected`
-    of the others with its mix of classes.
+    the topics that they share. A part is `worse` if its `observed` rate is, beyond chance, over the one `expected`
+    of the others with its mix of classes. Both are None if it cannot be compared.
     """
 
     name: str

@@ -25,11 +25,50 @@ def with_errors(frame, chance, seed=0):
     return frame.assign(truth=frame["label"].mask(wrong, other), flipped=wrong)
 
 
+def misfiled(frame, chance):
+    """Each text stays, and its label becomes any other."""
+    rng = np.random.default_rng(0)
+    shift = (rng.random(len(frame)) < chance) * rng.integers(1, 5, len(frame))
+    return frame.assign(label=np.take(planted.CLASSES, frame["label"].map(planted.CLASSES.index) + shift, mode="wrap"))
+
+
+DESKS = {"Waste": "a", "Trees": "a", "Roads": "b", "Water": "b", "Noise": "c"}
+
+
+@pytest.mark.parametrize("judge", ["right", "errs", "names no class"])
+@pytest.mark.parametrize("worst", [0.05, 0.3])
+def test_desks_with_topics_of_their_own_are_neither_blamed_nor_cleared(cli, write, worst, judge):
+    frame = planted.corpus(3000)
+    frame["desk"] = frame["label"].map(DESKS)
+    frame = misfiled(frame, np.where(frame["desk"] == "c", worst, 0.05))
+    if judge == "errs":
+        frame.loc[::37, "truth"] = np.resize(planted.CLASSES, len(frame[::37]))
+    elif judge == "names no class":
+        frame["truth"] = frame["truth"].where(frame["truth"] == frame["label"], "[]")
+    write(frame, columns={"coder": "desk"}, **planted.PLAIN)
+
+    audit = cli("audit", "--by", "desk", "--json")
+    assert {(part["worse"], part["expected"]) for part in audit["by_column"]["desk"] + audit["coders"]} == {
+        (False, None)
+    }
+    said = " ".join(cli("audit", "--by", "desk").split())
+    assert "cannot be compared" in said and "no part differs" not in said
+
+
+def test_a_desk_is_compared_on_the_topics_that_it_shares():
+    frame = planted.corpus(3000)
+    frame["desk"] = frame["label"].map(DESKS).mask((frame["label"] == "Roads") & (frame.index % 2 > 0), "c")
+    frame = misfiled(frame, np.where(frame["desk"] == "c", 0.3, 0.05))
+    a, b, c = casekit.from_frame(frame, **planted.PLAIN).audit(by=["desk"]).by_column["desk"]
+    assert (a.expected, b.worse, c.worse) == (None, False, True)
+    assert c.expected == pytest.approx(0.05, abs=0.03)
+
+
 def test_a_desk_with_the_hard_class_is_not_worse_and_a_careless_one_is(cli, write):
     frame = planted.corpus(2000)
     is_hard, lot = frame["label"] == "Water", np.random.default_rng(1).random(2000)
     frame["Desk"] = np.select([is_hard & (lot < 0.7), lot > 0.85, lot > 0.4], ["water desk", "careless", "a"], "b")
-    write(with_errors(frame, 0.03 + 0.3 * is_hard + 0.15 * (frame["Desk"] == "careless")), **planted.PLAIN)
+    write(misfiled(frame, 0.03 + 0.3 * is_hard + 0.15 * (frame["Desk"] == "careless")), **planted.PLAIN)
 
     audit = cli("audit", "--by", "desk", "--by", "city", "--json")
     desks = {part["name"]: part for part in audit["by_column"]["desk"]}
