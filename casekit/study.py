@@ -80,13 +80,17 @@ def from_frame(frame: pd.DataFrame, folder: File = ".", **settings: Any) -> "Stu
 
     Args:
         frame: A row for each text. Results by row keep its index.
-        folder: Where the store, `.casekit/`, goes.
+        folder: Where the store, `.casekit/`, goes. It is made if it does not exist.
         settings: The keys of corpus.yaml. Without `classes`, they are the labels, sorted. `embeddings` and
             `pred_probs` are arrays or DataFrames, with a row for each of the frame's.
 
     Example:
         study = casekit.from_frame(frame, classes=["Billing", "Access"], columns={"text": "body"})
     """
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder} cannot be the folder for the store: {error.strerror}. Name another.") from error
     return Study(settings, Path(folder), frame=frame)
 
 
@@ -494,11 +498,12 @@ class Study:
             )
 
     def review_in(
-        self, path: File, *, reviewer: str | None = None, gold: str | None = None, random: bool = False
+        self, path: File | Sequence[File], *, reviewer: str | None = None, gold: str | None = None, random: bool = False
     ) -> int:
         """Store the answers in a returned sheet, or in a table with `id` and `gold`, and return how many it had.
 
         Args:
+            path: One file or a list of them. If any has a fault, nothing is stored.
             reviewer: Who answered, if the sheet does not say.
             gold: The column of gold answers, if it has another name.
             random: Whether the rows with gold are a simple random sample. They then give a rate.
@@ -506,16 +511,25 @@ class Study:
         Example:
             study.review_in("sheet.xlsx", reviewer="first")
         """
-        from casekit.review.exchange import take_back
-        from casekit.review.gold import is_a_sheet, take_gold
+        from casekit.review.exchange import read_back, take_back
+        from casekit.review.gold import is_a_sheet, read_gold, take_gold
 
+        paths = [Path(path)] if isinstance(path, str | os.PathLike) else [*map(Path, path)]
+        tables = [file for file in paths if gold or not is_a_sheet(file)]
+        if random and tables != paths:
+            raise InputError("--random is for a table of gold. casekit knows how its own sheets were drawn.")
         evidence = self._evidence(())
-        with self._opened() as store:
-            if gold or not is_a_sheet(Path(path)):
-                return take_gold(evidence, store, Path(path), gold or "gold", reviewer, random)
-            if random:
-                raise InputError("--random is for a table of gold. casekit knows how its own sheets were drawn.")
-            return take_back(evidence, store, Path(path), reviewer)
+        with self._opened():
+            sheets = [read_back(evidence, file, reviewer) for file in paths if file not in tables]
+            answers = read_gold(evidence, tables, gold or "gold", random) if tables else None
+        for sheet in sheets:
+            evidence = self._evidence(())  # with the second looks on the sheets before it
+            with self._opened() as store:
+                take_back(evidence, store, sheet)
+        if answers:  # last, since gold replaces other answers
+            with self._opened() as store:
+                take_gold(evidence, store, answers, reviewer)
+        return sum(len(sheet.answers) for sheet in sheets) + (answers.answers if answers else 0)
 
     def fix(
         self,

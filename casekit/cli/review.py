@@ -21,7 +21,11 @@ from casekit.shell import argument, hint
 @click.option("--queue", default="measure", metavar="NAME", help="Make it a sheet of this queue, such as second-look.")
 @click.option("--seed", type=click.IntRange(0), help="Seed for the draw.")
 @click.option(
-    "--in", "returned_sheet", type=PATH, help="Store the answers in a returned sheet, or a table of id and gold."
+    "--in",
+    "returned",
+    type=PATH,
+    multiple=True,
+    help="Store the answers in a returned sheet, or a table of id and gold. Repeatable.",
 )
 @click.option("--gold", metavar="COLUMN", help="The column of gold answers, if it has another name.")
 @click.option("--random", is_flag=True, help="The rows with gold are a simple random sample, and so give a rate.")
@@ -39,17 +43,17 @@ def command(
     catch_alls: bool,
     queue: str,
     seed: int | None,
-    returned_sheet: Path | None,
+    returned: tuple[Path, ...],
     reviewer: str | None,
 ) -> None:
     """Measure the rate and fix labels, in the browser or with sheets."""
     from casekit.output import findings, tables
 
-    if out and returned_sheet:
+    if out and returned:
         raise click.UsageError("Give --out or --in, not both.")
     if (worst or catch_alls or queue != "measure") and not out:
         raise click.UsageError("That option is for a sheet: add --out FILE. The page has its own queues.")
-    if (gold or random) and not returned_sheet:
+    if (gold or random) and not returned:
         raise click.UsageError("That option is for a table of gold: add --in FILE.")
 
     study = casekit.load(corpus)
@@ -61,8 +65,8 @@ def command(
         command = hint("review", f"--in {argument(out)} --reviewer NAME")
         line = f"Wrote {counted(count, 'text')} to {out}. When it comes back, whole or in part: {command}"
         print_and_exit(SimpleNamespace(path=str(out), rows=count, notes=[]), [line])
-    if returned_sheet:
-        count = study.review_in(returned_sheet, reviewer=reviewer, gold=gold, random=random)
+    if returned:
+        count = study.review_in(returned, reviewer=reviewer, gold=gold, random=random)
         receipt = [f"Stored {counted(count, 'answer')}."]
     elif not click.get_current_context().meta.get("json"):  # a script that asks for JSON wants the figures
 

@@ -17,7 +17,7 @@ from casekit.review.lineups import LineUps
 from casekit.review.queues import QUEUES
 from casekit.review.queues.base import Handout
 from casekit.review.queues.worst import Worst
-from casekit.review.sheet_reader import read_sheet
+from casekit.review.sheet_reader import Sheet, read_sheet
 from casekit.review.sheet_writer import write_sheet
 from casekit.store.design import save_design
 from casekit.store.log import GOLD, SECOND_LOOK
@@ -38,8 +38,8 @@ def send_out(evidence: Evidence, store: Store, path: Path, queue: str, size: int
     return sum(len(item.rows) for item in items)
 
 
-def take_back(evidence: Evidence, store: Store, path: Path, reviewer: str | None) -> int:
-    """Store a sheet's answers, and return how many there were."""
+def read_back(evidence: Evidence, path: Path, reviewer: str | None) -> Sheet:
+    """A returned sheet that is this corpus's, with its answers under today's keys."""
     corpus = evidence.corpus
     sheet = read_sheet(
         path, corpus.rubric, reviewer, [*corpus.texts["label"][corpus.excluded].unique()], corpus.catch_all_names
@@ -55,7 +55,13 @@ def take_back(evidence: Evidence, store: Store, path: Path, reviewer: str | None
         )
     if not ours.all():
         log.warning("%s: %s of its texts are not in this corpus.", path, f"{(~ours).sum():,}")
+    answers = [answer._replace(text=old_keys.get(answer.text, answer.text)) for answer in sheet.answers]
+    return sheet._replace(answers=answers)
 
+
+def take_back(evidence: Evidence, store: Store, sheet: Sheet) -> None:
+    """Store a sheet's answers."""
+    corpus = evidence.corpus
     # An older blind sheet has no line-ups. A class that was added while it was out is not one that was turned down.
     at_first = evidence.queue.design.strata[0].classes if evidence.queue.design else []
     shown = sorted(set(map(corpus.rubric.find, [*(at_first or corpus.rubric.names), *sheet.classes])) - {-1})
@@ -65,7 +71,7 @@ def take_back(evidence: Evidence, store: Store, path: Path, reviewer: str | None
     earlier = store.log.reviewers()
     reviews = []
     spelt = {fold(answer.reviewer): known_as(answer.reviewer, earlier) for answer in reversed(sheet.answers)}
-    texts = [old_keys.get(answer.text, answer.text) for answer in sheet.answers]
+    texts = [answer.text for answer in sheet.answers]
     shown_keys = _shown_keys(corpus, texts, [answer.shown for answer in sheet.answers])
     last_words = [r for r in evidence.people.reviews if r.why in (SECOND_LOOK, GOLD) and r.accepted is not None]
     settled = {(review.text, review.label): review for review in last_words}
@@ -82,7 +88,6 @@ def take_back(evidence: Evidence, store: Store, path: Path, reviewer: str | None
             item = item._replace(queue=Worst.name)  # a vote beside theirs, and not the last word
         reviews += item.reviews(who, answer.classes, corpus)
     store.log.append(reviews)
-    return len(sheet.answers)
 
 
 def _shown_keys(corpus: Corpus, texts: list[int], on_the_sheet: list[str]) -> list[int | None]:

@@ -1,6 +1,9 @@
 """Gold answers from elsewhere: a table with each row's id and its right classes."""
 
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,6 +14,7 @@ from casekit.corpus.sets import parse_set
 from casekit.errors import InputError, listed, quoted
 from casekit.progress import log
 from casekit.results.evidence import Evidence
+from casekit.review.alignment import find_shift
 from casekit.review.items import known_as
 from casekit.sampling.selection import ENOUGH_ANSWERS
 from casekit.store.design import Design, delete_design, save_design
@@ -24,6 +28,14 @@ from casekit.tables.table import as_text, read_chunks, read_several, read_table
 _NO_ANSWER = ("na", "nan", "null")  # as R, pandas and SQL write a blank
 
 
+class Gold(NamedTuple):
+    """So many `answers` give the right classes `by_row` of `corpus.texts`."""
+
+    answers: int
+    by_row: dict[int, list[str]]
+    is_a_new_sample: bool
+
+
 def is_a_sheet(path: Path) -> bool:
     """Whether it has the columns of one of casekit's own, and none for gold."""
     first = next(read_chunks(path, layout=Layout(wanted=["item", "class 1", "id", GOLD])), pd.DataFrame())
@@ -31,36 +43,77 @@ def is_a_sheet(path: Path) -> bool:
     return GOLD not in names and bool(names & {"item", "class1"})
 
 
-def take_gold(evidence: Evidence, store: Store, path: Path, column: str, reviewer: str | None, random: bool) -> int:
-    """Store each as a decision on its row, and return how many there were. A fault in any refuses them all."""
+def read_gold(evidence: Evidence, paths: Sequence[Path], column: str, random: bool) -> Gold:
+    """Several files are read as one table, and so as one sample. A fault in any answer refuses them all."""
     corpus = evidence.corpus
-    ids, table = _read(corpus, path, column)
-    cells = table[column]
     gold: dict[str, list[str]] = {}
-    for row_id, cell in zip(ids, cells, strict=True):
-        names = _classes(cell, corpus, f"{path}, id {quoted(row_id)}")
-        if names is not None and set(gold.setdefault(row_id, names)) != set(names):
-            raise InputError(f"{path}: id {quoted(row_id)} has two different answers. Keep one; nothing was stored.")
-    if not gold:
-        raise InputError(f"{path} has no answers in its column {quoted(column)}.")
+    for path in paths:
+        for row_id, names in _read_answers(corpus, path, column, random):
+            if set(gold.setdefault(row_id, names)) != set(names):
+                raise InputError(
+                    f"{path}: id {quoted(row_id)} has two different answers. Keep one; nothing was stored."
+                )
+    named = corpus.texts["id"].map(gold).dropna()
+    of_item = dict(zip(corpus.items[named.index], named, strict=True))
+    codings = np.flatnonzero(np.isin(corpus.items, list(of_item))).tolist()
+    by_row = {row: of_item[corpus.items[row]] for row in codings} | named.to_dict()
+    files = " + ".join(map(str, paths))
+    answers = corpus.texts["id"][named.index].nunique()
+    if left_out := len(gold) - answers:
+        log.warning("%s: %s of its rows are left out of the audit, and so is their gold.", files, f"{left_out:,}")
+    return Gold(answers, by_row, random and _is_a_new_sample(evidence, files, list(by_row)))
 
-    row_of = dict(zip(corpus.texts["id"][::-1], range(len(corpus.texts))[::-1], strict=True))
-    if others := [row_id for row_id in gold if row_id not in row_of]:
-        in_source = set(_source_ids(corpus))
-        if strangers := [row_id for row_id in others if row_id not in in_source]:
-            numbered = "" if corpus.config.columns.id else " Without `columns.id`, rows are numbered from 1."
-            raise InputError(f"{path}: no row has the id {listed(strangers, 5)}, so nothing was stored.{numbered}")
-        log.warning("%s: %s of its rows are left out of the audit, and so is their gold.", path, f"{len(others):,}")
-    by_row = {row_of[row_id]: names for row_id, names in gold.items() if row_id in row_of}
-    _check_texts(corpus, path, table, ids.map(row_of))
-    new_sample = random and _is_a_new_sample(evidence, path, list(by_row))
 
-    store.log.append(_decisions(corpus, by_row, known_as(reviewer or GOLD, store.log.reviewers())))
-    if new_sample:
+def take_gold(evidence: Evidence, store: Store, gold: Gold, reviewer: str | None) -> None:
+    """Store each answer as a decision on its rows."""
+    corpus = evidence.corpus
+    store.log.append(_decisions(corpus, gold.by_row, known_as(reviewer or GOLD, store.log.reviewers())))
+    if gold.is_a_new_sample:
         with store.drawing():
             delete_design("gold", corpus.dataset_id, store)
-            save_design(_simple_random_sample(evidence, list(by_row)), corpus.dataset_id, store)
-    return len(by_row)
+            save_design(_simple_random_sample(evidence, list(gold.by_row)), corpus.dataset_id, store)
+
+
+def _read_answers(corpus: Corpus, path: Path, column: str, random: bool) -> list[tuple[str, list[str]]]:
+    """Each answer's id and classes, once the ids are seen to be the corpus's."""
+    ids, table = _read(corpus, path, column)
+    answers = [
+        (row_id, names)
+        for row_id, cell in zip(ids, table[column], strict=True)
+        if (names := _classes(cell, corpus, f"{path}, id {quoted(row_id)}")) is not None
+    ]
+    if not answers:
+        raise InputError(f"{path} has no answers in its column {quoted(column)}.")
+
+    gold = {row_id: set(names) for row_id, names in answers}
+    row_of = dict(zip(corpus.texts["id"][::-1], range(len(corpus.texts))[::-1], strict=True))
+    in_source = dict.fromkeys(_source_ids(corpus))
+    numbered = "" if corpus.config.columns.id else " Without `columns.id`, rows are numbered from 1."
+    if strangers := [row_id for row_id in gold if row_id not in row_of and row_id not in in_source]:
+        raise InputError(f"{path}: no row has the id {listed(strangers, 5)}, so nothing was stored.{numbered}")
+    _check_texts(corpus, path, table, ids.map(row_of))
+    labels_of = partial(_labels_of, corpus)
+    if shift := find_shift(gold, labels_of, list(in_source)):
+        raise InputError(f"{path}: {shift.explain('your data')}{numbered}")
+    shift = find_shift(gold, labels_of, list(dict.fromkeys(ids)))
+    # In a list of corrections, each line's right class can well be the next line's wrong one.
+    if shift and (shift.fit_their_own or random):
+        raise InputError(f"{path}: {shift.explain('this table')}")
+    return answers
+
+
+def _labels_of(corpus: Corpus, ids: Sequence[str]) -> dict[str, set[str]]:
+    """Those of all an id's codings. An id that is left out of the audit has none."""
+    labels: dict[str, set[str]] = {}
+    for row, row_id in corpus.texts["id"][corpus.texts["id"].isin(ids)].items():
+        labels.setdefault(row_id, set()).update(_recorded(corpus, row))
+    return labels
+
+
+def _recorded(corpus: Corpus, row: int) -> tuple[str, ...]:
+    if corpus.excluded[row]:
+        return (corpus.texts["label"].iloc[row],)
+    return tuple(corpus.rubric.names[k] for k in corpus.labels.code[corpus.labels.of_row(row)])
 
 
 def _check_texts(corpus: Corpus, path: Path, table: pd.DataFrame, rows: pd.Series) -> None:
@@ -76,7 +129,7 @@ def _check_texts(corpus: Corpus, path: Path, table: pd.DataFrame, rows: pd.Serie
             )
 
 
-def _is_a_new_sample(evidence: Evidence, path: Path, rows: list[int]) -> bool:
+def _is_a_new_sample(evidence: Evidence, files: str, rows: list[int]) -> bool:
     """A sample that comes again keeps its draw: its rows may have been corrected since, and the others were not."""
     texts = set(evidence.corpus.source_keys[rows].tolist())
     if earlier := evidence.gold:
@@ -85,12 +138,12 @@ def _is_a_new_sample(evidence: Evidence, path: Path, rows: list[int]) -> bool:
             return False
         if earlier.selection.edited and 2 * len(texts & earlier_texts) > len(earlier_texts):
             raise InputError(
-                f"{path} has the rows of the earlier random sample, which were corrected since, so it is no random "
+                f"{files} has the rows of the earlier random sample, which were corrected since, so it is no random "
                 "sample of this file. Leave out those rows, or --random; nothing was stored."
             )
-        log.warning("%s replaces the earlier random sample of gold, of %s texts.", path, f"{len(earlier_texts):,}")
+        log.warning("%s replaces the earlier random sample of gold, of %s texts.", files, f"{len(earlier_texts):,}")
     if len(texts) < min(ENOUGH_ANSWERS, len(evidence.corpus)):
-        log.warning("%s has gold for %d texts, and a rate takes %d.", path, len(texts), ENOUGH_ANSWERS)
+        log.warning("%s has gold for %d texts, and a rate takes %d.", files, len(texts), ENOUGH_ANSWERS)
     return True
 
 
@@ -142,9 +195,7 @@ def _decisions(corpus: Corpus, by_row: dict[int, list[str]], who: str) -> list[A
     """Copies of a text under one label share their answer, so that takes in the gold of each."""
     by_filing: dict[tuple[int, tuple[str, ...]], Answer] = {}
     for row, names in by_row.items():
-        labels: tuple[str, ...] = (corpus.texts["label"].iloc[row],)
-        if not corpus.excluded[row]:
-            labels = tuple(corpus.rubric.names[k] for k in corpus.labels.code[corpus.labels.of_row(row)])
+        labels = _recorded(corpus, row)
         text = int(corpus.source_keys[row])
         earlier = by_filing.get((text, labels))
         if earlier and set(earlier.accepted or ()) != set(names):
@@ -156,11 +207,12 @@ def _decisions(corpus: Corpus, by_row: dict[int, list[str]], who: str) -> list[A
 
 
 def _simple_random_sample(evidence: Evidence, rows: list[int]) -> Design:
-    """One stratum in which every row has the same chance, and these came first."""
+    """One stratum in which every row has the same chance, and these came first. An id's codings are drawn together."""
     corpus = evidence.corpus
-    drawn = np.isin(np.arange(len(corpus)), rows)
-    position = np.argsort(np.argsort(~drawn, kind="stable"))
+    item = pd.factorize(corpus.items[: len(corpus)])[0]
+    drawn = np.bincount(item, np.isin(np.arange(len(corpus)), rows)) > 0
+    position = np.argsort(np.argsort(~drawn, kind="stable"))[item]
     p_wrong = evidence.proxy_model.p_wrong_for_sampling.astype(np.float32)
     entries = label_entries(corpus).assign(doubt=p_wrong, position=corpus.labels.spread(position))
-    stratum = Stratum(hash_of((corpus.label_keys, drawn)), entries, np.ones(len(corpus)), 0, corpus.rubric.names)
+    stratum = Stratum(hash_of((corpus.label_keys, drawn)), entries, np.ones(len(drawn)), 0, corpus.rubric.names)
     return Design("gold", (stratum,)).with_drawn(stratum, np.arange(drawn.sum()), GOLD)
