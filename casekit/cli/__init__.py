@@ -7,6 +7,7 @@ import json
 import logging
 import os
 import sys
+from collections import Counter
 from importlib import import_module
 from typing import Any
 
@@ -31,11 +32,28 @@ class _Notices(logging.Handler):
         tqdm.write(plain(record.getMessage()), file=sys.stderr)  # which keeps it apart from any progress bar
 
 
+def _refuse_repeats(ctx: click.Context, args: list[str]) -> None:
+    """Of an option that is given twice, click would keep the last value without a word."""
+    _, _, given = ctx.command.make_parser(ctx).parse_args(list(args))
+    for option, times in Counter(given).items():
+        is_a_switch = isinstance(option, click.Option) and option.is_flag and not option.secondary_opts
+        if times > 1 and not (option.multiple or is_a_switch):
+            raise click.UsageError(f"{option.opts[-1]} takes one value, and was given {times}. Keep one.", ctx)
+
+
 class _Commands(click.Group):
     """Turns casekit's errors into a message and an exit status."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            _refuse_repeats(click.Context(command, ctx, name, resilient_parsing=True), rest)
+        return name, command, rest
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

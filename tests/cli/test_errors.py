@@ -2,7 +2,13 @@
 
 from pathlib import Path
 
+import click
+import pytest
+
+import casekit
+from casekit.cli import main
 from tests.support import planted
+from tests.support.sheets import give_gold
 
 
 def test_no_output_goes_over_an_input(cli, voted):
@@ -36,3 +42,25 @@ def test_fail_above_compares_the_lower_bound_with_a_share(cli, write):
 def test_fail_above_does_not_pass_a_rate_that_is_not_measured(cli, write):
     write(planted.corpus(400), classes=planted.CLASSES)
     assert "not measured" in cli("audit", "--fail-above", 0.1, status=1)
+
+
+def test_no_option_with_one_value_can_be_given_twice(cli):
+    for name, command in main.commands.items():
+        for option in command.params:
+            if isinstance(option, click.Option) and not (option.multiple or option.is_flag):
+                output = cli(name, option.opts[0], "1", f"{option.opts[-1]}=2", status=2)
+                assert f"{option.opts[-1]} takes one value" in output
+    assert "--wait takes one value" in cli("judge", "--wait", "--no-wait", status=2)
+    assert "takes one value" in cli("fetch", "none", "-O", "a=1", "-O", "a=2", status=2)
+
+
+def test_a_flag_or_a_repeatable_option_can_be_given_twice(cli, voted):
+    assert cli("floors", "--judge", "a", "--judge", "b", "--json", "--json")["judges"][1]["name"] == "b"
+
+
+def test_from_frame_makes_its_folder():
+    frame = planted.corpus(40)
+    give_gold(casekit.from_frame(frame, "new/folder", columns={"id": "id"}), frame)
+    assert Path("new/folder/.casekit/store.sqlite").exists()
+    with pytest.raises(casekit.InputError, match="gold.csv cannot be the folder"):
+        casekit.from_frame(frame, "gold.csv")
