@@ -106,7 +106,7 @@ class Calibration:
 
 
 class _PeoplesSample:
-    """The labels that people have decided, weighted for how they were drawn.
+    """The labels that people have decided, weighted for how they were drawn and by their rows' weights.
 
     Each is as it was then. One that a panel put there is as it was before: a judge is not tested on its own choice.
     """
@@ -125,9 +125,9 @@ class _PeoplesSample:
         texts = survey.frame.text[self.lines]
         self.comparison = Comparison(
             wrong=wrong[self.lines],
-            weight=is_a_sample * survey.selection.sampling_weight[self.lines],
+            weight=is_a_sample * (survey.selection.sampling_weight * survey.row_weight)[self.lines],
             text=pd.factorize(texts)[0],
-            heaviest=survey.selection.heaviest,
+            heaviest=survey.selection.heaviest_by(survey.row_weight),
         )
         self._evidence = evidence
 

@@ -119,3 +119,34 @@ def test_rejections_without_a_second_look_are_named(cli, write):
 
     assert cli("calibrate", "--json")["second_look"] == FRAME["flipped"][FRAME["text"].isin(sheet["text"])].sum()
     assert "These figures may change" in cli("calibrate")
+
+
+def weighted():
+    """`lax` passes the wrong labels of the heavy rows, which are a quarter of all."""
+    heavy = FRAME.index % 4 == 0
+    return FRAME.assign(weight=np.where(heavy, 15, 1), lax=FRAME["truth"].mask(heavy, FRAME["label"]))
+
+
+WEIGHTED = settings("lax") | {"columns": {"id": "id", "weight": "weight"}}
+
+
+def weighted_sensitivity(frame):
+    return np.average(frame["lax"] != frame["label"], weights=frame["weight"] * frame["flipped"])
+
+
+def test_a_judge_is_measured_by_the_rows_weights():
+    frame = weighted()
+    study = casekit.from_frame(frame, **WEIGHTED)
+    give_gold(study, frame)
+    assert study.calibrate().judges[0].sensitivity.rate == pytest.approx(weighted_sensitivity(frame))
+
+
+def test_weighted_sensitivity_is_covered_where_a_sample_meets_few_heavy_rows():
+    frame = weighted()
+    covered = 0
+    for seed in range(20):
+        Path(str(seed)).mkdir()
+        study = casekit.from_frame(frame, str(seed), **WEIGHTED)
+        give_gold(study, frame.sample(60, random_state=seed), random=True)
+        covered += covers(vars(study.calibrate().judges[0].sensitivity), weighted_sensitivity(frame))
+    assert covered >= 18
