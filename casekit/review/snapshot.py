@@ -13,6 +13,7 @@ from casekit.errors import CasekitError
 from casekit.results.class_changes import LostClass, lost_classes, new_name
 from casekit.results.corrections import Fixed, corrections
 from casekit.results.evidence import Evidence
+from casekit.review.class_list import why_fixed
 from casekit.review.progress import Progress, progress
 from casekit.review.queues import QUEUES
 from casekit.review.queues.base import Handout, Queue, Standing
@@ -61,6 +62,7 @@ class Snapshots:
     """`problem` says why the `latest` could not be renewed, as while corpus.yaml is half edited.
 
     If that is because classes with rows have gone from the list, they are in `lost_labels`.
+    `why_fixed` says why no class can be added. It is read with the corpus, so that showing the page needs no file.
     """
 
     def __init__(self, source: StudyAccess, store: Store, seed: int | None) -> None:
@@ -71,6 +73,7 @@ class Snapshots:
         self._closed = False
         self.problem: str | None = None
         self.lost_labels: list[LostClass] = []
+        self.why_fixed: str | None = None
         self.is_judging = False
         self._looking = False
         self._editing = threading.Lock()
@@ -80,7 +83,7 @@ class Snapshots:
         self._judges = self._store.judges_stamp()
         self._answers = self._store.stamp()
         people_stamp = self._store.log.people_stamp()
-        self.latest = self._taken(source.read(), 0, people_stamp)
+        self.latest = self._taken(self._read(), 0, people_stamp)
         self._worker = threading.Thread(target=self._keep_up, daemon=True)
         self._worker.start()
 
@@ -135,11 +138,16 @@ class Snapshots:
         self._answers = answers
         people_stamp = self._store.log.people_stamp()
         if reread:
-            self.latest = self._taken(self._source.read(), last.edition + 1, people_stamp)
+            self.latest = self._taken(self._read(), last.edition + 1, people_stamp)
         else:
             self.latest = self._taken(self._with_new_answers(last.evidence), last.edition, people_stamp)
         self.problem = None
         self.lost_labels = []
+
+    def _read(self) -> Evidence:
+        evidence = self._source.read()
+        self.why_fixed = why_fixed(evidence.corpus, self._source.file)
+        return evidence
 
     def _lost_in(self, error: UnknownLabels) -> list[LostClass]:
         earlier = self.latest.evidence.corpus.rubric

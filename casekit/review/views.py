@@ -11,7 +11,6 @@ from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
 from casekit.errors import counted
 from casekit.results.examples import shortened
-from casekit.review.class_list import why_fixed
 from casekit.review.queues import QUEUES
 from casekit.review.session import ReviewSession, Showing
 from casekit.review.sheet_reader import item_name
@@ -42,7 +41,7 @@ def setup(session: ReviewSession) -> Json:
         "several": corpus.labels.several_a_row,
         "reviewers": list(dict.fromkeys(review.who for review in reversed(evidence.people.reviews))),
         "adding": {
-            "refusal": why_fixed(corpus, session.settings_file),
+            "refusal": session.snapshots.why_fixed,
             "parents": sorted({item.parent for item in rubric.classes} - {""}),
             "codes": bool(rubric.class_codes),
             "paid": any(judge.paid and judge.asked.any() for judge in evidence.panel.by_row),

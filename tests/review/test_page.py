@@ -113,6 +113,8 @@ def test_it_follows_the_store_the_data_and_the_settings(frame, serving):
         settings = Path("corpus.yaml").read_text()
         Path("corpus.yaml").write_text("data: [")
         expect(me("#problem")).to_contain_text("out of date")
+        me.page.reload()  # which asks for the classes again, as the page does whenever the corpus has been read anew
+        expect(me("#problem")).to_contain_text("out of date")
         Path("corpus.yaml").write_text(settings.replace("rows.csv", "fixed.csv").replace("Restrooms", "Toilets"))
         assert human().corrected.rate < before
         expect(me("#outlook")).to_contain_text(percent(human().corrected.rate))
