@@ -13,5 +13,8 @@ from casekit.cli.common import PATH, json_option, print_and_exit
 @json_option
 def command(adapter: str, corpus: Path, options: tuple[str, ...]) -> None:
     """Download an adapter's data, and write CORPUS if it is missing."""
-    written = casekit.fetch(adapter, corpus, dict(option.partition("=")[::2] for option in options))
+    settings = dict(option.partition("=")[::2] for option in options)
+    if len(settings) < len(options):
+        raise click.UsageError("An adapter's option takes one value, and one was given twice. Keep one.")
+    written = casekit.fetch(adapter, corpus, settings)
     print_and_exit(written, written.summary)

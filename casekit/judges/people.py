@@ -297,11 +297,9 @@ def _standing(matches: pd.DataFrame) -> pd.DataFrame:
 
     # To pass at a second look is to leave it to somebody else, and withdraws nothing.
     matches = matches[matches["decided"] | (matches["why"] != SECOND_LOOK)]
-    # A second look replaces all that came before it, and so does gold, except other gold.
-    is_gold = matches["why"] == GOLD
-    last_look = on_its_line(matches["order"] * (matches["why"] == SECOND_LOOK))
-    last_gold = on_its_line(matches["order"] * is_gold)
-    matches = matches[(matches["order"] >= last_look) & (is_gold | (matches["order"] >= last_gold))]
+    # A second look replaces all that came before it, and so does gold.
+    last_word = on_its_line(matches["order"] * matches["why"].isin([SECOND_LOOK, GOLD]))
+    matches = matches[matches["order"] >= last_word]
     matches = matches.drop_duplicates(["who", "line", "blind"], keep="last")
 
     # A decision in view comes before a blind answer, and that before "cannot tell".

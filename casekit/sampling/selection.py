@@ -120,8 +120,13 @@ class Selection:
     @cached_property
     def heaviest(self) -> float:
         """The most labels that one text's answer could have stood for."""
+        return self.heaviest_by(np.ones(len(self.frame)))
+
+    def heaviest_by(self, weight: np.ndarray) -> float:
+        """The same, where each line has a `weight`."""
+        size = np.bincount(self._text, self._queued * weight)[self._text]
         uncertain = (self.inclusion_probability > 0) & (self.inclusion_probability < 1)
-        return float((self._copies[uncertain] / self.inclusion_probability[uncertain]).max(initial=1))
+        return float((size[uncertain] / self.inclusion_probability[uncertain]).max(initial=1))
 
     @property
     def edited(self) -> bool:
@@ -169,10 +174,6 @@ class Selection:
     def _text(self) -> np.ndarray:
         """A number for each text of each stratum."""
         return pd.factorize(self.frame.stratum.astype(np.int64) << 32 | (self.frame.position + 1))[0]
-
-    @cached_property
-    def _copies(self) -> np.ndarray:
-        return np.bincount(self._text, self._queued)[self._text]
 
     @cached_property
     def _coarseness(self) -> np.ndarray:

@@ -35,7 +35,7 @@ def test_fail_above_compares_the_lower_bound_with_a_share(cli, write):
 
     low = cli("audit", "--json", "--fail-above", "10%", status=3)["unsupported"]["low"]
 
-    assert "not measured" not in cli("audit", "--fail-above", low + 0.001)
+    assert "not surely" in cli("audit", "--fail-above", low + 0.001, status=1)
     cli("audit", "--fail-above", 5, status=2)  # neither a share nor a percentage
 
 
