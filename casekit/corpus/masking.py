@@ -1,16 +1,19 @@
 """Replacing private details in texts with placeholders.
 
 A hosted judge's reply is stored under the masked text, so a text whose masking changes is bought again.
+Stores also know texts by what earlier releases made of them. So masking changes by gaining a step: see `MASKINGS`.
 """
 
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from casekit.corpus.machine_secrets import MAY_HOLD_MACHINE_SECRETS, without_machine_secrets
 from casekit.corpus.secrets import MAY_HOLD_CREDENTIALS, MAY_HOLD_IDENTIFIERS, without_credentials, without_identifiers
 
 NOT_MASKED = (
@@ -60,12 +63,49 @@ _IBAN_DIGITS = 10  # with fewer, it is more likely a reference or a product code
 _PHONE_DIGITS = range(8, 16)  # the shortest national plans, to the longest international number
 _NEXT_DOOR = 300  # numbers that rise by less than this are house numbers
 
+# Codes that have as many digits as a phone number, in a shape in which nobody writes one.
+_HEXADECIMAL = r"0[xX][0-9a-fA-F]{4,16}|[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+_TARIFF = r"[1-9]\d{3}\.\d\d\.\d\d(?:\.?\d\d)?"  # with a leading 0 it may be a Belgian phone
+_BUILD = r"[1-9]\d{0,2}\.0\.\d{4,5}\.\d{1,5}"  # of a program, as in 10.0.19045.3803
+_BRACKETED_DATE = rf"\((?:{_YEAR}[-/]{_DAY}[-/]{_DAY}|{_DAY}[-./]{_DAY}[-./]{_YEAR})"  # the bracket is no area code's
+_MAY_HOLD_CODES = "|".join([_HEXADECIMAL, _TARIFF, _BUILD, _BRACKETED_DATE])
+_NO_PREFIX = r"(?<![+)])(?<![\d)][ ./-])"  # after one, digits are the rest of a phone number
+_CODE = re.compile(
+    rf"(?<![\w@])(?:{_HEXADECIMAL}|{_BRACKETED_DATE}|{_NO_PREFIX}(?:{_TARIFF}|{_BUILD}))(?!\w|[.-]\d|\S{{0,64}}@)",
+    re.ASCII,
+)
+# Unicode keeps these ten characters for a program's own use. They stand for a code's digits while numbers are masked.
+_STAND_INS = "".join(map(chr, range(0xFDD0, 0xFDDA)))
+_HIDE = str.maketrans("0123456789", _STAND_INS)
+_SHOW = str.maketrans(_STAND_INS, "0123456789")
+
 
 def mask(texts: pd.Series) -> pd.Series:
     """Replace credentials, addresses and numbers that identify someone with placeholders."""
     texts = _rewritten(texts, without_credentials, MAY_HOLD_CREDENTIALS)
-    texts = _rewritten(texts, without_identifiers, MAY_HOLD_IDENTIFIERS)
-    return mask_numbers(texts)
+    texts = _rewritten(texts, without_machine_secrets, MAY_HOLD_MACHINE_SECRETS)
+    texts = _rewritten(texts, _with_codes_hidden, _MAY_HOLD_CODES)
+    return _rewritten(_mask_identifiers(texts), lambda text: text.translate(_SHOW), f"[{_STAND_INS}]")
+
+
+def masked_apart(names: Iterable[str]) -> dict[str, str]:
+    """Each name with its masked form, which is numbered where several would share it."""
+    distinct = list(dict.fromkeys(names))
+    masked = mask(pd.Series(distinct, dtype="str")).tolist()
+    shared = Counter(masked)
+    return {
+        name: f"{new} {number}" if shared[new] > 1 else new
+        for number, (name, new) in enumerate(zip(distinct, masked, strict=True), 1)
+    }
+
+
+def _mask_prose(texts: pd.Series) -> pd.Series:
+    """`mask` without its steps for what programs write."""
+    return _mask_identifiers(_rewritten(texts, without_credentials, MAY_HOLD_CREDENTIALS))
+
+
+def _mask_identifiers(texts: pd.Series) -> pd.Series:
+    return mask_numbers(_rewritten(texts, without_identifiers, MAY_HOLD_IDENTIFIERS))
 
 
 def mask_numbers(texts: pd.Series) -> pd.Series:
@@ -86,6 +126,10 @@ def mask_fixed_shapes(texts: pd.Series) -> pd.Series:
     return _series(pc.replace_with_mask(all_texts, suspect, masked), texts)
 
 
+# Each masking that a release has had. A person's answer holds if its text was shown under any of them.
+MASKINGS = (mask_fixed_shapes, mask_numbers, _mask_prose, mask)
+
+
 def _rewritten(texts: pd.Series, rewrite: Callable[[str], str], sign: str = _SEVEN_DIGITS) -> pd.Series:
     """Python reads only the few texts in which Arrow finds the `sign`."""
     all_texts = _arrow(texts)
@@ -94,6 +138,10 @@ def _rewritten(texts: pd.Series, rewrite: Callable[[str], str], sign: str = _SEV
         return texts
     changed = pa.array(map(rewrite, all_texts.filter(suspect).to_pylist()), type=pa.large_string())
     return _series(pc.replace_with_mask(all_texts, suspect, changed), texts)
+
+
+def _with_codes_hidden(text: str) -> str:
+    return _CODE.sub(lambda code: code[0].translate(_HIDE), text)
 
 
 def _iban(match: re.Match[str]) -> str:

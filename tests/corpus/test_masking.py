@@ -1,9 +1,18 @@
 """What is masked in a text, and what is left."""
 
+import base64
+import random
+import string
+
 import pandas as pd
 import pytest
 
 from casekit.corpus.masking import mask
+
+
+def drawn(length, alphabet=string.ascii_letters + string.digits, seed=0):
+    """Keys are made at run time, so that no scanner finds one in this file."""
+    return "".join(random.Random(seed).choices(alphabet, k=length))
 
 
 @pytest.mark.parametrize(
@@ -82,3 +91,67 @@ def test_talk_of_passwords_versions_and_links_survives():
     texts += ["my pin is blocked", "Mein Passwort ist abgelaufen", "I need a password to log in", "passwords: how?"]
     texts += ["version 10.2.1.6", "section 1.2.3.4", "at 10:30:45", "std::add::face", "example.org/a?page=2&lang=en"]
     assert mask(pd.Series(texts)).tolist() == texts
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("DB_PASSWORD={}", "export OPENAI_API_KEY={} and run", '{{"user":"kim","newPassword":"{}","age":3}}'),
+        *("PGPASSWORD='{} and more' psql", "smtp_pass: {}", "spring.datasource.secret = {}", "DB_HOST=a\nDB_PASS={}"),
+        *(r'"{{\"oldPassword\":\"{}\"}}"', "<wsse:Password>{}</wsse:Password>", "'db_password' => '{}',"),
+        *("curl -X GET -u kim:{} example.org", "sort_key=a,AWS_SECRET_ACCESS_KEY={}", 'env["GH_AUTH_TOKEN"] = "{}"'),
+    ],
+)
+@pytest.mark.parametrize("secret", ["hunter2", "sunshine", "Tr0ub4dor!3", "correct-horse", "changed"])
+def test_a_secret_setting_is_masked_whatever_it_holds(text, secret):
+    [masked] = mask(pd.Series([text.format(secret)]))
+    assert "[secret]" in masked and secret[:5] not in masked and secret[-3:] not in masked
+    assert mask(pd.Series([masked]))[0] == masked
+
+
+@pytest.mark.parametrize(
+    ("lead", "secret"),
+    [
+        ("Authorization: Basic ", base64.b64encode(b"kim:sun").decode()),
+        ('{"Proxy-Authorization": "basic ', base64.b64encode(b"user:pass").decode()),
+        ("Authorization: Bearer ", drawn(20, string.ascii_letters)),
+        ("DB_PASSWORD_PROD=", "hunter2"),
+        ("SENTRY_TOKEN=", drawn(32, "0123456789abcdef")),
+        ("Cookie: JSESSIONID=", drawn(32, "0123456789ABCDEF")),
+        ("I used ", "glpat" + "-" + drawn(20)),
+        ("トークンは", "hf" + "_" + drawn(34, string.ascii_letters)),
+        ("I used ", "github" + "_pat_" + drawn(22) + "_" + drawn(59)),
+        ("I used ", "SG" + "." + drawn(22) + "." + drawn(43)),
+    ],
+    ids=lambda value: value[:4],
+)
+def test_a_header_or_a_token_is_masked_whole(lead, secret):
+    assert mask(pd.Series([f"{lead}{secret} and got 401"]))[0] == f"{lead}[secret] and got 401"
+
+
+def test_nearly_every_key_of_an_unknown_issuer_is_masked():
+    keys = pd.Series([f"I used {drawn(40, seed=seed)}." for seed in range(1000)])
+    assert (mask(keys) == "I used [secret].").mean() > 0.98
+
+
+@pytest.mark.parametrize("kind", ["", "RSA ", "OPENSSH ", "ENCRYPTED "])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", r"\n", " ", "\n> "])
+@pytest.mark.parametrize("is_whole", [True, False])
+def test_a_private_key_is_masked_from_its_first_line_to_its_last(kind, newline, is_whole):
+    first, last = (f"-----{word} {kind}PRIVATE" + " KEY-----" for word in ("BEGIN", "END"))
+    lines = [first, drawn(64), "A" * 64, drawn(30) + "+/" + drawn(32), *(["Qg==", last] if is_whole else [])]
+    assert mask(pd.Series([f"It is {newline.join(lines)} and fails"]))[0] == "It is [secret] and fails"
+
+
+def test_codes_and_innocent_settings_survive():
+    texts = ["error 0x80070005.", "(0xC0000005)", "under 8471.30.0100,", "8471.30.01.00", "Windows 10.0.19045.3803"]
+    texts += ["node 59357999-b4fb-45cd-8111-59277caf14b7", "since (2025.10.28)", "(28.10.2025)", "(2025-10-28)"]
+    texts += ["PASSWORD_MIN_LENGTH=12", "passwordPolicy: strict", "sort_key=name", "DB_PASSWORD=\nDB_HOST=db"]
+    texts += ['"newPassword": null', "my secret: garlic", "Secretary: Jones", "prior authorization: denied"]
+    texts += ["Authorization: Basic plan", "org/example/io/Base64EncodedStreamReaderFactory", "bypass=yes"]
+    assert mask(pd.Series(texts)).tolist() == texts
+
+
+def test_a_phone_number_beside_a_code_or_shaped_like_one_is_masked():
+    texts = ["0x80070005 808-555-0100", "0475.12.34.56", "+32 4751.23.45", "(02) 9876.54.32", "030/1234.56.78"]
+    assert mask(pd.Series(texts)).tolist() == ["0x80070005 [phone]", *["[phone]"] * 4]
