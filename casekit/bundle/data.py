@@ -1,7 +1,7 @@
 """A bundle's tables and settings: the corpus as it was audited, and who said what of each row."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,13 @@ import pyarrow as pa
 
 from casekit.analysis.answers import State
 from casekit.analysis.targets import class_lists
-from casekit.bundle.disguise import Disguise, masked_apart
+from casekit.bundle.disguise import Disguise
 from casekit.corpus.classes import Class
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.masking import mask
+from casekit.corpus.masking import mask, masked_apart
 from casekit.corpus.periods import dates
 from casekit.corpus.rubric import Rubric
+from casekit.corpus.sets import known_names, recorded_labels
 from casekit.results.audit import Column
 from casekit.results.evidence import Evidence
 from casekit.results.predictions import Models
@@ -55,6 +56,7 @@ class Data:
         self, corpus: Corpus, models: Models, columns: Mapping[str, Column], disguise: Disguise, texts: bool
     ) -> None:
         self._corpus = corpus
+        self._public = disguise.label
         self.table = pd.DataFrame(index=corpus.texts.index)
         rows = corpus.texts
         named = corpus.config.columns
@@ -85,7 +87,9 @@ class Data:
         self.settings = {
             "columns": roles,
             "separator": corpus.config.separator,
-            "exclude": [*dict.fromkeys([*corpus.catch_all_names, *rows["label"][corpus.is_catch_all]])],
+            "exclude": [
+                *dict.fromkeys([*corpus.catch_all_names, *rows["label"][corpus.is_catch_all].map(self._public)])
+            ],
             "predictions": [self._add(name, self._names(codes)) for name, codes in models.predicted.items()],
         }
 
@@ -97,11 +101,12 @@ class Data:
 
     def _labels(self) -> pd.Series:
         corpus = self._corpus
+        excluded = corpus.texts["label"][corpus.excluded].map(self._public)
         if not corpus.labels.several_a_row:
-            return corpus.texts["label"]
+            return pd.Series([*corpus.rows["label"], *excluded])
         sets = corpus.label_table["label"].groupby(corpus.labels.row).agg(list)
         cells = [json.dumps(names, ensure_ascii=False) for names in sets]
-        return pd.Series([*cells, *corpus.texts["label"][corpus.excluded]])
+        return pd.Series([*cells, *excluded])
 
     def _names(self, codes: np.ndarray) -> pd.Series:
         names = self._corpus.rubric.names
@@ -113,8 +118,21 @@ class Data:
         corpus = self._corpus
         if "file" in corpus.texts:
             self.table[FILE] = corpus.texts["file"]
-        for name in corpus.table.columns.intersection([SOURCE, PREVIOUS]):
-            self.table[name] = corpus.table[name]
+        if SOURCE in corpus.table:
+            sources = corpus.table[SOURCE].str.strip().str.lower()
+            self.table[SOURCE] = sources.where(sources.isin(["human", "panel"]), "")
+        if PREVIOUS in corpus.table:
+            cells = corpus.table[PREVIOUS]
+            is_name = known_names(corpus.rubric, corpus.config)
+            self.table[PREVIOUS] = cells.map({cell: self._previous(cell, is_name) for cell in cells.unique()})
+
+    def _previous(self, cell: str, is_name: Callable[[str], bool]) -> str:
+        """A label that was corrected is the likeliest of all to be stray."""
+        labels = recorded_labels(cell.strip(), self._corpus.config.separator, is_name)
+        public = [*map(self._public, labels)]
+        if public == [*labels]:
+            return cell
+        return json.dumps(public, ensure_ascii=False) if public[1:] else public[0]
 
 
 def row_ids(corpus: Corpus) -> pd.Series:
@@ -135,11 +153,11 @@ def answers_table(evidence: Evidence, disguise: Disguise) -> pd.DataFrame:
         parts.append(pd.DataFrame({"id": ids.array[rows], **cells}))
 
     id_of = dict(zip(corpus.source_keys[::-1].tolist(), ids[::-1], strict=True))
-    reviews = [review for review in evidence.people.as_shown if review.text in id_of]
+    reviews = [disguise.review(review) for review in evidence.people.as_shown if review.text in id_of]
     lists = pa.array([review.accepted for review in reviews], pa.list_(pa.string()))
     by_people = {
         "id": [id_of[review.text] for review in reviews],
-        "who": [disguise.reviewers[review.who] for review in reviews],
+        "who": [review.who for review in reviews],
         "kind": ["person, blind" if review.label is None else "person, label in view" for review in reviews],
         "state": ["cannot tell" if review.accepted is None else "answered" for review in reviews],
     }

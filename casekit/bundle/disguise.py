@@ -1,16 +1,18 @@
 """What a bundle has in place of keys and names that would give something away."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from casekit.corpus.keys import keys_of
-from casekit.corpus.masking import mask
+from casekit.corpus.masking import masked_apart
+from casekit.corpus.stray_labels import PublicLabels
 from casekit.results.evidence import Evidence
 from casekit.store.design import Design
+from casekit.store.log import Answer
 from casekit.store.stratum import Stratum
 
 
@@ -37,6 +39,19 @@ class Disguise:
         self.coders = masked_apart(values("coder")) if texts else _numbered(values("coder"), "coder")
         self.reviewers = masked_apart(reviewers) if texts else _numbered(reviewers, "reviewer")
 
+        class_lists = {review.class_list or () for review in evidence.people.reviews}
+        class_lists |= {tuple(stratum.classes) for design in self.designs for stratum in design.strata}
+        self.label = PublicLabels(corpus, texts, chain.from_iterable(class_lists))
+
+    def review(self, review: Answer) -> Answer:
+        """Without its reviewer's name or a stray label. Its text keeps its key."""
+        return review._replace(
+            who=self.reviewers[review.who],
+            label=review.label and self.label(review.label),
+            accepted=review.accepted and tuple(map(self.label, review.accepted)),
+            shown=tuple(map(self.label, review.shown)),
+        )
+
     def names(self, keys: Iterable[int]) -> list[str]:
         """What stands for each of these texts. One that has gone gets a number too."""
         return [f"text {self._numbers.setdefault(int(key), len(self._numbers) + 1)}" for key in keys]
@@ -51,17 +66,6 @@ class Disguise:
     def _stratum(self, stratum: Stratum) -> Stratum:
         facets = {name: stratum.entries[name].cat.rename_categories(new) for name, new in self.facets.items()}
         return replace(stratum, entries=stratum.entries.assign(text=self.keys(stratum.entries["text"]), **facets))
-
-
-def masked_apart(names: Iterable[str]) -> dict[str, str]:
-    """Each name with its masked form, which is numbered where several would share it."""
-    distinct = list(dict.fromkeys(names))
-    masked = mask(pd.Series(distinct, dtype="str")).tolist()
-    shared = Counter(masked)
-    return {
-        name: f"{new} {number}" if shared[new] > 1 else new
-        for number, (name, new) in enumerate(zip(distinct, masked, strict=True), 1)
-    }
 
 
 def _numbered(names: Iterable[str], word: str) -> dict[str, str]:

@@ -5,7 +5,7 @@ Ranking and causes are worked out from the texts, which a bundle masks or leaves
 
 import json
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -27,6 +27,7 @@ from casekit.store.log import Answer
 from casekit.store.store import Store
 
 DATASET_ID = "corpus.yaml"
+WORKING_COPIES = ".casekit"
 _ABOUT = "bundle/about"
 _PINNED = "bundle/pinned"
 _OF_TEXTS_ALONE = ("source keys", "near-copies", "renumbered")  # the other pins depend on the answers too
@@ -50,9 +51,10 @@ def write_record(
     record.add_corrections(own._replace(text=key) for own, key in zip(corrections, keys, strict=True))
 
     record.put(_PINNED, _pins(evidence) | {"source keys": disguise.keys(corpus.source_keys)})
+    invalid_codes = {disguise.label(code): rows for code, rows in corpus.invalid_codes.items()}
     about = {
         "judges": [judge.model_dump() for judge in judges],
-        "left out": {"dropped": corpus.dropped, "invalid_codes": corpus.invalid_codes},
+        "left out": {"dropped": corpus.dropped, "invalid_codes": invalid_codes},
         "data": _hash_of_lines(data),
         "answers": _answers_stamp(record),
     }
@@ -65,8 +67,7 @@ def _of_people(evidence: Evidence, disguise: Disguise) -> list[Answer]:
     corpus = evidence.corpus
     ours = set(corpus.source_keys.tolist())
     return [
-        review._replace(
-            who=disguise.reviewers[review.who],
+        disguise.review(review)._replace(
             dataset_id=DATASET_ID
             if review.dataset_id == corpus.dataset_id
             else None
@@ -105,7 +106,7 @@ def open_bundle(corpus: Corpus, folder: Path) -> tuple[Corpus, Store]:
     if not record.is_file():
         raise InputError(f"{record} is missing. It has this bundle's answers.")
     inputs = [*corpus.inputs, record]
-    with closing(Store(folder / ".casekit" / content_hash(record), inputs)) as store:
+    with closing(Store(folder / WORKING_COPIES / content_hash(record), inputs)) as store:
         if not store.stamp():
             with whole_file(store.folder / "store.sqlite", inputs) as scratch:
                 store.make_folder()
@@ -128,6 +129,14 @@ def with_valid_pins(corpus: Corpus, store: Store, only: Sequence[str]) -> Corpus
     if not corpus.pinned or (not only and _answers_stamp(store) == _about(store)["answers"]):
         return corpus
     return replace(corpus, pinned={name: corpus.pinned[name] for name in _OF_TEXTS_ALONE})
+
+
+def stores_with_own_answers(folder: Path) -> Iterator[Path]:
+    """The stores in a bundle's folder that are more than a working copy of its file of answers."""
+    for path in sorted((folder / WORKING_COPIES).rglob("store.sqlite")):
+        with closing(Store(path.parent)) as store:
+            if not store.get(_ABOUT) or _answers_stamp(store) != _about(store)["answers"]:
+                yield path
 
 
 def _about(store: Store) -> dict[str, Any]:

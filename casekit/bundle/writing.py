@@ -12,7 +12,7 @@ from casekit.bundle.data import Data, answers_table, public_rubric, rubric_setti
 from casekit.bundle.disguise import Disguise
 from casekit.bundle.exports import exported
 from casekit.bundle.methods import methods
-from casekit.bundle.record import DATASET_ID, write_record
+from casekit.bundle.record import DATASET_ID, WORKING_COPIES, stores_with_own_answers, write_record
 from casekit.corpus.corpus import Corpus
 from casekit.errors import InputError
 from casekit.files import whole_file
@@ -40,6 +40,8 @@ def check_folder(folder: Path, corpus: Corpus) -> None:
         raise InputError(f"{folder} holds this corpus's own files. Name another folder for the bundle.")
     if folder.exists() and not (folder.is_dir() and (_earlier_files(folder) or not _visible_files(folder))):
         raise InputError(f"{folder} exists, and is no earlier bundle. Name a new or empty folder.")
+    for path in stores_with_own_answers(folder):
+        raise InputError(f"{path} has answers that were given there, which would be lost. Name a new or empty folder.")
 
 
 def write_bundle(
@@ -100,6 +102,8 @@ def _put_in_place(made: Path, folder: Path, inputs: Sequence[Path]) -> None:
     earlier = _earlier_files(folder)
     if taken := sorted(set(names) & set(_visible_files(folder)) - set(earlier)):
         raise InputError(f"{folder / taken[0]} is no part of the earlier bundle. Move it away, or name a new folder.")
+    if (folder / WORKING_COPIES).exists():  # they have the earlier bundle's names, and their caches its texts
+        shutil.rmtree(folder / WORKING_COPIES)
     # Until the end, the list has both bundles' files, so that a run that is cut short can be repeated.
     _write_contents(folder, sorted({*names, *earlier}), inputs)
     for name in names:

@@ -37,9 +37,11 @@ def with_codes(result: Result, rubric: Rubric) -> Result:
     """A copy of a result, or of a table of rows, for display."""
     if not (rubric.codebook and rubric.class_codes):
         return result
+    return renamed(result, rubric.title_of, lambda name: rubric.parent_titles.get(name, name))
 
-    def parent_title(name: str) -> str:
-        return rubric.parent_titles.get(name, name)
+
+def renamed(result: Result, label_title: Callable[[str], str], parent_title: Callable[[str], str] = str) -> Result:
+    """A copy in which the labels and their parents have other names."""
 
     def in_field(name: str, value: Any, title: Callable[[str], str]) -> Any:
         return value if name in _NOT_CLASSES else titled(value, parent_title if name in _PARENTS else title)
@@ -59,4 +61,4 @@ def with_codes(result: Result, rubric: Rubric) -> Result:
             return replace(value, **{f.name: in_field(f.name, getattr(value, f.name), title) for f in fields(value)})
         return value
 
-    return titled(result, rubric.title_of)
+    return titled(result, label_title)

@@ -56,7 +56,8 @@ def _render(report: Report, share: float) -> str:
     actions = report.actions
     notes = report.notes
     titles = report.rubric.titles
-    classes = [[titles[k], item.description if report.texts else ""] for k, item in enumerate(report.rubric.classes)]
+    descriptions = _masked([item.description if report.texts else "" for item in report.rubric.classes])
+    classes = [[title, description] for title, description in zip(titles, descriptions, strict=True)]
     max_rows = max(3, int(400 * share))
     shown = {
         title: [(replace(table, rows=table.rows[:max_rows]), len(table.rows), rates_figure(table)) for table in section]
@@ -64,6 +65,7 @@ def _render(report: Report, share: float) -> str:
     }
     if report.private_names:
         sentences = _masked(sentences)
+        details = _masked(details)
         notes = _masked(notes)
         actions = [replace(action, title=_masked([action.title])[0]) for action in actions]
     pictures = figures(report)
@@ -137,4 +139,4 @@ def _masked(texts: list[str]) -> list[str]:
 def _masked_table(table: Table) -> Table:
     names = iter(_masked([name for row in table.rows for name in row[: table.names]]))
     rows = [[next(names) for _ in row[: table.names]] + row[table.names :] for row in table.rows]
-    return replace(table, headers=_masked(table.headers), rows=rows)
+    return replace(table, title=_masked([table.title])[0], headers=_masked(table.headers), rows=rows)

@@ -16,10 +16,11 @@ from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
 from casekit.corpus.periods import dates
 from casekit.corpus.rubric import Rubric
+from casekit.corpus.stray_labels import PublicLabels
 from casekit.errors import InputError, quoted
 from casekit.output import notes
 from casekit.output.advice import Action, actions
-from casekit.output.codes import with_codes
+from casekit.output.codes import renamed, with_codes
 from casekit.output.report_rows import Rows, flagged_labels, label_verdicts, report_rows
 from casekit.results.audit import Audit, Column, audit
 from casekit.results.calibration import Calibration
@@ -40,8 +41,8 @@ _PAIRS_SHOWN = 15
 class Report:
     """`title` names the data, and `scope` says how much of it there is and from when.
 
-    `shared_texts` are examples for the graph's edges. `private_names` says that some groups or categories are named by
-    a private detail, such as an e-mail address. Without `texts`, it holds nothing from any one row or person.
+    `shared_texts` are examples for the graph's edges. `private_names` says that some groups, categories or people are
+    named by a private detail, such as an e-mail address. Without `texts`, it holds nothing from any one row or person.
     """
 
     title: str
@@ -76,11 +77,11 @@ def gather(
     corpus = evidence.corpus
     panel = evidence.panel
     facets = [*map(corpus.facet, ("group", "native", "coder")), *columns.values()]
-    names = pd.Series([*(name for _, own in facets for name in own), *corpus.unmatched], dtype="str")
-    rates = audit(evidence, columns)
-    advice = taxonomy(evidence)
+    reviewers = {review.who for review in evidence.people.reviews}
+    names = pd.Series([*(name for _, own in facets for name in own), *reviewers], dtype="str")
+    rates, advice = _with_public_labels(audit(evidence, columns), taxonomy(evidence), corpus, texts)
     verdicts = label_verdicts(evidence)
-    rates = replace(rates, notes=notes.headline(evidence, rates))
+    rates = replace(rates, notes=notes.headline(evidence, rates, quoting=texts))
     shown_rates, advice, verdicts = with_codes((rates, advice, verdicts), corpus.rubric)
     # The proxy's sets only rank, so a graph of them says nothing about the classes.
     links = graph(evidence, models, seed) if panel.certification.has_panel and not panel.problem else None
@@ -163,6 +164,15 @@ def _provenance(evidence: Evidence, descriptions: Mapping[str, str], seed: int) 
         "Seed": str(seed) + (f"; the sample's seed {design.seed}" if design else ""),
         "Written": date.today().isoformat(),
     }
+
+
+def _with_public_labels(rates: Audit, advice: Taxonomy, corpus: Corpus, texts: bool) -> tuple[Audit, Taxonomy]:
+    public = PublicLabels(corpus, texts)
+    if not texts:  # otherwise they are masked already
+        codes = zip(rates.invalid_codes, corpus.invalid_codes, strict=True)
+        rates = replace(rates, invalid_codes=[replace(item, code=public(code), hint="") for item, code in codes])
+    of_catch_alls = {label: public(label) for label in corpus.texts["label"][corpus.is_catch_all].unique()}
+    return renamed((rates, advice), lambda name: of_catch_alls.get(name, name))
 
 
 def _without_texts(advice: Taxonomy) -> Taxonomy:

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from casekit.analysis.answers import Answers, State
-from casekit.corpus.masking import mask
+from casekit.corpus.masking import mask, masked_apart
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.selection import INVALID_CODE
+from casekit.corpus.stray_labels import masked_labels
 from casekit.results.causes import causes
 from casekit.results.evidence import Evidence
 from casekit.results.taxonomy import open_suggestions
@@ -100,10 +101,12 @@ def report_rows(evidence: Evidence, verdicts: pd.DataFrame, advice: Sequence[np.
     of_catch_alls = places[places >= labels]
 
     everyone = evidence.panel.certification.chosen + evidence.people.reviewers
-    by_judge = {judge.name: _sets(judge, of_labels, corpus.rubric) for judge in everyone}
+    shown_as = masked_apart(judge.name for judge in everyone)
+    by_judge = {shown_as[judge.name]: _sets(judge, of_labels, corpus.rubric) for judge in everyone}
     sets = [{name: own[i] for name, own in by_judge.items() if own[i]} for i in range(len(of_labels))]
     excluded = corpus.catch_alls[of_catch_alls - labels]
     catch_alls = corpus.texts[["id", "text", "label"]].iloc[excluded]
+    catch_alls["label"] = catch_alls["label"].map(masked_labels(catch_alls["label"], corpus.rubric))
     kept = verdicts.columns.intersection(["id", "text", "reason", *FILTERS])
     parts = (
         verdicts.loc[of_labels, kept].assign(sets=sets),

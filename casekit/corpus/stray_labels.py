@@ -1,0 +1,59 @@
+"""A label cell that names no class may hold anything that somebody typed, so it goes the way of a text."""
+
+import re
+from collections.abc import Iterable
+
+import pandas as pd
+
+from casekit.corpus.corpus import Corpus
+from casekit.corpus.masking import mask
+from casekit.corpus.rubric import Rubric
+from casekit.tables.names import fold
+
+
+def masked_labels(labels: Iterable[str], rubric: Rubric) -> dict[str, str]:
+    """Each as it may be shown. A mistyped code stays readable, even if codes are as long as phone numbers."""
+    distinct = list(dict.fromkeys(labels))
+    masked = dict(zip(distinct, mask(pd.Series(distinct, dtype="str")), strict=True))
+    if changed := [label for label in distinct if masked[label] != label]:
+        shapes = {_shape(item.code) for item in rubric.classes if item.code}
+        masked |= {label: label for label in changed if rubric.find(label) >= 0 or _shape(label) in shapes}
+    return masked
+
+
+def _shape(code: str) -> str:
+    return re.sub(r"\d", "0", code)
+
+
+class PublicLabels:
+    """What stands for each label in a report or a bundle. Without `texts`, a stray one is only a number.
+
+    Classes, `former_classes`, the names under `exclude` and the categories that rules read are not stray.
+    """
+
+    def __init__(self, corpus: Corpus, texts: bool, former_classes: Iterable[str] = ()) -> None:
+        self._rubric = corpus.rubric
+        self._texts = texts
+        natives = corpus.texts["native"].unique() if "rule" in corpus.texts else []
+        self._known = set(map(fold, ["", *corpus.config.exclude, *natives, *former_classes]))
+        self._public: dict[str, str] = {}
+        self._add(corpus.invalid_codes)  # first, so that a report and a bundle number them alike
+
+    def __call__(self, label: str) -> str:
+        if label not in self._public:
+            if not self.is_stray(label):
+                return label
+            self._add([label])
+        return self._public[label]
+
+    def is_stray(self, label: str) -> bool:
+        return self._rubric.find(label) < 0 and fold(label) not in self._known
+
+    def _add(self, labels: Iterable[str]) -> None:
+        """The number keeps apart those that masking has made alike."""
+        for label, masked in masked_labels(labels, self._rubric).items():
+            number = f"(off the list {len(self._public) + 1})"
+            if not self._texts:
+                self._public[label] = number
+            else:
+                self._public[label] = label if masked == label else f"{number} {masked}"
