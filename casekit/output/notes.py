@@ -137,12 +137,12 @@ def _panel(panel: Panel, by_people: bool) -> list[str]:
     return notes
 
 
-def headline(evidence: Evidence, result: Headline) -> list[str]:
+def headline(evidence: Evidence, result: Headline, quoting: bool = True) -> list[str]:
     """A rate that people have measured does not hang on the local judge's floors, nor on a judge that is unsure."""
     notes = about_answers(evidence) + result.notes
     unmatched = evidence.corpus.unmatched
     notes += about_reviewers(result.human) if result.human else []
-    notes += about_texts(evidence)
+    notes += about_texts(evidence, quoting)
     voters = evidence.panel.voters
     if result.rate_by == "panel" and len(voters) == 1 and voters[0].kind != "hosted":
         notes.append(
@@ -150,7 +150,8 @@ def headline(evidence: Evidence, result: Headline) -> list[str]:
             "measures nothing: give it as `pred_probs` instead."
         )
     if unmatched:
-        notes.append(f"No rule matched these categories, so their rows are left out: {listed(unmatched, 10)}.")
+        names = listed(mask(pd.Series(unmatched, dtype="str")), 10) if quoting else "…"
+        notes.append(f"No rule matched these categories, so their rows are left out: {names}.")
     return notes
 
 
@@ -173,10 +174,10 @@ def repeated_codes(corpus: Corpus) -> list[str]:
     ]
 
 
-def about_strip(corpus: Corpus) -> list[str]:
+def about_strip(corpus: Corpus, quoting: bool = True) -> list[str]:
     harmful = harmful_entries(corpus)
     entries = ["`quotes`"] if harmful.quotes else []
-    entries += [f"the line {quoted(line)}" for line in mask(pd.Series(harmful.lines, dtype="str"))]
+    entries += [f"the line {quoted(line) if quoting else '…'}" for line in mask(pd.Series(harmful.lines, dtype="str"))]
     return [
         f"Under `strip` in corpus.yaml, {entry} cuts what some writers said, so right labels are rejected. "
         "`casekit init --update` takes it out."
@@ -184,13 +185,13 @@ def about_strip(corpus: Corpus) -> list[str]:
     ]
 
 
-def about_texts(evidence: Evidence) -> list[str]:
+def about_texts(evidence: Evidence, quoting: bool = True) -> list[str]:
     corpus = evidence.corpus
-    notes = about_strip(corpus)
+    notes = about_strip(corpus, quoting)
     if patterns := find_leaks(corpus, corpus.strip):
         notes.append(
             "Many texts hold their own label, which gives it away to judges and reviewers, so the rate is too low. "
-            f"Add under `strip.patterns` in corpus.yaml: {', '.join(map(json.dumps, patterns))}"
+            f"Add under `strip.patterns` in corpus.yaml: {', '.join(map(json.dumps, patterns)) if quoting else '…'}"
         )
     if count := evidence.people.on_leaked_labels:
         notes.append(

@@ -9,6 +9,7 @@ from casekit.analysis.answers import State
 from casekit.analysis.intervals import Rate, difference
 from casekit.analysis.votes import Verdict
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.stray_labels import masked_labels
 from casekit.results.causes import share_filed_as_usual
 from casekit.results.evidence import Evidence
 from casekit.results.people import Estimate, Reviewed, estimate_of, reviewed
@@ -135,8 +136,9 @@ def _wrong_labels(survey: Survey) -> Count:
 
 def invalid_codes(corpus: Corpus) -> list[InvalidCode]:
     """The commonest first."""
+    masked = masked_labels(corpus.invalid_codes, corpus.rubric)
     return [
-        InvalidCode(code, rows, corpus.rubric.hint(code) if place < _MOST_HINTS else "")
+        InvalidCode(masked[code], rows, corpus.rubric.hint(code) if place < _MOST_HINTS else "")
         for place, (code, rows) in enumerate(corpus.invalid_codes.items())
     ]
 

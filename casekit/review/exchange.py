@@ -8,7 +8,8 @@ import pandas as pd
 
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import key_of
-from casekit.corpus.masking import mask
+from casekit.corpus.masking import MASKINGS, mask
+from casekit.corpus.stray_labels import masked_labels
 from casekit.errors import IncompleteError, InputError
 from casekit.progress import log
 from casekit.results.evidence import Evidence
@@ -41,9 +42,13 @@ def send_out(evidence: Evidence, store: Store, path: Path, queue: str, size: int
 def read_back(evidence: Evidence, path: Path, reviewer: str | None) -> Sheet:
     """A returned sheet that is this corpus's, with its answers under today's keys."""
     corpus = evidence.corpus
-    sheet = read_sheet(
-        path, corpus.rubric, reviewer, [*corpus.texts["label"][corpus.excluded].unique()], corpus.catch_all_names
-    )
+    excluded = corpus.texts["label"][corpus.excluded]
+    masked = masked_labels(excluded, corpus.rubric)
+    unmasked = {
+        (text, masked[label]): label
+        for text, label in zip(corpus.source_keys[corpus.excluded].tolist(), excluded, strict=True)
+    }
+    sheet = read_sheet(path, corpus.rubric, reviewer, [*masked, *masked.values()], corpus.catch_all_names)
     known = [corpus.source_keys, *(stratum.texts for stratum in evidence.queue.design.strata)]
     ours = np.isin(sheet.items, np.concatenate(known))
     old_keys = {} if ours.all() else keys_on_old_sheets(corpus)
@@ -78,7 +83,8 @@ def take_back(evidence: Evidence, store: Store, sheet: Sheet) -> None:
     for answer, text, shown_key in zip(sheet.answers, texts, shown_keys, strict=True):
         item = Item(queue_of.get(answer.letter, "fix"), [], [text], [shown_key], all_classes)
         if answer.label is not None:
-            item = item._replace(label=answer.label, labels=[answer.label])
+            label = unmasked.get((text, answer.label), answer.label)
+            item = item._replace(label=label, labels=[label])
         elif answer.choices:
             lineup = lineups.roles(text, answer.choices)
             item = item._replace(choices=answer.choices, lineup=lineup)
@@ -97,10 +103,11 @@ def _shown_keys(corpus: Corpus, texts: list[int], on_the_sheet: list[str]) -> li
     """
     row_of = dict(zip(corpus.source_keys.tolist(), range(len(corpus.texts)), strict=True))
     rows = [row_of.get(text, -1) for text in texts]
-    today = mask(corpus.texts["text"].iloc[rows]).str[:XLSX_CHARS]
+    forms = [mask(masking(corpus.texts["text"].iloc[rows])).str[:XLSX_CHARS] for masking in MASKINGS]
+    fewest_words = np.min([[len(text.split()) for text in form] for form in forms], axis=0)
     keys: list[int | None] = []
-    for row, whole, shown in zip(rows, today, mask(pd.Series(on_the_sheet, dtype="str")), strict=True):
-        was_cut = 0 < len(shown.split()) < len(whole.split())
+    for row, words, shown in zip(rows, fewest_words, mask(pd.Series(on_the_sheet, dtype="str")), strict=True):
+        was_cut = 0 < len(shown.split()) < words
         keys.append(None if row < 0 else key_of(shown) if was_cut else int(corpus.text_keys[row]))
     return keys
 

@@ -15,6 +15,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 
 from casekit.corpus.masking import mask
 from casekit.corpus.rubric import Rubric
+from casekit.corpus.stray_labels import masked_labels
 from casekit.files import whole_stream
 from casekit.review.items import Item
 from casekit.review.queues.base import Queue
@@ -40,10 +41,11 @@ def write_sheet(items: Sequence[Item], queue: Queue, path: Path) -> None:
     corpus = queue.corpus
     rubric = queue.corpus.rubric
     blind = bool(items[0].lineup)
+    masked = masked_labels((item.label for item in items if item.label), rubric)
     lines = []
     for item in items:
         asked = {
-            "label": item.label and rubric.title_of(item.label),
+            "label": item.label and rubric.title_of(masked[item.label]),
             "suggested": _suggestion(item, rubric),
         } | ({"remark": item.remark} if item.remark else {})
         if blind:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
+from casekit.corpus.stray_labels import masked_labels
 from casekit.errors import counted
 from casekit.results.examples import shortened
 from casekit.review.queues import QUEUES
@@ -87,6 +88,7 @@ def item(showing: Showing | None) -> Json | None:
         return None if hides_nothing else mask(pd.Series([text[: 2 * _CHARS]], dtype="str")).iloc[0][:_CHARS]
 
     copies = _copies(corpus, asked.texts)
+    masked = masked_labels(filter(None, [asked.label, *asked.labels]), corpus.rubric)
     rows = [
         {
             "id": _shown_id(corpus, copies[key], asked.label),
@@ -101,8 +103,8 @@ def item(showing: Showing | None) -> Json | None:
         "question": QUEUES[asked.queue].question,
         "rows": rows,
         "choices": list(asked.choices),
-        "label": asked.label,
-        "labels": list(asked.labels),
+        "label": asked.label and masked[asked.label],
+        "labels": [masked[label] for label in asked.labels],
         "excluded": bool(corpus.excluded[asked.rows[0]]),
         "suggested": asked.suggested,
         "proposal": asked.proposal,
@@ -175,6 +177,8 @@ def said(review: Answer, snapshot: Snapshot) -> str:
     def title(name: str) -> str:
         if (k := corpus.rubric.find(name)) >= 0:
             return corpus.rubric.titles[k]
+        if name in corpus.invalid_codes:
+            return masked_labels([name], corpus.rubric)[name]
         return f"{name} (no longer a category)" if name in lost else name
 
     if review.accepted is None:

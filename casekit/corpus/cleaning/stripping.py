@@ -15,7 +15,7 @@ from casekit.corpus.cleaning.substance import says_nothing
 from casekit.corpus.config import Strip
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import keys_of
-from casekit.corpus.masking import mask, mask_numbers
+from casekit.corpus.masking import MASKINGS, mask
 from casekit.corpus.text import join_parts
 from casekit.errors import InputError, listed
 
@@ -156,7 +156,8 @@ def shown_forms(corpus: Corpus, rows: np.ndarray) -> tuple[set[int], set[int]]:
 
     def keys(strip: Strip) -> set[int]:
         texts = Stripper(corpus, strip).texts(rows)
-        return {key for form in (texts, mask(texts), mask_numbers(texts)) for key in keys_of(form).tolist()}
+        forms = [texts, *(masking(texts) for masking in MASKINGS)]
+        return {key for form in forms for key in keys_of(form).tolist()}
 
     today = corpus.strip
     whole = keys(Strip())
