@@ -1,27 +1,31 @@
 """Results as JSON."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import is_dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
+
+from casekit.errors import InputError
 
 
 def to_dict(result: Any) -> dict[str, Any]:
-    """The `result` of a Study's method as plain dicts and lists, with the keys that --json prints.
+    """The `result` of a Study's method as plain dicts and lists, just as --json prints it. A `frame` is None.
 
     Example:
         casekit.to_dict(study.audit())["unsupported"]["rate"]
     """
-    return asdict(result, dict_factory=_public)
+    if not is_dataclass(result):
+        raise InputError(f"to_dict takes a result, such as that of study.audit(), and no {type(result).__name__}.")
+    return json.loads(to_json(result))
 
 
 def to_json(result: Any) -> str:
-    # vars() reaches nested results without asdict's copies, which a graph of 1,000 classes would feel.
-    return json.dumps(result, default=lambda part: _public(vars(part).items()), allow_nan=False, indent=1)
+    return json.dumps(result, default=_public, allow_nan=False, indent=1)
 
 
-def _public(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """An array holds casekit's own row numbers, which mean nothing outside it."""
-    return {name: value for name, value in fields if not isinstance(value, np.ndarray)}
+def _public(part: Any) -> dict[str, Any]:
+    """An array holds casekit's own row numbers, which mean nothing outside it. A table is data, and no finding."""
+    fields = {name: value for name, value in vars(part).items() if not isinstance(value, np.ndarray)}
+    return {name: None if isinstance(value, pd.DataFrame) else value for name, value in fields.items()}
