@@ -1,7 +1,7 @@
 """Finding columns by name, and giving a column as text."""
 
-from collections import Counter
 from collections.abc import Sequence
+from itertools import count
 from typing import Any
 
 import pandas as pd
@@ -45,11 +45,18 @@ def match_columns(header: Sequence[str], columns: Sequence[str], optional: Seque
 
 def unique_names(header: Sequence[str]) -> list[str]:
     """A name for every column. Blank and repeated ones get what pandas would call them."""
+    written = [name.strip() for name in header]
+    taken = set(written)
+    seen = set()
     names = []
-    seen = Counter[str]()
-    for i, name in enumerate(map(str.strip, header)):
-        names.append(f"Unnamed: {i}" if not name else f"{name}.{seen[name]}" if seen[name] else name)
-        seen[name] += 1
+    for i, name in enumerate(written):
+        if not name or name in seen:
+            stem = name or f"Unnamed: {i}"
+            numbered = (f"{stem}.{number}" if number else stem for number in count())
+            name = next(candidate for candidate in numbered if candidate not in taken)
+            taken.add(name)
+        seen.add(name)
+        names.append(name)
     return names
 
 
