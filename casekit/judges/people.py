@@ -17,6 +17,7 @@ from casekit.analysis.sets import at, one_hot, ones, only_rows, sizes, without
 from casekit.analysis.votes import Votes, count_votes
 from casekit.corpus.cleaning.stripping import Stripper, shown_forms
 from casekit.corpus.corpus import Corpus
+from casekit.judges.repeated_sheets import Repeat, repeated_sheets
 from casekit.judges.reviewer_floors import reviewer_floors
 from casekit.store.arrays import class_matrix
 from casekit.store.log import GOLD, SECOND_LOOK, Answer
@@ -31,7 +32,8 @@ class Outcomes:
     """What people have made of some labels. `voters` have the answers that stand, and `votes` counts those.
 
     A label's verdict is `confirmed` if it was decided in view or given blind by two people. `blind` counts the blind
-    answers alone. `answered_at` is the place of each label's first answer among all, or -1.
+    answers alone. `answered_at` is the place of each label's first answer among all, or -1. A sheet that came back
+    under two names counts once.
     """
 
     voters: list[Answers]
@@ -85,9 +87,11 @@ class People:
         table["whole"] = table["blind"] & np.array(
             [not (r.lineup and r.lineup.decoys) for r in self._usable], dtype=bool
         )
+        self.repeats = repeated_sheets(self._usable)
+        table["voice"] = _voices(self._usable, self.repeats)
         self._accepted = class_matrix([*table["accepted"].where(table["decided"]), None], corpus.rubric, merged)
         self._seen = class_matrix(table["shown"].tolist(), corpus.rubric, merged)
-        columns = ["who", "text", "label", "why", "dataset_id", "outdated", "decided", "blind", "whole"]
+        columns = ["who", "text", "label", "why", "dataset_id", "outdated", "decided", "blind", "whole", "voice"]
         self._table = table[columns].rename_axis("order").reset_index()
 
     def __len__(self) -> int:
@@ -95,7 +99,7 @@ class People:
 
     def outcomes(self, texts: np.ndarray, codes: np.ndarray) -> Outcomes:
         matches = self._settling(texts, codes)
-        standing = _standing(matches)
+        standing = _standing(matches).drop_duplicates(["voice", "line"])
         voters = self._by_reviewer(standing, codes)
         votes = count_votes(voters, codes, self._accepted.shape[1])
 
@@ -105,7 +109,8 @@ class People:
         decided = standing[standing["decided"]]
         blind = votes
         if not matches["blind"].all():
-            blind = count_votes(self._by_reviewer(_blind(matches), codes), codes, self._accepted.shape[1])
+            blind_voters = self._by_reviewer(_blind(matches).drop_duplicates(["voice", "line"]), codes)
+            blind = count_votes(blind_voters, codes, self._accepted.shape[1])
         first = matches.drop_duplicates("line")
         answered_at = np.full(len(codes), -1)
         answered_at[first["line"]] = first["order"]
@@ -206,12 +211,20 @@ class People:
 
     @cached_property
     def sorted_into(self) -> np.ndarray:
-        """For each catch-all text, the place among `corpus.destinations` last chosen for it; or STAYS, or UNSORTED.
+        """For each catch-all text, the first of its `chosen_destinations`; or STAYS, or UNSORTED."""
+        into = np.full(len(self.corpus.texts), UNSORTED)
+        for row, chosen in self.chosen_destinations.items():
+            into[row] = chosen[0] if chosen else STAYS
+        return into
+
+    @cached_property
+    def chosen_destinations(self) -> dict[int, list[int]]:
+        """For each catch-all text that was sorted, the places among `corpus.destinations` last chosen for it.
 
         A decision on the same text under another label says nothing of this row, unless it moved the row here.
         """
         corpus = self.corpus
-        into = np.full(len(corpus.texts), UNSORTED)
+        into: dict[int, list[int]] = {}
         rows = corpus.catch_alls
         if not self or not len(rows):
             return into
@@ -220,13 +233,14 @@ class People:
         for answer in self._usable:
             catch_alls = [name for name in map(fold, answer.accepted or ()) if name in place]
             if answer.label is not None:
-                chosen = self.codes_of(answer.accepted or ()) + [place[name] for name in catch_alls]
+                chosen = self.codes_of(answer.accepted or ()) or [place[name] for name in catch_alls]
                 decisions[answer.text, fold(answer.label)] = chosen
             decisions |= {(answer.text, name): [] for name in catch_alls}
         rows = rows[np.isin(corpus.source_keys[rows], self._table["text"])]
-        for row, label in zip(rows, corpus.texts["label"].iloc[rows], strict=True):
+        for row, label in zip(rows.tolist(), corpus.texts["label"].iloc[rows], strict=True):
             if (key := (int(corpus.source_keys[row]), fold(label))) in decisions:
-                into[row] = min(set(decisions[key]) - {corpus.rubric.find(label)}, default=STAYS)
+                chosen = sorted(set(decisions[key]) - {corpus.rubric.find(label)})
+                into[row] = chosen if corpus.labels.several_a_row else chosen[:1]
         return into
 
     def set_aside(self, texts: np.ndarray, codes: np.ndarray) -> dict[str, int]:
@@ -281,6 +295,20 @@ class People:
             unsure = only_rows(one_hot(codes.clip(0), self._accepted.shape[1]), cannot_tell)
             reviewers.append(Answers(str(reviewer), "human", state, self._accepted[choice], unsure))
         return reviewers
+
+
+def _voices(answers: Sequence[Answer], repeats: Sequence[Repeat]) -> list[int]:
+    """A number for each answer. Two reviewers' answers share one where the second only repeats the first's sheet."""
+    first_to_say: dict[tuple[str, int], str] = {}
+    for repeat in repeats:
+        for text in repeat.texts:
+            first_to_say.setdefault((repeat.second, text), first_to_say.get((repeat.first, text), repeat.first))
+    numbers: dict[tuple[str, frozenset[str]], int] = {}
+    voices = []
+    for answer in answers:
+        who = first_to_say.get((answer.who, answer.text), answer.who) if answer.label is None else answer.who
+        voices.append(numbers.setdefault((who, frozenset(answer.accepted or ())), len(numbers)))
+    return voices
 
 
 def _blind(matches: pd.DataFrame) -> pd.DataFrame:

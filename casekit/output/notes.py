@@ -75,6 +75,12 @@ def about_answers(evidence: Evidence) -> list[str]:
 
 def about_people(evidence: Evidence) -> list[str]:
     notes = [_lost(lost) for lost in lost_classes(evidence)[:_MOST_LOST]]
+    notes += [
+        f"{repeat.first} and {repeat.second} gave the same answers on all {counted(len(repeat.texts), 'text')} of a "
+        "sheet. In case that is one sheet under two names, they have one vote, and their rejections need a second "
+        "look. If it is, report no agreement between them."
+        for repeat in evidence.people.repeats
+    ]
     for why, count in evidence.set_aside.items():
         notes.append(
             f"{count:,} of people's answers {'is' if count == 1 else 'are'} set aside, because {_set_aside(why)}."

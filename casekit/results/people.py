@@ -95,9 +95,12 @@ def reviewed(evidence: Evidence) -> Reviewed | None:
     together = Answers("reviewers", "human", blind.judged.astype(np.int8), blind.consensus)
     weight = np.maximum(blind.judged, evidence.queue.weight)
     judges = [replace(judge, accept=ones(judge.accept.multiply(seen))) for judge in evidence.panel.certification.chosen]
+    names = [person.name for person in people.reviewers]
+    pairs = [(repeat.first, repeat.second) for repeat in people.repeats]
+    names += [name for pair in pairs if set(pair) & set(names) for name in pair]  # of whom only one is a voter
     return Reviewed(
         **vars(estimate_of(review)),
-        reviewers=[person.name for person in people.reviewers],
+        reviewers=list(dict.fromkeys(names)),
         drawn=sum(int(review.design.assigned(stratum).sum()) for stratum in review.design.strata),
         reviewed=corpus.labels.count_rows(people.votes.judged),
         at_random=review.random_answers,

@@ -1,5 +1,7 @@
 """A label is wrong once it is rejected blind and again in view, or blind by two people."""
 
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -92,12 +94,79 @@ def test_after_a_sheet_a_rejection_waits_everywhere_for_its_second_look(cli, stu
     assert study.fix().frame["label"].tolist() == FRAME["truth"].tolist()
 
 
+def with_one_more_tick(path):
+    """The truth as a second person might give it, who differs on one text of that sheet."""
+    text = next(text for text in pd.read_csv(path)["text"] if TRUTH[text] == LABEL[text])
+    return TRUTH | {text: f"{TRUTH[text]}|{another_class(TRUTH[text])}"}
+
+
+def wrong_on(path):
+    return sum(TRUTH[text] != LABEL[text] for text in pd.read_csv(path)["text"])
+
+
 def test_two_blind_rejections_need_no_second_look(study):
     study.review_out("blind.csv", rows=200)
+    send_back(study, "blind.csv", TRUTH, "Ann")
+    send_back(study, "blind.csv", with_one_more_tick("blind.csv"), "Bo")
+    assert study.headline().human.second_look == 0
+    assert "the same answers" not in "".join(study.headline().notes)
+    assert study.fix().frame["label"].tolist() == FRAME["truth"].tolist()
+
+
+@pytest.mark.parametrize("rows", [8, 60])
+def test_one_sheet_under_two_names_is_stored_and_skips_no_second_look(cli, study, rows):
+    study.review_out("blind.csv", rows=rows)
+    send_back(study, "blind.csv", TRUTH, "Ann")
+    pd.read_csv("back.csv")[::-1].to_csv("again.csv", index=False)
+
+    said = " ".join(cli("review", "--in", "again.csv", "--reviewer", "Bo").split())
+
+    assert f"Stored {rows} answers" in said and f"Ann and Bo gave the same answers on all {rows} texts" in said
+    human = study.headline().human
+    assert human.reviewers == ["Ann", "Bo"]
+    assert human.second_look == wrong_on("blind.csv") > 0
+    assert study.fix().changed == 0
+
+
+def test_a_repeated_sheet_outvotes_nobody(disputed):
+    conflicts = disputed.headline().human.conflicts
+    send_back(disputed, "blind.csv", LABEL, "Cy")
+    assert disputed.headline().human.conflicts == conflicts
+
+
+@pytest.mark.parametrize("order", ["A1 B1 A2 B2", "A1 A2 B1 B2", "B2 A1 A2 B1"])
+def test_a_repeated_sheet_is_found_among_those_that_two_people_really_answered(study, order):
+    for number in "12":
+        study.review_out(f"{number}.csv", rows=30, seed=int(number))
+    for reviewer, number in order.split():
+        send_back(study, f"{number}.csv", with_one_more_tick("1.csv") if reviewer == "B" else TRUTH, reviewer)
+    assert study.headline().human.second_look == wrong_on("2.csv") > 0
+    assert study.fix().changed == wrong_on("1.csv") > 0
+
+
+def test_a_repeated_sheet_is_found_in_a_store_that_does_not_tell_sheets_apart(study):
+    study.review_out("blind.csv", rows=60)
     for reviewer in ("Ann", "Bo"):
         send_back(study, "blind.csv", TRUTH, reviewer)
-    assert study.headline().human.second_look == 0
-    assert study.fix().frame["label"].tolist() == FRAME["truth"].tolist()
+    with closing(sqlite3.connect(".casekit/store.sqlite")) as db, db:
+        db.execute("UPDATE answers SET step = NULL")
+    assert casekit.load().headline().human.second_look == wrong_on("blind.csv")
+
+
+def test_people_who_agree_on_the_page_repeat_no_sheet_and_a_bundle_knows_which_is_which(study):
+    with opened(study) as session:
+        for reviewer in ("Ann", "Bo"):
+            answer_on(session, truthful(FRAME), 1, reviewer=reviewer)
+    with study._opened() as store:
+        store.log.append([store.log.of_people("Ann")[0]._replace(who="Cy")])
+    study.review_out("blind.csv", rows=30)
+    for reviewer in ("Di", "Eve"):
+        send_back(study, "blind.csv", TRUTH, reviewer)
+    study.report(bundle="bundle")
+
+    for result in (study.headline(), casekit.load("bundle").headline()):
+        assert ["all 30 texts" in note for note in result.notes if "the same answers" in note] == [True]
+        assert result.human.second_look == wrong_on("blind.csv")
 
 
 def test_a_sheet_that_comes_back_again_changes_neither_look(study):
