@@ -1,19 +1,20 @@
 """The cells of the source that corrections change, each in the form that its column has."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
 
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.label_forms import label_form
+from casekit.corpus.label_forms import NewCells, label_form
 from casekit.corpus.sets import known_names, recorded_labels
+from casekit.errors import listed
 from casekit.fixing.companions import Companion, companions, parent_cells
 from casekit.results.corrections import Corrections, Unresolved, spellings
 from casekit.tables.columns import CORRECTED, OUR_COLUMNS, PREVIOUS, SOURCE, match_columns
 from casekit.tables.names import fold_header
-from casekit.tables.table import as_text, read_several
+from casekit.tables.table import absent_cells, as_text, read_several
 
 Cells = dict[str, str]  # by column
 
@@ -23,14 +24,14 @@ class CellEdits:
     """`by_position` has the new cells by their row's position in the `source`, which is read only if a label changes.
 
     `companions` change with the label or its parent, and the columns that are `left_alone` only go with it.
-    `no_room` has the labels that were to be added, and have no column.
+    A row changes whole or not at all: `not_made` says, by row of the corpus, why its cells cannot take its correction.
     """
 
     by_position: dict[int, Cells]
     source: pd.DataFrame = field(default_factory=pd.DataFrame)
     companions: list[Companion] = field(default_factory=list)
     left_alone: list[str] = field(default_factory=list)
-    no_room: list[Unresolved] = field(default_factory=list)
+    not_made: dict[int, Unresolved] = field(default_factory=dict)
 
 
 def cell_edits(corpus: Corpus, corrections: Corrections) -> CellEdits:
@@ -46,18 +47,23 @@ def cell_edits(corpus: Corpus, corrections: Corrections) -> CellEdits:
     source = read_several(origin.files)[0] if origin.files else as_text(origin.frame, "the DataFrame")
     first_labels = source[PREVIOUS].str.strip().tolist() if PREVIOUS in source else None
     writer = None if by_rules else _LabelWriter(corpus, source)
-    for row, classes in corrections.classes.items():
+    not_made: dict[int, Unresolved] = {}
+    if writer:
+        by_row, not_made = writer.changes(corrections.classes)
+    else:
+        labels = corpus.texts["label"].array
+        by_row = {
+            row: {CORRECTED: corpus.destinations[classes[0]], PREVIOUS: labels[row]}
+            for row, classes in corrections.classes.items()
+        }
+    for row, cells in by_row.items():
         position = int(corpus.position[row])
-        if writer:
-            cells = writer.cells(row, classes)
-        else:
-            cells = {CORRECTED: corpus.destinations[classes[0]], PREVIOUS: corpus.texts["label"].iloc[row]}
         if first_labels and first_labels[position]:
             cells[PREVIOUS] = first_labels[position]
         edits[position] = cells | {SOURCE: corrections.source[row]}
     if not writer:
         return CellEdits(_with_copies(corpus, edits), source)
-    return CellEdits(_with_copies(corpus, edits), source, writer.companions, writer.left_alone, writer.no_room)
+    return CellEdits(_with_copies(corpus, edits), source, writer.companions, writer.left_alone, not_made)
 
 
 def blanks(corpus: Corpus, edits: CellEdits) -> dict[str, Counter[str]]:
@@ -106,25 +112,45 @@ class _LabelWriter:
         self._recorded = self._form.read()
         self._spellings = spellings(corpus)
         self._excluded_in: dict[str, list[str]] = {}
-        self.no_room: list[Unresolved] = []
         self.companions, self.left_alone = _beside_the_label(corpus, source)
         if columns.parent:
             self._parent_in_codebook = parent_cells(self._recorded, _column(source, columns.parent), corpus.rubric)
             self._parent_as_spelt = _parents_as_spelt(corpus)
 
-    def cells(self, row: int, classes: Sequence[int]) -> Cells:
+    def changes(self, classes: Mapping[int, Sequence[int]]) -> tuple[dict[int, Cells], dict[int, Unresolved]]:
+        """The new cells of each row that can hold all of its new `classes`, and why each other row cannot."""
         corpus = self._corpus
-        position = int(corpus.position[row])
+        written = {row: self._cells(row, after) for row, after in classes.items()}
+        filled_in = {int(corpus.position[row]): self._filled_in(row, new.cells) for row, new in written.items()}
+        filled_in = {position: cells for position, cells in filled_in.items() if cells}
+        absent = absent_cells(corpus.origin.files, _with_copies(corpus, filled_in))
+        made = {}
+        not_made = {}
+        for row, (cells, no_room) in written.items():
+            first = int(corpus.position[row])
+            positions = [first, *corpus.origin.copies.get(first, [])]
+            left_out = {name: None for position in positions for name in absent.get(position, [])}
+            if not no_room and not left_out:
+                made[row] = cells
+                continue
+            why = f"there is no column for {listed(no_room)}" if no_room else f"it has no field {listed(left_out)}"
+            not_made[row] = Unresolved(corpus.texts["id"].iloc[row], corpus.texts["label"].iloc[row], why)
+        return made, not_made
+
+    def _filled_in(self, row: int, cells: Cells) -> Cells:
+        """Those of the label's cells that were empty, and so may not exist at all."""
+        table = self._form.table
+        position = int(self._corpus.position[row])
+        return {name: new for name, new in cells.items() if new and name in table and not table.at[position, name]}
+
+    def _cells(self, row: int, classes: Sequence[int]) -> NewCells:
+        position = int(self._corpus.position[row])
         old = self._recorded.array[position]
         labels = [self._spellings[k] for k in classes] + self._excluded_labels(row, old)
         cells, no_room = self._form.write(position, labels)
-        for label in no_room:
-            self.no_room.append(
-                Unresolved(corpus.texts["id"].iloc[row], label, "it was to be added, but has no column")
-            )
         cells |= self._parent_cell(classes[0])
         cells |= {other.name: other.cell(cells[other.leading]) for other in self.companions if other.leading in cells}
-        return cells | {PREVIOUS: old}
+        return NewCells(cells | {PREVIOUS: old}, no_room)
 
     def _parent_cell(self, k: int) -> Cells:
         """A catch-all has no parent, and leaves the cell as it is."""

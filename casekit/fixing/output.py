@@ -11,6 +11,7 @@ from casekit.corpus.corpus import Corpus
 from casekit.errors import InputError
 from casekit.files import check_output, whole_stream
 from casekit.fixing.edits import blanks, cell_edits, listing
+from casekit.fixing.overtaken import overtaken
 from casekit.results.class_changes import lost_classes
 from casekit.results.corrections import Fixed, corrections, unresolved_rows
 from casekit.results.evidence import Evidence
@@ -32,6 +33,7 @@ def fix(
             f"The labels come from rules, so corrections need the column {CORRECTED}. Leave out --no-columns."
         )
     cells = cell_edits(corpus, corrected)
+    corrected = corrected.without(cells.not_made)
     edits = cells.by_position
     added = []
     if columns:
@@ -56,6 +58,7 @@ def fix(
     held_back = evidence.model.held_back
     held_back[corrected.unresolved] = False
     blank_cells = blanks(corpus, cells)
+    unresolved = [*unresolved_rows(evidence, corrected.unresolved), *cells.not_made.values(), *overtaken(evidence)]
     return Fixed(
         path=str(path) if path else None,
         files=[*map(str, written)],
@@ -68,8 +71,8 @@ def fix(
         left_alone=cells.left_alone,
         blanks={name: counts.total() for name, counts in blank_cells.items()},
         blank_for={name: list(counts) for name, counts in blank_cells.items()},
-        unresolved=len(corrected.unresolved) + len(cells.no_room),
-        unresolved_rows=unresolved_rows(evidence, corrected.unresolved) + cells.no_room,
+        unresolved=len(unresolved),
+        unresolved_rows=unresolved,
         second_look=corpus.labels.count_rows(evidence.people.need_a_second_look),
         panel_only=corrected.panel_only,
         held_back=corpus.labels.count_rows(held_back),

@@ -1,8 +1,8 @@
 """Which labels to change, and to what. Only people's decisions count, unless the panel's safe ones are asked for."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ class Relabelling:
 
 @dataclass(frozen=True)
 class Unresolved:
-    """A rejected or disputed label that stays, for want of one clear replacement."""
+    """A rejected or disputed label that `fix` could not change. `id` is empty if its text is no longer in the file."""
 
     id: str
     label: str
@@ -78,6 +78,10 @@ class Corrections:
     unresolved: list[int]
     panel_only: int
 
+    def without(self, rows: Collection[int]) -> "Corrections":
+        classes = {row: after for row, after in self.classes.items() if row not in rows}
+        return replace(self, classes=classes, source={row: self.source[row] for row in classes})
+
     def changes(self, corpus: Corpus) -> list[Relabelling]:
         names = corpus.destinations
 
@@ -113,7 +117,7 @@ def corrections(evidence: Evidence, accept_panel: bool) -> Corrections:
     people = evidence.people
     names = evidence.corpus.destinations
     row_of = evidence.corpus.labels.row
-    moved = {row: [int(people.sorted_into[row])] for row in np.flatnonzero(people.sorted_into >= 0).tolist()}
+    moved = {row: chosen for row, chosen in people.chosen_destinations.items() if chosen}
     may_change = evidence.corpus.labels.rows_with(_decided(evidence, accept_panel=False))
     for row, name in people.moved_out.items():
         if may_change[row] and row not in wanted.classes:

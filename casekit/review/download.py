@@ -45,14 +45,8 @@ def _receipt(fixed: Fixed, name: str) -> list[Finding]:
     said = f"{name} has all {counted(fixed.rows, 'row')}, with {fixed.changed:,} changed. Your own file is as it was."
     receipt = [Finding(said, [])]
     if fixed.unresolved_rows:
-        by_id: dict[str, list[Unresolved]] = {}
-        for row in fixed.unresolved_rows:
-            by_id.setdefault(row.id, []).append(row)
-        rows = [
-            f"Row {masked_id(row_id)}, under {', '.join(row.label for row in own)}: {own[0].why}"
-            for row_id, own in by_id.items()
-        ]
-        said = f"{counted(len(rows), 'row keeps', 'rows keep')} a category that was marked as wrong."
+        rows = _unresolved_lines(fixed.unresolved_rows)
+        said = f"{counted(len(rows), 'change')} could not be made."
         receipt.append(Finding(said, _shortened(rows)))
     for lost in fixed.lost_classes:
         said = f"{counted(lost.texts, 'row')} could not be moved to “{lost.name}”, which is no longer a category."
@@ -66,6 +60,15 @@ def _receipt(fixed: Fixed, name: str) -> list[Finding]:
     if changes:
         receipt.append(Finding("The changes:", _shortened(changes)))
     return receipt
+
+
+def _unresolved_lines(unresolved: list[Unresolved]) -> list[str]:
+    """A row's labels share a line if they stay for the same reason."""
+    labels: dict[tuple[str, str], list[str]] = {}
+    for row in (row for row in unresolved if row.id):
+        labels.setdefault((row.id, row.why), []).append(row.label)
+    lines = [f"Row {masked_id(row_id)}, under {', '.join(own)}: {why}" for (row_id, why), own in labels.items()]
+    return lines + [f"A row, under {row.label}: {row.why}" for row in unresolved if not row.id]
 
 
 def _shortened(items: list[str]) -> list[str]:

@@ -18,7 +18,7 @@ from casekit.tables.decoding import inner_suffix
 from casekit.tables.exports import Export, recognise
 from casekit.tables.layout import Layout
 from casekit.tables.names import fold_header
-from casekit.tables.records import Patch, Record, record_chunks, with_cells
+from casekit.tables.records import Patch, Record, flattened, record_chunks, with_cells
 
 MAX_ROWS = 10_000_000
 _PACK = 20  # small chunks are packed as they come: thousands of small buffers would waste half as much again
@@ -119,6 +119,19 @@ def write_patched(path: Path, layout: Layout, edits: Edits, added: Sequence[str]
     rewrite = with_cells if layout.export == "none" else _export(path, layout).with_cells
     patch = Patch({row: partial(rewrite, cells) for row, cells in edits.items()}, added)
     format_of(path).write_patched(path, layout, patch, out)
+
+
+def absent_cells(files: Sequence[tuple[Path, Layout]], edits: Edits) -> dict[int, list[str]]:
+    """By row, the edited fields that its JSON record leaves out. They read as empty, and no patch fills them."""
+    if not any(format_of(path) is jsonfile for path, _ in files):
+        return {}
+    records = (record for path, layout in files for record in plain_records(path, layout))
+    absent = {}
+    for row, record in zip(range(max(edits, default=-1) + 1), records, strict=False):
+        if row in edits:
+            present = set(map(fold_header, flattened(record)))
+            absent[row] = [name for name in edits[row] if fold_header(name) not in present]
+    return absent
 
 
 def _export(path: Path, layout: Layout) -> Export:
