@@ -19,6 +19,7 @@ from casekit.corpus.derived import hash_of
 from casekit.errors import InputError
 from casekit.files import content_hash, whole_file
 from casekit.judges.bundled import Bundled, keep_answers
+from casekit.judges.repeated_sheets import given_on_the_page
 from casekit.results.causes import looks_like_policy
 from casekit.results.evidence import Evidence
 from casekit.results.trend import changed_meanings
@@ -83,7 +84,10 @@ def _of_people(evidence: Evidence, disguise: Disguise) -> list[Answer]:
 def _bare(answers: Sequence[Answer], disguise: Disguise) -> list[Answer]:
     """Without a model's own words, which may quote the text."""
     keys = disguise.keys(answer.text for answer in answers).tolist()
-    return [own._replace(text=key, step=None, question=None, raw="") for own, key in zip(answers, keys, strict=True)]
+    return [
+        own._replace(text=key, step="page" if given_on_the_page(own) else own.step, question=None, raw="")
+        for own, key in zip(answers, keys, strict=True)
+    ]
 
 
 def _pins(evidence: Evidence) -> dict[str, np.ndarray]:

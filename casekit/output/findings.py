@@ -271,9 +271,7 @@ def fixed(result: Fixed) -> list[str]:
             "If one should change with it, name it under `columns.follows` in corpus.yaml, and run this again."
         )
     if unclear := result.unresolved - result.second_look:
-        lines.append(
-            f"{counted(unclear, 'rejected label stays', 'rejected labels stay')}, for want of one clear replacement."
-        )
+        lines.append(f"{counted(unclear, 'change')} could not be made. The table says why.")
     if result.second_look:
         lines.append(second_look(result.second_look))
     if result.panel_only:

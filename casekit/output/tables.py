@@ -122,7 +122,7 @@ def changes(result: Fixed) -> list[Table]:
     unresolved = [[row.id, row.label, row.why] for row in result.unresolved_rows]
     return [
         Table("Corrected labels", ["from", "to", "rows"], rows, names=2),
-        Table("Labels that stay, though rejected or disputed", ["id", "label", "why"], unresolved, names=3),
+        Table("Labels that were not changed, though rejected or disputed", ["id", "label", "why"], unresolved, names=3),
     ]
 
 

@@ -11,6 +11,7 @@ from casekit.corpus.keys import key_of
 from casekit.corpus.masking import MASKINGS, mask
 from casekit.corpus.stray_labels import masked_labels
 from casekit.errors import IncompleteError, InputError
+from casekit.judges.repeated_sheets import SHEET
 from casekit.progress import log
 from casekit.results.evidence import Evidence
 from casekit.review.items import Item, known_as
@@ -73,6 +74,7 @@ def take_back(evidence: Evidence, store: Store, sheet: Sheet) -> None:
     all_classes = [corpus.rubric.names[k] for k in shown]
     lineups = LineUps(evidence)
     queue_of = {queue.letter: name for name, queue in reversed(QUEUES.items())}
+    step = f"{SHEET}{store.log.people_stamp()[0]}"
     earlier = store.log.reviewers()
     reviews = []
     spelt = {fold(answer.reviewer): known_as(answer.reviewer, earlier) for answer in reversed(sheet.answers)}
@@ -92,7 +94,7 @@ def take_back(evidence: Evidence, store: Store, sheet: Sheet) -> None:
         other = settled.get((text, answer.label)) if item.queue == SECOND_LOOK else None
         if other and other.who != who and f"{other.who} chose" not in answer.remark:  # settled while the sheet was out
             item = item._replace(queue=Worst.name)  # a vote beside theirs, and not the last word
-        reviews += item.reviews(who, answer.classes, corpus)
+        reviews += item.reviews(who, answer.classes, corpus, step)
     store.log.append(reviews)
 
 

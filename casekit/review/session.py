@@ -9,6 +9,7 @@ from uuid import uuid4
 import numpy as np
 
 from casekit.errors import InputError, listed
+from casekit.judges.repeated_sheets import given_on_the_page
 from casekit.results.evidence import Evidence
 from casekit.review import class_list
 from casekit.review.claims import SECONDS_HELD, Claims
@@ -227,14 +228,15 @@ class ReviewSession:
 
     def _owed(self, tab: Tab, snapshot: Snapshot) -> Item | None:
         """The second look at the row that the reviewer has just answered."""
-        if not (last := self.store.log.last_of(tab.reviewer)) or not last.step:
+        if not (last := self.store.log.last_of(tab.reviewer)) or not given_on_the_page(last):
             return None
         return snapshot.second_look.due_from(tab.reviewer, self.store.log.on_text(last.text))
 
     def _is_locked(self, answer: Answer, snapshot: Snapshot) -> bool:
         """Whether it is blind, and its reviewer has been shown the label since."""
         seen = answer.text in self._labels_seen_by(answer.who)
-        return answer.label is None and (seen or bool(answer.step and snapshot.second_look.contradicted_by(answer)))
+        shown_again = given_on_the_page(answer) and bool(snapshot.second_look.contradicted_by(answer))
+        return answer.label is None and (seen or shown_again)
 
     def _settled_since(self, showing: Showing) -> Answer | None:
         """Another page's second look at the same label."""

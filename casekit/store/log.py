@@ -39,7 +39,7 @@ class Answer(NamedTuple):
     label: str | None  # the recorded label, if it was in view; the answer is then a decision, and not blind
     why: str  # the queue or the policy that asked
     dataset_id: str | None  # the corpus that it was given for; None if that may be any
-    step: str | None = None  # shared by the answers of one keystroke, which are undone together
+    step: str | None = None  # shared by the answers of one keystroke, which are undone together, or of one sheet
     lineup: LineUp | None = None
     wording: str | None = None  # the key of the text as it was shown: cleaned, and perhaps masked
     by_model: bool = False
