@@ -37,8 +37,10 @@ def merged_files(
         for key in ("data", "adapter", "options", "rules", "judges", "embeddings")
         if key in kept
     }
-    if corpus.invalid_codes:  # only a codebook's are a finding, and the merged rubric is none
-        kept["exclude"] = [*corpus.config.exclude, *corpus.invalid_codes]
+    if (
+        corpus.invalid_codes
+    ):  # only a codebook's are a finding, and the merged rubric is none. They may hold anyone's text
+        kept["missing"] = [*corpus.config.missing, *corpus.invalid_codes]
     return {
         "rubric.yaml": merged,
         "mapping.yaml": mapping,
