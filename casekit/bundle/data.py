@@ -17,6 +17,7 @@ from casekit.corpus.masking import mask, masked_apart
 from casekit.corpus.periods import dates
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.sets import known_names, recorded_labels
+from casekit.corpus.stray_labels import public_mapping
 from casekit.results.audit import Column
 from casekit.results.evidence import Evidence
 from casekit.results.predictions import Models
@@ -37,7 +38,7 @@ def public_rubric(rubric: Rubric, texts: bool) -> Rubric:
     classes = [*map(public, rubric.classes)]
     above = [*map(public, rubric.above)]
     domain = shown[rubric.domain]
-    return Rubric(codebook=rubric.codebook, domain=domain, classes=classes, above=above, mapping=rubric.mapping)
+    return Rubric(codebook=rubric.codebook, domain=domain, classes=classes, above=above, mapping=public_mapping(rubric))
 
 
 def rubric_settings(rubric: Rubric) -> dict[str, Any]:
@@ -88,7 +89,7 @@ class Data:
             "columns": roles,
             "separator": corpus.config.separator,
             "exclude": [
-                *dict.fromkeys([*corpus.catch_all_names, *rows["label"][corpus.is_catch_all].map(self._public)])
+                *dict.fromkeys(map(self._public, [*corpus.catch_all_names, *rows["label"][corpus.is_catch_all]]))
             ],
             "predictions": [self._add(name, self._names(codes)) for name, codes in models.predicted.items()],
         }

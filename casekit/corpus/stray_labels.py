@@ -21,6 +21,12 @@ def masked_labels(labels: Iterable[str], rubric: Rubric) -> dict[str, str]:
     return masked
 
 
+def public_mapping(rubric: Rubric) -> dict[str, str]:
+    """Without the spellings that hold a private detail."""
+    masked = mask(pd.Series(list(rubric.mapping), dtype="str"))
+    return {old: new for (old, new), shown in zip(rubric.mapping.items(), masked, strict=True) if shown == old}
+
+
 def _shape(code: str) -> str:
     return re.sub(r"\d", "0", code)
 
@@ -28,18 +34,23 @@ def _shape(code: str) -> str:
 class PublicLabels:
     """What stands for each label in a report or a bundle. Without `texts`, a stray one is only a number.
 
-    Classes, `former_classes`, the names under `exclude` and the categories that rules read are not stray.
+    Classes, `former_classes`, the names under `exclude` and the categories that rules read are not stray, unless
+    they hold a private detail. Such a spelling under `mapping` gives way to its class.
     """
 
     def __init__(self, corpus: Corpus, texts: bool, former_classes: Iterable[str] = ()) -> None:
         self._rubric = corpus.rubric
         self._texts = texts
         natives = corpus.texts["native"].unique() if "rule" in corpus.texts else []
-        self._known = set(map(fold, ["", *corpus.config.exclude, *natives, *former_classes]))
+        masked = masked_labels([*corpus.config.exclude, *natives, *former_classes], corpus.rubric)
+        self._known = {"", *(fold(name) for name in masked if masked[name] == name)}
+        self._private_spellings = set(map(fold, corpus.rubric.mapping.keys() - public_mapping(corpus.rubric).keys()))
         self._public: dict[str, str] = {}
         self._add(corpus.invalid_codes)  # first, so that a report and a bundle number them alike
 
     def __call__(self, label: str) -> str:
+        if fold(label) in self._private_spellings:
+            return self._rubric.names[self._rubric.find(label)]
         if label not in self._public:
             if not self.is_stray(label):
                 return label

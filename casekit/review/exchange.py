@@ -45,7 +45,7 @@ def read_back(evidence: Evidence, path: Path, reviewer: str | None) -> Sheet:
     corpus = evidence.corpus
     excluded = corpus.texts["label"][corpus.excluded]
     masked = masked_labels(excluded, corpus.rubric)
-    unmasked = {
+    unmasked: dict[tuple[int, str | None], str] = {
         (text, masked[label]): label
         for text, label in zip(corpus.source_keys[corpus.excluded].tolist(), excluded, strict=True)
     }
@@ -62,6 +62,7 @@ def read_back(evidence: Evidence, path: Path, reviewer: str | None) -> Sheet:
     if not ours.all():
         log.warning("%s: %s of its texts are not in this corpus.", path, f"{(~ours).sum():,}")
     answers = [answer._replace(text=old_keys.get(answer.text, answer.text)) for answer in sheet.answers]
+    answers = [answer._replace(label=unmasked.get((answer.text, answer.label), answer.label)) for answer in answers]
     return sheet._replace(answers=answers)
 
 
@@ -85,8 +86,7 @@ def take_back(evidence: Evidence, store: Store, sheet: Sheet) -> None:
     for answer, text, shown_key in zip(sheet.answers, texts, shown_keys, strict=True):
         item = Item(queue_of.get(answer.letter, "fix"), [], [text], [shown_key], all_classes)
         if answer.label is not None:
-            label = unmasked.get((text, answer.label), answer.label)
-            item = item._replace(label=label, labels=[label])
+            item = item._replace(label=answer.label, labels=[answer.label])
         elif answer.choices:
             lineup = lineups.roles(text, answer.choices)
             item = item._replace(choices=answer.choices, lineup=lineup)

@@ -159,6 +159,25 @@ def test_a_category_that_no_rule_matched_is_a_text(write):
     assert not found(MARKER, "out")
 
 
+def test_private_labels_stay_out_though_the_settings_name_them(write):
+    frame = planted.corpus(100)
+    frame.loc[:1, "label"] = STRAY, f"Noise, said zqlabel {EMAIL}"
+    write(frame, exclude=[STRAY], mapping={frame["label"][1]: "Noise"}, **planted.PLAIN)
+    casekit.load().report(bundle="out", texts=False)
+    assert not found(MARKER, "out")
+    assert casekit.load("out").audit().rows == 99
+
+
+def test_invalid_codes_stay_out_of_a_merged_corpus_s_bundle(write):
+    trades.codebook().to_csv("book.csv", index=False)
+    frame = trades.ads(100)
+    frame.loc[0, "label"] = "zqlabel"
+    write(frame.assign(truth=frame["truth"] + "|111"), rubric="book.csv", judges=planted.JUDGE)
+    study = casekit.load()
+    casekit.load(study.merge_to(study.graph().merges[0].classes)).report(bundle="out", texts=False)
+    assert not found(MARKER, "out")
+
+
 def test_bundling_again_loses_no_answer_that_was_given_in_the_bundle(write):
     frame = planted.corpus(100, flips=0.1)
     write(frame, **planted.PLAIN)
