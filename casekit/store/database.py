@@ -2,14 +2,16 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from zipfile import BadZipFile
 
 from casekit.errors import InputError
 
 Migration = str | Callable[[sqlite3.Connection], None]
+
+_PATIENCE = 60  # seconds to wait for another process's transaction
 
 
 def make_folder(folder: Path, closed: int) -> None:
@@ -19,11 +21,17 @@ def make_folder(folder: Path, closed: int) -> None:
         (folder / ".gitignore").write_text("*\n")
 
 
+class _WouldWrite(Exception):
+    """An upgrade has found something to change."""
+
+
 class Database:
     """Reading never creates the file. Each migration is a script or a function; their count is the format version.
 
     It keeps SQLite's rollback journal. A write-ahead log is faster, but does not work on a network drive, and
     after a kill it holds committed rows that a copy of the file lacks.
+
+    Only SQLite may open the file: on POSIX, closing any other descriptor of it drops all of this process's locks.
     """
 
     def __init__(self, path: Path, migrations: Sequence[Migration], if_damaged: str, closed: int = 0) -> None:
@@ -32,7 +40,8 @@ class Database:
         self._migrations = migrations
         self._if_damaged = if_damaged
         self._connection: sqlite3.Connection | None = None
-        self._copy_only = self._upgrading = False
+        self._copy_only = False
+        self._upgrade_stage: Literal["looking", "writing"] | None = None
 
     def read(self, sql: str, *values: Any) -> list[Any]:
         with self.explained():
@@ -42,29 +51,63 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[sqlite3.Connection]:
-        """One transaction, committed when the block ends."""
+        """One transaction, committed when the block ends; or a part of an `upgrade`'s."""
+        if self._upgrade_stage == "looking":
+            raise _WouldWrite
         with self.explained():
-            if self._copy_only and not self._upgrading:
+            if self._upgrade_stage == "writing":
+                yield self._connect()
+                return
+            if self._copy_only:
                 raise PermissionError("it is read-only")
             if self._connection is None:
                 make_folder(self.path.parent, self._closed)
             with self._connect() as connection:
+                changes = connection.total_changes
                 yield connection
+                if connection.total_changes != changes:
+                    _count_commit(connection)
 
-    @contextmanager
-    def upgrading(self) -> Iterator[None]:
-        """Within the block, writes to a read-only file go to a copy in memory, which is read until it is closed."""
+    def upgrade(self, work: Callable[[], None]) -> None:
+        """Run `work`, which reads and then writes, so that no other process and no kill comes between the two.
+
+        Mostly there is nothing to write, so it first runs without a lock. At its first write it is started again, in
+        one transaction. If the file is read-only, that goes to a copy in memory, which is read until it is closed.
+        """
+        with suppress(_WouldWrite), self._at_stage("looking"):
+            return work()
+
         with self.explained():
             connection = self._connect()
             try:
-                connection.execute(f"PRAGMA user_version = {_version(connection)}")
+                connection.execute("BEGIN IMMEDIATE")
+                _count_commit(connection)
             except sqlite3.OperationalError as error:
-                self._connection = self._copy_if_read_only(connection, error)
-        self._upgrading = True
+                connection = self._connection = self._copy_if_read_only(connection, error)
+        try:
+            with self._at_stage("writing"):
+                work()
+            with self.explained():
+                connection.commit()
+        finally:
+            connection.rollback()
+
+    @contextmanager
+    def _at_stage(self, stage: Literal["looking", "writing"]) -> Iterator[None]:
+        self._upgrade_stage = stage
         try:
             yield
         finally:
-            self._upgrading = False
+            self._upgrade_stage = None
+
+    def stamp(self) -> tuple[int, int] | None:
+        """The file's time, which can be coarse, and its count of commits; None without a file. Nothing stays open."""
+        with self.explained():
+            if not self.path.exists():
+                return None
+            with closing(sqlite3.connect(self.path, timeout=_PATIENCE)) as connection:
+                commits = _commits(connection)
+            return self.path.stat().st_mtime_ns, commits
 
     def close(self) -> None:
         if self._connection:
@@ -74,7 +117,7 @@ class Database:
 
     def _connect(self) -> sqlite3.Connection:
         if self._connection is None:
-            connection = sqlite3.connect(self.path, timeout=60, check_same_thread=False)
+            connection = sqlite3.connect(self.path, timeout=_PATIENCE, check_same_thread=False)
             if (version := _version(connection)) > len(self._migrations):
                 connection.close()
                 raise InputError(
@@ -132,3 +175,12 @@ class Database:
 
 def _version(connection: sqlite3.Connection) -> int:
     return connection.execute("PRAGMA user_version").fetchone()[0]
+
+
+def _commits(connection: sqlite3.Connection) -> int:
+    """Kept in a spare field of the header. SQLite's `data_version` holds only as long as one connection is open."""
+    return connection.execute("PRAGMA application_id").fetchone()[0]
+
+
+def _count_commit(connection: sqlite3.Connection) -> None:
+    connection.execute(f"PRAGMA application_id = {_commits(connection) + 1}")

@@ -1,16 +1,16 @@
 """The store in `.casekit/`: what was paid for, what people answered, and what must not change between runs."""
 
 import json
-import os
+import shutil
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from casekit.corpus.keys import digest
-from casekit.files import closed_to, restrict
+from casekit.files import closed_to, restrict, whole_file
 from casekit.progress import log
 from casekit.store.arrays import Arrays, pack, unpack
 from casekit.store.cache import DiskCache
@@ -82,6 +82,18 @@ class Store:
     def make_folder(self) -> None:
         make_folder(self.folder, self._closed)
 
+    def begin_as_copy_of(self, record: Path) -> None:
+        """Unless the store is there already. Of several processes that find none, only one makes it."""
+        path = self._db.path
+        if path.exists():
+            return
+        with self._db.explained():
+            self.folder.parent.mkdir(exist_ok=True)
+        with self._holding("copying.lock"):
+            if not path.exists():
+                with whole_file(path, self._inputs) as scratch:
+                    shutil.copyfile(record, scratch)  # neither of which any connection has open
+
     def another(self) -> "Store":
         """The same store, with a connection of its own."""
         return Store(self.folder, self._inputs)
@@ -100,11 +112,9 @@ class Store:
         """For store/upgrade alone, which rewrites old records."""
         return self._db
 
-    def stamp(self) -> tuple[int, bytes] | None:
-        """A value that changes with every commit, by any process: the time, and SQLite's change counter."""
-        with suppress(OSError), self._db.path.open("rb") as file:
-            return os.fstat(file.fileno()).st_mtime_ns, file.read(28)[24:]
-        return None
+    def stamp(self) -> tuple[int, int] | None:
+        """A value that changes with every commit, by any process; None while there is no store."""
+        return self._db.stamp()
 
     def judges_stamp(self) -> list[Any]:
         """A value that changes with what judges and `fix` have stored, but not with people's answers."""
@@ -133,15 +143,18 @@ class Store:
             stack.callback(self.close)
             yield
 
-    @contextmanager
-    def drawing(self) -> Iterator[None]:
+    def drawing(self) -> AbstractContextManager[None]:
         """One change to a sampling design at a time. It is a lock of its own, since a run holds the other for hours."""
+        return self._holding("drawing.lock")
+
+    @contextmanager
+    def _holding(self, lock_name: str) -> Iterator[None]:
         from filelock import FileLock
 
         with ExitStack() as stack:
             with self._db.explained():
                 self.make_folder()
-                stack.enter_context(FileLock(self.folder / "drawing.lock"))
+                stack.enter_context(FileLock(self.folder / lock_name))
             yield
 
     def add_question(self, asked: str, sent: Mapping[str, Any]) -> int:

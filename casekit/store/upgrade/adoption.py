@@ -30,6 +30,10 @@ _WITHOUT_DATASET_ID = "by_model = 0 AND owner IS NULL"
 
 def adopt_older_formats(corpus: Corpus, store: Store, judges: Callable[[], list[Answers]]) -> None:
     """Writes only if there is something to adopt. A read-only store is adopted in memory, until it is closed."""
+    store.database.upgrade(lambda: _adopt(corpus, store, judges))
+
+
+def _adopt(corpus: Corpus, store: Store, judges: Callable[[], list[Answers]]) -> None:
     adopt_replies(corpus, store)
     adopt_kept_sets(corpus, store)
     _adopt_local_scores(corpus, store)
@@ -40,17 +44,16 @@ def adopt_older_formats(corpus: Corpus, store: Store, judges: Callable[[], list[
     purposes: list[Purpose] = ["panel", "review"]
     for purpose in purposes:
         for name in store.names(f"draws/{purpose}/"):
-            draw = PoissonDraw.from_arrays(store.get(name) or {})
-            _replace(name, draw, purpose, name.split("/", 2)[2], corpus, store)
+            if arrays := store.get(name):  # unless another process has just adopted it
+                _replace(name, PoissonDraw.from_arrays(arrays), purpose, name.split("/", 2)[2], corpus, store)
         if draw_of_ours := format_1.draw(purpose):
             _replace(f"draw/{purpose}", draw_of_ours, purpose, corpus.dataset_id, corpus, store)
 
 
 def _replace(name: str, draw: PoissonDraw, purpose: Purpose, dataset_id: str, corpus: Corpus, store: Store) -> None:
-    with store.database.upgrading():
-        save_design(draw.as_design(purpose, corpus), dataset_id, store)
-        store.log.append(draw.kept)
-        store.delete(name)
+    save_design(draw.as_design(purpose, corpus), dataset_id, store)
+    store.log.append(draw.kept)
+    store.delete(name)
 
 
 def _adopt_local_scores(corpus: Corpus, store: Store) -> None:
@@ -58,10 +61,9 @@ def _adopt_local_scores(corpus: Corpus, store: Store) -> None:
     for judge in corpus.config.judges:
         prefix = getattr(judge, "prefix", None) if getattr(judge, "local", None) == "local" else None
         if prefix and (blocks := store.names(prefix(corpus, 1) + "scores/")) and not store.names(prefix(corpus)):
-            with store.database.upgrading():
-                for name in blocks:
-                    store.put(prefix(corpus) + name.removeprefix(prefix(corpus, 1)), store.get(name) or {})
-                store.delete(*store.names(prefix(corpus, 1)))
+            for name in blocks:
+                store.put(prefix(corpus) + name.removeprefix(prefix(corpus, 1)), store.get(name) or {})
+            store.delete(*store.names(prefix(corpus, 1)))
 
 
 def keys_on_old_sheets(corpus: Corpus) -> dict[int, int]:
@@ -109,7 +111,7 @@ class _Format1:
         columns = column_names(name for name in [*Answer._fields, "at", "undone"] if name != "text")
         which = f"WHERE text = ? AND {_WITHOUT_DATASET_ID}"
         copy = f"INSERT INTO answers (text, {columns}) SELECT ?, {columns} FROM answers {which} ORDER BY id"
-        with self._store.database.upgrading(), self._store.database.write() as db:
+        with self._store.database.write() as db:
             for old, (first, *others) in new_keys.items():
                 db.executemany(copy, [(new, old) for new in others])
                 db.execute(f"UPDATE answers SET text = ? {which}", (first, old))
@@ -126,8 +128,7 @@ class _Format1:
         label = pd.Index(old_keys).get_indexer(arrays["keys"])
         outdated = (label >= 0) & ~np.isin(new_keys[label], arrays["keys"])
         if outdated.any():
-            with self._store.database.upgrading():
-                self._store.put(name, arrays | {"keys": np.where(outdated, new_keys[label], arrays["keys"])})
+            self._store.put(name, arrays | {"keys": np.where(outdated, new_keys[label], arrays["keys"])})
 
     def draw(self, purpose: Purpose) -> PoissonDraw | None:
         """It takes today's labels as those that it was drawn from, before anyone corrects the rows that it flags."""
@@ -152,8 +153,7 @@ class _Format1:
             first_phase = {"first_probability": by_label(first, "probability"), "first_guess": by_label(first, "guess")}
             rows = rows.assign(first_seen=chance > 0, **first_phase)
         paid = [judge for judge in self._judges() if judge.paid] if purpose == "panel" else []
-        with store.database.upgrading():
-            note_answers(paid, np.ones(len(corpus), dtype=bool), "", corpus, store.log)
+        note_answers(paid, np.ones(len(corpus), dtype=bool), "", corpus, store.log)
         waves = np.column_stack([chance == 1, chance])
         return PoissonDraw(rows, waves, seed, [None, seed], [judge.name for judge in paid], corpus.rubric.names, [])
 

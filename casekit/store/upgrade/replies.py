@@ -28,7 +28,7 @@ def adopt_replies(corpus: Corpus, store: Store) -> None:
     )
     text_of = dict(zip(sent["wordings"].tolist(), sent["texts"].tolist(), strict=True))
     if found := [(text_of[key], answer) for wording, answer in orphans if (key := wording.encode()) in text_of]:
-        with db.upgrading(), db.write() as connection:
+        with db.write() as connection:
             connection.executemany("UPDATE answers SET text = ? WHERE id = ?", found)
         store.log.forget()
 
@@ -54,8 +54,5 @@ def adopt_kept_sets(corpus: Corpus, store: Store) -> None:
     """Formats 4 and 5 kept each judge's sets on its sample under the digest of its name."""
     for judge in corpus.config.judges:
         if arrays := store.get(name := f"kept/{digest(judge.name)}"):
-            with store.database.upgrading():
-                store.log.append(
-                    kept_answers(judge.name, arrays["text"], arrays, json.loads(arrays["classes"].tobytes()))
-                )
-                store.delete(name)
+            store.log.append(kept_answers(judge.name, arrays["text"], arrays, json.loads(arrays["classes"].tobytes())))
+            store.delete(name)
