@@ -3,6 +3,7 @@
 import glob
 import hashlib
 import os
+import secrets
 import shutil
 import stat
 import tempfile
@@ -44,10 +45,15 @@ def whole_file(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     with _explained(path):
         for leftover in path.parent.glob(f"{glob.escape(path.name)}.*{_PARTIAL}"):  # of a run that was killed
             shutil.rmtree(leftover, ignore_errors=True)
-        with tempfile.TemporaryDirectory(_PARTIAL, f"{path.name}.", path.parent) as folder:
-            yield (scratch := Path(folder, path.name))
+        # Not tempfile's folder: on Windows, a file that is made in one stays readable by its owner alone.
+        folder = path.with_name(f"{path.name}.{secrets.token_hex(4)}{_PARTIAL}")
+        folder.mkdir(0o755 & ~closed_to([path, *inputs]))
+        try:
+            yield (scratch := folder / path.name)
             restrict(scratch, closed_to([path, *inputs]))
             scratch.replace(path)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager

@@ -1,16 +1,21 @@
-"""The user's shell: hints that can be pasted into it, and its environment variables."""
+"""The user's shell: hints that can be pasted into it, its environment variables, and whether anyone is at it."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
+from typing import TextIO
 
 _DEFAULT_CORPUS = Path("corpus.yaml")
 _corpus = ContextVar("corpus", default=_DEFAULT_CORPUS)
+# Git Bash's window is a pipe of this name. Those between two of its commands are named otherwise.
+_PSEUDO_TERMINAL = re.compile(r"\\(msys|cygwin)-[0-9a-f]+-pty\d+-(from|to)-master")
+_FILE_NAME_INFO = 2  # Windows' number for a handle's name: its length in four bytes, and then UTF-16
 
 
 @contextmanager
@@ -56,6 +61,23 @@ def set_variable(name: str, value: str) -> str:
 def argument(path: Path | str) -> str:
     """A path as one word of a command."""
     return subprocess.list2cmdline([str(path)]) if _is_windows_shell() else shlex.quote(str(path))
+
+
+def is_terminal(stream: TextIO) -> bool:
+    """Whether a person is at the other end. On Windows, `isatty` is true of NUL, and false in Git Bash."""
+    if sys.platform == "win32":
+        import ctypes
+        import msvcrt
+
+        with suppress(OSError):  # a stream without a descriptor, as in an editor
+            handle = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno()))
+            kernel32 = ctypes.windll.kernel32
+            if kernel32.GetConsoleMode(handle, ctypes.byref(ctypes.c_ulong())):
+                return True
+            name = ctypes.create_string_buffer(1024)  # it stays empty if the handle has no name
+            kernel32.GetFileInformationByHandleEx(handle, _FILE_NAME_INFO, name, len(name))
+            return bool(_PSEUDO_TERMINAL.match(name.raw[4:].decode("utf-16-le", "replace")))
+    return stream.isatty()
 
 
 def _is_windows_shell() -> bool:

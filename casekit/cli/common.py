@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import click
 
-from casekit.shell import hints_for
+from casekit.shell import hints_for, is_terminal
 
 if TYPE_CHECKING:
     from casekit.judges.protocol import JudgePlan
@@ -67,7 +67,7 @@ def confirmation(yes: bool, max_cost: float | None) -> Callable[[list["JudgePlan
         from casekit.output import tables, terminal
 
         terminal.show(tables=tables.plan(plans), stderr=True)
-        if yes or not sys.stdin.isatty():
+        if yes or not is_terminal(sys.stdin):
             return yes or max_cost is not None
         return click.confirm("Send these texts, masked, and spend this?", err=True)
 

@@ -7,6 +7,7 @@ import click
 import casekit
 from casekit.cli.common import PATH, json_option, print_and_exit
 from casekit.errors import quoted
+from casekit.shell import is_terminal
 
 
 @click.command("init")
@@ -47,6 +48,6 @@ def command(
     if not data:
         raise click.UsageError("Name the table: casekit init DATA")
     written = casekit.init(
-        data, output, named_columns, rules, force, describe if sys.stdin.isatty() else None, codebook
+        data, output, named_columns, rules, force, describe if is_terminal(sys.stdin) else None, codebook
     )
     print_and_exit(written, written.summary)
