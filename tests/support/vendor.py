@@ -28,6 +28,7 @@ KINDS = pytest.mark.parametrize("kind", ["openai", "anthropic"])
 WAYS = pytest.mark.parametrize("way", [[], ["--batch"]], ids=["direct", "batch"])
 # Long enough to pass every vendor's minimum for caching.
 LONG_RUBRIC = dict.fromkeys(CLASSES, "a long description, " * 250)
+SCHEMAS_A_MINUTE = 20  # new ones that Anthropic compiles, in its lower tiers
 
 
 def error(status, message="no", **headers):
@@ -66,8 +67,14 @@ def classes_of(body):
     return [json.loads(line)["name"] for line in lines.split("\n")]
 
 
+def schema_of(body):
+    """In OpenAI's form, or in either of Anthropic's."""
+    form = body.get("response_format", {}).get("json_schema") or body.get("output_format")
+    return (form or body.get("output_config", {}).get("format", {})).get("schema", {})
+
+
 def enum_of(body):
-    properties = body.get("response_format", {}).get("json_schema", {}).get("schema", {}).get("properties", {})
+    properties = schema_of(body).get("properties", {})
     return properties.get("labels", {}).get("items", {}).get("enum", [])
 
 
@@ -120,6 +127,7 @@ class Vendor(Server):
         self.finished, self.usage = True, (100, 10)
         self.thinking, self.queue_limit, self.per_second, self.cached = 0, math.inf, math.inf, None
         self.choose, self.context = None, math.inf
+        self.schemas = set()
         self._served = []
         self._lock = threading.Lock()
 
@@ -210,6 +218,10 @@ class Vendor(Server):
         if broken := broken_rule(body, anthropic, beta):
             return 400, {"type": "error", "error": {"type": "invalid_request_error", "message": broken}}
         with self._lock:
+            schemas = self.schemas | {json.dumps(schema_of(body))}
+            if anthropic and len(schemas) > SCHEMAS_A_MINUTE:
+                return error(400, "Grammar compilation rate limit exceeded")
+            self.schemas = schemas
             self.asked[text_of(body)] += 1
             self.bodies.append(body)
         if self.choose:

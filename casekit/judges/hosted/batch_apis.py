@@ -11,7 +11,7 @@ import httpx
 
 from casekit.analysis.answers import State
 from casekit.errors import IncompleteError
-from casekit.judges.hosted.client import Client
+from casekit.judges.hosted.client import Client, Form
 from casekit.judges.hosted.faults import CallError, refuses_text
 from casekit.judges.hosted.replies import Reply, chat_reply, reply_of
 from casekit.judges.hosted.vendor import litellm
@@ -33,7 +33,7 @@ class BatchApi(ABC):
     def __init__(self, client: Client, base: str, headers: dict[str, str]) -> None:
         self.client = client
         self.http = httpx.Client(base_url=base, headers=headers, timeout=300)
-        self._by_limit: dict[int, dict[str, Any]] = {}
+        self._by_form: dict[Form, dict[str, Any]] = {}
 
     @abstractmethod
     def request(self, custom_id: str, text: str) -> dict[str, Any]:
@@ -79,17 +79,17 @@ class BatchApi(ABC):
             raise IncompleteError(f"The results at {url} were cut off. Run the command again.") from None
 
     def _error(self, detail: Any) -> Reply:
+        if isinstance(detail, dict):  # so that errors of one cause read the same
+            detail = {key: value for key, value in detail.items() if key != "request_id"}
         message = json.dumps(detail)
         return Reply(State.REFUSED if refuses_text(message) else State.ERROR, self.client.vendor.scrub(message))
 
-    def _parameters(self, text: str) -> dict[str, Any]:
-        """Worked out once for each limit of tokens, since litellm is slow at it; but each shortlist has its schema."""
-        if self.client.question.is_partial:
-            return self.client.effective_parameters(text)
-        limit = self.client.meter.max_tokens
-        if limit not in self._by_limit:
-            self._by_limit[limit] = self.client.effective_parameters()
-        return dict(self._by_limit[limit])
+    def _parameters(self) -> dict[str, Any]:
+        """Worked out once for each form, since litellm is slow at it."""
+        form = self.client.form()
+        if form not in self._by_form:
+            self._by_form[form] = self.client.effective_parameters(form)
+        return dict(self._by_form[form])
 
 
 class OpenAiBatches(BatchApi):
@@ -103,7 +103,7 @@ class OpenAiBatches(BatchApi):
             "custom_id": custom_id,
             "method": "POST",
             "url": "/v1/chat/completions",
-            "body": body | self._parameters(text),
+            "body": body | self._parameters(),
         }
 
     def submit(self, intent: str, requests: list[dict[str, Any]]) -> str:
@@ -141,7 +141,7 @@ class AnthropicBatches(BatchApi):
 
     def request(self, custom_id: str, text: str) -> dict[str, Any]:
         translate = litellm().AnthropicConfig().transform_request
-        params = translate(self.client.vendor.model, self.client.messages(text), self._parameters(text), {}, {})
+        params = translate(self.client.vendor.model, self.client.messages(text), self._parameters(), {}, {})
         if schema := params.pop("output_format", None):  # litellm's form needs a beta header; this one does not
             params["output_config"] = params.get("output_config", {}) | {"format": schema}
         return {"custom_id": custom_id, "params": params}

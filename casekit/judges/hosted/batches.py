@@ -16,7 +16,7 @@ from uuid import uuid4
 from casekit.analysis.answers import State
 from casekit.errors import IncompleteError, listed
 from casekit.judges.hosted.batch_apis import Ended, batch_api
-from casekit.judges.hosted.faults import CallError, account_fault
+from casekit.judges.hosted.faults import CallError, account_fault, commonest_reasons
 from casekit.judges.hosted.jobs import BATCH_DISCOUNT, Job
 from casekit.judges.hosted.limits import CallQueue
 from casekit.judges.hosted.replies import Reply
@@ -233,16 +233,22 @@ class Batcher:
         self.job.replied += sum(answer.state != State.ERROR for answer in rows)
 
     def _report_problem(self, batch: Batch, ended: Ended, errors: list[str], turned_away: bool) -> None:
-        """Log what went wrong, or stop the job if sending more would go the same way."""
+        """Log what went wrong, and stop the job if sending more would go the same way."""
         job = self.job
-        client = self.job.client
-        problem = ended.problem or (errors[0] if errors and not job.replied else None)
         if turned_away and (self.open or len(batch.texts) > 1):
             log.info("%s: the vendor's queue is full. Sending less at a time; that batch cost nothing.", job.name)
-        elif problem and not self._tries and not turned_away:
-            log.warning("%s: batch %s of an earlier run failed: %s.", job.name, batch.vendor_id, problem)
-        elif fix := account_fault(" ".join([*errors, problem or ""]), client.vendor):
-            job.stopped = fix if self._tries else job.stopped  # an earlier run's fault may be mended by now
+            return
+        if errors:
+            share = f"{len(errors):,} of the {len(batch.texts):,} requests"
+            log.warning("%s: %s in batch %s failed: %s", job.name, share, batch.vendor_id, commonest_reasons(errors))
+        if ended.problem:
+            log.warning("%s: batch %s failed: %s.", job.name, batch.vendor_id, ended.problem)
+        if not self._tries and not turned_away:  # an earlier run's fault may be mended by now
+            return
+
+        problem = ended.problem or (errors[0] if errors and not job.replied else None)
+        if fix := account_fault(" ".join([*errors, problem or ""]), job.client.vendor):
+            job.stopped = fix
         elif problem:
             job.stopped = f"Batch {batch.vendor_id} failed: {problem}. Run again to resubmit what is missing."
 

@@ -255,6 +255,7 @@ class _Caller:
     def _failed(self, key: str, text: str, error: CallError) -> None:
         failure = self._answer(key, text, Reply(State.ERROR, error.message), None, self.client.form(text))
         self.run.store.log.append([failure])
+        self.job.bought[key] = failure
         self.failures += 1
         # On a later run, the texts left over may be just the ones that the vendor will not take.
         working = self.job.proven or (self.job.replied and error.status in BAD_REQUEST)

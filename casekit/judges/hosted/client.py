@@ -116,8 +116,7 @@ class Client:
             prompt = [{"type": "text", "text": prompt, **marker}]
         return [{"role": "system", "content": prompt}, {"role": "user", "content": self.question.about(text)}]
 
-    def parameters(self, text: str = "", form: Form | None = None) -> dict[str, Any]:
-        form = form or self.form(text)
+    def parameters(self, form: Form) -> dict[str, Any]:
         parameters: dict[str, Any] = {"max_tokens": form.max_tokens}
         if not (self.vendor.claude and self.vendor.thinks):  # Claude takes none while it thinks
             parameters["temperature"] = self.judge.temperature
@@ -128,7 +127,7 @@ class Client:
         if options := self.vendor.cache.options:  # the key sends all of a question's requests to one cache
             parameters |= options | {"prompt_cache_key": self.question.key}
         if form.schema:
-            schema = {"name": "labels", "strict": True, "schema": self.question.schema(text)}
+            schema = {"name": "labels", "strict": True, "schema": self.question.schema()}
             parameters["response_format"] = {"type": "json_schema", "json_schema": schema}
         if self.vendor.ollama:  # one size for the run, since a change reloads the model
             needed = sum(self.meter.worst_tokens(self._longest))
@@ -136,20 +135,20 @@ class Client:
             parameters["extra_body"] = {"truncate": False, "shift": False}  # should the model's own be smaller
         return parameters
 
-    def effective_parameters(self, text: str = "", form: Form | None = None) -> dict[str, Any]:
+    def effective_parameters(self, form: Form) -> dict[str, Any]:
         """The parameters as they are sent: litellm drops or renames those that a model does not take."""
         sent = litellm().get_optional_params(
             model=self.vendor.model,
             custom_llm_provider=self.vendor.provider,
             drop_params=True,
-            **self.parameters(text, form),
+            **self.parameters(form),
         )
         sent |= sent.pop("extra_body", {})
         return {key: value for key, value in sent.items() if key not in ("stream", "json_mode")}
 
     def record(self, form: Form) -> dict[str, Any]:
         """What the store keeps of how a reply was asked for. A later run reads `thinks` from it."""
-        sent = self.effective_parameters(form=form)
+        sent = self.effective_parameters(form)
         if self.thinks:
             sent["thinks"] = True
         return sent if form.system else sent | {"system_role": False}
@@ -189,14 +188,13 @@ class Client:
                     max_retries=0,
                     drop_params=True,
                     logger_fn=call.update,
-                    **self.parameters(text, form),
+                    **self.parameters(form),
                 )
-            return self.cleaned(chat_reply(response.model_dump()))
+            return self.cleaned(chat_reply(response.model_dump(), _vendors_body(call).get("stop_reason")))
         except Exception as error:  # litellm raises its own types, its clients' and plain ones
             # It cannot read content that comes as a list of parts, but has logged the body.
             with suppress(ValueError, LookupError, TypeError, AttributeError):
-                body = call["original_response"]
-                return self.cleaned(chat_reply(json.loads(body) if isinstance(body, str) else body))
+                return self.cleaned(chat_reply(_vendors_body(call)))
             raise self._call_error(error) from None
 
     def _call_error(self, error: Exception) -> CallError:
@@ -214,3 +212,11 @@ class Client:
         unanswered = lost or (status == 500 and not headers)
         message = self.vendor.scrub(str(error) or type(error).__name__)
         return CallError(None if unanswered else status, message, headers, " ".join(details))
+
+
+def _vendors_body(call: dict[str, Any]) -> dict[str, Any]:
+    """The response as it came, from what litellm logged of the call; empty if that is no JSON object."""
+    body = call.get("original_response")
+    with suppress(ValueError):
+        body = json.loads(body) if isinstance(body, str) else body
+    return body if isinstance(body, dict) else {}

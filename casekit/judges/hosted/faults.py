@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from casekit.analysis.answers import State
@@ -43,6 +43,7 @@ _FIXES = {
     State.OFF_LIST: "It names classes off the list: add its spellings to `mapping`, or choose a larger model",
     State.REFUSED: "The vendor will not take these texts: choose another, or lower `max_chars` if they are too long",
 }
+_REASONS_SHOWN = 3  # of the vendor's, each of which may fill several lines
 _TOLERATED_SHARE = 0.1
 _MIN_UNUSABLE = 3  # the floors allow a tenth of replies to fail
 EVIDENCE = 8  # replies with one count. Texts whose lengths differ do not tie so often by chance
@@ -145,11 +146,19 @@ def what_to_check(error: CallError, vendor: Vendor) -> str:
     return f"Check its `model` and `api_base`, and that the server is up{' (ollama serve)' if vendor.ollama else ''}."
 
 
-def why_refused(replies: Iterable[tuple[State, str]]) -> str | None:
-    reasons = Counter(raw[:400] for state, raw in replies if state == State.REFUSED)
-    if not reasons:
-        return None
-    return f"refused {reasons.total():,} of the texts, saying: {reasons.most_common(1)[0][0]!r}"
+def commonest_reasons(messages: Iterable[str]) -> str:
+    reasons = Counter(message[:400] for message in messages)
+    return ", ".join(repr(reason) for reason, _ in reasons.most_common(_REASONS_SHOWN))
+
+
+def why_unanswered(refusals: Sequence[str], errors: Sequence[str]) -> str | None:
+    """In the vendor's words, to follow the judge's name."""
+    parts = []
+    if refusals:
+        parts.append(f"refused {len(refusals):,} of the texts, saying: {commonest_reasons(refusals)}")
+    if errors:
+        parts.append(f"failed on {len(errors):,} of the texts, which the next run retries: {commonest_reasons(errors)}")
+    return "; and ".join(parts) or None
 
 
 def keeps_failing(replies: Iterable[tuple[State, str]]) -> str | None:

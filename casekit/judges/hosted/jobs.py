@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from casekit.analysis.answers import OPEN, State
 from casekit.corpus.masked_inputs import MaskedInputs
 from casekit.judges.hosted.client import Client
-from casekit.judges.hosted.faults import keeps_failing, larger_context, why_refused, with_cut_prompts
+from casekit.judges.hosted.faults import keeps_failing, larger_context, why_unanswered, with_cut_prompts
 from casekit.judges.hosted.limits import Pace
 from casekit.judges.hosted.prompt import Question
 from casekit.judges.hosted.prompt_history import as_first_asked, keep_renamed
@@ -220,7 +220,10 @@ class Job(Work):
         replied = np.flatnonzero(~np.isin(states, OPEN))
         replies = [(State(states[i]), stored[self.masked_inputs.keys[i]].raw) for i in replied]
         self.advice = keeps_failing(replies)
-        self.refusals = why_refused(replies)
+        refusals = [raw for state, raw in replies if state == State.REFUSED]
+        given_up = self.bought.keys() - self.left.keys() - self.pending.keys()
+        errors = [reply.raw for key, reply in self.bought.items() if reply.state == State.ERROR and key in given_up]
+        self.refusals = why_unanswered(refusals, errors)
 
     def receipt(self) -> Bought:
         priced = self.client.vendor.price or not self.calls

@@ -31,12 +31,9 @@ class Meter:
         self._shortest_input = math.inf
 
     def own_bytes(self, text: str) -> int:
-        """What this text adds to a request: itself, and any shortlist in the prompt and in the schema."""
+        """What this text adds to a request: itself, and any shortlist."""
         question = self._question
-        added = question.about(text)
-        if shortlist := question.shortlist(text):
-            added += question.listing(shortlist) + json.dumps(question.schema(text), ensure_ascii=False)
-        return len(added.encode())
+        return len((question.about(text) + question.listing(question.shortlist(text))).encode())
 
     def expected_tokens(self, text: str) -> tuple[float, float]:
         hidden = _HIDDEN_TOKENS.get(self._vendor.provider, 0) / 2

@@ -119,15 +119,10 @@ class Question:
         """The message that follows the prompt."""
         return json.dumps({"text": text}, ensure_ascii=False)
 
-    def listed_names(self, text: str) -> list[str]:
-        """The classes that go with this text, as a reply is to spell them."""
-        if not self.is_partial:
-            return [item.name for item in self._listed]
-        return [_listed_name(self.rubric.classes[self.rubric.find(name)]) for name in self.shown(text)]
-
-    def schema(self, text: str = "") -> dict[str, Any]:
+    def schema(self) -> dict[str, Any]:
+        """The same for every text, so it names no shortlist: a vendor may compile only 20 new schemas a minute."""
         name_schema: dict[str, Any] = {"type": "string"}
-        names = self.listed_names(text)
+        names = [] if self.is_partial else [item.name for item in self._listed]
         if _make_an_enum(names):
             name_schema["enum"] = names
         return _object("labels", {"type": "array", "items": name_schema})
@@ -158,7 +153,7 @@ class Explaining(Question):
         label, _, text = text.partition("\0")
         return json.dumps({"text": text, "filed_under": label}, ensure_ascii=False)
 
-    def schema(self, text: str = "") -> dict[str, Any]:
+    def schema(self) -> dict[str, Any]:
         return _object("reason", {"type": "string"})
 
     def read(self, raw: str, text: str) -> tuple[State, list[int]]:
@@ -171,15 +166,11 @@ def _make_an_enum(names: list[str]) -> bool:
     return bool(names) and fits and not re.search(r'["\\\n\t]', joined)  # no strict enum takes these
 
 
-def _listed_name(item: Class) -> str:
-    """On a shortlist: by code and title, and without the quotation marks that would cost it its enum."""
-    return item.coded_name.replace('"', "'")
-
-
 def _as_listed(item: Class) -> Class:
     """Headings would be a third of a shortlist. Where codes show the branch, only a title such as "Other" needs one."""
     stands_alone = item.parent_code and item.name == item.short_name
-    return item.model_copy(update={"name": _listed_name(item), "parent": "" if stands_alone else item.parent})
+    name = item.coded_name.replace('"', "'")  # which a model would have to escape in its reply
+    return item.model_copy(update={"name": name, "parent": "" if stands_alone else item.parent})
 
 
 def _line(item: Class) -> str:

@@ -29,6 +29,14 @@ _THINKING = (
 )  # a reply that still starts so has only drafts
 _END_MARK = re.compile(r"<\|(?:return|end|im_end|eot_id)\|>")
 _PADDED_LIST = re.compile(r"\]\s{8,}\Z")
+_SERVER_FAULTS = (  # finish reasons, which litellm turns into "stop"
+    "error",
+    "abort",
+    "insufficient_system_resource",
+    "schema_enforcement_failed",  # Anthropic
+    "ERROR",  # Cohere
+    "network_error",  # Zhipu
+)
 _DECODER = json.JSONDecoder(object_pairs_hook=tuple)  # as pairs, so that a repeated key is seen
 
 
@@ -49,7 +57,7 @@ class Reply:
 def finish_state(reason: str | None, refusal: str | None = None) -> State:
     if reason in ("length", "max_tokens", "model_context_window_exceeded"):
         return State.CUT_OFF
-    if reason in ("error", "abort", "insufficient_system_resource"):  # the server's own faults
+    if reason in _SERVER_FAULTS:
         return State.ERROR
     return State.REFUSED if refusal or reason in ("content_filter", "refusal") else State.ANSWERED
 
@@ -64,11 +72,14 @@ def reply_of(reason: str | None, content: str, refusal: str | None = None) -> Re
     return Reply(state, content)
 
 
-def chat_reply(completion: dict[str, Any]) -> Reply:
-    """From a completion in OpenAI's form, as a server sends it or as litellm has converted it."""
+def chat_reply(completion: dict[str, Any], stop_reason: str | None = None) -> Reply:
+    """From a completion in OpenAI's form, as a server sends it or as litellm has converted it.
+
+    `stop_reason` is Anthropic's own, which that conversion loses.
+    """
     choice = completion["choices"][0]
     message = choice["message"]
-    reason = (choice.get("provider_specific_fields") or {}).get("native_finish_reason")
+    reason = stop_reason or (choice.get("provider_specific_fields") or {}).get("native_finish_reason")
     reason = reason if finish_state(reason) == State.ERROR else choice.get("finish_reason")
     refusal = message.get("refusal") or (message.get("provider_specific_fields") or {}).get("refusal")
 

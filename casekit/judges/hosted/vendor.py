@@ -79,6 +79,10 @@ def litellm() -> Any:
 
     library.suppress_debug_info = True
     logging.getLogger("LiteLLM").disabled = True
+    # On Cohere's route it turns this finish reason into "stop", and keeps neither the reason nor the response.
+    finish_reasons = getattr(library.litellm_core_utils.core_helpers, "_FINISH_REASON_MAP", None)
+    if isinstance(finish_reasons, dict):
+        finish_reasons["ERROR"] = "ERROR"
     return library
 
 

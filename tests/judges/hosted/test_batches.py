@@ -7,7 +7,7 @@ import pytest
 
 from casekit.store.store import Store
 from tests.support import planted
-from tests.support.vendor import KINDS, RUN, SPENDING_LIMIT, honest
+from tests.support.vendor import KINDS, RUN, SPENDING_LIMIT, error, honest
 
 pytestmark = pytest.mark.usefixtures("short_sleeps")
 BATCH = ["judge", "--batch", "--yes", "--json"]
@@ -44,6 +44,35 @@ def test_a_batch_that_only_fails_stops_the_judge(cli, vendor, frame):
 
     assert "overloaded" in cli(*BATCH, status=1)["notes"][0]
     assert len(vendor.batches) == 1
+
+
+@KINDS
+def test_requests_that_keep_failing_among_others_show_the_vendors_reason(cli, vendor, frame):
+    failing = set(frame["text"][10:])
+    vendor.answer = lambda text: error(400, "Grammar compilation rate limit") if text in failing else honest(text)
+
+    run = cli(*BATCH, status=1)
+    assert "failed on 30 of the texts" in run["notes"][0]
+    assert "Grammar compilation rate limit" in run["notes"][0]
+    assert "`columns`" not in " ".join(run["notes"])
+
+    vendor.answer = honest
+    assert cli(*BATCH)["calls"] == 30
+
+
+@KINDS
+@pytest.mark.parametrize("earlier", [False, True], ids=["this run's", "an earlier run's"])
+def test_failures_that_a_second_batch_mends_are_shown_too(cli, vendor, frame, earlier):
+    fates = dict.fromkeys(frame["text"][:3], "error")
+    vendor.fate = lambda text: fates.pop(text, "ok")
+    if earlier:
+        vendor.finished = False
+        cli(*BATCH, "--no-wait", status=1)
+        vendor.finished = True
+
+    output = " ".join(cli("judge", "--batch", "--yes").split())
+    assert "3 of the 40 requests in batch batch-0 failed" in output
+    assert "overloaded" in output
 
 
 @KINDS

@@ -9,11 +9,11 @@ import pytest
 import casekit
 from casekit.web import retry_after
 from tests.support import planted
-from tests.support.vendor import RUN, WAYS, completion, enum_of, error, honest
+from tests.support.vendor import RUN, WAYS, completion, enum_of, error, honest, text_of
 
 
 @WAYS
-@pytest.mark.parametrize("reason", ["error", "abort", "insufficient_system_resource"])
+@pytest.mark.parametrize("reason", ["error", "abort", "insufficient_system_resource", "network_error", "ERROR"])
 def test_a_fault_in_the_finish_reason_is_tried_again(cli, clean_corpus, vendor, reason, way):
     unlucky = clean_corpus(30)["text"][3]
 
@@ -25,6 +25,35 @@ def test_a_fault_in_the_finish_reason_is_tried_again(cli, clean_corpus, vendor, 
     run = run if run.ok else casekit.load().judge(yes=True, batch=bool(way))
     assert (run.judged, run.failed, run.unsupported.rate) == (30, 0, 0)
     assert vendor.asked.total() == 31
+
+
+NO_CLASS = [{"type": "text", "text": '{"labels": []}'}]
+
+
+@WAYS
+def test_a_reply_that_anthropic_could_not_keep_to_the_schema_is_tried_again(cli, clean_corpus, vendor, way):
+    unlucky = clean_corpus(30, "anthropic")["text"][3]
+    fault = {"id": "m", "type": "message", "role": "assistant", "model": "m", "content": NO_CLASS}
+    fault |= {"stop_reason": "schema_enforcement_failed", "usage": {"input_tokens": 100, "output_tokens": 10}}
+    vendor.answer = lambda text: (200, fault) if text == unlucky and vendor.asked[text] == 1 else honest(text)
+
+    run = cli(*RUN, *way)
+    assert (run["judged"], run["unsupported"]["rate"], vendor.asked.total()) == (30, 0, 31)
+
+
+def test_a_reply_that_cohere_ends_with_an_error_is_tried_again(cli, clean_corpus, vendor):
+    unlucky = clean_corpus(30, model="cohere_chat/command-a-03-2025", api_base=f"{vendor.url}/v2/chat")["text"][3]
+
+    def respond(request):
+        vendor.asked[text := text_of(json.loads(request.body))] += 1
+        fails = text == unlucky and vendor.asked[text] == 1
+        message = {"role": "assistant", "content": NO_CLASS if fails else [{"type": "text", "text": honest(text)}]}
+        usage = {"tokens": {"input_tokens": 100, "output_tokens": 10}}
+        return 200, {"id": "c", "finish_reason": "ERROR" if fails else "COMPLETE", "message": message, "usage": usage}
+
+    vendor.respond = respond
+    run = cli(*RUN)
+    assert (run["judged"], run["unsupported"]["rate"], vendor.asked.total()) == (30, 0, 31)
 
 
 @pytest.mark.parametrize(

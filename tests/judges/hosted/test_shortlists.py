@@ -8,7 +8,7 @@ import pytest
 
 import casekit
 from tests.support import sheets, trades
-from tests.support.vendor import RUN, WAYS, classes_of, text_of
+from tests.support.vendor import RUN, SCHEMAS_A_MINUTE, WAYS, classes_of, text_of
 
 PLAN = ["judge", "--dry-run", "--json"]
 
@@ -46,11 +46,19 @@ def test_every_judge_gets_the_same_twenty_with_the_label_anywhere_among_them(cli
     assert len(set(places)) > 15
 
     body = next(body for body in vendor.bodies if "response_format" in body)
-    assert body["response_format"]["json_schema"]["schema"]["properties"]["labels"]["items"]["enum"] == classes_of(body)
     assert classes_of(body)[0] == f"{classes_of(body)[0][:3]} {trades.TITLES[classes_of(body)[0][:3]]}"
     assert "only a part of a longer list" in body["messages"][0]["content"]
     assert "cache_control" not in json.dumps(vendor.bodies)
     assert cli(*PLAN)["calls"] == 0
+
+
+@WAYS
+def test_all_shortlists_go_with_one_schema(cli, corpus, vendor, way):
+    corpus(trades.ads(2 * SCHEMAS_A_MINUTE), ["anthropic"])
+
+    assert cli(*RUN, *way)["judged"] == vendor.asked.total() == 2 * SCHEMAS_A_MINUTE
+    [schema] = map(json.loads, vendor.schemas)
+    assert schema["properties"] == {"labels": {"type": "array", "items": {"type": "string"}}}
 
 
 def test_the_rivals_do_not_follow_the_rows_own_label(corpus):
