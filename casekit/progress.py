@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
-from casekit.shell import is_terminal
-
 log = logging.getLogger("casekit")
 
 Item = TypeVar("Item")
@@ -29,7 +27,7 @@ def bars() -> Iterator[NewBar]:
     """
     from tqdm import tqdm
 
-    is_watched = is_terminal(sys.stderr) or "ipykernel" in sys.modules
+    is_watched = sys.stderr.isatty() or "ipykernel" in sys.modules
     with ExitStack() as stack:
 
         def new_bar(title: str, total: int | None) -> Advance:
