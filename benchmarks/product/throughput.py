@@ -31,7 +31,7 @@ async def bare_loop(url: str) -> None:
     question = Question(Hosted(name="a", model="openai/gpt-4o-mini"), Rubric(classes=planted.CLASSES))
     client = Client(question)
     texts = iter(planted.corpus(CALLS)["text"])
-    options = client.parameters()
+    options = client.parameters(client.form())
 
     async def work() -> None:
         for text in texts:

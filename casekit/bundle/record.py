@@ -4,7 +4,6 @@ Ranking and causes are worked out from the texts, which a bundle masks or leaves
 """
 
 import json
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -17,7 +16,7 @@ from casekit.bundle.disguise import Disguise
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.derived import hash_of
 from casekit.errors import InputError
-from casekit.files import content_hash, whole_file
+from casekit.files import content_hash
 from casekit.judges.bundled import Bundled, keep_answers
 from casekit.judges.repeated_sheets import given_on_the_page
 from casekit.results.causes import looks_like_policy
@@ -111,10 +110,7 @@ def open_bundle(corpus: Corpus, folder: Path) -> tuple[Corpus, Store]:
         raise InputError(f"{record} is missing. It has this bundle's answers.")
     inputs = [*corpus.inputs, record]
     with closing(Store(folder / WORKING_COPIES / content_hash(record), inputs)) as store:
-        if not store.stamp():
-            with whole_file(store.folder / "store.sqlite", inputs) as scratch:
-                store.make_folder()
-                shutil.copyfile(record, scratch)
+        store.begin_as_copy_of(record)
         about = _about(store)
         pinned = store.get(_PINNED) or {}
     if [_hash_of_lines(path) for path, _ in corpus.origin.files] != [about["data"]]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from casekit.analysis.floors import MIN_ANSWERED, JudgeFloors
 from casekit.corpus.cleaning.harm import harmful_entries
 from casekit.corpus.cleaning.stripping import find_leaks
 from casekit.corpus.corpus import Corpus
@@ -97,9 +98,15 @@ def _lost(lost: LostClass) -> str:
     )
 
 
+def _lost_to_errors(floors: JudgeFloors) -> bool:
+    return floors.failures.get("error", 0) > (1 - MIN_ANSWERED) * (floors.answered + floors.failed)
+
+
 def _panel(panel: Panel, by_people: bool) -> list[str]:
     """Nothing rests on the local judge, so only its failing is of any concern."""
     notes = [no_votes(panel.problem)] if panel.problem else []
+    if panel.problem is NoVotes.ALL_FAILED and any(map(_lost_to_errors, panel.certification.floors.values())):
+        notes = [f"There is no rate: too many calls ended in errors. {hint('judge')} tries those again."]
     if by_people and panel.problem is NoVotes.ALL_FAILED:
         notes = ["Every judge failed its checks. People's rate does not depend on them."]
     voters = {judge.name for judge in panel.voters}
