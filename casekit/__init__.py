@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any
 from casekit.errors import CasekitError, IncompleteError, InputError
 
 if TYPE_CHECKING:
-    from casekit.analysis.answers import Answers, State, set_matrix
     from casekit.corpus.adapter import Source
     from casekit.corpus.config import Names
     from casekit.corpus.yamlfile import Settings, read_yaml, validate
     from casekit.files import whole_file
     from casekit.init.commands import fetch, init, update
     from casekit.judges.protocol import Judge, Spending, Work
-    from casekit.output.serial import to_dict
     from casekit.progress import bars
+    from casekit.result import to_dict
+    from casekit.stats.answers import Answers, State, set_matrix
     from casekit.study import Study, from_frame, load
     from casekit.tables.table import collect, read_chunks, read_table
-    from casekit.transfer.experiment import Experiment
+    from casekit.training.transfer.experiment import Experiment
     from casekit.web import download, get, get_json
 
 # Both libraries read these when they are imported, and onnxruntime has made a device id by the time that returns.
@@ -59,18 +59,18 @@ __all__ = [
 
 # Imported on first use, so that `casekit --help` loads nothing heavy.
 _HOMES = {
-    "analysis.answers": ("Answers", "State", "set_matrix"),
+    "stats.answers": ("Answers", "State", "set_matrix"),
     "corpus.adapter": ("Source",),
     "corpus.config": ("Names",),
     "tables.table": ("collect", "read_chunks", "read_table"),
     "corpus.yamlfile": ("Settings", "read_yaml", "validate"),
     "files": ("whole_file",),
     "judges.protocol": ("Judge", "Spending", "Work"),
-    "output.serial": ("to_dict",),
+    "result": ("to_dict",),
     "progress": ("bars",),
     "init.commands": ("fetch", "init", "update"),
     "study": ("Study", "from_frame", "load"),
-    "transfer.experiment": ("Experiment",),
+    "training.transfer.experiment": ("Experiment",),
     "web": ("download", "get", "get_json"),
 }
 

@@ -17,12 +17,12 @@ from benchmarks.corpora import Referenced
 from benchmarks.panels import JUDGES, with_panel
 from benchmarks.product.first_run import OUT
 from benchmarks.product.stand_in import StandIn
-from casekit.analysis.sets import at
-from casekit.loading import read_evidence
+from casekit.evidence.corrections import corrections
+from casekit.evidence.evidence import Evidence
+from casekit.evidence.loading import read_evidence
 from casekit.quality.witnesses import PANEL_WEIGHTS, Witness
-from casekit.results.corrections import corrections
-from casekit.results.evidence import Evidence
 from casekit.sampling.survey import expected_width
+from casekit.stats.sets import at
 from casekit.store.store import Store
 
 DRAWS = 60

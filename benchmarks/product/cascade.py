@@ -45,7 +45,7 @@ def figures(data: Path, panel: list[str], worst: int, folder: Path) -> dict[str,
         plan = study.plan(worst=worst)
         run = study.judge(worst=worst, yes=True)
 
-    actively_selected = np.isin(study.corpus.source_keys, study._evidence(()).panel.design.active.texts)
+    actively_selected = np.isin(study.corpus.source_keys, study._workspace.evidence().panel.design.active.texts)
     found = actively_selected & wrong & (study.rows()["verdict"] == "unsupported").to_numpy()
     return {
         "cost": run.cost / (run.cost + run.saved),

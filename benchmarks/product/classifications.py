@@ -14,10 +14,10 @@ from sklearn.model_selection import KFold, cross_val_predict
 
 import casekit
 from benchmarks.common import data_folder
-from casekit.analysis.label_features import graded
-from casekit.analysis.many_classes import fitted_class_model
-from casekit.analysis.ridge import Scored
 from casekit.judges.hosted.settings import RECOMMENDED
+from casekit.quality.label_features import graded
+from casekit.quality.many_classes import fitted_class_model
+from casekit.stats.ridge import Scored
 
 OUT = Path(__file__).parent / "out" / "job-ads"
 PLANTED = 0.1
@@ -38,7 +38,7 @@ def study_of(ads: pd.DataFrame, data: Path, folder: Path = OUT, **settings: Any)
 
 def ranks_of_hidden_labels(study: casekit.Study) -> np.ndarray:
     """For each row, how many classes the model of the others' labels puts before its own."""
-    proxy_model = study._evidence(()).proxy_model
+    proxy_model = study._workspace.evidence().proxy_model
     codes = study.corpus.labels.code
     out_of_sample = proxy_model.out_of_sample
     rows = out_of_sample.shuffled_rows
@@ -90,7 +90,7 @@ if __name__ == "__main__":
         plan = study_of(ads, data, judges=["local", *RECOMMENDED], shortlist=shortlist).plan(sample=1000)
         print(f"shortlist: {shortlist}: {plan.calls:,} calls for ${plan.cost:.2f}", flush=True)
 
-    vectors = study._evidence(()).proxy_model.proxy.embeddings.astype(np.float32)
+    vectors = study._workspace.evidence().proxy_model.proxy.embeddings.astype(np.float32)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     for name, within in {"across major groups": False, "within a major group": True}.items():
         figures = []

@@ -16,8 +16,8 @@ from scipy.stats import binom
 
 import casekit
 from benchmarks.product.stand_in import Habits, StandIn
-from casekit.analysis.intervals import Rate
 from casekit.corpus.corpus import Corpus
+from casekit.stats.intervals import Rate
 
 ROWS = 1500
 SEEDS = 1000

@@ -13,8 +13,8 @@ from sklearn.metrics import average_precision_score
 
 from benchmarks.common import data_folder, timed
 from benchmarks.corpora import NAMES, Referenced, referenced
-from casekit.analysis.label_features import P_WRONG, Feature
-from casekit.loading import read_evidence
+from casekit.evidence.loading import read_evidence
+from casekit.quality.label_features import P_WRONG, Feature
 from casekit.store.store import Store
 
 OUT = Path(__file__).parent / "out"

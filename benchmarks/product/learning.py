@@ -13,8 +13,8 @@ from benchmarks.common import data_folder
 from benchmarks.corpora import NAMES, Referenced, referenced
 from benchmarks.product.first_run import OUT, cleanlab_support
 from benchmarks.product.stand_in import StandIn
-from casekit.loading import read_evidence
-from casekit.results.evidence import Evidence
+from casekit.evidence.evidence import Evidence
+from casekit.evidence.loading import read_evidence
 from casekit.review.queues.worst import worst_labels
 from casekit.store.store import Store
 

@@ -13,7 +13,7 @@ from casekit.review.lineups import ALL_SHOWN_UP_TO, SIZE, LineUps
 def figures(corpus: Referenced) -> dict[str, float]:
     study = corpus.study(OUT)
     study.judge()
-    lineups = LineUps(study._evidence(()))
+    lineups = LineUps(study._workspace.evidence())
     frame = corpus.frame
     classes = set(study.corpus.rubric.names)
     shown = [lineups.of(label)[0] for label in range(len(frame))]

@@ -16,6 +16,7 @@ import casekit
 from benchmarks.common import data_folder
 from benchmarks.product.scale import news_texts, write_corpus
 from casekit.review.server import review_server
+from casekit.review.session import ReviewSession
 
 if __name__ == "__main__":
     texts = news_texts(data_folder())
@@ -24,7 +25,7 @@ if __name__ == "__main__":
         study = casekit.load(scratch)
         study.judge(sample=500)
         start = time.perf_counter()
-        with closing(study._review_session()) as session:
+        with closing(ReviewSession(study._workspace)) as session:
             server, address = review_server(session, 0, None)
             print(f"Ready after {time.perf_counter() - start:.0f} s")
             threading.Thread(target=server.serve_forever, daemon=True).start()

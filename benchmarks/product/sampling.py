@@ -13,7 +13,7 @@ from benchmarks.common import data_folder
 from benchmarks.corpora import NAMES, Referenced, referenced
 from benchmarks.product.first_run import OUT
 from benchmarks.product.stand_in import StandIn
-from casekit.analysis.intervals import wilson
+from casekit.stats.intervals import wilson
 
 SEEDS = 300
 ANSWERS = 100

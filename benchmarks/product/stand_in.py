@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from casekit.analysis.intervals import Rate
 from casekit.corpus.corpus import Corpus
+from casekit.evidence.surveys import blind_survey, queue_survey
 from casekit.judges.people import People
-from casekit.results.review import blind_survey, queue_survey
 from casekit.sampling.frame import Frame
 from casekit.sampling.queue import SampleQueue
+from casekit.stats.intervals import Rate
 from casekit.store.design import PAGE, Design
 from casekit.store.log import SECOND_LOOK, Answer
 

@@ -48,7 +48,7 @@ def accuracies(corpus: Referenced) -> Iterator[dict[str, Any]]:
     whole = corpus.study(OUT)
     frame = corpus.frame
     whole.judge()
-    embeddings = unit_vectors(whole._evidence(()).proxy_model.out_of_sample.embeddings)
+    embeddings = unit_vectors(whole._workspace.evidence().proxy_model.out_of_sample.embeddings)
     names = whole.corpus.rubric.names
     acceptable = np.array([[name in (reference or ()) for name in names] for reference in frame["reference"]])
     for fold, (train, test) in enumerate(RepeatedKFold(n_splits=FOLDS, n_repeats=REPEATS, random_state=0).split(frame)):

@@ -16,7 +16,7 @@ import casekit
 from benchmarks.common import data_folder
 from benchmarks.corpora import NAMES, Referenced, referenced
 from benchmarks.product.first_run import OUT, cleanlab_support
-from casekit.loading import read_evidence
+from casekit.evidence.loading import read_evidence
 from casekit.store.store import Store
 
 FOUND = 0.8

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit
 
-from casekit.analysis.sets import sizes
-from casekit.analysis.votes import HeadCount, Votes
-from casekit.results.evidence import Evidence
+from casekit.evidence.evidence import Evidence
+from casekit.stats.sets import sizes
+from casekit.stats.votes import HeadCount, Votes
 
 # An accepted label goes on from this p_wrong. `benchmarks.product.cascade` has what other values find and cost.
 STILL_HIGH = 0.15

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from casekit.analysis.votes import Verdict
 from casekit.asking.loop import (
     Assignment,
     Policy,
@@ -19,17 +18,23 @@ from casekit.asking.loop import (
     with_class_lists,
 )
 from casekit.asking.policies import RANDOM_TEXTS, EveryRowPolicy, ReviewedPolicy, SamplePolicy, WorstFirstPolicy
+from casekit.asking.result import Plan, Run, worst_first
+from casekit.asking.sentences import plan_notes, refusal_notes, stop_notes
+from casekit.corpus.corpus import Corpus
 from casekit.errors import InputError
-from casekit.judges.protocol import Bought, Judge, Request, Work, judges_of, total
-from casekit.loading import read_evidence
-from casekit.output import notes
+from casekit.evidence.causes import estimated_causes
+from casekit.evidence.evidence import Evidence
+from casekit.evidence.examples import examples
+from casekit.evidence.headline import headline
+from casekit.evidence.loading import read_evidence
+from casekit.evidence.notes import about_answers, about_strip, headline_notes
+from casekit.evidence.renumbering import renumberings
+from casekit.evidence.workspace import Workspace
+from casekit.judges.protocol import Bought, Budget, Judge, Request, Spending, Work, judges_of, total
 from casekit.quality.proxy_model import USUAL_RATE
-from casekit.results.audit import prepare_audit
-from casekit.results.evidence import Evidence
-from casekit.results.examples import examples
-from casekit.results.headline import headline
-from casekit.results.runs import Plan, Run, worst_first
 from casekit.sampling.survey import expected_width
+from casekit.stats.votes import Verdict
+from casekit.store.store import Store
 
 _WORST_SHOWN = 8
 
@@ -39,14 +44,33 @@ class RunOptions:
     """The options of `casekit judge` that say what is asked. `only` names the judges to use, if not all."""
 
     only: Sequence[str]
-    sample: int | None
-    seed: int | None
-    explain: bool
-    worst: int | None
-    reviewed: bool
+    sample: int | None = None
+    seed: int | None = None
+    explain: bool = False
+    worst: int | None = None
+    reviewed: bool = False
+    refit: bool = False
+    engine: str = "process"
 
 
-def plan(request: Request, options: RunOptions) -> Plan:
+def plan(workspace: Workspace, options: RunOptions, spending: Spending) -> Plan:
+    with workspace.opened() as store:
+        return _plan(_request(workspace.unsplit, store, options, spending), options)
+
+
+def judge(workspace: Workspace, options: RunOptions, spending: Spending) -> Run:
+    workspace.store.cache.prepare()
+    corpus = workspace.corpus
+    with workspace.opened(to_write=True) as store:
+        return _judge(_request(corpus, store, options, spending), options)
+
+
+def _request(corpus: Corpus, store: Store, options: RunOptions, spending: Spending) -> Request:
+    budget = Budget.of(spending)
+    return Request(corpus, store, spending, budget, seed=options.seed or 0, refit=options.refit, engine=options.engine)
+
+
+def _plan(request: Request, options: RunOptions) -> Plan:
     corpus = request.corpus
     proxies, voters = proxies_and_voters(corpus, options.only, options.sample, options.worst)
     proxy_work = [work for _, work in assign(proxies, request)]
@@ -80,8 +104,8 @@ def plan(request: Request, options: RunOptions) -> Plan:
         local_texts=sum(len(work.left) for work in local),
         local_seconds=sum(work.seconds for work in local),
         dropped=corpus.dropped,
-        notes=notes.about_strip(corpus)
-        + notes.plan(works, costs, proxy_is_behind=bool(policy.drawn_rows and proxy_work and proxy_work[0].left)),
+        notes=about_strip(corpus)
+        + plan_notes(works, costs, proxy_is_behind=bool(policy.drawn_rows and proxy_work and proxy_work[0].left)),
         worst=policy.worst_texts,
         reviewed=policy.reviewed_rows,
         ok=not any(work.missing_extra for work in works),
@@ -89,7 +113,7 @@ def plan(request: Request, options: RunOptions) -> Plan:
     )
 
 
-def judge(request: Request, options: RunOptions) -> Run:
+def _judge(request: Request, options: RunOptions) -> Run:
     corpus = request.corpus
     store = request.store
     proxies, voters = proxies_and_voters(corpus, options.only, options.sample, options.worst)
@@ -129,9 +153,9 @@ def judge(request: Request, options: RunOptions) -> Run:
             works += [work for _, work in explaining]
         summary = _summary(evidence, works)
         if options.reviewed:  # whatever else is left to judge was not asked for
-            stops = notes.stops(works)
+            stops = stop_notes(works)
             return replace(summary, reviewed=policy.reviewed_rows, notes=stops, ok=all(w.finished for w in works))
-        prepare_audit(evidence)
+        _fill_the_cache(evidence)
         if (spared := policy.spared()) is None:
             return summary
         summary = replace(summary, worst_first=worst_first(evidence))
@@ -153,18 +177,18 @@ def _policy(request: Request, options: RunOptions, voters: Sequence[Judge], evid
 
 def _summary(evidence: Evidence, works: Sequence[Work]) -> Run:
     result = headline(evidence)
-    stops = notes.stops(works)
+    stops = stop_notes(works)
     receipts = _by_judge([receipt for work in works if (receipt := work.receipt())])
-    floors = evidence.panel.certification.summary(evidence.panel.ok)
+    floors = evidence.panel.certification.result(evidence.panel.ok)
     return Run(
         **vars(
             replace(
                 result,
-                notes=stops + notes.refusals(works) + notes.headline(evidence, result),
+                notes=stops + refusal_notes(works) + headline_notes(evidence, result),
                 ok=result.ok and not stops,
             )
         ),
-        floors=replace(floors, notes=notes.about_answers(evidence)),
+        floors=replace(floors, notes=about_answers(evidence)),
         worst=examples(evidence, evidence.shown.worst(_WORST_SHOWN)),
         calls=sum(receipt.calls for receipt in receipts),
         cost=total(receipt.cost for receipt in receipts),
@@ -202,3 +226,10 @@ def _explainer(request: Request, judges: Sequence[Judge], labels: np.ndarray) ->
             work.watched = not request.spending.keep_going
             return [Assignment(judge, work)]
     raise InputError("--explain needs a hosted judge. Add one under `judges` in corpus.yaml.")
+
+
+def _fill_the_cache(evidence: Evidence) -> None:
+    """Work out its slow parts, which the cache then keeps."""
+    _ = evidence.corpus.near_copies
+    renumberings(evidence)
+    estimated_causes(evidence)

@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from casekit.analysis.answers import State
 from casekit.corpus.corpus import Corpus
 from casekit.errors import InputError, listed
+from casekit.evidence.evidence import Evidence
+from casekit.evidence.loading import reread_panel
+from casekit.evidence.panel import Panel
 from casekit.judges.protocol import FLOORS_AFTER, Judge, Request, Work, judges_of
-from casekit.loading import reread_panel
 from casekit.progress import log
 from casekit.quality.lineups import line_up
 from casekit.quality.proxy_model import ProxyModel
-from casekit.results.evidence import Evidence
-from casekit.results.panel import Panel
+from casekit.stats.answers import State
 from casekit.store.arrays import note_answers
 from casekit.store.design import Design, save_design
 

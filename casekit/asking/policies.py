@@ -9,13 +9,13 @@ import numpy as np
 
 from casekit.asking.cascade import Cascade
 from casekit.asking.loop import Assignment, Policy, Round, RunProgress
+from casekit.asking.result import likeliest_wrong
 from casekit.errors import IncompleteError
+from casekit.evidence.evidence import Evidence
+from casekit.evidence.loading import paid_judges
 from casekit.judges.protocol import Judge, Request
-from casekit.loading import paid_judges
 from casekit.progress import log
 from casekit.quality.proxy_model import USUAL_RATE
-from casekit.results.evidence import Evidence
-from casekit.results.runs import likeliest_wrong
 from casekit.sampling.queue import SampleQueue, up_to_date
 from casekit.shell import hint
 from casekit.store.design import ActiveSelection, Design, delete_design, load_design

@@ -27,7 +27,7 @@ class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         from tqdm import tqdm
 
-        from casekit.output.terminal import plain
+        from casekit.display import plain
 
         tqdm.write(plain(record.getMessage()), file=sys.stderr)  # which keeps it apart from any progress bar
 

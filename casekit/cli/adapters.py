@@ -10,7 +10,7 @@ from casekit.cli.common import json_option, print_and_exit
 def command() -> None:
     """List the installed adapters."""
     from casekit.corpus.adapter import installed_adapters
-    from casekit.output.layout import Table
+    from casekit.display import Table
 
     adapters = installed_adapters()
     rows = [

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import casekit
-from casekit.cli.common import PATH, by_option, corpus_options, for_display, print_and_exit
+from casekit.cli.common import PATH, by_option, corpus_options, print_result
 
 
 def _share(text: str) -> float:
@@ -27,29 +27,14 @@ def _share(text: str) -> float:
 @click.option("--latest", is_flag=True, help="Apply --fail-above to the latest period, not the whole file.")
 def command(corpus: Path, fail_above: float | None, latest: bool, **options: Any) -> None:
     """The rate of wrong labels, by class, group and period, and its causes."""
-    from casekit.output import findings, gate, origins, tables
+    from casekit.audit.gate import gate, gate_on_latest
 
     if latest and fail_above is None:
         raise click.UsageError("--latest goes with --fail-above, as in: --fail-above 10% --latest")
     study = casekit.load(corpus)
-    result = study.audit(**options)
-    audit = for_display(result, study)
+    audit = study.audit(**options)
     status = None
     if fail_above is not None:
-        status, verdict = (gate.gate_on_latest if latest else gate.gate)(audit, fail_above)
-        result.notes.append(verdict)
-    headline = findings.rate(audit)
-    print_and_exit(
-        result,
-        headline[:1]
-        + origins.rises(audit)
-        + headline[1:]
-        + origins.over_time(audit)
-        + origins.parts(audit)
-        + origins.coders(audit)
-        + findings.causes(audit)
-        + findings.splits_and_copies(audit)
-        + findings.next_step(audit),
-        tables.rates(audit) + tables.policy(audit),
-        status,
-    )
+        status, verdict = (gate_on_latest if latest else gate)(audit, fail_above)
+        audit.notes.append(verdict)
+    print_result(audit, study, status)

@@ -10,12 +10,13 @@ import click
 from casekit.shell import hints_for, is_terminal
 
 if TYPE_CHECKING:
+    from casekit.display import Table
     from casekit.judges.protocol import JudgePlan
-    from casekit.output.layout import Table
+    from casekit.result import Result
     from casekit.study import Study
 
 Decorator = Callable[[Any], Any]
-Result = TypeVar("Result")
+Shown = TypeVar("Shown")
 PATH = click.Path(path_type=Path)
 
 
@@ -64,9 +65,10 @@ def confirmation(yes: bool, max_cost: float | None) -> Callable[[list["JudgePlan
     """Show the plan, and ask if someone is there to answer."""
 
     def confirm(plans: list["JudgePlan"]) -> bool:
-        from casekit.output import tables, terminal
+        from casekit.asking.sentences import plan_tables
+        from casekit.cli.terminal import show
 
-        terminal.show(tables=tables.plan(plans), stderr=True)
+        show(tables=plan_tables(plans), stderr=True)
         if yes or not is_terminal(sys.stdin):
             return yes or max_cost is not None
         return click.confirm("Send these texts, masked, and spend this?", err=True)
@@ -74,10 +76,14 @@ def confirmation(yes: bool, max_cost: float | None) -> Callable[[list["JudgePlan
     return confirm
 
 
-def for_display(result: Result, study: "Study") -> Result:
-    from casekit.output.codes import with_codes
+def for_display(result: Shown, study: "Study") -> Shown:
+    from casekit.corpus.titles import with_codes
 
     return with_codes(result, study.corpus.rubric)
+
+
+def print_result(result: "Result", study: "Study", status: int | None = None) -> NoReturn:
+    print_and_exit(result, *for_display(result, study).summary(), status)
 
 
 by_option = click.option("--by", metavar="COLUMN", multiple=True, help="Also give the rate by this column. Repeatable.")
@@ -87,12 +93,13 @@ def print_and_exit(
     result: Any, lines: Iterable[str] = (), tables: Iterable["Table"] = (), status: int | None = None
 ) -> NoReturn:
     """Print a result as JSON or for people, and end the command: with `status`, or 0 if it is `ok`, else with 1."""
-    from casekit.output import serial, terminal
+    from casekit.cli.terminal import show
+    from casekit.result import to_json
 
     context = click.get_current_context()
     if context.meta.get("json"):
-        click.echo(serial.to_json(result))
-        terminal.show(notes=result.notes, stderr=True)
+        click.echo(to_json(result))
+        show(notes=result.notes, stderr=True)
     else:
-        terminal.show(lines, tables, result.notes)
+        show(lines, tables, result.notes)
     context.exit(status or (0 if getattr(result, "ok", True) else 1))

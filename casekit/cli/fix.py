@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import casekit
-from casekit.cli.common import PATH, corpus_options, for_display, print_and_exit
+from casekit.cli.common import PATH, corpus_options, print_result
 
 
 @click.command("fix")
@@ -15,8 +15,5 @@ from casekit.cli.common import PATH, corpus_options, for_display, print_and_exit
 @click.option("--no-columns", "columns", flag_value=False, default=True, help="Add no column to your file.")
 def command(corpus: Path, output: Path, **options: Any) -> None:
     """Write your own file with the labels that people corrected."""
-    from casekit.output import findings, tables
-
     study = casekit.load(corpus)
-    fixed = study.fix(output, **options)
-    print_and_exit(fixed, findings.fixed(fixed), tables.changes(for_display(fixed, study)))
+    print_result(study.fix(output, **options), study)

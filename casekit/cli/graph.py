@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import casekit
-from casekit.cli.common import PATH, corpus_options, for_display, prediction_options, print_and_exit
+from casekit.cli.common import PATH, corpus_options, prediction_options, print_result
 from casekit.shell import argument
 
 
@@ -16,8 +16,6 @@ from casekit.shell import argument
 @click.option("-o", "--output", type=PATH, help="The folder for --merge-to. By default merged-K, beside CORPUS.")
 def command(corpus: Path, merge_to: int | None, output: Path | None, **options: Any) -> None:
     """Which classes are acceptable together, and which merges would help."""
-    from casekit.output import findings, tables
-
     if output and merge_to is None:
         raise click.UsageError("-o is the folder for --merge-to. For the graph itself, use --graphml FILE.")
     study = casekit.load(corpus)
@@ -25,5 +23,4 @@ def command(corpus: Path, merge_to: int | None, output: Path | None, **options: 
     if merge_to is not None:
         merged = study.merge_to(merge_to, output, judges=options["judges"])
         graph.notes.append(f"Wrote the merged taxonomy. Next: casekit judge {argument(merged)}")
-    shown = for_display(graph, study)
-    print_and_exit(graph, findings.boundaries(shown), tables.graph(shown) + tables.merges(shown))
+    print_result(graph, study)

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import casekit
-from casekit.cli.common import confirmation, corpus_options, for_display, print_and_exit, spending_options
+from casekit.cli.common import confirmation, corpus_options, print_and_exit, print_result, spending_options
 
 
 @click.command("judge")
@@ -21,21 +21,9 @@ from casekit.cli.common import confirmation, corpus_options, for_display, print_
 @click.option("--engine", type=click.Choice(["process", "ray"]), default="process", help="Where local judges run.")
 def command(corpus: Path, dry_run: bool, refit: bool, engine: str, **options: Any) -> None:
     """Judge what is not yet judged, then print the worst rows and any rate."""
-    from casekit.output import findings, tables
-
     study = casekit.load(corpus)
     if dry_run:
         plan = study.plan(engine=engine, **options)
-        print_and_exit(plan, findings.plan(plan), tables.plan(plan.judges))
+        print_and_exit(plan, *plan.summary())
     run = study.judge(refit=refit, engine=engine, confirm=confirmation(options["yes"], options["max_cost"]), **options)
-    if run.reviewed:
-        print_and_exit(run, findings.bill(run) + findings.reviewed(run))
-    shown = for_display(run, study)
-    print_and_exit(
-        run,
-        findings.bill(run)
-        + findings.misread(shown.floors)
-        + findings.rate(run)
-        + (findings.worst_first(run.worst_first) if run.worst_first else findings.next_step(run)),
-        (tables.checks(run.floors) if not run.screen_only else []) + tables.worst(shown.worst),
-    )
+    print_result(run, study)

@@ -17,7 +17,7 @@ from casekit.shell import hint
 @prediction_options
 def command(corpus: Path, output: Path | None, bundle: Path | None, **options: Any) -> None:
     """Write every finding to one offline HTML page."""
-    from casekit.output import findings
+    from casekit.evidence.sentences import next_step
 
     if not (output or bundle):
         output = Path("report.html" if options["texts"] else "report-no-texts.html")
@@ -28,7 +28,7 @@ def command(corpus: Path, output: Path | None, bundle: Path | None, **options: A
         if options["texts"]:
             lines.append("Names and street addresses in its texts are not masked; --no-texts leaves texts out.")
         print_and_exit(audit, lines)
-    next_step = findings.next_step(audit) if audit.human and audit.human.rejected else []
+    onward = next_step(audit) if audit.human and audit.human.rejected else []
     print_and_exit(
-        audit, [f"Wrote {output}.", *(next_step or [f"Next: {hint('review')}, then {hint('fix', '-o FILE')}."])]
+        audit, [f"Wrote {output}.", *(onward or [f"Next: {hint('review')}, then {hint('fix', '-o FILE')}."])]
     )

@@ -47,8 +47,6 @@ def command(
     reviewer: str | None,
 ) -> None:
     """Measure the rate and fix labels, in the browser or with sheets."""
-    from casekit.output import findings, tables
-
     if out and returned:
         raise click.UsageError("Give --out or --in, not both.")
     if (worst or catch_alls or queue != "measure") and not out:
@@ -77,4 +75,5 @@ def command(
 
         study.review(port=port, reviewer=reviewer, seed=seed, judges=judges, ready=announce)
     result = study.headline(judges=judges)
-    print_and_exit(result, receipt + findings.rate(result) + findings.next_step(result), tables.human(result))
+    lines, tables = result.summary()
+    print_and_exit(result, receipt + lines, tables)

@@ -14,8 +14,8 @@ from casekit.cli.common import PATH, corpus_options, for_display, print_and_exit
 )
 def command(corpus: Path, judges: tuple[str, ...], rows: Path | None, output: Path | None) -> None:
     """Advice on the class list: merges, unclear boundaries, and what the catch-all holds."""
-    from casekit.output import advice
+    from casekit.taxonomy.sentences import advice_lines, advice_tables
 
     study = casekit.load(corpus)
     result = study.taxonomy(judges=judges, rows=rows, merged=output)
-    print_and_exit(result, advice.summary(result, output), advice.tables(for_display(result, study)))
+    print_and_exit(result, advice_lines(result, output), advice_tables(for_display(result, study)))

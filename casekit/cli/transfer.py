@@ -6,7 +6,7 @@ import click
 
 import casekit
 from casekit.cli.common import PATH, confirmation, corpus_options, print_and_exit, seed_option, spending_options
-from casekit.transfer.experiment import PROTOCOLS, TARGETS, Experiment
+from casekit.training.transfer.experiment import PROTOCOLS, TARGETS, Experiment
 
 
 @click.command("transfer")
@@ -33,11 +33,7 @@ from casekit.transfer.experiment import PROTOCOLS, TARGETS, Experiment
 @spending_options
 def command(corpus: Path, judges: tuple[str, ...], **options: Any) -> None:
     """Measure what a classifier loses on a new group, and whether sets help."""
-    from casekit.output import findings, tables
-
     experiment = {field.name: options.pop(field.name) for field in fields(Experiment)}
     spending = casekit.Spending(confirm=confirmation(options["yes"], options["max_cost"]), **options)
     result = casekit.load(corpus).transfer(judges=judges, spending=spending, **experiment)
-    print_and_exit(
-        result, findings.transfer(result) + [f"Saved {folder}." for folder in result.saved], tables.transfer(result)
-    )
+    print_and_exit(result, *result.summary())

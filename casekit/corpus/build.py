@@ -70,7 +70,6 @@ def build_corpus(
         config=config,
         rubric=rubric,
         texts=texts.drop(columns="parent", errors="ignore").reset_index(drop=True),
-        excluded=np.arange(len(texts)) >= len(audited_positions),
         labels=labels,
         source_texts=source_texts.reset_index(drop=True),
         parts=parts.reset_index(drop=True),

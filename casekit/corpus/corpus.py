@@ -1,7 +1,8 @@
 """A corpus: one table of texts, and one of the labels that they were filed under."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import IntEnum
 from functools import cached_property, partial
 from hashlib import sha256
 from pathlib import Path
@@ -11,20 +12,27 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from casekit.analysis.many_classes import MANY_CLASSES
-from casekit.analysis.near_copies import near_copy_groups
 from casekit.corpus.config import Config, Strip
 from casekit.corpus.derived import Cache, hash_of
 from casekit.corpus.keys import keys_of, scramble
 from casekit.corpus.masked_inputs import MaskedInputs
 from casekit.corpus.masking import mask
+from casekit.corpus.near_copies import near_copy_groups
 from casekit.corpus.own_model import OwnModel
-from casekit.corpus.rubric import Rubric
+from casekit.corpus.rubric import MANY_CLASSES, Rubric
 from casekit.files import content_hash
 from casekit.tables.layout import Layout
 from casekit.tables.names import fold
 
 _USUAL_SHORTLIST = 20
+
+Column = tuple[np.ndarray, list[str]]  # as `Corpus.facet` gives one
+
+
+class Status(IntEnum):
+    AUDITED = 0
+    CATCH_ALL = 1
+    INVALID_CODE = 2  # a label that the codebook lacks
 
 
 class Origin(NamedTuple):
@@ -95,7 +103,7 @@ class Corpus:
     """What a judge is given. `rows` has the texts to judge, and `rubric` the classes.
 
     `texts` has a line for each text of the source: id, text and label, and group, native, rule, split, time, file,
-    weight and coder where they are known. The audited rows come first, and then the `excluded` catch-alls, so that a
+    weight and coder where they are known. The audited rows come first, and then those `needing_a_class`, so that a
     row has the same number in both tables. Its `label` is for display, with `|` between several; compute with
     `labels`. Its `gist`, if it has one, is what is left without templates and quoted mail. That is a guess, so it only
     ever ranks rows.
@@ -104,7 +112,6 @@ class Corpus:
     config: Config
     rubric: Rubric
     texts: pd.DataFrame
-    excluded: np.ndarray
     labels: Labels
     source_texts: pd.Series  # before masking and cleaning
     parts: pd.DataFrame  # each text's columns as prose, before anything is stripped or masked
@@ -121,7 +128,6 @@ class Corpus:
     strip: Strip = Strip()  # what has been taken out of `texts`
     gist_strip: Strip = Strip()  # what has been taken out of `gists`
     cache: Cache = Cache()
-    pinned: Mapping[str, np.ndarray] = field(default_factory=dict)  # what a bundle's lost texts had shown
     _facets: dict[str, tuple[np.ndarray, list[str]]] = field(default_factory=dict, init=False, repr=False)
     _masked_inputs: dict[int, MaskedInputs] = field(default_factory=dict, init=False, repr=False)
 
@@ -143,23 +149,21 @@ class Corpus:
         return size if 0 < size < classes else None
 
     @cached_property
-    def catch_alls(self) -> np.ndarray:
-        return np.flatnonzero(self.excluded)
+    def status(self) -> np.ndarray:
+        """A Status for each of `texts`."""
+        is_invalid = self.texts["label"].iloc[len(self) :].isin(self.invalid_codes)
+        others = np.where(is_invalid, Status.INVALID_CODE, Status.CATCH_ALL)
+        return np.concatenate([np.full(len(self), Status.AUDITED), others]).astype(np.int8)
 
-    @cached_property
-    def invalid(self) -> np.ndarray:
-        """Marks the `excluded` texts that are no catch-alls, but have a code that the codebook lacks."""
-        return self.excluded & self.texts["label"].isin(self.invalid_codes).to_numpy()
-
-    @cached_property
-    def is_catch_all(self) -> np.ndarray:
-        """Marks the other `excluded` texts."""
-        return self.excluded & ~self.invalid
+    @property
+    def needing_a_class(self) -> np.ndarray:
+        """The rows that are not audited."""
+        return np.arange(len(self), len(self.texts))
 
     @cached_property
     def catch_all_names(self) -> list[str]:
         """The labels under `exclude` that are no class, as the source spells them."""
-        spelt = {fold(name): name for name in self.texts["label"][self.excluded].value_counts().index[::-1]}
+        spelt = {fold(name): name for name in self.texts["label"].iloc[self.needing_a_class].value_counts().index[::-1]}
         return [spelt.get(fold(name), name) for name in self.config.exclude if self.rubric.find(name) < 0]
 
     @property
@@ -204,21 +208,16 @@ class Corpus:
         texts = self.gists.iloc[: len(self)]
         keys = self.gist_keys[: len(self)]
         find = partial(near_copy_groups, texts, keys)
-        return self.pinned_or("near-copies", lambda: self.cache.array("near-copies", keys, find))
-
-    def pinned_or(self, name: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
-        """For what is worked out from the texts and has a part in `audit`'s figures. A bundle has it as it was."""
-        return self.pinned[name] if name in self.pinned else compute()
+        return self.cache.array("near-copies", keys, find)
 
     def without_rows(self, gone: np.ndarray, reason: str) -> "Corpus":
         """`gone` marks audited rows, which are then counted among the `dropped`."""
-        stays = np.append(~gone, np.ones(len(self.catch_alls), dtype=bool))
+        stays = np.append(~gone, np.ones(len(self.needing_a_class), dtype=bool))
         of_label = ~gone[self.labels.row]
         new_row = np.cumsum(~gone) - 1
         return replace(
             self,
             texts=self.texts[stays].reset_index(drop=True),
-            excluded=self.excluded[stays],
             labels=Labels(
                 new_row[self.labels.row[of_label]], self.labels.code[of_label], self.labels.written[of_label]
             ),
@@ -275,8 +274,6 @@ class Corpus:
     @cached_property
     def source_keys(self) -> np.ndarray:
         """A key for each of `texts`, as the source has it. Answers and draws follow these, whatever `mask` is."""
-        if "source keys" in self.pinned:  # masking may have made two texts alike
-            return self.pinned["source keys"]
         return self.text_keys if self.source_texts.equals(self.texts["text"]) else self._keys(self.source_texts)
 
     @cached_property
@@ -303,7 +300,7 @@ class Corpus:
         """A hash of its rows, classes and settings, for the `cache`."""
         settings = self.config.model_dump_json(include={"columns", "exclude", "format", "dayfirst"})
         labels = self.labels.row, self.labels.code, self.labels.written.codes, self.labels.written.categories.tolist()
-        rows = self.texts, self.parts, self.source_keys, self.excluded
+        rows = self.texts, self.parts, self.source_keys, len(self)
         return hash_of((rows, labels, self.rubric, self.rubric.levels, settings, self.strip, self.own_model))
 
     @cached_property

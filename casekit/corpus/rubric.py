@@ -16,6 +16,8 @@ from casekit.corpus.yamlfile import Settings
 from casekit.errors import InputError, listed, nearest, quoted
 from casekit.tables.names import NameIndex, fold, means_no_class, whole_number
 
+MANY_CLASSES = 100  # up to here, `label_features` was fitted on real errors
+
 MAX_CLASSES = 10_000
 _LONGEST_CODE = 30  # characters that are compared
 

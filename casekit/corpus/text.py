@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from casekit.analysis.char_ngrams import UNSPACED
 from casekit.corpus.config import Filter
+from casekit.stats.char_ngrams import UNSPACED
 from casekit.tables.cells import parsed
 
 # A text that opens with a page's own markup, or has paragraphs or line breaks in several places. A bug report

@@ -4,16 +4,19 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
-from casekit.corpus.corpus import Corpus
+from casekit.corpus.classes import Class
+from casekit.corpus.companions import Companion, companions, parent_cells
+from casekit.corpus.corpus import Corpus, Status
 from casekit.corpus.label_forms import NewCells, label_form
 from casekit.corpus.sets import known_names, recorded_labels
 from casekit.errors import listed
-from casekit.fixing.companions import Companion, companions, parent_cells
-from casekit.results.corrections import Corrections, Unresolved, spellings
+from casekit.evidence.corrections import Corrections
+from casekit.fixing.result import Unresolved
 from casekit.tables.columns import CORRECTED, OUR_COLUMNS, PREVIOUS, SOURCE, match_columns
-from casekit.tables.names import fold_header
+from casekit.tables.names import damaged_forms, fold, fold_header, plain_spelling
 from casekit.tables.table import absent_cells, as_text, read_several
 
 Cells = dict[str, str]  # by column
@@ -164,7 +167,7 @@ class _LabelWriter:
     def _excluded_labels(self, row: int, cell: str) -> list[str]:
         """The labels of an audited row that were left out of the audit. They stay in their cell."""
         corpus = self._corpus
-        if corpus.excluded[row]:
+        if corpus.status[row] != Status.AUDITED:
             return []
         if cell not in self._excluded_in:
             of_row = corpus.labels.of_row(row)
@@ -211,3 +214,31 @@ def _column(source: pd.DataFrame, name: str) -> pd.Series:
 
 def _columns(source: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame({name: _column(source, name) for name in names})
+
+
+def spellings(corpus: Corpus) -> list[str]:
+    """Each class as the file writes it: its commonest spelling there, so that a code stays a code."""
+    rubric = corpus.rubric
+    labels = corpus.labels
+    cells: dict[int, list[str]] = {}
+    for k, cell in pd.DataFrame({"class": labels.code, "cell": np.asarray(labels.written)}).value_counts().index:
+        cells.setdefault(k, []).append(cell)
+    aliases = {rubric.find(alias): alias for alias in rubric.mapping}
+    aliases |= {k: item.code for k, item in enumerate(rubric.classes) if item.code}
+    uses_names = any(fold(cell) == fold(rubric.classes[k].short_name) for k in cells for cell in cells[k])
+
+    def spelling(k: int) -> str:
+        if k in cells:  # a class that merges several of the file's labels has no one spelling there
+            item = rubric.classes[k]
+            whole = [cell for cell in cells[k] if not _is_damaged(cell, item)] or [item.code or item.name]
+            return whole[0] if len(set(map(plain_spelling, whole))) == 1 else item.name
+        if k in aliases and not uses_names:
+            return aliases[k]
+        return rubric.classes[k].short_name if corpus.config.columns.parent else rubric.names[k]
+
+    return [spelling(k) for k in range(len(rubric.classes))] + corpus.catch_all_names
+
+
+def _is_damaged(cell: str, item: Class) -> bool:
+    """Such as `4-Mar` for the code `3-4`."""
+    return fold(cell) != fold(item.code) and plain_spelling(cell) in damaged_forms(item.code or item.name)

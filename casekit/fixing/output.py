@@ -1,20 +1,25 @@
 """Handing back the user's own files, or one table in another format."""
 
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from casekit.corpus.corpus import Corpus
-from casekit.errors import InputError
+from casekit.errors import IncompleteError, InputError
+from casekit.evidence.class_changes import lost_classes
+from casekit.evidence.corrections import corrections
+from casekit.evidence.evidence import Evidence
+from casekit.evidence.workspace import File, Workspace
 from casekit.files import check_output, whole_stream
 from casekit.fixing.edits import blanks, cell_edits, listing
 from casekit.fixing.overtaken import overtaken
-from casekit.results.class_changes import lost_classes
-from casekit.results.corrections import Fixed, corrections, unresolved_rows
-from casekit.results.evidence import Evidence
+from casekit.fixing.result import Fixed, fixed_notes, records, relabellings, unresolved_rows
+from casekit.shell import hint
 from casekit.store.store import Store
 from casekit.tables import conversion, csvfile, writing
 from casekit.tables.columns import CORRECTED, PREVIOUS, SOURCE
@@ -23,6 +28,29 @@ from casekit.tables.table import Edits, file_names, format_of, write_patched
 
 
 def fix(
+    workspace: Workspace,
+    judges: Sequence[str],
+    path: File | None,
+    accept: str | None = None,
+    changes: File | None = None,
+    columns: bool = True,
+) -> Fixed:
+    if accept not in (None, "panel"):
+        raise InputError("--accept takes only `panel`. The local judge's word alone changes no label.")
+    listing_path = workspace.output(changes)
+    workspace = workspace.up_to_date()
+    evidence = workspace.evidence(judges)
+    if accept and not evidence.panel.certification.has_panel:
+        raise IncompleteError(
+            f"--accept panel needs a panel, and there is only the local judge. Run {hint('review')}, or add a hosted "
+            "judge."
+        )
+    with workspace.opened() as store:
+        fixed = _fix(evidence, store, Path(path) if path else None, bool(accept), listing_path, columns)
+    return replace(fixed, notes=fixed_notes(evidence, fixed, columns))
+
+
+def _fix(
     evidence: Evidence, store: Store, path: Path | None, accept_panel: bool, changes: Path | None, columns: bool
 ) -> Fixed:
     corpus = evidence.corpus
@@ -54,7 +82,7 @@ def fix(
         frame = _edited_frame(corpus, edits, added)
     if changes:
         writing.write_table(listing(corpus, corrected, cells), changes, corpus.inputs, excel=True)
-    store.add_corrections(corrected.records(corpus, [judge.name for judge in evidence.panel.voters]))
+    store.add_corrections(records(corrected, corpus, [judge.name for judge in evidence.panel.voters]))
     held_back = evidence.model.held_back
     held_back[corrected.unresolved] = False
     blank_cells = blanks(corpus, cells)
@@ -65,7 +93,7 @@ def fix(
         rows=sum(corpus.origin.sizes),
         changed=len(corrected.classes),
         sources=dict(Counter(corrected.source.values())),
-        changes=corrected.changes(corpus),
+        changes=relabellings(corrected, corpus),
         column=", ".join(label_columns) or CORRECTED,
         companions=[companion.name for companion in cells.companions],
         left_alone=cells.left_alone,

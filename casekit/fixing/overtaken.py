@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from casekit.results.corrections import Unresolved
-from casekit.results.evidence import Evidence
+from casekit.evidence.evidence import Evidence
+from casekit.fixing.result import Unresolved
 from casekit.store.log import Answer
 from casekit.tables.names import fold
 

@@ -22,14 +22,14 @@ from casekit.corpus.periods import periods
 from casekit.corpus.yaml_editing import with_entries, without_strip_entries
 from casekit.corpus.yamlfile import read_yaml, validate
 from casekit.errors import InputError, counted, listed, quoted
+from casekit.evidence.headline import invalid_codes
+from casekit.evidence.notes import repeated_codes
+from casekit.evidence.sentences import invalid_code_lines
 from casekit.files import whole_file
 from casekit.init.non_classes import is_catch_all, may_be_no_class, no_answers
 from casekit.init.propose import Proposal, propose
 from casekit.init.template import starter_yaml, strip_yaml
 from casekit.judges.hosted.settings import HostedSettings
-from casekit.output import findings
-from casekit.output.notes import repeated_codes
-from casekit.results.headline import invalid_codes
 from casekit.shell import argument
 from casekit.store.kept_strip import found_strip
 from casekit.store.store import Store
@@ -151,7 +151,7 @@ def _notes(proposal: Proposal, corpus: Corpus, bare_codes: list[str]) -> list[st
         )
     if corpus.labels.several_a_row:
         notes.append(f"Some rows have several labels, {len(corpus.labels):,} in all. Each is checked on its own.")
-    notes += repeated_codes(corpus) + findings.invalid_codes(invalid_codes(corpus))
+    notes += repeated_codes(corpus) + invalid_code_lines(invalid_codes(corpus))
     if proposal.mapping and "ticks" not in proposal.roles.across:
         pairs = [f"{old} = {new}" for old, new in proposal.mapping.items()]
         notes.append(f"Taken for two spellings of one class, under `mapping`: {listed(pairs, 8)}.")
@@ -277,7 +277,7 @@ def update(path: Path | str = "corpus.yaml", data: Sequence[Path | str] = ()) ->
     return Written(
         str(path),
         [*summary, _next_step(path)],
-        notes + findings.invalid_codes(invalid_codes(corpus)) + _leaks(clean, patterns),
+        notes + invalid_code_lines(invalid_codes(corpus)) + _leaks(clean, patterns),
     )
 
 

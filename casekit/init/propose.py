@@ -11,6 +11,7 @@ import pandas as pd
 
 from casekit.corpus.adapter import recognising
 from casekit.corpus.codebook import read_codebook
+from casekit.corpus.companions import companions
 from casekit.corpus.dates import AmbiguousDates, date_formats
 from casekit.corpus.label_forms import SeveralColumns, Ticks, Vector, vector_length
 from casekit.corpus.rubric import MAX_CLASSES, Rubric
@@ -19,7 +20,6 @@ from casekit.corpus.sets import recorded_labels
 from casekit.corpus.text import join_parts
 from casekit.corpus.yamlfile import built_ins, read_yaml, validate
 from casekit.errors import InputError, quoted
-from casekit.fixing.companions import companions
 from casekit.init.label_columns import (
     numbered_columns,
     options_with_commas,

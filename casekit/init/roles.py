@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr
 
-from casekit.analysis.char_ngrams import CharNgramTfidf
-from casekit.analysis.ridge import out_of_sample_scores
-from casekit.analysis.sets import one_hot
 from casekit.corpus.rubric import MAX_CLASSES
 from casekit.corpus.text import as_prose, join_parts, word_counts
 from casekit.errors import InputError, listed
+from casekit.stats.char_ngrams import CharNgramTfidf
+from casekit.stats.ridge import out_of_sample_scores
+from casekit.stats.sets import one_hot
 from casekit.tables.columns import TASK, match_columns
 from casekit.tables.names import are_amounts, are_codes, fold, fold_header, fold_ids
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from casekit.analysis.answers import Answers
-from casekit.analysis.sets import sparse_from_arrays, sparse_to_arrays
 from casekit.corpus.corpus import Corpus
 from casekit.judges.protocol import Judge
+from casekit.stats.answers import Answers
+from casekit.stats.sets import sparse_from_arrays, sparse_to_arrays
 from casekit.store.store import Store
 
 _PREFIX = "bundle/judges/"

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from scipy.sparse import csr_array
 
-from casekit.analysis.answers import OPEN, State
 from casekit.corpus.masked_inputs import MaskedInputs
 from casekit.corpus.rubric import Rubric
+from casekit.stats.answers import OPEN, State
 from casekit.store.arrays import answer_arrays
 from casekit.store.log import REVIEWED, Answer
 

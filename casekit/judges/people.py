@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from casekit.analysis.answers import Answers, State
-from casekit.analysis.sets import at, one_hot, ones, only_rows, sizes, without
-from casekit.analysis.votes import Votes, count_votes
 from casekit.corpus.cleaning.stripping import Stripper, shown_forms
 from casekit.corpus.corpus import Corpus
 from casekit.judges.repeated_sheets import Repeat, repeated_sheets
 from casekit.judges.reviewer_floors import reviewer_floors
+from casekit.stats.answers import Answers, State
+from casekit.stats.sets import at, one_hot, ones, only_rows, sizes, without
+from casekit.stats.votes import Votes, count_votes
 from casekit.store.arrays import class_matrix
 from casekit.store.log import GOLD, SECOND_LOOK, Answer
 from casekit.tables.names import fold
@@ -225,7 +225,7 @@ class People:
         """
         corpus = self.corpus
         into: dict[int, list[int]] = {}
-        rows = corpus.catch_alls
+        rows = corpus.needing_a_class
         if not self or not len(rows):
             return into
         place = {fold(name): k for k, name in enumerate(corpus.catch_all_names, len(corpus.rubric.classes))}

@@ -17,7 +17,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from pydantic import PrivateAttr
 
-from casekit.analysis.answers import Answers, State
 from casekit.corpus.adapter import guarded, import_file
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import digest
@@ -28,6 +27,7 @@ from casekit.errors import InputError, listed, quoted
 from casekit.judges.logged import logged_answers, reviewed_rows
 from casekit.judges.protocol import Judge, Request, Work
 from casekit.progress import bars, log
+from casekit.stats.answers import Answers, State
 from casekit.store.log import NO_ROW, Answer
 from casekit.store.store import Store
 from casekit.tables.csvfile import MAX_TEXT_BYTES

@@ -8,10 +8,10 @@ from typing import Any, ClassVar, cast
 
 import numpy as np
 
-from casekit.analysis.answers import Answers
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.kinds import JudgeSettings
 from casekit.errors import InputError, listed, quoted
+from casekit.stats.answers import Answers
 from casekit.store.store import Store
 
 # Enough replies for the floors' bounds to fail a bad judge, and few enough to cost little.

@@ -5,12 +5,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from casekit.analysis.answers import Answers, State, set_matrix
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.sets import parse_set
 from casekit.errors import InputError
 from casekit.judges.protocol import Judge
+from casekit.stats.answers import Answers, State, set_matrix
 from casekit.store.store import Store
 
 # Alone in a cell, these are how R, pandas and SQL write a missing value, and so not an answer that nothing fits.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from casekit.analysis.intervals import wilson
+from casekit.stats.intervals import wilson
 from casekit.store.log import Answer, LineUp
 
 # A careful reviewer ticks the judge's best class, or else the recorded one, over 0.5 more often than a decoy. Answers

@@ -9,14 +9,14 @@ import pandas as pd
 from scipy.sparse import block_diag, csr_array
 from scipy.special import softmax
 
-from casekit.analysis.answers import Answers
-from casekit.analysis.label_features import OUT_OF_SAMPLE_IN_ODDS, graded
-from casekit.analysis.new_classes import apartness, closeness, groups
-from casekit.analysis.phrases import phrase_counts, typical_phrases
-from casekit.analysis.ridge import out_of_sample_scores
-from casekit.corpus.corpus import Corpus
+from casekit.corpus.corpus import Corpus, Status
 from casekit.corpus.masking import mask
+from casekit.quality.label_features import OUT_OF_SAMPLE_IN_ODDS, graded
+from casekit.quality.new_classes import apartness, closeness, groups
 from casekit.quality.out_of_sample import OutOfSample, unit_vectors
+from casekit.quality.phrases import phrase_counts, typical_phrases
+from casekit.stats.answers import Answers
+from casekit.stats.ridge import out_of_sample_scores
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class _Space:
     def __init__(self, out_of_sample: OutOfSample) -> None:
         corpus = out_of_sample.corpus
         self._out_of_sample = out_of_sample
-        rows = np.flatnonzero(corpus.is_catch_all)
+        rows = np.flatnonzero(corpus.status == Status.CATCH_ALL)
         self.compared = rows[np.unique(corpus.gist_keys[rows], return_index=True)[1]][
             :_MOST_COMPARED
         ]  # key order is random
@@ -122,7 +122,7 @@ class _Space:
 def sort_catch_alls(out_of_sample: OutOfSample, proxy: Answers | None) -> CatchAlls:
     """`proxy` is the local judge's reading, if it has read every text."""
     corpus = out_of_sample.corpus
-    if not corpus.excluded.any():
+    if not len(corpus.needing_a_class):
         return CatchAlls(np.full(len(corpus.texts), -1), np.zeros(0, dtype=int), [], {})
     inputs = out_of_sample.content, proxy and (proxy.state, proxy.accept, proxy.support)
     kept = corpus.cache.arrays("catch-alls", inputs, lambda: _as_arrays(_sorted(out_of_sample, proxy)))
@@ -143,7 +143,7 @@ def _sorted(out_of_sample: OutOfSample, proxy: Answers | None) -> CatchAlls:
     corpus = out_of_sample.corpus
     suggested = np.full(len(corpus.texts), -1)
     recodings = _recodings(out_of_sample, proxy)
-    if not corpus.is_catch_all.any():
+    if not (corpus.status == Status.CATCH_ALL).any():
         return CatchAlls(suggested, np.zeros(0, dtype=int), [], recodings)
 
     space = _Space(out_of_sample)
@@ -154,7 +154,7 @@ def _sorted(out_of_sample: OutOfSample, proxy: Answers | None) -> CatchAlls:
     suggested[best.index] = np.where(best["sure"], best["class"], -1)
     for candidate in candidates:
         suggested[candidate.rows] = -1
-    suggested[corpus.invalid] = -1
+    suggested[corpus.status == Status.INVALID_CODE] = -1
     rows = np.flatnonzero(suggested >= 0)
     rows = rows[np.argsort(-best["log_odds"][rows].to_numpy(), kind="stable")]
     return CatchAlls(suggested, rows[~pd.Index(corpus.source_keys[rows]).duplicated()], candidates, recodings)
@@ -163,10 +163,10 @@ def _sorted(out_of_sample: OutOfSample, proxy: Answers | None) -> CatchAlls:
 def _recodings(out_of_sample: OutOfSample, proxy: Answers | None) -> dict[int, list[int]]:
     """First the likeliest among the nearest codes, and then among all."""
     corpus = out_of_sample.corpus
-    if not corpus.invalid.any():
+    if not (corpus.status == Status.INVALID_CODE).any():
         return {}
     recodings = {}
-    for rows, scores in out_of_sample.scores(np.flatnonzero(corpus.invalid)):
+    for rows, scores in out_of_sample.scores(np.flatnonzero(corpus.status == Status.INVALID_CODE)):
         for row, log_odds in zip(rows.tolist(), _log_odds(proxy, rows, scores), strict=True):
             ranked = np.argsort(-log_odds, kind="stable")
             near = ranked[np.isin(ranked, corpus.rubric.near_code(corpus.texts["label"].iloc[row]))]
@@ -188,7 +188,7 @@ def _best_classes(out_of_sample: OutOfSample, proxy: Answers | None, space: _Spa
     usual_closeness = closeness(*filed, *filed, rank=2)  # the nearest to a filed text is itself
     least_closeness = np.quantile(np.nan_to_num(usual_closeness, nan=1), CATCH_ALLS.loneliest_share)
     blocks = []
-    for rows, scores in out_of_sample.scores(corpus.catch_alls):
+    for rows, scores in out_of_sample.scores(corpus.needing_a_class):
         log_odds = _log_odds(proxy, rows, scores)
         log_odds[:, barred] = -np.inf
         classes = log_odds.argmax(axis=1)
@@ -211,12 +211,12 @@ def _best_classes(out_of_sample: OutOfSample, proxy: Answers | None, space: _Spa
 def _by_size(corpus: Corpus, if_small: float, if_large: float) -> float:
     """A value between the two, by the catch-all's share of the file."""
     sizes = CATCH_ALLS.small_catch_all, CATCH_ALLS.large_catch_all
-    return float(np.interp(corpus.excluded.mean(), sizes, (if_small, if_large)))
+    return float(np.interp(len(corpus.needing_a_class) / len(corpus.texts), sizes, (if_small, if_large)))
 
 
 def _beats_the_catch_all(corpus: Corpus, space: _Space, classes: np.ndarray) -> np.ndarray:
     """For each catch-all row, whether enough similar texts are under that class rather than beside it."""
-    rows = corpus.catch_alls
+    rows = corpus.needing_a_class
     needed = _by_size(corpus, 0, CATCH_ALLS.against_catch_all)
     if not needed:
         return np.ones(len(rows), dtype=bool)
@@ -234,7 +234,7 @@ def _for_classes_without_rows(
     corpus: Corpus, proxy: Answers, space: _Space, barred: list[int]
 ) -> dict[int, np.ndarray]:
     """Nothing is filed under a class that was just added, so its rows are found by the local judge's reading."""
-    rows = corpus.catch_alls
+    rows = corpus.needing_a_class
     empty = np.setdiff1d(np.arange(len(corpus.rubric.classes)), [*np.unique(corpus.labels.code), *barred])
     if not len(empty):
         return {}
@@ -275,7 +275,7 @@ def _with_the_rest(
     """Each group with its texts' copies, and with the texts that were not compared but are as like it."""
     if not homeless:
         return []
-    rows = np.flatnonzero(corpus.is_catch_all)
+    rows = np.flatnonzero(corpus.status == Status.CATCH_ALL)
     keys = corpus.gist_keys
     group_of_text = pd.concat([pd.Series(k, keys[members]) for k, members in enumerate(homeless)])
     group = group_of_text.reindex(keys[rows], fill_value=-1).to_numpy().copy()

@@ -12,15 +12,15 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 from scipy.special import expit, logit
 
-from casekit.analysis.answers import Answers, State
-from casekit.analysis.label_features import weighed_verdicts
-from casekit.analysis.many_classes import verdicts_by_p_wrong
-from casekit.analysis.refit import Prior, Refit
-from casekit.analysis.ridge import read_ahead
-from casekit.analysis.sets import at, only_rows
-from casekit.analysis.votes import Verdict, Votes
+from casekit.quality.label_features import weighed_verdicts
+from casekit.quality.many_classes import verdicts_by_p_wrong
 from casekit.quality.proxy_model import ProxyModel
+from casekit.quality.refit import Prior, Refit
 from casekit.quality.witnesses import MOST_FITTED, Witnesses
+from casekit.stats.answers import Answers, State
+from casekit.stats.ridge import read_ahead
+from casekit.stats.sets import at, only_rows
+from casekit.stats.votes import Verdict, Votes
 
 _SLIPS = 0.05  # of a person's keystrokes, for a rejection that has had no second look
 _MENDS_PER_BREAK = 2  # a panel's change is taken at these odds
@@ -76,6 +76,10 @@ class AnsweredLabels:
     def by_people(self) -> np.ndarray:
         return self.source == VerdictSource.HUMAN
 
+    @property
+    def rejected_by_panel(self) -> np.ndarray:
+        return self.rejected & ~self.by_people
+
 
 @dataclass(frozen=True)
 class LabelModel:
@@ -92,9 +96,6 @@ class LabelModel:
     @cached_property
     def p_wrong(self) -> np.ndarray:
         """Where people have decided, it is their word."""
-        return self.proxy_model.corpus.pinned_or("p_wrong", self._p_wrong)
-
-    def _p_wrong(self) -> np.ndarray:
         prior = self.witnesses.prior
         voted = np.flatnonzero(prior.voted[: len(self._decided)])
         unvoted = np.flatnonzero(~prior.voted[: len(self._decided)] & ~self._decided)
@@ -113,17 +114,21 @@ class LabelModel:
         return p_wrong
 
     @cached_property
+    def p_wrong_of_rejected(self) -> np.ndarray:
+        """For the labels that only the panel has rejected, without reading every other text."""
+        return self._of_voted(np.flatnonzero(self.answered.rejected_by_panel))
+
+    @cached_property
     def safe_to_change(self) -> np.ndarray:
         """Marks the labels that only the panel has rejected, and that its change is likely enough to mend."""
-        rejected = self._rejected_by_panel
+        rejected = self.answered.rejected_by_panel
         if not rejected.any():
             return rejected
         agreed = at(self.witnesses.votes.consensus, self.witnesses.prior.rival[: len(rejected)]) > 0
         if self.proxy_model.corpus.labels.several_a_row:  # where one that goes needs no replacement
             agreed[:] = True
         labels = np.flatnonzero(rejected)
-        pinned = self.proxy_model.corpus.pinned
-        p_wrong = pinned["p_wrong"][labels] if "p_wrong" in pinned else self._of_voted(labels)
+        p_wrong = self.p_wrong_of_rejected
         mends = p_wrong * np.where(agreed[labels], _RIGHT_IF_AGREED, _RIGHT_OTHERWISE)
         mends *= np.where(self.witnesses.votes.partial[labels], _RIGHT_IS_SHOWN, 1)
         safe = rejected.copy()
@@ -133,7 +138,7 @@ class LabelModel:
     @property
     def held_back(self) -> np.ndarray:
         """Marks the other labels that only the panel has rejected."""
-        return self._rejected_by_panel & ~self.safe_to_change
+        return self.answered.rejected_by_panel & ~self.safe_to_change
 
     def safe_to_add(self) -> csr_array:
         """For each voted label, the classes that most texts like its own are filed under."""
@@ -158,9 +163,6 @@ class LabelModel:
     @cached_property
     def flags(self) -> np.ndarray:
         """With no panel, a Verdict for each label: the proxy's, as the out-of-sample model and the answers weigh it."""
-        return self.proxy_model.corpus.pinned_or("flags", self._flags)
-
-    def _flags(self) -> np.ndarray:
         by_proxy = self.proxy_model.votes
         if not by_proxy.judged.any():
             return by_proxy.verdict
@@ -173,9 +175,6 @@ class LabelModel:
     @cached_property
     def contested(self) -> np.ndarray:
         """The unanswered labels that the proxy alone rejects, and the out-of-sample model confirms."""
-        return self.proxy_model.corpus.pinned_or("contested", self._contested)
-
-    def _contested(self) -> np.ndarray:
         contested = self.proxy_model.votes.unsupported & (self.flags == Verdict.UNDECIDED) & ~self.answered.judged
         return contested & self.proxy_model.features.confirmed if contested.any() else contested
 
@@ -206,10 +205,6 @@ class LabelModel:
             unsure.append(csr_array((votes >= _REJECT) & (votes < _ACCEPT), dtype=np.int32))
         state = np.full(count, State.ANSWERED, dtype=np.int8)
         return Answers("student", "student", state, vstack(accept, "csr"), vstack(unsure, "csr"))
-
-    @property
-    def _rejected_by_panel(self) -> np.ndarray:
-        return self.answered.rejected & ~self.answered.by_people
 
     @cached_property
     def _decided(self) -> np.ndarray:

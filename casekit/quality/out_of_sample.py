@@ -10,14 +10,14 @@ import pandas as pd
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from casekit.analysis.char_ngrams import CharNgramTfidf
-from casekit.analysis.renames import renamed_classes, renumberings
-from casekit.analysis.ridge import Scored, out_of_sample_scores
-from casekit.analysis.sets import one_hot, ones
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.derived import hash_of
 from casekit.corpus.keys import uniform
 from casekit.corpus.periods import dates
+from casekit.stats.char_ngrams import CharNgramTfidf
+from casekit.stats.renames import renamed_classes, renumberings
+from casekit.stats.ridge import Scored, out_of_sample_scores
+from casekit.stats.sets import one_hot, ones
 
 # The model's size. `benchmarks.product.first_run` chose the dimensions and the penalty.
 _NGRAM_DIMENSIONS = 2048  # 4,096 rank no better

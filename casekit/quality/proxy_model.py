@@ -12,16 +12,17 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 from scipy.special import expit
 
-from casekit.analysis.answers import Answers
-from casekit.analysis.label_features import RIVALS, LabelFeatures, graded, label_features
-from casekit.analysis.many_classes import MANY_CLASSES, features_among_many
-from casekit.analysis.sets import one_hot
-from casekit.analysis.votes import Votes, count_votes
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.derived import hash_of
+from casekit.corpus.rubric import MANY_CLASSES
 from casekit.quality.catchalls import CatchAlls, sort_catch_alls
 from casekit.quality.history import Relabelled
+from casekit.quality.label_features import RIVALS, LabelFeatures, graded, label_features
+from casekit.quality.many_classes import features_among_many
 from casekit.quality.out_of_sample import OutOfSample
+from casekit.stats.answers import Answers
+from casekit.stats.sets import one_hot
+from casekit.stats.votes import Votes, count_votes
 
 USUAL_RATE = 0.15  # of wrong labels, where nothing better is known: about what the paper found
 _SPELLING_IN_ODDS = 25  # which gives a cosine of character n-grams about the weight that a proxy's log-odds get

@@ -14,15 +14,15 @@ import pandas as pd
 from scipy.sparse import csr_array, vstack
 from scipy.special import expit, logit
 
-from casekit.analysis.answers import Answers
-from casekit.analysis.kernel_ridge import Kernel, KernelRidge
-from casekit.analysis.label_features import Feature
-from casekit.analysis.refit import Prior
-from casekit.analysis.sets import at, one_hot, only_rows, sizes, sparse_from_arrays, sparse_to_arrays, without
-from casekit.analysis.votes import Votes, best_other
 from casekit.corpus.keys import scramble
+from casekit.quality.kernel_ridge import Kernel, KernelRidge
+from casekit.quality.label_features import Feature
 from casekit.quality.out_of_sample import HABIT_ROWS
 from casekit.quality.proxy_model import ProxyModel
+from casekit.quality.refit import Prior
+from casekit.stats.answers import Answers
+from casekit.stats.sets import at, one_hot, only_rows, sizes, sparse_from_arrays, sparse_to_arrays, without
+from casekit.stats.votes import Votes, best_other
 
 
 class Witness(IntEnum):

@@ -6,7 +6,8 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from casekit.errors import counted, listed
-from casekit.results.corrections import Fixed, Unresolved
+from casekit.fixing.output import fix
+from casekit.fixing.result import Fixed, Unresolved
 from casekit.review.session import ReviewSession
 from casekit.review.views import masked_id
 
@@ -31,7 +32,7 @@ def corrected_file(session: ReviewSession) -> Download:
     has_files = session.snapshots.latest.evidence.corpus.origin.files
     with TemporaryDirectory() as scratch:
         output = Path(scratch, "corrected" if has_files else "rows.csv")
-        fixed = session.fix(output)
+        fixed = fix(session.snapshots.workspace.reread(), session.judges, output)  # of its own, for this thread
         [file, *others] = map(Path, fixed.files)
         name = f"corrected-{file.name}"
         if others:

@@ -1,4 +1,4 @@
-"""A sheet's way out and back; and handing people's answers on to another store."""
+"""A sheet's way out and back."""
 
 from itertools import islice
 from pathlib import Path
@@ -11,9 +11,9 @@ from casekit.corpus.keys import key_of
 from casekit.corpus.masking import MASKINGS, mask
 from casekit.corpus.stray_labels import masked_labels
 from casekit.errors import IncompleteError, InputError
+from casekit.evidence.evidence import Evidence
 from casekit.judges.repeated_sheets import SHEET
 from casekit.progress import log
-from casekit.results.evidence import Evidence
 from casekit.review.items import Item, known_as
 from casekit.review.lineups import LineUps
 from casekit.review.queues import QUEUES
@@ -21,7 +21,6 @@ from casekit.review.queues.base import Handout
 from casekit.review.queues.worst import Worst
 from casekit.review.sheet_reader import Sheet, read_sheet
 from casekit.review.sheet_writer import write_sheet
-from casekit.store.design import save_design
 from casekit.store.log import GOLD, SECOND_LOOK
 from casekit.store.store import Store
 from casekit.store.upgrade.adoption import keys_on_old_sheets
@@ -43,11 +42,11 @@ def send_out(evidence: Evidence, store: Store, path: Path, queue: str, size: int
 def read_back(evidence: Evidence, path: Path, reviewer: str | None) -> Sheet:
     """A returned sheet that is this corpus's, with its answers under today's keys."""
     corpus = evidence.corpus
-    excluded = corpus.texts["label"][corpus.excluded]
+    excluded = corpus.texts["label"].iloc[corpus.needing_a_class]
     masked = masked_labels(excluded, corpus.rubric)
     unmasked: dict[tuple[int, str | None], str] = {
         (text, masked[label]): label
-        for text, label in zip(corpus.source_keys[corpus.excluded].tolist(), excluded, strict=True)
+        for text, label in zip(corpus.source_keys[corpus.needing_a_class].tolist(), excluded, strict=True)
     }
     sheet = read_sheet(path, corpus.rubric, reviewer, [*masked, *masked.values()], corpus.catch_all_names)
     known = [corpus.source_keys, *(stratum.texts for stratum in evidence.queue.design.strata)]
@@ -112,16 +111,3 @@ def _shown_keys(corpus: Corpus, texts: list[int], on_the_sheet: list[str]) -> li
         was_cut = 0 < len(shown.split()) < words
         keys.append(None if row < 0 else key_of(shown) if was_cut else int(corpus.text_keys[row]))
     return keys
-
-
-def hand_on(evidence: Evidence, store: Store, to: Store, dataset_id: str) -> None:
-    """Copy people's answers and their draw to the store of a corpus that is derived from this one."""
-    ours = [review for review in store.log.of_people() if review.dataset_id in (None, evidence.corpus.dataset_id)]
-    if ours:
-        to.log.append(
-            review._replace(dataset_id=review.dataset_id if review.dataset_id is None else dataset_id)
-            for review in ours
-        )
-    for survey in filter(None, [evidence.queue, evidence.gold]):
-        save_design(survey.design, dataset_id, to)
-    to.add_corrections(store.corrections()[::-1])

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from casekit.corpus.corpus import Corpus
+from casekit.corpus.corpus import Corpus, Status
 from casekit.corpus.derived import hash_of
 from casekit.corpus.sets import parse_set
 from casekit.errors import InputError, listed, quoted
+from casekit.evidence.evidence import Evidence
 from casekit.progress import log
-from casekit.results.evidence import Evidence
 from casekit.review.alignment import find_shift
 from casekit.review.items import known_as
 from casekit.sampling.selection import ENOUGH_ANSWERS
@@ -111,7 +111,7 @@ def _labels_of(corpus: Corpus, ids: Sequence[str]) -> dict[str, set[str]]:
 
 
 def _recorded(corpus: Corpus, row: int) -> tuple[str, ...]:
-    if corpus.excluded[row]:
+    if corpus.status[row] != Status.AUDITED:
         return (corpus.texts["label"].iloc[row],)
     return tuple(corpus.rubric.names[k] for k in corpus.labels.code[corpus.labels.of_row(row)])
 

@@ -9,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from casekit.analysis.label_features import graded
+from casekit.evidence.evidence import Evidence
+from casekit.quality.label_features import graded
 from casekit.quality.lineups import line_up
-from casekit.results.evidence import Evidence
 from casekit.store.log import LineUp
 
 SIZE = 5

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from casekit.analysis.intervals import Rate
+from casekit.corpus.corpus import Status
+from casekit.display import percent, span
 from casekit.errors import counted
+from casekit.evidence.corrections import Corrections
+from casekit.evidence.evidence import Evidence
+from casekit.evidence.panel import NoVotes
+from casekit.evidence.people import reviewed
 from casekit.judges.people import UNSORTED
-from casekit.output.layout import percent, span
-from casekit.results.corrections import Corrections
-from casekit.results.evidence import Evidence
-from casekit.results.panel import NoVotes
-from casekit.results.people import reviewed
 from casekit.sampling.selection import ENOUGH_ANSWERS
 from casekit.sampling.survey import Count
+from casekit.stats.intervals import Rate
 from casekit.tables.columns import SOURCE
 
 
@@ -61,8 +62,10 @@ def progress(evidence: Evidence, corrections: Corrections) -> Progress:
     if mended:
         outlook = f"With the changes so far, {outlook} Before them it was {percent(as_filed.rate)}."
     outlook = outlook[0].upper() + outlook[1:]
-    if corpus.is_catch_all.any() and corpus.catch_all_names:
-        outlook += f" Rows under “{corpus.texts['label'][corpus.is_catch_all].mode()[0]}” are not counted."
+    if (corpus.status == Status.CATCH_ALL).any() and corpus.catch_all_names:
+        outlook += (
+            f" Rows under “{corpus.texts['label'][corpus.status == Status.CATCH_ALL].mode()[0]}” are not counted."
+        )
     if review.left.high and (more := _answers_to_halve(answers, int(review.inside.sum()))):
         outlook += f" About {more:,} more answers under Measure would halve that range."
     return Progress(answers, 0, corrected, _left(review.left), outlook, done, notes)

@@ -8,18 +8,19 @@ from uuid import uuid4
 
 import numpy as np
 
+from casekit.corpus.corpus import Status
 from casekit.errors import InputError, listed
+from casekit.evidence.evidence import Evidence
+from casekit.evidence.workspace import Workspace
 from casekit.judges.repeated_sheets import given_on_the_page
-from casekit.results.evidence import Evidence
 from casekit.review import class_list
 from casekit.review.claims import SECONDS_HELD, Claims
 from casekit.review.items import Item, known_as
 from casekit.review.queues import QUEUES
 from casekit.review.queues.measure import Measure
 from casekit.review.queues.worst import Worst
-from casekit.review.snapshot import Snapshot, Snapshots, StudyAccess
+from casekit.review.snapshot import Snapshot, Snapshots
 from casekit.store.log import SECOND_LOOK, Answer
-from casekit.store.store import Store
 from casekit.tables.names import fold
 
 
@@ -43,20 +44,20 @@ class Showing(NamedTuple):
 
 
 class ReviewSession:
-    def __init__(self, source: StudyAccess, store: Store, seed: int | None = None) -> None:
-        self.snapshots = Snapshots(source, store, seed)
+    def __init__(self, workspace: Workspace, judges: Sequence[str] = (), seed: int | None = None) -> None:
+        store = workspace.store.another()
+        self.snapshots = Snapshots(workspace, judges, seed)
         self.store = store
-        self.fix = source.fix
+        self.judges = judges
         self._lock = threading.RLock()
         self._claims = Claims(store)
         self._showing: dict[str, Showing] = {}
         self._label_seen: dict[str, set[int]] = {}
-        self._keep = source.keep
         self._kept_edition = -1
         self._following: dict[str, tuple[Item, Snapshot]] = {}
         self._answered: dict[str, Showing] = {}
         self._added: list[tuple[int, class_list.ClassToAdd]] = []  # each with the edition that did not have it yet
-        self.settings_file = source.file
+        self.settings_file = workspace.file
 
     def close(self) -> None:
         self.snapshots.close()
@@ -139,7 +140,7 @@ class ReviewSession:
                         "row needs another look."
                     )
             if self._kept_edition != showing.snapshot.edition:
-                self._keep(self.store)
+                self.snapshots.workspace.keep_strip(self.store)
                 self._kept_edition = showing.snapshot.edition
             # Strata that were made for the files as they no longer are must not be stored.
             latest = self.snapshots.latest
@@ -296,7 +297,10 @@ def _is_in_the_file(answer: Answer, evidence: Evidence) -> bool:
     def todays(names: Iterable[str]) -> set[int | str]:
         return {next(iter(evidence.people.codes_of([name])), fold(name)) for name in names}
 
-    filed = {*corpus.labels.code[labels].tolist(), *todays(corpus.texts["label"].iloc[rows[corpus.excluded[rows]]])}
+    filed = {
+        *corpus.labels.code[labels].tolist(),
+        *todays(corpus.texts["label"].iloc[rows[corpus.status[rows] != Status.AUDITED]]),
+    }
     chosen = todays(answer.accepted)
     given_up = todays(answer.shown) - chosen
     if given_up:

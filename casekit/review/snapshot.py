@@ -1,43 +1,29 @@
 """The page's queues and figures, kept up with the store, the data and corpus.yaml by a thread of their own."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import cast
 
+from casekit.asking.commands import RunOptions, judge
 from casekit.corpus.cleaning.stripping import Stripper
 from casekit.corpus.labels import UnknownLabels
 from casekit.errors import CasekitError
-from casekit.results.class_changes import LostClass, lost_classes, new_name
-from casekit.results.corrections import Fixed, corrections
-from casekit.results.evidence import Evidence
+from casekit.evidence.class_changes import LostClass, lost_classes, new_name
+from casekit.evidence.corrections import corrections
+from casekit.evidence.evidence import Evidence
+from casekit.evidence.workspace import Workspace
+from casekit.judges.protocol import Spending
 from casekit.review.class_list import why_fixed
 from casekit.review.progress import Progress, progress
 from casekit.review.queues import QUEUES
 from casekit.review.queues.base import Handout, Queue, Standing
 from casekit.review.queues.second_look import SecondLook
 from casekit.store.design import PAGE, load_design
-from casekit.store.store import Store
 
 _AHEAD = 100  # items that each queue has ready, which is far more than are answered while the next are made
 _SECONDS_BETWEEN_LOOKS = 0.5
-
-
-class StudyAccess(NamedTuple):
-    """`read` gives the evidence afresh. `stamp` changes whenever a file that it is read from does.
-
-    `keep` stores how its texts were cleaned, before an answer depends on that. `fix` writes the corrected data, as
-    they are at that moment, to a file or a folder. `judge` runs the named judges. `file` is the corpus.yaml.
-    """
-
-    read: Callable[[], Evidence]
-    stamp: Callable[[], Any]
-    keep: Callable[[Store], None]
-    fix: Callable[[Path], Fixed]
-    judge: Callable[[Sequence[str]], object]
-    file: Path | None
 
 
 @dataclass(frozen=True)
@@ -65,9 +51,10 @@ class Snapshots:
     `why_fixed` says why no class can be added. It is read with the corpus, so that showing the page needs no file.
     """
 
-    def __init__(self, source: StudyAccess, store: Store, seed: int | None) -> None:
-        self._source = source
-        self._store = store.another()
+    def __init__(self, workspace: Workspace, judges: Sequence[str], seed: int | None) -> None:
+        self.workspace = workspace
+        self._only = judges
+        self._store = workspace.store.another()
         self._seed = seed
         self._wanted = threading.Event()
         self._closed = False
@@ -79,7 +66,8 @@ class Snapshots:
         self._editing = threading.Lock()
         self._was_edited = False
         self._local_judges: set[str] = set()
-        self._files = source.stamp()
+        self._files = workspace.file_stamps()
+        self._files_when_read = workspace.stamps_when_read
         self._judges = self._store.judges_stamp()
         self._answers = self._store.stamp()
         people_stamp = self._store.log.people_stamp()
@@ -88,7 +76,7 @@ class Snapshots:
         self._worker.start()
 
     def is_behind_the_files(self) -> bool:
-        return self._source.stamp() != self._files or self._looking
+        return self.workspace.file_stamps() != self._files or self._looking
 
     @contextmanager
     def editing(self) -> Iterator[None]:
@@ -124,9 +112,9 @@ class Snapshots:
         with self._editing:
             self.is_judging = self._was_edited
             self._was_edited = False
-            files = self._source.stamp()
+            files = self.workspace.file_stamps()
         if self.is_judging and self._local_judges:
-            self._source.judge(sorted(self._local_judges))
+            judge(self.workspace.reread(), RunOptions(sorted(self._local_judges)), Spending())
         answers = self._store.stamp()
         last = self.latest
         judges = self._store.judges_stamp()
@@ -145,8 +133,12 @@ class Snapshots:
         self.lost_labels = []
 
     def _read(self) -> Evidence:
-        evidence = self._source.read()
-        self.why_fixed = why_fixed(evidence.corpus, self._source.file)
+        files = self.workspace.file_stamps()  # before the reading, during which a file may be saved again
+        if files != self._files_when_read:
+            self.workspace = self.workspace.reread()
+            self._files_when_read = files
+        evidence = self.workspace.evidence(self._only)
+        self.why_fixed = why_fixed(evidence.corpus, self.workspace.file)
         return evidence
 
     def _lost_in(self, error: UnknownLabels) -> list[LostClass]:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from casekit.corpus.corpus import Corpus
+from casekit.corpus.corpus import Corpus, Status
 from casekit.corpus.masking import mask
 from casekit.corpus.stray_labels import masked_labels
 from casekit.errors import counted
-from casekit.results.examples import shortened
+from casekit.evidence.examples import shortened
 from casekit.review.queues import QUEUES
 from casekit.review.session import ReviewSession, Showing
 from casekit.review.sheet_reader import item_name
@@ -105,7 +105,7 @@ def item(showing: Showing | None) -> Json | None:
         "choices": list(asked.choices),
         "label": asked.label and masked[asked.label],
         "labels": [masked[label] for label in asked.labels],
-        "excluded": bool(corpus.excluded[asked.rows[0]]),
+        "excluded": bool(corpus.status[asked.rows[0]] != Status.AUDITED),
         "suggested": asked.suggested,
         "proposal": asked.proposal,
         "second_look": asked.queue == SECOND_LOOK,

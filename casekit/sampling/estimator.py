@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from casekit.analysis.intervals import Z, ratio
+from casekit.stats.intervals import Z, ratio
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from casekit.analysis.answers import Answers, State
-from casekit.analysis.sets import at, only_rows, sizes
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import keys_of, scramble
+from casekit.stats.answers import Answers, State
+from casekit.stats.sets import at, only_rows, sizes
 from casekit.store.arrays import answer_arrays, shown_matrix
 from casekit.store.design import Design
 from casekit.store.log import Answer

@@ -11,14 +11,13 @@ from functools import cached_property
 
 import numpy as np
 
-from casekit.analysis.answers import Answers
-from casekit.analysis.contrasts import WeightedCounts
-from casekit.analysis.intervals import Rate, design_effects, ratio, weighted_shares, wilson
-from casekit.analysis.sets import sizes
-from casekit.analysis.votes import Votes
 from casekit.sampling.estimator import Totals, estimate_unknown, recalibrated
 from casekit.sampling.frame import Frame
 from casekit.sampling.selection import ENOUGH_ANSWERS, Selection, is_worn
+from casekit.stats.answers import Answers
+from casekit.stats.intervals import Rate, WeightedCounts, design_effects, ratio, weighted_shares, wilson
+from casekit.stats.sets import sizes
+from casekit.stats.votes import Votes
 from casekit.store.design import Design
 
 FEW_UNKNOWN = 0.1  # up to this share, labels that no sample could reach only widen the bounds

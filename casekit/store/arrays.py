@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from casekit.analysis.answers import DECOY, Answers, State, set_matrix
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.rubric import Rubric
+from casekit.stats.answers import DECOY, Answers, State, set_matrix
 from casekit.store.log import Answer, LineUp, Log
 
 Arrays = dict[str, np.ndarray]

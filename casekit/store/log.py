@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from casekit.analysis.answers import State
 from casekit.corpus.keys import digest
+from casekit.stats.answers import State
 from casekit.store.database import Database
 
 # Two reasons for asking people, whose answers replace earlier ones.

@@ -30,7 +30,7 @@ def test_a_row_that_was_moved_to_a_catch_all_is_not_sorted_again_and_cannot_be_u
         assert not answer_on(session, lambda *_: [], 1, "catch-alls")
         with pytest.raises(casekit.InputError, match="in the file already"):
             session.undo(session.tab("model", "model"))
-    assert not casekit.load()._evidence(()).set_aside
+    assert not casekit.load()._workspace.evidence().set_aside
 
 
 def test_a_new_class_is_judged_at_once_and_brings_back_the_likeliest_rows_once(write):

@@ -223,5 +223,5 @@ def test_every_sheet_and_table_is_stored_or_none(cli, write):
     assert casekit.load().headline().human is None
 
     assert "Stored 25 answers" in cli("review", *sheets, "--in", gold_file(FRAME[:5]))
-    stored = Counter(answer.who for answer in casekit.load()._evidence(()).people.reviews)
+    stored = Counter(answer.who for answer in casekit.load()._workspace.evidence().people.reviews)
     assert stored == {"r1": 10, "r2": 10, "gold": 5}

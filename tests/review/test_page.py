@@ -10,7 +10,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 import casekit
-from casekit.output.layout import percent
+from casekit.display import percent
 from tests.support import planted
 from tests.support.packages import KEYWORDS
 from tests.support.sheets import answer

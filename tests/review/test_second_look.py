@@ -157,7 +157,7 @@ def test_people_who_agree_on_the_page_repeat_no_sheet_and_a_bundle_knows_which_i
     with opened(study) as session:
         for reviewer in ("Ann", "Bo"):
             answer_on(session, truthful(FRAME), 1, reviewer=reviewer)
-    with study._opened() as store:
+    with study._workspace.opened() as store:
         store.log.append([store.log.of_people("Ann")[0]._replace(who="Cy")])
     study.review_out("blind.csv", rows=30)
     for reviewer in ("Di", "Eve"):

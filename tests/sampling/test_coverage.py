@@ -7,13 +7,13 @@ import pytest
 from scipy.stats import binom
 
 from benchmarks.product import coverage
-from casekit.analysis import tallies
-from casekit.analysis.floors import discrimination
-from casekit.analysis.intervals import weighted_shares, wilson
-from casekit.analysis.scores import difference, f1_bounds, mean_of, scores_of
-from casekit.analysis.sets import one_hot
-from casekit.analysis.tallies import Predictions, tally
+from casekit.evidence.floors import discrimination
 from casekit.sampling.strata import inclusion_probabilities, spread
+from casekit.stats.intervals import weighted_shares, wilson
+from casekit.stats.sets import one_hot
+from casekit.training import tallies
+from casekit.training.scores import difference, f1_bounds, mean_of, scores_of
+from casekit.training.tallies import Predictions, tally
 
 ROWS, RUNS = 1500, 300
 # 300 runs of a true 95% fall under 92% once in a hundred cells. The seeds are fixed, so that is seen at once.

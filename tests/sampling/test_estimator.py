@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import casekit
-from casekit.analysis.intervals import wilson
 from casekit.sampling.estimator import Sample, estimate_unknown
 from casekit.sampling.strata import inclusion_probabilities, queue_order, spread
+from casekit.stats.intervals import wilson
 from tests.support import planted
 
 

@@ -3,10 +3,12 @@
 import time
 from contextlib import closing, contextmanager
 
+from casekit.review.session import ReviewSession
+
 
 @contextmanager
 def opened(study, seed=None):
-    with closing(study._review_session(seed=seed)) as session:
+    with closing(ReviewSession(study._workspace, seed=seed)) as session:
         yield session
 
 

@@ -6,8 +6,8 @@ from itertools import takewhile
 
 import quotequail
 
-from casekit.analysis.char_ngrams import UNSPACED
 from casekit.corpus.cleaning.substance import FOLLOW_UP, GREETING
+from casekit.stats.char_ngrams import UNSPACED
 
 _MOST_LINES = 200
 _LONGEST_LINE = 400  # looked at for a quote's start; the library's patterns are slow on more

@@ -2,7 +2,7 @@
 
 import re
 
-from casekit.analysis.char_ngrams import UNSPACED
+from casekit.stats.char_ngrams import UNSPACED
 
 GREETING = re.compile(
     r"(?:hi|hello|hey|dear|good (?:morning|afternoon)|hallo|bonjour|hola)\b(?: [\w.]+){0,3}[,!:]?", re.I

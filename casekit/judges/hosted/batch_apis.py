@@ -9,12 +9,12 @@ from typing import Any
 
 import httpx
 
-from casekit.analysis.answers import State
 from casekit.errors import IncompleteError
 from casekit.judges.hosted.client import Client, Form
 from casekit.judges.hosted.faults import CallError, refuses_text
 from casekit.judges.hosted.replies import Reply, chat_reply, reply_of
 from casekit.judges.hosted.vendor import litellm
+from casekit.stats.answers import State
 from casekit.store.store import Batch
 from casekit.web import get, get_json
 

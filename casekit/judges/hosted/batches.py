@@ -13,7 +13,6 @@ from itertools import islice
 from typing import Any
 from uuid import uuid4
 
-from casekit.analysis.answers import State
 from casekit.errors import IncompleteError, listed
 from casekit.judges.hosted.batch_apis import Ended, batch_api
 from casekit.judges.hosted.faults import CallError, account_fault, commonest_reasons
@@ -23,6 +22,7 @@ from casekit.judges.hosted.replies import Reply
 from casekit.judges.hosted.vendor import litellm
 from casekit.judges.protocol import FLOORS_AFTER, Budget
 from casekit.progress import log
+from casekit.stats.answers import State
 from casekit.store.log import Answer
 from casekit.store.store import Batch, Store
 

@@ -11,7 +11,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 
-from casekit.analysis.answers import State
 from casekit.judges.hosted.client import Form
 from casekit.judges.hosted.faults import BAD_REQUEST, EVIDENCE, FORBIDDEN, CallError, fatal, what_to_check
 from casekit.judges.hosted.jobs import Job
@@ -20,6 +19,7 @@ from casekit.judges.hosted.replies import Reply
 from casekit.judges.hosted.vendor import litellm
 from casekit.judges.protocol import Budget, total
 from casekit.progress import Advance, bars
+from casekit.stats.answers import State
 from casekit.store.log import Answer
 from casekit.store.store import Store
 from casekit.web import backoff

@@ -9,13 +9,13 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from casekit.analysis.answers import State
 from casekit.judges.hosted.faults import BAD_REQUEST, CallError
 from casekit.judges.hosted.meter import Meter
 from casekit.judges.hosted.prompt import Explaining, Question
 from casekit.judges.hosted.replies import Reply, chat_reply
 from casekit.judges.hosted.vendor import litellm, resolve
 from casekit.progress import log
+from casekit.stats.answers import State
 
 THINKING_ROOM = 4096  # tokens added to the limit for a model that thinks
 _LEAST_ROOM = 256  # a context that leaves less for thinking is too small

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from casekit.analysis.answers import State
 from casekit.judges.hosted.vendor import Vendor
+from casekit.stats.answers import State
 from casekit.store.log import Answer
 from casekit.web import LONGEST_WAIT, retry_after
 

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from casekit.analysis.answers import OPEN, State
 from casekit.corpus.masked_inputs import MaskedInputs
 from casekit.judges.hosted.client import Client
 from casekit.judges.hosted.faults import keeps_failing, larger_context, why_unanswered, with_cut_prompts
@@ -20,6 +19,7 @@ from casekit.judges.hosted.prompt_history import as_first_asked, keep_renamed
 from casekit.judges.hosted.replies import Reply
 from casekit.judges.logged import logged_answers
 from casekit.judges.protocol import FLOORS_AFTER, Bought, JudgePlan, Spending, Work
+from casekit.stats.answers import OPEN, State
 from casekit.store.log import NO_ROW, Answer
 from casekit.store.store import Shortlist, Store
 

@@ -6,8 +6,6 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from casekit.analysis.answers import Answers, State
-from casekit.analysis.sets import one_hot, ones, without
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.masked_inputs import MaskedInputs
 from casekit.judges.hosted import buying
@@ -26,6 +24,8 @@ from casekit.judges.hosted.settings import HostedSettings
 from casekit.judges.hosted.shortlists import Shortlists
 from casekit.judges.logged import reviewed_rows
 from casekit.judges.protocol import Judge, Request
+from casekit.stats.answers import Answers, State
+from casekit.stats.sets import one_hot, ones, without
 from casekit.store.arrays import shown_matrix
 from casekit.store.log import Answer
 from casekit.store.store import ANSWERED_BY, Store

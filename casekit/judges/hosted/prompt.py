@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from casekit.analysis.answers import State
 from casekit.corpus.classes import Class
 from casekit.corpus.keys import digest
 from casekit.corpus.rubric import Rubric
 from casekit.judges.hosted.replies import parse_reason, parse_reply
 from casekit.judges.hosted.settings import HostedSettings
+from casekit.stats.answers import State
 from casekit.store.store import Shortlist
 
 WHAT_FITS = (  # people are asked in the same words

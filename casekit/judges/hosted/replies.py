@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from casekit.analysis.answers import State
 from casekit.corpus.rubric import Rubric
+from casekit.stats.answers import State
 
 # A reply with more characters or JSON objects than these is unparsable, which bounds the time to read it.
 _MAX_REPLY = 100_000

@@ -10,13 +10,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from casekit.analysis.answers import State
-from casekit.analysis.sets import one_hot
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import digest
 from casekit.corpus.masked_inputs import MaskedInputs
 from casekit.judges.hosted.prompt import Question
 from casekit.judges.protocol import LineUpMaker
+from casekit.stats.answers import State
+from casekit.stats.sets import one_hot
 from casekit.store.log import Answer, LineUp
 from casekit.store.store import Shortlist, Store
 

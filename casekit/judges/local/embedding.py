@@ -12,13 +12,13 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from casekit.analysis.char_ngrams import CharNgramTfidf
 from casekit.corpus.rubric import Rubric
 from casekit.judges.local import matching
 from casekit.judges.local.matching import MATCHING, Anchors, Fit
 from casekit.judges.local.models import MAX_TOKENS, Apply, Embedder, Model, Reading
 from casekit.judges.local.onnx_embedder import OnnxEmbedder
 from casekit.judges.local.support import Grades, support_of
+from casekit.stats.char_ngrams import CharNgramTfidf
 
 # e5 errs differently from MiniLM, which is worth 0.04 of average precision. It is twice as slow, and the opening
 # of a text gives nearly all of that gain. On long complaints, both ends are worth 0.05 more than the start alone.

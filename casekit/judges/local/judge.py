@@ -10,9 +10,8 @@ from uuid import uuid4
 import numpy as np
 import pandas as pd
 
-from casekit.analysis.answers import Answers
 from casekit.corpus.config import Names
-from casekit.corpus.corpus import Corpus
+from casekit.corpus.corpus import Corpus, Status
 from casekit.corpus.keys import digest, keys_of, uniform
 from casekit.corpus.rubric import Rubric
 from casekit.errors import InputError, counted
@@ -32,6 +31,7 @@ from casekit.judges.local.runner import ModelRunner
 from casekit.judges.local.support import Grader, Grades, local_answers
 from casekit.judges.protocol import Judge, Request, Work
 from casekit.progress import log
+from casekit.stats.answers import Answers
 from casekit.store.arrays import Arrays
 from casekit.store.store import Store
 
@@ -116,7 +116,7 @@ class Local(Judge):
         prefix = self.prefix(corpus)
         if not refit and request.store.names(prefix + "fit"):  # scores without their fit only stand in
             rows = rows[~_stored(prefix, corpus, request.store)[1][rows]]
-        excluded = corpus.excluded[rows]
+        excluded = corpus.status[rows] != Status.AUDITED
         return rows[~excluded].tolist(), rows[excluded].tolist() if self.local == "local" else []
 
     @classmethod

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 from scipy.special import expit, logit
 
-from casekit.analysis.answers import Answers
-from casekit.analysis.sets import from_marks
 from casekit.judges.local.matching import Fit
 from casekit.judges.local.models import Model
+from casekit.stats.answers import Answers
+from casekit.stats.sets import from_marks
 
 # A class is accepted at this support or more, rejected under 1 minus it, and unsure between.
 ACCEPT = 0.65

@@ -7,9 +7,10 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 
+from casekit.corpus.corpus import Status
 from casekit.errors import counted
-from casekit.results.class_changes import Unplaced
-from casekit.results.evidence import Evidence
+from casekit.evidence.class_changes import Unplaced
+from casekit.evidence.evidence import Evidence
 from casekit.review.items import Item
 from casekit.store.log import Answer
 from casekit.store.store import Store
@@ -98,9 +99,9 @@ class Queue(ABC):
         names = self.corpus.rubric.names
         labels = [corpus.texts["label"].iloc[rows[0]]]
         others = [suggested]
-        if corpus.invalid[rows[0]]:
+        if corpus.status[rows[0]] == Status.INVALID_CODE:
             others += self.evidence.proxy_model.catch_alls.recodings[int(rows[0])]
-        elif not corpus.excluded[rows[0]]:
+        elif corpus.status[rows[0]] == Status.AUDITED:
             of_row = corpus.labels.of_row(rows[0])
             labels = [names[k] for k in corpus.labels.code[of_row]]
             others += self.evidence.proxy_model.features.rivals[of_row.start].tolist()

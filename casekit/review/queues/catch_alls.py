@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from casekit.analysis.label_features import graded
+from casekit.corpus.corpus import Status
+from casekit.evidence.class_changes import unplaced_rows
+from casekit.evidence.evidence import Evidence
 from casekit.judges.people import UNSORTED
-from casekit.results.class_changes import unplaced_rows
-from casekit.results.evidence import Evidence
+from casekit.quality.label_features import graded
 from casekit.review.items import Item
 from casekit.review.queues.base import OTHER_CLASSES, Handout, Queue
 
@@ -24,20 +25,24 @@ class SortCatchAlls(Queue):
         corpus = self.corpus
         self._catch_alls = evidence.proxy_model.catch_alls
         invalid = np.array([*self._catch_alls.recodings], dtype=int)
-        rows = np.concatenate([invalid, self._catch_alls.surest_first, corpus.catch_alls])
+        rows = np.concatenate([invalid, self._catch_alls.surest_first, corpus.needing_a_class])
         rows = rows[evidence.people.sorted_into[rows] == UNSORTED]
         filed = pd.DataFrame({"text": corpus.source_keys[rows], "label": corpus.texts["label"].array[rows]})
         self._rows = rows[~filed.duplicated().to_numpy()]
-        self._returned = [unplaced for unplaced in unplaced_rows(evidence) if corpus.excluded[unplaced.row]]
+        self._returned = [
+            unplaced for unplaced in unplaced_rows(evidence) if corpus.status[unplaced.row] != Status.AUDITED
+        ]
 
-        names = [f"“{name}”" for name in corpus.texts["label"][corpus.is_catch_all].value_counts().index[:3]]
+        names = [
+            f"“{name}”" for name in corpus.texts["label"][corpus.status == Status.CATCH_ALL].value_counts().index[:3]
+        ]
         self.title = f"Sort {names[0]}" if names else "Sort invalid codes"
         kinds = names + ["a code that is not on the list"] if corpus.invalid_codes else names
         self.purpose = f"These rows are filed under {' or '.join(kinds)}. Move each that has a better category."
 
     @property
     def applies(self) -> bool:
-        return bool(len(self.corpus.catch_alls))
+        return bool(len(self.corpus.needing_a_class))
 
     def items(self, skip: Collection[int] = (), reviewer: str | None = None) -> Iterator[Item]:
         yield from self._returning(skip)
@@ -47,10 +52,10 @@ class SortCatchAlls(Queue):
         """Its own label is no choice: another key keeps that."""
         row = rows[0]
         item = super().item(rows, label, suggested if suggested >= 0 else self._catch_alls.suggested[row])
-        if not self.corpus.excluded[row]:  # it has been moved since
+        if self.corpus.status[row] == Status.AUDITED:  # it has been moved since
             return item
         choices = [name for name in item.choices if name != item.label]
-        if self.corpus.invalid[row]:
+        if self.corpus.status[row] == Status.INVALID_CODE:
             return item._replace(choices=choices, remark="This code is not on the list.")
         if proxy := self.evidence.proxy_model.proxy_of_every_text:
             [log_odds] = graded(proxy, np.array([row]))

@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from casekit.corpus.corpus import Status
 from casekit.corpus.keys import uniform
+from casekit.evidence.evidence import Evidence
 from casekit.judges.hosted.prompt import WHAT_FITS
-from casekit.results.evidence import Evidence
 from casekit.review.items import Item
 from casekit.review.lineups import LineUps
 from casekit.review.queues.base import Handout, Queue, Standing
@@ -81,7 +82,7 @@ class Measure(Queue):
                 save_design(self._queue.assigning(labels, self._batch).design, self.corpus.dataset_id, store)
 
     def item(self, rows: Sequence[int], label: str | None = None, suggested: int = -1) -> Item:
-        if self.corpus.excluded[rows[0]]:  # it has been moved to a catch-all since
+        if self.corpus.status[rows[0]] != Status.AUDITED:  # it has been moved to a catch-all since
             return super().item(rows, label, suggested)
         choices, lineup = self._lineups.of(self.corpus.labels.first[rows[0]])
         return self._about(rows, choices)._replace(lineup=lineup)

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from casekit.errors import counted
+from casekit.evidence.evidence import Evidence
 from casekit.judges.people import UNSORTED
 from casekit.quality.catchalls import Candidate
-from casekit.results.evidence import Evidence
 from casekit.review.items import Item
 from casekit.review.queues.base import ROWS_AT_A_GLANCE, Handout, Queue, Standing
 

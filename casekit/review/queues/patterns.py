@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from casekit.errors import counted
-from casekit.results.evidence import Evidence
+from casekit.evidence.evidence import Evidence
 from casekit.review.items import Item
 from casekit.review.queues.base import ROWS_AT_A_GLANCE, Handout, Queue, without_copies
 

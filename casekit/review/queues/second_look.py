@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from casekit.results.evidence import Evidence
+from casekit.evidence.evidence import Evidence
 from casekit.review.items import Item
 from casekit.review.queues.base import Handout, Queue, Standing, without_copies
 from casekit.store.log import SECOND_LOOK, Answer

@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from casekit.results.class_changes import unplaced_rows
-from casekit.results.evidence import Evidence
+from casekit.corpus.corpus import Status
+from casekit.evidence.class_changes import unplaced_rows
+from casekit.evidence.evidence import Evidence
 from casekit.review.items import Item
 from casekit.review.queues.base import Handout, Queue, without_copies
 
@@ -22,7 +23,9 @@ class Worst(Queue):
         super().__init__(evidence, handout)
         self._labels = worst_labels(evidence)[: handout.size]
         self._suggested = evidence.shown.suggestions(self._labels)
-        self._returned = [unplaced for unplaced in unplaced_rows(evidence) if not self.corpus.excluded[unplaced.row]]
+        self._returned = [
+            unplaced for unplaced in unplaced_rows(evidence) if self.corpus.status[unplaced.row] == Status.AUDITED
+        ]
 
     def items(self, skip: Collection[int] = (), reviewer: str | None = None) -> Iterator[Item]:
         yield from self._returning(skip)

@@ -13,10 +13,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from casekit.analysis.answers import Answers
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import keys_of, same_corpus, uniform
 from casekit.corpus.masking import mask_fixed_shapes
+from casekit.stats.answers import Answers
 from casekit.store.arrays import Arrays, note_answers
 from casekit.store.design import Purpose, save_design
 from casekit.store.log import Answer, column_names

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from casekit.analysis.answers import State
+from casekit.stats.answers import State
 from casekit.store.arrays import pack, unpack
 from casekit.store.database import Migration
 from casekit.store.log import SECOND_LOOK, Answer, insert, read_lineup

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from casekit.analysis.answers import State
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.sets import parse_set
 from casekit.judges.hosted.replies import parse_reply
+from casekit.stats.answers import State
 
 RUBRIC = Rubric(classes=["Parking", "Park", "Street_Lights", "7", "A|B"])
 

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import casekit
-from casekit.analysis.answers import State
 from casekit.judges.hosted.replies import reply_of
+from casekit.stats.answers import State
 from tests.conftest import SHARED
 from tests.support import planted
 from tests.support.server import Server

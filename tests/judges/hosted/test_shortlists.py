@@ -66,7 +66,7 @@ def test_the_rivals_do_not_follow_the_rows_own_label(corpus):
         frame.loc[0, "label"] = label
         corpus(frame)
         study = casekit.load()
-        return [study.corpus.rubric.classes[k].code for k in study._evidence(()).proxy_model.features.rivals[0]]
+        return [study.corpus.rubric.classes[k].code for k in study._workspace.evidence().proxy_model.features.rivals[0]]
 
     frame = trades.ads(200, wrong=0)
     far = [code for code in trades.TITLES if not set(enumerate(code)) & set(enumerate(frame["truth"][0]))]

@@ -12,7 +12,7 @@ import casekit
 from casekit.judges.local import judge as local
 from casekit.judges.local import runner
 from casekit.judges.local.onnx_embedder import OnnxEmbedder
-from casekit.output.serial import to_json
+from casekit.result import to_json
 from tests.support.studies import EXAMPLE, example_study
 
 NAMES = sorted(set(EXAMPLE["label"]))

@@ -1,1 +1,0 @@
-"""Pure functions over arrays. Nothing here reads or writes anything."""

@@ -1,0 +1,1 @@
+"""Rates by part, coder and period; their causes; and the gate."""

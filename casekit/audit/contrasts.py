@@ -1,0 +1,129 @@
+"""Whether some labels are wrong more often than others, beyond chance: by part, or over time.
+
+Answers may be weighted, so each side of a comparison counts as the plain sample that would be as precise.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import gammaln, softmax, xlogy
+
+from casekit.stats.intervals import WeightedCounts, ratio
+
+# Judges err too, so a few of a part's texts seem to be about any topic, and those are all wrong. A side's texts in a
+# stratum are such strays if they are under this share of the other side's, and fewer than so many of them are right.
+_STRAY_SHARE = 0.1
+_FEW_RIGHT = 5
+
+
+def smaller_tail(hits: int, rows: int, other_hits: int, other_rows: int) -> float:
+    """Of Fisher's test. scipy.stats has it, but takes longer to import than an audit takes to run."""
+    total = hits + other_hits
+    here = np.arange(max(0, total - other_rows), min(rows, total) + 1)
+    cells = np.array([here, rows - here, total - here, other_rows - total + here])
+    chance = softmax(-gammaln(cells + 1).sum(axis=0))
+    return float(min(chance[here <= hits].sum(), chance[here >= hits].sum()))
+
+
+def p_value(rate: Any, size: Any, other_rate: Any, other_size: Any) -> float:
+    """Two-sided, for two rates with their effective sizes."""
+    if not min(size, other_size) >= 1:
+        return 1.0
+    counts = rate * size, size, other_rate * other_size, other_size
+    return min(1.0, 2 * smaller_tail(*(round(float(count)) for count in counts)))
+
+
+class Contrast(NamedTuple):
+    observed: np.ndarray
+    expected: np.ndarray
+    worse: np.ndarray
+
+
+def against_the_others(
+    cells: WeightedCounts, part: np.ndarray, parts: int, stratum: np.ndarray, alpha: float
+) -> Contrast:
+    """Each part's rate against the others' in the same strata, weighted as its own are: direct standardisation.
+
+    Each of `cells` is one `part` in one `stratum`. A stratum that only one side has says nothing of that part, and a
+    part that is mostly in such strata can be found worse but is not cleared: its rates are then NaN.
+    Bonferroni's correction keeps the chance of any false alarm under `alpha`.
+    """
+    others = cells.summed(stratum, stratum.max(initial=0) + 1).at(stratum).less(cells)
+    size = cells.summed(part, parts).weight
+    odds = np.nan_to_num(ratio(size, size.sum() - size))[part]
+    shared = (others.weight > 0) & ~_strays(cells, others, odds) & ~_strays(others, cells, ratio(1, odds))
+    cells = cells.at(shared)
+    others = others.at(shared)
+    part = part[shared]
+    own = cells.summed(part, parts)
+
+    scale = cells.weight / others.weight
+    standardised = WeightedCounts(
+        cells.weight, others.hits * scale, others.squares * scale**2, others.hit_squares * scale**2
+    )
+    expected = standardised.summed(part, parts)
+
+    worse = np.zeros(parts, dtype=bool)
+    tested = (own.weight > 0).sum()
+    for k in np.flatnonzero(own.rate > expected.rate):
+        mine = own.at(k)
+        theirs = expected.at(k)
+        worse[k] = p_value(mine.rate, mine.size, theirs.rate, theirs.size) < alpha / tested
+    compared = worse | (2 * own.weight > size)
+    return Contrast(np.where(compared, own.rate, np.nan), np.where(compared, expected.rate, np.nan), worse)
+
+
+def _strays(side: WeightedCounts, other: WeightedCounts, relative_size: np.ndarray) -> np.ndarray:
+    """A side that is smaller overall is expected to have so much less in each stratum."""
+    is_rare = side.weight < _STRAY_SHARE * other.weight * np.minimum(relative_size, 1)
+    return is_rare & (side.size * (1 - side.rate) < _FEW_RIGHT)
+
+
+class Shifts(NamedTuple):
+    """`starts` are the first periods of each level, and `spikes` single periods that stand out of theirs."""
+
+    starts: list[int]
+    spikes: list[int]
+
+
+def shifts(series: WeightedCounts, alpha: float) -> Shifts:
+    """Binary segmentation: the likeliest step or spike is tested, and then what is left on each side of it."""
+    starts: list[int] = []
+    spikes: list[int] = []
+    stretches = [np.flatnonzero(series.weight > 0)]
+    while stretches:
+        periods = stretches.pop()
+        if len(periods) < 2:
+            continue
+        inside, outside = _candidates(series.at(periods))
+        steps = len(periods) - 1
+        is_a_dip = (np.arange(len(inside.weight)) >= steps) & (inside.rate < outside.rate)
+        best = int(np.argmax(_deviance(inside, outside) * ~is_a_dip))
+        first = inside.at(best)
+        second = outside.at(best)
+        if p_value(first.rate, first.size, second.rate, second.size) >= alpha / len(inside.weight):
+            continue
+        if best < steps:
+            starts.append(int(periods[best + 1]))
+            stretches += [periods[: best + 1], periods[best + 1 :]]
+        else:
+            spikes.append(int(periods[best - steps + 1]))
+            stretches.append(np.delete(periods, best - steps + 1))
+    return Shifts(sorted(starts), sorted(spikes))
+
+
+def _candidates(series: WeightedCounts) -> tuple[WeightedCounts, WeightedCounts]:
+    """Everything up to each period but the last, and then each inner period alone; and the rest beside each."""
+    inside = WeightedCounts(*(np.concatenate([values.cumsum()[:-1], values[1:-1]]) for values in series))
+    return inside, series.total().less(inside)
+
+
+def _deviance(first: WeightedCounts, second: WeightedCounts) -> np.ndarray:
+    """Of the binomial model with one rate, against that with two."""
+    pooled = np.nan_to_num(ratio(first.rate * first.size + second.rate * second.size, first.size + second.size))
+
+    def gain(side: WeightedCounts) -> np.ndarray:
+        own = xlogy(side.rate, side.rate) + xlogy(1 - side.rate, 1 - side.rate)
+        return side.size * (own - xlogy(side.rate, pooled) - xlogy(1 - side.rate, 1 - pooled))
+
+    return np.nan_to_num(2 * (gain(first) + gain(second)))

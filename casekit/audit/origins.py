@@ -1,0 +1,125 @@
+"""Where wrong labels come from, and since when, in sentences."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from casekit.audit.trend import RateChange, latest_period
+from casekit.display import number, percent
+from casekit.errors import counted, listed
+from casekit.evidence.renumbering import renumbering_line
+from casekit.sampling.survey import Breakdown
+
+if TYPE_CHECKING:
+    from casekit.audit.result import Audit
+
+_FEW_ROWS = 30
+_MOST_NAMED = 5
+
+
+def rise_lines(audit: Audit) -> list[str]:
+    """The news that belongs beside the rate."""
+    return [*map(renumbering_line, audit.renumbered), *_changes(audit, "rose")]
+
+
+def over_time(audit: Audit) -> list[str]:
+    """Whatever else there is to say of the periods."""
+    periods = (audit.by_people or audit).by_period
+    if len(periods) < 2 or audit.only_ranked:
+        return []
+    lines = _changes(audit, "fell") + [_spike(spike) + _as_filed(audit) for spike in audit.spikes[:_MOST_NAMED]]
+    latest = latest_period(periods)
+    if latest.judged < _FEW_ROWS and not audit.changes:
+        how = "reviewed" if audit.by_people else "judged"
+        return [*lines, f"{latest.name} has {counted(latest.judged, f'{how} row')}, too few to show a change."]
+    return (
+        lines if audit.changes else [*lines, f"Up to {latest.name}, no rate has changed its level by more than chance."]
+    )
+
+
+def _changes(audit: Audit, direction: str) -> list[str]:
+    named = {name for change in audit.changes for name in change.classes}
+    changes = [change for change in audit.changes if change.direction == direction and change.name not in named]
+    return [_change(change) + _as_filed(audit) for change in changes[:_MOST_NAMED]]
+
+
+def _change(change: RateChange) -> str:
+    when = f"In {change.since}" if change.since == change.period else f"Since {change.since}"
+    which = f" under “{change.name}”" if change.name else ""
+    moved = (
+        change.direction
+        if change.since == change.period
+        else f"has {'risen' if change.direction == 'rose' else 'fallen'}"
+    )
+    return (
+        f"{when}, the share of unsupported labels{which} {moved} to {percent(change.now.rate)}, from "
+        f"{percent(change.before.rate)} before. That is more than chance.{_behind(change)}"
+    )
+
+
+def _spike(spike: RateChange) -> str:
+    return (
+        f"{spike.period} alone was worse, by more than chance: {percent(spike.now.rate)} of its labels are "
+        f"unsupported, against {percent(spike.before.rate)} around it.{_behind(spike)}"
+    )
+
+
+def _as_filed(audit: Audit) -> str:
+    return f" That is as they were filed, before {counted(audit.relabelled, 'correction')}." if audit.relabelled else ""
+
+
+def _behind(change: RateChange) -> str:
+    return f" The classes behind it: {listed(change.classes, _MOST_NAMED)}." if change.classes else ""
+
+
+def part_lines(audit: Audit) -> list[str]:
+    """The groups, coders and values of a column that are worse than the others."""
+    if audit.only_ranked:
+        return []
+    by = audit.by_people or audit
+    lines = _worse(audit, "group", by.by_group)
+    for name, of_column in {**({"coder": audit.coders} if audit.coders else {}), **by.by_column}.items():
+        lines += _worse(audit, name, of_column) or _none_worse(name, of_column)
+        lines += _not_compared(name, of_column)
+    return lines
+
+
+def _worse(audit: Audit, column: str, of_column: Sequence[Breakdown]) -> list[str]:
+    worse = sorted((part for part in of_column if part.worse), key=lambda part: -part.rows)
+    return [
+        f"By {column}, “{part.name}” is worse than the others, by more than chance: in the classes that they share, "
+        f"{percent(part.observed)} of its labels are unsupported. With its mix of those, they would have "
+        f"{percent(part.expected)}.{_as_filed(audit)}"
+        for part in worse[:_MOST_NAMED]
+    ]
+
+
+def _none_worse(column: str, of_column: Sequence[Breakdown]) -> list[str]:
+    compared = [part.name for part in of_column if part.expected is not None]
+    if not compared:
+        return []
+    among = "" if len(compared) == len(of_column) else f" among {listed(compared, _MOST_NAMED)},"
+    return [f"By {column},{among} no part differs from the others by more than chance and its mix of classes explain."]
+
+
+def _not_compared(column: str, of_column: Sequence[Breakdown]) -> list[str]:
+    alone = sorted((part for part in of_column if part.expected is None), key=lambda part: -(part.unsupported.low or 0))
+    if not alone:
+        return []
+    return [
+        f"By {column}, {listed([part.name for part in alone], _MOST_NAMED)} cannot be compared: the others have too "
+        "few answers on the same topics. Go by each one's own rate."
+    ]
+
+
+def coder_lines(audit: Audit) -> list[str]:
+    if not (agreement := audit.coder_agreement) or agreement.alpha is None:
+        return []
+    line = f"On the {agreement.texts:,} texts that several coded, Krippendorff's alpha is {number(agreement.alpha, 2)}"
+    if agreement.by_level:
+        line += f", and at the top level {number(agreement.by_level[0].alpha, 2)}"
+    line += ": 1 is full agreement, and 0 chance."
+    for dispute in agreement.disputes[:1]:
+        line += f" They part most often over “{dispute.a}” and “{dispute.b}”."
+    return [line]

@@ -1,0 +1,192 @@
+"""The rate overall, by the values of a column, and at each level of the taxonomy: the panel's, or people's."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from casekit.audit.contrasts import against_the_others
+from casekit.corpus.periods import Periods
+from casekit.evidence.shown_verdicts import ShownVerdicts
+from casekit.quality.history import Relabelled
+from casekit.sampling.frame import Frame
+from casekit.sampling.survey import Breakdown, Survey
+from casekit.stats.intervals import Rate, WeightedCounts, ratio
+from casekit.stats.votes import lifted
+
+_ALPHA = 0.05  # the chance that any part of a column is called worse or could be called better, if none is
+
+
+@dataclass(frozen=True)
+class Level:
+    """`level` is 1 at the top. A label is unsupported there if no class under the same heading is acceptable."""
+
+    level: int
+    classes: int
+    unsupported: Rate
+    name: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParentBreakdown(Breakdown):
+    """`unsupported` is of the classes under a parent. Under `wrong_parent`, none of its classes is acceptable."""
+
+    wrong_parent: Rate
+
+
+@dataclass(frozen=True)
+class Filings:
+    """By line, labels as they were filed: one that has since been corrected is wrong, and has the class that it had.
+
+    `weight` is what each stands for, and 0 without a verdict. The lines of a `unit` are one observation.
+    `topic` is the class that the text belongs to: its label if that was accepted, or else the replacement, or -1.
+    """
+
+    code: np.ndarray
+    topic: np.ndarray
+    wrong: np.ndarray
+    weight: np.ndarray
+    unit: np.ndarray
+
+    def tally(self, cell: np.ndarray, cells: int) -> WeightedCounts:
+        """A line whose `cell` is negative is left out."""
+        lines = (self.weight > 0) & (cell >= 0)
+        return WeightedCounts.of(self.wrong[lines], self.weight[lines], cell[lines], cells, self.unit[lines])
+
+    def strata(self, part: np.ndarray, lines: np.ndarray) -> np.ndarray:
+        """The class in which each of these lines is compared with other parts' lines: its `topic`.
+
+        A text that has none goes by its label if that is a topic of its part, and otherwise by the part's commonest.
+        """
+        table = pd.DataFrame({"part": part[lines], "topic": self.topic[lines], "label": self.code[lines]})
+        known = table[table["topic"] >= 0].value_counts(["part", "topic"])
+        commonest = known.reset_index().drop_duplicates("part").set_index("part")["topic"]
+        homeless = table[table["topic"] < 0]
+        is_a_topic = pd.MultiIndex.from_frame(homeless[["part", "label"]]).isin(known.index)
+        stand_in = homeless["part"].map(commonest).mask(is_a_topic).fillna(homeless["label"])
+        table.loc[homeless.index, "topic"] = stand_in.astype(table["topic"].dtype)
+        return table["topic"].to_numpy()
+
+
+@dataclass(frozen=True)
+class Rates:
+    """The panel's or people's."""
+
+    survey: Survey
+    shown: ShownVerdicts
+    corrected: Relabelled
+
+    @property
+    def frame(self) -> Frame:
+        return self.survey.selection.frame
+
+    def by(self, column: str) -> list[Breakdown]:
+        return self.among(*self.frame.facet(column)) if column in self.frame.corpus.rows else []
+
+    def by_group(self) -> list[Breakdown]:
+        return self._compared(*self.frame.facet("group")) if "group" in self.frame.corpus.rows else []
+
+    def by_values(self, part: np.ndarray, names: list[str]) -> list[Breakdown]:
+        """For a column that samples do not keep. `part` is by label.
+
+        Rows that were deleted for being wrong may have been any part's, so each upper bound allows for them all.
+        """
+        survey = self.survey
+        part = self.frame.by_line(part)
+        weight_for_others = survey.row_weight * (survey.selection.sampling_weight - 1).clip(0)
+        deleted = (weight_for_others * survey.votes.doubted)[part < 0].sum()
+        sizes = np.bincount(part[self.frame.today], survey.row_weight[self.frame.today], len(names))
+        return [
+            replace(own, unsupported=replace(rate, high=rate.high and min(1.0, rate.high + float(allowance))))
+            for own, allowance in zip(self._compared(part, names), ratio(deleted, sizes), strict=True)
+            for rate in [own.unsupported]
+        ]
+
+    def among(self, part: np.ndarray, names: list[str]) -> list[Breakdown]:
+        """For each of `names`. `part` has each line's place among them, or -1."""
+
+        def counts(marked: np.ndarray) -> list[int]:
+            return np.bincount(part[self.frame.today][marked] + 1, minlength=len(names) + 1)[1:].tolist()
+
+        parts = self.survey.rates(part, names)
+        return [
+            replace(own, flagged=confirmed + suspected, confirmed=confirmed, suspected=suspected)
+            for own, confirmed, suspected in zip(
+                parts, counts(self.shown.confirmed), counts(self.shown.suspected), strict=True
+            )
+        ]
+
+    def _compared(self, part: np.ndarray, names: list[str]) -> list[Breakdown]:
+        filings = self.filings
+        classes = len(self.frame.corpus.rubric.classes)
+        counts = (filings.weight > 0) & (part >= 0) & (filings.code >= 0)
+        cell = np.full(len(part), -1)
+        cells, cell[counts] = np.unique(part[counts] * classes + filings.strata(part, counts), return_inverse=True)
+        tally = filings.tally(cell, max(1, len(cells))).at(slice(len(cells)))
+        standing = against_the_others(tally, cells // classes, len(names), cells % classes, _ALPHA)
+        return [
+            own
+            if np.isnan(expected)
+            else replace(own, observed=float(seen), expected=float(expected), worse=bool(worse))
+            for own, seen, expected, worse in zip(self.among(part, names), *standing, strict=True)
+        ]
+
+    @cached_property
+    def filings(self) -> Filings:
+        """Otherwise the months that were corrected would make any new one look like a rise."""
+        survey = self.survey
+        frame = self.frame
+        corrected = self.corrected
+        decided = survey.votes.decided if survey.by_people else survey.votes.judged
+        # A line that has gone still stands for others. For itself, the corrected label does.
+        weight = decided * (survey.selection.sampling_weight - ~frame.present).clip(0)
+        code = frame.code.copy()
+        wrong = survey.votes.unsupported.copy()
+        if decided.any():
+            code[corrected.labels] = corrected.before
+            wrong[corrected.labels] = True
+            weight[corrected.labels] = 1
+
+        # A sample is of texts. In a whole file, each row was filed anew.
+        unit = pd.factorize(frame.text)[0] if survey.design else frame.corpus.labels.spread(frame.corpus.items)
+        topic = np.where(survey.votes.unsupported, survey.votes.best, frame.code)
+        return Filings(code, topic, wrong, weight * survey.row_weight, unit)
+
+    def period_by_line(self, periods: Periods) -> np.ndarray:
+        gone = self.frame.attrition.groupby(["month", "file"], observed=True)
+        places = np.array([periods.place_of(month, file) for month, file in gone.size().index], dtype=int)
+        return np.concatenate([periods.of_label, places[gone.ngroup().to_numpy(dtype=int)]])
+
+    def by_parent(self) -> list[ParentBreakdown]:
+        """For the labels of the classes right under each parent."""
+        parent, names = pd.factorize(pd.Series([name or None for name in self.frame.corpus.rubric.parent_names]))
+        if not len(names):
+            return []
+        part = np.append(parent, -1)[self.frame.code]
+        parent_or_itself = np.where(parent >= 0, parent, len(names) + np.arange(len(parent)))
+        above = self._lifted(parent_or_itself).rates(part, list(names))
+        return [
+            ParentBreakdown(**vars(own), wrong_parent=as_parent.unsupported)
+            for own, as_parent in zip(self.among(part, list(names)), above, strict=True)
+        ]
+
+    def by_level(self) -> list[Level]:
+        """Ending with the classes themselves; empty if they have no parents."""
+        rubric = self.frame.corpus.rubric
+        levels = []
+        for number, ancestor in enumerate(rubric.levels, 1):
+            rate = self._lifted(ancestor).overall.unsupported
+            levels.append(Level(number, int(ancestor.max()) + 1, rate, level_name(number, len(rubric.levels))))
+        last = len(levels) + 1
+        rate = self.survey.overall.unsupported
+        return levels and [*levels, Level(last, len(rubric.classes), rate, level_name(last, len(levels)))]
+
+    def _lifted(self, ancestor: np.ndarray) -> Survey:
+        return replace(self.survey, votes=lifted(self.survey.votes, self.survey.voters, self.frame.code, ancestor))
+
+
+def level_name(number: int, levels_of_headings: int) -> str:
+    if number > levels_of_headings:
+        return f"level {number}, the classes"
+    return "level 1, the top" if number == 1 else f"level {number}"

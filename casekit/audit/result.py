@@ -1,0 +1,208 @@
+"""Unsupported-label rates by class, group and period, and what lies behind them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from casekit.audit.coders import CoderAgreement, coder_agreement
+from casekit.audit.duplicates import Duplicates, duplicates
+from casekit.audit.policy import Divergence, Suspect, divergences, suspect_mappings
+from casekit.audit.rates import Level, ParentBreakdown, Rates
+from casekit.audit.sentences import audit_summary
+from casekit.audit.trend import RateChange, Trend, latest_period, trend
+from casekit.corpus.corpus import Column
+from casekit.corpus.load import source_columns
+from casekit.evidence.causes import count_policy, estimated_causes, judges_weight
+from casekit.evidence.evidence import Evidence
+from casekit.evidence.headline import Headline, headline
+from casekit.evidence.notes import headline_notes
+from casekit.evidence.people import if_confirmed
+from casekit.evidence.renumbering import Renumbering, renumberings
+from casekit.evidence.verdict_table import verdict_table
+from casekit.evidence.workspace import File, Workspace
+from casekit.result import Summary
+from casekit.sampling.survey import Breakdown
+from casekit.stats.intervals import Rate
+from casekit.tables.writing import write_table
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Breakdowns:
+    by_group: list[Breakdown]
+    by_class: list[Breakdown]
+    by_native: list[Breakdown]
+    by_split: list[Breakdown]
+    by_parent: list[ParentBreakdown]
+    by_level: list[Level]
+    by_period: list[Breakdown]
+    by_column: dict[str, list[Breakdown]]
+
+
+@dataclass(frozen=True)
+class Latest:
+    """The latest period's rate: people's if they have `measured` it, and otherwise the panel's.
+
+    It rests on so many random `answers`, each about another text. `unanswered` counts the labels that have none.
+    """
+
+    period: str
+    unsupported: Rate
+    measured: bool
+    low_if_confirmed: float | None
+    answers: int
+    unanswered: int
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Audit(Breakdowns, Headline):
+    """Its own breakdowns are the panel's. Once people have measured the rate, `by_people` has theirs.
+
+    `coders`, `changes` and `spikes` are then by people's answers. `causes` has the shares of the rows with a cause
+    that are `policy`, `slip` and `contested`. Of the labels that were `rejected` so far, some `look_like_policy`.
+    """
+
+    coders: list[Breakdown]
+    coder_agreement: CoderAgreement | None
+    changes: list[RateChange]
+    spikes: list[RateChange]
+    latest: Latest | None
+    renumbered: list[Renumbering]
+    causes: dict[str, float]
+    rejected: int
+    look_like_policy: int
+    divergence: list[Divergence]
+    suspect_mappings: list[Suspect]
+    duplicates: Duplicates
+    by_people: Breakdowns | None
+
+    @property
+    def only_ranked(self) -> bool:
+        """Whether all that it shows rests on the proxy."""
+        return self.screen_only and not self.by_people
+
+    def summary(self) -> Summary:
+        return audit_summary(self)
+
+
+def run_audit(workspace: Workspace, judges: Sequence[str], rows: File | None, by: Sequence[str]) -> Audit:
+    path = workspace.output(rows)
+    columns = source_columns(workspace.corpus, by)
+    evidence = workspace.evidence(judges)
+    if path and evidence.shown.ranked:
+        write_table(verdict_table(evidence), path, workspace.corpus.inputs, excel=True)
+    result = audit(evidence, columns)
+    return replace(result, notes=headline_notes(evidence, result))
+
+
+def audit(evidence: Evidence, columns: Mapping[str, Column]) -> Audit:
+    """`columns` are further ones to break the rate down by."""
+    corpus = evidence.corpus
+    sets = evidence.sets
+    judges, people = (
+        Rates(survey, evidence.shown, evidence.proxy_model.relabelled)
+        for survey in (evidence.panel.survey, evidence.review)
+    )
+    leading = people if evidence.review.measured else judges
+    judges_trend = trend(judges)
+    trends = [(judges, judges_trend)]
+    if evidence.review.has_rate:
+        trends.insert(0, (people, trend(people)))
+    shown_trend = trends[0][1] if leading is people else judges_trend
+    by_people = _breakdowns(people, shown_trend, columns) if leading is people else None
+
+    # How groups file a boundary is a rate too, so without a panel it goes by people's sets.
+    has_panel = evidence.panel.certification.has_panel
+    weight = judges_weight(evidence)
+    heaviest = sets.heaviest
+    if not has_panel:
+        weight, heaviest = _peoples_weights(evidence)
+        weight = weight * evidence.peoples_sets.judged
+    consensus = corpus.labels.spread(sets.consensus)
+    names = corpus.rubric.names
+    return Audit(
+        **vars(replace(headline(evidence), notes=[shown_trend.problem] if shown_trend.problem else [])),
+        **vars(_breakdowns(judges, judges_trend, columns)),
+        coders=leading.by_values(*corpus.facet("coder")) if "coder" in corpus.rows else [],
+        coder_agreement=coder_agreement(corpus),
+        changes=shown_trend.changes,
+        spikes=shown_trend.spikes,
+        latest=_latest(evidence, trends) if judges_trend.latest is not None else None,
+        renumbered=renumberings(evidence),
+        causes=estimated_causes(evidence),
+        rejected=int(evidence.answered.rejected.sum()),
+        look_like_policy=count_policy(evidence),
+        divergence=divergences(consensus, corpus.labels.code, weight, *corpus.facet("group"), names, heaviest),
+        suspect_mappings=_suspect_mappings(evidence),
+        duplicates=duplicates(corpus),
+        by_people=by_people,
+    )
+
+
+def _breakdowns(rates: Rates, over_time: Trend, columns: Mapping[str, Column]) -> Breakdowns:
+    return Breakdowns(
+        by_group=rates.by_group(),
+        by_class=rates.by("label"),
+        by_native=rates.by("native"),
+        by_split=rates.by("split"),
+        by_parent=rates.by_parent(),
+        by_level=rates.by_level(),
+        by_period=over_time.by_period,
+        by_column={name: rates.by_values(*column) for name, column in columns.items()},
+    )
+
+
+def _latest(evidence: Evidence, trends: Sequence[tuple[Rates, Trend]]) -> Latest:
+    """From the first of these that has measured it. If none has, it takes the higher of their lower bounds."""
+    candidates = []
+    for rates, over_time in trends:
+        survey = rates.survey
+        period = latest_period(over_time.by_period)
+        if not survey.has_rate:
+            continue
+        once_confirmed = None
+        if survey.by_people:
+            confirmed = if_confirmed(survey, evidence.people)
+            by_period = (
+                over_time.by_period if confirmed is survey else trend(replace(rates, survey=confirmed)).by_period
+            )
+            once_confirmed = latest_period(by_period).unsupported.low
+        is_measured = survey.measured and period.unsupported.rate is not None
+        at_random = over_time.latest & survey.votes.judged & ~survey.selection.actively_selected
+        answers = len(np.unique(survey.frame.text[at_random]))
+        unanswered = period.rows - period.judged
+        candidates.append(Latest(period.name, period.unsupported, is_measured, once_confirmed, answers, unanswered))
+    measured = [latest for latest in candidates if latest.measured]
+    unknown = Latest(period.name, Rate(None, None, None), False, None, 0, period.rows)
+    return measured[0] if measured else max([*candidates, unknown], key=lambda latest: latest.unsupported.low or 0)
+
+
+def _peoples_weights(evidence: Evidence) -> tuple[np.ndarray, float]:
+    return evidence.review.weight, evidence.review.selection.heaviest
+
+
+def _suspect_mappings(evidence: Evidence) -> list[Suspect]:
+    """The proxy may be misreading the class, so only a panel or people can put a mapping in doubt."""
+    corpus = evidence.corpus
+    panel = evidence.panel
+    if "native" not in corpus.rows:
+        return []
+    native, natives = corpus.facet("native")
+    first = np.unique(native, return_index=True)[1]
+    rules = corpus.label_table["rule"].iloc[first].tolist() if "rule" in corpus.rows else [None] * len(natives)
+    weight, heaviest = _peoples_weights(evidence)
+    if panel.certification.has_panel:
+        weight = panel.sampling_weight * panel.votes.judged
+        heaviest = panel.survey.selection.heaviest
+    votes = evidence.answered.votes
+    names = corpus.rubric.names
+    suspects = suspect_mappings(votes, corpus.labels.code, weight, native, natives, rules, names, heaviest)
+    return [suspect for suspect in suspects if not _contradicted(suspect, evidence)]
+
+
+def _contradicted(suspect: Suspect, evidence: Evidence) -> bool:
+    """Whether people have looked at several of the labels that the judges rejected there, and kept most."""
+    table = evidence.corpus.label_table
+    mapped = ((table["native"] == suspect.native) & (table["label"] == suspect.label)).to_numpy()
+    rejected = evidence.panel.votes.unsupported | evidence.proxy_model.votes.unsupported
+    return evidence.people_keep_most(np.flatnonzero(mapped & rejected))

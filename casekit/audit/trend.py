@@ -1,0 +1,158 @@
+"""The rate by period, and since when it has been higher or lower."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from casekit.audit.contrasts import Shifts, p_value, shifts
+from casekit.audit.rates import Rates
+from casekit.corpus.periods import periods
+from casekit.sampling.survey import Breakdown
+from casekit.stats.intervals import Rate, WeightedCounts
+
+_MOST_PERIODS = 36  # an older change is no news
+_ALPHA = 0.01  # of a false alarm overall, and again among the classes
+_ALPHA_BEHIND = 0.05  # for a class's part in a change that is established
+_ENOUGH_ROWS = 30  # a period with fewer may be only a stray date
+
+
+@dataclass(frozen=True)
+class RateChange:
+    """`name` is a class, or None for all labels, whose change is then due to the `classes`.
+
+    `now` is the rate of the `rows` from `since` to `period`, and `before` that of the level before.
+    Both are of the labels as they were filed: one that has since been corrected counts as unsupported.
+    """
+
+    name: str | None
+    period: str
+    since: str
+    direction: str
+    before: Rate
+    now: Rate
+    rows: int
+    classes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Trend:
+    """`spikes` are single bad periods. `problem` says why there is no trend despite times, or what it leaves out.
+
+    `latest` has the lines of the latest period. There is none if dates that cannot be read may be of a later one.
+    """
+
+    by_period: list[Breakdown]
+    changes: list[RateChange] = field(default_factory=list)
+    spikes: list[RateChange] = field(default_factory=list)
+    problem: str = ""
+    latest: np.ndarray | None = None
+
+
+def trend(rates: Rates) -> Trend:
+    calendar = periods(rates.frame.corpus)
+    if not calendar.names:
+        return Trend([], problem=calendar.problem)
+    period = rates.period_by_line(calendar)
+    by_period = rates.among(period, calendar.names)
+
+    end = by_period.index(latest_period(by_period)) + 1
+    start = max(0, end - _MOST_PERIODS)
+    series = _Series(rates, np.where((period >= start) & (period < end), period - start, -1), calendar.names[start:end])
+    latest = period == end - 1 if calendar.unread < _ENOUGH_ROWS else None
+    return Trend(by_period, series.changes(), series.spikes(), calendar.problem, latest)
+
+
+def latest_period(by_period: Sequence[Breakdown]) -> Breakdown:
+    return next((period for period in reversed(by_period) if period.rows >= _ENOUGH_ROWS), by_period[-1])
+
+
+class _Series:
+    """`period` has each line's place among `names`, or -1. `sides` have 0 for a period before, 1 for now, else -1."""
+
+    def __init__(self, rates: Rates, period: np.ndarray, names: list[str]) -> None:
+        self._rates = rates
+        self._period = period
+        self._names = names
+        self._classes = rates.frame.corpus.rubric.names
+        filings = rates.filings
+        count = len(names)
+        self._overall = shifts(filings.tally(period, count), _ALPHA)
+        cell = np.where((period >= 0) & (filings.code >= 0), filings.code * count + period, -1)
+        self._by_class = WeightedCounts(
+            *(sums.reshape(-1, count) for sums in filings.tally(cell, len(self._classes) * count))
+        )
+
+    def changes(self) -> list[RateChange]:
+        """The latest change of level overall, and in each class. Rises come first."""
+        changes = self._with_classes(self._last_step(self._overall)) if self._overall.starts else []
+        named = {change.name for change in changes}
+        with_errors = np.flatnonzero(self._by_class.hits.sum(axis=1) > 0)
+        for k in (k for k in with_errors.tolist() if self._classes[k] not in named):
+            if (own := shifts(self._by_class.at(k), _ALPHA / len(with_errors))).starts:
+                changes += self._described(self._last_step(own), k)
+        return sorted(changes, key=lambda change: change.direction != "rose")
+
+    def spikes(self) -> list[RateChange]:
+        """Each against the rest of its level, the latest first."""
+        level = np.searchsorted(self._overall.starts, np.arange(len(self._names)), "right")
+        found = []
+        for spike in reversed(self._overall.spikes):
+            sides = np.where(level == level[spike], 0, -1)
+            sides[self._overall.spikes] = -1
+            sides[spike] = 1
+            found += self._with_classes(sides)[:1]
+        return found
+
+    def _last_step(self, found: Shifts) -> np.ndarray:
+        earlier, since = [0, *found.starts][-2:]
+        sides = np.searchsorted([earlier, since], np.arange(len(self._names)), "right") - 1
+        sides[found.spikes] = -1
+        return sides
+
+    def _with_classes(self, sides: np.ndarray) -> list[RateChange]:
+        """The change of all labels, and then those of the classes behind it, by the wrong labels that they add."""
+        if not (overall := self._described(sides, None)):
+            return []
+        before, now = (
+            WeightedCounts(*(sums[:, sides == side].sum(axis=1) for sums in self._by_class)) for side in (0, 1)
+        )
+        added = np.nan_to_num(now.weight * (now.rate - before.rate)) * (1 if overall[0].direction == "rose" else -1)
+        tested = max(1, ((before.weight > 0) & (now.weight > 0)).sum())
+        behind = []
+        for k in np.argsort(-added)[: (added > 0).sum()].tolist():
+            old = before.at(k)
+            new = now.at(k)
+            if p_value(old.rate, old.size, new.rate, new.size) < _ALPHA_BEHIND / tested:
+                behind += self._described(sides, k)
+        return [replace(overall[0], classes=[str(change.name) for change in behind]), *behind]
+
+    def _described(self, sides: np.ndarray, k: int | None) -> list[RateChange]:
+        """For class `k`, or all; nothing if a side has too few answers for a rate."""
+        rates = self._rates
+        corrected = self._rates.corrected.labels
+        side = np.append(sides, -1)[self._period]
+        today, as_filed = (
+            side if k is None else np.where(of == k, side, -1) for of in (rates.frame.code, rates.filings.code)
+        )
+
+        def totals(part: np.ndarray, lines: np.ndarray | slice) -> np.ndarray:
+            return np.bincount(part[lines] + 1, rates.survey.row_weight[lines], 3)[1:]
+
+        parts = rates.among(today, ["before", "now"])
+        sizes = totals(today, rates.frame.today), totals(today, corrected), totals(as_filed, corrected)
+        before, now = map(_as_filed, [part.unsupported for part in parts], *sizes)
+        if before.rate is None or now.rate is None:
+            return []
+        since, period = (self._names[place] for place in np.flatnonzero(sides == 1)[[0, -1]])
+        direction = "rose" if now.rate > before.rate else "fell"
+        rows = int((as_filed[rates.frame.today] == 1).sum())
+        return [RateChange(None if k is None else self._classes[k], period, since, direction, before, now, rows)]
+
+
+def _as_filed(rate: Rate, size: float, came: float, went: float) -> Rate:
+    """The rate before corrections, by which some labels `came` into a part of this `size`, and wrong ones `went`."""
+    if rate.rate is None or not (came or went) or size - came + went <= 0:
+        return rate
+    shares = rate.rate, rate.low or 0, rate.high or 0
+    return Rate.of(*(min(1, (share * size + went) / (size - came + went)) for share in shares))

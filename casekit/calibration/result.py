@@ -1,0 +1,308 @@
+"""Each judge and the panel, measured against people."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from casekit.calibration.accuracy import Comparison, cheapest_good_panel
+from casekit.calibration.sentences import calibration_lines, calibration_tables
+from casekit.corpus.corpus import Corpus
+from casekit.display import Example
+from casekit.evidence.evidence import ENOUGH_TO_CALIBRATE, Evidence
+from casekit.evidence.examples import quoted_rows
+from casekit.evidence.headline import panel_bias
+from casekit.evidence.notes import about_people
+from casekit.evidence.workspace import Workspace
+from casekit.judges.protocol import judges_of, total
+from casekit.result import Result, Summary
+from casekit.stats.answers import Answers
+from casekit.stats.intervals import Rate, difference, wilson
+from casekit.stats.sets import at
+from casekit.stats.votes import Votes, count_votes
+from casekit.store.store import Store
+
+_ENOUGH_WRONG = 5  # labels that people rejected; with fewer, no judge's sensitivity can be told from another's
+_NEARLY_ALL = 0.9  # of people's sample. A judge that was asked about less may have been asked for a reason
+_BINS = (0, 0.05, 0.15, 0.3, 0.5, 0.75, 1)  # narrow where most labels are
+_LEAST_KEPT = 2  # one kept label may be a slip
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """On the `compared` texts: the share of wrong labels that it rejects, and of right ones that it does not.
+
+    `bias` is its rate minus people's, and `cost_per_1000` is in dollars.
+    """
+
+    name: str
+    compared: int
+    sensitivity: Rate
+    specificity: Rate
+    bias: Rate
+    kappa: float | None
+    cost_per_1000: float | None
+
+
+@dataclass(frozen=True)
+class Bin:
+    """The answered `labels` whose p_wrong, without their own answer, lay from `low` to `high`."""
+
+    low: float
+    high: float
+    labels: int
+    predicted: float
+    observed: Rate
+
+
+@dataclass(frozen=True)
+class Convention:
+    """The panel puts `rows` labels of one class `instead` under another. People `kept` some, and `changed` fewer."""
+
+    label: str
+    instead: str
+    rows: int
+    kept: int
+    changed: int
+    examples: list[Example]
+
+
+@dataclass(frozen=True)
+class Wording:
+    """A judge `before` and `after` what has `changed`, on the same texts. `gain` is in its agreement with people."""
+
+    name: str
+    changed: str
+    before: Accuracy
+    after: Accuracy
+    gain: Rate
+
+
+@dataclass(frozen=True, repr=False)
+class Calibration(Result):
+    """People have answered `at_random` texts, and more are `needed` until the judges can be told apart.
+
+    The `unasked` judges have not read those texts, and `second_look` rows still wait for one.
+    """
+
+    calibrated: bool
+    at_random: int
+    needed: int
+    second_look: int
+    unasked: list[str]
+    judges: list[Accuracy]
+    panel: Accuracy | None
+    recommended: list[str]
+    reliability: list[Bin]
+    conventions: list[Convention]
+    wordings: list[Wording]
+    ok: bool
+    notes: list[str] = field(default_factory=list)
+
+    def summary(self) -> Summary:
+        return Summary(calibration_lines(self), calibration_tables(self, plot=True))
+
+
+class _PeoplesSample:
+    """The labels that people have decided, weighted for how they were drawn and by their rows' weights.
+
+    Each is as it was then. One that a panel put there is as it was before: a judge is not tested on its own choice.
+    """
+
+    def __init__(self, evidence: Evidence) -> None:
+        survey = evidence.review
+        decided = survey.votes.decided
+        is_a_sample = bool(survey.design) or decided[survey.frame.today].all()
+        history = evidence.panel.history
+        codes = survey.frame.code.copy()
+        wrong = survey.votes.unsupported.copy()
+        codes[history.by_panel] = history.by_fix.before[np.isin(history.by_fix.labels, history.by_panel)]
+        wrong[history.by_panel] = at(survey.votes.share, codes.clip(0))[history.by_panel] < 0.5
+        self.lines = np.flatnonzero(decided & (codes >= 0))
+        self.codes = codes[self.lines]
+        texts = survey.frame.text[self.lines]
+        self.comparison = Comparison(
+            wrong=wrong[self.lines],
+            weight=is_a_sample * (survey.selection.sampling_weight * survey.row_weight)[self.lines],
+            text=pd.factorize(texts)[0],
+            heaviest=survey.selection.heaviest_by(survey.row_weight),
+        )
+        self._evidence = evidence
+
+        corpus = evidence.corpus
+        panel = evidence.panel
+        keys = corpus.labels.spread(corpus.source_keys)
+        drawn_for_panel = pd.Series(panel.asked_regardless * panel.sampling_weight, keys)[np.isin(keys, texts)]
+        self._panel_weight = drawn_for_panel.groupby(level=0).max().reindex(texts, fill_value=0).to_numpy()
+
+    def answers(self, judge: Answers) -> Answers:
+        """From a judge's answers by row."""
+        logged = self._evidence.panel.logged.get(judge.name, {})
+        return self._evidence.review.frame.answers_by_line(replace(judge, role="voter"), logged).take(self.lines)
+
+    def votes(self, judges: Sequence[Answers]) -> Votes:
+        return count_votes([*map(self.answers, judges)], self.codes, len(self._evidence.corpus.rubric.classes))
+
+    def was_asked(self, votes: Votes) -> bool:
+        drawn = self.comparison.weight > 0
+        return bool(votes.asked[drawn].sum() >= _NEARLY_ALL * drawn.sum())
+
+    def shared_with(self, *sides: Votes, with_failures: bool = False) -> Comparison:
+        """Unless the judges read nearly all of it, only the texts count that the panel's own sample drew too."""
+        counted = [votes.asked if with_failures else votes.judged for votes in sides]
+        weight = self.comparison.weight * np.all(counted, axis=0)
+        if all(map(self.was_asked, sides)):
+            return replace(self.comparison, weight=weight)
+        heaviest = self.comparison.heaviest * self._evidence.panel.survey.selection.heaviest
+        return replace(self.comparison, weight=weight * self._panel_weight, heaviest=heaviest)
+
+
+def calibrate(workspace: Workspace, judges: Sequence[str]) -> Calibration:
+    evidence = workspace.evidence(judges)
+    with workspace.opened() as store:
+        return replace(_calibration(evidence, store), notes=about_people(evidence))
+
+
+def _calibration(evidence: Evidence, store: Store) -> Calibration:
+    by_name = {judge.name: judge for judge in judges_of(evidence.corpus)}
+    sample = _PeoplesSample(evidence)
+    certification = evidence.panel.certification
+    chosen = [judge for judge in evidence.panel.by_row if judge.name in certification.floors]
+    voters = [judge for judge in chosen if not judge.is_proxy and judge.name not in certification.failed]
+    prices = {
+        judge.name: 0.0 if judge.is_proxy else by_name[judge.name].cost_per_text(evidence.corpus, store)
+        for judge in chosen
+    }
+    alone = {judge.name: sample.votes([judge]) for judge in chosen}
+    of_voters = {judge.name: alone[judge.name] for judge in voters}
+    together = sample.votes(voters)
+
+    def accuracy(name: str, judges: Sequence[Answers], votes: Votes) -> Accuracy:
+        result = _accuracy(name, votes, sample.shared_with(votes), total(prices[judge.name] for judge in judges))
+        return replace(result, bias=_bias_on_every_row(evidence, judges) or result.bias)
+
+    panel = accuracy("panel", voters, together) if voters else None
+    if panel and (bias := panel_bias(evidence)):  # as the headline has it
+        panel = replace(panel, bias=bias)
+    needed = _needed(sample.comparison)
+    unasked = [name for name, votes in of_voters.items() if not sample.was_asked(votes)]
+    recommended = [] if needed else _recommended(sample, of_voters, prices)
+    return Calibration(
+        calibrated=evidence.calibrated,
+        at_random=sample.comparison.texts,
+        needed=needed,
+        second_look=evidence.corpus.labels.count_rows(evidence.people.need_a_second_look),
+        unasked=unasked,
+        judges=[accuracy(judge.name, [judge], alone[judge.name]) for judge in chosen],
+        panel=panel,
+        recommended=recommended,
+        reliability=_reliability(evidence),
+        conventions=_conventions(evidence, sample, voters, together),
+        wordings=[
+            _wording(sample, name, changed, sample.votes([earlier]), votes)
+            for name, votes in alone.items()
+            for changed, earlier in by_name[name].earlier_wordings(evidence.corpus, store)
+        ],
+        ok=not needed and bool(recommended or not voters),
+    )
+
+
+def _accuracy(name: str, votes: Votes, comparison: Comparison, cost_per_text: float | None = None) -> Accuracy:
+    rejected = votes.unsupported
+    return Accuracy(
+        name,
+        compared=comparison.texts,
+        sensitivity=comparison.sensitivity(rejected),
+        specificity=comparison.specificity(rejected),
+        bias=comparison.gap(rejected, comparison.wrong),
+        kappa=comparison.kappa(rejected),
+        cost_per_1000=cost_per_text and 1000 * cost_per_text,
+    )
+
+
+def _on_every_label(corpus: Corpus, judges: Sequence[Answers]) -> Votes:
+    labels = corpus.labels
+    return count_votes([judge.take(labels.rows) for judge in judges], labels.code, len(corpus.rubric.classes))
+
+
+def _bias_on_every_row(evidence: Evidence, judges: Sequence[Answers]) -> Rate | None:
+    """If they have read every row, their own rate is exact."""
+    if not evidence.review.measured or evidence.panel.own_corrections.any():
+        return None
+    votes = _on_every_label(evidence.corpus, judges)
+    if not (votes.asked.all() and votes.judged.any()):
+        return None
+    weights = evidence.corpus.weights
+    rate = weights[votes.unsupported].sum() / weights[votes.judged].sum()
+    return difference(Rate.of(rate, rate, rate), evidence.review.overall.unsupported)
+
+
+def _needed(comparison: Comparison) -> int:
+    """More answers at random, at the pace at which they have met wrong labels so far."""
+    texts = comparison.texts
+    wrong = len(np.unique(comparison.text[comparison.wrong & (comparison.weight > 0)]))
+    for_wrong_labels = math.ceil((_ENOUGH_WRONG - wrong) * (texts + 1) / (wrong + 1))
+    return max(0, ENOUGH_TO_CALIBRATE - texts, for_wrong_labels)
+
+
+def _recommended(sample: _PeoplesSample, voters: Mapping[str, Votes], prices: Mapping[str, float | None]) -> list[str]:
+    if not voters:
+        return []
+    names = list(voters)
+    each = voters.values()
+    comparison = sample.shared_with(*each, with_failures=True)  # a judge's failure counts against it
+    if _needed(comparison):
+        return []
+    rejected = np.array([votes.unsupported for votes in each])
+    answered = np.array([votes.judged for votes in each])
+    panel = cheapest_good_panel(rejected, answered, [prices[name] for name in names], comparison)
+    return [names[place] for place in panel]
+
+
+def _reliability(evidence: Evidence) -> list[Bin]:
+    """Rows were drawn by their p_wrong, so within a bin they need no weights."""
+    lines, predicted = evidence.model.left_out()
+    if not len(lines):
+        return []
+    asked = evidence.proxy_model.lines
+    wrong = at(evidence.people.votes.share[asked.label[lines]], asked.code[lines]) < 0.5
+    place = np.digitize(predicted, _BINS[1:-1])
+    bins = []
+    for i in np.unique(place):
+        inside = place == i
+        share = wrong[inside].mean()
+        low, high = wilson(share, len(np.unique(evidence.corpus.source_keys[asked.row[lines[inside]]])))
+        observed = Rate.of(share, float(low), float(high))
+        bins.append(Bin(_BINS[i], _BINS[i + 1], int(inside.sum()), float(predicted[inside].mean()), observed))
+    return bins
+
+
+def _conventions(
+    evidence: Evidence, sample: _PeoplesSample, voters: Sequence[Answers], votes: Votes
+) -> list[Convention]:
+    """From the voters' `votes` on the sample. Every answer counts here, however its row was chosen."""
+    corpus = evidence.corpus
+    names = evidence.corpus.rubric.names
+    wrong = sample.comparison.wrong
+    moved = np.flatnonzero(votes.unsupported & (votes.best >= 0))
+    everywhere = _on_every_label(corpus, voters)
+    conventions = []
+    for (label, instead), places in pd.Series(moved).groupby([sample.codes[moved], votes.best[moved]]).indices.items():
+        kept = moved[places][~wrong[moved[places]]]
+        changed = len(places) - len(kept)
+        if len(np.unique(sample.comparison.text[kept])) < _LEAST_KEPT or len(kept) <= changed:
+            continue
+        still_there = sample.lines[kept][sample.lines[kept] < len(corpus.labels)]
+        examples = quoted_rows(corpus, corpus.labels.row[still_there[:_EXAMPLES]], names[instead])
+        rows = everywhere.unsupported & (corpus.labels.code == label) & (everywhere.best == instead)
+        conventions.append(Convention(names[label], names[instead], int(rows.sum()), len(kept), changed, examples))
+    return sorted(conventions, key=lambda convention: (-convention.rows, -convention.kept))
+
+
+def _wording(sample: _PeoplesSample, name: str, changed: str, before: Votes, after: Votes) -> Wording:
+    comparison = sample.shared_with(before, after)
+    gain = comparison.gap(after.unsupported == comparison.wrong, before.unsupported == comparison.wrong)
+    return Wording(name, changed, _accuracy(name, before, comparison), _accuracy(name, after, comparison), gain)

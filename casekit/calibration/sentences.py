@@ -1,0 +1,129 @@
+"""The judges against people, in sentences and tables."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from casekit.display import NOTHING, Table, bounded, dollars, number, percent, points
+from casekit.errors import listed
+from casekit.shell import hint
+from casekit.stats.intervals import Rate
+
+if TYPE_CHECKING:
+    from casekit.calibration.result import Accuracy, Bin, Calibration, Wording
+
+_PLOT_WIDTH = 21  # characters, so that each stands for five points
+
+
+def calibration_lines(result: Calibration) -> list[str]:
+    lines = [f"People have answered {result.at_random:,} texts drawn at random."]
+    if result.needed:
+        lines[0] += (
+            f" About {result.needed:,} more are needed to measure the judges: {hint('review')}, or "
+            f"{hint('review', '--in FILE --random')} for a random sample of gold."
+        )
+    if result.second_look:
+        lines.append(
+            f"These figures may change: {result.second_look:,} of the rejections have had no second look, and some "
+            f"may be slips. {hint('review')} shows them first."
+        )
+    if result.unasked:
+        lines.append(
+            f"Not all of those texts have been read by {listed(result.unasked)}. "
+            f"{hint('judge', '--reviewed')} asks about just those."
+        )
+    if (panel := result.panel) and panel.sensitivity.rate is not None and not result.needed:
+        lines.append(
+            f"The panel rejects {percent(panel.sensitivity.rate)} of the labels that people find wrong, and accepts "
+            f"{percent(panel.specificity.rate)} of those that they keep. Its rate is off by {points(panel.bias)}."
+        )
+    if result.recommended:
+        lines.append(
+            f"Recommended: {listed(result.recommended, 10)}. Of the panel's judges, that is the cheapest or smallest "
+            "set that agrees with people about as well as any."
+        )
+    lines += [_wording(wording) for wording in result.wordings]
+    if result.conventions:
+        lines.append(
+            "The panel does not know some of your conventions. To teach a hosted judge one, add it to that class's "
+            f"description in corpus.yaml, and run {hint('judge', '--reviewed')} and then {hint('calibrate')}."
+        )
+    if result.reliability and not result.calibrated:
+        lines.append("Until there are more answers, `p_wrong` orders the rows, but is not a probability.")
+    return lines
+
+
+def _wording(wording: Wording) -> str:
+    gain = wording.gain
+    opening = f"{wording.name}, today's wording against another, from which {wording.changed}"
+    if gain.low is None or gain.high is None:
+        return f"{opening}: no text of people's was asked in both wordings."
+    verdict = "better" if gain.low > 0 else "worse" if gain.high < 0 else "not clearly better or worse"
+    return (
+        f"{opening}: {verdict}. On {wording.after.compared:,} texts, its agreement with people moved by {points(gain)}."
+    )
+
+
+def calibration_tables(result: Calibration, plot: bool = False) -> list[Table]:
+    """With `plot`, which is for the terminal, the reliability plot is drawn in characters, and examples are few."""
+    examples = slice(1 if plot else None)
+    headers = ["texts", "sensitivity", "specificity", "bias", "kappa"]
+    everyone = [*result.judges, *filter(None, [result.panel])]
+    judges = [[item.name, *_cells(item), dollars(item.cost_per_1000)] for item in everyone if item.compared]
+    wordings = [
+        [wording.name, when, *_cells(side)]
+        for wording in result.wordings
+        for when, side in ((f"before {wording.changed}", wording.before), ("today's", wording.after))
+        if side.compared
+    ]
+    conventions = [
+        [item.label, item.instead, "; ".join(f"“{example.text}”" for example in item.examples[examples])]
+        + [f"{item.rows:,}", f"{item.kept:,} of {item.kept + item.changed:,}"]
+        for item in result.conventions
+    ]
+    return [
+        Table("Judges against people", ["judge", *headers, "cost of 1,000"], judges),
+        Table("Wordings, on the same texts", ["judge", "wording", *headers], wordings, names=2),
+        _reliability(result.reliability, plot),
+        Table(
+            "Conventions: the panel rejects these, and people keep them",
+            ["filed under", "the panel says", "examples", "rows", "kept"],
+            conventions,
+            names=3,
+        ),
+    ]
+
+
+def _cells(item: Accuracy) -> list[str]:
+    shares = map(bounded, (item.sensitivity, item.specificity))
+    return [f"{item.compared:,}", *shares, _signed(item.bias), number(item.kappa, 2)]
+
+
+def _signed(gap: Rate) -> str:
+    if gap.rate is None:
+        return NOTHING
+    return f"{100 * gap.rate:+z.0f} [{100 * (gap.low or 0):+z.0f}, {100 * (gap.high or 0):+z.0f}]"
+
+
+def _reliability(bins: list[Bin], plot: bool) -> Table:
+    rows = [
+        [f"{item.low:.0%} to {item.high:.0%}", f"{item.labels:,}", f"{item.predicted:.0%}", bounded(item.observed)]
+        for item in bins
+    ]
+    headers = ["p_wrong", "labels", "predicted", "people changed"]
+    if plot:
+        headers.append("| predicted, o changed")
+        rows = [[*row, _drawn(item)] for row, item in zip(rows, bins, strict=True)]
+    return Table(
+        "Reliability: the predicted chance that a label is wrong, against how often people changed it", headers, rows
+    )
+
+
+def _drawn(item: Bin) -> str:
+    predicted, observed, low, high = (
+        round((share or 0) * (_PLOT_WIDTH - 1)) for share in (item.predicted, *vars(item.observed).values())
+    )
+    line = ["-" if low <= place <= high else "." for place in range(_PLOT_WIDTH)]
+    line[predicted] = "|"
+    line[observed] = "o"
+    return "".join(line)

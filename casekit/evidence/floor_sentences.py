@@ -1,0 +1,105 @@
+"""The judges' floors, in sentences and tables."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from casekit.display import NOTHING, Table, number, percent
+from casekit.errors import counted, listed
+from casekit.evidence.floors import Agreement
+from casekit.shell import hint
+
+if TYPE_CHECKING:
+    from casekit.evidence.certification import Floors
+
+
+def certification_lines(floors: Floors) -> list[str]:
+    passed = sum(judge.status == "certified" for judge in floors.judges)
+    total = len(floors.judges)
+    if all(judge.kind == "local" and judge.status == "inconclusive" for judge in floors.judges) and total:
+        return ["The local judge has not clearly passed these checks. That is usual, and its ranking is still of use."]
+    reasons = [f"{j.name} is inconclusive: {j.reason}." for j in floors.judges if j.status == "inconclusive"]
+    return [f"{passed} of {counted(total, 'judge')} passed the checks for telling right labels from wrong.", *reasons]
+
+
+def misread_lines(floors: Floors) -> list[str]:
+    """Not by a judge that failed beside one that did not: a new description buys every reply again."""
+    heard = {judge.name for judge in floors.judges if judge.status != "failed"} or {j.name for j in floors.judges}
+    names = list(dict.fromkeys(item.name for item in floors.classes if item.misread and item.judge in heard))
+    if not names:
+        return []
+    return [
+        f"Classes that a judge seems to misread: {listed(names, 5)}. Describe them in your class list, starting from "
+        f"the typical phrases that {hint('floors')} lists, and run {hint('judge')} again."
+    ]
+
+
+def check_tables(result: Floors) -> list[Table]:
+    """The short form of `floors`, for the end of a run."""
+    outcomes = {"certified": "passed", "inconclusive": "unclear", "failed": "failed"}
+    rows = [
+        [j.name, outcomes[j.status], f"{j.answered:,}", f"{j.failed:,}", percent(j.recorded_acceptance)]
+        for j in result.judges
+        if j.kind != "local"
+    ]
+    headers = ["judge", "checks", "answered", "no answer", "labels accepted"]
+    return [Table("The judges", headers, rows, names=2), _failures(result)]
+
+
+def _failures(result: Floors) -> Table:
+    rows = [[j.name, ", ".join(f"{n:,} {kind}" for kind, n in j.failures.items())] for j in result.judges if j.failed]
+    return Table("Failures, which are not rejections", ["judge", "failures"], rows, names=2)
+
+
+def floor_tables(result: Floors) -> list[Table]:
+    shares = (
+        "recorded_acceptance",
+        "random_acceptance",
+        "shuffled_acceptance",
+        "sibling_acceptance",
+        "margin",
+        "mean_set_size",
+    )
+    rows = [
+        [j.name, j.status, f"{j.answered:,}", f"{j.failed:,}", *(number(getattr(j, key), 2) for key in shares)]
+        for j in result.judges
+    ]
+    headers = [
+        "judge",
+        "status",
+        "answered",
+        "failed",
+        "recorded",
+        "random",
+        "shuffled",
+        "sibling",
+        "margin",
+        "set size",
+    ]
+    return [
+        Table("Floors: how often each judge accepts a label of each kind", headers, rows, names=2),
+        _failures(result),
+    ]
+
+
+def misread_tables(result: Floors) -> list[Table]:
+    rows = [
+        [
+            item.name,
+            item.judge,
+            item.instead or NOTHING,
+            ", ".join(item.phrases),
+            f"{item.rows:,}",
+            f"{item.accepted:.0%}",
+        ]
+        for item in result.classes
+        if item.misread
+    ]
+    headers = ["class", "judge", "taken for", "typical phrases", "rows", "accepted"]
+    return [Table("Classes that a judge seems to misread", headers, rows, names=4)]
+
+
+def agreement_tables(pairs: Sequence[Agreement], title: str = "Agreement between judges") -> list[Table]:
+    rows = [[p.a, p.b, f"{p.rows:,}", number(p.exact, 2), number(p.jaccard, 2)] for p in pairs]
+    return [Table(title, ["judge", "with", "rows", "same set", "Jaccard"], rows, names=2)]

@@ -1,0 +1,160 @@
+"""The overall rate, and the counts that go with it."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from casekit.corpus.corpus import Corpus
+from casekit.corpus.stray_labels import masked_labels
+from casekit.evidence.causes import share_filed_as_usual
+from casekit.evidence.evidence import Evidence
+from casekit.evidence.people import Estimate, Reviewed, estimate_of, reviewed
+from casekit.evidence.sentences import human_tables, next_step, rate_lines
+from casekit.result import Result, Summary
+from casekit.sampling.survey import Count, Survey
+from casekit.stats.answers import State
+from casekit.stats.intervals import Rate, difference
+from casekit.stats.votes import Verdict
+
+_MOST_HINTS = 100  # each may compare a name with all of the codebook's
+
+
+@dataclass(frozen=True)
+class InvalidCode:
+    """A label that is not in the codebook. Its `rows` have no part in any rate."""
+
+    code: str
+    rows: int
+    hint: str
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Headline(Estimate, Result):
+    """The panel's rate, over `labels`, of which a row may have several; and people's, under `human`.
+
+    `rate_by` says which of the two is the answer, and `measured` is about that one. Of the `unknown` labels,
+    `self_corrected` are a panel's own corrections. `failed` counts the rows on which every judge failed.
+    `probably_wrong` and `doubtful` count the labels shown as unsupported and as undecided, on anyone's word. Of
+    the first, people have `confirmed` some, and the others are `suspected`. Once the rate is measured, `wrong` is the
+    number of labels that goes with it, with every row counting alike. So many are known to be `relabelled`.
+
+    `bias` is the panel's rate minus people's. Until there is one, `usual_filing` is the share of the panel's rejections
+    that similar texts are filed like. `calibrated` says whether p_wrong is a probability.
+    """
+
+    rows: int
+    labels: int
+    judged: int
+    failed: int
+    unsupported: Rate
+    multi_label: float | None
+    rate_by: Literal["people", "panel"] | None
+    self_corrected: int
+    screen_only: bool
+    probably_wrong: int
+    confirmed: int
+    suspected: int
+    doubtful: int
+    wrong: Count | None
+    weighted_by: str | None
+    relabelled: int
+    voters: list[str]
+    human: Reviewed | None
+    bias: Rate | None
+    usual_filing: float | None
+    calibrated: bool
+    dropped: dict[str, int]
+    invalid_codes: list[InvalidCode]
+    ok: bool
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def leading(self) -> tuple[Rate, Estimate]:
+        """The rate that is the answer, with what is said of it."""
+        if self.human and self.rate_by == "people":
+            return self.human.corrected, self.human
+        return self.unsupported, self
+
+    @property
+    def measured_rate(self) -> Rate | None:
+        return self.leading[0] if self.measured else None
+
+    @property
+    def lowest(self) -> float | None:
+        """The lower bound for the whole file: the measured rate's, and until then the higher one."""
+        sides = [self.leading]
+        if self.human and not self.human.measured:
+            sides = [(self.unsupported, self), (self.human.corrected, self.human)]
+        bounds = [rate.low * (1 - about.unmeasured / self.rows) for rate, about in sides if rate.low is not None]
+        return max(bounds, default=None)
+
+    def summary(self) -> Summary:
+        return Summary(rate_lines(self) + next_step(self), human_tables(self))
+
+
+def headline(evidence: Evidence) -> Headline:
+    corpus = evidence.corpus
+    panel = evidence.panel
+    survey = evidence.panel.survey
+    overall = survey.overall
+    votes = panel.blind_votes if panel.certification.has_panel else evidence.proxy_model.votes
+    leading = evidence.headline
+    outdated = np.zeros(len(corpus.labels), dtype=bool)
+    for judge in panel.voters:
+        outdated |= judge.state[panel.frame.today] == State.OUTDATED
+    return Headline(
+        **vars(replace(estimate_of(survey), measured=bool(leading and leading.measured))),
+        rate_by=None if not leading else "people" if leading.by_people else "panel",
+        rows=len(corpus),
+        labels=len(corpus.labels),
+        judged=corpus.labels.count_rows(votes.judged & ~panel.unsettled[panel.frame.today]),
+        failed=corpus.labels.count_rows(votes.failed & ~outdated),
+        unsupported=overall.unsupported,
+        multi_label=overall.multi_label,
+        self_corrected=int(panel.own_corrections.sum()) if panel.voters else 0,
+        screen_only=not panel.certification.has_panel,
+        probably_wrong=evidence.shown.count(Verdict.UNSUPPORTED),
+        confirmed=int(evidence.shown.confirmed.sum()),
+        suspected=int(evidence.shown.suspected.sum()),
+        wrong=_wrong_labels(leading) if leading and leading.measured else None,
+        relabelled=len(evidence.proxy_model.relabelled.labels),
+        weighted_by=corpus.config.columns.weight,
+        doubtful=evidence.shown.count(Verdict.UNDECIDED),
+        voters=[judge.name for judge in panel.certification.heard if judge.answered.any()],
+        human=reviewed(evidence),
+        bias=panel_bias(evidence),
+        usual_filing=share_filed_as_usual(evidence) if leading is survey else None,
+        calibrated=evidence.calibrated,
+        dropped=corpus.dropped,
+        invalid_codes=invalid_codes(corpus),
+        ok=panel.ok,
+    )
+
+
+def _wrong_labels(survey: Survey) -> Count:
+    """In the file: those that were found, and those that a sample says are left."""
+    found = int((survey.inside & survey.votes.unsupported).sum())
+    left = survey.left or Count(0, 0, 0)
+    return Count(found + left.estimate, found + left.low, found + left.high)
+
+
+def invalid_codes(corpus: Corpus) -> list[InvalidCode]:
+    """The commonest first."""
+    masked = masked_labels(corpus.invalid_codes, corpus.rubric)
+    return [
+        InvalidCode(masked[code], rows, corpus.rubric.hint(code) if place < _MOST_HINTS else "")
+        for place, (code, rows) in enumerate(corpus.invalid_codes.items())
+    ]
+
+
+def panel_bias(evidence: Evidence) -> Rate | None:
+    """None unless both rates stand for every row. A panel that has read them all has no sampling error in this file."""
+    survey = evidence.panel.survey
+    if not (evidence.review.measured and survey.has_rate and survey.covers_every_row):
+        return None
+    if evidence.panel.own_corrections.any():  # which people count, and the panel does not
+        return None
+    rate = survey.overall.unsupported
+    exact = Rate(rate.rate, rate.rate, rate.rate)
+    return difference(rate if survey.sampled else exact, evidence.review.overall.unsupported)

@@ -1,0 +1,186 @@
+"""What `fix` did, and its sentences."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from casekit.corpus.corpus import Corpus, Status
+from casekit.display import Table
+from casekit.errors import counted, listed
+from casekit.evidence.class_changes import LostClass
+from casekit.evidence.corrections import Corrections
+from casekit.evidence.evidence import Evidence
+from casekit.evidence.notes import (
+    about_answers,
+)
+from casekit.evidence.sentences import (
+    held_back_line,
+    second_look_line,
+)
+from casekit.result import Result, Summary
+from casekit.shell import hint
+from casekit.stats.sets import sizes
+from casekit.store.store import Correction
+
+
+@dataclass(frozen=True)
+class Relabelling:
+    before: str
+    after: str
+    rows: int
+
+
+@dataclass(frozen=True)
+class Unresolved:
+    """A rejected or disputed label that `fix` could not change. `id` is empty if its text is no longer in the file."""
+
+    id: str
+    label: str
+    why: str
+
+
+@dataclass(frozen=True, repr=False)
+class Fixed(Result):
+    """`sources` counts the changed rows by whose decision it was. `column` holds the corrected labels.
+
+    `companions` are the columns that change with it, and `left_alone` those that only go one-to-one with it.
+    `blanks` counts a companion's cells that are left empty, and `blank_for` names the classes that have no value there.
+    `files` are those written, and `frame` is the corrected table if none was. `unresolved` counts the labels in
+    `unresolved_rows`, `second_look` the rows among them that wait for one, and `panel_only` the rows that only
+    `--accept panel` would change. Of the other labels that the panel rejects, `held_back` stay even then.
+    Moves into the `lost_classes` were left out.
+    """
+
+    path: str | None
+    files: list[str]
+    rows: int
+    changed: int
+    sources: dict[str, int]
+    changes: list[Relabelling]
+    column: str
+    companions: list[str]
+    left_alone: list[str]
+    blanks: dict[str, int]
+    blank_for: dict[str, list[str]]
+    unresolved: int
+    unresolved_rows: list[Unresolved]
+    second_look: int
+    panel_only: int
+    held_back: int
+    lost_classes: list[LostClass]
+    frame: pd.DataFrame | None = field(default=None, repr=False)
+    notes: list[str] = field(default_factory=list)
+
+    def summary(self) -> Summary:
+        return Summary(_lines(self), _tables(self))
+
+
+def relabellings(corrected: Corrections, corpus: Corpus) -> list[Relabelling]:
+    names = corpus.destinations
+
+    def named(classes: Iterable[int]) -> str:
+        return ", ".join(names[k] for k in sorted(classes)) or "(none)"
+
+    pairs: Counter[tuple[str, str]] = Counter()
+    for row, after in corrected.classes.items():
+        if corpus.status[row] != Status.AUDITED:
+            pairs[corpus.texts["label"].iloc[row], named(after)] += 1
+        else:
+            before = set(corpus.labels.code[corpus.labels.of_row(row)].tolist())
+            pairs[named(before - set(after)), named(set(after) - before)] += 1
+    return [Relabelling(*pair, rows) for pair, rows in pairs.most_common()]
+
+
+def records(corrected: Corrections, corpus: Corpus, panel: Sequence[str]) -> list[Correction]:
+    """For the store: each new label, with the one that it replaces and the judges on whose word it does."""
+    counts: Counter[tuple[int, str, str, tuple[str, ...]]] = Counter()
+    for row, after in corrected.classes.items():
+        before = [] if corpus.status[row] != Status.AUDITED else corpus.labels.code[corpus.labels.of_row(row)].tolist()
+        removed = [corpus.rubric.names[k] for k in before if k not in after]
+        added = [corpus.rubric.names[k] for k in after if k not in before and k < len(corpus.rubric.names)]
+        judges = tuple(panel) if corrected.source[row] == "panel" else ()
+        for old, new in zip([*removed, *[""] * len(added)], added, strict=False):
+            counts[int(corpus.source_keys[row]), old, new, judges] += 1
+    return [Correction(text, old, new, rows, judges) for (text, old, new, judges), rows in counts.items()]
+
+
+def unresolved_rows(evidence: Evidence, labels: Sequence[int]) -> list[Unresolved]:
+    corpus = evidence.corpus
+    fitting = sizes(evidence.answered.votes.share)
+
+    def why(label: int) -> str:
+        if evidence.people.conflicts[label]:
+            decided = [p.name for p in evidence.people.reviewers if p.answered[label]]
+            return " and ".join(decided) + " disagree"
+        if evidence.answered.provisional[label]:
+            return "it needs a second look"
+        return "several replacements are tied or lack a majority" if fitting[label] else "no replacement was chosen"
+
+    ids = corpus.texts["id"].iloc[corpus.labels.row[list(labels)]].tolist()
+    names = [corpus.rubric.names[k] for k in corpus.labels.code[list(labels)]]
+    return [*map(Unresolved, ids, names, map(why, labels))]
+
+
+def _lines(result: Fixed) -> list[str]:
+    whose = {"human": "by people", "panel": "by the panel"}
+    sources = ", ".join(f"{rows:,} {whose[source]}" for source, rows in result.sources.items())
+    column = result.column + (f", with {listed(result.companions)} beside it" if result.companions else "")
+    changed = (
+        f"{counted(result.changed, 'label is', 'labels are')} corrected in column {column}: {sources}"
+        if sources
+        else "No label changed"
+    )
+    where = (
+        f"Wrote all {result.rows:,} rows to {result.path}" if result.path else f"`frame` has all {result.rows:,} rows"
+    )
+    lines = [f"{where}. {changed}."]
+    lines += [
+        f"In {rows:,} of them {name!r} is now blank, since no row shows the new class's. Give that class a `code` "
+        "in corpus.yaml, and run this again."
+        for name, rows in result.blanks.items()
+    ]
+    if result.left_alone:
+        lines.append(
+            f"These columns go one-to-one with the label, and are left as they were: {listed(result.left_alone)}. "
+            "If one should change with it, name it under `columns.follows` in corpus.yaml, and run this again."
+        )
+    if unclear := result.unresolved - result.second_look:
+        lines.append(f"{counted(unclear, 'change')} could not be made. The table says why.")
+    if result.second_look:
+        lines.append(second_look_line(result.second_look))
+    if result.panel_only:
+        lines.append(f"--accept panel would correct {result.panel_only:,} more.")
+    if result.held_back:
+        lines.append(held_back_line(result.held_back))
+    if not result.path:
+        return lines
+    if not result.changed and result.second_look:
+        return lines
+    if not result.changed:
+        return [*lines, f"Next: {hint('review')}, to decide on the worst rows."]
+    return [
+        *lines,
+        f"Next: name {', '.join(result.files)} under `data` in corpus.yaml, and run {hint('audit')}. "
+        "Every answer still counts.",
+    ]
+
+
+def fixed_notes(evidence: Evidence, result: Fixed, columns: bool) -> list[str]:
+    notes = about_answers(evidence)
+    if "panel" in result.sources and not columns:
+        notes.append(
+            "Without `casekit_source`, only this folder knows which labels are the panel's. Anywhere else, have "
+            "people measure the corrected file: models would confirm their own corrections."
+        )
+    return notes
+
+
+def _tables(result: Fixed) -> list[Table]:
+    rows = [[change.before, change.after, f"{change.rows:,}"] for change in result.changes]
+    unresolved = [[row.id, row.label, row.why] for row in result.unresolved_rows]
+    return [
+        Table("Corrected labels", ["from", "to", "rows"], rows, names=2),
+        Table("Labels that were not changed, though rejected or disputed", ["id", "label", "why"], unresolved, names=3),
+    ]

@@ -1,1 +1,0 @@
-"""Results as terminal tables, row files and the HTML report."""

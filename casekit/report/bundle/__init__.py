@@ -1,0 +1,1 @@
+"""A folder from which anyone gets the same figures."""

@@ -1,0 +1,61 @@
+"""`review --out` and `review --in`."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from casekit.errors import InputError, listed
+from casekit.evidence.prerequisites import ranked
+from casekit.evidence.workspace import File, Workspace
+from casekit.review.exchange import read_back, send_out, take_back
+from casekit.review.gold import is_a_sheet, read_gold, take_gold
+from casekit.review.queues import QUEUES
+
+
+def review_out(
+    workspace: Workspace,
+    path: Path,
+    judges: Sequence[str],
+    rows: int | None,
+    worst: int | None,
+    catch_alls: bool,
+    queue: str,
+    seed: int | None,
+) -> int:
+    workspace.output(path, (".xlsx", ".csv"))
+    if path.exists():
+        raise InputError(f"{path} exists, and may hold someone's answers. Choose another name.")
+    evidence = workspace.evidence(judges)
+    if catch_alls:
+        queue = "catch-alls"
+        rows = len(workspace.corpus.texts)
+    elif worst:
+        queue = "fix"
+        rows = worst
+    elif rows is None:
+        rows = len(workspace.corpus.labels) if queue == "second-look" else 100
+    if queue not in QUEUES or rows < 1:
+        raise InputError(f"--queue is one of {listed(QUEUES)}, and --rows is 1 or more.")
+    with workspace.opened(to_write=True) as store:
+        return send_out(ranked(evidence) if queue == "fix" else evidence, store, path, queue, rows, seed)
+
+
+def review_in(
+    workspace: Workspace, path: File | Sequence[File], reviewer: str | None, gold: str | None, random: bool
+) -> int:
+    paths = [Path(path)] if isinstance(path, str | os.PathLike) else [*map(Path, path)]
+    tables = [file for file in paths if gold or not is_a_sheet(file)]
+    if random and tables != paths:
+        raise InputError("--random is for a table of gold. casekit knows how its own sheets were drawn.")
+    evidence = workspace.evidence()
+    with workspace.opened():
+        sheets = [read_back(evidence, file, reviewer) for file in paths if file not in tables]
+        answers = read_gold(evidence, tables, gold or "gold", random) if tables else None
+    for sheet in sheets:
+        evidence = workspace.evidence()  # with the second looks on the sheets before it
+        with workspace.opened() as store:
+            take_back(evidence, store, sheet)
+    if answers:  # last, since gold replaces other answers
+        with workspace.opened() as store:
+            take_gold(evidence, store, answers, reviewer)
+    return sum(len(sheet.answers) for sheet in sheets) + (answers.answers if answers else 0)

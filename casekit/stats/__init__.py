@@ -1,0 +1,1 @@
+"""Functions over arrays that several folders need."""

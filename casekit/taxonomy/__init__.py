@@ -1,0 +1,1 @@
+"""The graph, merges, and advice on the class list."""

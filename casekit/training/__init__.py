@@ -1,0 +1,1 @@
+"""Targets, scores and transfer."""

@@ -1,1 +1,0 @@
-"""Transfer experiments: learners, protocols and comparisons."""
