@@ -10,8 +10,9 @@ from scipy.special import gammaln, softmax, xlogy
 
 from casekit.stats.intervals import WeightedCounts, ratio
 
-# Judges err too, so a few of a part's texts seem to be about any topic, and those are all wrong. A side's texts in a
-# stratum are such strays if they are under this share of the other side's, and fewer than so many of them are right.
+# Judges err and texts are misrouted, so some of a part's texts seem to be about any topic. In a stratum, a side with
+# few right labels has only such strays if it has under this share of what its size would give it; or under half of
+# that, and most of them are wrong.
 _STRAY_SHARE = 0.1
 _FEW_RIGHT = 5
 
@@ -74,9 +75,13 @@ def against_the_others(
 
 
 def _strays(side: WeightedCounts, other: WeightedCounts, relative_size: np.ndarray) -> np.ndarray:
-    """A side that is smaller overall is expected to have so much less in each stratum."""
     is_rare = side.weight < _STRAY_SHARE * other.weight * np.minimum(relative_size, 1)
-    return is_rare & (side.size * (1 - side.rate) < _FEW_RIGHT)
+    is_misrouted = (2 * side.weight < other.weight * relative_size) & (side.rate > 0.5) & (_right(other) >= _FEW_RIGHT)
+    return (is_rare | is_misrouted) & (_right(side) < _FEW_RIGHT)
+
+
+def _right(counts: WeightedCounts) -> np.ndarray:
+    return counts.size * (1 - counts.rate)
 
 
 class Shifts(NamedTuple):

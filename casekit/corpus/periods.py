@@ -8,7 +8,7 @@ import pandas as pd
 
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.dates import AmbiguousDates, read_days
-from casekit.errors import counted, quoted
+from casekit.errors import counted
 
 # Months give way to quarters, and those to years, while there are more than this many and both the latest
 # and the median of the last twelve have fewer rows than that.
@@ -20,7 +20,7 @@ _THIN = 50
 class Periods:
     """`of_label` has each label's place among `names`, or -1 without a readable date. `length` is None for files.
 
-    `problem` says why rows have no period. Of those, `unread` counts the ones whose cell is not blank.
+    `problem` says why rows have no period. Of those, `unread` counts the ones that may be of a later period.
     """
 
     of_label: np.ndarray
@@ -54,14 +54,20 @@ def periods(corpus: Corpus) -> Periods:
         if len(names) <= _MOST_PERIODS or max(np.median(rows[-12:]), rows[-1]) >= _THIN:
             break
 
-    undated = corpus.rows["time"][of_row < 0].str.strip()
-    unread = undated[undated != ""]
-    problem = (
-        f"{counted(len(undated), 'row has', 'rows have')} no readable date, and so no period." if len(undated) else ""
-    )
-    if len(unread):
-        problem += f" For dates such as {quoted(unread.iloc[0])}, give the format in corpus.yaml, under `format.dates`."
-    return Periods(corpus.labels.spread(of_row), [*map(_name, names)], length, problem, len(unread))
+    return Periods(corpus.labels.spread(of_row), [*map(_name, names)], length, *_undated(corpus, of_row < 0))
+
+
+def _undated(corpus: Corpus, undated: np.ndarray) -> tuple[str, int]:
+    """Blanks among dated rows are omissions. But those at either end of the file may be a period of their own."""
+    if not undated.any():
+        return "", 0
+    problem = f"{counted(int(undated.sum()), 'row has', 'rows have')} no readable date, and so no period."
+    unread = undated & (corpus.rows["time"].str.strip() != "").to_numpy()
+    if unread.any():  # the cell is not quoted, since it may hold anything
+        row = corpus.position[unread.argmax()] + 1
+        problem += f" If row {row:,} has a date, give its format in corpus.yaml, under `format.dates`."
+    at_an_end = np.logical_and.accumulate(undated) | np.logical_and.accumulate(undated[::-1])[::-1]
+    return problem, int((unread | at_an_end).sum())
 
 
 def months(corpus: Corpus) -> tuple[np.ndarray, list[str]]:

@@ -90,7 +90,7 @@ def _estimate(result: Headline) -> list[str]:
     if result.weighted_by:
         lines.append(f"Each row counts by its weight in {quoted(result.weighted_by)}.")
     if isinstance(about, Reviewed):
-        if not about.unmeasured:
+        if about.at_random and not about.unmeasured:
             lines.append(f"That is estimated for this file from {about.at_random:,} texts drawn at random.")
         if about.overturned and not about.gold:
             lines.append(

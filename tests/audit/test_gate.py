@@ -35,9 +35,11 @@ def test_dates_with_two_readings_pass_nothing_until_their_format_is_given(cli, w
     assert "is no format" in cli("audit", status=2)
 
 
-def test_a_month_whose_dates_cannot_be_read_does_not_leave_the_check_to_the_one_before(cli, write):
-    write(three_months(["2023-11-15", "2023-12-15", "janvier"]), columns={"time": "date"}, **planted.PLAIN)
-    assert "'janvier'" in cli(*LATEST, "5%", status=1)
+@pytest.mark.parametrize("january", ["janvier", ""])
+def test_a_month_whose_dates_cannot_be_read_does_not_leave_the_check_to_the_one_before(cli, write, january):
+    write(three_months(["2023-11-15", "2023-12-15", january]), columns={"time": "date"}, **planted.PLAIN)
+    said = cli(*LATEST, "5%", status=1)
+    assert "100 rows have no readable date" in said and "janvier" not in said
 
 
 def test_init_writes_the_formats(cli):

@@ -55,6 +55,15 @@ def test_desks_with_topics_of_their_own_are_neither_blamed_nor_cleared(cli, writ
     assert "cannot be compared" in said and "no part differs" not in said
 
 
+def test_texts_that_came_to_the_wrong_desk_do_not_make_its_topics_shared():
+    frame = planted.corpus(900)
+    frame["desk"] = frame["label"].map(DESKS)
+    frame["truth"] = misfiled(frame, 0.15)["label"]
+    assert [
+        part.expected for part in casekit.from_frame(frame, **planted.PLAIN).audit(by=["desk"]).by_column["desk"]
+    ] == [None] * 3
+
+
 def test_a_desk_is_compared_on_the_topics_that_it_shares():
     frame = planted.corpus(3000)
     frame["desk"] = frame["label"].map(DESKS).mask((frame["label"] == "Roads") & (frame.index % 2 > 0), "c")

@@ -5,7 +5,7 @@ import pandas as pd
 
 
 def test_text_stays_text(cli, voted, monkeypatch):
-    monkeypatch.setattr("casekit.evidence.sentences._TOO_WIDE", 1)  # the odd group has only five rows
+    monkeypatch.setattr("casekit.audit.sentences._TOO_WIDE", 1)  # the odd group has only five rows
     output = cli("audit", "--rows", "r.csv", color=True)
     assert "[/x]" in output
     assert "\x1b[2J" not in output
