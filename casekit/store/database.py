@@ -2,9 +2,9 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 from zipfile import BadZipFile
 
 from casekit.errors import InputError
@@ -19,10 +19,6 @@ def make_folder(folder: Path, closed: int) -> None:
     folder.mkdir(0o777 & ~closed, exist_ok=True)
     if not (folder / ".gitignore").exists():
         (folder / ".gitignore").write_text("*\n")
-
-
-class _WouldWrite(Exception):
-    """An upgrade has found something to change."""
 
 
 class Database:
@@ -41,7 +37,7 @@ class Database:
         self._if_damaged = if_damaged
         self._connection: sqlite3.Connection | None = None
         self._copy_only = False
-        self._upgrade_stage: Literal["looking", "writing"] | None = None
+        self._is_upgrading = False
 
     def read(self, sql: str, *values: Any) -> list[Any]:
         with self.explained():
@@ -51,11 +47,9 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[sqlite3.Connection]:
-        """One transaction, committed when the block ends; or a part of an `upgrade`'s."""
-        if self._upgrade_stage == "looking":
-            raise _WouldWrite
+        """One transaction, committed when the block ends; or a part of `upgrading`'s."""
         with self.explained():
-            if self._upgrade_stage == "writing":
+            if self._is_upgrading:
                 yield self._connect()
                 return
             if self._copy_only:
@@ -68,15 +62,12 @@ class Database:
                 if connection.total_changes != changes:
                     _count_commit(connection)
 
-    def upgrade(self, work: Callable[[], None]) -> None:
-        """Run `work`, which reads and then writes, so that no other process and no kill comes between the two.
+    @contextmanager
+    def upgrading(self) -> Iterator[None]:
+        """One transaction for reads and writes, so that no other process and no kill comes between them.
 
-        Mostly there is nothing to write, so it first runs without a lock. At its first write it is started again, in
-        one transaction. If the file is read-only, that goes to a copy in memory, which is read until it is closed.
+        If the file is read-only, it goes to a copy in memory, which is read until it is closed.
         """
-        with suppress(_WouldWrite), self._at_stage("looking"):
-            return work()
-
         with self.explained():
             connection = self._connect()
             try:
@@ -84,21 +75,14 @@ class Database:
                 _count_commit(connection)
             except sqlite3.OperationalError as error:
                 connection = self._connection = self._copy_if_read_only(connection, error)
+        self._is_upgrading = True
         try:
-            with self._at_stage("writing"):
-                work()
+            yield
             with self.explained():
                 connection.commit()
         finally:
+            self._is_upgrading = False
             connection.rollback()
-
-    @contextmanager
-    def _at_stage(self, stage: Literal["looking", "writing"]) -> Iterator[None]:
-        self._upgrade_stage = stage
-        try:
-            yield
-        finally:
-            self._upgrade_stage = None
 
     def stamp(self) -> tuple[int, int] | None:
         """The file's time, which can be coarse, and its count of commits; None without a file. Nothing stays open."""

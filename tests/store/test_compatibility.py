@@ -21,7 +21,7 @@ from casekit.judges.hosted.judge import Hosted
 from casekit.judges.hosted.prompt import Question
 from casekit.store.arrays import pack
 from casekit.store.database import Database
-from casekit.store.log import Answer
+from casekit.store.log import Answer, Log
 from casekit.store.store import Store
 from casekit.store.upgrade.migrations import MIGRATIONS
 from tests.conftest import ROOT
@@ -114,6 +114,25 @@ def test_format_7s_answers_count_and_its_rows_without_a_class_come_back_for_a_ne
     assert casekit.load().review_out("after.csv", catch_alls=True) == before + 3
 
 
+def test_format_8_gives_its_figures(cli):
+    expected = released_store(8)
+    human = cli("audit", "--json")["human"]
+    assert (human["reviewed"], human["rejected"]) == (expected["reviewed"], expected["rejected"])
+    assert human["corrected"] == pytest.approx(expected["corrected"])
+    assert cli("fix", "-o", "fixed.csv", "--json")["changed"] == expected["changed"]
+
+
+def test_an_older_store_is_adopted_once_and_a_new_one_never(cli, monkeypatch):
+    adopted = []
+    monkeypatch.setattr("casekit.store.upgrade.adoption._adopt", lambda *_: adopted.append(True))
+    released_store(8)
+    for step in range(2):
+        for name in ("a.csv", "b.csv"):
+            cli("review", "--out", f"{step}{name}")
+        assert adopted == [True]
+        STORE.unlink()
+
+
 @pytest.fixture
 def format_1():
     return released_store(1)
@@ -183,11 +202,11 @@ def test_adopting_format_1_keeps_what_it_cannot_match_for_later(cli, format_1):
 
 def test_answers_follow_a_text_that_an_earlier_release_read_otherwise(write):
     write(pd.DataFrame({"text": ["one\r\ntwo", "'=three"], "label": "A"}), classes=["A", "B"])
-    with closing(Store(STORE.parent)) as store:
+    with closing(Database(STORE, MIGRATIONS[:8], "")) as format_8:
         keys = map(key_of, ["one_x000D_\ntwo", "'=three"])
-        store.log.append(Answer("model", key, ("A",), ("A", "B"), None, "measure", "corpus.yaml") for key in keys)
+        Log(format_8).append(Answer("model", key, ("A",), ("A", "B"), None, "measure", "corpus.yaml") for key in keys)
 
-    assert casekit.load().headline().human.reviewed == 2
+    assert [casekit.load().headline().human.reviewed for _ in range(2)] == [2, 2]
 
 
 def test_the_first_local_methods_scores_stand_in_until_the_judge_runs_again(write):

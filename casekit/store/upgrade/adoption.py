@@ -1,4 +1,4 @@
-"""Adopting what an older store holds, when a corpus that it belongs to is opened.
+"""Adopting what an older store holds, once for each corpus that it is opened with.
 
 Format 1 knew a text by the key of its masked form if `mask` was on, and kept one draw of each kind, with no owner.
 Formats 1 to 3 drew rows one by one, in waves, where strata now order texts. Converting those takes the corpus, so the
@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.derived import hash_of
 from casekit.corpus.keys import keys_of, same_corpus, uniform
 from casekit.corpus.masking import mask_fixed_shapes
 from casekit.stats.answers import Answers
@@ -22,6 +23,7 @@ from casekit.store.design import Purpose, save_design
 from casekit.store.log import Answer, column_names
 from casekit.store.store import Store
 from casekit.store.stratum import label_entries
+from casekit.store.upgrade.migrations import OLDER
 from casekit.store.upgrade.poisson_draws import PoissonDraw
 from casekit.store.upgrade.replies import adopt_kept_sets, adopt_replies
 
@@ -29,8 +31,24 @@ _WITHOUT_DATASET_ID = "by_model = 0 AND owner IS NULL"
 
 
 def adopt_older_formats(corpus: Corpus, store: Store, judges: Callable[[], list[Answers]]) -> None:
-    """Writes only if there is something to adopt. A read-only store is adopted in memory, until it is closed."""
-    store.database.upgrade(lambda: _adopt(corpus, store, judges))
+    """A read-only store is adopted in memory, until it is closed."""
+    if _is_due(corpus, store):
+        with store.database.upgrading():
+            if _is_due(corpus, store):  # unless another process has just done it
+                _adopt(corpus, store, judges)
+                adopted = (store.get(OLDER) or {})["adopted"]
+                store.put(OLDER, {"adopted": np.append(adopted, _stamp(corpus))})
+
+
+def _is_due(corpus: Corpus, store: Store) -> bool:
+    older = store.get(OLDER)
+    return older is not None and _stamp(corpus) not in older["adopted"]
+
+
+def _stamp(corpus: Corpus) -> str:
+    """All that decides which of the store's records are this corpus's."""
+    settings = corpus.dataset_id, corpus.config.mask, corpus.config.judges, corpus.rubric
+    return hash_of((corpus.source_keys, corpus.labels.code, settings))
 
 
 def _adopt(corpus: Corpus, store: Store, judges: Callable[[], list[Answers]]) -> None:
@@ -44,8 +62,8 @@ def _adopt(corpus: Corpus, store: Store, judges: Callable[[], list[Answers]]) ->
     purposes: list[Purpose] = ["panel", "review"]
     for purpose in purposes:
         for name in store.names(f"draws/{purpose}/"):
-            if arrays := store.get(name):  # unless another process has just adopted it
-                _replace(name, PoissonDraw.from_arrays(arrays), purpose, name.split("/", 2)[2], corpus, store)
+            draw = PoissonDraw.from_arrays(store.get(name) or {})
+            _replace(name, draw, purpose, name.split("/", 2)[2], corpus, store)
         if draw_of_ours := format_1.draw(purpose):
             _replace(f"draw/{purpose}", draw_of_ours, purpose, corpus.dataset_id, corpus, store)
 
@@ -163,10 +181,10 @@ def with_stored_spellings(corpus: Corpus, store: Store) -> Corpus:
 
     A store that knows such a text goes on knowing it by that spelling, so its answers and draws still match.
     """
+    if not _is_due(corpus, store):  # the stamp of a corpus that needs this is that of its old spellings
+        return corpus
     stored = store.names("strata/") + store.names("draws/")
     reviews = store.log.of_people()
-    if not stored and not reviews:
-        return corpus
     texts = corpus.source_texts
     earlier = pd.concat(
         [

@@ -11,6 +11,8 @@ from casekit.store.arrays import pack, unpack
 from casekit.store.database import Migration
 from casekit.store.log import SECOND_LOOK, Answer, insert, read_lineup
 
+OLDER = "older"  # the array that marks an older store, and lists the corpora for which it has been adopted
+
 
 def _one_log(db: sqlite3.Connection) -> None:
     """`reviews` and `replies` become `answers`. A reply's text and judge stay unknown until adoption.py finds them."""
@@ -67,6 +69,12 @@ def kept_answers(
         answer = Answer(judge, int(texts[i]), accepted, shown, None, "", None, by_model=True, state=State(state[i]))
         answers.append(answer)
     return answers
+
+
+def _mark_as_older(db: sqlite3.Connection) -> None:
+    """Only a store that held something before format 9 can have anything to adopt."""
+    if db.execute("SELECT 1 FROM answers UNION ALL SELECT 1 FROM arrays LIMIT 1").fetchone():
+        db.execute("INSERT INTO arrays VALUES (?, ?)", (OLDER, pack({"adopted": np.array([], dtype=str)})))
 
 
 _ANSWERS = """
@@ -132,4 +140,5 @@ MIGRATIONS: list[Migration] = [
         UNIQUE (text, size, shown))
     """,
     "ALTER TABLE answers ADD COLUMN class_list INTEGER REFERENCES class_lists",
+    _mark_as_older,
 ]

@@ -23,9 +23,7 @@ def adopt_replies(corpus: Corpus, store: Store) -> None:
     if not orphans:
         return
     limits = sorted({getattr(judge, "max_chars", MAX_TEXT_BYTES) for judge in corpus.config.judges})
-    sent = corpus.cache.arrays(
-        "wordings up to format 5", (corpus.content, corpus.gist_strip, limits), lambda: _as_sent(corpus, limits)
-    )
+    sent = _as_sent(corpus, limits)
     text_of = dict(zip(sent["wordings"].tolist(), sent["texts"].tolist(), strict=True))
     if found := [(text_of[key], answer) for wording, answer in orphans if (key := wording.encode()) in text_of]:
         with db.write() as connection:
