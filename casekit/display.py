@@ -27,6 +27,32 @@ class Table:
     facet: str | None = None
 
 
+@dataclass(frozen=True)
+class Example:
+    """The start of a row's masked text, with its recorded label and the best other class."""
+
+    text: str
+    label: str
+    suggested: str | None
+
+
+@dataclass(frozen=True)
+class Action:
+    """It affects `rows`, of which the `members` are known. `how` is for the analyst, and `parts` are its steps.
+
+    One that is `urgent` comes before the others, however few its rows.
+    """
+
+    title: str
+    rows: int
+    members: np.ndarray
+    why: str
+    how: str = ""
+    examples: list[Example] = field(default_factory=list)
+    parts: list["Action"] = field(default_factory=list)
+    urgent: bool = False
+
+
 def percent(value: float | None) -> str:
     if value is None:
         return NOTHING
@@ -58,28 +84,11 @@ def bounded(rate: Rate) -> str:
     return f"{rate.rate:.0%} [{100 * (rate.low or 0):.0f}, {100 * (rate.high or 0):.0f}]"
 
 
-@dataclass(frozen=True)
-class Example:
-    """The start of a row's masked text, with its recorded label and the best other class."""
-
-    text: str
-    label: str
-    suggested: str | None
-
-
-@dataclass(frozen=True)
-class Action:
-    """It affects `rows`, of which the `members` are known. `how` is for the analyst, and `parts` are its steps."""
-
-    title: str
-    rows: int
-    members: np.ndarray
-    why: str
-    how: str = ""
-    examples: list[Example] = field(default_factory=list)
-    parts: list["Action"] = field(default_factory=list)
-
-
 def plain(text: str) -> str:
     """Without control characters, or the marks that reverse the direction of text."""
     return _CONTROL.sub(" ", text)
+
+
+def markdown(text: str) -> str:
+    """So that Markdown shows it as it is. An underscore inside a word is no markup."""
+    return re.sub(r"[\\`*\[\]<>$&~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", plain(text))

@@ -29,13 +29,12 @@ def over_time(audit: Audit) -> list[str]:
     if len(periods) < 2 or audit.only_ranked:
         return []
     lines = _changes(audit, "fell") + [_spike(spike) + _as_filed(audit) for spike in audit.spikes[:_MOST_NAMED]]
-    latest = latest_period(periods)
-    if latest.judged < _FEW_ROWS and not audit.changes:
+    if audit.changes:
+        return lines
+    if (latest := latest_period(periods)).judged < _FEW_ROWS:
         how = "reviewed" if audit.by_people else "judged"
         return [*lines, f"{latest.name} has {counted(latest.judged, f'{how} row')}, too few to show a change."]
-    return (
-        lines if audit.changes else [*lines, f"Up to {latest.name}, no rate has changed its level by more than chance."]
-    )
+    return [*lines, f"Up to {latest.name}, no rate has changed its level by more than chance."]
 
 
 def _changes(audit: Audit, direction: str) -> list[str]:
@@ -47,11 +46,8 @@ def _changes(audit: Audit, direction: str) -> list[str]:
 def _change(change: RateChange) -> str:
     when = f"In {change.since}" if change.since == change.period else f"Since {change.since}"
     which = f" under “{change.name}”" if change.name else ""
-    moved = (
-        change.direction
-        if change.since == change.period
-        else f"has {'risen' if change.direction == 'rose' else 'fallen'}"
-    )
+    perfect = "has risen" if change.direction == "rose" else "has fallen"
+    moved = change.direction if change.since == change.period else perfect
     return (
         f"{when}, the share of unsupported labels{which} {moved} to {percent(change.now.rate)}, from "
         f"{percent(change.before.rate)} before. That is more than chance.{_behind(change)}"
@@ -79,14 +75,14 @@ def part_lines(audit: Audit) -> list[str]:
         return []
     by = audit.by_people or audit
     lines = _worse(audit, "group", by.by_group)
-    for name, of_column in {**({"coder": audit.coders} if audit.coders else {}), **by.by_column}.items():
-        lines += _worse(audit, name, of_column) or _none_worse(name, of_column)
-        lines += _not_compared(name, of_column)
+    for name, parts in {**({"coder": audit.coders} if audit.coders else {}), **by.by_column}.items():
+        lines += _worse(audit, name, parts) or _none_worse(name, parts)
+        lines += _not_compared(name, parts)
     return lines
 
 
-def _worse(audit: Audit, column: str, of_column: Sequence[Breakdown]) -> list[str]:
-    worse = sorted((part for part in of_column if part.worse), key=lambda part: -part.rows)
+def _worse(audit: Audit, column: str, parts: Sequence[Breakdown]) -> list[str]:
+    worse = sorted((part for part in parts if part.worse), key=lambda part: -part.rows)
     return [
         f"By {column}, “{part.name}” is worse than the others, by more than chance: in the classes that they share, "
         f"{percent(part.observed)} of its labels are unsupported. With its mix of those, they would have "
@@ -95,16 +91,16 @@ def _worse(audit: Audit, column: str, of_column: Sequence[Breakdown]) -> list[st
     ]
 
 
-def _none_worse(column: str, of_column: Sequence[Breakdown]) -> list[str]:
-    compared = [part.name for part in of_column if part.expected is not None]
+def _none_worse(column: str, parts: Sequence[Breakdown]) -> list[str]:
+    compared = [part.name for part in parts if part.expected is not None]
     if not compared:
         return []
-    among = "" if len(compared) == len(of_column) else f" among {listed(compared, _MOST_NAMED)},"
+    among = "" if len(compared) == len(parts) else f" among {listed(compared, _MOST_NAMED)},"
     return [f"By {column},{among} no part differs from the others by more than chance and its mix of classes explain."]
 
 
-def _not_compared(column: str, of_column: Sequence[Breakdown]) -> list[str]:
-    alone = sorted((part for part in of_column if part.expected is None), key=lambda part: -(part.unsupported.low or 0))
+def _not_compared(column: str, parts: Sequence[Breakdown]) -> list[str]:
+    alone = sorted((part for part in parts if part.expected is None), key=lambda part: -(part.unsupported.low or 0))
     if not alone:
         return []
     return [

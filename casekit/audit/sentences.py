@@ -8,11 +8,7 @@ from typing import TYPE_CHECKING, Any
 from casekit.audit.origins import coder_lines, over_time, part_lines, rise_lines
 from casekit.display import NOTHING, Table, bounded, number, percent, span
 from casekit.errors import counted
-from casekit.evidence.sentences import (
-    invalid_code_tables,
-    next_step,
-    rate_lines,
-)
+from casekit.evidence.sentences import invalid_code_tables, next_step, rate_lines
 from casekit.result import Summary
 from casekit.sampling.survey import Breakdown
 
@@ -28,9 +24,44 @@ _BOUNDS = "95% interval"
 
 def audit_summary(audit: Audit) -> Summary:
     rate = rate_lines(audit)
-    origins = over_time(audit) + part_lines(audit) + coder_lines(audit) + cause_lines(audit) + _splits_and_copies(audit)
+    origins = origin_lines(audit) + _splits_and_copies(audit)
     lines = rate[:1] + rise_lines(audit) + rate[1:] + origins + next_step(audit)
     return Summary(lines, rate_tables(audit) + policy_tables(audit))
+
+
+def origin_lines(audit: Audit) -> list[str]:
+    return over_time(audit) + part_lines(audit) + coder_lines(audit) + _cause_lines(audit)
+
+
+def _cause_lines(audit: Audit) -> list[str]:
+    lines = []
+    if audit.look_like_policy:
+        who = "people" if audit.screen_only else "people or the panel" if audit.confirmed else "the panel"
+        lines.append(
+            f"For {audit.look_like_policy:,} of the {counted(audit.rejected, 'label')} that {who} "
+            "rejected, similar texts are filed the same way, which looks like policy. The rest are slips, or too rare "
+            "to tell."
+        )
+    levels = (audit.by_people or audit).by_level
+    if levels and (top := levels[0].unsupported).rate is not None and not audit.only_ranked:
+        lines.append(
+            f"{percent(top.rate)} of {'labels' if audit.measured else 'the judged labels'} are wrong "
+            f"even at the top level, where any class under the same heading would do (95% interval {span(top)})."
+        )
+    for pair in [pair for pair in audit.divergence if pair.diverges][:3]:
+        first = max(pair.largest, key=lambda group: group.a.low or 0)
+        second = max(pair.largest, key=lambda group: group.b.low or 0)
+        lines.append(
+            f"Groups differ on texts that fit both {pair.a} and {pair.b}: {first.group} files {first.a.rate or 0:.0%} "
+            f"of them under {pair.a}, {second.group} {second.b.rate or 0:.0%} under {pair.b}."
+        )
+    for item in audit.suspect_mappings[:3]:
+        prefer = f", in favour of {item.preferred}" if item.preferred else ""
+        lines.append(
+            f"“{item.native}” is mapped to {item.label}, but that is rejected for "
+            f"{item.unsupported.rate or 0:.0%} of its {item.judged:,} answered rows{prefer}."
+        )
+    return lines
 
 
 def _splits_and_copies(audit: Audit) -> list[str]:
@@ -52,52 +83,35 @@ def _splits_and_copies(audit: Audit) -> list[str]:
     return lines
 
 
-def _rejecters(audit: Audit) -> str:
-    return "people" if audit.screen_only else "people or the panel" if audit.confirmed else "the panel"
+def rate_tables(audit: Audit) -> list[Table]:
+    by = audit.by_people or audit
+    levels = [
+        [level.name, f"{level.classes:,}", percent(level.unsupported.rate), span(level.unsupported)]
+        for level in by.by_level[::-1]
+        if level.unsupported.rate is not None
+    ]
+    return [
+        Table(_title(audit, "level", 0, 0), ["level", "how many", "unsupported", _BOUNDS], levels),
+        _by_period(audit),
+        _by_part(audit, "split", "split", by.by_split),
+        _by_part(audit, "group", "group", by.by_group if len(by.by_group) > 1 else [], compared=True),
+        _by_part(audit, "class, summed under each parent", "parent", by.by_parent),
+        _by_part(audit, "class", "label", by.by_class),
+        _by_part(audit, "native category", "native", by.by_native),
+        *invalid_code_tables(audit),
+        _by_part(audit, "coder", None, audit.coders, compared=True),
+        *_coder_agreement(audit),
+        *(_by_part(audit, f"“{name}”", None, parts, compared=True) for name, parts in by.by_column.items()),
+    ]
 
 
-def cause_lines(audit: Audit) -> list[str]:
-    lines = []
-    if audit.look_like_policy:
-        lines.append(
-            f"For {audit.look_like_policy:,} of the {counted(audit.rejected, 'label')} that {_rejecters(audit)} "
-            "rejected, similar texts are filed the same way, which looks like policy. The rest are slips, or too rare "
-            "to tell."
-        )
-    levels = (audit.by_people or audit).by_level
-    if levels and levels[0].unsupported.rate is not None and not audit.only_ranked:
-        lines.append(
-            f"{percent(levels[0].unsupported.rate)} of {'labels' if audit.measured else 'the judged labels'} are wrong "
-            "even at the top level, where any class under "
-            f"the same heading would do (95% interval {span(levels[0].unsupported)})."
-        )
-    for pair in [pair for pair in audit.divergence if pair.diverges][:3]:
-        large = pair.largest
-        first = max(large, key=lambda group: group.a.low or 0)
-        second = max(large, key=lambda group: group.b.low or 0)
-        lines.append(
-            f"Groups differ on texts that fit both {pair.a} and {pair.b}: {first.group} files {first.a.rate or 0:.0%} "
-            f"of them under {pair.a}, {second.group} {second.b.rate or 0:.0%} under {pair.b}."
-        )
-    for item in audit.suspect_mappings[:3]:
-        prefer = f", in favour of {item.preferred}" if item.preferred else ""
-        lines.append(
-            f"“{item.native}” is mapped to {item.label}, but that is rejected for "
-            f"{item.unsupported.rate or 0:.0%} of its {item.judged:,} answered rows{prefer}."
-        )
-    return lines
-
-
-def says_something(part: Breakdown) -> bool:
-    rate = part.unsupported
-    low = rate.low or 0
-    high = rate.high or 0
-    return part.judged >= _FEWEST_JUDGED and rate.rate is not None and (high - low <= _TOO_WIDE or low >= _SURELY_HIGH)
-
-
-def _title(audit: Audit, what: str, shown: int, parts: int) -> str:
-    title = f"By {what}" if audit.measured else f"By {what}, among the answered rows only"
-    return title + (f" (left out for too few answers: {parts - shown:,})" if shown < parts else "")
+def _by_period(audit: Audit) -> Table:
+    """The latest first."""
+    periods = (audit.by_people or audit).by_period
+    shown = filter(says_something, periods[::-1])
+    rows = [[p.name, f"{p.judged:,}", percent(p.unsupported.rate), span(p.unsupported)] for p in shown]
+    headers = ["period", "answered", "unsupported", _BOUNDS]
+    return Table(_title(audit, "period", len(rows), len(periods)), headers, rows if len(rows) > 1 else [])
 
 
 def _by_part(audit: Audit, what: str, facet: str | None, parts: Sequence[Breakdown], compared: bool = False) -> Table:
@@ -132,30 +146,20 @@ def _by_part(audit: Audit, what: str, facet: str | None, parts: Sequence[Breakdo
     return Table(title, list(cells), rows, rates=drawn, facet=facet)
 
 
+def says_something(part: Breakdown) -> bool:
+    rate = part.unsupported
+    low = rate.low or 0
+    high = rate.high or 0
+    return part.judged >= _FEWEST_JUDGED and rate.rate is not None and (high - low <= _TOO_WIDE or low >= _SURELY_HIGH)
+
+
+def _title(audit: Audit, what: str, shown: int, parts: int) -> str:
+    title = f"By {what}" if audit.measured else f"By {what}, among the answered rows only"
+    return title + (f" (left out for too few answers: {parts - shown:,})" if shown < parts else "")
+
+
 def _standing(part: Breakdown) -> str:
     return "cannot be compared" if part.expected is None else "worse" if part.worse else NOTHING
-
-
-def rate_tables(audit: Audit) -> list[Table]:
-    by = audit.by_people or audit
-    levels = [
-        [level.name, f"{level.classes:,}", percent(level.unsupported.rate), span(level.unsupported)]
-        for level in by.by_level[::-1]
-        if level.unsupported.rate is not None
-    ]
-    return [
-        Table(_title(audit, "level", 0, 0), ["level", "how many", "unsupported", _BOUNDS], levels),
-        *_by_period(audit),
-        _by_part(audit, "split", "split", by.by_split),
-        _by_part(audit, "group", "group", by.by_group if len(by.by_group) > 1 else [], compared=True),
-        _by_part(audit, "class, summed under each parent", "parent", by.by_parent),
-        _by_part(audit, "class", "label", by.by_class),
-        _by_part(audit, "native category", "native", by.by_native),
-        *invalid_code_tables(audit),
-        _by_part(audit, "coder", None, audit.coders, compared=True),
-        *_coder_agreement(audit),
-        *(_by_part(audit, f"“{name}”", None, parts, compared=True) for name, parts in by.by_column.items()),
-    ]
 
 
 def _coder_agreement(audit: Audit) -> list[Table]:
@@ -167,15 +171,6 @@ def _coder_agreement(audit: Audit) -> list[Table]:
         Table("Agreement among coders", ["level", "Krippendorff's alpha"], levels),
         Table("Where coders part most often", ["one chose", "another chose", "texts"], disputes, names=2),
     ]
-
-
-def _by_period(audit: Audit) -> list[Table]:
-    """The latest first."""
-    periods = (audit.by_people or audit).by_period
-    shown = filter(says_something, periods[::-1])
-    rows = [[p.name, f"{p.judged:,}", percent(p.unsupported.rate), span(p.unsupported)] for p in shown]
-    headers = ["period", "answered", "unsupported", _BOUNDS]
-    return [Table(_title(audit, "period", len(rows), len(periods)), headers, rows if len(rows) > 1 else [])]
 
 
 def policy_tables(audit: Audit) -> list[Table]:

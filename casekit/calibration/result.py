@@ -163,10 +163,10 @@ class _PeoplesSample:
 def calibrate(workspace: Workspace, judges: Sequence[str]) -> Calibration:
     evidence = workspace.evidence(judges)
     with workspace.opened() as store:
-        return replace(_calibration(evidence, store), notes=about_people(evidence))
+        return replace(calibration(evidence, store), notes=about_people(evidence))
 
 
-def _calibration(evidence: Evidence, store: Store) -> Calibration:
+def calibration(evidence: Evidence, store: Store) -> Calibration:
     by_name = {judge.name: judge for judge in judges_of(evidence.corpus)}
     sample = _PeoplesSample(evidence)
     certification = evidence.panel.certification
@@ -285,7 +285,7 @@ def _conventions(
 ) -> list[Convention]:
     """From the voters' `votes` on the sample. Every answer counts here, however its row was chosen."""
     corpus = evidence.corpus
-    names = evidence.corpus.rubric.names
+    names = corpus.rubric.names
     wrong = sample.comparison.wrong
     moved = np.flatnonzero(votes.unsupported & (votes.best >= 0))
     everywhere = _on_every_label(corpus, voters)

@@ -46,6 +46,7 @@ corpus_options = _together(
     click.option("--judge", "judges", metavar="NAME", multiple=True, help="Use only this judge. Repeatable."),
     json_option,
 )
+by_option = click.option("--by", metavar="COLUMN", multiple=True, help="Also give the rate by this column. Repeatable.")
 seed_option = click.option("--seed", type=click.IntRange(0), default=0, help="Seed for everything random.")
 prediction_options = _together(
     click.option("--predictions", type=PATH, multiple=True, help="A table with an id and a column for each model."),
@@ -84,9 +85,6 @@ def for_display(result: Shown, study: "Study") -> Shown:
 
 def print_result(result: "Result", study: "Study", status: int | None = None) -> NoReturn:
     print_and_exit(result, *for_display(result, study).summary(), status)
-
-
-by_option = click.option("--by", metavar="COLUMN", multiple=True, help="Also give the rate by this column. Repeatable.")
 
 
 def print_and_exit(

@@ -52,13 +52,10 @@ class PublicLabels:
         if fold(label) in self._private_spellings:
             return self._rubric.names[self._rubric.find(label)]
         if label not in self._public:
-            if not self.is_stray(label):
+            if self._rubric.find(label) >= 0 or fold(label) in self._known:
                 return label
             self._add([label])
         return self._public[label]
-
-    def is_stray(self, label: str) -> bool:
-        return self._rubric.find(label) < 0 and fold(label) not in self._known
 
     def _add(self, labels: Iterable[str]) -> None:
         """The number keeps apart those that masking has made alike."""

@@ -16,19 +16,8 @@ Result = TypeVar("Result")
 # Fields and columns that may happen to read like a class, but hold something else.
 _NOT_CLASSES = {
     *("text", "id", "phrases", "notes", "code", "judge", "voters", "verdict", "cause", "source", "frame"),
-    *(
-        "group",
-        "groups",
-        "by_group",
-        "native",
-        "by_native",
-        "split",
-        "by_split",
-        "by_period",
-        "coders",
-        "by_column",
-        "latest",
-    ),
+    *("group", "groups", "by_group", "native", "by_native", "split", "by_split"),
+    *("by_period", "coders", "by_column", "latest"),
 }
 _PARENTS = {"parent", "by_parent"}
 

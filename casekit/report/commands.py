@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from casekit.audit.result import Audit
-from casekit.calibration.result import calibrate
+from casekit.corpus.corpus import Corpus
 from casekit.corpus.load import source_columns
-from casekit.errors import InputError
+from casekit.corpus.titles import with_codes
+from casekit.errors import InputError, quoted
+from casekit.evidence.headline import Headline
 from casekit.evidence.loading import read_descriptions
 from casekit.evidence.predictions import read_predictions
 from casekit.evidence.workspace import File, Workspace
 from casekit.report.bundle.writing import check_folder, write_bundle
-from casekit.report.contents import as_shown, gather, naming_nobody
+from casekit.report.contents import gather
 from casekit.report.page import write_report
-from casekit.training.transfer.run import last_transfer
+from casekit.report.rows import label_verdicts
+from casekit.report.section import Request
+from casekit.tables.names import fold_header
 
 
 def report(
@@ -25,25 +28,33 @@ def report(
     texts: bool,
     by: Sequence[str],
     bundle: File | None,
-) -> Audit:
+) -> Headline:
     if not (path or bundle):
         raise InputError("Name an .html file, or a folder as `bundle`.")
     workspace.output(path, (".html", ".htm"))
     if bundle:
         check_folder(Path(bundle), workspace.corpus)
-    columns = source_columns(workspace.corpus, by if texts else naming_nobody(workspace.corpus, by))
+    columns = source_columns(workspace.corpus, by if texts else _naming_nobody(workspace.corpus, by))
     evidence = workspace.evidence(judges)
     models = read_predictions(workspace, predictions)
     with workspace.opened() as store:
-        experiment = last_transfer(evidence, store)
         descriptions = read_descriptions(workspace.corpus, store)
-    against_people = calibrate(workspace, judges) if evidence.calibrated else None
-    report = gather(evidence, models, against_people, experiment, descriptions, columns, seed, texts)
+    verdicts = with_codes(label_verdicts(evidence), workspace.corpus.rubric)
+    report = gather(Request(workspace, evidence, models, columns, descriptions, verdicts, seed, texts))
     inputs = [*workspace.corpus.inputs, *map(Path, predictions)]
-    shown = as_shown(report)
     if path:
-        write_report(shown, Path(path), inputs)
+        write_report(report, Path(path), inputs)
     if bundle:
         with workspace.opened() as store:
-            write_bundle(Path(bundle), shown, evidence, models, columns, descriptions, store, inputs)
-    return report.audit
+            write_bundle(Path(bundle), report, store, inputs)
+    return next((section.result for section in report.sections if section.result), report.rates)
+
+
+def _naming_nobody(corpus: Corpus, by: Sequence[str]) -> list[str]:
+    """The `--by` columns for a report without texts. Coders have a table of their own there, under numbers."""
+    named = corpus.config.columns
+    by = [by] if isinstance(by, str) else by
+    private = {fold_header(name) for name in [*named.text, named.id] if name}
+    for name in (name for name in by if fold_header(name) in private):
+        raise InputError(f"--no-texts leaves out texts and ids, so it cannot go with --by {quoted(name)}.")
+    return [name for name in by if not named.coder or fold_header(name) != fold_header(named.coder)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
 
@@ -28,12 +27,10 @@ _MOST_FOR_ADVICE = 1000
 class Rows:
     """`table` is masked, and indexed by place among the corpus's labels followed by its catch-all rows.
 
-    `flagged` has every confirmed or suspected label, unmasked and without its text, for counting. `advice` has the
-    places of the rows that each piece of advice is about.
+    `advice` has the places of the rows that each piece of advice is about.
     """
 
     table: pd.DataFrame
-    flagged: pd.DataFrame
     advice: Sequence[np.ndarray] = ()
 
     def shortened(self, share: float) -> "Rows":
@@ -44,7 +41,7 @@ class Rows:
         held = np.ones(len(self.table), dtype=bool)
         for key, value in filters.items():
             wanted = FLAGGED if (key, value) == ("verdict", "flagged") else [value]
-            held &= self._values[key].isin(wanted).to_numpy() if key in self._values else False
+            held &= self.table[key].isin(wanted).to_numpy() if key in self.table else False
         return _address(filters, int(held.sum()), count)
 
     def advice_number(self, members: np.ndarray) -> int:
@@ -55,7 +52,7 @@ class Rows:
         return _address({"advice": str(self.advice_number(members))}, held, len(members))
 
     def choices(self, key: str) -> list[str]:
-        values = set(self._values.get(key, ())) - {""}
+        values = set(self.table.get(key, ())) - {""}
         return sorted(values | {"flagged"} if key == "verdict" and values & set(FLAGGED) else values)
 
     def records(self) -> list[dict[str, Any]]:
@@ -66,10 +63,6 @@ class Rows:
         advice = [" ".join(own) for own in numbers.values()]
         return [{str(k): v for k, v in row.items()} for row in self.table.assign(advice=advice).to_dict("records")]
 
-    @cached_property
-    def _values(self) -> dict[str, pd.Series]:
-        return {key: self.table[key].astype("category") for key in FILTERS if key in self.table}
-
 
 def _address(filters: dict[str, str], held: int, count: int) -> str | None:
     """None where masking has made two names one, so that the link would show too many."""
@@ -79,20 +72,16 @@ def _address(filters: dict[str, str], held: int, count: int) -> str | None:
 
 
 def label_verdicts(evidence: Evidence) -> pd.DataFrame:
-    """In which an unsupported label is `confirmed` or `suspected`."""
+    """The table of verdicts, in which an unsupported label is `confirmed` or `suspected`."""
     table = verdict_table(evidence).reset_index(drop=True)
     shown = evidence.shown
     return table.assign(verdict=table["verdict"].mask(shown.confirmed, "confirmed").mask(shown.suspected, "suspected"))
 
 
-def flagged_labels(verdicts: pd.DataFrame) -> pd.DataFrame:
-    return verdicts.loc[verdicts["verdict"].isin(FLAGGED), verdicts.columns.intersection(FILTERS)]
-
-
 def report_rows(evidence: Evidence, verdicts: pd.DataFrame, advice: Sequence[np.ndarray]) -> Rows:
     """If there is no room for all, flagged rows are kept first, then those of the advice, and last the doubtful."""
     corpus = evidence.corpus
-    labels = len(evidence.corpus.labels)
+    labels = len(corpus.labels)
     worst = evidence.shown.worst(_MOST_FLAGGED) if evidence.shown.ranked else np.zeros(0, dtype=int)
     is_flagged = verdicts["verdict"].iloc[worst].isin(FLAGGED).to_numpy()
     places = pd.unique(np.concatenate([worst[is_flagged], *(rows[:_MOST_FOR_ADVICE] for rows in advice), worst]))
@@ -107,19 +96,14 @@ def report_rows(evidence: Evidence, verdicts: pd.DataFrame, advice: Sequence[np.
     catch_alls = corpus.texts[["id", "text", "label"]].iloc[excluded]
     catch_alls["label"] = catch_alls["label"].map(masked_labels(catch_alls["label"], corpus.rubric))
     kept = verdicts.columns.intersection(["id", "text", "reason", *FILTERS])
-    parts = (
-        verdicts.loc[of_labels, kept].assign(sets=sets),
-        catch_alls.set_axis(of_catch_alls).assign(
-            verdict=np.where(corpus.status[excluded] == Status.INVALID_CODE, INVALID_CODE, "catch-all"),
-            suggested=np.array([*corpus.rubric.titles, ""])[open_suggestions(evidence)[excluded]]
-            if len(excluded)
-            else "",
-        ),
-    )
+    titles = np.array([*corpus.rubric.titles, ""])
+    catch_alls["verdict"] = np.where(corpus.status[excluded] == Status.INVALID_CODE, INVALID_CODE, "catch-all")
+    catch_alls["suggested"] = titles[open_suggestions(evidence)[excluded]] if len(excluded) else ""
+    parts = [verdicts.loc[of_labels, kept].assign(sets=sets), catch_alls.set_axis(of_catch_alls)]
     table = pd.concat(parts).loc[places].astype(object).fillna("")
     private = table.columns.intersection(["text", "id", "group", "native", "reason"])
     masked = {key: mask(table[key].astype("str")) for key in private}
-    return Rows(table.assign(**masked), flagged_labels(verdicts), advice)
+    return Rows(table.assign(**masked), advice)
 
 
 def _sets(judge: Answers, rows: np.ndarray, rubric: Rubric) -> list[str]:

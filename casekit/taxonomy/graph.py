@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 import networkx as nx
 import numpy as np
 
-from casekit.corpus.corpus import Corpus
 from casekit.display import Table, number, percent
 from casekit.errors import InputError
 from casekit.evidence.evidence import Evidence
@@ -66,7 +65,7 @@ def graph(evidence: Evidence, models: Models, seed: int) -> Graph:
     sampled = evidence.sets.sampled
     edges = [Edge(names[a], names[b], round(rows, 1) if sampled else int(rows)) for a, b, rows in heaviest_pairs(both)]
     counts = np.bincount(labels, minlength=len(names))
-    among = largest_classes(corpus)
+    among = np.sort(np.argsort(-counts, kind="stable")[:MOST_CORRELATED])
     weights = both[among][:, among].toarray()
     shown = evidence.sets.shown
     known = None
@@ -87,11 +86,6 @@ def graph(evidence: Evidence, models: Models, seed: int) -> Graph:
     return Graph(dict(zip(names, counts.tolist(), strict=True)), edges, correlations, proposed, evidence.panel.ok)
 
 
-def largest_classes(corpus: Corpus) -> np.ndarray:
-    counts = np.bincount(corpus.labels.code, minlength=len(corpus.rubric.classes))
-    return np.sort(np.argsort(-counts, kind="stable")[:MOST_CORRELATED])
-
-
 def agglomerated(evidence: Evidence, size: int) -> dict[str, str]:
     """Each class's new name, once the graph has been merged to `size` classes."""
     rubric = evidence.corpus.rubric
@@ -109,22 +103,6 @@ def agglomerated(evidence: Evidence, size: int) -> dict[str, str]:
     return mapping
 
 
-def graph_lines(graph: Graph) -> list[str]:
-    lines = []
-    if graph.edges:
-        edge = graph.edges[0]
-        lines.append(
-            f"The most ambiguous boundary is between {edge.a} and {edge.b}: {edge.weight:,.0f} texts fit both."
-        )
-    following = [item for item in graph.confusion if item.rho is not None and item.p is not None and item.p < 0.05]
-    if following:
-        best = max(following, key=lambda item: item.rho or 0)
-        line = f"“{best.model}” confuses the classes that judges accept together (Spearman's rho {number(best.rho, 2)})"
-        others = len(graph.confusion) - 1
-        lines.append(line + (f"; so do {len(following) - 1} of the other {others} models." if others > 1 else "."))
-    return lines
-
-
 def graph_notes(evidence: Evidence, models: Models, result: Graph) -> list[str]:
     notes = about_answers(evidence) + skipped_predictions(models)
     if len(result.nodes) > MOST_CORRELATED:
@@ -137,6 +115,21 @@ def graph_notes(evidence: Evidence, models: Models, result: Graph) -> list[str]:
     if not result.edges:
         notes.append("No row has two acceptable classes, so the graph has no edges and there is nothing to merge.")
     return notes
+
+
+def graph_lines(graph: Graph) -> list[str]:
+    lines = []
+    if graph.edges:
+        edge = graph.edges[0]
+        pair = f"{edge.a} and {edge.b}"
+        lines.append(f"The most ambiguous boundary is between {pair}: {edge.weight:,.0f} texts fit both.")
+    following = [item for item in graph.confusion if item.rho is not None and item.p is not None and item.p < 0.05]
+    if following:
+        best = max(following, key=lambda item: item.rho or 0)
+        line = f"“{best.model}” confuses the classes that judges accept together (Spearman's rho {number(best.rho, 2)})"
+        others = len(graph.confusion) - 1
+        lines.append(line + (f"; so do {len(following) - 1} of the other {others} models." if others > 1 else "."))
+    return lines
 
 
 def graph_tables(result: Graph) -> list[Table]:

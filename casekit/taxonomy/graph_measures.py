@@ -116,8 +116,8 @@ def agglomerate(graph: np.ndarray) -> dict[int, np.ndarray]:
 def members(cluster: np.ndarray) -> list[list[int]]:
     """The classes of each cluster, in rubric order."""
     groups: dict[int, list[int]] = {}
-    for position, label in enumerate(cluster.tolist()):
-        groups.setdefault(label, []).append(position)
+    for position, number in enumerate(cluster.tolist()):
+        groups.setdefault(number, []).append(position)
     return list(groups.values())
 
 

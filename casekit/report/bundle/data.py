@@ -84,14 +84,11 @@ class Data:
                 self._add(name, pd.Series(np.array([*masked_apart(values).values()])[codes[corpus.labels.first]]))
         self._add_history()
 
+        catch_alls = [*corpus.catch_all_names, *rows["label"][corpus.status == Status.CATCH_ALL]]
         self.settings = {
             "columns": roles,
             "separator": corpus.config.separator,
-            "exclude": [
-                *dict.fromkeys(
-                    map(self._public, [*corpus.catch_all_names, *rows["label"][corpus.status == Status.CATCH_ALL]])
-                )
-            ],
+            "exclude": [*dict.fromkeys(map(self._public, catch_alls))],
             "predictions": [self._add(name, self._names(codes)) for name, codes in models.predicted.items()],
         }
 

@@ -10,7 +10,6 @@ import vl_convert
 from casekit.display import Table, plain
 from casekit.report.contents import Report
 from casekit.report.figures import rates_figure
-from casekit.report.page import figures, sections
 from casekit.tables.writing import write_csv
 
 _NAME_CHARS = 60
@@ -31,12 +30,12 @@ _LATEX = str.maketrans(
 
 def exported(report: Report) -> Iterator[tuple[str, bytes]]:
     """Each file's name and content."""
-    tables = [table for section in sections(report).values() for table in section]
+    tables = [table for section in report.headed for table in section.tables]
     for name, table in zip(_file_names(table.title for table in tables), tables, strict=True):
         yield f"tables/{name}.csv", _as_csv(table)
         yield f"tables/{name}.tex", as_latex(table).encode()
 
-    drawn = [*filter(None, map(rates_figure, tables)), *(item for own in figures(report).values() for item in own)]
+    drawn = [*filter(None, map(rates_figure, tables)), *(item for section in report.headed for item in section.figures)]
     names = _file_names(figure.title for figure in drawn)
     for name, figure in zip(names, drawn, strict=True):
         yield f"figures/{name}.svg", figure.svg.encode()

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from importlib.metadata import version
 
-from casekit.display import number, percent, plain, points, span
+from casekit.display import markdown, number, percent, span
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.floors import JudgeFloors
-from casekit.evidence.sentences import left_out_lines, rate_lines
+from casekit.evidence.sentences import rate_lines
 from casekit.judges.bundled import Bundled
 from casekit.report.contents import Report
 
@@ -15,39 +14,19 @@ _STATUS = {"certified": "passed", "inconclusive": "neither passed nor failed", "
 
 
 def methods(report: Report, evidence: Evidence, judges: Sequence[Bundled]) -> str:
-    sentences = [
-        *_corpus(report),
-        *_judges(report, evidence, judges),
-        *_floors(report.floors.judges),
-        *_people(report),
-        *_calibration(report),
-        *_estimate(report, evidence),
-    ]
+    floors = evidence.panel.certification.result(evidence.panel.ok)
+    done = [*_judges(report, evidence, judges), *_floors(floors.judges), *_people(report), *report.every("methods")]
+    sentences = [*report.every("materials"), *done, *_estimate(report, evidence)]
     again = "`casekit audit`, `floors`, `graph` and `score` in this folder give the same figures, with no key."
     return "\n\n".join(["# Methods", " ".join(sentences), again, "## The prompt", *_prompts(judges, report)]) + "\n"
 
 
-def _corpus(report: Report) -> list[str]:
-    audit = report.audit
-    coders = report.audit.coder_agreement
-    size = f"{audit.rows:,} {'codings' if coders else 'texts'}"
-    if audit.labels > audit.rows:
-        size += f" with {audit.labels:,} labels"
-    lines = [f"We audited {size}, in {len(report.rubric.classes):,} classes, with casekit {version('casekit')}."]
-    lines += map(_text, left_out_lines(audit.dropped))
-    if audit.relabelled:
-        lines.append(f"{audit.relabelled:,} labels had been corrected, and the rate is that of the corrected file.")
-    if coders and coders.alpha is not None:
-        lines.append(f"{coders.texts:,} texts had several coders, whose Krippendorff's alpha was {coders.alpha:.2f}.")
-    return lines
-
-
 def _judges(report: Report, evidence: Evidence, judges: Sequence[Bundled]) -> list[str]:
     panel = evidence.panel
-    has_answered = {judge.name for judge in report.floors.judges if judge.answered}
+    has_answered = {judge.name for judge in panel.certification.floors.values() if judge.answered}
     judges = [judge for judge in judges if judge.name in has_answered]
     proxies, voters = (
-        "; ".join(f"{_text(judge.name)} ({_text(judge.description)})" for judge in judges if judge.role == role)
+        "; ".join(f"{markdown(judge.name)} ({markdown(judge.description)})" for judge in judges if judge.role == role)
         for role in ("screen", "voter")
     )
     lines = [f"The texts were ranked by the judge {proxies}, which had no vote."] if proxies else []
@@ -60,7 +39,7 @@ def _judges(report: Report, evidence: Evidence, judges: Sequence[Bundled]) -> li
         if size := evidence.corpus.shortlist:
             shown = f"a shortlist of {size} classes, with its label among them unmarked"
         lines.append(f"Each hosted judge was shown a text with {shown}, and named all classes that fit.")
-    lines.append(f"They judged {report.audit.judged:,} rows, and a label was unsupported if most of them rejected it.")
+    lines.append(f"They judged {report.rates.judged:,} rows, and a label was unsupported if most of them rejected it.")
     if panel.design and panel.voters:
         lines.append(f"Among those rows was a probability sample of {panel.survey.random_answers:,} texts.")
     if len(panel.design.active.texts):
@@ -70,7 +49,7 @@ def _judges(report: Report, evidence: Evidence, judges: Sequence[Bundled]) -> li
 
 def _floors(judges: Sequence[JudgeFloors]) -> list[str]:
     results = [
-        f"{_text(judge.name)} {_STATUS[judge.status]} (recorded {number(judge.recorded_acceptance, 2)}, shuffled "
+        f"{markdown(judge.name)} {_STATUS[judge.status]} (recorded {number(judge.recorded_acceptance, 2)}, shuffled "
         f"{number(judge.shuffled_acceptance, 2)}, random {number(judge.random_acceptance, 2)})"
         for judge in judges
         if judge.answered
@@ -84,7 +63,7 @@ def _floors(judges: Sequence[JudgeFloors]) -> list[str]:
 
 
 def _people(report: Report) -> list[str]:
-    if not (human := report.audit.human):
+    if not (human := report.rates.human):
         return ["No person reviewed the labels."]
     reviewers = "One reviewer" if len(human.reviewers) == 1 else f"{len(human.reviewers)} reviewers"
     line = f"{reviewers} answered {human.reviewed:,} rows"
@@ -98,20 +77,8 @@ def _people(report: Report) -> list[str]:
     return [*lines, "Any label that one reviewer alone rejected had a second look, with the label in view."]
 
 
-def _calibration(report: Report) -> list[str]:
-    if report.audit.screen_only:
-        return []
-    panel = report.calibration.panel if report.calibration and not report.calibration.needed else None
-    if not panel or panel.sensitivity.rate is None:
-        return ["The panel was not calibrated against people, for want of enough answers."]
-    return [
-        f"Against the reviewers, the panel had a sensitivity of {percent(panel.sensitivity.rate)}, a specificity of "
-        f"{percent(panel.specificity.rate)} and a bias of {points(panel.bias)}."
-    ]
-
-
 def _estimate(report: Report, evidence: Evidence) -> list[str]:
-    audit = report.audit
+    rates = report.rates
     if not evidence.headline:
         return ["No rate was measured."]
     lines = ["The rate is the share among the judged labels, with Wilson's interval for rows like these."]
@@ -121,29 +88,23 @@ def _estimate(report: Report, evidence: Evidence) -> list[str]:
             "interval that inverts a score test."
         ]
     lines.append("Undecided labels count as wrong in the upper bound only.")
-    if audit.weighted_by:
-        lines.append(f"Rows were weighted by {_text(audit.weighted_by)}, and any clusters of a survey were ignored.")
-    lines.append(rate_lines(audit)[0])
-    if audit.rate_by == "people" and audit.human and audit.human.overturned and not audit.human.gold:
-        lines.append(
-            f"By the blind answers alone it was {percent(audit.human.blind.rate)} ({span(audit.human.blind)})."
-        )
-    return lines if audit.measured else [*lines, "That is not a measured rate for the whole file."]
+    if rates.weighted_by:
+        lines.append(f"Rows were weighted by {markdown(rates.weighted_by)}, and any clusters of a survey were ignored.")
+    lines.append(rate_lines(rates)[0])
+    if rates.rate_by == "people" and rates.human and rates.human.overturned and not rates.human.gold:
+        blind = rates.human.blind
+        lines.append(f"By the blind answers alone it was {percent(blind.rate)} ({span(blind)}).")
+    return lines if rates.measured else [*lines, "That is not a measured rate for the whole file."]
 
 
 def _prompts(judges: Sequence[Bundled], report: Report) -> list[str]:
     told: dict[str, list[str]] = {}
     for judge in (judge for judge in judges if judge.was_told):
-        told.setdefault(str(judge.was_told), []).append(_text(judge.name))
-    left_out = "" if report.texts else " Any domain, descriptions and examples are left out here."
+        told.setdefault(str(judge.was_told), []).append(markdown(judge.name))
+    left_out = "" if report.request.texts else " Any domain, descriptions and examples are left out here."
     parts = []
     for prompt, names in told.items():
         fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", prompt)))
         parts.append(f'For {", ".join(names)}, each text followed this, as `{{"text": ...}}`.{left_out}')
         parts.append(f"{fence}text\n{prompt}\n{fence}")
     return parts or ["casekit prompted no model for these figures."]
-
-
-def _text(text: str) -> str:
-    """So that Markdown shows it as it is. An underscore inside a word is no markup."""
-    return re.sub(r"[\\`*\[\]<>$&~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", plain(text))

@@ -49,18 +49,15 @@ def _of_people(evidence: Evidence, disguise: Disguise) -> list[Answer]:
     """As they count here. A bundle cannot tell that a text had held its label, or has gained content since."""
     people = evidence.people
     corpus = evidence.corpus
+    ids = {None: None, corpus.dataset_id: DATASET_ID}
     ours = set(corpus.source_keys.tolist())
     return [
         disguise.review(review)._replace(
-            dataset_id=DATASET_ID
-            if review.dataset_id == corpus.dataset_id
-            else None
-            if review.dataset_id is None
-            else "another corpus",
+            dataset_id=ids.get(review.dataset_id, "another corpus"),
             wording=_ANOTHER_WORDING if people.is_outdated(review) else None,
         )
         for review in people.as_shown
-        if review.dataset_id in (None, corpus.dataset_id) or review.text in ours
+        if review.dataset_id in ids or review.text in ours
     ]
 
 

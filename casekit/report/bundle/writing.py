@@ -8,11 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from casekit.corpus.corpus import Column, Corpus
+from casekit.corpus.corpus import Corpus
 from casekit.errors import InputError
 from casekit.evidence.bundled import DATASET_ID, WORKING_COPIES, stores_with_own_answers
 from casekit.evidence.evidence import Evidence
-from casekit.evidence.predictions import Models
 from casekit.files import whole_file
 from casekit.judges.bundled import Bundled
 from casekit.judges.protocol import judges_of
@@ -44,27 +43,17 @@ def check_folder(folder: Path, corpus: Corpus) -> None:
         raise InputError(f"{path} has answers that were given there, which would be lost. Name a new or empty folder.")
 
 
-def write_bundle(
-    folder: Path,
-    report: Report,
-    evidence: Evidence,
-    models: Models,
-    columns: Mapping[str, Column],
-    descriptions: Mapping[str, str],
-    store: Store,
-    inputs: Sequence[Path],
-) -> None:
+def write_bundle(folder: Path, report: Report, store: Store, inputs: Sequence[Path]) -> None:
     """Nothing in `folder` changes until all of the new bundle has been made."""
+    request = report.request
+    evidence = request.evidence
     corpus = evidence.corpus
-    disguise = Disguise(evidence, report.texts)
-    rubric = public_rubric(corpus.rubric, report.texts)
-    judges = _judges(evidence, replace(corpus, rubric=rubric), descriptions, store)
-    data = Data(corpus, models, columns, disguise, report.texts)
-    settings: dict[str, object] = {
-        "data": _DATA,
-        "format": _FORMAT,
-        **{key: value for key, value in data.settings.items() if value},
-    }
+    disguise = Disguise(evidence, request.texts)
+    rubric = public_rubric(corpus.rubric, request.texts)
+    judges = _judges(evidence, replace(corpus, rubric=rubric), request.descriptions, store)
+    data = Data(corpus, request.models, request.columns, disguise, request.texts)
+    settings: dict[str, object] = {"data": _DATA, "format": _FORMAT}
+    settings |= {key: value for key, value in data.settings.items() if value}
     settings |= {"rubric": _RUBRIC, "strip": False, "judges": [], "bundle": _RECORD}
 
     with TemporaryDirectory() as scratch:
