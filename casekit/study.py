@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import pandas as pd
 
@@ -312,7 +312,7 @@ class Study:
         """
         from casekit.report.commands import report
 
-        return report(self._workspace, path, judges, predictions, seed, texts, by, bundle)
+        return cast("Audit", report(self._workspace, path, judges, predictions, seed, texts, by, bundle))
 
     def review(
         self,

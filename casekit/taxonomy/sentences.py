@@ -26,6 +26,12 @@ _MAX_HOMES = 5
 _MIN_SUGGESTED_ROWS = 5  # moving fewer out of the catch-all is not worth an action
 
 
+def advice_actions(advice: Taxonomy) -> list[Action]:
+    urgent = [replace(_renumbered(change), urgent=True) for change in advice.renumbered]
+    unclear = map(_unclear, advice.unclear[:_MAX_UNCLEAR])
+    return [*urgent, *_new_classes(advice), *_moves(advice), *unclear, *_merges(advice)]
+
+
 def _whole(title: str, why: str, how: str, parts: list[Action]) -> Action:
     members = np.concatenate([part.members for part in parts])
     return Action(title, len(members), members, why, how, parts=parts)
