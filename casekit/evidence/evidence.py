@@ -18,6 +18,7 @@ from scipy.sparse import csr_array
 
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import uniform
+from casekit.evidence.dated_texts import changed_codes
 from casekit.evidence.panel import NoVotes, Panel
 from casekit.evidence.shown_verdicts import ShownVerdicts
 from casekit.evidence.surveys import assisted, gold_survey, queue_survey
@@ -196,7 +197,7 @@ class Evidence:
 
     @cached_property
     def renumbered(self) -> np.ndarray:
-        return self.proxy_model.out_of_sample.renumbered
+        return changed_codes(self.proxy_model.out_of_sample)
 
     @cached_property
     def policy(self) -> np.ndarray:

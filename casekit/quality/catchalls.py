@@ -100,7 +100,7 @@ class _Space:
             :_MOST_COMPARED
         ]  # key order is random
         self.filed = out_of_sample.training_rows[: 2 * _MOST_COMPARED]
-        self.filed_codes = out_of_sample.latest_name[corpus.labels.code[corpus.labels.first[self.filed]]]
+        self.filed_codes = corpus.labels.code[corpus.labels.first[self.filed]]
         features = out_of_sample.features(self.filed, _DIMENSIONS)
         self._centre = features.mean(axis=0)
         self.filed_vectors = unit_vectors(features - self._centre)
@@ -181,9 +181,7 @@ def _log_odds(proxy: Answers | None, rows: np.ndarray, scores: np.ndarray) -> np
 def _best_classes(out_of_sample: OutOfSample, proxy: Answers | None, space: _Space) -> pd.DataFrame:
     """By row: its best class, how sure that is, and the share of similar texts that is filed there."""
     corpus = out_of_sample.corpus
-    barred = [code for code in map(corpus.rubric.find, corpus.config.exclude) if code >= 0] + list(
-        out_of_sample.renamed
-    )
+    barred = [code for code in map(corpus.rubric.find, corpus.config.exclude) if code >= 0]
     filed = space.filed_vectors, space.filed_codes
     usual_closeness = closeness(*filed, *filed, rank=2)  # the nearest to a filed text is itself
     least_closeness = np.quantile(np.nan_to_num(usual_closeness, nan=1), CATCH_ALLS.loneliest_share)

@@ -13,11 +13,8 @@ from scipy.sparse import csr_array
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.derived import hash_of
 from casekit.corpus.keys import uniform
-from casekit.corpus.periods import dates
 from casekit.stats.char_ngrams import CharNgramTfidf
-from casekit.stats.renames import renamed_classes, renumberings
 from casekit.stats.ridge import Scored, out_of_sample_scores
-from casekit.stats.sets import one_hot, ones
 
 # The model's size. `benchmarks.product.first_run` chose the dimensions and the penalty.
 _NGRAM_DIMENSIONS = 2048  # 4,096 rank no better
@@ -26,7 +23,7 @@ _PENALTY = 2.0
 _MOST_FITTED = 20_000  # past this many rows, it is fitted to a seeded sample: more barely changes it
 _LEAST_TO_BE_THE_CLASS = 10  # rows
 _IDF_TEXTS = 5000
-_COMPACT_DIMENSIONS = 512
+COMPACT_DIMENSIONS = 512
 _MOST_KEPT = 200_000  # at most 700 MB
 
 # Telling policy from a slip, as `benchmarks.product.causes` chose it.
@@ -80,6 +77,10 @@ class OutOfSample:
     def training_rows(self) -> np.ndarray:
         return self.shuffled_rows[:_MOST_FITTED]
 
+    def sample_of(self, marked: np.ndarray) -> np.ndarray:
+        """As many of the `marked` rows as are worth fitting to, shuffled, and none that is held out."""
+        return self.shuffled_rows[(marked & self.is_training)[self.shuffled_rows]][:_MOST_FITTED]
+
     @cached_property
     def stand_in(self) -> np.ndarray:
         """By text, the one row that the out-of-sample model is fitted to for its whole group of near-copies."""
@@ -130,74 +131,24 @@ class OutOfSample:
     def _own_centre(self) -> np.ndarray:
         return cast(np.ndarray, self.corpus.own_model.embeddings).mean(axis=0)
 
-    @cached_property
-    def renamed(self) -> dict[int, int]:
-        """Each class that was renamed, with its latest name."""
-        if "time" not in self.corpus.rows:
-            return {}
-        pairs = self.corpus.cache.array("renamed", self.content, lambda: np.array([*self._find_renamed().items()]))
-        return dict(pairs.tolist())
-
-    @cached_property
-    def renumbered(self) -> np.ndarray:
-        """A line for each code that changed its meaning: the day, from 1970; the code; and the class that it meant."""
-        if "time" not in self.corpus.rows:
-            return np.zeros((0, 3), dtype=np.int64)
-        return self.corpus.cache.array("renumbered", self.content, self._find_renumbered)
-
-    def _find_renumbered(self) -> np.ndarray:
-        found = renumberings(*self._dated) if self._dated else []
-        return np.array(found, dtype=np.int64).reshape(-1, 3)
-
-    @cached_property
-    def _dated(self) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
-        """Some rows' vectors, classes and days; None if no row has a date."""
-        days = dates(self.corpus)
-        labels = self.corpus.labels
-        rows = self.shuffled_rows[(self.is_training & days.notna().to_numpy())[self.shuffled_rows]][:_MOST_FITTED]
-        if not len(rows):
-            return None
-        features = self.features(rows, _COMPACT_DIMENSIONS)
-        day_numbers = days[rows].to_numpy("datetime64[D]")
-        return unit_vectors(features - features.mean(axis=0)), labels.code[labels.first[rows]], day_numbers.astype(int)
-
-    def _find_renamed(self) -> dict[int, int]:
-        steps = renamed_classes(*self._dated) if self._dated else {}
-        latest = dict(steps)
-        for _ in steps:  # a class may have been renamed again
-            latest = {old: steps.get(new, new) for old, new in latest.items()}
-        return latest
-
-    @cached_property
-    def latest_name(self) -> np.ndarray:
-        """For each class, the one that it was last renamed to, or itself."""
-        return np.array([self.renamed.get(k, k) for k in range(len(self.corpus.rubric.classes))])
-
-    def under_every_name(self, sets: csr_array) -> csr_array:
-        """The sets, in which a renamed class that is there under one name is there under all."""
-        if not self.renamed:
-            return sets
-        latest = one_hot(self.latest_name, len(self.latest_name))
-        return ones(sets @ latest @ latest.T)
-
     def compact_features(self, rows: np.ndarray) -> np.ndarray:
         """Smaller features, for learning from answers. They are kept, so that each new answer is quick."""
         if len(self.corpus) > _MOST_KEPT:
-            return self.features(rows, _COMPACT_DIMENSIONS)
+            return self.features(rows, COMPACT_DIMENSIONS)
         return self._compact_features[rows]
 
     @cached_property
     def _compact_features(self) -> np.ndarray:
         blocks = np.array_split(np.arange(len(self.corpus)), 1 + len(self.corpus) // 10_000)
-        return np.vstack([self.features(rows, _COMPACT_DIMENSIONS) for rows in blocks])
+        return np.vstack([self.features(rows, COMPACT_DIMENSIONS) for rows in blocks])
 
     def scores(self, rows: np.ndarray) -> Iterator[Scored]:
         """For any of the corpus's texts, in blocks. Each is scored as if it and its near-copies had been left out."""
         order = self.shuffled_rows
         stand_in = self.stand_in[: len(self.corpus)]
         members = csr_array((1 / np.bincount(stand_in)[stand_in], (stand_in, np.arange(len(order)))), (len(order),) * 2)
-        pool = order[(stand_in[order] == order) & self.is_training[order]][:_MOST_FITTED]
-        targets = members @ self.under_every_name(self.corpus.recorded)
+        pool = self.sample_of(stand_in == np.arange(len(order)))
+        targets = members @ self.corpus.recorded
         blocks = out_of_sample_scores(self.features, targets, pool, rows, _PENALTY, self.stand_in)
         return blocks if self.corpus.own_model.pred_probs is None else map(self._with_own_probabilities, blocks)
 

@@ -4,7 +4,7 @@ It ranks; it measures and changes nothing.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -34,7 +34,7 @@ class Lines(NamedTuple):
     label: np.ndarray
     row: np.ndarray
     code: np.ndarray
-    recorded: csr_array  # all of the row's classes, under every name
+    recorded: csr_array  # all of the row's classes
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,7 @@ class ProxyModel:
 
     @cached_property
     def votes(self) -> Votes:
-        proxies = [self._under_every_name(proxy) for proxy in self.flagging]
-        return count_votes(proxies, self.corpus.labels.code, len(self.corpus.rubric.classes))
+        return count_votes(self.flagging, self.corpus.labels.code, len(self.corpus.rubric.classes))
 
     @cached_property
     def out_of_sample(self) -> OutOfSample:
@@ -79,7 +78,7 @@ class ProxyModel:
         label = np.concatenate([np.arange(len(labels)), self.relabelled.labels])
         recorded = vstack([labels.spread(corpus.recorded), one_hot(before, len(corpus.rubric.classes))], "csr")
         codes = np.concatenate([labels.code, before])
-        return Lines(label, labels.row[label], codes, self.out_of_sample.under_every_name(recorded))
+        return Lines(label, labels.row[label], codes, recorded)
 
     @cached_property
     def training_lines(self) -> np.ndarray:
@@ -100,7 +99,7 @@ class ProxyModel:
 
         def compute() -> dict[str, np.ndarray]:
             rows = lines.row if len(self.relabelled.labels) else self.corpus.labels.rows
-            proxy = self._under_every_name(self.proxy.take(rows)) if self.proxy else None
+            proxy = self.proxy.take(rows) if self.proxy else None
             scores = self.out_of_sample.scores_for(lines.row)
             about_labels = lines.code, lines.recorded, self._training_labels, most_rivals
             if not self.has_many_classes:
@@ -134,15 +133,3 @@ class ProxyModel:
         """The same for all labels, unless the proxy has read them all or the user has brought a model."""
         has_a_model = self.proxy or any(part is not None for part in self.corpus.own_model)
         return expit(self.features.log_odds) if has_a_model else np.full(len(self.corpus.labels), USUAL_RATE)
-
-    def _under_every_name(self, proxy: Answers) -> Answers:
-        """A row is not in doubt for having the name that its class had at the time."""
-        if not (renamed := self.out_of_sample.renamed):
-            return proxy
-        if (support := proxy.support) is not None:
-            support = support.copy()
-            old = list(renamed)
-            new = list(renamed.values())
-            np.maximum.at(support.T, new, support.T[old])
-            support[:, old] = support[:, new]
-        return replace(proxy, accept=self.out_of_sample.under_every_name(proxy.accept), support=support)

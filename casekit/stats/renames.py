@@ -1,6 +1,7 @@
 """Changes to a class list that show in the texts: a class got a new name, or a code a new meaning."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,11 +28,16 @@ class RenameThresholds:
 RENAMES = RenameThresholds()
 
 
-def renamed_classes(vectors: np.ndarray, labels: np.ndarray, days: np.ndarray) -> dict[int, int]:
-    """Each old class with its new one: the old name stops when the new one starts, and their texts are alike.
+class DatedTexts(NamedTuple):
+    """For each text: its vector, centred and of length 1; its class; and its day, from 1970."""
 
-    `vectors` are the texts', centred and of length 1, and `days` their dates.
-    """
+    vectors: np.ndarray
+    labels: np.ndarray
+    days: np.ndarray
+
+
+def renamed_classes(vectors: np.ndarray, labels: np.ndarray, days: np.ndarray) -> dict[int, int]:
+    """Each old class with its new one: the old name stops when the new one starts, and their texts are alike."""
     classes = np.flatnonzero(np.bincount(labels) >= RENAMES.least_rows)
     if len(classes) < 2:
         return {}

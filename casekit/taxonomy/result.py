@@ -10,6 +10,7 @@ from casekit.corpus.corpus import Corpus, Status
 from casekit.corpus.periods import dates
 from casekit.display import Example
 from casekit.evidence.class_readings import ClassReading
+from casekit.evidence.dated_texts import dated_texts
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.examples import quoted_labels, quoted_rows
 from casekit.evidence.renumbering import Renumbering, renumberings
@@ -17,7 +18,7 @@ from casekit.evidence.verdict_table import open_suggestions
 from casekit.quality.catchalls import CATCH_ALLS, Candidate
 from casekit.quality.out_of_sample import OutOfSample
 from casekit.result import Result, Summary
-from casekit.stats.renames import RENAMES
+from casekit.stats.renames import RENAMES, renamed_classes
 from casekit.stats.sets import sparse_from_arrays, sparse_to_arrays
 from casekit.taxonomy import overlap
 from casekit.taxonomy.overlap import Pair, merge_groups, name_words
@@ -45,6 +46,7 @@ class DuplicateClasses(Advice):
     rows: int
     reason: str
     examples: list[Example]
+    renamed: bool = False  # whether the others seem to be its earlier names
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,7 @@ class Taxonomy(Result):
 
 def taxonomy(evidence: Evidence) -> Taxonomy:
     corpus = evidence.corpus
-    renamed = evidence.proxy_model.out_of_sample.renamed
+    renamed = _latest_names(evidence.proxy_model.out_of_sample)
     labels, pairs = _pairs(evidence)
     # A code that changed its meaning has two kinds of text, which is no fault of its class.
     renumbered = renumberings(evidence)
@@ -117,7 +119,7 @@ def taxonomy(evidence: Evidence) -> Taxonomy:
     unclear += _misnamed(evidence, gone | changed | {*merged, *renamed.values()})
     suggested = open_suggestions(evidence)
     return Taxonomy(
-        merges=sorted(merges + _renames(evidence), key=lambda merge: -merge.rows),
+        merges=sorted(merges + _renames(evidence, renamed), key=lambda merge: -merge.rows),
         unclear=sorted(unclear, key=lambda item: -item.rows),
         new_classes=[
             NewClass(
@@ -211,16 +213,26 @@ def _duplicates(evidence: Evidence, target: int, joining: list[Pair]) -> Duplica
     return _merge(evidence, [target, *(pair.a for pair in joining)], reason)
 
 
-def _renames(evidence: Evidence) -> list[DuplicateClasses]:
+def _renames(evidence: Evidence, renamed: dict[int, int]) -> list[DuplicateClasses]:
     corpus = evidence.corpus
-    renamed = evidence.proxy_model.out_of_sample.renamed
     merges = []
     for new in dict.fromkeys(renamed.values()):
         earlier = [old for old in renamed if renamed[old] == new]
         since = dates(corpus)[corpus.labels.row[corpus.labels.code == new]].quantile(RENAMES.strays, "lower")
         reason = f"It seems to have been renamed: “{corpus.rubric.titles[new]}” takes over around {since:%Y-%m-%d}"
-        merges.append(_merge(evidence, [new, *earlier], reason + ", with the same kind of text."))
+        merge = _merge(evidence, [new, *earlier], reason + ", with the same kind of text.")
+        merges.append(replace(merge, renamed=True))
     return merges
+
+
+def _latest_names(out_of_sample: OutOfSample) -> dict[int, int]:
+    """Each class that seems to have been renamed, with the last of the names that it has had since."""
+    texts = dated_texts(out_of_sample)
+    steps = renamed_classes(*texts) if texts else {}
+    latest = steps
+    for _ in steps:
+        latest = {old: steps.get(new, new) for old, new in latest.items()}
+    return latest
 
 
 def _merge(evidence: Evidence, classes: list[int], reason: str) -> DuplicateClasses:

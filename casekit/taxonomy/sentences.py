@@ -17,7 +17,7 @@ from casekit.evidence.renumbering import Renumbering, renumbering_line
 from casekit.shell import argument, hint
 
 if TYPE_CHECKING:
-    from casekit.taxonomy.result import DuplicateClasses, NewClass, Taxonomy, Unclear
+    from casekit.taxonomy.result import DuplicateClasses, Taxonomy, Unclear
 
 # The list of actions must stay short enough to act on.
 _MAX_UNCLEAR = 8
@@ -92,8 +92,8 @@ def _unclear(item: Unclear) -> Action:
     return Action(title, item.rows, item.members, item.reason + about, how, item.examples)
 
 
-def _line_to_add(topic: NewClass) -> str:
-    return ": ".join(json.dumps(text, ensure_ascii=False) for text in (topic.name, ", ".join(topic.phrases)))
+def _yaml_line(key: str, value: str) -> str:
+    return ": ".join(json.dumps(text, ensure_ascii=False) for text in (key, value))
 
 
 def advice_tables(advice: Taxonomy) -> list[Table]:
@@ -128,7 +128,13 @@ def advice_lines(advice: Taxonomy, merged: Path | None) -> list[str]:
             f"{hint('review')} lets you add a new class and move its rows. Or add its line under `classes`, after a "
             f"dash if the others have one, and run {hint('judge')}:"
         )
-        lines += map(_line_to_add, advice.new_classes[:_MAX_NEW_CLASSES])
+        lines += [_yaml_line(topic.name, ", ".join(topic.phrases)) for topic in advice.new_classes[:_MAX_NEW_CLASSES]]
+    if renames := [merge.classes for merge in advice.merges if merge.renamed]:
+        lines.append(
+            "Going by the dates, these classes were renamed. If so, add each line under `mapping` in corpus.yaml, and "
+            "take the old name out of `classes`:"
+        )
+        lines += [_yaml_line(old, new) for new, *earlier in renames for old in earlier]
     if advice.merges:
         lines.append(
             f"Wrote the mapping to {merged / 'mapping.yaml'}. "
