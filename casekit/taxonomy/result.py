@@ -18,7 +18,7 @@ from casekit.evidence.verdict_table import open_suggestions
 from casekit.quality.catchalls import CATCH_ALLS, Candidate
 from casekit.quality.out_of_sample import OutOfSample
 from casekit.result import Result, Summary
-from casekit.stats.renames import RENAMES, renamed_classes
+from casekit.stats.renames import STRAYS, renamed_classes
 from casekit.stats.sets import sparse_from_arrays, sparse_to_arrays
 from casekit.taxonomy import overlap
 from casekit.taxonomy.overlap import Pair, merge_groups, name_words
@@ -218,7 +218,7 @@ def _renames(evidence: Evidence, renamed: dict[int, int]) -> list[DuplicateClass
     merges = []
     for new in dict.fromkeys(renamed.values()):
         earlier = [old for old in renamed if renamed[old] == new]
-        since = dates(corpus)[corpus.labels.row[corpus.labels.code == new]].quantile(RENAMES.strays, "lower")
+        since = dates(corpus)[corpus.labels.row[corpus.labels.code == new]].quantile(STRAYS, "lower")
         reason = f"It seems to have been renamed: “{corpus.rubric.titles[new]}” takes over around {since:%Y-%m-%d}"
         merge = _merge(evidence, [new, *earlier], reason + ", with the same kind of text.")
         merges.append(replace(merge, renamed=True))

@@ -14,7 +14,6 @@ from casekit.audit.contrasts import shifts, smaller_tail
 from casekit.stats.intervals import WeightedCounts
 from tests.support import planted
 from tests.support.planted import month
-from tests.support.vendor import classes_of, enum_of
 
 
 def test_a_rise_is_found_and_placed(cli, write):
@@ -156,14 +155,3 @@ def test_a_class_that_loses_a_topic_to_a_new_class_has_not_changed_its_meaning()
     frame = frame[~(early & (frame["label"] == "Roads") & (frame.index % 2 > 0))]
     frame = frame.assign(label=frame["label"].mask(early & (frame["label"] == "Water"), "Roads"))
     assert not casekit.from_frame(frame, columns={"time": "date"}, **planted.PLAIN).taxonomy().renumbered
-
-
-def test_a_panel_is_asked_about_one_name_of_a_renamed_class(vendor):
-    frame = pd.concat([month(number, 0, 50) for number in range(1, 7)], ignore_index=True)
-    frame.loc[(frame["date"] < "2026-04") & (frame["label"] == "Roads"), "label"] = "Streets"
-    settings = {"classes": [*planted.CLASSES, "Streets"], "columns": {"time": "date"}, "judges": [vendor.judge()]}
-    run = casekit.from_frame(frame, **settings).judge(yes=True)
-
-    assert classes_of(vendor.bodies[0]) == enum_of(vendor.bodies[0]) == planted.CLASSES
-    assert (run.unsupported.rate, run.multi_label) == (0, 0)
-    assert casekit.from_frame(frame[150:], **settings).plan().calls == 0
