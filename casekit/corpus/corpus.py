@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 
 from casekit.corpus.config import Config, Strip
 from casekit.corpus.derived import Cache, hash_of
+from casekit.corpus.indices import ByLabel, ByRow, ByText
 from casekit.corpus.keys import keys_of, scramble
 from casekit.corpus.masked_inputs import MaskedInputs
 from casekit.corpus.masking import mask
@@ -26,7 +27,7 @@ from casekit.tables.names import fold
 
 _USUAL_SHORTLIST = 20
 
-Column = tuple[np.ndarray, list[str]]  # as `Corpus.facet` gives one
+Column = tuple[ByLabel, list[str]]  # as `Corpus.facet` gives one
 
 
 class Status(IntEnum):
@@ -60,15 +61,15 @@ class Labels:
     the source.
     """
 
-    row: np.ndarray
-    code: np.ndarray
+    row: ByLabel
+    code: ByLabel
     written: pd.Categorical
 
     def __len__(self) -> int:
         return len(self.row)
 
     @cached_property
-    def first(self) -> np.ndarray:
+    def first(self) -> ByRow:
         """For each row, the position of its first label."""
         return np.flatnonzero(np.diff(self.row, prepend=-1))
 
@@ -87,11 +88,11 @@ class Labels:
             return by_row.iloc[self.rows].reset_index(drop=True)
         return by_row[self.rows]
 
-    def rows_with(self, marked: np.ndarray) -> np.ndarray:
+    def rows_with(self, marked: ByLabel) -> ByRow:
         """Marks the rows of which any label is `marked`."""
         return np.bincount(self.row, marked) > 0
 
-    def count_rows(self, marked: np.ndarray) -> int:
+    def count_rows(self, marked: ByLabel) -> int:
         return int(self.rows_with(marked).sum())
 
     def of_row(self, row: int) -> slice:
@@ -102,7 +103,7 @@ class Labels:
 class Corpus:
     """What a judge is given. `rows` has the texts to judge, and `rubric` the classes.
 
-    `texts` has a line for each text of the source: id, text and label, and group, native, rule, split, time, file,
+    `texts` has an entry for each text of the source: id, text and label, and group, native, rule, split, time, file,
     weight and coder where they are known. The audited rows come first, and then those `needing_a_class`, so that a
     row has the same number in both tables. Its `label` is for display, with `|` between several; compute with
     `labels`. Its `gist`, if it has one, is what is left without templates and quoted mail. That is a guess, so it only
@@ -115,7 +116,7 @@ class Corpus:
     labels: Labels
     source_texts: pd.Series  # before masking and cleaning
     parts: pd.DataFrame  # each text's columns as prose, before anything is stripped or masked
-    position: np.ndarray  # each text's place in the source, from 0
+    position: ByText  # each text's place in the source, from 0
     table: pd.DataFrame  # the audited rows with the source's other columns, such as recorded sets and predictions
     index: pd.Index  # the audited rows' index in the user's DataFrame, or else their place in the source
     dropped: dict[str, int]
@@ -128,7 +129,7 @@ class Corpus:
     strip: Strip = Strip()  # what has been taken out of `texts`
     gist_strip: Strip = Strip()  # what has been taken out of `gists`
     cache: Cache = Cache()
-    _facets: dict[str, tuple[np.ndarray, list[str]]] = field(default_factory=dict, init=False, repr=False)
+    _facets: dict[str, Column] = field(default_factory=dict, init=False, repr=False)
     _masked_inputs: dict[int, MaskedInputs] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -149,7 +150,7 @@ class Corpus:
         return size if 0 < size < classes else None
 
     @cached_property
-    def status(self) -> np.ndarray:
+    def status(self) -> ByText:
         """A Status for each of `texts`."""
         is_invalid = self.texts["label"].iloc[len(self) :].isin(self.invalid_codes)
         others = np.where(is_invalid, Status.INVALID_CODE, Status.CATCH_ALL)
@@ -173,7 +174,7 @@ class Corpus:
 
     @cached_property
     def label_table(self) -> pd.DataFrame:
-        """A line for each label, with its row's columns."""
+        """An entry for each label, with its row's columns."""
         table = self.labels.spread(self.rows)
         if self.labels.several_a_row:
             table["label"] = pd.array(self.rubric.names, dtype="str").take(self.labels.code)
@@ -183,14 +184,14 @@ class Corpus:
         return table
 
     @cached_property
-    def weights(self) -> np.ndarray:
+    def weights(self) -> ByLabel:
         """For each label, what its row stands for."""
         if "weight" not in self.rows:
             return np.ones(len(self.labels))
         return self.labels.spread(self.rows["weight"].to_numpy())
 
     @cached_property
-    def items(self) -> np.ndarray:
+    def items(self) -> ByText:
         """For each of `texts`, a number that the codings of one text share."""
         if "coder" not in self.texts:
             return np.arange(len(self.texts))
@@ -203,14 +204,14 @@ class Corpus:
         return csr_array(entries, shape=(len(self), len(self.rubric.classes)))
 
     @cached_property
-    def near_copies(self) -> np.ndarray:
+    def near_copies(self) -> ByRow:
         """For each audited row, the first row of its group of copies and near-copies."""
         texts = self.gists.iloc[: len(self)]
         keys = self.gist_keys[: len(self)]
         find = partial(near_copy_groups, texts, keys)
         return self.cache.array("near-copies", keys, find)
 
-    def without_rows(self, gone: np.ndarray, reason: str) -> "Corpus":
+    def without_rows(self, gone: ByRow, reason: str) -> "Corpus":
         """`gone` marks audited rows, which are then counted among the `dropped`."""
         stays = np.append(~gone, np.ones(len(self.needing_a_class), dtype=bool))
         of_label = ~gone[self.labels.row]
@@ -230,7 +231,7 @@ class Corpus:
             own_model=OwnModel(*(None if part is None else part[stays] for part in self.own_model)),
         )
 
-    def facet(self, column: str) -> tuple[np.ndarray, list[str]]:
+    def facet(self, column: str) -> Column:
         """For each label, a code for its value in that column; and the values. Without the column, all are "all"."""
         if column == "label":
             return self.labels.code, self.rubric.names
@@ -254,11 +255,16 @@ class Corpus:
         return texts.mask(private, mask(texts[private])) if private.any() else texts
 
     def some_texts(self, rows: Sequence[int] | np.ndarray) -> pd.DataFrame:
-        """A few lines of `texts`. They are sliced out, since Arrow copies a whole column to take any of its cells."""
+        """A few of `texts`. They are sliced out, since Arrow copies a whole column to take any of its cells."""
         return pd.concat([self.texts.iloc[:0], *(self.texts.iloc[row : row + 1] for row in rows)])
 
+    def to_quote(self, rows: np.ndarray, room: int) -> pd.Series:
+        """Their texts or, past `room` characters, their gists: otherwise every quote could be the same template."""
+        table = self.some_texts(rows)
+        return table["text"].mask(table["text"].str.len() > room, table.get("gist", table["text"]))
+
     @cached_property
-    def text_keys(self) -> np.ndarray:
+    def text_keys(self) -> ByText:
         """A key for each of `texts`, as judges read it."""
         return self._keys(self.texts["text"])
 
@@ -268,21 +274,21 @@ class Corpus:
         return self.texts["gist" if "gist" in self.texts else "text"]
 
     @cached_property
-    def gist_keys(self) -> np.ndarray:
+    def gist_keys(self) -> ByText:
         return self._keys(self.gists) if "gist" in self.texts else self.text_keys
 
     @cached_property
-    def source_keys(self) -> np.ndarray:
+    def source_keys(self) -> ByText:
         """A key for each of `texts`, as the source has it. Answers and draws follow these, whatever `mask` is."""
         return self.text_keys if self.source_texts.equals(self.texts["text"]) else self._keys(self.source_texts)
 
     @cached_property
-    def label_keys(self) -> np.ndarray:
+    def label_keys(self) -> ByLabel:
         """A key for each label that survives reordering: its text, and which copy of it."""
         inputs = self.source_keys, self.labels.row, self.labels.code, self.facet("group")[0]
         return self.cache.array("label keys", inputs, lambda: self.label_keys_from(self.source_keys))
 
-    def label_keys_from(self, text_keys: np.ndarray) -> np.ndarray:
+    def label_keys_from(self, text_keys: ByText) -> ByLabel:
         text_keys = self.labels.spread(text_keys)
         order = np.lexsort((self.labels.code, self.facet("group")[0], text_keys))
         ordered = pd.Series(text_keys[order])
@@ -290,7 +296,7 @@ class Corpus:
         copy[order] = ordered.groupby(ordered).cumcount()
         return scramble(text_keys, copy)
 
-    def prediction_keys(self, label_keys: np.ndarray) -> np.ndarray:
+    def prediction_keys(self, label_keys: ByLabel) -> ByLabel:
         """A row that moves to another group loses its prediction: that group's rows may have trained the model."""
         codes, names = self.facet("group")
         return scramble(label_keys, keys_of(names)[codes])

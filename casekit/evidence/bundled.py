@@ -12,6 +12,7 @@ import numpy as np
 
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.derived import hash_of
+from casekit.corpus.indices import ByRow, ByText
 from casekit.errors import InputError
 from casekit.evidence.evidence import Evidence
 from casekit.files import content_hash
@@ -41,11 +42,11 @@ class _PinnedCorpus(Corpus):
     pins: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @cached_property
-    def source_keys(self) -> np.ndarray:
+    def source_keys(self) -> ByText:
         return self.pins["source keys"]  # masking may have made two texts alike
 
     @cached_property
-    def near_copies(self) -> np.ndarray:
+    def near_copies(self) -> ByRow:
         return self.pins["near-copies"]
 
 

@@ -92,8 +92,8 @@ def class_phrases(corpus: Corpus, classes: list[int]) -> dict[int, list[str]]:
 def _class_phrases(corpus: Corpus, classes: list[int]) -> dict[int, list[str]]:
     order = np.argsort(uniform(corpus.label_keys, "phrases", 0))
 
-    def counts(rows: np.ndarray) -> Counter[str]:
-        return phrase_counts(mask(corpus.gists.iloc[corpus.labels.row[rows]]))
+    def counts(labels: np.ndarray) -> Counter[str]:
+        return phrase_counts(mask(corpus.texts["text"].iloc[corpus.labels.row[labels]]))
 
     sample = order[:_OTHER_TEXTS]
     everywhere = counts(sample)

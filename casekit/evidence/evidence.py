@@ -17,6 +17,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.indices import ByLabel, ByRow, ByVersion
 from casekit.corpus.keys import uniform
 from casekit.evidence.dated_texts import changed_codes
 from casekit.evidence.panel import NoVotes, Panel
@@ -50,10 +51,10 @@ class BlindSets:
     """
 
     consensus: csr_array
-    asked: np.ndarray
-    given: np.ndarray
-    sampling_weight: np.ndarray
-    weight: np.ndarray
+    asked: ByRow
+    given: ByRow
+    sampling_weight: ByRow
+    weight: ByRow
     sampled: bool
     heaviest: float
     representative: bool
@@ -64,7 +65,7 @@ class BlindSets:
         merge = one_hot(coarse, coarse.max() + 1)
         return replace(self, consensus=ones(self.consensus @ merge), shown=ones(self.shown @ merge))
 
-    def unseen(self, classes: np.ndarray) -> np.ndarray:
+    def unseen(self, classes: ByRow) -> ByRow:
         """Marks the rows whose entry in `classes` was not on their shortlist."""
         is_a_class = (classes >= 0) & (classes < self.shown.shape[1])
         return (sizes(self.shown) > 0) & is_a_class & (at(self.shown, classes) == 0)
@@ -83,7 +84,7 @@ class Evidence:
     people: People
     queue: Survey
     gold: Survey | None = None
-    reasons: np.ndarray | None = None
+    reasons: ByLabel | None = None
 
     @property
     def proxy_model(self) -> ProxyModel:
@@ -185,14 +186,14 @@ class Evidence:
         votes = self.people.votes.take(labels)
         return bool(votes.judged.sum() >= _ENOUGH_TO_CONTRADICT and votes.supported[votes.judged].mean() > 0.5)
 
-    def holding_out(self, rows: np.ndarray) -> "Evidence":
+    def holding_out(self, rows: ByRow) -> "Evidence":
         """In which the ranking of the other rows owes nothing to the labels of these, or to the answers on them."""
         if not rows.any():
             return self
         return replace(self, witnesses=self.panel.beside(replace(self.proxy_model, held_out=rows)))
 
     @cached_property
-    def prior_log_odds(self) -> np.ndarray:
+    def prior_log_odds(self) -> ByVersion:
         return self.witnesses.prior.log_odds
 
     @cached_property
@@ -200,15 +201,15 @@ class Evidence:
         return changed_codes(self.proxy_model.out_of_sample)
 
     @cached_property
-    def policy(self) -> np.ndarray:
+    def policy(self) -> ByLabel:
         """1 for a rejected label that similar texts have too, and else 0. Of very many, most are UNEXPLAINED."""
         return self._policy(_MOST_EXPLAINED)
 
     @cached_property
-    def policy_of_all(self) -> np.ndarray:
+    def policy_of_all(self) -> ByLabel:
         return self._policy(len(self.corpus.labels))
 
-    def _policy(self, most: int) -> np.ndarray:
+    def _policy(self, most: int) -> ByLabel:
         rejected = self.answered.rejected | self.panel.votes.unsupported
         policy = np.zeros(len(rejected), dtype=np.int8)
         if rejected.sum() > most:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
@@ -28,18 +27,17 @@ def examples(evidence: Evidence, labels: np.ndarray) -> list[Example]:
 
 def quoted_labels(corpus: Corpus, labels: np.ndarray) -> list[Example]:
     names = [corpus.rubric.names[k] for k in corpus.labels.code[labels]]
-    return quoted(corpus.some_texts(corpus.labels.row[labels]).assign(label=names))
+    pairs = zip(_quotes(corpus, corpus.labels.row[labels]), names, strict=True)
+    return [Example(text, label, None) for text, label in pairs]
 
 
 def quoted_rows(corpus: Corpus, rows: np.ndarray, suggested: str | None = None) -> list[Example]:
-    return quoted(corpus.some_texts(rows), suggested)
+    pairs = zip(_quotes(corpus, rows), corpus.some_texts(rows)["label"], strict=True)
+    return [Example(text, label, suggested) for text, label in pairs]
 
 
-def quoted(table: pd.DataFrame, suggested: str | None = None) -> list[Example]:
-    """A text that is too long to show is quoted by its gist, or else every example could be the same template."""
-    texts = table["text"].mask(table["text"].str.len() > _CHARS, table.get("gist", table["text"]))
-    pairs = zip(mask(texts), table["label"], strict=True)
-    return [Example(shortened(text), label, suggested) for text, label in pairs]
+def _quotes(corpus: Corpus, rows: np.ndarray) -> list[str]:
+    return [*map(shortened, mask(corpus.to_quote(rows, _CHARS)))]
 
 
 def shortened(text: str) -> str:

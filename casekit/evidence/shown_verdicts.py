@@ -10,6 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.indices import ByLabel
 from casekit.quality.model import AnsweredLabels, LabelModel, VerdictSource
 from casekit.stats.sets import only_rows
 from casekit.stats.votes import Verdict, best_other
@@ -19,7 +20,7 @@ _WORTH_A_LOOK = 0.7  # the support under which a label without a verdict is flag
 
 @dataclass(frozen=True)
 class ShownVerdicts:
-    """Arrays and positions are by label. Until some judge has been run, nothing is `ranked`."""
+    """Until some judge has been run, nothing is `ranked`."""
 
     corpus: Corpus
     answered: AnsweredLabels
@@ -27,16 +28,16 @@ class ShownVerdicts:
     ranked: bool
 
     @cached_property
-    def verdict(self) -> np.ndarray:
+    def verdict(self) -> ByLabel:
         return np.where(self.answered.judged, self.answered.votes.verdict, self.model.flags)
 
     @cached_property
-    def confirmed(self) -> np.ndarray:
+    def confirmed(self) -> ByLabel:
         """Marks the labels that people have rejected."""
         return (self.verdict == Verdict.UNSUPPORTED) & self.answered.by_people
 
     @cached_property
-    def suspected(self) -> np.ndarray:
+    def suspected(self) -> ByLabel:
         """Marks those that only a panel or the local judge has."""
         return (self.verdict == Verdict.UNSUPPORTED) & ~self.answered.by_people
 
@@ -44,8 +45,8 @@ class ShownVerdicts:
         return int((self.verdict == verdict).sum())
 
     @cached_property
-    def source(self) -> np.ndarray:
-        """The name of each verdict's Source."""
+    def source(self) -> ByLabel:
+        """The name of each verdict's VerdictSource."""
         by_proxy = ~self.answered.judged & self.model.proxy_model.votes.judged
         names = np.array([source.name.lower() for source in VerdictSource], dtype=object)
         return names[np.where(by_proxy, VerdictSource.LOCAL, self.answered.source)]
@@ -56,7 +57,7 @@ class ShownVerdicts:
         return self.answered.votes.consensus + by_proxy
 
     @cached_property
-    def support(self) -> np.ndarray:
+    def support(self) -> ByLabel:
         """The share of votes for each label or, without any, 1 - p_wrong."""
         votes = self.answered.votes
         if votes.judged.all() or not self.ranked:
@@ -64,11 +65,11 @@ class ShownVerdicts:
         return np.where(votes.judged, votes.support, 1 - self.model.p_wrong)
 
     @cached_property
-    def p_wrong(self) -> np.ndarray:
+    def p_wrong(self) -> ByLabel:
         return self.model.p_wrong if self.ranked else np.full(len(self.verdict), np.nan)
 
     @cached_property
-    def flagged(self) -> np.ndarray:
+    def flagged(self) -> ByLabel:
         """Unsupported and undecided labels, and doubtful ones without a verdict."""
         judged = self.verdict != Verdict.UNJUDGED
         return np.where(judged, self.verdict != Verdict.SUPPORTED, self.support < _WORTH_A_LOOK)
@@ -81,7 +82,7 @@ class ShownVerdicts:
         return labels[np.lexsort((self.corpus.label_keys[labels], -self.p_wrong[labels]))[:most]]
 
     @cached_property
-    def suggested(self) -> np.ndarray:
+    def suggested(self) -> ByLabel:
         """The best other class for a flagged label, or -1."""
         suggested = np.full(len(self.verdict), -1)
         labels = np.flatnonzero(self.flagged)

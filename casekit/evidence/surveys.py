@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from casekit.corpus.indices import ByLabel, ByLine, ByVersion
 from casekit.corpus.keys import scramble
 from casekit.judges.people import Outcomes, People
 from casekit.quality.proxy_model import ProxyModel
@@ -51,7 +52,7 @@ def gold_survey(people: People, design: Design, last: Frame | None = None) -> Su
     )
 
 
-def assisted(survey: Survey, proxy_model: ProxyModel, log_odds: Callable[[], np.ndarray], voted: np.ndarray) -> Survey:
+def assisted(survey: Survey, proxy_model: ProxyModel, log_odds: Callable[[], ByVersion], voted: ByLabel) -> Survey:
     """With the panel's word among its predictions, also where that came after the draw: prediction-powered inference.
 
     `voted` marks the labels that would have had their votes whether or not people drew them. No prediction owes
@@ -61,16 +62,16 @@ def assisted(survey: Survey, proxy_model: ProxyModel, log_odds: Callable[[], np.
     drawn = survey.selection.drawn
     if not (voted.any() and drawn.any()):
         return survey
-    lines = proxy_model.lines
+    versions = proxy_model.versions
     today = len(voted)
-    earlier = scramble(frame.text[lines.label[today:]], lines.code[today:])
+    earlier = scramble(frame.text[versions.label[today:]], versions.code[today:])
     filed, first = np.unique(earlier, return_index=True)
     place = pd.Index(filed).get_indexer(scramble(frame.text[today:], frame.code[today:]))
-    line = np.concatenate([np.arange(today), np.append(today + first, -1)[place]])
-    if (drawn & (line < 0)).any():  # a drawn row was deleted, perhaps for being wrong, and has no new prediction
+    version = np.concatenate([np.arange(today), np.append(today + first, -1)[place]])
+    if (drawn & (version < 0)).any():  # a drawn row was deleted, perhaps for being wrong, and has no new prediction
         return survey
-    has_votes = (line >= 0) & voted[lines.label[line]]
-    predicted = np.where(has_votes, expit(log_odds()[line]), frame.p_wrong)
+    has_votes = (version >= 0) & voted[versions.label[version]]
+    predicted = np.where(has_votes, expit(log_odds()[version]), frame.p_wrong)
     queued = survey.selection.inclusion_probability > 0
     # The draw's own predictions are stored, so no later edit moves them. They stay if they knew the votes already.
     if np.abs(predicted - frame.p_wrong)[queued].mean() < _NOTHING_NEW or not _is_balanced(survey.selection, has_votes):
@@ -78,7 +79,7 @@ def assisted(survey: Survey, proxy_model: ProxyModel, log_odds: Callable[[], np.
     return replace(survey, selection=replace(survey.selection, predicted=predicted))
 
 
-def _is_balanced(selection: Selection, has_votes: np.ndarray) -> bool:
+def _is_balanced(selection: Selection, has_votes: ByLine) -> bool:
     """Whether votes are as common in people's sample as outside it. Some stored samples were drawn from a panel's."""
     weight = selection.sampling_weight[selection.drawn]
     everywhere = has_votes[selection.inclusion_probability > 0].mean()

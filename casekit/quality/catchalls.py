@@ -10,6 +10,7 @@ from scipy.sparse import block_diag, csr_array
 from scipy.special import softmax
 
 from casekit.corpus.corpus import Corpus, Status
+from casekit.corpus.indices import ByText
 from casekit.corpus.masking import mask
 from casekit.quality.label_features import OUT_OF_SAMPLE_IN_ODDS, graded
 from casekit.quality.new_classes import apartness, closeness, groups
@@ -83,7 +84,7 @@ class CatchAlls:
     for each row with an invalid code.
     """
 
-    suggested: np.ndarray
+    suggested: ByText
     surest_first: np.ndarray
     candidates: list[Candidate]
     recodings: dict[int, list[int]]
@@ -96,9 +97,9 @@ class _Space:
         corpus = out_of_sample.corpus
         self._out_of_sample = out_of_sample
         rows = np.flatnonzero(corpus.status == Status.CATCH_ALL)
-        self.compared = rows[np.unique(corpus.gist_keys[rows], return_index=True)[1]][
-            :_MOST_COMPARED
-        ]  # key order is random
+        self.keys = out_of_sample.text_keys
+        distinct = np.unique(self.keys[rows], return_index=True)[1]  # in the keys' order, which is random
+        self.compared = rows[distinct[:_MOST_COMPARED]]
         self.filed = out_of_sample.training_rows[: 2 * _MOST_COMPARED]
         self.filed_codes = corpus.labels.code[corpus.labels.first[self.filed]]
         features = out_of_sample.features(self.filed, _DIMENSIONS)
@@ -219,8 +220,8 @@ def _beats_the_catch_all(corpus: Corpus, space: _Space, classes: np.ndarray) -> 
     if not needed:
         return np.ones(len(rows), dtype=bool)
     filed_under = csr_array(block_diag([corpus.recorded, np.ones((len(rows), 1))], "csr"))
-    pool = np.unique(corpus.gist_keys, return_index=True)[1][: 2 * _MOST_COMPARED]
-    stand_in = pd.Series(np.arange(len(corpus.texts))).groupby(corpus.gist_keys).transform("first").to_numpy()
+    pool = np.unique(space.keys, return_index=True)[1][: 2 * _MOST_COMPARED]
+    stand_in = pd.Series(np.arange(len(corpus.texts))).groupby(space.keys).transform("first").to_numpy()
     share = np.zeros(len(rows))
     for block, scores in out_of_sample_scores(space.vectors, filed_under, pool, rows, _PENALTY, stand_in):
         places = np.searchsorted(rows, block)
@@ -243,7 +244,7 @@ def _for_classes_without_rows(
         accepted = np.flatnonzero((first == k) & (log_odds > 0))
         accepted = rows[accepted[np.argsort(-log_odds[accepted], kind="stable")]]
         if len(accepted) >= CATCH_ALLS.least_texts:
-            seeds = accepted[~pd.Index(corpus.gist_keys[accepted]).duplicated()][: CATCH_ALLS.seeds]
+            seeds = accepted[~pd.Index(space.keys[accepted]).duplicated()][: CATCH_ALLS.seeds]
             mean = space.topics(seeds).mean(axis=0)
             among_seeds = (len(seeds) * float(mean @ mean) - 1) / max(1, len(seeds) - 1)
             needed = max(CATCH_ALLS.like_the_seeds * among_seeds, CATCH_ALLS.least_like_the_seeds)
@@ -274,7 +275,7 @@ def _with_the_rest(
     if not homeless:
         return []
     rows = np.flatnonzero(corpus.status == Status.CATCH_ALL)
-    keys = corpus.gist_keys
+    keys = space.keys
     group_of_text = pd.concat([pd.Series(k, keys[members]) for k, members in enumerate(homeless)])
     group = group_of_text.reindex(keys[rows], fill_value=-1).to_numpy().copy()
     means = np.array([space.topics(members).mean(axis=0) for members in homeless])

@@ -118,8 +118,8 @@ class LabelFeatures:
             arrays["log_odds"], arrays["values"], arrays["confirmed"], arrays["usual"], arrays["rivals"], expected
         )
 
-    def take(self, rows: slice) -> "LabelFeatures":
-        return LabelFeatures(**{name: values[rows] for name, values in vars(self).items()})
+    def take(self, labels: slice) -> "LabelFeatures":
+        return LabelFeatures(**{name: values[labels] for name, values in vars(self).items()})
 
 
 def graded(proxy: Answers, rows: np.ndarray) -> np.ndarray:
@@ -241,7 +241,7 @@ def weighed_verdicts(
 ) -> np.ndarray:
     """The proxy's verdicts, with the out-of-sample model heard. Neither of the two alone makes a label unsupported.
 
-    Once the p_wrong has been `trained` by people's answers, it can also clear a label that the proxy rejects.
+    Once p_wrong has been `trained` by people's answers, it can also clear a label that the proxy rejects.
     """
     convincing = p_wrong >= P_WRONG.convincing_p_wrong
     accepted = blind == Verdict.SUPPORTED

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 from scipy.special import expit, logit
 
+from casekit.corpus.indices import ByLabel
 from casekit.quality.label_features import weighed_verdicts
 from casekit.quality.many_classes import verdicts_by_p_wrong
 from casekit.quality.proxy_model import ProxyModel
@@ -53,11 +54,11 @@ class AnsweredLabels:
     """
 
     votes: Votes
-    source: np.ndarray
-    provisional: np.ndarray
+    source: ByLabel
+    provisional: ByLabel
 
     @classmethod
-    def of(cls, panel: Votes, people: Votes, confirmed: np.ndarray) -> "AnsweredLabels":
+    def of(cls, panel: Votes, people: Votes, confirmed: ByLabel) -> "AnsweredLabels":
         source = np.select(
             [people.judged, panel.judged], [VerdictSource.HUMAN, VerdictSource.PANEL], VerdictSource.RECORDED
         )
@@ -65,26 +66,24 @@ class AnsweredLabels:
         return cls(votes, source.astype(np.int8), people.judged & ~confirmed)
 
     @property
-    def judged(self) -> np.ndarray:
+    def judged(self) -> ByLabel:
         return self.votes.judged
 
     @property
-    def rejected(self) -> np.ndarray:
+    def rejected(self) -> ByLabel:
         return self.votes.unsupported
 
     @property
-    def by_people(self) -> np.ndarray:
+    def by_people(self) -> ByLabel:
         return self.source == VerdictSource.HUMAN
 
     @property
-    def rejected_by_panel(self) -> np.ndarray:
+    def rejected_by_panel(self) -> ByLabel:
         return self.rejected & ~self.by_people
 
 
 @dataclass(frozen=True)
 class LabelModel:
-    """Arrays and positions are by label."""
-
     witnesses: Witnesses
     answered: AnsweredLabels
     people: Votes
@@ -94,22 +93,23 @@ class LabelModel:
         return self.witnesses.proxy_model
 
     @cached_property
-    def p_wrong(self) -> np.ndarray:
+    def p_wrong(self) -> ByLabel:
         """Where people have decided, it is their word."""
         prior = self.witnesses.prior
-        voted = np.flatnonzero(prior.voted[: len(self._decided)])
-        unvoted = np.flatnonzero(~prior.voted[: len(self._decided)] & ~self._decided)
+        decided = self.people.decided
+        voted = np.flatnonzero(prior.voted[: len(decided)])
+        unvoted = np.flatnonzero(~prior.voted[: len(decided)] & ~decided)
         p_wrong = expit(prior.log_odds)
         p_wrong[voted] = self._of_voted(voted)
-        lines, left_out = self.left_out()
-        p_wrong[lines] = left_out
-        p_wrong = p_wrong[: len(self._decided)]
+        versions, left_out = self.left_out()
+        p_wrong[versions] = left_out
+        p_wrong = p_wrong[: len(decided)]
         if len(unvoted) and self._for_unvoted:
             p_wrong[unvoted] = self._predict(self._for_unvoted, self.witnesses.local, unvoted)
 
         pending = self.people.unsupported & self.answered.provisional
         after_one_rejection = expit(logit(p_wrong[pending]) - logit(_SLIPS))
-        p_wrong[self._decided] = self.people.unsupported[self._decided]
+        p_wrong[decided] = self.people.unsupported[decided]
         p_wrong[pending] = after_one_rejection
         return p_wrong
 
@@ -119,7 +119,7 @@ class LabelModel:
         return self._of_voted(np.flatnonzero(self.answered.rejected_by_panel))
 
     @cached_property
-    def safe_to_change(self) -> np.ndarray:
+    def safe_to_change(self) -> ByLabel:
         """Marks the labels that only the panel has rejected, and that its change is likely enough to mend."""
         rejected = self.answered.rejected_by_panel
         if not rejected.any():
@@ -136,32 +136,32 @@ class LabelModel:
         return safe
 
     @property
-    def held_back(self) -> np.ndarray:
+    def held_back(self) -> ByLabel:
         """Marks the other labels that only the panel has rejected."""
         return self.answered.rejected_by_panel & ~self.safe_to_change
 
     def safe_to_add(self) -> csr_array:
         """For each voted label, the classes that most texts like its own are filed under."""
-        return self.witnesses.filing[: len(self._decided)] >= _MENDS_PER_BREAK / (1 + _MENDS_PER_BREAK)
+        return self.witnesses.filing[: len(self.people.decided)] >= _MENDS_PER_BREAK / (1 + _MENDS_PER_BREAK)
 
     def panel_would_reject(self, labels: np.ndarray) -> np.ndarray:
         """The chance of that for each of `labels`, which have no vote. It takes the panel's votes at their word."""
         panel = self.witnesses.votes
         local = self.witnesses.local
-        lines = self._training(panel.judged)
-        if not len(lines):
+        versions = self._training(panel.judged)
+        if not len(versions):
             return self.p_wrong[labels]
-        prior = local.take(lines)
-        sets = panel.share[self.proxy_model.lines.label[lines]]
-        refit = Refit.fit(prior, self.witnesses.text_features(lines), sets, 1.0 * (at(sets, prior.label) < 0.5))
+        prior = local.take(versions)
+        sets = panel.share[self.proxy_model.versions.label[versions]]
+        refit = Refit.fit(prior, self.witnesses.text_features(versions), sets, 1.0 * (at(sets, prior.label) < 0.5))
         return self._predict(refit, local, labels)
 
     def left_out(self) -> tuple[np.ndarray, np.ndarray]:
-        """The lines that people's answers teach on, and the p_wrong that each would have had without its answer."""
-        return self._peoples_lines, self._from_people.left_out if self._from_people else np.zeros(0)
+        """The versions that people's answers teach on, and the p_wrong that each would have had without its answer."""
+        return self._peoples_versions, self._from_people.left_out if self._from_people else np.zeros(0)
 
     @cached_property
-    def flags(self) -> np.ndarray:
+    def flags(self) -> ByLabel:
         """With no panel, a Verdict for each label: the proxy's, as the out-of-sample model and the answers weigh it."""
         by_proxy = self.proxy_model.votes
         if not by_proxy.judged.any():
@@ -173,7 +173,7 @@ class LabelModel:
         return weighed_verdicts(by_proxy.verdict, confirmed, self.p_wrong, trained)
 
     @cached_property
-    def contested(self) -> np.ndarray:
+    def contested(self) -> ByLabel:
         """The unanswered labels that the proxy alone rejects, and the out-of-sample model confirms."""
         contested = self.proxy_model.votes.unsupported & (self.flags == Verdict.UNDECIDED) & ~self.answered.judged
         return contested & self.proxy_model.features.confirmed if contested.any() else contested
@@ -207,26 +207,23 @@ class LabelModel:
         return Answers("student", "student", state, vstack(accept, "csr"), vstack(unsure, "csr"))
 
     @cached_property
-    def _decided(self) -> np.ndarray:
-        return self.people.decided
-
-    @cached_property
-    def _peoples_lines(self) -> np.ndarray:
-        return self._training(self._decided)
+    def _peoples_versions(self) -> np.ndarray:
+        return self._training(self.people.decided)
 
     @cached_property
     def _from_people(self) -> Refit | None:
-        lines = self._peoples_lines
-        if not len(lines):
+        versions = self._peoples_versions
+        if not len(versions):
             return None
-        prior = self.witnesses.prior.take(lines)
-        sets = self.people.share[self.proxy_model.lines.label[lines]]
-        return Refit.fit(prior, self.witnesses.text_features(lines), sets, 1 - at(sets, prior.label))
+        prior = self.witnesses.prior.take(versions)
+        sets = self.people.share[self.proxy_model.versions.label[versions]]
+        return Refit.fit(prior, self.witnesses.text_features(versions), sets, 1 - at(sets, prior.label))
 
-    def _of_voted(self, lines: np.ndarray) -> np.ndarray:
-        """The p_wrong of lines that a panel has voted on, by the witnesses as people's answers weigh them."""
+    def _of_voted(self, versions: np.ndarray) -> np.ndarray:
+        """The p_wrong of versions that a panel has voted on, by the witnesses as people's answers weigh them."""
         prior = self.witnesses.prior
-        return self._predict(self._from_people, prior, lines) if self._from_people else expit(prior.log_odds[lines])
+        refit = self._from_people
+        return self._predict(refit, prior, versions) if refit else expit(prior.log_odds[versions])
 
     @cached_property
     def _for_unvoted(self) -> Refit | None:
@@ -234,26 +231,26 @@ class LabelModel:
         panel = self.witnesses.votes
         if not panel.judged.any():
             return self._from_people
-        by_panel = self._training(panel.judged & ~self._decided)
-        lines = np.concatenate([self._peoples_lines, by_panel])[:MOST_FITTED]
-        if not len(lines):
+        by_panel = self._training(panel.judged & ~self.people.decided)
+        versions = np.concatenate([self._peoples_versions, by_panel])[:MOST_FITTED]
+        if not len(versions):
             return None
-        prior = self.witnesses.local.take(lines)
-        labels = self.proxy_model.lines.label[lines]
-        by_people = self._decided[labels]
+        prior = self.witnesses.local.take(versions)
+        labels = self.proxy_model.versions.label[versions]
+        by_people = self.people.decided[labels]
         sets = only_rows(self.people.share[labels], by_people) + only_rows(panel.share[labels], ~by_people)
         wrong = 1.0 - at(sets, prior.label)
-        wrong[~by_people] = expit(self.witnesses.prior.log_odds[lines[~by_people]])
-        voted = ~by_people & self.witnesses.prior.voted[lines]
-        wrong[voted] = self._of_voted(lines[voted])
-        return Refit.fit(prior, self.witnesses.text_features(lines), sets, wrong)
+        wrong[~by_people] = expit(self.witnesses.prior.log_odds[versions[~by_people]])
+        voted = ~by_people & self.witnesses.prior.voted[versions]
+        wrong[voted] = self._of_voted(versions[voted])
+        return Refit.fit(prior, self.witnesses.text_features(versions), sets, wrong)
 
-    def _training(self, labels: np.ndarray) -> np.ndarray:
-        lines = self.proxy_model.training_lines
-        return lines[labels[self.proxy_model.lines.label[lines]]][:MOST_FITTED]
+    def _training(self, marked: ByLabel) -> np.ndarray:
+        versions = self.proxy_model.training_versions
+        return versions[marked[self.proxy_model.versions.label[versions]]][:MOST_FITTED]
 
-    def _predict(self, refit: Refit, prior: Prior, lines: np.ndarray) -> np.ndarray:
-        blocks = read_ahead(self.witnesses.text_features, self.witnesses.blocks(lines))
+    def _predict(self, refit: Refit, prior: Prior, versions: np.ndarray) -> np.ndarray:
+        blocks = read_ahead(self.witnesses.text_features, self.witnesses.blocks(versions))
         return np.concatenate([[], *(refit.p_wrong(prior.take(block), features) for block, features in blocks)])
 
     def _expected(self, refit: Refit, labels: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.derived import hash_of
+from casekit.corpus.indices import ByRow, ByText
 from casekit.corpus.keys import uniform
 from casekit.stats.char_ngrams import CharNgramTfidf
 from casekit.stats.ridge import Scored, out_of_sample_scores
@@ -43,15 +44,14 @@ def unit_vectors(vectors: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class OutOfSample:
-    """`embeddings` are the local judge's, by text.
+    """It goes by character n-grams, the local judge's `embeddings` and the user's own model, where there are any.
 
-    Without them, the out-of-sample model goes by character n-grams, and by the user's own model if there is one. It
-    learns nothing from the labels of the rows that are `held_out`.
+    It learns nothing from the labels of the rows that are `held_out`.
     """
 
     corpus: Corpus
-    embeddings: np.ndarray | None
-    held_out: np.ndarray | None = None
+    embeddings: ByText | None
+    held_out: ByRow | None = None
     _policy: dict[bytes, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -68,8 +68,8 @@ class OutOfSample:
     def shuffled_rows(self) -> np.ndarray:
         return np.argsort(uniform(self.corpus.label_keys[self.corpus.labels.first], "practice", 0))
 
-    @cached_property
-    def is_training(self) -> np.ndarray:
+    @property
+    def is_training(self) -> ByRow:
         """Marks the rows that it may learn from."""
         return np.ones(len(self.corpus), dtype=bool) if self.held_out is None else ~self.held_out
 
@@ -77,13 +77,13 @@ class OutOfSample:
     def training_rows(self) -> np.ndarray:
         return self.shuffled_rows[:_MOST_FITTED]
 
-    def sample_of(self, marked: np.ndarray) -> np.ndarray:
+    def sample_of(self, marked: ByRow) -> np.ndarray:
         """As many of the `marked` rows as are worth fitting to, shuffled, and none that is held out."""
         return self.shuffled_rows[(marked & self.is_training)[self.shuffled_rows]][:_MOST_FITTED]
 
     @cached_property
-    def stand_in(self) -> np.ndarray:
-        """By text, the one row that the out-of-sample model is fitted to for its whole group of near-copies."""
+    def stand_in(self) -> ByText:
+        """The one row that it is fitted to for the text's whole group of near-copies."""
         corpus = self.corpus
         order = self.shuffled_rows[self.is_training[self.shuffled_rows]]
         group = corpus.near_copies
@@ -108,6 +108,11 @@ class OutOfSample:
         """The gists, in one piece. Arrow joins a column's chunks anew for each selection of rows."""
         chunks = pa.chunked_array(pa.array(self.corpus.gists))
         return pd.Series(pd.array(chunks.combine_chunks(), dtype="str"))
+
+    @property
+    def text_keys(self) -> ByText:
+        """Equal for the texts that it cannot tell apart."""
+        return self.corpus.gist_keys
 
     def features(self, rows: np.ndarray, dimensions: int = _NGRAM_DIMENSIONS) -> np.ndarray:
         theirs = self.corpus.own_model.embeddings
@@ -138,7 +143,7 @@ class OutOfSample:
         return self._compact_features[rows]
 
     @cached_property
-    def _compact_features(self) -> np.ndarray:
+    def _compact_features(self) -> ByRow:
         blocks = np.array_split(np.arange(len(self.corpus)), 1 + len(self.corpus) // 10_000)
         return np.vstack([self.features(rows, COMPACT_DIMENSIONS) for rows in blocks])
 
@@ -173,7 +178,7 @@ class OutOfSample:
 
     def _is_policy(self, labels: np.ndarray) -> np.ndarray:
         corpus = self.corpus
-        policy = np.zeros(len(self.corpus.labels), dtype=bool)
+        policy = np.zeros(len(corpus.labels), dtype=bool)
         codes = corpus.labels.code
         group = corpus.facet("group")[0][corpus.labels.first]
         rows = np.unique(corpus.labels.row[labels])

@@ -14,6 +14,7 @@ from scipy.special import expit
 
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.derived import hash_of
+from casekit.corpus.indices import ByLabel, ByRow, ByVersion
 from casekit.corpus.rubric import MANY_CLASSES
 from casekit.quality.catchalls import CatchAlls, sort_catch_alls
 from casekit.quality.history import Relabelled
@@ -28,12 +29,12 @@ USUAL_RATE = 0.15  # of wrong labels, where nothing better is known: about what 
 _SPELLING_IN_ODDS = 25  # which gives a cosine of character n-grams about the weight that a proxy's log-odds get
 
 
-class Lines(NamedTuple):
+class Versions(NamedTuple):
     """Today's labels, and after them the relabelled ones as they were. `label` is each one's place among today's."""
 
-    label: np.ndarray
-    row: np.ndarray
-    code: np.ndarray
+    label: ByVersion
+    row: ByVersion
+    code: ByVersion
     recorded: csr_array  # all of the row's classes
 
 
@@ -48,7 +49,7 @@ class ProxyModel:
     proxy: Answers | None
     flagging: Sequence[Answers]
     relabelled: Relabelled
-    held_out: np.ndarray | None = None  # rows from whose labels and answers nothing is learnt
+    held_out: ByRow | None = None  # rows from whose labels and answers nothing is learnt
 
     @cached_property
     def votes(self) -> Votes:
@@ -71,17 +72,17 @@ class ProxyModel:
         return sort_catch_alls(self.out_of_sample if shares_the_model else OutOfSample(self.corpus, None), proxy)
 
     @cached_property
-    def lines(self) -> Lines:
+    def versions(self) -> Versions:
         corpus = self.corpus
         labels = self.corpus.labels
         before = self.relabelled.before
         label = np.concatenate([np.arange(len(labels)), self.relabelled.labels])
         recorded = vstack([labels.spread(corpus.recorded), one_hot(before, len(corpus.rubric.classes))], "csr")
         codes = np.concatenate([labels.code, before])
-        return Lines(label, labels.row[label], codes, recorded)
+        return Versions(label, labels.row[label], codes, recorded)
 
     @cached_property
-    def training_lines(self) -> np.ndarray:
+    def training_versions(self) -> np.ndarray:
         """Shuffled. A corrected label teaches as it was: now, it would teach that doubtful labels are right."""
         as_answered = np.arange(len(self.corpus.labels))
         as_answered[self.relabelled.labels] = len(as_answered) + np.arange(len(self.relabelled.labels))
@@ -91,17 +92,17 @@ class ProxyModel:
     def content(self) -> str:
         """A hash of all that the features depend on, for the cache."""
         proxy = self.proxy and (self.proxy.state, self.proxy.accept, self.proxy.support)
-        return hash_of((self.out_of_sample.content, self.lines.row, self.lines.code, proxy))
+        return hash_of((self.out_of_sample.content, self.versions.row, self.versions.code, proxy))
 
     @cached_property
-    def line_features(self) -> LabelFeatures:
-        lines = self.lines
+    def version_features(self) -> LabelFeatures:
+        versions = self.versions
 
         def compute() -> dict[str, np.ndarray]:
-            rows = lines.row if len(self.relabelled.labels) else self.corpus.labels.rows
+            rows = versions.row if len(self.relabelled.labels) else self.corpus.labels.rows
             proxy = self.proxy.take(rows) if self.proxy else None
-            scores = self.out_of_sample.scores_for(lines.row)
-            about_labels = lines.code, lines.recorded, self._training_labels, most_rivals
+            scores = self.out_of_sample.scores_for(versions.row)
+            about_labels = versions.code, versions.recorded, self._training_labels, most_rivals
             if not self.has_many_classes:
                 return label_features(proxy, scores, *about_labels).to_arrays()
             by_proxy = partial(graded, proxy) if proxy else self._by_spelling
@@ -115,13 +116,13 @@ class ProxyModel:
     def has_many_classes(self) -> bool:
         return len(self.corpus.rubric.classes) > MANY_CLASSES
 
-    def _by_spelling(self, lines: np.ndarray) -> np.ndarray:
+    def _by_spelling(self, versions: np.ndarray) -> np.ndarray:
         """In place of a proxy: the out-of-sample model alone knows nothing of a class that has no rows."""
-        return _SPELLING_IN_ODDS * self.out_of_sample.likeness_to_classes(self.lines.row[lines])
+        return _SPELLING_IN_ODDS * self.out_of_sample.likeness_to_classes(self.versions.row[versions])
 
     @cached_property
     def features(self) -> LabelFeatures:
-        return self.line_features.take(slice(len(self.corpus.labels)))
+        return self.version_features.take(slice(len(self.corpus.labels)))
 
     @property
     def _training_labels(self) -> np.ndarray:
@@ -129,7 +130,7 @@ class ProxyModel:
         return order[self.corpus.labels.spread(self.out_of_sample.is_training)[order]]
 
     @cached_property
-    def p_wrong_for_sampling(self) -> np.ndarray:
+    def p_wrong_for_sampling(self) -> ByLabel:
         """The same for all labels, unless the proxy has read them all or the user has brought a model."""
         has_a_model = self.proxy or any(part is not None for part in self.corpus.own_model)
         return expit(self.features.log_odds) if has_a_model else np.full(len(self.corpus.labels), USUAL_RATE)

@@ -13,6 +13,7 @@ from scipy.linalg.lapack import dpotri
 from scipy.sparse import csr_array
 from scipy.special import expit
 
+from casekit.corpus.indices import ByVersion
 from casekit.quality.kernel_ridge import Kernel, KernelRidge
 
 
@@ -51,19 +52,19 @@ class Prior:
     label with a rival, and with whether a panel has `rejected` it.
     """
 
-    label: np.ndarray
-    log_odds: np.ndarray
-    values: np.ndarray
+    label: ByVersion
+    log_odds: ByVersion
+    values: ByVersion
     expected: csr_array
-    rival: np.ndarray
-    voted: np.ndarray
-    rejected: np.ndarray
+    rival: ByVersion
+    voted: ByVersion
+    rejected: ByVersion
 
-    def take(self, labels: np.ndarray) -> "Prior":
-        return Prior(**{name: values[labels] for name, values in vars(self).items()})
+    def take(self, versions: np.ndarray) -> "Prior":
+        return Prior(**{name: values[versions] for name, values in vars(self).items()})
 
     @property
-    def pattern(self) -> np.ndarray:
+    def pattern(self) -> ByVersion:
         return 2 * (self.label.astype(np.int64) * self.expected.shape[1] + self.rival) + self.rejected
 
 

@@ -14,6 +14,7 @@ import pandas as pd
 from scipy.sparse import csr_array, vstack
 from scipy.special import expit, logit
 
+from casekit.corpus.indices import ByLabel, ByVersion
 from casekit.corpus.keys import scramble
 from casekit.quality.kernel_ridge import Kernel, KernelRidge
 from casekit.quality.label_features import Feature
@@ -52,24 +53,24 @@ _PLAINLY_SEPARATE = 0.75  # the share of texts on which the panel accepts the us
 
 @dataclass(frozen=True, eq=False)
 class Witnesses:
-    """`voters` and `votes` are by label, and include those that a panel put there, which are `barred`.
+    """`voters` and `votes` are by label, and include the labels that a panel put there, which are `barred`.
 
     `weight` is how many labels each vote stands for, and 0 where a label was actively selected because it looked wrong.
-    Results are by line of `ProxyModel.lines`.
+    Its priors and its `filing` are by version.
     """
 
     proxy_model: ProxyModel
     voters: Sequence[Answers]
     votes: Votes
-    barred: np.ndarray
-    weight: np.ndarray
+    barred: ByLabel
+    weight: ByLabel
     panel_weights: Sequence[float] = PANEL_WEIGHTS
 
     @cached_property
     def local(self) -> Prior:
         """Without the panel."""
-        features = self.proxy_model.line_features
-        codes = self.proxy_model.lines.code
+        features = self.proxy_model.version_features
+        codes = self.proxy_model.versions.code
         nobody = np.zeros(len(codes), dtype=bool)
         return Prior(codes, features.log_odds, features.values, features.expected, features.suggested, nobody, nobody)
 
@@ -77,11 +78,11 @@ class Witnesses:
     def prior(self) -> Prior:
         """With the panel, where it has voted."""
         local = self.local
-        lines = self.proxy_model.lines
+        versions = self.proxy_model.versions
         voted = self._voted
         if not voted.any():
             return local
-        against = voted * (1 - at(self._share, lines.code))
+        against = voted * (1 - at(self._share, versions.code))
         rejected = against > 0.5
         margin = self._margin(self.filing)
         if rejected.any() and self._misses_no_habit(rejected):
@@ -94,10 +95,10 @@ class Witnesses:
         }
         panel = np.column_stack([columns[witness] for witness in Witness])
         dissent = [
-            voted * judge.answered[lines.label] * (1 - at(judge.accept[lines.label], lines.code) - against)
+            voted * judge.answered[versions.label] * (1 - at(judge.accept[versions.label], versions.code) - against)
             for judge in self.voters
         ]
-        by_panel = best_other(self.filing + _VOTES_IN_CHOICE * self._share, lines.recorded)
+        by_panel = best_other(self.filing + _VOTES_IN_CHOICE * self._share, versions.recorded)
         return replace(
             local,
             log_odds=np.where(voted, panel @ self.panel_weights, local.log_odds),
@@ -109,7 +110,7 @@ class Witnesses:
         )
 
     @cached_property
-    def for_sampling(self) -> np.ndarray:
+    def for_sampling(self) -> ByLabel:
         """The p_wrong of today's labels. With no vote and no model of the texts, it is the same for all."""
         if not self._voted.any():
             return self.proxy_model.p_wrong_for_sampling
@@ -117,86 +118,86 @@ class Witnesses:
 
     @cached_property
     def filing(self) -> csr_array:
-        """For each voted line, the share of texts like it, with votes like its own, that is filed under each class."""
+        """For each voted version, the share of texts like it, and voted on alike, that is filed under each class."""
         proxy_model = self.proxy_model
         inputs = proxy_model.content, self._share, self.weight > 0
         kept = proxy_model.corpus.cache.arrays("filing", inputs, lambda: sparse_to_arrays(self._fit_filing()))
         return sparse_from_arrays(kept)
 
-    def text_features(self, lines: np.ndarray) -> np.ndarray:
-        return self.proxy_model.out_of_sample.compact_features(self.proxy_model.lines.row[lines])
+    def text_features(self, versions: np.ndarray) -> np.ndarray:
+        return self.proxy_model.out_of_sample.compact_features(self.proxy_model.versions.row[versions])
 
-    def blocks(self, lines: np.ndarray) -> Iterator[np.ndarray]:
+    def blocks(self, versions: np.ndarray) -> Iterator[np.ndarray]:
         step = _BLOCK_CELLS // max(MOST_FITTED, len(self.proxy_model.corpus.rubric.classes))
-        return (lines[start : start + step] for start in range(0, len(lines), step))
+        return (versions[start : start + step] for start in range(0, len(versions), step))
 
     @cached_property
-    def _voted(self) -> np.ndarray:
+    def _voted(self) -> ByVersion:
         """A label that a panel put there has no votes. As it was, it has."""
         judged = self.votes.judged
         return np.concatenate([judged & ~self.barred, judged[self.proxy_model.relabelled.labels]])
 
     @cached_property
     def _share(self) -> csr_array:
-        return only_rows(self.votes.share[self.proxy_model.lines.label], self._voted)
+        return only_rows(self.votes.share[self.proxy_model.versions.label], self._voted)
 
     @cached_property
     def _representative(self) -> np.ndarray:
-        """The voted lines to learn from, shuffled.
+        """The voted versions to learn from, shuffled.
 
         Among actively selected ones, errors would pass for the usual filing.
         """
-        lines = self.proxy_model.training_lines
-        return lines[self._voted[lines] & (self.weight[self.proxy_model.lines.label[lines]] > 0)]
+        versions = self.proxy_model.training_versions
+        return versions[self._voted[versions] & (self.weight[self.proxy_model.versions.label[versions]] > 0)]
 
     @cached_property
-    def _one_of_several(self) -> np.ndarray:
+    def _one_of_several(self) -> ByVersion:
         corpus = self.proxy_model.corpus
-        return sizes(corpus.recorded)[self.proxy_model.lines.row] > 1
+        return sizes(corpus.recorded)[self.proxy_model.versions.row] > 1
 
-    def _margin(self, scores: csr_array) -> np.ndarray:
+    def _margin(self, scores: csr_array) -> ByVersion:
         """The lead over the label of the best class that is not recorded or, for one of several, of leaving it out."""
-        lines = self.proxy_model.lines
-        own = at(scores, lines.code)
-        rival = without(scores, lines.recorded).max(axis=1).toarray().ravel()
+        versions = self.proxy_model.versions
+        own = at(scores, versions.code)
+        rival = without(scores, versions.recorded).max(axis=1).toarray().ravel()
         return np.maximum(rival, self._one_of_several * (1 - own)) - own
 
-    def _usual_labels_rejected(self, against: np.ndarray) -> float:
+    def _usual_labels_rejected(self, against: ByVersion) -> float:
         """Of the labels that most similar texts have too, the share that the panel rejects."""
-        lines = self._representative[self._is_usual[self._representative]]
-        weight = self.weight[self.proxy_model.lines.label[lines]]
-        rejected = len(lines) * np.average(against[lines] > 0.5, weights=weight) if len(lines) else 0
-        return min(0.5, (rejected + 1) / (len(lines) + _IMAGINED_TEXTS))
+        versions = self._representative[self._is_usual[self._representative]]
+        weight = self.weight[self.proxy_model.versions.label[versions]]
+        rejected = len(versions) * np.average(against[versions] > 0.5, weights=weight) if len(versions) else 0
+        return min(0.5, (rejected + 1) / (len(versions) + _IMAGINED_TEXTS))
 
-    def _misses_no_habit(self, rejected: np.ndarray) -> bool:
+    def _misses_no_habit(self, rejected: ByVersion) -> bool:
         """Whether the panel and the filing agree but for a stray pair. In a small file, two like slips can meet."""
-        lines = self._representative
-        accepts_the_usual = at(self._share[lines], self.proxy_model.line_features.usual[lines]) > 0.5
-        is_plain = accepts_the_usual.sum() > _PLAINLY_SEPARATE * len(lines)
+        versions = self._representative
+        accepts_the_usual = at(self._share[versions], self.proxy_model.version_features.usual[versions]) > 0.5
+        is_plain = accepts_the_usual.sum() > _PLAINLY_SEPARATE * len(versions)
         return bool(is_plain and (self._is_usual & rejected).sum() < HABIT_ROWS)
 
     @cached_property
-    def _is_usual(self) -> np.ndarray:
-        """Marks the lines whose label most similar texts have."""
-        features = self.proxy_model.line_features
-        is_first = at(self.proxy_model.lines.recorded, features.usual) > 0
+    def _is_usual(self) -> ByVersion:
+        """Marks the versions whose label most similar texts have."""
+        features = self.proxy_model.version_features
+        is_first = at(self.proxy_model.versions.recorded, features.usual) > 0
         return np.where(self._one_of_several, features.values[:, Feature.OUT_OF_SAMPLE_FOR] > 0.5, is_first)
 
     def _fit_filing(self) -> csr_array:
         """It starts halfway between the local witnesses and the votes, and learns how the labels differ from that."""
-        lines = self.proxy_model.lines
+        versions = self.proxy_model.versions
         share = self._share
-        scale = sizes(lines.recorded) / np.maximum(share.sum(axis=1), sizes(lines.recorded))
+        scale = sizes(versions.recorded) / np.maximum(share.sum(axis=1), sizes(versions.recorded))
         start = csr_array(only_rows(self.local.expected, self._voted) + share.multiply(scale[:, None])) / 2
 
         # A text does not vouch for its near-copies that are filed and voted on alike: those are left out together.
-        filed = lines.recorded @ scramble(np.arange(share.shape[1]), 0)
-        alike = scramble(scramble(filed, 0), self.votes.best[lines.label])
-        group = scramble(self.proxy_model.out_of_sample.stand_in[lines.row], alike)
+        filed = versions.recorded @ scramble(np.arange(share.shape[1]), 0)
+        alike = scramble(scramble(filed, 0), self.votes.best[versions.label])
+        group = scramble(self.proxy_model.out_of_sample.stand_in[versions.row], alike)
         pool = self._representative[~pd.Index(group[self._representative]).duplicated()][:MOST_FITTED]
         if not len(pool):
             return start
-        ridge = KernelRidge.fit(_FILING, self._with_votes(pool), (lines.recorded[pool] - start[pool]).toarray())
+        ridge = KernelRidge.fit(_FILING, self._with_votes(pool), (versions.recorded[pool] - start[pool]).toarray())
         training_row = pd.Index(group[pool]).get_indexer(group)
 
         voted = np.flatnonzero(self._voted)
@@ -205,11 +206,11 @@ class Witnesses:
         for block in self.blocks(read):
             scores = start[block].toarray() + ridge.predict_without(self._with_votes(block), training_row[block])
             parts.append(csr_array(np.where(np.abs(scores) >= _NEGLIGIBLE_SHARE, scores, 0).astype(np.float32)))
-        is_read = np.bincount(read, minlength=len(lines.code)) > 0
+        is_read = np.bincount(read, minlength=len(versions.code)) > 0
         return csr_array(only_rows(start, ~is_read) + one_hot(read, len(is_read)).T @ vstack(parts, "csr"))
 
-    def _with_votes(self, lines: np.ndarray) -> np.ndarray:
+    def _with_votes(self, versions: np.ndarray) -> np.ndarray:
         classes = self._share.shape[1]
         columns = one_hot(np.arange(classes) % _VOTE_COLUMNS, min(classes, _VOTE_COLUMNS))
-        votes = _VOTE_SCALE * (self._share[lines] @ columns).toarray()
-        return np.hstack([self.text_features(lines), votes], dtype=np.float32)
+        votes = _VOTE_SCALE * (self._share[versions] @ columns).toarray()
+        return np.hstack([self.text_features(versions), votes], dtype=np.float32)

@@ -1,6 +1,6 @@
 """The one estimator: how many of the labels that nobody has answered are wrong, going by a sample of the others.
 
-It is model-assisted, as the generalised regression estimator is. The proxy's doubt is recalibrated on the sample,
+It is model-assisted, as the generalised regression estimator is. The proxy's p_wrong is recalibrated on the sample,
 and predicts every unanswered label. The sample's weighted mean error then corrects that total, so a poor proxy costs
 width and not bias. The bounds invert a score test, and come close to Wilson's when every label is alike.
 """
@@ -18,7 +18,7 @@ from casekit.stats.intervals import Z, ratio
 class EstimatorParameters:
     """Chosen so that `benchmarks.product.coverage` holds, at the least width in `benchmarks.product.sampling`."""
 
-    # The prior of the recalibration: the p_wrong is about right as it stands, within these standard deviations.
+    # The prior of the recalibration: p_wrong is about right as it stands, within these standard deviations.
     intercept_sd: float = 1.5
     slope_sd: float = 0.5
     surest: float = 0.002  # no label's chance of being wrong is taken as nearer to 0 or 1 than this
@@ -74,8 +74,8 @@ class _Domains(NamedTuple):
 def estimate_unknown(sample: Sample, wrong: np.ndarray, domain: np.ndarray, domains: int) -> Totals:
     """The wrong labels among the `unknown` ones of each domain; NaN where no drawn label stands for them.
 
-    That is Σ p over the unknown labels, plus Σ w (wrong - p) over the drawn ones. p is the recalibrated doubt, and w
-    is 1 / chance - 1, scaled so that the drawn labels together stand for the unknown ones (Hájek's estimator).
+    That is Σ p over the unknown labels, plus Σ w (wrong - p) over the drawn ones. p is the recalibrated p_wrong. w is
+    1 / inclusion probability - 1, scaled so that the drawn labels together stand for the unknown ones (Hájek).
     """
     by = _Domains(domain, domains)
     sample = replace(sample, unknown=sample.unknown * sample.weight)
@@ -98,8 +98,8 @@ def estimate_unknown(sample: Sample, wrong: np.ndarray, domain: np.ndarray, doma
 
 
 def recalibrated(sample: Sample, wrong: np.ndarray) -> np.ndarray:
-    """Each label's chance of being wrong: expit(a + b logit(doubt) + c log(weight)), at the posterior mode."""
-    log_odds = logit(_unsure(sample.p_wrong))
+    """Each label's chance of being wrong: expit(a + b logit(p_wrong) + c log(weight)), at the posterior mode."""
+    log_odds = logit(_clipped(sample.p_wrong))
     drawn = np.flatnonzero(sample.drawn)
     predictors = np.column_stack(np.broadcast_arrays(1.0, log_odds, np.log(sample.weight)))
     design = predictors[drawn]
@@ -121,7 +121,7 @@ def _matching(estimate: np.ndarray, predicted: np.ndarray, sample: Sample, by: _
     unknown = by.total(sample.unknown)
     up = by.share(estimate - expected, unknown - expected)
     down = by.share(expected - estimate, expected)
-    return _unsure(predicted + up.clip(0) * (1 - predicted) - down.clip(0) * predicted)
+    return _clipped(predicted + up.clip(0) * (1 - predicted) - down.clip(0) * predicted)
 
 
 def _variance(
@@ -161,5 +161,5 @@ def _reach(room: np.ndarray, sample: Sample, leverage: np.ndarray, variance: np.
     return distance * np.nan_to_num(ratio(b + np.sqrt(b**2 + 4 * a * c), 2 * a))
 
 
-def _unsure(inclusion_probability: np.ndarray) -> np.ndarray:
-    return inclusion_probability.clip(ESTIMATOR.surest, 1 - ESTIMATOR.surest)
+def _clipped(p_wrong: np.ndarray) -> np.ndarray:
+    return p_wrong.clip(ESTIMATOR.surest, 1 - ESTIMATOR.surest)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.indices import ByLine
 from casekit.sampling.estimator import Sample
 from casekit.sampling.frame import NO_STRATUM, Frame
 from casekit.sampling.strata import inclusion_probabilities
@@ -33,41 +34,40 @@ def current_frame(corpus: Corpus, design: Design, answered_texts: np.ndarray, la
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """Arrays are by line of the `frame`.
+    """Of the `answered` lines, those whose first answer was `blind` can be random.
 
-    Of the `answered` lines, those whose first answer was `blind` can be random. Any other was actively selected,
-    perhaps because it looked wrong. `answered_at` puts the first answers in order, if that is known. No answer can
-    speak for a `barred` line, and the sample says nothing of it. `predicted` replaces the p_wrong that the lines were
-    drawn by.
+    Any other was actively selected, perhaps because it looked wrong. `answered_at` puts the first answers in order, if
+    that is known. No answer can speak for a `barred` line, and the sample says nothing of it. `predicted` replaces the
+    p_wrong that the lines were drawn by.
     """
 
     design: Design
     frame: Frame
-    answered: np.ndarray
-    blind: np.ndarray
-    answered_at: np.ndarray | None = None
-    barred: np.ndarray | np.bool_ = np.False_
-    predicted: np.ndarray | None = None
+    answered: ByLine
+    blind: ByLine
+    answered_at: ByLine | None = None
+    barred: ByLine | np.bool_ = np.False_
+    predicted: ByLine | None = None
 
     @cached_property
-    def assigned(self) -> np.ndarray:
+    def assigned(self) -> ByLine:
         return self.frame.assigned(self.design)
 
     @cached_property
-    def _queued(self) -> np.ndarray:
+    def _queued(self) -> ByLine:
         return (self.frame.position != EXACT) & ~self.frame.removed_whole(self.answered)
 
     @cached_property
-    def drawn(self) -> np.ndarray:
+    def drawn(self) -> ByLine:
         """The random sample."""
         return self._queued & self.assigned & self.answered & self.blind
 
     @cached_property
-    def actively_selected(self) -> np.ndarray:
+    def actively_selected(self) -> ByLine:
         return self._queued & self.answered & ~self.drawn
 
     @cached_property
-    def unanswered(self) -> np.ndarray:
+    def unanswered(self) -> ByLine:
         return self._queued & ~self.answered
 
     @cached_property
@@ -77,7 +77,7 @@ class Selection:
         return np.array([len(np.unique(position[lines[self.drawn[lines]]])) for lines in self.frame.queued], dtype=int)
 
     @cached_property
-    def inclusion_probability(self) -> np.ndarray:
+    def inclusion_probability(self) -> ByLine:
         """That the line's text would be drawn.
 
         Actively selected texts are taken out of the order: the queue passed over them.
@@ -95,12 +95,12 @@ class Selection:
         return np.where(self.drawn & (inclusion_probability == 0), 1, inclusion_probability)
 
     @cached_property
-    def credit(self) -> np.ndarray:
+    def credit(self) -> ByLine:
         """How far an actively selected line counts for itself, and is no longer left to the sample.
 
-        Say that a share e of its stratum's sample was answered before it was actively selected. Those answers already
-        stand for it, so it counts at (1 - e) / (1 - e × chance): in full if it was actively selected first. That keeps
-        the estimate unbiased however it was actively selected, even by what the answers taught.
+        Say that a share e of its stratum's sample was answered before it. Those answers already stand for it, so it
+        counts at (1 - e) / (1 - e × inclusion probability): in full if it came first. That keeps the estimate
+        unbiased however the line was chosen, even by a model that was fitted to those answers.
         """
         earlier = np.ones(len(self.frame))
         if self.answered_at is not None:
@@ -110,7 +110,7 @@ class Selection:
         return self.actively_selected * (1 - earlier) / np.maximum(1 - earlier * self.inclusion_probability, 1e-9)
 
     @cached_property
-    def sampling_weight(self) -> np.ndarray:
+    def sampling_weight(self) -> ByLine:
         """How many labels each answered one stands for in a weighted share; 1 for all if there is no sample."""
         if not self.design:
             return np.ones(len(self.frame))
@@ -122,7 +122,7 @@ class Selection:
         """The most labels that one text's answer could have stood for."""
         return self.heaviest_by(np.ones(len(self.frame)))
 
-    def heaviest_by(self, weight: np.ndarray) -> float:
+    def heaviest_by(self, weight: ByLine) -> float:
         """The same, where each line has a `weight`."""
         size = np.bincount(self._text, self._queued * weight)[self._text]
         uncertain = (self.inclusion_probability > 0) & (self.inclusion_probability < 1)
@@ -143,19 +143,19 @@ class Selection:
         return np.where(waiting > 0, due.clip(0), 0).astype(int)
 
     @cached_property
-    def counts(self) -> np.ndarray:
+    def counts(self) -> ByLine:
         """Marks the lines of the strata that have their share of answers."""
         return np.append(self.answers_due == 0, False)[self.frame.stratum]
 
     @cached_property
-    def estimated(self) -> np.ndarray:
+    def estimated(self) -> ByLine:
         """The lines that the estimator is given. It can say nothing of a text that the sample could not have met."""
         waiting = self._by_stratum(self.unanswered & self.frame.present)
         lines = self._queued & ~self.barred & self.counts & np.append(waiting > 0, False)[self.frame.stratum]
         size = np.bincount(self._text, self._queued * self.frame.weight)[self._text]
         return lines & (self.inclusion_probability > 0) & (size <= _TOO_LARGE_TO_GUESS * self._coarseness)
 
-    def sample(self, weight: np.ndarray) -> Sample:
+    def sample(self, weight: ByLine) -> Sample:
         """The `estimated` lines, for the estimator."""
         lines = self.estimated
         unknown = self.unanswered + self.actively_selected * (1 - self.credit)
@@ -171,18 +171,18 @@ class Selection:
         return [(stratum, answers) for stratum, answers, share in strata if is_worn(share, answers)]
 
     @cached_property
-    def _text(self) -> np.ndarray:
+    def _text(self) -> ByLine:
         """A number for each text of each stratum."""
         return pd.factorize(self.frame.stratum.astype(np.int64) << 32 | (self.frame.position + 1))[0]
 
     @cached_property
-    def _coarseness(self) -> np.ndarray:
+    def _coarseness(self) -> ByLine:
         """The mean number of labels for each answer, by their weight, in the line's stratum."""
         labels = self._by_stratum(self._queued * self.frame.weight)
         return np.append(labels / np.maximum(self.answers, 1), 0)[self.frame.stratum]
 
-    def _by_stratum(self, lines: np.ndarray) -> np.ndarray:
-        return np.bincount(self.frame.stratum + 1, lines, len(self.frame.strata) + 1)[1:]
+    def _by_stratum(self, values: ByLine) -> np.ndarray:
+        return np.bincount(self.frame.stratum + 1, values, len(self.frame.strata) + 1)[1:]
 
 
 def is_worn(edited_share: float, answers: int) -> bool:

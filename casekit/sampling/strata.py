@@ -14,7 +14,7 @@ from casekit.corpus.keys import uniform
 _LEAST_VARIANCE = 0.02
 _LEAST_WEIGHT = 0.2  # light rows are still drawn now and then, since floors and calibration count every row alike
 _GOLDEN_RATIO = (5**0.5 - 1) / 2  # its multiples, modulo 1, fill the unit interval as evenly as any sequence can
-_NEIGHBOURS = 50  # texts of nearly the same doubt are shuffled among so many, so that each seed is a new sample
+_NEIGHBOURS = 50  # texts of nearly one p_wrong are shuffled among so many, so that each seed is a new sample
 
 
 def spread(p_wrong: np.ndarray) -> np.ndarray:
@@ -27,7 +27,7 @@ def queue_order(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each label's position in the order of asking, which all labels of a text share; and each position's size.
 
-    The uniform numbers are spread evenly along the p_wrong, so that any stretch has its share of each level of doubt.
+    The uniform numbers are spread evenly along p_wrong, so that any stretch has its share of each level of it.
     A label's `weight` is relative to the mean.
     """
     keys, of_label = np.unique(texts, return_inverse=True)

@@ -11,6 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
+from casekit.corpus.indices import ByLabel, ByLine
 from casekit.sampling.estimator import Totals, estimate_unknown, recalibrated
 from casekit.sampling.frame import Frame
 from casekit.sampling.selection import ENOUGH_ANSWERS, Selection, is_worn
@@ -60,7 +61,7 @@ class Count:
 class Survey:
     """The panel's or people's. `voters` have their answers by line of the frame, and `votes` counts those.
 
-    People answer only as a sample or as picked. A panel that has no sample was asked about whole rows of the file,
+    People's answers are drawn or actively selected. A panel that has no sample was asked about whole rows of the file,
     and its interval is then for rows like them.
 
     A rejection that is `pending` its second look counts as wrong, except in the lower bound. A label that was
@@ -73,8 +74,8 @@ class Survey:
     votes: Votes
     by_people: bool = False
     certified: bool = False  # whether a panel has shown that it can judge
-    pending: np.ndarray | np.bool_ = np.False_
-    accepted_blind: np.ndarray | np.bool_ = np.False_
+    pending: ByLine | np.bool_ = np.False_
+    accepted_blind: ByLine | np.bool_ = np.False_
     slips: float = 0.0
     whole_sets: bool = True
     by_weight: bool = True  # whether rates go by `columns.weight`
@@ -88,7 +89,7 @@ class Survey:
         return self.selection.frame
 
     @cached_property
-    def row_weight(self) -> np.ndarray:
+    def row_weight(self) -> ByLine:
         return self.frame.weight if self.by_weight else np.ones(len(self.frame))
 
     @cached_property
@@ -111,7 +112,7 @@ class Survey:
         return self.has_rate and (self.by_people or self.certified) and self.covers_every_row
 
     @cached_property
-    def weight(self) -> np.ndarray:
+    def weight(self) -> ByLabel:
         """For each of today's labels, how many its answer stands for."""
         if self.sampled and not self.design:
             return np.zeros(len(self.frame.corpus.labels))
@@ -122,10 +123,10 @@ class Survey:
         return self.by_people or bool(self.selection.design)
 
     @cached_property
-    def inside(self) -> np.ndarray:
+    def inside(self) -> ByLine:
         """Today's labels that the rate stands for: all, unless many are in no stratum that has answers."""
         selection = self.selection
-        frame = self.selection.frame
+        frame = self.frame
         reached = np.isin(frame.text, frame.text[selection.counts]) if self.sampled else selection.answered
         reached = reached | selection.barred
         unreached = frame.present & ~reached & ~selection.answered
@@ -134,15 +135,14 @@ class Survey:
     @property
     def unmeasured(self) -> int:
         """The number of rows that the rate does not stand for."""
-        frame = self.selection.frame
-        return frame.corpus.labels.count_rows(~self.inside[frame.today]) if self.inside.any() else 0
+        return self.frame.corpus.labels.count_rows(~self.inside[self.frame.today]) if self.inside.any() else 0
 
     @property
     def scope(self) -> str:
         return "measured rows" if self.unmeasured else "this file" if self.sampled else "rows like these"
 
     @cached_property
-    def unknown(self) -> np.ndarray:
+    def unknown(self) -> ByLine:
         """The labels `inside` that have no answer, and that the sample says nothing of."""
         return self.inside & ~self.votes.asked & ~(self.selection.estimated & self.selection.unanswered)
 
@@ -154,7 +154,7 @@ class Survey:
     def spent(self) -> bool:
         """Whether edits of labels without an answer have about doubled the interval's width."""
         selection = self.selection
-        frame = self.selection.frame
+        frame = self.frame
         if not selection.design:
             return False
         lost = selection.estimated & selection.unanswered & ~frame.present
@@ -178,11 +178,11 @@ class Survey:
         counts = np.array([rate.rate, rate.low, rate.high]) * self.inside.sum() - found
         return Count(*counts.clip(0, waiting).round().astype(int).tolist())
 
-    def rates(self, domain: np.ndarray, names: list[str]) -> list[Breakdown]:
+    def rates(self, domain: ByLine, names: list[str]) -> list[Breakdown]:
         """`domain` has each line's place among `names`, or -1."""
         count = len(names) + 1
         votes = self.votes
-        present = self.selection.frame.present
+        present = self.frame.present
         domain = np.where(domain < 0, len(names), domain)  # one more domain takes what is left over
         rate, low, high = self._estimated(domain, count) if self.sampled else self._observed(domain, count)
         weight = self.row_weight * self.selection.sampling_weight * votes.judged * (self.inside | ~present)
@@ -202,7 +202,7 @@ class Survey:
             for i, name in enumerate(names)
         ]
 
-    def _observed(self, domain: np.ndarray, count: int) -> Totals:
+    def _observed(self, domain: ByLine, count: int) -> Totals:
         """The share among the labels that were asked, with Wilson's bounds for rows like these."""
         votes = self.votes
         corpus = self.frame.corpus
@@ -210,7 +210,7 @@ class Survey:
         asked = votes.asked * weight
         unit = corpus.labels.spread(corpus.items)
 
-        def bounds(hit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        def bounds(hit: ByLine) -> tuple[np.ndarray, np.ndarray]:
             share, size = weighted_shares(hit, asked, domain, count)
             if "weight" in corpus.rows:
                 size = WeightedCounts.of(hit, asked, domain, count).size
@@ -224,12 +224,12 @@ class Survey:
         high = bounds(votes.doubted)[1]
         return Totals(rate, low * (1 - unknown), high * (1 - unknown) + unknown)
 
-    def _estimated(self, domain: np.ndarray, count: int) -> Totals:
+    def _estimated(self, domain: ByLine, count: int) -> Totals:
         selection = self.selection
         votes = self.votes
 
-        def total(lines: np.ndarray) -> np.ndarray:
-            return np.bincount(domain, lines * self.row_weight, count)
+        def total(values: ByLine) -> np.ndarray:
+            return np.bincount(domain, values * self.row_weight, count)
 
         # A failure or a "cannot tell" leaves the point estimate to the other labels, and widens the bounds.
         abstained = votes.failed | (votes.undecided & self.by_people)
@@ -241,7 +241,7 @@ class Survey:
 
         labels = total(self.inside)
         unknown = total(self.unknown)
-        decided = votes.asked & ~abstained
+        counted = votes.asked & ~abstained  # unlike `votes.decided`, this has a panel's ties
         low = ratio(confirmed.low, labels)
         high = ratio(np.maximum(doubted.high, rejected.high) + unknown, labels)
         # A wrong label escapes by a slip at either look, and a right one is condemned by a slip at both.
@@ -249,18 +249,18 @@ class Survey:
         high = np.minimum(high / (1 - self.slips) ** 2, 1)
         rate = np.clip(ratio(rejected.estimate, labels - unknown - abstentions), low, high)
 
-        texts = np.unique(np.column_stack([domain, selection.frame.text])[selection.drawn & decided], axis=0)
+        texts = np.unique(np.column_stack([domain, selection.frame.text])[selection.drawn & counted], axis=0)
         nearly_all_answered = total(self.inside & ~votes.asked) <= FEW_UNKNOWN * labels
         enough = (np.bincount(texts[:, 0], minlength=count) >= _FEWEST_IN_A_PART) | nearly_all_answered
-        return Totals(np.where(enough & (total(decided) > 0), rate, np.nan), low, high)
+        return Totals(np.where(enough & (total(counted) > 0), rate, np.nan), low, high)
 
-    def _total(self, hit: np.ndarray, domain: np.ndarray, count: int) -> Totals:
+    def _total(self, hit: ByLine, domain: ByLine, count: int) -> Totals:
         """How many labels of each domain are a `hit`, among those `inside` that are answered or estimated."""
         selection = self.selection
-        lines = self.selection.estimated
-        present = self.selection.frame.present
+        lines = selection.estimated
+        present = self.frame.present
 
-        def total(values: np.ndarray) -> np.ndarray:
+        def total(values: ByLine) -> np.ndarray:
             return np.bincount(domain, values * self.row_weight, count)
 
         answered = total(self.inside & hit)

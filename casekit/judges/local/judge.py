@@ -148,9 +148,8 @@ class Local(Judge):
     def _read(self, request: Request, runner: ModelRunner, block: int) -> None:
         corpus = request.corpus
         prefix = self.prefix(request.corpus)
-        sample = fit_sample(
-            corpus.gists.iloc[: len(corpus)], corpus.gist_keys[: len(corpus)]
-        )  # catch-alls have no part in the fit
+        audited = slice(len(corpus))  # catch-alls have no part in the fit
+        sample = fit_sample(corpus.gists.iloc[audited], corpus.gist_keys[audited])
         language = self._language(sample)
         grader = self.grader(corpus.rubric, runner, language)
         fit = self._valid_fit(grader, request)
