@@ -131,14 +131,11 @@ def with_class_lists(request: Request, proxy_model: ProxyModel) -> Request:
     @cache  # every judge and every round asks
     def made(row: int, recorded: tuple[int, ...]) -> tuple[list[int], list[int]]:
         rivals = [k for k in proxy_model.features.rivals[corpus.labels.first[row]].tolist() if k not in headings]
-        latest = proxy_model.out_of_sample.latest_name
-        rivals = [k for k in latest[rivals].tolist() if k not in latest[list(recorded)]]
         return line_up(int(corpus.source_keys[row]), recorded, rivals, corpus.shortlist or 0, class_sizes)
 
     return replace(
         request,
         line_up=lambda row, recorded: made(row, tuple(recorded)),
-        renamed=lambda: proxy_model.out_of_sample.renamed,
     )
 
 

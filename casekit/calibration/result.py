@@ -267,7 +267,7 @@ def _reliability(evidence: Evidence) -> list[Bin]:
     lines, predicted = evidence.model.left_out()
     if not len(lines):
         return []
-    asked = evidence.proxy_model.lines
+    asked = evidence.proxy_model.versions
     wrong = at(evidence.people.votes.share[asked.label[lines]], asked.code[lines]) < 0.5
     place = np.digitize(predicted, _BINS[1:-1])
     bins = []
