@@ -1,6 +1,5 @@
 """From the label column to classes: one line for each recorded label, under its parent."""
 
-import json
 from collections import Counter
 from collections.abc import Mapping
 
@@ -9,10 +8,10 @@ import pandas as pd
 
 from casekit.corpus.classes import Class, qualified
 from casekit.corpus.config import Config
-from casekit.corpus.rubric import MAX_CLASSES, Rubric
+from casekit.corpus.rubric import MAX_CLASSES, Rubric, mapping_advice
 from casekit.corpus.sets import known_names, recorded_labels
 from casekit.corpus.yamlfile import validate
-from casekit.errors import InputError, listed, nearest
+from casekit.errors import InputError, listed
 from casekit.tables.names import damaged_forms, fold
 
 # A label under a second parent is a class of its own from this share of its rows. Fewer are slips in that column.
@@ -20,7 +19,7 @@ _OWN_CLASS_SHARE = 0.1
 
 
 class UnknownLabels(InputError):
-    """`labels` has a line for each row whose label is not in the `rubric`."""
+    """`labels` has, by row, each label that is not in the `rubric`."""
 
     def __init__(self, message: str, labels: pd.Series, rubric: Rubric) -> None:
         super().__init__(message)
@@ -116,7 +115,7 @@ def label_codes(rows: pd.DataFrame, rubric: Rubric, where: str) -> np.ndarray:
         class_list = "codebook" if rubric.codebook else "class list"
         raise UnknownLabels(
             f"{where}: {len(strangers):,} rows, from row {strangers.index[0] + 1} on, have a label that is not "
-            f"in the {class_list}: {rubric.explain(names)}. {_remedy(names[0], rubric, labels)}",
+            f"in the {class_list}: {rubric.explain(names)}. {_remedy(names[0], rubric)}",
             strangers,
             rubric,
         )
@@ -128,7 +127,7 @@ def label_codes(rows: pd.DataFrame, rubric: Rubric, where: str) -> np.ndarray:
     return labels
 
 
-def _remedy(label: str, rubric: Rubric, in_use: np.ndarray) -> str:
+def _remedy(label: str, rubric: Rubric) -> str:
     for mark in "|;#,":
         if mark in label and all(rubric.find(part) >= 0 for part in label.split(mark)):
             return f'If a cell holds several labels, add `separator: "{mark}"`.'
@@ -139,8 +138,7 @@ def _remedy(label: str, rubric: Rubric, in_use: np.ndarray) -> str:
             "That is too many for stray codes. Check that `columns.label` and the codebook's columns are the right "
             "ones, and that it is the edition which the data was coded to. If so, list those labels under `exclude`."
         )
-    remedy = "Add each to the classes, to `mapping` or to `exclude`, or run `casekit init --update`."
-    if unused := [rubric.names[k] for k in np.setdiff1d(np.arange(len(rubric.names)), in_use)]:
-        old, new = (json.dumps(name, ensure_ascii=False) for name in (label, nearest(label, unused)))
-        remedy += f" If you have renamed a class, add a line such as this under `mapping`: {old}: {new}"
-    return remedy
+    return (
+        "Add each to the classes, to `mapping` or to `exclude`, or run `casekit init --update`. "
+        f"If you have renamed a class, {mapping_advice(rubric.last_name(label), None)}"
+    )

@@ -70,6 +70,8 @@ def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFr
     corpus = build_corpus(
         _counted_once(source, config), config, rubric, rules, inputs + rule_files, dataset_id=file.name if file else ""
     )
+    if misled := [code for code in corpus.invalid_codes if rubric.last_name(code) != code]:
+        raise InputError(f"{where}: {rubric.explain(misled)} is not in the codebook.")
     corpus = _with_own_model(corpus, folder, pd.RangeIndex(len(source.table)) if frame is None else frame.index)
     return corpus if frame is None or adapted else replace(corpus, index=frame.index[corpus.index])
 

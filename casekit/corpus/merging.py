@@ -17,7 +17,7 @@ def merged_files(
     rubric = corpus.rubric
     mapping = {name: new_names.get(name, name) for name in rubric.names}
     merged = merged_rubric(rubric, list(mapping.values()))
-    aliases = [*rubric.mapping, *(item.code for item in rubric.classes if item.code)]
+    aliases = [*rubric.aliases, *(item.code for item in rubric.classes if item.code)]
     aliases += [qualified(item.parent, item.short_name) for item in rubric.classes if item.name != item.short_name]
     mapping |= {alias: mapping[rubric.names[rubric.find(alias)]] for alias in aliases}
 
@@ -37,9 +37,8 @@ def merged_files(
         for key in ("data", "adapter", "options", "rules", "judges", "embeddings")
         if key in kept
     }
-    if (
-        corpus.invalid_codes
-    ):  # only a codebook's are a finding, and the merged rubric is none. They may hold anyone's text
+    # Only a codebook's invalid codes are a finding, and the merged rubric is none.
+    if corpus.invalid_codes:
         kept["missing"] = [*corpus.config.missing, *corpus.invalid_codes]
     return {
         "rubric.yaml": merged,

@@ -1,5 +1,6 @@
 """The class list, and matching a spelt name to one of its classes."""
 
+import json
 import re
 from bisect import bisect_left
 from collections import Counter
@@ -13,7 +14,7 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from casekit.corpus.classes import Class, class_settings, qualified, told_apart
 from casekit.corpus.yamlfile import Settings
-from casekit.errors import InputError, listed, nearest, quoted
+from casekit.errors import listed, nearest, quoted
 from casekit.tables.names import NameIndex, fold, means_no_class, whole_number
 
 MANY_CLASSES = 100  # up to here, `label_features` was fitted on real errors
@@ -22,8 +23,16 @@ MAX_CLASSES = 10_000
 _LONGEST_CODE = 30  # characters that are compared
 
 
+def mapping_advice(old: str, new: str | None) -> str:
+    line = ": ".join(json.dumps(name, ensure_ascii=False) for name in (old, new or "NEW NAME"))
+    return f"put this under `mapping` in corpus.yaml, in place of any line for that name: {line}"
+
+
 class Rubric(Settings):
-    """`above` has the entries that are only headings over others. A `codebook` is a table that somebody publishes."""
+    """`above` has the entries that are only headings over others. A `codebook` is a table that somebody publishes.
+
+    `retitled` has the earlier titles that are unlike their code's present one, each with that one. They find no class.
+    """
 
     codebook: bool = Field(default=False, exclude=True)
     domain: str = ""
@@ -31,6 +40,7 @@ class Rubric(Settings):
     above: list[Class] = []
     local: Literal["local", "nli"] = "local"
     mapping: dict[str, str] = {}
+    retitled: dict[str, str] = Field(default={}, exclude=True)
 
     @field_validator("classes", mode="before")
     @classmethod
@@ -80,11 +90,8 @@ class Rubric(Settings):
 
     def title_of(self, name: str) -> str:
         """Any name that is no class's stays as it is."""
-        return self._title_by_name.get(name, name)
-
-    @cached_property
-    def _title_by_name(self) -> dict[str, str]:
-        return dict(zip(self.names, self.titles, strict=True))
+        position = self._without_mapping.find(name)
+        return self.titles[position] if position >= 0 and self.names[position] == name else name
 
     @cached_property
     def repeated_codes(self) -> dict[str, list[str]]:
@@ -94,7 +101,6 @@ class Rubric(Settings):
             names.setdefault(item.code, []).append(item.short_name)
         return {code: own for code, own in names.items() if code and len(own) > 1}
 
-    @cached_property
     def _spellings(self) -> list[tuple[str, int]]:
         coded = [(item, i) for i, item in enumerate(self.classes) if item.code]
         spellings = [(item.coded_name, i) for item, i in coded]
@@ -107,23 +113,44 @@ class Rubric(Settings):
 
     @cached_property
     def _without_mapping(self) -> NameIndex:
-        return NameIndex(self._spellings)
+        return NameIndex(self._spellings())
 
     @cached_property
     def _index(self) -> NameIndex:
-        classes = self._without_mapping
-        if not self.mapping and not self.above:
-            return classes
         # A heading's code is no damaged code of some other class.
         headings = [(item.code, self.padded_twins.get(item.code, -1)) for item in self.above if item.code]
-        for new in self.mapping.values():
-            if classes.find(new) < 0:
-                raise InputError(f"mapping: {self.explain([new])} is not in the class list.")
-        return NameIndex(headings + self._spellings + [(old, classes.find(new)) for old, new in self.mapping.items()])
+        return NameIndex([*headings, *self._spellings(), *self.aliases.items()])
+
+    @cached_property
+    def _steps(self) -> dict[str, str]:
+        return {fold(old): new for old, new in self.mapping.items()}
+
+    def last_name(self, name: str) -> str:
+        """Where `mapping` leads: to the first class on the way, or else as far as it goes without coming round."""
+        seen = set()
+        while fold(name) in self._steps and fold(name) not in seen:
+            seen.add(fold(name))
+            name = self._steps[fold(name)]
+            if self._without_mapping.find(name) >= 0:
+                break
+        return name
+
+    @property
+    def aliases(self) -> dict[str, int]:
+        """The names that `mapping` leads to a class, each with its position."""
+        return {old: k for old in self.mapping if (k := self._without_mapping.find(self.last_name(old))) >= 0}
+
+    def with_history(self, mapping: dict[str, str], retitled: dict[str, str]) -> "Rubric":
+        fields = {name: getattr(self, name) for name in Rubric.model_fields}  # a copy would keep the cached index
+        return Rubric.model_construct(None, **fields | {"mapping": mapping, "retitled": retitled})
 
     def find(self, name: str) -> int:
-        """The position of the class with this whole name, or -1."""
+        """The position of the class that has this whole name or once had it, or -1."""
         return self._index.find(name)
+
+    def present_name(self, name: str) -> str:
+        """Any name that finds no class stays as it is."""
+        return self.names[k] if (k := self.find(name)) >= 0 else name
 
     def find_under(self, parent: str, name: str) -> int:
         """`find`, for a name that several parents may have a class of."""
@@ -236,6 +263,10 @@ class Rubric(Settings):
 
     def hint(self, stranger: str) -> str:
         """What a label that is no class may have meant. A code is placed by its first characters."""
+        if (last := self.last_name(stranger)) in self.retitled:
+            return f"if it was renamed, {mapping_advice(last, self.retitled[last])}"
+        if last != stranger:
+            return f"`mapping` leads it to {quoted(last)}, which is no class"
         if names := self.repeated_codes.get(stranger):
             return "the codebook has it for " + " and for ".join(map(quoted, names))
         if readings := self._without_mapping.readings(stranger):

@@ -35,7 +35,10 @@ class _TextResolver(VersionedResolver):
 
 
 def with_entries(text: str, key: str, entries: Entries) -> str:
-    """`text` with `entries` at the end of its top-level `key`, in the form that is there."""
+    """`text` with `entries` at the end of its top-level `key`, in the form that is there.
+
+    A name that has a text there already gets the new one.
+    """
     if not entries:
         return text
     newline = "\r\n" if "\r\n" in text else "\n"
@@ -47,7 +50,11 @@ def with_entries(text: str, key: str, entries: Entries) -> str:
         if key not in document:
             text += f"{newline}{key}:{newline}"
             document = _load(text)
-        edited = _edit(text, document, key, entries, newline)
+        known = document[key] if isinstance(document[key], CommentedMap) else {}
+        if len(entries) == 1 and isinstance(known.get(name := next(iter(entries))), str):
+            edited = _replace_value(text, known, name, str(entries[name]))
+        else:
+            edited = _edit(text, document, key, entries, newline)
         if _load(edited) == document:
             return edited
     except YAMLError:
@@ -96,6 +103,16 @@ def _edit(text: str, document: CommentedMap, key: str, entries: Entries, newline
     else:
         section += indent(_dump(additions), _indentation(section)).replace("\n", newline)
     return before + section + after
+
+
+def _replace_value(text: str, pairs: Any, name: str, value: str) -> str:
+    """Set the value in `pairs`, and return `text` with the same change."""
+    line, column = pairs.lc.value(name)
+    start = sum(map(len, re.findall(r".*\n", text)[:line])) + column
+    in_quotes = re.match(_IN_QUOTES, text[start:])
+    end = start + len(in_quotes[0] if in_quotes else pairs[name])
+    pairs[name] = value
+    return text[:start] + _in_brackets(CommentedSeq([Quoted(value)]))[1:-1] + text[end:]
 
 
 def _quoted(value: str | Mapping[str, Any]) -> Any:

@@ -1,15 +1,12 @@
 """What changes of the class list mean for people's earlier answers."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from casekit.corpus.corpus import Status
-from casekit.corpus.rubric import Rubric
-from casekit.errors import nearest
 from casekit.evidence.evidence import Evidence
 from casekit.quality.label_features import graded
 from casekit.store.log import Answer
@@ -22,7 +19,10 @@ _BACK_FOR_A_CLASS = 20
 
 @dataclass(frozen=True)
 class LostClass:
-    """A class that is no longer on the list, and that people chose for so many `texts`. It may now be `renamed_to`."""
+    """A class that is no longer on the list, and that people chose for so many `texts`.
+
+    It may have been `renamed_to` the class that now has its code.
+    """
 
     name: str
     texts: int
@@ -43,23 +43,13 @@ class Unplaced(NamedTuple):
 
 
 def lost_classes(evidence: Evidence) -> list[LostClass]:
-    """The one with the most texts first."""
-    texts: Counter[str] = Counter()
-    class_lists = {}
-    for answer in _last_answers(evidence).values():
-        for name in _lost_choices(evidence, answer):
-            texts[name] += 1
-            class_lists[name] = _class_list_at(evidence, answer)
+    """The one with the most texts first. Any that `mapping` leads a class to is among them: it may be a slip."""
     rubric = evidence.corpus.rubric
-    return [LostClass(name, count, new_name(name, class_lists[name], rubric)) for name, count in texts.most_common()]
-
-
-def new_name(lost: str, earlier: Sequence[str], rubric: Rubric) -> str | None:
-    """A guess among the classes that the `earlier` list lacked: the one in its place, or else the nearest spelling."""
-    added = _added_since(earlier, rubric)
-    if lost in earlier and len(earlier) == len(rubric.names) and earlier.index(lost) in added:
-        return rubric.names[earlier.index(lost)]
-    return nearest(lost, [rubric.names[k] for k in added]) or None
+    chosen = (name for answer in _last_answers(evidence).values() for name in _lost_choices(evidence, answer))
+    texts = Counter(map(rubric.last_name, chosen))
+    dead_ends = [rubric.last_name(name) for name in rubric.mapping.keys() - rubric.aliases if rubric.find(name) >= 0]
+    texts.update(dict.fromkeys([*rubric.retitled, *sorted(dead_ends)], 0))
+    return [LostClass(name, count, rubric.retitled.get(name)) for name, count in texts.most_common()]
 
 
 def unplaced_rows(evidence: Evidence) -> list[Unplaced]:
@@ -72,8 +62,12 @@ def unplaced_rows(evidence: Evidence) -> list[Unplaced]:
     }
     if not answers:
         return []
-    class_lists = {text: _class_list_at(evidence, answer) for text, answer in answers.items()}
-    added = {names: _added_since(names, corpus.rubric) for names in set(class_lists.values())}
+    # Gold, and stores up to format 7, do not say what the list was, so the one at the first draw stands in.
+    strata = evidence.queue.design.strata
+    at_first = tuple(strata[0].classes if strata else corpus.rubric.names)
+    class_lists = {text: answer.class_list or at_first for text, answer in answers.items()}
+    every_class = set(range(len(corpus.rubric.classes)))
+    added = {names: every_class - set(map(corpus.rubric.find, names)) for names in set(class_lists.values())}
     new_classes = sorted({k for classes in added.values() for k in classes}, reverse=True)
     lost = {text: _lost_choices(evidence, answer) for text, answer in answers.items()}
     if not new_classes and not any(lost.values()):
@@ -111,17 +105,6 @@ def _lost_choices(evidence: Evidence, answer: Answer) -> list[str]:
     chosen = answer.accepted or ()
     lost = [name for name in chosen if not evidence.people.codes_of([name]) and fold(name) not in catch_alls]
     return lost if evidence.corpus.labels.several_a_row or len(lost) == len(chosen) else []
-
-
-def _class_list_at(evidence: Evidence, answer: Answer) -> tuple[str, ...]:
-    """Gold, and stores up to format 7, do not say, so the list at the first draw stands in."""
-    strata = evidence.queue.design.strata
-    return answer.class_list or tuple(strata[0].classes if strata else evidence.corpus.rubric.names)
-
-
-def _added_since(earlier: Sequence[str], rubric: Rubric) -> list[int]:
-    known = set(map(rubric.find, earlier))
-    return [k for k in range(len(rubric.classes)) if k not in known]
 
 
 def _label_as_left(evidence: Evidence, row: int, answer: Answer) -> str | None:

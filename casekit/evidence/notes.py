@@ -8,6 +8,7 @@ from casekit.corpus.cleaning.harm import harmful_entries
 from casekit.corpus.cleaning.stripping import find_leaks
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
+from casekit.corpus.rubric import mapping_advice
 from casekit.errors import counted, listed, quoted
 from casekit.evidence.class_changes import LostClass, lost_classes
 from casekit.evidence.evidence import Evidence
@@ -77,12 +78,12 @@ def about_people(evidence: Evidence) -> list[str]:
 
 
 def _lost(lost: LostClass) -> str:
-    old, new = (json.dumps(name, ensure_ascii=False) for name in (lost.name, lost.renamed_to or "NEW NAME"))
-    return (
-        f"People chose {old} for {counted(lost.texts, 'text')}, and it is no longer a class, so `fix` cannot move "
-        f"them. If it was renamed, add this under `mapping` in corpus.yaml: {old}: {new}. Otherwise "
-        f"{hint('review')} asks about them again."
-    )
+    said = f"{quoted(lost.name)} is no longer a class."
+    if lost.renamed_to:
+        said += f" Its code now has the unrelated title {quoted(lost.renamed_to)}, which no earlier answer counts for."
+    if lost.texts:
+        said += f" People chose it for {counted(lost.texts, 'text')}, which `fix` cannot move and `review` asks again."
+    return f"{said} If it was renamed, {mapping_advice(lost.name, lost.renamed_to)}"
 
 
 def _lost_to_errors(floors: JudgeFloors) -> bool:

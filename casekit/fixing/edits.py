@@ -223,7 +223,7 @@ def spellings(corpus: Corpus) -> list[str]:
     cells: dict[int, list[str]] = {}
     for k, cell in pd.DataFrame({"class": labels.code, "cell": np.asarray(labels.written)}).value_counts().index:
         cells.setdefault(k, []).append(cell)
-    aliases = {rubric.find(alias): alias for alias in rubric.mapping}
+    aliases = {k: alias for alias, k in rubric.aliases.items()}
     aliases |= {k: item.code for k, item in enumerate(rubric.classes) if item.code}
     uses_names = any(fold(cell) == fold(rubric.classes[k].short_name) for k in cells for cell in cells[k])
 

@@ -45,7 +45,7 @@ def fix(
             f"--accept panel needs a panel, and there is only the local judge. Run {hint('review')}, or add a hosted "
             "judge."
         )
-    with workspace.opened() as store:
+    with workspace.opened(to_write=True) as store:
         fixed = _fix(evidence, store, Path(path) if path else None, bool(accept), listing_path, columns)
     return replace(fixed, notes=fixed_notes(evidence, fixed, columns))
 

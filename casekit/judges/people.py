@@ -84,11 +84,12 @@ class People:
         table["outdated"] = np.array([*map(self.is_outdated, self._usable)], dtype=bool)
         table["decided"] = table["accepted"].notna() & ~table["outdated"]
         table["blind"] = table["label"].isna()
-        table["whole"] = table["blind"] & np.array(
-            [not (r.lineup and r.lineup.decoys) for r in self._usable], dtype=bool
-        )
-        self.repeats = repeated_sheets(self._usable)
-        table["voice"] = _voices(self._usable, self.repeats)
+        has_decoys = np.array([bool(r.lineup and r.lineup.decoys) for r in self._usable], dtype=bool)
+        table["whole"] = table["blind"] & ~has_decoys
+        today = corpus.rubric.present_name
+        renamed = [r._replace(accepted=r.accepted and tuple(map(today, r.accepted))) for r in self._usable]
+        self.repeats = repeated_sheets(renamed)
+        table["voice"] = _voices(renamed, self.repeats)
         self._accepted = class_matrix([*table["accepted"].where(table["decided"]), None], corpus.rubric, merged)
         self._seen = class_matrix(table["shown"].tolist(), corpus.rubric, merged)
         columns = ["who", "text", "label", "why", "dataset_id", "outdated", "decided", "blind", "whole", "voice"]
@@ -189,7 +190,7 @@ class People:
         codes = self.corpus.labels.code
         marked = np.zeros(len(self.corpus.labels), dtype=bool)
         unchanged = ~np.isin(np.arange(len(codes)), relabelled)
-        for line, answer in self._standing_today:
+        for line, answer in self._standing_today():
             if answer.label is not None:
                 marked[line] |= self.corpus.labels.several_a_row or codes[line] in self.codes_of([answer.label])
             elif answer.lineup and answer.lineup.recorded:
@@ -205,7 +206,7 @@ class People:
         stays = self.votes.supported | self.conflicts
         return {
             int(self.corpus.labels.row[line]): names[fold(answer.accepted[0])]
-            for line, answer in dict(self._standing_today).items()
+            for line, answer in dict(self._standing_today()).items()
             if answer.accepted and fold(answer.accepted[0]) in names and not stays[line]
         }
 
@@ -270,7 +271,6 @@ class People:
             return np.zeros(0, dtype=np.int64), labels.code
         return labels.spread(self.corpus.source_keys), labels.code
 
-    @cached_property
     def _standing_today(self) -> list[tuple[int, Answer]]:
         standing = _standing(self._settling(*self._today()))
         return [(line, self._usable[order]) for line, order in zip(standing["line"], standing["order"], strict=True)]

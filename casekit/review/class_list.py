@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.load import load_corpus
+from casekit.corpus.labels import UnknownLabels
+from casekit.corpus.load import load_corpus, load_rubric
 from casekit.corpus.yaml_editing import Entries, with_entries
 from casekit.corpus.yamlfile import read_yaml
 from casekit.errors import CasekitError, InputError
@@ -52,7 +53,8 @@ def add_mapping(corpus: Corpus, settings_file: Path | None, old: str, new: str) 
     if not settings_file or (own and not isinstance(own, Mapping)):
         raise InputError(f"That cannot be saved from here. Add it to {own or 'the `mapping`'}: {old}: {new}")
     # The one in corpus.yaml replaces a rubric's or an adapter's, so it must repeat that.
-    inherited = {} if own else corpus.rubric.mapping
+    inherited = {} if own else load_rubric(corpus.config, settings_file.parent, str(settings_file), []).mapping
+    old = next((name for name in own or inherited if fold(name) == fold(old)), old)
     _add_entries(settings_file, "mapping", {**inherited, old: new}, settings_file)
 
 
@@ -86,6 +88,8 @@ def _add_entries(file: Path, key: str, entries: Entries, settings_file: Path) ->
     _write(file, with_entries(text, key, entries).encode())
     try:
         load_corpus(read_yaml(settings_file), settings_file.parent, settings_file)
+    except UnknownLabels:
+        pass  # which an entry cannot cause: another class has gone too, and is asked about next
     except CasekitError as error:
         _write(file, before)
         raise InputError(f"Nothing was changed. {error}") from error

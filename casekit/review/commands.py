@@ -53,9 +53,9 @@ def review_in(
         answers = read_gold(evidence, tables, gold or "gold", random) if tables else None
     for sheet in sheets:
         evidence = workspace.evidence()  # with the second looks on the sheets before it
-        with workspace.opened() as store:
+        with workspace.opened(to_write=True) as store:
             take_back(evidence, store, sheet)
     if answers:  # last, since gold replaces other answers
-        with workspace.opened() as store:
+        with workspace.opened(to_write=True) as store:
             take_gold(evidence, store, answers, reviewer)
     return sum(len(sheet.answers) for sheet in sheets) + (answers.answers if answers else 0)

@@ -81,7 +81,7 @@ def take_back(evidence: Evidence, store: Store, sheet: Sheet) -> None:
     texts = [answer.text for answer in sheet.answers]
     shown_keys = _shown_keys(corpus, texts, [answer.shown for answer in sheet.answers])
     last_words = [r for r in evidence.people.reviews if r.why in (SECOND_LOOK, GOLD) and r.accepted is not None]
-    settled = {(review.text, review.label): review for review in last_words}
+    settled = {(r.text, r.label and corpus.rubric.present_name(r.label)): r for r in last_words}
     for answer, text, shown_key in zip(sheet.answers, texts, shown_keys, strict=True):
         item = Item(queue_of.get(answer.letter, "fix"), [], [text], [shown_key], all_classes)
         if answer.label is not None:

@@ -39,21 +39,25 @@ addingForm.onsubmit = async event => {
 };
 addingForm.querySelector("[type=button]").onclick = () => $("adding").close();
 
-function showLostClasses(lost) {
-  const open = lost.filter(({ name }) => !closedNotices.has(name));
-  redraw($("lost"), open, () => $("lost").replaceChildren(...open.slice(0, 3).map(notice)));
+function showLostClasses(lost, names) {
+  const open = lost.filter(({ name }) => !closedNotices.has(name)).slice(0, 3);
+  redraw($("lost"), [open, names], () => $("lost").replaceChildren(...open.map(one => notice(one, names))));
 }
 
-function notice({ name, texts, renamed_to }) {
+function notice({ name, texts, renamed_to }, names) {
   const close = () => {
     closedNotices.add(name);
     made.remove();
   };
-  const confirm = () => post("/api/mapping", { old: name, new: renamed_to }).then(close, error => showError(error.message));
-  const rows = texts === 1 ? "1 row" : `${texts.toLocaleString("en")} rows`;
-  const asked = renamed_to ? `Is it now called “${renamed_to}”?` : "Another has to be chosen.";
-  const said = Object.assign(element("p", `“${name}” is no longer a category, and ${rows} had it. ${asked}`), { role: "alert" });
-  const answers = renamed_to ? [button(confirm, "Yes, it was renamed"), button(close, "No")] : [button(close, "OK")];
-  const made = Object.assign(element("div", said, ...answers), { className: "alarm" });
+  const became = element("select", new Option("Choose…", ""), ...names.map(one => new Option(titled(one), one)));
+  became.ariaLabel = `What “${name}” has become`;
+  became.value = renamed_to || "";
+  became.onkeydown = event => event.stopPropagation(); // or typing a name would answer the row
+  const save = () => post("/api/mapping", { old: name, new: became.value }).then(() => made.remove(), error => showError(error.message));
+  const had = texts ? `, and ${texts === 1 ? "1 row" : `${texts.toLocaleString("en")} rows`} had it` : "";
+  const code = renamed_to ? ` Its code is now called “${renamed_to}”.` : "";
+  const said = Object.assign(element("p", `“${name}” is no longer a category${had}.${code} Which has it become?`), { role: "alert" });
+  const answers = [button(() => (became.value ? save() : became.focus()), "Save"), button(close, "None of them")];
+  const made = Object.assign(element("div", said, became, ...answers), { className: "alarm" });
   return made;
 }

@@ -89,11 +89,11 @@ const undoAnswer = () => act("/api/undo", { queue: page.queue });
 
 // ---- Showing
 
-async function showFigures({ edition, progress, queues, lost, behind, judging, problem }) {
+async function showFigures({ edition, progress, queues, lost, class_names, behind, judging, problem }) {
   if (edition !== page.edition) await setUp();
   page.queues = queues;
   showProblem(problem);
-  showLostClasses(lost);
+  showLostClasses(lost, class_names);
   showProgress(progress, judging);
   showQueues();
   clearTimeout(page.polling);

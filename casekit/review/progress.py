@@ -55,9 +55,7 @@ def progress(evidence: Evidence, corrections: Corrections) -> Progress:
         "the categories on the rows are wrong" if corpus.labels.several_a_row else "the rows are in a wrong category"
     )
     outlook = f"{percent(corrected.rate)} of {wrong} (likely {span(corrected)})."
-    if (
-        not review.left.estimate and review.left.high
-    ):  # more were found than the sample expected, so only the bound holds
+    if not review.left.estimate and review.left.high:  # more were found than expected, so only the bound holds
         outlook = f"up to {percent(corrected.high)} of {wrong}."
     if mended:
         outlook = f"With the changes so far, {outlook} Before them it was {percent(as_filed.rate)}."

@@ -106,6 +106,8 @@ class ReviewSession:
         return new.name
 
     def add_mapping(self, old: str, new: str) -> None:
+        if new not in self.snapshots.class_names:
+            raise InputError(f"“{new}” is not a category.")
         with self.snapshots.editing():
             class_list.add_mapping(self.snapshots.latest.evidence.corpus, self.settings_file, old, new)
 
@@ -161,12 +163,12 @@ class ReviewSession:
         with self._lock:
             return self.store.log.last_step(tab.reviewer, f"{tab.id}:")
 
-    def undo(self, tab: Tab) -> tuple[list[Answer], Showing | None] | None:
+    def undo(self, tab: Tab) -> tuple[list[Answer], Showing | None]:
         """Take back the reviewer's last step on this page. Returns its answers, and their item again."""
         with self._lock:
             snapshot = self.snapshots.latest
             if not (answers := self.last_step(tab)):
-                return None
+                raise InputError("This page has nothing to undo. Earlier answers are under Your answers.")
             if self._is_locked(answers[-1], snapshot):
                 raise InputError(
                     "You have seen this row's category, so your first answer stays as it is. Keep the category or "
@@ -198,16 +200,19 @@ class ReviewSession:
 
     def was_downloaded(self, answers: Sequence[Answer]) -> bool:
         """Whether a corrected file has been written with one of these changes."""
-        moves = {(answer.text, name) for answer in answers for name in answer.accepted or () if name != answer.label}
+        today = self.snapshots.latest.evidence.corpus.rubric.present_name
+        moves = {(own.text, today(name)) for own in answers for name in own.accepted or () if name != own.label}
         with self._lock:
-            return any((change.text, change.after) in moves for change in self.store.corrections())
+            return any((change.text, today(change.after)) in moves for change in self.store.corrections())
 
     def history(self, reviewer: str) -> list[Answer]:
         """Their latest answer on each text and label, the last first."""
+        corpus = self.snapshots.latest.evidence.corpus
+        latest: dict[tuple[int, str | None], Answer] = {}
         with self._lock:
-            latest: dict[tuple[int, str | None], Answer] = {}
-            for review in reversed(self._theirs(reviewer, self.snapshots.latest)):
-                latest.setdefault((review.text, review.label), review)
+            for review in reversed(self.store.log.of_people(reviewer)):
+                if review.dataset_id in (None, corpus.dataset_id):
+                    latest.setdefault((review.text, review.label and corpus.rubric.present_name(review.label)), review)
         decided = {text for text, label in latest if label is not None}
         return [review for review in latest.values() if review.label is not None or review.text not in decided]
 
@@ -259,13 +264,10 @@ class ReviewSession:
             self._label_seen[reviewer] = self.store.log.texts_with_label_seen(reviewer)
         return self._label_seen[reviewer]
 
-    def _theirs(self, reviewer: str, snapshot: Snapshot) -> list[Answer]:
-        dataset_ids = (None, snapshot.evidence.corpus.dataset_id)
-        return [review for review in self.store.log.of_people(reviewer) if review.dataset_id in dataset_ids]
-
     def _item_of(self, reviews: Sequence[Answer], snapshot: Snapshot) -> Item | None:
         corpus = snapshot.evidence.corpus
         first = reviews[0]
+        first = first._replace(label=first.label and corpus.rubric.present_name(first.label))
         rows = []
         if first.why == SECOND_LOOK or self._is_locked(first, snapshot):
             looks = snapshot.second_look
@@ -275,14 +277,15 @@ class ReviewSession:
                 return looks.about(label, self.store.log.on_text(first.text))
         for review in reviews:
             copies = np.flatnonzero(corpus.source_keys == review.text)
-            as_answered = copies[(corpus.texts["label"].iloc[copies] == review.label).to_numpy()]
+            as_answered = copies[(corpus.texts["label"].iloc[copies] == first.label).to_numpy()]
             rows += [*as_answered.tolist(), *copies.tolist()][:1]
         if not rows:
             return None
         queue = snapshot.queues.get(first.why, snapshot.queues[Worst.name])
         if not queue.in_groups:
             return queue.item(rows, first.label)
-        chosen = [name for review in reviews for name in review.accepted or () if name != first.label]
+        accepted = (corpus.rubric.present_name(name) for review in reviews for name in review.accepted or ())
+        chosen = [name for name in accepted if name != first.label]
         return queue.group(rows, first.label, next(iter(chosen), queue.item(rows, first.label).suggested))
 
 

@@ -87,11 +87,11 @@ def read_sheet(
             kept = NO_CLASS if fold(label) in vague else label
             short = {KEEP: kept, fold(label): kept, ACCEPT: row.get("suggested") or ACCEPT}
             cells = [cell if rubric.find(cell) >= 0 else short.get(fold(cell), cell) for cell in cells]
-            label = _name_of(label, rubric) if fold(label) not in vague else label
+            label = rubric.present_name(label) if fold(label) not in vague else label
         elif any(choices) and by_number:
             cells = [name for cell in cells for name in _by_number(cell, choices, rubric, where)]
         moved_to = [name for name in catch_alls if [fold(name)] == [*map(fold, cells)]]
-        shown = [_name_of(name, rubric) for name in choices if name]
+        shown = [rubric.present_name(name) for name in choices if name]
         answers.append(
             SheetAnswer(
                 who,
@@ -108,10 +108,6 @@ def read_sheet(
         raise InputError(f"{path} has no answers in its columns `class 1` to `class {len(ANSWERS)}`.")
     items = [_key(item) for item in sheet["item"].str.lower() if _ITEM.fullmatch(item)]
     return Sheet(answers, items, list(sheet.get("rubric", [])))
-
-
-def _name_of(cell: str, rubric: Rubric) -> str:
-    return rubric.names[k] if (k := rubric.find(cell)) >= 0 else cell
 
 
 def _by_number(cell: str, choices: list[str], rubric: Rubric, where: str) -> list[str]:
@@ -143,4 +139,4 @@ def _classes(cells: list[str], rubric: Rubric, where: str) -> list[str] | None:
         raise InputError(f"{where}: {rubric.explain(strangers)} is not a class. Correct it; nothing was stored.")
     if none and len(none) < len(names):
         raise InputError(f"{where} has both a class and {NO_CLASS!r}. Keep one; nothing was stored.")
-    return [] if none else sorted({rubric.names[rubric.find(name)] for name in names})
+    return [] if none else sorted(set(map(rubric.present_name, names)))

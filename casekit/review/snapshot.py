@@ -10,7 +10,7 @@ from casekit.asking.commands import RunOptions, judge
 from casekit.corpus.cleaning.stripping import Stripper
 from casekit.corpus.labels import UnknownLabels
 from casekit.errors import CasekitError
-from casekit.evidence.class_changes import LostClass, lost_classes, new_name
+from casekit.evidence.class_changes import LostClass, lost_classes
 from casekit.evidence.corrections import corrections
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.workspace import Workspace
@@ -48,6 +48,7 @@ class Snapshots:
     """`problem` says why the `latest` could not be renewed, as while corpus.yaml is half edited.
 
     If that is because classes with rows have gone from the list, they are in `lost_labels`.
+    `class_names` is the list as the files have it, which the `latest` then lacks.
     `why_fixed` says why no class can be added. It is read with the corpus, so that showing the page needs no file.
     """
 
@@ -60,6 +61,7 @@ class Snapshots:
         self._closed = False
         self.problem: str | None = None
         self.lost_labels: list[LostClass] = []
+        self.class_names: list[str] = []
         self.why_fixed: str | None = None
         self.is_judging = False
         self._looking = False
@@ -101,7 +103,10 @@ class Snapshots:
                 try:
                     self._look()
                 except (CasekitError, OSError) as error:
-                    self.lost_labels = self._lost_in(error) if isinstance(error, UnknownLabels) else []
+                    self.lost_labels = []
+                    if isinstance(error, UnknownLabels):
+                        self.class_names = error.rubric.names
+                        self.lost_labels = self._lost_in(error)
                     self.problem = f"Answers are saved, but the figures are out of date: {error}"
                 self.is_judging = False
                 self._looking = False
@@ -138,16 +143,13 @@ class Snapshots:
             self.workspace = self.workspace.reread()
             self._files_when_read = files
         evidence = self.workspace.evidence(self._only)
+        self.class_names = evidence.corpus.rubric.names
         self.why_fixed = why_fixed(evidence.corpus, self.workspace.file)
         return evidence
 
     def _lost_in(self, error: UnknownLabels) -> list[LostClass]:
-        earlier = self.latest.evidence.corpus.rubric
-        return [
-            LostClass(name, rows, new_name(earlier.names[earlier.find(name)], earlier.names, error.rubric))
-            for name, rows in error.labels.value_counts().items()
-            if earlier.find(name) >= 0
-        ]
+        labels = error.labels[error.labels.map(self.latest.evidence.corpus.rubric.find) >= 0]
+        return [LostClass(name, rows, None) for name, rows in labels.map(error.rubric.last_name).value_counts().items()]
 
     def _with_new_answers(self, evidence: Evidence) -> Evidence:
         """Strata that the page has made are stored with their first answer. Until then they are carried along."""

@@ -54,6 +54,7 @@ def figures(session: ReviewSession) -> Json:
     snapshots = session.snapshots
     snapshot = snapshots.latest
     just_added = [new.name for new in session.just_added(snapshot)]
+    lost = [asdict(lost) for lost in snapshots.lost_labels or snapshot.lost_classes if lost.name not in just_added]
     return {
         "edition": snapshot.edition,
         "progress": asdict(snapshot.progress),
@@ -63,9 +64,8 @@ def figures(session: ReviewSession) -> Json:
             for name, queue in snapshot.queues.items()
             if queue.applies
         ],
-        "lost": [
-            asdict(lost) for lost in snapshots.lost_labels or snapshot.lost_classes if lost.name not in just_added
-        ],
+        "lost": lost,
+        "class_names": snapshots.class_names if lost else [],
         "behind": session.is_behind(snapshot),
         "judging": snapshots.is_judging,
         "problem": snapshots.problem,
@@ -179,7 +179,7 @@ def said(review: Answer, snapshot: Snapshot) -> str:
             return corpus.rubric.titles[k]
         if name in corpus.invalid_codes:
             return masked_labels([name], corpus.rubric)[name]
-        return f"{name} (no longer a category)" if name in lost else name
+        return f"{name} (no longer a category)" if corpus.rubric.last_name(name) in lost else name
 
     if review.accepted is None:
         return "cannot tell" if review.shown else "left out of its group"

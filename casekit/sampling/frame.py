@@ -31,7 +31,7 @@ _MERGED_SHARE = 0.9  # of a vanished class's texts that must now have one other 
 class Frame:
     """Arrays are by line. `code` is -1 for a label that is no longer a class. `stratum` is a place in `strata`.
 
-    `attrition` has the FACETS of the lines after today's, and for each facet a number for the value, if it `left
+    `attrition` has the FACETS of the lines that have gone, and for each facet a number for the value, if it `left
     whole`.
     """
 
@@ -92,11 +92,9 @@ class Frame:
         today = self.corpus.weights
         if "weight" not in self.corpus.rows:
             return np.ones(len(self))
-        attrition = self.attrition.get(
-            "weight", pd.Series(np.nan, self.attrition.index)
-        )  # drawn before there were weights
-        attrition = attrition.fillna(pd.Series(np.append(today, today.mean())[self.namesakes]))
-        return np.concatenate([today, attrition.to_numpy(float)]) / today.mean()
+        as_drawn = self.attrition.get("weight", pd.Series(np.nan, self.attrition.index))  # none if drawn unweighted
+        gone = as_drawn.fillna(pd.Series(np.append(today, today.mean())[self.namesakes]))
+        return np.concatenate([today, gone.to_numpy(float)]) / today.mean()
 
     @cached_property
     def namesakes(self) -> np.ndarray:
@@ -161,10 +159,10 @@ class Frame:
         codes, names = self.corpus.facet(column)
         index = NameIndex((name, i) for i, name in enumerate(names))
         then, values = pd.factorize(self.attrition[column])
-        attrition = np.array([*map(index.find, values), -1])[then]
+        gone = np.array([*map(index.find, values), -1])[then]
         if column == "split":  # drawn before it had one
-            attrition = np.where(attrition < 0, self.by_line(codes)[len(codes) :], attrition)
-        return np.concatenate([codes, attrition]), names
+            gone = np.where(gone < 0, self.by_line(codes)[len(codes) :], gone)
+        return np.concatenate([codes, gone]), names
 
     def by_line(self, part: np.ndarray) -> np.ndarray:
         """From a part for each of today's labels. A relabelled row is still in its part, and a deleted one in none."""
@@ -176,12 +174,12 @@ class Frame:
         That kind of edit takes answered and unanswered rows alike, so what remains of the sample is still fair.
         """
         removed_whole = np.zeros(len(self), dtype=bool)
-        attrition = ~self.present
+        is_gone = ~self.present
         for column in FACETS:
             whole_part = self.attrition[f"{column} left whole"].to_numpy()
             # A small class can also vanish because its rows were all answered, and corrected.
-            with_unanswered = np.isin(whole_part, whole_part[~answered[attrition]])
-            removed_whole[attrition] |= (whole_part >= 0) & with_unanswered
+            with_unanswered = np.isin(whole_part, whole_part[~answered[is_gone]])
+            removed_whole[is_gone] |= (whole_part >= 0) & with_unanswered
         return removed_whole
 
 

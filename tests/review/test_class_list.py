@@ -10,7 +10,7 @@ from casekit.review.class_list import ClassToAdd
 from casekit.review.download import corrected_file
 from tests.support import planted
 from tests.support.packages import KEYWORDS
-from tests.support.page import answer_on, followed, opened, settled, truthful
+from tests.support.page import answer_on, followed, opened, settled
 from tests.support.planted import CATCH_ALL, PLAIN
 
 FRAME = planted.corpus(150, flips=0.1)
@@ -53,19 +53,6 @@ def test_a_new_class_is_judged_at_once_and_brings_back_the_likeliest_rows_once(w
             assert item.proposal == ["Noise"]
     noise = {text for text in left if truth[text] == "Noise"}
     assert len(back) == len(set(back)) <= len(noise) + 20 and set(back[: len(noise)]) == noise != set()
-
-
-def test_renaming_a_class_that_has_rows_offers_its_mapping(write):
-    write(FRAME, **PLAIN)
-    with opened(casekit.load()) as session:
-        answer_on(session, truthful(FRAME), 10, "fix")
-        write(FRAME, **PLAIN | {"classes": ["Refuse", *planted.CLASSES[1:]]})
-        followed(session)
-        [lost] = views.figures(session)["lost"]
-        session.add_mapping(lost["name"], lost["renamed_to"])
-        followed(session)
-        assert (session.snapshots.problem, lost["renamed_to"]) == (None, "Refuse")
-    assert casekit.load().fix().changed == 10
 
 
 def test_the_receipt_names_what_stays_wrong_and_what_is_blank(write):

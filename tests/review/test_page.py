@@ -340,10 +340,12 @@ def test_a_class_is_added_filled_and_renamed(write, serving):
         assert me.ids != left
 
         settings.write_text(settings.read_text().replace("Noise: loud #1", "Din"))
-        expect(me("#lost")).to_contain_text(f"{len(moved)} rows had it. Is it now called “Din”?")
+        expect(me("#lost")).to_contain_text(f"{len(moved)} rows had it. Which has it become?")
         expect(me("#entries")).to_contain_text("(no longer a category)")
-        assert '"Noise: loud #1": "Din"' in " ".join(casekit.load().fix().notes)
-        me.page.get_by_role("button", name="Yes, it was renamed").click()
+        assert '"Noise: loud #1": "NEW NAME"' in " ".join(casekit.load().fix().notes)
+        expect(me("#lost select")).to_have_value("")
+        me("#lost select").select_option("Din")
+        me("#lost").get_by_role("button", name="Save").click()
         expect(me("#entries")).to_contain_text("Other → Din")
 
     fixed = casekit.load().fix().frame

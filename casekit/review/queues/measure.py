@@ -29,7 +29,7 @@ class Measure(Queue):
     question = f"Tick {WHAT_FITS.format(one='category', many='categories')}"
 
     def __init__(self, evidence: Evidence, handout: Handout) -> None:
-        # What people's answers teach never sets a chance.
+        # Nothing that is fitted to people's answers sets an inclusion probability.
         self._queue = sampling.SampleQueue.ahead_of(
             evidence.queue.selection, evidence.witnesses.for_sampling, handout.seed
         )
@@ -45,10 +45,9 @@ class Measure(Queue):
             self._labels = self._shuffled(np.arange(len(self._texts)))
 
         self._answered_by: dict[str, set[int]] = {}
-        for review in (
-            review for review in evidence.people.reviews if review.lineup and not evidence.people.is_outdated(review)
-        ):
-            self._answered_by.setdefault(review.who, set()).add(review.text)
+        for review in evidence.people.reviews:
+            if review.lineup and not evidence.people.is_outdated(review):
+                self._answered_by.setdefault(review.who, set()).add(review.text)
         answered = [text for texts in self._answered_by.values() for text in texts]
         self._for_sharing = self._shuffled(
             np.flatnonzero(np.isin(self._texts, answered) & evidence.people.votes.judged)
