@@ -104,7 +104,7 @@ def _fix(
         second_look=corpus.labels.count_rows(evidence.people.need_a_second_look),
         panel_only=corrected.panel_only,
         held_back=corpus.labels.count_rows(held_back),
-        lost_classes=lost_classes(evidence),
+        lost_classes=[lost for lost in lost_classes(evidence) if lost.texts],
         frame=frame,
     )
 

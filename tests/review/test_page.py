@@ -361,3 +361,21 @@ def test_a_code_is_searched_for_and_not_taken_for_the_numbers_of_choices(write, 
             me.press(task, "3", "4", "0", "Enter")
             assert me.page.evaluate("[...page.ticked]") == ["Waste"]
     assert human() is None
+
+
+def test_an_unrelated_title_is_confirmed_by_keyboard_without_answering_the_row(write, serving):
+    frame = planted.corpus(60)
+    codes = {name: {"code": f"C{number}"} for number, name in enumerate(planted.CLASSES)}
+    write(frame.assign(label=[codes[name]["code"] for name in frame["label"]]), classes=codes)
+    casekit.load().fix()
+    settings = Path("corpus.yaml")
+    settings.write_text(settings.read_text().replace("Waste:", "Bins:"))
+    with serving() as open_tab:
+        me = open_tab()
+        row = me.ids
+        expect(me("#lost select")).to_have_value("Bins")
+        me("#lost select").focus()
+        me.press("1", "Tab", "Enter")
+        expect(me("#lost")).to_be_empty()
+        assert me.ids == row and not me.page.evaluate("page.ticked.size")
+    assert '"Waste": "Bins"' in settings.read_text()
