@@ -83,7 +83,7 @@ def _from_codebook(pairs: pd.DataFrame, rubric: Rubric) -> dict[str, str]:
     entries: dict[str, Class] = {}
     for entry in [*rubric.above, *rubric.classes]:
         entries |= {_key(spelling): entry for spelling in (entry.code, entry.short_name, entry.name) if spelling}
-    entries |= {_key(alias): rubric.classes[rubric.find(alias)] for alias in rubric.mapping}
+    entries |= {_key(alias): rubric.classes[k] for alias, k in rubric.aliases.items()}
     entries |= {key: rubric.classes[k] for key in set(pairs["key"]) if (k := rubric.find(key)) >= 0}
     known = pairs[pairs["key"].isin(entries)]
 

@@ -22,6 +22,7 @@ from casekit.evidence.evidence import Evidence
 from casekit.evidence.loading import read_answers, read_evidence
 from casekit.files import check_output
 from casekit.sampling.splits import frozen_split
+from casekit.store.kept_classes import keep_classes, with_former_titles
 from casekit.store.kept_strip import found_strip, keep_strip
 from casekit.store.store import Store
 from casekit.store.upgrade.adoption import adopt_older_formats, with_stored_spellings
@@ -58,7 +59,8 @@ class Workspace:
     def _cleaned(self) -> _Cleaned:
         with closing(self.store):
             found = found_strip(self._as_read, self.store)
-            return _Cleaned(cleaned(with_stored_spellings(self._as_read, self.store), found), found)
+            corpus = with_former_titles(self._as_read, self.store)
+            return _Cleaned(cleaned(with_stored_spellings(corpus, self.store), found), found)
 
     @property
     def unsplit(self) -> Corpus:
@@ -81,12 +83,13 @@ class Workspace:
         with closing(self.store):
             adopt_older_formats(corpus, self.store, lambda: read_answers(corpus, self.store))
             if to_write:
-                self.keep_strip(self.store)
+                self.keep_context(self.store)
             yield self.store
 
-    def keep_strip(self, store: Store) -> None:
-        """Store how the texts were cleaned, before an answer depends on that."""
+    def keep_context(self, store: Store) -> None:
+        """Store how the texts were cleaned and the classes named, before an answer depends on that."""
         keep_strip(self._as_read, self._cleaned.found, store)
+        keep_classes(self._as_read, store)
 
     def evidence(self, judges: Sequence[str] = ()) -> Evidence:
         """Read once, and again only when the store or a plug-in's file has changed."""

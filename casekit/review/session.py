@@ -142,7 +142,7 @@ class ReviewSession:
                         "row needs another look."
                     )
             if self._kept_edition != showing.snapshot.edition:
-                self.snapshots.workspace.keep_strip(self.store)
+                self.snapshots.workspace.keep_context(self.store)
                 self._kept_edition = showing.snapshot.edition
             # Strata that were made for the files as they no longer are must not be stored.
             latest = self.snapshots.latest

@@ -123,7 +123,7 @@ class Store:
             "SELECT max(id) FROM answers WHERE by_model UNION ALL SELECT max(at) FROM corrections "
             "UNION ALL SELECT count(*) FROM draws WHERE purpose != 'review' "
             "UNION ALL SELECT total(rowid) FROM arrays "
-            "WHERE name NOT LIKE 'strata/review/%' AND name NOT LIKE 'strip/%'"
+            "WHERE name NOT LIKE 'strata/review/%' AND name NOT LIKE 'strip/%' AND name NOT LIKE 'classes/%'"
         ) + [path.stat().st_mtime_ns for path in sorted(self.folder.glob("*.sqlite")) if path not in ours]
 
     @contextmanager

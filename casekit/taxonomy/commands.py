@@ -52,7 +52,7 @@ def _write_merged(workspace: Workspace, evidence: Evidence, mapping: Mapping[str
     write_yaml({folder / name: content for name, content in contents.items()})
     with workspace.opened() as store, closing(Store(folder / ".casekit", corpus.inputs)) as merged:
         _hand_on(evidence, store, merged, "corpus.yaml")
-        workspace.keep_strip(merged)
+        workspace.keep_context(merged)
     return folder / "corpus.yaml"
 
 

@@ -31,7 +31,7 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [{f'
         (BASE + "judges: [{model: a/b, api_base: 'http://u:secret@h'}]", "keep credentials"),
         (BASE + "classes: [C, D]", "line 3: key 'classes' appears twice"),
         (BASE + "rubric: mc311", "not both"),
-        (BASE + "mapping: {C: D}", "'D'.* is not in the class list"),
+        (BASE.replace("B]", "C]") + "mapping: {B: D}", "not in the class list.*leads it to 'D'"),
         (DATA + "classes: [A, a]", "are the same class"),
         (DATA + "classes: [A]", "at least two"),
         (DATA + "classes: [A, Bee]", r"from row 2 on.*'B' \(nearest class: 'Bee'\)"),
