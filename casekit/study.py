@@ -101,6 +101,7 @@ class Study:
         sample: int | None = None,
         worst: int | None = None,
         reviewed: bool = False,
+        afresh: bool = False,
         seed: int | None = None,
         explain: bool = False,
         engine: str = "process",
@@ -111,7 +112,7 @@ class Study:
         Example:
             print(study.plan(sample=1000).cost)
         """
-        options = asking.RunOptions(judges, sample, seed, explain, worst, reviewed, engine=engine)
+        options = asking.RunOptions(judges, sample, seed, explain, worst, reviewed, engine=engine, afresh=afresh)
         return asking.plan(self._workspace, options, Spending(**spending))
 
     def judge(
@@ -121,6 +122,7 @@ class Study:
         sample: int | None = None,
         worst: int | None = None,
         reviewed: bool = False,
+        afresh: bool = False,
         seed: int | None = None,
         explain: bool = False,
         refit: bool = False,
@@ -133,6 +135,7 @@ class Study:
             sample: Ask the panel about only so many rows, and estimate the rest.
             worst: Ask it about so many of the most doubtful texts that have no answer, after 100 random ones.
             reviewed: Ask it only about the texts that people have answered, for `calibrate`.
+            afresh: Ask it again about the texts whose replies did not see a class that has been added.
             seed: For the sample and the order of calls.
             explain: Have a hosted judge say why each flagged label is in doubt.
             refit: Fit the local judge to today's rows.
@@ -142,7 +145,7 @@ class Study:
         Example:
             run = study.judge(sample=1000, max_cost=5)
         """
-        options = asking.RunOptions(judges, sample, seed, explain, worst, reviewed, refit, engine)
+        options = asking.RunOptions(judges, sample, seed, explain, worst, reviewed, refit, engine, afresh)
         return asking.judge(self._workspace, options, Spending(**spending))
 
     def floors(self, *, judges: Sequence[str] = ()) -> Floors:

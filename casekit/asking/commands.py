@@ -15,9 +15,16 @@ from casekit.asking.loop import (
     plan_voters,
     proxies_and_voters,
     run,
-    with_class_lists,
+    with_line_ups,
 )
-from casekit.asking.policies import RANDOM_TEXTS, EveryRowPolicy, ReviewedPolicy, SamplePolicy, WorstFirstPolicy
+from casekit.asking.policies import (
+    RANDOM_TEXTS,
+    AfreshPolicy,
+    EveryRowPolicy,
+    ReviewedPolicy,
+    SamplePolicy,
+    WorstFirstPolicy,
+)
 from casekit.asking.result import Plan, Run, worst_first
 from casekit.asking.sentences import plan_notes, refusal_notes, stop_notes
 from casekit.corpus.corpus import Corpus
@@ -51,6 +58,7 @@ class RunOptions:
     reviewed: bool = False
     refit: bool = False
     engine: str = "process"
+    afresh: bool = False
 
 
 def plan(workspace: Workspace, options: RunOptions, spending: Spending) -> Plan:
@@ -66,8 +74,8 @@ def judge(workspace: Workspace, options: RunOptions, spending: Spending) -> Run:
 
 
 def _request(corpus: Corpus, store: Store, options: RunOptions, spending: Spending) -> Request:
-    budget = Budget.of(spending)
-    return Request(corpus, store, spending, budget, seed=options.seed or 0, refit=options.refit, engine=options.engine)
+    request = Request(corpus, store, spending, Budget.of(spending), seed=options.seed or 0)
+    return replace(request, refit=options.refit, engine=options.engine, afresh=options.afresh)
 
 
 def _plan(request: Request, options: RunOptions) -> Plan:
@@ -75,7 +83,7 @@ def _plan(request: Request, options: RunOptions) -> Plan:
     proxies, voters = proxies_and_voters(corpus, options.only, options.sample, options.worst)
     proxy_work = [work for _, work in assign(proxies, request)]
     evidence = read_evidence(corpus, request.store)
-    request = with_class_lists(request, evidence.proxy_model)
+    request = with_line_ups(request, evidence.proxy_model)
     policy = _policy(request, options, voters, evidence)
     works = proxy_work + [work for _, work in plan_voters(policy, voters, request, evidence.panel)]
     evidence = evidence.with_panel(evidence.panel.narrowed(options.only))
@@ -129,7 +137,7 @@ def _judge(request: Request, options: RunOptions) -> Run:
             run(proxy_work, request)
 
         evidence = read_evidence(corpus, store)
-        request = with_class_lists(request, evidence.proxy_model)
+        request = with_line_ups(request, evidence.proxy_model)
         policy = _policy(request, options, voters, evidence)
         planned = plan_voters(policy, voters, request, evidence.panel)
         approve(planned if proxy_first else proxy_work + planned, request)
@@ -163,6 +171,10 @@ def _judge(request: Request, options: RunOptions) -> Run:
 
 
 def _policy(request: Request, options: RunOptions, voters: Sequence[Judge], evidence: Evidence) -> Policy:
+    if options.afresh:
+        if options.sample or options.worst or options.reviewed:
+            raise InputError("--afresh chooses the rows itself: leave out --sample, --worst and --reviewed.")
+        return AfreshPolicy(evidence)
     if options.reviewed:
         if options.sample or options.worst or not voters:
             raise InputError("--reviewed needs a panel, and chooses the rows itself: leave out --sample and --worst.")

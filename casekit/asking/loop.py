@@ -117,8 +117,8 @@ class Policy(ABC):
         """It is not resumed after a round that some judge has left unfinished."""
 
 
-def with_class_lists(request: Request, proxy_model: ProxyModel) -> Request:
-    """What judges are shown. A shortlist's rivals come from the proxy and other rows' labels, and from no answer.
+def with_line_ups(request: Request, proxy_model: ProxyModel) -> Request:
+    """A shortlist's rivals come from the proxy and other rows' labels, and from no answer.
 
     A heading is offered only to its own rows. It stops being a class once they are corrected, and every list that
     had it would lapse.
@@ -131,12 +131,10 @@ def with_class_lists(request: Request, proxy_model: ProxyModel) -> Request:
     @cache  # every judge and every round asks
     def made(row: int, recorded: tuple[int, ...]) -> tuple[list[int], list[int]]:
         rivals = [k for k in proxy_model.features.rivals[corpus.labels.first[row]].tolist() if k not in headings]
+        rivals = [k for k in rivals if k not in recorded]
         return line_up(int(corpus.source_keys[row]), recorded, rivals, corpus.shortlist or 0, class_sizes)
 
-    return replace(
-        request,
-        line_up=lambda row, recorded: made(row, tuple(recorded)),
-    )
+    return replace(request, line_up=lambda row, recorded: made(row, tuple(recorded)))
 
 
 def plan_voters(policy: Policy, voters: Sequence[Judge], request: Request, panel: Panel) -> list[Assignment]:

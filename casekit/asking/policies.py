@@ -1,4 +1,4 @@
-"""Which texts a panel is asked about: every row, a random sample, the most doubtful first, or people's own."""
+"""Which texts a panel is asked about: every row, a random sample, the most doubtful first, people's own, or afresh."""
 
 import json
 import math
@@ -18,6 +18,7 @@ from casekit.progress import log
 from casekit.quality.proxy_model import USUAL_RATE
 from casekit.sampling.queue import SampleQueue, up_to_date
 from casekit.shell import hint
+from casekit.stats.sets import sizes
 from casekit.store.design import ActiveSelection, Design, delete_design, load_design
 from casekit.store.log import REVIEWED
 
@@ -52,6 +53,25 @@ class EveryRowPolicy(Policy):
         asked = {judge.name for judge, _ in progress.planned}
         if self._whole_panel and paid_judges(load_design("panel", corpus, store, borrow=False)) <= asked:
             delete_design("panel", corpus.dataset_id, store)
+
+
+class AfreshPolicy(Policy):
+    """The texts whose replies are older than a class. The sample stays as it was drawn."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._rows, self._reviewed = np.zeros((2, len(evidence.corpus)), dtype=bool)
+        for judge in evidence.panel.by_row:
+            if judge.added is not None and not judge.is_proxy:
+                self._rows |= sizes(judge.added) > 0
+                self._reviewed |= False if judge.reviewed is None else judge.reviewed
+
+    def foreseen(self) -> np.ndarray:
+        return self._rows
+
+    def rounds(self, progress: RunProgress) -> Iterator[Round]:
+        yield Round(self._rows & ~self._reviewed, "afresh")
+        if self._reviewed.any():  # which are still no sample
+            yield Round(self._rows & self._reviewed, REVIEWED)
 
 
 class SamplePolicy(Policy):

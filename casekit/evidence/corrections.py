@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
+from casekit.evidence.added_classes import held_back, read_like_an_unseen_class
 from casekit.evidence.evidence import Evidence
 from casekit.stats.sets import at, only_rows, row_of_entry, sizes, without
 
@@ -52,7 +53,9 @@ def _decided(evidence: Evidence, accept_panel: bool) -> np.ndarray:
     """Marks the labels whose answer may change their row."""
     answered = evidence.answered
     still_as_answered = evidence.people.given_under_label(evidence.proxy_model.relabelled.labels)
-    by_panel = answered.judged & ~evidence.model.held_back if accept_panel else False
+    by_panel = np.zeros(len(answered.judged), dtype=bool)
+    if accept_panel:
+        by_panel = answered.judged & ~evidence.model.held_back & ~read_like_an_unseen_class(evidence)
     return np.where(answered.by_people, still_as_answered & ~answered.provisional, by_panel)
 
 
@@ -68,7 +71,7 @@ def _of_single_labels(evidence: Evidence, accept_panel: bool) -> Corrections:
     rows = np.flatnonzero(clear & wanted).tolist()
     classes = {row: [int(votes.best[row])] for row in rows}
     source = {row: "human" if by_people[row] else "panel" for row in rows}
-    unresolved = (wanted | (accept_panel & evidence.model.held_back)) & ~clear
+    unresolved = (wanted | (accept_panel and held_back(evidence))) & ~clear
     return Corrections(classes, source, np.flatnonzero(unresolved).tolist(), 0)
 
 

@@ -135,7 +135,7 @@ def _floors(judge: Answers, labels: np.ndarray, weight: np.ndarray, labels_a_row
     elif lift.low >= MIN_LIFT and margin.low >= MIN_MARGIN:
         status = "certified"
         reason = ""
-    elif (answered_labels == answered_labels[0]).all() and shown is None:
+    elif (answered_labels == answered_labels[0]).all() and (shown is None or DECOY not in shown.data):
         status = "inconclusive"
         reason = "its rows all have one recorded label, so shuffled labels cannot test it"
     elif missed_when_sure:
@@ -169,7 +169,7 @@ def discrimination(
 
     Bounds come from each row's influence on the ratio (the delta method) in a score test, so
     that a handful of perfect rows certifies nobody. `row_share` has the rows' weights, which sum to 1.
-    On a shortlist, K is the number of classes `shown`, and its decoys are the shuffled labels.
+    K is the number of classes `shown`, and a shortlist's decoys are the shuffled labels.
     """
     classes = _classes_shown(accept, shown)
     decoys = csr_array(accept.shape) if shown is None else csr_array(shown == DECOY, dtype=float)

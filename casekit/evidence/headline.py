@@ -7,6 +7,7 @@ import numpy as np
 
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.stray_labels import masked_labels
+from casekit.evidence.added_classes import unseen_classes
 from casekit.evidence.causes import share_filed_as_usual
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.people import Estimate, Reviewed, estimate_of, reviewed
@@ -41,6 +42,7 @@ class Headline(Estimate, Result):
 
     `bias` is the panel's rate minus people's. Until there is one, `usual_filing` is the share of the panel's rejections
     that similar texts are filed like. `calibrated` says whether p_wrong is a probability.
+    `unseen_classes` were added after some of the panel's votes.
     """
 
     rows: int
@@ -66,6 +68,7 @@ class Headline(Estimate, Result):
     calibrated: bool
     dropped: dict[str, int]
     invalid_codes: list[InvalidCode]
+    unseen_classes: list[str]
     ok: bool
     notes: list[str] = field(default_factory=list)
 
@@ -128,6 +131,7 @@ def headline(evidence: Evidence) -> Headline:
         calibrated=evidence.calibrated,
         dropped=corpus.dropped,
         invalid_codes=invalid_codes(corpus),
+        unseen_classes=[corpus.rubric.names[k] for k in np.unique(unseen_classes(evidence).indices)],
         ok=panel.ok,
     )
 

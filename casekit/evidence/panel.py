@@ -37,6 +37,7 @@ class Panel:
     `logged` has each voter's answers by text, for the rows that have gone, and `only` the judges to hear, if not all.
     `everyone` and `voters` have theirs by line of the `frame`, and `votes` are on today's labels. `wanted` marks
     the lines that the voters are to answer: those that the rate needs, and any that were actively selected.
+    `own_corrections` marks those whose label a panel put there.
     """
 
     def __init__(
@@ -56,9 +57,7 @@ class Panel:
         self.only = only
 
         self.frame = _frame(corpus, by_row, design, logged)
-        self.own_corrections = np.isin(
-            np.arange(len(self.frame)), history.by_panel
-        )  # lines whose label a panel put there
+        self.own_corrections = np.isin(np.arange(len(self.frame)), history.by_panel)
         self._needed = _needed_for_the_rate(self.frame, design)
         self.wanted = self._needed | np.isin(self.frame.text, design.active.texts) if design else self._needed
         counted = [_without_unwanted_replies(judge, self.frame, self.wanted) for judge in by_row]
@@ -108,9 +107,7 @@ class Panel:
 
     @cached_property
     def unsettled(self) -> np.ndarray:
-        """Marks the actively selected lines that too few voters have read for their majority to be certain, as after a
-        cascade.
-        """
+        """Marks the actively selected lines on which the voters' majority is not yet certain, as after a cascade."""
         return self._unsettled_by(self.voters)
 
     def _unsettled_by(self, judges: Sequence[Answers]) -> np.ndarray:

@@ -43,6 +43,11 @@ def rate_lines(result: Headline) -> list[str]:
         if human.second_look:
             settled.append(second_look_line(human.second_look))
     lines = _estimate(result) if result.rate_by else _counts(result)
+    if result.unseen_classes:
+        lines.append(
+            f"Some of the panel's answers are from before {listed(result.unseen_classes, 3)} was added, which may "
+            f"have taken some of those texts. To ask again: {hint('judge', '--afresh')}"
+        )
     return lines + settled + left_out_lines(result.dropped) + invalid_code_lines(result.invalid_codes)
 
 
@@ -187,7 +192,8 @@ def next_step(result: Headline) -> list[str]:
 def held_back_line(rows: int) -> str:
     return (
         f"The panel's change is left out for {counted(rows, 'label')}, where it is not twice "
-        "as likely to mend as to break. A few dozen answers would settle most of them: "
+        "as likely to mend as to break, or may belong to a class that it has not seen. A few dozen answers would "
+        "settle most of them: "
         f"{hint('review')} has them under Fix patterns and Fix worst, and each answer counts for the rows like it."
     )
 

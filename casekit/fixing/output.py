@@ -11,6 +11,7 @@ import pandas as pd
 
 from casekit.corpus.corpus import Corpus
 from casekit.errors import IncompleteError, InputError
+from casekit.evidence.added_classes import held_back
 from casekit.evidence.class_changes import lost_classes
 from casekit.evidence.corrections import corrections
 from casekit.evidence.evidence import Evidence
@@ -83,8 +84,8 @@ def _fix(
     if changes:
         writing.write_table(listing(corpus, corrected, cells), changes, corpus.inputs, excel=True)
     store.add_corrections(records(corrected, corpus, [judge.name for judge in evidence.panel.voters]))
-    held_back = evidence.model.held_back
-    held_back[corrected.unresolved] = False
+    left_alone = held_back(evidence)
+    left_alone[corrected.unresolved] = False
     blank_cells = blanks(corpus, cells)
     unresolved = [*unresolved_rows(evidence, corrected.unresolved), *cells.not_made.values(), *overtaken(evidence)]
     return Fixed(
@@ -103,7 +104,7 @@ def _fix(
         unresolved_rows=unresolved,
         second_look=corpus.labels.count_rows(evidence.people.need_a_second_look),
         panel_only=corrected.panel_only,
-        held_back=corpus.labels.count_rows(held_back),
+        held_back=corpus.labels.count_rows(left_alone),
         lost_classes=[lost for lost in lost_classes(evidence) if lost.texts],
         frame=frame,
     )

@@ -273,7 +273,7 @@ def update(path: Path | str = "corpus.yaml", data: Sequence[Path | str] = ()) ->
     summary += [f"{state} {path}: {len(clean):,} rows, {len(corpus.rubric.classes):,} classes."]
     notes = _may_be_no_classes(corpus, added.get("classes", {}))
     if added.get("classes") and any(isinstance(judge, HostedSettings) for judge in corpus.config.judges):
-        notes.append("With a new class, hosted judges are asked about every text again. `judge` shows the cost first.")
+        notes.append("Hosted judges' replies still count, but did not see the new class. `judge --afresh` asks again.")
     return Written(
         str(path),
         [*summary, _next_step(path)],

@@ -5,8 +5,8 @@ Its module is imported only when there is something for it to judge.
 
 import json
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from importlib.machinery import PathFinder
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
@@ -24,10 +24,11 @@ from casekit.corpus.masked_inputs import MaskedInputs
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.yamlfile import PlainScalar
 from casekit.errors import InputError, listed, quoted
-from casekit.judges.logged import logged_answers, reviewed_rows
+from casekit.judges.logged import Listed, answers_by_row, holding, to_ask
 from casekit.judges.protocol import Judge, Request, Work
 from casekit.progress import bars, log
 from casekit.stats.answers import Answers, State
+from casekit.store.arrays import classes_today
 from casekit.store.log import NO_ROW, Answer
 from casekit.store.store import Store
 from casekit.tables.csvfile import MAX_TEXT_BYTES
@@ -85,16 +86,13 @@ class Plugin(Judge):
             classes = rubric.find_set(json.loads(raw))
             return (State.OFF_LIST, []) if classes is None else (State.ANSWERED, classes)
 
-        replies = store.log.replies(self._asked(rubric))
-        rows = masked_inputs.of_row
-        state, accept = logged_answers(replies, masked_inputs, rubric, read)
-        reviewed = reviewed_rows(replies, masked_inputs)
-        return Answers(self.name, "plugin", state[rows], accept[rows], role=self.role, reviewed=reviewed)
+        replies = holding(self._standing(rubric, store), masked_inputs, corpus, store)
+        return replace(answers_by_row(self.name, "plugin", replies, masked_inputs, rubric, read), role=self.role)
 
     def plan(self, request: Request) -> PluginWork:
         masked_inputs = request.corpus.masked_inputs(MAX_TEXT_BYTES)
         answers = self.answers(request.corpus, request.store)
-        again = ~answers.answered if request.spending.retry_failed else answers.open
+        again = to_ask(answers.state, answers.added if request.afresh else None, request.spending.retry_failed)
         wanted = masked_inputs.of_row[request.rows]
         left = masked_inputs.in_random_order(np.unique(wanted[again[request.rows]]), request.seed)
         replied = len(np.unique(wanted)) - len(left)
@@ -151,6 +149,17 @@ class Plugin(Judge):
         classes = [(item.name, item.description) for item in rubric.classes]
         about = {"plugin": self._version(), "options": _typed(self.options), "classes": classes}
         return json.dumps(about, sort_keys=True, default=str)
+
+    def _standing(self, rubric: Rubric, store: Store) -> Iterator[Listed]:
+        """Its questions in the store whose classes are all still there as they were described, the oldest first."""
+        now = json.loads(self._asked(rubric))
+        for asked in reversed(store.questions()):
+            then = json.loads(asked)
+            if then | {"classes": now["classes"]} == now:
+                described = dict(then["classes"])
+                classes = classes_today(described, rubric) or []
+                if [rubric.classes[k].description for k in classes] == list(described.values()):
+                    yield Listed(asked, tuple(described))
 
     def _version(self) -> str:
         """Its code's hash and, if it is installed, its version; found without running any of it."""

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterable, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, cast
 
@@ -119,7 +119,7 @@ LineUpMaker = Callable[[int, Sequence[int]], tuple[list[int], list[int]]]
 
 
 def _no_line_up(row: int, recorded: Sequence[int]) -> tuple[list[int], list[int]]:
-    raise RuntimeError("Shortlists need the evidence; see `asking.loop.with_class_lists`.")
+    raise RuntimeError("Shortlists need the evidence; see `asking.loop.with_line_ups`.")
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ class Request:
     refit: bool = False
     engine: str = "process"
     line_up: LineUpMaker = _no_line_up
-    renamed: Callable[[], Mapping[int, int]] = dict  # each class that the data shows to be renamed, with its latest
+    afresh: bool = False  # ask only where a class has been added since the reply
 
 
 @dataclass(kw_only=True)

@@ -130,7 +130,8 @@ class LabelModel:
         labels = np.flatnonzero(rejected)
         p_wrong = self.p_wrong_of_rejected
         mends = p_wrong * np.where(agreed[labels], _RIGHT_IF_AGREED, _RIGHT_OTHERWISE)
-        mends *= np.where(self.witnesses.votes.partial[labels], _RIGHT_IS_SHOWN, 1)
+        on_shortlists = bool(self.proxy_model.corpus.shortlist)
+        mends *= np.where(self.witnesses.votes.partial[labels] & on_shortlists, _RIGHT_IS_SHOWN, 1)
         safe = rejected.copy()
         safe[labels] = mends >= _MENDS_PER_BREAK * (1 - p_wrong)
         return safe

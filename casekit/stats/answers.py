@@ -24,7 +24,7 @@ class State(IntEnum):
     OFF_LIST = 7
     BLANK = 8
     EXCEPTION = 9
-    OUTDATED = 10  # it answered the text as it was once cleaned or masked, or on a shortlist that no longer holds
+    OUTDATED = 10  # it answered the text as it was once cleaned or masked, or on a list of classes that no longer holds
     PROMPT_CUT = 11  # the server dropped a part of the prompt, so the reply is to another question
 
 
@@ -50,6 +50,7 @@ class Answers:
         embeddings: The local judge's, for the out-of-sample model. Its answers go on over the excluded texts too.
         reviewed: Marks the rows that it was asked about only because people had answered them.
         shown: For the rows on which it saw only some classes, those: as 1, or as DECOY. Any other is then unknown.
+        added: For each row, the classes that have been added to the list since it was asked.
 
     Example:
         Answers("ours", "keywords", np.array([State.ANSWERED] * 2), set_matrix([[0], [1, 2]], classes=3))
@@ -67,12 +68,13 @@ class Answers:
     embeddings: np.ndarray | None = None
     reviewed: np.ndarray | None = None
     shown: csr_array | None = None
+    added: csr_array | None = None
 
     def take(self, rows: np.ndarray | slice) -> "Answers":
         """The answers on these rows, in this order."""
         by_row = ("state", "accept", "unsure", "support", "cut", "shown")
         taken = {name: values[rows] for name in by_row if (values := getattr(self, name)) is not None}
-        return replace(self, **taken, embeddings=None, reviewed=None)
+        return replace(self, **taken, embeddings=None, reviewed=None, added=None)
 
     def followed_by(self, state: np.ndarray, accept: csr_array, shown: csr_array | None = None) -> "Answers":
         """With further rows, which have only sets. They need `shown` if the others have it."""

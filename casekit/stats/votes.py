@@ -200,7 +200,7 @@ def lifted(votes: Votes, judges: Sequence[Answers], labels: np.ndarray, ancestor
     """`votes` with each class replaced by its `ancestor`, which a judge accepts if it accepts any class under it.
 
     The judges are counted again, since two who name different children agree on the parent. A label is never
-    worse off than at the level below. A judge for whom nothing on a shortlist fits says nothing of the ancestor:
+    worse off than at the level below. A judge for whom nothing on a partial list fits says nothing of the ancestor:
     the right class may be a sibling that it was not shown.
     """
     to_ancestor = one_hot(ancestor, ancestor.max() + 1)

@@ -25,6 +25,12 @@ def class_matrix(
     return set_matrix([[code for code in own if code >= 0] for own in codes], len(rubric.classes))[place]
 
 
+def classes_today(shown: Iterable[str], rubric: Rubric) -> list[int] | None:
+    """What the names on an earlier list are now; None if one of them has gone, or two have been merged."""
+    classes = [rubric.find(name) for name in shown]
+    return None if -1 in classes or len(set(classes)) < len(classes) else classes
+
+
 def answer_arrays(answers: Sequence[Answer | None], rubric: Rubric) -> tuple[np.ndarray, csr_array]:
     """The state and the accepted classes of each of a model's answers. None is one that was not asked for."""
     state = np.array([_state(answer) for answer in answers], dtype=np.int8)
@@ -65,12 +71,12 @@ def note_answers(judges: Iterable[Answers], rows: np.ndarray, why: str, corpus: 
                 note = Answer(
                     judge.name, text, accepted, names, None, why, corpus.dataset_id, by_model=True, state=state
                 )
-                notes.append(_on_its_shortlist(note, judge.shown[[row]]) if judge.shown is not None else note)
+                notes.append(_as_shown(note, judge.shown[[row]]) if judge.shown is not None else note)
     if notes:
         log.append(notes)
 
 
-def _on_its_shortlist(note: Answer, shown: csr_array) -> Answer:
+def _as_shown(note: Answer, shown: csr_array) -> Answer:
     if not shown.nnz:
         return note
     decoys = tuple(note.shown[k] for k in shown.indices[shown.data == DECOY])

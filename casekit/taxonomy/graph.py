@@ -109,7 +109,7 @@ def graph_notes(evidence: Evidence, models: Models, result: Graph) -> list[str]:
         notes.append(f"Correlations and merges cover the {MOST_CORRELATED:,} largest classes.")
     if evidence.sets.shown.nnz:
         notes.append(
-            "Judges saw shortlists, so a weight counts only the texts on which both classes were shown. A pair that "
+            "Lists were partial, so a weight counts only the texts on which both classes were shown. A pair that "
             "never was is unknown, and has no part in the correlations."
         )
     if not result.edges:

@@ -44,7 +44,7 @@ class ClassScore:
 class ModelScores(Scores):
     """Pooled scores, then the same by group, averaged over groups, and `without` each group in turn.
 
-    `not_shown` counts the predictions that were not on their row's shortlist, and so are scored strictly.
+    `not_shown` counts the predictions that judges were not shown with their row, and so are scored strictly.
     """
 
     missing: int
@@ -206,7 +206,7 @@ def leaderboard_notes(evidence: Evidence, models: Models, board: Leaderboard) ->
         notes.append(edited_sample())
     notes += [flattered(model.name, model.also_judge) for model in board.models if model.also_judge]
     notes += [
-        f"{model.not_shown:,} of {model.name}'s predictions were not on their text's shortlist, so nobody knows "
+        f"{model.not_shown:,} of {model.name}'s predictions are classes that judges were not shown, so nobody knows "
         "whether they fit. They are scored strictly, and its defensible accuracy is a lower bound."
         for model in board.models
         if model.not_shown

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from casekit.corpus.corpus import Corpus
 from casekit.errors import IncompleteError, InputError, counted
+from casekit.evidence.added_classes import held_back
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.notes import about_answers
 from casekit.evidence.prerequisites import ranked
@@ -74,7 +75,8 @@ def _targets(
     labels = evidence.corpus.labels
     votes, source = _sets_with_gaps_filled(evidence, filler, fill)
     in_training = ~labels.spread(is_test(corpus))
-    rejected = answered.rejected & ~answered.provisional & ~evidence.model.held_back & in_training
+    spared = held_back(evidence) & in_training
+    rejected = answered.rejected & ~answered.provisional & ~spared & in_training
     replaced = rejected if unsupported == "replace" else None
     kept = ~(labels.rows_with(rejected) & (unsupported == "drop"))
     trust = np.where(in_training, 1 - np.nan_to_num(evidence.shown.p_wrong), 1)
@@ -106,8 +108,8 @@ def _targets(
         frame["targets"] = number_lists(by_row(soft), shown)
     frame["weight"] = (np.bincount(labels.row, trust) / np.bincount(labels.row))[kept].round(4)
     frame = frame.join(corpus.rows[[key for key in ("group", "split") if key in corpus.rows]])
-    held_back = 0 if unsupported == "keep" else int((evidence.model.held_back & in_training).sum())
-    return Targets(frame.set_axis(corpus.index[kept]), names, len(corpus) - len(frame), held_back, evidence.panel.ok)
+    left_alone = 0 if unsupported == "keep" else int(spared.sum())
+    return Targets(frame.set_axis(corpus.index[kept]), names, len(corpus) - len(frame), left_alone, evidence.panel.ok)
 
 
 def _sets_with_gaps_filled(evidence: Evidence, filler: Answers | None, fill: str | None) -> tuple[Votes, np.ndarray]:

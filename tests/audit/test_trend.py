@@ -14,6 +14,7 @@ from casekit.audit.contrasts import shifts, smaller_tail
 from casekit.stats.intervals import WeightedCounts
 from tests.support import planted
 from tests.support.planted import month
+from tests.support.vendor import classes_of, enum_of
 
 
 def test_a_rise_is_found_and_placed(cli, write):
@@ -155,3 +156,13 @@ def test_a_class_that_loses_a_topic_to_a_new_class_has_not_changed_its_meaning()
     frame = frame[~(early & (frame["label"] == "Roads") & (frame.index % 2 > 0))]
     frame = frame.assign(label=frame["label"].mask(early & (frame["label"] == "Water"), "Roads"))
     assert not casekit.from_frame(frame, columns={"time": "date"}, **planted.PLAIN).taxonomy().renumbered
+
+
+def test_a_rename_that_dates_suggest_does_not_reach_the_prompt(vendor):
+    frame = pd.concat([month(number, 0, 50) for number in range(1, 7)], ignore_index=True)
+    frame.loc[(frame["date"] < "2026-04") & (frame["label"] == "Roads"), "label"] = "Streets"
+    settings = {"classes": [*planted.CLASSES, "Streets"], "columns": {"time": "date"}, "judges": [vendor.judge()]}
+    casekit.from_frame(frame, **settings).judge(yes=True)
+
+    assert classes_of(vendor.bodies[0]) == enum_of(vendor.bodies[0]) == settings["classes"]
+    assert casekit.from_frame(frame[150:], **settings).plan().calls == 0

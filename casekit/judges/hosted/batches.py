@@ -45,7 +45,7 @@ class Batcher:
         if job.batch:  # a batch cannot try a schema and fall back
             client.structured = litellm().supports_response_schema(client.vendor.route)
         self.api = batch_api(client)
-        self.open = [batch for batch in store.open_batches() if batch.key == client.question.key]
+        self.open = [batch for batch in store.open_batches() if batch.key in job.listed]
         self._tries: Counter[str] = Counter()
         self._queue = CallQueue() if client.vendor.provider == "openai" else CallQueue(math.inf)
         self._capped_rounds = 0
@@ -85,6 +85,7 @@ class Batcher:
         room = self._queue.tokens - self._queued_tokens()
         reserved = 0.0
         size = 0
+        question_key = self.job.client.question.key
         for key, text in islice(self.job.left.items(), most):
             room -= meter.expected_tokens(text)[0]
             if size > _MAX_BYTES or (room < 0 and (requests or self.open)):
@@ -92,7 +93,7 @@ class Batcher:
             if not self.budget.reserve(worst := BATCH_DISCOUNT * meter.worst(text)):
                 self._capped_rounds += bool(requests)
                 break
-            requests[key] = self.api.request(_custom_id(self.job.client.question.key, key), text)
+            requests[key] = self.api.request(_custom_id(question_key, key), text)
             reserved = reserved + worst
             size = size + len(json.dumps(requests[key]))
         return requests, reserved, size
@@ -202,6 +203,8 @@ class Batcher:
         to_retry = {}
         errors = []
         limit = self._limits.get(batch.intent, self._first_limit)
+        classes = self.job.listed[batch.key]
+        lacks_shortlists = bool(classes) and self.job.client.question.is_partial  # which the next run makes
         for key in batch.texts:
             reply = ended.replies.get(_custom_id(batch.key, key))
             text = self.job.pending.pop(key, None)
@@ -212,10 +215,10 @@ class Batcher:
                 elif self.job.client.makes_room(reply, limit):  # as an error, it is asked again under the new limit
                     reply = replace(reply, state=State.ERROR)
                 question = self.store.answered_by(batch.question, reply.model)
-                rows.append(self.job.answer(question, key, text or "", reply, cost))
+                rows.append(self.job.answer(question, key, text or "", reply, cost, classes))
                 self.job.bought[key] = rows[-1]
             unanswered = not reply or reply.state == State.ERROR
-            if unanswered and text is not None and self._tries[key] < _TRIES:
+            if unanswered and text is not None and self._tries[key] < _TRIES and not lacks_shortlists:
                 to_retry[key] = text
         return rows, to_retry, errors
 

@@ -58,7 +58,7 @@ def _stop_unable(jobs: Sequence[Job]) -> None:
 
 
 def _buy(jobs: Sequence[Job], store: Store, spending: Spending, budget: Budget) -> None:
-    question_keys = {job.client.question.key for job in jobs}
+    question_keys = {key for job in jobs for key in job.listed}
     open_batches = [
         batch for batch in store.open_batches() if batch.key in question_keys or batch.at > time.time() - _DAY
     ]
@@ -66,7 +66,7 @@ def _buy(jobs: Sequence[Job], store: Store, spending: Spending, budget: Budget) 
     batchers = [
         Batcher(job, store, budget, spending.adopt_batch)
         for job in jobs
-        if (job.batch or any(batch.key == job.client.question.key for batch in open_batches)) and not job.client.problem
+        if (job.batch or any(batch.key in job.listed for batch in open_batches)) and not job.client.problem
     ]
 
     def exchange() -> None:

@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from casekit.corpus.keys import digest
 from casekit.corpus.masked_inputs import MaskedInputs
 from casekit.judges.hosted.client import Client
 from casekit.judges.hosted.faults import keeps_failing, larger_context, why_unanswered, with_cut_prompts
 from casekit.judges.hosted.limits import Pace
 from casekit.judges.hosted.prompt import Question
-from casekit.judges.hosted.prompt_history import as_first_asked, keep_renamed
 from casekit.judges.hosted.replies import Reply
-from casekit.judges.logged import logged_answers
+from casekit.judges.logged import Listed, logged_answers, to_ask
 from casekit.judges.protocol import FLOORS_AFTER, Bought, JudgePlan, Spending, Work
 from casekit.stats.answers import OPEN, State
 from casekit.store.log import NO_ROW, Answer
@@ -32,12 +32,17 @@ _PILOT_OVER = 1000  # a job this large sends a small batch first, so that a bad 
 
 
 class Asking(NamedTuple):
-    """A question, the texts that it is about, and the replies that count, by those texts' keys."""
+    """A question, the texts that it is about, and the replies that count, by those texts' keys.
+
+    Those replies are to the `standing` questions, whose batches count too.
+    """
 
     question: Question
     masked_inputs: MaskedInputs
     replies: Mapping[str, Answer]
+    standing: Sequence[Listed] = ()
     new_lists: Sequence[Shortlist] = ()  # which are stored before the first call
+    added: csr_array | None = None  # for `--afresh`: by text, the classes that it is asked again for
 
     def cut_replies(self) -> dict[str, Answer]:
         """Those to prompts that the server cut, marked as such. Their costs are in the log already."""
@@ -67,6 +72,7 @@ class Job(Work):
 
     client: Client
     masked_inputs: MaskedInputs
+    listed: dict[str, tuple[str, ...]]  # by the key of each question whose batches it collects, that one's classes
     new_lists: Sequence[Shortlist]
     cut_before: Sequence[Answer]  # marks that the log lacks, from a run that was killed or an older casekit
     left: dict[str, str]
@@ -92,29 +98,33 @@ class Job(Work):
         seed: int = 0,
     ) -> "Job":
         """The texts of `rows` that have no reply."""
-        question = as_first_asked(asking.question, store)
+        question = asking.question
         masked_inputs = asking.masked_inputs
         states, _ = asking.answers()
-        to_ask = states != State.ANSWERED if spending.retry_failed else np.isin(states, OPEN)
+        due = to_ask(states, asking.added, spending.retry_failed)
         wanted = np.unique(masked_inputs.of_row[rows])
-        left = masked_inputs.in_random_order(wanted[to_ask[wanted]], seed)
-        in_batches = [key for batch in store.open_batches() if batch.key == question.key for key in batch.texts]
+        left = masked_inputs.in_random_order(wanted[due[wanted]], seed)
+        listed = {digest(asked): names for asked, names in asking.standing}
+        listed[question.key] = () if question.is_partial else tuple(question.rubric.names)
+        in_batches = [key for batch in store.open_batches() if batch.key in listed for key in batch.texts]
         pending = {key: left.pop(key) for key in in_batches if key in left}
-        thinks = any(parameters.get("thinks") for parameters in store.questions().get(question.asked, []))
+        sent = store.questions()
+        thinks = any(parameters.get("thinks") for asked, _ in asking.standing for parameters in sent[asked])
         client = Client(question, thinks, left.values())
         retirement = client.vendor.retirement if left else None
         return cls(
             name=question.judge.name,
             client=client,
             masked_inputs=masked_inputs,
+            listed=listed,
             new_lists=asking.new_lists,
             cut_before=list(asking.cut_replies().values()),
             left=left,
             pending=pending,
             pace=Pace(question.judge.rpm, question.judge.tpm),
-            outdated=int((states[wanted] == State.OUTDATED).sum()),
+            outdated=int((due & (states == State.OUTDATED))[wanted].sum()),
             notes=[f"{question.judge.name}: {retirement}"] if retirement else [],
-            replied=int((~to_ask[wanted]).sum()),
+            replied=int((~due[wanted]).sum()),
             batch=spending.batch and question.judge.batch and client.vendor.provider in BATCH_VENDORS,
         )
 
@@ -129,16 +139,23 @@ class Job(Work):
         is_large = len(self.left) + len(self.pending) > _PILOT_OVER
         return self.replied + 1 if is_large and self.replied < FLOORS_AFTER // 2 else math.inf
 
-    def answer(self, question: int, key: str, text: str, reply: Reply, cost: float | None) -> Answer:
-        """A reply as the log keeps it."""
+    def answer(
+        self, question: int, key: str, text: str, reply: Reply, cost: float | None, listed: tuple[str, ...] = ()
+    ) -> Answer:
+        """A reply as the log keeps it. `listed` has the classes of its batch, which may be from an earlier list."""
         asked = self.client.question
         state, classes = asked.read(reply.raw, text) if reply.state == State.ANSWERED else (reply.state, [])
-        shortlist = asked.shortlist(text)
+        shortlist = None if listed else asked.shortlist(text)
+        class_list = listed or tuple(asked.rubric.names)
+        shown = shortlist.shown if shortlist else class_list
+        if len(shown) < len(asked.rubric.names) and not set(classes) <= set(map(asked.rubric.find, shown)):
+            state = State.OFF_LIST
         return Answer(
             who=self.name,
             text=self.masked_inputs.source_of.get(key, NO_ROW),
             accepted=tuple(asked.rubric.names[k] for k in classes) if state == State.ANSWERED else None,
-            shown=asked.shown(text),
+            shown=shown,
+            class_list=class_list if shortlist else None,
             lineup=shortlist.lineup if shortlist else None,
             label=asked.label_in(text),
             why=self.why,
@@ -193,7 +210,6 @@ class Job(Work):
     def store_preliminaries(self, store: Store) -> None:
         """Before the first call."""
         store.add_shortlists(self.new_lists)
-        keep_renamed(self.client.question, store)
         if self.cut_before:
             store.log.append(self.cut_before)
         self.new_lists = self.cut_before = ()

@@ -7,26 +7,19 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.keys import digest
 from casekit.corpus.masked_inputs import MaskedInputs
 from casekit.judges.hosted import buying
 from casekit.judges.hosted.jobs import Asking, Job
 from casekit.judges.hosted.prompt import Explaining, Question
-from casekit.judges.hosted.prompt_history import (
-    as_first_asked,
-    earlier_replies,
-    set_aside,
-    stored_replies,
-    whole_list_replies,
-    without_earlier_names,
-)
+from casekit.judges.hosted.prompt_history import earlier_replies, replies_to, set_aside, standing
 from casekit.judges.hosted.replies import parse_reason
 from casekit.judges.hosted.settings import HostedSettings
 from casekit.judges.hosted.shortlists import Shortlists
-from casekit.judges.logged import reviewed_rows
+from casekit.judges.logged import added_since, answers_by_row, holding, with_better
 from casekit.judges.protocol import Judge, Request
 from casekit.stats.answers import Answers, State
-from casekit.stats.sets import one_hot, ones, without
-from casekit.store.arrays import shown_matrix
+from casekit.store.arrays import class_matrix, classes_today
 from casekit.store.log import Answer
 from casekit.store.store import ANSWERED_BY, Store
 
@@ -51,14 +44,21 @@ class Hosted(HostedSettings, Judge):
         return sorted(temperatures) + sorted(versions)
 
     def answers(self, corpus: Corpus, store: Store) -> Answers:
-        return self._answers(corpus, self._asking(corpus, store))
+        return self._answers(self._asking(corpus, store))
 
     def earlier_wordings(self, corpus: Corpus, store: Store) -> list[tuple[str, Answers]]:
-        earlier = earlier_replies(self._as_asked(corpus, store), store)
-        return [(why, self._answers(corpus, self._asking(corpus, store, replies=replies))) for why, replies in earlier]
+        question = self._question(corpus)
+        whole = Asking(question, corpus.masked_inputs(self.max_chars), {})
+        earlier = []
+        for why, replies in earlier_replies(question, store):
+            asking = (
+                _on_shortlists(whole, replies, corpus, store) if corpus.shortlist else whole._replace(replies=replies)
+            )
+            earlier.append((why, self._answers(asking)))
+        return earlier
 
     def cost_per_text(self, corpus: Corpus, store: Store) -> float | None:
-        replies = store.log.replies(self._as_asked(corpus, store).asked)
+        replies = replies_to(standing(self._question(corpus), store), store)
         costs = [reply.cost for reply in replies.values() if reply.state == State.ANSWERED]
         known = [cost for cost in costs if cost is not None]
         return sum(known) / len(known) if known else None
@@ -68,7 +68,7 @@ class Hosted(HostedSettings, Judge):
         store = request.store
         job = Job.plan(self._asking(corpus, store, request), store, request.spending, request.rows, request.seed)
         others = [judge for judge in corpus.config.judges if isinstance(judge, Hosted)]
-        current = [judge._as_asked(corpus, store, request) for judge in others]
+        current = [judge._question(corpus) for judge in others]
         job.notes += set_aside(
             job.client.question, {job.masked_inputs.source_of[key] for key in job.left}, current, store
         )
@@ -77,12 +77,9 @@ class Hosted(HostedSettings, Judge):
         job.shortlist = corpus.shortlist
         if job.outdated:
             reason = (
-                "they are now cleaned otherwise: by `strip`, by masking more, or by reading HTML or a chat as its text"
+                "their label was not on the list that it was shown, a class on it has changed, or they are now "
+                "cleaned otherwise: by `strip`, by masking more, or by reading HTML or a chat as its text"
             )
-            if corpus.shortlist:
-                reason = (
-                    "their label was not on their shortlist, a class on it has changed, or they are cleaned otherwise"
-                )
             job.notes.append(
                 f"{self.name}: {job.outdated:,} texts that it has answered are bought again, because {reason}."
             )
@@ -92,7 +89,9 @@ class Hosted(HostedSettings, Judge):
         corpus = request.corpus
         store = request.store
         question = self._question(corpus, Explaining)
-        asking = Asking(question, self._with_labels(corpus), self._explanations(corpus, store))
+        asking = Asking(
+            question, self._with_labels(corpus), self._explanations(corpus, store), standing(question, store)
+        )
         if corpus.shortlist:
             lists = Shortlists(corpus, corpus.masked_inputs(self.max_chars), store)
             by_text = lists.by_text(lists.to_ask(corpus.labels.row[labels], request.line_up))
@@ -114,56 +113,39 @@ class Hosted(HostedSettings, Judge):
     def _question(self, corpus: Corpus, kind: type[Question] = Question) -> Question:
         return kind(self, corpus.rubric, shortlists={} if corpus.shortlist else None)
 
-    def _as_asked(self, corpus: Corpus, store: Store, request: Request | None = None) -> Question:
-        question = self._question(corpus)
-        if "time" in corpus.rows:
-            question = without_earlier_names(question, store, request.renamed() if request else {})
-        return as_first_asked(question, store)
-
     def prompt(self, corpus: Corpus, store: Store) -> str:
-        return self._as_asked(corpus, store).prompt
+        return self._question(corpus).prompt
 
-    def _asking(
-        self, corpus: Corpus, store: Store, request: Request | None = None, replies: Mapping[str, Answer] | None = None
-    ) -> Asking:
-        """With the stored replies, or with these. The texts of a `request` that have none get a shortlist to ask."""
-        question = self._as_asked(corpus, store, request)
+    def _asking(self, corpus: Corpus, store: Store, request: Request | None = None) -> Asking:
+        question = self._question(corpus)
         masked_inputs = corpus.masked_inputs(self.max_chars)
-        own = store.log.replies(question.asked) if replies is None else replies
-        if not corpus.shortlist:
-            return Asking(question, masked_inputs, own)
+        questions = standing(question, store)
+        replies = holding([listed for listed in questions if listed.names], masked_inputs, corpus, store)
+        asking = Asking(question, masked_inputs, replies, questions)
+        if corpus.shortlist:
+            on_lists = replies_to([listed for listed in questions if not listed.names], store)
+            return _on_shortlists(asking, on_lists, corpus, store, request)
+        if request and request.afresh:
+            return asking._replace(added=added_since([replies.get(key) for key in masked_inputs.keys], corpus.rubric))
+        return asking
 
-        lists = Shortlists(corpus, masked_inputs, store)
-        on_whole_list = lists.holding_on_whole_list(
-            question, whole_list_replies(question, store) if replies is None else {}
-        )
-        in_batches = {key for batch in store.open_batches(question.asked) for key in batch.texts}
-        chosen = lists.in_use(question, own.keys() | in_batches)
-        if request:
-            rows = np.arange(len(corpus))[request.rows]
-            is_settled = masked_inputs.rows_with(on_whole_list) | np.isin(masked_inputs.of_row, list(chosen))
-            chosen |= lists.to_ask(rows[~is_settled[rows]], request.line_up)
-        chosen = {
-            place: shortlist for place, shortlist in chosen.items() if masked_inputs.keys[place] not in on_whole_list
-        }
-        question = replace(question, shortlists=lists.by_text(chosen))
-        return Asking(question, lists.with_keys(question, chosen), {**own, **on_whole_list}, lists.new)
-
-    def _answers(self, corpus: Corpus, asking: Asking) -> Answers:
-        question, masked_inputs, replies, _ = asking
-        state, accept = asking.answers()
-        rows = masked_inputs.of_row
-        shown = None
-        if question.is_partial:
-            shown = shown_matrix([replies.get(key) for key in masked_inputs.keys], corpus.rubric)[rows]
-        reviewed = reviewed_rows(replies, masked_inputs)
-        accept = _under_own_names(accept[rows], corpus.recorded, question.renamed)
-        return Answers(self.name, "hosted", state[rows], accept, cut=masked_inputs.cut, reviewed=reviewed, shown=shown)
+    def _answers(self, asking: Asking) -> Answers:
+        question = asking.question
+        replies = {**asking.replies, **asking.cut_replies()}
+        answers = answers_by_row(self.name, "hosted", replies, asking.masked_inputs, question.rubric, question.read)
+        return replace(answers, cut=asking.masked_inputs.cut)
 
     def _explanations(self, corpus: Corpus, store: Store) -> dict[str, Answer]:
-        question = self._question(corpus, Explaining)
-        on_whole_list = whole_list_replies(question, store) if question.is_partial else {}
-        return on_whole_list | stored_replies(question, store)
+        """By the key of a label and its text, under today's name for the label."""
+        rubric = corpus.rubric
+        stored = replies_to(standing(self._question(corpus, Explaining), store), store)
+        replies = {key: reply for key, reply in stored.items() if classes_today(reply.shown, rubric) is not None}
+        for old in {reply.label for reply in replies.values() if reply.label} - set(rubric.names):
+            for pair in self._with_labels(corpus).texts:
+                label, _, text = pair.partition("\0")
+                if rubric.find(label) == rubric.find(old) and (reply := replies.get(digest(f"{old}\0{text}"))):
+                    replies.setdefault(digest(pair), reply)
+        return replies
 
     def _with_labels(self, corpus: Corpus) -> MaskedInputs:
         masked_inputs = corpus.masked_inputs(self.max_chars)
@@ -178,11 +160,43 @@ class Hosted(HostedSettings, Judge):
         buying.buy(works, request.store, request.spending, request.budget)
 
 
-def _under_own_names(accept: csr_array, recorded: csr_array, renamed: Mapping[int, int]) -> csr_array:
-    """On a row that is filed under a class's earlier name, that stands in the set for the latest one."""
-    if not renamed:
-        return accept
-    classes = accept.shape[1]
-    to_latest = one_hot(np.array([renamed.get(k, k) for k in range(classes)]), classes)
-    accepted_labels = ones(recorded.multiply(accept @ to_latest.T))
-    return ones(without(accept, accepted_labels @ to_latest) + accepted_labels)
+def _on_shortlists(
+    whole: Asking, on_lists: Mapping[str, Answer], corpus: Corpus, store: Store, request: Request | None = None
+) -> Asking:
+    """Adds the replies `on_lists` to those on `whole` lists. A `request`'s texts that need one get a shortlist."""
+    question = whole.question
+    keys = whole.masked_inputs.keys
+    lists = Shortlists(corpus, whole.masked_inputs, store)
+    in_batches = {key for asked, _ in whole.standing for batch in store.open_batches(asked) for key in batch.texts}
+    chosen = lists.in_use(question, on_lists.keys() | in_batches)
+    own = {
+        keys[place]: reply._replace(shown=shortlist.shown, lineup=shortlist.lineup)
+        for place, shortlist in chosen.items()
+        if (reply := on_lists.get(lists.key(question, place, shortlist)))
+    }
+    gave_a_set = keys[whole.answers()[0] == State.ANSWERED] if whole.replies else []
+    best = with_better({key: whole.replies[key] for key in gave_a_set}, own)
+    settled = in_batches | {key for key in gave_a_set if best[key] is whole.replies[key]}
+    chosen = {place: shortlist for place, shortlist in chosen.items() if keys[place] not in settled}
+
+    added = None
+    if request:
+        rows = np.arange(len(corpus))[request.rows]
+        places = whole.masked_inputs.of_row[rows]
+        if request.afresh:  # only where the new class would now be on the text's list
+            added = added_since([best.get(key) for key in keys], corpus.rubric)
+            anew = lists.to_ask(rows[added.sum(axis=1)[places] > 0], request.line_up, anew=True)
+            shown = [anew[place].shown if place in anew else () for place in range(len(keys))]
+            added = csr_array(added.multiply(class_matrix(shown, corpus.rubric)))
+            is_due = added.sum(axis=1) > 0
+            chosen |= {place: shortlist for place, shortlist in anew.items() if is_due[place]}
+            lists.new = [shortlist for place, shortlist in anew.items() if is_due[place]]
+        else:
+            has_one = whole.masked_inputs.rows_with(settled)[rows] | np.isin(places, list(chosen))
+            chosen |= lists.to_ask(rows[~has_one], request.line_up)
+
+    question = replace(question, shortlists=lists.by_text(chosen))
+    masked_inputs = lists.with_keys(question, chosen)
+    replies = {**whole.replies, **on_lists}
+    replies |= {masked_inputs.keys[place]: own[keys[place]] for place in chosen if keys[place] in own}
+    return Asking(question, masked_inputs, replies, whole.standing, lists.new, added)

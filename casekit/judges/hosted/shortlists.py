@@ -1,8 +1,8 @@
-"""Which shortlist goes with each text, and which replies still hold.
+"""Which shortlist goes with each text, and under which key its reply is filed.
 
 A list is stored before anyone is asked, so every judge gets the same one. It stays while the text's labels are on it.
 A reply is filed under its text together with the list as the prompt had it, so it lapses if one of those classes is
-edited, and counts again if that is undone.
+described anew, and counts again if that is undone. The list keeps the names of its day, so a rename changes no key.
 """
 
 from collections.abc import Container, Mapping
@@ -14,10 +14,10 @@ from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import digest
 from casekit.corpus.masked_inputs import MaskedInputs
 from casekit.judges.hosted.prompt import Question
+from casekit.judges.logged import TextLabels
 from casekit.judges.protocol import LineUpMaker
-from casekit.stats.answers import State
-from casekit.stats.sets import one_hot
-from casekit.store.log import Answer, LineUp
+from casekit.store.arrays import classes_today
+from casekit.store.log import LineUp
 from casekit.store.store import Shortlist, Store
 
 
@@ -27,7 +27,7 @@ class Shortlists:
     def __init__(self, corpus: Corpus, masked_inputs: MaskedInputs, store: Store) -> None:
         self._corpus = corpus
         self._masked_inputs = masked_inputs
-        self._labels = (one_hot(masked_inputs.of_row, len(masked_inputs.keys)).T @ corpus.recorded).tocsr()
+        self._labels = TextLabels(corpus, masked_inputs)
         self.new: list[Shortlist] = []
 
         stored = store.shortlists()
@@ -45,11 +45,11 @@ class Shortlists:
             place: shortlist
             for place in self._stored
             for shortlist in reversed(self._holding(place))
-            if self._key(question, place, shortlist) in keys
+            if self.key(question, place, shortlist) in keys
         }
 
-    def to_ask(self, rows: np.ndarray, make: LineUpMaker) -> dict[int, Shortlist]:
-        """For the texts of these rows: the latest list that holds and has today's size, or else a new one."""
+    def to_ask(self, rows: np.ndarray, make: LineUpMaker, anew: bool = False) -> dict[int, Shortlist]:
+        """For the texts of these rows: the latest list that holds and has today's size, or else one made `anew`."""
         corpus = self._corpus
         lists = {}
         names = corpus.rubric.names
@@ -58,33 +58,17 @@ class Shortlists:
         places, first = np.unique(self._masked_inputs.of_row[rows], return_index=True)
         for place, row in zip(places.tolist(), rows[first].tolist(), strict=True):
             fitting = [shortlist for shortlist in self._holding(place) if shortlist.size == size]
-            if not fitting:
+            if anew or not fitting:
                 # A label that the row had before stays in: the sample and the floors still count it.
                 before = [name for old in self._stored.get(place, []) for name in old.lineup.recorded]
-                recorded = sorted({*self._labels_of(place), *map(corpus.rubric.find, before)} - {-1})
+                recorded = sorted({*self._labels[place], *map(corpus.rubric.find, before)} - {-1})
                 shown, decoys = make(row, recorded)
                 lineup = LineUp(tuple(names[k] for k in recorded), None, tuple(names[k] for k in decoys))
                 fitting = [Shortlist(int(corpus.source_keys[row]), size, tuple(names[k] for k in shown), lineup)]
-                self.new += fitting
+            if fitting[0] not in self._stored.get(place, []):
+                self.new.append(fitting[0])
             lists[place] = fitting[0]
         return lists
-
-    def holding_on_whole_list(self, question: Question, replies: Mapping[str, Answer]) -> dict[str, Answer]:
-        """Those of the replies to a whole list that gave a set, and had their text's labels to choose from."""
-        if not replies:
-            return {}
-        whole = replace(question, shortlists=None)
-        rubric = self._corpus.rubric
-        holding = {}
-        classes_of = {id(shown): set(map(rubric.find, shown)) for shown in _distinct_lists(replies)}
-        for place, key in enumerate(self._masked_inputs.keys):
-            reply = replies.get(key)
-            if not reply or reply.state != State.ANSWERED or not self._labels_of(place) <= classes_of[id(reply.shown)]:
-                continue
-            state, classes = whole.read(reply.raw, self._masked_inputs.texts.iloc[place])
-            if state == State.ANSWERED:
-                holding[key] = reply._replace(accepted=tuple(rubric.names[k] for k in classes))
-        return holding
 
     def by_text(self, lists: Mapping[int, Shortlist]) -> dict[str, Shortlist]:
         return dict(zip(self._masked_inputs.texts.iloc[list(lists)], lists.values(), strict=True))
@@ -92,26 +76,19 @@ class Shortlists:
     def with_keys(self, question: Question, lists: Mapping[int, Shortlist]) -> MaskedInputs:
         """The texts, under the keys of their replies to these lists."""
         keys = self._masked_inputs.keys.copy()
-        keys[list(lists)] = [self._key(question, place, shortlist) for place, shortlist in lists.items()]
+        keys[list(lists)] = [self.key(question, place, shortlist) for place, shortlist in lists.items()]
         return replace(self._masked_inputs, keys=keys)
 
-    def _key(self, question: Question, place: int, shortlist: Shortlist) -> str:
+    def key(self, question: Question, place: int, shortlist: Shortlist) -> str:
         return digest(f"{self._masked_inputs.keys[place]}\n{question.listing(shortlist)}")
 
-    def _labels_of(self, place: int) -> set[int]:
-        start, end = self._labels.indptr[place : place + 2]
-        return set(self._labels.indices[start:end].tolist())
-
     def _holding(self, place: int) -> list[Shortlist]:
-        """The stored lists, latest first, that have the text's labels and whose classes all still exist."""
+        """The stored lists that hold, the latest first. One with a renamed class follows its copy in today's names."""
+        rubric = self._corpus.rubric
         holding = []
         for shortlist in self._stored.get(place, []):
-            classes = set(map(self._corpus.rubric.find, shortlist.shown))
-            if -1 not in classes and len(classes) == len(shortlist.shown) and self._labels_of(place) <= classes:
-                holding.append(shortlist)
+            classes = classes_today(shortlist.shown, rubric)
+            if classes and self._labels[place] <= set(classes):
+                today = shortlist._replace(shown=tuple(rubric.names[k] for k in classes))
+                holding += [shortlist] if today == shortlist else [today, shortlist]
         return holding
-
-
-def _distinct_lists(replies: Mapping[str, Answer]) -> list[tuple[str, ...]]:
-    """By identity: hashing thousands of names for each reply would be slow."""
-    return list({id(reply.shown): reply.shown for reply in replies.values()}.values())

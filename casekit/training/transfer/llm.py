@@ -13,7 +13,8 @@ from casekit.corpus.rubric import Rubric
 from casekit.judges.hosted.jobs import Asking, Job
 from casekit.judges.hosted.judge import Hosted
 from casekit.judges.hosted.prompt import CLASSIFYING, Question
-from casekit.judges.hosted.prompt_history import stored_replies
+from casekit.judges.hosted.prompt_history import replies_to, standing
+from casekit.judges.logged import Listed
 from casekit.judges.protocol import Spending
 from casekit.stats.answers import OPEN, State
 from casekit.store.store import Store
@@ -49,19 +50,24 @@ class Llm:
             self._set_question(classes)
 
     def job(self, texts: Sequence[str], spending: Spending) -> Job:
-        asking = Asking(self.question, self._masked_inputs(texts), stored_replies(self.question, self._store))
+        questions = self._standing()
+        asking = Asking(self.question, self._masked_inputs(texts), replies_to(questions, self._store), questions)
         return Job.plan(asking, self._store, spending)
 
     def predict(self, texts: Sequence[str]) -> np.ndarray:
         """A reply that names no class is an off-list prediction; a call without a reply is no prediction."""
         masked_inputs = self._masked_inputs(texts)
-        stored = stored_replies(self.question, self._store)
+        stored = replies_to(self._standing(), self._store)
         first = np.full(len(masked_inputs.keys), -1)
         for i, (key, text) in enumerate(zip(masked_inputs.keys, masked_inputs.texts, strict=True)):
             if (reply := stored.get(key)) and reply.state not in OPEN:
                 classes = self.question.read(reply.raw, text)[1] if reply.state == State.ANSWERED else []
                 first[i] = classes[0] if classes else len(self._rubric.classes)
         return first[masked_inputs.of_row]
+
+    def _standing(self) -> list[Listed]:
+        """Only lists with every class. To ask again by a test row's label, as judges are, would flatter the score."""
+        return [own for own in standing(self.question, self._store) if len(own.names) == len(self._rubric.names)]
 
     def _set_question(self, classes: Sequence[Class]) -> None:
         self.question = Question(self._judge, self._rubric.model_copy(update={"classes": classes}), CLASSIFYING)

@@ -99,16 +99,16 @@ def test_the_order_and_spacing_of_the_rubric_buy_nothing(cli, noisy_corpus):
     assert (after["calls"], after["unsupported"]) == (0, before["unsupported"])
 
 
-def test_a_new_class_is_named_with_the_replies_and_the_batch_that_it_sets_aside(cli, noisy_corpus, vendor):
+def test_a_new_description_is_named_with_the_replies_and_the_batch_that_it_sets_aside(cli, noisy_corpus, vendor):
     noisy_corpus(30, classes=dict.fromkeys(planted.CLASSES, "one,two three"))
     cli(*RUN)
     noisy_corpus(40, classes=dict.fromkeys(planted.CLASSES[::-1], "one, two three"))
     vendor.finished = False
     assert cli(*RUN, "--batch", "--no-wait", status=1)["calls"] == 10
 
-    noisy_corpus(40, classes=dict.fromkeys([*planted.CLASSES, "Pets"], "one, two three"))
+    noisy_corpus(40, classes=dict.fromkeys(planted.CLASSES, "one, two three") | {"Noise": "four"})
     notes = " ".join(cli("judge", "--dry-run", "--json")["notes"])
 
     assert "30 earlier replies are set aside" in notes
-    assert "added ('Pets')" in notes
+    assert "changed ('Noise')" in notes
     assert "batch batch-0" in notes
