@@ -34,7 +34,7 @@ from casekit.evidence.evidence import Evidence
 from casekit.evidence.examples import examples
 from casekit.evidence.headline import headline
 from casekit.evidence.loading import read_evidence
-from casekit.evidence.notes import about_answers, about_strip, headline_notes
+from casekit.evidence.notes import about_answers, headline_notes
 from casekit.evidence.renumbering import renumberings
 from casekit.evidence.workspace import Workspace
 from casekit.judges.protocol import Bought, Budget, Judge, Request, Spending, Work, judges_of, total
@@ -112,8 +112,7 @@ def _plan(request: Request, options: RunOptions) -> Plan:
         local_texts=sum(len(work.left) for work in local),
         local_seconds=sum(work.seconds for work in local),
         dropped=corpus.dropped,
-        notes=about_strip(corpus)
-        + plan_notes(works, costs, proxy_is_behind=bool(policy.drawn_rows and proxy_work and proxy_work[0].left)),
+        notes=plan_notes(works, costs, proxy_is_behind=bool(policy.drawn_rows and proxy_work and proxy_work[0].left)),
         worst=policy.worst_texts,
         reviewed=policy.reviewed_rows,
         ok=not any(work.missing_extra for work in works),

@@ -5,7 +5,7 @@ what is new, and then reads the result back to check it.
 """
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from io import StringIO
 from textwrap import indent
 from typing import Any
@@ -60,26 +60,6 @@ def with_entries(text: str, key: str, entries: Entries) -> str:
     except YAMLError:
         pass
     raise InputError(f"casekit cannot edit `{key}` as corpus.yaml writes it. Add there: {listed(entries, 20)}.")
-
-
-def without_strip_entries(text: str, quotes: bool, lines: Collection[str]) -> str:
-    """`text` without these `lines` under `strip`, and perhaps without its `quotes`. Only that key is written anew."""
-    newline = "\r\n" if "\r\n" in text else "\n"
-    text = text if text.endswith("\n") else text + newline
-    try:
-        before, section, after = _split_at(text, _load(text), "strip")
-        document = _load(section)
-    except (YAMLError, KeyError):
-        raise InputError("--update cannot edit `strip` as corpus.yaml writes it. Take the entries out there.") from None
-    strip = document["strip"]
-    if quotes:
-        del strip["quotes"]
-    if isinstance(listing := strip.get("lines"), list):
-        for line in lines:
-            listing.remove(line)
-    if lines and not (isinstance(listing, list) and listing):
-        del strip["lines"]
-    return before + _dump(document if strip else {"strip": {}}).replace("\n", newline) + after
 
 
 def _edit(text: str, document: CommentedMap, key: str, entries: Entries, newline: str) -> str:

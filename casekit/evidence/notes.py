@@ -4,7 +4,6 @@ import json
 
 import pandas as pd
 
-from casekit.corpus.cleaning.harm import harmful_entries
 from casekit.corpus.cleaning.stripping import find_leaks
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
@@ -165,20 +164,9 @@ def repeated_codes(corpus: Corpus) -> list[str]:
     ]
 
 
-def about_strip(corpus: Corpus, quoting: bool = True) -> list[str]:
-    harmful = harmful_entries(corpus)
-    entries = ["`quotes`"] if harmful.quotes else []
-    entries += [f"the line {quoted(line) if quoting else '…'}" for line in mask(pd.Series(harmful.lines, dtype="str"))]
-    return [
-        f"Under `strip` in corpus.yaml, {entry} cuts what some writers said, so right labels are rejected. "
-        "`casekit init --update` takes it out."
-        for entry in entries
-    ]
-
-
 def about_texts(evidence: Evidence, quoting: bool = True) -> list[str]:
     corpus = evidence.corpus
-    notes = about_strip(corpus, quoting)
+    notes = []
     if patterns := find_leaks(corpus, corpus.strip):
         notes.append(
             "Many texts hold their own label, which gives it away to judges and reviewers, so the rate is too low. "

@@ -7,19 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from casekit.corpus.adapter import find_adapter, guarded
 from casekit.corpus.classes import Class
-from casekit.corpus.cleaning.harm import harmful_entries
 from casekit.corpus.cleaning.stripping import ONLY_THE_LABEL, cleaned, find_leaks
 from casekit.corpus.config import Config, Strip
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.labels import UnknownLabels
 from casekit.corpus.load import OTHER_CODER, load_corpus
-from casekit.corpus.masking import mask
 from casekit.corpus.periods import periods
-from casekit.corpus.yaml_editing import with_entries, without_strip_entries
+from casekit.corpus.yaml_editing import with_entries
 from casekit.corpus.yamlfile import read_yaml, validate
 from casekit.errors import InputError, counted, listed, quoted
 from casekit.evidence.headline import invalid_codes
@@ -258,17 +254,8 @@ def update(path: Path | str = "corpus.yaml", data: Sequence[Path | str] = ()) ->
         patterns = [] if "strip" in read_yaml(scratch) else clean.strip.patterns
         if patterns:
             text += strip_yaml(corpus, patterns).replace("\n", "\r\n" if "\r\n" in text else "\n")
-        if harmful := harmful_entries(clean):
-            text = without_strip_entries(text, harmful.quotes, harmful.lines)
         scratch.write_bytes(text.encode())
     summary = [f"Added to `{key}`: {listed(entries, 20)}." for key, entries in added.items() if entries]
-    if harmful:
-        gone = ["quotes"] if harmful.quotes else []
-        gone += mask(pd.Series(harmful.lines, dtype="str")).tolist()
-        summary.append(
-            f"Taken out of `strip`, since they cut what writers said: {listed(gone)}. The texts that gain "
-            "content are asked about again."
-        )
     state = "Updated" if text != before else "Nothing is new in"
     summary += [f"{state} {path}: {len(clean):,} rows, {len(corpus.rubric.classes):,} classes."]
     notes = _may_be_no_classes(corpus, added.get("classes", {}))

@@ -147,24 +147,17 @@ def test_by_default_a_hosted_judge_gets_the_whole_complaint(cli, vendor, frame):
     ],
     ids=["option", "mail", "passed on"],
 )
-def test_an_entry_that_cuts_content_is_named_then_taken_out_and_only_its_texts_are_asked_again(
+def test_an_entry_that_cuts_content_is_taken_out_and_only_its_texts_are_asked_again(
     cli, write, vendor, frame, strip, left
 ):
     write(frame, strip=strip, classes=planted.CLASSES, judges=[vendor.judge()])
     before = casekit.load().corpus.rows["text"]
-    assert "init --update" in " ".join(cli("judge", "--dry-run", "--json")["notes"])
     assert cli("judge", "--yes", "--json")["unsupported"]["rate"] > 0
-    cli("init", "--update")
+    write(frame, strip=left.model_dump(), classes=planted.CLASSES, judges=[vendor.judge()])
     corpus = casekit.load().corpus
     assert corpus.strip == left
     run = cli("judge", "--yes", "--json")
     assert (run["unsupported"]["rate"], run["calls"]) == (0, (corpus.rows["text"] != before).sum())
-    assert "init --update" not in " ".join(run["notes"])
-
-
-def test_a_harmless_entry_stays(cli, write):
-    write(shaped(SHAPES["reply"]), strip={"quotes": True}, **planted.PLAIN)
-    assert "Nothing is new" in cli("init", "--update")
 
 
 @pytest.mark.parametrize("sheet_is_late", [False, True])

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from itertools import takewhile
 
 import quotequail
 
@@ -28,7 +27,7 @@ _DISCLAIMER = re.compile(
     r"|nachricht|mensaje).{0,200}(?:confiden[tc]i|privileged|intended (?:only|solely)|vertraulich))",
     re.I,
 )
-_PROSE = re.compile(r"\b[a-zà-ÿ']+ [a-zà-ÿ']+ [a-zà-ÿ']+\b")  # a name, a title or an address has capitals
+
 _SIGNATURE_WORDS = 4
 _SIGNATURE_LINES = 8  # a longer line that ends as a sentence does is a postscript
 
@@ -56,19 +55,6 @@ def newest_message(text: str, tidy: Callable[[str], str], depth: int = 0) -> str
         return message
     earlier = [parts.get("subject", ""), newest_message(parts.get("text", ""), tidy, depth + 1)]
     return "\n".join(filter(None, [message, *earlier]))
-
-
-def loses_prose(text: str) -> bool:
-    """Whether `newest_message` takes some of the writer's own sentences for a signature."""
-    parts = _unwrapped(text)
-    own = parts.get("text_top", "") if parts else text
-    lines = own.strip().split("\n")
-    lost = lines[len(_without_signature(own).splitlines()) :]
-    before_the_disclaimer = takewhile(lambda line: not _DISCLAIMER.match(line), lost)
-    return any(
-        _PROSE.search(line) and not (_SIGN_OFF.fullmatch(line.strip()) or _DELIMITER.match(line))
-        for line in before_the_disclaimer
-    )
 
 
 def _unwrapped(text: str) -> dict[str, str]:
