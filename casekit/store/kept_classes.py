@@ -40,9 +40,12 @@ def with_former_titles(corpus: Corpus, store: Store) -> Corpus:
             if rubric.find(on_a_sheet := f"{code} {title}") < 0:
                 mapping.setdefault(on_a_sheet, name)
             # If the code's class stood beside this one, the list has been renumbered.
-            if code not in today or today[code].name in names or name in mapping or rubric.find(name) >= 0:
+            if code not in today or today[code].name in names:
                 continue
             stems = later_stems.setdefault(code, _stems(today[code].short_name))
+            if name in mapping or rubric.find(name) >= 0:
+                stems |= _stems(title) if rubric.present_name(name) == today[code].name else set()
+                continue
             if stems & _stems(title) and fold(name) not in no_classes:
                 mapping[name] = today[code].name
                 stems |= _stems(title)

@@ -51,6 +51,14 @@ def test_answers_draws_and_corrections_survive_new_titles(titled):
     assert outcome() == before
 
 
+def test_confirming_a_title_also_brings_back_the_like_ones_before_it(titled):
+    before = answered()
+    titled(Waste="Waste collection")
+    casekit.load().review_out("sheet.csv", worst=5)
+    titled(Waste="Bins", mapping={"Waste collection": "Bins"})
+    assert outcome() == before
+
+
 def test_a_title_with_nothing_in_common_is_asked_about(titled):
     before = answered()
     titled(Waste="Parking")

@@ -52,7 +52,7 @@ def _described(entry: dict[str, Any], rubric: Rubric) -> dict[str, Any]:
 def _class_changes(then: _Meaning, now: _Meaning, rubric: Rubric) -> list[str]:
     if (classes := classes_today(then.classes, rubric)) is None:
         gone = [name for name in then.classes if name not in now.classes]
-        return [f"classes were merged or removed ({listed(gone, 3)})"]
+        return [f"classes were merged or removed, or renamed with no line under `mapping` ({listed(gone, 3)})"]
     names = [rubric.names[k] for k in classes]
     reworded = [
         name
