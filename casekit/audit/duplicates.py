@@ -23,7 +23,7 @@ class Duplicates:
 
 def duplicates(corpus: Corpus) -> Duplicates:
     group = corpus.near_copies
-    size = np.bincount(corpus.near_copies)
+    size = np.bincount(group)
     differs = abs(corpus.recorded - corpus.recorded[group]).sum(axis=1) > 0
     return Duplicates(
         groups=int((size > 1).sum()),

@@ -79,7 +79,7 @@ class Rates:
 
     @property
     def frame(self) -> Frame:
-        return self.survey.selection.frame
+        return self.survey.frame
 
     def by(self, column: str) -> list[Breakdown]:
         return self.among(*self.frame.facet(column)) if column in self.frame.corpus.rows else []
@@ -120,9 +120,9 @@ class Rates:
     def _compared(self, part: np.ndarray, names: list[str]) -> list[Breakdown]:
         filings = self.filings
         classes = len(self.frame.corpus.rubric.classes)
-        counts = (filings.weight > 0) & (part >= 0) & (filings.code >= 0)
+        lines = (filings.weight > 0) & (part >= 0) & (filings.code >= 0)
         cell = np.full(len(part), -1)
-        cells, cell[counts] = np.unique(part[counts] * classes + filings.strata(part, counts), return_inverse=True)
+        cells, cell[lines] = np.unique(part[lines] * classes + filings.strata(part, lines), return_inverse=True)
         tally = filings.tally(cell, max(1, len(cells))).at(slice(len(cells)))
         standing = against_the_others(tally, cells // classes, len(names), cells % classes, _ALPHA)
         return [

@@ -112,12 +112,12 @@ def audit(evidence: Evidence, columns: Mapping[str, Column]) -> Audit:
     by_people = _breakdowns(people, shown_trend, columns) if leading is people else None
 
     # How groups file a boundary is a rate too, so without a panel it goes by people's sets.
-    has_panel = evidence.panel.certification.has_panel
-    weight = judges_weight(evidence)
-    heaviest = sets.heaviest
-    if not has_panel:
-        weight, heaviest = _peoples_weights(evidence)
-        weight = weight * evidence.peoples_sets.judged
+    if evidence.panel.certification.has_panel:
+        weight = judges_weight(evidence)
+        heaviest = sets.heaviest
+    else:
+        weight = evidence.review.weight * evidence.peoples_sets.judged
+        heaviest = evidence.review.selection.heaviest
     consensus = corpus.labels.spread(sets.consensus)
     names = corpus.rubric.names
     return Audit(
@@ -163,10 +163,8 @@ def _latest(evidence: Evidence, trends: Sequence[tuple[Rates, Trend]]) -> Latest
         once_confirmed = None
         if survey.by_people:
             confirmed = if_confirmed(survey, evidence.people)
-            by_period = (
-                over_time.by_period if confirmed is survey else trend(replace(rates, survey=confirmed)).by_period
-            )
-            once_confirmed = latest_period(by_period).unsupported.low
+            if_held = over_time if confirmed is survey else trend(replace(rates, survey=confirmed))
+            once_confirmed = latest_period(if_held.by_period).unsupported.low
         is_measured = survey.measured and period.unsupported.rate is not None
         at_random = over_time.latest & survey.votes.judged & ~survey.selection.actively_selected
         answers = len(np.unique(survey.frame.text[at_random]))
@@ -175,10 +173,6 @@ def _latest(evidence: Evidence, trends: Sequence[tuple[Rates, Trend]]) -> Latest
     measured = [latest for latest in candidates if latest.measured]
     unknown = Latest(period.name, Rate(None, None, None), False, None, 0, period.rows)
     return measured[0] if measured else max([*candidates, unknown], key=lambda latest: latest.unsupported.low or 0)
-
-
-def _peoples_weights(evidence: Evidence) -> tuple[np.ndarray, float]:
-    return evidence.review.weight, evidence.review.selection.heaviest
 
 
 def _suspect_mappings(evidence: Evidence) -> list[Suspect]:
@@ -190,10 +184,9 @@ def _suspect_mappings(evidence: Evidence) -> list[Suspect]:
     native, natives = corpus.facet("native")
     first = np.unique(native, return_index=True)[1]
     rules = corpus.label_table["rule"].iloc[first].tolist() if "rule" in corpus.rows else [None] * len(natives)
-    weight, heaviest = _peoples_weights(evidence)
-    if panel.certification.has_panel:
-        weight = panel.sampling_weight * panel.votes.judged
-        heaviest = panel.survey.selection.heaviest
+    has_panel = panel.certification.has_panel
+    weight = panel.sampling_weight * panel.votes.judged if has_panel else evidence.review.weight
+    heaviest = (panel.survey if has_panel else evidence.review).selection.heaviest
     votes = evidence.answered.votes
     names = corpus.rubric.names
     suspects = suspect_mappings(votes, corpus.labels.code, weight, native, natives, rules, names, heaviest)

@@ -130,7 +130,7 @@ class _Series:
     def _described(self, sides: np.ndarray, k: int | None) -> list[RateChange]:
         """For class `k`, or all; nothing if a side has too few answers for a rate."""
         rates = self._rates
-        corrected = self._rates.corrected.labels
+        corrected = rates.corrected.labels
         side = np.append(sides, -1)[self._period]
         today, as_filed = (
             side if k is None else np.where(of == k, side, -1) for of in (rates.frame.code, rates.filings.code)

@@ -264,17 +264,17 @@ def _recommended(sample: _PeoplesSample, voters: Mapping[str, Votes], prices: Ma
 
 def _reliability(evidence: Evidence) -> list[Bin]:
     """Rows were drawn by their p_wrong, so within a bin they need no weights."""
-    lines, predicted = evidence.model.left_out()
-    if not len(lines):
+    answered, predicted = evidence.model.left_out()
+    if not len(answered):
         return []
-    asked = evidence.proxy_model.versions
-    wrong = at(evidence.people.votes.share[asked.label[lines]], asked.code[lines]) < 0.5
+    versions = evidence.proxy_model.versions
+    wrong = at(evidence.people.votes.share[versions.label[answered]], versions.code[answered]) < 0.5
     place = np.digitize(predicted, _BINS[1:-1])
     bins = []
     for i in np.unique(place):
         inside = place == i
         share = wrong[inside].mean()
-        low, high = wilson(share, len(np.unique(evidence.corpus.source_keys[asked.row[lines[inside]]])))
+        low, high = wilson(share, len(np.unique(evidence.corpus.source_keys[versions.row[answered[inside]]])))
         observed = Rate.of(share, float(low), float(high))
         bins.append(Bin(_BINS[i], _BINS[i + 1], int(inside.sum()), float(predicted[inside].mean()), observed))
     return bins

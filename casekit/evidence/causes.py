@@ -22,9 +22,8 @@ class Cause(IntEnum):
     CONTESTED = 3  # only the proxy rejects it, and similar texts are filed the same way
 
 
-def causes(evidence: Evidence, policy: np.ndarray | None = None) -> np.ndarray:
-    """A Cause for each label. Without `policy`, as `Evidence.policy` gives it, every one is worked out."""
-    policy = evidence.policy_of_all if policy is None else policy
+def causes(evidence: Evidence, policy: np.ndarray) -> np.ndarray:
+    """A Cause for each label. `policy` is `Evidence.policy`, or `policy_of_all`."""
     flagged = evidence.shown.confirmed | evidence.shown.suspected
     kinds = [evidence.answered.rejected & (policy == 1), flagged, evidence.model.contested]
     return np.select(kinds, [Cause.POLICY, Cause.SLIP, Cause.CONTESTED], Cause.NONE)

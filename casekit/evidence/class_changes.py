@@ -120,9 +120,8 @@ def _label_as_left(evidence: Evidence, row: int, answer: Answer) -> str | None:
 def _likely_pairs(evidence: Evidence, rows: list[int], classes: list[int]) -> list[tuple[int, int]]:
     """Places among the rows, each with a class that may suit it, the likeliest first. With no local judge, all."""
     proxy_model = evidence.proxy_model
-    proxy = (
-        proxy_model.proxy_of_every_text if (evidence.corpus.status[rows] != Status.AUDITED).any() else proxy_model.proxy
-    )
+    all_audited = (evidence.corpus.status[rows] == Status.AUDITED).all()
+    proxy = proxy_model.proxy if all_audited else proxy_model.proxy_of_every_text
     if not (proxy and rows):
         return [(place, k) for k in classes for place in range(len(rows))]
     log_odds = graded(proxy, np.array(rows))

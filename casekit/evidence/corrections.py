@@ -21,7 +21,7 @@ class Corrections:
     classes: dict[int, list[int]]
     source: dict[int, str]
     unresolved: list[int]
-    panel_only: int
+    panel_only: int = 0
 
     def without(self, rows: Collection[int]) -> "Corrections":
         classes = {row: after for row, after in self.classes.items() if row not in rows}
@@ -72,7 +72,7 @@ def _of_single_labels(evidence: Evidence, accept_panel: bool) -> Corrections:
     classes = {row: [int(votes.best[row])] for row in rows}
     source = {row: "human" if by_people[row] else "panel" for row in rows}
     unresolved = (wanted | (accept_panel and held_back(evidence))) & ~clear
-    return Corrections(classes, source, np.flatnonzero(unresolved).tolist(), 0)
+    return Corrections(classes, source, np.flatnonzero(unresolved).tolist())
 
 
 def _of_sets(evidence: Evidence, accept_panel: bool) -> Corrections:
@@ -99,4 +99,4 @@ def _of_sets(evidence: Evidence, accept_panel: bool) -> Corrections:
             source[row] = "panel" if by_panel.any() else "human"
         else:
             unresolved += range(of_row.start, of_row.stop)
-    return Corrections(classes, source, unresolved, 0)
+    return Corrections(classes, source, unresolved)

@@ -53,30 +53,25 @@ def _failures(result: Floors) -> Table:
 
 
 def floor_tables(result: Floors) -> list[Table]:
-    shares = (
-        "recorded_acceptance",
-        "random_acceptance",
-        "shuffled_acceptance",
-        "sibling_acceptance",
-        "margin",
-        "mean_set_size",
-    )
+    measures = {
+        "recorded": "recorded_acceptance",
+        "random": "random_acceptance",
+        "shuffled": "shuffled_acceptance",
+        "sibling": "sibling_acceptance",
+        "margin": "margin",
+        "set size": "mean_set_size",
+    }
     rows = [
-        [j.name, j.status, f"{j.answered:,}", f"{j.failed:,}", *(number(getattr(j, key), 2) for key in shares)]
+        [
+            j.name,
+            j.status,
+            f"{j.answered:,}",
+            f"{j.failed:,}",
+            *(number(getattr(j, key), 2) for key in measures.values()),
+        ]
         for j in result.judges
     ]
-    headers = [
-        "judge",
-        "status",
-        "answered",
-        "failed",
-        "recorded",
-        "random",
-        "shuffled",
-        "sibling",
-        "margin",
-        "set size",
-    ]
+    headers = ["judge", "status", "answered", "failed", *measures]
     return [
         Table("Floors: how often each judge accepts a label of each kind", headers, rows, names=2),
         _failures(result),

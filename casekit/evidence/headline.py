@@ -99,8 +99,7 @@ class Headline(Estimate, Result):
 def headline(evidence: Evidence) -> Headline:
     corpus = evidence.corpus
     panel = evidence.panel
-    survey = evidence.panel.survey
-    overall = survey.overall
+    survey = panel.survey
     votes = panel.blind_votes if panel.certification.has_panel else evidence.proxy_model.votes
     leading = evidence.headline
     outdated = np.zeros(len(corpus.labels), dtype=bool)
@@ -113,8 +112,8 @@ def headline(evidence: Evidence) -> Headline:
         labels=len(corpus.labels),
         judged=corpus.labels.count_rows(votes.judged & ~panel.unsettled[panel.frame.today]),
         failed=corpus.labels.count_rows(votes.failed & ~outdated),
-        unsupported=overall.unsupported,
-        multi_label=overall.multi_label,
+        unsupported=survey.overall.unsupported,
+        multi_label=survey.overall.multi_label,
         self_corrected=int(panel.own_corrections.sum()) if panel.voters else 0,
         screen_only=not panel.certification.has_panel,
         probably_wrong=evidence.shown.count(Verdict.UNSUPPORTED),

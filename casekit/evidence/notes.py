@@ -96,7 +96,6 @@ def _panel(panel: Panel, by_people: bool) -> list[str]:
         notes = [f"There is no rate: too many calls ended in errors. {hint('judge')} tries those again."]
     if by_people and panel.problem is NoVotes.ALL_FAILED:
         notes = ["Every judge failed its checks. People's rate does not depend on them."]
-    voters = {judge.name for judge in panel.voters}
     floors = panel.certification.floors
     for item in floors.values():
         if item.status == "failed":
@@ -116,9 +115,8 @@ def _panel(panel: Panel, by_people: bool) -> list[str]:
                 f"{item.name} read only part of {counted(item.read_in_part, 'long text')}. "
                 "Its `max_chars` sets how much."
             )
-    unclear = [
-        name for name, item in floors.items() if name in voters and item.status == "inconclusive" and item.answered
-    ]
+    voting = [floors[judge.name] for judge in panel.voters]
+    unclear = [item.name for item in voting if item.status == "inconclusive" and item.answered]
     if unclear and not by_people:
         notes.append(
             f"{', '.join(unclear)}: not clearly able to tell right labels from wrong, though still voting. "
@@ -140,7 +138,6 @@ def _panel(panel: Panel, by_people: bool) -> list[str]:
 def headline_notes(evidence: Evidence, result: Headline, quoting: bool = True) -> list[str]:
     """A rate that people have measured does not hang on the local judge's floors, nor on a judge that is unsure."""
     notes = about_answers(evidence) + result.notes
-    unmatched = evidence.corpus.unmatched
     notes += about_reviewers(result.human) if result.human else []
     notes += about_texts(evidence, quoting)
     voters = evidence.panel.voters
@@ -149,7 +146,7 @@ def headline_notes(evidence: Evidence, result: Headline, quoting: bool = True) -
             f"The rate rests on one judge, {voters[0].name}. If that is a model that was fitted to these labels, it "
             "measures nothing: give it as `pred_probs` instead."
         )
-    if unmatched:
+    if unmatched := evidence.corpus.unmatched:
         names = listed(mask(pd.Series(unmatched, dtype="str")), 10) if quoting else "…"
         notes.append(f"No rule matched these categories, so their rows are left out: {names}.")
     return notes

@@ -37,7 +37,9 @@ class Panel:
     `logged` has each voter's answers by text, for the rows that have gone, and `only` the judges to hear, if not all.
     `everyone` and `voters` have theirs by line of the `frame`, and `votes` are on today's labels. `wanted` marks
     the lines that the voters are to answer: those that the rate needs, and any that were actively selected.
-    `own_corrections` marks those whose label a panel put there.
+    `own_corrections` marks those whose label a panel put there, and `unsettled` the actively selected ones on which the
+    voters' majority is not yet certain, as after a cascade. `survey` and `votes` leave out both; `blind_votes` do not.
+    `sampling_weight` is how many of today's labels each one's answer stands for.
     """
 
     def __init__(
@@ -64,6 +66,22 @@ class Panel:
         self._all_answers = [self.frame.answers_by_line(judge, logged.get(judge.name, {})) for judge in counted]
         self.everyone = [judge.only_on(self.wanted) if judge.given and design else judge for judge in self._all_answers]
 
+        self.certification = self._certify()
+        self.voters = self.certification.heard if self.certification.has_panel else []
+        self.unsettled = self._unsettled_by(self.voters)
+        selection = self._selection(self.voters)
+        today = self.frame.today
+        self.sampling_weight = selection.sampling_weight[today] if self.voters else np.ones(len(corpus.labels))
+
+        left_out = self.own_corrections | self.unsettled
+        impartial = [judge.only_on(~left_out) for judge in self.voters] if left_out.any() else self.voters
+        if self.own_corrections.any():
+            selection = replace(selection, barred=self.own_corrections)
+        votes = self._count(impartial)
+        self.survey = Survey(selection, impartial, votes, certified=self.certification.panel_is_trusted)
+        self.votes = votes.take(today) if len(self.frame.attrition) else votes
+        self.blind_votes = self._count(self.voters).take(today) if left_out.any() else self.votes
+
     def with_answers(self, by_row: Sequence[Answers]) -> "Panel":
         return Panel(self.corpus, by_row, self.design, self.logged, self.history, self.only)
 
@@ -77,8 +95,7 @@ class Panel:
         barred = self.own_corrections[self.frame.today]
         return Witnesses(proxy_model, self.voters, self.blind_votes, barred, self.sampling_weight)
 
-    @cached_property
-    def certification(self) -> Certification:
+    def _certify(self) -> Certification:
         """Against the labels as they were: taking a judge's corrections must not be what certifies it."""
         codes = self.frame.code.clip(0)
         changed = self.history.by_fix
@@ -87,28 +104,12 @@ class Panel:
         return Certification(self.corpus, self.everyone, codes, weight, self.only)
 
     @property
-    def voters(self) -> list[Answers]:
-        return self.certification.heard if self.certification.has_panel else []
-
-    @cached_property
     def askable(self) -> np.ndarray:
         """Today's labels that a sample can be drawn from: where all sets are recorded, those that have one."""
         voters = [judge for judge in self._all_answers if not judge.is_proxy]
         if voters and all(judge.given for judge in voters):
             return np.any([judge.asked for judge in voters], axis=0)[self.frame.today]
         return np.ones(len(self.corpus.labels), dtype=bool)
-
-    @cached_property
-    def blind_votes(self) -> Votes:
-        """What the voters' sets say of today's labels, also of those that they put there or have not settled."""
-        if self.own_corrections.any() or self.unsettled.any():
-            return self._count(self.voters).take(self.frame.today)
-        return self.votes
-
-    @cached_property
-    def unsettled(self) -> np.ndarray:
-        """Marks the actively selected lines on which the voters' majority is not yet certain, as after a cascade."""
-        return self._unsettled_by(self.voters)
 
     def _unsettled_by(self, judges: Sequence[Answers]) -> np.ndarray:
         if not len(self.design.active.texts):
@@ -117,27 +118,6 @@ class Panel:
         count = HeadCount.of(at_work, self.frame.code)
         has_votes = count.accepts + count.rejects > 0
         return np.isin(self.frame.text, self.design.active.texts) & has_votes & ~count.certain
-
-    @cached_property
-    def survey(self) -> Survey:
-        """Without the voters' word on the labels that a panel put there, or that are not settled."""
-        barred = self.own_corrections
-        left_out = barred | self.unsettled
-        impartial = [judge.only_on(~left_out) for judge in self.voters] if left_out.any() else self.voters
-        selection = replace(self._selection(self.voters), barred=barred)
-        return Survey(selection, impartial, self._count(impartial), certified=self.certification.panel_is_trusted)
-
-    @cached_property
-    def votes(self) -> Votes:
-        return self.survey.votes.take(self.frame.today) if len(self.frame.attrition) else self.survey.votes
-
-    @cached_property
-    def sampling_weight(self) -> np.ndarray:
-        """For each of today's labels, how many its answer stands for."""
-        if not self.voters:
-            return np.ones(len(self.corpus.labels))
-        selection = self._selection(self.voters) if self.own_corrections.any() else self.survey.selection
-        return selection.sampling_weight[self.frame.today]
 
     @cached_property
     def asked_regardless(self) -> np.ndarray:

@@ -23,17 +23,13 @@ _MOST_SLIPS = 0.1
 
 
 def queue_survey(people: People, design: Design, last: Frame | None = None) -> Survey:
-    """The `last` frame is used again if it still holds, since matching a large file takes seconds."""
+    """The `last` frame is used again if it still holds."""
     frame = current_frame(people.corpus, design, people.blindly_answered_texts, last)
     said = _outcomes(people, frame)
     selection = Selection(design, frame, said.answered_at >= 0, said.first_was_blind, said.answered_at)
     kept = said.blind.judged & said.votes.supported
-    slips = said.overturned.sum() / max(1, kept.sum())
-    return replace(
-        _survey(people, selection, said),
-        accepted_blind=said.blind.supported,
-        slips=min(slips, _MOST_SLIPS),
-    )
+    slips = min(said.overturned.sum() / max(1, kept.sum()), _MOST_SLIPS)
+    return replace(_survey(people, selection, said), accepted_blind=said.blind.supported, slips=slips)
 
 
 def blind_survey(people: People, survey: Survey) -> Survey:
@@ -47,9 +43,8 @@ def gold_survey(people: People, design: Design, last: Frame | None = None) -> Su
     """The gold was drawn from all rows, answered or not. So no other answer is taken as having come before it."""
     frame = current_frame(people.corpus, design, people.blindly_answered_texts, last)
     said = _outcomes(people, frame)
-    return replace(
-        _survey(people, Selection(design, frame, said.answered_at >= 0, said.has_gold), said), whole_sets=False
-    )
+    selection = Selection(design, frame, said.answered_at >= 0, said.has_gold)
+    return replace(_survey(people, selection, said), whole_sets=False)
 
 
 def assisted(survey: Survey, proxy_model: ProxyModel, log_odds: Callable[[], ByVersion], voted: ByLabel) -> Survey:

@@ -37,7 +37,7 @@ def verdict_table(evidence: Evidence) -> pd.DataFrame:
         support=shown.support.round(4),
         p_wrong=shown.p_wrong.round(4),
         acceptable=class_lists(shown.acceptable, names, ~judged),
-        cause=_CAUSES.take(causes(evidence)),
+        cause=_CAUSES.take(causes(evidence, evidence.policy_of_all)),
         route=_ROUTES.take(np.where(judged, 2 - _has_one_clear_class(evidence), 0)),
         source=shown.source,
         suggested=pd.array([*names, ""], dtype="str").take(shown.suggested),

@@ -48,7 +48,7 @@ class LineUps:
         """For a line-up that comes back on a sheet. If the file has changed it since, it cannot test the reviewer."""
         labels = np.flatnonzero(self._frame.text[self._frame.today] == text)
         today, roles = self.of(labels[0]) if len(labels) else ([], LineUp((), None))
-        drawn = self._frame.code[(self._frame.text == text) & self._assigned]
+        drawn = self._frame.code[(self._frame.text == text) & self._evidence.queue.selection.assigned]
         as_drawn = tuple(self._names[k] for k in np.unique(drawn) if k >= 0)
         if set(today) == set(choices):
             return roles._replace(recorded=as_drawn or roles.recorded)
@@ -63,10 +63,6 @@ class LineUps:
             if len(accepted := judge.accept[[label]].indices):
                 return int(accepted[0])
         return int(proxy_model.features.usual[label]) if self._labels_are_learnable else None
-
-    @cached_property
-    def _assigned(self) -> np.ndarray:
-        return self._frame.assigned(self._evidence.queue.design)
 
     @cached_property
     def _labels_are_learnable(self) -> bool:

@@ -60,10 +60,8 @@ def progress(evidence: Evidence, corrections: Corrections) -> Progress:
     if mended:
         outlook = f"With the changes so far, {outlook} Before them it was {percent(as_filed.rate)}."
     outlook = outlook[0].upper() + outlook[1:]
-    if (corpus.status == Status.CATCH_ALL).any() and corpus.catch_all_names:
-        outlook += (
-            f" Rows under “{corpus.texts['label'][corpus.status == Status.CATCH_ALL].mode()[0]}” are not counted."
-        )
+    if (catch_alls := corpus.status == Status.CATCH_ALL).any() and corpus.catch_all_names:
+        outlook += f" Rows under “{corpus.texts['label'][catch_alls].mode()[0]}” are not counted."
     if review.left.high and (more := _answers_to_halve(answers, int(review.inside.sum()))):
         outlook += f" About {more:,} more answers under Measure would halve that range."
     return Progress(answers, 0, corrected, _left(review.left), outlook, done, notes)

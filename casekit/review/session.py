@@ -45,12 +45,11 @@ class Showing(NamedTuple):
 
 class ReviewSession:
     def __init__(self, workspace: Workspace, judges: Sequence[str] = (), seed: int | None = None) -> None:
-        store = workspace.store.another()
+        self.store = workspace.store.another()
         self.snapshots = Snapshots(workspace, judges, seed)
-        self.store = store
         self.judges = judges
         self._lock = threading.RLock()
-        self._claims = Claims(store)
+        self._claims = Claims(self.store)
         self._showing: dict[str, Showing] = {}
         self._label_seen: dict[str, set[int]] = {}
         self._kept_edition = -1

@@ -130,10 +130,8 @@ class Snapshots:
         self._judges = judges
         self._answers = answers
         people_stamp = self._store.log.people_stamp()
-        if reread:
-            self.latest = self._taken(self._read(), last.edition + 1, people_stamp)
-        else:
-            self.latest = self._taken(self._with_new_answers(last.evidence), last.edition, people_stamp)
+        evidence = self._read() if reread else self._with_new_answers(last.evidence)
+        self.latest = self._taken(evidence, last.edition + 1 if reread else last.edition, people_stamp)
         self.problem = None
         self.lost_labels = []
 
@@ -163,11 +161,9 @@ class Snapshots:
     def _taken(self, evidence: Evidence, edition: int, people_stamp: tuple[int, int]) -> Snapshot:
         handout = Handout(PAGE, _AHEAD, self._seed or 0)
         queues = {}
-        has_items = {}
         for name, queue in QUEUES.items():
             queues[name] = queue(evidence, handout)
             evidence = queues[name].evidence
-            has_items[name] = next(queues[name].items(), None) is not None
         self._local_judges |= {judge.name for judge in evidence.panel.by_row if judge.is_proxy and judge.asked.any()}
         corrected = corrections(evidence, accept_panel=False)
         changed_texts = set(evidence.corpus.source_keys[list(corrected.classes)].tolist())
@@ -176,7 +172,7 @@ class Snapshots:
             edition,
             queues,
             {
-                name: queue.standing(changed_texts) if has_items[name] else Standing(True)
+                name: queue.standing(changed_texts) if next(queue.items(), None) else Standing(True)
                 for name, queue in queues.items()
             },
             progress(evidence, corrected),

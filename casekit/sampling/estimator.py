@@ -37,7 +37,6 @@ class Sample:
     """An entry for each label of a population.
 
     The labels of one `text` are drawn together, with that `inclusion_probability`.
-
     `unknown` is how far each is still to be estimated: 1 if it has no answer, 0 if it was `drawn` or counts exactly.
     `coarseness` is the mean number of labels for each answer in its stratum. Totals are of the labels' `weight`.
     """
@@ -161,5 +160,5 @@ def _reach(room: np.ndarray, sample: Sample, leverage: np.ndarray, variance: np.
     return distance * np.nan_to_num(ratio(b + np.sqrt(b**2 + 4 * a * c), 2 * a))
 
 
-def _clipped(p_wrong: np.ndarray) -> np.ndarray:
-    return p_wrong.clip(ESTIMATOR.surest, 1 - ESTIMATOR.surest)
+def _clipped(chance: np.ndarray) -> np.ndarray:
+    return chance.clip(ESTIMATOR.surest, 1 - ESTIMATOR.surest)

@@ -78,6 +78,10 @@ class Frame:
             attrition=attrition.reset_index(drop=True),
         )
 
+    def with_strata(self, strata: Sequence[Stratum]) -> "Frame":
+        """Itself if it has these, since matching a large file takes seconds."""
+        return self if tuple(self.strata) == tuple(strata) else Frame.of(self.corpus, strata)
+
     def __len__(self) -> int:
         return len(self.code)
 
@@ -128,7 +132,7 @@ class Frame:
     def answers_by_line(self, judge: Answers, logged: Mapping[int, Answer]) -> Answers:
         """From a judge's answers by row. A line that has gone takes that of a row with its text, or else the log's."""
         corpus = self.corpus
-        today = judge.take(self.corpus.labels.rows)
+        today = judge.take(corpus.labels.rows)
         if not len(self.attrition):
             return today
         texts = self.attrition["text"].tolist()

@@ -30,7 +30,7 @@ def up_to_date(
     design = selection.design
     corpus = selection.frame.corpus
     answered = selection.answered[selection.frame.today]
-    frame = _with_every_stratum(selection)
+    frame = selection.frame.with_strata(design.strata)  # the estimate's leaves out a renewal with too few answers
     stratum_of = frame.stratum[frame.today]
     position = frame.position[frame.today]
 
@@ -52,13 +52,6 @@ def up_to_date(
             stratum = _stratum(corpus, labels, answered, p_wrong, stream, seed)
             design = replace(design, strata=(*design.strata, replace(stratum, takes_over_at=takes_over_at)))
     return design
-
-
-def _with_every_stratum(selection: Selection) -> Frame:
-    """The estimate's own frame leaves out a renewal that has too few answers yet."""
-    frame = selection.frame
-    strata = selection.design.strata
-    return frame if len(frame.strata) == len(strata) else Frame.of(frame.corpus, strata)
 
 
 def _idle(selection: Selection) -> list[Stratum]:
@@ -91,8 +84,7 @@ class SampleQueue:
 
     @classmethod
     def of(cls, design: Design, frame: Frame) -> "SampleQueue":
-        """`frame` is used again if it is of the same strata."""
-        return cls(design, frame if tuple(frame.strata) == design.strata else Frame.of(frame.corpus, design.strata))
+        return cls(design, frame.with_strata(design.strata))
 
     @classmethod
     def ahead_of(cls, selection: Selection, p_wrong: np.ndarray, seed: int) -> "SampleQueue":

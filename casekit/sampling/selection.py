@@ -29,16 +29,19 @@ def current_frame(corpus: Corpus, design: Design, answered_texts: np.ndarray, la
         return answered.sum() >= min(stratum.takes_over_at, len(stratum.size))
 
     strata = tuple(stratum for stratum in design.strata if not stratum.takes_over_at or has_taken_over(stratum))
-    return last if last is not None and tuple(last.strata) == strata else Frame.of(corpus, strata)
+    return Frame.of(corpus, strata) if last is None else last.with_strata(strata)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Selection:
     """Of the `answered` lines, those whose first answer was `blind` can be random.
 
     Any other was actively selected, perhaps because it looked wrong. `answered_at` puts the first answers in order, if
     that is known. No answer can speak for a `barred` line, and the sample says nothing of it. `predicted` replaces the
     p_wrong that the lines were drawn by.
+
+    The lines of the random sample are `drawn`, and `answers` is their number of texts in each stratum. `answers_due`
+    is how many each stratum lacks of its share, and `counts` marks the lines of those that lack none.
     """
 
     design: Design
@@ -49,32 +52,19 @@ class Selection:
     barred: ByLine | np.bool_ = np.False_
     predicted: ByLine | None = None
 
-    @cached_property
-    def assigned(self) -> ByLine:
-        return self.frame.assigned(self.design)
+    def __post_init__(self) -> None:
+        frame = self.frame
+        self.assigned = frame.assigned(self.design)
+        self._queued = (frame.position != EXACT) & ~frame.removed_whole(self.answered)
+        self.drawn = self._queued & self.assigned & self.answered & self.blind
+        self.actively_selected = self._queued & self.answered & ~self.drawn
+        self.unanswered = self._queued & ~self.answered
 
-    @cached_property
-    def _queued(self) -> ByLine:
-        return (self.frame.position != EXACT) & ~self.frame.removed_whole(self.answered)
-
-    @cached_property
-    def drawn(self) -> ByLine:
-        """The random sample."""
-        return self._queued & self.assigned & self.answered & self.blind
-
-    @cached_property
-    def actively_selected(self) -> ByLine:
-        return self._queued & self.answered & ~self.drawn
-
-    @cached_property
-    def unanswered(self) -> ByLine:
-        return self._queued & ~self.answered
-
-    @cached_property
-    def answers(self) -> np.ndarray:
-        """The number of texts drawn from each stratum."""
-        position = self.frame.position
-        return np.array([len(np.unique(position[lines[self.drawn[lines]]])) for lines in self.frame.queued], dtype=int)
+        drawn_texts = (np.unique(frame.position[lines[self.drawn[lines]]]) for lines in frame.queued)
+        self.answers = np.fromiter(map(len, drawn_texts), dtype=int)
+        self._waiting = self._by_stratum(self.unanswered & frame.present)
+        self.answers_due = _answers_due(self.answers, self._waiting / len(frame.corpus.labels))
+        self.counts = np.append(self.answers_due == 0, False)[frame.stratum]
 
     @cached_property
     def inclusion_probability(self) -> ByLine:
@@ -83,16 +73,14 @@ class Selection:
         Actively selected texts are taken out of the order: the queue passed over them.
         """
         frame = self.frame
-        inclusion_probability = np.zeros(len(self.frame))
+        chance = np.zeros(len(frame))
         for stratum, lines in zip(frame.strata, frame.queued, strict=True):
             position = frame.position[lines]
             texts = len(stratum.size)
             answered = np.bincount(position, (self.assigned & self.answered & self.blind)[lines], texts) > 0
             in_order = answered | (np.bincount(position, ~self.actively_selected[lines], texts) > 0)
-            inclusion_probability[lines] = inclusion_probabilities(
-                stratum.size[in_order], answered[in_order], stratum.size[position]
-            )
-        return np.where(self.drawn & (inclusion_probability == 0), 1, inclusion_probability)
+            chance[lines] = inclusion_probabilities(stratum.size[in_order], answered[in_order], stratum.size[position])
+        return np.where(self.drawn & (chance == 0), 1, chance)
 
     @cached_property
     def credit(self) -> ByLine:
@@ -134,24 +122,9 @@ class Selection:
         return bool((self.drawn & ~self.frame.present).any())
 
     @cached_property
-    def answers_due(self) -> np.ndarray:
-        """How many answers each stratum lacks of its share; none if it has nothing left to answer."""
-        waiting = self._by_stratum(self.unanswered & self.frame.present)
-        share = waiting / len(self.frame.corpus.labels)
-        wanted = _PART_OF_ITS_SHARE * share * min(ENOUGH_ANSWERS, self.answers.sum())
-        due = np.ceil(np.maximum(wanted, 1)) - self.answers
-        return np.where(waiting > 0, due.clip(0), 0).astype(int)
-
-    @cached_property
-    def counts(self) -> ByLine:
-        """Marks the lines of the strata that have their share of answers."""
-        return np.append(self.answers_due == 0, False)[self.frame.stratum]
-
-    @cached_property
     def estimated(self) -> ByLine:
         """The lines that the estimator is given. It can say nothing of a text that the sample could not have met."""
-        waiting = self._by_stratum(self.unanswered & self.frame.present)
-        lines = self._queued & ~self.barred & self.counts & np.append(waiting > 0, False)[self.frame.stratum]
+        lines = self._queued & ~self.barred & self.counts & np.append(self._waiting > 0, False)[self.frame.stratum]
         size = np.bincount(self._text, self._queued * self.frame.weight)[self._text]
         return lines & (self.inclusion_probability > 0) & (size <= _TOO_LARGE_TO_GUESS * self._coarseness)
 
@@ -183,6 +156,13 @@ class Selection:
 
     def _by_stratum(self, values: ByLine) -> np.ndarray:
         return np.bincount(self.frame.stratum + 1, values, len(self.frame.strata) + 1)[1:]
+
+
+def _answers_due(answers: np.ndarray, waiting_share: np.ndarray) -> np.ndarray:
+    """By stratum, from the share of all labels that wait in it. None are due if it has nothing left to answer."""
+    wanted = _PART_OF_ITS_SHARE * waiting_share * min(ENOUGH_ANSWERS, answers.sum())
+    due = np.ceil(np.maximum(wanted, 1)) - answers
+    return np.where(waiting_share > 0, due.clip(0), 0).astype(int)
 
 
 def is_worn(edited_share: float, answers: int) -> bool:

@@ -7,7 +7,7 @@ a content filter may refuse just the rows that are misfiled.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -158,9 +158,8 @@ class Survey:
         if not selection.design:
             return False
         lost = selection.estimated & selection.unanswered & ~frame.present
-        changed = (
-            self.unknown & ~selection.answered & ~selection.barred & np.isin(frame.text, frame.text[selection.counts])
-        )
+        reached = np.isin(frame.text, frame.text[selection.counts])
+        changed = self.unknown & reached & ~selection.answered & ~selection.barred
         return is_worn((lost | changed).sum() / max(1, self.inside.sum()), int(selection.answers.sum()))
 
     @cached_property
@@ -227,9 +226,7 @@ class Survey:
     def _estimated(self, domain: ByLine, count: int) -> Totals:
         selection = self.selection
         votes = self.votes
-
-        def total(values: ByLine) -> np.ndarray:
-            return np.bincount(domain, values * self.row_weight, count)
+        total = partial(self._weight_in, domain, count)
 
         # A failure or a "cannot tell" leaves the point estimate to the other labels, and widens the bounds.
         abstained = votes.failed | (votes.undecided & self.by_people)
@@ -254,14 +251,15 @@ class Survey:
         enough = (np.bincount(texts[:, 0], minlength=count) >= _FEWEST_IN_A_PART) | nearly_all_answered
         return Totals(np.where(enough & (total(counted) > 0), rate, np.nan), low, high)
 
+    def _weight_in(self, domain: ByLine, count: int, lines: ByLine) -> np.ndarray:
+        return np.bincount(domain, lines * self.row_weight, count)
+
     def _total(self, hit: ByLine, domain: ByLine, count: int) -> Totals:
         """How many labels of each domain are a `hit`, among those `inside` that are answered or estimated."""
         selection = self.selection
         lines = selection.estimated
         present = self.frame.present
-
-        def total(values: ByLine) -> np.ndarray:
-            return np.bincount(domain, values * self.row_weight, count)
+        total = partial(self._weight_in, domain, count)
 
         answered = total(self.inside & hit)
         if not lines.any():

@@ -65,7 +65,7 @@ def co_occurrence(sets: csr_array, weight: np.ndarray) -> csr_array:
 def heaviest_pairs(both: csr_array) -> list[tuple[int, int, float]]:
     """The pairs of a symmetric matrix with their weights, heaviest first."""
     first = row_of_entry(both)
-    upper = np.flatnonzero(both.indices > row_of_entry(both))
+    upper = np.flatnonzero(both.indices > first)
     order = upper[np.argsort(-both.data[upper], kind="stable")]
     return list(zip(first[order].tolist(), both.indices[order].tolist(), both.data[order].tolist(), strict=True))
 

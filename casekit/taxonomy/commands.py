@@ -17,6 +17,8 @@ from casekit.taxonomy.graph import Graph, agglomerated, graph, graph_notes
 from casekit.taxonomy.result import Taxonomy, catch_all_rows, taxonomy
 from casekit.taxonomy.sentences import advice_notes
 
+_SETTINGS = "corpus.yaml"  # of a merged corpus, and so its dataset_id
+
 
 def run_graph(
     workspace: Workspace, judges: Sequence[str], predictions: Sequence[File], seed: int, graphml: File | None
@@ -51,19 +53,16 @@ def _write_merged(workspace: Workspace, evidence: Evidence, mapping: Mapping[str
     contents = merged_files(corpus, mapping, dict(workspace.settings), workspace.folder, folder)
     write_yaml({folder / name: content for name, content in contents.items()})
     with workspace.opened() as store, closing(Store(folder / ".casekit", corpus.inputs)) as merged:
-        _hand_on(evidence, store, merged, "corpus.yaml")
+        _hand_on(evidence, store, merged)
         workspace.keep_context(merged)
-    return folder / "corpus.yaml"
+    return folder / _SETTINGS
 
 
-def _hand_on(evidence: Evidence, store: Store, to: Store, dataset_id: str) -> None:
+def _hand_on(evidence: Evidence, store: Store, to: Store) -> None:
     """Copy people's answers and their draw to the store of a corpus that is derived from this one."""
     ours = [review for review in store.log.of_people() if review.dataset_id in (None, evidence.corpus.dataset_id)]
     if ours:
-        to.log.append(
-            review._replace(dataset_id=review.dataset_id if review.dataset_id is None else dataset_id)
-            for review in ours
-        )
+        to.log.append(review if review.dataset_id is None else review._replace(dataset_id=_SETTINGS) for review in ours)
     for survey in filter(None, [evidence.queue, evidence.gold]):
-        save_design(survey.design, dataset_id, to)
+        save_design(survey.design, _SETTINGS, to)
     to.add_corrections(store.corrections()[::-1])

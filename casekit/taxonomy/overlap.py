@@ -74,9 +74,9 @@ class Pair:
             return self.rows_a < OVERLAP.min_rows_for_auc or self.auc < OVERLAP.nearly_same_auc
         auc_error = np.sqrt((1 / self.rows_a + 1 / self.rows_b) / 12)  # its standard error, were the classes one
         surely_same = self.auc + _Z_ONE_SIDED * auc_error < OVERLAP.same_auc
-        by_out_of_sample = surely_same and min(self.fit, self.at_home) >= OVERLAP.alike_share
+        by_model = surely_same and min(self.fit, self.at_home) >= OVERLAP.alike_share
         by_sets = len(self.both) >= OVERLAP.both_accepted_share * rows and self.auc < OVERLAP.nearly_same_auc
-        return self.rows_a >= enough and (by_out_of_sample or by_sets)
+        return self.rows_a >= enough and (by_model or by_sets)
 
     @property
     def blurred(self) -> bool:
@@ -94,15 +94,15 @@ def name_words(name: str) -> frozenset[str]:
 
 
 def pairs(
-    names: Sequence[str], labels: np.ndarray, out_of_sample: csr_array, sets: csr_array, trusted: np.ndarray
+    names: Sequence[str], labels: np.ndarray, scores: csr_array, sets: csr_array, trusted: np.ndarray
 ) -> Iterator[Pair]:
-    """Those worth a look. `out_of_sample` has each row's leave-one-out scores, and `sets` its acceptable classes.
+    """Those worth a look. `scores` has each row's from the out-of-sample model, and `sets` its acceptable classes.
 
     `trusted` marks the sets that come from a panel or people.
     """
     words = [*map(name_words, names)]
     counts = np.bincount(labels, minlength=len(names))
-    usual = out_of_sample.argmax(axis=1)
+    usual = scores.argmax(axis=1)
     members = np.split(np.argsort(labels, kind="stable"), np.cumsum(counts)[:-1])
     candidates = {*_leaning(labels, usual, sets, counts), *_named_alike(words)}
     smaller_first = {tuple(sorted(pair, key=lambda k: (counts[k], -k))) for pair in candidates}
@@ -111,9 +111,9 @@ def pairs(
             continue
         rows = np.concatenate([members[a], members[b]])
         is_a = labels[rows] == a
-        scores = out_of_sample[rows]
+        of_pair = scores[rows]
         accepted = sets[rows]
-        lead = at(scores, np.full(len(rows), a)) - at(scores, np.full(len(rows), b))
+        lead = at(of_pair, np.full(len(rows), a)) - at(of_pair, np.full(len(rows), b))
         fits_a, fits_b = (at(accepted, np.full(len(rows), k)) > 0 for k in (a, b))
         crossing = np.flatnonzero(usual[rows] == np.where(is_a, b, a))
         torn = fits_a & fits_b & trusted[rows]

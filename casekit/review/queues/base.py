@@ -53,6 +53,7 @@ class Queue(ABC):
         """This stores nothing. A queue that draws a sample replaces `self.evidence` with one that knows its strata."""
         self.evidence = evidence
         self.corpus = evidence.corpus
+        self._answered_here = [answer for answer in evidence.people.reviews if answer.why == self.name]
         self._returned: list[Unplaced] = []
 
     @abstractmethod
@@ -67,9 +68,7 @@ class Queue(ABC):
     def standing(self, changed_texts: Collection[int]) -> Standing:
         """While it has items. `changed_texts` has the keys of those that `fix` would correct."""
         ours = (None, self.corpus.dataset_id)
-        answers = [
-            answer for answer in self.evidence.people.reviews if answer.why == self.name and answer.dataset_id in ours
-        ]
+        answers = [answer for answer in self._answered_here if answer.dataset_id in ours]
         by_text = {answer.text: answer for answer in answers if answer.accepted is not None}
         latest = list(by_text.values())[-_LATEST_ROWS:]
         if not latest:
@@ -96,7 +95,7 @@ class Queue(ABC):
     def item(self, rows: Sequence[int], label: str | None = None, suggested: int = -1) -> Item:
         """About rows that share the `label`, which is by default their first. This is also how one is reopened."""
         corpus = self.corpus
-        names = self.corpus.rubric.names
+        names = corpus.rubric.names
         labels = [corpus.texts["label"].iloc[rows[0]]]
         others = [suggested]
         if corpus.status[rows[0]] == Status.INVALID_CODE:

@@ -24,9 +24,8 @@ class NewClasses(Queue):
 
     def __init__(self, evidence: Evidence, handout: Handout) -> None:
         super().__init__(evidence, handout)
-        answers = [answer for answer in evidence.people.reviews if answer.why == self.name]
-        self._seen = [answer.text for answer in answers]
-        self._turned_down = [answer.text for answer in answers if answer.shown and not answer.accepted]
+        self._seen = [answer.text for answer in self._answered_here]
+        self._turned_down = [answer.text for answer in self._answered_here if answer.shown and not answer.accepted]
         self._candidates = sorted(evidence.proxy_model.catch_alls.candidates, key=lambda group: -len(group.rows))
 
     @property

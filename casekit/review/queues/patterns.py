@@ -37,7 +37,7 @@ class Patterns(Queue):
 
     @property
     def applies(self) -> bool:
-        return bool(self._patterns) or any(answer.why == self.name for answer in self.evidence.people.reviews)
+        return bool(self._patterns or self._answered_here)
 
     def items(self, skip: Collection[int] = (), reviewer: str | None = None) -> Iterator[Item]:
         corpus = self.corpus
