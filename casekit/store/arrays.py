@@ -59,9 +59,9 @@ def note_answers(judges: Iterable[Answers], rows: np.ndarray, why: str, corpus: 
     """
     names = tuple(corpus.rubric.names)
     notes = []
-    for judge in judges:
-        logged = {} if judge.is_proxy else log.of_judge(judge.name)
-        for row in [] if judge.is_proxy else np.flatnonzero(rows & ~judge.open[: len(rows)]).tolist():
+    for judge in (judge for judge in judges if not judge.is_proxy):
+        logged = log.of_judge(judge.name)
+        for row in np.flatnonzero(rows & ~judge.open[: len(rows)]).tolist():
             text = int(corpus.source_keys[row])
             state = State(judge.state[row])
             classes = judge.accept.indices[judge.accept.indptr[row] : judge.accept.indptr[row + 1]]

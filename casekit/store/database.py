@@ -62,6 +62,12 @@ class Database:
                 if connection.total_changes != changes:
                     _count_commit(connection)
 
+    def write_rows(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
+        """One statement for each row, in one transaction. Without rows, no file is created."""
+        if rows:
+            with self.write() as connection:
+                connection.executemany(sql, rows)
+
     @contextmanager
     def upgrading(self) -> Iterator[None]:
         """One transaction for reads and writes, so that no other process and no kill comes between them.

@@ -47,19 +47,6 @@ class ActiveSelection:
             return replace(self, goal=len(self.texts))
         return replace(self, texts=np.append(self.texts, texts), last_round=len(texts))
 
-    def save(self, dataset_id: str, store: Store) -> None:
-        counts = np.array([self.last_round, self.wanted, self.goal])
-        store.put(stored_name("panel", dataset_id), {"texts": self.texts, "counts": counts})
-
-    @classmethod
-    def load(cls, purpose: str, dataset_id: str, store: Store) -> "ActiveSelection":
-        arrays = store.get(stored_name(purpose, dataset_id))
-        return cls(arrays["texts"], *arrays["counts"].tolist()) if arrays else cls()
-
-
-def stored_name(purpose: str, dataset_id: str) -> str:
-    return f"picks/{purpose}/{dataset_id}"
-
 
 @dataclass(frozen=True)
 class Design:
@@ -125,15 +112,17 @@ def save_design(design: Design, dataset_id: str, store: Store) -> None:
     for stratum in design.strata:
         if prefix + stratum.name not in stored:
             store.put(prefix + stratum.name, stratum.to_arrays())
-    if design.active.wanted:
-        design.active.save(dataset_id, store)
+    active = design.active
+    if active.wanted:
+        counts = np.array([active.last_round, active.wanted, active.goal])
+        store.put(_active_name("panel", dataset_id), {"texts": active.texts, "counts": counts})
     earlier = set(store.draws(design.purpose, dataset_id))
     store.add_draws(design.purpose, dataset_id, [draw for draw in design.draws if draw not in earlier])
 
 
 def delete_design(purpose: Purpose, dataset_id: str, store: Store) -> None:
     store.delete_draws(purpose, dataset_id)
-    store.delete(stored_name(purpose, dataset_id), *store.names(_prefix(purpose, dataset_id)))
+    store.delete(_active_name(purpose, dataset_id), *store.names(_prefix(purpose, dataset_id)))
 
 
 def _stored(purpose: Purpose, dataset_id: str, store: Store, last: Design | None) -> Design:
@@ -141,12 +130,13 @@ def _stored(purpose: Purpose, dataset_id: str, store: Store, last: Design | None
     at_hand = {stratum.name: stratum for stratum in (last.strata if last else ())}
     names = [name.removeprefix(prefix) for name in store.names(prefix)]
     strata = [at_hand.get(name) or Stratum.from_arrays(name, store.get(prefix + name) or {}) for name in names]
-    return Design(
-        purpose,
-        tuple(strata),
-        tuple(store.draws(purpose, dataset_id)),
-        ActiveSelection.load(purpose, dataset_id, store),
-    )
+    picks = store.get(_active_name(purpose, dataset_id))
+    active = ActiveSelection(picks["texts"], *picks["counts"].tolist()) if picks else ActiveSelection()
+    return Design(purpose, tuple(strata), tuple(store.draws(purpose, dataset_id)), active)
+
+
+def _active_name(purpose: str, dataset_id: str) -> str:
+    return f"picks/{purpose}/{dataset_id}"
 
 
 def _prefix(purpose: str, dataset_id: str) -> str:

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -80,30 +80,27 @@ class Log:
                 db.execute("UPDATE batches SET open = 0 WHERE intent = ?", (closing_batch,))
 
     def undo(self, step: str) -> None:
-        with self._db.write() as db:
-            db.execute("UPDATE answers SET undone = 1 WHERE NOT by_model AND step = ?", (step,))
+        self._db.write_rows("UPDATE answers SET undone = 1 WHERE NOT by_model AND step = ?", [(step,)])
 
     def of_people(self, who: str | None = None, after: int = 0) -> list[Answer]:
         """Oldest first, without those that were undone. `after` is the first half of a `people_stamp`."""
         condition = "by_model = 0 AND id > ? AND NOT undone AND who = coalesce(?, who)"
-        answers = [answer for _, answer in self._select(condition, after, who)]
+        answers = self._select(condition, after, who).values()
         return sorted(answers, key=lambda answer: answer.dataset_id is not None)
 
     def on_text(self, text: int, after: int = 0) -> list[Answer]:
         """People's, oldest first."""
-        return [
-            answer for _, answer in self._select("by_model = 0 AND id > ? AND NOT undone AND text = ?", after, text)
-        ]
+        return list(self._select("by_model = 0 AND id > ? AND NOT undone AND text = ?", after, text).values())
 
     def last_of(self, who: str) -> Answer | None:
         last = "SELECT max(id) FROM answers WHERE by_model = 0 AND who = ? AND NOT undone"
-        return next((answer for _, answer in self._select(f"id = ({last})", who)), None)
+        return next(iter(self._select(f"id = ({last})", who).values()), None)
 
     def last_step(self, who: str, prefix: str) -> list[Answer]:
         """The answers of the reviewer's last step that starts with `prefix`, and has not been undone."""
         theirs = "by_model = 0 AND who = ? AND NOT undone"
         last = f"SELECT step FROM answers WHERE {theirs} AND instr(step, ?) = 1 ORDER BY id DESC LIMIT 1"
-        return [answer for _, answer in self._select(f"{theirs} AND step = ({last})", who, who, prefix)]
+        return list(self._select(f"{theirs} AND step = ({last})", who, who, prefix).values())
 
     def people_stamp(self) -> tuple[int, int]:
         """It changes when a person answers or undoes."""
@@ -131,7 +128,7 @@ class Log:
     def _latest(self, condition: str, value: str, field: str) -> dict[Any, Answer]:
         """An error never hides a reply that was paid for."""
         last_id, latest = self._read.get((condition, value), (0, {}))
-        for answer_id, answer in self._select(f"{condition} AND id > ?", value, last_id):
+        for answer_id, answer in self._select(f"{condition} AND id > ?", value, last_id).items():
             key = getattr(answer, field)
             if answer.state != State.ERROR or latest.get(key, answer).state == State.ERROR:
                 latest[key] = answer
@@ -139,26 +136,19 @@ class Log:
         self._read[condition, value] = last_id, latest
         return latest
 
-    def _select(self, condition: str, *values: Any) -> Iterator[tuple[int, Answer]]:
+    def _select(self, condition: str, *values: Any) -> dict[int, Answer]:
+        """By id, the oldest first."""
         rows = self._db.read(f"SELECT id, {_COLUMNS} FROM answers WHERE {condition} ORDER BY id", *values)
         lists = json.dumps(list({number for row in rows for number in (row[3], row[4], row[-1])}))
         query = "SELECT id, names FROM class_lists WHERE id IN (SELECT value FROM json_each(?))"
         names = {number: tuple(json.loads(cell)) for number, cell in (self._db.read(query, lists) if rows else [])}
-        for answer_id, who, text, accepted, shown, label, why, dataset_id, step, lineup, wording, *of_a_model in rows:
+        answers = {}
+        for number, who, text, accepted, shown, label, why, dataset_id, step, lineup, wording, *of_a_model in rows:
             by_model, state, *reply, class_list = of_a_model
-            about = (
-                who,
-                text,
-                names.get(accepted),
-                names[shown],
-                label,
-                why,
-                dataset_id,
-                step,
-                read_lineup(lineup),
-                wording,
-            )
-            yield answer_id, Answer._make((*about, bool(by_model), State[state.upper()], *reply, names.get(class_list)))
+            said = who, text, names.get(accepted), names[shown], label, why, dataset_id, step
+            how = read_lineup(lineup), wording, bool(by_model), State[state.upper()]
+            answers[number] = Answer._make((*said, *how, *reply, names.get(class_list)))
+        return answers
 
 
 def insert(

@@ -4,7 +4,7 @@ import json
 import shutil
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -73,8 +73,9 @@ class Store:
         self.folder = folder
         self._inputs = list(inputs)
         self._closed = closed_to(self._inputs)
-        self._db = Database(folder / "store.sqlite", MIGRATIONS, _IF_DAMAGED, self._closed)
-        self.log = Log(self._db)
+        # Outside this class, it is for store/upgrade alone, which rewrites old records.
+        self.database = Database(folder / "store.sqlite", MIGRATIONS, _IF_DAMAGED, self._closed)
+        self.log = Log(self.database)
         self.cache = DiskCache(folder, self._closed)
         self._shortlists: list[Shortlist] = []
         self._versions: dict[tuple[int, str], int] = {}
@@ -84,10 +85,10 @@ class Store:
 
     def begin_as_copy_of(self, record: Path) -> None:
         """Unless the store is there already. Of several processes that find none, only one makes it."""
-        path = self._db.path
+        path = self.database.path
         if path.exists():
             return
-        with self._db.explained():
+        with self.database.explained():
             self.folder.parent.mkdir(exist_ok=True)
         with self._holding("copying.lock"):
             if not path.exists():
@@ -99,7 +100,7 @@ class Store:
         return Store(self.folder, self._inputs)
 
     def close(self) -> None:
-        self._db.close()
+        self.database.close()
         self.log.forget()
         self._shortlists = []
         self._versions = {}
@@ -107,19 +108,14 @@ class Store:
             with suppress(OSError):  # it is not there yet, or is somebody else's
                 restrict(path, self._closed)
 
-    @property
-    def database(self) -> Database:
-        """For store/upgrade alone, which rewrites old records."""
-        return self._db
-
     def stamp(self) -> tuple[int, int] | None:
         """A value that changes with every commit, by any process; None while there is no store."""
-        return self._db.stamp()
+        return self.database.stamp()
 
     def judges_stamp(self) -> list[Any]:
         """A value that changes with what judges and `fix` have stored, but not with people's answers."""
-        ours = self._db.path, self.cache.path  # a judge of another kind may have a database of its own
-        return self._db.read(
+        ours = self.database.path, self.cache.path  # a judge of another kind may have a database of its own
+        return self.database.read(
             "SELECT max(id) FROM answers WHERE by_model UNION ALL SELECT max(at) FROM corrections "
             "UNION ALL SELECT count(*) FROM draws WHERE purpose != 'review' "
             "UNION ALL SELECT total(rowid) FROM arrays "
@@ -129,18 +125,7 @@ class Store:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """One run at a time, so that two never buy the same row. The lock dies with its process."""
-        from filelock import FileLock, Timeout  # which loads asyncio
-
-        with ExitStack() as stack:
-            with self._db.explained():
-                self.make_folder()
-                lock = FileLock(self.folder / "lock")
-                try:
-                    stack.enter_context(lock.acquire(timeout=0))
-                except Timeout:
-                    log.info("Another run is using %s. Waiting for it to end.", self.folder)
-                    stack.enter_context(lock.acquire())
-            stack.callback(self.close)
+        with self._holding("lock", says_so=True), closing(self):
             yield
 
     def drawing(self) -> AbstractContextManager[None]:
@@ -148,65 +133,68 @@ class Store:
         return self._holding("drawing.lock")
 
     @contextmanager
-    def _holding(self, lock_name: str) -> Iterator[None]:
-        from filelock import FileLock
+    def _holding(self, lock_name: str, says_so: bool = False) -> Iterator[None]:
+        """`says_so` tells the user if it has to wait."""
+        from filelock import FileLock, Timeout  # which loads asyncio
 
         with ExitStack() as stack:
-            with self._db.explained():
+            with self.database.explained():
                 self.make_folder()
-                stack.enter_context(FileLock(self.folder / lock_name))
+                lock = FileLock(self.folder / lock_name)
+                try:
+                    stack.enter_context(lock.acquire(timeout=0 if says_so else -1))
+                except Timeout:
+                    log.info("Another run is using %s. Waiting for it to end.", self.folder)
+                    stack.enter_context(lock.acquire())
             yield
 
     def add_question(self, asked: str, sent: Mapping[str, Any]) -> int:
         """Record a question with the parameters that are really sent, and return its number."""
         row = digest(asked), json.dumps(sent, sort_keys=True, default=str)
-        with self._db.write() as db:
+        with self.database.write() as db:
             db.execute("INSERT OR IGNORE INTO questions (key, sent, asked) VALUES (?, ?, ?)", (*row, asked))
             return db.execute("SELECT id FROM questions WHERE key = ? AND sent = ?", row).fetchone()[0]
 
     def questions(self) -> dict[str, list[dict[str, Any]]]:
         """Each question, the latest first, with the parameters that it has been sent with."""
         questions: dict[str, list[dict[str, Any]]] = {}
-        for asked, sent in self._db.read("SELECT asked, sent FROM questions ORDER BY id DESC"):
+        for asked, sent in self.database.read("SELECT asked, sent FROM questions ORDER BY id DESC"):
             questions.setdefault(asked, []).append(json.loads(sent))
         return questions
 
     def sent(self, numbers: Collection[int | None]) -> list[dict[str, Any]]:
         """The parameters under these numbers of questions."""
-        return [
-            json.loads(sent) for number, sent in self._db.read("SELECT id, sent FROM questions") if number in numbers
-        ]
+        rows = self.database.read("SELECT id, sent FROM questions")
+        return [json.loads(sent) for number, sent in rows if number in numbers]
 
     def answered_by(self, number: int, model: str | None) -> int:
         """The number of the same question and parameters, as this version of the model answered them."""
         if not model:
             return number
         if (number, model) not in self._versions:
-            [(asked, sent)] = self._db.read("SELECT asked, sent FROM questions WHERE id = ?", number)
+            [(asked, sent)] = self.database.read("SELECT asked, sent FROM questions WHERE id = ?", number)
             self._versions[number, model] = self.add_question(asked, json.loads(sent) | {ANSWERED_BY: model})
         return self._versions[number, model]
 
     def add_shortlists(self, shortlists: Iterable[Shortlist]) -> None:
-        if rows := [(text, size, json.dumps(shown), json.dumps(lineup)) for text, size, shown, lineup in shortlists]:
-            with self._db.write() as db:
-                db.executemany("INSERT OR IGNORE INTO shortlists VALUES (?, ?, ?, ?)", rows)
+        rows = [(text, size, json.dumps(shown), json.dumps(lineup)) for text, size, shown, lineup in shortlists]
+        self.database.write_rows("INSERT OR IGNORE INTO shortlists VALUES (?, ?, ?, ?)", rows)
 
     def shortlists(self) -> list[Shortlist]:
         """Oldest first. While the store is open, each is read once."""
         query = "SELECT text, size, shown, lineup FROM shortlists WHERE rowid > ? ORDER BY rowid"
         self._shortlists += [
             Shortlist(text, size, tuple(json.loads(shown)), cast(LineUp, read_lineup(lineup)))
-            for text, size, shown, lineup in self._db.read(query, len(self._shortlists))
+            for text, size, shown, lineup in self.database.read(query, len(self._shortlists))
         ]
         return self._shortlists
 
     def put_batch(self, batch: Batch) -> None:
         row = batch.intent, batch.question, json.dumps(batch.texts), batch.reserved, batch.at, batch.vendor_id
-        with self._db.write() as db:
-            db.execute("INSERT OR REPLACE INTO batches VALUES (?, ?, ?, ?, ?, ?, 1)", row)
+        self.database.write_rows("INSERT OR REPLACE INTO batches VALUES (?, ?, ?, ?, ?, ?, 1)", [row])
 
     def open_batches(self, asked: str | None = None) -> list[Batch]:
-        rows = self._db.read(
+        rows = self.database.read(
             "SELECT intent, question, key, texts, reserved, at, vendor_id FROM batches "
             "JOIN questions ON question = id WHERE open ORDER BY at"
         )
@@ -217,54 +205,47 @@ class Store:
         ]
 
     def batch_ids(self) -> set[str]:
-        return {row[0] for row in self._db.read("SELECT vendor_id FROM batches WHERE vendor_id IS NOT NULL")}
+        return {row[0] for row in self.database.read("SELECT vendor_id FROM batches WHERE vendor_id IS NOT NULL")}
 
     def add_draws(self, purpose: str, dataset_id: str, draws: Iterable[Draw]) -> None:
-        if rows := [(purpose, dataset_id, *draw) for draw in draws]:
-            with self._db.write() as db:
-                db.executemany("INSERT INTO draws VALUES (?, ?, ?, ?, ?, ?)", rows)
+        rows = [(purpose, dataset_id, *draw) for draw in draws]
+        self.database.write_rows("INSERT INTO draws VALUES (?, ?, ?, ?, ?, ?)", rows)
 
     def draws(self, purpose: str, dataset_id: str) -> list[Draw]:
         query = "SELECT stratum, start, stop, batch FROM draws WHERE purpose = ? AND owner = ? ORDER BY rowid"
-        return [Draw(*row) for row in self._db.read(query, purpose, dataset_id)]
+        return [Draw(*row) for row in self.database.read(query, purpose, dataset_id)]
 
     def dataset_ids_with_draws(self, purpose: str) -> list[str]:
-        return [
-            dataset_id for [dataset_id] in self._db.read("SELECT DISTINCT owner FROM draws WHERE purpose = ?", purpose)
-        ]
+        return [row[0] for row in self.database.read("SELECT DISTINCT owner FROM draws WHERE purpose = ?", purpose)]
 
     def delete_draws(self, purpose: str, dataset_id: str) -> None:
         if self.draws(purpose, dataset_id):
-            with self._db.write() as db:
-                db.execute("DELETE FROM draws WHERE purpose = ? AND owner = ?", (purpose, dataset_id))
+            self.database.write_rows("DELETE FROM draws WHERE purpose = ? AND owner = ?", [(purpose, dataset_id)])
 
     def add_corrections(self, corrections: Iterable[Correction]) -> None:
         """Running `fix` again records the same correction once."""
-        if rows := [(*correction[:-1], json.dumps(correction.judges), time.time()) for correction in corrections]:
-            with self._db.write() as db:
-                db.executemany("INSERT OR REPLACE INTO corrections VALUES (?, ?, ?, ?, ?, ?)", rows)
+        rows = [(*correction[:-1], json.dumps(correction.judges), time.time()) for correction in corrections]
+        self.database.write_rows("INSERT OR REPLACE INTO corrections VALUES (?, ?, ?, ?, ?, ?)", rows)
 
     def corrections(self) -> list[Correction]:
         """The latest first."""
-        rows = self._db.read("SELECT text, before, after, rows, judges FROM corrections ORDER BY rowid DESC")
+        rows = self.database.read("SELECT text, before, after, rows, judges FROM corrections ORDER BY rowid DESC")
         return [Correction(text, old, new, count, tuple(json.loads(judges))) for text, old, new, count, judges in rows]
 
     def put(self, name: str, arrays: Mapping[str, Any]) -> None:
-        with self._db.write() as db:
-            db.execute("INSERT OR REPLACE INTO arrays VALUES (?, ?)", (name, pack(arrays)))
+        self.database.write_rows("INSERT OR REPLACE INTO arrays VALUES (?, ?)", [(name, pack(arrays))])
 
     def get(self, name: str) -> Arrays | None:
-        rows = self._db.read("SELECT npz FROM arrays WHERE name = ?", name)
-        with self._db.explained():
+        rows = self.database.read("SELECT npz FROM arrays WHERE name = ?", name)
+        with self.database.explained():
             return unpack(rows[0][0]) if rows else None
 
     def names(self, prefix: str) -> list[str]:
-        rows = self._db.read(
+        rows = self.database.read(
             "SELECT name FROM arrays WHERE name >= ? AND name < ? ORDER BY rowid", prefix, prefix + "\U0010ffff"
         )
         return [row[0] for row in rows]
 
     def delete(self, *names: str) -> None:
-        if names := tuple(name for name in names if name in self.names(name)):
-            with self._db.write() as db:
-                db.executemany("DELETE FROM arrays WHERE name = ?", [(name,) for name in names])
+        rows = [(name,) for name in names if name in self.names(name)]
+        self.database.write_rows("DELETE FROM arrays WHERE name = ?", rows)

@@ -19,7 +19,7 @@ EXACT = -1  # the position of a label that had its answer before its stratum was
 
 @dataclass(frozen=True, eq=False)
 class Stratum:
-    """`entries` has a line for each label: its `text` key, its `doubt`, its text's `position`, and the FACETS.
+    """`entries` has a row for each label: its `text` key, its `doubt`, its text's `position`, and the FACETS.
     In a weighted corpus it also has its `weight`.
 
     `size` has, by position, what each text's chance is in proportion to. `classes` is the rubric of the time.

@@ -1,6 +1,6 @@
 """Adopting what an older store holds, once for each corpus that it is opened with.
 
-Format 1 knew a text by the key of its masked form if `mask` was on, and kept one draw of each kind, with no owner.
+Format 1 knew a text by the key of its masked form if `mask` was on, and kept one draw of each kind, with no dataset id.
 Formats 1 to 3 drew rows one by one, in waves, where strata now order texts. Converting those takes the corpus, so the
 database's own migrations cannot do it. Whatever matches none of this corpus's texts stays as it is, for another
 corpus or a later day.
@@ -8,7 +8,6 @@ corpus or a later day.
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -55,16 +54,15 @@ def _adopt(corpus: Corpus, store: Store, judges: Callable[[], list[Answers]]) ->
     adopt_replies(corpus, store)
     adopt_kept_sets(corpus, store)
     _adopt_local_scores(corpus, store)
-    format_1 = _Format1(corpus, store, judges)
-    format_1.answers()
+    _adopt_format_1_answers(corpus, store)
     if corpus.config.mask:
-        format_1.splits_and_predictions()
+        _adopt_format_1_splits_and_predictions(corpus, store)
     purposes: list[Purpose] = ["panel", "review"]
     for purpose in purposes:
         for name in store.names(f"draws/{purpose}/"):
             draw = PoissonDraw.from_arrays(store.get(name) or {})
             _replace(name, draw, purpose, name.split("/", 2)[2], corpus, store)
-        if draw_of_ours := format_1.draw(purpose):
+        if draw_of_ours := _format_1_draw(purpose, corpus, store, judges):
             _replace(f"draw/{purpose}", draw_of_ours, purpose, corpus.dataset_id, corpus, store)
 
 
@@ -94,86 +92,79 @@ def _masked_text_keys(corpus: Corpus) -> np.ndarray:
     return keys_of(mask_fixed_shapes(corpus.source_texts).tolist())
 
 
-class _Format1:
-    def __init__(self, corpus: Corpus, store: Store, judges: Callable[[], list[Answers]]) -> None:
-        self._judges = judges
-        self._corpus = corpus
-        self._store = store
+def _adopt_format_1_answers(corpus: Corpus, store: Store) -> None:
+    """Texts that differ only in a phone number shared one key, so an answer may go to several."""
+    rows = store.database.read(f"SELECT DISTINCT text FROM answers WHERE {_WITHOUT_DATASET_ID}")
+    without_dataset_id = np.array([text for [text] in rows], dtype=np.int64)
+    if not len(without_dataset_id) or np.isin(without_dataset_id, corpus.source_keys).all():
+        return
+    pairs = [pd.DataFrame({"old": _masked_text_keys(corpus), "new": corpus.source_keys})]
+    # A draw that formats 2 and 3 adopted knows both keys of the rows that have been deleted since.
+    for arrays in filter(None, map(store.get, store.names("draws/review/"))):
+        if "rows/masked_text" in arrays:
+            pairs.append(pd.DataFrame({"old": arrays["rows/masked_text"], "new": arrays["rows/text"]}))
+    keys = pd.concat(pairs).drop_duplicates()
+    keys = keys[keys["old"].isin(np.setdiff1d(without_dataset_id, keys["new"]))]
+    if len(keys):
+        _move_answers(keys.groupby("old")["new"].agg(list).to_dict(), store)
 
-    @cached_property
-    def _text_keys(self) -> np.ndarray:
-        return _masked_text_keys(self._corpus)
 
-    @cached_property
-    def _label_keys(self) -> np.ndarray:
-        return self._corpus.label_keys_from(self._text_keys)
+def _move_answers(new_keys: dict[int, list[int]], store: Store) -> None:
+    """Give the answers on each old text key to its new ones. Under the first, they keep their place in order."""
+    columns = column_names(name for name in [*Answer._fields, "at", "undone"] if name != "text")
+    which = f"WHERE text = ? AND {_WITHOUT_DATASET_ID}"
+    copy = f"INSERT INTO answers (text, {columns}) SELECT ?, {columns} FROM answers {which} ORDER BY id"
+    with store.database.write() as db:
+        for old, (first, *others) in new_keys.items():
+            db.executemany(copy, [(new, old) for new in others])
+            db.execute(f"UPDATE answers SET text = ? {which}", (first, old))
 
-    def answers(self) -> None:
-        """Texts that differ only in a phone number shared one key, so an answer may go to several."""
-        rows = self._store.database.read(f"SELECT DISTINCT text FROM answers WHERE {_WITHOUT_DATASET_ID}")
-        without_dataset_id = np.array([text for [text] in rows], dtype=np.int64)
-        if not len(without_dataset_id) or np.isin(without_dataset_id, self._corpus.source_keys).all():
-            return
-        pairs = [pd.DataFrame({"old": self._text_keys, "new": self._corpus.source_keys})]
-        # A draw that formats 2 and 3 adopted knows both keys of the rows that have been deleted since.
-        for arrays in filter(None, map(self._store.get, self._store.names("draws/review/"))):
-            if "rows/masked_text" in arrays:
-                pairs.append(pd.DataFrame({"old": arrays["rows/masked_text"], "new": arrays["rows/text"]}))
-        keys = pd.concat(pairs).drop_duplicates()
-        keys = keys[keys["old"].isin(np.setdiff1d(without_dataset_id, keys["new"]))]
-        if len(keys):
-            self._move_answers(keys.groupby("old")["new"].agg(list).to_dict())
 
-    def _move_answers(self, new_keys: dict[int, list[int]]) -> None:
-        """Give the answers on each old text key to its new ones. Under the first, they keep their place in order."""
-        columns = column_names(name for name in [*Answer._fields, "at", "undone"] if name != "text")
-        which = f"WHERE text = ? AND {_WITHOUT_DATASET_ID}"
-        copy = f"INSERT INTO answers (text, {columns}) SELECT ?, {columns} FROM answers {which} ORDER BY id"
-        with self._store.database.write() as db:
-            for old, (first, *others) in new_keys.items():
-                db.executemany(copy, [(new, old) for new in others])
-                db.execute(f"UPDATE answers SET text = ? {which}", (first, old))
+def _adopt_format_1_splits_and_predictions(corpus: Corpus, store: Store) -> None:
+    if not (store.names("split/") or store.names("predictions/")):  # which spares masking every text
+        return
+    masked_keys = corpus.label_keys_from(_masked_text_keys(corpus))
+    for name in store.names("split/"):
+        _rekey(name, masked_keys, corpus.label_keys, store)
+    for name in store.names("predictions/"):
+        _rekey(name, corpus.prediction_keys(masked_keys), corpus.prediction_keys(corpus.label_keys), store)
 
-    def splits_and_predictions(self) -> None:
-        corpus = self._corpus
-        for name in self._store.names("split/"):
-            self._rekey(name, self._label_keys, corpus.label_keys)
-        for name in self._store.names("predictions/"):
-            self._rekey(name, corpus.prediction_keys(self._label_keys), corpus.prediction_keys(corpus.label_keys))
 
-    def _rekey(self, name: str, old_keys: np.ndarray, new_keys: np.ndarray) -> None:
-        arrays = self._store.get(name) or {}
-        label = pd.Index(old_keys).get_indexer(arrays["keys"])
-        outdated = (label >= 0) & ~np.isin(new_keys[label], arrays["keys"])
-        if outdated.any():
-            self._store.put(name, arrays | {"keys": np.where(outdated, new_keys[label], arrays["keys"])})
+def _rekey(name: str, old_keys: np.ndarray, new_keys: np.ndarray, store: Store) -> None:
+    arrays = store.get(name) or {}
+    label = pd.Index(old_keys).get_indexer(arrays["keys"])
+    outdated = (label >= 0) & ~np.isin(new_keys[label], arrays["keys"])
+    if outdated.any():
+        store.put(name, arrays | {"keys": np.where(outdated, new_keys[label], arrays["keys"])})
 
-    def draw(self, purpose: Purpose) -> PoissonDraw | None:
-        """It takes today's labels as those that it was drawn from, before anyone corrects the rows that it flags."""
-        corpus = self._corpus
-        store = self._store
-        if not (stored := store.get(f"draw/{purpose}")) or store.draws(purpose, corpus.dataset_id):
-            return None
-        keys = max(corpus.label_keys, self._label_keys, key=lambda keys: np.isin(keys, stored["keys"]).sum())
-        if not same_corpus(keys, stored["keys"]):
-            return None
 
-        def by_label(arrays: Arrays, name: str) -> np.ndarray:
-            position = pd.Index(arrays["keys"]).get_indexer(keys)
-            return np.where(position >= 0, arrays[name][position], 0)
+def _format_1_draw(
+    purpose: Purpose, corpus: Corpus, store: Store, judges: Callable[[], list[Answers]]
+) -> PoissonDraw | None:
+    """It takes today's labels as those that it was drawn from, before anyone corrects the rows that it flags."""
+    if not (stored := store.get(f"draw/{purpose}")) or store.draws(purpose, corpus.dataset_id):
+        return None
+    masked_keys = corpus.label_keys_from(_masked_text_keys(corpus))
+    keys = max(corpus.label_keys, masked_keys, key=lambda keys: np.isin(keys, stored["keys"]).sum())
+    if not same_corpus(keys, stored["keys"]):
+        return None
 
-        seed = int(stored["seed"])
-        chance = by_label(stored, "probability")
-        rows = label_entries(corpus).assign(
-            number=uniform(keys, purpose, seed), guess=by_label(stored, "guess"), first_seen=True, first_probability=1.0
-        )
-        if purpose == "review" and (first := store.get("draw/review-frame")):
-            first_phase = {"first_probability": by_label(first, "probability"), "first_guess": by_label(first, "guess")}
-            rows = rows.assign(first_seen=chance > 0, **first_phase)
-        paid = [judge for judge in self._judges() if judge.paid] if purpose == "panel" else []
-        note_answers(paid, np.ones(len(corpus), dtype=bool), "", corpus, store.log)
-        waves = np.column_stack([chance == 1, chance])
-        return PoissonDraw(rows, waves, seed, [None, seed], [judge.name for judge in paid], corpus.rubric.names, [])
+    def by_label(arrays: Arrays, name: str) -> np.ndarray:
+        position = pd.Index(arrays["keys"]).get_indexer(keys)
+        return np.where(position >= 0, arrays[name][position], 0)
+
+    seed = int(stored["seed"])
+    chance = by_label(stored, "probability")
+    rows = label_entries(corpus).assign(
+        number=uniform(keys, purpose, seed), guess=by_label(stored, "guess"), first_seen=True, first_probability=1.0
+    )
+    if purpose == "review" and (first := store.get("draw/review-frame")):
+        first_phase = {"first_probability": by_label(first, "probability"), "first_guess": by_label(first, "guess")}
+        rows = rows.assign(first_seen=chance > 0, **first_phase)
+    paid = [judge for judge in judges() if judge.paid] if purpose == "panel" else []
+    note_answers(paid, np.ones(len(corpus), dtype=bool), "", corpus, store.log)
+    waves = np.column_stack([chance == 1, chance])
+    return PoissonDraw(rows, waves, seed, [None, seed], [judge.name for judge in paid], corpus.rubric.names, [])
 
 
 def with_stored_spellings(corpus: Corpus, store: Store) -> Corpus:

@@ -23,16 +23,14 @@ def adopt_replies(corpus: Corpus, store: Store) -> None:
     if not orphans:
         return
     limits = sorted({getattr(judge, "max_chars", MAX_TEXT_BYTES) for judge in corpus.config.judges})
-    sent = _as_sent(corpus, limits)
-    text_of = dict(zip(sent["wordings"].tolist(), sent["texts"].tolist(), strict=True))
-    if found := [(text_of[key], answer) for wording, answer in orphans if (key := wording.encode()) in text_of]:
-        with db.write() as connection:
-            connection.executemany("UPDATE answers SET text = ? WHERE id = ?", found)
-        store.log.forget()
+    text_of = _as_sent(corpus, limits)
+    found = [(text_of[key], answer) for wording, answer in orphans if (key := wording.encode()) in text_of]
+    db.write_rows("UPDATE answers SET text = ? WHERE id = ?", found)
+    store.log.forget()
 
 
-def _as_sent(corpus: Corpus, limits: list[int]) -> dict[str, np.ndarray]:
-    """The key of each text in every form in which a release may have sent it, beside its source key."""
+def _as_sent(corpus: Corpus, limits: list[int]) -> dict[bytes, int]:
+    """Each text's source key, by the key of every form in which a release may have sent it."""
     rows = slice(len(corpus))
     strips = [Strip(), Strip(patterns=corpus.strip.patterns), corpus.strip, corpus.gist_strip]
     distinct = {strip.model_dump_json(): strip for strip in strips}.values()
@@ -45,7 +43,7 @@ def _as_sent(corpus: Corpus, limits: list[int]) -> dict[str, np.ndarray]:
     ]
     wordings = np.array([key for form in sent for key in form.keys[form.of_row]], dtype="S32")
     wordings, first = np.unique(wordings, return_index=True)
-    return {"wordings": wordings, "texts": corpus.source_keys[first % len(corpus)]}
+    return dict(zip(wordings.tolist(), corpus.source_keys[first % len(corpus)].tolist(), strict=True))
 
 
 def adopt_kept_sets(corpus: Corpus, store: Store) -> None:
