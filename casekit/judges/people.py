@@ -60,6 +60,9 @@ class People:
 
     An answer settles a label if that class was among those that the reviewer saw. So a new class leaves the answers
     on all other labels in force. In each method, `texts` and `codes` are some labels' source keys and classes.
+
+    `today` is the outcome on the corpus's labels, and `conflicts` and `need_a_second_look` mark some of those.
+    `sorted_into` has, for each catch-all text, the first of its `chosen_destinations`; or STAYS, or UNSORTED.
     """
 
     def __init__(self, reviews: Sequence[Answer], corpus: Corpus, merged: Mapping[str, int] | None = None) -> None:
@@ -86,8 +89,8 @@ class People:
         table["blind"] = table["label"].isna()
         has_decoys = np.array([bool(r.lineup and r.lineup.decoys) for r in self._usable], dtype=bool)
         table["whole"] = table["blind"] & ~has_decoys
-        today = corpus.rubric.present_name
-        renamed = [r._replace(accepted=r.accepted and tuple(map(today, r.accepted))) for r in self._usable]
+        present_name = corpus.rubric.present_name
+        renamed = [r._replace(accepted=r.accepted and tuple(map(present_name, r.accepted))) for r in self._usable]
         self.repeats = repeated_sheets(renamed)
         table["voice"] = _voices(renamed, self.repeats)
         self._accepted = class_matrix([*table["accepted"].where(table["decided"]), None], corpus.rubric, merged)
@@ -95,26 +98,42 @@ class People:
         columns = ["who", "text", "label", "why", "dataset_id", "outdated", "decided", "blind", "whole", "voice"]
         self._table = table[columns].rename_axis("order").reset_index()
 
+        # Without answers, no text needs to be hashed.
+        texts = corpus.labels.spread(corpus.source_keys) if self.reviews else np.zeros(0, dtype=np.int64)
+        self._matches = self._settling(texts, corpus.labels.code)
+        self.today = self._outcomes(self._matches, corpus.labels.code)
+        self.reviewers = self.today.voters
+        self.votes = self.today.votes
+        self.conflicts = _conflicts(self.today, corpus)
+        self.need_a_second_look = _need_a_second_look(self.today, self.conflicts, corpus)
+
+        self.chosen_destinations = self._chosen_destinations()
+        self.sorted_into = np.full(len(corpus.texts), UNSORTED)
+        for row, chosen in self.chosen_destinations.items():
+            self.sorted_into[row] = chosen[0] if chosen else STAYS
+
     def __len__(self) -> int:
         return len(self.reviews)
 
     def outcomes(self, texts: np.ndarray, codes: np.ndarray) -> Outcomes:
-        matches = self._settling(texts, codes)
-        standing = _standing(matches).drop_duplicates(["voice", "line"])
+        return self._outcomes(self._settling(texts, codes), codes)
+
+    def _outcomes(self, matches: pd.DataFrame, codes: np.ndarray) -> Outcomes:
+        standing = _standing(matches).drop_duplicates(["voice", "position"])
         voters = self._by_reviewer(standing, codes)
         votes = count_votes(voters, codes, self._accepted.shape[1])
 
         def per_label(some: pd.DataFrame) -> np.ndarray:
-            return np.bincount(some["line"], minlength=len(codes))
+            return np.bincount(some["position"], minlength=len(codes))
 
         decided = standing[standing["decided"]]
         blind = votes
         if not matches["blind"].all():
-            blind_voters = self._by_reviewer(_blind(matches).drop_duplicates(["voice", "line"]), codes)
+            blind_voters = self._by_reviewer(_blind(matches).drop_duplicates(["voice", "position"]), codes)
             blind = count_votes(blind_voters, codes, self._accepted.shape[1])
-        first = matches.drop_duplicates("line")
+        first = matches.drop_duplicates("position")
         answered_at = np.full(len(codes), -1)
-        answered_at[first["line"]] = first["order"]
+        answered_at[first["position"]] = first["order"]
         return Outcomes(
             voters,
             votes,
@@ -126,52 +145,22 @@ class People:
         )
 
     @cached_property
-    def today(self) -> Outcomes:
-        return self.outcomes(*self._today())
-
-    @property
-    def reviewers(self) -> list[Answers]:
-        return self.today.voters
-
-    @property
-    def votes(self) -> Votes:
-        return self.today.votes
-
-    @cached_property
     def blind_sets(self) -> list[Answers]:
         """Each one's answers on today's labels that are whole sets, given without seeing the label."""
-        blind = _blind(self._settling(*self._today()))
+        blind = _blind(self._matches)
         return self._by_reviewer(blind[blind["whole"]], self.corpus.labels.code)
 
     @cached_property
     def blind_ticks(self) -> tuple[list[Answers], csr_array]:
         """Each one's decided blind answers, whole sets or not; and for each label, the classes that any of them saw."""
-        blind = _blind(self._settling(*self._today()))
-        where = np.ones(len(blind)), (blind["line"].to_numpy(int), blind["order"].to_numpy(int))
+        blind = _blind(self._matches)
+        where = np.ones(len(blind)), (blind["position"].to_numpy(int), blind["order"].to_numpy(int))
         seen = csr_array(where, shape=(len(self.corpus.labels), self._seen.shape[0])) @ self._seen
         return self._by_reviewer(blind, self.corpus.labels.code), ones(seen)
 
     @property
     def gives_whole_sets(self) -> bool:
         return bool(self._table["blind"].any() and (self._table["whole"] == self._table["blind"]).all())
-
-    @cached_property
-    def conflicts(self) -> np.ndarray:
-        """Marks the labels on which reviewers are tied, or which they reject in favour of different classes."""
-        votes = self.votes
-        several = np.sum([np.zeros(len(votes.asked)), *(person.answered for person in self.reviewers)], axis=0) > 1
-        no_replacement = votes.unsupported & (votes.best < 0) & (not self.corpus.labels.several_a_row)
-        return several & (sizes(votes.share) > 0) & (votes.undecided | no_replacement)
-
-    @cached_property
-    def need_a_second_look(self) -> np.ndarray:
-        """With several labels a row, so does a row to which one blind answer would add a class."""
-        labels = self.corpus.labels
-        due = self.today.pending | self.conflicts
-        if labels.several_a_row:
-            adds = sizes(without(self.votes.consensus, labels.spread(self.corpus.recorded))) > 0
-            due[labels.first[labels.rows_with(adds) & ~labels.rows_with(due | self.today.confirmed)]] = True
-        return due
 
     @property
     def blindly_answered_texts(self) -> np.ndarray:
@@ -190,13 +179,13 @@ class People:
         codes = self.corpus.labels.code
         marked = np.zeros(len(self.corpus.labels), dtype=bool)
         unchanged = ~np.isin(np.arange(len(codes)), relabelled)
-        for line, answer in self._standing_today():
+        for position, answer in self._standing_today():
             if answer.label is not None:
-                marked[line] |= self.corpus.labels.several_a_row or codes[line] in self.codes_of([answer.label])
+                marked[position] |= self.corpus.labels.several_a_row or codes[position] in self.codes_of([answer.label])
             elif answer.lineup and answer.lineup.recorded:
-                marked[line] |= codes[line] in self.codes_of(answer.lineup.recorded)
+                marked[position] |= codes[position] in self.codes_of(answer.lineup.recorded)
             else:
-                marked[line] |= unchanged[line]
+                marked[position] |= unchanged[position]
         return marked
 
     @cached_property
@@ -205,21 +194,12 @@ class People:
         names = {fold(name): name for name in self.corpus.catch_all_names}
         stays = self.votes.supported | self.conflicts
         return {
-            int(self.corpus.labels.row[line]): names[fold(answer.accepted[0])]
-            for line, answer in dict(self._standing_today()).items()
-            if answer.accepted and fold(answer.accepted[0]) in names and not stays[line]
+            int(self.corpus.labels.row[position]): names[fold(answer.accepted[0])]
+            for position, answer in dict(self._standing_today()).items()
+            if answer.accepted and fold(answer.accepted[0]) in names and not stays[position]
         }
 
-    @cached_property
-    def sorted_into(self) -> np.ndarray:
-        """For each catch-all text, the first of its `chosen_destinations`; or STAYS, or UNSORTED."""
-        into = np.full(len(self.corpus.texts), UNSORTED)
-        for row, chosen in self.chosen_destinations.items():
-            into[row] = chosen[0] if chosen else STAYS
-        return into
-
-    @cached_property
-    def chosen_destinations(self) -> dict[int, list[int]]:
+    def _chosen_destinations(self) -> dict[int, list[int]]:
         """For each catch-all text that was sorted, the places among `corpus.destinations` last chosen for it.
 
         A decision on the same text under another label says nothing of this row, unless it moved the row here.
@@ -265,36 +245,49 @@ class People:
         codes = (self._merged.get(name, self.corpus.rubric.find(name)) for name in names)
         return [code for code in codes if code >= 0]
 
-    def _today(self) -> tuple[np.ndarray, np.ndarray]:
-        labels = self.corpus.labels
-        if not self:  # which spares hashing every text
-            return np.zeros(0, dtype=np.int64), labels.code
-        return labels.spread(self.corpus.source_keys), labels.code
-
     def _standing_today(self) -> list[tuple[int, Answer]]:
-        standing = _standing(self._settling(*self._today()))
-        return [(line, self._usable[order]) for line, order in zip(standing["line"], standing["order"], strict=True)]
+        standing = _standing(self._matches)
+        answers = [self._usable[order] for order in standing["order"]]
+        return list(zip(standing["position"], answers, strict=True))
 
     def _settling(self, texts: np.ndarray, codes: np.ndarray) -> pd.DataFrame:
-        """A row for each answer and each `line` of these labels that it settles, oldest first."""
-        lines = np.flatnonzero(np.isin(texts, self._table["text"]))
-        matches = self._table.merge(pd.DataFrame({"line": lines, "text": texts[lines]}), on="text")
+        """A row for each answer and each of these labels that it settles, by its `position`, oldest first."""
+        positions = np.flatnonzero(np.isin(texts, self._table["text"]))
+        matches = self._table.merge(pd.DataFrame({"position": positions, "text": texts[positions]}), on="text")
         if matches.empty:
             return matches
-        return matches[at(self._seen[matches["order"].to_numpy()], codes[matches["line"]]) > 0]
+        return matches[at(self._seen[matches["order"].to_numpy()], codes[matches["position"]]) > 0]
 
     def _by_reviewer(self, matches: pd.DataFrame, codes: np.ndarray) -> list[Answers]:
         """`matches` has at most one answer of each reviewer on each label. "Cannot tell" is unsure of the label."""
         reviewers = []
         for reviewer, theirs in matches.groupby("who", sort=False):
             state = np.zeros(len(codes), dtype=np.int8)
-            state[theirs["line"]] = np.where(theirs["outdated"], State.OUTDATED, State.ANSWERED)
+            state[theirs["position"]] = np.where(theirs["outdated"], State.OUTDATED, State.ANSWERED)
             choice = np.full(len(codes), -1)
-            choice[theirs["line"]] = theirs["order"].where(theirs["decided"], -1)
+            choice[theirs["position"]] = theirs["order"].where(theirs["decided"], -1)
             cannot_tell = (state == State.ANSWERED) & (choice < 0)
             unsure = only_rows(one_hot(codes.clip(0), self._accepted.shape[1]), cannot_tell)
             reviewers.append(Answers(str(reviewer), "human", state, self._accepted[choice], unsure))
         return reviewers
+
+
+def _conflicts(said: Outcomes, corpus: Corpus) -> np.ndarray:
+    """Marks the labels on which reviewers are tied, or which they reject in favour of different classes."""
+    votes = said.votes
+    several = np.sum([np.zeros(len(votes.asked)), *(person.answered for person in said.voters)], axis=0) > 1
+    no_replacement = votes.unsupported & (votes.best < 0) & (not corpus.labels.several_a_row)
+    return several & (sizes(votes.share) > 0) & (votes.undecided | no_replacement)
+
+
+def _need_a_second_look(said: Outcomes, conflicts: np.ndarray, corpus: Corpus) -> np.ndarray:
+    """With several labels a row, so does a row to which one blind answer would add a class."""
+    labels = corpus.labels
+    due = said.pending | conflicts
+    if labels.several_a_row:
+        adds = sizes(without(said.votes.consensus, labels.spread(corpus.recorded))) > 0
+        due[labels.first[labels.rows_with(adds) & ~labels.rows_with(due | said.confirmed)]] = True
+    return due
 
 
 def _voices(answers: Sequence[Answer], repeats: Sequence[Repeat]) -> list[int]:
@@ -312,27 +305,27 @@ def _voices(answers: Sequence[Answer], repeats: Sequence[Repeat]) -> list[int]:
 
 
 def _blind(matches: pd.DataFrame) -> pd.DataFrame:
-    """Each reviewer's last blind answer on each line, where they could tell."""
-    latest = matches[matches["blind"]].drop_duplicates(["who", "line"], keep="last")
+    """Each reviewer's last blind answer on each label, where they could tell."""
+    latest = matches[matches["blind"]].drop_duplicates(["who", "position"], keep="last")
     return latest[latest["decided"]]
 
 
 def _standing(matches: pd.DataFrame) -> pd.DataFrame:
-    """The answers that are counted: at most one of each reviewer on each line."""
+    """The answers that are counted: at most one of each reviewer on each label."""
 
-    def on_its_line(values: pd.Series) -> pd.Series:
-        return values.groupby(matches["line"]).transform("max")
+    def on_its_label(values: pd.Series) -> pd.Series:
+        return values.groupby(matches["position"]).transform("max")
 
     # To pass at a second look is to leave it to somebody else, and withdraws nothing.
     matches = matches[matches["decided"] | (matches["why"] != SECOND_LOOK)]
     # A second look replaces all that came before it, and so does gold.
-    last_word = on_its_line(matches["order"] * matches["why"].isin([SECOND_LOOK, GOLD]))
+    last_word = on_its_label(matches["order"] * matches["why"].isin([SECOND_LOOK, GOLD]))
     matches = matches[matches["order"] >= last_word]
-    matches = matches.drop_duplicates(["who", "line", "blind"], keep="last")
+    matches = matches.drop_duplicates(["who", "position", "blind"], keep="last")
 
     # A decision in view comes before a blind answer, and that before "cannot tell".
     rank = matches["decided"] * (2 - matches["blind"])
-    return matches[rank == on_its_line(rank)].drop_duplicates(["who", "line"], keep="last")
+    return matches[rank == on_its_label(rank)].drop_duplicates(["who", "position"], keep="last")
 
 
 def _without_blind_afterthoughts(reviews: Sequence[Answer], on_cut_texts: set[Answer]) -> list[Answer]:

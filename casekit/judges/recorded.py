@@ -43,7 +43,7 @@ class Recorded(Judge):
         return answers
 
 
-def _read(spec: Recorded, column: pd.Series, rubric: Rubric) -> Answers:
+def _read(judge: Recorded, column: pd.Series, rubric: Rubric) -> Answers:
     codes, cells = pd.factorize(column)
     states = []
     sets = []
@@ -60,8 +60,8 @@ def _read(spec: Recorded, column: pd.Series, rubric: Rubric) -> Answers:
         sets.append(classes or [])
     if strangers and State.ANSWERED not in states:
         raise InputError(
-            f"Column {spec.column!r} of judge {spec.name!r} holds no class of the class list: "
+            f"Column {judge.column!r} of judge {judge.name!r} holds no class of the class list: "
             f"{rubric.explain(strangers)}. Write a set as A|B or as a JSON list."
         )
     state = np.array(states, dtype=np.int8)[codes]
-    return Answers(spec.name, "recorded", state, set_matrix(sets, len(rubric.classes))[codes], given=True)
+    return Answers(judge.name, "recorded", state, set_matrix(sets, len(rubric.classes))[codes], given=True)

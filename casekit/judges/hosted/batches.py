@@ -17,7 +17,7 @@ from casekit.errors import IncompleteError, listed
 from casekit.judges.hosted.batch_apis import Ended, batch_api
 from casekit.judges.hosted.faults import CallError, account_fault, commonest_reasons
 from casekit.judges.hosted.jobs import BATCH_DISCOUNT, Job
-from casekit.judges.hosted.limits import CallQueue
+from casekit.judges.hosted.limits import BatchQueue
 from casekit.judges.hosted.replies import Reply
 from casekit.judges.hosted.vendor import litellm
 from casekit.judges.protocol import FLOORS_AFTER, Budget
@@ -47,7 +47,7 @@ class Batcher:
         self.api = batch_api(client)
         self.open = [batch for batch in store.open_batches() if batch.key in job.listed]
         self._tries: Counter[str] = Counter()
-        self._queue = CallQueue() if client.vendor.provider == "openai" else CallQueue(math.inf)
+        self._queue = BatchQueue() if client.vendor.provider == "openai" else BatchQueue(math.inf)
         self._capped_rounds = 0
         self._waiting = False  # for every open batch to end, so that what is left goes out in one piece
         self._first_limit = client.meter.max_tokens
@@ -94,8 +94,8 @@ class Batcher:
                 self._capped_rounds += bool(requests)
                 break
             requests[key] = self.api.request(_custom_id(question_key, key), text)
-            reserved = reserved + worst
-            size = size + len(json.dumps(requests[key]))
+            reserved += worst
+            size += len(json.dumps(requests[key]))
         return requests, reserved, size
 
     def _queued_tokens(self) -> float:
@@ -105,12 +105,11 @@ class Batcher:
     def _submit_one(self, most: int) -> bool:
         """Submit a batch of up to `most` texts, and say whether another may follow at once."""
         job = self.job
-        client = self.job.client
+        client = job.client
         if self.open and self._waiting:
             return False
         by_key, reserved, size = self._next_requests(most) if self._capped_rounds < _CAPPED_ROUNDS else ({}, 0.0, 0)
         keys = list(by_key)
-        requests = list(by_key.values())
         self._waiting = len(keys) < min(most, len(job.left)) and size <= _MAX_BYTES
         if not keys:
             job.stopped = None if self.open else self._cap_reached()
@@ -121,7 +120,7 @@ class Batcher:
         self._limits[batch.intent] = client.meter.max_tokens
         job.pending |= {key: job.left.pop(key) for key in keys}
         try:
-            batch = replace(batch, vendor_id=self.api.submit(batch.intent, requests))
+            batch = replace(batch, vendor_id=self.api.submit(batch.intent, list(by_key.values())))
         except CallError as error:
             return self._submission_failed(batch, error)
         self.store.put_batch(batch)
@@ -184,7 +183,10 @@ class Batcher:
         rows, to_retry, errors = self._sort_replies(batch, ended)
         self.store.log.append(rows, closing_batch=batch.intent)
         self.open.remove(batch)
-        self._settle(batch, rows)
+        cost = sum(answer.cost or 0 for answer in rows)
+        self.budget.settle(batch.reserved, cost)
+        self.job.cost += cost
+        self.job.replied += sum(answer.state != State.ERROR for answer in rows)
         self.job.left = to_retry | self.job.left
         self._report_problem(batch, ended, errors, turned_away)
         self.job.stop_if_prompts_are_cut()
@@ -228,13 +230,6 @@ class Batcher:
         bill = self.job.client.meter.bill(text, reply)
         return bill and BATCH_DISCOUNT * bill
 
-    def _settle(self, batch: Batch, rows: list[Answer]) -> None:
-        """Trade the batch's reservation for its real cost, and add to the job's totals."""
-        cost = sum(answer.cost or 0 for answer in rows)
-        self.budget.settle(batch.reserved, cost)
-        self.job.cost += cost
-        self.job.replied += sum(answer.state != State.ERROR for answer in rows)
-
     def _report_problem(self, batch: Batch, ended: Ended, errors: list[str], turned_away: bool) -> None:
         """Log what went wrong, and stop the job if sending more would go the same way."""
         job = self.job
@@ -256,6 +251,6 @@ class Batcher:
             job.stopped = f"Batch {batch.vendor_id} failed: {problem}. Run again to resubmit what is missing."
 
 
-def _custom_id(question: str, text: str) -> str:
+def _custom_id(question_key: str, text_key: str) -> str:
     """It differs between questions, so that a batch of another question can never answer this one."""
-    return f"{question[:16]}-{text}"
+    return f"{question_key[:16]}-{text_key}"

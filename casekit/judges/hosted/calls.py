@@ -125,7 +125,6 @@ class _Caller:
         self.client = job.client
         self.judge = job.client.judge
         self.slots = self.judge.concurrency
-        self.pace = job.pace
         self.queue = iter(list(job.left))
         self._questions: dict[tuple[Form, bool], int] = {}
         self._prompt_tokens: Counter[int] = Counter()
@@ -171,7 +170,7 @@ class _Caller:
                 if fix := fatal(error, client.vendor):
                     return self.stop(fix)
                 if error.status == 429 and self.judge.retries:  # the pace holds it back; it uses up no retry
-                    if self.pace.hopeless:
+                    if self.job.pace.hopeless:
                         self.stop(f"{client.vendor.host} has refused every call for minutes. It said: {error.message}")
                     continue
                 if error.status in (*BAD_REQUEST, FORBIDDEN) or error.exceeds_context or attempt == self.judge.retries:
@@ -202,7 +201,7 @@ class _Caller:
         run = self.run
         meter = self.client.meter
         await run.stagger()
-        await self.pace.turn(meter.expected_tokens(text)[0] + form.max_tokens)
+        await self.job.pace.turn(meter.expected_tokens(text)[0] + form.max_tokens)
         while not job.stopped and not run.budget.reserve(worst := meter.worst(text)):
             if not run.in_flight:
                 self.stop(run.budget.reached)
@@ -217,12 +216,12 @@ class _Caller:
         try:
             reply = await self.client.ask(text, form)
             cost = (bill := meter.bill(text, reply)) or 0.0
-            self.pace.replied(started)
+            self.job.pace.replied(started)
             return reply, bill
         except CallError as error:
             cost = worst if error.status is None else 0.0
             if error.status == 429 and not fatal(error, self.client.vendor):
-                self.pace.throttled(started, error.pause)
+                self.job.pace.throttled(started, error.pause)
             raise
         finally:
             run.budget.settle(worst, cost)

@@ -19,7 +19,7 @@ from casekit.stats.answers import State
 
 THINKING_ROOM = 4096  # tokens added to the limit for a model that thinks
 _LEAST_ROOM = 256  # a context that leaves less for thinking is too small
-_SENTENCE_TOKENS = 150  # and for the one sentence of an explanation
+_SENTENCE_TOKENS = 150  # added for the one sentence of an explanation
 _OLLAMA_CONTEXT = 4096  # its default
 
 

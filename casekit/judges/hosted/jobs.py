@@ -25,8 +25,6 @@ from casekit.store.store import Shortlist, Store
 
 BATCH_VENDORS = ("openai", "anthropic")
 BATCH_DISCOUNT = 0.5  # both charge half for a batch
-
-
 _PRICED_TEXTS = 100  # they come in random order
 _PILOT_OVER = 1000  # a job this large sends a small batch first, so that a bad judge is caught cheaply
 
@@ -140,30 +138,33 @@ class Job(Work):
         return self.replied + 1 if is_large and self.replied < FLOORS_AFTER // 2 else math.inf
 
     def answer(
-        self, question: int, key: str, text: str, reply: Reply, cost: float | None, listed: tuple[str, ...] = ()
+        self, number: int, key: str, text: str, reply: Reply, cost: float | None, listed: tuple[str, ...] = ()
     ) -> Answer:
-        """A reply as the log keeps it. `listed` has the classes of its batch, which may be from an earlier list."""
-        asked = self.client.question
-        state, classes = asked.read(reply.raw, text) if reply.state == State.ANSWERED else (reply.state, [])
-        shortlist = None if listed else asked.shortlist(text)
-        class_list = listed or tuple(asked.rubric.names)
+        """A reply as the log keeps it, under the `number` of its question in the store.
+
+        `listed` has the classes of its batch, which may be from an earlier list.
+        """
+        question = self.client.question
+        state, classes = question.read(reply.raw, text) if reply.state == State.ANSWERED else (reply.state, [])
+        shortlist = None if listed else question.shortlist(text)
+        class_list = listed or tuple(question.rubric.names)
         shown = shortlist.shown if shortlist else class_list
-        if len(shown) < len(asked.rubric.names) and not set(classes) <= set(map(asked.rubric.find, shown)):
+        if len(shown) < len(question.rubric.names) and not set(classes) <= set(map(question.rubric.find, shown)):
             state = State.OFF_LIST
         return Answer(
             who=self.name,
             text=self.masked_inputs.source_of.get(key, NO_ROW),
-            accepted=tuple(asked.rubric.names[k] for k in classes) if state == State.ANSWERED else None,
+            accepted=tuple(question.rubric.names[k] for k in classes) if state == State.ANSWERED else None,
             shown=shown,
             class_list=class_list if shortlist else None,
             lineup=shortlist.lineup if shortlist else None,
-            label=asked.label_in(text),
+            label=question.label_in(text),
             why=self.why,
             dataset_id=self.dataset_id,
             wording=key,
             by_model=True,
             state=reply.state,
-            question=question,
+            question=number,
             raw=reply.raw,
             input_tokens=reply.input_tokens,
             output_tokens=reply.output_tokens,

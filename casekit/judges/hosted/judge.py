@@ -66,15 +66,10 @@ class Hosted(HostedSettings, Judge):
     def plan(self, request: Request) -> Job:
         corpus = request.corpus
         store = request.store
-        job = Job.plan(self._asking(corpus, store, request), store, request.spending, request.rows, request.seed)
-        others = [judge for judge in corpus.config.judges if isinstance(judge, Hosted)]
-        current = [judge._question(corpus) for judge in others]
-        job.notes += set_aside(
-            job.client.question, {job.masked_inputs.source_of[key] for key in job.left}, current, store
-        )
-        job.why = request.why
-        job.dataset_id = corpus.dataset_id
-        job.shortlist = corpus.shortlist
+        job = _job(self._asking(corpus, store, request), request)
+        current = [judge._question(corpus) for judge in corpus.config.judges if isinstance(judge, Hosted)]
+        left = {job.masked_inputs.source_of[key] for key in job.left}
+        job.notes += set_aside(job.client.question, left, current, store)
         if job.outdated:
             reason = (
                 "their label was not on the list that it was shown, a class on it has changed, or they are now "
@@ -96,12 +91,8 @@ class Hosted(HostedSettings, Judge):
             lists = Shortlists(corpus, corpus.masked_inputs(self.max_chars), store)
             by_text = lists.by_text(lists.to_ask(corpus.labels.row[labels], request.line_up))
             asking = asking._replace(question=replace(question, shortlists=by_text), new_lists=lists.new)
-        job = Job.plan(asking, store, request.spending, labels)
-        job.name = f"{self.name}, explaining"
-        job.why = "explain"
-        job.dataset_id = corpus.dataset_id
-        job.shortlist = corpus.shortlist
-        return job
+        job = _job(asking, replace(request, rows=labels, seed=0, why="explain"))
+        return replace(job, name=f"{self.name}, explaining")
 
     def reasons(self, corpus: Corpus, store: Store) -> np.ndarray | None:
         if not (stored := self._explanations(corpus, store)):
@@ -158,6 +149,11 @@ class Hosted(HostedSettings, Judge):
     @classmethod
     def run(cls, works: Sequence[Job], request: Request) -> None:
         buying.buy(works, request.store, request.spending, request.budget)
+
+
+def _job(asking: Asking, request: Request) -> Job:
+    job = Job.plan(asking, request.store, request.spending, request.rows, request.seed)
+    return replace(job, why=request.why, dataset_id=request.corpus.dataset_id, shortlist=request.corpus.shortlist)
 
 
 def _on_shortlists(

@@ -1,4 +1,4 @@
-"""What holds calls back: the spending cap, a vendor's batch queue, and each judge's rate limits."""
+"""What holds calls back: a vendor's batch queue, and each judge's rate limits."""
 
 import asyncio
 import math
@@ -17,7 +17,7 @@ _QUICKENING = 0.97  # so that a passing limit slows down only the next hundred c
 
 
 @dataclass
-class CallQueue:
+class BatchQueue:
     """How many tokens a vendor lets a model's open batches hold. Being turned away costs nothing, so it is learnt."""
 
     tokens: float = _MARGIN * 2_000_000  # OpenAI's smallest

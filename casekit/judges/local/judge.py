@@ -147,12 +147,16 @@ class Local(Judge):
 
     def _read(self, request: Request, runner: ModelRunner, block: int) -> None:
         corpus = request.corpus
-        prefix = self.prefix(request.corpus)
+        prefix = self.prefix(corpus)
         audited = slice(len(corpus))  # catch-alls have no part in the fit
         sample = fit_sample(corpus.gists.iloc[audited], corpus.gist_keys[audited])
         language = self._language(sample)
         grader = self.grader(corpus.rubric, runner, language)
-        fit = self._valid_fit(grader, request)
+        # The fit is kept, so new rows change no earlier set until `refit`, or until the models themselves change.
+        fit = request.store.get(prefix + "fit")
+        if request.refit or not fit or not _is_fit_of(grader, fit):
+            request.store.delete(*request.store.names(prefix))
+            fit = None
         left, catch_alls = self._unread(request, refit=False)
         how = "" if language == ENGLISH else ", with a multilingual model"
         log.info("%s: reading %s%s.", self.name, counted(len(left), "text"), how)
@@ -172,16 +176,6 @@ class Local(Judge):
             arrays |= {} if embeddings is None else {_EMBEDDINGS: embeddings}
             request.store.put(f"{prefix}scores/{uuid4().hex}", arrays)
             runner.trim(_CACHED_OUTPUTS)
-
-    def _valid_fit(self, grader: Grader, request: Request) -> Arrays | None:
-        """The fit is kept, so new rows change no earlier set until `refit`, or until the models themselves change."""
-        store = request.store
-        prefix = self.prefix(request.corpus)
-        fit = store.get(prefix + "fit")
-        if request.refit or not fit or not _is_fit_of(grader, fit):
-            store.delete(*store.names(prefix))
-            return None
-        return fit
 
     def _language(self, sample: Sequence[str]) -> str:
         """It matters only where casekit chooses the models."""

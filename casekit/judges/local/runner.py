@@ -43,22 +43,17 @@ class ModelRunner:
                 advance = new_bar(model.name.rpartition("/")[2], len(order))
                 for i, (values, cut) in self._engine(model, [[missing[key] for key in chunk] for chunk in chunks]):
                     computed = {key: (values[j].tobytes(), bool(cut[j])) for j, key in enumerate(chunks[i])}
-                    self._save(computed)
+                    rows = [(key, *output) for key, output in computed.items()]
+                    self._cache.write_rows("INSERT OR REPLACE INTO outputs VALUES (?, ?, ?)", rows)
                     by_key |= computed
                     advance(len(computed))
         outputs, cuts = zip(*(by_key[key] for key in keys), strict=True)
         values = np.frombuffer(b"".join(outputs), dtype=np.float16).reshape(len(keys), -1)
         return Reading(values, np.array(cuts, dtype=bool))
 
-    def _save(self, outputs: dict[int, tuple[bytes, bool]]) -> None:
-        rows = [(key, output, cut) for key, (output, cut) in outputs.items()]
-        with self._cache.write() as db:
-            db.executemany("INSERT OR REPLACE INTO outputs VALUES (?, ?, ?)", rows)
-
     def trim(self, keep: int) -> None:
         """Forget all but the oldest `keep` outputs, so that a large corpus does not fill the disk."""
-        with self._cache.write() as db:
-            db.execute("DELETE FROM outputs WHERE rowid > ?", (keep,))
+        self._cache.write_rows("DELETE FROM outputs WHERE rowid > ?", [(keep,)])
 
     def close(self) -> None:
         self._cache.close()

@@ -48,9 +48,7 @@ def support_of(scores: np.ndarray, accept: float, reject: float) -> np.ndarray:
     return expit(slope * (accept + reject) - 2 * slope * gap).astype(np.float16)
 
 
-def local_answers(
-    name: str, grades: Grades, asked: np.ndarray, accept: float = ACCEPT, reject: float = 1 - ACCEPT
-) -> Answers:
+def local_answers(name: str, grades: Grades, asked: np.ndarray) -> Answers:
     """Rows that were not `asked` hold zeros."""
     support = grades.support.astype(np.float16, copy=False)
     step = max(1, _CELLS // support.shape[1])
@@ -61,7 +59,7 @@ def local_answers(
         least = np.float16(level).view(np.int16)
         return vstack([from_marks(bits[i : i + step] >= least) for i in range(0, len(bits), step)])
 
-    sure = at_least(accept)
-    unsure = at_least(reject) - sure
+    sure = at_least(ACCEPT)
+    unsure = at_least(1 - ACCEPT) - sure
     state = asked.astype(np.int8)
     return Answers(name, "local", state, sure, unsure, support, grades.cut, "screen", embeddings=grades.embeddings)
