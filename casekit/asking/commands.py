@@ -88,7 +88,7 @@ def _plan(request: Request, options: RunOptions) -> Plan:
     works = proxy_work + [work for _, work in plan_voters(policy, voters, request, evidence.panel)]
     evidence = evidence.with_panel(evidence.panel.narrowed(options.only))
     if options.explain:
-        [(_, explaining)] = _assign_explainer(request, evidence, options.only)
+        explaining = _assign_explainer(request, evidence, options.only).work
         if any(work.left for work in works):
             explaining.notes.append("--explain also makes a call for each row that this run flags, under the same cap.")
         works.append(explaining)
@@ -146,18 +146,18 @@ def _judge(request: Request, options: RunOptions) -> Run:
             run(proxy_work, request)
         works = [work for _, work in proxy_work]
         if voters:
-            works += ask(policy, planned, request, evidence).works
+            works += ask(policy, planned, request, evidence)
 
         if options.only or had_work or store.stamp() != stored_before:
             evidence = read_evidence(corpus, store, options.only)
         if options.explain and not any(work.stopped for work in works):
             explaining = _assign_explainer(request, evidence, options.only)
-            approve(explaining, request)
-            run(explaining, request)
-            for _, work in explaining:
-                if work.stopped and options.worst:  # the same command would first buy more rows
-                    work.stopped += f" For the explanations alone, use `--sample {RANDOM_TEXTS}` in place of --worst."
-            works += [work for _, work in explaining]
+            approve([explaining], request)
+            run([explaining], request)
+            work = explaining.work
+            if work.stopped and options.worst:  # the same command would first buy more rows
+                work.stopped += f" For the explanations alone, use `--sample {RANDOM_TEXTS}` in place of --worst."
+            works.append(work)
         summary = _summary(evidence, works)
         if options.reviewed:  # whatever else is left to judge was not asked for
             stops = stop_notes(works)
@@ -191,14 +191,9 @@ def _summary(evidence: Evidence, works: Sequence[Work]) -> Run:
     stops = stop_notes(works)
     receipts = _by_judge([receipt for work in works if (receipt := work.receipt())])
     floors = evidence.panel.certification.result(evidence.panel.ok)
+    notes = stops + refusal_notes(works) + headline_notes(evidence, result)
     return Run(
-        **vars(
-            replace(
-                result,
-                notes=stops + refusal_notes(works) + headline_notes(evidence, result),
-                ok=result.ok and not stops,
-            )
-        ),
+        **vars(replace(result, notes=notes, ok=result.ok and not stops)),
         floors=replace(floors, notes=about_answers(evidence)),
         worst=examples(evidence, evidence.shown.worst(_WORST_SHOWN)),
         calls=sum(receipt.calls for receipt in receipts),
@@ -223,7 +218,7 @@ def _by_judge(receipts: Sequence[Bought]) -> list[Bought]:
     ]
 
 
-def _assign_explainer(request: Request, evidence: Evidence, only: Sequence[str]) -> list[Assignment]:
+def _assign_explainer(request: Request, evidence: Evidence, only: Sequence[str]) -> Assignment:
     """The first judge that can explain, one that votes if there is one, with the flagged labels that have a verdict."""
     verdict = evidence.shown.verdict
     failed = evidence.panel.certification.failed
@@ -231,11 +226,11 @@ def _assign_explainer(request: Request, evidence: Evidence, only: Sequence[str])
     return _explainer(request, sorted(judges_of(request.corpus, only), key=lambda judge: judge.name in failed), labels)
 
 
-def _explainer(request: Request, judges: Sequence[Judge], labels: np.ndarray) -> list[Assignment]:
+def _explainer(request: Request, judges: Sequence[Judge], labels: np.ndarray) -> Assignment:
     for judge in judges:
         if work := judge.plan_reasons(request, labels):
             work.watched = not request.spending.keep_going
-            return [Assignment(judge, work)]
+            return Assignment(judge, work)
     raise InputError("--explain needs a hosted judge. Add one under `judges` in corpus.yaml.")
 
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -28,7 +28,7 @@ class Assignment(NamedTuple):
 
 
 def proxies_and_voters(
-    corpus: Corpus, only: Sequence[str], sample: int | None, worst: int | None = None
+    corpus: Corpus, only: Sequence[str], sample: int | None, worst: int | None
 ) -> tuple[list[Judge], list[Judge]]:
     """The judges of this run. Choosing rows or shortlists needs the first proxy, whether or not it was named."""
     judges = judges_of(corpus, only)
@@ -89,21 +89,20 @@ class RunProgress:
 
     evidence: Evidence
     planned: Sequence[Assignment]
-    works: list[Work] = field(default_factory=list)
 
 
 class Policy(ABC):
-    """Which texts the panel is asked about."""
+    """Which texts the panel is asked about.
 
+    `foreseen` marks the rows of the whole run, as far as they can be known. They are what is priced, and consented to.
+    """
+
+    foreseen: np.ndarray
     floors_from = FLOORS_AFTER  # the replies from which a judge can be stopped for its floors
     drawn_rows: int | None = None
     worst_texts: int | None = None
     reviewed_rows: int | None = None
     notes: Sequence[str] = ()
-
-    @abstractmethod
-    def foreseen(self) -> np.ndarray:
-        """The rows of the whole run, as far as they can be known. They are what is priced, and consented to."""
 
     def prepare(self, planned: Sequence[Assignment]) -> None:  # noqa: B027
         """Once the `foreseen` rows are planned, say of each work what share is likely to be needed."""
@@ -138,7 +137,7 @@ def with_line_ups(request: Request, proxy_model: ProxyModel) -> Request:
 
 
 def plan_voters(policy: Policy, voters: Sequence[Judge], request: Request, panel: Panel) -> list[Assignment]:
-    planned = _assign(voters, replace(request, rows=policy.foreseen()))
+    planned = _assign(voters, replace(request, rows=policy.foreseen))
     _stop_failed([work for _, work in planned], panel, policy.floors_from)
     policy.prepare(planned)
     for _, work in planned[:1]:
@@ -146,9 +145,10 @@ def plan_voters(policy: Policy, voters: Sequence[Judge], request: Request, panel
     return planned
 
 
-def ask(policy: Policy, planned: Sequence[Assignment], request: Request, evidence: Evidence) -> RunProgress:
+def ask(policy: Policy, planned: Sequence[Assignment], request: Request, evidence: Evidence) -> list[Work]:
     """Go through the policy's rounds with the judges that were `planned` and agreed to."""
     progress = RunProgress(evidence, planned)
+    every_work = []
     store = request.store
     stopped = {judge.name: work for judge, work in planned if work.stopped}
     voters = [judge for judge, _ in planned]
@@ -162,7 +162,7 @@ def ask(policy: Policy, planned: Sequence[Assignment], request: Request, evidenc
             if earlier := stopped.get(work.name):  # it still collects any batch that it has out
                 work.stopped = earlier.stopped
                 work.disqualified = earlier.disqualified
-        progress.works += works
+        every_work += works
         _stop_failed(works, progress.evidence.panel, policy.floors_from)
         _work_through(due, of_round, progress)
         if design is not None:
@@ -172,7 +172,7 @@ def ask(policy: Policy, planned: Sequence[Assignment], request: Request, evidenc
         voters = [judge for judge in voters if judge.name not in disqualified]
         if not voters or not all(work.finished for work in works):
             break
-    return progress
+    return every_work
 
 
 def _assign(
@@ -181,10 +181,8 @@ def _assign(
     if by_judge is None:
         assignments = assign(voters, request)
     else:
-        with_rows = [judge for judge in voters if judge.name in by_judge]
-        assignments = [
-            Assignment(judge, judge.plan(replace(request, rows=by_judge[judge.name]))) for judge in with_rows
-        ]
+        own = [(judge, by_judge[judge.name]) for judge in voters if judge.name in by_judge]
+        assignments = [Assignment(judge, judge.plan(replace(request, rows=rows))) for judge, rows in own]
     for _, work in assignments:
         work.watched = not request.spending.keep_going
     return assignments

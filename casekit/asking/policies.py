@@ -35,9 +35,7 @@ class EveryRowPolicy(Policy):
     def __init__(self, request: Request, whole_panel: bool) -> None:
         self._request = request
         self._whole_panel = whole_panel
-
-    def foreseen(self) -> np.ndarray:
-        return np.ones(len(self._request.corpus), dtype=bool)
+        self.foreseen = np.ones(len(request.corpus), dtype=bool)
 
     def rounds(self, progress: RunProgress) -> Iterator[Round]:
         corpus = self._request.corpus
@@ -45,9 +43,9 @@ class EveryRowPolicy(Policy):
         if any(work.unfinished for _, work in progress.planned):
             everything = SamplePolicy(self._request, progress.evidence, len(corpus), None, ranked=False)
             for drawn in everything.rounds(progress):
-                yield Round(self.foreseen(), "all", drawn.design)
+                yield Round(self.foreseen, "all", drawn.design)
         else:
-            yield Round(self.foreseen(), "all")
+            yield Round(self.foreseen, "all")
 
         # Nothing is left to estimate, provided that the sample's own judges were in this run.
         asked = {judge.name for judge, _ in progress.planned}
@@ -59,19 +57,16 @@ class AfreshPolicy(Policy):
     """The texts whose replies are older than a class. The sample stays as it was drawn."""
 
     def __init__(self, evidence: Evidence) -> None:
-        self._rows, self._reviewed = np.zeros((2, len(evidence.corpus)), dtype=bool)
+        self.foreseen, self._reviewed = np.zeros((2, len(evidence.corpus)), dtype=bool)
         for judge in evidence.panel.by_row:
             if judge.added is not None and not judge.is_proxy:
-                self._rows |= sizes(judge.added) > 0
+                self.foreseen |= sizes(judge.added) > 0
                 self._reviewed |= False if judge.reviewed is None else judge.reviewed
 
-    def foreseen(self) -> np.ndarray:
-        return self._rows
-
     def rounds(self, progress: RunProgress) -> Iterator[Round]:
-        yield Round(self._rows & ~self._reviewed, "afresh")
+        yield Round(self.foreseen & ~self._reviewed, "afresh")
         if self._reviewed.any():  # which are still no sample
-            yield Round(self._rows & self._reviewed, REVIEWED)
+            yield Round(self.foreseen & self._reviewed, REVIEWED)
 
 
 class SamplePolicy(Policy):
@@ -97,17 +92,14 @@ class SamplePolicy(Policy):
         assigned = queue.frame.assigned(queue.design)
         self.drawn_rows = corpus.labels.count_rows(assigned[queue.frame.today])
         # By text, since a drawn row that has been relabelled may need a new shortlist.
-        self.rows = np.isin(corpus.source_keys[: len(corpus)], queue.frame.text[assigned])
-        unanswered = corpus.labels.spread(self.rows) & ~selection.answered[panel.frame.today]
+        self.foreseen = np.isin(corpus.source_keys[: len(corpus)], queue.frame.text[assigned])
+        unanswered = corpus.labels.spread(self.foreseen) & ~selection.answered[panel.frame.today]
         self.new_texts = len(np.unique(corpus.labels.spread(corpus.source_keys)[unanswered]))
-
-    def foreseen(self) -> np.ndarray:
-        return self.rows
 
     def rounds(self, progress: RunProgress) -> Iterator[Round]:
         if self._replaces_stored:
             delete_design("panel", self._request.corpus.dataset_id, self._request.store)
-        yield Round(self.rows, "random", self.design)
+        yield Round(self.foreseen, "random", self.design)
 
 
 class WorstFirstPolicy(Policy):
@@ -127,25 +119,23 @@ class WorstFirstPolicy(Policy):
         evidence = evidence if is_sampled else evidence.with_panel(evidence.panel.with_design(sample.design))
         self._evidence = evidence
         self._sample = sample
+        self._texts = request.corpus.source_keys[: len(request.corpus)]  # by row
         self._cascade = Cascade([judge.name for judge in voters], len(request.corpus))
 
         # What an earlier run left open. A row that it let pass stays so, unless it now looks wrong.
         active = evidence.panel.design.active
-        earlier = self._rows_of(active.texts) & ~sample.rows
+        earlier = self._rows_of(active.texts) & ~sample.foreseen
         unfinished = self._any_due(earlier, also_doubted=False)
-        self._resumed = self._any_due(earlier, also_doubted=True)
+        self._cascading = self._any_due(earlier, also_doubted=True)
         self._active = active.for_run(texts, self._texts_among(unfinished))
-        self._likely = self._next(evidence, self._active, self._active.to_select)
-        self._cascading = self._resumed
+        likely = self._next(evidence, self._active, self._active.to_select)
+        # Were no answer to change the ranking.
+        self.foreseen = sample.foreseen | self._cascading | self._rows_of(likely)
 
         self.drawn_rows = sample.drawn_rows
-        self.worst_texts = self._texts_among(self._resumed) + len(self._likely)
+        self.worst_texts = self._texts_among(self._cascading) + len(likely)
         if sample.new_texts:
             self.notes = [f"It first asks {sample.new_texts:,} random texts, to check the judges and for the rate."]
-
-    def foreseen(self) -> np.ndarray:
-        """Were no answer to change the ranking."""
-        return self._sample.rows | self._resumed | self._rows_of(self._likely)
 
     def prepare(self, planned: Sequence[Assignment]) -> None:
         corpus = self._request.corpus
@@ -155,7 +145,7 @@ class WorstFirstPolicy(Policy):
         for work in cheapest_first:
             if (left := np.asarray(work.rows_left())).any():
                 chance = self._cascade.chance_of_reaching(work.name, p_wrong)
-                work.likely_share = float(np.where(self._sample.rows, 1, chance)[left].mean())
+                work.likely_share = float(np.where(self._sample.foreseen, 1, chance)[left].mean())
 
     def rounds(self, progress: RunProgress) -> Iterator[Round]:
         active = self._active
@@ -186,14 +176,13 @@ class WorstFirstPolicy(Policy):
         return np.any([np.zeros(len(rows), dtype=bool), *due.values()], axis=0)
 
     def _next(self, evidence: Evidence, active: ActiveSelection, count: int) -> np.ndarray:
-        return likeliest_wrong(evidence, count, taken=self._sample.rows | self._rows_of(active.texts))
+        return likeliest_wrong(evidence, count, taken=self._sample.foreseen | self._rows_of(active.texts))
 
     def _rows_of(self, texts: np.ndarray) -> np.ndarray:
-        corpus = self._request.corpus
-        return np.isin(corpus.source_keys[: len(corpus)], texts)
+        return np.isin(self._texts, texts)
 
     def _texts_among(self, rows: np.ndarray) -> int:
-        return len(np.unique(self._request.corpus.source_keys[: len(rows)][rows]))
+        return len(np.unique(self._texts[rows]))
 
 
 class ReviewedPolicy(Policy):
@@ -201,13 +190,10 @@ class ReviewedPolicy(Policy):
 
     def __init__(self, evidence: Evidence) -> None:
         corpus = evidence.corpus
-        self._rows = np.isin(corpus.source_keys[: len(corpus)], [answer.text for answer in evidence.people.reviews])
-        if not self._rows.any():
+        self.foreseen = np.isin(corpus.source_keys[: len(corpus)], [answer.text for answer in evidence.people.reviews])
+        if not self.foreseen.any():
             raise IncompleteError(f"--reviewed asks about the texts that people have answered. Run {hint('review')}.")
-        self.reviewed_rows = int(self._rows.sum())
-
-    def foreseen(self) -> np.ndarray:
-        return self._rows
+        self.reviewed_rows = int(self.foreseen.sum())
 
     def rounds(self, progress: RunProgress) -> Iterator[Round]:
-        yield Round(self._rows, REVIEWED)
+        yield Round(self.foreseen, REVIEWED)

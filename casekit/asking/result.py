@@ -53,16 +53,16 @@ def likeliest_wrong(evidence: Evidence, count: int, taken: np.ndarray) -> np.nda
 def worst_first(evidence: Evidence) -> WorstFirst:
     corpus = evidence.corpus
     answered = evidence.answered
-    active = evidence.panel.design.active
-    keys = corpus.labels.spread(corpus.source_keys)
     panel = evidence.panel
+    active = panel.design.active
+    keys = corpus.labels.spread(corpus.source_keys)
     unsettled = panel.unsettled[panel.frame.today] & ~answered.judged
     passed = unsettled & panel.blind_votes.supported
     read = answered.judged | passed
     last = np.isin(keys, active.texts[len(active.texts) - active.last_round :])
     last &= read & ~(last & unsettled & ~passed).any()  # until its disputes are settled, it shows only the passes
-    unanswered = ~answered.judged & ~evidence.panel.blind_votes.asked
-    by_sample = evidence.panel.survey.left or Count(0, 0, int((unanswered | unsettled).sum()))
+    unanswered = ~answered.judged & ~panel.blind_votes.asked
+    by_sample = panel.survey.left or Count(0, 0, int((unanswered | unsettled).sum()))
     # The sample is too small to say more than the bounds. The model has seen where the rejections lie.
     by_model = evidence.model.panel_would_reject(np.flatnonzero(unanswered)).sum()
     by_model += evidence.model.p_wrong[unsettled].sum()

@@ -9,12 +9,7 @@ from casekit.corpus.masking import NOT_MASKED
 from casekit.display import NOTHING, Example, Table, dollars
 from casekit.errors import counted
 from casekit.evidence.floor_sentences import check_tables, misread_lines
-from casekit.evidence.sentences import (
-    bounded_count,
-    left_out_lines,
-    next_step,
-    rate_lines,
-)
+from casekit.evidence.sentences import bounded_count, left_out_lines, next_step, rate_lines
 from casekit.judges.protocol import JudgePlan, Work
 from casekit.result import Summary
 from casekit.sampling.survey import Count

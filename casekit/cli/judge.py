@@ -20,11 +20,11 @@ from casekit.cli.common import confirmation, corpus_options, print_and_exit, pri
 @click.option("--keep-going", is_flag=True, help="Do not stop a judge that fails its checks.")
 @click.option("--refit", is_flag=True, help="Fit the local judge to today's rows; its verdicts may change.")
 @click.option("--engine", type=click.Choice(["process", "ray"]), default="process", help="Where local judges run.")
-def command(corpus: Path, dry_run: bool, refit: bool, engine: str, **options: Any) -> None:
+def command(corpus: Path, dry_run: bool, refit: bool, **options: Any) -> None:
     """Judge what is not yet judged, then print the worst rows and any rate."""
     study = casekit.load(corpus)
     if dry_run:
-        plan = study.plan(engine=engine, **options)
+        plan = study.plan(**options)
         print_and_exit(plan, *plan.summary())
-    run = study.judge(refit=refit, engine=engine, confirm=confirmation(options["yes"], options["max_cost"]), **options)
+    run = study.judge(refit=refit, confirm=confirmation(options["yes"], options["max_cost"]), **options)
     print_result(run, study)
