@@ -94,7 +94,6 @@ def leaderboard(evidence: Evidence, models: Models, seed: int) -> Leaderboard:
             f"give --predictions FILE, or run {hint('transfer')}."
         )
     corpus = evidence.corpus
-    panel = evidence.panel
     labels = corpus.labels.code
     each = {name: scored(evidence.answered_sets, labels, predicted) for name, predicted in models.predicted.items()}
     width = models.width(len(corpus.rubric.classes))
@@ -111,7 +110,7 @@ def leaderboard(evidence: Evidence, models: Models, seed: int) -> Leaderboard:
             differences.append(difference(a, b, first, second))
 
     majority = scores_of(f"always {corpus.rubric.names[commonest]}", floor)
-    return Leaderboard(results, majority, differences, panel.ok)
+    return Leaderboard(results, majority, differences, evidence.panel.ok)
 
 
 def group_rows(corpus: Corpus, rows: np.ndarray, most: int = _MOST_GROUPS) -> dict[str, np.ndarray]:
@@ -130,7 +129,7 @@ def most_groups(width: int) -> int:
 def _model(evidence: Evidence, name: str, model: Predictions, width: int, seed: int) -> ModelScores:
     corpus = evidence.corpus
     sets = evidence.answered_sets
-    class_count = len(evidence.corpus.rubric.classes)
+    class_count = len(corpus.rubric.classes)
     rows = np.flatnonzero(model.predicted >= 0)
     [pooled] = tally([model], rows, width, seed)
     members = group_rows(corpus, rows, most_groups(width))
@@ -144,20 +143,14 @@ def _model(evidence: Evidence, name: str, model: Predictions, width: int, seed: 
 
     correct = (model.predicted == model.labels)[rows]
     y = model.labels[rows]
-    size = np.minimum(sizes(evidence.answered_sets.consensus)[rows], 2)
+    size = np.minimum(sizes(sets.consensus)[rows], 2)
     by_size = _shares(correct, sets.weight[rows] * sets.representative, size, 3, sets.heaviest)
     strict = _shares(correct, np.ones(len(rows)), y, class_count)
     lenient = _shares(model.defensible[rows], model.weight[rows], y, class_count, sets.heaviest)
     f1 = pooled.f1()
     f1_low, f1_high = f1_bounds(pooled)
     classes = [
-        ClassScore(
-            label,
-            int(pooled.recorded[0, k]),
-            Rate.of(f1[0, k], f1_low[k], f1_high[k]),
-            strict[k],
-            lenient[k],
-        )
+        ClassScore(label, int(pooled.recorded[0, k]), Rate.of(f1[0, k], f1_low[k], f1_high[k]), strict[k], lenient[k])
         for k, label in enumerate(corpus.rubric.names)
         if np.isfinite(f1[0, k])
     ]
@@ -215,9 +208,8 @@ def leaderboard_notes(evidence: Evidence, models: Models, board: Leaderboard) ->
         notes.append("The models predicted different rows. Compare them by the paired differences.")
     if len(board.models) > MOST_COMPARED:
         notes.append(f"Paired differences cover the best {MOST_COMPARED} models.")
-    if len(evidence.corpus.facet("group")[1]) > (
-        most := most_groups(models.width(len(evidence.corpus.rubric.classes)))
-    ):
+    most = most_groups(models.width(len(evidence.corpus.rubric.classes)))
+    if len(evidence.corpus.facet("group")[1]) > most:
         notes.append(f"Scores by group, and their mean, cover the {most} largest groups.")
     return notes
 

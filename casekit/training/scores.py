@@ -89,7 +89,8 @@ def f1_bounds(tally: Tally) -> tuple[np.ndarray, np.ndarray]:
 
 def _score_bounds(tally: Tally) -> dict[str, Bounds]:
     """Each metric's score interval, which is the least that its bootstrap interval is widened to."""
-    accuracy, defensible, rescued = (tally.metrics()[key][0] for key in METRICS[1:])
+    metrics = tally.metrics()
+    accuracy, defensible, rescued = (metrics[key][0] for key in METRICS[1:])
     strict = wilson(accuracy, tally.rows)
     among_errors = wilson(rescued, tally.effective_wrong)
     lenient: tuple[Any, Any] = wilson(defensible, tally.effective_asked)

@@ -59,6 +59,10 @@ def _scores(scores: Scores, sign: str = "") -> list[str]:
     return [_score(scores, metric, sign) for metric in METRICS[:3]]
 
 
+def _spreads(over_seeds: dict[str, tuple[float, float]]) -> list[str]:
+    return ["{:.3f} ± {:.3f}".format(*over_seeds[key]) if key in over_seeds else NOTHING for key in METRICS[:3]]
+
+
 def leaderboard_tables(board: Leaderboard) -> list[Table]:
     models = [[m.name, f"{m.rows:,}", *_scores(m)] for m in [*board.models, board.majority]]
     errors = [
@@ -128,34 +132,15 @@ def transfer_tables(result: Transfer) -> list[Table]:
                 for arm in others
                 if arm.against_random and not i
             ]
-        tables.append(
-            Table(
-                f"{learner}, {protocol}: by group, with paired differences",
-                ["group", "targets", *_SCORES],
-                rows if len(rows) > 1 else [],
-                names=2,
-            )
-        )
-    seeds = [
-        [
-            arm.name,
-            *(
-                "{:.3f} ± {:.3f}".format(*arm.over_seeds[key]) if key in arm.over_seeds else NOTHING
-                for key in METRICS[:3]
-            ),
-        ]
-        for arm in result.arms
-        if arm.over_seeds
-    ]
+        title = f"{learner}, {protocol}: by group, with paired differences"
+        tables.append(Table(title, ["group", "targets", *_SCORES], rows if len(rows) > 1 else [], names=2))
+    seeds = [[arm.name, *_spreads(arm.over_seeds)] for arm in result.arms if arm.over_seeds]
     tables.append(Table("Mean and standard deviation over seeds", ["learner, protocol, targets", *_SCORES], seeds))
     for matrix in result.matrices:
         tested = sorted({name for row in matrix.macro_f1.values() for name in row})
         cells = [[source, *(number(row.get(name), 2) for name in tested)] for source, row in matrix.macro_f1.items()]
         tables.append(Table(f"{matrix.learner}: macro-F1 from group to group", ["trained on", *tested], cells))
-        tables.append(
-            Table(
-                "Its correlation with distance", ["distance", "rho"], [[k, number(v, 2)] for k, v in matrix.rho.items()]
-            )
-        )
+        correlations = [[distance, number(rho, 2)] for distance, rho in matrix.rho.items()]
+        tables.append(Table("Its correlation with distance", ["distance", "rho"], correlations))
     folds = [[f.protocol, f.group, f"{f.train:,}", f"{f.test:,}", f"{f.duplicates:,}"] for f in result.folds]
     return [*tables, Table("Folds", ["protocol", "group", "train", "test", "repeats removed"], folds, names=2)]

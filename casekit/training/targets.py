@@ -60,20 +60,17 @@ def export_targets(
         raise InputError("--unsupported is keep, drop or replace; --fill is local or student.")
     path = workspace.output(name)
     evidence = _answered(workspace.evidence(judges).holding_out(is_test(workspace.corpus)), unsupported)
-    result = _targets(evidence, soft, unsupported, _filler(evidence, fill), fill, dense)
+    result = _targets(evidence, soft, unsupported, fill, dense)
     if path:
         write_table(result.frame, path, workspace.corpus.inputs, result.classes)
     return replace(result, notes=_notes(evidence, result, unsupported))
 
 
-def _targets(
-    evidence: Evidence, soft: bool, unsupported: str, filler: Answers | None, fill: str | None, dense: bool
-) -> Targets:
-    """`filler` gives the sets of rows that nobody judged, and `fill` is the source that they are marked with."""
+def _targets(evidence: Evidence, soft: bool, unsupported: str, fill: str | None, dense: bool) -> Targets:
     corpus = evidence.corpus
     answered = evidence.answered
-    labels = evidence.corpus.labels
-    votes, source = _sets_with_gaps_filled(evidence, filler, fill)
+    labels = corpus.labels
+    votes, source = _sets_with_gaps_filled(evidence, fill)
     in_training = ~labels.spread(is_test(corpus))
     spared = held_back(evidence) & in_training
     rejected = answered.rejected & ~answered.provisional & ~spared & in_training
@@ -90,9 +87,8 @@ def _targets(
             values = with_p_wrong(values, unanswered, 1 - trust[unanswered], evidence.shown.suggestions(unanswered))
         return (_joined(values, corpus, replaced) if labels.several_a_row else values)[kept]
 
-    verdict = np.maximum.reduceat(
-        np.where(votes.judged, votes.verdict, evidence.shown.verdict), labels.first
-    )  # with several labels, that of the row's worst
+    # With several labels, a row has the verdict of its worst.
+    verdict = np.maximum.reduceat(np.where(votes.judged, votes.verdict, evidence.shown.verdict), labels.first)
     frame = corpus.rows[["id", "text", "label"]].assign(verdict=VERDICTS.take(verdict), source=source[labels.first])
     frame = frame[kept]
     names = corpus.rubric.names
@@ -112,17 +108,17 @@ def _targets(
     return Targets(frame.set_axis(corpus.index[kept]), names, len(corpus) - len(frame), left_alone, evidence.panel.ok)
 
 
-def _sets_with_gaps_filled(evidence: Evidence, filler: Answers | None, fill: str | None) -> tuple[Votes, np.ndarray]:
-    """For each label: the answered set, or else the filler's; and whose that is."""
+def _sets_with_gaps_filled(evidence: Evidence, fill: str | None) -> tuple[Votes, np.ndarray]:
+    """For each label: the answered set, or else the one that `fill` names; and whose that is."""
     corpus = evidence.corpus
     answered = evidence.answered
     nobody = count_votes([], corpus.labels.code, len(corpus.rubric.classes))
     votes = answered.votes.overruled(nobody, answered.rejected & answered.provisional)  # it may have been a slip
     source = np.where(votes.judged, evidence.shown.source, "recorded")
     empty = ~answered.judged
-    if not (filler and fill):
+    if not fill:
         return votes, source
-    filled = count_votes([filler], corpus.labels.code, len(corpus.rubric.classes))
+    filled = count_votes([_filler(evidence, fill)], corpus.labels.code, len(corpus.rubric.classes))
     # An empty set here means "I do not know", not that no class fits.
     verdict = np.where(sizes(filled.consensus) > 0, filled.verdict, Verdict.UNDECIDED)
     return votes.overruled(replace(filled, verdict=verdict), empty), np.where(empty, fill, source)
@@ -172,10 +168,8 @@ def _answered(evidence: Evidence, unsupported: str) -> Evidence:
     return evidence
 
 
-def _filler(evidence: Evidence, fill: str | None) -> Answers | None:
+def _filler(evidence: Evidence, fill: str) -> Answers:
     """The sets that `--fill` names, by label."""
-    if not fill:
-        return None
     if fill == "student":
         if not (student := evidence.model.student()):
             raise IncompleteError(f"--fill student learns from a panel or from people. Run {hint('review')} first.")

@@ -68,9 +68,7 @@ class Comparer:
         for run, seeds in self._runs.items():
             if run.trained_on:
                 continue
-            learner = run.learner
-            protocol = run.protocol
-            kind = run.targets
+            learner, protocol, kind, _ = run
             rows = np.flatnonzero(seeds[0] >= 0)
             groups = group_rows(self._corpus, rows)
             parts = [("all", rows), *(groups.items() if len(groups) > 1 else [])]
@@ -84,7 +82,7 @@ class Comparer:
                     learner=learner,
                     protocol=protocol,
                     targets=kind,
-                    scores=[self._scores(name, seeds[0], members) for name, members in parts],
+                    scores=[pooled[0], *(self._scores(name, seeds[0], members) for name, members in parts[1:])],
                     against_raw=[self._pair(kind, "raw", run, base, *part) for part in parts if kind != "raw"],
                     against_random=self._pair(kind, "random", run, control, "all", rows)
                     if kind == "relabel" and control in self._runs
@@ -101,11 +99,12 @@ class Comparer:
     def gaps(self) -> list[Difference]:
         gaps = []
         for inside in self._runs:
-            learner = inside.learner
             across = RunKey(inside.learner, "cross-group")
-            if inside == RunKey(learner, "in-group") and across in self._runs:
+            if inside == RunKey(inside.learner, "in-group") and across in self._runs:
                 rows = np.flatnonzero((self._runs[inside][0] >= 0) & (self._runs[across][0] >= 0))
-                gaps += [self._pair("in-group", "cross-group", inside, across, learner, rows)] if len(rows) else []
+                gaps += (
+                    [self._pair("in-group", "cross-group", inside, across, inside.learner, rows)] if len(rows) else []
+                )
         return gaps
 
     def matrices(self) -> list[Matrix]:

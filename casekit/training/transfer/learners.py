@@ -46,22 +46,22 @@ class Savable(Learner, Protocol):
 class ZeroShot:
     """The class whose description is nearest, or most entailed. Nothing is adapted to any text."""
 
-    spec: Local
+    judge: Local
     rubric: Rubric
     apply: Apply
     learns = False
 
     @property
     def identity(self) -> str:
-        model = self.spec.grader(self.rubric, self.apply).models[0]
+        model = self.judge.grader(self.rubric, self.apply).models[0]
         return f"zero-shot, {model.identity}, {self.rubric.model_dump_json()}"
 
     def fit(self, texts: Sequence[str], targets: np.ndarray | csr_array, seed: int) -> None:
         """There is nothing to fit."""
 
     def predict(self, texts: Sequence[str]) -> np.ndarray:
-        grader = self.spec.grader(self.rubric, self.apply)
-        if self.spec.local == "nli":
+        grader = self.judge.grader(self.rubric, self.apply)
+        if self.judge.local == "nli":
             return grader.judge(texts, {}).support.argmax(1)
         model = grader.models[0]
         glosses = [item.gloss for item in self.rubric.classes]
@@ -87,8 +87,8 @@ def find_learner(
             experiment.learning_rate,
         )
     if kind in ("nearest", "nli"):
-        spec = Local(name=name, local="nli" if kind == "nli" else "local", models=[model] if model else [])
-        return ZeroShot(spec, rubric, apply)
+        local = Local(name=name, local="nli" if kind == "nli" else "local", models=[model] if model else [])
+        return ZeroShot(local, rubric, apply)
     if kind in MODES:
         # Text leaves the machine only for a model that corpus.yaml names.
         for judge in hosted:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +18,7 @@ from casekit.corpus.rubric import Rubric
 from casekit.corpus.yamlfile import read_yaml, validate
 from casekit.errors import InputError, listed
 from casekit.evidence.evidence import Evidence
-from casekit.evidence.notes import (
-    about_answers,
-    edited_sample,
-)
+from casekit.evidence.notes import about_answers, edited_sample
 from casekit.evidence.prerequisites import one_label_a_row
 from casekit.evidence.workspace import Workspace
 from casekit.judges.hosted.buying import approve, buy
@@ -75,24 +72,6 @@ class Transfer(Result):
         return Summary(transfer_lines(self) + saved, transfer_tables(self))
 
 
-@dataclass
-class Caveats:
-    """What a reader of the experiment should be told.
-
-    `works` bought the LLM learners' replies, and the `unanswered` learners still lack some. `skipped` says which
-    protocols or targets could not run. `without_sets` counts training rows that kept their raw label.
-    `self_scored` says that the judges behind the targets also do the scoring.
-    """
-
-    works: list[Job] = field(default_factory=list)
-    unanswered: list[str] = field(default_factory=list)
-    skipped: list[str] = field(default_factory=list)
-    training_rows: int = 0
-    without_sets: int = 0
-    self_scored: bool = False
-    also_judge: dict[str, str] = field(default_factory=dict)
-
-
 @dataclass(frozen=True)
 class _Task:
     learner: str
@@ -110,16 +89,15 @@ def transfer(workspace: Workspace, judges: Sequence[str], experiment: Experiment
     one_label_a_row(workspace.corpus, "transfer")
     evidence = workspace.evidence(judges)
     with workspace.opened(to_write=True) as store, store.locked():
-        result, caveats = _run(evidence, store, experiment, spending)
-        result = replace(result, notes=_notes(evidence, experiment, caveats))
-        _keep(result, evidence, store)
+        result = _run(evidence, store, experiment, spending)
+        summary = np.frombuffer(TypeAdapter(Transfer).dump_json(result), np.uint8)
+        store.put("transfer", {"json": summary, "of": _basis(evidence)})
     return result
 
 
-def _run(evidence: Evidence, store: Store, experiment: Experiment, spending: Spending) -> tuple[Transfer, Caveats]:
+def _run(evidence: Evidence, store: Store, experiment: Experiment, spending: Spending) -> Transfer:
     corpus = evidence.corpus
     panel = evidence.panel
-    caveats = Caveats()
     rubric, coarse = _taxonomy(corpus.rubric, experiment.mapping)
     folds = Folds(corpus, *_split(corpus, store), experiment.cap, experiment.keep_duplicates)
     votes = evidence.answered.votes
@@ -133,20 +111,22 @@ def _run(evidence: Evidence, store: Store, experiment: Experiment, spending: Spe
         if fill.name in panel.certification.failed:
             raise InputError(f"{fill.name} failed its checks, so it adds nothing to targets. Use --targets raw.")
     judged = votes.judged[folds.train]
-    kinds = _kinds(experiment, bool(fill) or judged.any(), caveats.skipped)
+    skipped: list[str] = []
+    kinds = _kinds(experiment, bool(fill) or judged.any(), skipped)
 
     with closing(ModelRunner(store.folder)) as runner:
         hosted = [judge for judge in corpus.config.learners + corpus.config.judges if isinstance(judge, Hosted)]
         learners = {name: find_learner(name, experiment, rubric, hosted, runner, store) for name in experiment.learners}
         trainer = Trainer(corpus, store, runner, votes, fill, coarse)
-        tasks = _tasks(experiment, folds, learners, kinds, caveats.skipped)
-        caveats.works = _buy_replies(tasks, learners, trainer, spending)
+        tasks = _tasks(experiment, folds, learners, kinds, skipped)
+        jobs = _buy_replies(tasks, learners, trainer, spending)
         runs: dict[RunKey, dict[int, np.ndarray]] = defaultdict(dict)  # then by seed
+        unanswered = []
         for task in each_of(tasks, "folds"):
             predicted = runs[task.key].setdefault(task.seed, np.full(len(corpus), -1, dtype=np.int32))
             predicted[task.fold.test] = trainer.predict(learners[task.learner], task.fold, task.kind, task.seed)
-            if (predicted[task.fold.test] < 0).any() and task.learner not in caveats.unanswered:
-                caveats.unanswered.append(task.learner)
+            if (predicted[task.fold.test] < 0).any() and task.learner not in unanswered:
+                unanswered.append(task.learner)
         saved = _save(experiment, folds, learners, kinds, trainer)
 
     by_seed = {key: list(seeds.values()) for key, seeds in runs.items()}
@@ -154,20 +134,19 @@ def _run(evidence: Evidence, store: Store, experiment: Experiment, spending: Spe
     arms = comparer.arms()
     for arm in [] if experiment.mapping else arms:
         save_predictions(corpus, store, arm.name, by_seed[RunKey(arm.learner, arm.protocol, arm.targets)][0])
-    if kinds != ["raw"]:
-        caveats.training_rows = len(judged)
-        caveats.without_sets = 0 if fill else int((~judged).sum())
-        caveats.self_scored = not panel.problem and not screen_only and judged.any()
-    caveats.also_judge = {name: judge for name in learners if (judge := also_judge(panel, name))}
     used = {(t.fold.protocol, t.fold.group): t.fold for t in tasks if t.seed == experiment.seed and len(t.fold.train)}
     sizes = [FoldSize(*key, len(fold.train), len(fold.test), fold.duplicates) for key, fold in used.items()]
-    ok = not caveats.unanswered and not any(job.stopped or job.pending for job in caveats.works)
-    return Transfer(arms, comparer.gaps(), comparer.matrices(), sizes, saved, ok), caveats
+    ok = not unanswered and not any(job.stopped or job.pending for job in jobs)
 
-
-def _keep(result: Transfer, evidence: Evidence, store: Store) -> None:
-    summary = np.frombuffer(TypeAdapter(Transfer).dump_json(result), np.uint8)
-    store.put("transfer", {"json": summary, "of": _basis(evidence)})
+    notes = stop_notes(jobs)
+    notes += [f"{name} has no reply for some test rows. Run the command again." for name in unanswered]
+    notes += about_answers(evidence) + skipped + _scope_notes(evidence, experiment)
+    if kinds != ["raw"] and not fill and not judged.all():
+        notes.append(f"{judged.sum():,} of {len(judged):,} training rows have a set; --fill local covers the rest.")
+    if kinds != ["raw"] and not panel.problem and not screen_only and judged.any():
+        notes.append("The judges that made the targets also do the defensible scoring, which favours those targets.")
+    notes += [flattered(name, judge) for name in learners if (judge := also_judge(panel, name))]
+    return Transfer(arms, comparer.gaps(), comparer.matrices(), sizes, saved, ok, notes)
 
 
 def last_transfer(evidence: Evidence, store: Store) -> Transfer | None:
@@ -279,20 +258,12 @@ def _save(
     return saved
 
 
-def _notes(evidence: Evidence, experiment: Experiment, caveats: Caveats) -> list[str]:
-    notes = stop_notes(caveats.works)
-    notes += [f"{name} has no reply for some test rows. Run the command again." for name in caveats.unanswered]
-    notes += about_answers(evidence) + caveats.skipped
+def _scope_notes(evidence: Evidence, experiment: Experiment) -> list[str]:
+    notes = []
     if experiment.mapping:
         notes.append("These predictions are in a coarser taxonomy, so `score` and `graph` do not use them.")
     if not evidence.answered_sets.representative:
         notes.append(edited_sample())
     if len(evidence.corpus.facet("group")[1]) > MOST_GROUPS:
         notes.append(f"Folds are made for the {MOST_GROUPS} largest groups; the others only supply training rows.")
-    if caveats.without_sets:
-        judged = caveats.training_rows - caveats.without_sets
-        rows = caveats.training_rows
-        notes.append(f"{judged:,} of {rows:,} training rows have a set; --fill local covers the rest.")
-    if caveats.self_scored:
-        notes.append("The judges that made the targets also do the defensible scoring, which favours those targets.")
-    return notes + [flattered(name, judge) for name, judge in caveats.also_judge.items()]
+    return notes

@@ -66,9 +66,7 @@ def _fit_character_ngrams(texts: Sequence[str], min_df: int, settings: dict[str,
 class Tfidf:
     classes: tuple[str, ...]
     learns = True
-
-    def __post_init__(self) -> None:
-        self._texts: Sequence[str] | None = None
+    _texts: Sequence[str] | None = None
 
     @property
     def identity(self) -> str:

@@ -34,9 +34,7 @@ class Trainer:
     votes: Votes
     fill: Local | None
     coarse: np.ndarray
-
-    def __post_init__(self) -> None:
-        self._last: tuple[Fold, Votes] | None = None
+    _last: tuple[Fold, Votes] | None = None
 
     def texts(self, rows: np.ndarray) -> list[str]:
         return self.corpus.rows["text"].iloc[rows].tolist()
