@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, PlainValidator, field_validator, model_validator
 
@@ -14,6 +14,7 @@ from casekit.errors import quoted
 from casekit.tables.exports import TOOLS
 from casekit.tables.names import fold
 
+_LAST_HEADER_ROW = 10_000  # the rows above it are held in memory
 _SHORTEST_LIST = 5
 _LONGEST_LIST = 250  # a person's line-up, and the longest enum that every vendor takes
 
@@ -63,15 +64,32 @@ class Columns(Settings):
 
 
 class Format(Settings):
-    """How the data's file is written, over what is detected. `header` is the header's row number, from 1."""
+    """How the data's file is written, over what is detected. `Layout` explains the keys."""
 
     encoding: str | None = None
     delimiter: str | None = None
-    header: int | None = Field(default=None, ge=1, le=10_000)
-    sheet: str | None = None
+    header: int | list[int] | None = None
+    sheet: Names | None = None
     quoted: bool | None = None
     export: str | None = None
+    empty: Names | None = None
+    fill_down: Names = []
+    records: str | None = None
+    escape: Literal["\\", ""] | None = None
     dates: Names = []
+
+    @field_validator("header")
+    @classmethod
+    def _is_a_header(cls, header: int | list[int]) -> int | list[int]:
+        if isinstance(header, int):
+            is_right = 0 <= header <= _LAST_HEADER_ROW
+        else:
+            is_right = len(header) == 2 and 1 <= header[0] == header[1] - 1 < _LAST_HEADER_ROW
+        if not is_right:
+            raise ValueError(
+                f"give a row number up to {_LAST_HEADER_ROW:,}, two in a row such as [1, 2], or 0 for none"
+            )
+        return header
 
     @field_validator("dates")
     @classmethod

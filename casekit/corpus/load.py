@@ -25,7 +25,7 @@ from casekit.errors import InputError, quoted
 from casekit.files import content_hash
 from casekit.tables.columns import FILE, LEFT_OUT, OUR_COLUMNS, TASK, match_columns
 from casekit.tables.exports import TIED
-from casekit.tables.layout import Layout
+from casekit.tables.layout import EMPTY_WORDS, Layout
 from casekit.tables.names import fold, fold_codes, fold_ids, twin_spellings, unify
 from casekit.tables.table import as_text, data_files, detect_layout, read_several
 from casekit.tables.writing import without_guards
@@ -65,7 +65,7 @@ def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFr
         source = _from_frame(frame, config, "the DataFrame", {})
     else:
         files = data_files(config.data, folder)
-        source = _from_files(files, config)
+        source = _from_files(files, config, rubric)
         inputs = inputs + files
     corpus = build_corpus(
         _counted_once(source, config), config, rubric, rules, inputs + rule_files, dataset_id=file.name if file else ""
@@ -113,9 +113,12 @@ def _with_own_model(corpus: Corpus, folder: Path, index: pd.Index) -> Corpus:
     return replace(corpus, own_model=model, inputs=corpus.inputs + files)
 
 
-def _from_files(files: list[Path], config: Config) -> SourceTable:
+def _from_files(files: list[Path], config: Config, rubric: Rubric) -> SourceTable:
     columns = _wanted(config)
     stated = Layout(**config.format.model_dump(exclude={"dates"}), wanted=columns)
+    listed_words = [word for word in EMPTY_WORDS if rubric.find(word) >= 0 or word in config.exclude]
+    if stated.empty is None and listed_words:
+        stated = replace(stated, empty=())
     hashes = {path: content_hash(path) for path in files}
     parts = [(path, detect_layout(path, stated)) for path in files]
     table, sizes = read_several(parts, columns, OUR_COLUMNS)

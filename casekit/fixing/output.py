@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from casekit.corpus.corpus import Corpus
@@ -25,7 +24,7 @@ from casekit.store.store import Store
 from casekit.tables import conversion, csvfile, writing
 from casekit.tables.columns import CORRECTED, PREVIOUS, SOURCE
 from casekit.tables.decoding import compressing, inner_suffix
-from casekit.tables.table import Edits, file_names, format_of, write_patched
+from casekit.tables.table import Edits, file_names, format_of, split_edits, write_patched
 
 
 def fix(
@@ -124,12 +123,15 @@ def _own_files(corpus: Corpus, path: Path) -> list[Path]:
 
 
 def _write_own_files(corpus: Corpus, paths: list[Path], edits: Edits, added: list[str]) -> None:
-    """None of them appears before all are ready. An annotation tool would not take back columns of ours."""
-    ends = np.cumsum(corpus.origin.sizes).tolist()
+    """None of them appears before all are ready.
+
+    An annotation tool would not take back columns of ours, and a file with no header has nowhere to name them.
+    """
+    by_file = split_edits(edits, corpus.origin.sizes)
     with ExitStack() as stack:
-        for (source, layout), path, start, end in zip(corpus.origin.files, paths, [0, *ends], ends, strict=False):
-            in_file = {row - start: cells for row, cells in edits.items() if start <= row < end}
-            columns = added if layout.export == "none" or CORRECTED in added else []
+        for (source, layout), path, in_file in zip(corpus.origin.files, paths, by_file, strict=True):
+            takes_columns = layout.export == "none" and layout.header != 0
+            columns = added if takes_columns or CORRECTED in added else []
             out = stack.enter_context(whole_stream(path, corpus.inputs))
             if not in_file and not columns and source.suffix.lower() == path.suffix.lower():
                 out.write(source.read_bytes())

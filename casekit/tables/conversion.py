@@ -6,25 +6,24 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from casekit.tables import parquet
+from casekit.tables import gaps, parquet
 from casekit.tables.cells import cell_text, typed_like
 from casekit.tables.columns import LEFT_OUT, TASK, match_columns, unique_names
 from casekit.tables.layout import Layout
 from casekit.tables.records import flattened
-from casekit.tables.table import Edits, format_of, joined, plain_records
+from casekit.tables.table import Edits, by_sheet, format_of, joined, plain_records
 
 
 def whole_frame(files: Sequence[tuple[Path, Layout]]) -> pd.DataFrame:
     """Every row and column, with its type. Nested fields become columns."""
-    tables = [_typed(path, layout) for path, layout in files]
-    if len(files) == 1:
-        return tables[0]
-    return pd.concat(joined(tables, [path for path, _ in files]), ignore_index=True)
+    parts = [(path, part) for path, layout in files for part in by_sheet(path, layout)]
+    tables = [next(gaps.as_meant([_typed(path, layout)], layout)) for path, layout in parts]
+    return tables[0] if len(parts) == 1 else pd.concat(joined(tables, parts), ignore_index=True)
 
 
 def written_names(files: Sequence[tuple[Path, Layout]]) -> dict[str, str]:
     """For the columns of `whole_frame`, what the files call them. That differs for blank and repeated names."""
-    headers = [format_of(path).header(path, layout) for path, layout in reversed(files)]
+    headers = [format_of(path).header(path, by_sheet(path, layout)[0]) for path, layout in reversed(files)]
     return {ours: theirs for header in headers for ours, theirs in zip(unique_names(header), header, strict=True)}
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -20,14 +21,15 @@ from casekit.tables.cells import cell_text
 from casekit.tables.columns import unique_names
 from casekit.tables.decoding import bounded_lines, copy_text, count_lines, detect_encoding, open_text, utf8_blocks
 from casekit.tables.grids import (
-    HEAD_ROWS,
     GridPatch,
     Noise,
     Row,
+    column_names,
     column_positions,
     filled_rows,
-    find_header,
+    head_size,
     row_chunks,
+    with_header,
 )
 from casekit.tables.layout import Layout
 from casekit.tables.records import Patch, Record
@@ -49,11 +51,12 @@ def detect_layout(path: Path, stated: Layout) -> Layout:
     for mark in stated.delimiter or ",;\t|":
         quoted = stated.quoted if stated.quoted is not None else mark != "\t" or not _quotes_are_text(lines)
         layout = replace(stated, encoding=encoding, delimiter=mark, quoted=quoted)
+        if stated.escape is None:
+            layout = replace(layout, escape=_escape(lines, layout) if quoted and '\\"' in text else "")
         head = list[Row]()
         with suppress(csv.Error):  # enough to compare separators by; the real pass reports the fault
-            head.extend(islice(csv.reader(lines, **_dialect(layout)), max(HEAD_ROWS, stated.header or 0)))
-        fit, start = find_header(head, stated.wanted, stated.header)
-        candidates.append((fit, replace(layout, header=start + 1)))
+            head.extend(islice(_reader(lines, layout), head_size(stated)))
+        candidates.append(with_header(head, layout))
     return max(candidates, key=lambda candidate: candidate[0])[1]
 
 
@@ -62,7 +65,7 @@ def count_rows(path: Path, layout: Layout, most: int) -> int:
     if (lines := count_lines(path, most)) <= most:
         return lines
     with open_text(path, layout.encoding) as stream:
-        rows = islice(csv.reader(bounded_lines(stream, path), **_dialect(layout)), layout.header or 1, None)
+        rows = islice(_reader(bounded_lines(stream, path), layout), max(layout.header_rows, default=0), None)
         try:
             return sum(1 for _ in islice(filter(any, rows), most + 1))
         except csv.Error:  # reading it names the place
@@ -117,19 +120,40 @@ class _Lines(Iterator[str]):
         return text
 
 
-def _dialect(layout: Layout) -> dict[str, Any]:
+def _reader(lines: Iterable[str], layout: Layout, strict: bool = False) -> Any:
+    options: dict[str, Any] = {"delimiter": layout.delimiter, "strict": strict}
+    if layout.escape:
+        # A backslash before anything else is text, as in C:\Users or \N. Python's reader would drop it.
+        backslash = re.compile(rf'(\\["\\\r\n{re.escape(str(layout.delimiter))}])|\\')
+        lines = (backslash.sub(lambda match: match[1] or "\\\\", line) for line in lines)
+        options["escapechar"] = layout.escape
     if layout.quoted:
-        return {"delimiter": layout.delimiter, "skipinitialspace": True}
-    return {"delimiter": layout.delimiter, "quoting": csv.QUOTE_NONE, "quotechar": None}
+        return csv.reader(lines, skipinitialspace=True, **options)
+    return csv.reader(lines, quoting=csv.QUOTE_NONE, quotechar=None, **options)
+
+
+def _escape(lines: list[str], layout: Layout) -> str:
+    """A backslash, if more of the lines are rows of a table with it than without."""
+
+    def regular_lines(escape: str) -> int:
+        rows = _reader(lines, replace(layout, escape=escape), strict=True)
+        by_width = Counter[int]()
+        with suppress(csv.Error):
+            for row in rows:
+                by_width[len(row)] += rows.line_num - by_width.total()
+        return max(by_width.values(), default=0)
+
+    return "\\" if regular_lines("\\") > regular_lines("") else ""
 
 
 def _rows(lines: Iterator[str], path: Path, layout: Layout) -> Iterator[Row]:
-    """The header, then the rows below it."""
-    above = csv.reader(lines, **_dialect(layout))  # titles hold stray quotes, so only the rest is read strictly
-    below = csv.reader(lines, strict=True, **_dialect(layout))
+    """The columns' names, then the rows below the header."""
+    above = _reader(lines, layout)  # titles hold stray quotes, so only the rest is read strictly
+    below = _reader(lines, layout, strict=True)
     done = 0
     try:
-        yield (top := next(islice(above, (layout.header or 1) - 1, None), []))
+        header_rows = islice(above, layout.rows_above, max(layout.header_rows, default=0))
+        yield (top := column_names(list(header_rows), layout))
         width = len(top)
         for row in below:
             if len(row) > width and "".join(row[width:]).strip():
@@ -164,7 +188,11 @@ def _whole_rows(lines: Iterator[str], path: Path, layout: Layout) -> Iterator[Ro
 def _cell_pattern(layout: Layout) -> re.Pattern[str]:
     """Matches one cell as the file has it."""
     unquoted = f"[^{re.escape(str(layout.delimiter))}]*"
-    return re.compile(f' *"(?:[^"]++|"")*+"|{unquoted}' if layout.quoted else unquoted)
+    in_quotes = '[^"]++|""'
+    if layout.escape:
+        unquoted = rf"(?:\\.|{unquoted[:-1]})*"
+        in_quotes = r'[^"\\]++|\\.|""'
+    return re.compile(f' *"(?:{in_quotes})*+"|{unquoted}' if layout.quoted else unquoted, re.DOTALL)
 
 
 def _regular_chunks(
@@ -182,7 +210,7 @@ def _regular_chunks(
     as_text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()))
     for new in chain(blocks, [b"\n"]):  # the last row may lack its line end
         block = rest + new
-        if noise.survey is not None or not (end := _end_of_regular_rows(block, layout)):
+        if noise.survey is not None or layout.escape or not (end := _end_of_regular_rows(block, layout)):
             return done
         try:
             table = pyarrow.csv.read_csv(pa.BufferReader(memoryview(block)[:end]), reading, parsing, as_text)
@@ -214,11 +242,13 @@ def _end_of_regular_rows(block: bytes, layout: Layout) -> int:
 
 def _pieces(lines: _Lines, path: Path, layout: Layout, patch: Patch) -> Iterator[tuple[str, str]]:
     """The file's text, cut at the cells that change, with what each piece becomes."""
-    for _ in islice(csv.reader(lines, **_dialect(layout)), (layout.header or 1) - 1):
+    for _ in islice(_reader(lines, layout), layout.rows_above):
         yield (title := lines.taken()), title
-    rows = _rows(lines, path, replace(layout, header=1))
-    grid = GridPatch(patch, top := next(rows))
-    yield from _patched_row(lines.taken(), top, grid.new_header, len(top), len(grid.added), layout)
+    headers = [(row, lines.taken()) for row in islice(_reader(lines, layout), len(layout.header_rows))]
+    grid = GridPatch(patch, top := column_names([row for row, _ in headers], layout))
+    for (row, text), changes in zip(headers, [grid.new_header, {}], strict=False):
+        yield from _patched_row(text, row, changes, len(top), len(grid.added), layout)
+    rows = islice(_rows(lines, path, replace(layout, header=0, width=len(top))), 1, None)
     for row in rows:
         yield from _patched_row(lines.taken(), row, grid.changes(row), len(top), len(grid.added), layout)
 
@@ -252,7 +282,12 @@ def _cell(text: str, old: str, layout: Layout) -> str:
     """Indented like the `old` cell, and quoted if that was or if it must be."""
     indent = old[: len(old) - len(old.lstrip(" "))]
     needs_quotes = any(mark in text for mark in f'"\r\n{layout.delimiter}') or old.startswith(f'{indent}"')
-    return indent + ('"' + text.replace('"', '""') + '"' if layout.quoted and needs_quotes else text)
+    if layout.escape and text not in (layout.empty or ()):
+        special = '"' if layout.quoted else f"\r\n{layout.delimiter}"
+        text = re.sub(rf"[\\{re.escape(special)}]", r"\\\g<0>", text)
+    elif layout.quoted:
+        text = text.replace('"', '""')
+    return indent + (f'"{text}"' if layout.quoted and needs_quotes else text)
 
 
 def _quotes_are_text(lines: list[str]) -> bool:
@@ -272,10 +307,11 @@ def _quotes_are_text(lines: list[str]) -> bool:
 
 def _explain(problem: str) -> str:
     unquoted = ". If quotes are just text in this file, add `format: {quoted: false}`"
+    escaped = ". If a backslash stands before it, add `format: {escape: '\\'}`"
     if "unexpected end of data" in problem:
         return "the file ends inside a quoted cell. It was cut off, or a quote here is never closed"
     if "field limit" in problem:
         return "a cell is over the limit of 1 MB a text, or a quote here is never closed"
     if "expected after" in problem:
-        return 'text follows a closing quote. Inside a quoted cell, write a quote twice ("")' + unquoted
+        return 'text follows a closing quote. Inside a quoted cell, write a quote twice ("")' + escaped + unquoted
     return problem

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import chain, count
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -12,7 +13,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from casekit.errors import InputError
+from casekit.errors import InputError, listed, quoted
 from casekit.tables.decoding import (
     bounded_lines,
     byte_blocks,
@@ -23,10 +24,12 @@ from casekit.tables.decoding import (
     open_text,
 )
 from casekit.tables.layout import Layout
-from casekit.tables.records import Patch, Record, record_chunks
+from casekit.tables.names import fold_header
+from casekit.tables.records import Patch, Place, Record, flattened, record_chunks, with_value
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 _LONGEST_FIRST_LINE = 16_000_000
+_LONGEST_INDENT = 1000  # white space before the first value
 _BETWEEN_VALUES = re.compile(r"[ \t\r\n,:]*")
 _decode = json.JSONDecoder().raw_decode
 
@@ -42,6 +45,32 @@ class _Document(NamedTuple):
 
 def detect_layout(path: Path, stated: Layout) -> Layout:
     return replace(stated, encoding=stated.encoding or detect_encoding(path))
+
+
+def record_lists(path: Path, layout: Layout) -> dict[str, list[Record]]:
+    """By their dotted paths, the lists of records in a file that is one object."""
+    if _holds_lines(path, layout):
+        return {}
+    with open_text(path, layout.encoding) as stream, suppress(ValueError, RecursionError):  # reading it says why
+        start = stream.read(_LONGEST_INDENT)
+        value = json.loads(start + stream.read()) if start.lstrip().startswith("{") else {}
+        if not _is_by_key(value):
+            return {name: rows for name, (_, rows) in _lists(value).items() if rows and isinstance(rows[0], dict)}
+    return {}
+
+
+def find_records(path: Path, layout: Layout) -> str:
+    """The path of the list that has the wanted columns, or else the most cells. It is "" if there is no list."""
+    lists = record_lists(path, layout)
+    columns = {name: {*map(fold_header, flattened(rows[0]))} for name, rows in lists.items()}
+    wanted = {*map(fold_header, layout.wanted)}
+    best = max(lists, key=lambda name: (len(wanted & columns[name]), len(lists[name]) * len(columns[name])), default="")
+    if len(alike := [name for name in lists if columns[name] == columns[best]]) > 1:
+        raise InputError(
+            f"{path} has rows under each of {listed(alike)}. Save one list to a file, or name it in corpus.yaml "
+            f"with `format: {{records: {best}}}`."
+        )
+    return best
 
 
 def count_rows(path: Path, layout: Layout, most: int) -> int:
@@ -105,7 +134,10 @@ def _documents(path: Path, layout: Layout) -> Iterator[_Document]:
                 line = number + 1 if by_line else getattr(error, "lineno", 1)
                 cause = getattr(error, "msg", error)
                 raise InputError(f"{path}, line {line}: not valid JSON ({cause}).") from None
-            in_rows, rebuilt = _as_listed(value) if by_line or not isinstance(value, dict) else _shape(value)
+            if by_line or not isinstance(value, dict):
+                in_rows, rebuilt = _as_listed(value)
+            else:
+                in_rows, rebuilt = _under(layout.records, value, path) if layout.records else _shape(value)
             if not all(isinstance(record, dict) for record in in_rows):
                 raise InputError(f"{path}: expected one JSON object for each row.")
             yield _Document(text, value, in_rows, rebuilt)
@@ -113,6 +145,35 @@ def _documents(path: Path, layout: Layout) -> Iterator[_Document]:
 
 def _as_listed(value: Any) -> tuple[list[Any], Callable[[list[Record]], Any]]:
     return (value, list) if isinstance(value, list) else ([value], lambda new: new[0])
+
+
+def _lists(value: dict[str, Any], above: Place = ()) -> dict[str, tuple[Place, list[Any]]]:
+    """The lists in an object at any depth, by their dotted paths."""
+    found = {}
+    for key, member in value.items():
+        place = (*above, key)
+        if isinstance(member, list):
+            found[".".join(map(str, place))] = place, member
+        elif isinstance(member, dict):
+            found |= _lists(member, place)
+    return found
+
+
+def _under(name: str, value: dict[str, Any], path: Path) -> tuple[list[Any], Callable[[list[Record]], Any]]:
+    lists = _lists(value)
+    if name not in lists:
+        raise InputError(f"{path} has no list under {quoted(name)}; it has {listed(lists) or 'none'}.")
+    place, rows = lists[name]
+    return rows, partial(with_value, value, place)
+
+
+def _is_by_key(value: dict[str, Any]) -> bool:
+    """Whether the members are a table's rows or columns, whose cells may hold lists of their own."""
+    members = list(value.values())
+    if not all(isinstance(member, dict) for member in members):
+        return False
+    share_keys = len(members) > 1 and bool(members[0].keys() & members[1].keys())
+    return share_keys or all(key.isdigit() for key in value) or all(key.isdigit() for key in _keys(members))
 
 
 def _shape(value: dict[str, Any]) -> tuple[list[Any], Callable[[list[Record]], Any]]:
@@ -131,13 +192,10 @@ def _shape(value: dict[str, Any]) -> tuple[list[Any], Callable[[list[Record]], A
             for key in _keys([value, *new])
         }
     lists = {key: member for key, member in value.items() if isinstance(member, list)}
-    of_records = [key for key, member in lists.items() if member and isinstance(member[0], dict)]
-    if len(of_records) == 1:  # as in {"rows": [...]}, and table
-        return lists[of_records[0]], lambda new: value | {of_records[0]: new}
     if len(lists) == len(members) > 1 and len(set(map(len, members))) == 1:  # a list for each column
         rows = [dict(zip(value, row, strict=True)) for row in zip(*members, strict=True)]
         return rows, lambda new: {key: [record[key] for record in new] for key in _keys(new)}
-    return _as_listed([] if members == [[]] else value if members and not of_records else None)
+    return _as_listed([] if members == [[]] else value if members else None)
 
 
 def _keys(objects: list[Record]) -> list[str]:

@@ -3,25 +3,51 @@
 import codecs
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
+
+EMPTY_WORDS = ("NULL", "\\N")  # what databases write for an empty cell
 
 
 @dataclass(frozen=True)
 class Layout:
-    """What is None is detected. `header` is the header's row number, from 1. `wanted` names help to find it.
+    """What is None is detected. `wanted` names help to find the header.
 
-    `export` is the annotation tool that wrote the file, or "none".
+    `header` is the header's row number from 1, two of them, or 0 for none. The table is then `width` columns wide.
+    `sheet` is one name or several. `export` is the annotation tool that wrote the file, or "none".
+    `empty` has the words that stand for an empty cell. In a `fill_down` column, an empty cell repeats the one above.
+    `records` is the dotted path to the rows in a JSON object, and `escape` the mark before a quote in a cell.
     """
 
     encoding: str | None = None
     delimiter: str | None = None
-    header: int | None = None
-    sheet: str | None = None
+    header: int | Sequence[int] | None = None
+    sheet: str | Sequence[str] | None = None
     quoted: bool | None = None
     export: str | None = None
     wanted: Sequence[str] = ()
+    empty: Sequence[str] | None = None
+    fill_down: Sequence[str] = ()
+    records: str | None = None
+    escape: str | None = None
+    width: int = 0
 
     @property
-    def unusual(self) -> dict[str, str | int | bool]:
+    def header_rows(self) -> list[int]:
+        if isinstance(self.header, Sequence):
+            return list(self.header)
+        return [] if self.header == 0 else [self.header or 1]
+
+    @property
+    def rows_above(self) -> int:
+        """Those above the header, such as a title."""
+        return min(self.header_rows, default=1) - 1
+
+    @property
+    def sheets(self) -> list[str]:
+        return [self.sheet] if isinstance(self.sheet, str) else list(self.sheet or ())
+
+    @property
+    def unusual(self) -> dict[str, Any]:
         """What a reader would not expect, by its key under `format`."""
         unicode = self.encoding is None or codecs.lookup(self.encoding).name.startswith("utf-8")
         settings = {
@@ -31,5 +57,9 @@ class Layout:
             "sheet": self.sheet,
             "quoted": None if self.quoted else self.quoted,
             "export": None if self.export == "none" else self.export,
+            "empty": list(self.empty or ()) or None,
+            "fill_down": list(self.fill_down) or None,
+            "records": self.records or None,
+            "escape": self.escape or None,
         }
         return {key: value for key, value in settings.items() if value is not None}

@@ -2,9 +2,11 @@
 
 import glob
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import IO, Protocol
 
@@ -12,8 +14,8 @@ import pandas as pd
 import pyarrow as pa
 
 from casekit.errors import InputError, quoted
-from casekit.tables import csvfile, jsonfile, parquet, workbook
-from casekit.tables.columns import CHUNK_ROWS, FILE, match_columns, text_column
+from casekit.tables import csvfile, gaps, jsonfile, parquet, workbook
+from casekit.tables.columns import CHUNK_ROWS, FILE, match_columns, text_column, unique_names
 from casekit.tables.decoding import inner_suffix
 from casekit.tables.exports import Export, recognise
 from casekit.tables.layout import Layout
@@ -28,7 +30,7 @@ Edits = Mapping[int, Mapping[str, str]]
 
 
 class FileFormat(Protocol):
-    """A module for a file format. All of its functions count the same rows, and take what `detect_layout` gave."""
+    """A module for a file format. Its functions count the same rows, and take what `detect_layout` gave for one sheet."""
 
     @property
     def SUFFIXES(self) -> Sequence[str]: ...
@@ -77,9 +79,8 @@ def read_table(
         rows = casekit.read_table("requests.csv", ["text", "label"], optional=["city"])
     """
     path = Path(path)
-    layout = layout or Layout()
-    layout = format_of(path).detect_layout(path, replace(layout, wanted=[*layout.wanted, *columns, *optional]))
-    check_rows(format_of(path).count_rows(path, layout, MAX_ROWS), str(path))
+    layout = _as_typed(layout, [*columns, *optional])
+    check_rows(format_of(path).count_rows(path, format_of(path).detect_layout(path, layout), MAX_ROWS), str(path))
     return collect(read_chunks(path, columns, optional, layout), str(path))
 
 
@@ -93,32 +94,95 @@ def read_chunks(
             print(chunk["label"].value_counts())
     """
     path = Path(path)
+    layout = detect_layout(path, _as_typed(layout, [*columns, *optional]))
+    return chain.from_iterable([_chunks(path, part, columns, optional) for part in by_sheet(path, layout)])
+
+
+def _as_typed(layout: Layout | None, wanted: Sequence[str]) -> Layout:
+    """No word is taken for an empty cell unless the layout says so: in a file of answers, NULL may be a class."""
     layout = layout or Layout()
-    layout = detect_layout(path, replace(layout, wanted=[*layout.wanted, *columns, *optional]))
+    return replace(layout, wanted=[*layout.wanted, *wanted], empty=layout.empty or ())
+
+
+def _chunks(path: Path, layout: Layout, columns: Sequence[str], optional: Sequence[str]) -> Iterator[pd.DataFrame]:
     if layout.export == "none":
-        return format_of(path).chunks(path, layout, columns, optional)
+        return gaps.as_meant(format_of(path).chunks(path, layout, columns, optional), layout)
     return record_chunks(plain_records(path, layout), columns, optional, str(path))
 
 
 def detect_layout(path: Path, stated: Layout) -> Layout:
-    layout = format_of(path).detect_layout(path, stated)
-    if layout.export:
-        return layout
-    if format_of(path) is jsonfile:  # its first record may take parsing all of it
+    module = format_of(path)
+    layout = module.detect_layout(path, stated)
+    if module is jsonfile and (layout.records is None or not layout.export):  # either may take parsing all of it
         check_rows(jsonfile.count_rows(path, layout, MAX_ROWS), str(path))
-    return replace(layout, export=recognise(next(format_of(path).records(path, layout), {})))
+        layout = replace(layout, records=layout.records or jsonfile.find_records(path, layout))
+    if module not in (csvfile, workbook):  # the others have nulls, and no row above another
+        layout = replace(layout, empty=layout.empty or (), fill_down=())
+    first = by_sheet(path, layout)[0]
+    if not layout.export:
+        layout = replace(layout, export=recognise(next(module.records(path, first), {})))
+    if layout.fill_down:
+        match_columns(unique_names(module.header(path, first)), layout.fill_down, (), str(path))
+    if layout.empty is None:
+        layout = replace(layout, empty=gaps.empty_words(next(module.chunks(path, first, (), ()), pd.DataFrame())))
+    return layout
+
+
+def by_sheet(path: Path, layout: Layout) -> list[Layout]:
+    """A layout for each sheet that is read, or just this one."""
+    if format_of(path) is not workbook or len(layout.sheets) < 2:
+        return [layout]
+    return [workbook.detect_layout(path, replace(layout, sheet=name)) for name in layout.sheets]
+
+
+def unread_parts(path: Path, layout: Layout) -> list[str]:
+    """Phrases for whatever of the file is not read as rows."""
+    module = format_of(path)
+    parts = []
+    if module is workbook and layout.sheets:
+        parts += [f"the sheet {quoted(name)}" for name in workbook.sheet_names(path) if name not in layout.sheets]
+    if module is jsonfile and layout.records:
+        others = [name for name in jsonfile.record_lists(path, layout) if name != layout.records]
+        parts += [f"the list under {quoted(name)}" for name in others]
+    for part in by_sheet(path, layout) if module in (csvfile, workbook) else []:
+        where = f" of {quoted(part.sheet)}" if len(layout.sheets) > 1 else ""
+        if above := part.rows_above:
+            parts.append(f"{'the row' if above == 1 else f'the {above:,} rows'} above the header{where}")
+        parts += [f"row {number}{where}, a second header" for number in part.header_rows[1:]]
+    return parts
 
 
 def plain_records(path: Path, layout: Layout) -> Iterator[Record]:
     """The file's records or, for an annotation tool's export, the rows that it is read as."""
-    return format_of(path).records(path, layout) if layout.export == "none" else iter(_export(path, layout).rows())
+    for part in by_sheet(path, layout):
+        yield from format_of(path).records(path, part) if layout.export == "none" else _export(path, part).rows()
 
 
 def write_patched(path: Path, layout: Layout, edits: Edits, added: Sequence[str], out: IO[bytes]) -> None:
     """Write a copy of the file with these edits, and with the `added` columns."""
+    parts = by_sheet(path, layout)
+    if len(parts) == 1:
+        format_of(path).write_patched(path, layout, _patch(path, layout, edits, added), out)
+        return
+    sizes = [sum(1 for _ in plain_records(path, part)) for part in parts]
+    by_part = zip(parts, split_edits(edits, sizes), strict=True)
+    workbook.write_sheets(path, [(part, _patch(path, part, its_edits, added)) for part, its_edits in by_part], out)
+
+
+def split_edits(edits: Edits, sizes: Sequence[int]) -> list[Edits]:
+    """Those of each part of a table, with its rows counted from 0."""
+    return [
+        {row - start: cells for row, cells in edits.items() if start <= row < end}
+        for start, end in pairwise(accumulate(sizes, initial=0))
+    ]
+
+
+def _patch(path: Path, layout: Layout, edits: Edits, added: Sequence[str]) -> Patch:
+    if layout.fill_down and edits:
+        with_gaps = read_table(path, layout.fill_down, layout=replace(layout, fill_down=()))
+        edits = gaps.keeping_groups(edits, with_gaps, str(path))
     rewrite = with_cells if layout.export == "none" else _export(path, layout).with_cells
-    patch = Patch({row: partial(rewrite, cells) for row, cells in edits.items()}, added)
-    format_of(path).write_patched(path, layout, patch, out)
+    return Patch({row: partial(rewrite, gaps.as_written(cells, layout)) for row, cells in edits.items()}, added)
 
 
 def absent_cells(files: Sequence[tuple[Path, Layout]], edits: Edits) -> dict[int, list[str]]:
@@ -200,11 +264,20 @@ def file_names(paths: Sequence[Path]) -> list[str]:
     return [Path(os.path.abspath(path)).relative_to(shared).as_posix() for path in paths]
 
 
-def joined(tables: Sequence[pd.DataFrame], paths: Sequence[Path]) -> list[pd.DataFrame]:
+def part_names(parts: Sequence[tuple[Path, Layout]]) -> list[str]:
+    """Each file's name, with the sheet's where several of one workbook are read."""
+    names = file_names([path for path, _ in parts])
+    return [
+        f"{name} [{layout.sheet}]" if names.count(name) > 1 else name
+        for name, (_, layout) in zip(names, parts, strict=True)
+    ]
+
+
+def joined(tables: Sequence[pd.DataFrame], parts: Sequence[tuple[Path, Layout]]) -> list[pd.DataFrame]:
     """Ready to be stacked: columns go by their first spelling, and FILE says where each row is from."""
     spelt: dict[str, str] = {}
     aligned = []
-    for table, file in zip(tables, file_names(paths), strict=True):
+    for table, file in zip(tables, part_names(parts), strict=True):
         names = {name: spelt.get(fold_header(name), name) for name in table.columns}
         spelt.update({fold_header(name): name for name in names.values()})
         table = table.rename(columns=names) if len(set(names.values())) == len(names) else table
@@ -216,10 +289,12 @@ def read_several(
     files: Sequence[tuple[Path, Layout]], columns: Sequence[str] = (), optional: Sequence[str] = ()
 ) -> tuple[pd.DataFrame, list[int]]:
     """The table, and the number of rows of each file."""
+    parts = [(path, part) for path, layout in files for part in by_sheet(path, layout)]
     tables = []
-    rows = 0
-    for path, layout in files:
+    sizes = Counter[Path]()
+    for path, layout in parts:
         tables.append(read_table(path, columns, optional, layout))
-        check_rows(rows := rows + len(tables[-1]), "data")
-    table = collect(joined(tables, [path for path, _ in files]), "data") if len(files) > 1 else tables[0]
-    return table, [*map(len, tables)]
+        sizes[path] += len(tables[-1])
+        check_rows(sizes.total(), "data")
+    table = collect(joined(tables, parts), "data") if len(parts) > 1 else tables[0]
+    return table, list(sizes.values())

@@ -1,30 +1,34 @@
 """Excel workbooks. openpyxl reads them, but would lose much in saving one, so worksheet_xml.py patches the sheet."""
 
+import io
 import re
 import warnings
 import zipfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import pandas as pd
 
 from casekit.errors import InputError, listed, quoted
 from casekit.tables.cells import PaddedNumber, cell_text
-from casekit.tables.columns import unique_names
+from casekit.tables.columns import OUR_COLUMNS, unique_names
 from casekit.tables.decoding import readable
 from casekit.tables.grids import (
-    HEAD_ROWS,
+    Fit,
     GridPatch,
     Noise,
     Row,
+    column_names,
     column_positions,
     filled_rows,
-    find_header,
+    head_size,
     row_chunks,
+    with_header,
 )
 from casekit.tables.layout import Layout
 from casekit.tables.names import fold, fold_header
@@ -36,22 +40,74 @@ _PADDING = re.compile(r"00+(\.0+)?")  # a number format that shows leading zeros
 _ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff])_")  # Excel's spelling of a control character, and of `_` itself
 
 
-def detect_layout(path: Path, stated: Layout) -> Layout:
-    """The first sheet that has the wanted columns; with none wanted, the sheet most like a table.
+class _Table(NamedTuple):
+    """A sheet as a table. Its `columns` are folded."""
 
-    `sheet` stays None in a workbook that has only one.
+    fit: Fit
+    layout: Layout
+    columns: set[str]
+    sheet: Any
+
+
+def detect_layout(path: Path, stated: Layout) -> Layout:
+    """The first sheet that has the wanted columns, or else the one most like a table; and those with its columns.
+
+    `sheet` stays None in a workbook that has only one, and `header` where the sheets differ in it.
     """
     with _opened(path) as book:
-        sheets = [sheet for sheet in book.worksheets if stated.sheet is None or fold(sheet.title) == fold(stated.sheet)]
-        if not sheets:
-            raise InputError(f"{path} has no sheet {quoted(stated.sheet)}; it has {listed(book.sheetnames)}.")
-        candidates = []
-        for sheet in sheets:
-            head = [*map(_texts, islice(_values(sheet), max(HEAD_ROWS, stated.header or 0)))]
-            fit, start = find_header(head, stated.wanted, stated.header)
-            title = sheet.title if len(book.worksheets) > 1 else None
-            candidates.append((fit[:1] if stated.wanted else fit, replace(stated, sheet=title, header=start + 1)))
-    return max(candidates, key=lambda item: item[0])[1]
+        if stated.sheets:
+            tables = [_table(_named(book, name, path), stated) for name in dict.fromkeys(stated.sheets)]
+        else:
+            tables = [_table(sheet, stated) for sheet in book.worksheets]
+            best = max(tables, key=lambda table: table.fit[:1] if stated.wanted else table.fit)
+            alike = [table for table in tables if table.columns == best.columns and _is_shown(table.sheet)]
+            tables = _without_copies(alike) if len(alike) > 1 else alike
+            tables = tables or [best]
+        layout = tables[0].layout
+        if len(tables) == 1:
+            return layout if len(book.worksheets) > 1 else replace(layout, sheet=None)
+        same_header = all(table.layout.header == layout.header for table in tables)
+        titles = [table.sheet.title for table in tables]
+        return replace(layout, sheet=titles, header=layout.header if same_header else None)
+
+
+def sheet_names(path: Path) -> list[str]:
+    """Those of the sheets that hold anything."""
+    with _opened(path) as book:
+        return [sheet.title for sheet in book.worksheets if any(any(_texts(row)) for row in _values(sheet))]
+
+
+def _named(book: Any, name: str, path: Path) -> Any:
+    sheets = [sheet for sheet in book.worksheets if fold(sheet.title) == fold(name)]
+    if not sheets:
+        raise InputError(f"{path} has no sheet {quoted(name)}; it has {listed(book.sheetnames)}.")
+    return book[name] if name in book.sheetnames else sheets[0]
+
+
+def _is_shown(sheet: Any) -> bool:
+    return bool(sheet.sheet_state == "visible")
+
+
+def _table(sheet: Any, stated: Layout) -> _Table:
+    head = [*map(_texts, islice(_values(sheet), head_size(stated)))]
+    fit, layout = with_header(head, replace(stated, sheet=sheet.title))
+    names = column_names(head[layout.rows_above :][: len(layout.header_rows)], layout)
+    return _Table(fit, layout, {fold_header(name) for name in names if name not in OUR_COLUMNS} - {""}, sheet)
+
+
+def _without_copies(tables: list[_Table]) -> list[_Table]:
+    """A sheet adds nothing if another has all of its rows, as where one has the year and others the months."""
+
+    def rows_of(table: _Table) -> Counter[int]:
+        below = islice(_values(table.sheet), max(table.layout.header_rows, default=0), None)
+        return Counter(hash(cells) for row in below if (cells := tuple(filter(None, _texts(row)))))
+
+    rows = [*map(rows_of, tables)]
+    return [
+        table
+        for i, table in enumerate(tables)
+        if rows[i] and rows[i] not in rows[:i] and not any(rows[i] < other for other in rows)
+    ]
 
 
 def count_rows(path: Path, layout: Layout, most: int) -> int:
@@ -77,36 +133,51 @@ def chunks(path: Path, layout: Layout, columns: Sequence[str], optional: Sequenc
 
 
 def write_patched(path: Path, layout: Layout, patch: Patch, out: IO[bytes]) -> None:
+    write_sheets(path, [(layout, patch)], out)
+
+
+def write_sheets(path: Path, patches: Sequence[tuple[Layout, Patch]], out: IO[bytes]) -> None:
+    """A copy with a patch for each of several sheets."""
+    source: Path | IO[bytes] = path
+    for number, (layout, patch) in enumerate(patches, 1):
+        copy = out if number == len(patches) else io.BytesIO()
+        _patch_sheet(path, source, layout, patch, copy)
+        source = copy
+
+
+def _patch_sheet(path: Path, source: Path | IO[bytes], layout: Layout, patch: Patch, out: IO[bytes]) -> None:
+    """`source` is the workbook at `path`, in which other sheets may have been patched."""
     from casekit.tables.workbook_xml import Package
 
     top, *rows = _rows(path, layout)
     grid = GridPatch(patch, _texts(top))
-    first = layout.header or 1
-    with _opened(path) as book, zipfile.ZipFile(path) as archive:
+    changed = {number: grid.new_header for number in layout.header_rows[:1]}
+    changed |= enumerate(map(grid.changes, rows), max(layout.header_rows, default=0) + 1)
+    with _opened(path) as book, zipfile.ZipFile(source) as archive:
         worksheet = _sheet(book, layout)
         package = Package(archive, worksheet._worksheet_path, book.sheetnames.index(worksheet.title), str(path))
         # The added columns go to the right of everything, such as notes that stand beside the table.
         past_notes = max(map(len, [top, *rows])) - len(top)
-        for number, changes in enumerate([grid.new_header, *map(grid.changes, rows)], first):
+        for number, changes in changed.items():
             for i, value in changes.items():
                 package.sheet.set(number, 1 + i + past_notes * (i >= len(top)), value)
-        if patch.added:
+        if patch.added and layout.header_rows:
             header = _texts(top) + ([""] * past_notes + grid.added if grid.added else [])
             last = max(i for i, name in enumerate(header) if fold_header(name) in map(fold_header, patch.added))
-            package.widen_ranges(first, header[: last + 1])
+            for number in layout.header_rows:
+                package.widen_ranges(number, header[: last + 1])
         package.write(out)
 
 
 def _rows(path: Path, layout: Layout) -> Iterator[list[Any]]:
-    """The header, then the rows below it. A merged cell's value is in each filled row that it spans."""
-    first = layout.header or 1
+    """The columns' names, then the rows below the header. A merged cell is in each filled row that it spans."""
     with _opened(path) as book:
         sheet = _sheet(book, layout)
         merged = _merged_downwards(path, sheet._worksheet_path)
-        rows = islice(_values(sheet), first - 1, None)
-        yield next(rows, [])
+        rows = islice(_values(sheet), layout.rows_above, None)
+        yield column_names([*map(_texts, islice(rows, len(layout.header_rows)))], layout)
         spanning: dict[int, tuple[int, Any]] = {}  # by column: the last row, and the value
-        for number, row in enumerate(rows, first + 1):
+        for number, row in enumerate(rows, max(layout.header_rows, default=0) + 1):
             for column, (last, value) in spanning.items() if any(value is not None for value in row) else ():
                 if number <= last:
                     row += [None] * (column + 1 - len(row))
