@@ -75,7 +75,7 @@ class Format(Settings):
     empty: Names | None = None
     fill_down: Names = []
     records: str | None = None
-    escape: Literal["\\", ""] | None = None
+    escape: Literal["\\"] | None = None
     dates: Names = []
 
     @field_validator("header")
@@ -86,9 +86,7 @@ class Format(Settings):
         else:
             is_right = len(header) == 2 and 1 <= header[0] == header[1] - 1 < _LAST_HEADER_ROW
         if not is_right:
-            raise ValueError(
-                f"give a row number up to {_LAST_HEADER_ROW:,}, two in a row such as [1, 2], or 0 for none"
-            )
+            raise ValueError(f"give a row number up to {_LAST_HEADER_ROW:,}, two such as [1, 2], or 0 for none")
         return header
 
     @field_validator("dates")

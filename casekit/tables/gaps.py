@@ -69,7 +69,7 @@ def keeping_groups(
                 )
             if new != (cell if cell.strip() else above):
                 written.setdefault(row, {})[name] = new
-    return written
+    return {row: cells for row, cells in written.items() if cells}
 
 
 def _filled_down(column: pd.Series, above: Any) -> pd.Series:

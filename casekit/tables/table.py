@@ -30,7 +30,7 @@ Edits = Mapping[int, Mapping[str, str]]
 
 
 class FileFormat(Protocol):
-    """A module for a file format. Its functions count the same rows, and take what `detect_layout` gave for one sheet."""
+    """A module for a file format. Its functions count the same rows, and take a detected layout of one sheet."""
 
     @property
     def SUFFIXES(self) -> Sequence[str]: ...
@@ -73,7 +73,8 @@ def read_table(
         path: A csv, tsv, xlsx, jsonl, json or parquet file.
         columns: Columns that it must have. The result spells them as they are asked for.
         optional: Columns to read if it has them. With neither list, every column is read.
-        layout: The encoding, delimiter, header row or sheet, where they should not be detected.
+        layout: The encoding, delimiter, header row or sheets, where they should not be detected. One sheet
+            is read unless it names more.
 
     Example:
         rows = casekit.read_table("requests.csv", ["text", "label"], optional=["city"])
@@ -94,8 +95,10 @@ def read_chunks(
             print(chunk["label"].value_counts())
     """
     path = Path(path)
-    layout = detect_layout(path, _as_typed(layout, [*columns, *optional]))
-    return chain.from_iterable([_chunks(path, part, columns, optional) for part in by_sheet(path, layout)])
+    stated = _as_typed(layout, [*columns, *optional])
+    parts = by_sheet(path, detect_layout(path, stated))
+    parts = parts if stated.sheets else parts[:1]  # a codebook may have a sheet for each edition
+    return chain.from_iterable([_chunks(path, part, columns, optional) for part in parts])
 
 
 def _as_typed(layout: Layout | None, wanted: Sequence[str]) -> Layout:

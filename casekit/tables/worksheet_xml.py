@@ -43,7 +43,7 @@ class Worksheet:
             if isinstance(value, bool):
                 cell.set("t", "b")
             etree.SubElement(cell, self._tag("v")).text = cell_text(value + 0)
-        else:
+        elif cell_text(value):  # a spreadsheet counts a text of no length as a filled cell
             cell.set("t", "inlineStr")
             inline = etree.SubElement(cell, self._tag("is"))
             etree.SubElement(inline, self._tag("t"), _KEEP_SPACES).text = escaped(cell_text(value))
