@@ -1,6 +1,8 @@
 """From a source's table to a corpus's tables of texts and labels."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from casekit.corpus.codings import coder_of_lines, one_line_a_coding
 from casekit.corpus.config import Config
 from casekit.corpus.corpus import Corpus, Labels, Origin
 from casekit.corpus.label_forms import label_form
@@ -38,11 +41,16 @@ def build_corpus(
     source: SourceTable, config: Config, rubric: Rubric, rules: list[Rule], inputs: list[Path], dataset_id: str
 ) -> Corpus:
     table = source.table.assign(**{name: without_guards(column) for name, column in source.table.items()})
+    position = np.arange(len(table))
+    if config.columns.codings:
+        table, position = one_line_a_coding(table, config.columns.codings)
     source_texts = join_parts(table, config.columns.text)
     _check_sizes(source_texts, source.name)
     parts = pd.DataFrame({name: as_prose(table[name]) for name in config.columns.text}, copy=False)
     is_prose = all(parts[name].equals(table[name]) for name in parts)  # then one copy of the texts will do
-    rows = _columns_by_role(table, config).assign(text=source_texts if is_prose else join_parts(parts, list(parts)))
+    rows = _columns_by_role(table, position, config).assign(
+        text=source_texts if is_prose else join_parts(parts, list(parts))
+    )
     entries = _label_entries(rows, table, config, rubric, rules)
 
     selection = RowSelection(entries, config, rubric, table.get(LEFT_OUT), source.dropped)
@@ -56,7 +64,7 @@ def build_corpus(
     texts = _where(audited, ~audited.index.duplicated()).assign(label=_displayed(labels, rubric))
     if source.repeats_ids:
         _check_ids(texts, source.name)
-    audited_positions = texts.index
+    audited_lines = texts.index
     if selection.catch_alls.any():
         catch_alls = entries[selection.catch_alls]
         texts = pd.concat([texts, catch_alls.assign(label=catch_alls["native"]) if rules else catch_alls])
@@ -73,9 +81,9 @@ def build_corpus(
         labels=labels,
         source_texts=source_texts.reset_index(drop=True),
         parts=parts.reset_index(drop=True),
-        position=texts.index.to_numpy(),
-        table=_where(others, table.index.isin(audited_positions)).reset_index(drop=True),
-        index=audited_positions,
+        position=position[texts.index],
+        table=_where(others, table.index.isin(audited_lines)).reset_index(drop=True),
+        index=pd.Index(position[audited_lines]),
         dropped=selection.dropped,
         unmatched=selection.unmatched,
         invalid_codes=selection.invalid_codes,
@@ -90,9 +98,9 @@ def _where(table: pd.DataFrame, keep: np.ndarray) -> pd.DataFrame:
     return table if keep.all() else table[keep]
 
 
-def _columns_by_role(table: pd.DataFrame, config: Config) -> pd.DataFrame:
+def _columns_by_role(table: pd.DataFrame, position: np.ndarray, config: Config) -> pd.DataFrame:
     columns = config.columns
-    ids = numbers = pd.Series(pd.array(pa.array(np.arange(1, len(table) + 1)).cast(pa.string()), dtype="str"))
+    ids = numbers = pd.Series(pd.array(pa.array(position + 1).cast(pa.string()), dtype="str"))
     if columns.id:
         ids = fold_ids(table[columns.id])
         ids = ids.where(ids != "", "row-" + numbers)
@@ -100,6 +108,8 @@ def _columns_by_role(table: pd.DataFrame, config: Config) -> pd.DataFrame:
     for role in ("group", "native", "split", "coder"):
         if name := getattr(columns, role):
             rows[role] = unify(table[name], BLANK)
+    if columns.codings:
+        rows["coder"] = coder_of_lines(len(table), columns.codings)
     if columns.parent:
         rows["parent"] = unify(fold_ids(table[columns.parent]))
     if FILE in table:
@@ -115,6 +125,9 @@ def _label_entries(
     rows: pd.DataFrame, table: pd.DataFrame, config: Config, rubric: Rubric, rules: list[Rule]
 ) -> pd.DataFrame:
     """A line for each label as the source or a rule gives it, indexed by its row. A correction beats a rule."""
+    if coders := config.columns.codings:
+        cells = reduce(add, (table[name].str.strip() for name in coders))  # of which a line has one
+        return one_line_a_label(rows.assign(label=cells), config, rubric)
     if not rules:
         return one_line_a_label(rows.assign(label=label_form(table, config, rubric).read()), config, rubric)
     by_rule = apply_rules(rules, rows["native"])

@@ -39,8 +39,10 @@ class Columns(Settings):
     text: Names = Field(default=["text"], min_length=1)
     label: str | list[str] | None = None
     ticks: Names = []
+    codings: Names = []
     parent: str | None = None
     id: str | None = None
+    ticket: str | None = None
     group: str | None = None
     native: str | None = None
     split: str | None = None
@@ -52,12 +54,16 @@ class Columns(Settings):
     @property
     def labels(self) -> list[str]:
         """The columns that hold a row's labels. With rules there are none."""
-        return self.ticks or ([self.label] if isinstance(self.label, str) else self.label or [])
+        return self.ticks or self.codings or ([self.label] if isinstance(self.label, str) else self.label or [])
 
     @model_validator(mode="after")
     def _one_form(self) -> "Columns":
         if self.label and self.ticks:
             raise ValueError("give `label` or `ticks`, not both")
+        if self.codings and (self.label or self.ticks or self.coder or self.parent or self.follows):
+            raise ValueError(
+                "`codings` has a column for each coder, so remove `label`, `ticks`, `coder`, `parent` and `follows`"
+            )
         if taken := set(self.follows) & {*self.text, *self.labels, self.id, self.parent}:
             raise ValueError(f"`follows` names {quoted(taken.pop())}, which already has another part")
         return self

@@ -195,7 +195,8 @@ class Corpus:
         """For each of `texts`, a number that the codings of one text share."""
         if "coder" not in self.texts:
             return np.arange(len(self.texts))
-        return pd.factorize(self.texts["id"] if self.config.columns.id else self.source_keys)[0]
+        columns = self.config.columns
+        return pd.factorize(self.texts["id"] if columns.id or columns.codings else self.source_keys)[0]
 
     @cached_property
     def recorded(self) -> csr_array:

@@ -1,6 +1,7 @@
 """The forms in which a table holds a row's labels. Each reads them as one cell, and writes them back."""
 
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -179,6 +180,18 @@ def label_form(table: pd.DataFrame, config: Config, rubric: Rubric) -> LabelForm
     if columns.ticks or len(columns.labels) > 1:
         return (Ticks if columns.ticks else SeveralColumns)(cells, rubric, missing=config.missing)
     return (Vector if vector_length(cells.iloc[:, 0]) else OneColumn)(cells, rubric, config.separator)
+
+
+def ticks_beside(table: pd.DataFrame, is_name: Callable[[str], bool]) -> dict[str, str]:
+    """The columns of ticks whose header ends in a label, as `topics/billing` does, each with that label."""
+    found = {}
+    for header, column in table.items():
+        endings = [header, *(header[mark.end() :].rstrip("])") for mark in re.finditer(r"[\W_]+", header))]
+        if (label := next(filter(is_name, endings), None)) and all(
+            is_ticked(cell, label) is not None for cell in column.unique()
+        ):
+            found[header] = label
+    return found
 
 
 def is_ticked(cell: str, header: str) -> bool | None:

@@ -20,6 +20,7 @@ from casekit.corpus.rubric import MAX_CLASSES, Rubric
 from casekit.corpus.rules import load_rules
 from casekit.corpus.selection import BLANK
 from casekit.corpus.sets import recorded_labels
+from casekit.corpus.tickets import join_messages
 from casekit.corpus.yamlfile import locate, read_yaml, validate
 from casekit.errors import InputError, quoted
 from casekit.files import content_hash
@@ -164,6 +165,9 @@ def source_columns(corpus: Corpus, names: Sequence[str]) -> dict[str, tuple[np.n
 def _counted_once(source: SourceTable, config: Config) -> SourceTable:
     columns = config.columns
     table = source.table
+    if columns.ticket:
+        table, copies = join_messages(table, columns)
+        return replace(source, table=table, repeats_ids=True, origin=source.origin._replace(copies=copies))
     if id_column := columns.id or (TASK in table and TASK):
         same_row = [*columns.text, *filter(None, [columns.coder])]
         table, copies = mark_repeats(table, id_column, same_row, columns.labels or [str(columns.native)])
@@ -217,8 +221,12 @@ def _overlay(source: Source, theirs: Mapping[str, Any]) -> dict[str, Any]:
     base = dict(source.settings)
     if {"rubric", "classes"} & set(theirs):
         base = {key: value for key, value in base.items() if key not in ("rubric", "classes")}
-    roles = {role: role for role in Columns.model_fields if role in source.rows and role not in ("weight", "coder")}
-    if "ticks" in theirs.get("columns", {}):
+    roles = {
+        role: role
+        for role in Columns.model_fields
+        if role in source.rows and role not in ("weight", "coder", "ticket", "codings")
+    }
+    if {"ticks", "codings"} & set(theirs.get("columns", {})):
         roles.pop("label", None)
     merged = base | theirs | {"columns": roles | base.get("columns", {}) | theirs.get("columns", {})}
     if isinstance(theirs.get("judges"), list):  # the adapter's recorded judges can be picked by name
@@ -233,16 +241,19 @@ def _with_defaults(config: Config, rubric: Rubric, folder: Path, where: str) -> 
         raise InputError(f"{where}: `rules` need the category column, as `columns: {{native: NAME}}`.")
     if columns.follows and (config.rules or columns.ticks):
         raise InputError(f"{where}: `columns.follows` needs a label column to follow, not `rules` or `ticks`.")
-    roles: dict[str, Any] = {} if columns.ticks else {"label": columns.label or "label"}
+    roles: dict[str, Any] = {} if columns.ticks or columns.codings else {"label": columns.label or "label"}
     if config.rules:
-        roles = {"native": columns.native or columns.label, "label": None, "ticks": []}
+        roles = {"native": columns.native or columns.label, "label": None, "ticks": [], "codings": []}
+    roles["id"] = columns.id or columns.ticket
     named = config.judges if "judges" in config.model_fields_set else [judge_settings("local")]
     judges = [judge.settled(rubric, folder) for judge in named]
     return config.model_copy(update={"columns": columns.model_copy(update=roles), "judges": judges})
 
 
 def _wanted(config: Config) -> list[str]:
-    named = config.columns.model_dump(exclude={"text", "label", "ticks", "follows"}, exclude_none=True).values()
+    named = config.columns.model_dump(
+        exclude={"text", "label", "ticks", "codings", "follows"}, exclude_none=True
+    ).values()
     roles = [*named, *config.columns.follows]
     recorded = [column for judge in config.judges for column in judge.columns]
     return list(dict.fromkeys([*config.columns.text, *config.columns.labels, *roles, *recorded, *config.predictions]))

@@ -1,16 +1,18 @@
 """The cells of the source that corrections change, each in the form that its column has."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from casekit.corpus.classes import Class
+from casekit.corpus.codings import previous_cell, previous_codings
 from casekit.corpus.companions import Companion, companions, parent_cells
+from casekit.corpus.config import Config
 from casekit.corpus.corpus import Corpus, Status
-from casekit.corpus.label_forms import NewCells, label_form
+from casekit.corpus.label_forms import NewCells, Ticks, label_form, ticks_beside
 from casekit.corpus.sets import known_names, recorded_labels
 from casekit.errors import listed
 from casekit.evidence.corrections import Corrections
@@ -49,7 +51,9 @@ def cell_edits(corpus: Corpus, corrections: Corrections) -> CellEdits:
     origin = corpus.origin
     source = read_several(origin.files)[0] if origin.files else as_text(origin.frame, "the DataFrame")
     first_labels = source[PREVIOUS].str.strip().tolist() if PREVIOUS in source else None
-    writer = None if by_rules else _LabelWriter(corpus, source)
+    if corpus.config.columns.codings:
+        return _edits_of_codings(corpus, corrections, source)
+    writer = None if by_rules else _LabelWriter(corpus, source, corpus.config)
     not_made: dict[int, Unresolved] = {}
     if writer:
         by_row, not_made = writer.changes(corrections.classes)
@@ -67,6 +71,29 @@ def cell_edits(corpus: Corpus, corrections: Corrections) -> CellEdits:
     if not writer:
         return CellEdits(_with_copies(corpus, edits), source)
     return CellEdits(_with_copies(corpus, edits), source, writer.companions, writer.left_alone, not_made)
+
+
+def _edits_of_codings(corpus: Corpus, corrections: Corrections, source: pd.DataFrame) -> CellEdits:
+    """Each coder's column is a label column of its own. A row is the panel's if any of its new cells is."""
+    columns = corpus.config.columns
+    coder_of = corpus.texts["coder"].array
+    edits: dict[int, Cells] = {}
+    not_made: dict[int, Unresolved] = {}
+    for coder in columns.codings:
+        config = corpus.config.model_copy(
+            update={"columns": columns.model_copy(update={"label": coder, "codings": []})}
+        )
+        classes = {row: after for row, after in corrections.classes.items() if coder_of[row] == coder}
+        by_row, refused = _LabelWriter(corpus, source, config).changes(classes)
+        not_made |= refused
+        for row, new in by_row.items():
+            position = int(corpus.position[row])
+            as_read = {name: source.at[position, name] if name in source else "" for name in (PREVIOUS, SOURCE)}
+            cells = edits.setdefault(position, as_read)
+            cells[coder] = new[coder]
+            cells[PREVIOUS] = previous_cell({coder: new[PREVIOUS]} | previous_codings(cells[PREVIOUS]))
+            cells[SOURCE] = "panel" if cells[SOURCE] == "panel" else corrections.source[row]
+    return CellEdits(_with_copies(corpus, edits), source, not_made=not_made)
 
 
 def blanks(corpus: Corpus, edits: CellEdits) -> dict[str, Counter[str]]:
@@ -91,7 +118,7 @@ def listing(corpus: Corpus, corrections: Corrections, edits: CellEdits) -> pd.Da
         first = int(corpus.position[row])
         for position in [first, *corpus.origin.copies.get(first, [])]:
             for name, new in edits.by_position[position].items():
-                if name not in names:
+                if name not in names or (corpus.config.columns.codings and name != corpus.texts["coder"].iloc[row]):
                     continue
                 old = columns[name][position] if label_columns else corpus.texts["label"].iloc[row]
                 if old.strip() != new:
@@ -108,14 +135,18 @@ def listing(corpus: Corpus, corrections: Corrections, edits: CellEdits) -> pd.Da
 class _LabelWriter:
     """It knows how the source writes a label, its parent, and the columns that go with either."""
 
-    def __init__(self, corpus: Corpus, source: pd.DataFrame) -> None:
-        columns = corpus.config.columns
+    def __init__(self, corpus: Corpus, source: pd.DataFrame, config: Config) -> None:
+        columns = config.columns
         self._corpus = corpus
-        self._form = label_form(_columns(source, columns.labels), corpus.config, corpus.rubric)
+        self._form = label_form(_columns(source, columns.labels), config, corpus.rubric)
         self._recorded = self._form.read()
         self._spellings = spellings(corpus)
         self._excluded_in: dict[str, list[str]] = {}
-        self.companions, self.left_alone = _beside_the_label(corpus, source)
+        follows = _columns(source, columns.follows)
+        ticks = ticks_beside(follows, known_names(corpus.rubric, config))
+        self._tick_headers = {label: header for header, label in ticks.items()}
+        self._ticks = Ticks(follows[list(ticks)].rename(columns=ticks), corpus.rubric) if ticks else None
+        self.companions, self.left_alone = _beside_the_label(corpus, source, ticks)
         if columns.parent:
             self._parent_in_codebook = parent_cells(self._recorded, _column(source, columns.parent), corpus.rubric)
             self._parent_as_spelt = _parents_as_spelt(corpus)
@@ -151,6 +182,9 @@ class _LabelWriter:
         old = self._recorded.array[position]
         labels = [self._spellings[k] for k in classes] + self._excluded_labels(row, old)
         cells, no_room = self._form.write(position, labels)
+        if self._ticks:
+            ticks = self._ticks.write(position, labels).cells
+            cells |= {self._tick_headers[label]: cell for label, cell in ticks.items()}
         cells |= self._parent_cell(classes[0])
         cells |= {other.name: other.cell(cells[other.leading]) for other in self.companions if other.leading in cells}
         return NewCells(cells | {PREVIOUS: old}, no_room)
@@ -178,14 +212,17 @@ class _LabelWriter:
         return self._excluded_in[cell]
 
 
-def _beside_the_label(corpus: Corpus, source: pd.DataFrame) -> tuple[list[Companion], list[str]]:
+def _beside_the_label(
+    corpus: Corpus, source: pd.DataFrame, ticks: Collection[str]
+) -> tuple[list[Companion], list[str]]:
     columns = corpus.config.columns
     leading = [name for name in [*columns.labels, columns.parent] if name and name not in columns.ticks]
-    if not leading:
+    if not leading or columns.codings:
         return [], []
     taken = {fold_header(name) for name in [*corpus.table.columns, *columns.text, *OUR_COLUMNS]}
-    others = [*columns.follows, *(name for name in source.columns if fold_header(name) not in taken)]
-    return companions(_columns(source, leading), _columns(source, others), columns.follows, corpus.rubric)
+    follows = [name for name in columns.follows if name not in ticks]
+    others = [*follows, *(name for name in source.columns if fold_header(name) not in taken)]
+    return companions(_columns(source, leading), _columns(source, others), follows, corpus.rubric)
 
 
 def _parents_as_spelt(corpus: Corpus) -> dict[str, str]:
