@@ -1,7 +1,7 @@
 """Getting to a corpus.yaml: from a table with `init`, or from an adapter's download with `fetch`."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,20 +9,20 @@ from typing import Any
 
 from casekit.corpus.adapter import find_adapter, guarded
 from casekit.corpus.classes import Class
-from casekit.corpus.cleaning.stripping import ONLY_THE_LABEL, cleaned, find_leaks
+from casekit.corpus.cleaning.stripping import cleaned, find_leaks
 from casekit.corpus.config import Config, Strip
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.labels import UnknownLabels
-from casekit.corpus.load import OTHER_CODER, load_corpus
-from casekit.corpus.periods import periods
+from casekit.corpus.load import load_corpus
 from casekit.corpus.yaml_editing import with_entries
 from casekit.corpus.yamlfile import read_yaml, validate
 from casekit.errors import InputError, counted, listed, quoted
 from casekit.evidence.headline import invalid_codes
-from casekit.evidence.notes import repeated_codes
 from casekit.evidence.sentences import invalid_code_lines
 from casekit.files import whole_file
-from casekit.init.non_classes import is_catch_all, may_be_no_class, no_answers
+from casekit.init.account import Account, account_of
+from casekit.init.non_classes import is_catch_all, no_answers
+from casekit.init.notes import leak_notes, may_be_no_classes, proposal_notes
 from casekit.init.propose import Proposal, propose
 from casekit.init.template import starter_yaml, strip_yaml
 from casekit.judges.hosted.settings import HostedSettings
@@ -39,11 +39,12 @@ _MAX_CODES_ASKED = 30  # bare codes; for more, a codebook is quicker
 
 @dataclass(frozen=True)
 class Written:
-    """The corpus.yaml that was written, and what to tell the user about it."""
+    """The corpus.yaml that was written, and what to tell the user about it. Only `init` says what it `read`."""
 
     path: str
     summary: list[str]
     notes: list[str]
+    read: Account | None = None
 
 
 def init(
@@ -60,7 +61,7 @@ def init(
     Args:
         data: A file, a pattern such as "2024-*.csv", or several of them.
         path: Where to write.
-        columns: Columns that need no guess, by role: text, label, parent, id, group, coder or weight.
+        columns: Columns that need no guess, by role: text, label, codings, parent, id, ticket, group, coder or weight.
         rules: The name of built-in rules that map the labels to their rubric's classes.
         force: Replace `path` if it exists.
         describe: Called with each label that is a bare code; returns its description.
@@ -93,29 +94,17 @@ def init(
         with scratch.open("a", encoding="utf-8") as file:
             file.write(strip_yaml(corpus, patterns))
         corpus = cleaned(corpus, Strip(patterns=patterns))
-    notes = _notes(proposal, corpus, bare_codes) + _leaks(corpus, patterns)
-    return Written(str(path), _summary(proposal, corpus, path), notes)
+    account = account_of(proposal, corpus)
+    notes = proposal_notes(proposal, corpus, bare_codes) + leak_notes(corpus, patterns)
+    return Written(str(path), _summary(proposal, corpus, account, path), notes, account)
 
 
-def _leaks(corpus: Corpus, patterns: list[str]) -> list[str]:
-    if not patterns:
-        return []
-    notes = ["The texts hold their own label, which is taken out before they are judged. `strip` has an example."]
-    if emptied := corpus.dropped.get(ONLY_THE_LABEL):
-        notes.append(f"{emptied:,} of them say nothing else, so their rows are left out.")
-    return notes
-
-
-def _summary(proposal: Proposal, corpus: Corpus, path: Path) -> list[str]:
-    across = [name for names in proposal.roles.across.values() for name in names]
-    others = [
-        f"{role} is {listed(across if across and role == 'label' else [name], 8)}"
-        for role, name in proposal.roles.columns.items()
-    ]
-    roles = ", ".join([f"text is {listed(proposal.roles.text)}", *others])
+def _summary(proposal: Proposal, corpus: Corpus, account: Account, path: Path) -> list[str]:
+    rows = counted(len(corpus), "coding" if corpus.config.columns.codings else "row")
     return [
-        f"Wrote {path}: {len(corpus):,} rows, {len(corpus.rubric.classes):,} classes.",
-        f"The {proposal.adapter} adapter knows this file." if proposal.adapter else f"Columns: {roles}.",
+        f"Wrote {path}: {rows}, {len(corpus.rubric.classes):,} classes.",
+        *([f"The {proposal.adapter} adapter knows this file."] if proposal.adapter else []),
+        *account.lines(),
         *_about_the_codebook(proposal, corpus),
         _next_step(path),
     ]
@@ -132,89 +121,6 @@ def _about_the_codebook(proposal: Proposal, corpus: Corpus) -> list[str]:
     line = "In the codebook: " + ", ".join(f"{role} is {quoted(name)}" for role, name in proposal.codebook.items())
     sizes = [f"{level.max() + 1:,}" for level in rubric.levels]
     return [f"{line}. Its levels have {', '.join(sizes)} and {len(rubric.classes):,} codes." if sizes else f"{line}."]
-
-
-def _notes(proposal: Proposal, corpus: Corpus, bare_codes: list[str]) -> list[str]:
-    """The guesses that the user may want to correct."""
-    notes = []
-    if proposal.roles.runners_up:
-        notes.append(
-            f"The label could also be {listed(proposal.roles.runners_up)}. To choose, add: --label COLUMN --force"
-        )
-    if proposal.format:
-        notes.append(
-            "The file is read with " + ", ".join(f"{key} {value!r}" for key, value in proposal.format.items()) + "."
-        )
-    if corpus.labels.several_a_row:
-        notes.append(f"Some rows have several labels, {len(corpus.labels):,} in all. Each is checked on its own.")
-    notes += repeated_codes(corpus) + invalid_code_lines(invalid_codes(corpus))
-    if proposal.mapping and "ticks" not in proposal.roles.across:
-        pairs = [f"{old} = {new}" for old, new in proposal.mapping.items()]
-        notes.append(f"Taken for two spellings of one class, under `mapping`: {listed(pairs, 8)}.")
-    if proposal.doubtful_twins:
-        pairs = [f"{damaged} and {whole}" for damaged, whole in proposal.doubtful_twins]
-        notes.append(
-            f"These look like one code in two spellings: {listed(pairs, 8)}. If so, take the first of each out of "
-            "`classes`, and it is read as the second."
-        )
-    if proposal.exclude:
-        rows = counted(sum(proposal.exclude.values()), "row")
-        notes.append(
-            f"Left out as catch-alls, under `exclude`: {listed(proposal.exclude)} ({rows}). "
-            "If one is a real class, move it to `classes`."
-        )
-    if proposal.missing:
-        notes.append(f"Taken for no label, under `missing`: {listed(proposal.missing)}.")
-    notes += _may_be_no_classes(corpus, corpus.rubric.names)
-    if problem := periods(corpus).problem:
-        notes.append(problem)
-    if further := corpus.dropped.get(OTHER_CODER):
-        notes.append(
-            f"Ids repeat, as with several coders, so {further:,} rows count only as votes for their id's label."
-        )
-    if coder := proposal.roles.offered.get("coder"):
-        notes.append(f"To count each coding, and compare the coders, add: --coder {argument(coder)} --force")
-    if weight := proposal.roles.offered.get("weight"):
-        notes.append(
-            f"{quoted(weight)} may be a survey weight, which the rate ignores. To use it, add: "
-            f"--weight {argument(weight)} --force"
-        )
-    if proposal.recorded:
-        notes.append(f"Taken as recorded judges: {listed(proposal.recorded)}.")
-    if proposal.predictions:
-        notes.append(f"Taken as a classifier's predictions: {listed(proposal.predictions)}.")
-    if corpus.rubric.codebook and (headings := sorted(corpus.rubric.headings)):
-        titles = [corpus.rubric.titles[k] for k in headings]
-        notes.append(f"Some rows are filed under a heading, which then counts as a class: {listed(titles, 5)}.")
-    for name in proposal.gold:
-        option = "" if name.lower() == "gold" else f" --gold {argument(name)}"
-        notes.append(
-            f"{quoted(name)} looks like gold: people's right answers. To use them: `casekit review --in "
-            f"{argument(corpus.origin.files[0][0])}{option}`, with `--random` if their rows are a simple random sample."
-        )
-    if proposal.fitting_rules:
-        notes.append(
-            f"The built-in {proposal.fitting_rules} rules suit these labels. To audit its shared classes instead "
-            f"of your own, add: --rules {proposal.fitting_rules} --force"
-        )
-    if undescribed := [name for name in bare_codes if not proposal.classes[name].description]:
-        notes.append(
-            f"These labels are bare codes: {listed(undescribed, 8)}. Describe each under `classes`, "
-            "or add: --codebook FILE --force"
-        )
-    return notes
-
-
-def _may_be_no_classes(corpus: Corpus, names: Iterable[str]) -> list[str]:
-    """Of those that some row has."""
-    rubric = corpus.rubric
-    doubtful = [name for name in names if may_be_no_class(name) and not rubric.classes[rubric.find(name)].parent]
-    if not (doubtful := [name for name in doubtful if rubric.find(name) in corpus.labels.code]):
-        return []
-    return [
-        f"Kept as classes, though they may be none: {listed(doubtful, 8)}. If one is a catch-all, move it to "
-        "`exclude`, and if it stands for no label, to `missing`."
-    ]
 
 
 def update(path: Path | str = "corpus.yaml", data: Sequence[Path | str] = ()) -> Written:
@@ -258,13 +164,13 @@ def update(path: Path | str = "corpus.yaml", data: Sequence[Path | str] = ()) ->
     summary = [f"Added to `{key}`: {listed(entries, 20)}." for key, entries in added.items() if entries]
     state = "Updated" if text != before else "Nothing is new in"
     summary += [f"{state} {path}: {len(clean):,} rows, {len(corpus.rubric.classes):,} classes."]
-    notes = _may_be_no_classes(corpus, added.get("classes", {}))
+    notes = may_be_no_classes(corpus, added.get("classes", {}))
     if added.get("classes") and any(isinstance(judge, HostedSettings) for judge in corpus.config.judges):
         notes.append("Hosted judges' replies still count, but did not see the new class. `judge --afresh` asks again.")
     return Written(
         str(path),
         [*summary, _next_step(path)],
-        notes + invalid_code_lines(invalid_codes(corpus)) + _leaks(clean, patterns),
+        notes + invalid_code_lines(invalid_codes(corpus)) + leak_notes(clean, patterns),
     )
 
 

@@ -1,9 +1,10 @@
 """Guessing a corpus's settings from its table, for `casekit init`."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,22 +14,24 @@ from casekit.corpus.adapter import recognising
 from casekit.corpus.codebook import read_codebook
 from casekit.corpus.companions import companions
 from casekit.corpus.dates import AmbiguousDates, date_formats
-from casekit.corpus.label_forms import SeveralColumns, Ticks, Vector, vector_length
+from casekit.corpus.label_forms import Vector, vector_length
 from casekit.corpus.rubric import MAX_CLASSES, Rubric
 from casekit.corpus.rules import apply_rules, load_rules
 from casekit.corpus.sets import recorded_labels
 from casekit.corpus.text import join_parts
 from casekit.corpus.yamlfile import built_ins, read_yaml, validate
 from casekit.errors import InputError, quoted
-from casekit.init.label_columns import (
-    numbered_columns,
-    options_with_commas,
-    tick_columns,
-    tick_names,
-    yes_and_no,
-)
+from casekit.init.label_columns import options_with_commas, tick_names, with_roles, yes_and_no
 from casekit.init.non_classes import is_catch_all, no_answers
-from casekit.init.roles import Roles, guess_roles, likeliest_label, looks_like_gold
+from casekit.init.other_columns import ROWS_INSPECTED, OtherAnswers, other_answers
+from casekit.init.roles import Roles, likeliest_label, looks_like_gold
+from casekit.init.shapes import (
+    header_is_a_row,
+    label_changes_at_each_mention,
+    names_a_ticket,
+    ticket_column,
+    written_once_a_group,
+)
 from casekit.tables.cells import list_items
 from casekit.tables.columns import FILE, OUR_COLUMNS
 from casekit.tables.layout import Layout
@@ -36,20 +39,18 @@ from casekit.tables.names import NameIndex, fold, fold_codes, fold_header, twin_
 from casekit.tables.parquet import class_label_names
 from casekit.tables.table import detect_layout, read_chunks, read_several
 
-_ACROSS = "ticks or codes"
 _BINARY_TASKS = (
     "{path} holds Prodigy's binary tasks on one label, where accept is yes and reject is no. To audit those answers, "
     "write a corpus.yaml with `format: {{export: none}}`, `columns: {{label: answer}}`, `missing: ignore` and "
     "`classes: {{TOPIC: {{code: accept}}, not TOPIC: {{code: reject}}}}`."
 )
-# The share of a mark's parts that must be labels in their own right. Commas are common inside names, so need more.
+# The share of a mark's parts that must be labels in their own right. Commas and spaces are common in names.
 _MIN_LABEL_SHARE = 0.5
 _MIN_LABEL_SHARE_COMMA = 0.9
+_FEWEST_SPACED = 3  # different cells; "Bus stop" may well be a class beside "Bus" and "Stop"
 _MIN_RULE_COVERAGE = 0.7
 _MIN_RULE_CLASSES = 5  # rules are suggested only if they map most rows, to several classes
-_ROWS_INSPECTED = 2000  # enough to tell what a column holds
 _LONGEST_LABEL = 500  # characters
-_MIN_CLASS_NAME_SHARE = 0.8  # a model's column may hold some answers that are off the list
 
 
 @dataclass
@@ -79,9 +80,9 @@ class Proposal:
     missing: dict[str, int] = field(default_factory=dict)
     mapping: dict[str, str] = field(default_factory=dict)
     doubtful_twins: list[tuple[str, str]] = field(default_factory=list)
-    recorded: list[str] = field(default_factory=list)
-    predictions: list[str] = field(default_factory=list)
-    gold: list[str] = field(default_factory=list)
+    others: OtherAnswers = field(default_factory=OtherAnswers)
+    header: list[str] = field(default_factory=list)
+    may_be_grouped: bool = False  # the label may be written once for each group of rows
 
 
 def propose(
@@ -89,18 +90,27 @@ def propose(
     named_columns: Mapping[str, str | Sequence[str]],
     rules: str | None = None,
     codebook: Path | None = None,
+    stated: Mapping[str, Any] = {},
 ) -> Proposal:
-    """`named_columns` has the columns that the user named, by role."""
+    """`named_columns` has the columns that the user named, by role, and `stated` the keys of `format` that are known.
+
+    Where the columns show that the file is laid out otherwise, it is read again with that key.
+    """
+    as_given = partial(propose, paths, named_columns, rules, codebook)
     wanted = [name for names in named_columns.values() for name in ([names] if isinstance(names, str) else names)]
-    parts = [(path, detect_layout(path, Layout(wanted=wanted))) for path in paths]
+    parts = [(path, detect_layout(path, Layout(**stated, wanted=wanted))) for path in paths]
     path, layout = parts[0]
     first_chunk = next(read_chunks(path, layout=layout), pd.DataFrame())
+    by_number = [name for name in wanted if re.fullmatch(r"column \d+", name)]
+    if by_number and not stated and not {*by_number} & {*map(fold, first_chunk.columns)}:
+        return as_given({"header": 0})
     has_choices = named_columns or rules or codebook
     if len(parts) == 1 and not has_choices and (adapter := recognising(list(first_chunk.columns))):
         return Proposal(adapter=adapter)
     table = read_several(parts)[0]
     table = table.drop(columns=FILE).drop_duplicates(ignore_index=True) if FILE in table else table
     table = table.drop(columns=[name for name in OUR_COLUMNS if name in table])
+    header = list(table.columns)
     shared = {key: value for key, value in layout.unusual.items() if len(parts) == 1 or key == "export"}
     same_tool = all(other.export == layout.export for _, other in parts)
     if layout.export == "prodigy" and "label" in table and len(set(table["label"]) - {""}) == 1:
@@ -110,8 +120,21 @@ def propose(
         rubric = validate(Rubric, {"codebook": True, "classes": book.entries}, str(codebook))
         named_columns = _coded_column(table, rubric) | dict(named_columns)
         table = table.drop(columns=_titles_and_headings(table, named_columns, rubric))
-    table, roles = _with_roles(table, named_columns, str(path))
-    proposal = Proposal(format=shared if same_tool else {}, roles=roles)
+    table, roles, separator = with_roles(table, named_columns, str(path))
+    label = roles.columns["label"]
+    is_a_grid = layout.header is not None and layout.export == "none" and not roles.across
+    if is_a_grid and not wanted and not stated and header_is_a_row(table, roles):
+        return as_given({"header": 0})
+    if is_a_grid and "fill_down" not in stated and (grouped := written_once_a_group(table, roles)):
+        return as_given({**stated, "fill_down": grouped})
+    if "ticket" not in roles.columns and (ticket := ticket_column(table, roles)):
+        (roles.columns if names_a_ticket(ticket) else roles.offered)["ticket"] = ticket
+    proposal = Proposal(
+        format=(shared if same_tool else {}) | dict(stated), roles=roles, separator=separator, header=header
+    )
+    proposal.may_be_grouped = (
+        is_a_grid and "ticket" not in roles.columns and label_changes_at_each_mention(table[label])
+    )
     if path.name.lower().endswith((".tsv", ".tab")) and proposal.format.get("delimiter") == "\t":
         del proposal.format["delimiter"]
     columns = proposal.roles.columns
@@ -124,6 +147,7 @@ def propose(
         proposal.rules = rules
         columns.pop("parent", None)
         roles.twin = None
+        roles.ticks_beside = {}
         return proposal
 
     if codebook:
@@ -138,7 +162,7 @@ def _coded_column(table: pd.DataFrame, rubric: Rubric) -> dict[str, str]:
     """The label, if some column holds the codebook's classes: that with most kinds of them, and so the finest."""
     found = {}
     for name in (name for name in table.columns if not looks_like_gold(name)):
-        cells = table[name].head(_ROWS_INSPECTED).str.strip()
+        cells = table[name].head(ROWS_INSPECTED).str.strip()
         cells = cells[cells != ""]
         classes = rubric.codes(cells[cells.str.len() <= _LONGEST_LABEL])
         if (classes >= 0).sum() > len(cells) / 2 and not cells.is_unique:
@@ -172,7 +196,9 @@ def _fit_to_codebook(proposal: Proposal, table: pd.DataFrame, rubric: Rubric) ->
         columns.pop("parent", None)
     table = table[join_parts(table, proposal.roles.text) != ""]
     cells = table[columns["label"]].str.strip()
-    proposal.separator = _separator([cell for cell in cells.unique() if rubric.find(cell) < 0 or cell.isalnum()], ())
+    proposal.separator = proposal.separator or _separator(
+        [cell for cell in cells.unique() if rubric.find(cell) < 0 or cell.isalnum()], ()
+    )
     counts = unify(cells[cells != ""]).value_counts().to_dict()
     items = {label: rubric.classes[k] if (k := rubric.find(label)) >= 0 else None for label in counts}
     # "Other" under a heading still says which heading it is.
@@ -180,31 +206,7 @@ def _fit_to_codebook(proposal: Proposal, table: pd.DataFrame, rubric: Rubric) ->
     missing = no_answers(names.values())
     proposal.missing = {label: counts[label] for label, name in names.items() if name in missing}
     proposal.exclude = {label: counts[label] for label, name in names.items() if is_catch_all(name)}
-    _find_model_columns(proposal, table, rubric.find)
-
-
-def _with_roles(
-    table: pd.DataFrame, named_columns: Mapping[str, str | Sequence[str]], where: str
-) -> tuple[pd.DataFrame, Roles]:
-    """Labels that lie across columns are joined into one, which then stands for them in the table."""
-    ticks = [] if "label" in named_columns else tick_columns(table)
-    if ticks:
-        table = table.assign(**{_ACROSS: Ticks(table[ticks]).read()})
-    roles = guess_roles(table, named_columns, where)
-    label = roles.columns["label"]
-    runners_up = [name for name in roles.runners_up if name != _ACROSS]
-    if ticks and label in (_ACROSS, *ticks) and (len(ticks) > 2 or label == _ACROSS):
-        roles.across = {"ticks": ticks}
-    elif not roles.across and "label" not in named_columns and len(fellows := numbered_columns(table, label)) > 1:
-        roles.across = {"label": fellows}
-    if not roles.across:
-        return table.drop(columns=_ACROSS, errors="ignore"), replace(roles, runners_up=runners_up)
-    [names] = roles.across.values()
-    if "label" in roles.across:
-        table = table.assign(**{_ACROSS: SeveralColumns(table[names]).read()})
-    columns = {role: name for role, name in roles.columns.items() if role != "parent"} | {"label": _ACROSS}
-    runners_up = [name for name in runners_up if name not in names]
-    return table.drop(columns=names), replace(roles, columns=columns, twin=None, runners_up=runners_up)
+    proposal.others = other_answers(table, proposal.roles, rubric.find)
 
 
 def _propose_classes(proposal: Proposal, table: pd.DataFrame, path: Path) -> None:
@@ -214,8 +216,8 @@ def _propose_classes(proposal: Proposal, table: pd.DataFrame, path: Path) -> Non
     cells = table[columns["label"]].str.strip()
     if vector_length(cells):
         Vector(cells.to_frame()).read()  # which refuses, and says how to name the classes
-    options = options_with_commas(cells.unique())
-    proposal.separator = _separator(cells.unique(), options)
+    options = set(map(fold, proposal.roles.ticks_beside.values())) or options_with_commas(cells.unique())
+    proposal.separator = proposal.separator or _separator(cells.unique(), options)
     labels = cells.map({cell: _labels(cell, proposal.separator, options) for cell in cells.unique()}).explode().dropna()
     labels = unify(fold_codes(labels.astype("str")))
     counts = labels.value_counts().sort_index().to_dict()
@@ -247,11 +249,11 @@ def _propose_classes(proposal: Proposal, table: pd.DataFrame, path: Path) -> Non
     _match_built_ins(proposal, labels)
     codes = [entry.code for entry in proposal.classes.values() if entry.code]
     classes = NameIndex((name, 0) for name in [*proposal.classes, *proposal.mapping, *codes])
-    _find_model_columns(proposal, table, classes.find)
+    proposal.others = other_answers(table, proposal.roles, classes.find)
 
 
 def _labels(cell: str, separator: str | None, options: Collection[str]) -> list[str]:
-    return recorded_labels(cell, separator, lambda name: separator == "," and fold(name) in options)
+    return recorded_labels(cell, separator, lambda name: separator in (",", " ") and fold(name) in options)
 
 
 def _separator(cells: Collection[str], options: Collection[str]) -> str | None:
@@ -260,15 +262,17 @@ def _separator(cells: Collection[str], options: Collection[str]) -> str | None:
     The parts of a path such as `Roads|Potholes`, or of a name with a comma, do not also stand alone or change places.
     """
     whole = set(map(fold, cells))
-    for mark in "|;#,":
+    for mark in "|;#, ":
         joined = [[*map(fold, _labels(cell, mark, options))] for cell in cells if list_items(cell) is None]
         joined = [parts for parts in joined if len(parts) > 1]
         first = {parts[0] for parts in joined}
         later = {part for parts in joined for part in parts[1:]}
-        labels = whole | (first & later if mark != "," else set())
+        labels = whole | (first & later if mark not in ", " else set())
         all_parts = first | later
-        min_share = _MIN_LABEL_SHARE_COMMA if mark == "," else _MIN_LABEL_SHARE
-        if joined and len(all_parts & labels) > min_share * len(all_parts):
+        min_share = _MIN_LABEL_SHARE_COMMA if mark in ", " else _MIN_LABEL_SHARE
+        if len(joined) >= (_FEWEST_SPACED if mark == " " else 1) and len(all_parts & labels) > min_share * len(
+            all_parts
+        ):
             return mark
     return None
 
@@ -320,32 +324,3 @@ def _match_built_ins(proposal: Proposal, labels: pd.Series) -> None:
             proposal.classes
         ) / 2:
             proposal.fitting_rules = name
-
-
-def _find_model_columns(proposal: Proposal, table: pd.DataFrame, find: Callable[[str], int]) -> None:
-    """Columns of class names are predictions; columns of sets of them are recorded judges."""
-    roles = proposal.roles
-    label = table[roles.columns["label"]].head(_ROWS_INSPECTED).map(fold)
-    taken = [*roles.text, *roles.columns.values(), *roles.offered.values(), *filter(None, [roles.twin])]
-    for name in table.columns.difference(taken, sort=False):
-        if looks_like_gold(name):
-            answers = [cell for cell in table[name].unique() if cell.strip()]
-            first = [(_labels(cell.strip(), "|", ()) or [""])[0] for cell in answers]
-            if any(find(cell) >= 0 for cell in answers + first):
-                proposal.gold.append(name)
-            continue
-        column = table[name].head(_ROWS_INSPECTED)
-        cells = [cell for cell in column if cell.strip() and cell != "[]"]
-        if not cells or (column.map(fold) == label).all():  # a copy of the label would score a perfect 1
-            continue
-        first_names = [cell if find(cell) >= 0 else (_labels(cell.strip(), "|", ()) or [""])[0] for cell in cells]
-        if sum(find(first) >= 0 for first in first_names) > _MIN_CLASS_NAME_SHARE * len(first_names):
-            holds_sets = any(find(cell) < 0 and ("|" in cell or cell.startswith("[")) for cell in cells)
-            # Any column of small numbers, such as a priority, would pass for predictions of numbered classes.
-            if (
-                holds_sets
-                or not all(first.isdigit() for first in first_names)
-                or (column.map(fold) == label).mean() > 0.5
-            ):
-                (proposal.recorded if holds_sets else proposal.predictions).append(name)
-    roles.runners_up = [name for name in roles.runners_up if name not in proposal.recorded + proposal.predictions]

@@ -60,7 +60,9 @@ _MIN_NESTED_SHARE = 0.8  # the share of rows whose label must have only one pare
 class Roles:
     """`twin` holds the label's codes, or its names. `runners_up` could also be the label.
 
-    `offered` has columns by a role that would change the rate, and so is left to the user.
+    `offered` has columns by a role that would change the rate, and so is left to the user. `across` has the
+    columns of `label`, `ticks` or `codings`, if there are several. `ticks_beside` has the label of each 0/1 column that
+    repeats the label's, and `other_questions` the text's column for each column that codes another text.
     """
 
     text: list[str]
@@ -68,17 +70,21 @@ class Roles:
     twin: str | None = None
     runners_up: list[str] = field(default_factory=list)
     offered: dict[str, str] = field(default_factory=dict)
-    across: dict[str, list[str]] = field(
-        default_factory=dict
-    )  # `label` or `ticks`, if the labels are in several columns
+    across: dict[str, list[str]] = field(default_factory=dict)
+    ticks_beside: dict[str, str] = field(default_factory=dict)
+    other_questions: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def follows(self) -> list[str]:
+        return [*filter(None, [self.twin]), *self.ticks_beside]
 
 
 def looks_like_gold(header: str) -> bool:
     """Whether it is likely to hold somebody's better answers, which are then neither the label nor a judge."""
-    return bool(_GOLD.search(" ".join(_header_words(header))))
+    return bool(_GOLD.search(" ".join(header_words(header))))
 
 
-def _header_words(header: str) -> list[str]:
+def header_words(header: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).casefold())
 
 
@@ -98,8 +104,12 @@ def guess_roles(table: pd.DataFrame, named_columns: Mapping[str, str | Sequence[
     taken = {name for names in named.values() for name in names}
     unnamed = {name: cells for name, cells in filled.items() if name not in taken}
     roles = Roles(named.pop("text", []) or _text_columns(unnamed, header, where))
+    if codings := named.pop("codings", None):
+        named["label"] = codings
     roles.columns = {role: names[0] for role, names in named.items()}
-    if len(named.get("label", [])) > 1:
+    if codings:
+        roles.across = {"codings": codings}
+    elif len(named.get("label", [])) > 1:
         roles.across = {"label": named["label"]}
 
     def unassigned() -> list[str]:
@@ -142,7 +152,7 @@ def _find_weight_and_coder(roles: Roles, table: pd.DataFrame, filled: Mapping[st
     """Where ids repeat, the coder's column decides whether each coding counts, or only their majority."""
     numeric = [name for name, cells in filled.items() if cells.str.fullmatch(r" *\d*[.,]?\d+ *").all()]
     of_a_survey = [name for name in numeric if _SURVEY_WEIGHT.fullmatch(fold_header(name))]
-    any_weight = [name for name in numeric if _ANY_WEIGHT.search(" ".join(_header_words(name)))]
+    any_weight = [name for name in numeric if _ANY_WEIGHT.search(" ".join(header_words(name)))]
     coders = [name for name in _hinted("coder", list(filled))[0] if filled[name].nunique() > 1]
     ids_repeat = TASK in table or ("id" in roles.columns and not table[roles.columns["id"]].is_unique)
 
@@ -203,6 +213,12 @@ def _text_columns(filled: Mapping[str, pd.Series], header: list[str], where: str
     return [*titles[:1], best[0]]
 
 
+def prose_columns(table: pd.DataFrame) -> list[str]:
+    """Those that could be a text."""
+    filled = {name: cells[cells.str.strip() != ""].head(500) for name, cells in table.items()}
+    return [name for name, cells in filled.items() if cells.nunique() > 1 and word_counts(cells).mean() >= _PROSE_WORDS]
+
+
 def likeliest_label(table: pd.DataFrame, names: Sequence[str]) -> str:
     """Of columns that all hold classes: the fullest, then one that is called like a label, then one of codes."""
     exact, partial = _hinted("label", names)
@@ -217,7 +233,7 @@ def _likely_labels(table: pd.DataFrame, text: list[str], names: list[str]) -> li
     names = sorted(names, key=lambda name: name not in exact + partial)[:_MAX_LABEL_CANDIDATES]
     if len(names) < 2:
         return names
-    bits = _predicted_bits(table.sample(min(len(table), _FITTED_ROWS), random_state=0), text, names)
+    bits = predicted_bits(table.sample(min(len(table), _FITTED_ROWS), random_state=0), text, names)
 
     def score(name: str) -> float:
         header_weight = _EXACT_HEADER if name in exact else _PARTIAL_HEADER if name in partial else 1
@@ -231,7 +247,7 @@ def _likely_labels(table: pd.DataFrame, text: list[str], names: list[str]) -> li
     ]
 
 
-def _predicted_bits(table: pd.DataFrame, text: list[str], names: list[str]) -> dict[str, float]:
+def predicted_bits(table: pd.DataFrame, text: list[str], names: list[str]) -> dict[str, float]:
     """How much of each column the text predicts: kappa * entropy in bits * the share of cells that are filled.
 
     kappa = (accuracy - majority share) / (1 - majority share), for a leave-one-out guess from the text.
@@ -293,7 +309,7 @@ def _are_headers_of_twins(first: str, second: str) -> bool:
     """Such as `service_code` and `service_name`, `Category` and `cat_id`, or `code` and anything."""
 
     def subject(header: str) -> list[str]:
-        return [word for word in _header_words(header) if word not in _CODE_WORDS | _TITLE_WORDS]
+        return [word for word in header_words(header) if word not in _CODE_WORDS | _TITLE_WORDS]
 
     def is_a_code(header: str) -> bool:
         return fold_header(header).endswith(("code", "cd")) and not {"zip", "post", "postal"} & set(subject(header))

@@ -74,15 +74,15 @@ def _data_lines(proposal: Proposal, data: list[str]) -> list[str]:
         if formats := proposal.format | ({"dates": proposal.dates} if proposal.dates else {}):
             lines += ["format:  # as detected; correct it if texts, columns or dates look wrong"]
             lines += [f"  {key}: {json.dumps(value, ensure_ascii=False)}" for key, value in formats.items()]
-        lines += ["columns:  # text, label, parent, id, group, native, split, time, weight, coder"]
+        lines += ["columns:  # text, label, parent, id, ticket, group, native, split, time, weight, coder"]
         lines += [f"  text: {_one_or_list(proposal.roles.text)}"]
         columns = sorted(proposal.roles.columns.items(), key=lambda item: item[0] != "label")
         lines += [f"  {role}: {_one_or_list(names)}" for role, names in proposal.roles.across.items()]
         lines += [
             f"  {role}: {_scalar(name)}" for role, name in columns if role != "label" or not proposal.roles.across
         ]
-        if proposal.roles.twin:
-            lines += [f"  follows: [{_scalar(proposal.roles.twin)}]  # `fix` changes these with the label"]
+        if follows := proposal.roles.follows:
+            lines += [f"  follows: [{', '.join(map(_scalar, follows))}]  # `fix` changes these with the label"]
     if proposal.separator:
         lines += [f'separator: "{proposal.separator}"  # between the labels of a row that has several']
     return lines
@@ -125,12 +125,12 @@ def _class_lines(proposal: Proposal) -> list[str]:
 
 
 def _judge_lines(proposal: Proposal) -> list[str]:
-    local = "# - local" if proposal.recorded else "- local"
+    local = "# - local" if proposal.others.recorded else "- local"
     lines = ["", "judges:", f"  {local}  # runs on this machine and needs no key"]
-    lines += [f"  - {{name: {_scalar(name)}, column: {_scalar(name)}}}" for name in proposal.recorded]
+    lines += [f"  - {{name: {_scalar(name)}, column: {_scalar(name)}}}" for name in proposal.others.recorded]
     lines += ["  # Hosted: texts leave this machine, after `judge` has shown the cost."]
     lines += [f"  # - {model}" for model in RECOMMENDED]
-    if proposal.predictions:
+    if proposal.others.predictions:
         lines += ["", "# Columns with classifiers' predicted labels.", "predictions:"]
-        lines += [f"  - {_scalar(name)}" for name in proposal.predictions]
+        lines += [f"  - {_scalar(name)}" for name in proposal.others.predictions]
     return lines
