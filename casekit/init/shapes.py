@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from casekit.corpus.text import join_parts
+from casekit.corpus.text import join_parts, word_counts
 from casekit.init.roles import Roles, header_words
 from casekit.tables.names import fold, fold_ids
 
@@ -17,13 +17,14 @@ _NUMBER_OR_DATE = r"\d[\d/.:TZ +-]*"
 
 
 def header_is_a_row(table: pd.DataFrame, roles: Roles) -> bool:
-    """Whether the label's header is one of its labels, or a sentence stands beside a number or a date."""
-    text, label = roles.text[-1], roles.columns["label"]
-    if len(text.split()) > 1 and (table[label] == label).any():
-        return True
+    """Whether the text's header is as long as a text, and stands beside one of the labels, a number or a date."""
+    text = roles.text[-1]
+    label = roles.columns["label"]
+    if len(text.split()) < min(_SENTENCE_WORDS, word_counts(table[text].head(100)).median()):
+        return False
     first = table.columns[0]
-    is_a_sentence = len(text.split()) >= _SENTENCE_WORDS and "?" not in text
-    return is_a_sentence and all(re.fullmatch(_NUMBER_OR_DATE, cell) for cell in [first, *table[first].head(100)])
+    is_numbered = all(re.fullmatch(_NUMBER_OR_DATE, cell) for cell in [first, *table[first].head(100)])
+    return bool((table[label] == label).any()) or (is_numbered and "?" not in text)
 
 
 def label_changes_at_each_mention(labels: pd.Series) -> bool:

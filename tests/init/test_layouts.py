@@ -154,6 +154,11 @@ def test_a_file_without_a_header_keeps_its_first_row():
     assert (fixed[0].tolist(), fixed[1].tolist()) == (frame["text"].tolist(), frame["truth"].tolist())
 
 
+def test_a_header_that_is_also_a_class_stays_a_header():
+    ONE[["text", "label"]].set_axis(["Report text", "Noise"], axis=1).to_csv("rows.csv", index=False)
+    assert casekit.init("rows.csv").read.columns == {"text": ["Report text"], "label": ["Noise"]}
+
+
 @pytest.mark.parametrize("pages", [1, 2])
 def test_a_label_written_once_a_group_is_filled_down(pages):
     frame = ONE.assign(page=ONE.index % pages).sort_values(["page", "label"])
