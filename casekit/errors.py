@@ -1,7 +1,11 @@
 """The errors that a user can act on. Anything else is a bug and keeps its traceback."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+_NEAR = 0.8  # the share of letters in common: one slip in five letters, but not "Street light" for "Street sign"
+_WORD = re.compile(r"[^\W_]+")
 
 
 class CasekitError(Exception):
@@ -50,7 +54,16 @@ def counted(count: int, one: str, many: str | None = None) -> str:
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:
-    """The choice spelt most like `word`."""
+    """The choice that `word` may be a misspelling of, or the only one that has all of its words; else empty."""
+    word = word.lower()[:200]
     by_lower = {choice.lower(): choice for choice in choices}
-    matches = get_close_matches(word.lower()[:200], by_lower, n=1, cutoff=0)
-    return by_lower[matches[0]] if matches else ""
+    if matches := get_close_matches(word, by_lower, n=1, cutoff=_NEAR):
+        return by_lower[matches[0]]
+    words = set(_WORD.findall(word))
+    longer = [choice for lower, choice in by_lower.items() if words and words <= set(_WORD.findall(lower))]
+    return longer[0] if len(longer) == 1 else ""
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """The end of a message, or "" if no choice is near."""
+    return f"; did you mean {quoted(near)}?" if (near := nearest(word, choices)) else ""

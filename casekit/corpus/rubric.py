@@ -258,11 +258,11 @@ class Rubric(Settings):
     def explain(self, strangers: Iterable[str]) -> str:
         """Names that are not classes, each with the class it may have meant."""
         names = list(strangers)
-        shown = [f"{quoted(name)} ({self.hint(name)})" for name in names[:10]]
+        shown = [quoted(name) + (f" ({hint})" if (hint := self.hint(name)) else "") for name in names[:10]]
         return ", ".join(shown) + (f" and {len(names) - 10:,} more" if len(names) > 10 else "")
 
     def hint(self, stranger: str) -> str:
-        """What a label that is no class may have meant. A code is placed by its first characters."""
+        """What a label that is no class may have meant, if anything. A code is placed by its first characters."""
         if (last := self.last_name(stranger)) in self.retitled:
             return f"if it was renamed, {mapping_advice(last, self.retitled[last])}"
         if last != stranger:
@@ -273,13 +273,15 @@ class Rubric(Settings):
             entries = [*(item for item in self.above if item.code == stranger), *(self.classes[k] for k in readings)]
             return "it could be " + " or ".join(quoted(item.coded_name) for item in entries)
         if not self._by_code or not re.search(r"\d", stranger):
-            return f"nearest class: {quoted(nearest(stranger, self.names))}"
+            return f"nearest class: {quoted(name)}" if (name := nearest(stranger, self.names)) else ""
         if not (near := self.near_code(stranger)):
             return "no code starts like it"
         shared = [heading for heading in self.ancestors[near[0]] if heading.code and stranger.startswith(heading.code)]
         if shared:
             return f"it would be under {quoted(shared[-1].coded_name)}"
-        return f"nearest code: {quoted(self.classes[near[0]].coded_name)}"
+        item = self.classes[near[0]]
+        is_near = fold(item.code)[:-1] == fold(stranger)[:-1] or nearest(stranger, [item.code])
+        return f"nearest code: {quoted(item.coded_name)}" if is_near else ""
 
     def near_code(self, stranger: str) -> list[int]:
         """The classes whose codes have the longest start in common with this one."""
