@@ -23,6 +23,7 @@ from casekit.evidence.verdict_table import judges_sets, verdict_table
 from casekit.evidence.workspace import File, Workspace
 from casekit.judges.protocol import Spending
 from casekit.shell import argument
+from casekit.tables.frames import as_pandas, is_a_table
 
 if TYPE_CHECKING:  # a feature is imported by its own method, and by no other
     from casekit.audit.result import Audit
@@ -53,18 +54,21 @@ def load(path: File = "corpus.yaml") -> Study:
     return Study(read_yaml(path), path.parent, path)
 
 
-def from_frame(frame: pd.DataFrame, folder: File = ".", **settings: Any) -> Study:
-    """A study of a DataFrame.
+def from_frame(frame: Any, folder: File = ".", **settings: Any) -> Study:
+    """A study of a table in memory.
 
     Args:
-        frame: A row for each text. Results by row keep its index.
+        frame: A row for each text, in a pandas or polars DataFrame, an Arrow table or a Hugging Face Dataset.
+            Results by row are pandas DataFrames, which keep its index or else count its rows from 0.
         folder: Where the store, `.casekit/`, goes. It is made if it does not exist.
-        settings: The keys of corpus.yaml. Without `classes`, they are the labels, sorted. `embeddings` and
-            `pred_probs` are arrays or DataFrames, with a row for each of the frame's.
+        settings: The keys of corpus.yaml. Without `classes`, they are a ClassLabel's names, or else the labels,
+            sorted. `embeddings` and `pred_probs` are arrays or DataFrames, with a row for each of the frame's.
 
     Example:
         study = casekit.from_frame(frame, classes=["Billing", "Access"], columns={"text": "body"})
     """
+    frame = as_pandas(frame)
+    settings = {key: as_pandas(value) if is_a_table(value) else value for key, value in settings.items()}
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:

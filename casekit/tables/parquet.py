@@ -45,11 +45,11 @@ def chunks(path: Path, layout: Layout, columns: Sequence[str], optional: Sequenc
     numbered = class_label_names(path)
     with _opened(path) as file:
         schema = file.schema_arrow
-        fields = {name: field.name for field in schema for name in _flat(pa.schema([field]).empty_table()).schema.names}
+        fields = {name: field.name for field in schema for name in flat(pa.schema([field]).empty_table()).schema.names}
         names = list(fields)
         positions = match_columns(names, columns, optional, str(path))
         for batch in file.iter_batches(20 * CHUNK_ROWS, columns=sorted({fields[names[i]] for i in positions.values()})):
-            frame = _flat(pa.Table.from_batches([batch])).to_pandas(integer_object_nulls=True, ignore_metadata=True)
+            frame = flat(pa.Table.from_batches([batch])).to_pandas(integer_object_nulls=True, ignore_metadata=True)
             for name in numbered.keys() & set(frame):  # -1 is how Datasets marks a row without a label
                 frame[name] = pd.Series(text_column(frame[name])).replace("-1", "")
             yield pd.DataFrame({name: text_column(frame[names[i]]) for name, i in positions.items()})
@@ -80,7 +80,7 @@ def typed_frame(path: Path) -> pd.DataFrame:
         return None if pa.types.is_dictionary(kind) else pd.ArrowDtype(kind)
 
     with _opened(path) as file:
-        return _flat(file.read()).to_pandas(types_mapper=dtype, ignore_metadata=True)
+        return flat(file.read()).to_pandas(types_mapper=dtype, ignore_metadata=True)
 
 
 def class_label_names(path: Path) -> dict[str, dict[str, str]]:
@@ -88,7 +88,11 @@ def class_label_names(path: Path) -> dict[str, dict[str, str]]:
     if path.suffix.lower() not in SUFFIXES:
         return {}
     with _opened(path) as file:
-        metadata = json.loads((file.schema_arrow.metadata or {}).get(b"huggingface", b"{}"))
+        return names_in_schema(file.schema_arrow)
+
+
+def names_in_schema(schema: pa.Schema) -> dict[str, dict[str, str]]:
+    metadata = json.loads((schema.metadata or {}).get(b"huggingface", b"{}"))
     names_by_column = {}
     for column, feature in metadata.get("info", {}).get("features", {}).items():
         feature = feature[0] if isinstance(feature, list) else feature.get("feature", feature)  # a list of labels
@@ -97,8 +101,8 @@ def class_label_names(path: Path) -> dict[str, dict[str, str]]:
     return names_by_column
 
 
-def _flat(table: pa.Table) -> pa.Table:
-    return _flat(table.flatten()) if any(map(pa.types.is_struct, table.schema.types)) else table
+def flat(table: pa.Table) -> pa.Table:
+    return flat(table.flatten()) if any(map(pa.types.is_struct, table.schema.types)) else table
 
 
 def _replaced(column: pa.ChunkedArray, rows: np.ndarray, values: list[Any], where: str) -> pa.ChunkedArray:
