@@ -12,7 +12,7 @@ from typing import Any, Literal, Self
 
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.yamlfile import Settings
-from casekit.errors import listed, nearest, quoted
+from casekit.errors import did_you_mean, listed, quoted
 
 GROUP = "casekit.judge_kinds"
 
@@ -66,6 +66,6 @@ def judge_settings(entry: Any) -> JudgeSettings:
         return candidates[key].model_validate({"name": entry[key], **entry})
     valid_keys = {setting for point in kinds.values() for setting in point.load().model_fields}
     typos = [
-        f"; for {quoted(key)} did you mean {nearest(str(key), valid_keys)!r}?" for key in entry if key not in valid_keys
+        f"; {quoted(key)} is unknown{did_you_mean(str(key), valid_keys)}" for key in entry if key not in valid_keys
     ]
     raise ValueError(f"a judge needs one of the keys {listed(sorted(kinds))}" + "".join(typos[:1]))

@@ -26,8 +26,10 @@ from casekit.errors import InputError, quoted
 from casekit.files import content_hash
 from casekit.tables.columns import FILE, LEFT_OUT, OUR_COLUMNS, TASK, match_columns
 from casekit.tables.exports import TIED
+from casekit.tables.frames import declared_classes
 from casekit.tables.layout import EMPTY_WORDS, Layout
 from casekit.tables.names import fold, fold_codes, fold_ids, twin_spellings, unify
+from casekit.tables.other_formats import refuse_other_format
 from casekit.tables.table import as_text, data_files, detect_layout, read_several
 from casekit.tables.writing import without_guards
 
@@ -89,6 +91,8 @@ def _classes_of(frame: pd.DataFrame, config: Config) -> list[str]:
     labels = [label for cell in cells.index for label in recorded_labels(cell, config.separator, lambda _: False)]
     mapping = config.mapping if isinstance(config.mapping, Mapping) else {}
     no_class = set(map(fold, map(str, [*config.exclude, *config.missing, *mapping])))
+    if declared := declared_classes(frame, table.columns[0]):  # in the order of a model's outputs
+        return [name for name in dict.fromkeys([*declared, *map(str, mapping.values())]) if fold(name) not in no_class]
     spelt = {
         fold(label): label
         for label in reversed([*fold_codes(pd.Series(labels, dtype="str")), *map(str, mapping.values())])
@@ -196,6 +200,7 @@ def load_rubric(config: Config, folder: Path, where: str, inputs: list[Path]) ->
 
 
 def _read_rubric(path: Path, columns: Mapping[str, str]) -> dict[str, Any]:
+    refuse_other_format(path)
     if path.suffix.lower() in codebook.SUFFIXES:
         return {"codebook": True, "classes": codebook.read_codebook(path, columns).entries}
     if columns:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from casekit.errors import InputError, listed, nearest, quoted
+from casekit.errors import InputError, did_you_mean, listed, quoted
 from casekit.tables.decoding import open_text
 
 # Far more than a real file needs. They stop a hostile one from using up the memory or the stack.
@@ -54,7 +54,9 @@ class Settings(BaseModel):
         keys = [field.alias or name for name, field in cls.model_fields.items()]
         for key in settings:
             if key not in keys:
-                raise ValueError(f"unknown key {quoted(key)}; did you mean {nearest(str(key), keys)!r}?")
+                raise ValueError(
+                    f"unknown key {quoted(key)}" + (did_you_mean(str(key), keys) or f"; use {listed(keys, 50)}")
+                )
         return {key: value for key, value in settings.items() if value is not None and not _is_blank(value)}
 
 

@@ -36,9 +36,9 @@ def match_columns(header: Sequence[str], columns: Sequence[str], optional: Seque
         if hits:
             positions[want] = hits[0]
         elif want in columns:
+            hint = f"; the nearest is {quoted(near)}" if (near := nearest(want, names)) else ""
             raise InputError(
-                f"{where} has no column {quoted(want)}; the nearest is {quoted(nearest(want, names))}. "
-                f"Its columns are {listed(filter(None, names))}."
+                f"{where} has no column {quoted(want)}{hint}. Its columns are {listed(filter(None, names))}."
             )
     return positions
 
@@ -58,6 +58,12 @@ def unique_names(header: Sequence[str]) -> list[str]:
         seen.add(name)
         names.append(name)
     return names
+
+
+def row_record(names: Sequence[str], row: Sequence[Any]) -> dict[str, Any]:
+    """A filled cell past the header's end is in a column without a name."""
+    past_the_end = {f"Unnamed: {i}": cell for i, cell in enumerate(row[len(names) :], len(names)) if cell is not None}
+    return dict(zip(names, row, strict=False)) | past_the_end
 
 
 def text_column(column: pd.Series) -> Any:

@@ -20,6 +20,7 @@ from casekit.tables.decoding import inner_suffix
 from casekit.tables.exports import Export, recognise
 from casekit.tables.layout import Layout
 from casekit.tables.names import fold_header
+from casekit.tables.other_formats import refuse_other_format
 from casekit.tables.records import Patch, Record, flattened, record_chunks, with_cells
 
 MAX_ROWS = 10_000_000
@@ -58,10 +59,11 @@ _FORMATS: list[FileFormat] = [csvfile, workbook, jsonfile, parquet]
 
 
 def format_of(path: Path) -> FileFormat:
+    refuse_other_format(path)
     for module in _FORMATS:
         if inner_suffix(path) in module.SUFFIXES:
             return module
-    raise InputError(f"{path}: casekit reads .csv, .tsv, .xlsx, .jsonl, .json and .parquet files.")
+    raise InputError(f"{path}: casekit reads .csv, .tsv, .xlsx, .jsonl, .json and .parquet files. Save it as one.")
 
 
 def read_table(

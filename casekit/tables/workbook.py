@@ -16,7 +16,7 @@ import pandas as pd
 
 from casekit.errors import InputError, listed, quoted
 from casekit.tables.cells import PaddedNumber, cell_text
-from casekit.tables.columns import OUR_COLUMNS, unique_names
+from casekit.tables.columns import OUR_COLUMNS, row_record, unique_names
 from casekit.tables.decoding import readable
 from casekit.tables.grids import (
     Fit,
@@ -123,7 +123,7 @@ def records(path: Path, layout: Layout) -> Iterator[Record]:
     rows = _rows(path, layout)
     noise = Noise(top := _texts(next(rows)))
     names = unique_names(top)
-    return (dict(zip(names, row, strict=False)) for row in rows if _texts(row) not in noise)
+    return (row_record(names, row) for row in rows if _texts(row) not in noise)
 
 
 def chunks(path: Path, layout: Layout, columns: Sequence[str], optional: Sequence[str]) -> Iterator[pd.DataFrame]:

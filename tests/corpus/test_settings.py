@@ -34,7 +34,7 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [{f'
         (BASE.replace("B]", "C]") + "mapping: {B: D}", "not in the class list.*leads it to 'D'"),
         (DATA + "classes: [A, a]", "are the same class"),
         (DATA + "classes: [A]", "at least two"),
-        (DATA + "classes: [A, Bee]", r"from row 2 on.*'B' \(nearest class: 'Bee'\)"),
+        (DATA + "classes: [A, Bee]", r"from row 2 on.*'B'\. "),
         (DATA + f"classes: {list(range(10_001))}", "over the limit of 10,000"),
         (DATA + "rubric: mc31", "neither a file.*'mc311'"),
         (DATA + "classes: [A\n", "line 3: not valid YAML"),
