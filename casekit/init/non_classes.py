@@ -38,7 +38,7 @@ def no_answers(names: Collection[str]) -> set[str]:
 
 
 def may_be_no_class(name: str) -> bool:
-    return bool(_MAYBE_CATCH_ALL.fullmatch(_words(name)) or _MAYBE_NO_ANSWER.fullmatch(fold(name)))
+    return bool(_MAYBE_CATCH_ALL.fullmatch(_words(name)) or _MAYBE_NO_ANSWER.fullmatch(fold(name)) or name == "NULL")
 
 
 def _words(name: str) -> str:

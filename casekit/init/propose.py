@@ -112,6 +112,8 @@ def propose(
     table = table.drop(columns=[name for name in OUR_COLUMNS if name in table])
     header = list(table.columns)
     shared = {key: value for key, value in layout.unusual.items() if len(parts) == 1 or key == "export"}
+    if len(layout.sheets) > 1:  # they are found at each reading, so that next month's sheet is not passed over
+        shared.pop("sheet", None)
     same_tool = all(other.export == layout.export for _, other in parts)
     if layout.export == "prodigy" and "label" in table and len(set(table["label"]) - {""}) == 1:
         raise InputError(_BINARY_TASKS.format(path=path))

@@ -15,19 +15,14 @@ from casekit.tables.names import fold_header
 def empty_words(head: pd.DataFrame) -> list[str]:
     """The words that stand for an empty cell in a table that starts so.
 
-    NULL may also be a class or a text. So the table must have no empty cell, and must have NULL in several columns
-    or repeat it in one whose other cells mostly differ.
+    NULL may also be a class or a text, if it is in one column of a table that has empty cells too.
     """
     null, backslash_n = EMPTY_WORDS
     head = head.drop(columns=list(OUR_COLUMNS), errors="ignore")
     if head.eq(backslash_n).any(axis=None):
         return [backslash_n]
-    with_null = [column for _, column in head.items() if column.eq(null).any()]
-    if not with_null or head.eq("").any(axis=None):
-        return []
-    others = with_null[0][with_null[0] != null]
-    is_no_class = len(head) - len(others) > 1 and others.nunique() > len(others) / 2
-    return [null] if len(with_null) > 1 or is_no_class else []
+    with_null = head.eq(null).any().sum()
+    return [null] if with_null > 1 or (with_null and not head.eq("").any(axis=None)) else []
 
 
 def as_meant(chunks: Iterable[pd.DataFrame], layout: Layout) -> Iterator[pd.DataFrame]:

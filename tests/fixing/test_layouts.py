@@ -83,7 +83,7 @@ def nested(rows):
 DETECTED = {
     nulls: ("csv", {"empty": ["NULL"]}),
     database_dump: ("csv", {"empty": ["\\N"], "escape": "\\"}),
-    sheets: ("xlsx", {"sheet": ["April", "May"]}),
+    sheets: ("xlsx", {}),
     second_header: ("csv", {"header": [1, 2]}),
     checkboxes: ("csv", {"header": [1, 2]}),
     checkboxes_on_a_sheet: ("xlsx", {"header": [1, 2]}),
@@ -115,7 +115,7 @@ def test_a_detected_layout_is_written_back_with_only_the_labels_changed(saved):
     frame["text"] += " ~"
     Path(name := f"rows.{suffix}").write_bytes(saved(rows_of(frame, "label")))
     casekit.init(name)
-    assert yaml.safe_load(Path("corpus.yaml").read_text())["format"] == expected
+    assert yaml.safe_load(Path("corpus.yaml").read_text()).get("format", {}) == expected
     assert labels_in(name) == list(frame["label"])
 
     study = answered(frame)
@@ -133,6 +133,15 @@ def test_each_sheet_is_like_a_file_and_the_last_of_an_overlap_counts(write):
     assert list(casekit.load().corpus.rows["file"]) == ["rows.xlsx [April]"] * 15 + ["rows.xlsx [May]"] * 15
     write(data="rows.xlsx", classes=planted.CLASSES, format={"sheet": "April"})
     assert len(casekit.load().corpus) == 20
+
+
+def test_a_sheet_that_is_added_after_init_is_read():
+    rows = rows_of(planted.corpus(90), "label")
+    sheets = {"April": [HEADER, *rows[:30]], "May": [HEADER, *rows[30:60]]}
+    Path("rows.xlsx").write_bytes(as_workbook(sheets))
+    casekit.init("rows.xlsx")
+    Path("rows.xlsx").write_bytes(as_workbook(sheets | {"June": [HEADER, *rows[60:]]}))
+    assert len(casekit.load().corpus) == 90
 
 
 def test_a_repeated_header_holds_several_labels_and_is_kept(write):

@@ -28,8 +28,8 @@ def patched(path, layout, edits):
 @pytest.mark.parametrize(
     "text",
     [
-        "text,label\na,NULL\nb,NULL\nc,TYPE\nd,TYPE\ne,TYPE\n",
-        "text,label\nNULL,A\nNULL,NULL\nc,\n",
+        "text,label\na,NULL\nb,NULL\nc,TYPE\nd,TYPE\ne,\n",
+        "text,label\nNULL,A\nNULL,B\nc,\n",
         'text,label\n"in C:\\temp\\",A\n"say \\""no\\""",B\n',
         "id,text,label\n,no id,A\n2,b,B\n",
         "id,text,label\n,no id,Response\n2,b,Response\n",
@@ -47,6 +47,13 @@ def test_null_stays_a_class_where_it_is_listed_and_a_text_in_read_table(write):
     assert list(read_table("rows.csv")["label"]) == ["NULL", "TYPE"]
     write(data="rows.csv", classes=["RANGE", "TYPE"])
     assert list(casekit.load().corpus.rows["label"]) == ["TYPE"]
+
+
+@pytest.mark.parametrize(
+    "text", ["text,label,label\na,A,NULL\nb,B,NULL\nc,A,B\n", "text,label,closed\n,NULL,NULL\nb,A,NULL\n"]
+)
+def test_null_is_empty_in_a_spare_label_column_and_beside_an_empty_cell(text):
+    assert detected("a.csv", text.encode())[1].unusual == {"empty": ["NULL"]}
 
 
 @pytest.mark.parametrize("setting", ["[NULL]", '["NULL"]'])

@@ -2,6 +2,8 @@
 
 import re
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -121,6 +123,8 @@ def test_scores_of_the_earlier_method_are_read_until_it_runs_again(cached, monke
     with monkeypatch.context() as earlier:
         earlier.setitem(local._METHOD, "local", 1)
         example_study().judge()
+    with closing(sqlite3.connect(".casekit/store.sqlite")) as store:
+        store.execute("PRAGMA user_version = 8")
     assert example_study().audit().judged == example_study().plan().local_texts == len(EXAMPLE)
 
 
