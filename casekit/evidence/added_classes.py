@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from casekit.evidence.evidence import Evidence
-from casekit.quality.label_features import graded
+from casekit.quality.class_model import graded
 from casekit.stats.sets import ones, only_rows, row_of_entry, select
 
 _SURELY_LISTED = 2  # a text's first rivals, which are on a shortlist of any size

@@ -5,6 +5,7 @@
 | What did the panel or a person say of this label? | `answered` |
 | Which classes fit this text, to those who never saw its label? | `sets` |
 | How likely is it that people would change this label? | `model` |
+| Which class does this text, or a new one, belong to? | `class_model` |
 | What is printed beside a label? | `shown`: the answer, or else the model's guess |
 | What share of all labels is wrong? | `headline`: `review`, by people, or `panel.survey` |
 """
@@ -23,7 +24,9 @@ from casekit.evidence.dated_texts import changed_codes
 from casekit.evidence.panel import NoVotes, Panel
 from casekit.evidence.shown_verdicts import ShownVerdicts
 from casekit.evidence.surveys import assisted, gold_survey, queue_survey
+from casekit.evidence.taught_labels import taught_labels
 from casekit.judges.people import People
+from casekit.quality.class_model import ClassModel
 from casekit.quality.model import AnsweredLabels, LabelModel
 from casekit.quality.proxy_model import ProxyModel
 from casekit.quality.witnesses import Witnesses
@@ -221,6 +224,11 @@ class Evidence:
     @cached_property
     def model(self) -> LabelModel:
         return LabelModel(self.witnesses, self.answered, self.people.votes)
+
+    @cached_property
+    def class_model(self) -> ClassModel:
+        """It has learnt from people's answers, so no line-up, shortlist or estimate may rest on it."""
+        return self.proxy_model.class_model_from(taught_labels(self.people, self.proxy_model.relabelled))
 
     @cached_property
     def shown(self) -> ShownVerdicts:

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.sparse import block_diag, csr_array
-from scipy.special import softmax
 
 from casekit.corpus.corpus import Corpus, Status
 from casekit.corpus.indices import ByText
 from casekit.corpus.masking import mask
-from casekit.quality.label_features import OUT_OF_SAMPLE_IN_ODDS, graded
+from casekit.quality.class_model import ClassModel, graded
 from casekit.quality.new_classes import apartness, closeness, groups
 from casekit.quality.out_of_sample import OutOfSample, unit_vectors
 from casekit.quality.phrases import phrase_counts, typical_phrases
@@ -24,12 +23,8 @@ from casekit.stats.ridge import out_of_sample_scores
 class CatchAllParameters:
     """`benchmarks.product.taxonomy` and `benchmarks.product.catch_alls` chose these, on small and large catch-alls."""
 
-    # A class is suggested from these log-odds of the proxy and the out-of-sample model together, and this share of
-    # their belief.
-    least_log_odds: float = 2.3
-    least_belief: float = 0.25
-    least_share_alone: float = 0.5  # without the local judge, the out-of-sample model must give it a majority
-    # Both always have a best class, even for a thank-you note. So the class must also hold a text as close as this
+    least_probability: float = 0.5  # a class is suggested if it is likelier than all others together
+    # There is always a best class, even for a thank-you note. So the class must also hold a text as close as this
     # share of filed texts, the loneliest, have in theirs.
     loneliest_share: float = 0.05
     # A large catch-all holds whole topics, so there the catch-all competes as a class of its own. The share of similar
@@ -120,13 +115,15 @@ class _Space:
         return unit_vectors(unit_vectors(self._out_of_sample.embeddings[rows]) - self._usual_embedding)
 
 
-def sort_catch_alls(out_of_sample: OutOfSample, proxy: Answers | None) -> CatchAlls:
-    """`proxy` is the local judge's reading, if it has read every text."""
+def sort_catch_alls(model: ClassModel) -> CatchAlls:
+    """The `model` is of the recorded labels."""
+    out_of_sample = model.out_of_sample
+    proxy = model.proxy
     corpus = out_of_sample.corpus
     if not len(corpus.needing_a_class):
         return CatchAlls(np.full(len(corpus.texts), -1), np.zeros(0, dtype=int), [], {})
     inputs = out_of_sample.content, proxy and (proxy.state, proxy.accept, proxy.support)
-    kept = corpus.cache.arrays("catch-alls", inputs, lambda: _as_arrays(_sorted(out_of_sample, proxy)))
+    kept = corpus.cache.arrays("catch-alls", inputs, lambda: _as_arrays(_sorted(model)))
     lists = json.loads(str(kept["lists"]))
     candidates = [Candidate(np.array(rows), phrases) for rows, phrases in lists["candidates"]]
     return CatchAlls(kept["suggested"], kept["surest_first"], candidates, dict(lists["recodings"]))
@@ -140,15 +137,16 @@ def _as_arrays(result: CatchAlls) -> dict[str, np.ndarray]:
     return {"suggested": result.suggested, "surest_first": result.surest_first, "lists": np.array(json.dumps(lists))}
 
 
-def _sorted(out_of_sample: OutOfSample, proxy: Answers | None) -> CatchAlls:
+def _sorted(model: ClassModel) -> CatchAlls:
+    out_of_sample = model.out_of_sample
     corpus = out_of_sample.corpus
     suggested = np.full(len(corpus.texts), -1)
-    recodings = _recodings(out_of_sample, proxy)
+    recodings = _recodings(model)
     if not (corpus.status == Status.CATCH_ALL).any():
         return CatchAlls(suggested, np.zeros(0, dtype=int), [], recodings)
 
     space = _Space(out_of_sample)
-    best = _best_classes(out_of_sample, proxy, space)
+    best = _best_classes(model, space)
     homeless, likeness = _homeless_groups(out_of_sample, space, best)
     candidates = _named(out_of_sample, space, _with_the_rest(corpus, space, best, homeless, likeness))
 
@@ -157,48 +155,40 @@ def _sorted(out_of_sample: OutOfSample, proxy: Answers | None) -> CatchAlls:
         suggested[candidate.rows] = -1
     suggested[corpus.status == Status.INVALID_CODE] = -1
     rows = np.flatnonzero(suggested >= 0)
-    rows = rows[np.argsort(-best["log_odds"][rows].to_numpy(), kind="stable")]
+    rows = rows[np.argsort(-best["probability"][rows].to_numpy(), kind="stable")]
     return CatchAlls(suggested, rows[~pd.Index(corpus.source_keys[rows]).duplicated()], candidates, recodings)
 
 
-def _recodings(out_of_sample: OutOfSample, proxy: Answers | None) -> dict[int, list[int]]:
+def _recodings(model: ClassModel) -> dict[int, list[int]]:
     """First the likeliest among the nearest codes, and then among all."""
-    corpus = out_of_sample.corpus
+    corpus = model.out_of_sample.corpus
     if not (corpus.status == Status.INVALID_CODE).any():
         return {}
     recodings = {}
-    for rows, scores in out_of_sample.scores(np.flatnonzero(corpus.status == Status.INVALID_CODE)):
-        for row, log_odds in zip(rows.tolist(), _log_odds(proxy, rows, scores), strict=True):
-            ranked = np.argsort(-log_odds, kind="stable")
+    for rows, scores in model.of_rows(np.flatnonzero(corpus.status == Status.INVALID_CODE)):
+        for row, probabilities in zip(rows.tolist(), scores, strict=True):
+            ranked = np.argsort(-probabilities, kind="stable")
             near = ranked[np.isin(ranked, corpus.rubric.near_code(corpus.texts["label"].iloc[row]))]
             recodings[row] = [*near[:_NEAR_CODES].tolist(), *ranked[: 2 * _NEAR_CODES].tolist()]
     return recodings
 
 
-def _log_odds(proxy: Answers | None, rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    return OUT_OF_SAMPLE_IN_ODDS * scores + (graded(proxy, rows) if proxy else 0)
-
-
-def _best_classes(out_of_sample: OutOfSample, proxy: Answers | None, space: _Space) -> pd.DataFrame:
+def _best_classes(model: ClassModel, space: _Space) -> pd.DataFrame:
     """By row: its best class, how sure that is, and the share of similar texts that is filed there."""
-    corpus = out_of_sample.corpus
+    corpus = model.out_of_sample.corpus
+    proxy = model.proxy
     barred = [code for code in map(corpus.rubric.find, corpus.config.exclude) if code >= 0]
     filed = space.filed_vectors, space.filed_codes
     usual_closeness = closeness(*filed, *filed, rank=2)  # the nearest to a filed text is itself
     least_closeness = np.quantile(np.nan_to_num(usual_closeness, nan=1), CATCH_ALLS.loneliest_share)
     blocks = []
-    for rows, scores in out_of_sample.scores(corpus.needing_a_class):
-        log_odds = _log_odds(proxy, rows, scores)
-        log_odds[:, barred] = -np.inf
-        classes = log_odds.argmax(axis=1)
+    for rows, shares, probabilities in model.read(corpus.needing_a_class):
+        probabilities[:, barred] = 0
+        classes = probabilities.argmax(axis=1)
         best = np.arange(len(rows)), classes
-        if proxy:
-            belief = softmax(log_odds, axis=1)[best]
-            sure = (log_odds[best] >= CATCH_ALLS.least_log_odds) & (belief >= CATCH_ALLS.least_belief)
-        else:
-            sure = scores[best] >= CATCH_ALLS.least_share_alone
+        sure = probabilities[best] >= CATCH_ALLS.least_probability
         sure[sure] = closeness(space.vectors(rows[sure]), classes[sure], *filed) >= least_closeness
-        columns = {"class": classes, "log_odds": log_odds[best], "sure": sure, "share": scores[best]}
+        columns = {"class": classes, "probability": probabilities[best], "sure": sure, "share": shares[best]}
         blocks.append(pd.DataFrame(columns, index=rows))
     best_by_row = pd.concat(blocks).sort_index().assign(without_rows=False)
     best_by_row["sure"] &= _beats_the_catch_all(corpus, space, best_by_row["class"].to_numpy())

@@ -4,7 +4,7 @@ They are a blind proxy and the out-of-sample model, and each is wrong in its own
 names; the out-of-sample model repeats the institution's habits.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -12,9 +12,9 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 from scipy.special import expit, logit
 
+from casekit.quality.class_model import LEAST_CHANCE, USUAL_RATE, Reading, graded, likeliest
 from casekit.stats.answers import Answers
-from casekit.stats.ridge import Scored
-from casekit.stats.sets import at, sparse_from_arrays, sparse_to_arrays
+from casekit.stats.sets import at, from_marks, sparse_from_arrays, sparse_to_arrays
 from casekit.stats.votes import Verdict
 
 Cells = tuple[np.ndarray, np.ndarray]  # rows and columns
@@ -61,9 +61,6 @@ class PWrongParameters:
     # A rival's lead counts for more among many classes, where it is less often a near miss: from 5 classes on.
     few_classes: int = 5
     max_crowding: float = 3  # reached at about 100 classes
-    # In choosing a class to suggest, a whole share of the out-of-sample model counts as this many of the proxy's
-    # log-odds.
-    out_of_sample_in_odds: float = 6.0
 
     # The out-of-sample model confirms a label if it gives it this share of similar texts, or more than any other class.
     confirming_share: float = 0.35
@@ -79,7 +76,6 @@ class PWrongParameters:
 
 
 P_WRONG = PWrongParameters()
-OUT_OF_SAMPLE_IN_ODDS = P_WRONG.out_of_sample_in_odds
 RIVALS = 5  # enough to fill a line-up
 _NEGLIGIBLE_SHARE = 0.06  # leaving out smaller shares keeps the matrix sparse
 _LEAST_SCORE = 0.01  # ridge regression's scores may be negative, and a share cannot be
@@ -122,74 +118,69 @@ class LabelFeatures:
         return LabelFeatures(**{name: values[labels] for name, values in vars(self).items()})
 
 
-def graded(proxy: Answers, rows: np.ndarray) -> np.ndarray:
-    """The proxy's log-odds for every class on these rows. One that gives only sets is taken as 90% right."""
-    if proxy.support is None:
-        support = np.where(proxy.answered[rows, None], 0.1 + 0.8 * proxy.accept[rows].toarray(), 0.5)
-        return _clipped_logit(support)
-    support = proxy.support[rows]
-    if support.dtype == np.float16:  # which has few enough values to look them up
-        return _LOGIT_OF_FLOAT16[support.view(np.uint16)]
-    return _clipped_logit(support.astype(np.float32))
-
-
-def _clipped_logit(support: np.ndarray) -> np.ndarray:
-    return logit(support.clip(1e-4, 1 - 1e-3))
-
-
-_LOGIT_OF_FLOAT16 = _clipped_logit(np.arange(2**14, dtype=np.uint16).view(np.float16).astype(np.float32))  # 0 to 2
-
-
 def label_features(
     proxy: Answers | None,
-    out_of_sample: Iterable[Scored],
+    readings: Iterable[Reading],
     labels: np.ndarray,
     all_labels: csr_array,
     training: np.ndarray | None = None,
     most_rivals: int = RIVALS,
+    surprise: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None,
 ) -> LabelFeatures:
-    """`out_of_sample` must cover every row. Without a proxy, it speaks alone.
+    """The class model's `readings` must cover every row. Given its `surprise`, p_wrong comes from that alone.
 
     `all_labels` has each row's other recorded labels too, which are no rivals of this one. How the proxy reads each
     class is learnt from the `training` rows, in an order that is not the file's; by default from all.
     """
     classes = all_labels.shape[1]
     training = np.arange(len(labels)) if training is None else training
-    trust = trust_in(proxy, labels, training) if proxy else 0.0
+    trust = trust_in(proxy, labels, training) if proxy and not surprise else 0.0
     class_sizes = 1 + np.bincount(labels[training], minlength=classes)
-    odds_against, label_score, rival_lead, balanced_lead = np.zeros((4, len(labels)))
+    odds_against, label_score, rival_score, balanced_lead = np.zeros((4, len(labels)))
     usual = np.zeros(len(labels), np.int32)
-    rivals = np.zeros((len(labels), min(most_rivals, classes)), np.int32)
-    expected_blocks = []
-    block_rows = []
-    for rows, scores in out_of_sample:
+    rivals = np.zeros((len(labels), min(most_rivals, max(1, classes - 1))), np.int32)
+    expected = [csr_array((0, classes), dtype=np.float32)]
+    block_rows = [np.zeros(0, dtype=int)]
+    for rows, shares, probabilities in readings:
         recorded = np.arange(len(rows)), labels[rows]
-        proxy_odds = graded(proxy, rows) if proxy else np.zeros_like(scores)
-        odds_against[rows] = -proxy_odds[recorded]
-        label_score[rows] = scores[recorded]
-        usual[rows] = scores.argmax(axis=1)
-        votes = trust / 2 * expit(proxy_odds) + (1 - trust / 2) * scores.clip(0, 1)
-        expected_blocks.append(csr_array(np.where(votes >= _NEGLIGIBLE_SHARE, votes, 0).astype(np.float32)))
-        block_rows.append(rows)
-
         not_rivals = all_labels[rows].nonzero()
-        balanced_lead[rows] = _balanced_lead(scores, class_sizes, recorded, not_rivals)
-        scores[not_rivals] = -1  # finite, so that a row that has every class still has a lead
-        rival_lead[rows] = scores.max(axis=1) - label_score[rows]
-        scores[not_rivals] = -np.inf
-        belief = trust * proxy_odds + P_WRONG.out_of_sample_in_odds * scores
-        for place in range(rivals.shape[1]):
-            rivals[rows, place] = best = belief.argmax(axis=1)
-            belief[np.arange(len(rows)), best] = -np.inf
+        usual[rows] = shares.argmax(axis=1)
+        if surprise:
+            votes = probabilities
+            label_score[rows], rival_score[rows] = _chances(probabilities, recorded, not_rivals)
+        else:
+            proxy_odds = graded(proxy, rows) if proxy else np.zeros_like(shares)
+            votes = trust / 2 * expit(proxy_odds) + (1 - trust / 2) * shares.clip(0, 1)
+            odds_against[rows] = -proxy_odds[recorded]
+            label_score[rows] = shares[recorded]
+            balanced_lead[rows] = _balanced_lead(shares, class_sizes, recorded, not_rivals)
+            shares[not_rivals] = -1  # finite, so that a row that has every class still has a lead
+            rival_score[rows] = shares.max(axis=1)
+        expected.append(csr_array(from_marks(votes >= _NEGLIGIBLE_SHARE).multiply(votes), dtype=np.float32))
+        block_rows.append(rows)
+        probabilities[not_rivals] = -1
+        rivals[rows] = likeliest(probabilities, rivals.shape[1])
 
+    rival_lead = rival_score - label_score
+    if surprise:
+        values = np.column_stack([surprise(labels, label_score), label_score, rival_lead])
+        log_odds = logit(USUAL_RATE) + values[:, 0]
+    else:
+        by_proxy = _weighed_by_class(odds_against, labels, classes, np.bincount(training, minlength=len(labels)))
+        alone = P_WRONG.alone_intercept + P_WRONG.alone_lead * balanced_lead
+        values = _feature_matrix(trust * by_proxy + (1 - trust) * alone, label_score, rival_lead, classes)
+        log_odds = P_WRONG.intercept + values @ P_WRONG.weights
     confirmed = (rival_lead <= 0) | (label_score >= P_WRONG.confirming_share)
     row_order = np.argsort(np.concatenate(block_rows))
-    by_proxy = _weighed_by_class(odds_against, labels, classes, np.bincount(training, minlength=len(labels)))
-    alone = P_WRONG.alone_intercept + P_WRONG.alone_lead * balanced_lead
-    proxy_against = trust * by_proxy + (1 - trust) * alone
-    values = _feature_matrix(proxy_against, label_score, rival_lead, classes)
-    log_odds = P_WRONG.intercept + values @ P_WRONG.weights
-    return LabelFeatures(log_odds, values, confirmed, usual, rivals, vstack(expected_blocks, "csr")[row_order])
+    return LabelFeatures(log_odds, values, confirmed, usual, rivals, vstack(expected, "csr")[row_order])
+
+
+def _chances(probabilities: np.ndarray, recorded: Cells, not_rivals: Cells) -> tuple[np.ndarray, np.ndarray]:
+    """Of each label, and of its best rival. A row's other labels do not compete."""
+    others = probabilities.copy()
+    others[not_rivals] = 0
+    in_play = np.maximum(probabilities[recorded] + others.sum(axis=1), LEAST_CHANCE)
+    return probabilities[recorded] / in_play, others.max(axis=1) / in_play
 
 
 def trust_in(proxy: Answers, labels: np.ndarray, training: np.ndarray) -> float:
@@ -252,3 +243,9 @@ def weighed_verdicts(
         Verdict.SUPPORTED: (accepted & ~convincing) | cleared,
     }
     return np.select(list(cases.values()), list(cases), Verdict.UNDECIDED).astype(np.int8)
+
+
+def verdicts_by_p_wrong(confirmed: np.ndarray, p_wrong: np.ndarray) -> np.ndarray:
+    """A label is in doubt once it is likelier to be wrong than labels are in general."""
+    cases = [(p_wrong >= P_WRONG.convincing_p_wrong) & ~confirmed, p_wrong < USUAL_RATE]
+    return np.select(cases, [Verdict.UNSUPPORTED, Verdict.SUPPORTED], Verdict.UNDECIDED).astype(np.int8)

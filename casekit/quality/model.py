@@ -13,8 +13,7 @@ from scipy.sparse import csr_array, vstack
 from scipy.special import expit, logit
 
 from casekit.corpus.indices import ByLabel
-from casekit.quality.label_features import weighed_verdicts
-from casekit.quality.many_classes import verdicts_by_p_wrong
+from casekit.quality.label_features import verdicts_by_p_wrong, weighed_verdicts
 from casekit.quality.proxy_model import ProxyModel
 from casekit.quality.refit import Prior, Refit
 from casekit.quality.witnesses import MOST_FITTED, Witnesses

@@ -1,6 +1,6 @@
 """The out-of-sample model over a corpus: for all groups together, or within each."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import cast
@@ -14,8 +14,10 @@ from casekit.corpus.corpus import Corpus
 from casekit.corpus.derived import hash_of
 from casekit.corpus.indices import ByRow, ByText
 from casekit.corpus.keys import uniform
+from casekit.corpus.own_model import OwnModel
 from casekit.stats.char_ngrams import CharNgramTfidf
-from casekit.stats.ridge import Scored, out_of_sample_scores
+from casekit.stats.ridge import Ridge, out_of_sample_scores
+from casekit.stats.sets import sizes
 
 # The model's size. `benchmarks.product.first_run` chose the dimensions and the penalty.
 _NGRAM_DIMENSIONS = 2048  # 4,096 rank no better
@@ -24,6 +26,7 @@ _PENALTY = 2.0
 _MOST_FITTED = 20_000  # past this many rows, it is fitted to a seeded sample: more barely changes it
 _LEAST_TO_BE_THE_CLASS = 10  # rows
 _IDF_TEXTS = 5000
+_LEAST_IDF_TEXTS = 100  # fewer audited rows share too few n-grams, so the rows that need a class count too
 COMPACT_DIMENSIONS = 512
 _MOST_KEPT = 200_000  # at most 700 MB
 
@@ -44,7 +47,7 @@ def unit_vectors(vectors: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class OutOfSample:
-    """It goes by character n-grams, the local judge's `embeddings` and the user's own model, where there are any.
+    """It goes by character n-grams, the local judge's `embeddings` and the user's `own_model`, where there are any.
 
     It learns nothing from the labels of the rows that are `held_out`.
     """
@@ -52,12 +55,17 @@ class OutOfSample:
     corpus: Corpus
     embeddings: ByText | None
     held_out: ByRow | None = None
+    own_model: OwnModel = OwnModel()
     _policy: dict[bytes, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def content(self) -> str:
         """A hash of all that it is fitted to, for the cache."""
-        return hash_of((self.corpus.content, self.embeddings, self.held_out))
+        return hash_of((self.corpus.content, self.embeddings, self.held_out, self.has_own_model))
+
+    @property
+    def has_own_model(self) -> bool:
+        return any(part is not None for part in self.own_model)
 
     @cached_property
     def shuffled_labels(self) -> np.ndarray:
@@ -67,6 +75,9 @@ class OutOfSample:
     @cached_property
     def shuffled_rows(self) -> np.ndarray:
         return np.argsort(uniform(self.corpus.label_keys[self.corpus.labels.first], "practice", 0))
+
+    def _shuffled(self, rows: np.ndarray) -> np.ndarray:
+        return rows[np.argsort(self.text_keys[rows], kind="stable")]
 
     @property
     def is_training(self) -> ByRow:
@@ -101,6 +112,8 @@ class OutOfSample:
     @cached_property
     def _ngrams(self) -> CharNgramTfidf:
         rows = self.corpus.labels.row[self.shuffled_labels[:_IDF_TEXTS]]
+        if len(rows) < _LEAST_IDF_TEXTS:
+            rows = np.append(rows, self._shuffled(self.corpus.needing_a_class)[: _IDF_TEXTS - len(rows)])
         return CharNgramTfidf.fit(self.texts.iloc[rows])
 
     @cached_property
@@ -115,26 +128,35 @@ class OutOfSample:
         return self.corpus.gist_keys
 
     def features(self, rows: np.ndarray, dimensions: int = _NGRAM_DIMENSIONS) -> np.ndarray:
-        theirs = self.corpus.own_model.embeddings
         embeddings = [] if self.embeddings is None else [self.embeddings[rows]]
-        if theirs is not None:  # centred, since many models' vectors all point much the same way
-            embeddings = [*embeddings, theirs[rows] - self._own_centre]
+        if self.own_model.embeddings is not None:  # centred, since many models' vectors all point much the same way
+            embeddings.append(self.own_model.embeddings[rows] - self._own_centre)
+        return self.features_of(self.texts.iloc[rows], embeddings, dimensions)
+
+    def features_of(
+        self, texts: pd.Series, embeddings: Sequence[np.ndarray], dimensions: int = _NGRAM_DIMENSIONS
+    ) -> np.ndarray:
+        """A unit vector of each kind, side by side, the n-grams first."""
+        if self.own_model.embeddings is not None:
             dimensions = min(dimensions, _BESIDE_OWN_MODEL)
-        ngrams = self._ngrams.vectors(self.texts.iloc[rows], dimensions)
+        ngrams = self._ngrams.vectors(texts, dimensions)
         return np.hstack([ngrams, *map(unit_vectors, embeddings)]) if embeddings else ngrams
 
-    def likeness_to_classes(self, rows: np.ndarray) -> np.ndarray:
+    @property
+    def kinds_of_feature(self) -> int:
+        return 1 + (self.embeddings is not None) + (self.own_model.embeddings is not None)
+
+    def likeness_to_classes(self, features: np.ndarray) -> np.ndarray:
         """Rows by classes: the cosine of a text's character n-grams with those of a class's name and description."""
-        return self._ngrams.vectors(self.texts.iloc[rows], _NGRAM_DIMENSIONS) @ self._class_ngrams.T
+        return features[:, : self._class_ngrams.shape[1]] @ self._class_ngrams.T
 
     @cached_property
     def _class_ngrams(self) -> np.ndarray:
-        glosses = pd.Series([item.gloss for item in self.corpus.rubric.classes], dtype="str")
-        return self._ngrams.vectors(glosses, _NGRAM_DIMENSIONS)
+        return self.features_of(pd.Series([item.gloss for item in self.corpus.rubric.classes], dtype="str"), [])
 
     @cached_property
     def _own_centre(self) -> np.ndarray:
-        return cast(np.ndarray, self.corpus.own_model.embeddings).mean(axis=0)
+        return cast(np.ndarray, self.own_model.embeddings).mean(axis=0)
 
     def compact_features(self, rows: np.ndarray) -> np.ndarray:
         """Smaller features, for learning from answers. They are kept, so that each new answer is quick."""
@@ -147,24 +169,19 @@ class OutOfSample:
         blocks = np.array_split(np.arange(len(self.corpus)), 1 + len(self.corpus) // 10_000)
         return np.vstack([self.features(rows, COMPACT_DIMENSIONS) for rows in blocks])
 
-    def scores(self, rows: np.ndarray) -> Iterator[Scored]:
-        """For any of the corpus's texts, in blocks. Each is scored as if it and its near-copies had been left out."""
-        order = self.shuffled_rows
-        stand_in = self.stand_in[: len(self.corpus)]
-        members = csr_array((1 / np.bincount(stand_in)[stand_in], (stand_in, np.arange(len(order)))), (len(order),) * 2)
-        pool = self.sample_of(stand_in == np.arange(len(order)))
-        targets = members @ self.corpus.recorded
-        blocks = out_of_sample_scores(self.features, targets, pool, rows, _PENALTY, self.stand_in)
-        return blocks if self.corpus.own_model.pred_probs is None else map(self._with_own_probabilities, blocks)
+    def fit(self, targets: csr_array) -> Ridge:
+        """To the texts that have `targets`, or to as many of them as are worth it."""
+        has_targets = sizes(targets) > 0
+        others = self.corpus.needing_a_class
+        order = np.append(self._shuffled(others[has_targets[others]]), self.shuffled_rows)
+        return Ridge(self.features, targets, order[has_targets[order]][:_MOST_FITTED], _PENALTY)
 
-    def _with_own_probabilities(self, block: Scored) -> Scored:
+    def with_own_probabilities(self, rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """The user's model has learnt the same labels, so the two are averaged."""
-        theirs = cast(np.ndarray, self.corpus.own_model.pred_probs)[block.rows]
-        return Scored(block.rows, np.where(np.isnan(theirs), block.scores, (block.scores + theirs) / 2))
-
-    def scores_for(self, rows: np.ndarray) -> Iterator[Scored]:
-        """By place in `rows`, which may name a row several times: once for each of its labels."""
-        return map(_by_place(rows), self.scores(self.shuffled_rows))
+        if self.own_model.pred_probs is None:
+            return scores
+        theirs = self.own_model.pred_probs[rows]
+        return np.where(np.isnan(theirs), scores, (scores + theirs) / 2)
 
     def is_policy(self, labels: np.ndarray) -> np.ndarray:
         """For each of `labels`, whether its row's group files similar texts under it too."""
@@ -187,7 +204,7 @@ class OutOfSample:
         members = pd.Series(order).groupby(group[order]).indices
         most = max(_MOST_FITTED // len(wanted), _LEAST_IN_GROUP)
         features = partial(self.features, dimensions=_CAUSE_DIMENSIONS)
-        by_label = _by_place(corpus.labels.row)
+        by_label = by_place(corpus.labels.row)
         for name, positions in wanted.items():
             training = order[members[name][:most]]
             if len(training) < HABIT_ROWS:
@@ -196,20 +213,21 @@ class OutOfSample:
             usual = counts / len(training)
             needed = np.where(counts >= HABIT_ROWS, np.minimum(usual + _LIFT * (1 - usual), _ALWAYS_ENOUGH), np.inf)
             blocks = out_of_sample_scores(features, corpus.recorded, training, rows[positions], _PENALTY)
-            for block, scores in map(by_label, blocks):
-                policy[block] = scores[np.arange(len(block)), codes[block]] >= needed[codes[block]]
+            for block, scores in blocks:
+                places, in_block = by_label(block)
+                policy[places] = scores[in_block, codes[places]] >= needed[codes[places]]
         return policy[labels]
 
 
-def _by_place(rows: np.ndarray) -> Callable[[Scored], Scored]:
-    """Turns a block of scores by row into one by place in `rows`."""
+def by_place(rows: np.ndarray) -> Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]:
+    """`rows` may name a row several times. From a block of rows: their places there, and each one's in the block."""
     places = np.argsort(rows, kind="stable")
     counts = np.bincount(rows)
     starts = np.cumsum(counts) - counts
 
-    def by_place(block: Scored) -> Scored:
-        in_block = np.repeat(np.arange(len(block.rows)), counts[block.rows])
+    def of_block(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        in_block = np.repeat(np.arange(len(block)), counts[block])
         nth_of_row = np.arange(len(in_block)) - np.searchsorted(in_block, in_block)
-        return Scored(places[starts[block.rows[in_block]] + nth_of_row], block.scores[in_block])
+        return places[starts[block[in_block]] + nth_of_row], in_block
 
-    return by_place
+    return of_block

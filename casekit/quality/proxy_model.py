@@ -3,9 +3,9 @@
 It ranks; it measures and changes nothing.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,18 +15,16 @@ from scipy.special import expit
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.derived import hash_of
 from casekit.corpus.indices import ByLabel, ByRow, ByVersion
+from casekit.corpus.own_model import OwnModel
 from casekit.corpus.rubric import MANY_CLASSES
 from casekit.quality.catchalls import CatchAlls, sort_catch_alls
+from casekit.quality.class_model import USUAL_RATE, ClassModel, Reading
 from casekit.quality.history import Relabelled
-from casekit.quality.label_features import RIVALS, LabelFeatures, graded, label_features
-from casekit.quality.many_classes import features_among_many
-from casekit.quality.out_of_sample import OutOfSample
+from casekit.quality.label_features import RIVALS, LabelFeatures, label_features
+from casekit.quality.out_of_sample import OutOfSample, by_place
 from casekit.stats.answers import Answers
 from casekit.stats.sets import one_hot
 from casekit.stats.votes import Votes, count_votes
-
-USUAL_RATE = 0.15  # of wrong labels, where nothing better is known: about what the paper found
-_SPELLING_IN_ODDS = 25  # which gives a cosine of character n-grams about the weight that a proxy's log-odds get
 
 
 class Versions(NamedTuple):
@@ -57,7 +55,26 @@ class ProxyModel:
 
     @cached_property
     def out_of_sample(self) -> OutOfSample:
-        return OutOfSample(self.corpus, self.proxy.embeddings if self.proxy else None, self.held_out)
+        embeddings = self.proxy.embeddings if self.proxy else None
+        return OutOfSample(self.corpus, embeddings, self.held_out, self.corpus.own_model)
+
+    @cached_property
+    def class_model(self) -> ClassModel:
+        """From the recorded labels and no answer, so that line-ups, shortlists and samples can rest on it."""
+        return ClassModel.of(self.out_of_sample, self.proxy, self.corpus.recorded)
+
+    def class_model_from(self, labels: csr_array) -> ClassModel:
+        """For any text, new ones too. So it does without the user's own model, which has read no new text."""
+        model = self._for_every_text(OwnModel())
+        other = ClassModel.of(model.out_of_sample, model.proxy, labels)
+        return other if (other.taught != model.taught).nnz else model
+
+    def _for_every_text(self, own_model: OwnModel) -> ClassModel:
+        """Without a proxy that has read only the audited rows."""
+        proxy = self.proxy_of_every_text
+        out_of_sample = OutOfSample(self.corpus, proxy.embeddings if proxy else None, self.held_out, own_model)
+        is_the_same = proxy is self.proxy and out_of_sample.has_own_model == self.out_of_sample.has_own_model
+        return self.class_model if is_the_same else ClassModel.of(out_of_sample, proxy, self.corpus.recorded)
 
     @property
     def proxy_of_every_text(self) -> Answers | None:
@@ -67,9 +84,7 @@ class ProxyModel:
 
     @cached_property
     def catch_alls(self) -> CatchAlls:
-        proxy = self.proxy_of_every_text
-        shares_the_model = proxy or (self.out_of_sample.embeddings is None and self.held_out is None)
-        return sort_catch_alls(self.out_of_sample if shares_the_model else OutOfSample(self.corpus, None), proxy)
+        return sort_catch_alls(self._for_every_text(self.corpus.own_model))
 
     @cached_property
     def versions(self) -> Versions:
@@ -101,12 +116,9 @@ class ProxyModel:
         def compute() -> dict[str, np.ndarray]:
             rows = versions.row if len(self.relabelled.labels) else self.corpus.labels.rows
             proxy = self.proxy.take(rows) if self.proxy else None
-            scores = self.out_of_sample.scores_for(versions.row)
             about_labels = versions.code, versions.recorded, self._training_labels, most_rivals
-            if not self.has_many_classes:
-                return label_features(proxy, scores, *about_labels).to_arrays()
-            by_proxy = partial(graded, proxy) if proxy else self._by_spelling
-            return features_among_many(by_proxy, scores, self.corpus.rubric.levels, *about_labels).to_arrays()
+            surprise = self.class_model.surprise if self.has_many_classes else None
+            return label_features(proxy, self._readings(), *about_labels, surprise).to_arrays()
 
         most_rivals = max(RIVALS, self.corpus.shortlist or 0)
         kept = self.corpus.cache.arrays("label features", (self.content, most_rivals), compute)
@@ -116,9 +128,12 @@ class ProxyModel:
     def has_many_classes(self) -> bool:
         return len(self.corpus.rubric.classes) > MANY_CLASSES
 
-    def _by_spelling(self, versions: np.ndarray) -> np.ndarray:
-        """In place of a proxy: the out-of-sample model alone knows nothing of a class that has no rows."""
-        return _SPELLING_IN_ODDS * self.out_of_sample.likeness_to_classes(self.versions.row[versions])
+    def _readings(self) -> Iterator[Reading]:
+        """By version."""
+        of_block = by_place(self.versions.row)
+        for rows, shares, probabilities in self.class_model.read(self.out_of_sample.shuffled_rows):
+            versions, in_block = of_block(rows)
+            yield Reading(versions, shares[in_block], probabilities[in_block])
 
     @cached_property
     def features(self) -> LabelFeatures:
@@ -132,5 +147,5 @@ class ProxyModel:
     @cached_property
     def p_wrong_for_sampling(self) -> ByLabel:
         """The same for all labels, unless the proxy has read them all or the user has brought a model."""
-        has_a_model = self.proxy or any(part is not None for part in self.corpus.own_model)
+        has_a_model = self.proxy or self.out_of_sample.has_own_model
         return expit(self.features.log_odds) if has_a_model else np.full(len(self.corpus.labels), USUAL_RATE)

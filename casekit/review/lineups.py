@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from casekit.evidence.evidence import Evidence
-from casekit.quality.label_features import graded
+from casekit.quality.class_model import graded
 from casekit.quality.lineups import line_up
 from casekit.store.log import LineUp
 

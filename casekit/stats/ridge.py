@@ -47,6 +47,70 @@ def read_ahead(features: Features, blocks: Iterable[np.ndarray]) -> Iterator[tup
             yield rows, future.result()
 
 
+class Ridge:
+    """Fitted to the `recorded` labels of the rows in `pool`, in time linear in those. With none, every score is 0."""
+
+    def __init__(self, features: Features, recorded: csr_array, pool: np.ndarray, penalty: float) -> None:
+        self.pool = pool
+        self._features = features
+        self._filed = recorded[pool].astype(np.float32)
+        self._x = features(pool)
+        count = np.float32(max(1, len(pool)))
+        self._centre = self._x.sum(axis=0) / count
+        self._x -= self._centre
+        self._class_shares = self._filed.sum(axis=0) / count
+        self._weights, self._influence = _ridge(self._x, self._filed, self._class_shares, penalty)
+        self._places = np.full(pool.max(initial=0) + 2, -1)  # the last stands for every later row
+        self._places[pool] = np.arange(len(pool))
+
+    @property
+    def rows_at_once(self) -> int:
+        return max(1, _BLOCK_CELLS // max(self._weights.shape))
+
+    def place_in_pool(self, rows: np.ndarray) -> np.ndarray:
+        """-1 for a row that it was not fitted to."""
+        return self._places.take(rows, mode="clip")
+
+    def blocks(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Some of the `rows` at a time, with their features."""
+        step = self.rows_at_once
+        return read_ahead(self._vectors, (rows[start : start + step] for start in range(0, len(rows), step)))
+
+    def predict(self, vectors: np.ndarray) -> np.ndarray:
+        return self._class_shares + (vectors - self._centre) @ self._weights
+
+    def predict_without(self, vectors: np.ndarray, stand_ins: np.ndarray) -> np.ndarray:
+        """For each of `vectors`, as if its row among `stand_ins` had not been in the pool."""
+        scores = self.predict(vectors)
+        places = self.place_in_pool(stand_ins)
+        left_out = np.flatnonzero(places >= 0)
+        if len(left_out):
+            fitted = places[left_out]
+            pull = self._hat(vectors[left_out] - self._centre, fitted)
+            pull /= np.maximum(1 - self._hat(self._x[fitted], fitted), 1e-4)
+            fitted_scores = scores[left_out]
+            is_another = (vectors[left_out] != self._x[fitted] + self._centre).any(axis=1)
+            fitted_scores[is_another] = self._class_shares + self._x[fitted[is_another]] @ self._weights
+            scores[left_out] -= pull[:, None] * (self._filed[fitted].toarray() - fitted_scores)
+        return scores
+
+    def inner_products(self, vectors: np.ndarray) -> np.ndarray:
+        """Of `vectors` with those of the pool."""
+        return vectors @ self._x.T + (vectors @ self._centre)[:, None]
+
+    def _vectors(self, rows: np.ndarray) -> np.ndarray:
+        places = self.place_in_pool(rows)
+        if (places < 0).all():
+            return self._features(rows)
+        vectors = self._x[places] + self._centre
+        if (places < 0).any():
+            vectors[places < 0] = self._features(rows[places < 0])
+        return vectors
+
+    def _hat(self, centred: np.ndarray, fitted: np.ndarray) -> np.ndarray:
+        return np.einsum("ij,ij->i", centred, self._influence()[fitted]) + 1 / len(self.pool)  # the mean was fitted too
+
+
 def out_of_sample_scores(
     features: Features,
     recorded: csr_array,
@@ -55,42 +119,13 @@ def out_of_sample_scores(
     penalty: float,
     stand_in: np.ndarray | None = None,
 ) -> Iterator[Scored]:
-    """Fit to the `recorded` labels of the rows in `pool`, and score `rows` in blocks. Linear in both.
+    """Fit a `Ridge`, and score `rows` in blocks.
 
     `stand_in` has, by row, the one to leave out when it is scored; by default itself.
     """
-    x = features(pool)
-    centre = x.mean(axis=0)
-    x -= centre
-    filed = recorded[pool].astype(np.float32)
-    class_shares = filed.sum(axis=0) / np.float32(len(pool))
-    weights, influence = _ridge(x, filed, class_shares, penalty)
-    place_in_pool = np.full(max(recorded.shape[0], rows.max(initial=0) + 1), -1)
-    place_in_pool[pool] = np.arange(len(pool))
-
-    def centred(block: np.ndarray) -> np.ndarray:
-        place = place_in_pool[block]
-        vectors = x[place]
-        if (place < 0).any():
-            vectors[place < 0] = features(block[place < 0]) - centre
-        return vectors
-
-    def hat(vectors: np.ndarray, fitted: np.ndarray) -> np.ndarray:
-        return np.einsum("ij,ij->i", vectors, influence()[fitted]) + 1 / len(pool)  # the mean was fitted too
-
-    step = max(1, _BLOCK_CELLS // max(x.shape[1], recorded.shape[1]))
-    for block, vectors in read_ahead(centred, (rows[start : start + step] for start in range(0, len(rows), step))):
-        scores = class_shares + vectors @ weights
-        its_stand_in = place_in_pool[block if stand_in is None else stand_in[block]]
-        left_out = np.flatnonzero(its_stand_in >= 0)
-        if len(left_out):
-            fitted = its_stand_in[left_out]
-            fitted_scores = scores[left_out]
-            is_another = fitted != place_in_pool[block[left_out]]
-            fitted_scores[is_another] = class_shares + x[fitted[is_another]] @ weights
-            pull = hat(vectors[left_out], fitted) / np.maximum(1 - hat(x[fitted], fitted), 1e-4)
-            scores[left_out] -= pull[:, None] * (filed[fitted].toarray() - fitted_scores)
-        yield Scored(block, scores)
+    ridge = Ridge(features, recorded, pool, penalty)
+    for block, vectors in ridge.blocks(rows):
+        yield Scored(block, ridge.predict_without(vectors, block if stand_in is None else stand_in[block]))
 
 
 def _ridge(

@@ -1,0 +1,255 @@
+"""The one model of which class a text belongs to, for any number of classes and of labels.
+
+It is a conditional logit, which joins what the classes' descriptions say of a text with how similar texts are filed:
+
+    log P(class | text) = a × the proxy's log-odds, or without a proxy the likeness of text and class in spelling
+                          + b × the class's share of similar texts + c × the log of that share
+                          + Σ d(level) × log(that share for the class's heading at that level) - constant
+
+A rare class thus borrows from its headings, and a class far from the text's branch of the tree has little chance.
+The few weights are fitted to each corpus, so a witness that tells nothing there gets none.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array, vstack
+from scipy.special import expit, logit, softmax
+
+from casekit.quality.out_of_sample import OutOfSample
+from casekit.stats.answers import Answers
+from casekit.stats.ridge import Ridge, Scored
+from casekit.stats.sets import one_hot, only_rows, sizes
+
+USUAL_RATE = 0.15  # of wrong labels, where nothing better is known: about what the paper found
+LEAST_CHANCE = 1e-9
+
+_SPELLING_IN_ODDS = 25  # which gives a cosine of character n-grams about the weight that a proxy's log-odds get
+_LEAST_SHARE = 0.01  # added to the shares of similar texts, which are noise below that
+# The weights a, b, c and all d together start from these, and are held there as firmly as by this many rows.
+_USUAL_WEIGHTS = (0.4, 0.0, 1.0, 1.2)
+_IMAGINED_ROWS = 10
+# So few weights need no more rows than this, nor rows times classes.
+_FITTED_ROWS = 2000
+_FITTED_CELLS = 2_000_000
+_COMPARED_AT_ONCE = 500  # texts, each with a likeness to every labelled one
+
+
+class NewTexts(NamedTuple):
+    """Texts outside the corpus. They need a `proxy`'s reading, with its embeddings, if the model has a proxy."""
+
+    gists: pd.Series
+    proxy: Answers | None
+
+
+class Reading(NamedTuple):
+    """Rows by classes: the `shares` of similar texts that are filed under each, and its `probabilities`."""
+
+    rows: np.ndarray
+    shares: np.ndarray
+    probabilities: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class ClassModel:
+    """It learns from `taught`, which has the classes of each of `corpus.texts`. Each fit is kept."""
+
+    out_of_sample: OutOfSample
+    proxy: Answers | None
+    taught: csr_array
+
+    @classmethod
+    def of(cls, out_of_sample: OutOfSample, proxy: Answers | None, labels: csr_array) -> "ClassModel":
+        """`labels` may end with the audited rows. Those that are held out teach nothing."""
+        unlabelled = csr_array((len(out_of_sample.corpus.texts) - labels.shape[0], labels.shape[1]), dtype=np.int32)
+        model = cls(out_of_sample, proxy, vstack([labels, unlabelled], "csr"))
+        return model if out_of_sample.held_out is None else model.fitted_to(out_of_sample.is_training)
+
+    @cached_property
+    def labels(self) -> csr_array:
+        """`taught`, for the audited rows."""
+        return self.taught[: len(self.out_of_sample.corpus)]
+
+    def fitted_to(self, rows: np.ndarray) -> "ClassModel":
+        """Learning only from the marked `rows`. The marks may end with the audited rows."""
+        return replace(self, taught=only_rows(self.taught, np.pad(rows, (0, self.taught.shape[0] - len(rows)))))
+
+    def read(self, rows: np.ndarray) -> Iterator[Reading]:
+        """Some of `corpus.texts`, in blocks, each as if it and its near-copies had not been seen."""
+        for block, shares, described in self._witnesses(rows):
+            yield Reading(block, shares, self._probabilities(shares, described))
+
+    def of_rows(self, rows: np.ndarray) -> Iterator[Scored]:
+        """The probabilities of `read`."""
+        return (Scored(reading.rows, reading.probabilities) for reading in self.read(rows))
+
+    def of_new(self, texts: NewTexts) -> Iterator[Scored]:
+        """Each class's probability, by place in `texts`."""
+        for places, vectors in self._new_vectors(texts):
+            described = self._described(texts.proxy, places, vectors)
+            yield Scored(places, self._probabilities(self._ridge.predict(vectors), described))
+
+    def p_wrong_of_new(self, texts: NewTexts, labels: np.ndarray) -> np.ndarray:
+        """`labels` has a class for each text. Where it has -1, the result is NaN."""
+        chance = [scores[np.arange(len(places)), labels[places]] for places, scores in self.of_new(texts)]
+        log_odds = logit(USUAL_RATE) + self.surprise(labels, np.concatenate([[], *chance]))
+        return np.where(labels >= 0, expit(log_odds), np.nan)
+
+    def surprise(self, labels: np.ndarray, chance: np.ndarray) -> np.ndarray:
+        """The log of how much likelier a slip is to give each label than its text, which has that `chance` of it.
+
+        By Bayes' rule, it adds to the log-odds that the label is wrong. A slip is taken to give another row's label
+        or any class, half and half.
+        """
+        counts = self.taught.sum(axis=0)
+        by_a_slip = (counts[labels] / max(1, counts.sum()) + 1 / len(counts)) / 2
+        return np.log(by_a_slip / np.maximum(chance, LEAST_CHANCE))
+
+    def familiarity_of_rows(self, rows: np.ndarray) -> np.ndarray:
+        """Each one's likeness, up to 1, to the nearest labelled text that is no near-copy of it."""
+        blocks = self._ridge.blocks(rows)
+        return np.concatenate([[], *(self._familiarity(vectors, self._stand_in[block]) for block, vectors in blocks)])
+
+    def familiarity_of_new(self, texts: NewTexts) -> np.ndarray:
+        blocks = self._new_vectors(texts)
+        return np.concatenate([[], *(self._familiarity(vectors, np.full(len(at), -1)) for at, vectors in blocks)])
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """Of the terms, by maximum likelihood of some rows' labels, each predicted without itself."""
+        *usual, for_levels = _USUAL_WEIGHTS
+        start = np.array([*usual, *(for_levels / len(self._levels) for _ in self._levels)])
+        rows = self._ridge.pool[: min(_FITTED_ROWS, _FITTED_CELLS // self.taught.shape[1])]
+        if not len(rows):
+            return start
+        terms = [np.stack(list(self._terms(shares, described))) for _, shares, described in self._witnesses(rows)]
+        fitted = _conditional_logit(np.concatenate(terms, axis=1), self._targets[rows].toarray(), start)
+        return fitted.round(1)  # so that no one row's label shows in them
+
+    @cached_property
+    def _stand_in(self) -> np.ndarray:
+        """As the out-of-sample model's. A row that has been given a class joins the rows that have its very text."""
+        stand_in = self.out_of_sample.stand_in.copy()
+        rows = np.flatnonzero(sizes(self.taught))
+        given = rows >= len(self.out_of_sample.corpus)
+        if given.any():
+            of_first_copy = pd.Series(stand_in[rows]).groupby(self.out_of_sample.text_keys[rows]).transform("first")
+            stand_in[rows[given]] = of_first_copy[given]
+        return stand_in
+
+    @cached_property
+    def _targets(self) -> csr_array:
+        """For each row that stands in for others, the mean of their labels."""
+        rows = np.flatnonzero(sizes(self.taught))
+        stand_in = self._stand_in[rows]
+        members = csr_array((1 / np.bincount(stand_in)[stand_in], (stand_in, rows)), (self.taught.shape[0],) * 2)
+        return members @ self.taught
+
+    @cached_property
+    def _ridge(self) -> Ridge:
+        return self.out_of_sample.fit(self._targets)
+
+    @cached_property
+    def _levels(self) -> Sequence[tuple[np.ndarray, csr_array]]:
+        """For each level, each class's heading: as a number, and as classes by headings."""
+        levels = self.out_of_sample.corpus.rubric.levels
+        return [(heading, one_hot(heading, heading.max() + 1).astype(np.float32)) for heading in levels]
+
+    def _witnesses(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        for block, vectors in self._ridge.blocks(rows):
+            shares = self._ridge.predict_without(vectors, self._stand_in[block])
+            shares = self.out_of_sample.with_own_probabilities(block, shares)
+            yield block, shares, self._described(self.proxy, block, vectors)
+
+    def _described(self, proxy: Answers | None, rows: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        """The log-odds of each class by its description alone."""
+        if self.proxy and proxy:
+            return graded(proxy, rows)
+        return _SPELLING_IN_ODDS * self.out_of_sample.likeness_to_classes(vectors)
+
+    def _terms(self, shares: np.ndarray, described: np.ndarray) -> Iterator[np.ndarray]:
+        shares = shares.astype(np.float32, copy=False)
+        yield described.astype(np.float32, copy=False)
+        yield shares
+        yield _log_share(shares)
+        for heading, members in self._levels:
+            yield _log_share(shares @ members).take(heading, axis=1)
+
+    def _probabilities(self, shares: np.ndarray, described: np.ndarray) -> np.ndarray:
+        logits = np.zeros(shares.shape, np.float32)
+        for weight, term in zip(self.weights.tolist(), self._terms(shares, described), strict=True):
+            logits += weight * term
+        return softmax(logits, axis=1)
+
+    def _new_vectors(self, texts: NewTexts) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        if self.proxy and not texts.proxy:
+            raise ValueError("New texts need the reading of the judge that read the corpus.")
+        embeddings = texts.proxy.embeddings if texts.proxy and self.out_of_sample.embeddings is not None else None
+        step = self._ridge.rows_at_once
+        for start in range(0, len(texts.gists), step):
+            places = np.arange(start, min(start + step, len(texts.gists)))
+            of_block = [] if embeddings is None else [embeddings[places]]
+            yield places, self.out_of_sample.features_of(texts.gists.iloc[start : start + step], of_block)
+
+    def _familiarity(self, vectors: np.ndarray, stand_ins: np.ndarray) -> np.ndarray:
+        nearest = np.zeros(len(vectors))
+        places = self._ridge.place_in_pool(stand_ins)
+        for start in range(0, len(vectors), _COMPARED_AT_ONCE):
+            part = slice(start, start + _COMPARED_AT_ONCE)
+            likeness = self._ridge.inner_products(vectors[part])
+            left_out = np.flatnonzero(places[part] >= 0)
+            likeness[left_out, places[part][left_out]] = 0
+            nearest[part] = likeness.max(axis=1, initial=0)
+        return nearest / self.out_of_sample.kinds_of_feature
+
+
+def likeliest(probabilities: np.ndarray, count: int) -> np.ndarray:
+    """Each row's `count` best classes, in order."""
+    best = np.sort(np.argpartition(probabilities, -count, axis=1)[:, -count:], axis=1)
+    order = np.argsort(-np.take_along_axis(probabilities, best, axis=1), axis=1, kind="stable")
+    return np.take_along_axis(best, order, axis=1)
+
+
+def graded(proxy: Answers, rows: np.ndarray) -> np.ndarray:
+    """The proxy's log-odds for every class on these rows. One that gives only sets is taken as 90% right."""
+    if proxy.support is None:
+        support = np.where(proxy.answered[rows, None], 0.1 + 0.8 * proxy.accept[rows].toarray(), 0.5)
+        return _clipped_logit(support)
+    support = proxy.support[rows]
+    if support.dtype == np.float16:  # which has few enough values to look them up
+        return _LOGIT_OF_FLOAT16[support.view(np.uint16)]
+    return _clipped_logit(support.astype(np.float32))
+
+
+def _clipped_logit(support: np.ndarray) -> np.ndarray:
+    return logit(support.clip(1e-4, 1 - 1e-3))
+
+
+_LOGIT_OF_FLOAT16 = _clipped_logit(np.arange(2**14, dtype=np.uint16).view(np.float16).astype(np.float32))  # 0 to 2
+
+
+def _log_share(shares: np.ndarray) -> np.ndarray:
+    return np.log(shares.clip(0) + np.float32(_LEAST_SHARE))
+
+
+def _conditional_logit(terms: np.ndarray, labels: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """The weights, none negative, of `terms` by rows by classes. A row's several `labels` count as one in all."""
+    from scipy.optimize import minimize
+
+    by_cell = terms.reshape(len(terms), -1)
+    observed = by_cell @ (labels / labels.sum(axis=1, keepdims=True)).ravel()
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = (weights.astype(np.float32) @ by_cell).reshape(labels.shape)
+        highest = logits.max(axis=1, keepdims=True)
+        odds = np.exp(logits - highest)
+        totals = odds.sum(axis=1, keepdims=True)
+        pull = _IMAGINED_ROWS * (weights - start)
+        value = (highest + np.log(totals)).sum(dtype=float) - weights @ observed + pull @ (weights - start) / 2
+        return value, by_cell @ (odds / totals).ravel() - observed + pull
+
+    return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=[(0, None)] * len(start), tol=1e-6).x
