@@ -54,7 +54,7 @@ def build_corpus(
     entries = _label_entries(rows, table, config, rubric, rules)
 
     selection = RowSelection(entries, config, rubric, table.get(LEFT_OUT), source.dropped)
-    if not selection.audited.any():
+    if not selection.audited.any() and not selection.needing_a_class.any():
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in selection.dropped.items())
         raise InputError(f"{source.name}: no row is left to audit ({reasons}). Check `columns` and `exclude`.")
     audited = _where(entries, selection.audited)
@@ -65,9 +65,9 @@ def build_corpus(
     if source.repeats_ids:
         _check_ids(texts, source.name)
     audited_lines = texts.index
-    if selection.catch_alls.any():
-        catch_alls = entries[selection.catch_alls]
-        texts = pd.concat([texts, catch_alls.assign(label=catch_alls["native"]) if rules else catch_alls])
+    if selection.needing_a_class.any():
+        unsorted = entries[selection.needing_a_class]
+        texts = pd.concat([texts, unsorted.assign(label=unsorted["native"].replace(BLANK, "")) if rules else unsorted])
     source_texts = texts["text"] if is_prose else source_texts.iloc[texts.index]
     parts = texts[["text"]] if len(parts.columns) == 1 else parts.iloc[texts.index]
 

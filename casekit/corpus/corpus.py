@@ -34,6 +34,7 @@ class Status(IntEnum):
     AUDITED = 0
     CATCH_ALL = 1
     INVALID_CODE = 2  # a label that the codebook lacks
+    NO_LABEL = 3
 
 
 class Origin(NamedTuple):
@@ -107,7 +108,8 @@ class Corpus:
     weight and coder where they are known. The audited rows come first, and then those `needing_a_class`, so that a
     row has the same number in both tables. Its `label` is for display, with `|` between several; compute with
     `labels`. Its `gist`, if it has one, is what is left without templates and quoted mail. That is a guess, so it only
-    ever ranks rows.
+    ever ranks rows. A row that `fix --accept suggested` has filled still needs a class: its `label` is the one that it
+    had before, and `filled` has the model's.
     """
 
     config: Config
@@ -152,14 +154,44 @@ class Corpus:
     @cached_property
     def status(self) -> ByText:
         """A Status for each of `texts`."""
-        is_invalid = self.texts["label"].iloc[len(self) :].isin(self.invalid_codes)
-        others = np.where(is_invalid, Status.INVALID_CODE, Status.CATCH_ALL)
+        labels = self.texts["label"].iloc[len(self) :]
+        kinds = [labels == "", labels.isin(self.invalid_codes)]
+        others = np.select(kinds, [Status.NO_LABEL, Status.INVALID_CODE], Status.CATCH_ALL)
         return np.concatenate([np.full(len(self), Status.AUDITED), others]).astype(np.int8)
 
     @property
     def needing_a_class(self) -> np.ndarray:
-        """The rows that are not audited."""
+        """The rows with no label, a catch-all or an invalid code. They are not audited."""
         return np.arange(len(self), len(self.texts))
+
+    @property
+    def filled_by_model(self) -> ByText:
+        """The class that a model has put in each row's cell, or -1."""
+        if "filled" not in self.texts:
+            return np.full(len(self.texts), -1)
+        return self.rubric.codes(self.texts["filled"])
+
+    @property
+    def filed_by_people(self) -> ByText:
+        """Marks the rows whose cell, as the source says, is a person's correction."""
+        return self.texts["by_people"].to_numpy() if "by_people" in self.texts else np.zeros(len(self.texts), bool)
+
+    @cached_property
+    def unsorted(self) -> "Corpus":
+        """For a judge: the rows that need a class, as the `rows` of a corpus with no labels."""
+        rest = slice(len(self), None)
+        none = np.zeros(0, dtype=int)
+        return replace(
+            self,
+            texts=self.texts.iloc[rest].reset_index(drop=True),
+            labels=Labels(none, none, self.labels.written[:0]),
+            source_texts=self.source_texts.iloc[rest].reset_index(drop=True),
+            parts=self.parts.iloc[rest].reset_index(drop=True),
+            position=self.position[rest],
+            table=pd.DataFrame(index=range(len(self.needing_a_class))),
+            index=pd.Index(self.position[rest]),
+            own_model=OwnModel(),
+        )
 
     @cached_property
     def catch_all_names(self) -> list[str]:
@@ -323,4 +355,5 @@ class Corpus:
 
 def _hashed(texts: pd.Series) -> np.ndarray:
     step = 2000  # Python's copy of every text at once could be gigabytes
-    return np.concatenate([keys_of(texts[start : start + step].tolist()) for start in range(0, len(texts), step)])
+    starts = range(0, max(1, len(texts)), step)
+    return np.concatenate([keys_of(texts[start : start + step].tolist()) for start in starts])

@@ -1,4 +1,4 @@
-"""Which of a source's labels are audited, which rows are catch-alls, and why each of the others is left out."""
+"""Which of a source's labels are audited, which rows need a class, and why each of the others is left out."""
 
 from collections.abc import Sequence
 
@@ -24,9 +24,10 @@ _GROUPED = r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?"
 class RowSelection:
     """`entries` has a line for each label of the source, indexed by its row. `dropped` gains the rows left out.
 
-    `audited` marks the entries that stay, and `catch_alls` the first entry of each row that is excluded whole.
+    `audited` marks the entries that stay, and `needing_a_class` the first entry of each row that has no label, or
+    only catch-alls and invalid codes.
     `unmatched` has the native categories that no rule matched, and `invalid_codes` counts the labels that a codebook
-    lacks; both with the commonest first. A row with such a label is set apart as a catch-all is, to be recoded.
+    lacks; both with the commonest first.
     """
 
     def __init__(
@@ -44,13 +45,16 @@ class RowSelection:
             reasons = left_out.iloc[self._row]
             for reason in filter(None, reasons.unique()):
                 self._drop(reason, reasons == reason)
-        self._drop("no label", entries["native"] == BLANK if by_rules else entries["label"] == "")
+        unlabelled = self._drop("no label", entries["native"] == BLANK if by_rules else entries["label"] == "")
         if config.missing:
             self._drop("no label", _named_in(config.missing, entries, rubric))
         if "weight" in entries:
             self._drop(NO_WEIGHT, entries["weight"] == 0)
+            unlabelled &= entries["weight"].to_numpy() > 0
+        if "coder" in entries:  # that coder passed over a text which others have coded
+            unlabelled &= ~entries["text"].isin(entries["text"][self.audited]).to_numpy()
 
-        excluded = self._drop("excluded", _named_in(config.exclude, entries, rubric))
+        excluded = unlabelled | self._drop("excluded", _named_in(config.exclude, entries, rubric))
         if by_rules:
             unmatched = self._drop("no rule matched", entries["rule"] == "")
             self.unmatched = list(entries["native"][unmatched].value_counts().index)
@@ -61,7 +65,7 @@ class RowSelection:
             says_too_little = ~informative(entries["text"], config.filter)
             self._drop("uninformative", says_too_little)
             excluded &= ~says_too_little.to_numpy()
-        self.catch_alls = excluded & ~np.isin(self._row, self._row[self.audited]) & ~entries.index.duplicated()
+        self.needing_a_class = excluded & ~np.isin(self._row, self._row[self.audited]) & ~entries.index.duplicated()
 
     def _drop_invalid(self, entries: pd.DataFrame, rubric: Rubric) -> np.ndarray:
         classes = np.where(self.audited, find_classes(entries, rubric), -1)

@@ -29,8 +29,8 @@ def read_evidence(corpus: Corpus, store: Store, only: Sequence[str] = ()) -> Evi
     """`only` names the judges that are heard, if not all."""
     judges_of(corpus, only)  # refuses an unknown name
     by_row = read_answers(corpus, store)
-    history = History.of(corpus, store.corrections())
-    panel = _panel(corpus, store, by_row, history, only)
+    history = History.of(corpus, [change for change in store.corrections() if not change.by_model])
+    panel = _panel(corpus, store, by_row, history, only, _read_unsorted(corpus, store))
 
     answers = store.log.of_people()
     design = load_design("review", corpus, store, borrow=bool(answers))
@@ -60,12 +60,19 @@ def reread_panel(panel: Panel, store: Store) -> Panel:
         judge.answers(corpus, store) if answers.paid else answers
         for judge, answers in zip(judges_of(corpus), panel.by_row, strict=True)
     ]
-    return _panel(corpus, store, by_row, panel.history, panel.only, panel.design)
+    return _panel(corpus, store, by_row, panel.history, panel.only, panel.on_unsorted, panel.design)
 
 
 def paid_judges(design: Design) -> set[str]:
     """Those who were paid for the sample alone. A panel's batch is their names."""
     return {name for batch in design.batches for name in json.loads(batch)}
+
+
+def _read_unsorted(corpus: Corpus, store: Store) -> list[Answers]:
+    if not len(corpus.needing_a_class) or not store.questions():
+        return []
+    voters = [judge for judge in judges_of(corpus) if judge.role == "voter" and judge.takes_unsorted]
+    return [judge.answers(corpus.unsorted, store) for judge in voters]
 
 
 def _panel(
@@ -74,11 +81,12 @@ def _panel(
     by_row: Sequence[Answers],
     history: History,
     only: Sequence[str],
+    on_unsorted: Sequence[Answers],
     last: Design | None = None,
 ) -> Panel:
     design = _panel_design(corpus, store, by_row, last)
     logged = {judge.name: store.log.of_judge(judge.name) for judge in by_row if design and not judge.is_proxy}
-    return Panel(corpus, by_row, design, logged, history, only)
+    return Panel(corpus, by_row, design, logged, history, only, on_unsorted)
 
 
 def _panel_design(corpus: Corpus, store: Store, judges: Sequence[Answers], last: Design | None) -> Design:

@@ -39,7 +39,8 @@ class Panel:
     the lines that the voters are to answer: those that the rate needs, and any that were actively selected.
     `own_corrections` marks those whose label a panel put there, and `unsettled` the actively selected ones on which the
     voters' majority is not yet certain, as after a cascade. `survey` and `votes` leave out both; `blind_votes` do not.
-    `sampling_weight` is how many of today's labels each one's answer stands for.
+    `sampling_weight` is how many of today's labels each one's answer stands for. `on_unsorted` has the answers on the
+    rows that need a class, which count in their suggestions and in nothing here.
     """
 
     def __init__(
@@ -50,6 +51,7 @@ class Panel:
         logged: Mapping[str, Mapping[int, Answer]],
         history: History,
         only: Sequence[str] = (),
+        on_unsorted: Sequence[Answers] = (),
     ) -> None:
         self.corpus = corpus
         self.by_row = by_row
@@ -57,6 +59,7 @@ class Panel:
         self.logged = logged
         self.history = history
         self.only = only
+        self.on_unsorted = on_unsorted
 
         self.frame = _frame(corpus, by_row, design, logged)
         self.own_corrections = np.isin(np.arange(len(self.frame)), history.by_panel)
@@ -83,13 +86,20 @@ class Panel:
         self.blind_votes = self._count(self.voters).take(today) if left_out.any() else self.votes
 
     def with_answers(self, by_row: Sequence[Answers]) -> "Panel":
-        return Panel(self.corpus, by_row, self.design, self.logged, self.history, self.only)
+        return Panel(self.corpus, by_row, self.design, self.logged, self.history, self.only, self.on_unsorted)
 
     def with_design(self, design: Design) -> "Panel":
-        return Panel(self.corpus, self.by_row, design, self.logged, self.history, self.only)
+        return Panel(self.corpus, self.by_row, design, self.logged, self.history, self.only, self.on_unsorted)
 
     def narrowed(self, only: Sequence[str]) -> "Panel":
-        return Panel(self.corpus, self.by_row, self.design, self.logged, self.history, only) if only else self
+        if not only:
+            return self
+        return Panel(self.corpus, self.by_row, self.design, self.logged, self.history, only, self.on_unsorted)
+
+    @property
+    def voters_on_unsorted(self) -> list[Answers]:
+        chosen = [judge for judge in self.on_unsorted if not self.only or judge.name in self.only]
+        return [judge for judge in chosen if judge.name not in self.certification.failed]
 
     def beside(self, proxy_model: ProxyModel) -> Witnesses:
         barred = self.own_corrections[self.frame.today]

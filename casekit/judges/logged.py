@@ -16,7 +16,7 @@ from casekit.corpus.rubric import Rubric
 from casekit.stats.answers import OPEN, Answers, State
 from casekit.stats.sets import one_hot
 from casekit.store.arrays import answer_arrays, class_matrix, shown_matrix
-from casekit.store.log import REVIEWED, Answer
+from casekit.store.log import REVIEWED, UNSORTED_ROW, Answer
 from casekit.store.store import Store
 from casekit.store.upgrade.guessed_names import left_out_of, under_own_names
 
@@ -127,12 +127,13 @@ def answers_by_row(
     by_text = [replies.get(key) for key in masked_inputs.keys]
     rows = masked_inputs.of_row
     shown = shown_matrix(by_text, rubric)
+    no_sample = {key for key, reply in replies.items() if reply.why in (REVIEWED, UNSORTED_ROW)}
     return Answers(
         name,
         kind,
         state[rows],
         accept[rows],
-        reviewed=masked_inputs.rows_with({key for key, reply in replies.items() if reply.why == REVIEWED}),
+        reviewed=masked_inputs.rows_with(no_sample),
         shown=shown[rows] if shown.nnz else None,
         added=added_since(by_text, rubric)[rows],
     )

@@ -61,6 +61,8 @@ class PluginWork(Work):
 class Plugin(Judge):
     """`plugin` is the path of a Python file, or a name in the entry point group `casekit.judges`."""
 
+    takes_unsorted = True
+
     plugin: str
     options: dict[str, Any] = {}
     _file: Path | None = PrivateAttr(None)

@@ -212,6 +212,7 @@ class Judge(JudgeSettings):
     """
 
     takes_shortlists: ClassVar[bool] = False
+    takes_unsorted: ClassVar[bool] = False  # whether it can be given `Corpus.unsorted`, since it goes text by text
 
     @abstractmethod
     def answers(self, corpus: Corpus, store: Store) -> Answers:

@@ -15,6 +15,7 @@ from casekit.store.database import Database
 SECOND_LOOK = "second-look"
 GOLD = "gold"
 REVIEWED = "reviewed"  # a reason for asking a model: people have answered the text
+UNSORTED_ROW = "unsorted"  # another: its row needs a class
 NO_ROW = 0  # the `text` of an answer that is about no row of the corpus
 
 

@@ -36,6 +36,7 @@ class Batch:
     reserved: float
     at: float
     vendor_id: str | None
+CLASS_MODEL = ("",)  # in place of a correction's judges, none of which has an empty name
 
 
 class Draw(NamedTuple):
@@ -55,6 +56,11 @@ class Correction(NamedTuple):
     after: str
     rows: int
     judges: tuple[str, ...]
+
+    @property
+    def by_model(self) -> bool:
+        """Whether it only filled rows that need a class with a suggestion. `before` is then what their cells had."""
+        return self.judges == CLASS_MODEL
 
 
 class Shortlist(NamedTuple):

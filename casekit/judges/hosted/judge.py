@@ -26,6 +26,7 @@ from casekit.store.store import ANSWERED_BY, Store
 
 class Hosted(HostedSettings, Judge):
     takes_shortlists = True
+    takes_unsorted = True
 
     @property
     def aliases(self) -> list[str]:
