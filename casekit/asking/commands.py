@@ -27,6 +27,7 @@ from casekit.asking.policies import (
 )
 from casekit.asking.result import Plan, Run, worst_first
 from casekit.asking.sentences import plan_notes, refusal_notes, stop_notes
+from casekit.asking.unsorted import check_unsorted, plan_unsorted, unsorted, unsorted_request
 from casekit.corpus.corpus import Corpus
 from casekit.errors import InputError
 from casekit.evidence.causes import estimated_causes
@@ -35,6 +36,7 @@ from casekit.evidence.examples import examples
 from casekit.evidence.headline import headline
 from casekit.evidence.loading import read_evidence
 from casekit.evidence.notes import about_answers, headline_notes
+from casekit.evidence.prerequisites import labelled
 from casekit.evidence.renumbering import renumberings
 from casekit.evidence.workspace import Workspace
 from casekit.judges.protocol import Bought, Budget, Judge, Request, Spending, Work, judges_of, total
@@ -59,6 +61,7 @@ class RunOptions:
     refit: bool = False
     engine: str = "process"
     afresh: bool = False
+    unsorted: int | None = None
 
 
 def plan(workspace: Workspace, options: RunOptions, spending: Spending) -> Plan:
@@ -70,7 +73,9 @@ def judge(workspace: Workspace, options: RunOptions, spending: Spending) -> Run:
     workspace.store.cache.prepare()
     corpus = workspace.corpus
     with workspace.opened(to_write=True) as store:
-        return _judge(_request(corpus, store, options, spending), options)
+        request = _request(corpus, store, options, spending)
+        is_about_labels = len(corpus) and options.unsorted is None
+        return _judge(request, options) if is_about_labels else _judge_unsorted(request, options)
 
 
 def _request(corpus: Corpus, store: Store, options: RunOptions, spending: Spending) -> Request:
@@ -80,12 +85,17 @@ def _request(corpus: Corpus, store: Store, options: RunOptions, spending: Spendi
 
 def _plan(request: Request, options: RunOptions) -> Plan:
     corpus = request.corpus
-    proxies, voters = proxies_and_voters(corpus, options.only, options.sample, options.worst)
+    proxies, voters = _judges(corpus, options)
     proxy_work = [work for _, work in assign(proxies, request)]
     evidence = read_evidence(corpus, request.store)
     request = with_line_ups(request, evidence.proxy_model)
     policy = _policy(request, options, voters, evidence)
-    works = proxy_work + [work for _, work in plan_voters(policy, voters, request, evidence.panel)]
+    if options.unsorted:
+        request = unsorted_request(request, evidence, options.unsorted)
+        planned = plan_unsorted(request, evidence, voters)
+    else:
+        planned = plan_voters(policy, voters, request, evidence.panel) if len(corpus) else []
+    works = proxy_work + [work for _, work in planned]
     evidence = evidence.with_panel(evidence.panel.narrowed(options.only))
     if options.explain:
         explaining = _assign_explainer(request, evidence, options.only).work
@@ -115,17 +125,56 @@ def _plan(request: Request, options: RunOptions) -> Plan:
         notes=plan_notes(works, costs, proxy_is_behind=bool(policy.drawn_rows and proxy_work and proxy_work[0].left)),
         worst=policy.worst_texts,
         reviewed=policy.reviewed_rows,
+        unsorted=int(np.sum(request.rows)) if options.unsorted else None,
         ok=not any(work.missing_extra for work in works),
         shortlist=corpus.shortlist if needs_shortlists(corpus, voters) else None,
     )
 
 
+def _judges(corpus: Corpus, options: RunOptions) -> tuple[list[Judge], list[Judge]]:
+    """The proxies and the voters, once the options are seen to suit the corpus and each other."""
+    if options.engine not in ("process", "ray"):
+        raise InputError("--engine is `process` or `ray`.")
+    is_about_labels = options.sample or options.worst or options.reviewed or options.afresh or options.explain
+    if is_about_labels:
+        labelled(corpus)
+    if options.unsorted is None:
+        return proxies_and_voters(corpus, options.only, options.sample, options.worst)
+    if is_about_labels:
+        raise InputError(
+            "--unsorted chooses the rows itself: leave out --sample, --worst, --reviewed, --afresh and --explain."
+        )
+    check_unsorted(options.unsorted, [judge for judge in judges_of(corpus, options.only) if judge.role == "voter"])
+    return proxies_and_voters(corpus, options.only, options.unsorted, None)
+
+
+def _judge_unsorted(request: Request, options: RunOptions) -> Run:
+    """The proxies read every row, and the panel only what --unsorted asks for."""
+    corpus = request.corpus
+    store = request.store
+    proxies, voters = _judges(corpus, options)
+    with store.locked():
+        assignments = assign(proxies, request)
+        approve(assignments, request)
+        run(assignments, request)
+        if options.unsorted:
+            evidence = read_evidence(corpus, store)
+            request = unsorted_request(request, evidence, options.unsorted)
+            planned = plan_unsorted(request, evidence, voters)
+            approve(planned, request)
+            run(planned, request)
+            assignments += planned
+        evidence = read_evidence(corpus, store, options.only)
+        works = [work for _, work in assignments]
+        notes = stop_notes(works) + refusal_notes(works)
+        is_ok = all(work.finished and not work.stopped for work in works)
+        return replace(_summary(evidence, works), unsorted=unsorted(evidence), notes=notes, ok=is_ok)
+
+
 def _judge(request: Request, options: RunOptions) -> Run:
     corpus = request.corpus
     store = request.store
-    proxies, voters = proxies_and_voters(corpus, options.only, options.sample, options.worst)
-    if request.engine not in ("process", "ray"):
-        raise InputError("--engine is `process` or `ray`.")
+    proxies, voters = _judges(corpus, options)
     with store.locked():
         if options.explain:  # refuses before anything is spent, if no judge can
             _explainer(request, judges_of(corpus, options.only), np.zeros(len(corpus.labels), dtype=bool))

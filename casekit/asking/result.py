@@ -37,6 +37,15 @@ class WorstFirst:
     passed: int
 
 
+@dataclass(frozen=True)
+class Unsorted:
+    """`rows` need a class, and no person has sorted them. The panel, if there is one, has `voted` on some."""
+
+    rows: int
+    voted: int
+    has_panel: bool
+
+
 def likeliest_wrong(evidence: Evidence, count: int, taken: np.ndarray) -> np.ndarray:
     """The source keys of texts that have no answer, and are not among the rows that are `taken`."""
     corpus = evidence.corpus
@@ -84,7 +93,8 @@ def worst_first(evidence: Evidence) -> WorstFirst:
 class Plan(Result):
     """What `judge` would do. `cost` is None if any price is unknown. It is the likely one, up to `most_cost`.
 
-    `sampled` rows are asked at random, and after them the `worst` texts; or only the rows that were `reviewed`.
+    `sampled` rows are asked at random, and after them the `worst` texts; or only the rows that were `reviewed`;
+    or only so many `unsorted` ones, which need a class.
     `shortlist` is the number of classes that hosted judges are shown with a text, if not all.
     It is not `ok` if a judge needs an extra that is not installed.
     """
@@ -106,6 +116,7 @@ class Plan(Result):
     notes: list[str]
     worst: int | None = None
     reviewed: int | None = None
+    unsorted: int | None = None
     shortlist: int | None = None
     ok: bool = True
 
@@ -117,7 +128,8 @@ class Plan(Result):
 class Run(Headline):
     """The headline and the floors after a run, the least supported rows, and what each hosted judge did in it.
 
-    A cascade did without `calls_saved`, which would have cost about `saved`.
+    A cascade did without `calls_saved`, which would have cost about `saved`. `unsorted` is for a run that was
+    only about rows that need a class.
     """
 
     floors: Floors
@@ -129,6 +141,7 @@ class Run(Headline):
     saved: float | None = 0.0
     worst_first: WorstFirst | None = None
     reviewed: int | None = None
+    unsorted: Unsorted | None = None
 
     def summary(self) -> Summary:
         return run_summary(self)

@@ -16,14 +16,17 @@ from casekit.sampling.survey import Count
 from casekit.shell import hint
 
 if TYPE_CHECKING:
-    from casekit.asking.result import Plan, Run, WorstFirst
+    from casekit.asking.result import Plan, Run, Unsorted, WorstFirst
 
 
 def plan_lines(result: Plan) -> list[str]:
     sample = "" if result.sampled is None else f", {result.sampled:,} of them drawn for the panel"
     sample += "" if result.worst is None else f" at random, and then the {result.worst:,} likeliest mistakes"
     sample += "" if result.reviewed is None else f", of which people have answered {result.reviewed:,}"
-    lines = [f"{result.rows:,} rows{sample}. Hosted calls: {result.calls:,}; estimated cost: {dollars(result.cost)}."]
+    rows = f"{result.rows:,} rows{sample}"
+    if result.unsorted is not None:
+        rows = f"The {result.unsorted:,} least certain of the rows that need a class"
+    lines = [f"{rows}. Hosted calls: {result.calls:,}; estimated cost: {dollars(result.cost)}."]
     if result.most_calls > result.calls:
         lines.append(
             "Each of those goes to the cheapest judge first. If all had to read every one, that would be "
@@ -33,13 +36,17 @@ def plan_lines(result: Plan) -> list[str]:
         minutes = max(1, round(result.local_seconds / 60))
         time = f", about {minutes:,} min on two cores" if result.local_seconds else ""
         lines.append(f"Texts to read locally: {result.local_texts:,}{time}.")
-    if not result.screen_only and result.worst is None and result.reviewed is None:
+    if result.unsorted is not None:
+        return lines
+    if result.rows and not result.screen_only and result.worst is None and result.reviewed is None:
         width = 100 * result.interval_width
         lines.append(f"At a rate of {result.assumed_rate:.0%}, expect an interval of {width:.1f} points.")
     return lines + left_out_lines(result.dropped)
 
 
 def run_summary(run: Run) -> Summary:
+    if run.unsorted:
+        return Summary(_bill(run) + _unsorted(run.unsorted), [])
     if run.reviewed:
         return Summary(_bill(run) + _reviewed(run), [])
     onward = _worst_first(run.worst_first) if run.worst_first else next_step(run)
@@ -55,6 +62,18 @@ def _bill(run: Run) -> list[str]:
         line += f" Asking the cheapest judge first saved {run.calls_saved:,} calls"
         line += "." if run.saved is None else f", or about {dollars(run.saved)}."
     return [line]
+
+
+def _unsorted(result: Unsorted) -> list[str]:
+    line = f"{counted(result.rows, 'row needs', 'rows need')} a class."
+    if result.voted:
+        line += f" The panel's votes count in the suggestions for {result.voted:,} of them."
+    elif result.has_panel:
+        line += f" To ask the panel about the least certain: {hint('judge', '--unsorted N')}"
+    onward = (
+        f"Next: {hint('suggest', '-o FILE')} lists the suggestions, {hint('review')} has people sort the rows, and "
+    )
+    return [line, f"{onward}{hint('fix', '--accept suggested -o FILE')} fills the rest."]
 
 
 def _reviewed(run: Run) -> list[str]:

@@ -12,6 +12,9 @@ from casekit.cli.common import confirmation, corpus_options, print_and_exit, pri
 @click.option("--dry-run", is_flag=True, help="Show calls, cost and time. Sends nothing and loads no model.")
 @click.option("--sample", type=int, metavar="N", help="Ask the panel about only N texts, and estimate the rest.")
 @click.option("--worst", type=int, metavar="N", help="Ask the panel about the N likeliest mistakes, in rounds.")
+@click.option(
+    "--unsorted", type=int, metavar="N", help="Ask the panel about the N least certain rows that need a class."
+)
 @click.option("--reviewed", is_flag=True, help="Ask the panel only about the texts that people have answered.")
 @click.option("--afresh", is_flag=True, help="Ask again where the replies did not see a class that has been added.")
 @click.option("--seed", type=click.IntRange(0), help="Seed for the sample and the order of calls.")

@@ -20,7 +20,7 @@ from casekit.corpus.rules import Rule, apply_rules
 from casekit.corpus.selection import BLANK, RowSelection, read_weights
 from casekit.corpus.text import as_prose, join_parts
 from casekit.errors import InputError, listed, quoted
-from casekit.tables.columns import CORRECTED, FILE, LEFT_OUT, SOURCE
+from casekit.tables.columns import CORRECTED, FILE, LEFT_OUT, PREVIOUS, SOURCE
 from casekit.tables.csvfile import MAX_TEXT_BYTES
 from casekit.tables.names import fold_ids, unify
 from casekit.tables.writing import without_guards
@@ -67,7 +67,9 @@ def build_corpus(
     audited_lines = texts.index
     if selection.needing_a_class.any():
         unsorted = entries[selection.needing_a_class]
-        texts = pd.concat([texts, unsorted.assign(label=unsorted["native"].replace(BLANK, "")) if rules else unsorted])
+        labels_now = unsorted["native"].replace(BLANK, "") if rules else unsorted["label"]
+        labels_now = labels_now.mask(selection.unlabelled[selection.needing_a_class], "")
+        texts = pd.concat([texts, unsorted.assign(label=labels_now)])
     source_texts = texts["text"] if is_prose else source_texts.iloc[texts.index]
     parts = texts[["text"]] if len(parts.columns) == 1 else parts.iloc[texts.index]
 
@@ -124,17 +126,35 @@ def _columns_by_role(table: pd.DataFrame, position: np.ndarray, config: Config) 
 def _label_entries(
     rows: pd.DataFrame, table: pd.DataFrame, config: Config, rubric: Rubric, rules: list[Rule]
 ) -> pd.DataFrame:
-    """A line for each label as the source or a rule gives it, indexed by its row. A correction beats a rule."""
+    """A line for each label as the source or a rule gives it, indexed by its row. A correction beats a rule.
+
+    A model's cell is no label: its row is read as it was before.
+    """
     if coders := config.columns.codings:
         cells = reduce(add, (table[name].str.strip() for name in coders))  # of which a line has one
         return one_line_a_label(rows.assign(label=cells), config, rubric)
+    whose = table[SOURCE].str.strip().str.lower() if SOURCE in table else pd.Series("", table.index, "str")
+    by_model = whose == "model"
+    if (whose == "human").any():
+        rows = rows.assign(by_people=whose == "human")
     if not rules:
-        return one_line_a_label(rows.assign(label=label_form(table, config, rubric).read()), config, rubric)
+        cells = label_form(table, config, rubric).read()
+        if by_model.any():
+            rows = rows.assign(filled=_first_labels(cells.where(by_model, ""), config, rubric))
+            cells = cells.mask(by_model, table[PREVIOUS].str.strip() if PREVIOUS in table else "")
+        return one_line_a_label(rows.assign(label=cells), config, rubric)
     by_rule = apply_rules(rules, rows["native"])
-    if CORRECTED in table and SOURCE in table:
-        corrected = (table[SOURCE].str.strip() != "") & (table[CORRECTED].str.strip() != "")
+    if CORRECTED in table:
+        corrected = (whose != "") & ~by_model & (table[CORRECTED].str.strip() != "")
         by_rule = by_rule.mask(corrected, pd.DataFrame({"label": table[CORRECTED], "rule": "corrected"}), axis=0)
+        if by_model.any():  # a rule that has been written since comes before the model
+            rows = rows.assign(filled=table[CORRECTED].where(by_model & (by_rule["label"] == ""), ""))
     return rows.assign(**by_rule)
+
+
+def _first_labels(cells: pd.Series, config: Config, rubric: Rubric) -> pd.Series:
+    labels = one_line_a_label(cells.to_frame("label"), config, rubric)["label"]
+    return labels[~labels.index.duplicated()]
 
 
 def _labels(entries: pd.DataFrame, rubric: Rubric, where: str) -> tuple[pd.DataFrame, Labels]:

@@ -41,7 +41,7 @@ class Origin(NamedTuple):
     """The whole table that a corpus came from: `files`, or else a `frame`. `sizes` has the rows of each.
 
     `copies` has, by the position of a row that counts, the others that repeat its id, text and label.
-    `hashes` has each file's `content_hash` from before it was read.
+    `hashes` has each file's `content_hash` from before it was read. `absent` has the label's column if there is none.
     """
 
     files: Sequence[tuple[Path, Layout]]
@@ -49,6 +49,7 @@ class Origin(NamedTuple):
     sizes: Sequence[int]
     copies: Mapping[int, Sequence[int]] = {}
     hashes: Mapping[Path, str] = {}
+    absent: Sequence[str] = ()
 
     def changed_files(self) -> list[Path]:
         return [path for path, as_read in self.hashes.items() if content_hash(path) != as_read]

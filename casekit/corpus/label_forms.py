@@ -64,8 +64,10 @@ class OneColumn(LabelForm):
         return self.table.iloc[:, 0].str.strip()
 
     def write(self, row: int, labels: Sequence[str]) -> NewCells:
-        old = self._cells[row]
-        if list_items(old) is not None and self._class_of(old) < 0:
+        old = self._cells[row] or self._usual
+        if not labels and list_items(old) is None:
+            cell = ""
+        elif list_items(old) is not None and self._class_of(old) < 0:
             cell = list_cell(labels, old, self._paths)
         elif len(labels) == 1 or self.separator:
             cell = self._joint.join(labels)
@@ -80,6 +82,11 @@ class OneColumn(LabelForm):
     @cached_property
     def _distinct(self) -> list[str]:
         return list(dict.fromkeys(self._cells))
+
+    @cached_property
+    def _usual(self) -> str:
+        """A blank cell takes the form of the first that is filled."""
+        return next(filter(None, self._distinct), "")
 
     @cached_property
     def _joint(self) -> str:
@@ -162,7 +169,7 @@ class Vector(LabelForm):
         return self._as_lists(lambda cells: [names[k] for k, bit in enumerate(_bits(cells[0])) if bit == "1"])
 
     def write(self, row: int, labels: Sequence[str]) -> NewCells:
-        old = self.table.iat[row, 0].strip() or "[0]"
+        old = self.table.iat[row, 0].strip() or next((cell for cell in self.table.iloc[:, 0] if cell.strip()), "[0]")
         decimals = ".0" if "." in old else ""
         bits = [f"{self._is_among(name, labels):d}{decimals}" for name in self._names]
         no_room = [label for label in labels if self._class_of(label) < 0]

@@ -24,7 +24,7 @@ from casekit.corpus.tickets import join_messages
 from casekit.corpus.yamlfile import locate, read_yaml, validate
 from casekit.errors import InputError, quoted
 from casekit.files import content_hash
-from casekit.tables.columns import FILE, LEFT_OUT, OUR_COLUMNS, TASK, match_columns
+from casekit.tables.columns import FILE, LEFT_OUT, OUR_COLUMNS, PREVIOUS, SOURCE, TASK, match_columns
 from casekit.tables.exports import TIED
 from casekit.tables.frames import declared_classes
 from casekit.tables.layout import EMPTY_WORDS, Layout
@@ -34,13 +34,17 @@ from casekit.tables.table import as_text, data_files, detect_layout, read_severa
 from casekit.tables.writing import without_guards
 
 LATER_FILE = "repeated in a later file"
+DEFAULT_LABEL = "label"  # unless corpus.yaml names it, a table may lack it: its rows then all need a class
 OTHER_CODER = "further codings of the same id"
 
 
-def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFrame | None = None) -> Corpus:
+def load_corpus(
+    settings: Any, folder: Path, file: Path | None, frame: pd.DataFrame | None = None, fills: Mapping[int, str] = {}
+) -> Corpus:
     """Read the rows that `settings` name, or take them from `frame`. Paths start at `folder`.
 
-    The texts are not yet stripped or masked: cleaning/ does that.
+    The texts are not yet stripped or masked: cleaning/ does that. `fills` has, by position, what was in the cells
+    that a model has filled and that the source does not mark.
     """
     where = str(file or "settings")
     config = validate(Config, settings, where)
@@ -59,17 +63,21 @@ def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFr
     rules, rule_files = load_rules(config.rules, folder, where)
     if strangers := [rule.to for rule in rules if rule.to and rubric.find(rule.to) < 0]:
         raise InputError(f"{where}: rules name classes that are not in the class list: {rubric.explain(strangers)}.")
+    may_lack = [] if config.columns.labels or config.rules else [DEFAULT_LABEL]
     config = _with_defaults(config, rubric, folder, where)
     inputs += [path for judge in config.judges for path in judge.files()]
 
     if adapted and not config.data:
-        source = _from_frame(adapted.rows, config, f"adapter {config.adapter}", adapted.dropped)
+        source = _from_frame(adapted.rows, config, f"adapter {config.adapter}", adapted.dropped, may_lack)
     elif frame is not None:
-        source = _from_frame(frame, config, "the DataFrame", {})
+        source = _from_frame(frame, config, "the DataFrame", {}, may_lack)
     else:
         files = data_files(config.data, folder)
-        source = _from_files(files, config, rubric)
+        source = _from_files(files, config, rubric, may_lack)
         inputs = inputs + files
+    absent = [name for name in may_lack if name not in source.table]
+    table = source.table.assign(**dict.fromkeys(absent, ""))
+    source = replace(source, table=_with_fills_marked(table, fills), origin=source.origin._replace(absent=absent))
     corpus = build_corpus(
         _counted_once(source, config), config, rubric, rules, inputs + rule_files, dataset_id=file.name if file else ""
     )
@@ -77,6 +85,15 @@ def load_corpus(settings: Any, folder: Path, file: Path | None, frame: pd.DataFr
         raise InputError(f"{where}: {rubric.explain(misled)} is not in the codebook.")
     corpus = _with_own_model(corpus, folder, pd.RangeIndex(len(source.table)) if frame is None else frame.index)
     return corpus if frame is None or adapted else replace(corpus, index=frame.index[corpus.index])
+
+
+def _with_fills_marked(table: pd.DataFrame, fills: Mapping[int, str]) -> pd.DataFrame:
+    if not fills:
+        return table
+    table = table.assign(**{name: "" for name in (PREVIOUS, SOURCE) if name not in table})
+    table.loc[list(fills), PREVIOUS] = list(fills.values())
+    table.loc[list(fills), SOURCE] = "model"
+    return table
 
 
 def _classes_of(frame: pd.DataFrame, config: Config) -> list[str]:
@@ -118,7 +135,7 @@ def _with_own_model(corpus: Corpus, folder: Path, index: pd.Index) -> Corpus:
     return replace(corpus, own_model=model, inputs=corpus.inputs + files)
 
 
-def _from_files(files: list[Path], config: Config, rubric: Rubric) -> SourceTable:
+def _from_files(files: list[Path], config: Config, rubric: Rubric, may_lack: Sequence[str]) -> SourceTable:
     columns = _wanted(config)
     stated = Layout(**config.format.model_dump(exclude={"dates"}), wanted=columns)
     listed_words = [word for word in EMPTY_WORDS if rubric.find(word) >= 0 or word in config.exclude]
@@ -126,17 +143,19 @@ def _from_files(files: list[Path], config: Config, rubric: Rubric) -> SourceTabl
         stated = replace(stated, empty=())
     hashes = {path: content_hash(path) for path in files}
     parts = [(path, detect_layout(path, stated)) for path in files]
-    table, sizes = read_several(parts, columns, OUR_COLUMNS)
+    table, sizes = read_several(parts, [name for name in columns if name not in may_lack], [*OUR_COLUMNS, *may_lack])
     name = f"{files[0]} and {len(files) - 1} more" if len(files) > 1 else str(files[0])
     return SourceTable(table, name, Origin(parts, None, sizes, hashes=hashes), {})
 
 
-def _from_frame(frame: pd.DataFrame, config: Config, name: str, dropped: Mapping[str, int]) -> SourceTable:
+def _from_frame(
+    frame: pd.DataFrame, config: Config, name: str, dropped: Mapping[str, int], may_lack: Sequence[str]
+) -> SourceTable:
     if frame.empty:
         raise InputError(f"{name} has no rows.")
     columns = _wanted(config)
     header = [str(column) for column in frame.columns]
-    match_columns(header, columns, (), name)
+    columns = list(match_columns(header, [column for column in columns if column not in may_lack], may_lack, name))
     others = header if config.adapter else [name for name in header if name in OUR_COLUMNS]
     table = as_text(frame, name, list(dict.fromkeys(columns + others)))
     return SourceTable(table, name, Origin([], frame, [len(table)]), dict(dropped))
@@ -246,7 +265,7 @@ def _with_defaults(config: Config, rubric: Rubric, folder: Path, where: str) -> 
         raise InputError(f"{where}: `rules` need the category column, as `columns: {{native: NAME}}`.")
     if columns.follows and (config.rules or columns.ticks):
         raise InputError(f"{where}: `columns.follows` needs a label column to follow, not `rules` or `ticks`.")
-    roles: dict[str, Any] = {} if columns.ticks or columns.codings else {"label": columns.label or "label"}
+    roles: dict[str, Any] = {} if columns.ticks or columns.codings else {"label": columns.label or DEFAULT_LABEL}
     if config.rules:
         roles = {"native": columns.native or columns.label, "label": None, "ticks": [], "codings": []}
     roles["id"] = columns.id or columns.ticket

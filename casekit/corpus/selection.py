@@ -25,7 +25,7 @@ class RowSelection:
     """`entries` has a line for each label of the source, indexed by its row. `dropped` gains the rows left out.
 
     `audited` marks the entries that stay, and `needing_a_class` the first entry of each row that has no label, or
-    only catch-alls and invalid codes.
+    only catch-alls and invalid codes. `unlabelled` marks the entries that name nothing.
     `unmatched` has the native categories that no rule matched, and `invalid_codes` counts the labels that a codebook
     lacks; both with the commonest first.
     """
@@ -51,16 +51,22 @@ class RowSelection:
         if "weight" in entries:
             self._drop(NO_WEIGHT, entries["weight"] == 0)
             unlabelled &= entries["weight"].to_numpy() > 0
-        if "coder" in entries:  # that coder passed over a text which others have coded
-            unlabelled &= ~entries["text"].isin(entries["text"][self.audited]).to_numpy()
+        if "coder" in entries:  # a text needs a class once, and only if no coder has given it one
+            items = entries[["id", "text"] if config.columns.id or config.columns.codings else ["text"]]
+            item = items.groupby(list(items)).ngroup().to_numpy()
+            unlabelled &= ~np.isin(item, item[~unlabelled]) & ~items.duplicated().to_numpy()
 
-        excluded = unlabelled | self._drop("excluded", _named_in(config.exclude, entries, rubric))
+        excluded = self._drop("excluded", _named_in(config.exclude, entries, rubric))
         if by_rules:
             unmatched = self._drop("no rule matched", entries["rule"] == "")
             self.unmatched = list(entries["native"][unmatched].value_counts().index)
             excluded |= self._drop("excluded by a rule", entries["label"] == "")
         elif rubric.codebook:
             excluded |= self._drop_invalid(entries, rubric)
+        if "filled" in entries:  # what it replaced has become a class since, or is no longer listed
+            unlabelled |= self._drop("no label", entries["filled"] != "")
+        self.unlabelled = unlabelled
+        excluded |= unlabelled
         if config.filter:
             says_too_little = ~informative(entries["text"], config.filter)
             self._drop("uninformative", says_too_little)

@@ -10,6 +10,8 @@ from casekit.corpus.masking import mask
 from casekit.corpus.rubric import Rubric
 from casekit.tables.names import fold
 
+NO_LABEL = "(no label)"
+
 
 def masked_labels(labels: Iterable[str], rubric: Rubric) -> dict[str, str]:
     """Each as it may be shown. A mistyped code stays readable, even if codes are as long as phone numbers."""
@@ -18,7 +20,7 @@ def masked_labels(labels: Iterable[str], rubric: Rubric) -> dict[str, str]:
     if changed := [label for label in distinct if masked[label] != label]:
         shapes = {_shape(item.code) for item in rubric.classes if item.code}
         masked |= {label: label for label in changed if rubric.find(label) >= 0 or _shape(label) in shapes}
-    return masked
+    return masked | {"": NO_LABEL} if "" in masked else masked
 
 
 def public_mapping(rubric: Rubric) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Which labels to change, and to what. Only people's decisions count, unless the panel's safe ones are asked for."""
+"""Which labels to change, and to what. Only people's decisions count, unless a panel's or a model's are asked for."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from casekit.evidence.added_classes import held_back, read_like_an_unseen_class
 from casekit.evidence.evidence import Evidence
+from casekit.evidence.suggestions import suggestions
 from casekit.stats.sets import at, only_rows, row_of_entry, sizes, without
 
 
@@ -15,7 +16,8 @@ from casekit.stats.sets import at, only_rows, row_of_entry, sizes, without
 class Corrections:
     """For each text that changes: its `classes` from now on, and whose decision that is. `unresolved` are labels.
 
-    The numbers after the rubric's stand for catch-alls; see `Corpus.destinations`.
+    The numbers after the rubric's stand for catch-alls; see `Corpus.destinations`. A row with no classes had been
+    filled by a model, and gets back what it had before.
     """
 
     classes: dict[int, list[int]]
@@ -35,7 +37,8 @@ def corrections(evidence: Evidence, accept_panel: bool) -> Corrections:
     people = evidence.people
     names = evidence.corpus.destinations
     row_of = evidence.corpus.labels.row
-    moved = {row: chosen for row, chosen in people.chosen_destinations.items() if chosen}
+    is_filled = evidence.corpus.filled_by_model >= 0
+    moved = {row: chosen for row, chosen in people.chosen_destinations.items() if chosen or is_filled[row]}
     may_change = evidence.corpus.labels.rows_with(_decided(evidence, accept_panel=False))
     for row, name in people.moved_out.items():
         if may_change[row] and row not in wanted.classes:
@@ -47,6 +50,14 @@ def corrections(evidence: Evidence, accept_panel: bool) -> Corrections:
         sorted(unresolved | set(np.flatnonzero(people.need_a_second_look).tolist())),
         panel_only=len(with_panel.classes.keys() - wanted.classes.keys()),
     )
+
+
+def with_suggestions(corrected: Corrections, evidence: Evidence) -> Corrections:
+    suggested = suggestions(evidence)
+    fills = suggested.fills & (evidence.corpus.filled_by_model[suggested.rows] < 0)
+    classes = dict(zip(suggested.rows[fills].tolist(), suggested.classes[fills, :1].tolist(), strict=True))
+    source = dict.fromkeys(classes, "model")
+    return replace(corrected, classes=classes | corrected.classes, source=source | corrected.source)
 
 
 def _decided(evidence: Evidence, accept_panel: bool) -> np.ndarray:

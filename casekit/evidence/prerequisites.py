@@ -4,6 +4,7 @@ from casekit.corpus.corpus import Corpus
 from casekit.errors import IncompleteError, InputError
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.notes import no_votes
+from casekit.shell import hint
 
 
 def one_label_a_row(corpus: Corpus, what: str) -> None:
@@ -11,11 +12,22 @@ def one_label_a_row(corpus: Corpus, what: str) -> None:
         raise InputError(f"`{what}` needs one recorded label a row, and some of these rows have several labels.")
 
 
+def labelled(corpus: Corpus) -> None:
+    if not len(corpus):
+        column = "If the data has labels, name their column under `columns.label`. " if corpus.origin.absent else ""
+        raise IncompleteError(
+            f"No row has a class yet, so there is no label to check. {column}{hint('suggest', '-o FILE')} suggests "
+            f"classes, {hint('review')} has people sort the rows, and {hint('fix', '-o FILE')} writes their choices."
+        )
+
+
 def voted(evidence: Evidence) -> Evidence:
+    labelled(evidence.corpus)
     if evidence.panel.problem:
         raise IncompleteError(no_votes(evidence.panel.problem))
     return evidence
 
 
 def ranked(evidence: Evidence) -> Evidence:
+    labelled(evidence.corpus)
     return evidence if evidence.shown.ranked else voted(evidence)

@@ -54,6 +54,10 @@ def suggestions(evidence: Evidence, with_votes: bool = True) -> Suggestions:
         lines = block - len(corpus)
         share = _share_accepting(judges, lines, probabilities.shape)
         odds = probabilities.clip(1e-12) * _PANEL_ODDS**share
+        for place in np.flatnonzero(corpus.status[block] == Status.INVALID_CODE):
+            # It is as likely to be a slip, or another edition's code, as to say nothing of the class.
+            if len(near := corpus.rubric.near_code(corpus.texts["label"].iloc[block[place]])):
+                odds[place, near] *= 1 + odds.shape[1] / len(near)
         odds[:, barred] = 0
         decided = chosen[lines] >= 0
         odds[decided] = np.arange(odds.shape[1]) == chosen[lines][decided, None]
@@ -69,7 +73,9 @@ def suggestions(evidence: Evidence, with_votes: bool = True) -> Suggestions:
     by_model = is_catch_all.any() and evidence.proxy_model.catch_alls.suggested[rows] == classes[:, 0]
     clearly_fit = is_catch_all & np.where(voted, accepted_alone | (accepted & by_model), by_model)
     is_sorted = (sorted_into != UNSORTED) | corpus.filed_by_people[rows]
-    return Suggestions(rows, classes, p_right, clearly_fit, (clearly_fit | ~is_catch_all) & ~is_sorted, voted, is_sorted)
+    return Suggestions(
+        rows, classes, p_right, clearly_fit, (clearly_fit | ~is_catch_all) & ~is_sorted, voted, is_sorted
+    )
 
 
 def _share_accepting(judges: Sequence[Answers], lines: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

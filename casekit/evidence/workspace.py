@@ -22,6 +22,7 @@ from casekit.evidence.evidence import Evidence
 from casekit.evidence.loading import read_answers, read_evidence
 from casekit.files import check_output
 from casekit.sampling.splits import frozen_split
+from casekit.store.filled import unmarked_fills
 from casekit.store.kept_classes import keep_classes, with_former_titles
 from casekit.store.kept_strip import found_strip, keep_strip
 from casekit.store.store import Store
@@ -59,7 +60,10 @@ class Workspace:
     def _cleaned(self) -> _Cleaned:
         with closing(self.store):
             found = found_strip(self._as_read, self.store)
-            corpus = with_former_titles(self._as_read, self.store)
+            corpus = self._as_read
+            if fills := unmarked_fills(corpus, self.store.corrections()):
+                corpus = load_corpus(self.settings, self.folder, self.file, self._frame, fills)
+            corpus = with_former_titles(replace(corpus, cache=self.store.cache), self.store)
             return _Cleaned(cleaned(with_stored_spellings(corpus, self.store), found), found)
 
     @property

@@ -50,6 +50,7 @@ def cell_edits(corpus: Corpus, corrections: Corrections) -> CellEdits:
 
     origin = corpus.origin
     source = read_several(origin.files)[0] if origin.files else as_text(origin.frame, "the DataFrame")
+    source = source.assign(**dict.fromkeys(origin.absent, ""))
     first_labels = source[PREVIOUS].str.strip().tolist() if PREVIOUS in source else None
     if corpus.config.columns.codings:
         return _edits_of_codings(corpus, corrections, source)
@@ -60,12 +61,15 @@ def cell_edits(corpus: Corpus, corrections: Corrections) -> CellEdits:
     else:
         labels = corpus.texts["label"].array
         by_row = {
-            row: {CORRECTED: corpus.destinations[classes[0]], PREVIOUS: labels[row]}
+            row: {CORRECTED: corpus.destinations[classes[0]] if classes else "", PREVIOUS: labels[row]}
             for row, classes in corrections.classes.items()
         }
+    is_filled = corpus.filled_by_model >= 0
     for row, cells in by_row.items():
         position = int(corpus.position[row])
-        if first_labels and first_labels[position]:
+        if is_filled[row]:  # the model's class was never its label
+            cells[PREVIOUS] = corpus.texts["label"].iloc[row]
+        elif first_labels and first_labels[position] and corrections.source[row] != "model":
             cells[PREVIOUS] = first_labels[position]
         edits[position] = cells | {SOURCE: corrections.source[row]}
     if not writer:
@@ -181,11 +185,12 @@ class _LabelWriter:
         position = int(self._corpus.position[row])
         old = self._recorded.array[position]
         labels = [self._spellings[k] for k in classes] + self._excluded_labels(row, old)
+        labels = labels or [*filter(None, [self._corpus.texts["label"].iloc[row]])]
         cells, no_room = self._form.write(position, labels)
         if self._ticks:
             ticks = self._ticks.write(position, labels).cells
             cells |= {self._tick_headers[label]: cell for label, cell in ticks.items()}
-        cells |= self._parent_cell(classes[0])
+        cells |= self._parent_cell(classes[0]) if classes else {}
         cells |= {other.name: other.cell(cells[other.leading]) for other in self.companions if other.leading in cells}
         return NewCells(cells | {PREVIOUS: old}, no_room)
 

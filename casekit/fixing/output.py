@@ -6,19 +6,21 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from casekit.corpus.corpus import Corpus
 from casekit.errors import IncompleteError, InputError
 from casekit.evidence.added_classes import held_back
 from casekit.evidence.class_changes import lost_classes
-from casekit.evidence.corrections import corrections
+from casekit.evidence.corrections import corrections, with_suggestions
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.workspace import File, Workspace
 from casekit.files import check_output, whole_stream
 from casekit.fixing.edits import blanks, cell_edits, listing
 from casekit.fixing.overtaken import overtaken
 from casekit.fixing.result import Fixed, fixed_notes, records, relabellings, unresolved_rows
+from casekit.judges.people import UNSORTED
 from casekit.shell import hint
 from casekit.store.store import Store
 from casekit.tables import conversion, csvfile, writing
@@ -35,26 +37,41 @@ def fix(
     changes: File | None = None,
     columns: bool = True,
 ) -> Fixed:
-    if accept not in (None, "panel"):
-        raise InputError("--accept takes only `panel`. The local judge's word alone changes no label.")
+    if accept not in (None, "panel", "suggested"):
+        raise InputError("--accept takes `panel` or `suggested`. The local judge's word alone changes no valid label.")
     listing_path = workspace.output(changes)
     workspace = workspace.up_to_date()
     evidence = workspace.evidence(judges)
-    if accept and not evidence.panel.certification.has_panel:
+    if accept == "suggested":
+        _check_can_fill(evidence)
+    if accept == "panel" and not evidence.panel.certification.has_panel:
         raise IncompleteError(
             f"--accept panel needs a panel, and there is only the local judge. Run {hint('review')}, or add a hosted "
             "judge."
         )
     with workspace.opened(to_write=True) as store:
-        fixed = _fix(evidence, store, Path(path) if path else None, bool(accept), listing_path, columns)
+        fixed = _fix(evidence, store, Path(path) if path else None, accept, listing_path, columns)
     return replace(fixed, notes=fixed_notes(evidence, fixed, columns))
 
 
+def _check_can_fill(evidence: Evidence) -> None:
+    corpus = evidence.corpus
+    if corpus.config.columns.codings:
+        raise InputError("--accept suggested has no cell to fill: each column under `codings` is one coder's.")
+    has_a_proxy = any(judge.is_proxy for judge in evidence.panel.by_row)
+    if has_a_proxy and len(corpus.needing_a_class) and not evidence.proxy_model.proxy:
+        raise IncompleteError(
+            f"The local judge has not read these rows, so suggestions are rough. Run {hint('judge')}."
+        )
+
+
 def _fix(
-    evidence: Evidence, store: Store, path: Path | None, accept_panel: bool, changes: Path | None, columns: bool
+    evidence: Evidence, store: Store, path: Path | None, accept: str | None, changes: Path | None, columns: bool
 ) -> Fixed:
     corpus = evidence.corpus
-    corrected = corrections(evidence, accept_panel)
+    corrected = corrections(evidence, accept_panel=accept == "panel")
+    if accept == "suggested":
+        corrected = with_suggestions(corrected, evidence)
     label_columns = corpus.config.columns.labels
     if not columns and not label_columns and corrected.classes:
         raise InputError(
@@ -63,9 +80,9 @@ def _fix(
     cells = cell_edits(corpus, corrected)
     corrected = corrected.without(cells.not_made)
     edits = cells.by_position
-    added = []
+    added = list(corpus.origin.absent)
     if columns:
-        added = [PREVIOUS, SOURCE] if label_columns else [CORRECTED, PREVIOUS, SOURCE]
+        added += [PREVIOUS, SOURCE] if label_columns else [CORRECTED, PREVIOUS, SOURCE]
     own_files = _own_files(corpus, path) if path else []
     written = own_files or ([path] if path else [])
     for output in [*written, *filter(None, [changes])]:
@@ -87,6 +104,8 @@ def _fix(
     left_alone[corrected.unresolved] = False
     blank_cells = blanks(corpus, cells)
     unresolved = [*unresolved_rows(evidence, corrected.unresolved), *cells.not_made.values(), *overtaken(evidence)]
+    unsorted = corpus.needing_a_class[corpus.filled_by_model[corpus.needing_a_class] < 0]
+    left = np.setdiff1d(unsorted[evidence.people.sorted_into[unsorted] == UNSORTED], list(corrected.classes))
     return Fixed(
         path=str(path) if path else None,
         files=[*map(str, written)],
@@ -105,6 +124,7 @@ def _fix(
         panel_only=corrected.panel_only,
         held_back=corpus.labels.count_rows(left_alone),
         lost_classes=[lost for lost in lost_classes(evidence) if lost.texts],
+        needing_a_class=len(left),
         frame=frame,
     )
 
@@ -131,7 +151,7 @@ def _write_own_files(corpus: Corpus, paths: list[Path], edits: Edits, added: lis
     with ExitStack() as stack:
         for (source, layout), path, in_file in zip(corpus.origin.files, paths, by_file, strict=True):
             takes_columns = layout.export == "none" and layout.header != 0
-            columns = added if takes_columns or CORRECTED in added else []
+            columns = added if takes_columns or CORRECTED in added else list(corpus.origin.absent)
             out = stack.enter_context(whole_stream(path, corpus.inputs))
             if not in_file and not columns and source.suffix.lower() == path.suffix.lower():
                 out.write(source.read_bytes())

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from casekit.corpus.stray_labels import NO_LABEL
 from casekit.evidence.evidence import Evidence
 from casekit.fixing.result import Unresolved
 from casekit.store.log import Answer
@@ -63,7 +64,7 @@ def _on_catch_alls(evidence: Evidence, answers: Sequence[Answer]) -> Iterator[Un
     present = np.isin([text for text, _ in last], evidence.corpus.source_keys)
     for ((_, label), chosen), is_present in zip(last.items(), present, strict=True):
         if chosen and not is_present and fold(label) not in map(fold, chosen):
-            yield Unresolved("", label, f"it was to become {', '.join(chosen)}, but {_TEXT_GONE}")
+            yield Unresolved("", label or NO_LABEL, f"it was to become {', '.join(chosen)}, but {_TEXT_GONE}")
 
 
 def _labels_then(answer: Answer) -> Sequence[str]:

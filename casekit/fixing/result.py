@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from casekit.corpus.corpus import Corpus, Status
+from casekit.corpus.stray_labels import NO_LABEL
 from casekit.display import Table
 from casekit.errors import counted, listed
 from casekit.evidence.class_changes import LostClass
@@ -22,7 +23,7 @@ from casekit.evidence.sentences import (
 from casekit.result import Result, Summary
 from casekit.shell import hint
 from casekit.stats.sets import sizes
-from casekit.store.store import Correction
+from casekit.store.store import CLASS_MODEL, Correction
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Fixed(Result):
     `files` are those written, and `frame` is the corrected table if none was. `unresolved` counts the labels in
     `unresolved_rows`, `second_look` the rows among them that wait for one, and `panel_only` the rows that only
     `--accept panel` would change. Of the other labels that the panel rejects, `held_back` stay even then.
-    Moves into the `lost_classes` were left out.
+    Moves into the `lost_classes` were left out. `needing_a_class` counts the rows that nobody has sorted or filled.
     """
 
     path: str | None
@@ -70,6 +71,7 @@ class Fixed(Result):
     panel_only: int
     held_back: int
     lost_classes: list[LostClass]
+    needing_a_class: int = 0
     frame: pd.DataFrame | None = field(default=None, repr=False)
     notes: list[str] = field(default_factory=list)
 
@@ -83,10 +85,12 @@ def relabellings(corrected: Corrections, corpus: Corpus) -> list[Relabelling]:
     def named(classes: Iterable[int]) -> str:
         return ", ".join(names[k] for k in sorted(classes)) or "(none)"
 
+    filled = corpus.filled_by_model
     pairs: Counter[tuple[str, str]] = Counter()
     for row, after in corrected.classes.items():
         if corpus.status[row] != Status.AUDITED:
-            pairs[corpus.texts["label"].iloc[row], named(after)] += 1
+            label = corpus.texts["label"].iloc[row] or NO_LABEL
+            pairs[(label, named(after)) if after else (names[filled[row]], label)] += 1
         else:
             before = set(corpus.labels.code[corpus.labels.of_row(row)].tolist())
             pairs[named(before - set(after)), named(set(after) - before)] += 1
@@ -101,6 +105,9 @@ def records(corrected: Corrections, corpus: Corpus, panel: Sequence[str]) -> lis
         removed = [corpus.rubric.names[k] for k in before if k not in after]
         added = [corpus.rubric.names[k] for k in after if k not in before and k < len(corpus.rubric.names)]
         judges = tuple(panel) if corrected.source[row] == "panel" else ()
+        if corrected.source[row] == "model":
+            removed = [corpus.texts["label"].iloc[row]]
+            judges = CLASS_MODEL
         for old, new in zip([*removed, *[""] * len(added)], added, strict=False):
             counts[int(corpus.source_keys[row]), old, new, judges] += 1
     return [Correction(text, old, new, rows, judges) for (text, old, new, judges), rows in counts.items()]
@@ -124,7 +131,7 @@ def unresolved_rows(evidence: Evidence, labels: Sequence[int]) -> list[Unresolve
 
 
 def _lines(result: Fixed) -> list[str]:
-    whose = {"human": "by people", "panel": "by the panel"}
+    whose = {"human": "by people", "panel": "by the panel", "model": "filled with a suggestion"}
     sources = ", ".join(f"{rows:,} {whose[source]}" for source, rows in result.sources.items())
     column = result.column + (f", with {listed(result.companions)} beside it" if result.companions else "")
     changed = (
@@ -154,6 +161,10 @@ def _lines(result: Fixed) -> list[str]:
         lines.append(f"--accept panel would correct {result.panel_only:,} more.")
     if result.held_back:
         lines.append(held_back_line(result.held_back))
+    if "model" in result.sources:
+        lines.append(f"A suggestion counts in no rate until a person has seen it, under Sort in {hint('review')}.")
+    if result.needing_a_class:
+        lines.append(f"{counted(result.needing_a_class, 'row still needs', 'rows still need')} a class.")
     if not result.path:
         return lines
     if not result.changed and result.second_look:
@@ -174,6 +185,8 @@ def fixed_notes(evidence: Evidence, result: Fixed, columns: bool) -> list[str]:
             "Without `casekit_source`, only this folder knows which labels are the panel's. Anywhere else, have "
             "people measure the corrected file: models would confirm their own corrections."
         )
+    if "model" in result.sources and not columns:
+        notes.append("Without `casekit_source`, only this folder knows which cells a model has filled.")
     return notes
 
 

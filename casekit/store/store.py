@@ -18,6 +18,7 @@ from casekit.store.database import Database, make_folder
 from casekit.store.log import LineUp, Log, read_lineup
 from casekit.store.upgrade.migrations import MIGRATIONS
 
+CLASS_MODEL = ("",)  # in place of a correction's judges: no judge has an empty name
 ANSWERED_BY = "answered_by"  # among a question's parameters, the model version that the server named
 _IF_DAMAGED = (
     "It may hold replies that you paid for, so casekit leaves it as it is. Restore it from a backup, or "
@@ -36,7 +37,6 @@ class Batch:
     reserved: float
     at: float
     vendor_id: str | None
-CLASS_MODEL = ("",)  # in place of a correction's judges, none of which has an empty name
 
 
 class Draw(NamedTuple):

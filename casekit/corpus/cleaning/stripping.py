@@ -105,7 +105,7 @@ def cleaned(corpus: Corpus, found: Strip) -> Corpus:
     inputs = corpus.content, strip, gist_strip, corpus.config.mask
     arrays = corpus.cache.arrays("clean texts", inputs, lambda: _clean_texts(corpus, strip, gist_strip))
     emptied = arrays["emptied"]
-    if emptied.all():
+    if emptied.any() and emptied.all():
         raise InputError(
             f"No row is left to audit: the texts in {listed(corpus.config.columns.text)} hold their own label and say "
             "nothing else. Name the right column under `columns.text`, or with `casekit init --text`."

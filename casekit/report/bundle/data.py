@@ -50,7 +50,7 @@ def rubric_settings(rubric: Rubric) -> dict[str, Any]:
 
 
 class Data:
-    """`table` has the audited rows and then the catch-alls. `settings` are the keys of corpus.yaml that read it."""
+    """`table` has the audited rows and then those that need a class. `settings` are the keys of corpus.yaml that read it."""
 
     def __init__(
         self, corpus: Corpus, models: Models, columns: Mapping[str, Column], disguise: Disguise, texts: bool
@@ -101,6 +101,8 @@ class Data:
     def _labels(self) -> pd.Series:
         corpus = self._corpus
         excluded = corpus.texts["label"].iloc[corpus.needing_a_class].map(self._public)
+        filled = corpus.filled_by_model[corpus.needing_a_class]
+        excluded = excluded.mask(filled >= 0, np.array(corpus.rubric.names)[filled])
         if not corpus.labels.several_a_row:
             return pd.Series([*corpus.rows["label"], *excluded])
         sets = corpus.label_table["label"].groupby(corpus.labels.row).agg(list)
@@ -124,6 +126,9 @@ class Data:
             cells = corpus.table[PREVIOUS]
             is_name = known_names(corpus.rubric, corpus.config)
             self.table[PREVIOUS] = cells.map({cell: self._previous(cell, is_name) for cell in cells.unique()})
+        if (is_filled := corpus.filled_by_model >= 0).any():
+            self.table.loc[is_filled, SOURCE] = "model"
+            self.table.loc[is_filled, PREVIOUS] = corpus.texts["label"][is_filled].map(self._public)
 
     def _previous(self, cell: str, is_name: Callable[[str], bool]) -> str:
         """A label that was corrected is the likeliest of all to be stray."""

@@ -30,7 +30,7 @@ def write_record(
     record.log.append(_bare(by_models + _of_people(evidence, disguise), disguise))
     for design in disguise.designs:
         save_design(disguise.design(design), DATASET_ID, record)
-    corrections = store.corrections()[::-1]
+    corrections = [change for change in store.corrections()[::-1] if not change.by_model]  # the table marks those
     keys = disguise.keys(correction.text for correction in corrections).tolist()
     record.add_corrections(own._replace(text=key) for own, key in zip(corrections, keys, strict=True))
 
