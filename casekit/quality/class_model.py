@@ -4,7 +4,8 @@ It is a conditional logit, which joins what the classes' descriptions say of a t
 
     log P(class | text) = a × the proxy's log-odds, or without a proxy the likeness of text and class in spelling
                           + b × the class's share of similar texts + c × the log of that share
-                          + Σ d(level) × log(that share for the class's heading at that level) - constant
+                          + d × log(its share of the texts that are closest in meaning)
+                          + Σ e(level) × log(the share of similar texts under its heading at that level) - constant
 
 A rare class thus borrows from its headings, and a class far from the text's branch of the tree has little chance.
 The few weights are fitted to each corpus, so a witness that tells nothing there gets none.
@@ -20,7 +21,8 @@ import pandas as pd
 from scipy.sparse import csr_array, vstack
 from scipy.special import expit, logit, softmax
 
-from casekit.quality.out_of_sample import OutOfSample
+from casekit.quality.kernel_ridge import GaussianKernel, KernelRidge
+from casekit.quality.out_of_sample import OutOfSample, unit_vectors
 from casekit.stats.answers import Answers
 from casekit.stats.ridge import Ridge, Scored
 from casekit.stats.sets import one_hot, only_rows, sizes
@@ -30,12 +32,24 @@ LEAST_CHANCE = 1e-9
 
 _SPELLING_IN_ODDS = 25  # which gives a cosine of character n-grams about the weight that a proxy's log-odds get
 _LEAST_SHARE = 0.01  # added to the shares of similar texts, which are noise below that
-# The weights a, b, c and all d together start from these, and are held there as firmly as by this many rows.
-_USUAL_WEIGHTS = (0.4, 0.0, 1.0, 1.2)
+# The weights start from about what they come to on the corpora of `benchmarks.product.first_run`, and on job
+# advertisements for the levels. They are held there as firmly as by so many rows, which matters only in a small file.
+_DESCRIBED_ALONE = 0.8
+_USUAL_WEIGHTS = (0.3, 1.0, 1.0, 0.3)
+_USUAL_FOR_LEVELS = 1.2
 _IMAGINED_ROWS = 10
 # So few weights need no more rows than this, nor rows times classes.
 _FITTED_ROWS = 2000
 _FITTED_CELLS = 2_000_000
+
+# The shares are linear in a text's features, and blur classes that differ in a word. A Gaussian kernel on the
+# embeddings tells those apart. From half this sharpness to all of it, four corpora's accuracy stays within 0.005.
+_CLOSEST = GaussianKernel(penalty=0.3, shared=1.0, near=2.0)
+_MOST_CLOSEST = 4000  # labelled texts: fitting is cubic in these
+_MOST_PRODUCTS = 1e11  # in reading a whole corpus by that kernel: a few seconds. A larger one does without
+
+# For familiarity, labelled texts times their features: one new text then takes a few milliseconds.
+_COMPARED_CELLS = 8_000_000
 _COMPARED_AT_ONCE = 500  # texts, each with a likeness to every labelled one
 
 
@@ -52,6 +66,14 @@ class Reading(NamedTuple):
     rows: np.ndarray
     shares: np.ndarray
     probabilities: np.ndarray
+
+
+class _Witnesses(NamedTuple):
+    """Rows by classes: the log-odds as each class is `described`, and its shares of similar and of `closest` texts."""
+
+    described: np.ndarray
+    shares: np.ndarray
+    closest: np.ndarray | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +102,8 @@ class ClassModel:
 
     def read(self, rows: np.ndarray) -> Iterator[Reading]:
         """Some of `corpus.texts`, in blocks, each as if it and its near-copies had not been seen."""
-        for block, shares, described in self._witnesses(rows):
-            yield Reading(block, shares, self._probabilities(shares, described))
+        for block, witnesses in self._witnesses(rows):
+            yield Reading(block, witnesses.shares, self._probabilities(witnesses))
 
     def of_rows(self, rows: np.ndarray) -> Iterator[Scored]:
         """The probabilities of `read`."""
@@ -89,9 +111,11 @@ class ClassModel:
 
     def of_new(self, texts: NewTexts) -> Iterator[Scored]:
         """Each class's probability, by place in `texts`."""
-        for places, vectors in self._new_vectors(texts):
+        for places, gists, embeddings in self._in_blocks(texts, self._ridge.rows_at_once):
+            vectors = self.out_of_sample.features_of(gists, [] if embeddings is None else [embeddings])
             described = self._described(texts.proxy, places, vectors)
-            yield Scored(places, self._probabilities(self._ridge.predict(vectors), described))
+            closest = self._shares_of_closest(embeddings, np.full(len(places), -1))
+            yield Scored(places, self._probabilities(_Witnesses(described, self._ridge.predict(vectors), closest)))
 
     def p_wrong_of_new(self, texts: NewTexts, labels: np.ndarray) -> np.ndarray:
         """`labels` has a class for each text. Where it has -1, the result is NaN."""
@@ -110,24 +134,34 @@ class ClassModel:
         return np.log(by_a_slip / np.maximum(chance, LEAST_CHANCE))
 
     def familiarity_of_rows(self, rows: np.ndarray) -> np.ndarray:
-        """Each one's likeness, up to 1, to the nearest labelled text that is no near-copy of it."""
-        blocks = self._ridge.blocks(rows)
-        return np.concatenate([[], *(self._familiarity(vectors, self._stand_in[block]) for block, vectors in blocks)])
+        """Each one's cosine, from 0, with the nearest labelled text that is no near-copy of it."""
+        nearest = np.zeros(len(rows))
+        for start in range(0, len(rows), _COMPARED_AT_ONCE):
+            block = slice(start, start + _COMPARED_AT_ONCE)
+            nearest[block] = self._nearest(self._topics(rows[block]), self._left_out(rows[block], len(self._compared)))
+        return nearest
 
     def familiarity_of_new(self, texts: NewTexts) -> np.ndarray:
-        blocks = self._new_vectors(texts)
-        return np.concatenate([[], *(self._familiarity(vectors, np.full(len(at), -1)) for at, vectors in blocks)])
+        nearest = np.zeros(len(texts.gists))
+        for places, gists, embeddings in self._in_blocks(texts, _COMPARED_AT_ONCE):
+            topics = self.out_of_sample.features_of(gists, []) if embeddings is None else unit_vectors(embeddings)
+            nearest[places] = self._nearest(topics, np.full(len(places), -1))
+        return nearest
 
     @cached_property
     def weights(self) -> np.ndarray:
         """Of the terms, by maximum likelihood of some rows' labels, each predicted without itself."""
-        *usual, for_levels = _USUAL_WEIGHTS
-        start = np.array([*usual, *(for_levels / len(self._levels) for _ in self._levels)])
+        usual = np.array([*_USUAL_WEIGHTS, *(_USUAL_FOR_LEVELS / len(self._levels) for _ in self._levels)])
+        alone = _DESCRIBED_ALONE * (np.arange(len(usual)) == 0)
         rows = self._ridge.pool[: min(_FITTED_ROWS, _FITTED_CELLS // self.taught.shape[1])]
-        if not len(rows):
-            return start
-        terms = [np.stack(list(self._terms(shares, described))) for _, shares, described in self._witnesses(rows)]
-        fitted = _conditional_logit(np.concatenate(terms, axis=1), self._targets[rows].toarray(), start)
+        if len(rows) < 2:
+            return alone
+        # Similar texts can only name a class that has some. This is the Good-Turing chance that a text's class has.
+        counts = np.bincount(self._targets.indices)
+        coverage = 1 - (counts == 1).sum() / counts.sum()
+        start = coverage * usual + (1 - coverage) * alone
+        terms = np.concatenate([np.stack([*self._terms(block)]) for _, block in self._witnesses(rows)], axis=1)
+        fitted = _conditional_logit(terms, self._targets[rows].toarray(), start)
         return fitted.round(1)  # so that no one row's label shows in them
 
     @cached_property
@@ -154,16 +188,47 @@ class ClassModel:
         return self.out_of_sample.fit(self._targets)
 
     @cached_property
+    def _closest(self) -> KernelRidge | None:
+        """None without embeddings, with under two texts a class, or where it would take long."""
+        embeddings = self.out_of_sample.embeddings
+        rows = self._ridge.pool[:_MOST_CLOSEST]
+        texts, classes = self.taught.shape
+        if embeddings is None or len(rows) < 2 * classes:
+            return None
+        if texts * len(rows) * (embeddings.shape[1] + classes) > _MOST_PRODUCTS:
+            return None
+        return KernelRidge.fit(_CLOSEST, unit_vectors(embeddings[rows]), self._targets[rows].toarray())
+
+    @cached_property
+    def _compared(self) -> np.ndarray:
+        """The topics of the first labelled texts."""
+        pool = self._ridge.pool
+        return self._topics(pool[: _COMPARED_CELLS // self._topics(pool[:1]).shape[1]])
+
+    @cached_property
     def _levels(self) -> Sequence[tuple[np.ndarray, csr_array]]:
         """For each level, each class's heading: as a number, and as classes by headings."""
         levels = self.out_of_sample.corpus.rubric.levels
         return [(heading, one_hot(heading, heading.max() + 1).astype(np.float32)) for heading in levels]
 
-    def _witnesses(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    def _witnesses(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, _Witnesses]]:
+        embeddings = self.out_of_sample.embeddings
         for block, vectors in self._ridge.blocks(rows):
             shares = self._ridge.predict_without(vectors, self._stand_in[block])
             shares = self.out_of_sample.with_own_probabilities(block, shares)
-            yield block, shares, self._described(self.proxy, block, vectors)
+            of_block = None if embeddings is None else embeddings[block]
+            closest = self._shares_of_closest(of_block, self._left_out(block, _MOST_CLOSEST))
+            yield block, _Witnesses(self._described(self.proxy, block, vectors), shares, closest)
+
+    def _left_out(self, rows: np.ndarray, among: int) -> np.ndarray:
+        """The place of each row's stand-in `among` so many first texts of the pool, or -1."""
+        places = self._ridge.place_in_pool(self._stand_in[rows])
+        return np.where(places < among, places, -1)
+
+    def _shares_of_closest(self, embeddings: np.ndarray | None, left_out: np.ndarray) -> np.ndarray | None:
+        if embeddings is None or self._closest is None:
+            return None
+        return self._closest.predict_without(unit_vectors(embeddings), left_out)
 
     def _described(self, proxy: Answers | None, rows: np.ndarray, vectors: np.ndarray) -> np.ndarray:
         """The log-odds of each class by its description alone."""
@@ -171,40 +236,41 @@ class ClassModel:
             return graded(proxy, rows)
         return _SPELLING_IN_ODDS * self.out_of_sample.likeness_to_classes(vectors)
 
-    def _terms(self, shares: np.ndarray, described: np.ndarray) -> Iterator[np.ndarray]:
-        shares = shares.astype(np.float32, copy=False)
-        yield described.astype(np.float32, copy=False)
+    def _terms(self, witnesses: _Witnesses) -> Iterator[np.ndarray]:
+        shares = witnesses.shares.astype(np.float32, copy=False)
+        log_shares = _log_share(shares)
+        yield witnesses.described.astype(np.float32, copy=False)
         yield shares
-        yield _log_share(shares)
+        yield log_shares
+        yield log_shares if witnesses.closest is None else _log_share(witnesses.closest)
         for heading, members in self._levels:
             yield _log_share(shares @ members).take(heading, axis=1)
 
-    def _probabilities(self, shares: np.ndarray, described: np.ndarray) -> np.ndarray:
-        logits = np.zeros(shares.shape, np.float32)
-        for weight, term in zip(self.weights.tolist(), self._terms(shares, described), strict=True):
+    def _probabilities(self, witnesses: _Witnesses) -> np.ndarray:
+        logits = np.zeros(witnesses.shares.shape, np.float32)
+        for weight, term in zip(self.weights.tolist(), self._terms(witnesses), strict=True):
             logits += weight * term
         return softmax(logits, axis=1)
 
-    def _new_vectors(self, texts: NewTexts) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def _in_blocks(self, texts: NewTexts, step: int) -> Iterator[tuple[np.ndarray, pd.Series, np.ndarray | None]]:
+        """Their places, their gists and, if the corpus's texts have embeddings, theirs."""
         if self.proxy and not texts.proxy:
             raise ValueError("New texts need the reading of the judge that read the corpus.")
         embeddings = texts.proxy.embeddings if texts.proxy and self.out_of_sample.embeddings is not None else None
-        step = self._ridge.rows_at_once
         for start in range(0, len(texts.gists), step):
             places = np.arange(start, min(start + step, len(texts.gists)))
-            of_block = [] if embeddings is None else [embeddings[places]]
-            yield places, self.out_of_sample.features_of(texts.gists.iloc[start : start + step], of_block)
+            yield places, texts.gists.iloc[start : start + step], None if embeddings is None else embeddings[places]
 
-    def _familiarity(self, vectors: np.ndarray, stand_ins: np.ndarray) -> np.ndarray:
-        nearest = np.zeros(len(vectors))
-        places = self._ridge.place_in_pool(stand_ins)
-        for start in range(0, len(vectors), _COMPARED_AT_ONCE):
-            part = slice(start, start + _COMPARED_AT_ONCE)
-            likeness = self._ridge.inner_products(vectors[part])
-            left_out = np.flatnonzero(places[part] >= 0)
-            likeness[left_out, places[part][left_out]] = 0
-            nearest[part] = likeness.max(axis=1, initial=0)
-        return nearest / self.out_of_sample.kinds_of_feature
+    def _topics(self, rows: np.ndarray) -> np.ndarray:
+        """Unit vectors for what the texts are about: their embeddings, or without those their n-grams."""
+        if self.out_of_sample.embeddings is None:
+            return self.out_of_sample.features_of(self.out_of_sample.texts.iloc[rows], [])
+        return unit_vectors(self.out_of_sample.embeddings[rows])
+
+    def _nearest(self, topics: np.ndarray, left_out: np.ndarray) -> np.ndarray:
+        likeness = topics @ self._compared.T
+        likeness[left_out >= 0, left_out[left_out >= 0]] = 0
+        return likeness.max(axis=1, initial=0)
 
 
 def likeliest(probabilities: np.ndarray, count: int) -> np.ndarray:

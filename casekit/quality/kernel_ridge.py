@@ -26,6 +26,16 @@ class Kernel:
         return products + self.shared + self.near * cosine.clip(0) ** 2
 
 
+class GaussianKernel(Kernel):
+    """k(x, y) = shared + exp(-near × |x - y|²)."""
+
+    def __call__(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        exponents = (2 * self.near * first) @ second.T
+        exponents -= self.near * np.einsum("ij,ij->i", first, first)[:, None]
+        exponents -= self.near * np.einsum("ij,ij->i", second, second)
+        return np.exp(exponents, out=exponents) + self.shared
+
+
 @dataclass(frozen=True)
 class KernelRidge:
     """With G = (K + penalty)⁻¹, the `inverse`, the `dual` coefficients are a = Gy."""

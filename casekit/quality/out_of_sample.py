@@ -142,10 +142,6 @@ class OutOfSample:
         ngrams = self._ngrams.vectors(texts, dimensions)
         return np.hstack([ngrams, *map(unit_vectors, embeddings)]) if embeddings else ngrams
 
-    @property
-    def kinds_of_feature(self) -> int:
-        return 1 + (self.embeddings is not None) + (self.own_model.embeddings is not None)
-
     def likeness_to_classes(self, features: np.ndarray) -> np.ndarray:
         """Rows by classes: the cosine of a text's character n-grams with those of a class's name and description."""
         return features[:, : self._class_ngrams.shape[1]] @ self._class_ngrams.T

@@ -94,10 +94,6 @@ class Ridge:
             scores[left_out] -= pull[:, None] * (self._filed[fitted].toarray() - fitted_scores)
         return scores
 
-    def inner_products(self, vectors: np.ndarray) -> np.ndarray:
-        """Of `vectors` with those of the pool."""
-        return vectors @ self._x.T + (vectors @ self._centre)[:, None]
-
     def _vectors(self, rows: np.ndarray) -> np.ndarray:
         places = self.place_in_pool(rows)
         if (places < 0).all():

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
+from casekit.quality.class_model import Reading
 from casekit.quality.label_features import Feature, label_features
 from casekit.stats.answers import Answers, State
-from casekit.stats.ridge import Scored
 from casekit.stats.sets import one_hot
 
 SNOW, SIDEWALKS, TREES = range(3)
@@ -21,10 +21,14 @@ def proxy_with(support):
     return Answers("screen", "local", state, csr_array(support > 0.5, dtype=np.int32), support=support)
 
 
+def reading(rows, shares):
+    return Reading(np.array(rows), np.array(shares), np.array(shares))
+
+
 def features_of(labels, out_of_sample, proxy=None, all_labels=None):
     labels, scores = np.array(labels), np.array(out_of_sample)
     recorded = one_hot(labels, scores.shape[1]) if all_labels is None else csr_array(all_labels)
-    blocks = [Scored(np.arange(len(labels)), scores)]
+    blocks = [reading(range(len(labels)), scores)]
     return label_features(proxy and proxy_with(proxy), blocks, labels, recorded)
 
 
@@ -109,7 +113,7 @@ def test_another_recorded_label_of_the_row_is_neither_a_rival_nor_a_suggestion()
 
 def test_expected_votes_are_the_mean_of_both_in_row_order_without_negligible_shares():
     labels = np.array([SNOW, SNOW])
-    last_row_first = [Scored(np.array([1]), np.array([LIKE_SIDEWALKS])), Scored(np.array([0]), np.array([LIKE_SNOW]))]
+    last_row_first = [reading([1], [LIKE_SIDEWALKS]), reading([0], [LIKE_SNOW])]
 
     features = label_features(proxy_with([[0.7, 0.2, 0.02]] * 2), last_row_first, labels, one_hot(labels, 3))
 

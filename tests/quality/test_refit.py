@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from casekit.quality.class_model import Reading
 from casekit.quality.kernel_ridge import Kernel, KernelRidge
 from casekit.quality.label_features import label_features
 from casekit.quality.refit import Prior, Refit
-from casekit.stats.ridge import Scored
 from casekit.stats.sets import one_hot
 
 SNOW, SIDEWALKS, TREES = range(3)
@@ -18,8 +18,8 @@ EMBEDDINGS = np.repeat(np.eye(3, 8), 40, axis=0) + np.random.default_rng(0).norm
 
 
 def before_answers():
-    out_of_sample = [Scored(np.arange(120), 0.1 + 0.7 * np.eye(3)[LABELS])]
-    features = label_features(None, out_of_sample, LABELS, one_hot(LABELS, 3))
+    shares = 0.1 + 0.7 * np.eye(3)[LABELS]
+    features = label_features(None, [Reading(np.arange(120), shares, shares.copy())], LABELS, one_hot(LABELS, 3))
     nobody = np.zeros(120, dtype=bool)
     return Prior(LABELS, features.log_odds, features.values, features.expected, features.suggested, nobody, nobody)
 
