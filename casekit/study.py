@@ -29,6 +29,8 @@ if TYPE_CHECKING:  # a feature is imported by its own method, and by no other
     from casekit.audit.result import Audit
     from casekit.calibration.result import Calibration
     from casekit.fixing.result import Fixed
+    from casekit.suggest.commands import Suggester
+    from casekit.suggest.result import Suggested
     from casekit.taxonomy.graph import Graph
     from casekit.taxonomy.result import Taxonomy
     from casekit.training.leaderboard import Leaderboard
@@ -92,6 +94,7 @@ class Study:
         self, settings: Mapping[str, Any], folder: Path, file: Path | None = None, frame: pd.DataFrame | None = None
     ) -> None:
         self._workspace = Workspace(settings, folder, file, frame)
+        self._suggester: Suggester | None = None
 
     @property
     def corpus(self) -> Corpus:
@@ -418,6 +421,23 @@ class Study:
         from casekit.fixing.output import fix
 
         return fix(self._workspace, judges, path, accept, changes, columns)
+
+    def suggest(self, texts: Any = None, path: File | None = None, *, max_error: float = 0.05) -> Suggested:
+        """A class for each text, and which of them need no person. The texts are not added to the corpus.
+
+        Args:
+            texts: One text, a list or Series of them, a table, or a `pathlib.Path` to a file. Labels beside them get
+                a `p_wrong`. Without any, the corpus's own rows that need a class.
+            path: Also write the result's `frame` to this file.
+            max_error: With 95% confidence, at most this share of `auto` rows would be filed otherwise in the long run.
+
+        Example:
+            study.suggest(["The street light is out"]).frame["suggested"]
+        """
+        from casekit.suggest.commands import Suggester
+
+        self._suggester = self._suggester or Suggester(self._workspace)
+        return self._suggester.suggest(texts, path, max_error)
 
     def transfer(self, *, judges: Sequence[str] = (), spending: Spending | None = None, **options: Any) -> Transfer:
         """Train and test across groups.

@@ -1,6 +1,6 @@
 """The local judge: fitted once to the corpus's texts, then run and stored a block at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +14,7 @@ from casekit.corpus.config import Names
 from casekit.corpus.corpus import Corpus, Status
 from casekit.corpus.keys import digest, keys_of, uniform
 from casekit.corpus.rubric import Rubric
-from casekit.errors import InputError, counted
+from casekit.errors import IncompleteError, InputError, counted
 from casekit.extras import missing_extra
 from casekit.judges.local.embedding import (
     BOTH_MODELS_UP_TO,
@@ -31,6 +31,7 @@ from casekit.judges.local.runner import ModelRunner
 from casekit.judges.local.support import Grader, Grades, local_answers
 from casekit.judges.protocol import Judge, Request, Work
 from casekit.progress import log
+from casekit.shell import hint
 from casekit.stats.answers import Answers
 from casekit.store.arrays import Arrays
 from casekit.store.store import Store
@@ -145,11 +146,24 @@ class Local(Judge):
         grades = Grades(np.vstack([block.support for block in blocks]), np.concatenate([block.cut for block in blocks]))
         return local_answers(self.name, grades, np.ones(len(texts), dtype=bool))
 
+    def reader(self, corpus: Corpus, store: Store) -> Callable[[Sequence[str]], Answers]:
+        """It judges texts from outside the corpus with the stored fit, and keeps nothing of them."""
+        runner = ModelRunner(store.folder, keeps=False)
+        grader = self.grader(corpus.rubric, runner, self._language(_sample_of(corpus)))
+        fit = store.get(self.prefix(corpus) + "fit")
+        if not fit or not _is_fit_of(grader, fit):
+            raise IncompleteError(f"{self.name} read the corpus with other models. Run {hint('judge', '--refit')}.")
+
+        def read(texts: Sequence[str]) -> Answers:
+            with closing(runner):
+                return local_answers(self.name, grader.judge(texts, fit), np.ones(len(texts), dtype=bool))
+
+        return read
+
     def _read(self, request: Request, runner: ModelRunner, block: int) -> None:
         corpus = request.corpus
         prefix = self.prefix(corpus)
-        audited = slice(len(corpus))  # catch-alls have no part in the fit
-        sample = fit_sample(corpus.gists.iloc[audited], corpus.gist_keys[audited])
+        sample = _sample_of(corpus)
         language = self._language(sample)
         grader = self.grader(corpus.rubric, runner, language)
         # The fit is kept, so new rows change no earlier set until `refit`, or until the models themselves change.
@@ -168,7 +182,7 @@ class Local(Judge):
             log.info("%s was fitted when the corpus had %s texts; --refit uses today's.", self.name, fit["texts"])
 
         unread = left + catch_alls
-        block = min(block, _BLOCK_CELLS // len(corpus.rubric.classes))
+        block = block_size(corpus.rubric, block)
         for start in range(0, len(unread), block):
             rows = unread[start : start + block]
             support, cut, embeddings = grader.judge(corpus.gists.iloc[rows].tolist(), fit)
@@ -187,6 +201,17 @@ class Local(Judge):
         classes += corpus.gist_strip.model_dump_json() if corpus.gist_strip else ""
         models = self.models or ([NLI_MODEL] if self.local == "nli" else [model.name for model in ENGLISH_MODELS])
         return f"local/{digest(f'{method or _METHOD[self.local]} {self.local} {models} {classes}')}/"
+
+
+def block_size(rubric: Rubric, most: int = BLOCK) -> int:
+    """How many texts to read at once."""
+    return min(most, _BLOCK_CELLS // len(rubric.classes))
+
+
+def _sample_of(corpus: Corpus) -> list[str]:
+    """Rows that need a class have no part in the fit, unless there are no others."""
+    fitted = slice(len(corpus) or None)
+    return fit_sample(corpus.gists.iloc[fitted], corpus.gist_keys[fitted])
 
 
 def fit_sample(texts: pd.Series, keys: np.ndarray) -> list[str]:

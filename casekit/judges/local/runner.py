@@ -23,11 +23,12 @@ def in_process(model: Model, chunks: list[list[Any]]) -> Iterator[tuple[int, Rea
 
 
 class ModelRunner:
-    """The `apply` that local judges are given. Its cache can be deleted at any time."""
+    """The `apply` that local judges are given. Its cache can be deleted at any time, and grows if it `keeps`."""
 
-    def __init__(self, folder: Path, engine: Engine = in_process) -> None:
+    def __init__(self, folder: Path, engine: Engine = in_process, keeps: bool = True) -> None:
         self._cache = cache_database(folder)
         self._engine = engine
+        self._keeps = keeps
 
     def __call__(self, model: Model, inputs: Sequence[Any]) -> Reading:
         identity = model.identity
@@ -43,8 +44,9 @@ class ModelRunner:
                 advance = new_bar(model.name.rpartition("/")[2], len(order))
                 for i, (values, cut) in self._engine(model, [[missing[key] for key in chunk] for chunk in chunks]):
                     computed = {key: (values[j].tobytes(), bool(cut[j])) for j, key in enumerate(chunks[i])}
-                    rows = [(key, *output) for key, output in computed.items()]
-                    self._cache.write_rows("INSERT OR REPLACE INTO outputs VALUES (?, ?, ?)", rows)
+                    if self._keeps:
+                        rows = [(key, *output) for key, output in computed.items()]
+                        self._cache.write_rows("INSERT OR REPLACE INTO outputs VALUES (?, ?, ?)", rows)
                     by_key |= computed
                     advance(len(computed))
         outputs, cuts = zip(*(by_key[key] for key in keys), strict=True)

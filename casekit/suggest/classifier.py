@@ -1,0 +1,92 @@
+"""The class model, made ready for texts that it has never seen."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from casekit.asking.loop import approve, assign, run
+from casekit.corpus.own_model import OwnModel
+from casekit.evidence.evidence import Evidence
+from casekit.evidence.workspace import Workspace
+from casekit.judges.local.judge import Local, block_size
+from casekit.judges.protocol import Budget, Request, Spending, judges_of
+from casekit.quality.class_model import ClassModel, NewTexts
+from casekit.quality.out_of_sample import OutOfSample
+from casekit.stats.answers import Answers
+from casekit.suggest.promise import Trial
+from casekit.suggest.trial import best_classes, run_trial
+
+
+class Predictions(NamedTuple):
+    """By text. `p_wrong` is that of its most doubtful label, and NaN if it has none."""
+
+    classes: np.ndarray
+    p_right: np.ndarray
+    familiarity: np.ndarray
+    p_wrong: np.ndarray
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """`read` is the local judge, if the `model` has one. The `trial` is on the rows from `since` on, or on all."""
+
+    evidence: Evidence
+    model: ClassModel
+    read: Callable[[Sequence[str]], Answers] | None
+    trial: Trial
+    since: str | None
+
+    @classmethod
+    def of(cls, workspace: Workspace) -> "Classifier":
+        """The local judge first reads what it has not read of the corpus."""
+        corpus = workspace.corpus
+        local = next((judge for judge in judges_of(corpus) if isinstance(judge, Local)), None)
+        if local:
+            _catch_up(workspace, local)
+        evidence = workspace.evidence()
+        with workspace.opened() as store:
+            read = local.reader(corpus, store) if local else None
+        model = _for_new_texts(evidence, local)
+        return cls(evidence, model, read, *run_trial(model))
+
+    def predict(self, gists: pd.Series, codes: np.ndarray) -> Predictions:
+        """`codes` has a column for each of a text's labels, and may have none."""
+        step = block_size(self.evidence.corpus.rubric)
+        starts = range(0, len(gists), step)
+        blocks = [self._predict(gists.iloc[start : start + step], codes[start : start + step]) for start in starts]
+        return Predictions(*map(np.concatenate, zip(*blocks, strict=True)))
+
+    def _predict(self, gists: pd.Series, codes: np.ndarray) -> Predictions:
+        texts = NewTexts(gists, self.read(gists.tolist()) if self.read else None)
+        p_wrong = np.full(len(gists), np.nan)
+        for labels in codes.T:
+            p_wrong = np.fmax(p_wrong, self.model.p_wrong_of_new(texts, labels))
+        best = best_classes(self.model.of_new(texts), self.evidence.corpus)
+        return Predictions(*best, self.model.familiarity_of_new(texts), p_wrong)
+
+
+def _catch_up(workspace: Workspace, local: Local) -> None:
+    corpus = workspace.corpus
+    with workspace.opened() as store:
+        request = Request(corpus, store, Spending(), Budget.of(Spending()))
+        work = local.plan(request)
+    if work.left or work.catch_alls:
+        workspace.store.cache.prepare()
+        with workspace.opened(to_write=True) as store, store.locked():
+            assignments = assign([local], request)
+            approve(assignments, request)
+            run(assignments, request)
+
+
+def _for_new_texts(evidence: Evidence, local: Local | None) -> ClassModel:
+    """Without the user's own model or a plug-in's ranking. A new text has neither, so the trial must do without."""
+    model = evidence.class_model
+    corpus = evidence.corpus
+    proxy = next((answers for answers in evidence.panel.by_row if local and answers.name == local.name), None)
+    if model.proxy is proxy and all(part is None for part in corpus.own_model):
+        return model
+    out_of_sample = OutOfSample(replace(corpus, own_model=OwnModel()), proxy.embeddings if proxy else None)
+    return replace(model, out_of_sample=out_of_sample, proxy=proxy)

@@ -1,0 +1,65 @@
+"""What `suggest` gives back, and its sentences."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from casekit.display import Table, percent
+from casekit.errors import counted
+from casekit.result import Result, Summary
+from casekit.suggest.promise import RISK
+
+
+@dataclass(frozen=True)
+class Limit:
+    """The share of texts like the labelled ones that would be `auto` at this `max_error`."""
+
+    max_error: float
+    share: float
+
+
+@dataclass(frozen=True, repr=False)
+class Suggested(Result):
+    """Of its `rows`, `auto` need no person. They are `new`, or else the corpus's own that need a class.
+
+    `accuracy` and `limits` are from labelled texts that the model had not seen: `tried` of them, dated from `since`.
+    `drifted` is None where there is nothing to compare.
+    """
+
+    frame: pd.DataFrame
+    rows: int
+    auto: int
+    max_error: float
+    accuracy: float | None
+    drifted: bool | None
+    new: bool
+    tried: int
+    since: str | None
+    limits: list[Limit]
+    path: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def summary(self) -> Summary:
+        rows = counted(self.rows, "new row" if self.new else "row")
+        lines = [f"Wrote suggestions for {rows} to {self.path}." if self.path else f"`frame` has {rows}."]
+        if self.auto:
+            lines.append(
+                f"Route `auto`: {self.auto:,} ({percent(self.auto / self.rows)}). With {1 - RISK:.0%} confidence, at "
+                f"most {limit_text(self.max_error)} of such rows would be filed otherwise here, in the long run. "
+                "One batch can do worse."
+            )
+        if self.rows > self.auto:
+            lines.append(f"Route `person`: {self.rows - self.auto:,}.")
+        if self.accuracy is None:
+            return Summary(lines, [])
+        latest = f", from {self.since} on," if self.since else ""
+        lines.append(
+            f"On {counted(self.tried, 'labelled text')}{latest} that the model had not seen, "
+            f"{percent(self.accuracy)} of its suggestions were the recorded class."
+        )
+        shares = [[limit_text(limit.max_error), percent(limit.share)] for limit in self.limits]
+        return Summary(lines, [Table("What each limit gives on those texts", ["--max-error", "auto"], shares)])
+
+
+def limit_text(max_error: float) -> str:
+    return f"{100 * max_error:g}%"
