@@ -18,6 +18,7 @@ from casekit.evidence.evidence import Evidence
 from casekit.evidence.headline import Headline, headline
 from casekit.evidence.notes import headline_notes
 from casekit.evidence.people import if_confirmed
+from casekit.evidence.prerequisites import labelled
 from casekit.evidence.renumbering import Renumbering, renumberings
 from casekit.evidence.verdict_table import verdict_table
 from casekit.evidence.workspace import File, Workspace
@@ -87,6 +88,7 @@ class Audit(Breakdowns, Headline):
 
 def run_audit(workspace: Workspace, judges: Sequence[str], rows: File | None, by: Sequence[str]) -> Audit:
     path = workspace.output(rows)
+    labelled(workspace.corpus)
     columns = source_columns(workspace.corpus, by)
     evidence = workspace.evidence(judges)
     if path and evidence.shown.ranked:

@@ -8,6 +8,7 @@ from casekit.shell import hint
 
 
 def one_label_a_row(corpus: Corpus, what: str) -> None:
+    labelled(corpus)
     if corpus.labels.several_a_row:
         raise InputError(f"`{what}` needs one recorded label a row, and some of these rows have several labels.")
 

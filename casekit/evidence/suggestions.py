@@ -8,6 +8,7 @@ import numpy as np
 from casekit.corpus.corpus import Status
 from casekit.evidence.evidence import Evidence
 from casekit.judges.people import UNSORTED
+from casekit.quality.class_model import LEAST_CHANCE, likeliest
 from casekit.stats.answers import Answers
 
 TOP_CLASSES = 5
@@ -53,7 +54,7 @@ def suggestions(evidence: Evidence, with_votes: bool = True) -> Suggestions:
     for block, probabilities in evidence.class_model.of_rows(rows) if len(rows) else ():
         lines = block - len(corpus)
         share = _share_accepting(judges, lines, probabilities.shape)
-        odds = probabilities.clip(1e-12) * _PANEL_ODDS**share
+        odds = probabilities.clip(LEAST_CHANCE) * _PANEL_ODDS**share
         for place in np.flatnonzero(corpus.status[block] == Status.INVALID_CODE):
             # It is as likely to be a slip, or another edition's code, as to say nothing of the class.
             if len(near := corpus.rubric.near_code(corpus.texts["label"].iloc[block[place]])):
@@ -63,7 +64,7 @@ def suggestions(evidence: Evidence, with_votes: bool = True) -> Suggestions:
         odds[decided] = np.arange(odds.shape[1]) == chosen[lines][decided, None]
         odds /= odds.sum(axis=1, keepdims=True)
         rank = odds + (np.arange(odds.shape[1]) == first[lines, None])
-        classes[lines] = top = _best_first(rank, width)
+        classes[lines] = top = likeliest(rank, width)
         p_right[lines] = np.take_along_axis(odds, top, axis=1)
         accepted[lines] = share[np.arange(len(lines)), top[:, 0]] > 0.5
         accepted_alone[lines] = accepted[lines] & ((share > 0.5).sum(axis=1) == 1)
@@ -83,9 +84,3 @@ def _share_accepting(judges: Sequence[Answers], lines: np.ndarray, shape: tuple[
     accepting = sum((judge.accept[lines].toarray() for judge in judges), np.zeros(shape))
     answering = sum((judge.answered[lines] for judge in judges), np.zeros(len(lines)))
     return accepting / answering.clip(1)[:, None]
-
-
-def _best_first(scores: np.ndarray, count: int) -> np.ndarray:
-    best = np.sort(np.argpartition(-scores, count - 1, axis=1)[:, :count], axis=1)
-    order = np.argsort(-np.take_along_axis(scores, best, axis=1), axis=1, kind="stable")
-    return np.take_along_axis(best, order, axis=1)

@@ -14,6 +14,7 @@ from casekit.corpus.config import Config
 from casekit.corpus.corpus import Corpus, Status
 from casekit.corpus.label_forms import NewCells, Ticks, label_form, ticks_beside
 from casekit.corpus.sets import known_names, recorded_labels
+from casekit.corpus.stray_labels import NO_LABEL
 from casekit.errors import listed
 from casekit.evidence.corrections import Corrections
 from casekit.fixing.result import Unresolved
@@ -39,7 +40,8 @@ class CellEdits:
     not_made: dict[int, Unresolved] = field(default_factory=dict)
 
 
-def cell_edits(corpus: Corpus, corrections: Corrections) -> CellEdits:
+def cell_edits(corpus: Corpus, corrections: Corrections, in_own_format: bool) -> CellEdits:
+    """A plain table has every cell, which a file that is patched `in_own_format` may lack."""
     by_rules = not corpus.config.columns.labels  # no cell of the source then holds the class
     edits: dict[int, Cells] = {}
     if by_rules:
@@ -53,11 +55,11 @@ def cell_edits(corpus: Corpus, corrections: Corrections) -> CellEdits:
     source = source.assign(**dict.fromkeys(origin.absent, ""))
     first_labels = source[PREVIOUS].str.strip().tolist() if PREVIOUS in source else None
     if corpus.config.columns.codings:
-        return _edits_of_codings(corpus, corrections, source)
+        return _edits_of_codings(corpus, corrections, source, in_own_format)
     writer = None if by_rules else _LabelWriter(corpus, source, corpus.config)
     not_made: dict[int, Unresolved] = {}
     if writer:
-        by_row, not_made = writer.changes(corrections.classes)
+        by_row, not_made = writer.changes(corrections.classes, in_own_format)
     else:
         labels = corpus.texts["label"].array
         by_row = {
@@ -77,7 +79,7 @@ def cell_edits(corpus: Corpus, corrections: Corrections) -> CellEdits:
     return CellEdits(_with_copies(corpus, edits), source, writer.companions, writer.left_alone, not_made)
 
 
-def _edits_of_codings(corpus: Corpus, corrections: Corrections, source: pd.DataFrame) -> CellEdits:
+def _edits_of_codings(corpus: Corpus, corrections: Corrections, source: pd.DataFrame, in_own_format: bool) -> CellEdits:
     """Each coder's column is a label column of its own. A row is the panel's if any of its new cells is."""
     columns = corpus.config.columns
     coder_of = corpus.texts["coder"].array
@@ -88,7 +90,7 @@ def _edits_of_codings(corpus: Corpus, corrections: Corrections, source: pd.DataF
             update={"columns": columns.model_copy(update={"label": coder, "codings": []})}
         )
         classes = {row: after for row, after in corrections.classes.items() if coder_of[row] == coder}
-        by_row, refused = _LabelWriter(corpus, source, config).changes(classes)
+        by_row, refused = _LabelWriter(corpus, source, config).changes(classes, in_own_format)
         not_made |= refused
         for row, new in by_row.items():
             position = int(corpus.position[row])
@@ -155,13 +157,15 @@ class _LabelWriter:
             self._parent_in_codebook = parent_cells(self._recorded, _column(source, columns.parent), corpus.rubric)
             self._parent_as_spelt = _parents_as_spelt(corpus)
 
-    def changes(self, classes: Mapping[int, Sequence[int]]) -> tuple[dict[int, Cells], dict[int, Unresolved]]:
+    def changes(
+        self, classes: Mapping[int, Sequence[int]], in_own_format: bool
+    ) -> tuple[dict[int, Cells], dict[int, Unresolved]]:
         """The new cells of each row that can hold all of its new `classes`, and why each other row cannot."""
         corpus = self._corpus
         written = {row: self._cells(row, after) for row, after in classes.items()}
         filled_in = {int(corpus.position[row]): self._filled_in(row, new.cells) for row, new in written.items()}
         filled_in = {position: cells for position, cells in filled_in.items() if cells}
-        absent = absent_cells(corpus.origin.files, _with_copies(corpus, filled_in))
+        absent = absent_cells(corpus.origin.files if in_own_format else [], _with_copies(corpus, filled_in))
         made = {}
         not_made = {}
         for row, (cells, no_room) in written.items():
@@ -172,14 +176,15 @@ class _LabelWriter:
                 made[row] = cells
                 continue
             why = f"there is no column for {listed(no_room)}" if no_room else f"it has no field {listed(left_out)}"
-            not_made[row] = Unresolved(corpus.texts["id"].iloc[row], corpus.texts["label"].iloc[row], why)
+            not_made[row] = Unresolved(corpus.texts["id"].iloc[row], corpus.texts["label"].iloc[row] or NO_LABEL, why)
         return made, not_made
 
     def _filled_in(self, row: int, cells: Cells) -> Cells:
         """Those of the label's cells that were empty, and so may not exist at all."""
         table = self._form.table
         position = int(self._corpus.position[row])
-        return {name: new for name, new in cells.items() if new and name in table and not table.at[position, name]}
+        names = set(table.columns).difference(self._corpus.origin.absent)
+        return {name: new for name, new in cells.items() if new and name in names and not table.at[position, name]}
 
     def _cells(self, row: int, classes: Sequence[int]) -> NewCells:
         position = int(self._corpus.position[row])

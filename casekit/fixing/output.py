@@ -77,13 +77,13 @@ def _fix(
         raise InputError(
             f"The labels come from rules, so corrections need the column {CORRECTED}. Leave out --no-columns."
         )
-    cells = cell_edits(corpus, corrected)
+    own_files = _own_files(corpus, path) if path else []
+    cells = cell_edits(corpus, corrected, bool(own_files))
     corrected = corrected.without(cells.not_made)
     edits = cells.by_position
     added = list(corpus.origin.absent)
     if columns:
         added += [PREVIOUS, SOURCE] if label_columns else [CORRECTED, PREVIOUS, SOURCE]
-    own_files = _own_files(corpus, path) if path else []
     written = own_files or ([path] if path else [])
     for output in [*written, *filter(None, [changes])]:
         check_output(output, corpus.inputs)

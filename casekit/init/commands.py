@@ -101,6 +101,8 @@ def init(
 
 def _summary(proposal: Proposal, corpus: Corpus, account: Account, path: Path) -> list[str]:
     rows = counted(len(corpus), "coding" if corpus.config.columns.codings else "row")
+    if not len(corpus):
+        rows = counted(len(corpus.texts), "row that needs", "rows that need") + " a class"
     return [
         f"Wrote {path}: {rows}, {len(corpus.rubric.classes):,} classes.",
         *([f"The {proposal.adapter} adapter knows this file."] if proposal.adapter else []),

@@ -82,6 +82,8 @@ def _about_the_rows(proposal: Proposal, corpus: Corpus) -> list[str]:
     notes = []
     roles = proposal.roles
     label = roles.columns.get("label", "")
+    if corpus.origin.absent:
+        notes.append("No column holds the codebook's classes, so `fix` adds one. If one does: --label COLUMN --force")
     if proposal.format.get("header") == 0:
         notes.append(
             "The first row looks like the others, so it is read as data, and the columns go by their numbers. "

@@ -21,10 +21,10 @@ from casekit.corpus.sets import recorded_labels
 from casekit.corpus.text import join_parts
 from casekit.corpus.yamlfile import built_ins, read_yaml, validate
 from casekit.errors import InputError, quoted
-from casekit.init.label_columns import options_with_commas, tick_names, with_roles, yes_and_no
+from casekit.init.label_columns import options_with_commas, tick_columns, tick_names, with_roles, yes_and_no
 from casekit.init.non_classes import is_catch_all, no_answers
 from casekit.init.other_columns import ROWS_INSPECTED, OtherAnswers, other_answers
-from casekit.init.roles import Roles, likeliest_label, looks_like_gold
+from casekit.init.roles import Roles, is_a_label_header, likeliest_label, looks_like_gold, unlabelled_roles
 from casekit.init.shapes import (
     header_is_a_row,
     label_changes_at_each_mention,
@@ -121,6 +121,10 @@ def propose(
         book = read_codebook(codebook, {})
         rubric = validate(Rubric, {"codebook": True, "classes": book.entries}, str(codebook))
         named_columns = _coded_column(table, rubric) | dict(named_columns)
+        if not {"label", "codings"} & set(named_columns) and not _has_classes(table, rubric):
+            roles = unlabelled_roles(table, named_columns, str(path))
+            formats = (shared if same_tool else {}) | dict(stated)
+            return Proposal(format=formats, roles=roles, header=header, codebook=book.columns)
         table = table.drop(columns=_titles_and_headings(table, named_columns, rubric))
     table, roles, separator = with_roles(table, named_columns, str(path))
     label = roles.columns["label"]
@@ -174,6 +178,19 @@ def _coded_column(table: pd.DataFrame, rubric: Rubric) -> dict[str, str]:
     most = max(len(set(classes)) for classes in found.values())
     finest = [name for name, classes in found.items() if len(set(classes)) > most / 2]
     return {"label": likeliest_label(table, finest)}
+
+
+def _has_classes(table: pd.DataFrame, rubric: Rubric) -> bool:
+    """Whether some column may hold labels: several in a cell, as ticks, or from another edition."""
+    if sum(rubric.find(name) >= 0 for name in tick_names(tick_columns(table)).values()) > 1:
+        return True
+    for name in table.columns:
+        cells = table[name].head(ROWS_INSPECTED).str.strip()
+        cells = cells[(cells != "") & (cells.str.len() <= _LONGEST_LABEL)]
+        first_parts = cells.str.extract(r"([^|;#,\[\]\"']+)")[0].fillna("").str.strip()
+        if len(cells) and (is_a_label_header(name) or (not cells.is_unique and (rubric.codes(first_parts) >= 0).any())):
+            return True
+    return False
 
 
 def _titles_and_headings(

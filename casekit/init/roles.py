@@ -88,7 +88,22 @@ def header_words(header: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).casefold())
 
 
-def guess_roles(table: pd.DataFrame, named_columns: Mapping[str, str | Sequence[str]], where: str) -> Roles:
+def is_a_label_header(header: str) -> bool:
+    return bool(_hinted("label", [header])[0])
+
+
+def unlabelled_roles(table: pd.DataFrame, named_columns: Mapping[str, str | Sequence[str]], where: str) -> Roles:
+    """Where no row has a label yet. An empty column under a label's header is where they will go."""
+    roles = guess_roles(table, named_columns, where, has_labels=False)
+    exact, partial = _hinted("label", [name for name in table.columns if (table[name].str.strip() == "").all()])
+    if empty := exact + partial:
+        roles.columns["label"] = empty[0]
+    return roles
+
+
+def guess_roles(
+    table: pd.DataFrame, named_columns: Mapping[str, str | Sequence[str]], where: str, has_labels: bool = True
+) -> Roles:
     """`named_columns` has the columns that the user named, by role."""
     header = list(table.columns)
 
@@ -131,6 +146,8 @@ def guess_roles(table: pd.DataFrame, named_columns: Mapping[str, str | Sequence[
     if ids := [name for name in unassigned() if "id" not in roles.columns and _look_like_ids(table[name])]:
         roles.columns["id"] = ids[0]
     _find_weight_and_coder(roles, table, {name: filled[name] for name in unassigned()})
+    if not has_labels:
+        return roles
 
     sample = sample[join_parts(sample, roles.text) != ""]
     categorical = [name for name in unassigned() if 2 <= filled[name].nunique() <= min(MAX_CLASSES, len(filled[name]))]
@@ -138,7 +155,10 @@ def guess_roles(table: pd.DataFrame, named_columns: Mapping[str, str | Sequence[
     if "label" not in roles.columns:
         ranked = _likely_labels(sample, roles.text, categorical)
         if not ranked:
-            raise InputError(f"{where}: none of {listed(header)} looks like the label. Name it with --label.")
+            raise InputError(
+                f"{where}: none of {listed(header)} looks like the label. Name it with --label or, if no "
+                "row has one yet, the classes with --codebook."
+            )
         roles.columns["label"] = ranked[0]
         roles.runners_up = ranked[1:]
     _find_twin_and_parent(

@@ -10,6 +10,7 @@ from casekit.errors import InputError, quoted
 from casekit.evidence.headline import Headline
 from casekit.evidence.loading import read_descriptions
 from casekit.evidence.predictions import read_predictions
+from casekit.evidence.prerequisites import labelled
 from casekit.evidence.workspace import File, Workspace
 from casekit.report.bundle.writing import check_folder, write_bundle
 from casekit.report.contents import gather
@@ -34,6 +35,7 @@ def report(
     workspace.output(path, (".html", ".htm"))
     if bundle:
         check_folder(Path(bundle), workspace.corpus)
+    labelled(workspace.corpus)
     columns = source_columns(workspace.corpus, by if texts else _naming_nobody(workspace.corpus, by))
     evidence = workspace.evidence(judges)
     models = read_predictions(workspace, predictions)

@@ -73,6 +73,8 @@ def _scope(corpus: Corpus) -> str:
         size += f", and {catch_alls:,} under a catch-all"
     if invalid := int((corpus.status == Status.INVALID_CODE).sum()):
         size += f", and {invalid:,} with an invalid code"
+    if unlabelled := int((corpus.status == Status.NO_LABEL).sum()):
+        size += f", and {unlabelled:,} with no label"
     return f"{days.min():%Y-%m-%d} to {days.max():%Y-%m-%d} · {size}" if len(days) else size
 
 

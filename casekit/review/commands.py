@@ -36,6 +36,8 @@ def review_out(
         rows = len(workspace.corpus.labels) if queue == "second-look" else 100
     if queue not in QUEUES or rows < 1:
         raise InputError(f"--queue is one of {listed(QUEUES)}, and --rows is 1 or more.")
+    if queue == "measure" and not len(workspace.corpus):  # there is nothing to do but sort
+        queue = "catch-alls"
     with workspace.opened(to_write=True) as store:
         return send_out(ranked(evidence) if queue == "fix" else evidence, store, path, queue, rows, seed)
 

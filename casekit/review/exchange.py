@@ -9,7 +9,7 @@ import pandas as pd
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import key_of
 from casekit.corpus.masking import MASKINGS, mask
-from casekit.corpus.stray_labels import masked_labels
+from casekit.corpus.stray_labels import NO_LABEL, masked_labels
 from casekit.errors import IncompleteError, InputError
 from casekit.evidence.evidence import Evidence
 from casekit.judges.repeated_sheets import SHEET
@@ -43,12 +43,12 @@ def read_back(evidence: Evidence, path: Path, reviewer: str | None) -> Sheet:
     """A returned sheet that is this corpus's, with its answers under today's keys."""
     corpus = evidence.corpus
     excluded = corpus.texts["label"].iloc[corpus.needing_a_class]
-    masked = masked_labels(excluded, corpus.rubric)
+    masked = masked_labels(["", *excluded], corpus.rubric)
     unmasked: dict[tuple[int, str | None], str] = {
         (text, masked[label]): label
         for text, label in zip(corpus.source_keys[corpus.needing_a_class].tolist(), excluded, strict=True)
     }
-    sheet = read_sheet(path, corpus.rubric, reviewer, [*masked, *masked.values()], corpus.catch_all_names)
+    sheet = read_sheet(path, corpus.rubric, reviewer, [*filter(None, masked), *masked.values()], corpus.catch_all_names)
     known = [corpus.source_keys, *(stratum.texts for stratum in evidence.queue.design.strata)]
     ours = np.isin(sheet.items, np.concatenate(known))
     old_keys = {} if ours.all() else keys_on_old_sheets(corpus)
@@ -62,7 +62,7 @@ def read_back(evidence: Evidence, path: Path, reviewer: str | None) -> Sheet:
         log.warning("%s: %s of its texts are not in this corpus.", path, f"{(~ours).sum():,}")
     answers = [answer._replace(text=old_keys.get(answer.text, answer.text)) for answer in sheet.answers]
     answers = [answer._replace(label=unmasked.get((answer.text, answer.label), answer.label)) for answer in answers]
-    return sheet._replace(answers=answers)
+    return sheet._replace(answers=[own._replace(label="") if own.label == NO_LABEL else own for own in answers])
 
 
 def take_back(evidence: Evidence, store: Store, sheet: Sheet) -> None:

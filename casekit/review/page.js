@@ -163,6 +163,7 @@ function article({ id, text, copies, whole }, place) {
 function question() {
   const { item } = page;
   if (!item || isBlind()) return [item?.question || ""];
+  if (item.unlabelled) return ["This has no category. It may belong under ", element("b", titled(item.suggested)), ". Which fits?"];
   const opening = item.second_look ? "Second look. This is filed under " : "Filed under ";
   const among = item.labels.length > 1 ? [` (among ${titles(item.labels)})`] : [];
   const other = item.suggested && !item.second_look ? [", but may belong under ", element("b", titled(item.suggested))] : [];
@@ -230,7 +231,7 @@ function actions() {
   return [
     (ticking() || page.ticked.size > 0) && ending,
     item.new_class && !page.adding.refusal && !page.ticked.size && adding,
-    (kept.length > 0 || item.excluded) && keeping,
+    (kept.length > 0 || (item.excluded && !item.unlabelled)) && keeping,
     moved && moving,
     page.several && item.group && !item.excluded ? removing : noneFits,
     cannotTell,

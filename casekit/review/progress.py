@@ -40,6 +40,11 @@ def progress(evidence: Evidence, corrections: Corrections) -> Progress:
     answers = review.random_answers
     done = _done(evidence, corrections)
     notes = _notes(evidence)
+    if not len(evidence.corpus):
+        rows = len(evidence.corpus.texts)
+        left = int((evidence.people.sorted_into == UNSORTED).sum())
+        headline = f"{counted(left, 'row is', 'rows are')} left to sort"
+        return Progress(rows - left, left, None, headline, "No row has a category to check yet.", done, notes)
     if not review.measured or not review.left:
         due = max(1, ENOUGH_ANSWERS - answers, int(review.selection.answers_due.sum()))
         outlook = f"That takes about {counted(due, 'more answer')} under Measure."

@@ -41,11 +41,11 @@ def write_sheet(items: Sequence[Item], queue: Queue, path: Path) -> None:
     corpus = queue.corpus
     rubric = queue.corpus.rubric
     blind = bool(items[0].lineup)
-    masked = masked_labels((item.label for item in items if item.label), rubric)
+    masked = masked_labels((item.label for item in items if item.label is not None), rubric)
     lines = []
     for item in items:
         asked = {
-            "label": item.label and rubric.title_of(masked[item.label]),
+            "label": None if item.label is None else rubric.title_of(masked[item.label]),
             "suggested": _suggestion(item, rubric),
         } | ({"remark": item.remark} if item.remark else {})
         if blind:
@@ -58,7 +58,7 @@ def write_sheet(items: Sequence[Item], queue: Queue, path: Path) -> None:
     how = (
         _HOW.format("the number" if takes_numbers(rubric, set(rubric.titles)) else "the name") if blind else _HOW_TO_FIX
     )
-    classes = [("", f"{queue.question} {how} Write your name once under `reviewer`.")]
+    classes = [("", f"{queue.question} {how} Write your name once under `reviewer`. {queue.left}".strip())]
     classes += [] if blind else [(KEEP, ""), (ACCEPT, "")]
     classes += [(title, item.description) for title, item in zip(rubric.titles, rubric.classes, strict=True)]
     classes += [(name, "") for name in [*corpus.catch_all_names, NO_CLASS, CANNOT_TELL]]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from casekit.corpus.corpus import Corpus, Status
 from casekit.corpus.masking import mask
-from casekit.corpus.stray_labels import masked_labels
+from casekit.corpus.stray_labels import NO_LABEL, masked_labels
 from casekit.errors import counted
 from casekit.evidence.examples import shortened
 from casekit.review.queues import QUEUES
@@ -88,7 +88,7 @@ def item(showing: Showing | None) -> Json | None:
         return None if hides_nothing else mask(pd.Series([text[: 2 * _CHARS]], dtype="str")).iloc[0][:_CHARS]
 
     copies = _copies(corpus, asked.texts)
-    masked = masked_labels(filter(None, [asked.label, *asked.labels]), corpus.rubric)
+    masked = masked_labels([name for name in (asked.label, *asked.labels) if name is not None], corpus.rubric)
     rows = [
         {
             "id": _shown_id(corpus, copies[key], asked.label),
@@ -103,7 +103,8 @@ def item(showing: Showing | None) -> Json | None:
         "question": QUEUES[asked.queue].question,
         "rows": rows,
         "choices": list(asked.choices),
-        "label": asked.label and masked[asked.label],
+        "label": None if asked.label is None else masked[asked.label],
+        "unlabelled": asked.label == "",
         "labels": [masked[label] for label in asked.labels],
         "excluded": bool(corpus.status[asked.rows[0]] != Status.AUDITED),
         "suggested": asked.suggested,
@@ -131,7 +132,7 @@ def last_step(answers: Sequence[Answer], snapshot: Snapshot) -> Json | None:
 
 
 def entry_name(review: Answer) -> str:
-    return f"{item_name(review.text, 't')} {review.label or ''}"
+    return f"{item_name(review.text, 't')} {NO_LABEL if review.label == '' else review.label or ''}"
 
 
 def history(reviews: Sequence[Answer], snapshot: Snapshot, search: str) -> Json:
@@ -186,6 +187,8 @@ def said(review: Answer, snapshot: Snapshot) -> str:
     chosen = ", ".join(map(title, review.accepted))
     if review.label is None:
         return f"ticked {chosen}" if chosen else "no category fits"
+    if review.label == "":
+        return f"filed under {chosen}" if chosen else "no category fits"
     if review.accepted == (review.label,) or (not chosen and corpus.rubric.find(review.label) < 0):
         return f"kept under {title(review.label)}"
     if len(review.accepted) > 1:

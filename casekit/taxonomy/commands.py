@@ -8,7 +8,7 @@ from pathlib import Path
 from casekit.corpus.merging import merged_files
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.predictions import read_predictions
-from casekit.evidence.prerequisites import voted
+from casekit.evidence.prerequisites import labelled, voted
 from casekit.evidence.workspace import File, Workspace
 from casekit.store.design import save_design
 from casekit.store.store import Store
@@ -33,6 +33,7 @@ def run_graph(
 
 def run_taxonomy(workspace: Workspace, judges: Sequence[str], rows: File | None, merged: File | None) -> Taxonomy:
     path = workspace.output(rows)
+    labelled(workspace.corpus)
     evidence = workspace.evidence(judges)
     result = taxonomy(evidence)
     if path:

@@ -167,6 +167,8 @@ def shown_forms(corpus: Corpus, rows: np.ndarray) -> tuple[set[int], set[int]]:
 
 def find_leaks(corpus: Corpus, stripped: Strip) -> list[str]:
     """Patterns for the slots that hold the label, and are not yet `stripped`."""
+    if not len(corpus):
+        return []
     inputs = corpus.content, stripped
     return json.loads(corpus.cache.text("leaks", inputs, lambda: json.dumps(_find_leaks(corpus, stripped))))
 
@@ -186,6 +188,10 @@ def _find_leaks(corpus: Corpus, stripped: Strip) -> list[str]:
 
 
 def sample_rows(corpus: Corpus) -> np.ndarray:
-    """Distinct audited texts, the same in whatever order they come; from a large corpus, spread evenly over it."""
-    rows = np.arange(0, len(corpus), max(1, len(corpus) // (20 * _SAMPLE)))
+    """Distinct audited texts, the same in whatever order they come; from a large corpus, spread evenly over it.
+
+    With no audited row, they are of those that need a class.
+    """
+    count = len(corpus) or len(corpus.texts)
+    rows = np.arange(0, count, max(1, count // (20 * _SAMPLE)))
     return rows[np.unique(keys_of(corpus.source_texts.iloc[rows]), return_index=True)[1][:_SAMPLE]]

@@ -50,7 +50,7 @@ def rubric_settings(rubric: Rubric) -> dict[str, Any]:
 
 
 class Data:
-    """`table` has the audited rows and then those that need a class. `settings` are the keys of corpus.yaml that read it."""
+    """`table` has a line for each of `corpus.texts`. `settings` are the keys of corpus.yaml that read it."""
 
     def __init__(
         self, corpus: Corpus, models: Models, columns: Mapping[str, Column], disguise: Disguise, texts: bool

@@ -43,6 +43,7 @@ class Queue(ABC):
     name: ClassVar[str]
     title: str
     purpose: str  # a sentence or two for somebody who has never seen it
+    left: str = ""  # a sentence on how many rows are left, where that is a fixed number
     place: ClassVar[int]  # among the page's tabs
     key: ClassVar[str]  # that opens it on the page
     in_groups: ClassVar[bool] = False

@@ -1,4 +1,4 @@
-"""The excluded rows that nobody has sorted: invalid codes, and then those with the surest suggestions."""
+"""The rows that need a class, and that nobody has sorted."""
 
 from collections.abc import Collection, Iterator, Sequence
 
@@ -6,15 +6,21 @@ import numpy as np
 import pandas as pd
 
 from casekit.corpus.corpus import Status
+from casekit.errors import counted
 from casekit.evidence.class_changes import unplaced_rows
 from casekit.evidence.evidence import Evidence
+from casekit.evidence.suggestions import suggestions
 from casekit.judges.people import UNSORTED
-from casekit.quality.label_features import graded
 from casekit.review.items import Item
-from casekit.review.queues.base import OTHER_CLASSES, Handout, Queue
+from casekit.review.queues.base import OTHER_CLASSES, Handout, Queue, Standing
 
 
 class SortCatchAlls(Queue):
+    """Invalid codes come first. Then the blanks, the least certain first, since a model can fill the others.
+
+    Many a catch-all row is rightly there, so of those the ones that surely fit a class come first.
+    """
+
     name = "catch-alls"
     place = 4
     key = "o"
@@ -23,26 +29,40 @@ class SortCatchAlls(Queue):
     def __init__(self, evidence: Evidence, handout: Handout) -> None:
         super().__init__(evidence, handout)
         corpus = self.corpus
-        self._catch_alls = evidence.proxy_model.catch_alls
-        invalid = np.array([*self._catch_alls.recodings], dtype=int)
-        rows = np.concatenate([invalid, self._catch_alls.surest_first, corpus.needing_a_class])
+        self._suggested = suggested = suggestions(evidence)
+        self._is_filled = corpus.filled_by_model >= 0
+        status = corpus.status[suggested.rows]
+        is_catch_all = status == Status.CATCH_ALL
+        self._proposes = ~is_catch_all | suggested.clearly_fit | self._is_filled[suggested.rows]
+        within_its_kind = np.where(is_catch_all, -1, 1) * suggested.p_right[:, 0] * self._proposes
+        rows = suggested.rows[np.lexsort((within_its_kind, is_catch_all, status != Status.INVALID_CODE))]
         rows = rows[evidence.people.sorted_into[rows] == UNSORTED]
         filed = pd.DataFrame({"text": corpus.source_keys[rows], "label": corpus.texts["label"].array[rows]})
         self._rows = rows[~filed.duplicated().to_numpy()]
+        self._must_go_on = bool(((corpus.status[rows] != Status.CATCH_ALL) | self._is_filled[rows]).any())
         self._returned = [
             unplaced for unplaced in unplaced_rows(evidence) if corpus.status[unplaced.row] != Status.AUDITED
         ]
+        self.left = f"{counted(len(rows), 'row is', 'rows are')} left to sort."
 
-        names = [
-            f"“{name}”" for name in corpus.texts["label"][corpus.status == Status.CATCH_ALL].value_counts().index[:3]
-        ]
-        self.title = f"Sort {names[0]}" if names else "Sort invalid codes"
-        kinds = names + ["a code that is not on the list"] if corpus.invalid_codes else names
+        catch_alls = corpus.texts["label"][corpus.status == Status.CATCH_ALL].value_counts().index[:3]
+        kinds = [f"“{name}”" for name in catch_alls]
+        self.title = f"Sort {kinds[0]}" if kinds else "Sort invalid codes"
+        kinds += ["a code that is not on the list"] if corpus.invalid_codes else []
         self.purpose = f"These rows are filed under {' or '.join(kinds)}. Move each that has a better category."
+        if (status == Status.NO_LABEL).any():
+            self.title = "Sort"
+            others = f", or are filed under {' or '.join(kinds)}" if kinds else ""
+            self.purpose = f"These rows have no category{others}. Give each the one that fits."
 
     @property
     def applies(self) -> bool:
         return bool(len(self.corpus.needing_a_class))
+
+    def standing(self, changed_texts: Collection[int]) -> Standing:
+        """Only among catch-all rows is there a good place to stop."""
+        finished, said = Standing(False) if self._must_go_on else super().standing(changed_texts)
+        return Standing(finished, f"{said or self.purpose} {self.left}")
 
     def items(self, skip: Collection[int] = (), reviewer: str | None = None) -> Iterator[Item]:
         yield from self._returning(skip)
@@ -51,13 +71,15 @@ class SortCatchAlls(Queue):
     def item(self, rows: Sequence[int], label: str | None = None, suggested: int = -1) -> Item:
         """Its own label is no choice: another key keeps that."""
         row = rows[0]
-        item = super().item(rows, label, suggested if suggested >= 0 else self._catch_alls.suggested[row])
-        if self.corpus.status[row] == Status.AUDITED:  # it has been moved since
-            return item
-        choices = [name for name in item.choices if name != item.label]
-        if self.corpus.status[row] == Status.INVALID_CODE:
-            return item._replace(choices=choices, remark="This code is not on the list.")
-        if proxy := self.evidence.proxy_model.proxy_of_every_text:
-            [log_odds] = graded(proxy, np.array([row]))
-            choices += [self.corpus.rubric.names[k] for k in np.argsort(-log_odds, kind="stable")[:OTHER_CLASSES]]
-        return item._replace(choices=[name for name in dict.fromkeys(choices) if name != item.label][:OTHER_CLASSES])
+        corpus = self.corpus
+        if corpus.status[row] == Status.AUDITED:  # it has been moved since
+            return super().item(rows, label, suggested)
+        line = row - len(corpus)
+        likeliest = self._suggested.classes[line].tolist()
+        item = super().item(rows, label, likeliest[0] if suggested < 0 and self._proposes[line] else suggested)
+        choices = dict.fromkeys([*item.choices, *(corpus.rubric.names[k] for k in likeliest)])
+        remarks = ["This code is not on the list."] if corpus.status[row] == Status.INVALID_CODE else []
+        remarks += ["A model has put its suggestion in the file."] if self._is_filled[row] else []
+        return item._replace(
+            choices=[name for name in choices if name != item.label][:OTHER_CLASSES], remark=" ".join(remarks)
+        )
