@@ -24,7 +24,8 @@ from casekit.suggest.promise import RISK
 OUT = Path(__file__).parent / "out" / "suggest"
 NAMES = ["Banking77", "Gainesville", "Konstanz", "MSHA", "JobAds"]
 HELD_OUT = 0.3
-SPLITS = 4
+SPLITS = 10
+COMPARED_SPLITS = 2  # the baselines are slow with hundreds of classes
 LIMITS = (0.05, 0.1, 0.2)
 MANY_TEXTS = 5000
 
@@ -62,7 +63,7 @@ def outcome(study: casekit.Study, test: pd.DataFrame) -> dict[str, float]:
         figures[f"auto {limit:.0%}"] = auto.mean()
         figures[f"wrong {limit:.0%}"] = wrong[auto].mean() if auto.any() else np.nan
         figures[f"over {limit:.0%}"] = binom.sf(wrong[auto].sum() - 1, auto.sum(), limit) <= RISK
-    return {"accuracy": 1 - wrong.mean(), **figures, "drifted": result.drifted}
+    return {"accuracy": 1 - wrong.mean(), "as it said": result.accuracy, **figures, "drifted": result.drifted}
 
 
 def tfidf(train: pd.DataFrame, test: pd.DataFrame) -> dict[str, float]:
@@ -99,9 +100,12 @@ def compare(name: str, data: Path) -> None:
     for seed in range(SPLITS):
         held = np.random.default_rng(seed).random(len(frame)) < HELD_OUT
         train, test = frame[~held], frame[held]
-        figures = outcome(study_of(name, train, settings), test) | tfidf(train, test)
-        runs.append(figures | ({"fastText": fasttext_accuracy(train, test)} if find_spec("fasttext") else {}))
-    rows = {f"mean of {SPLITS} random splits": pd.DataFrame(runs).astype(float).mean()}
+        runs.append(outcome(study_of(name, train, settings), test))
+        if seed < COMPARED_SPLITS:
+            runs[-1] |= tfidf(train, test)
+            runs[-1] |= {"fastText": fasttext_accuracy(train, test)} if find_spec("fasttext") else {}
+    means = {count: pd.DataFrame(runs[:count]).astype(float).mean() for count in (COMPARED_SPLITS, SPLITS)}
+    rows = {f"{count} random splits": mean for count, mean in means.items()}
 
     largest = frame["label"] == frame["label"].mode()[0]
     rows["largest class held back"] = outcome(study_of(name, frame[~held & ~largest], settings), frame[held])

@@ -10,7 +10,7 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 from typing import Any
 
@@ -37,7 +37,7 @@ class OnnxEmbedder:
     @property
     def identity(self) -> str:
         read = f"{self.tokens} tokens from both ends" if self.both_ends else f"{self.tokens} tokens"
-        return f"embeddings of {self.revision}, {read}, on onnxruntime {version('onnxruntime')} int8"
+        return f"embeddings of {self.revision}, {read}, on onnxruntime {_runtime()} int8"
 
     def __call__(self, inputs: Sequence[str]) -> Reading:
         tokenizer, session = _loaded(self.name)
@@ -58,6 +58,12 @@ class OnnxEmbedder:
             vectors = np.array(list(threads.map(embed, encoded)))
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return Reading(vectors.astype(np.float16), np.array([len(ids) > self.tokens for ids in whole]))
+
+
+@cache
+def _runtime() -> str:
+    """Looking it up takes as long as reading a short text."""
+    return version("onnxruntime")
 
 
 @lru_cache(maxsize=3)
