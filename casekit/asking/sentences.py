@@ -24,6 +24,8 @@ def plan_lines(result: Plan) -> list[str]:
     sample += "" if result.worst is None else f" at random, and then the {result.worst:,} likeliest mistakes"
     sample += "" if result.reviewed is None else f", of which people have answered {result.reviewed:,}"
     rows = f"{result.rows:,} rows{sample}"
+    if not result.rows:
+        rows = "No row has a label to judge"
     if result.unsorted is not None:
         rows = f"The {result.unsorted:,} least certain of the rows that need a class"
     lines = [f"{rows}. Hosted calls: {result.calls:,}; estimated cost: {dollars(result.cost)}."]

@@ -61,7 +61,7 @@ class Certification:
     ) -> None:
         self._corpus = corpus
         self._weight = weight
-        labels_a_row = float(corpus.labels.spread(sizes(corpus.recorded)).mean())
+        labels_a_row = float(corpus.labels.spread(sizes(corpus.recorded)).mean()) if len(corpus) else 1.0
         floors, pairs = _certified(corpus.cache, everyone, codes, weight, labels_a_row)
         self._chosen = [judge for judge in everyone if not only or judge.name in only]
         names = {judge.name for judge in self._chosen}
@@ -98,4 +98,4 @@ class Certification:
 
     def result(self, ok: bool) -> Floors:
         ranked = sorted(self.floors.values(), key=lambda item: (_STATUS_ORDER.index(item.status), -(item.margin or 0)))
-        return Floors(ranked, self.pairs, self.class_readings(), ok)
+        return Floors(ranked, self.pairs, self.class_readings() if len(self._corpus) else [], ok)

@@ -156,7 +156,7 @@ class Panel:
     @cached_property
     def problem(self) -> NoVotes | None:
         heard = self.certification.heard
-        if not self.corpus.config.judges or any(judge.answered.any() for judge in heard):
+        if not (self.corpus.config.judges and len(self.corpus)) or any(judge.answered.any() for judge in heard):
             return None
         if not heard and any(judge.answered.any() for judge in self.certification.candidates):
             return NoVotes.ALL_FAILED

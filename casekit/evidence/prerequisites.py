@@ -4,7 +4,7 @@ from casekit.corpus.corpus import Corpus
 from casekit.errors import IncompleteError, InputError
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.notes import no_votes
-from casekit.shell import hint
+from casekit.evidence.sentences import no_labels_line
 
 
 def one_label_a_row(corpus: Corpus, what: str) -> None:
@@ -15,11 +15,8 @@ def one_label_a_row(corpus: Corpus, what: str) -> None:
 
 def labelled(corpus: Corpus) -> None:
     if not len(corpus):
-        column = "If the data has labels, name their column under `columns.label`. " if corpus.origin.absent else ""
-        raise IncompleteError(
-            f"No row has a class yet, so there is no label to check. {column}{hint('suggest', '-o FILE')} suggests "
-            f"classes, {hint('review')} has people sort the rows, and {hint('fix', '-o FILE')} writes their choices."
-        )
+        column = " If the data has labels, name their column under `columns.label`." if corpus.origin.absent else ""
+        raise IncompleteError(no_labels_line() + column)
 
 
 def voted(evidence: Evidence) -> Evidence:

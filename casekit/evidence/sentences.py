@@ -25,6 +25,8 @@ _SCOPES = {
 
 def rate_lines(result: Headline) -> list[str]:
     """The headline comes first."""
+    if not result.rows:
+        return [no_labels_line()]
     human = result.human
     settled = []
     if human:
@@ -176,6 +178,13 @@ def _counts(result: Headline) -> list[str]:
     if result.screen_only:
         to_check += " That is the local judge's ranking, and not a count of errors."
     return [to_check, f"The rate is not measured yet. To measure it, in about ten minutes: {hint('review')}"]
+
+
+def no_labels_line() -> str:
+    return (
+        f"No row has a class yet, so there is no label to check. {hint('suggest', '-o FILE')} suggests classes, "
+        f"{hint('review')} has people sort the rows, and {hint('fix', '-o FILE')} writes their choices."
+    )
 
 
 def next_step(result: Headline) -> list[str]:

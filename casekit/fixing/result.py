@@ -131,11 +131,12 @@ def unresolved_rows(evidence: Evidence, labels: Sequence[int]) -> list[Unresolve
 
 
 def _lines(result: Fixed) -> list[str]:
-    whose = {"human": "by people", "panel": "by the panel", "model": "filled with a suggestion"}
+    whose = {"human": "by people", "panel": "by the panel", "model": "as suggested"}
     sources = ", ".join(f"{rows:,} {whose[source]}" for source, rows in result.sources.items())
     column = result.column + (f", with {listed(result.companions)} beside it" if result.companions else "")
+    done = "written" if "model" in result.sources else "corrected"
     changed = (
-        f"{counted(result.changed, 'label is', 'labels are')} corrected in column {column}: {sources}"
+        f"{counted(result.changed, 'label is', 'labels are')} {done} in column {column}: {sources}"
         if sources
         else "No label changed"
     )
@@ -162,7 +163,7 @@ def _lines(result: Fixed) -> list[str]:
     if result.held_back:
         lines.append(held_back_line(result.held_back))
     if "model" in result.sources:
-        lines.append(f"A suggestion counts in no rate until a person has seen it, under Sort in {hint('review')}.")
+        lines.append("A suggestion counts in no rate until a person has seen it, under Sort.")
     if result.needing_a_class:
         lines.append(f"{counted(result.needing_a_class, 'row still needs', 'rows still need')} a class.")
     if not result.path:
@@ -171,9 +172,10 @@ def _lines(result: Fixed) -> list[str]:
         return lines
     if not result.changed:
         return [*lines, f"Next: {hint('review')}, to decide on the worst rows."]
+    onward = hint("review" if "model" in result.sources else "audit")
     return [
         *lines,
-        f"Next: name {', '.join(result.files)} under `data` in corpus.yaml, and run {hint('audit')}. "
+        f"Next: name {', '.join(result.files)} under `data` in corpus.yaml, and run {onward}. "
         "Every answer still counts.",
     ]
 

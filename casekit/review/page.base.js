@@ -16,7 +16,7 @@ const page = {
   adding: {}, // what a new class needs, or why there can be none
   queues: [],
   reviewer: null,
-  queue: sessionStorage.getItem("queue") || "measure",
+  queue: sessionStorage.getItem("queue"),
   item: null,
   choices: [], // the item's, and those that search has added
   ticked: new Set(),

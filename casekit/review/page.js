@@ -241,7 +241,8 @@ function actions() {
 // ---- Starting
 
 async function setUp() {
-  const { edition, classes, several, adding, reviewers, reviewer } = await get("/api/setup");
+  const { edition, classes, several, adding, reviewers, reviewer, first_queue } = await get("/api/setup");
+  page.queue ||= first_queue;
   Object.assign(page, { edition, several, adding, classes: new Map(classes.map(item => [item.name, searchable(item)])) });
   $("names").replaceChildren(...reviewers.map(name => new Option(name)));
   showMatches();

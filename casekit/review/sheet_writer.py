@@ -58,7 +58,7 @@ def write_sheet(items: Sequence[Item], queue: Queue, path: Path) -> None:
     how = (
         _HOW.format("the number" if takes_numbers(rubric, set(rubric.titles)) else "the name") if blind else _HOW_TO_FIX
     )
-    classes = [("", f"{queue.question} {how} Write your name once under `reviewer`. {queue.left}".strip())]
+    classes = [("", f"{queue.question} {how} Write your name once under `reviewer`. {queue.left}".rstrip())]
     classes += [] if blind else [(KEEP, ""), (ACCEPT, "")]
     classes += [(title, item.description) for title, item in zip(rubric.titles, rubric.classes, strict=True)]
     classes += [(name, "") for name in [*corpus.catch_all_names, NO_CLASS, CANNOT_TELL]]

@@ -39,6 +39,7 @@ def setup(session: ReviewSession) -> Json:
     return {
         "edition": snapshot.edition,
         "classes": classes,
+        "first_queue": next(name for name, queue in snapshot.queues.items() if queue.applies),
         "several": corpus.labels.several_a_row,
         "reviewers": list(dict.fromkeys(review.who for review in reversed(evidence.people.reviews))),
         "adding": {

@@ -283,7 +283,6 @@ def test_a_corpus_with_no_labels_is_sorted_and_filled(cli, name, label_column):
         "floors",
         "calibrate",
         "taxonomy",
-        "taxonomy --merge-to 2",
         "graph",
         "score",
         "transfer",

@@ -64,7 +64,7 @@ class Queue(ABC):
     @property
     def applies(self) -> bool:
         """Whether the page has a tab for it."""
-        return True
+        return bool(len(self.corpus))
 
     def standing(self, changed_texts: Collection[int]) -> Standing:
         """While it has items. `changed_texts` has the keys of those that `fix` would correct."""
