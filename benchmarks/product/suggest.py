@@ -88,7 +88,7 @@ def fasttext_accuracy(train: pd.DataFrame, test: pd.DataFrame) -> float:
     with tempfile.TemporaryDirectory() as folder:
         lines = [f"__label__{code} {text}\n" for code, text in zip(codes, words(train["text"]), strict=True)]
         (path := Path(folder) / "train.txt").write_text("".join(lines), "utf-8")
-        model = fasttext.train_supervised(str(path), epoch=50, lr=1.0, thread=1, verbose=0)
+        model = fasttext.train_supervised(str(path), epoch=50, lr=0.7, thread=10, verbose=0)
     best = [int(labels[0].removeprefix("__label__")) for labels in model.predict(words(test["text"]))[0]]
     return float((names[best] == test["label"].to_numpy()).mean())
 
