@@ -74,7 +74,7 @@ class Candidate:
 class CatchAlls:
     """Rows go by their number in `corpus.texts`.
 
-    `suggested` has a class for each text, or -1: audited rows get none, nor do the rows of the `candidates`.
+    `suggested` has a class for each text, or -1: only catch-all rows get one, and none of the `candidates`.
     `surest_first` has the rows with a suggestion, one for all copies of a text. `recodings` has the likeliest classes
     for each row with an invalid code.
     """
@@ -91,7 +91,7 @@ class _Space:
     def __init__(self, out_of_sample: OutOfSample) -> None:
         corpus = out_of_sample.corpus
         self._out_of_sample = out_of_sample
-        rows = np.flatnonzero(corpus.status == Status.CATCH_ALL)
+        rows = _catch_all_rows(corpus)
         self.keys = out_of_sample.text_keys
         distinct = np.unique(self.keys[rows], return_index=True)[1]  # in the keys' order, which is random
         self.compared = rows[distinct[:_MOST_COMPARED]]
@@ -129,6 +129,10 @@ def sort_catch_alls(model: ClassModel) -> CatchAlls:
     return CatchAlls(kept["suggested"], kept["surest_first"], candidates, dict(lists["recodings"]))
 
 
+def _catch_all_rows(corpus: Corpus) -> np.ndarray:
+    return np.flatnonzero(corpus.status == Status.CATCH_ALL)
+
+
 def _as_arrays(result: CatchAlls) -> dict[str, np.ndarray]:
     lists = {
         "candidates": [(candidate.rows.tolist(), candidate.phrases) for candidate in result.candidates],
@@ -142,7 +146,7 @@ def _sorted(model: ClassModel) -> CatchAlls:
     corpus = out_of_sample.corpus
     suggested = np.full(len(corpus.texts), -1)
     recodings = _recodings(model)
-    if not (corpus.status == Status.CATCH_ALL).any():
+    if not len(_catch_all_rows(corpus)) or not len(corpus):  # no text is like the filed ones if there are none
         return CatchAlls(suggested, np.zeros(0, dtype=int), [], recodings)
 
     space = _Space(out_of_sample)
@@ -153,7 +157,6 @@ def _sorted(model: ClassModel) -> CatchAlls:
     suggested[best.index] = np.where(best["sure"], best["class"], -1)
     for candidate in candidates:
         suggested[candidate.rows] = -1
-    suggested[corpus.status == Status.INVALID_CODE] = -1
     rows = np.flatnonzero(suggested >= 0)
     rows = rows[np.argsort(-best["probability"][rows].to_numpy(), kind="stable")]
     return CatchAlls(suggested, rows[~pd.Index(corpus.source_keys[rows]).duplicated()], candidates, recodings)
@@ -182,7 +185,7 @@ def _best_classes(model: ClassModel, space: _Space) -> pd.DataFrame:
     usual_closeness = closeness(*filed, *filed, rank=2)  # the nearest to a filed text is itself
     least_closeness = np.quantile(np.nan_to_num(usual_closeness, nan=1), CATCH_ALLS.loneliest_share)
     blocks = []
-    for rows, shares, probabilities in model.read(corpus.needing_a_class):
+    for rows, shares, probabilities in model.read(_catch_all_rows(corpus)):
         probabilities[:, barred] = 0
         classes = probabilities.argmax(axis=1)
         best = np.arange(len(rows)), classes
@@ -198,20 +201,24 @@ def _best_classes(model: ClassModel, space: _Space) -> pd.DataFrame:
 
 
 def _by_size(corpus: Corpus, if_small: float, if_large: float) -> float:
-    """A value between the two, by the catch-all's share of the file."""
+    """A value between the two, by the catch-all's share of the rows that have a label."""
     sizes = CATCH_ALLS.small_catch_all, CATCH_ALLS.large_catch_all
-    return float(np.interp(len(corpus.needing_a_class) / len(corpus.texts), sizes, (if_small, if_large)))
+    catch_alls = len(_catch_all_rows(corpus))
+    return float(np.interp(catch_alls / (catch_alls + len(corpus)), sizes, (if_small, if_large)))
 
 
 def _beats_the_catch_all(corpus: Corpus, space: _Space, classes: np.ndarray) -> np.ndarray:
     """For each catch-all row, whether enough similar texts are under that class rather than beside it."""
-    rows = corpus.needing_a_class
+    rows = _catch_all_rows(corpus)
     needed = _by_size(corpus, 0, CATCH_ALLS.against_catch_all)
     if not needed:
         return np.ones(len(rows), dtype=bool)
-    filed_under = csr_array(block_diag([corpus.recorded, np.ones((len(rows), 1))], "csr"))
-    pool = np.unique(space.keys, return_index=True)[1][: 2 * _MOST_COMPARED]
-    stand_in = pd.Series(np.arange(len(corpus.texts))).groupby(space.keys).transform("first").to_numpy()
+    filed_under = csr_array(block_diag([corpus.recorded, np.ones((len(corpus.needing_a_class), 1))], "csr"))
+    labelled = np.append(np.arange(len(corpus)), rows)
+    _, first, of_row = np.unique(space.keys[labelled], return_index=True, return_inverse=True)
+    pool = labelled[first[: 2 * _MOST_COMPARED]]
+    stand_in = np.arange(len(corpus.texts))
+    stand_in[labelled] = labelled[first[of_row]]
     share = np.zeros(len(rows))
     for block, scores in out_of_sample_scores(space.vectors, filed_under, pool, rows, _PENALTY, stand_in):
         places = np.searchsorted(rows, block)
@@ -223,7 +230,7 @@ def _for_classes_without_rows(
     corpus: Corpus, proxy: Answers, space: _Space, barred: list[int]
 ) -> dict[int, np.ndarray]:
     """Nothing is filed under a class that was just added, so its rows are found by the local judge's reading."""
-    rows = corpus.needing_a_class
+    rows = _catch_all_rows(corpus)
     empty = np.setdiff1d(np.arange(len(corpus.rubric.classes)), [*np.unique(corpus.labels.code), *barred])
     if not len(empty):
         return {}
@@ -264,7 +271,7 @@ def _with_the_rest(
     """Each group with its texts' copies, and with the texts that were not compared but are as like it."""
     if not homeless:
         return []
-    rows = np.flatnonzero(corpus.status == Status.CATCH_ALL)
+    rows = _catch_all_rows(corpus)
     keys = space.keys
     group_of_text = pd.concat([pd.Series(k, keys[members]) for k, members in enumerate(homeless)])
     group = group_of_text.reindex(keys[rows], fill_value=-1).to_numpy().copy()

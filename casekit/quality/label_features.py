@@ -1,7 +1,8 @@
 """What the two witnesses that need no key say of each label, and the log-odds that it is wrong by their word.
 
 They are a blind proxy and the out-of-sample model, and each is wrong in its own way. The proxy misreads bare class
-names; the out-of-sample model repeats the institution's habits.
+names; the out-of-sample model repeats the institution's habits. Among many classes the log-odds follow from the class
+model's probabilities alone. Among few, that ranks worse: it is fitted to the labels, and so learns the wrong ones too.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -88,7 +89,7 @@ class LabelFeatures:
 
     `log_odds` are that a careful reader would reject it, and `values` has a column for each `Feature` behind those.
     `confirmed` marks the labels that the out-of-sample model confirms. `usual` is the out-of-sample model's first
-    class, and `rivals` the best other classes by both. `expected` is the share of votes that they expect for each
+    class, and `rivals` the class model's best other classes. `expected` is the share of votes to expect for each
     class, where that is not negligible.
     """
 
