@@ -15,6 +15,7 @@ import pandas as pd
 from scipy.stats import binom
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_union
 
 import casekit
 from benchmarks.common import data_folder
@@ -68,7 +69,10 @@ def outcome(study: casekit.Study, test: pd.DataFrame) -> dict[str, float]:
 
 def tfidf(train: pd.DataFrame, test: pd.DataFrame) -> dict[str, float]:
     """Its threshold for 5% is chosen with hindsight, on the held-out rows themselves."""
-    vectoriser = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True)
+    vectoriser = make_union(
+        TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True),
+        TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), max_features=15_000, sublinear_tf=True),
+    )
     model = LogisticRegression(C=30, max_iter=200).fit(vectoriser.fit_transform(train["text"]), train["label"])
     probabilities = model.predict_proba(vectoriser.transform(test["text"]))
     wrong = model.classes_[probabilities.argmax(axis=1)] != test["label"].to_numpy()

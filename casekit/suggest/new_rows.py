@@ -24,7 +24,7 @@ from casekit.tables.frames import as_pandas, is_a_table
 from casekit.tables.layout import EMPTY_WORDS, Layout
 from casekit.tables.names import fold_ids, unify
 from casekit.tables.table import as_text, detect_layout, read_several
-from casekit.tables.writing import without_guards
+from casekit.tables.writing import TABLES, without_guards
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,10 @@ class NewRows:
 def read_new_rows(given: Any, corpus: Corpus, folder: Path) -> NewRows:
     """`given` is a Path, a table, one text or several. `folder` is where the corpus's own paths start."""
     columns = corpus.config.columns
-    if isinstance(given, os.PathLike):
-        table = _read_file(Path(given), corpus)
+    if isinstance(given, str) and given.lower().endswith(TABLES) and os.path.isfile(given):
+        raise InputError(f"A string is a text. For the file, give Path({given!r}); for that text, a list of one.")
+    if isinstance(given, Path):
+        table = _read_file(given, corpus)
         index = table.index
     elif isinstance(given, pd.DataFrame) or is_a_table(given):
         frame = as_pandas(given)
@@ -71,6 +73,8 @@ def read_new_rows(given: Any, corpus: Corpus, folder: Path) -> NewRows:
 
 def _read_file(path: Path, corpus: Corpus) -> pd.DataFrame:
     """The corpus's `format` is tried first. Today's file may have been saved otherwise, so then all is detected."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
     config = corpus.config
     has_such_a_class = any(corpus.rubric.find(word) >= 0 or word in config.exclude for word in EMPTY_WORDS)
     plain = Layout(wanted=config.columns.text, empty=() if has_such_a_class else None)

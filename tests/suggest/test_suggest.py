@@ -54,6 +54,8 @@ def test_the_corpus_format_does_not_garble_a_file_that_was_saved_otherwise(write
     for separator, encoding in [(";", "cp1252"), (";", "utf-8"), (",", "utf-8")]:
         Path("new.csv").write_text(f"n{separator}text\n1{separator}café music\n", encoding)
         assert casekit.load().suggest(Path("new.csv")).frame["text"].tolist() == ["café music"]
+    with pytest.raises(casekit.InputError, match="give Path"):
+        casekit.load().suggest("new.csv")
 
 
 def test_labels_get_a_chance_of_being_wrong_and_strangers_stop_nothing():
