@@ -50,7 +50,7 @@ class Suggester:
         result = _of_own_rows(classifier, max_error) if rows is None else _of_new_rows(classifier, rows, max_error)
         if path:
             write_table(result.frame, path, inputs, excel=True)
-        return replace(result, path=path and str(path))
+        return replace(result, path=str(path) if path else None)
 
 
 def _of_own_rows(classifier: Classifier, max_error: float) -> Suggested:
