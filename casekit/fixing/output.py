@@ -58,8 +58,9 @@ def _check_can_fill(evidence: Evidence) -> None:
     corpus = evidence.corpus
     if corpus.config.columns.codings:
         raise InputError("--accept suggested has no cell to fill: each column under `codings` is one coder's.")
-    has_a_proxy = any(judge.is_proxy for judge in evidence.panel.by_row)
-    if has_a_proxy and len(corpus.needing_a_class) and not evidence.proxy_model.proxy:
+    # A proxy without embeddings reads only the audited rows.
+    due = [judge for judge in evidence.panel.by_row if judge.embeddings is not None or not judge.asked.any()]
+    if any(judge.is_proxy and not judge.asked.all() for judge in due):
         raise IncompleteError(
             f"The local judge has not read these rows, so suggestions are rough. Run {hint('judge')}."
         )

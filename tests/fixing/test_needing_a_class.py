@@ -266,6 +266,7 @@ def test_a_corpus_with_no_labels_is_sorted_and_filled(cli, name, label_column):
     book = {"code": [f"A{k}" for k in range(5)], "title": planted.CLASSES}
     pd.DataFrame(book | {"description": [*map(", ".join, planted.TOPICS.values())]}).to_csv("book.csv", index=False)
     assert "40 rows that need a class" in cli("init", name, "--codebook", "book.csv")
+    assert "has not read these rows" in cli("fix", "--accept", "suggested", "-o", "out.csv", status=1)
     Path("corpus.yaml").write_text(Path("corpus.yaml").read_text().replace("- local", "[]"))
 
     answer_once(casekit.load(), frame, first=3)

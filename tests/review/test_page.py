@@ -379,3 +379,18 @@ def test_an_unrelated_title_is_confirmed_by_keyboard_without_answering_the_row(w
         expect(me("#lost")).to_be_empty()
         assert me.ids == row and not me.page.evaluate("page.ticked.size")
     assert '"Waste": "Bins"' in settings.read_text()
+
+
+def test_a_corpus_with_no_labels_opens_at_sort(write, serving):
+    frame = planted.corpus(20).set_index("id", drop=False)
+    write(frame[["id", "text"]], classes=planted.TOPICS, columns={"id": "id"}, judges=[])
+    with serving() as open_tab:
+        me = open_tab()
+        expect(me("#queues button")).to_have_text(["O Sort"])
+        expect(me("#question")).to_contain_text("This has no category")
+        [row] = me.ids
+        me.press("ArrowRight")
+        expect(me("#standing")).to_contain_text("19 rows are left to sort")
+        expect(me("#last")).to_contain_text(f"filed under {frame['truth'][row]}")
+
+    assert casekit.load().fix().frame.set_index("id")["label"][row] == frame["truth"][row]

@@ -59,3 +59,14 @@ def test_any_sequence_gives_a_valid_rate_or_says_what_is_missing(seeds, vendor, 
         run(tmp_path / str(seed), vendor, seed, covered)
     hits = covered["people", True] + covered["panel", True]
     assert hits and binom.cdf(hits, covered.total(), 0.92) > 0.05, f"significantly under 92%: {covered}"
+
+
+@pytest.mark.parametrize("before", ["page", "sample"])
+def test_rows_that_a_model_has_filled_leave_the_rate_as_it_was(before, vendor, tmp_path):
+    world = World(tmp_path, vendor, 0)
+    world.page(50) if before == "page" else world.sample()
+    rate = world.study().headline().measured_rate
+
+    world.fill()
+
+    assert rate and world.study().headline().measured_rate == rate

@@ -118,6 +118,16 @@ class World:
         study.fix(self.folder / name, accept="panel" if by_panel else None)
         self.files = {name: pd.read_csv(self.folder / name, dtype=str)[COLUMNS]}
 
+    def fill(self):
+        """A file comes with no labels. The panel reads some of it, and a model fills it. Only the store says so."""
+        frame = planted.month(2, 0, 30, number := next(self.names))
+        frame = frame.assign(id=f"{number}/" + frame["id"], text=frame["text"] + f"/{number}", label="")[COLUMNS]
+        self.truth |= dict(zip(frame["text"], self.rng.choice(self.classes, len(frame)).tolist(), strict=True))
+        self.files[name := f"month-{number}.csv"] = frame
+        self.study().judge(unsorted=5, yes=True)
+        self.files[name] = self.study().fix(accept="suggested").frame[COLUMNS].tail(len(frame))
+        assert self.files[name]["label"].isin(self.classes).all()
+
     # What a user does to the data.
 
     def add_file(self):

@@ -14,6 +14,9 @@ from casekit.judges.people import UNSORTED
 from casekit.review.items import Item
 from casekit.review.queues.base import OTHER_CLASSES, Handout, Queue, Standing
 
+# A new fit after each answer would hold up the page. It pays once people have sorted this share of the labels.
+_WORTH_A_FIT = 0.1
+
 
 class SortCatchAlls(Queue):
     """Invalid codes come first. Then the blanks, the least certain first, since a model can fill the others.
@@ -29,7 +32,8 @@ class SortCatchAlls(Queue):
     def __init__(self, evidence: Evidence, handout: Handout) -> None:
         super().__init__(evidence, handout)
         corpus = self.corpus
-        self._suggested = suggested = suggestions(evidence)
+        learns = len(evidence.people.chosen_destinations) >= _WORTH_A_FIT * len(corpus)
+        self._suggested = suggested = suggestions(evidence, model=None if learns else evidence.proxy_model.class_model)
         self._is_filled = corpus.filled_by_model >= 0
         status = corpus.status[suggested.rows]
         is_catch_all = status == Status.CATCH_ALL
