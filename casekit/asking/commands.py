@@ -125,7 +125,7 @@ def _plan(request: Request, options: RunOptions) -> Plan:
         notes=plan_notes(works, costs, proxy_is_behind=bool(policy.drawn_rows and proxy_work and proxy_work[0].left)),
         worst=policy.worst_texts,
         reviewed=policy.reviewed_rows,
-        unsorted=int(np.sum(request.rows)) if options.unsorted else None,
+        unsorted=len(request.corpus.position[request.rows]) if options.unsorted else None,
         ok=not any(work.missing_extra for work in works),
         shortlist=corpus.shortlist if needs_shortlists(corpus, voters) else None,
     )

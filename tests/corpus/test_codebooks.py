@@ -147,7 +147,7 @@ def test_an_invalid_code_is_a_finding_that_a_reviewer_can_recode(cli, with_stray
 
     cli("review", "--out", "sheet.csv", "--catch-alls")
     sheet = pd.read_csv("sheet.csv", dtype=str).dropna(subset="item")
-    assert sheet["suggested"][sheet["label"] == "119"].str.startswith("11").all()
+    assert sheet["suggested"].str[:3].tolist() == sheet["text"].map(frame.set_index("text")["truth"]).tolist()
     sheet.assign(**{"class 1": sheet["text"].map(frame.set_index("text")["truth"])}).to_csv("sheet.csv", index=False)
     cli("review", "--in", "sheet.csv", "--reviewer", "model")
     cli("fix", "-o", "fixed.csv")

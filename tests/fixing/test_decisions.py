@@ -60,7 +60,7 @@ def test_a_row_that_is_moved_to_a_class_with_no_column_stays_as_it_was(write, tr
         assert len(store.corrections()) == 1
 
 
-def test_a_row_whose_record_leaves_out_the_field_to_fill_stays_as_it_was(write):
+def test_a_record_that_leaves_out_the_field_to_fill_gains_it(write):
     frame = planted.several(40)
     frame.at[0, "label"] = ["Waste", "Trees"]
     records = ticked(frame, planted.CLASSES).to_dict("records")
@@ -71,8 +71,9 @@ def test_a_row_whose_record_leaves_out_the_field_to_fill_stays_as_it_was(write):
 
     fixed = casekit.load().fix("out.jsonl", columns=False)
 
-    assert Path("out.jsonl").read_bytes() == Path("in.jsonl").read_bytes()
-    assert (fixed.changed, not_made(fixed)) == (0, [("r0", "Waste|Trees", "it has no field 'Noise'")])
+    written = [*map(json.loads, Path("out.jsonl").read_text().splitlines())]
+    assert written == [records[0] | {"Trees": 0, "Noise": 1}, *records[1:]]
+    assert (fixed.changed, not_made(fixed)) == (1, [])
 
 
 def test_a_decision_that_an_edit_has_overtaken_is_named(cli, write):
