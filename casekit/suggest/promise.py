@@ -61,9 +61,9 @@ def promise_of(trial: Trial, max_error: float) -> Promise:
     counts = counts[can_pass]
 
     # The strictest thresholds have so few texts that one slip of a clerk's would end the search. So it starts where
-    # the model's own probabilities expect the clearest pass, in standard errors, if slips use up half of the limit.
+    # the model's own probabilities expect the clearest pass, in standard errors.
     expected_errors = np.cumsum(1 - p_right)[counts - 1]
-    start = int(np.argmax((max_error / 2 * counts - expected_errors) / np.sqrt(counts)))
+    start = int(np.argmax((max_error * counts - expected_errors) / np.sqrt(counts)))
     errors = np.cumsum(trial.wrong[surest_first])[counts - 1]
     passed = int(np.logical_and.accumulate(bdtr(errors, counts, max_error)[start:] <= RISK).sum())
     if not passed:

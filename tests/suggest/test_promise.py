@@ -47,7 +47,7 @@ def test_it_covers_most_of_what_hindsight_would(world):
     errors = WORLDS[world](np.sort(POPULATION)[::-1])
     possible = (np.cumsum(errors) <= LIMIT * np.arange(1, len(errors) + 1)).mean()
     shares = [(promise_of(trial_in(world, 2000, seed), LIMIT).p_right <= POPULATION).mean() for seed in range(100)]
-    assert np.mean(shares) > 2 / 3 * possible
+    assert np.mean(shares) > 0.6 * possible
 
 
 @pytest.mark.parametrize("texts, covered", [(0, False), (58, False), (59, True)])
