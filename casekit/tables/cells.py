@@ -46,6 +46,8 @@ def cell_text(value: Any) -> str:
 
 def typed_like(text: str, old: Any) -> Any:
     """The inverse of `cell_text`: a value of the `old` one's type, if there is one that reads as this text."""
+    if not text and isinstance(old, int | float | np.number | list):
+        return None
     if isinstance(old, dict | list | tuple | np.ndarray) and isinstance(nested := parsed(text), dict | list):
         return nested
     if isinstance(old, PaddedNumber) and re.fullmatch(r"[0-9]+(\.[0-9]+)?", text):

@@ -35,8 +35,10 @@ def edited_frame(frame: pd.DataFrame, edits: Edits, added: Sequence[str]) -> pd.
     for name, i in positions.items():
         column = frame.iloc[:, i]
         values = column.tolist()
+        example = next(filter(cell_text, values), "")
         for row in (row for row, cells in edits.items() if name in cells):
-            values[row] = typed_like(edits[row][name], "" if name in added else values[row])
+            like = values[row] if cell_text(values[row]) else example
+            values[row] = typed_like(edits[row][name], "" if name in added else like)
         frame.isetitem(i, _series_like(values, column))
     return frame
 

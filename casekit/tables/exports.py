@@ -83,6 +83,9 @@ class Export:
                 reason = TIED if answered else task.unanswered
             yield task.fields | cells | {LEFT_OUT: reason}
 
+    def is_a_question(self, column: str) -> bool:
+        return fold_header(column) in map(fold_header, self._question_of)
+
     def with_cells(self, texts: Mapping[str, str], record: Record) -> Record:
         """A copy that reads as these texts. The answers that made a label change; a dissenting one stays."""
         task = self._task(record)

@@ -68,6 +68,9 @@ def write_patched(path: Path, layout: Layout, patch: Patch, out: IO[bytes]) -> N
     for i, field in enumerate(table.schema):
         values = [record[field.name] for record in new]
         if values != [record[field.name] for record in old]:
+            if table[i].null_count == len(table) and (pa.types.is_null(field.type) or pa.types.is_floating(field.type)):
+                field = field.with_type(pa.string())  # an empty column got its type by default
+                table = table.set_column(i, field, pa.nulls(len(table), field.type))
             table = table.set_column(
                 i, field, _replaced(table[i], rows, values, f"{path}: column {quoted(field.name)}")
             )

@@ -1,6 +1,6 @@
 """A row as a record of fields, which may be nested: where each cell lies in it, and a patch of some of them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -22,6 +22,16 @@ class Patch(NamedTuple):
 
     rows: Mapping[int, Callable[[Record], Record]]
     added: Sequence[str] = ()
+
+
+class Cell(NamedTuple):
+    place: Place
+    value: Any
+
+    @property
+    def can_be_added(self) -> bool:
+        """To a record that leaves it out. An entry of a list cannot: it needs other fields too."""
+        return all(isinstance(key, str) for key in self.place)
 
 
 def cells_of(record: Record, prefix: str = "", above: Place = ()) -> Iterator[tuple[str, Place, Any]]:
@@ -55,17 +65,39 @@ def with_value(container: Any, place: Place, value: Any) -> Any:
         return value
     if isinstance(container, str):
         return written_like(with_value(parsed(container), place, value), container)
-    copy: Any = dict(container) if isinstance(container, dict) else list(container)
+    if container is None or isinstance(container, dict):
+        fields = container or {}
+        return fields | {place[0]: with_value(fields.get(place[0]), place[1:], value)}
+    copy: Any = list(container)
     copy[place[0]] = with_value(copy[place[0]], place[1:], value)
     return copy
 
 
-def with_cells(texts: Mapping[str, str], record: Record) -> Record:
-    """A copy in which these columns, where it has them, read as these texts. Each keeps its type."""
+def find_cells(names: Iterable[str], record: Record) -> dict[str, Cell]:
     cells = list(cells_of(record))
-    for name, i in match_columns([name for name, _, _ in cells], (), list(texts), "A record").items():
-        _, place, old = cells[i]
-        record = with_value(record, place, typed_like(texts[name], old))
+    positions = match_columns([name for name, _, _ in cells], (), list(names), "A record")
+    return {name: Cell(*cells[i][1:]) for name, i in positions.items()}
+
+
+def first_cells(names: Collection[str], records: Iterable[Record]) -> dict[str, Cell]:
+    """Each column's first filled cell, which shows where it lies in a record, and of what type it is."""
+    found: dict[str, Cell] = {}
+    for record in records:
+        if len(found) == len(names):
+            break
+        cells = find_cells((name for name in names if name not in found), record)
+        found |= {name: cell for name, cell in cells.items() if cell_text(cell.value)}
+    return found
+
+
+def with_cells(texts: Mapping[str, str], record: Record, examples: Mapping[str, Cell] = {}) -> Record:
+    """A copy in which these columns read as these texts. A cell keeps its type, or else takes its example's."""
+    left_out = {
+        name: Cell(cell.place, None) for name, cell in examples.items() if texts.get(name) and cell.can_be_added
+    }
+    for name, (place, old) in (left_out | find_cells(texts, record)).items():
+        like = examples[name].value if name in examples and not cell_text(old) else old
+        record = with_value(record, place, typed_like(texts[name], like))
     return record
 
 

@@ -3,10 +3,10 @@
 import glob
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, count, pairwise
 from pathlib import Path
 from typing import IO, Protocol
 
@@ -21,7 +21,7 @@ from casekit.tables.exports import Export, recognise
 from casekit.tables.layout import Layout
 from casekit.tables.names import fold_header
 from casekit.tables.other_formats import refuse_other_format
-from casekit.tables.records import Patch, Record, flattened, record_chunks, with_cells
+from casekit.tables.records import Patch, Record, find_cells, first_cells, record_chunks, with_cells
 
 MAX_ROWS = 10_000_000
 _PACK = 20  # small chunks are packed as they come: thousands of small buffers would waste half as much again
@@ -186,20 +186,32 @@ def _patch(path: Path, layout: Layout, edits: Edits, added: Sequence[str]) -> Pa
     if layout.fill_down and edits:
         with_gaps = read_table(path, layout.fill_down, layout=replace(layout, fill_down=()))
         edits = gaps.keeping_groups(edits, with_gaps, str(path))
-    rewrite = with_cells if layout.export == "none" else _export(path, layout).with_cells
+    rewrite: Callable[[Mapping[str, str], Record], Record]
+    if layout.export == "none":
+        names = {name for cells in edits.values() for name in cells} - set(added)
+        rewrite = partial(with_cells, examples=first_cells(names, plain_records(path, layout)))
+    else:
+        rewrite = _export(path, layout).with_cells
     return Patch({row: partial(rewrite, gaps.as_written(cells, layout)) for row, cells in edits.items()}, added)
 
 
 def absent_cells(files: Sequence[tuple[Path, Layout]], edits: Edits) -> dict[int, list[str]]:
-    """By row, the edited fields that its JSON record leaves out. They read as empty, and no patch fills them."""
-    if not any(format_of(path) is jsonfile for path, _ in files):
+    """By row, the empty cells that no patch can fill: a missing annotation, or a field that JSON has no place for."""
+    if not edits or all(layout.export == "none" and format_of(path) is not jsonfile for path, layout in files):
         return {}
-    records = (record for path, layout in files for record in plain_records(path, layout))
+    names = {name for cells in edits.values() for name in cells}
     absent = {}
-    for row, record in zip(range(max(edits, default=-1) + 1), records, strict=False):
-        if row in edits:
-            present = set(map(fold_header, flattened(record)))
-            absent[row] = [name for name in edits[row] if fold_header(name) not in present]
+    rows = count()
+    for path, layout in files:
+        export = None if layout.export == "none" else _export(path, layout)
+        examples = first_cells(names, plain_records(path, layout))
+        can_be_added = {name for name, cell in examples.items() if cell.can_be_added}
+        for record, row in zip(plain_records(path, layout), rows, strict=False):
+            if row in edits:
+                left_out = names - find_cells(names, record).keys() - can_be_added
+                absent[row] = [
+                    name for name in edits[row] if name in left_out or (export and export.is_a_question(name))
+                ]
     return absent
 
 
