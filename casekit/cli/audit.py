@@ -4,14 +4,7 @@ from typing import Any
 import click
 
 import casekit
-from casekit.cli.common import PATH, by_option, corpus_options, print_result
-
-
-def _share(text: str) -> float:
-    share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    if not 0 <= share < 1:
-        raise ValueError("give a share under 1, such as 0.05 or 5%")
-    return share
+from casekit.cli.common import PATH, by_option, corpus_options, print_result, share
 
 
 @click.command("audit")
@@ -20,7 +13,7 @@ def _share(text: str) -> float:
 @by_option
 @click.option(
     "--fail-above",
-    type=_share,
+    type=share,
     metavar="SHARE",
     help="Exit with 3 if the rate is surely over this, and with 1 if it could not be checked.",
 )

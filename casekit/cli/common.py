@@ -34,6 +34,14 @@ def _naming_it_in_hints(context: click.Context, _: click.Parameter, corpus: Path
     return corpus
 
 
+def share(text: str) -> float:
+    value = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    if not 0 <= value < 1:
+        raise ValueError("give a share under 1, such as 0.05 or 5%")
+    return value
+
+
+corpus_argument = click.argument("corpus", type=PATH, default="corpus.yaml", callback=_naming_it_in_hints)
 json_option = click.option(
     "--json",
     is_flag=True,
@@ -42,7 +50,7 @@ json_option = click.option(
     help="Print one JSON document.",
 )
 corpus_options = _together(
-    click.argument("corpus", type=PATH, default="corpus.yaml", callback=_naming_it_in_hints),
+    corpus_argument,
     click.option("--judge", "judges", metavar="NAME", multiple=True, help="Use only this judge. Repeatable."),
     json_option,
 )

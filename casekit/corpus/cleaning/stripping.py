@@ -35,8 +35,10 @@ class Stripper:
         self._lines = {" ".join(line.split()) for line in strip.lines}
 
     def texts(self, rows: np.ndarray | slice) -> pd.Series:
-        """These rows' texts. Where nothing would be left of one, only the patterns go, or else nothing."""
-        parts = self._corpus.parts.iloc[rows]
+        return self.texts_of(self._corpus.parts.iloc[rows])
+
+    def texts_of(self, parts: pd.DataFrame) -> pd.Series:
+        """Where nothing would be left of one, only the patterns go, or else nothing."""
         texts = self._joined(parts, self.part)
         for fallback in (self._without_patterns, str):
             if (empty := texts.str.strip(" \t\r\n.,:;-") == "").any():
@@ -115,13 +117,24 @@ def cleaned(corpus: Corpus, found: Strip) -> Corpus:
     return corpus.without_rows(emptied, ONLY_THE_LABEL) if emptied.any() else corpus
 
 
-def _clean_texts(corpus: Corpus, strip: Strip, gist_strip: Strip) -> dict[str, np.ndarray]:
-    texts = {"text": Stripper(corpus, strip).texts(slice(None)) if strip else corpus.texts["text"]}
+def clean_new_texts(corpus: Corpus, parts: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """The texts and gists that rows with these `parts` would have in the cleaned corpus."""
+    texts = _text_and_gist(corpus, parts, join_parts(parts, list(parts)), corpus.strip, corpus.gist_strip)
+    return texts["text"], texts.get("gist", texts["text"])
+
+
+def _text_and_gist(
+    corpus: Corpus, parts: pd.DataFrame, joined: pd.Series, strip: Strip, gist_strip: Strip
+) -> dict[str, pd.Series]:
+    texts = {"text": Stripper(corpus, strip).texts_of(parts) if strip else joined}
     if gist_strip != strip:
-        gists = Stripper(corpus, gist_strip).texts(slice(None))
-        texts["gist"] = gists.mask(gists.map(says_nothing), texts["text"])
-    if corpus.config.mask:
-        texts = {name: mask(column) for name, column in texts.items()}
+        gists = Stripper(corpus, gist_strip).texts_of(parts)
+        texts["gist"] = gists.mask(gists.map(says_nothing).astype(bool), texts["text"])
+    return {name: mask(column) for name, column in texts.items()} if corpus.config.mask else texts
+
+
+def _clean_texts(corpus: Corpus, strip: Strip, gist_strip: Strip) -> dict[str, np.ndarray]:
+    texts = _text_and_gist(corpus, corpus.parts, corpus.texts["text"], strip, gist_strip)
     if not strip and not corpus.config.mask:
         del texts["text"]
     table = pa.Table.from_pandas(pd.DataFrame(texts))
