@@ -18,7 +18,7 @@ from casekit.errors import InputError
 from casekit.evidence.certification import Floors
 from casekit.evidence.headline import Headline, headline
 from casekit.evidence.notes import about_answers, headline_notes
-from casekit.evidence.prerequisites import ranked
+from casekit.evidence.prerequisites import labelled, ranked
 from casekit.evidence.verdict_table import judges_sets, verdict_table
 from casekit.evidence.workspace import File, Workspace
 from casekit.judges.protocol import Spending
@@ -107,6 +107,7 @@ class Study:
         judges: Sequence[str] = (),
         sample: int | None = None,
         worst: int | None = None,
+        unsorted: int | None = None,
         reviewed: bool = False,
         afresh: bool = False,
         seed: int | None = None,
@@ -119,7 +120,7 @@ class Study:
         Example:
             print(study.plan(sample=1000).cost)
         """
-        options = asking.RunOptions(judges, sample, seed, explain, worst, reviewed, engine=engine, afresh=afresh)
+        options = asking.RunOptions(judges, sample, seed, explain, worst, reviewed, False, engine, afresh, unsorted)
         return asking.plan(self._workspace, options, Spending(**spending))
 
     def judge(
@@ -128,6 +129,7 @@ class Study:
         judges: Sequence[str] = (),
         sample: int | None = None,
         worst: int | None = None,
+        unsorted: int | None = None,
         reviewed: bool = False,
         afresh: bool = False,
         seed: int | None = None,
@@ -141,6 +143,7 @@ class Study:
         Args:
             sample: Ask the panel about only so many rows, and estimate the rest.
             worst: Ask it about so many of the most doubtful texts that have no answer, after 100 random ones.
+            unsorted: Ask it about so many of the least certain texts that need a class, for their suggestions.
             reviewed: Ask it only about the texts that people have answered, for `calibrate`.
             afresh: Ask it again about the texts whose replies did not see a class that has been added.
             seed: For the sample and the order of calls.
@@ -152,7 +155,7 @@ class Study:
         Example:
             run = study.judge(sample=1000, max_cost=5)
         """
-        options = asking.RunOptions(judges, sample, seed, explain, worst, reviewed, refit, engine, afresh)
+        options = asking.RunOptions(judges, sample, seed, explain, worst, reviewed, refit, engine, afresh, unsorted)
         return asking.judge(self._workspace, options, Spending(**spending))
 
     def floors(self, *, judges: Sequence[str] = ()) -> Floors:
@@ -161,6 +164,7 @@ class Study:
         Example:
             {judge.name: judge.status for judge in study.floors().judges}
         """
+        labelled(self.corpus)
         evidence = self._workspace.evidence(judges)
         return replace(evidence.panel.certification.result(evidence.panel.ok), notes=about_answers(evidence))
 
@@ -212,6 +216,7 @@ class Study:
         Example:
             study.sets()["local"].map(len).mean()
         """
+        labelled(self.corpus)
         return judges_sets(self._workspace.evidence())
 
     def export_targets(
@@ -369,7 +374,7 @@ class Study:
             path: An .xlsx or .csv file that does not exist yet.
             rows: The size of the sheet: by default 100, or every row that needs a second look.
             worst: Instead, a sheet of so many of the most doubtful labels.
-            catch_alls: Instead, a sheet of catch-all rows.
+            catch_alls: Instead, a sheet of the rows that need a class.
             queue: Instead, `rows` items of any of the page's queues, such as "second-look".
             seed: For the draw. Another one gives further rows.
 
@@ -412,6 +417,7 @@ class Study:
         Args:
             path: The corrected file, or a folder for each input in its own format. Without it, the result's `frame`.
             accept: "panel" also takes those of the panel's changes that are twice as likely to mend as to break.
+                "suggested" fills the rows that need a class, and changes no valid label.
             changes: Also list each changed cell in this file.
             columns: Whether to add the two columns that say what a label was, and who changed it.
 

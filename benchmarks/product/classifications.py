@@ -15,9 +15,6 @@ from sklearn.model_selection import KFold, cross_val_predict
 import casekit
 from benchmarks.common import data_folder
 from casekit.judges.hosted.settings import RECOMMENDED
-from casekit.quality.label_features import graded
-from casekit.quality.many_classes import fitted_class_model
-from casekit.stats.ridge import Scored
 
 OUT = Path(__file__).parent / "out" / "job-ads"
 PLANTED = 0.1
@@ -38,14 +35,10 @@ def study_of(ads: pd.DataFrame, data: Path, folder: Path = OUT, **settings: Any)
 
 def ranks_of_hidden_labels(study: casekit.Study) -> np.ndarray:
     """For each row, how many classes the model of the others' labels puts before its own."""
-    proxy_model = study._workspace.evidence().proxy_model
     codes = study.corpus.labels.code
-    out_of_sample = proxy_model.out_of_sample
-    rows = out_of_sample.shuffled_rows
-    block = Scored(rows, np.vstack([scores for _, scores in out_of_sample.scores(rows)]))
-    proxy = (lambda rows: graded(proxy_model.proxy, rows)) if proxy_model.proxy else proxy_model._by_spelling
-    logits = fitted_class_model(proxy, study.corpus.rubric.levels, block, codes, rows).logits(block)
-    return (logits > logits[np.arange(len(rows)), codes[rows], None]).sum(axis=1)
+    blocks = study._workspace.evidence().proxy_model.class_model.of_rows(np.arange(len(codes)))
+    probabilities = np.vstack([scores for _, scores in blocks])
+    return (probabilities > probabilities[np.arange(len(codes)), codes, None]).sum(axis=1)
 
 
 def with_planted(ads: pd.DataFrame, within: bool | None, seed: int) -> tuple[pd.DataFrame, np.ndarray]:

@@ -40,7 +40,7 @@ from casekit.evidence.prerequisites import labelled
 from casekit.evidence.renumbering import renumberings
 from casekit.evidence.workspace import Workspace
 from casekit.judges.protocol import Bought, Budget, Judge, Request, Spending, Work, judges_of, total
-from casekit.quality.proxy_model import USUAL_RATE
+from casekit.quality.class_model import USUAL_RATE
 from casekit.sampling.survey import expected_width
 from casekit.stats.votes import Verdict
 from casekit.store.store import Store

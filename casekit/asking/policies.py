@@ -15,7 +15,7 @@ from casekit.evidence.evidence import Evidence
 from casekit.evidence.loading import paid_judges
 from casekit.judges.protocol import Judge, Request
 from casekit.progress import log
-from casekit.quality.proxy_model import USUAL_RATE
+from casekit.quality.class_model import USUAL_RATE
 from casekit.sampling.queue import SampleQueue, up_to_date
 from casekit.shell import hint
 from casekit.stats.sets import sizes

@@ -15,6 +15,7 @@ from casekit.evidence.evidence import ENOUGH_TO_CALIBRATE, Evidence
 from casekit.evidence.examples import quoted_rows
 from casekit.evidence.headline import panel_bias
 from casekit.evidence.notes import about_people
+from casekit.evidence.prerequisites import labelled
 from casekit.evidence.workspace import Workspace
 from casekit.judges.protocol import judges_of, total
 from casekit.result import Result, Summary
@@ -161,6 +162,7 @@ class _PeoplesSample:
 
 
 def calibrate(workspace: Workspace, judges: Sequence[str]) -> Calibration:
+    labelled(workspace.corpus)
     evidence = workspace.evidence(judges)
     with workspace.opened() as store:
         return replace(calibration(evidence, store), notes=about_people(evidence))

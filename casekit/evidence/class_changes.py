@@ -8,7 +8,7 @@ import numpy as np
 
 from casekit.corpus.corpus import Status
 from casekit.evidence.evidence import Evidence
-from casekit.quality.label_features import graded
+from casekit.quality.class_model import graded
 from casekit.store.log import Answer
 from casekit.tables.names import fold
 

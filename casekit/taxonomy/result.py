@@ -174,7 +174,7 @@ def _pairs(evidence: Evidence) -> tuple[np.ndarray, list[Pair]]:
     out_of_sample = evidence.proxy_model.out_of_sample
     rows = out_of_sample.training_rows
     kept = corpus.cache.arrays(
-        "leading scores", out_of_sample.content, lambda: sparse_to_arrays(_leading_scores(out_of_sample))
+        "leading scores", out_of_sample.content, lambda: sparse_to_arrays(_leading_scores(evidence))
     )
     single = np.flatnonzero(corpus.recorded[rows].sum(axis=1) == 1)
     rows = rows[single]
@@ -192,9 +192,10 @@ def _pairs(evidence: Evidence) -> tuple[np.ndarray, list[Pair]]:
     return labels, list(overlap.pairs(names, corpus.labels.code[labels], scores, accepted, trusted))
 
 
-def _leading_scores(out_of_sample: OutOfSample) -> csr_array:
+def _leading_scores(evidence: Evidence) -> csr_array:
     blocks = []
-    for _, scores in out_of_sample.scores(out_of_sample.training_rows):
+    model = evidence.proxy_model.class_model
+    for _, scores, _ in model.read(model.out_of_sample.training_rows):
         sizes = np.abs(scores)
         place = -min(_KEPT_SCORES, scores.shape[1])
         least = np.partition(sizes, place, axis=1)[:, [place]]

@@ -12,7 +12,7 @@ from casekit.errors import IncompleteError, InputError, counted
 from casekit.evidence.added_classes import held_back
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.notes import about_answers
-from casekit.evidence.prerequisites import ranked
+from casekit.evidence.prerequisites import labelled, ranked
 from casekit.evidence.sentences import held_back_line
 from casekit.evidence.verdict_table import VERDICTS
 from casekit.evidence.workspace import File, Workspace
@@ -59,6 +59,7 @@ def export_targets(
     if unsupported not in ("keep", "drop", "replace") or fill not in (None, "local", "student"):
         raise InputError("--unsupported is keep, drop or replace; --fill is local or student.")
     path = workspace.output(name)
+    labelled(workspace.corpus)
     evidence = _answered(workspace.evidence(judges).holding_out(is_test(workspace.corpus)), unsupported)
     result = _targets(evidence, soft, unsupported, fill, dense)
     if path:

@@ -49,6 +49,7 @@ def test_after_judge_an_audit_fits_nothing_and_a_damaged_cache_only_costs_time(w
     casekit.load().judge()
     with monkeypatch.context() as patch:
         patch.setattr(out_of_sample, "out_of_sample_scores", None)
+        patch.setattr(out_of_sample, "Ridge", None)
         patch.setattr(stripping, "leak_patterns", None)
         audit = casekit.load().audit()
     Path(".casekit/cache.sqlite").write_bytes(b"junk" * 2000)

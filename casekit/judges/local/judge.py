@@ -117,7 +117,7 @@ class Local(Judge):
         prefix = self.prefix(corpus)
         if not refit and request.store.names(prefix + "fit"):  # scores without their fit only stand in
             rows = rows[~_stored(prefix, corpus, request.store)[1][rows]]
-        excluded = corpus.status[rows] != Status.AUDITED
+        excluded = (corpus.status[rows] != Status.AUDITED) & bool(len(corpus))  # or else it has no others to read
         return rows[~excluded].tolist(), rows[excluded].tolist() if self.local == "local" else []
 
     @classmethod
