@@ -194,6 +194,11 @@ class Corpus:
             own_model=OwnModel(),
         )
 
+    @property
+    def excluded_classes(self) -> list[int]:
+        """The classes that are under `exclude` too. None of them is ever suggested."""
+        return sorted(set(map(self.rubric.find, self.config.exclude)) - {-1})
+
     @cached_property
     def catch_all_names(self) -> list[str]:
         """The labels under `exclude` that are no class, as the source spells them."""

@@ -77,7 +77,7 @@ def _ranked(corpus: Corpus, blocks: Iterable[Scored], judges: Sequence[Answers])
     """With whether most judges have `accepted` a row's first class, and whether they have accepted `no_rival`."""
     count = len(corpus.needing_a_class)
     width = min(TOP_CLASSES, len(corpus.rubric.classes))
-    barred = [code for code in map(corpus.rubric.find, corpus.config.exclude) if code >= 0]
+    barred = corpus.excluded_classes
     filled = corpus.filled_by_model
     classes = np.zeros((count, width), dtype=int)
     p_right = np.zeros((count, width))

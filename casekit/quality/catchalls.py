@@ -56,7 +56,6 @@ CATCH_ALLS = CatchAllParameters()
 _MOST_COMPARED = 4000  # catch-alls, and twice as many filed rows: clustering is quadratic
 _DIMENSIONS = 1024
 _PENALTY = 1.0
-_NEAR_CODES = 2  # half of what a reviewer is offered: the code may be a slip of one digit, or another edition's
 _TEXTS_FOR_PHRASES = 300  # a group's most typical ones
 _TEXTS_ELSEWHERE = 1500  # of each kind, which show how common a phrase is in general
 _BLOCK = 10_000  # rows whose vectors are held at once
@@ -75,14 +74,12 @@ class CatchAlls:
     """Rows go by their number in `corpus.texts`.
 
     `suggested` has a class for each text, or -1: only catch-all rows get one, and none of the `candidates`.
-    `surest_first` has the rows with a suggestion, one for all copies of a text. `recodings` has the likeliest classes
-    for each row with an invalid code.
+    `surest_first` has the rows with a suggestion, one for all copies of a text.
     """
 
     suggested: ByText
     surest_first: np.ndarray
     candidates: list[Candidate]
-    recodings: dict[int, list[int]]
 
 
 class _Space:
@@ -120,13 +117,12 @@ def sort_catch_alls(model: ClassModel) -> CatchAlls:
     out_of_sample = model.out_of_sample
     proxy = model.proxy
     corpus = out_of_sample.corpus
-    if not len(corpus.needing_a_class):
-        return CatchAlls(np.full(len(corpus.texts), -1), np.zeros(0, dtype=int), [], {})
+    if not len(_catch_all_rows(corpus)) or not len(corpus):  # no text is like the filed ones if there are none
+        return CatchAlls(np.full(len(corpus.texts), -1), np.zeros(0, dtype=int), [])
     inputs = out_of_sample.content, proxy and (proxy.state, proxy.accept, proxy.support)
     kept = corpus.cache.arrays("catch-alls", inputs, lambda: _as_arrays(_sorted(model)))
-    lists = json.loads(str(kept["lists"]))
-    candidates = [Candidate(np.array(rows), phrases) for rows, phrases in lists["candidates"]]
-    return CatchAlls(kept["suggested"], kept["surest_first"], candidates, dict(lists["recodings"]))
+    candidates = [Candidate(np.array(rows), phrases) for rows, phrases in json.loads(str(kept["candidates"]))]
+    return CatchAlls(kept["suggested"], kept["surest_first"], candidates)
 
 
 def _catch_all_rows(corpus: Corpus) -> np.ndarray:
@@ -134,21 +130,14 @@ def _catch_all_rows(corpus: Corpus) -> np.ndarray:
 
 
 def _as_arrays(result: CatchAlls) -> dict[str, np.ndarray]:
-    lists = {
-        "candidates": [(candidate.rows.tolist(), candidate.phrases) for candidate in result.candidates],
-        "recodings": list(result.recodings.items()),
-    }
-    return {"suggested": result.suggested, "surest_first": result.surest_first, "lists": np.array(json.dumps(lists))}
+    candidates = json.dumps([(candidate.rows.tolist(), candidate.phrases) for candidate in result.candidates])
+    return {"suggested": result.suggested, "surest_first": result.surest_first, "candidates": np.array(candidates)}
 
 
 def _sorted(model: ClassModel) -> CatchAlls:
     out_of_sample = model.out_of_sample
     corpus = out_of_sample.corpus
     suggested = np.full(len(corpus.texts), -1)
-    recodings = _recodings(model)
-    if not len(_catch_all_rows(corpus)) or not len(corpus):  # no text is like the filed ones if there are none
-        return CatchAlls(suggested, np.zeros(0, dtype=int), [], recodings)
-
     space = _Space(out_of_sample)
     best = _best_classes(model, space)
     homeless, likeness = _homeless_groups(out_of_sample, space, best)
@@ -159,28 +148,14 @@ def _sorted(model: ClassModel) -> CatchAlls:
         suggested[candidate.rows] = -1
     rows = np.flatnonzero(suggested >= 0)
     rows = rows[np.argsort(-best["probability"][rows].to_numpy(), kind="stable")]
-    return CatchAlls(suggested, rows[~pd.Index(corpus.source_keys[rows]).duplicated()], candidates, recodings)
-
-
-def _recodings(model: ClassModel) -> dict[int, list[int]]:
-    """First the likeliest among the nearest codes, and then among all."""
-    corpus = model.out_of_sample.corpus
-    if not (corpus.status == Status.INVALID_CODE).any():
-        return {}
-    recodings = {}
-    for rows, scores in model.of_rows(np.flatnonzero(corpus.status == Status.INVALID_CODE)):
-        for row, probabilities in zip(rows.tolist(), scores, strict=True):
-            ranked = np.argsort(-probabilities, kind="stable")
-            near = ranked[np.isin(ranked, corpus.rubric.near_code(corpus.texts["label"].iloc[row]))]
-            recodings[row] = [*near[:_NEAR_CODES].tolist(), *ranked[: 2 * _NEAR_CODES].tolist()]
-    return recodings
+    return CatchAlls(suggested, rows[~pd.Index(corpus.source_keys[rows]).duplicated()], candidates)
 
 
 def _best_classes(model: ClassModel, space: _Space) -> pd.DataFrame:
     """By row: its best class, how sure that is, and the share of similar texts that is filed there."""
     corpus = model.out_of_sample.corpus
     proxy = model.proxy
-    barred = [code for code in map(corpus.rubric.find, corpus.config.exclude) if code >= 0]
+    barred = corpus.excluded_classes
     filed = space.filed_vectors, space.filed_codes
     usual_closeness = closeness(*filed, *filed, rank=2)  # the nearest to a filed text is itself
     least_closeness = np.quantile(np.nan_to_num(usual_closeness, nan=1), CATCH_ALLS.loneliest_share)

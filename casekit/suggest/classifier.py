@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from casekit.asking.loop import approve, assign, run
-from casekit.corpus.own_model import OwnModel
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.workspace import Workspace
 from casekit.judges.local.judge import Local, block_size
@@ -82,11 +81,11 @@ def _catch_up(workspace: Workspace, local: Local) -> None:
 
 
 def _for_new_texts(evidence: Evidence, local: Local | None) -> ClassModel:
-    """Without the user's own model or a plug-in's ranking. A new text has neither, so the trial must do without."""
+    """Without a plug-in's ranking. A new text has none, so the trial must do without."""
     model = evidence.class_model
     corpus = evidence.corpus
     proxy = next((answers for answers in evidence.panel.by_row if local and answers.name == local.name), None)
-    if model.proxy is proxy and all(part is None for part in corpus.own_model):
+    if model.proxy is proxy:
         return model
-    out_of_sample = OutOfSample(replace(corpus, own_model=OwnModel()), proxy.embeddings if proxy else None)
+    out_of_sample = OutOfSample(corpus, proxy.embeddings if proxy else None)
     return replace(model, out_of_sample=out_of_sample, proxy=proxy)

@@ -139,7 +139,7 @@ def _codes(labels: pd.Series, table: pd.DataFrame, corpus: Corpus) -> np.ndarray
         rows["parent"] = unify(fold_ids(table[parent]))
     entries = one_line_a_label(rows, corpus.config, corpus.rubric)
     found = find_classes(entries, corpus.rubric)
-    found = np.where(np.isin(found, [*map(corpus.rubric.find, corpus.config.exclude)]), -1, found)
+    found = np.where(np.isin(found, corpus.excluded_classes), -1, found)
     nth = entries.groupby(level=0).cumcount().to_numpy()
     codes = np.full((len(labels), nth.max() + 1), -1)
     codes[entries.index, nth] = found

@@ -27,8 +27,8 @@ class Best(NamedTuple):
 
 def best_classes(blocks: Iterable[Scored], corpus: Corpus) -> Best:
     """In the order of the blocks' row numbers. A class under `exclude` is never suggested."""
-    barred = [code for code in map(corpus.rubric.find, corpus.config.exclude) if code >= 0]
-    width = min(CLASSES_SHOWN, len(corpus.rubric.classes) - len(set(barred)))
+    barred = corpus.excluded_classes
+    width = min(CLASSES_SHOWN, len(corpus.rubric.classes) - len(barred))
     parts = []
     for rows, probabilities in blocks:
         probabilities[:, barred] = -1

@@ -99,9 +99,7 @@ class Queue(ABC):
         names = corpus.rubric.names
         labels = [corpus.texts["label"].iloc[rows[0]]]
         others = [suggested]
-        if corpus.status[rows[0]] == Status.INVALID_CODE:
-            others += self.evidence.proxy_model.catch_alls.recodings[int(rows[0])]
-        elif corpus.status[rows[0]] == Status.AUDITED:
+        if corpus.status[rows[0]] == Status.AUDITED:
             of_row = corpus.labels.of_row(rows[0])
             labels = [names[k] for k in corpus.labels.code[of_row]]
             others += self.evidence.proxy_model.features.rivals[of_row.start].tolist()
