@@ -95,6 +95,8 @@ def _field(turn: Any, keys: tuple[str, ...]) -> str:
 
 def _without_markup(texts: pd.Series) -> pd.Series:
     tagged = texts[texts.str.contains("<")]  # Arrow finds it sooner as an expression than as a substring
+    if tagged.empty:  # compiling the pattern takes longer than filing one text
+        return texts
     pages = tagged[tagged.str.contains(_HTML)]
     return texts.mask(texts.index.isin(pages.index), pages.map(_text_of)) if len(pages) else texts
 

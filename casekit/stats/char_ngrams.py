@@ -7,6 +7,7 @@ dimensions, with a random sign each, which keeps inner products as they were up 
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from unicodedata import category
 from zlib import crc32
 
 import numpy as np
@@ -59,7 +60,7 @@ def _factors(texts: pd.Series) -> tuple[csr_array, csr_array]:
     openings = pa.array(texts.str[:_MAX_CHARS].str.lower(), type=pa.large_string())
     token_lists = pc.utf8_split_whitespace(openings)
     tokens, spellings = pd.factorize(pd.array(pc.list_flatten(token_lists), dtype="str"))
-    word_of, words = pd.factorize(spaced(pd.Series(spellings), r"[^\pL\pM]+"))
+    word_of, words = pd.factorize(np.array([*map(_letters, spellings.tolist())], dtype=object))
     text_of = np.repeat(np.arange(len(texts)), pc.list_value_length(token_lists).to_numpy())
     counts = csr_array((np.ones(len(tokens), np.float32), (text_of, word_of[tokens])), shape=(len(texts), len(words)))
     counts.data = 1 + np.log(counts.data)
@@ -67,6 +68,14 @@ def _factors(texts: pd.Series) -> tuple[csr_array, csr_array]:
     ends = np.cumsum([0, *map(len, buckets)])
     columns = np.concatenate([np.zeros(0, np.int64), *buckets])
     return counts, csr_array((np.ones(len(columns), np.float32), columns, ends), shape=(len(words), _BUCKETS))
+
+
+@lru_cache(maxsize=100_000)
+def _letters(token: str) -> str:
+    """Its letters and their marks, with a space for each run of anything else."""
+    if token.isalpha():
+        return token
+    return " ".join("".join(char if category(char)[0] in "LM" else " " for char in token).split())
 
 
 @lru_cache(maxsize=100_000)
