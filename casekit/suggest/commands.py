@@ -89,10 +89,10 @@ def _of_new_rows(classifier: Classifier, rows: NewRows, max_error: float) -> Sug
     drifted = None
     independent = _one_of_each_group(rows.gists, has_text)
     if min(len(independent), len(trial)) >= _FEWEST_COMPARED:
-        drifted = has_drifted(trial, found.familiarity[independent])
+        drifted = has_drifted(trial, found.p_right[independent], found.familiarity[independent])
     if drifted:
         notes.append(
-            "These texts have drifted: they are less like the labelled ones than those are like each other, so the "
+            "These texts have drifted: they are less like the labelled ones, or harder to file, than is usual. So the "
             f"promise may not hold. Label some, and add them with {hint('init', '--update FILE')}."
         )
     if strange := int((found.familiarity < promise.familiarity).sum()):

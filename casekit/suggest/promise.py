@@ -72,11 +72,18 @@ def promise_of(trial: Trial, max_error: float) -> Promise:
     return Promise(float(thresholds[counts == widest][0]), least_familiar)  # of equals, none below what was tried
 
 
-def has_drifted(trial: Trial, familiarity: np.ndarray) -> bool:
-    """Whether independent new texts are less familiar than the trial's, by a one-sided Kolmogorov-Smirnov test."""
-    from scipy.stats import ks_2samp
+def has_drifted(trial: Trial, p_right: np.ndarray, familiarity: np.ndarray) -> bool:
+    """Whether independent new texts are less usual than the trial's, by a one-sided Mann-Whitney test.
 
-    return bool(ks_2samp(familiarity, trial.familiarity, alternative="greater", method="asymp").pvalue <= FALSE_ALARMS)
+    A text is as usual as the lower of its two ranks among all of them. A new subject lowers its familiarity, and a
+    class that the list lacks, beside those that it has, lowers `p_right`.
+    """
+    from scipy.stats import mannwhitneyu, rankdata
+
+    by_familiarity = rankdata(np.append(familiarity, trial.familiarity))
+    by_p_right = rankdata(np.append(p_right, trial.p_right))
+    new, tried = np.split(np.minimum(by_familiarity, by_p_right), [len(p_right)])
+    return bool(mannwhitneyu(new, tried, alternative="less").pvalue <= FALSE_ALARMS)
 
 
 def is_surely_over(errors: int, texts: int, max_error: float) -> bool:

@@ -64,15 +64,18 @@ def test_an_unfamiliar_text_is_not_covered_however_sure_the_model_is():
 @pytest.mark.parametrize("tried, new", [(20, 20), (1000, 20), (100, 3000)])
 def test_drift_has_its_rate_of_false_alarms(tried, new):
     rng = np.random.default_rng(0)
-    alarms = sum(has_drifted(trial_in("calibrated", tried, seed + 1), rng.random(new)) for seed in range(1000))
+    trials = (trial_in("calibrated", tried, seed + 1) for seed in range(1000))
+    alarms = sum(has_drifted(trial, rng.choice(POPULATION, new), rng.random(new)) for trial in trials)
     assert is_plausibly_at_most(alarms, FALSE_ALARMS, 1000)
 
 
-def test_only_less_familiar_texts_have_drifted():
-    trial = trial_in("calibrated", 1000, 0)
-    usual = np.random.default_rng(1).random(400)
-    assert has_drifted(trial, np.append(usual, np.zeros(80)))
-    assert not has_drifted(trial, np.append(usual, np.ones(400)))
+@pytest.mark.parametrize(
+    "p_right, familiarity, drifted", [(1, 0, True), (0.3, 1, True), (1, 1, False)], ids=["strange", "unsure", "easy"]
+)
+def test_only_less_familiar_or_less_certain_texts_have_drifted(p_right, familiarity, drifted):
+    usual = trial_in("calibrated", 400, 1)
+    with_others = np.append(usual.p_right, [p_right] * 80), np.append(usual.familiarity, [familiarity] * 80)
+    assert has_drifted(trial_in("calibrated", 1000, 0), *with_others) == drifted
 
 
 def test_a_batch_is_over_the_limit_only_beyond_chance():
