@@ -57,7 +57,7 @@ def suggestions(evidence: Evidence, with_votes: bool = True, model: ClassModel |
     by_panel = ranking["accepted"] & (ranking["no_rival"] | by_model)
     clearly_fit = is_catch_all & np.where(voted, by_panel, by_model)
     is_sorted = (sorted_into != UNSORTED) | corpus.filed_by_people[rows]
-    fills = (clearly_fit | ~is_catch_all) & ~is_sorted
+    fills = (clearly_fit | ~is_catch_all) & ~is_sorted & ~np.isin(rows, list(evidence.people.disputed))
     return Suggestions(rows, classes, p_right, clearly_fit, fills, voted, is_sorted)
 
 

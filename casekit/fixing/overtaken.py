@@ -1,4 +1,4 @@
-"""People's decisions that `fix` cannot make, because the row has been edited since."""
+"""People's decisions that `fix` cannot make, because the row has been edited since, or because they disagree."""
 
 from collections.abc import Iterator, Sequence
 
@@ -22,7 +22,7 @@ def overtaken(evidence: Evidence) -> list[Unresolved]:
         for answer in people.as_shown
         if answer.dataset_id in (None, evidence.corpus.dataset_id) and answer.who not in people.failed
     ]
-    return [*_on_classes(evidence, ours), *_on_catch_alls(evidence, ours)] if ours else []
+    return [*_on_classes(evidence, ours), *_on_catch_alls(evidence, ours), *_disputed(evidence)] if ours else []
 
 
 def _on_classes(evidence: Evidence, answers: Sequence[Answer]) -> Iterator[Unresolved]:
@@ -65,6 +65,14 @@ def _on_catch_alls(evidence: Evidence, answers: Sequence[Answer]) -> Iterator[Un
     for ((_, label), chosen), is_present in zip(last.items(), present, strict=True):
         if chosen and not is_present and fold(label) not in map(fold, chosen):
             yield Unresolved("", label or NO_LABEL, f"it was to become {', '.join(chosen)}, but {_TEXT_GONE}")
+
+
+def _disputed(evidence: Evidence) -> Iterator[Unresolved]:
+    corpus = evidence.corpus
+    for row, choices in evidence.people.disputed.items():
+        names = " and ".join("|".join(corpus.destinations[k] for k in choice) or "no class" for choice in choices)
+        why = f"reviewers are tied between {names}, so it is back in Sort"
+        yield Unresolved(corpus.texts["id"].iloc[row], corpus.texts["label"].iloc[row] or NO_LABEL, why)
 
 
 def _labels_then(answer: Answer) -> Sequence[str]:

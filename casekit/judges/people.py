@@ -4,6 +4,7 @@ People slip, so this is adjudication as statistics offices do it: a blind answer
 label in view, wherever that rejects the label.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,7 @@ from scipy.sparse import csr_array
 
 from casekit.corpus.cleaning.stripping import Stripper, shown_forms
 from casekit.corpus.corpus import Corpus
+from casekit.judges.ballot import Ballot
 from casekit.judges.repeated_sheets import Repeat, repeated_sheets
 from casekit.judges.reviewer_floors import reviewer_floors
 from casekit.stats.answers import Answers, State
@@ -63,6 +65,7 @@ class People:
 
     `today` is the outcome on the corpus's labels, and `conflicts` and `need_a_second_look` mark some of those.
     `sorted_into` has, for each catch-all text, the first of its `chosen_destinations`; or STAYS, or UNSORTED.
+    Among the last are the rows that are `disputed`, each with the destinations that reviewers are tied between.
     """
 
     def __init__(self, reviews: Sequence[Answer], corpus: Corpus, merged: Mapping[str, int] | None = None) -> None:
@@ -87,6 +90,7 @@ class People:
         table["outdated"] = np.array([*map(self.is_outdated, self._usable)], dtype=bool)
         table["decided"] = table["accepted"].notna() & ~table["outdated"]
         table["blind"] = table["label"].isna()
+        table["on_a_blank"] = table["label"] == ""
         has_decoys = np.array([bool(r.lineup and r.lineup.decoys) for r in self._usable], dtype=bool)
         table["whole"] = table["blind"] & ~has_decoys
         present_name = corpus.rubric.present_name
@@ -95,7 +99,8 @@ class People:
         table["voice"] = _voices(renamed, self.repeats)
         self._accepted = class_matrix([*table["accepted"].where(table["decided"]), None], corpus.rubric, merged)
         self._seen = class_matrix(table["shown"].tolist(), corpus.rubric, merged)
-        columns = ["who", "text", "label", "why", "dataset_id", "outdated", "decided", "blind", "whole", "voice"]
+        columns = ["who", "text", "label", "why", "dataset_id"]
+        columns += ["outdated", "decided", "blind", "on_a_blank", "whole", "voice"]
         self._table = table[columns].rename_axis("order").reset_index()
 
         # Without answers, no text needs to be hashed.
@@ -107,7 +112,9 @@ class People:
         self.conflicts = _conflicts(self.today, corpus)
         self.need_a_second_look = _need_a_second_look(self.today, self.conflicts, corpus)
 
-        self.chosen_destinations = self._chosen_destinations()
+        leading = self._leading_destinations()
+        self.chosen_destinations = {row: choices[0] for row, choices in leading.items() if len(choices) == 1}
+        self.disputed = {row: choices for row, choices in leading.items() if len(choices) > 1}
         self.sorted_into = np.full(len(corpus.texts), UNSORTED)
         for row, chosen in self.chosen_destinations.items():
             self.sorted_into[row] = chosen[0] if chosen else STAYS
@@ -199,29 +206,31 @@ class People:
             if answer.accepted and fold(answer.accepted[0]) in names and not stays[position]
         }
 
-    def _chosen_destinations(self) -> dict[int, list[int]]:
-        """For each catch-all text that was sorted, the places among `corpus.destinations` last chosen for it.
+    def _leading_destinations(self) -> dict[int, list[list[int]]]:
+        """For each text that was sorted, the choices with the most reviewers. Each has places in `corpus.destinations`.
 
         A decision on the same text under another label says nothing of this row, unless it moved the row here.
         """
         corpus = self.corpus
-        into: dict[int, list[int]] = {}
+        into: dict[int, list[list[int]]] = {}
         rows = corpus.needing_a_class
         if not self or not len(rows):
             return into
         place = {fold(name): k for k, name in enumerate(corpus.catch_all_names, len(corpus.rubric.classes))}
-        decisions: dict[tuple[int, str], list[int]] = {}
+        most = None if corpus.labels.several_a_row else 1
+        ballots: dict[tuple[int, str], Ballot] = defaultdict(Ballot)
         for answer in self._usable:
             catch_alls = [name for name in map(fold, answer.accepted or ()) if name in place]
             if answer.label is not None:
                 chosen = self.codes_of(answer.accepted or ()) or [place[name] for name in catch_alls]
-                decisions[answer.text, fold(answer.label)] = chosen
-            decisions |= {(answer.text, name): [] for name in catch_alls}
+                own = {corpus.rubric.find(answer.label), place.get(fold(answer.label))}
+                others = sorted(k for k in set(chosen) if k not in own)
+                ballots[answer.text, fold(answer.label)].cast(answer, others[:most])
+            ballots |= {(answer.text, name): Ballot() for name in catch_alls if name != fold(answer.label or "")}
         rows = rows[np.isin(corpus.source_keys[rows], self._table["text"])]
         for row, label in zip(rows.tolist(), corpus.texts["label"].iloc[rows], strict=True):
-            if (key := (int(corpus.source_keys[row]), fold(label))) in decisions:
-                chosen = sorted(set(decisions[key]) - {corpus.rubric.find(label)})
-                into[row] = chosen if corpus.labels.several_a_row else chosen[:1]
+            if (key := (int(corpus.source_keys[row]), fold(label))) in ballots:
+                into[row] = ballots[key].leading
         return into
 
     def set_aside(self, texts: np.ndarray, codes: np.ndarray) -> dict[str, int]:
@@ -229,7 +238,8 @@ class People:
         corpus = self.corpus
         table = self._table
         ours = table[table["dataset_id"].isna() | (table["dataset_id"] == corpus.dataset_id)]
-        ours = ours[~ours["text"].isin(corpus.source_keys[self.sorted_into != UNSORTED])]
+        ours = ours[~ours["text"].isin(corpus.source_keys[[*self.chosen_destinations, *self.disputed]])]
+        ours = ours[~(ours["on_a_blank"] & ours["text"].isin(corpus.source_keys))]
         used = pd.MultiIndex.from_frame(self._settling(texts, codes)[["who", "text"]])
         every = pd.MultiIndex.from_frame(ours[["who", "text"]]).unique()
         unused = every[~every.isin(used)].get_level_values("text")
@@ -251,9 +261,13 @@ class People:
         return list(zip(standing["position"], answers, strict=True))
 
     def _settling(self, texts: np.ndarray, codes: np.ndarray) -> pd.DataFrame:
-        """A row for each answer and each of these labels that it settles, by its `position`, oldest first."""
+        """A row for each answer and each of these labels that it settles, by its `position`, oldest first.
+
+        To give a blank row its first class is to label it, so that answer is no check of the label that it made.
+        """
         positions = np.flatnonzero(np.isin(texts, self._table["text"]))
-        matches = self._table.merge(pd.DataFrame({"position": positions, "text": texts[positions]}), on="text")
+        checks = self._table[~self._table["on_a_blank"]]
+        matches = checks.merge(pd.DataFrame({"position": positions, "text": texts[positions]}), on="text")
         if matches.empty:
             return matches
         return matches[at(self._seen[matches["order"].to_numpy()], codes[matches["position"]]) > 0]
