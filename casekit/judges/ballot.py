@@ -2,6 +2,7 @@
 
 from statistics import multimode
 
+from casekit.judges.repeated_sheets import given_on_the_page
 from casekit.store.log import GOLD, Answer
 
 
@@ -19,6 +20,8 @@ class Ballot:
         if answer.accepted is None:
             self._choices.pop(answer.who, None)
             return
+        if self._choices.get(answer.who) == tuple(choice) and answer.why != GOLD and not given_on_the_page(answer):
+            return  # a sheet that is read in twice is no second look
         if len(self.leading) > 1 or self.leading == [[]] or answer.why == GOLD:
             self._choices.clear()
         self._choices[answer.who] = tuple(choice)

@@ -29,11 +29,20 @@ def sort(label, choices):
         ([("a", "Trees"), ("b", "Water")], None),
         ([("a", "Trees"), ("a", "Water")], "Water"),
         ([("a", "Trees"), ("b", "Trees"), ("c", "Water")], "Trees"),
-        ([("a", "Trees"), ("b", "Water"), ("a", "Trees")], "Trees"),
+        ([("a", "Trees"), ("b", "Water"), ("c", "Roads")], "Roads"),
+        ([("a", "Trees"), ("b", "Water"), ("a", "Trees")], None),
         ([("a", None), ("b", "Water")], "Water"),
         ([("a", "Water"), ("b", "Water"), ("c", None)], "Water"),
     ],
-    ids=["tied", "one changes their mind", "a majority", "a second look", "one could not place it", "nor a third"],
+    ids=[
+        "tied",
+        "one changes their mind",
+        "a majority",
+        "a second look",
+        "a sheet twice",
+        "one could not place it",
+        "nor a third",
+    ],
 )
 def test_the_last_sorter_does_not_overrule_the_others(write, label, choices, written):
     frame = planted.corpus(40)[["id", "text", "label"]]
