@@ -89,8 +89,8 @@ class LabelFeatures:
 
     `log_odds` are that a careful reader would reject it, and `values` has a column for each `Feature` behind those.
     `confirmed` marks the labels that the out-of-sample model confirms. `usual` is the out-of-sample model's first
-    class, and `rivals` the class model's best other classes. `expected` is the share of votes to expect for each
-    class, where that is not negligible.
+    class, and `rivals` the best other classes by the class model and the proxy. `expected` is the share of votes
+    to expect for each class, where that is not negligible.
     """
 
     log_odds: np.ndarray
@@ -157,6 +157,9 @@ def label_features(
             balanced_lead[rows] = _balanced_lead(shares, class_sizes, recorded, not_rivals)
             shares[not_rivals] = -1  # finite, so that a row that has every class still has a lead
             rival_score[rows] = shares.max(axis=1)
+            # The class model has learnt the office's habits. A rival is what a reader might say instead, so the proxy's
+            # odds count once more. Otherwise the rows of a habit that the proxy disputes would get a rival by chance.
+            probabilities = probabilities * np.exp(trust * proxy_odds)
         expected.append(csr_array(from_marks(votes >= _NEGLIGIBLE_SHARE).multiply(votes), dtype=np.float32))
         block_rows.append(rows)
         probabilities[not_rivals] = -1

@@ -42,7 +42,7 @@ def test_the_rest_works_without_a_feature(feature, write):
     listing = package / "cli/__init__.py"
     for command in gone:
         (package / f"cli/{command}.py").unlink()
-        listing.write_text(re.sub(rf" {command}(?= )", "", listing.read_text("utf-8")), "utf-8")
+        listing.write_text(re.sub(rf" {command}(?=\s)", "", listing.read_text("utf-8")), "utf-8")
 
     others = [name for name in ("floors", "audit", "calibrate", "graph", "taxonomy", "score") if name not in gone]
     environment = os.environ | {"PYTHONPATH": str(package.parent.resolve())}
