@@ -30,12 +30,13 @@ class Predictions(NamedTuple):
 
 @dataclass(frozen=True)
 class Classifier:
-    """`read` is the local judge, if the `model` has one. The `trial` is on the rows from `since` on, or on all."""
+    """`read` is the local judge, if the `model` has one. The last three fields are those of `Tried`."""
 
     evidence: Evidence
     model: ClassModel
     read: Callable[[Sequence[str]], Answers] | None
     trial: Trial
+    labelled: np.ndarray
     since: str | None
 
     @classmethod

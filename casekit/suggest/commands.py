@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from casekit.corpus.corpus import Corpus
 from casekit.corpus.keys import keys_of
+from casekit.corpus.load import OTHER_CODER
 from casekit.corpus.near_copies import near_copy_groups
 from casekit.corpus.rubric import Rubric
+from casekit.corpus.text import informative
+from casekit.display import percent
 from casekit.errors import InputError, counted, listed
 from casekit.evidence.suggestions import suggestions
 from casekit.evidence.workspace import File, Workspace
@@ -19,12 +21,13 @@ from casekit.files import check_output
 from casekit.shell import hint
 from casekit.suggest.classifier import Classifier, Predictions
 from casekit.suggest.new_rows import NewRows, read_new_rows
-from casekit.suggest.promise import Promise, Trial, fewest_texts, has_drifted, is_surely_over, promise_of
+from casekit.suggest.promise import Trial, after_drift, fewest_texts, has_drifted, is_surely_over, promise_of
 from casekit.suggest.result import Limit, Suggested, limit_text
 from casekit.suggest.trial import CLASSES_SHOWN
 from casekit.tables.writing import write_table
 
 _USUAL_LIMITS = (0.01, 0.02, 0.05, 0.1, 0.2)
+_NOTABLE_SHARE = 0.05  # of the texts: a cause that keeps fewer from `auto` is not worth a note
 _FEWEST_COMPARED = 20  # new texts; the test for drift is an approximation that needs about so many
 
 
@@ -37,7 +40,7 @@ class Suggester:
 
     def suggest(self, texts: Any, name: File | None, max_error: float) -> Suggested:
         if not isinstance(max_error, float) or not 0 < max_error < 1:
-            raise InputError("--max-error is a share over 0 and under 1, such as 0.05 or 5%.")
+            raise InputError("The limit on errors is a number over 0 and under 1, such as 0.05.")
         workspace = self._workspace
         path = workspace.output(name)
         inputs = [*workspace.corpus.inputs, *([texts] if isinstance(texts, Path) else [])]
@@ -80,30 +83,43 @@ def _of_new_rows(classifier: Classifier, rows: NewRows, max_error: float) -> Sug
     has_text = (rows.gists.str.strip() != "").to_numpy()
     codes = np.zeros((len(has_text), 0), dtype=int) if rows.codes is None else rows.codes
     found = _predictions(classifier, rows.gists, codes, has_text)
+    independent = _one_of_each_group(rows.gists, has_text)
+    drifted = None
+    if min(len(independent), len(trial)) >= _FEWEST_COMPARED:
+        drifted = has_drifted(trial, found.p_right[independent], found.familiarity[independent])
     promise = promise_of(trial, max_error)
-    auto = promise.covers(found.p_right, found.familiarity)
+    if drifted:
+        promise = after_drift(promise, trial, found.familiarity[independent])
+    is_strange = found.familiarity < promise.familiarity
+    is_filtered = np.zeros_like(has_text)  # the corpus leaves such texts out, so the trial has none
+    if corpus.config.filter:
+        is_filtered = has_text & ~informative(rows.texts, corpus.config.filter).to_numpy()
+    may_be_auto = has_text & ~is_strange & ~is_filtered
+    auto = may_be_auto & (found.p_right >= promise.p_right)
     columns = {"id": rows.ids.array, "text": rows.texts.array}
     columns |= _class_columns(corpus.rubric, found.classes, found.p_right, auto)
 
-    notes = _about_the_promise(corpus, trial, promise, max_error)
-    drifted = None
-    independent = _one_of_each_group(rows.gists, has_text)
-    if min(len(independent), len(trial)) >= _FEWEST_COMPARED:
-        drifted = has_drifted(trial, found.p_right[independent], found.familiarity[independent])
+    notes = _about_the_promise(classifier, max_error)
+    if may_be_auto.any() and not auto.any():
+        notes += _about_a_looser_limit(trial, found.p_right[may_be_auto].max(), max_error)
     if drifted:
         notes.append(
             "These texts have drifted: they are less like the labelled ones, or harder to file, than is usual. So the "
             f"promise may not hold. Label some, and add them with {hint('init', '--update FILE')}."
         )
-    if strange := int((found.familiarity < promise.familiarity).sum()):
+    if strange := int(is_strange.sum()):
         notes.append(f"For a person, whatever `p_right` says: {counted(strange, 'text')} unlike any labelled one.")
+    if filtered := int(is_filtered.sum()):
+        notes.append(f"For a person: {counted(filtered, 'text')} that `filter` would leave out of the corpus.")
     if empty := int((~has_text).sum()):
         notes.append(f"For a person, with no suggestion: {counted(empty, 'row')} without a text.")
     if rows.labels is not None:
         columns |= {"label": rows.labels.array, "p_wrong": found.p_wrong.round(4)}
-        checked = independent[auto[independent] & (codes[independent] >= 0).any(axis=1)]
+        is_filed = (codes >= 0).any(axis=1)
+        is_filed[rows.strangers.index.to_numpy(int)] = True
+        checked = independent[(auto & is_filed)[independent]]
         differ = int((codes[checked] != found.classes[checked, :1]).all(axis=1).sum())
-        notes += _about_the_labels(rows.labels[(codes < 0).all(axis=1)], differ, len(checked), max_error)
+        notes += _about_the_labels(rows.strangers, differ, len(checked), max_error)
     frame = pd.DataFrame(columns, index=rows.index)
     return _result(classifier, frame, max_error, new=True, drifted=drifted, notes=notes)
 
@@ -130,12 +146,13 @@ def _class_columns(rubric: Rubric, classes: np.ndarray, p_right: np.ndarray, aut
     best = pa.array(classes[:, 0], mask=classes[:, 0] < 0)
     others = classes[:, 1:CLASSES_SHOWN]
     ends = np.append(0, np.cumsum((others >= 0).sum(axis=1)))
+    alternatives = pa.ListArray.from_arrays(ends, names.take(others[others >= 0]), mask=pa.array(np.diff(ends) == 0))
     columns = {"suggested": pd.array(names.take(best), dtype="str")}
     if rubric.codebook and rubric.class_codes:
         columns["suggested_code"] = pd.array(pa.array(rubric.class_codes).take(best), dtype="str")
     return columns | {
         "p_right": p_right.astype(float).round(4),
-        "alternatives": pd.arrays.ArrowExtensionArray(pa.ListArray.from_arrays(ends, names.take(others[others >= 0]))),
+        "alternatives": pd.arrays.ArrowExtensionArray(alternatives),
         "route": pd.array(["person", "auto"], dtype="str").take(auto.astype(int)),
     }
 
@@ -145,33 +162,40 @@ def _result(
 ) -> Suggested:
     trial = classifier.trial
     limits = sorted({*_USUAL_LIMITS, max_error}) if len(trial) else []
-    covered = [promise_of(trial, limit).covers(trial.p_right, trial.familiarity) for limit in limits]
+    wrong = trial.wrong[classifier.labelled]
     return Suggested(
         frame=frame,
         rows=len(frame),
         auto=int((frame["route"] == "auto").sum()),
         max_error=max_error,
-        accuracy=float(1 - trial.wrong.mean()) if len(trial) else None,
+        accuracy=float(1 - wrong.mean()) if len(wrong) else None,
         drifted=drifted,
         new=new,
-        tried=len(trial),
+        tried=len(wrong),
         since=classifier.since,
-        limits=[Limit(limit, float(marks.mean())) for limit, marks in zip(limits, covered, strict=True)],
+        limits=[Limit(limit, _share_auto(trial, limit)) for limit in limits],
         notes=notes,
     )
 
 
-def _about_the_promise(corpus: Corpus, trial: Trial, promise: Promise, max_error: float) -> list[str]:
+def _share_auto(trial: Trial, max_error: float) -> float:
+    covered = promise_of(trial, max_error).covers(trial.p_right, trial.familiarity)
+    return int(covered.sum()) / max(1, len(trial))
+
+
+def _about_the_promise(classifier: Classifier, max_error: float) -> list[str]:
+    corpus = classifier.evidence.corpus
+    trial = classifier.trial
     limit = limit_text(max_error)
     if not len(trial):
         return [f"No row is `auto`: the corpus has no labels to check suggestions on. Give some in {hint('review')}."]
-    notes = []
+    notes = _about_what_holds_auto_back(classifier, max_error)
     if len(trial) < fewest_texts(max_error):
         notes.append(
             f"No row is `auto`: a limit of {limit} must be checked on at least {fewest_texts(max_error):,} distinct "
             f"texts, and there are {len(trial):,}. Add labelled rows, or raise --max-error."
         )
-    elif np.isinf(promise.p_right):
+    elif not notes and np.isinf(promise_of(trial, max_error).p_right):
         notes.append(
             f"No row is `auto`: even the surest suggestions could not be shown to differ from your labels in at most "
             f"{limit}. If similar texts are filed in different ways, {hint('review')} and {hint('fix', '-o FILE')} "
@@ -184,6 +208,41 @@ def _about_the_promise(corpus: Corpus, trial: Trial, promise: Promise, max_error
     return notes
 
 
+def _about_what_holds_auto_back(classifier: Classifier, max_error: float) -> list[str]:
+    """Catch-all rows and disputed texts are each named if, without them, notably more would be `auto`."""
+    trial = classifier.trial
+    if classifier.labelled.all() and not trial.disputed:
+        return []
+    labelled = trial.only(classifier.labelled)
+    share, without_catch_alls, without_disputes, without_both = (
+        _share_auto(each, max_error)
+        for each in (trial, labelled, replace(trial, disputed=0), replace(labelled, disputed=0))
+    )
+    lead = "Fewer rows are `auto`" if share else "No row is `auto`"
+    notes = []
+    if max(without_catch_alls - share, without_both - without_disputes) >= _NOTABLE_SHARE:
+        notes.append(
+            f"{lead} because {percent(1 - len(labelled) / len(trial))} of the corpus's texts are under a catch-all, "
+            f"where any suggestion counts as wrong. Sorting those that fit a class, in {hint('review')}, helps."
+        )
+    if max(without_disputes - share, without_both - without_catch_alls) >= _NOTABLE_SHARE:
+        remedy = "Settle the tied tasks in your annotation tool, and export them again."
+        if OTHER_CODER in classifier.evidence.corpus.dropped:
+            remedy = "To have each coding tried, name the column that says who coded it as `columns.coder`."
+        notes.append(
+            f"{lead} because people filed the same texts in different ways. The corpus leaves out tied and outvoted "
+            f"labels, so those cannot be tried, and count as errors. {remedy}"
+        )
+    return notes
+
+
+def _about_a_looser_limit(trial: Trial, best_p_right: float, max_error: float) -> list[str]:
+    for limit in (whole / 100 for whole in range(1, 100)):
+        if limit > max_error and best_p_right >= promise_of(trial, limit).p_right:
+            return [f"The smallest limit that makes some of these rows `auto` is --max-error {limit_text(limit)}."]
+    return []
+
+
 def _about_the_labels(strangers: pd.Series, differ: int, checked: int, max_error: float) -> list[str]:
     """`strangers` are the labels that are no class. Of the `checked` rows that are `auto`, some `differ`."""
     notes = ["Sort by `p_wrong` for the labels to check first."]
@@ -192,7 +251,9 @@ def _about_the_labels(strangers: pd.Series, differ: int, checked: int, max_error
             f"{differ:,} of {checked:,} distinct `auto` texts have another label than their suggestion, which is "
             f"surely over {limit_text(max_error)}. Check those before you rely on `auto`."
         )
-    if len(strangers := strangers[strangers != ""]):
+    if len(strangers):
         names = listed(strangers.value_counts().index, 5)
-        notes.append(f"No `p_wrong` for {counted(len(strangers), 'row')} with a label that is no class: {names}.")
+        notes.append(
+            f"No `p_wrong` for {counted(len(strangers), 'label that is', 'labels that are')} no class: {names}."
+        )
     return notes

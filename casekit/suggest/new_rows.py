@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,14 +22,21 @@ from casekit.errors import InputError
 from casekit.tables.columns import match_columns, text_column
 from casekit.tables.frames import as_pandas, is_a_table
 from casekit.tables.layout import EMPTY_WORDS, Layout
-from casekit.tables.names import fold_ids, unify
-from casekit.tables.table import as_text, detect_layout, read_several
+from casekit.tables.names import fold, fold_ids, unify
+from casekit.tables.table import as_text, by_sheet, detect_layout, format_of, read_chunks, read_several
 from casekit.tables.writing import TABLES, without_guards
+
+# A new file's columns `id` and `label` go by these names where they stand in for the corpus's own.
+_ID = "casekit_id"
+_LABEL = "casekit_label"
 
 
 @dataclass(frozen=True)
 class NewRows:
-    """`index` is the user's own. If there are `labels`, `codes` has each row's classes, padded with -1."""
+    """`index` is the user's own. If there are `labels`, `codes` has each row's classes, padded with -1.
+
+    `strangers` has, by row, each label that is no class, such as a catch-all.
+    """
 
     index: pd.Index
     ids: pd.Series
@@ -37,6 +44,7 @@ class NewRows:
     gists: pd.Series
     labels: pd.Series | None = None
     codes: np.ndarray | None = None
+    strangers: pd.Series = field(default_factory=lambda: pd.Series(dtype="str"))
 
 
 def read_new_rows(given: Any, corpus: Corpus, folder: Path) -> NewRows:
@@ -49,7 +57,8 @@ def read_new_rows(given: Any, corpus: Corpus, folder: Path) -> NewRows:
         index = table.index
     elif isinstance(given, pd.DataFrame) or is_a_table(given):
         frame = as_pandas(given)
-        table = _known_columns(as_text(frame, "the DataFrame"), columns, "the DataFrame")
+        cells = as_text(frame, "the DataFrame") if len(frame) else _no_rows(frame.columns, columns)
+        table = _known_columns(cells, columns, "the DataFrame")
         index = frame.index
     elif isinstance(given, Iterable) and not isinstance(given, bytes | dict):
         texts = given if isinstance(given, pd.Series) else pd.Series([given] if isinstance(given, str) else [*given])
@@ -60,15 +69,15 @@ def read_new_rows(given: Any, corpus: Corpus, folder: Path) -> NewRows:
 
     table = pd.DataFrame({name: without_guards(column) for name, column in table.items()})
     ids = pd.Series(np.arange(1, len(table) + 1)).astype("str")
-    if columns.id in table:
-        ids = table[columns.id].where(table[columns.id].str.strip() != "", "row-" + ids)
+    if (own_ids := table.get(columns.id, table.get(_ID))) is not None:
+        ids = own_ids.where(own_ids.str.strip() != "", "row-" + ids)
     parts = table[[name for name in columns.text if name in table]]
     if columns.ticket in table:
         parts = _whole_tickets(parts, table[columns.ticket])
     texts, gists = clean_new_texts(corpus, pd.DataFrame({name: as_prose(part) for name, part in parts.items()}))
     rows = NewRows(index, ids, texts, gists)
     labels = _labels(table, corpus, folder) if len(table) else None
-    return rows if labels is None else replace(rows, labels=labels, codes=_codes(labels, table, corpus))
+    return rows if labels is None else _with_labels(rows, labels, table, corpus)
 
 
 def _read_file(path: Path, corpus: Corpus) -> pd.DataFrame:
@@ -80,12 +89,23 @@ def _read_file(path: Path, corpus: Corpus) -> pd.DataFrame:
     plain = Layout(wanted=config.columns.text, empty=() if has_such_a_class else None)
 
     def read(layout: Layout) -> pd.DataFrame:
-        return _known_columns(read_several([(path, detect_layout(path, layout))])[0], config.columns, str(path))
+        layout = detect_layout(path, layout)
+        sheets = by_sheet(path, layout)
+        if any(len(chunk) for sheet in sheets for chunk in read_chunks(path, layout=sheet)):
+            table = read_several([(path, layout)])[0]
+        else:
+            table = _no_rows(format_of(path).header(path, sheets[0]), config.columns)
+        return _known_columns(table, config.columns, str(path))
 
     if stated := _stated_format(path, config, plain):
         with suppress(InputError):
             return read(replace(plain, **stated))
     return read(plain)
+
+
+def _no_rows(header: Iterable[Any], columns: Columns) -> pd.DataFrame:
+    """A day without texts. In JSON it has no header either."""
+    return pd.DataFrame(columns=[*map(str, header)] or columns.text, dtype="str")
 
 
 def _stated_format(path: Path, config: Config, plain: Layout) -> dict[str, Any]:
@@ -98,7 +118,7 @@ def _stated_format(path: Path, config: Config, plain: Layout) -> dict[str, Any]:
 
 
 def _known_columns(table: pd.DataFrame, columns: Columns, where: str) -> pd.DataFrame:
-    """Under the corpus's names. A column called `text` stands in if the corpus's text columns are all absent."""
+    """Under the corpus's names. A column called `text`, `id` or `label` stands in if the corpus's own are absent."""
     header = list(table.columns)
     others = [*columns.labels, *filter(None, [columns.id, columns.ticket, columns.parent, columns.native])]
     plain = match_columns(header, (), ["text"], where)
@@ -106,6 +126,10 @@ def _known_columns(table: pd.DataFrame, columns: Columns, where: str) -> pd.Data
         positions = match_columns(header, ["text"], others, where) | {columns.text[0]: plain["text"]}
     else:
         positions = match_columns(header, columns.text, others, where)
+    for name, known_as, own in [("id", _ID, [columns.id]), ("label", _LABEL, columns.labels or [columns.native])]:
+        found = match_columns(header, (), [name], where) if positions.keys().isdisjoint(own) else {}
+        if found and found[name] not in positions.values():
+            positions[known_as] = found[name]
     return table.iloc[:, [*positions.values()]].set_axis([*positions], axis=1)
 
 
@@ -120,27 +144,34 @@ def _whole_tickets(parts: pd.DataFrame, tickets: pd.Series) -> pd.DataFrame:
 
 
 def _labels(table: pd.DataFrame, corpus: Corpus, folder: Path) -> pd.Series | None:
-    """Each row's cell, or what the rules make of its category. None if the table has no labels."""
+    """Each row's cell, or what the rules make of its category, or else that. None if the table has no labels."""
     config = corpus.config
     if config.rules and config.columns.native in table:
         rules, _ = load_rules(config.rules, folder, "corpus.yaml")
-        labels = apply_rules(rules, table[config.columns.native])["label"]
+        natives = table[config.columns.native]
+        labels = apply_rules(rules, natives)["label"]
+        labels = labels.mask(labels == "", natives.str.strip())
     elif present := [name for name in config.columns.labels if name in table]:
         blank = dict.fromkeys(set(config.columns.labels) - set(present), "")
         labels = label_form(table.assign(**blank), config, corpus.rubric).read()
+    elif _LABEL in table:
+        one_column = config.model_copy(update={"columns": Columns(label=_LABEL)})
+        labels = label_form(table, one_column, corpus.rubric).read()
     else:
         return None
     return labels if (labels != "").any() else None
 
 
-def _codes(labels: pd.Series, table: pd.DataFrame, corpus: Corpus) -> np.ndarray:
-    rows = pd.DataFrame({"label": labels})
+def _with_labels(rows: NewRows, labels: pd.Series, table: pd.DataFrame, corpus: Corpus) -> NewRows:
+    cells = pd.DataFrame({"label": labels})
     if (parent := corpus.config.columns.parent) in table:
-        rows["parent"] = unify(fold_ids(table[parent]))
-    entries = one_line_a_label(rows, corpus.config, corpus.rubric)
+        cells["parent"] = unify(fold_ids(table[parent]))
+    entries = one_line_a_label(cells, corpus.config, corpus.rubric)
     found = find_classes(entries, corpus.rubric)
     found = np.where(np.isin(found, corpus.excluded_classes), -1, found)
     nth = entries.groupby(level=0).cumcount().to_numpy()
     codes = np.full((len(labels), nth.max() + 1), -1)
     codes[entries.index, nth] = found
-    return codes
+    no_class = entries["label"][found < 0]
+    is_blank = no_class.map(fold).isin(["", *map(fold, corpus.config.missing)])
+    return replace(rows, labels=labels, codes=codes, strangers=no_class[~is_blank])

@@ -12,7 +12,7 @@ from casekit.suggest.promise import RISK
 
 @dataclass(frozen=True)
 class Limit:
-    """The share of texts like the labelled ones that would be `auto` at this `max_error`."""
+    """The share of texts like the corpus's that would be `auto` at this `max_error`."""
 
     max_error: float
     share: float
@@ -22,7 +22,8 @@ class Limit:
 class Suggested(Result):
     """Of its `rows`, `auto` need no person. They are `new`, or else the corpus's own that need a class.
 
-    `accuracy` and `limits` are from labelled texts that the model had not seen: `tried` of them, dated from `since`.
+    `accuracy` is from labelled texts that the model had not seen: `tried` of them, dated from `since`. `limits` is
+    from those and the catch-all rows.
     `drifted` is None where there is nothing to compare.
     """
 
@@ -43,11 +44,7 @@ class Suggested(Result):
         rows = counted(self.rows, "new row" if self.new else "row")
         lines = [f"Wrote suggestions for {rows} to {self.path}." if self.path else f"`frame` has {rows}."]
         if self.auto:
-            lines.append(
-                f"Route `auto`: {self.auto:,} ({percent(self.auto / self.rows)}). With {1 - RISK:.0%} confidence, at "
-                f"most {limit_text(self.max_error)} of such rows would be filed otherwise here, in the long run. "
-                "One batch can do worse."
-            )
+            lines.append(f"Route `auto`: {self.auto:,} ({percent(self.auto / self.rows)}). {self._promise()}")
         if self.rows > self.auto:
             lines.append(f"Route `person`: {self.rows - self.auto:,}.")
         if self.accuracy is None:
@@ -58,7 +55,17 @@ class Suggested(Result):
             f"{percent(self.accuracy)} of its suggestions were the recorded class."
         )
         shares = [[limit_text(limit.max_error), percent(limit.share)] for limit in self.limits]
-        return Summary(lines, [Table("What each limit gives on those texts", ["--max-error", "auto"], shares)])
+        title = "What each limit gives on texts like the corpus's"
+        return Summary(lines, [Table(title, ["--max-error", "auto"], shares)])
+
+    def _promise(self) -> str:
+        promise = f"{1 - RISK:.0%} confidence, at most {limit_text(self.max_error)}"
+        if self.drifted:
+            return (
+                "This file has drifted, so the promise may not hold for them: check them before they are filed. "
+                f"It is only for texts like the labelled ones (with {promise} filed otherwise)."
+            )
+        return f"With {promise} of such rows would be filed otherwise here, in the long run. One batch can do worse."
 
 
 def limit_text(max_error: float) -> str:

@@ -4,7 +4,16 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from casekit.suggest.promise import FALSE_ALARMS, RISK, Trial, has_drifted, is_surely_over, promise_of
+from casekit.suggest.promise import (
+    FALSE_ALARMS,
+    RISK,
+    Promise,
+    Trial,
+    after_drift,
+    has_drifted,
+    is_surely_over,
+    promise_of,
+)
 
 LIMIT = 0.05
 SEEDS = 400
@@ -80,3 +89,14 @@ def test_only_less_familiar_or_less_certain_texts_have_drifted(p_right, familiar
 
 def test_a_batch_is_over_the_limit_only_beyond_chance():
     assert [is_surely_over(errors, 100, LIMIT) for errors in (0, 11, 12)] == [False, False, True]
+
+
+def test_after_drift_texts_of_another_kind_are_left_out_and_the_usual_ones_stay():
+    rng = np.random.default_rng(0)
+    trial = Trial(np.ones(2000), rng.random(2000), np.zeros(2000, dtype=bool))
+    promise = Promise(0.5, 0.02)
+    foreign = rng.uniform(0, 0.2, 100)
+    usual = rng.random(300)
+    assert not after_drift(promise, trial, foreign).covers(np.ones(100), foreign).any()
+    assert after_drift(promise, trial, np.append(foreign, usual)).covers(np.ones(300), usual).mean() > 0.75
+    assert after_drift(promise, trial, 0.01 + usual) == promise

@@ -1,7 +1,9 @@
 """`suggest` on planted corpora. Most go without the local judge, by spelling alone."""
 
+import json
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,8 @@ import pandas as pd
 import pytest
 
 import casekit
+from casekit.stats.sets import one_hot
+from casekit.suggest.trial import run_trial
 from tests.support import planted
 
 COLUMNS = ["id", "text", "suggested", "p_right", "alternatives", "route"]
@@ -170,3 +174,115 @@ def test_the_local_judge_runs_first_and_keeps_nothing_of_new_texts():
     assert result.frame["suggested"].tolist() == ["Noise", "Trees"]
     assert (result.auto, result.accuracy, result.drifted) == (0, None, None)
     assert stored() == before
+
+
+def coded(times, disputed):
+    """Each id has so many rows. The last coder files the first `disputed` ids under another class."""
+    frame = rows(300)
+    other = frame["label"].map(dict(zip(planted.CLASSES, np.roll(planted.CLASSES, 1), strict=True)))
+    last = frame.assign(label=other.where(frame.index < disputed, frame["label"]))
+    codings = [part.assign(coder=f"c{k}") for k, part in enumerate([*[frame] * (times - 1), last])]
+    return pd.concat(codings, ignore_index=True)
+
+
+@pytest.mark.parametrize("times", [2, 3])
+def test_ties_and_majorities_hide_no_disagreement(times):
+    new = rows(30, seed=1)["text"]
+    result = study_of(coded(times, disputed=90), columns={"id": "id"}).suggest(new)
+    assert result.auto == 0
+    assert any("columns.coder" in note for note in result.notes)
+    assert study_of(coded(times, disputed=2), columns={"id": "id"}).suggest(new).auto > 25
+
+
+def test_an_annotation_tools_tied_tasks_count_against_the_promise(write):
+    def answer(label):
+        return {"result": [{"from_name": "topic", "to_name": "text", "type": "choices", "value": {"choices": [label]}}]}
+
+    tasks = [
+        {"id": k, "data": {"text": task["text"].iloc[0]}, "annotations": [*map(answer, task["label"])]}
+        for k, (_, task) in enumerate(coded(2, disputed=90).groupby("id"))
+    ]
+    Path("tasks.json").write_text(json.dumps(tasks))
+    write(data="tasks.json", **SETTINGS)
+    result = casekit.load().suggest(rows(30, seed=1)["text"])
+    assert result.auto == 0
+    assert any("annotation tool" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("columns", [{}, {"time": "day"}])
+def test_catch_all_rows_count_against_the_promise_and_blanks_do_not(columns):
+    frame = rows(600).assign(day=np.repeat(["2026-01-15", "2026-02-15", "2026-03-15"], 200))
+    new = rows(30, seed=1)["text"]
+
+    def suggested(label):
+        filed = frame.assign(label=frame["label"].mask(frame.index % 4 == 0, label))
+        return study_of(filed, exclude=["Other"], columns=columns).suggest(new, max_error=0.1)
+
+    result = suggested("Other")
+    assert (result.auto, result.accuracy) == (0, 1)
+    assert any("catch-all" in note and "casekit review" in note for note in result.notes)
+    assert suggested("").auto > 25
+
+
+def test_a_catch_all_row_is_right_once_people_have_sorted_it_into_its_suggestion():
+    frame = rows(200)
+    study = study_of(frame.assign(label=frame["label"].mask(frame.index >= 150, "Other")), exclude=["Other"])
+    model = study._workspace.evidence().class_model
+    truth = one_hot(frame["truth"].map(planted.CLASSES.index).to_numpy(), len(planted.CLASSES))
+    assert run_trial(model).trial.wrong.sum() == 50
+    assert run_trial(replace(model, taught=truth)).trial.wrong.sum() == 0
+
+
+def test_a_text_that_the_filter_keeps_out_of_the_trial_is_for_a_person():
+    text = rows(1, seed=1)["text"][0]
+    frame = rows().assign(text=lambda frame: frame["text"] + " as seen today")
+    result = study_of(frame, filter={"min_words": 10}).suggest([text, text + " as seen today"])
+    assert result.frame["route"].tolist() == ["person", "auto"]
+
+
+@pytest.mark.parametrize(("label", "is_over"), [("Other", True), ("Parking", True), ("", False), ("tbd", False)])
+def test_an_auto_row_under_a_label_that_is_no_class_was_filed_otherwise(label, is_over):
+    new = rows(60, seed=1)
+    new.loc[:19, "label"] = label
+    notes = study_of(rows(), exclude=["Other"], missing=["tbd"]).suggest(new).notes
+    assert any("surely over" in note for note in notes) == is_over
+
+
+def test_id_and_label_stand_in_as_text_does():
+    names = {"id": "Number", "text": "Body", "label": "Product"}
+    study = study_of(rows(100).rename(columns=names), columns=names)
+    new = rows(5, seed=1).assign(id=list("abcde"))
+    assert study.suggest(new).frame[["id", "label"]].to_dict() == new[["id", "label"]].to_dict()
+    frame = study.suggest(new.assign(Number="7", Product="Trees")).frame
+    assert (set(frame["id"]), set(frame["label"])) == ({"7"}, {"Trees"})
+
+
+def test_a_stranger_beside_a_class_is_named():
+    new = pd.DataFrame({"text": ["oak stump"], "label": ["Trees;Bogus"]})
+    assert study_of(rows(100), separator=";").suggest(new).notes[-1].endswith("no class: 'Bogus'.")
+
+
+def test_a_drifted_file_gets_the_reservation_beside_the_promise():
+    frame = rows(500)
+    result = study_of(frame[frame["label"] != "Noise"]).suggest(rows(200, seed=1)["text"])
+    assert "drifted" in next(line for line in result.summary().lines if "confidence" in line)
+
+
+def test_without_auto_rows_the_smallest_limit_that_gives_some_is_named():
+    study = study_of(rows(flips=0.12))
+    new = rows(30, seed=1)["text"]
+    least = next(percent for percent in range(1, 50) if study.suggest(new, max_error=percent / 100).auto)
+    assert any(f"--max-error {least}%" in note for note in study.suggest(new).notes)
+    with pytest.raises(casekit.InputError, match=r"such as 0\.05\.$"):
+        study.suggest(new, max_error="10%")
+
+
+def test_no_rows_and_no_text_give_empty_cells(cli, write):
+    write(rows(100), **SETTINGS)
+    Path("new.csv").write_text("id,text\n")
+    assert cli("suggest", "--new", "new.csv", "-o", "out.csv", "--json")["rows"] == 0
+    assert Path("out.csv").read_text().replace('"', "").split() == [",".join(COLUMNS)]
+    assert casekit.load().suggest(pd.DataFrame({"text": []})).rows == 0
+    Path("new.csv").write_text("id,text\n1,\n2,oak stump\n")
+    cli("suggest", "--new", "new.csv", "-o", "out.csv")
+    assert casekit.read_table("out.csv")["alternatives"][0] == ""
