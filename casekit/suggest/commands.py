@@ -108,15 +108,14 @@ def _of_new_rows(classifier: Classifier, rows: NewRows, max_error: float) -> Sug
             f"promise may not hold. Label some, and add them with {hint('init', '--update FILE')}."
         )
     if strange := int(is_strange.sum()):
-        notes.append(f"For a person, whatever `p_right` says: {counted(strange, 'text')} unlike any labelled one.")
+        notes.append(f"For a person, whatever `p_right` says: {counted(strange, 'text')} too unlike the labelled ones.")
     if filtered := int(is_filtered.sum()):
         notes.append(f"For a person: {counted(filtered, 'text')} that `filter` would leave out of the corpus.")
     if empty := int((~has_text).sum()):
         notes.append(f"For a person, with no suggestion: {counted(empty, 'row')} without a text.")
     if rows.labels is not None:
         columns |= {"label": rows.labels.array, "p_wrong": found.p_wrong.round(4)}
-        is_filed = (codes >= 0).any(axis=1)
-        is_filed[rows.strangers.index.to_numpy(int)] = True
+        is_filed = (codes >= 0).any(axis=1) | np.isin(np.arange(len(codes)), rows.strangers.index)
         checked = independent[(auto & is_filed)[independent]]
         differ = int((codes[checked] != found.classes[checked, :1]).all(axis=1).sum())
         notes += _about_the_labels(rows.strangers, differ, len(checked), max_error)
@@ -226,7 +225,7 @@ def _about_what_holds_auto_back(classifier: Classifier, max_error: float) -> lis
             f"where any suggestion counts as wrong. Sorting those that fit a class, in {hint('review')}, helps."
         )
     if max(without_disputes - share, without_both - without_catch_alls) >= _NOTABLE_SHARE:
-        remedy = "Settle the tied tasks in your annotation tool, and export them again."
+        remedy = "Settle the disputed tasks in your annotation tool, and export them again."
         if OTHER_CODER in classifier.evidence.corpus.dropped:
             remedy = "To have each coding tried, name the column that says who coded it as `columns.coder`."
         notes.append(

@@ -126,7 +126,8 @@ def _known_columns(table: pd.DataFrame, columns: Columns, where: str) -> pd.Data
         positions = match_columns(header, ["text"], others, where) | {columns.text[0]: plain["text"]}
     else:
         positions = match_columns(header, columns.text, others, where)
-    for name, known_as, own in [("id", _ID, [columns.id]), ("label", _LABEL, columns.labels or [columns.native])]:
+    own_labels = columns.labels or [columns.native or ""]
+    for name, known_as, own in [("id", _ID, [columns.id or ""]), ("label", _LABEL, own_labels)]:
         found = match_columns(header, (), [name], where) if positions.keys().isdisjoint(own) else {}
         if found and found[name] not in positions.values():
             positions[known_as] = found[name]

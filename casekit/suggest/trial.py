@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from casekit.corpus.corpus import Corpus, Status
+from casekit.corpus.corpus import Corpus, Origin, Status
 from casekit.corpus.dates import AmbiguousDates, read_days
 from casekit.corpus.keys import scramble, uniform
 from casekit.corpus.load import OTHER_CODER
@@ -17,7 +16,8 @@ from casekit.quality.class_model import ClassModel, likeliest
 from casekit.stats.ridge import Scored
 from casekit.stats.sets import at, sizes
 from casekit.suggest.promise import Trial
-from casekit.tables.exports import TIED
+from casekit.tables.exports import TIED, Export
+from casekit.tables.table import by_sheet, format_of
 
 CLASSES_SHOWN = 3  # the suggestion, and its alternatives
 _LATEST_SHARE = 1 / 3  # enough texts for the test, from a model that has most of the labels
@@ -83,14 +83,23 @@ def _disputed_texts(corpus: Corpus) -> float:
 
     A tie is a whole text. An outvoted row is at most a third of one, since two others have outvoted it.
     """
-    origin = corpus.origin
-    file_of = partial(np.searchsorted, np.cumsum(origin.sizes), side="right")
     ties = corpus.dropped.get(TIED, 0)
-    if not (further := corpus.dropped.get(OTHER_CODER, 0)):
-        return ties
+    further = corpus.dropped.get(OTHER_CODER, 0)
+    outvoted_rows = max(0, further - _agreeing_rows(corpus.origin) - ties) if further else 0
+    exports = (
+        Export(str(sheet.export), format_of(path).records(path, sheet), sheet.wanted, str(path))
+        for path, layout in corpus.origin.files
+        if layout.export != "none"
+        for sheet in by_sheet(path, layout)
+    )
+    return ties + outvoted_rows / 3 + sum(export.outvoted() for export in exports)
+
+
+def _agreeing_rows(origin: Origin) -> int:
+    """How many rows repeat the id, text and label of one that counts, in the same file."""
     pairs = np.array([(row, copy) for row, copies in origin.copies.items() for copy in copies]).reshape(-1, 2)
-    agreeing = int((file_of(pairs[:, 0]) == file_of(pairs[:, 1])).sum())
-    return ties + max(0, further - agreeing - ties) / 3
+    files = np.searchsorted(np.cumsum(origin.sizes), pairs, side="right")
+    return int((files[:, 0] == files[:, 1]).sum())
 
 
 def _days(corpus: Corpus, filed: np.ndarray) -> np.ndarray:

@@ -194,13 +194,14 @@ def test_ties_and_majorities_hide_no_disagreement(times):
     assert study_of(coded(times, disputed=2), columns={"id": "id"}).suggest(new).auto > 25
 
 
-def test_an_annotation_tools_tied_tasks_count_against_the_promise(write):
+@pytest.mark.parametrize("times", [2, 3])
+def test_an_annotation_tools_tied_and_outvoted_answers_count_against_the_promise(write, times):
     def answer(label):
         return {"result": [{"from_name": "topic", "to_name": "text", "type": "choices", "value": {"choices": [label]}}]}
 
     tasks = [
         {"id": k, "data": {"text": task["text"].iloc[0]}, "annotations": [*map(answer, task["label"])]}
-        for k, (_, task) in enumerate(coded(2, disputed=90).groupby("id"))
+        for k, (_, task) in enumerate(coded(times, disputed=90).groupby("id"))
     ]
     Path("tasks.json").write_text(json.dumps(tasks))
     write(data="tasks.json", **SETTINGS)
