@@ -83,6 +83,16 @@ class Export:
                 reason = TIED if answered else task.unanswered
             yield task.fields | cells | {LEFT_OUT: reason}
 
+    def outvoted(self) -> float:
+        """Over the tasks that have a label, the sum of each one's share of answers that differ from it."""
+        total = 0.0
+        for question in (self._question_of[column] for column in self._audited[:1]):
+            for task in self._tasks:
+                if agreed := _agreed(task, question):
+                    differ = [answer.labels != agreed for answer in task.answers if answer.question == question]
+                    total += sum(differ) / len(differ)
+        return total
+
     def is_a_question(self, column: str) -> bool:
         return fold_header(column) in map(fold_header, self._question_of)
 
