@@ -9,25 +9,28 @@ import pandas as pd
 import pyarrow as pa
 
 from casekit.corpus.keys import keys_of
-from casekit.corpus.load import OTHER_CODER
 from casekit.corpus.near_copies import near_copy_groups
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.text import informative
-from casekit.display import percent
-from casekit.errors import InputError, counted, listed
+from casekit.errors import InputError, counted
 from casekit.evidence.suggestions import suggestions
 from casekit.evidence.workspace import File, Workspace
 from casekit.files import check_output
 from casekit.shell import hint
 from casekit.suggest.classifier import Classifier, Predictions
 from casekit.suggest.new_rows import NewRows, read_new_rows
-from casekit.suggest.promise import Trial, after_drift, fewest_texts, has_drifted, is_surely_over, promise_of
-from casekit.suggest.result import Limit, Suggested, limit_text
+from casekit.suggest.notes import about_a_looser_limit, about_the_labels, about_the_promise
+from casekit.suggest.promise import (
+    after_drift,
+    has_drifted,
+    promise_of,
+    share_auto,
+)
+from casekit.suggest.result import Limit, Suggested
 from casekit.suggest.trial import CLASSES_SHOWN
 from casekit.tables.writing import write_table
 
 _USUAL_LIMITS = (0.01, 0.02, 0.05, 0.1, 0.2)
-_NOTABLE_SHARE = 0.05  # of the texts: a cause that keeps fewer from `auto` is not worth a note
 _FEWEST_COMPARED = 20  # new texts; the test for drift is an approximation that needs about so many
 
 
@@ -99,9 +102,9 @@ def _of_new_rows(classifier: Classifier, rows: NewRows, max_error: float) -> Sug
     columns = {"id": rows.ids.array, "text": rows.texts.array}
     columns |= _class_columns(corpus.rubric, found.classes, found.p_right, auto)
 
-    notes = _about_the_promise(classifier, max_error)
+    notes = about_the_promise(classifier, max_error)
     if may_be_auto.any() and not auto.any():
-        notes += _about_a_looser_limit(trial, found.p_right[may_be_auto].max(), max_error)
+        notes += about_a_looser_limit(trial, found.p_right[may_be_auto].max(), max_error)
     if drifted:
         notes.append(
             "These texts have drifted: they are less like the labelled ones, or harder to file, than is usual. So the "
@@ -118,7 +121,7 @@ def _of_new_rows(classifier: Classifier, rows: NewRows, max_error: float) -> Sug
         is_filed = (codes >= 0).any(axis=1) | np.isin(np.arange(len(codes)), rows.strangers.index)
         checked = independent[(auto & is_filed)[independent]]
         differ = int((codes[checked] != found.classes[checked, :1]).all(axis=1).sum())
-        notes += _about_the_labels(rows.strangers, differ, len(checked), max_error)
+        notes += about_the_labels(rows.strangers, differ, len(checked), max_error)
     frame = pd.DataFrame(columns, index=rows.index)
     return _result(classifier, frame, max_error, new=True, drifted=drifted, notes=notes)
 
@@ -172,87 +175,6 @@ def _result(
         new=new,
         tried=len(wrong),
         since=classifier.since,
-        limits=[Limit(limit, _share_auto(trial, limit)) for limit in limits],
+        limits=[Limit(limit, share_auto(trial, limit)) for limit in limits],
         notes=notes,
     )
-
-
-def _share_auto(trial: Trial, max_error: float) -> float:
-    covered = promise_of(trial, max_error).covers(trial.p_right, trial.familiarity)
-    return int(covered.sum()) / max(1, len(trial))
-
-
-def _about_the_promise(classifier: Classifier, max_error: float) -> list[str]:
-    corpus = classifier.evidence.corpus
-    trial = classifier.trial
-    limit = limit_text(max_error)
-    if not len(trial):
-        return [f"No row is `auto`: the corpus has no labels to check suggestions on. Give some in {hint('review')}."]
-    notes = _about_what_holds_auto_back(classifier, max_error)
-    if len(trial) < fewest_texts(max_error):
-        notes.append(
-            f"No row is `auto`: a limit of {limit} must be checked on at least {fewest_texts(max_error):,} distinct "
-            f"texts, and there are {len(trial):,}. Add labelled rows, or raise --max-error."
-        )
-    elif not notes and np.isinf(promise_of(trial, max_error).p_right):
-        notes.append(
-            f"No row is `auto`: even the surest suggestions could not be shown to differ from your labels in at most "
-            f"{limit}. If similar texts are filed in different ways, {hint('review')} and {hint('fix', '-o FILE')} "
-            "come first. Otherwise add labelled rows, or raise --max-error."
-        )
-    if corpus.labels.several_a_row:
-        notes.append("A suggestion counts as right if it is one of its row's labels. Add any further ones yourself.")
-    if "weight" in corpus.rows:
-        notes.append("Rows were tried in proportion to their weight: use the promise for what they stand for.")
-    return notes
-
-
-def _about_what_holds_auto_back(classifier: Classifier, max_error: float) -> list[str]:
-    """Catch-all rows and disputed texts are each named if, without them, notably more would be `auto`."""
-    trial = classifier.trial
-    if classifier.labelled.all() and not trial.disputed:
-        return []
-    labelled = trial.only(classifier.labelled)
-    share, without_catch_alls, without_disputes, without_both = (
-        _share_auto(each, max_error)
-        for each in (trial, labelled, replace(trial, disputed=0), replace(labelled, disputed=0))
-    )
-    lead = "Fewer rows are `auto`" if share else "No row is `auto`"
-    notes = []
-    if max(without_catch_alls - share, without_both - without_disputes) >= _NOTABLE_SHARE:
-        notes.append(
-            f"{lead} because {percent(1 - len(labelled) / len(trial))} of the corpus's texts are under a catch-all, "
-            f"where any suggestion counts as wrong. Sorting those that fit a class, in {hint('review')}, helps."
-        )
-    if max(without_disputes - share, without_both - without_catch_alls) >= _NOTABLE_SHARE:
-        remedy = "Settle the disputed tasks in your annotation tool, and export them again."
-        if OTHER_CODER in classifier.evidence.corpus.dropped:
-            remedy = "To have each coding tried, name the column that says who coded it as `columns.coder`."
-        notes.append(
-            f"{lead} because people filed the same texts in different ways. The corpus leaves out tied and outvoted "
-            f"labels, so those cannot be tried, and count as errors. {remedy}"
-        )
-    return notes
-
-
-def _about_a_looser_limit(trial: Trial, best_p_right: float, max_error: float) -> list[str]:
-    for limit in (whole / 100 for whole in range(1, 100)):
-        if limit > max_error and best_p_right >= promise_of(trial, limit).p_right:
-            return [f"The smallest limit that makes some of these rows `auto` is --max-error {limit_text(limit)}."]
-    return []
-
-
-def _about_the_labels(strangers: pd.Series, differ: int, checked: int, max_error: float) -> list[str]:
-    """`strangers` are the labels that are no class. Of the `checked` rows that are `auto`, some `differ`."""
-    notes = ["Sort by `p_wrong` for the labels to check first."]
-    if is_surely_over(differ, checked, max_error):
-        notes.append(
-            f"{differ:,} of {checked:,} distinct `auto` texts have another label than their suggestion, which is "
-            f"surely over {limit_text(max_error)}. Check those before you rely on `auto`."
-        )
-    if len(strangers):
-        names = listed(strangers.value_counts().index, 5)
-        notes.append(
-            f"No `p_wrong` for {counted(len(strangers), 'label that is', 'labels that are')} no class: {names}."
-        )
-    return notes

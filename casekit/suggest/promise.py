@@ -82,6 +82,11 @@ def promise_of(trial: Trial, max_error: float) -> Promise:
     return Promise(float(thresholds[counts == widest][0]), least_familiar)  # of equals, none below what was tried
 
 
+def share_auto(trial: Trial, max_error: float) -> float:
+    covered = promise_of(trial, max_error).covers(trial.p_right, trial.familiarity)
+    return int(covered.sum()) / max(1, len(trial))
+
+
 def has_drifted(trial: Trial, p_right: np.ndarray, familiarity: np.ndarray) -> bool:
     """Whether independent new texts are less usual than the trial's, by a one-sided Mann-Whitney test.
 
