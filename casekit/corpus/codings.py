@@ -17,7 +17,7 @@ def one_line_a_coding(table: pd.DataFrame, coders: Sequence[str]) -> tuple[pd.Da
     for name in coders:
         lines[name] = lines[name].where(coder == name, "")
     if PREVIOUS in lines and SOURCE in lines:
-        previous = [previous_codings(cell).get(name, "") for cell, name in zip(lines[PREVIOUS], coder, strict=True)]
+        previous = [previous_by_column(cell).get(name, "") for cell, name in zip(lines[PREVIOUS], coder, strict=True)]
         lines[PREVIOUS] = pd.array(previous, dtype="str")
         lines[SOURCE] = lines[SOURCE].where(lines[PREVIOUS] != "", "")
     return lines, row
@@ -27,14 +27,14 @@ def coder_of_lines(lines: int, coders: Sequence[str]) -> pd.Series:
     return pd.Series(np.tile(coders, lines // len(coders)), dtype="str")
 
 
-def previous_codings(cell: str) -> dict[str, str]:
-    """What each corrected coder had written, from the cell that `previous_cell` gave."""
+def previous_by_column(cell: str) -> dict[str, str]:
+    """What each changed column had, such as a coder's, from the cell that `previous_cell` gave."""
     try:
-        by_coder = json.loads(cell)
+        by_column = json.loads(cell)
     except ValueError:
         return {}
-    return {coder: str(label) for coder, label in by_coder.items()} if isinstance(by_coder, dict) else {}
+    return {name: str(old) for name, old in by_column.items()} if isinstance(by_column, dict) else {}
 
 
-def previous_cell(by_coder: Mapping[str, str]) -> str:
-    return json.dumps(by_coder, ensure_ascii=False)
+def previous_cell(by_column: Mapping[str, str]) -> str:
+    return json.dumps(by_column, ensure_ascii=False)

@@ -42,6 +42,7 @@ class Origin(NamedTuple):
 
     `copies` has, by the position of a row that counts, the others that repeat its id, text and label.
     `hashes` has each file's `content_hash` from before it was read. `absent` has the label's column if there is none.
+    `fills` has, by position, what was in the cells that a model has filled and that the source does not mark.
     """
 
     files: Sequence[tuple[Path, Layout]]
@@ -50,6 +51,7 @@ class Origin(NamedTuple):
     copies: Mapping[int, Sequence[int]] = {}
     hashes: Mapping[Path, str] = {}
     absent: Sequence[str] = ()
+    fills: Mapping[int, str] = {}
 
     def changed_files(self) -> list[Path]:
         return [path for path, as_read in self.hashes.items() if content_hash(path) != as_read]

@@ -43,8 +43,7 @@ def load_corpus(
 ) -> Corpus:
     """Read the rows that `settings` name, or take them from `frame`. Paths start at `folder`.
 
-    The texts are not yet stripped or masked: cleaning/ does that. `fills` has, by position, what was in the cells
-    that a model has filled and that the source does not mark.
+    The texts are not yet stripped or masked: cleaning/ does that. `fills` are as in `Origin`.
     """
     where = str(file or "settings")
     config = validate(Config, settings, where)
@@ -77,7 +76,8 @@ def load_corpus(
         inputs = inputs + files
     absent = [name for name in may_lack if name not in source.table]
     table = source.table.assign(**dict.fromkeys(absent, ""))
-    source = replace(source, table=_with_fills_marked(table, fills), origin=source.origin._replace(absent=absent))
+    origin = source.origin._replace(absent=absent, fills=fills)
+    source = replace(source, table=with_fills_marked(table, fills), origin=origin)
     corpus = build_corpus(
         _counted_once(source, config), config, rubric, rules, inputs + rule_files, dataset_id=file.name if file else ""
     )
@@ -87,7 +87,7 @@ def load_corpus(
     return corpus if frame is None or adapted else replace(corpus, index=frame.index[corpus.index])
 
 
-def _with_fills_marked(table: pd.DataFrame, fills: Mapping[int, str]) -> pd.DataFrame:
+def with_fills_marked(table: pd.DataFrame, fills: Mapping[int, str]) -> pd.DataFrame:
     if not fills:
         return table
     table = table.assign(**{name: "" for name in (PREVIOUS, SOURCE) if name not in table})

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
+from casekit.corpus.corpus import Corpus
 from casekit.evidence.added_classes import held_back, read_like_an_unseen_class
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.suggestions import suggestions
@@ -58,6 +59,26 @@ def with_suggestions(corrected: Corrections, evidence: Evidence) -> Corrections:
     classes = dict(zip(suggested.rows[fills].tolist(), suggested.classes[fills, :1].tolist(), strict=True))
     source = dict.fromkeys(classes, "model")
     return replace(corrected, classes=classes | corrected.classes, source=source | corrected.source)
+
+
+def indistinct_fills(corrected: Corrections, corpus: Corpus) -> set[int]:
+    """The rows to which a model gives a class that another row of their text has, from people or for another label.
+
+    The store knows a fill only by its text and class, so it would take one of those rows for the other.
+    """
+    fills = [row for row, whose in corrected.source.items() if whose == "model"]
+    keys = corpus.source_keys
+    labels = corpus.labels
+    near = np.isin(keys[labels.row], keys[fills])
+    filed = set(zip(keys[labels.row[near]].tolist(), labels.code[near].tolist(), strict=True))
+    filed |= {(int(keys[row]), k) for row, after in corrected.without(set(fills)).classes.items() for k in after}
+    replaced: dict[tuple[int, int], str] = {}
+    indistinct = set()
+    for row, label in zip(fills, corpus.texts["label"].iloc[fills], strict=True):
+        fill = int(keys[row]), corrected.classes[row][0]
+        if fill in filed or replaced.setdefault(fill, label) != label:
+            indistinct.add(row)
+    return indistinct
 
 
 def _decided(evidence: Evidence, accept_panel: bool) -> np.ndarray:

@@ -8,17 +8,18 @@ import numpy as np
 import pandas as pd
 
 from casekit.corpus.classes import Class
-from casekit.corpus.codings import previous_cell, previous_codings
+from casekit.corpus.codings import previous_by_column, previous_cell
 from casekit.corpus.companions import Companion, companions, parent_cells
 from casekit.corpus.config import Config
 from casekit.corpus.corpus import Corpus, Status
 from casekit.corpus.label_forms import NewCells, Ticks, label_form, ticks_beside
+from casekit.corpus.load import with_fills_marked
 from casekit.corpus.sets import known_names, recorded_labels
 from casekit.corpus.stray_labels import NO_LABEL
 from casekit.errors import listed
 from casekit.evidence.corrections import Corrections
 from casekit.fixing.result import Unresolved
-from casekit.tables.columns import CORRECTED, OUR_COLUMNS, PREVIOUS, SOURCE, match_columns
+from casekit.tables.columns import CORRECTED, OUR_COLUMNS, PREVIOUS, PREVIOUS_CELLS, SOURCE, match_columns
 from casekit.tables.names import damaged_forms, fold, fold_header, plain_spelling
 from casekit.tables.table import absent_cells, as_text, read_several
 
@@ -52,8 +53,8 @@ def cell_edits(corpus: Corpus, corrections: Corrections, in_own_format: bool) ->
 
     origin = corpus.origin
     source = read_several(origin.files)[0] if origin.files else as_text(origin.frame, "the DataFrame")
-    source = source.assign(**dict.fromkeys(origin.absent, ""))
-    first_labels = source[PREVIOUS].str.strip().tolist() if PREVIOUS in source else None
+    source = with_fills_marked(source.assign(**dict.fromkeys(origin.absent, "")), origin.fills)
+    first_labels = _our_column(source, PREVIOUS)
     if corpus.config.columns.codings:
         return _edits_of_codings(corpus, corrections, source, in_own_format)
     writer = None if by_rules else _LabelWriter(corpus, source, corpus.config)
@@ -69,10 +70,11 @@ def cell_edits(corpus: Corpus, corrections: Corrections, in_own_format: bool) ->
     is_filled = corpus.filled_by_model >= 0
     for row, cells in by_row.items():
         position = int(corpus.position[row])
-        if is_filled[row]:  # the model's class was never its label
-            cells[PREVIOUS] = corpus.texts["label"].iloc[row]
-        elif first_labels and first_labels[position] and corrections.source[row] != "model":
+        by_model = corrections.source[row] == "model"
+        if is_filled[row] or (first_labels[position] and not by_model):  # a model's class was never the row's label
             cells[PREVIOUS] = first_labels[position]
+        if writer and by_model:
+            cells |= writer.overwritten(position)
         edits[position] = cells | {SOURCE: corrections.source[row]}
     if not writer:
         return CellEdits(_with_copies(corpus, edits), source)
@@ -97,18 +99,21 @@ def _edits_of_codings(corpus: Corpus, corrections: Corrections, source: pd.DataF
             as_read = {name: source.at[position, name] if name in source else "" for name in (PREVIOUS, SOURCE)}
             cells = edits.setdefault(position, as_read)
             cells[coder] = new[coder]
-            cells[PREVIOUS] = previous_cell({coder: new[PREVIOUS]} | previous_codings(cells[PREVIOUS]))
+            cells[PREVIOUS] = previous_cell({coder: new[PREVIOUS]} | previous_by_column(cells[PREVIOUS]))
             cells[SOURCE] = "panel" if cells[SOURCE] == "panel" else corrections.source[row]
     return CellEdits(_with_copies(corpus, edits), source, not_made=not_made)
 
 
-def blanks(corpus: Corpus, edits: CellEdits) -> dict[str, Counter[str]]:
+def blanks(corpus: Corpus, corrections: Corrections, edits: CellEdits) -> dict[str, Counter[str]]:
     """For each companion that has any, the corrected rows whose new label has no known value there, by label."""
     labels = corpus.config.columns.labels
+    put_back = _with_copies(
+        corpus, {int(corpus.position[row]): {} for row, to in corrections.classes.items() if not to}
+    )
     found: dict[str, Counter[str]] = {}
     for companion in edits.companions:
-        for cells in edits.by_position.values():
-            if cells.get(companion.name) == "" and all(map(cells.get, labels)):
+        for position, cells in edits.by_position.items():
+            if position not in put_back and cells.get(companion.name) == "" and all(map(cells.get, labels)):
                 found.setdefault(companion.name, Counter())[", ".join(cells[name] for name in labels)] += 1
     return found
 
@@ -116,7 +121,7 @@ def blanks(corpus: Corpus, edits: CellEdits) -> dict[str, Counter[str]]:
 def listing(corpus: Corpus, corrections: Corrections, edits: CellEdits) -> pd.DataFrame:
     """A line for each of the source's cells that changes, in its order."""
     label_columns = corpus.config.columns.labels
-    names = {name for cells in edits.by_position.values() for name in cells} - {PREVIOUS, SOURCE}
+    names = {name for cells in edits.by_position.values() for name in cells} - {PREVIOUS, SOURCE, PREVIOUS_CELLS}
     columns = {name: _column(edits.source, name).array for name in names if label_columns}
     ids = corpus.texts["id"].array
     lines = []
@@ -153,6 +158,10 @@ class _LabelWriter:
         self._tick_headers = {label: header for header, label in ticks.items()}
         self._ticks = Ticks(follows[list(ticks)].rename(columns=ticks), corpus.rubric) if ticks else None
         self.companions, self.left_alone = _beside_the_label(corpus, source, ticks)
+        beside = [*filter(None, [columns.parent]), *(other.name for other in self.companions)]
+        self._beside = {name: _column(source, name).array for name in beside}
+        self._previous = _our_column(source, PREVIOUS)
+        self._previous_cells = _our_column(source, PREVIOUS_CELLS)
         if columns.parent:
             self._parent_in_codebook = parent_cells(self._recorded, _column(source, columns.parent), corpus.rubric)
             self._parent_as_spelt = _parents_as_spelt(corpus)
@@ -179,6 +188,11 @@ class _LabelWriter:
             not_made[row] = Unresolved(corpus.texts["id"].iloc[row], corpus.texts["label"].iloc[row] or NO_LABEL, why)
         return made, not_made
 
+    def overwritten(self, position: int) -> Cells:
+        """The record of what a row has beside its label, from which a model's fill can be undone."""
+        old = {name: column[position] for name, column in self._beside.items() if column[position]}
+        return {PREVIOUS_CELLS: previous_cell(old)} if old else {}
+
     def _filled_in(self, row: int, cells: Cells) -> Cells:
         """Those of the label's cells that were empty, and so may not exist at all."""
         table = self._form.table
@@ -189,14 +203,18 @@ class _LabelWriter:
     def _cells(self, row: int, classes: Sequence[int]) -> NewCells:
         position = int(self._corpus.position[row])
         old = self._recorded.array[position]
-        labels = [self._spellings[k] for k in classes] + self._excluded_labels(row, old)
-        labels = labels or [*filter(None, [self._corpus.texts["label"].iloc[row]])]
+        if classes:
+            labels = [self._spellings[k] for k in classes] + self._excluded_labels(row, old)
+        else:
+            labels = _labels_in(self._corpus, self._previous[position])
         cells, no_room = self._form.write(position, labels)
         if self._ticks:
             ticks = self._ticks.write(position, labels).cells
             cells |= {self._tick_headers[label]: cell for label, cell in ticks.items()}
         cells |= self._parent_cell(classes[0]) if classes else {}
         cells |= {other.name: other.cell(cells[other.leading]) for other in self.companions if other.leading in cells}
+        if not classes and position not in self._corpus.origin.fills:  # the store keeps only the label
+            cells |= {name: previous_by_column(self._previous_cells[position]).get(name, "") for name in self._beside}
         return NewCells(cells | {PREVIOUS: old}, no_room)
 
     def _parent_cell(self, k: int) -> Cells:
@@ -257,6 +275,10 @@ def _titles_in(corpus: Corpus, cell: str) -> str:
 
 def _column(source: pd.DataFrame, name: str) -> pd.Series:
     return source.iloc[:, match_columns(list(source.columns), [name], (), "The table")[name]]
+
+
+def _our_column(source: pd.DataFrame, name: str) -> list[str]:
+    return source[name].str.strip().tolist() if name in source else [""] * len(source)
 
 
 def _columns(source: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from casekit.corpus.corpus import Corpus
 from casekit.errors import IncompleteError, InputError
 from casekit.evidence.added_classes import held_back
 from casekit.evidence.class_changes import lost_classes
-from casekit.evidence.corrections import corrections, with_suggestions
+from casekit.evidence.corrections import corrections, indistinct_fills, with_suggestions
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.workspace import File, Workspace
 from casekit.files import check_output, whole_stream
@@ -24,8 +24,9 @@ from casekit.judges.people import UNSORTED
 from casekit.shell import hint
 from casekit.store.store import Store
 from casekit.tables import conversion, csvfile, writing
-from casekit.tables.columns import CORRECTED, PREVIOUS, SOURCE
+from casekit.tables.columns import CORRECTED, PREVIOUS, PREVIOUS_CELLS, SOURCE
 from casekit.tables.decoding import compressing, inner_suffix
+from casekit.tables.layout import Layout
 from casekit.tables.table import Edits, file_names, format_of, split_edits, write_patched
 
 
@@ -79,12 +80,17 @@ def _fix(
             f"The labels come from rules, so corrections need the column {CORRECTED}. Leave out --no-columns."
         )
     own_files = _own_files(corpus, path) if path else []
+    indistinct = indistinct_fills(corrected, corpus)
+    takes_marks = not own_files or not label_columns or all(_takes_columns(form) for _, form in corpus.origin.files)
+    if not (columns and takes_marks):  # only its mark tells such a row from its copy
+        corrected = corrected.without(indistinct)
     cells = cell_edits(corpus, corrected, bool(own_files))
     corrected = corrected.without(cells.not_made)
     edits = cells.by_position
     added = list(corpus.origin.absent)
     if columns:
         added += [PREVIOUS, SOURCE] if label_columns else [CORRECTED, PREVIOUS, SOURCE]
+        added += [PREVIOUS_CELLS] if any(PREVIOUS_CELLS in new for new in edits.values()) else []
     written = own_files or ([path] if path else [])
     for output in [*written, *filter(None, [changes])]:
         check_output(output, corpus.inputs)
@@ -100,10 +106,11 @@ def _fix(
         frame = _edited_frame(corpus, edits, added)
     if changes:
         writing.write_table(listing(corpus, corrected, cells), changes, corpus.inputs, excel=True)
-    store.add_corrections(records(corrected, corpus, [judge.name for judge in evidence.panel.voters]))
+    voters = [judge.name for judge in evidence.panel.voters]
+    store.add_corrections(records(corrected.without(indistinct), corpus, voters, edits))
     left_alone = held_back(evidence)
     left_alone[corrected.unresolved] = False
-    blank_cells = blanks(corpus, cells)
+    blank_cells = blanks(corpus, corrected, cells)
     unresolved = [*unresolved_rows(evidence, corrected.unresolved), *cells.not_made.values(), *overtaken(evidence)]
     unsorted = corpus.needing_a_class[corpus.filled_by_model[corpus.needing_a_class] < 0]
     left = np.setdiff1d(unsorted[evidence.people.sorted_into[unsorted] == UNSORTED], list(corrected.classes))
@@ -143,16 +150,17 @@ def _own_files(corpus: Corpus, path: Path) -> list[Path]:
     return [path] if len(sources) == 1 and suffix in (inner_suffix(sources[0]), sources[0].suffix.lower()) else []
 
 
-def _write_own_files(corpus: Corpus, paths: list[Path], edits: Edits, added: list[str]) -> None:
-    """None of them appears before all are ready.
+def _takes_columns(layout: Layout) -> bool:
+    """An annotation tool would not take back columns of ours, and a file with no header has nowhere to name them."""
+    return layout.export == "none" and layout.header != 0
 
-    An annotation tool would not take back columns of ours, and a file with no header has nowhere to name them.
-    """
+
+def _write_own_files(corpus: Corpus, paths: list[Path], edits: Edits, added: list[str]) -> None:
+    """None of them appears before all are ready."""
     by_file = split_edits(edits, corpus.origin.sizes)
     with ExitStack() as stack:
         for (source, layout), path, in_file in zip(corpus.origin.files, paths, by_file, strict=True):
-            takes_columns = layout.export == "none" and layout.header != 0
-            columns = added if takes_columns or CORRECTED in added else list(corpus.origin.absent)
+            columns = added if _takes_columns(layout) or CORRECTED in added else list(corpus.origin.absent)
             out = stack.enter_context(whole_stream(path, corpus.inputs))
             if not in_file and not columns and source.suffix.lower() == path.suffix.lower():
                 out.write(source.read_bytes())

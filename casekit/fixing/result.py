@@ -1,7 +1,7 @@
 """What `fix` did, and its sentences."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -24,6 +24,7 @@ from casekit.result import Result, Summary
 from casekit.shell import hint
 from casekit.stats.sets import sizes
 from casekit.store.store import CLASS_MODEL, Correction
+from casekit.tables.columns import PREVIOUS
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,9 @@ def relabellings(corrected: Corrections, corpus: Corpus) -> list[Relabelling]:
     return [Relabelling(*pair, rows) for pair, rows in pairs.most_common()]
 
 
-def records(corrected: Corrections, corpus: Corpus, panel: Sequence[str]) -> list[Correction]:
+def records(
+    corrected: Corrections, corpus: Corpus, panel: Sequence[str], edits: Mapping[int, Mapping[str, str]]
+) -> list[Correction]:
     """For the store: each new label, with the one that it replaces and the judges on whose word it does."""
     counts: Counter[tuple[int, str, str, tuple[str, ...]]] = Counter()
     for row, after in corrected.classes.items():
@@ -106,7 +109,7 @@ def records(corrected: Corrections, corpus: Corpus, panel: Sequence[str]) -> lis
         added = [corpus.rubric.names[k] for k in after if k not in before and k < len(corpus.rubric.names)]
         judges = tuple(panel) if corrected.source[row] == "panel" else ()
         if corrected.source[row] == "model":
-            removed = [corpus.texts["label"].iloc[row]]
+            removed = [edits[int(corpus.position[row])][PREVIOUS]]
             judges = CLASS_MODEL
         for old, new in zip([*removed, *[""] * len(added)], added, strict=False):
             counts[int(corpus.source_keys[row]), old, new, judges] += 1

@@ -195,7 +195,8 @@ def test_a_filled_cell_is_no_evidence_until_a_person_has_seen_it(write, columns)
     assert after.texts[["id", "label"]].equals(before.texts[["id", "label"]])
     assert after.dropped == before.dropped
     assert suggested(casekit.load()).tolist() == frame["truth"][after.position[len(after) :]].tolist()
-    assert casekit.load().fix(accept="suggested").changed == 0
+    assert casekit.load().fix(accept="suggested", columns=columns).changed == 0
+    assert read("filled.csv")["label"][200] == (frame["truth"][5] if columns else ""), "only a mark tells copies apart"
 
     other = "Noise" if frame["truth"][10] != "Noise" else "Waste"
     truth = [frame["truth"][0], other, "none", "Other"]
@@ -205,7 +206,7 @@ def test_a_filled_cell_is_no_evidence_until_a_person_has_seen_it(write, columns)
 
     write(data="seen.csv", **settings)
     assert set(casekit.load().corpus.rows["id"]) - set(before.rows["id"]) == {"r0", "r10"}
-    assert casekit.load().fix(accept="suggested").changed == 0
+    assert casekit.load().fix(accept="suggested", columns=columns).changed == 0
 
 
 def test_a_bundle_keeps_a_models_cells_out_of_the_rate(write):
@@ -309,5 +310,5 @@ def test_a_frame_with_no_labels_is_judged_and_reviewed(vendor):
         page.answer_on(session, page.truthful(frame), 2, "catch-alls")
         assert page.settled(session).progress.headline == "18 rows are left to sort"
 
-    assert "No row has a class yet" in str(study.headline())
+    assert "2 rows are sorted, and 18 left." in str(study.headline())
     assert study.fix(accept="suggested").frame["label"].tolist() == frame["truth"].tolist()
