@@ -30,11 +30,14 @@ def is_catch_all(name: str) -> bool:
     return bool(_CATCH_ALL.fullmatch(_words(name)))
 
 
-def no_answers(names: Collection[str]) -> set[str]:
-    """Those that stand for no label. A survey has several such values, so there a doubtful one counts too."""
+def no_answers(names: Collection[str], off_the_list: Collection[str] = ()) -> set[str]:
+    """Those that stand for no label. A survey has several such values, so there a doubtful one counts too.
+
+    So does one that is `off_the_list` of a codebook, since it cannot be a class.
+    """
     sure = {name for name in names if _NO_ANSWER.fullmatch(whole_number(fold(name)))}
     doubtful = {name for name in names if _MAYBE_NO_ANSWER.fullmatch(fold(name))}
-    return sure | doubtful if len(sure | doubtful) > 1 else sure
+    return sure | doubtful if len(sure | doubtful) > 1 else sure | doubtful.intersection(off_the_list)
 
 
 def may_be_no_class(name: str) -> bool:

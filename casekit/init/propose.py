@@ -12,6 +12,7 @@ import pandas as pd
 
 from casekit.corpus.adapter import recognising
 from casekit.corpus.codebook import read_codebook
+from casekit.corpus.codings import previous_by_column
 from casekit.corpus.companions import companions
 from casekit.corpus.dates import AmbiguousDates, date_formats
 from casekit.corpus.label_forms import Vector, vector_length
@@ -33,7 +34,7 @@ from casekit.init.shapes import (
     written_once_a_group,
 )
 from casekit.tables.cells import list_items
-from casekit.tables.columns import FILE, OUR_COLUMNS
+from casekit.tables.columns import FILE, OUR_COLUMNS, PREVIOUS, PREVIOUS_CELLS, SOURCE
 from casekit.tables.layout import Layout
 from casekit.tables.names import NameIndex, fold, fold_codes, fold_header, twin_spellings, unify
 from casekit.tables.parquet import class_label_names
@@ -109,7 +110,8 @@ def propose(
         return Proposal(adapter=adapter)
     table = read_several(parts)[0]
     table = table.drop(columns=FILE).drop_duplicates(ignore_index=True) if FILE in table else table
-    table = table.drop(columns=[name for name in OUR_COLUMNS if name in table])
+    ours = table[[name for name in OUR_COLUMNS if name in table]]
+    table = table.drop(columns=ours.columns)
     header = list(table.columns)
     shared = {key: value for key, value in layout.unusual.items() if len(parts) == 1 or key == "export"}
     if len(layout.sheets) > 1:  # they are found at each reading, so that next month's sheet is not passed over
@@ -156,12 +158,26 @@ def propose(
         roles.ticks_beside = {}
         return proposal
 
+    table, filled = _as_before_filling(table, ours, roles)
     if codebook:
         proposal.codebook = book.columns
         _fit_to_codebook(proposal, table, rubric)
     else:
-        _propose_classes(proposal, table, path)
+        _propose_classes(proposal, table, filled, path)
     return proposal
+
+
+def _as_before_filling(table: pd.DataFrame, ours: pd.DataFrame, roles: Roles) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The table as it was before `fix --accept suggested`, and the rows that it filled, as they are now."""
+    if SOURCE not in ours or "codings" in roles.across:
+        return table, table[:0]
+    marks = ours[ours[SOURCE].str.strip().str.lower() == "model"]
+    marks = marks.reindex(columns=[PREVIOUS, PREVIOUS_CELLS], fill_value="")
+    before = table.copy()
+    for name in filter(None, [roles.twin, roles.columns.get("parent")]):
+        before.loc[marks.index, name] = [previous_by_column(cell).get(name, "") for cell in marks[PREVIOUS_CELLS]]
+    before.loc[marks.index, roles.columns["label"]] = marks[PREVIOUS].tolist()
+    return before, table.loc[marks.index]
 
 
 def _coded_column(table: pd.DataFrame, rubric: Rubric) -> dict[str, str]:
@@ -218,19 +234,27 @@ def _fit_to_codebook(proposal: Proposal, table: pd.DataFrame, rubric: Rubric) ->
     proposal.separator = proposal.separator or _separator(
         [cell for cell in cells.unique() if rubric.find(cell) < 0 or cell.isalnum()], ()
     )
-    counts = unify(cells[cells != ""]).value_counts().to_dict()
+    in_cell = {
+        cell: recorded_labels(cell, proposal.separator, lambda name: rubric.find(name) >= 0) for cell in cells.unique()
+    }
+    counts = unify(cells[cells != ""].map(in_cell).explode().dropna().astype("str")).value_counts().to_dict()
     items = {label: rubric.classes[k] if (k := rubric.find(label)) >= 0 else None for label in counts}
     # "Other" under a heading still says which heading it is.
     names = {label: item.name if item else label for label, item in items.items() if not (item and item.parent)}
-    missing = no_answers(names.values())
+    missing = no_answers(names.values(), [label for label, item in items.items() if not item])
     proposal.missing = {label: counts[label] for label, name in names.items() if name in missing}
     proposal.exclude = {label: counts[label] for label, name in names.items() if is_catch_all(name)}
     proposal.others = other_answers(table, proposal.roles, rubric.find)
 
 
-def _propose_classes(proposal: Proposal, table: pd.DataFrame, path: Path) -> None:
-    """Fill in what follows from the labels: the separator, classes, catch-alls, built-in rubric and model columns."""
+def _propose_classes(proposal: Proposal, table: pd.DataFrame, filled: pd.DataFrame, path: Path) -> None:
+    """Fill in what follows from the labels: the separator, classes, catch-alls, built-in rubric and model columns.
+
+    The rows that a model has `filled` show which classes there are, and count for none.
+    """
     columns = proposal.roles.columns
+    own_rows = len(table)
+    table = pd.concat([table, filled], ignore_index=True)
     table = table[(join_parts(table, proposal.roles.text) != "") & (table[columns["label"]].str.strip() != "")]
     cells = table[columns["label"]].str.strip()
     if vector_length(cells):
@@ -239,7 +263,7 @@ def _propose_classes(proposal: Proposal, table: pd.DataFrame, path: Path) -> Non
     proposal.separator = proposal.separator or _separator(cells.unique(), options)
     labels = cells.map({cell: _labels(cell, proposal.separator, options) for cell in cells.unique()}).explode().dropna()
     labels = unify(fold_codes(labels.astype("str")))
-    counts = labels.value_counts().sort_index().to_dict()
+    counts = pd.Series(labels.index < own_rows).groupby(labels.array).sum().to_dict()
     if not 2 <= len(counts) <= MAX_CLASSES:
         raise InputError(
             f"{path}: column {quoted(columns['label'])} has {len(counts):,} different labels; casekit takes 2 to "
