@@ -11,7 +11,8 @@ from casekit.evidence.added_classes import unseen_classes
 from casekit.evidence.causes import share_filed_as_usual
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.people import Estimate, Reviewed, estimate_of, reviewed
-from casekit.evidence.sentences import human_tables, next_step, rate_lines
+from casekit.evidence.sentences import human_tables, next_step, rate_lines, sorting_lines
+from casekit.judges.people import UNSORTED
 from casekit.result import Result, Summary
 from casekit.sampling.survey import Count, Survey
 from casekit.stats.answers import State
@@ -42,7 +43,8 @@ class Headline(Estimate, Result):
 
     `bias` is the panel's rate minus people's. Until there is one, `usual_filing` is the share of the panel's rejections
     that similar texts are filed like. `calibrated` says whether p_wrong is a probability.
-    `unseen_classes` were added after some of the panel's votes.
+    `unseen_classes` were added after some of the panel's votes. Of the rows that need a class, people have
+    `sorted_rows`, and the others are `left_to_sort`.
     """
 
     rows: int
@@ -69,6 +71,8 @@ class Headline(Estimate, Result):
     dropped: dict[str, int]
     invalid_codes: list[InvalidCode]
     unseen_classes: list[str]
+    sorted_rows: int
+    left_to_sort: int
     ok: bool
     notes: list[str] = field(default_factory=list)
 
@@ -93,7 +97,8 @@ class Headline(Estimate, Result):
         return max(bounds, default=None)
 
     def summary(self) -> Summary:
-        return Summary(rate_lines(self) + next_step(self), human_tables(self))
+        about_the_rate = rate_lines(self) + next_step(self) if self.rows or not self.sorted_rows else []
+        return Summary(sorting_lines(self) + about_the_rate, human_tables(self))
 
 
 def headline(evidence: Evidence) -> Headline:
@@ -105,6 +110,7 @@ def headline(evidence: Evidence) -> Headline:
     outdated = np.zeros(len(corpus.labels), dtype=bool)
     for judge in panel.voters:
         outdated |= judge.state[panel.frame.today] == State.OUTDATED
+    is_left = evidence.people.sorted_into[corpus.needing_a_class] == UNSORTED
     return Headline(
         **vars(replace(estimate_of(survey), measured=bool(leading and leading.measured))),
         rate_by=None if not leading else "people" if leading.by_people else "panel",
@@ -131,6 +137,8 @@ def headline(evidence: Evidence) -> Headline:
         dropped=corpus.dropped,
         invalid_codes=invalid_codes(corpus),
         unseen_classes=[corpus.rubric.names[k] for k in np.unique(unseen_classes(evidence).indices)],
+        sorted_rows=int((~is_left).sum()),
+        left_to_sort=int(is_left.sum()),
         ok=panel.ok,
     )
 

@@ -180,6 +180,13 @@ def _counts(result: Headline) -> list[str]:
     return [to_check, f"The rate is not measured yet. To measure it, in about ten minutes: {hint('review')}"]
 
 
+def sorting_lines(result: Headline) -> list[str]:
+    if not result.sorted_rows:
+        return []
+    done = counted(result.sorted_rows, "row is", "rows are")
+    return [f"{done} sorted, and {result.left_to_sort:,} left. {hint('fix', '-o FILE')} writes people's choices."]
+
+
 def no_labels_line() -> str:
     return (
         f"No row has a class yet, so there is no label to check. {hint('suggest', '-o FILE')} suggests classes, "

@@ -28,7 +28,7 @@ def review_out(
     evidence = workspace.evidence(judges)
     if catch_alls:
         queue = "catch-alls"
-        rows = len(workspace.corpus.texts)
+        rows = len(workspace.corpus.texts) if rows is None else rows
     elif worst:
         queue = "fix"
         rows = worst

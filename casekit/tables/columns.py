@@ -17,7 +17,8 @@ FILE = "casekit_file"
 CORRECTED = "casekit_label"
 PREVIOUS = "casekit_previous_label"
 SOURCE = "casekit_source"
-OUR_COLUMNS = (LEFT_OUT, TASK, FILE, CORRECTED, PREVIOUS, SOURCE)
+PREVIOUS_CELLS = "casekit_previous_cells"
+OUR_COLUMNS = (LEFT_OUT, TASK, FILE, CORRECTED, PREVIOUS, SOURCE, PREVIOUS_CELLS)
 
 CHUNK_ROWS = 5000  # more would no longer fit the processor's cache while they are turned into columns
 
