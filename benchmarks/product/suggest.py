@@ -28,7 +28,7 @@ HELD_OUT = 0.3
 SPLITS = 10
 COMPARED_SPLITS = 2  # the baselines are slow with hundreds of classes
 LIMITS = (0.05, 0.1, 0.2)
-MANY_TEXTS = 10_000
+MANY_TEXTS = 100_000
 
 
 def labelled(name: str, data: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
