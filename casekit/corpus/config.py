@@ -126,6 +126,21 @@ class Format(Settings):
         return mark
 
 
+class DataFile(Settings):
+    """An entry of `data` with settings of its own, laid over the top-level ones. `file` may be a pattern."""
+
+    file: str
+    group: str | None = None
+    columns: Columns = Columns()
+    format: Format = Format()
+
+
+def _data_entry(value: Any) -> str | DataFile:
+    if isinstance(value, list) or value is None:
+        raise ValueError("give a path, or {file: PATH, columns: {...}}")
+    return DataFile.model_validate(value) if isinstance(value, Mapping | DataFile) else str(value)
+
+
 class RubricFile(Settings):
     """A built-in rubric's name or a path, and for a codebook the headers of its columns."""
 
@@ -196,7 +211,7 @@ class Split(Settings):
 
 
 class Config(Settings):
-    data: Names = []
+    data: Annotated[list[Annotated[str | DataFile, BeforeValidator(_data_entry)]], BeforeValidator(_as_list)] = []
     adapter: str | None = None
     options: dict[str, Any] = {}
     format: Format = Format()
@@ -221,6 +236,11 @@ class Config(Settings):
     learners: Judges = []
     predictions: Names = []
     bundle: str | None = None  # the file of answers that `report --bundle` wrote
+
+    @property
+    def data_names(self) -> list[str]:
+        """The paths and patterns under `data`."""
+        return [entry if isinstance(entry, str) else entry.file for entry in self.data]
 
     @model_validator(mode="after")
     def _consistent(self) -> "Config":

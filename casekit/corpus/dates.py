@@ -76,6 +76,15 @@ def read_times(cells: pd.Series, stated: Sequence[str] = (), dayfirst: bool | No
     return (parsed + since_midnight.fillna(pd.Timedelta(0))).dt.tz_localize("UTC")
 
 
+def as_iso(cells: pd.Series, stated: Sequence[str] = (), dayfirst: bool | None = None) -> pd.Series:
+    """With each readable day as 2024-01-31, before its time of day as that was written."""
+    day_of_cell, days = _distinct_days(cells)
+    parsed = _parse(days, _readings(days, stated, dayfirst)[0])
+    written = parsed.dt.strftime("%Y-%m-%d %H:%M:%S").astype("str").str.removesuffix(" 00:00:00")
+    written = written.iloc[day_of_cell].set_axis(cells.index)
+    return (written + (" " + cells.str.extract(_TIME_OF_DAY)[0]).fillna("")).fillna(cells)
+
+
 def date_formats(cells: pd.Series) -> list[str]:
     """The formats that the cells leave no doubt about. 01/01/2024 alone has one meaning, but shows no format."""
     first, *others = _readings(_distinct_days(cells)[1], (), None)

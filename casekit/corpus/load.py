@@ -13,6 +13,7 @@ from casekit.corpus.adapter import Source, find_adapter, guarded
 from casekit.corpus.build import SourceTable, build_corpus
 from casekit.corpus.config import Columns, Config
 from casekit.corpus.corpus import Corpus, Origin
+from casekit.corpus.data_files import SharedColumns, entries_by_file, own_format, share_columns
 from casekit.corpus.kinds import judge_settings
 from casekit.corpus.label_forms import vector_length
 from casekit.corpus.own_model import OwnModel, read_embeddings, read_pred_probs
@@ -30,7 +31,7 @@ from casekit.tables.frames import declared_classes
 from casekit.tables.layout import EMPTY_WORDS, Layout
 from casekit.tables.names import fold, fold_codes, fold_ids, twin_spellings, unify
 from casekit.tables.other_formats import refuse_other_format
-from casekit.tables.table import as_text, data_files, detect_layout, read_several
+from casekit.tables.table import as_text, detect_layout, read_several
 from casekit.tables.writing import without_guards
 
 LATER_FILE = "repeated in a later file"
@@ -55,6 +56,7 @@ def load_corpus(
         inputs += [folder / value for value in config.options.values() if isinstance(value, str)]
     elif frame is None and not config.data:
         raise InputError(f"{where}: name the table under `data`, or an `adapter`.")
+    config, views = share_columns(config, folder, where) if frame is None else (config, {})
 
     if frame is not None and not adapted and config.classes is None and not config.rubric:
         config = config.model_copy(update={"classes": _classes_of(frame, config)})
@@ -71,9 +73,8 @@ def load_corpus(
     elif frame is not None:
         source = _from_frame(frame, config, "the DataFrame", {}, may_lack)
     else:
-        files = data_files(config.data, folder)
-        source = _from_files(files, config, rubric, may_lack)
-        inputs = inputs + files
+        source = _from_files(folder, views, config, rubric, may_lack)
+        inputs = inputs + [path for path, _ in source.origin.files]
     absent = [name for name in may_lack if name not in source.table]
     table = source.table.assign(**dict.fromkeys(absent, ""))
     origin = source.origin._replace(absent=absent, fills=fills)
@@ -135,14 +136,22 @@ def _with_own_model(corpus: Corpus, folder: Path, index: pd.Index) -> Corpus:
     return replace(corpus, own_model=model, inputs=corpus.inputs + files)
 
 
-def _from_files(files: list[Path], config: Config, rubric: Rubric, may_lack: Sequence[str]) -> SourceTable:
+def _from_files(
+    folder: Path, views: Mapping[Path, SharedColumns], config: Config, rubric: Rubric, may_lack: Sequence[str]
+) -> SourceTable:
     columns = _wanted(config)
-    stated = Layout(**config.format.model_dump(exclude={"dates"}), wanted=columns)
+    entries = entries_by_file(config, folder)
+    files = list(entries)
     listed_words = [word for word in EMPTY_WORDS if rubric.find(word) >= 0 or word in config.exclude]
-    if stated.empty is None and listed_words:
-        stated = replace(stated, empty=())
     hashes = {path: content_hash(path) for path in files}
-    parts = [(path, detect_layout(path, stated)) for path in files]
+    parts = []
+    for path, entry in entries.items():
+        view = views.get(path)
+        wanted = view.sources(columns) if view else columns
+        stated = Layout(**own_format(config, entry).model_dump(exclude={"dates"}), wanted=wanted)
+        if stated.empty is None and listed_words:
+            stated = replace(stated, empty=())
+        parts.append((path, replace(detect_layout(path, stated), view=view)))
     table, sizes = read_several(parts, [name for name in columns if name not in may_lack], [*OUR_COLUMNS, *may_lack])
     name = f"{files[0]} and {len(files) - 1} more" if len(files) > 1 else str(files[0])
     return SourceTable(table, name, Origin(parts, None, sizes, hashes=hashes), {})

@@ -24,7 +24,7 @@ def merged_files(
     def relocated(value: Any, always: bool) -> Any:
         """Settings with the paths in them as seen from the new folder."""
         if isinstance(value, dict):
-            return {key: relocated(item, always) for key, item in value.items()}
+            return {key: relocated(item, always and key == "file") for key, item in value.items()}
         if isinstance(value, list):
             return [relocated(item, always) for item in value]
         path = folder / os.path.expanduser(str(value))

@@ -39,7 +39,8 @@ class Periods:
 
 def periods(corpus: Corpus) -> Periods:
     if "time" not in corpus.rows:
-        if "file" not in corpus.rows:
+        groups = {layout.view.group for _, layout in corpus.origin.files if layout.view}
+        if "file" not in corpus.rows or len(groups) > 1:  # institutions do not follow one another
             return Periods(np.full(len(corpus.labels), -1), [], None)
         codes, files = pd.factorize(corpus.rows["file"])
         return Periods(corpus.labels.spread(codes), list(files), None)

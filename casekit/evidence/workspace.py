@@ -116,7 +116,7 @@ class Workspace:
 
     def file_stamps(self) -> dict[Path, tuple[int, int]]:
         """Each input's time and size, those that have come to match a pattern included."""
-        paths = [*self._as_read.inputs, *data_files(self._as_read.config.data, self.folder)]
+        paths = [*self._as_read.inputs, *data_files(self._as_read.config.data_names, self.folder)]
         return {path: (path.stat().st_mtime_ns, path.stat().st_size) for path in paths if os.path.isfile(path)}
 
     def output(self, name: File | None, suffixes: Sequence[str] = TABLES) -> Path | None:

@@ -141,7 +141,7 @@ def update(path: Path | str = "corpus.yaml", data: Sequence[Path | str] = ()) ->
     config = validate(Config, read_yaml(path), str(path))
     with open_text(path) as stream:
         text = before = stream.read()
-    old_files = _resolved(config.data, path.parent)
+    old_files = _resolved(config.data_names, path.parent)
     new_files = [Path(name) for name in data if _resolved([str(name)], Path()) - old_files]
     text = with_entries(text, "data", dict.fromkeys(_relative_name(path, name) for name in new_files))
     added: dict[str, dict[str, str | None]] = {}

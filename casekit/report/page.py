@@ -61,7 +61,7 @@ def _render(report: Report, share: float) -> str:
 
 
 def _title(corpus: Corpus) -> str:
-    files = [PurePath(name).name for name in corpus.config.data]
+    files = [PurePath(name).name for name in corpus.config.data_names]
     others = f" and {len(files) - 1:,} more" if len(files) > 1 else ""
     return f"The labels of {files[0] if files else 'a DataFrame'}{others}"
 

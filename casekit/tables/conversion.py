@@ -18,6 +18,7 @@ def whole_frame(files: Sequence[tuple[Path, Layout]]) -> pd.DataFrame:
     """Every row and column, with its type. Nested fields become columns."""
     parts = [(path, part) for path, layout in files for part in by_sheet(path, layout)]
     tables = [next(gaps.as_meant([_typed(path, layout)], layout)) for path, layout in parts]
+    tables = [part.view.shared(table) if part.view else table for table, (_, part) in zip(tables, parts, strict=True)]
     return tables[0] if len(parts) == 1 else pd.concat(joined(tables, parts), ignore_index=True)
 
 

@@ -3,9 +3,32 @@
 import codecs
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 EMPTY_WORDS = ("NULL", "\\N")  # what databases write for an empty cell
+
+
+class View(Protocol):
+    """How a file's columns appear in a table that it shares with files that have others."""
+
+    @property
+    def group(self) -> str: ...
+
+    @property
+    def required(self) -> Sequence[str]:
+        """The columns that the file must have, by its own names."""
+
+    def sources(self, shared: Sequence[str]) -> list[str]:
+        """The file's columns from which these are made."""
+
+    def shared(self, table: "pd.DataFrame", wanted: Sequence[str] = ()) -> "pd.DataFrame":
+        """Its rows under the shared names. A column that is `wanted` by its own name keeps that too."""
+
+    def own_name(self, shared: str) -> str | None:
+        """The column to which an edit goes, if any."""
 
 
 @dataclass(frozen=True)
@@ -16,6 +39,7 @@ class Layout:
     `sheet` is one name or several. `export` is the annotation tool that wrote the file, or "none".
     `empty` has the words that stand for an empty cell. In a `fill_down` column, an empty cell repeats the one above.
     `records` is the dotted path to the rows in a JSON object, and `escape` the mark before a quote in a cell.
+    `view` is casekit's own, for a file that is read together with others.
     """
 
     encoding: str | None = None
@@ -30,6 +54,7 @@ class Layout:
     records: str | None = None
     escape: str | None = None
     width: int = 0
+    view: View | None = None
 
     @property
     def header_rows(self) -> list[int]:

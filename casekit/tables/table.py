@@ -165,6 +165,7 @@ def plain_records(path: Path, layout: Layout) -> Iterator[Record]:
 
 def write_patched(path: Path, layout: Layout, edits: Edits, added: Sequence[str], out: IO[bytes]) -> None:
     """Write a copy of the file with these edits, and with the `added` columns."""
+    edits = {row: own_cells(cells, layout) for row, cells in edits.items()} if layout.view else edits
     parts = by_sheet(path, layout)
     if len(parts) == 1:
         format_of(path).write_patched(path, layout, _patch(path, layout, edits, added), out)
@@ -172,6 +173,11 @@ def write_patched(path: Path, layout: Layout, edits: Edits, added: Sequence[str]
     sizes = [sum(1 for _ in plain_records(path, part)) for part in parts]
     by_part = zip(parts, split_edits(edits, sizes), strict=True)
     workbook.write_sheets(path, [(part, _patch(path, part, its_edits, added)) for part, its_edits in by_part], out)
+
+
+def own_cells(cells: Mapping[str, str], layout: Layout) -> dict[str, str]:
+    """By the file's own columns, and without those that are only other files'."""
+    return {own: cell for name, cell in cells.items() if (own := layout.view.own_name(name) if layout.view else name)}
 
 
 def split_edits(edits: Edits, sizes: Sequence[int]) -> list[Edits]:
@@ -199,18 +205,21 @@ def absent_cells(files: Sequence[tuple[Path, Layout]], edits: Edits) -> dict[int
     """By row, the empty cells that no patch can fill: a missing annotation, or a field that JSON has no place for."""
     if not edits or all(layout.export == "none" and format_of(path) is not jsonfile for path, layout in files):
         return {}
-    names = {name for cells in edits.values() for name in cells}
+    edited = {name: "" for cells in edits.values() for name in cells}
     absent = {}
     rows = count()
     for path, layout in files:
         export = None if layout.export == "none" else _export(path, layout)
+        names = set(own_cells(edited, layout))
         examples = first_cells(names, plain_records(path, layout))
         can_be_added = {name for name, cell in examples.items() if cell.can_be_added}
         for record, row in zip(plain_records(path, layout), rows, strict=False):
             if row in edits:
                 left_out = names - find_cells(names, record).keys() - can_be_added
                 absent[row] = [
-                    name for name in edits[row] if name in left_out or (export and export.is_a_question(name))
+                    name
+                    for name in own_cells(edits[row], layout)
+                    if name in left_out or (export and export.is_a_question(name))
                 ]
     return absent
 
@@ -305,13 +314,25 @@ def joined(tables: Sequence[pd.DataFrame], parts: Sequence[tuple[Path, Layout]])
 def read_several(
     files: Sequence[tuple[Path, Layout]], columns: Sequence[str] = (), optional: Sequence[str] = ()
 ) -> tuple[pd.DataFrame, list[int]]:
-    """The table, and the number of rows of each file."""
+    """The table, and the number of rows of each file. Of files with a view, one is enough to have each of `columns`."""
     parts = [(path, part) for path, layout in files for part in by_sheet(path, layout)]
     tables = []
     sizes = Counter[Path]()
     for path, layout in parts:
-        tables.append(read_table(path, columns, optional, layout))
+        tables.append(_read_shared(path, columns, optional, layout))
         sizes[path] += len(tables[-1])
         check_rows(sizes.total(), "data")
     table = collect(joined(tables, parts), "data") if len(parts) > 1 else tables[0]
+    if lacking := [name for name in columns if name not in table]:
+        raise InputError(f"No file under `data` has a column {quoted(lacking[0])}.")
     return table, list(sizes.values())
+
+
+def _read_shared(path: Path, columns: Sequence[str], optional: Sequence[str], layout: Layout) -> pd.DataFrame:
+    if not (view := layout.view):
+        return read_table(path, columns, optional, layout)
+    if not (wanted := [*columns, *optional]):
+        return view.shared(read_table(path, layout=layout))
+    others = [name for name in dict.fromkeys(view.sources(wanted)) if name not in view.required]
+    table = view.shared(read_table(path, view.required, others, layout), wanted)
+    return table[[name for name in table.columns if name in wanted]]
