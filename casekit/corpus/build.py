@@ -12,11 +12,11 @@ import pyarrow.compute as pc
 
 from casekit.corpus.codings import coder_of_lines, one_line_a_coding
 from casekit.corpus.config import Config
-from casekit.corpus.corpus import Corpus, Labels, Origin
+from casekit.corpus.corpus import Corpus, Labels, Origin, no_categories
 from casekit.corpus.label_forms import label_form
 from casekit.corpus.labels import label_codes, one_line_a_label, with_levels
+from casekit.corpus.recoding import Recoding, category_table
 from casekit.corpus.rubric import Rubric
-from casekit.corpus.rules import Rule, apply_rules
 from casekit.corpus.selection import BLANK, RowSelection, read_weights
 from casekit.corpus.text import as_prose, join_parts
 from casekit.errors import InputError, listed, quoted
@@ -38,7 +38,7 @@ class SourceTable:
 
 
 def build_corpus(
-    source: SourceTable, config: Config, rubric: Rubric, rules: list[Rule], inputs: list[Path], dataset_id: str
+    source: SourceTable, config: Config, rubric: Rubric, recoding: Recoding | None, inputs: list[Path], dataset_id: str
 ) -> Corpus:
     table = source.table.assign(**{name: without_guards(column) for name, column in source.table.items()})
     position = np.arange(len(table))
@@ -51,14 +51,18 @@ def build_corpus(
     rows = _columns_by_role(table, position, config).assign(
         text=source_texts if is_prose else join_parts(parts, list(parts))
     )
-    entries = _label_entries(rows, table, config, rubric, rules)
+    found = None
+    if recoding:
+        rows, found = recoding.apply(rows, config)
+    entries = _label_entries(rows, table, config, rubric)
+    splits = pd.Series() if found is None else found["classes"][found["classes"].map(len) > 1]
 
-    selection = RowSelection(entries, config, rubric, table.get(LEFT_OUT), source.dropped)
+    selection = RowSelection(entries, config, rubric, table.get(LEFT_OUT), source.dropped, splits.index)
     if not selection.audited.any() and not selection.needing_a_class.any():
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in selection.dropped.items())
         raise InputError(f"{source.name}: no row is left to audit ({reasons}). Check `columns` and `exclude`.")
     audited = _where(entries, selection.audited)
-    rubric = with_levels(rubric, audited, source.name)
+    rubric = with_levels(rubric, _with_candidates(audited, splits), source.name)
     audited, labels = _labels(audited, rubric, source.name)
 
     texts = _where(audited, ~audited.index.duplicated()).assign(label=_displayed(labels, rubric))
@@ -67,7 +71,7 @@ def build_corpus(
     audited_lines = texts.index
     if selection.needing_a_class.any():
         unsorted = entries[selection.needing_a_class]
-        labels_now = unsorted["native"].replace(BLANK, "") if rules else unsorted["label"]
+        labels_now = unsorted["native"].replace(BLANK, "") if recoding else unsorted["label"]
         labels_now = labels_now.mask(selection.unlabelled[selection.needing_a_class], "")
         texts = pd.concat([texts, unsorted.assign(label=labels_now)])
     source_texts = texts["text"] if is_prose else source_texts.iloc[texts.index]
@@ -92,7 +96,15 @@ def build_corpus(
         inputs=inputs,
         dataset_id=dataset_id,
         origin=source.origin,
+        categories=no_categories() if found is None else category_table(found, rows["category"].to_numpy(), rubric),
     )
+
+
+def _with_candidates(audited: pd.DataFrame, splits: pd.Series) -> pd.DataFrame:
+    """The classes of a split are in use too, though no row has one of them yet."""
+    if splits.empty:
+        return audited
+    return pd.concat([audited["label"], splits.explode().astype("str")], ignore_index=True).to_frame("label")
 
 
 def _where(table: pd.DataFrame, keep: np.ndarray) -> pd.DataFrame:
@@ -123,9 +135,7 @@ def _columns_by_role(table: pd.DataFrame, position: np.ndarray, config: Config) 
     return rows
 
 
-def _label_entries(
-    rows: pd.DataFrame, table: pd.DataFrame, config: Config, rubric: Rubric, rules: list[Rule]
-) -> pd.DataFrame:
+def _label_entries(rows: pd.DataFrame, table: pd.DataFrame, config: Config, rubric: Rubric) -> pd.DataFrame:
     """A line for each label as the source or a rule gives it, indexed by its row. A correction beats a rule.
 
     A model's cell is no label: its row is read as it was before.
@@ -137,19 +147,23 @@ def _label_entries(
     by_model = whose == "model"
     if (whose == "human").any():
         rows = rows.assign(by_people=whose == "human")
-    if not rules:
+    if "rule" not in rows:
         cells = label_form(table, config, rubric).read()
         if by_model.any():
             rows = rows.assign(filled=_first_labels(cells.where(by_model, ""), config, rubric))
             cells = cells.mask(by_model, table[PREVIOUS].str.strip() if PREVIOUS in table else "")
         return one_line_a_label(rows.assign(label=cells), config, rubric)
-    by_rule = apply_rules(rules, rows["native"])
-    if CORRECTED in table:
-        corrected = (whose != "") & ~by_model & (table[CORRECTED].str.strip() != "")
-        by_rule = by_rule.mask(corrected, pd.DataFrame({"label": table[CORRECTED], "rule": "corrected"}), axis=0)
-        if by_model.any():  # a rule that has been written since comes before the model
-            rows = rows.assign(filled=table[CORRECTED].where(by_model & (by_rule["label"] == ""), ""))
-    return rows.assign(**by_rule)
+    if CORRECTED not in table:
+        return rows
+    cells = table[CORRECTED].str.strip()
+    if by_model.any():  # a line or a rule that has been written since comes before the model
+        has_a_class = (rows["label"] != "").groupby(level=0).any()
+        rows = rows.assign(filled=_first_labels(cells.where(by_model & ~has_a_class, ""), config, rubric))
+    is_corrected = ((whose != "") & ~by_model & (cells != "")).to_numpy()[rows.index]
+    if not is_corrected.any():
+        return rows
+    corrected = rows[is_corrected & ~rows.index.duplicated()].assign(label=cells, rule="corrected")
+    return pd.concat([rows[~is_corrected], one_line_a_label(corrected, config, rubric)]).sort_index(kind="stable")
 
 
 def _first_labels(cells: pd.Series, config: Config, rubric: Rubric) -> pd.Series:

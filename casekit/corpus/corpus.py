@@ -103,6 +103,10 @@ class Labels:
         return slice(self.first[row], np.searchsorted(self.row, row, "right"))
 
 
+def no_categories() -> pd.DataFrame:
+    return pd.DataFrame(columns=["group", "category", "rows", "classes", "rule", "matched"])
+
+
 @dataclass(frozen=True)
 class Corpus:
     """What a judge is given. `rows` has the texts to judge, and `rubric` the classes.
@@ -113,6 +117,10 @@ class Corpus:
     `labels`. Its `gist`, if it has one, is what is left without templates and quoted mail. That is a guess, so it only
     ever ranks rows. A row that `fix --accept suggested` has filled still needs a class: its `label` is the one that it
     had before, and `filled` has the model's.
+
+    With `rules` or a mapping file, `categories` has a line for each `group` ("" without that column) and native
+    `category` of the source. It has its `rows`, also those without a text; its `classes`, a tuple of none, one or a
+    split's positions; the `rule` that fired, or "" for a line of the file; and whether either has `matched` it.
     """
 
     config: Config
@@ -130,6 +138,7 @@ class Corpus:
     inputs: list[Path]
     dataset_id: str  # the name under which its draws are stored
     origin: Origin
+    categories: pd.DataFrame = field(default_factory=no_categories)
     own_model: OwnModel = OwnModel()
     strip: Strip = Strip()  # what has been taken out of `texts`
     gist_strip: Strip = Strip()  # what has been taken out of `gists`
@@ -166,6 +175,11 @@ class Corpus:
     def needing_a_class(self) -> np.ndarray:
         """The rows with no label, a catch-all or an invalid code. They are not audited."""
         return np.arange(len(self), len(self.texts))
+
+    @property
+    def category_of(self) -> ByText:
+        """Each text's line in `categories`, or -1. Of a row's several categories, it is the first that is audited."""
+        return self.texts["category"].to_numpy() if "category" in self.texts else np.full(len(self.texts), -1)
 
     @property
     def filled_by_model(self) -> ByText:

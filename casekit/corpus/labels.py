@@ -1,7 +1,7 @@
 """From the label column to classes: one line for each recorded label, under its parent."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -28,17 +28,22 @@ class UnknownLabels(InputError):
 
 
 def one_line_a_label(rows: pd.DataFrame, config: Config, rubric: Rubric) -> pd.DataFrame:
-    """A row with several labels is repeated, and keeps its index. One with none keeps a line with a blank."""
-    codes, cells = pd.factorize(rows["label"])
-    is_name = known_names(rubric, config)
-    labels = [recorded_labels(cell, config.separator, is_name) or [""] for cell in cells]
+    return one_line_a_name(rows, "label", config.separator, known_names(rubric, config))
+
+
+def one_line_a_name(
+    rows: pd.DataFrame, column: str, separator: str | None, is_name: Callable[[str], bool]
+) -> pd.DataFrame:
+    """A row with several names in that column is repeated, and keeps its index. One with none keeps a blank line."""
+    codes, cells = pd.factorize(rows[column])
+    labels = [recorded_labels(cell, separator, is_name) or [""] for cell in cells]
     if all(names == [cell] for names, cell in zip(labels, cells, strict=True)):
         return rows
     counts = np.array([len(names) for names in labels])
     lines = np.repeat(np.arange(len(rows)), counts[codes])
     nth = np.arange(len(lines)) - np.searchsorted(lines, lines)
     flat = pd.array([label for names in labels for label in names], dtype="str")
-    return rows.iloc[lines].assign(label=flat.take((np.cumsum(counts) - counts)[codes][lines] + nth))
+    return rows.iloc[lines].assign(**{column: flat.take((np.cumsum(counts) - counts)[codes][lines] + nth)})
 
 
 def with_levels(rubric: Rubric, rows: pd.DataFrame, where: str) -> Rubric:

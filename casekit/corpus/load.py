@@ -16,9 +16,10 @@ from casekit.corpus.corpus import Corpus, Origin
 from casekit.corpus.data_files import SharedColumns, entries_by_file, own_format, share_columns
 from casekit.corpus.kinds import judge_settings
 from casekit.corpus.label_forms import vector_length
+from casekit.corpus.mapping_file import names_a_table
 from casekit.corpus.own_model import OwnModel, read_embeddings, read_pred_probs
+from casekit.corpus.recoding import load_recoding, recodes
 from casekit.corpus.rubric import MAX_CLASSES, Rubric
-from casekit.corpus.rules import load_rules
 from casekit.corpus.selection import BLANK
 from casekit.corpus.sets import recorded_labels
 from casekit.corpus.tickets import join_messages
@@ -59,12 +60,12 @@ def load_corpus(
     config, views = share_columns(config, folder, where) if frame is None else (config, {})
 
     if frame is not None and not adapted and config.classes is None and not config.rubric:
+        if names_a_table(config.mapping):
+            raise InputError("A `mapping` table needs the classes that it leads to. Give `classes` or `rubric`.")
         config = config.model_copy(update={"classes": _classes_of(frame, config)})
     rubric = load_rubric(config, folder, where, inputs)
-    rules, rule_files = load_rules(config.rules, folder, where)
-    if strangers := [rule.to for rule in rules if rule.to and rubric.find(rule.to) < 0]:
-        raise InputError(f"{where}: rules name classes that are not in the class list: {rubric.explain(strangers)}.")
-    may_lack = [] if config.columns.labels or config.rules else [DEFAULT_LABEL]
+    recoding, rule_files = load_recoding(config, rubric, folder, where)
+    may_lack = [] if config.columns.labels or recoding else [DEFAULT_LABEL]
     config = _with_defaults(config, rubric, folder, where)
     inputs += [path for judge in config.judges for path in judge.files()]
 
@@ -80,7 +81,12 @@ def load_corpus(
     origin = source.origin._replace(absent=absent, fills=fills)
     source = replace(source, table=with_fills_marked(table, fills), origin=origin)
     corpus = build_corpus(
-        _counted_once(source, config), config, rubric, rules, inputs + rule_files, dataset_id=file.name if file else ""
+        _counted_once(source, config),
+        config,
+        rubric,
+        recoding,
+        inputs + rule_files,
+        dataset_id=file.name if file else "",
     )
     if misled := [code for code in corpus.invalid_codes if rubric.last_name(code) != code]:
         raise InputError(f"{where}: {rubric.explain(misled)} is not in the codebook.")
@@ -219,7 +225,7 @@ def load_rubric(config: Config, folder: Path, where: str, inputs: list[Path]) ->
         given = {"classes": config.classes}
     else:
         raise InputError(f"{where}: add a `rubric` or `classes`. `casekit init` writes them from the labels.")
-    mapping = config.mapping
+    mapping = None if names_a_table(config.mapping) else config.mapping
     if isinstance(mapping, str):
         inputs.append(folder / mapping)
         mapping = read_yaml(inputs[-1])
@@ -270,13 +276,16 @@ def _overlay(source: Source, theirs: Mapping[str, Any]) -> dict[str, Any]:
 
 def _with_defaults(config: Config, rubric: Rubric, folder: Path, where: str) -> Config:
     columns = config.columns
-    if config.rules and not (columns.native or isinstance(columns.label, str)):
-        raise InputError(f"{where}: `rules` need the category column, as `columns: {{native: NAME}}`.")
-    if columns.follows and (config.rules or columns.ticks):
-        raise InputError(f"{where}: `columns.follows` needs a label column to follow, not `rules` or `ticks`.")
+    if recodes(config) and not (columns.native or isinstance(columns.label, str)) and (config.rules or columns.labels):
+        needs = "`rules` need" if config.rules else "a `mapping` table needs"
+        raise InputError(f"{where}: {needs} the category column, as `columns: {{native: NAME}}`.")
+    if columns.follows and (recodes(config) or columns.ticks):
+        raise InputError(
+            f"{where}: `columns.follows` needs a label column to follow, not `rules`, `ticks` or a `mapping` table."
+        )
     roles: dict[str, Any] = {} if columns.ticks or columns.codings else {"label": columns.label or DEFAULT_LABEL}
-    if config.rules:
-        roles = {"native": columns.native or columns.label, "label": None, "ticks": [], "codings": []}
+    if recodes(config):
+        roles = {"native": columns.native or columns.label or DEFAULT_LABEL, "label": None, "ticks": [], "codings": []}
     roles["id"] = columns.id or columns.ticket
     named = config.judges if "judges" in config.model_fields_set else [judge_settings("local")]
     judges = [judge.settled(rubric, folder) for judge in named]

@@ -1,6 +1,7 @@
 """Ordered first-match rules from a native category to a class or the excluded bucket."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -73,16 +74,19 @@ def load_rules(items: list[Any], folder: Path, where: str) -> tuple[list[Rule], 
     return rules, paths
 
 
+def first_match(rules: Sequence[Rule], category: str) -> tuple[str, str]:
+    """The category's label (blank if excluded or unmatched) and the rule that fired (blank if none did)."""
+    words = _words(category.replace("*", " "))
+    for rule in rules:
+        if phrases := rule.fires(words):
+            return rule.to or "", f"{rule.name} ({phrases})"
+    return "", ""
+
+
 def apply_rules(rules: list[Rule], native: pd.Series) -> pd.DataFrame:
-    """Each row's `label` (blank if excluded or unmatched) and the `rule` that fired (blank if none did)."""
-
-    def first_match(category: str) -> tuple[str, str]:
-        words = _words(category.replace("*", " "))
-        for rule in rules:
-            if phrases := rule.fires(words):
-                return rule.to or "", f"{rule.name} ({phrases})"
-        return "", ""
-
+    """`first_match` for a whole column, as `label` and `rule`."""
     codes, categories = pd.factorize(native)
-    by_category = pd.DataFrame(map(first_match, categories), columns=["label", "rule"], dtype="str")
+    by_category = pd.DataFrame(
+        [first_match(rules, name) for name in categories], columns=["label", "rule"], dtype="str"
+    )
     return by_category.take(codes).set_index(native.index)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from casekit.corpus.config import Config
 from casekit.corpus.labels import find_classes, with_two_readings
+from casekit.corpus.mapping_file import names_a_table
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.text import informative
 from casekit.errors import InputError, quoted
@@ -16,6 +17,7 @@ BLANK = "(blank)"
 INVALID_CODE = "invalid code"
 # Past this share of labels off a codebook's list, the column or the edition is wrong, and a rate of the rest misleads.
 _MOST_INVALID = 0.2
+IN_A_SPLIT = "in a split"
 NO_WEIGHT = "no weight"
 _MISSING = ("", "na", "nan", "null", ".")  # as R, pandas, SQL and Stata write it
 _GROUPED = r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?"
@@ -26,12 +28,19 @@ class RowSelection:
 
     `audited` marks the entries that stay, and `needing_a_class` the first entry of each row that has no label, or
     only catch-alls and invalid codes. `unlabelled` marks the entries that name nothing.
+    `splits` are the values of `category` that have several classes.
     `unmatched` has the native categories that no rule matched, and `invalid_codes` counts the labels that a codebook
     lacks; both with the commonest first.
     """
 
     def __init__(
-        self, entries: pd.DataFrame, config: Config, rubric: Rubric, left_out: pd.Series | None, dropped: dict[str, int]
+        self,
+        entries: pd.DataFrame,
+        config: Config,
+        rubric: Rubric,
+        left_out: pd.Series | None,
+        dropped: dict[str, int],
+        splits: pd.Index,
     ) -> None:
         self._row = entries.index.to_numpy()
         self.dropped = dict(dropped)
@@ -45,7 +54,9 @@ class RowSelection:
             reasons = left_out.iloc[self._row]
             for reason in filter(None, reasons.unique()):
                 self._drop(reason, reasons == reason)
-        unlabelled = self._drop("no label", entries["native"] == BLANK if by_rules else entries["label"] == "")
+        unlabelled = self._drop(
+            "no label", (entries["native"] == BLANK) & (entries["label"] == "") if by_rules else entries["label"] == ""
+        )
         if config.missing:
             self._drop("no label", _named_in(config.missing, entries, rubric))
         if "weight" in entries:
@@ -60,6 +71,8 @@ class RowSelection:
         if by_rules:
             unmatched = self._drop("no rule matched", entries["rule"] == "")
             self.unmatched = list(entries["native"][unmatched].value_counts().index)
+            excluded |= unmatched & names_a_table(config.mapping)  # so that a draft of their lines can read them
+            excluded |= self._drop(IN_A_SPLIT, entries["category"].isin(splits) & (entries["label"] == ""))
             excluded |= self._drop("excluded by a rule", entries["label"] == "")
         elif rubric.codebook:
             excluded |= self._drop_invalid(entries, rubric)

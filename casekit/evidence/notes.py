@@ -1,11 +1,13 @@
 """The warnings and caveats about the evidence, which go with any result as its `notes`."""
 
 import json
+from pathlib import Path
 
 import pandas as pd
 
 from casekit.corpus.cleaning.stripping import find_leaks
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.mapping_file import names_a_table
 from casekit.corpus.masking import mask
 from casekit.corpus.rubric import mapping_advice
 from casekit.errors import counted, listed, quoted
@@ -148,7 +150,13 @@ def headline_notes(evidence: Evidence, result: Headline, quoting: bool = True) -
         )
     if unmatched := evidence.corpus.unmatched:
         names = listed(mask(pd.Series(unmatched, dtype="str")), 10) if quoting else "…"
-        notes.append(f"No rule matched these categories, so their rows are left out: {names}.")
+        if names_a_table(mapping := evidence.corpus.config.mapping):
+            notes.append(
+                f"{Path(mapping).name} has no line for these categories, so their rows are left out: {names}. "
+                f"Add them, or have {hint('map', '--to CLASSES -o FOLDER')} draft their lines."
+            )
+        else:
+            notes.append(f"No rule matched these categories, so their rows are left out: {names}.")
     return notes
 
 
