@@ -1,11 +1,10 @@
-"""The corpus from the cities' own files. casekit's rules, filter, masking and split do the rest."""
+"""The corpus from the cities' own files. casekit's reader, rules, filter, masking and split do the rest."""
 
 import logging
 from pathlib import Path
+from typing import Any
 
-import pandas as pd
-
-from casekit import InputError, Source, read_table
+from casekit import InputError, Source, read_chunks
 
 from .options import City
 
@@ -28,16 +27,18 @@ def read(cities: dict[str, City], folder: Path, downloads: Path) -> Source:
         )
     if absent and downloads.exists():
         logging.getLogger("casekit").info("Not fetched, and so left out: %s.", ", ".join(absent))
-    tables = [_city(name, cities[name], file) for name, file in files.items() if name not in absent]
-    rows = pd.concat(tables, ignore_index=True).fillna("")
-    repeated = rows["id"].duplicated() & (rows["id"] != "")
-    dropped = {"repeated id": int(repeated.sum())} if repeated.any() else {}
-    return Source(rows[~repeated], _SETTINGS, dropped, list(files.values()))
+    data = [_entry(name, cities[name], file) for name, file in files.items() if name not in absent]
+    columns = {role: role for entry in data for role in [*entry["columns"], "group"]}
+    if "id" in columns:
+        columns["ticket"] = "id"  # a portal may list a request again, even with its text edited
+    return Source(None, _SETTINGS | {"data": data, "columns": columns}, inputs=list(files.values()))
 
 
-def _city(name: str, city: City, file: Path) -> pd.DataFrame:
-    table = read_table(file, [city.text, city.category], [*city.id, *city.time])
-    blank = pd.Series("", index=table.index, dtype="str")
-    ids, times = (next((table[field] for field in fields if field in table), blank) for fields in (city.id, city.time))
-    columns = {"id": (f"{name}-" + ids).where(ids != "", ""), "text": table[city.text], "native": table[city.category]}
-    return pd.DataFrame(columns | {"group": name, "time": times})
+def _entry(name: str, city: City, file: Path) -> dict[str, Any]:
+    """For `data`. Of the fields that a portal may use for the id or the time, the first that it has."""
+    first_rows = next(read_chunks(file, [city.text, city.category], [*city.id, *city.time]), ())
+    columns = {"text": city.text, "native": city.category}
+    for role, fields in (("id", city.id), ("time", city.time)):
+        if present := [field for field in fields if field in first_rows]:
+            columns[role] = present[0]
+    return {"file": str(file.absolute()), "group": name, "columns": columns, "format": {"empty": []}}

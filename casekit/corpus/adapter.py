@@ -26,7 +26,8 @@ class Source:
     """What an adapter read.
 
     Args:
-        rows: The columns text and label, and any of id, group, native, split and time.
+        rows: The columns text and label, and any of id, group, native, split and time. None if `settings`
+            has `data`, for casekit to read.
         settings: Keys of corpus.yaml, which the user's own file overrides.
         dropped: How many rows were left out, by reason.
         inputs: The files read, which casekit then never writes over.
@@ -37,7 +38,7 @@ class Source:
             return casekit.Source(casekit.read_table(path, ["text", "label"]), {"rubric": "mc311"}, inputs=[path])
     """
 
-    rows: pd.DataFrame
+    rows: pd.DataFrame | None
     settings: Mapping[str, Any] = field(default_factory=dict)
     dropped: Mapping[str, int] = field(default_factory=dict)
     inputs: list[Path] = field(default_factory=list)

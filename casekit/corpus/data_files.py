@@ -15,10 +15,12 @@ import pandas as pd
 
 from casekit.corpus.config import Columns, Config, DataFile, Format
 from casekit.corpus.dates import AmbiguousDates, as_iso
+from casekit.corpus.recoding import recodes
 from casekit.corpus.text import join_parts
 from casekit.corpus.yamlfile import validate
 from casekit.errors import InputError
 from casekit.tables.columns import TASK, match_columns, text_column
+from casekit.tables.layout import Layout
 from casekit.tables.names import fold_header, fold_ids
 from casekit.tables.table import data_files, file_names
 
@@ -79,6 +81,10 @@ def _text(column: pd.Series) -> pd.Series:
     return pd.Series(text_column(column), column.index)
 
 
+def views_of(files: Sequence[tuple[Path, Layout]]) -> dict[Path, SharedColumns]:
+    return {path: layout.view for path, layout in files if isinstance(layout.view, SharedColumns)}
+
+
 def entries_by_file(config: Config, folder: Path) -> dict[Path, DataFile]:
     """Each file, with the first entry that names it."""
     found: dict[Path, tuple[Path, DataFile]] = {}
@@ -89,8 +95,13 @@ def entries_by_file(config: Config, folder: Path) -> dict[Path, DataFile]:
     return dict(found.values())
 
 
-def own_format(config: Config, entry: DataFile) -> Format:
-    return config.format.model_copy(update=entry.format.model_dump(exclude_unset=True))
+def own_format(config: Config, entry: DataFile | None) -> Format:
+    return config.format.model_copy(update=entry.format.model_dump(exclude_unset=True) if entry else {})
+
+
+def own_layout(config: Config, entry: DataFile | None, wanted: Sequence[str] = ()) -> Layout:
+    """As far as it is stated."""
+    return Layout(**own_format(config, entry).model_dump(exclude={"dates"}), wanted=wanted)
 
 
 def default_groups(paths: Sequence[Path]) -> list[str]:
@@ -108,7 +119,8 @@ def share_columns(config: Config, folder: Path, where: str) -> tuple[Config, dic
         return config, {}
     entries = entries_by_file(config, folder)
     defaults = config.columns.model_dump(exclude_unset=True)
-    stated = [entry.columns.model_dump(exclude_unset=True) for entry in entries.values()]
+    idle = {"follows"} if recodes(config) else None  # `fix` then leaves the category's column as it is
+    stated = [entry.columns.model_dump(exclude=idle, exclude_unset=True) for entry in entries.values()]
     shared = _shared_names(defaults, stated, where)
     columns = validate(Columns, shared, f"{where}: the files' `columns`")
     groups = [entry.group or name for entry, name in zip(entries.values(), default_groups([*entries]), strict=True)]

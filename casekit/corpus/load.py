@@ -13,7 +13,7 @@ from casekit.corpus.adapter import Source, find_adapter, guarded
 from casekit.corpus.build import SourceTable, build_corpus
 from casekit.corpus.config import Columns, Config
 from casekit.corpus.corpus import Corpus, Origin
-from casekit.corpus.data_files import SharedColumns, entries_by_file, own_format, share_columns
+from casekit.corpus.data_files import SharedColumns, entries_by_file, own_layout, share_columns
 from casekit.corpus.kinds import judge_settings
 from casekit.corpus.label_forms import vector_length
 from casekit.corpus.mapping_file import names_a_table
@@ -29,7 +29,7 @@ from casekit.files import content_hash
 from casekit.tables.columns import FILE, LEFT_OUT, OUR_COLUMNS, PREVIOUS, SOURCE, TASK, match_columns
 from casekit.tables.exports import TIED
 from casekit.tables.frames import declared_classes
-from casekit.tables.layout import EMPTY_WORDS, Layout
+from casekit.tables.layout import EMPTY_WORDS
 from casekit.tables.names import fold, fold_codes, fold_ids, twin_spellings, unify
 from casekit.tables.other_formats import refuse_other_format
 from casekit.tables.table import as_text, detect_layout, read_several
@@ -69,7 +69,7 @@ def load_corpus(
     config = _with_defaults(config, rubric, folder, where)
     inputs += [path for judge in config.judges for path in judge.files()]
 
-    if adapted and not config.data:
+    if adapted and adapted.rows is not None and not config.data:
         source = _from_frame(adapted.rows, config, f"adapter {config.adapter}", adapted.dropped, may_lack)
     elif frame is not None:
         source = _from_frame(frame, config, "the DataFrame", {}, may_lack)
@@ -153,8 +153,7 @@ def _from_files(
     parts = []
     for path, entry in entries.items():
         view = views.get(path)
-        wanted = view.sources(columns) if view else columns
-        stated = Layout(**own_format(config, entry).model_dump(exclude={"dates"}), wanted=wanted)
+        stated = own_layout(config, entry, view.sources(columns) if view else columns)
         if stated.empty is None and listed_words:
             stated = replace(stated, empty=())
         parts.append((path, replace(detect_layout(path, stated), view=view)))
@@ -249,8 +248,8 @@ def _run_adapter(config: Config, folder: Path) -> Source:
     adapter = find_adapter(name, folder)
     with guarded(name):
         source = adapter.load(dict(config.options), folder)
-    if not isinstance(source, Source) or not isinstance(source.rows, pd.DataFrame):
-        raise InputError(f"Adapter {name!r}: load() must return a casekit.Source that holds a DataFrame.")
+    if not isinstance(source, Source) or not (isinstance(source.rows, pd.DataFrame) or source.settings.get("data")):
+        raise InputError(f"Adapter {name!r}: load() must return a casekit.Source that holds a DataFrame, or `data`.")
     return source
 
 
@@ -263,7 +262,7 @@ def _overlay(source: Source, theirs: Mapping[str, Any]) -> dict[str, Any]:
     roles = {
         role: role
         for role in Columns.model_fields
-        if role in source.rows and role not in ("weight", "coder", "ticket", "codings")
+        if source.rows is not None and role in source.rows and role not in ("weight", "coder", "ticket", "codings")
     }
     if {"ticks", "codings"} & set(theirs.get("columns", {})):
         roles.pop("label", None)

@@ -39,8 +39,7 @@ class Periods:
 
 def periods(corpus: Corpus) -> Periods:
     if "time" not in corpus.rows:
-        groups = {layout.view.group for _, layout in corpus.origin.files if layout.view}
-        if "file" not in corpus.rows or len(groups) > 1:  # institutions do not follow one another
+        if "file" not in corpus.rows or _files_are_groups(corpus.rows):
             return Periods(np.full(len(corpus.labels), -1), [], None)
         codes, files = pd.factorize(corpus.rows["file"])
         return Periods(corpus.labels.spread(codes), list(files), None)
@@ -56,6 +55,11 @@ def periods(corpus: Corpus) -> Periods:
             break
 
     return Periods(corpus.labels.spread(of_row), [*map(_name, names)], length, *_undated(corpus, of_row < 0))
+
+
+def _files_are_groups(rows: pd.DataFrame) -> bool:
+    """Several institutions' exports do not follow one another in time."""
+    return "group" in rows and rows["group"].nunique() > 1 and rows.groupby("file")["group"].nunique().max() == 1
 
 
 def _undated(corpus: Corpus, undated: np.ndarray) -> tuple[str, int]:

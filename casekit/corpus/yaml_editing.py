@@ -5,7 +5,7 @@ what is new, and then reads the result back to check it.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from io import StringIO
 from textwrap import indent
 from typing import Any
@@ -62,6 +62,20 @@ def with_entries(text: str, key: str, entries: Entries) -> str:
     raise InputError(f"casekit cannot edit `{key}` as corpus.yaml writes it. Add there: {listed(entries, 20)}.")
 
 
+def with_items(text: str, key: str, items: Sequence[str | Mapping[str, Any]]) -> str:
+    """`with_entries` for a list, whose items may be settings. Those go by their first value."""
+    return with_entries(
+        text,
+        key,
+        {item: None for item in items if isinstance(item, str)}
+        | {str(next(iter(item.values()))): _Whole(item) for item in items if not isinstance(item, str)},
+    )
+
+
+class _Whole(dict[str, Any]):
+    """An item of a list that holds its own name."""
+
+
 def _edit(text: str, document: CommentedMap, key: str, entries: Entries, newline: str) -> str:
     """Add the entries to `document`, and return `text` with the same change."""
     before, section, after = _split_at(text, document, key)
@@ -72,7 +86,10 @@ def _edit(text: str, document: CommentedMap, key: str, entries: Entries, newline
         additions = CommentedMap({Quoted(name): _quoted(value or "") for name, value in entries.items()})
         document[key] = CommentedMap({**(old or {}), **additions})
     else:
-        additions = CommentedSeq(_quoted({name: value} if value else name) for name, value in entries.items())
+        additions = CommentedSeq(
+            _quoted(value if isinstance(value, _Whole) else {name: value} if value else name)
+            for name, value in entries.items()
+        )
         old_items = [old] if old and isinstance(old, str) else old or []  # one name stands for a list of one
         document[key] = CommentedSeq([*old_items, *additions])
 
@@ -95,10 +112,12 @@ def _replace_value(text: str, pairs: Any, name: str, value: str) -> str:
     return text[:start] + _in_brackets(CommentedSeq([Quoted(value)]))[1:-1] + text[end:]
 
 
-def _quoted(value: str | Mapping[str, Any]) -> Any:
+def _quoted(value: Any) -> Any:
     """With every text in quotes, and on one line."""
-    if isinstance(value, str):
-        return Quoted(value)
+    if isinstance(value, list):
+        return CommentedSeq(map(_quoted, value))
+    if not isinstance(value, Mapping):
+        return Quoted(str(value))
     pairs = CommentedMap({Quoted(key): _quoted(item) for key, item in value.items()})
     pairs.fa.set_flow_style()
     return pairs

@@ -1,5 +1,6 @@
 """Handing back the user's own files, or one table in another format."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.data_files import views_of
 from casekit.errors import IncompleteError, InputError
 from casekit.evidence.added_classes import held_back
 from casekit.evidence.class_changes import lost_classes
@@ -17,7 +19,7 @@ from casekit.evidence.corrections import corrections, indistinct_fills, with_sug
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.workspace import File, Workspace
 from casekit.files import check_output, whole_stream
-from casekit.fixing.edits import blanks, cell_edits, listing
+from casekit.fixing.edits import Cells, blanks, cell_edits, listing
 from casekit.fixing.overtaken import overtaken
 from casekit.fixing.result import Fixed, fixed_notes, records, relabellings, unresolved_rows
 from casekit.judges.people import UNSORTED
@@ -52,7 +54,7 @@ def fix(
         )
     with workspace.opened(to_write=True) as store:
         fixed = _fix(evidence, store, Path(path) if path else None, accept, listing_path, columns)
-    return replace(fixed, notes=fixed_notes(evidence, fixed, columns))
+    return replace(fixed, notes=fixed_notes(evidence, fixed, columns) + _about_entries(evidence.corpus, fixed))
 
 
 def _check_can_fill(evidence: Evidence) -> None:
@@ -85,6 +87,7 @@ def _fix(
     if not (columns and takes_marks):  # only its mark tells such a row from its copy
         corrected = corrected.without(indistinct)
     cells = cell_edits(corpus, corrected, bool(own_files))
+    cells = replace(cells, by_position=_in_existing_columns(corpus, cells.by_position))
     corrected = corrected.without(cells.not_made)
     edits = cells.by_position
     added = list(corpus.origin.absent)
@@ -121,7 +124,7 @@ def _fix(
         changed=len(corrected.classes),
         sources=dict(Counter(corrected.source.values())),
         changes=relabellings(corrected, corpus),
-        column=", ".join(label_columns) or CORRECTED,
+        column=", ".join(_as_written(corpus, label_columns) if own_files else label_columns) or CORRECTED,
         companions=[companion.name for companion in cells.companions],
         left_alone=cells.left_alone,
         blanks={name: counts.total() for name, counts in blank_cells.items()},
@@ -147,7 +150,39 @@ def _own_files(corpus: Corpus, path: Path) -> list[Path]:
             )
         return [path / name for name in file_names(sources)]
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if corpus.config.adapter and views_of(corpus.origin.files):  # under `data`, the adapter takes the shared names
+        return []
     return [path] if len(sources) == 1 and suffix in (inner_suffix(sources[0]), sources[0].suffix.lower()) else []
+
+
+def _in_existing_columns(corpus: Corpus, edits: dict[int, Cells]) -> dict[int, Cells]:
+    """Without the cells of a column, such as a code beside the label, that only other files have."""
+    views = [layout.view for _, layout in corpus.origin.files]
+    if not any(views):
+        return edits
+    view_of = [views[k] for k in np.searchsorted(np.cumsum(corpus.origin.sizes), list(edits), side="right")]
+    return {
+        position: {name: cell for name, cell in cells.items() if not view or view.own_name(name)}
+        for (position, cells), view in zip(edits.items(), view_of, strict=True)
+    }
+
+
+def _as_written(corpus: Corpus, columns: Sequence[str]) -> list[str]:
+    """By each file's own names."""
+    own = [name for view in views_of(corpus.origin.files).values() for name in view.sources(columns)]
+    return list(dict.fromkeys(own or columns))
+
+
+def _about_entries(corpus: Corpus, fixed: Fixed) -> list[str]:
+    """How to go on where the entries of `data` have settings, which a plain path would lose."""
+    if not (views_of(corpus.origin.files) and fixed.path and fixed.changed):
+        return []
+    if _own_files(corpus, Path(fixed.path)):
+        return ["Each file has kept its own columns, so in corpus.yaml change only each `file`."]
+    if corpus.config.adapter:
+        return []
+    columns = json.dumps(corpus.config.columns.model_dump(exclude_defaults=True), ensure_ascii=False)
+    return [f"{fixed.path} is one table of all the files. To go on from it, corpus.yaml needs `columns: {columns}`."]
 
 
 def _takes_columns(layout: Layout) -> bool:

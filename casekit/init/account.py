@@ -1,10 +1,11 @@
 """What `init` did with each row, sheet and column of the data."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from casekit.corpus.corpus import Corpus
-from casekit.errors import counted, listed
-from casekit.init.propose import Proposal
+from casekit.errors import counted, listed, quoted
+from casekit.init.propose import Export, Proposal
 from casekit.tables.table import unread_parts
 
 _MOST_NAMED = 8  # so that a wide table still fits one screen
@@ -18,6 +19,7 @@ class Account:
     """`rows` are those under the data's headers. With a column for each coder, `rows_used` and `left_out` count cells.
 
     `columns` has the used ones by their part, and `unread` says what else the files hold, such as other sheets.
+    Where the files' columns differ, `files` says how each is read.
     """
 
     rows: int
@@ -27,6 +29,7 @@ class Account:
     unread: list[str]
     columns: dict[str, list[str]]
     unused_columns: list[str]
+    files: list[str] = field(default_factory=list)
 
     def lines(self) -> list[str]:
         coders = len(self.columns.get("codings", []))
@@ -41,16 +44,27 @@ class Account:
         if self.unread:
             more = f"; and {len(self.unread) - _MOST_NAMED:,} more" if len(self.unread) > _MOST_NAMED else ""
             lines.append(f"Not read as rows: {'; '.join(self.unread[:_MOST_NAMED])}{more}.")
+        if self.files:
+            return lines + self.files
         if self.columns:
-            parts = [
-                f"{_PHRASES.get(part, part + ' is')} {listed(names, _MOST_NAMED)}"
-                for part, names in self.columns.items()
-            ]
-            lines.append(f"Columns: {', '.join(parts)}.")
+            lines.append(f"Columns: {_by_part(self.columns)}.")
         if self.unused_columns:
             unused = counted(len(self.unused_columns), "column is", "columns are")
             lines.append(f"{unused} not used: {listed(self.unused_columns, _MOST_NAMED)}.")
         return lines
+
+
+def _by_part(columns: Mapping[str, str | list[str]]) -> str:
+    return ", ".join(
+        f"{_PHRASES.get(part, part + ' is')} {listed([names] if isinstance(names, str) else names, _MOST_NAMED)}"
+        for part, names in columns.items()
+    )
+
+
+def export_line(export: Export) -> str:
+    group = f" is the group {quoted(export.entry['group'])}" if "group" in export.entry else ""
+    unused = f" Not used: {listed(export.unused_columns, _MOST_NAMED)}." if export.unused_columns else ""
+    return f"{export.path.name}{group}: {_by_part(export.entry['columns'])}.{unused}"
 
 
 def account_of(proposal: Proposal, corpus: Corpus) -> Account:
@@ -75,4 +89,5 @@ def account_of(proposal: Proposal, corpus: Corpus) -> Account:
         ],
         columns={part: names for part, names in columns.items() if names},
         unused_columns=[name for name in proposal.header if name not in used],
+        files=[*map(export_line, proposal.exports)],
     )

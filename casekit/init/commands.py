@@ -14,16 +14,17 @@ from casekit.corpus.config import Config, Strip
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.labels import UnknownLabels
 from casekit.corpus.load import load_corpus
-from casekit.corpus.yaml_editing import with_entries
+from casekit.corpus.yaml_editing import with_entries, with_items
 from casekit.corpus.yamlfile import read_yaml, validate
 from casekit.errors import InputError, counted, listed, quoted
 from casekit.evidence.headline import invalid_codes
 from casekit.evidence.sentences import invalid_code_lines
 from casekit.files import whole_file
-from casekit.init.account import Account, account_of
+from casekit.init.account import Account, account_of, export_line
+from casekit.init.exports import added_exports, lists_differ, propose_exports
 from casekit.init.non_classes import is_catch_all, no_answers
 from casekit.init.notes import leak_notes, may_be_no_classes, proposal_notes
-from casekit.init.propose import Proposal, propose
+from casekit.init.propose import Proposal, propose, read_book
 from casekit.init.template import starter_yaml, strip_yaml
 from casekit.judges.hosted.settings import HostedSettings
 from casekit.shell import argument
@@ -59,7 +60,8 @@ def init(
     """Write a corpus.yaml for a table, guessing its columns and classes.
 
     Args:
-        data: A file, a pattern such as "2024-*.csv", or several of them.
+        data: A file, a pattern such as "2024-*.csv", or several of them. Where their columns differ, each file's
+            are guessed, and it is a group.
         path: Where to write.
         columns: Columns that need no guess, by role: text, label, codings, parent, id, ticket, group, coder or weight.
         rules: The name of built-in rules that map the labels to their rubric's classes.
@@ -80,7 +82,9 @@ def init(
     files = data_files(map(str, sources), Path())
     if rules and codebook:
         raise InputError("Built-in rules lead to their own classes, so give --rules or --codebook, not both.")
-    proposal = propose(files, columns or {}, rules, Path(codebook) if codebook else None)
+    book = read_book(Path(codebook)) if codebook else None
+    proposal = propose_exports(files, columns or {}, rules, book) or propose(files, columns or {}, rules, book)
+    sources = [export.path for export in proposal.exports] or sources
     if codebook:
         proposal.rubric = _relative_name(path, Path(codebook))
     bare_codes = [name for name in proposal.classes if validate(Class, {"name": name}, str(files[0])).bare]
@@ -108,12 +112,18 @@ def _summary(proposal: Proposal, corpus: Corpus, account: Account, path: Path) -
         *([f"The {proposal.adapter} adapter knows this file."] if proposal.adapter else []),
         *account.lines(),
         *_about_the_codebook(proposal, corpus),
-        _next_step(path),
+        _next_step(path, corpus),
     ]
 
 
-def _next_step(path: Path) -> str:
-    return "Next: casekit judge" if path == Path("corpus.yaml") else f"Next: casekit judge {argument(path)}"
+def _next_step(path: Path, corpus: Corpus) -> str:
+    name = "" if path == Path("corpus.yaml") else f" {argument(path)}"
+    if lists_differ(corpus):
+        return (
+            f"The files have different categories. Next: casekit map{name} --to CLASSES -o FOLDER, where CLASSES is "
+            "the one list to put them under: a built-in one, a file or a codebook."
+        )
+    return f"Next: casekit judge{name}"
 
 
 def _about_the_codebook(proposal: Proposal, corpus: Corpus) -> list[str]:
@@ -143,7 +153,10 @@ def update(path: Path | str = "corpus.yaml", data: Sequence[Path | str] = ()) ->
         text = before = stream.read()
     old_files = _resolved(config.data_names, path.parent)
     new_files = [Path(name) for name in data if _resolved([str(name)], Path()) - old_files]
-    text = with_entries(text, "data", dict.fromkeys(_relative_name(path, name) for name in new_files))
+    exports = added_exports(config, path.parent, new_files)
+    names = [_relative_name(path, name) for name in [export.path for export in exports] or new_files]
+    entries = [{"file": name} | export.entry for name, export in zip(names, exports, strict=False)]
+    text = with_items(text, "data", entries or names)
     added: dict[str, dict[str, str | None]] = {}
     with whole_file(path) as scratch:
         scratch.write_bytes(text.encode())
@@ -153,8 +166,8 @@ def update(path: Path | str = "corpus.yaml", data: Sequence[Path | str] = ()) ->
             if unknown.rubric.codebook:
                 raise
             added = _entries_by_key(unknown, config)
-        for key, entries in added.items():
-            text = with_entries(text, key, entries)
+        for key, new in added.items():
+            text = with_entries(text, key, new)
         scratch.write_bytes(text.encode())
         corpus = load_corpus(read_yaml(scratch), path.parent, path)
         with closing(Store(path.parent / ".casekit", corpus.inputs)) as store:
@@ -163,15 +176,17 @@ def update(path: Path | str = "corpus.yaml", data: Sequence[Path | str] = ()) ->
         if patterns:
             text += strip_yaml(corpus, patterns).replace("\n", "\r\n" if "\r\n" in text else "\n")
         scratch.write_bytes(text.encode())
-    summary = [f"Added to `{key}`: {listed(entries, 20)}." for key, entries in added.items() if entries]
+    summary = [*map(export_line, exports)]
+    summary += [f"Added to `{key}`: {listed(new, 20)}." for key, new in added.items() if new]
     state = "Updated" if text != before else "Nothing is new in"
     summary += [f"{state} {path}: {len(clean):,} rows, {len(corpus.rubric.classes):,} classes."]
-    notes = may_be_no_classes(corpus, added.get("classes", {}))
+    notes = [note for export in exports for note in export.notes]
+    notes += may_be_no_classes(corpus, added.get("classes", {}))
     if added.get("classes") and any(isinstance(judge, HostedSettings) for judge in corpus.config.judges):
         notes.append("Hosted judges' replies still count, but did not see the new class. `judge --afresh` asks again.")
     return Written(
         str(path),
-        [*summary, _next_step(path)],
+        [*summary, _next_step(path, corpus)],
         notes + invalid_code_lines(invalid_codes(corpus)) + leak_notes(clean, patterns),
     )
 

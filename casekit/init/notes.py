@@ -18,6 +18,7 @@ from casekit.shell import argument
 
 def proposal_notes(proposal: Proposal, corpus: Corpus, bare_codes: list[str]) -> list[str]:
     notes = _about_the_rows(proposal, corpus) + _about_other_answers(proposal, corpus)
+    notes += [note for export in proposal.exports for note in export.notes]
     answers = [*proposal.others.recorded, *proposal.others.predictions, *proposal.others.coders]
     if runners_up := [
         name for name in proposal.roles.runners_up if name not in (*answers, proposal.roles.columns.get("ticket"))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -54,6 +54,16 @@ _MIN_RULE_CLASSES = 5  # rules are suggested only if they map most rows, to seve
 _LONGEST_LABEL = 500  # characters
 
 
+Named = Mapping[str, str | Sequence[str]]  # columns by role
+
+
+class Book(NamedTuple):
+    """A codebook's classes, and its columns by role."""
+
+    rubric: Rubric
+    columns: dict[str, str]
+
+
 @dataclass
 class Entry:
     """A class as corpus.yaml will have it, with its number of rows."""
@@ -65,8 +75,12 @@ class Entry:
 
 @dataclass
 class Proposal:
-    """`exclude` and `missing` count rows by label. `fitting_rules` names built-in rules that suit the labels."""
+    """`exclude` and `missing` count rows by label. `fitting_rules` names built-in rules that suit the labels.
 
+    Where the files' columns differ, `exports` has each one's own, and `roles` the names that they share.
+    """
+
+    exports: list["Export"] = field(default_factory=list)
     adapter: str | None = None
     format: dict[str, Any] = field(default_factory=dict)
     dates: list[str] = field(default_factory=list)
@@ -86,18 +100,46 @@ class Proposal:
     may_be_grouped: bool = False  # the label may be written once for each group of rows
 
 
-def propose(
-    paths: Sequence[Path],
-    named_columns: Mapping[str, str | Sequence[str]],
-    rules: str | None = None,
-    codebook: Path | None = None,
-    stated: Mapping[str, Any] = {},
-) -> Proposal:
-    """`named_columns` has the columns that the user named, by role, and `stated` the keys of `format` that are known.
+@dataclass
+class Export:
+    """One of several files whose columns differ. `entry` is for `data`, without its `file`."""
+
+    path: Path
+    entry: dict[str, Any]
+    unused_columns: list[str]
+    notes: list[str]
+
+
+def read_book(path: Path) -> Book:
+    book = read_codebook(path, {})
+    return Book(validate(Rubric, {"codebook": True, "classes": book.entries}, str(path)), book.columns)
+
+
+def first_header(path: Path, wanted: Sequence[str] = ()) -> list[str]:
+    return [*next(read_chunks(path, layout=Layout(wanted=wanted)), pd.DataFrame()).columns]
+
+
+def propose(paths: Sequence[Path], named_columns: Named, rules: str | None, book: Book | None) -> Proposal:
+    """For files with the same columns. `named_columns` has those that the user named, by role."""
+    has_choices = named_columns or rules or book
+    if len(paths) == 1 and not has_choices and (adapter := recognising(first_header(paths[0]))):
+        return Proposal(adapter=adapter)
+    proposal, table = guess_columns(paths, named_columns, book)
+    if rules:
+        use_rules(proposal, rules)
+    else:
+        guess_classes(proposal, table, book, paths[0])
+    return proposal
+
+
+def guess_columns(
+    paths: Sequence[Path], named_columns: Named, book: Book | None, stated: Mapping[str, Any] = {}
+) -> tuple[Proposal, pd.DataFrame]:
+    """The format and the roles, with the table that they are about. `stated` has the keys of `format` that are known.
 
     Where the columns show that the file is laid out otherwise, it is read again with that key.
     """
-    as_given = partial(propose, paths, named_columns, rules, codebook)
+    as_given = partial(guess_columns, paths, named_columns, book)
     wanted = [name for names in named_columns.values() for name in ([names] if isinstance(names, str) else names)]
     parts = [(path, detect_layout(path, Layout(**stated, wanted=wanted))) for path in paths]
     path, layout = parts[0]
@@ -105,9 +147,6 @@ def propose(
     by_number = [name for name in wanted if re.fullmatch(r"column \d+", name)]
     if by_number and not stated and not {*by_number} & {*map(fold, first_chunk.columns)}:
         return as_given({"header": 0})
-    has_choices = named_columns or rules or codebook
-    if len(parts) == 1 and not has_choices and (adapter := recognising(list(first_chunk.columns))):
-        return Proposal(adapter=adapter)
     table = read_several(parts)[0]
     table = table.drop(columns=FILE).drop_duplicates(ignore_index=True) if FILE in table else table
     ours = table[[name for name in OUR_COLUMNS if name in table]]
@@ -119,14 +158,13 @@ def propose(
     same_tool = all(other.export == layout.export for _, other in parts)
     if layout.export == "prodigy" and "label" in table and len(set(table["label"]) - {""}) == 1:
         raise InputError(_BINARY_TASKS.format(path=path))
-    if codebook:
-        book = read_codebook(codebook, {})
-        rubric = validate(Rubric, {"codebook": True, "classes": book.entries}, str(codebook))
+    if book:
+        rubric = book.rubric
         named_columns = _coded_column(table, rubric) | dict(named_columns)
         if not {"label", "codings"} & set(named_columns) and not _has_classes(table, rubric):
             roles = unlabelled_roles(table, named_columns, str(path))
             formats = (shared if same_tool else {}) | dict(stated)
-            return Proposal(format=formats, roles=roles, header=header, codebook=book.columns)
+            return Proposal(format=formats, roles=roles, header=header), table
         table = table.drop(columns=_titles_and_headings(table, named_columns, rubric))
     table, roles, separator = with_roles(table, named_columns, str(path))
     label = roles.columns["label"]
@@ -149,22 +187,33 @@ def propose(
     if "time" in columns:
         with suppress(AmbiguousDates):  # which a note then says
             proposal.dates = date_formats(table[columns["time"]])
-    if rules:
-        columns["native"] = columns.pop("label")
-        proposal.rubric = rules
-        proposal.rules = rules
-        columns.pop("parent", None)
-        roles.twin = None
-        roles.ticks_beside = {}
-        return proposal
+    return proposal, table.join(ours)
 
-    table, filled = _as_before_filling(table, ours, roles)
-    if codebook:
-        proposal.codebook = book.columns
-        _fit_to_codebook(proposal, table, rubric)
+
+def use_rules(proposal: Proposal, rules: str) -> None:
+    roles = proposal.roles
+    roles.columns["native"] = roles.columns.pop("label")
+    proposal.rubric = rules
+    proposal.rules = rules
+    roles.columns.pop("parent", None)
+    roles.twin = None
+    roles.ticks_beside = {}
+
+
+def guess_classes(proposal: Proposal, table: pd.DataFrame, book: Book | None, path: Path) -> None:
+    proposal.codebook = book.columns if book else {}
+    if proposal.roles.columns.get("label") not in table or (book and not _is_labelled(table, proposal.roles)):
+        return
+    ours = table[[name for name in OUR_COLUMNS if name in table]]
+    table, filled = _as_before_filling(table.drop(columns=ours.columns), ours, proposal.roles)
+    if book:
+        _fit_to_codebook(proposal, table, book.rubric)
     else:
         _propose_classes(proposal, table, filled, path)
-    return proposal
+
+
+def _is_labelled(table: pd.DataFrame, roles: Roles) -> bool:
+    return bool((table[roles.columns["label"]].str.strip() != "").any())
 
 
 def _as_before_filling(table: pd.DataFrame, ours: pd.DataFrame, roles: Roles) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -1,6 +1,7 @@
 """The commented corpus.yaml that `casekit init` writes."""
 
 import json
+from typing import Any
 
 import yaml
 
@@ -23,6 +24,13 @@ def _scalar(text: str) -> str:
 
 def _one_or_list(texts: list[str]) -> str:
     return _scalar(texts[0]) if len(texts) == 1 else f"[{', '.join(map(_scalar, texts))}]"
+
+
+def _in_flow(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {_in_flow(item)}" for key, item in value.items()) + "}"
+    is_plain = isinstance(value, str) and value.isprintable()
+    return _scalar(value) if is_plain else json.dumps(value, ensure_ascii=False)
 
 
 def class_line(name: str, entry: Entry) -> str:
@@ -69,6 +77,11 @@ def _data_lines(proposal: Proposal, data: list[str]) -> list[str]:
             "options:",
             f"  path: {_scalar(data[0])}",
         ]
+    elif proposal.exports:
+        lines += ["data:  # give the files of one institution the same group"]
+        for name, export in zip(data, proposal.exports, strict=True):
+            lines += [f"  - file: {_scalar(name)}"]
+            lines += [f"    {key}: {_in_flow(value)}" for key, value in export.entry.items()]
     else:
         lines += [f"data: {_one_or_list(data)}"]
         if formats := proposal.format | ({"dates": proposal.dates} if proposal.dates else {}):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.data_files import views_of
 from casekit.corpus.load import source_columns
 from casekit.corpus.titles import with_codes
 from casekit.errors import InputError, quoted
@@ -56,7 +57,13 @@ def _naming_nobody(corpus: Corpus, by: Sequence[str]) -> list[str]:
     """The `--by` columns for a report without texts. Coders have a table of their own there, under numbers."""
     named = corpus.config.columns
     by = [by] if isinstance(by, str) else by
-    private = {fold_header(name) for name in [*named.text, named.id] if name}
+    views = views_of(corpus.origin.files).values()
+
+    def headers(*roles: str | None) -> set[str]:
+        shared = [*filter(None, roles)]
+        return {*map(fold_header, [*shared, *(name for view in views for name in view.sources(shared))])}
+
+    private = headers(*named.text, named.id)
     for name in (name for name in by if fold_header(name) in private):
         raise InputError(f"--no-texts leaves out texts and ids, so it cannot go with --by {quoted(name)}.")
-    return [name for name in by if not named.coder or fold_header(name) != fold_header(named.coder)]
+    return [name for name in by if fold_header(name) not in headers(named.coder)]

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from casekit.corpus.corpus import Corpus, Status
+from casekit.corpus.data_files import views_of
 from casekit.corpus.derived import hash_of
 from casekit.corpus.sets import parse_set
 from casekit.errors import InputError, listed, quoted
@@ -155,15 +156,42 @@ def _read(corpus: Corpus, path: Path, column: str) -> tuple[pd.Series, pd.DataFr
     """Each line's id, and the table."""
     id_column = corpus.config.columns.id
     layouts = [layout for source, layout in corpus.origin.files if path.exists() and path.samefile(source)]
-    table = read_table(
-        path, [column], [id_column or "id", "id", *_text_columns(corpus)], layouts[0] if layouts else None
-    )
-    if not id_column and layouts and len(corpus.origin.files) == 1:
-        return pd.Series(np.arange(1, len(table) + 1)).astype("str"), table
-    for name in (id_column, "id"):
+    views = views_of(corpus.origin.files).values()
+    if layouts and (views or (not id_column and len(corpus.origin.files) == 1)):
+        k = [layout for _, layout in corpus.origin.files].index(layouts[0])
+        table, _ = read_several([(path, layouts[0])], [column], _text_columns(corpus))
+        start = sum(corpus.origin.sizes[:k])
+        return _source_ids(corpus)[start : start + len(table)].reset_index(drop=True), table
+    own_names = [name for view in views if id_column for name in view.sources([id_column])]
+    id_names = list(dict.fromkeys([id_column or "id", "id", *own_names]))
+    optional = [*id_names, *_text_columns(corpus), *(["group"] if views else [])]
+    table = read_table(path, [column], optional, layouts[0] if layouts else None)
+    for name in id_names:
         if name in table:
-            return fold_ids(table[name]), table
+            return _with_groups(fold_ids(table[name]), table.get("group"), corpus, path), table
     raise InputError(f"{path} needs a column {quoted(id_column or 'id')}, to say which row each answer is about.")
+
+
+def _with_groups(ids: pd.Series, groups: pd.Series | None, corpus: Corpus, path: Path) -> pd.Series:
+    """Where the corpus's ids start with their group, an institution's own will do if it can mean only one row."""
+    names = {view.group for view in views_of(corpus.origin.files).values() if view.ids}
+    if not names:
+        return ids
+    known = set(_source_ids(corpus))
+
+    def whole(row_id: str, group: str) -> str:
+        of_group = [name for name in names if fold(name) == fold(group)] or sorted(names)
+        found = [f"{name}-{row_id}" for name in of_group if f"{name}-{row_id}" in known]
+        if row_id in known or not found:
+            return row_id
+        if len(found) > 1:
+            raise InputError(
+                f"{path}: id {quoted(row_id)} could be {listed(found)}. Write it so, or add a column `group`; "
+                "nothing was stored."
+            )
+        return found[0]
+
+    return pd.Series([*map(whole, ids, ids.str[:0] if groups is None else groups)], dtype="str")
 
 
 def _classes(cell: str, corpus: Corpus, where: str) -> list[str] | None:
@@ -183,12 +211,14 @@ def _source_ids(corpus: Corpus) -> pd.Series:
     """Those of the rows that were left out, too."""
     origin = corpus.origin
     column = corpus.config.columns.id
+    numbers = pd.Series(np.arange(1, sum(origin.sizes) + 1)).astype("str")
     if not column:
-        return pd.Series(np.arange(1, sum(origin.sizes) + 1)).astype("str")
+        return numbers
     table = (
         read_several(origin.files, [column])[0] if origin.files else as_text(origin.frame, "the DataFrame", [column])
     )
-    return fold_ids(table[column])
+    ids = fold_ids(table[column])
+    return ids.where(ids != "", "row-" + numbers)
 
 
 def _decisions(corpus: Corpus, by_row: dict[int, list[str]], who: str) -> list[Answer]:

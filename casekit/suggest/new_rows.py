@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from casekit.corpus.cleaning.stripping import clean_new_texts
-from casekit.corpus.config import Columns, Config
+from casekit.corpus.config import Columns, Format
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.data_files import SharedColumns, own_format, views_of
 from casekit.corpus.label_forms import label_form
 from casekit.corpus.labels import find_classes, one_line_a_label
 from casekit.corpus.rules import apply_rules, load_rules
@@ -22,7 +23,7 @@ from casekit.errors import InputError
 from casekit.tables.columns import match_columns, text_column
 from casekit.tables.frames import as_pandas, is_a_table
 from casekit.tables.layout import EMPTY_WORDS, Layout
-from casekit.tables.names import fold, fold_ids, unify
+from casekit.tables.names import fold, fold_header, fold_ids, unify
 from casekit.tables.table import as_text, by_sheet, detect_layout, format_of, read_chunks, read_several
 from casekit.tables.writing import TABLES, without_guards
 
@@ -58,7 +59,7 @@ def read_new_rows(given: Any, corpus: Corpus, folder: Path) -> NewRows:
     elif isinstance(given, pd.DataFrame) or is_a_table(given):
         frame = as_pandas(given)
         cells = as_text(frame, "the DataFrame") if len(frame) else _no_rows(frame.columns, columns)
-        table = _known_columns(cells, columns, "the DataFrame")
+        table = _known_columns(_under_shared_names(cells, corpus, None), columns, "the DataFrame")
         index = frame.index
     elif isinstance(given, Iterable) and not isinstance(given, bytes | dict):
         texts = given if isinstance(given, pd.Series) else pd.Series([given] if isinstance(given, str) else [*given])
@@ -81,12 +82,13 @@ def read_new_rows(given: Any, corpus: Corpus, folder: Path) -> NewRows:
 
 
 def _read_file(path: Path, corpus: Corpus) -> pd.DataFrame:
-    """The corpus's `format` is tried first. Today's file may have been saved otherwise, so then all is detected."""
+    """The corpus's formats are tried first. Today's file may have been saved otherwise, so then all is detected."""
     if not path.exists():
         raise InputError(f"{path} does not exist.")
     config = corpus.config
     has_such_a_class = any(corpus.rubric.find(word) >= 0 or word in config.exclude for word in EMPTY_WORDS)
-    plain = Layout(wanted=config.columns.text, empty=() if has_such_a_class else None)
+    own_texts = [name for view in views_of(corpus.origin.files).values() for name in view.sources(config.columns.text)]
+    plain = Layout(wanted=own_texts or config.columns.text, empty=() if has_such_a_class else None)
 
     def read(layout: Layout) -> pd.DataFrame:
         layout = detect_layout(path, layout)
@@ -95,12 +97,38 @@ def _read_file(path: Path, corpus: Corpus) -> pd.DataFrame:
             table = read_several([(path, layout)])[0]
         else:
             table = _no_rows(format_of(path).header(path, sheets[0]), config.columns)
-        return _known_columns(table, config.columns, str(path))
+        return _known_columns(_under_shared_names(table, corpus, path), config.columns, str(path))
 
-    if stated := _stated_format(path, config, plain):
-        with suppress(InputError):
-            return read(replace(plain, **stated))
+    for entry in [entry for entry in config.data if not isinstance(entry, str)] or [None]:
+        if stated := _stated_format(path, own_format(config, entry), plain):
+            with suppress(InputError):
+                return read(replace(plain, **stated))
     return read(plain)
+
+
+def _under_shared_names(table: pd.DataFrame, corpus: Corpus, path: Path | None) -> pd.DataFrame:
+    """Read as the corpus's file is whose columns it has most of. Its ids stay as they are written.
+
+    It has that file's group only if no other group's file fits as well.
+    """
+    columns = corpus.config.columns
+    header = set(map(fold_header, table.columns))
+
+    def fit(view: SharedColumns) -> int:
+        has_the_text = header.issuperset(map(fold_header, view.sources(columns.text)))
+        return has_the_text * len(header.intersection(map(fold_header, view.sources([*view.own]))))
+
+    views = views_of(corpus.origin.files)
+    itself = [view for source, view in views.items() if path and path.samefile(source)]
+    most = max(map(fit, views.values()), default=0)
+    if not most:
+        return table
+    best = itself or [view for view in views.values() if fit(view) == most]
+    constants = best[0].constants if len({view.group for view in best}) == 1 else {}
+    # A column that the file's own name does not find may still stand in under the shared one.
+    own = {name: names for name, names in best[0].own.items() if header.intersection(map(fold_header, names))}
+    own |= {name: [] for name in constants if name not in own and fold_header(name) not in header}
+    return replace(best[0], own=own, constants=constants, ids=[], time=None).shared(table)
 
 
 def _no_rows(header: Iterable[Any], columns: Columns) -> pd.DataFrame:
@@ -108,9 +136,9 @@ def _no_rows(header: Iterable[Any], columns: Columns) -> pd.DataFrame:
     return pd.DataFrame(columns=[*map(str, header)] or columns.text, dtype="str")
 
 
-def _stated_format(path: Path, config: Config, plain: Layout) -> dict[str, Any]:
+def _stated_format(path: Path, formats: Format, plain: Layout) -> dict[str, Any]:
     """Without the encoding if the file is Unicode, which most others would misread without an error."""
-    stated = config.format.model_dump(exclude={"dates"}, exclude_defaults=True)
+    stated = formats.model_dump(exclude={"dates"}, exclude_defaults=True)
     with suppress(InputError):
         if "encoding" in stated and (detect_layout(path, plain).encoding or "").startswith("utf"):
             del stated["encoding"]

@@ -15,9 +15,6 @@ class View(Protocol):
     """How a file's columns appear in a table that it shares with files that have others."""
 
     @property
-    def group(self) -> str: ...
-
-    @property
     def required(self) -> Sequence[str]:
         """The columns that the file must have, by its own names."""
 
