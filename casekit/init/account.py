@@ -1,7 +1,7 @@
 """What `init` did with each row, sheet and column of the data."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from casekit.corpus.corpus import Corpus
 from casekit.errors import counted, listed, quoted
@@ -19,7 +19,6 @@ class Account:
     """`rows` are those under the data's headers. With a column for each coder, `rows_used` and `left_out` count cells.
 
     `columns` has the used ones by their part, and `unread` says what else the files hold, such as other sheets.
-    Where the files' columns differ, `files` says how each is read.
     """
 
     rows: int
@@ -29,7 +28,6 @@ class Account:
     unread: list[str]
     columns: dict[str, list[str]]
     unused_columns: list[str]
-    files: list[str] = field(default_factory=list)
 
     def lines(self) -> list[str]:
         coders = len(self.columns.get("codings", []))
@@ -44,8 +42,6 @@ class Account:
         if self.unread:
             more = f"; and {len(self.unread) - _MOST_NAMED:,} more" if len(self.unread) > _MOST_NAMED else ""
             lines.append(f"Not read as rows: {'; '.join(self.unread[:_MOST_NAMED])}{more}.")
-        if self.files:
-            return lines + self.files
         if self.columns:
             lines.append(f"Columns: {_by_part(self.columns)}.")
         if self.unused_columns:
@@ -68,7 +64,7 @@ def export_line(export: Export) -> str:
 
 
 def account_of(proposal: Proposal, corpus: Corpus) -> Account:
-    """An adapter reads its file in its own way, so only its rows are known."""
+    """An adapter reads its file in its own way, so only its rows are known. Exports each have an `export_line`."""
     roles = proposal.roles
     columns = {"text": roles.text} | {role: [name] for role, name in roles.columns.items()}
     if roles.across:
@@ -87,7 +83,6 @@ def account_of(proposal: Proposal, corpus: Corpus) -> Account:
             for path, layout in files
             for part in unread_parts(path, layout)
         ],
-        columns={part: names for part, names in columns.items() if names},
+        columns={part: names for part, names in columns.items() if names and not proposal.exports},
         unused_columns=[name for name in proposal.header if name not in used],
-        files=[*map(export_line, proposal.exports)],
     )

@@ -111,6 +111,7 @@ def _summary(proposal: Proposal, corpus: Corpus, account: Account, path: Path) -
         f"Wrote {path}: {rows}, {len(corpus.rubric.classes):,} classes.",
         *([f"The {proposal.adapter} adapter knows this file."] if proposal.adapter else []),
         *account.lines(),
+        *map(export_line, proposal.exports),
         *_about_the_codebook(proposal, corpus),
         _next_step(path, corpus),
     ]
