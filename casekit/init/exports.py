@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from casekit.corpus.config import Config
+from casekit.corpus.config import Columns, Config
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.data_files import default_groups, entries_by_file, own_layout, share_columns
+from casekit.corpus.data_files import default_groups, entries_by_file, own_layout, share_columns, views_of
 from casekit.corpus.recoding import recodes
 from casekit.corpus.yamlfile import validate
 from casekit.errors import InputError, listed, quoted
@@ -79,7 +79,9 @@ def lists_differ(corpus: Corpus) -> bool:
         return False
     files = pd.Series(corpus.facet("file")[0])
     is_its_own = files.groupby(corpus.labels.code).transform("nunique") == 1
-    return files.nunique() > 1 and bool((is_its_own.groupby(files).mean() > 0.5).sum() > 1)
+    # Among one institution's files, a single such file is a month with a new category.
+    fewest = 1 if views_of(corpus.origin.files) else 2
+    return files.nunique() > 1 and bool((is_its_own.groupby(files).mean() > 0.5).sum() >= fewest)
 
 
 def _differing_guesses(paths: Sequence[Path], named: Named, book: Book | None) -> dict[Path, Proposal]:
@@ -131,9 +133,12 @@ def _wordiness(cells: pd.Series) -> int:
 
 
 def _keep_follows_of_its_own(guess: Proposal, guesses: Iterable[Proposal]) -> None:
-    """Under a header that two files have, `fix` could write one institution's code into the other's file."""
-    twin = guess.roles.twin
-    if twin and sum(fold_header(twin) in _folded(other.header) for other in guesses) > 1:
+    """Under a header that two files have, `fix` could write one institution's code into the other's file.
+
+    A role's name is taken, too: the files share their columns under those.
+    """
+    taken = [_folded(Columns.model_fields), *(_folded(other.header) for other in guesses)]
+    if (twin := guess.roles.twin) and sum(fold_header(twin) in header for header in taken) > 1:
         guess.roles.twin = None
 
 

@@ -99,8 +99,9 @@ def _read_file(path: Path, corpus: Corpus) -> pd.DataFrame:
             table = _no_rows(format_of(path).header(path, sheets[0]), config.columns)
         return _known_columns(_under_shared_names(table, corpus, path), config.columns, str(path))
 
-    for entry in [entry for entry in config.data if not isinstance(entry, str)] or [None]:
-        if stated := _stated_format(path, own_format(config, entry), plain):
+    formats = [own_format(config, entry) for entry in config.data if not isinstance(entry, str)]
+    for its_format in [*formats, config.format]:
+        if stated := _stated_format(path, its_format, plain):
             with suppress(InputError):
                 return read(replace(plain, **stated))
     return read(plain)
