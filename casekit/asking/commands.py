@@ -41,6 +41,7 @@ from casekit.evidence.renumbering import renumberings
 from casekit.evidence.workspace import Workspace
 from casekit.judges.protocol import Bought, Budget, Judge, Request, Spending, Work, judges_of, total
 from casekit.quality.class_model import USUAL_RATE
+from casekit.sampling.groups import plain_size, require_groups
 from casekit.sampling.survey import expected_width
 from casekit.stats.votes import Verdict
 from casekit.store.store import Store
@@ -62,6 +63,7 @@ class RunOptions:
     engine: str = "process"
     afresh: bool = False
     unsorted: int | None = None
+    each_group: bool = False
 
 
 def plan(workspace: Workspace, options: RunOptions, spending: Spending) -> Plan:
@@ -107,6 +109,9 @@ def _plan(request: Request, options: RunOptions) -> Plan:
     local = [work for work in works if not work.estimate()]
     rate = evidence.panel.survey.overall.unsupported.rate
     rate = USUAL_RATE if rate is None else rate
+    plain_rows = policy.drawn_rows
+    if plain_rows and options.each_group:
+        plain_rows = plain_size(corpus, plain_rows)
     return Plan(
         rows=len(corpus),
         classes=len(corpus.rubric.classes),
@@ -117,7 +122,7 @@ def _plan(request: Request, options: RunOptions) -> Plan:
         most_calls=sum(cost.most_calls for cost in costs),
         most_cost=total(cost.most_cost for cost in costs),
         judges=costs,
-        interval_width=expected_width(rate, len(corpus), policy.drawn_rows),
+        interval_width=expected_width(rate, len(corpus), plain_rows),
         assumed_rate=rate,
         local_texts=sum(len(work.left) for work in local),
         local_seconds=sum(work.seconds for work in local),
@@ -138,6 +143,10 @@ def _judges(corpus: Corpus, options: RunOptions) -> tuple[list[Judge], list[Judg
     is_about_labels = options.sample or options.worst or options.reviewed or options.afresh or options.explain
     if is_about_labels:
         labelled(corpus)
+    if options.each_group:
+        require_groups(corpus)
+        if not options.sample:
+            raise InputError("--each-group shares a sample among the groups: add --sample N, for all of them together.")
     if options.unsorted is None:
         return proxies_and_voters(corpus, options.only, options.sample, options.worst)
     if is_about_labels:
@@ -228,10 +237,12 @@ def _policy(request: Request, options: RunOptions, voters: Sequence[Judge], evid
             raise InputError("--reviewed needs a panel, and chooses the rows itself: leave out --sample and --worst.")
         return ReviewedPolicy(evidence)
     if options.worst:
-        sample = SamplePolicy(request, evidence, max(options.sample or 0, RANDOM_TEXTS), options.seed)
+        sample = SamplePolicy(
+            request, evidence, max(options.sample or 0, RANDOM_TEXTS), options.seed, each_group=options.each_group
+        )
         return WorstFirstPolicy(request, evidence, voters, sample, options.worst)
     if options.sample and options.sample < len(request.corpus):
-        return SamplePolicy(request, evidence, options.sample, options.seed)
+        return SamplePolicy(request, evidence, options.sample, options.seed, each_group=options.each_group)
     return EveryRowPolicy(request, whole_panel=not options.only)
 
 

@@ -72,7 +72,15 @@ class AfreshPolicy(Policy):
 class SamplePolicy(Policy):
     """The first `texts` of the panel's queue. With a new seed, that queue starts afresh."""
 
-    def __init__(self, request: Request, evidence: Evidence, texts: int, seed: int | None, ranked: bool = True) -> None:
+    def __init__(
+        self,
+        request: Request,
+        evidence: Evidence,
+        texts: int,
+        seed: int | None,
+        ranked: bool = True,
+        each_group: bool = False,
+    ) -> None:
         corpus = request.corpus
         panel = evidence.panel
         seed = panel.design.seed if seed is None else seed
@@ -83,7 +91,8 @@ class SamplePolicy(Policy):
 
         p_wrong = evidence.proxy_model.p_wrong_for_sampling if ranked else np.full(len(corpus.labels), USUAL_RATE)
         selection = panel.selection_for_drawing()
-        queue = SampleQueue.of(up_to_date(selection, panel.askable, p_wrong, seed, afresh), panel.frame)
+        design = up_to_date(selection, panel.askable, p_wrong, seed, afresh, each_group)
+        queue = SampleQueue.of(design, panel.frame, each_group)
         queue = queue.assigning(queue.first(texts), batch=json.dumps(paid))
 
         self._request = request

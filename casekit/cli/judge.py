@@ -11,6 +11,7 @@ from casekit.cli.common import confirmation, corpus_options, print_and_exit, pri
 @corpus_options
 @click.option("--dry-run", is_flag=True, help="Show calls, cost and time. Sends nothing and loads no model.")
 @click.option("--sample", type=int, metavar="N", help="Ask the panel about only N texts, and estimate the rest.")
+@click.option("--each-group", is_flag=True, help="Give each group an equal share of the sample, for a rate of its own.")
 @click.option("--worst", type=int, metavar="N", help="Ask the panel about the N likeliest mistakes, in rounds.")
 @click.option(
     "--unsorted", type=int, metavar="N", help="Ask the panel about the N least certain rows that need a class."

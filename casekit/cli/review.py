@@ -19,6 +19,7 @@ from casekit.shell import argument, hint
 @click.option("--worst", type=click.IntRange(1), metavar="N", help="Make it a sheet of the N worst rows, to fix.")
 @click.option("--catch-alls", is_flag=True, help="Make it a sheet of the catch-all rows.")
 @click.option("--queue", default="measure", metavar="NAME", help="Make it a sheet of this queue, such as second-look.")
+@click.option("--each-group", is_flag=True, help="Draw equally from each group, for a rate of its own.")
 @click.option("--seed", type=click.IntRange(0), help="Seed for the draw.")
 @click.option(
     "--in",
@@ -42,6 +43,7 @@ def command(
     worst: int | None,
     catch_alls: bool,
     queue: str,
+    each_group: bool,
     seed: int | None,
     returned: tuple[Path, ...],
     reviewer: str | None,
@@ -58,7 +60,14 @@ def command(
     receipt = []
     if out:
         count = study.review_out(
-            out, rows=rows, worst=worst, catch_alls=catch_alls, queue=queue, seed=seed, judges=judges
+            out,
+            rows=rows,
+            worst=worst,
+            catch_alls=catch_alls,
+            queue=queue,
+            each_group=each_group,
+            seed=seed,
+            judges=judges,
         )
         command = hint("review", f"--in {argument(out)} --reviewer NAME")
         line = f"Wrote {counted(count, 'text')} to {out}. When it comes back, whole or in part: {command}"
@@ -73,7 +82,7 @@ def command(
             if not no_open:
                 webbrowser.open(address)
 
-        study.review(port=port, reviewer=reviewer, seed=seed, judges=judges, ready=announce)
+        study.review(port=port, reviewer=reviewer, each_group=each_group, seed=seed, judges=judges, ready=announce)
     result = study.headline(judges=judges)
     lines, tables = result.summary()
     print_and_exit(result, receipt + lines, tables)

@@ -9,6 +9,7 @@ from casekit.display import Table, percent, points, span
 from casekit.errors import counted, listed, quoted
 from casekit.evidence.floor_sentences import agreement_tables
 from casekit.evidence.people import Reviewed
+from casekit.sampling.selection import ENOUGH_ANSWERS
 from casekit.sampling.survey import FEW_UNKNOWN, Count
 from casekit.shell import hint
 
@@ -203,6 +204,13 @@ def next_step(result: Headline) -> list[str]:
     if result.measured:
         return [f"Next: {hint('report')} says what to do about it, and {hint('review')} corrects the worst rows."]
     return []
+
+
+def each_group_line(result: Headline, without_a_rate: Sequence[str], groups: int) -> str:
+    command = hint("review", "--each-group")
+    if result.rate_by == "panel" and result.scope == "this file":
+        command += f", or {hint('judge', f'--sample {ENOUGH_ANSWERS * groups} --each-group')}"
+    return f"Too few answers fell in {listed(without_a_rate, 3)} for a rate. To draw equally from each group: {command}"
 
 
 def held_back_line(rows: int) -> str:

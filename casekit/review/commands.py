@@ -10,6 +10,7 @@ from casekit.evidence.workspace import File, Workspace
 from casekit.review.exchange import read_back, send_out, take_back
 from casekit.review.gold import is_a_sheet, read_gold, take_gold
 from casekit.review.queues import QUEUES
+from casekit.sampling.groups import require_groups
 
 
 def review_out(
@@ -21,6 +22,7 @@ def review_out(
     catch_alls: bool,
     queue: str,
     seed: int | None,
+    each_group: bool,
 ) -> int:
     workspace.output(path, (".xlsx", ".csv"))
     if path.exists():
@@ -36,10 +38,14 @@ def review_out(
         rows = len(workspace.corpus.labels) if queue == "second-look" else 100
     if queue not in QUEUES or rows < 1:
         raise InputError(f"--queue is one of {listed(QUEUES)}, and --rows is 1 or more.")
+    if each_group:
+        require_groups(workspace.corpus)
+        if queue != "measure":
+            raise InputError("--each-group is for random texts: leave out --worst, --catch-alls and --queue.")
     if queue == "measure" and not len(workspace.corpus):  # there is nothing to do but sort
         queue = "catch-alls"
     with workspace.opened(to_write=True) as store:
-        return send_out(ranked(evidence) if queue == "fix" else evidence, store, path, queue, rows, seed)
+        return send_out(ranked(evidence) if queue == "fix" else evidence, store, path, queue, rows, seed, each_group)
 
 
 def review_in(

@@ -28,10 +28,12 @@ from casekit.tables.names import fold
 from casekit.tables.writing import XLSX_CHARS
 
 
-def send_out(evidence: Evidence, store: Store, path: Path, queue: str, size: int, seed: int | None) -> int:
+def send_out(
+    evidence: Evidence, store: Store, path: Path, queue: str, size: int, seed: int | None, each_group: bool
+) -> int:
     """Write a sheet of a queue's first items, and return its number of texts."""
     seed = evidence.queue.design.seed if seed is None else seed
-    opened = QUEUES[queue](evidence, Handout(f"sheet {seed}", size, seed))
+    opened = QUEUES[queue](evidence, Handout(f"sheet {seed}", size, seed, each_group))
     if not (items := list(islice(opened.items(), size))):
         raise IncompleteError("No such row is left unanswered, so there is none for a sheet.")
     write_sheet(items, opened, path)

@@ -20,6 +20,7 @@ from casekit.review.queues import QUEUES
 from casekit.review.queues.measure import Measure
 from casekit.review.queues.worst import Worst
 from casekit.review.snapshot import Snapshot, Snapshots
+from casekit.sampling.groups import require_groups
 from casekit.store.log import SECOND_LOOK, Answer
 from casekit.tables.names import fold
 
@@ -44,9 +45,13 @@ class Showing(NamedTuple):
 
 
 class ReviewSession:
-    def __init__(self, workspace: Workspace, judges: Sequence[str] = (), seed: int | None = None) -> None:
+    def __init__(
+        self, workspace: Workspace, judges: Sequence[str] = (), seed: int | None = None, each_group: bool = False
+    ) -> None:
+        if each_group:
+            require_groups(workspace.corpus)
         self.store = workspace.store.another()
-        self.snapshots = Snapshots(workspace, judges, seed)
+        self.snapshots = Snapshots(workspace, judges, seed, each_group)
         self.judges = judges
         self._lock = threading.RLock()
         self._claims = Claims(self.store)

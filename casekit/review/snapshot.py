@@ -52,11 +52,11 @@ class Snapshots:
     `why_fixed` says why no class can be added. It is read with the corpus, so that showing the page needs no file.
     """
 
-    def __init__(self, workspace: Workspace, judges: Sequence[str], seed: int | None) -> None:
+    def __init__(self, workspace: Workspace, judges: Sequence[str], seed: int | None, each_group: bool) -> None:
         self.workspace = workspace
         self._only = judges
         self._store = workspace.store.another()
-        self._seed = seed
+        self._handout = Handout(PAGE, _AHEAD, seed or 0, each_group)
         self._wanted = threading.Event()
         self._closed = False
         self.problem: str | None = None
@@ -159,10 +159,9 @@ class Snapshots:
         return evidence.with_people(answers, design)
 
     def _taken(self, evidence: Evidence, edition: int, people_stamp: tuple[int, int]) -> Snapshot:
-        handout = Handout(PAGE, _AHEAD, self._seed or 0)
         queues = {}
         for name, queue in QUEUES.items():
-            queues[name] = queue(evidence, handout)
+            queues[name] = queue(evidence, self._handout)
             evidence = queues[name].evidence
         self._local_judges |= {judge.name for judge in evidence.panel.by_row if judge.is_proxy and judge.asked.any()}
         corrected = corrections(evidence, accept_panel=False)

@@ -38,7 +38,7 @@ class Sample:
 
     The labels of one `text` are drawn together, with that `inclusion_probability`.
     `unknown` is how far each is still to be estimated: 1 if it has no answer, 0 if it was `drawn` or counts exactly.
-    `coarseness` is the mean number of labels for each answer in its stratum. Totals are of the labels' `weight`.
+    `coarseness` is the mean number of labels for each answer in its cell. Totals are of the labels' `weight`.
     """
 
     text: np.ndarray

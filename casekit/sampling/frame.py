@@ -31,6 +31,7 @@ _MERGED_SHARE = 0.9  # of a vanished class's texts that must now have one other 
 class Frame:
     """Arrays are by line. `code` is -1 for a label that is no longer a class. `stratum` is a place in `strata`.
 
+    `group_then` is the line's group as its stratum has it, by that stratum's own codes.
     `attrition` has the FACETS of the lines that have gone, and for each facet a number for the value, if it `left
     whole`.
     """
@@ -41,6 +42,7 @@ class Frame:
     stratum: np.ndarray
     position: np.ndarray
     p_wrong: np.ndarray
+    group_then: np.ndarray
     attrition: pd.DataFrame
 
     @classmethod
@@ -49,7 +51,7 @@ class Frame:
         code = corpus.labels.code
         count = len(corpus.labels)
         if not strata:
-            nowhere = np.full(count, NO_STRATUM), np.full(count, EXACT), np.zeros(count)
+            nowhere = np.full(count, NO_STRATUM), np.full(count, EXACT), np.zeros(count), np.full(count, -1)
             none_gone = pd.DataFrame(
                 columns=["text", *FACETS, *(f"{name} left whole" for name in FACETS)], dtype=np.int64
             )
@@ -75,6 +77,7 @@ class Frame:
             stratum=by_line("stratum", NO_STRATUM),
             position=by_line("position", EXACT),
             p_wrong=by_line("doubt", 0),
+            group_then=by_line("group_then", -1),
             attrition=attrition.reset_index(drop=True),
         )
 
@@ -223,7 +226,8 @@ def _entries(corpus: Corpus, strata: Sequence[Stratum]) -> pd.DataFrame:
         renamed = ~labels.categories.isin(corpus.rubric.names)
         is_replaced = any(later.takes_over_at or later.seed != stratum.seed for later in strata[i + 1 :])
         claims_first = renamed[labels.codes] & (not is_replaced) & (stratum.entries["position"] != EXACT)
-        parts.append(stratum.entries.assign(stratum=i, code=codes[labels.codes], first=claims_first))
+        group = stratum.entries["group"].cat.codes.astype(np.int32)
+        parts.append(stratum.entries.assign(stratum=i, code=codes[labels.codes], group_then=group, first=claims_first))
     entries = pd.concat(parts, ignore_index=True)
     return entries.sort_values("first", ascending=False, kind="stable", ignore_index=True).drop(columns="first")
 

@@ -9,6 +9,7 @@ import pandas as pd
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.derived import hash_of
 from casekit.sampling.frame import NO_STRATUM, Frame
+from casekit.sampling.groups import regrouped, taking_turns
 from casekit.sampling.selection import ENOUGH_ANSWERS, Selection
 from casekit.sampling.strata import queue_order, spread
 from casekit.store.design import PAGE, Design
@@ -21,11 +22,17 @@ _NEVER_DEFERRED = 0.01  # a text with this share of the labels is asked even if 
 
 
 def up_to_date(
-    selection: Selection, eligible: np.ndarray, p_wrong: np.ndarray, seed: int, afresh: bool = False
+    selection: Selection,
+    eligible: np.ndarray,
+    p_wrong: np.ndarray,
+    seed: int,
+    afresh: bool = False,
+    each_group: bool = False,
 ) -> Design:
     """The design, with a stratum for the `eligible` labels that none holds, and a renewal of each worn one.
 
     With `afresh`, one new stratum takes in every label. `eligible` and `p_wrong` are for today's labels.
+    For `each_group`, a stratum that does not know today's groups is renewed too.
     """
     design = selection.design
     corpus = selection.frame.corpus
@@ -37,9 +44,13 @@ def up_to_date(
     def members(stratum: Stratum) -> np.ndarray:
         return stratum_of == design.strata.index(stratum)
 
+    outdated = dict(selection.worn())
+    if each_group:
+        answers_in = dict(zip(selection.frame.strata, selection.answers.tolist(), strict=True))
+        outdated |= {frame.strata[i]: answers_in.get(frame.strata[i], 0) for i in regrouped(frame)}
     new = [
         (members(stratum), max(int(_TAKES_OVER_AT * answers), min(answers, ENOUGH_ANSWERS)))
-        for stratum, answers in selection.worn()
+        for stratum, answers in outdated.items()
     ]
     arrivals = eligible & ((stratum_of == NO_STRATUM) | ((position == EXACT) & ~answered))
     if (arrivals & ~answered).any():
@@ -77,19 +88,24 @@ def _stratum(
 
 @dataclass(frozen=True, eq=False)
 class SampleQueue:
-    """All strata's texts in one order. A new stratum comes first, until it has its share. `frame` has every stratum."""
+    """All strata's texts in one order. A new stratum comes first, until it has its share. `frame` has every stratum.
+
+    With `each_group`, the groups take turns.
+    """
 
     design: Design
     frame: Frame
+    each_group: bool = False
 
     @classmethod
-    def of(cls, design: Design, frame: Frame) -> "SampleQueue":
-        return cls(design, frame.with_strata(design.strata))
+    def of(cls, design: Design, frame: Frame, each_group: bool = False) -> "SampleQueue":
+        return cls(design, frame.with_strata(design.strata), each_group)
 
     @classmethod
-    def ahead_of(cls, selection: Selection, p_wrong: np.ndarray, seed: int) -> "SampleQueue":
+    def ahead_of(cls, selection: Selection, p_wrong: np.ndarray, seed: int, each_group: bool = False) -> "SampleQueue":
         """With a place for every one of today's labels. `p_wrong` sets the chances of the new ones."""
-        return cls.of(up_to_date(selection, np.ones(len(p_wrong), dtype=bool), p_wrong, seed), selection.frame)
+        design = up_to_date(selection, np.ones(len(p_wrong), dtype=bool), p_wrong, seed, each_group=each_group)
+        return cls.of(design, selection.frame, each_group)
 
     @cached_property
     def _lines(self) -> np.ndarray:
@@ -106,15 +122,18 @@ class SampleQueue:
 
     def first(self, count: int) -> np.ndarray:
         """The lines of the first `count` texts, whether or not they are answered or have gone since."""
-        lines = self._lines
+        lines = taking_turns(self.frame, self._lines) if self.each_group else self._lines
         place = pd.factorize(self.frame.stratum[lines].astype(np.int64) << 32 | self.frame.position[lines])[0]
         return lines[place < count]
 
     def waiting(self, answered: np.ndarray, batch: str) -> np.ndarray:
         """One label for each of today's texts that is not `answered`. Those that are out on another sheet come last."""
         frame = self.frame
-        labels = self._lines[frame.present[self._lines]]
-        labels = labels[~answered[labels]]
+        is_waiting = np.append(~answered, np.zeros(len(frame.attrition), dtype=bool))
+        lines = self._lines
+        if self.each_group:  # a text that was answered for looking wrong, or has gone unasked, uses up no turn
+            lines = taking_turns(frame, lines[(is_waiting | frame.assigned(self.design))[lines]])
+        labels = lines[is_waiting[lines]]
         text = pd.factorize(frame.text[labels])[0]
         heavy = np.bincount(text)[text] > max(1, _NEVER_DEFERRED * len(answered))
         elsewhere = frame.assigned(self.design, list(self.design.batches - {batch, PAGE}))
@@ -127,4 +146,6 @@ class SampleQueue:
         for i in np.unique(self.frame.stratum[lines]):
             positions = self.frame.position[lines[self.frame.stratum[lines] == i]]
             design = design.with_drawn(self.frame.strata[i], positions, batch)
-        return SampleQueue(design, self.frame)
+            if self.each_group:
+                design = design.by_group(self.frame.strata[i])
+        return replace(self, design=design)

@@ -10,7 +10,7 @@ from casekit.corpus.corpus import Corpus
 from casekit.corpus.indices import ByLine
 from casekit.sampling.estimator import Sample
 from casekit.sampling.frame import NO_STRATUM, Frame
-from casekit.sampling.strata import inclusion_probabilities
+from casekit.sampling.strata import chances_by_cell
 from casekit.store.design import Design
 from casekit.store.stratum import EXACT, Stratum
 
@@ -42,6 +42,8 @@ class Selection:
 
     The lines of the random sample are `drawn`, and `answers` is their number of texts in each stratum. `answers_due`
     is how many each stratum lacks of its share, and `counts` marks the lines of those that lack none.
+
+    Chances are worked out within a *cell*: a whole stratum or, once that has been drawn by group, one group of it.
     """
 
     design: Design
@@ -66,33 +68,47 @@ class Selection:
         self.answers_due = _answers_due(self.answers, self._waiting / len(frame.corpus.labels))
         self.counts = np.append(self.answers_due == 0, False)[frame.stratum]
 
-    @cached_property
+    def _cells_of(self, stratum: Stratum) -> np.ndarray:
+        """By position."""
+        return stratum.groups if self.design.is_by_group(stratum) else np.zeros(len(stratum.size), dtype=int)
+
+    @property
     def inclusion_probability(self) -> ByLine:
-        """That the line's text would be drawn.
+        return self._chances[0]
+
+    @cached_property
+    def _chances(self) -> tuple[ByLine, ByLine]:
+        """That the line's text would be drawn, and that any text of its cell would be.
 
         Actively selected texts are taken out of the order: the queue passed over them.
         """
         frame = self.frame
         chance = np.zeros(len(frame))
+        reached = np.ones(len(frame))
         for stratum, lines in zip(frame.strata, frame.queued, strict=True):
             position = frame.position[lines]
             texts = len(stratum.size)
             answered = np.bincount(position, (self.assigned & self.answered & self.blind)[lines], texts) > 0
             in_order = answered | (np.bincount(position, ~self.actively_selected[lines], texts) > 0)
-            chance[lines] = inclusion_probabilities(stratum.size[in_order], answered[in_order], stratum.size[position])
-        return np.where(self.drawn & (chance == 0), 1, chance)
+            cell = self._cells_of(stratum)
+            remains = np.isin(cell, cell[position[self._queued[lines]]])  # a group may have been removed whole
+            by_position = chances_by_cell(stratum.size, answered & remains, in_order & remains, cell)
+            chance[lines], reached[lines] = (values[position] for values in by_position)
+        return np.where(self.drawn & (chance == 0), 1, chance), reached
 
     @cached_property
     def credit(self) -> ByLine:
         """How far an actively selected line counts for itself, and is no longer left to the sample.
 
-        Say that a share e of its stratum's sample was answered before it. Those answers already stand for it, so it
+        Say that a share e of its cell's sample was answered before it. Those answers already stand for it, so it
         counts at (1 - e) / (1 - e × inclusion probability): in full if it came first. That keeps the estimate
         unbiased however the line was chosen, even by a model that was fitted to those answers.
         """
         earlier = np.ones(len(self.frame))
         if self.answered_at is not None:
-            for lines in self.frame.queued:
+            in_cells = pd.Series(self._cell).groupby(self._cell).indices.values()
+            # A cell with no answer goes by its stratum, whose answers stand for it.
+            for lines in [*self.frame.queued, *(lines for lines in in_cells if self.drawn[lines].any())]:
                 sample = np.unique(self.answered_at[lines[self.drawn[lines]]])
                 earlier[lines] = np.searchsorted(sample, self.answered_at[lines]) / max(1, len(sample))
         return self.actively_selected * (1 - earlier) / np.maximum(1 - earlier * self.inclusion_probability, 1e-9)
@@ -149,10 +165,22 @@ class Selection:
         return pd.factorize(self.frame.stratum.astype(np.int64) << 32 | (self.frame.position + 1))[0]
 
     @cached_property
+    def _cell(self) -> ByLine:
+        """A number for each cell of each stratum, and one more for the lines that have no position."""
+        frame = self.frame
+        cell = np.full(len(frame), -1)
+        for i, (stratum, lines) in enumerate(zip(frame.strata, frame.queued, strict=True)):
+            cell[lines] = i << 32 | self._cells_of(stratum)[frame.position[lines]]
+        return pd.factorize(cell)[0]
+
+    @cached_property
     def _coarseness(self) -> ByLine:
-        """The mean number of labels for each answer, by their weight, in the line's stratum."""
-        labels = self._by_stratum(self._queued * self.frame.weight)
-        return np.append(labels / np.maximum(self.answers, 1), 0)[self.frame.stratum]
+        """The mean number of labels for each answer, by their weight, in the line's cell."""
+        labels = np.bincount(self._cell, self._queued * self.frame.weight)
+        first = np.unique(self._text[self.drawn], return_index=True)[1]
+        answers = np.bincount(self._cell[self.drawn][first], minlength=len(labels))
+        _, reached = self._chances
+        return (labels / np.maximum(answers, 1))[self._cell] / reached
 
     def _by_stratum(self, values: ByLine) -> np.ndarray:
         return np.bincount(self.frame.stratum + 1, values, len(self.frame.strata) + 1)[1:]

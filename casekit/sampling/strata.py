@@ -2,10 +2,11 @@
 
 The order is fixed when the stratum is made and never depends on an answer. It is sequential Poisson sampling: each
 text gets a uniform number, and they are sorted by that over their size. So every stretch of the order is a
-probability sample.
+probability sample. So is every stretch of one group's texts in it, which lets each group be drawn from at its own pace.
 """
 
 import numpy as np
+import pandas as pd
 
 from casekit.corpus.keys import uniform
 
@@ -56,3 +57,41 @@ def inclusion_probabilities(size: np.ndarray, answered: np.ndarray, of_size: np.
     key_at = np.interp(np.arange(len(size) + 1), np.append(0, texts_by_then), np.append(0, 1 / largest_first))
     answered_length = np.append(0, np.cumsum(np.diff(key_at) * answered))
     return np.minimum(of_size * np.interp(1 / of_size, key_at, answered_length), 1).round(12)
+
+
+def chances_by_cell(
+    size: np.ndarray, answered: np.ndarray, in_order: np.ndarray, cell: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """By position, a text's inclusion probability, and the chance that its `cell` has any answer.
+
+    Each cell of the stratum is a sample of its own, of the texts that are `in_order`. While some cells have no answer,
+    the cells themselves are a sample too, and the others stand for those.
+    """
+    chance = np.zeros(len(size))
+    if not answered.any():
+        return chance, np.ones(len(size))
+    for positions in pd.Series(cell).groupby(cell).indices.values():
+        own = positions[in_order[positions]]
+        taken = answered[own] if answered[own].any() else np.arange(len(own)) == 0  # as it would be if it were reached
+        chance[positions] = inclusion_probabilities(size[own], taken, size[positions])
+    reached = _chance_of_any_answer(size * in_order, answered, cell)[cell]
+    return chance * reached, reached
+
+
+def _chance_of_any_answer(size: np.ndarray, answered: np.ndarray, cell: np.ndarray) -> np.ndarray:
+    """For each cell, 1 - Π (1 - size × t), at the t that makes these add up to the number of cells with an answer.
+
+    That is the chance that its first key is under t. Every cell's first text is asked before any one's second.
+    """
+    has_texts = np.bincount(cell, size) > 0
+    reached = len(np.unique(cell[answered]))
+    if reached == has_texts.sum():
+        return np.ones(len(has_texts))
+    from scipy.optimize import brentq  # which is slow to import
+
+    def chances(t: float) -> np.ndarray:
+        with np.errstate(divide="ignore"):
+            return -np.expm1(np.bincount(cell, np.log1p(-np.minimum(size * t, 1))))
+
+    t = brentq(lambda t: chances(t).sum() - reached, 0, 1 / size[size > 0].min())
+    return np.where(has_texts, chances(t), 1)

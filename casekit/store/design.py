@@ -18,6 +18,7 @@ from casekit.store.stratum import Stratum
 Purpose = Literal["panel", "review", "gold"]
 
 PAGE = "page"  # the batch of the texts that the review page shows; a sheet's is "sheet SEED"
+_EACH_GROUP = "each group"  # in place of a batch: an empty draw, which says that its stratum has been drawn by group
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,7 @@ class Design:
 
     @property
     def batches(self) -> set[str]:
-        return {draw.batch for draw in self.draws}
+        return {draw.batch for draw in self.draws} - {_EACH_GROUP}
 
     def continues(self, other: "Design") -> bool:
         """Whether it has the other's strata, and perhaps newer ones."""
@@ -81,6 +82,15 @@ class Design:
             if draw.stratum == stratum.name and draw.batch in wanted:
                 marked[draw.start : draw.stop] = True
         return marked
+
+    def is_by_group(self, stratum: Stratum) -> bool:
+        """Whether its groups have ever been drawn from apart, so that each has got to its own place in the order."""
+        return Draw(stratum.name, 0, 0, _EACH_GROUP) in self.draws
+
+    def by_group(self, stratum: Stratum) -> "Design":
+        if self.is_by_group(stratum):
+            return self
+        return replace(self, draws=(*self.draws, Draw(stratum.name, 0, 0, _EACH_GROUP)))
 
     def with_drawn(self, stratum: Stratum, positions: np.ndarray, batch: str) -> "Design":
         new = np.unique(positions[~self.assigned(stratum, [batch])[positions]])

@@ -41,6 +41,15 @@ class Stratum:
         texts[queued["position"]] = queued["text"]
         return texts
 
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """The group of the text at each position, as a code of `entries`. One that is in several has the smallest."""
+        queued = self.entries[self.entries["position"] != EXACT]
+        group = queued["group"].cat.codes.to_numpy().astype(int)
+        smallest_first = np.lexsort((group, np.bincount(group)[group]))
+        first = np.unique(queued["position"].to_numpy()[smallest_first], return_index=True)[1]
+        return group[smallest_first[first]]
+
     def to_arrays(self) -> dict[str, Any]:
         columns = {name: column.cat.codes if name in FACETS else column for name, column in self.entries.items()}
         about = {

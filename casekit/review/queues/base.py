@@ -28,6 +28,7 @@ class Handout(NamedTuple):
     batch: str
     size: int
     seed: int
+    each_group: bool = False
 
 
 class Standing(NamedTuple):

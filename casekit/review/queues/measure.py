@@ -7,12 +7,14 @@ import pandas as pd
 
 from casekit.corpus.corpus import Status
 from casekit.corpus.keys import uniform
+from casekit.errors import counted
 from casekit.evidence.evidence import Evidence
 from casekit.judges.hosted.prompt import WHAT_FITS
 from casekit.review.items import Item
 from casekit.review.lineups import LineUps
 from casekit.review.queues.base import Handout, Queue, Standing
 from casekit.sampling import queue as sampling
+from casekit.sampling.groups import answers_due
 from casekit.store.design import PAGE, load_design, save_design
 from casekit.store.store import Store
 
@@ -31,7 +33,7 @@ class Measure(Queue):
     def __init__(self, evidence: Evidence, handout: Handout) -> None:
         # Nothing that is fitted to people's answers sets an inclusion probability.
         self._queue = sampling.SampleQueue.ahead_of(
-            evidence.queue.selection, evidence.witnesses.for_sampling, handout.seed
+            evidence.queue.selection, evidence.witnesses.for_sampling, handout.seed, handout.each_group
         )
         if self._queue.design != evidence.queue.design:
             evidence = evidence.with_people(evidence.people.reviews, self._queue.design, self._queue.frame)
@@ -65,6 +67,8 @@ class Measure(Queue):
 
     def standing(self, changed_texts: Collection[int]) -> Standing:
         review = self.evidence.review
+        if self._queue.each_group and (due := answers_due(self.evidence.queue)):
+            return Standing(False, f"A rate for each group takes about {counted(due, 'more answer')} here.")
         if review.measured and not review.spent:
             return Standing(True, "That is enough for an estimate. More answers here make it more exact.")
         return Standing(False)
