@@ -106,6 +106,7 @@ class Study:
         *,
         judges: Sequence[str] = (),
         sample: int | None = None,
+        each_group: bool = False,
         worst: int | None = None,
         unsorted: int | None = None,
         reviewed: bool = False,
@@ -120,7 +121,9 @@ class Study:
         Example:
             print(study.plan(sample=1000).cost)
         """
-        options = asking.RunOptions(judges, sample, seed, explain, worst, reviewed, False, engine, afresh, unsorted)
+        options = asking.RunOptions(
+            judges, sample, seed, explain, worst, reviewed, False, engine, afresh, unsorted, each_group
+        )
         return asking.plan(self._workspace, options, Spending(**spending))
 
     def judge(
@@ -128,6 +131,7 @@ class Study:
         *,
         judges: Sequence[str] = (),
         sample: int | None = None,
+        each_group: bool = False,
         worst: int | None = None,
         unsorted: int | None = None,
         reviewed: bool = False,
@@ -142,6 +146,7 @@ class Study:
 
         Args:
             sample: Ask the panel about only so many rows, and estimate the rest.
+            each_group: Give each group an equal share of that sample.
             worst: Ask it about so many of the most doubtful texts that have no answer, after 100 random ones.
             unsorted: Ask it about so many of the least certain texts that need a class, for their suggestions.
             reviewed: Ask it only about the texts that people have answered, for `calibrate`.
@@ -155,7 +160,9 @@ class Study:
         Example:
             run = study.judge(sample=1000, max_cost=5)
         """
-        options = asking.RunOptions(judges, sample, seed, explain, worst, reviewed, refit, engine, afresh, unsorted)
+        options = asking.RunOptions(
+            judges, sample, seed, explain, worst, reviewed, refit, engine, afresh, unsorted, each_group
+        )
         return asking.judge(self._workspace, options, Spending(**spending))
 
     def floors(self, *, judges: Sequence[str] = ()) -> Floors:
@@ -334,6 +341,7 @@ class Study:
         *,
         port: int = 0,
         reviewer: str | None = None,
+        each_group: bool = False,
         seed: int | None = None,
         judges: Sequence[str] = (),
         ready: Callable[[str], object] = print,
@@ -343,6 +351,7 @@ class Study:
         Args:
             port: By default any free one.
             reviewer: Who is answering; otherwise the page asks.
+            each_group: Draw equally from each group, for a rate of its own.
             seed: For the draw.
             ready: Is given the page's address.
 
@@ -352,7 +361,7 @@ class Study:
         from casekit.review.server import review_server
         from casekit.review.session import ReviewSession
 
-        with closing(ReviewSession(self._workspace, judges, seed)) as session:
+        with closing(ReviewSession(self._workspace, judges, seed, each_group)) as session:
             server, address = review_server(session, port, reviewer)
             ready(address)
             server.serve_forever()  # which returns on Ctrl-C
@@ -365,6 +374,7 @@ class Study:
         worst: int | None = None,
         catch_alls: bool = False,
         queue: str = "measure",
+        each_group: bool = False,
         seed: int | None = None,
         judges: Sequence[str] = (),
     ) -> int:
@@ -376,6 +386,7 @@ class Study:
             worst: Instead, a sheet of so many of the most doubtful labels.
             catch_alls: Instead, a sheet of the rows that need a class.
             queue: Instead, `rows` items of any of the page's queues, such as "second-look".
+            each_group: Draw equally from each group, for a rate of its own.
             seed: For the draw. Another one gives further rows.
 
         Example:
@@ -383,7 +394,7 @@ class Study:
         """
         from casekit.review.commands import review_out
 
-        return review_out(self._workspace, Path(path), judges, rows, worst, catch_alls, queue, seed)
+        return review_out(self._workspace, Path(path), judges, rows, worst, catch_alls, queue, seed, each_group)
 
     def review_in(
         self, path: File | Sequence[File], *, reviewer: str | None = None, gold: str | None = None, random: bool = False
