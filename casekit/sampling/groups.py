@@ -14,6 +14,11 @@ from casekit.sampling.selection import ENOUGH_ANSWERS
 from casekit.sampling.survey import Survey
 from casekit.store.stratum import EXACT
 
+# Among many groups, most of a file could rest on one or two answers, and the overall interval would miss too often.
+# So a group's first texts, one for each 5% of the file that it holds, come at a quarter of a plain sample's pace.
+_EARLY_TEXTS = 20
+_EARLY_PACE = 0.25
+
 
 def require_groups(corpus: Corpus) -> None:
     if "group" not in corpus.rows:
@@ -48,8 +53,8 @@ def plain_size(corpus: Corpus, rows: int) -> int:
 def taking_turns(frame: Frame, lines: np.ndarray) -> np.ndarray:
     """The `lines`, which are in the order of asking, with each group's nth text before any group's next.
 
-    The first text of every group in every stratum comes before all others, as `chances_by_cell` expects. A group that
-    has gone is left out.
+    The first text of every group in every stratum comes before all others, as `chances_by_cell` expects. A large group's
+    earliest texts may go out of turn, and a group that has gone is left out.
     """
     group_then = np.zeros(len(frame), dtype=int)
     for stratum, own in zip(frame.strata, frame.queued, strict=True):
@@ -61,8 +66,14 @@ def taking_turns(frame: Frame, lines: np.ndarray) -> np.ndarray:
     text = pd.factorize(frame.stratum[lines].astype(np.int64) << 32 | frame.position[lines])[0]
     one_a_text = lines[np.unique(text, return_index=True)[1]]
     texts = pd.DataFrame({"group": group[one_a_text], "later": pd.Index(cell[one_a_text]).duplicated()})
-    turn = texts.sort_values("later", kind="stable").groupby("group").cumcount().sort_index() * texts["later"]
-    return lines[np.lexsort((text, turn.to_numpy()[text]))]
+    nth = texts.sort_values("later", kind="stable").groupby("group").cumcount().sort_index().to_numpy()
+    place = np.argsort(np.argsort(nth * texts["later"].to_numpy(), kind="stable"))
+
+    weight = np.bincount(frame.corpus.facet("group")[0], frame.weight[frame.today])
+    share = (weight / weight.sum())[texts["group"]]
+    is_early = nth + 1 <= _EARLY_TEXTS * share
+    place = np.where(is_early, np.minimum(place, (nth + 1) / (_EARLY_PACE * share)), place)
+    return lines[np.lexsort((text, place[text]))]
 
 
 def regrouped(frame: Frame) -> list[int]:
