@@ -9,7 +9,7 @@ from tests.support.world import World
 
 # Answering is the more frequent, so that there is an estimate for the edits to break.
 ACTIONS = [
-    *["page", "return_sheet", "sample", "worst", "add_file", "fix", "second_look", "edit_in_steps"] * 2,
+    *["page", "return_sheet", "sample", "worst", "add_file", "fix", "second_look", "edit_in_steps", "each_group"] * 2,
     *["judge", "send_sheet", "fix_queue", "relabel", "delete", "duplicate", "exclude", "merge", "rename"],
 ]
 STEPS = 8

@@ -7,8 +7,8 @@ from casekit.review.session import ReviewSession
 
 
 @contextmanager
-def opened(study, seed=None):
-    with closing(ReviewSession(study._workspace, seed=seed)) as session:
+def opened(study, seed=None, each_group=False):
+    with closing(ReviewSession(study._workspace, seed=seed, each_group=each_group)) as session:
         yield session
 
 

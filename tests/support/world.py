@@ -9,7 +9,7 @@ import yaml
 import casekit
 from tests.support import page, planted
 
-COLUMNS = ["id", "text", "label", "date"]
+COLUMNS = ["id", "text", "label", "date", "desk"]
 
 
 class World:
@@ -52,7 +52,7 @@ class World:
             frame.to_csv(self.folder / name, index=False)
         settings = {
             "data": list(self.files),
-            "columns": {"time": "date"},
+            "columns": {"time": "date", "group": "desk"},
             "classes": self.classes,
             "exclude": self.excluded,
             "mapping": {old: new for old, new in self.mapping.items() if new in self.classes},
@@ -69,21 +69,31 @@ class World:
     def sample(self):
         self.study().judge(sample=int(self.rng.choice([60, 120])), yes=True, keep_going=True)
 
+    def each_group(self):
+        """By a panel, on the page or on a sheet."""
+        way = self.rng.integers(3)
+        if way == 0:
+            self.study().judge(sample=60, each_group=True, yes=True, keep_going=True)
+        elif way == 1:
+            self.page(40, each_group=True)
+        else:
+            self.send_sheet(each_group=True), self.return_sheet()
+
     def worst(self):
         self.study().judge(worst=int(self.rng.choice([20, 60])), yes=True, keep_going=True)
 
-    def page(self, answers=None, queue="measure"):
+    def page(self, answers=None, queue="measure", each_group=False):
         count = self.rng.choice([0, 10, 50]) if answers is None else answers
-        with page.opened(self.study(), self.seed) as session:
+        with page.opened(self.study(), self.seed, each_group) as session:
             for text, item in page.answer_on(session, lambda text, item: self.ticks(text, item.label), count, queue):
                 self._saw(text, item.choices if item.lineup else item.labels)
 
     def fix_queue(self):
         self.page(10, "fix")
 
-    def send_sheet(self, rows=60):
+    def send_sheet(self, rows=60, each_group=False):
         path = self.folder / f"sheet-{(number := next(self.names))}.csv"
-        self.study().review_out(path, rows=rows, seed=100 * self.seed + number)
+        self.study().review_out(path, rows=rows, seed=100 * self.seed + number, each_group=each_group)
         self.sheets.append((path, list(self.classes)))
 
     def return_sheet(self):
@@ -121,7 +131,9 @@ class World:
     def fill(self):
         """A file comes with no labels. The panel reads some of it, and a model fills it. Only the store says so."""
         frame = planted.month(2, 0, 30, number := next(self.names))
-        frame = frame.assign(id=f"{number}/" + frame["id"], text=frame["text"] + f"/{number}", label="")[COLUMNS]
+        frame = frame.assign(id=f"{number}/" + frame["id"], text=frame["text"] + f"/{number}", label="", desk="main")[
+            COLUMNS
+        ]
         self.truth |= dict(zip(frame["text"], self.rng.choice(self.classes, len(frame)).tolist(), strict=True))
         self.files[name := f"month-{number}.csv"] = frame
         self.study().judge(unsorted=5, yes=True)
@@ -140,7 +152,9 @@ class World:
         self.truth |= dict(zip(frame["text"], right.tolist(), strict=True))
         slips = self.rng.random(len(frame)) < self.rng.choice([0.02, 0.2, 0.45])
         label = np.where(slips, self.rng.choice(self.classes, len(frame)), right)
-        self.files[f"month-{number}.csv"] = frame.assign(label=label)[COLUMNS]
+        place = np.arange(len(frame))  # the small desks have the most slips
+        desk = np.select([slips & (place % 2 == 0), place % 20 == 1], ["night", "weekend"], "main")
+        self.files[f"month-{number}.csv"] = frame.assign(label=label, desk=desk)[COLUMNS]
 
     def relabel(self):
         """Mends some wrong labels, whether or not anyone answered them, or spoils some right ones."""
