@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from casekit.audit.origins import coder_lines, over_time, part_lines, rise_lines
 from casekit.display import NOTHING, Table, bounded, number, percent, span
 from casekit.errors import counted
-from casekit.evidence.sentences import invalid_code_tables, next_step, rate_lines
+from casekit.evidence.sentences import each_group_line, invalid_code_tables, next_step, rate_lines
 from casekit.result import Summary
 from casekit.sampling.survey import Breakdown
 
@@ -25,8 +25,14 @@ _BOUNDS = "95% interval"
 def audit_summary(audit: Audit) -> Summary:
     rate = rate_lines(audit)
     origins = origin_lines(audit) + _splits_and_copies(audit)
-    lines = rate[:1] + rise_lines(audit) + rate[1:] + origins + next_step(audit)
+    lines = rate[:1] + rise_lines(audit) + rate[1:] + origins + _thin_groups(audit) + next_step(audit)
     return Summary(lines, rate_tables(audit) + policy_tables(audit))
+
+
+def _thin_groups(audit: Audit) -> list[str]:
+    groups = (audit.by_people or audit).by_group
+    thin = [g.name for g in groups if g.rows >= _FEWEST_JUDGED and g.judged < g.rows and not says_something(g)]
+    return [each_group_line(audit, thin, len(groups))] if audit.measured and thin and len(groups) > 1 else []
 
 
 def origin_lines(audit: Audit) -> list[str]:

@@ -53,8 +53,8 @@ def plain_size(corpus: Corpus, rows: int) -> int:
 def taking_turns(frame: Frame, lines: np.ndarray) -> np.ndarray:
     """The `lines`, which are in the order of asking, with each group's nth text before any group's next.
 
-    The first text of every group in every stratum comes before all others, as `chances_by_cell` expects. A large group's
-    earliest texts may go out of turn, and a group that has gone is left out.
+    The first text of every group in every stratum comes before all others, as `chances_by_cell` expects. A large
+    group's earliest texts may go out of turn, and a group that has gone is left out.
     """
     group_then = np.zeros(len(frame), dtype=int)
     for stratum, own in zip(frame.strata, frame.queued, strict=True):

@@ -213,8 +213,8 @@ def test_a_run_that_its_cap_stopped_goes_on(cli, write, vendor):
     write(frame, **GROUPED, judges=[vendor.judge()])
     command = "judge", "--sample", 100, "--each-group", "--keep-going", "--json"
     cost = cli(*command, "--dry-run")["cost"]
-    stopped = cli(*command, "--max-cost", cost / 2, status=1)
-    assert 0 < stopped["calls"] < 100
+    stopped = cli(*command, "--max-cost", cost / 4, status=1)
+    assert 30 < stopped["calls"] < 70
     assert stopped["measured"] and min(shares(casekit.load().audit())) > 0
     assert cli(*command, "--yes")["calls"] == 100 - stopped["calls"]
     assert shares(casekit.load().audit()) == [30, 30, 30, 10]
