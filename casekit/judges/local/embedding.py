@@ -4,7 +4,7 @@ Its parameters are in `matching.MatchingParameters`.
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -78,21 +78,29 @@ class EmbeddingJudge:
         return matching.fit_scores(views, anchors, matches, weights) | {"idf": tfidf.idf}
 
     def judge(self, texts: Sequence[str], fit: Fit) -> Grades:
-        tfidf = CharNgramTfidf(fit["idf"])
         readings = self._read(texts)
-        if self._scorer is None or self._scorer[0] is not fit:  # it is called block by block
-            self._scorer = fit, matching.scorer(self._anchors(tfidf), fit)
-        support_blocks = []
-        step = max(1, _CELLS // max(sum(map(len, self._phrases)), _SPELLING_DIMENSIONS))
-        for start in range(0, len(texts), step):
-            rows = slice(start, start + step)
-            block = [Reading(reading.values[rows], reading.cut[rows]) for reading in readings]
-            scores = self._scorer[1](_views(texts[rows], block, tfidf))
-            support_blocks.append(support_of(scores, MATCHING.accept_gap, MATCHING.reject_gap))
+        support_blocks = [
+            support_of(scores, MATCHING.accept_gap, MATCHING.reject_gap)
+            for scores in self._score_blocks(texts, readings, fit)
+        ]
         # The out-of-sample model needs only the vector's direction, so a byte a number is enough.
         vectors = readings[0].values.astype(np.float32)
         embeddings = np.round(127 * vectors / np.abs(vectors).max(axis=1, keepdims=True)).astype(np.int8)
         return Grades(np.vstack(support_blocks), readings[0].cut, embeddings)
+
+    def scores(self, texts: Sequence[str], fit: Fit) -> Iterator[np.ndarray]:
+        """Blocks of texts by classes, in units of the scores' spread."""
+        return self._score_blocks(texts, self._read(texts), fit)
+
+    def _score_blocks(self, texts: Sequence[str], readings: Sequence[Reading], fit: Fit) -> Iterator[np.ndarray]:
+        tfidf = CharNgramTfidf(fit["idf"])
+        if self._scorer is None or self._scorer[0] is not fit:  # it is called block by block
+            self._scorer = fit, matching.scorer(self._anchors(tfidf), fit)
+        step = max(1, _CELLS // max(sum(map(len, self._phrases)), _SPELLING_DIMENSIONS))
+        for start in range(0, len(texts), step):
+            rows = slice(start, start + step)
+            block = [Reading(reading.values[rows], reading.cut[rows]) for reading in readings]
+            yield self._scorer[1](_views(texts[rows], block, tfidf))
 
     @cached_property
     def _phrases(self) -> list[list[str]]:
