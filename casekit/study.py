@@ -29,6 +29,7 @@ if TYPE_CHECKING:  # a feature is imported by its own method, and by no other
     from casekit.audit.result import Audit
     from casekit.calibration.result import Calibration
     from casekit.fixing.result import Fixed
+    from casekit.mapping.result import Drafted
     from casekit.suggest.commands import Suggester
     from casekit.suggest.result import Suggested
     from casekit.taxonomy.graph import Graph
@@ -47,13 +48,18 @@ def load(path: File = "corpus.yaml") -> Study:
     Example:
         study = casekit.load("examples")
     """
+    path = corpus_file(path)
+    return Study(read_yaml(path), path.parent, path)
+
+
+def corpus_file(path: File) -> Path:
     path = Path(path)
     path = path / "corpus.yaml" if path.is_dir() else path
     if path.suffix.lower() not in (".yaml", ".yml"):
         raise InputError(f"{path} is not a corpus.yaml. To write one for a table, run: casekit init {argument(path)}")
     if not path.exists():
         raise InputError(f"{path} does not exist. To write one, run: casekit init YOUR_DATA_FILE")
-    return Study(read_yaml(path), path.parent, path)
+    return path
 
 
 def from_frame(frame: Any, folder: File = ".", **settings: Any) -> Study:
@@ -285,6 +291,21 @@ class Study:
         from casekit.taxonomy.commands import run_taxonomy
 
         return run_taxonomy(self._workspace, judges, rows, merged)
+
+    def map(self, to: File | None = None, folder: File | None = None) -> Drafted:
+        """Draft a mapping from the corpus's categories to a class list. With no arguments, check the one that it has.
+
+        Args:
+            to: A built-in list's name, a file or a codebook. Without it, the list that the mapping already leads to.
+            folder: Where to write corpus.yaml and mapping.csv. Lines that are there stay, and new categories are added.
+
+        Example:
+            casekit.load(study.map("mc311", "mapped").corpus).judge()
+        """
+        from casekit.mapping.commands import draft_mapping
+
+        workspace = self._workspace
+        return draft_mapping(workspace.settings, workspace.folder, workspace.file, to, folder)
 
     def merge_to(self, size: int, folder: File | None = None, *, judges: Sequence[str] = ()) -> Path:
         """Merge co-acceptable classes, write the coarser corpus, and return the path of its corpus.yaml.

@@ -17,7 +17,7 @@ from casekit.errors import CasekitError, IncompleteError
 
 # In the order that --help lists them.
 _COMMANDS = """
-    init judge review taxonomy report fix suggest audit floors calibrate export_targets
+    init judge review taxonomy report fix suggest map audit floors calibrate export_targets
     graph score transfer fetch adapters
 """
 

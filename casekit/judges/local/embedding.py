@@ -6,8 +6,9 @@ Its parameters are in `matching.MatchingParameters`.
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -126,9 +127,7 @@ def language_of(texts: Sequence[str]) -> str:
 
     Beside much English, it comes after `en+`.
     """
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    identifier = _identifier()
     openings = [text[:_CHARS].lower() for text in texts[:_TEXTS]]
     foreign_bytes: Counter[str] = Counter()
     for text in openings:
@@ -142,3 +141,10 @@ def language_of(texts: Sequence[str]) -> str:
     return (
         f"{ENGLISH}+{language}" if size > _MIXED_SHARE * all_bytes or 3 * foreign_bytes.total() > all_bytes else ENGLISH
     )
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

@@ -191,6 +191,18 @@ class Local(Judge):
             request.store.put(f"{prefix}scores/{uuid4().hex}", arrays)
             runner.trim(_CACHED_OUTPUTS)
 
+    def matcher(self, corpus: Corpus, apply: Apply, names: Sequence[str]) -> EmbeddingJudge:
+        """With the models that will read this corpus, unless only its classes or these `names` are foreign."""
+        if self.problem:
+            raise InputError(self.problem)
+        language = self._language(_sample_of(corpus))
+        for few_words in ([item.gloss for item in corpus.rubric.classes], names):  # too few to tell a mix by
+            if language == ENGLISH and not (theirs := self._language(few_words)).startswith(ENGLISH):
+                language = f"{ENGLISH}+{theirs}"
+        return EmbeddingJudge(
+            corpus.rubric, apply, embedders(self.models, language, len(corpus.rubric.classes)), language
+        )
+
     def _language(self, sample: Sequence[str]) -> str:
         """It matters only where casekit chooses the models."""
         return language_of(sample) if self.local == "local" and not self.models else ENGLISH

@@ -1,0 +1,52 @@
+"""What `casekit map --to` gives back, and its sentences."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from casekit.corpus.mapping_file import SPLIT_MARK
+from casekit.display import NOTHING, Table
+from casekit.errors import counted
+from casekit.result import Result, Summary
+from casekit.shell import hint, hints_for
+
+_SHOWN = 10
+
+
+@dataclass(frozen=True, repr=False)
+class Drafted(Result):
+    """`corpus` and `mapping` are the two files. `categories` has the lines that were added, the least certain first,
+    by the file's columns; and `kept` counts those that were there.
+    """
+
+    corpus: str
+    mapping: str
+    categories: list[dict[str, Any]]
+    kept: int
+    notes: list[str]
+
+    def summary(self) -> Summary:
+        with hints_for(Path(self.corpus)):
+            then = f"{hint('judge')}, and {hint('map')} to check each line against its texts."
+        if not self.categories:
+            return Summary([f"Every category has a line in {self.mapping}.", f"Next: {then}"], [])
+        classes = [line["class"] for line in self.categories]
+        splits = sum(SPLIT_MARK in name for name in classes)
+        blanks = classes.count("")
+        lines = [
+            f"Drafted {counted(len(classes), 'line')} in {self.mapping}: {len(classes) - splits - blanks:,} with one "
+            f"class, {splits:,} split and {blanks:,} left out.",
+            *([f"Below them, it keeps the {counted(self.kept, 'line')} that it had."] if self.kept else []),
+            "A local model guessed these. Read them in a spreadsheet, and correct the column `class`.",
+            f"Next: {then}",
+        ]
+        names = ["group", "category", "class"] if self.categories[0]["group"] else ["category", "class"]
+        rows = [
+            [
+                *(line[name] or NOTHING for name in names),
+                f"{line['rows']:,}",
+                NOTHING if line["agree"] is None else f"{line['agree']:.0%}",
+            ]
+            for line in self.categories[:_SHOWN]
+        ]
+        return Summary(lines, [Table("The least certain lines", [*names, "rows", "agree"], rows, names=len(names))])
