@@ -67,6 +67,11 @@ def to_json(result: Any) -> str:
 
 
 def _public(part: Any) -> dict[str, Any]:
-    """An array holds casekit's own row numbers, which mean nothing outside it. A table is data, and no finding."""
-    fields = {name: value for name, value in vars(part).items() if not isinstance(value, np.ndarray)}
-    return {name: None if isinstance(value, pd.DataFrame) else value for name, value in fields.items()}
+    """An array holds casekit's own row numbers, which mean nothing outside it. A table is data, and no finding.
+
+    The field `class_` is the key `class`, which Python does not allow as a name.
+    """
+    fields = {name.removesuffix("_"): value for name, value in vars(part).items() if not isinstance(value, np.ndarray)}
+    return {
+        name.removesuffix("_"): None if isinstance(value, pd.DataFrame) else value for name, value in fields.items()
+    }

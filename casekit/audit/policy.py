@@ -1,24 +1,21 @@
-"""Where disagreement comes from: groups that file a boundary differently, and wrong mapping rules."""
+"""Where disagreement comes from: groups that file a boundary differently."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import betainc, chdtrc
+from scipy.special import chdtrc
 
 from casekit.stats.intervals import Rate, weighted_shares, wilson
-from casekit.stats.sets import co_occurrence, heaviest_pairs, one_hot
-from casekit.stats.votes import Votes
+from casekit.stats.sets import co_occurrence, heaviest_pairs
 
-ALPHA = 0.01  # for each kind of finding, over all the comparisons made
+ALPHA = 0.01  # over all the comparisons made
 _MOST_PAIRS = 30  # every pair that is tested raises the bar for the others
 _MOST_GROUPS = 50  # listed for a pair, largest first
 _MIN_ROWS = 5  # for a group to show a habit
 # On a large corpus any difference is significant, so a finding must also be this large.
 _MIN_DIFFERENCE = 0.2
-_MIN_REJECTED = 1 / 3
-_MIN_EFFECTIVE_ROWS = 3  # for a native category to be tested
 
 
 @dataclass(frozen=True)
@@ -44,17 +41,6 @@ class Divergence:
     def largest(self) -> list[Filing]:
         """The groups with enough rows to show a habit; there are always two."""
         return [group for group in self.groups if group.rows >= _MIN_ROWS]
-
-
-@dataclass(frozen=True)
-class Suspect:
-    native: str
-    label: str
-    rule: str | None
-    judged: int
-    unsupported: Rate
-    preferred: str | None
-    preferred_share: float | None
 
 
 def divergences(
@@ -120,41 +106,3 @@ def _against_the_rest(share: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, 
     scale = 1 / rows + 1 / (total - rows)
     chi_squared = np.maximum(difference - scale / 2, 0) ** 2 / (pooled * (1 - pooled) * scale)
     return chdtrc(1, chi_squared), difference
-
-
-def suspect_mappings(
-    votes: Votes,
-    labels: np.ndarray,
-    weight: np.ndarray,
-    native: np.ndarray,
-    natives: Sequence[str],
-    rules: Sequence[str | None],
-    names: Sequence[str],
-    heaviest: float,
-) -> list[Suspect]:
-    """Native categories with a third or more of their rows rejected, and more than the corpus's rate explains.
-
-    They are ranked by the lower bound of that share. `rules` has the rule that fired for each category.
-    """
-    pairs, mapping = np.unique(native.astype(np.int64) * len(names) + labels, return_inverse=True)
-    share, rows = weighted_shares(votes.unsupported, weight, mapping, len(pairs), heaviest)
-    low, high = wilson(share, rows)
-    mass = np.bincount(mapping, weight)
-    rejected = weight * votes.unsupported
-    rate_elsewhere = (rejected.sum() - np.bincount(mapping, rejected) + 1) / (mass.sum() - mass + 2)
-    hits = np.nan_to_num(share) * rows
-    p = betainc(np.maximum(hits, 1e-9), rows - hits + 1, rate_elsewhere)  # the binomial's upper tail
-    tested = rows >= _MIN_EFFECTIVE_ROWS
-    significant = tested & (p * max(1, tested.sum()) < ALPHA)
-    chosen = np.flatnonzero(significant & (share >= _MIN_REJECTED))
-    accepted_instead = csr_array(one_hot(mapping, len(pairs)).T @ votes.consensus.multiply(rejected[:, None]))
-    judged = np.bincount(mapping, weight > 0)
-    suspects = []
-    for i in sorted(chosen, key=lambda i: -low[i]):
-        category, label = divmod(int(pairs[i]), len(names))
-        accepted_share = accepted_instead[[i]].toarray()[0] / (share[i] * mass[i])
-        best = accepted_share.argmax()
-        preferred = (names[best], float(accepted_share[best])) if accepted_share.any() else (None, None)
-        rate = Rate.of(share[i], low[i], high[i])
-        suspects.append(Suspect(natives[category], names[label], rules[category], int(judged[i]), rate, *preferred))
-    return suspects

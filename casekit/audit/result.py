@@ -7,12 +7,13 @@ import numpy as np
 
 from casekit.audit.coders import CoderAgreement, coder_agreement
 from casekit.audit.duplicates import Duplicates, duplicates
-from casekit.audit.policy import Divergence, Suspect, divergences, suspect_mappings
+from casekit.audit.policy import Divergence, divergences
 from casekit.audit.rates import Level, ParentBreakdown, Rates
 from casekit.audit.sentences import audit_summary
 from casekit.audit.trend import RateChange, Trend, latest_period, trend
 from casekit.corpus.corpus import Column
 from casekit.corpus.load import source_columns
+from casekit.evidence.categories import Suspect
 from casekit.evidence.causes import count_policy, estimated_causes, judges_weight
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.headline import Headline, headline
@@ -135,7 +136,7 @@ def audit(evidence: Evidence, columns: Mapping[str, Column]) -> Audit:
         rejected=int(evidence.answered.rejected.sum()),
         look_like_policy=count_policy(evidence),
         divergence=divergences(consensus, corpus.labels.code, weight, *corpus.facet("group"), names, heaviest),
-        suspect_mappings=_suspect_mappings(evidence),
+        suspect_mappings=[*evidence.checked_mapping.suspects.values()],
         duplicates=duplicates(corpus),
         by_people=by_people,
     )
@@ -175,29 +176,3 @@ def _latest(evidence: Evidence, trends: Sequence[tuple[Rates, Trend]]) -> Latest
     measured = [latest for latest in candidates if latest.measured]
     unknown = Latest(period.name, Rate(None, None, None), False, None, 0, period.rows)
     return measured[0] if measured else max([*candidates, unknown], key=lambda latest: latest.unsupported.low or 0)
-
-
-def _suspect_mappings(evidence: Evidence) -> list[Suspect]:
-    """The proxy may be misreading the class, so only a panel or people can put a mapping in doubt."""
-    corpus = evidence.corpus
-    panel = evidence.panel
-    if "native" not in corpus.rows:
-        return []
-    native, natives = corpus.facet("native")
-    first = np.unique(native, return_index=True)[1]
-    rules = corpus.label_table["rule"].iloc[first].tolist() if "rule" in corpus.rows else [None] * len(natives)
-    has_panel = panel.certification.has_panel
-    weight = panel.sampling_weight * panel.votes.judged if has_panel else evidence.review.weight
-    heaviest = (panel.survey if has_panel else evidence.review).selection.heaviest
-    votes = evidence.answered.votes
-    names = corpus.rubric.names
-    suspects = suspect_mappings(votes, corpus.labels.code, weight, native, natives, rules, names, heaviest)
-    return [suspect for suspect in suspects if not _contradicted(suspect, evidence)]
-
-
-def _contradicted(suspect: Suspect, evidence: Evidence) -> bool:
-    """Whether people have looked at several of the labels that the judges rejected there, and kept most."""
-    table = evidence.corpus.label_table
-    mapped = ((table["native"] == suspect.native) & (table["label"] == suspect.label)).to_numpy()
-    rejected = evidence.panel.votes.unsupported | evidence.proxy_model.votes.unsupported
-    return evidence.people_keep_most(np.flatnonzero(mapped & rejected))

@@ -9,8 +9,10 @@ from casekit.audit.origins import coder_lines, over_time, part_lines, rise_lines
 from casekit.display import NOTHING, Table, bounded, number, percent, span
 from casekit.errors import counted
 from casekit.evidence.sentences import each_group_line, invalid_code_tables, next_step, rate_lines
+from casekit.evidence.categories import what_is_wrong
 from casekit.result import Summary
 from casekit.sampling.survey import Breakdown
+from casekit.shell import hint
 
 if TYPE_CHECKING:
     from casekit.audit.result import Audit
@@ -61,12 +63,9 @@ def _cause_lines(audit: Audit) -> list[str]:
             f"Groups differ on texts that fit both {pair.a} and {pair.b}: {first.group} files {first.a.rate or 0:.0%} "
             f"of them under {pair.a}, {second.group} {second.b.rate or 0:.0%} under {pair.b}."
         )
-    for item in audit.suspect_mappings[:3]:
-        prefer = f", in favour of {item.preferred}" if item.preferred else ""
-        lines.append(
-            f"“{item.native}” is mapped to {item.label}, but that is rejected for "
-            f"{item.unsupported.rate or 0:.0%} of its {item.judged:,} answered rows{prefer}."
-        )
+    lines += map(what_is_wrong, audit.suspect_mappings[:3])
+    if audit.suspect_mappings:
+        lines.append(f"{hint('map')} shows every line of the mapping, and which to edit.")
     return lines
 
 
@@ -189,9 +188,4 @@ def policy_tables(audit: Audit) -> list[Table]:
         for pair in audit.divergence
         if pair.diverges
     ]
-    rows = [
-        [s.native, s.label, s.preferred or NOTHING, s.rule or NOTHING, f"{s.judged:,}", bounded(s.unsupported)]
-        for s in audit.suspect_mappings
-    ]
-    headers = ["native category", "mapped to", "judges prefer", "rule", "answered", "unsupported"]
-    return [*pairs[:5], Table("Suspect mappings", headers, rows, names=4)]
+    return pairs[:5]

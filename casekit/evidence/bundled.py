@@ -1,7 +1,7 @@
 """A bundle as a corpus. What was worked out from its texts, now masked or gone, is pinned and enters here."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -14,6 +14,7 @@ from casekit.corpus.corpus import Corpus
 from casekit.corpus.derived import hash_of
 from casekit.corpus.indices import ByRow, ByText
 from casekit.errors import InputError
+from casekit.evidence.category_lines import Line, Readings
 from casekit.evidence.evidence import Evidence
 from casekit.files import content_hash
 from casekit.judges.bundled import Bundled
@@ -37,6 +38,19 @@ def pins_of(evidence: Evidence) -> dict[str, np.ndarray]:
     }
 
 
+def pins_of_mapping(evidence: Evidence, public: Callable[[Line], Line]) -> dict[str, np.ndarray]:
+    """A bundle's table has each row's class, but not the mapping that gave it."""
+    categories = evidence.category_lines
+    if not categories.lines:
+        return {}
+    return {
+        "lines": np.array(json.dumps([*map(public, categories.lines)], default=int)),
+        "line of text": categories.of_text,
+        "local log odds": evidence.local_log_odds,
+        **{f"lines' {name}": values for name, values in categories.readings._asdict().items()},
+    }
+
+
 @dataclass(frozen=True)
 class _PinnedCorpus(Corpus):
     pins: Mapping[str, np.ndarray] = field(default_factory=dict)
@@ -56,6 +70,12 @@ def with_pins(evidence: Evidence, store: Store, only: Sequence[str]) -> Evidence
         return evidence
     pins = evidence.corpus.pins
     _pin(evidence, renumbered=pins["renumbered"])
+    if "lines" in pins:
+        lines = [Line(*line) for line in json.loads(str(pins["lines"]))]
+        table = [line._replace(classes=tuple(line.classes)) for line in lines], pins["line of text"]
+        readings = Readings(*(pins[f"lines' {name}"] for name in Readings._fields))
+        _pin(evidence.category_lines, table=table, readings=readings)
+        _pin(evidence, local_log_odds=pins["local log odds"])
     if not only and answers_stamp(store) == _about(store)["answers"]:
         _pin(evidence, prior_log_odds=pins["log odds"], policy=pins["policy"], policy_of_all=pins["policy"])
         _pin(evidence.model, p_wrong=pins["p_wrong"], flags=pins["flags"], contested=pins["contested"])
@@ -63,9 +83,9 @@ def with_pins(evidence: Evidence, store: Store, only: Sequence[str]) -> Evidence
     return evidence
 
 
-def _pin(owner: object, **arrays: np.ndarray) -> None:
+def _pin(owner: object, **values: object) -> None:
     """A cached property that has its value is never worked out."""
-    vars(owner).update(arrays)
+    vars(owner).update(values)
 
 
 def open_bundle(corpus: Corpus, folder: Path) -> tuple[Corpus, Store]:

@@ -7,6 +7,7 @@
 | How likely is it that people would change this label? | `model` |
 | Which class does this text, or a new one, belong to? | `class_model` |
 | What is printed beside a label? | `shown`: the answer, or else the model's guess |
+| Is a whole native category mapped to the wrong class? | `checked_mapping` |
 | What share of all labels is wrong? | `headline`: `review`, by people, or `panel.survey` |
 """
 
@@ -20,6 +21,8 @@ from scipy.sparse import csr_array
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.indices import ByLabel, ByRow, ByVersion
 from casekit.corpus.keys import uniform
+from casekit.evidence.categories import CheckedMapping, check_categories
+from casekit.evidence.category_lines import CategoryLines
 from casekit.evidence.dated_texts import changed_codes
 from casekit.evidence.panel import NoVotes, Panel
 from casekit.evidence.shown_verdicts import ShownVerdicts
@@ -86,6 +89,7 @@ class Evidence:
     witnesses: Witnesses
     people: People
     queue: Survey
+    category_lines: CategoryLines
     gold: Survey | None = None
     reasons: ByLabel | None = None
 
@@ -198,6 +202,14 @@ class Evidence:
     @cached_property
     def prior_log_odds(self) -> ByVersion:
         return self.witnesses.prior.log_odds
+
+    @cached_property
+    def local_log_odds(self) -> ByVersion:
+        return self.witnesses.local.log_odds
+
+    @cached_property
+    def checked_mapping(self) -> CheckedMapping:
+        return check_categories(self)
 
     @cached_property
     def renumbered(self) -> np.ndarray:

@@ -2,14 +2,20 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from casekit.corpus.corpus import Corpus
+from casekit.errors import IncompleteError, InputError
 from casekit.evidence.bundled import with_pins
+from casekit.evidence.category_lines import CategoryLines
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.panel import Panel
 from casekit.evidence.surveys import gold_survey, queue_survey
+from casekit.judges.local.judge import Local
 from casekit.judges.people import People
 from casekit.judges.protocol import judges_of
 from casekit.quality.history import History
@@ -44,8 +50,18 @@ def read_evidence(corpus: Corpus, store: Store, only: Sequence[str] = ()) -> Evi
     heard = {judge.name for judge in panel.certification.heard}
     flagging = [judge.take(corpus.labels.rows) for judge in by_row if judge.is_proxy and judge.name in heard]
     proxy_model = ProxyModel(corpus, proxy, flagging, history.relabelled(corpus, answers, [panel.frame, queue.frame]))
-    evidence = Evidence(corpus, panel, panel.beside(proxy_model), people, queue, gold, _reasons(corpus, store))
+    lines = CategoryLines(corpus, proxy, partial(_read_as_proxy, corpus, store.folder, proxy))
+    evidence = Evidence(corpus, panel, panel.beside(proxy_model), people, queue, lines, gold, _reasons(corpus, store))
     return with_pins(evidence, store, only)
+
+
+def _read_as_proxy(corpus: Corpus, folder: Path, proxy: Answers | None, texts: Sequence[str]) -> Answers | None:
+    """None unless the proxy is a local judge whose models are at hand. It may be called from any thread."""
+    for judge in judges_of(corpus):
+        if proxy and judge.name == proxy.name and isinstance(judge, Local):
+            with suppress(InputError, IncompleteError), closing(Store(folder)) as store:
+                return judge.reader(corpus, store)(texts)
+    return None
 
 
 def read_descriptions(corpus: Corpus, store: Store) -> dict[str, str]:

@@ -95,13 +95,19 @@ def _has_private_names(request: Request) -> bool:
     """Whether some group, category or person is named by a private detail, such as an e-mail address."""
     facets = [*map(request.evidence.corpus.facet, ("group", "native", "coder")), *request.columns.values()]
     names = [*(name for _, own in facets for name in own), *{review.who for review in request.evidence.people.reviews}]
+    names += [name for line in request.evidence.category_lines.lines for name in (line.group, line.category, line.rule)]
     return masked(names) != names
 
 
 def _masked_section(section: Section) -> Section:
     sentences: dict[str, Any] = {kind: masked(getattr(section, kind)) for kind in _SENTENCES}
-    to_do = [replace(action, title=masked([action.title])[0]) for action in section.actions]
+    to_do = [*map(_masked_action, section.actions)]
     return replace(section, tables=[*map(_masked_table, section.tables)], actions=to_do, **sentences)
+
+
+def _masked_action(action: Action) -> Action:
+    title, why, how = masked([action.title, action.why, action.how])
+    return replace(action, title=title, why=why, how=how)
 
 
 def _masked_table(table: Table) -> Table:

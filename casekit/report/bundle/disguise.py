@@ -10,6 +10,7 @@ import pandas as pd
 from casekit.corpus.keys import keys_of
 from casekit.corpus.masking import masked_apart
 from casekit.corpus.stray_labels import PublicLabels
+from casekit.evidence.category_lines import Line
 from casekit.evidence.evidence import Evidence
 from casekit.store.design import Design
 from casekit.store.log import Answer
@@ -31,10 +32,15 @@ class Disguise:
             return [*corpus.facet(column)[1], *corpus.texts.get(column, pd.Series()).unique()]
 
         drawn = [stratum.entries for design in self.designs for stratum in design.strata]
+        lines = evidence.category_lines.lines  # some of which may have no row with a text
+        mapped = {"group": [line.group for line in lines], "native": [line.category for line in lines]}
         self.facets = {
-            column: masked_apart([*values(column), *(name for own in drawn for name in own[column].cat.categories)])
-            for column in ("group", "native")
+            column: masked_apart(
+                [*values(column), *(name for own in drawn for name in own[column].cat.categories), *names]
+            )
+            for column, names in mapped.items()
         }
+        self._rules = masked_apart([line.rule for line in lines])
         reviewers = [review.who for review in evidence.people.reviews]
         self.coders = masked_apart(values("coder")) if texts else _numbered(values("coder"), "coder")
         self.reviewers = masked_apart(reviewers) if texts else _numbered(reviewers, "reviewer")
@@ -51,6 +57,10 @@ class Disguise:
             accepted=review.accepted and tuple(map(self.label, review.accepted)),
             shown=tuple(map(self.label, review.shown)),
         )
+
+    def line(self, line: Line) -> Line:
+        group = self.facets["group"][line.group]
+        return line._replace(group=group, category=self.facets["native"][line.category], rule=self._rules[line.rule])
 
     def names(self, keys: Iterable[int]) -> list[str]:
         """What stands for each of these texts. One that has gone gets a number too."""

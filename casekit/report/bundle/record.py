@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from casekit.evidence.bundled import ABOUT, DATASET_ID, PINNED, answers_stamp, hash_of_lines, pins_of
+from casekit.evidence.bundled import ABOUT, DATASET_ID, PINNED, answers_stamp, hash_of_lines, pins_of, pins_of_mapping
 from casekit.evidence.evidence import Evidence
 from casekit.judges.bundled import Bundled, keep_answers
 from casekit.judges.repeated_sheets import given_on_the_page
@@ -34,7 +34,8 @@ def write_record(
     keys = disguise.keys(correction.text for correction in corrections).tolist()
     record.add_corrections(own._replace(text=key) for own, key in zip(corrections, keys, strict=True))
 
-    record.put(PINNED, pins_of(evidence) | {"source keys": disguise.keys(corpus.source_keys)})
+    pins = pins_of(evidence) | pins_of_mapping(evidence, disguise.line)
+    record.put(PINNED, pins | {"source keys": disguise.keys(corpus.source_keys)})
     invalid_codes = {disguise.label(code): rows for code, rows in corpus.invalid_codes.items()}
     about = {
         "judges": [judge.model_dump() for judge in judges],

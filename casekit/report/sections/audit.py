@@ -10,7 +10,7 @@ from casekit.audit.origins import rise_lines
 from casekit.audit.result import Audit, audit
 from casekit.audit.sentences import origin_lines, policy_tables, rate_tables, says_something
 from casekit.corpus.titles import with_codes
-from casekit.display import Action, markdown, percent
+from casekit.display import markdown
 from casekit.evidence.sentences import left_out_lines
 from casekit.report.figures import Figure, axis_end, draw
 from casekit.report.section import Request, Section, WorstClass, public_rates
@@ -21,7 +21,6 @@ _MAX_PERIODS = 48
 _PERIODS_NAMED = 4
 _WORST_CLASSES = 5
 _DESTINATIONS = 2
-_MAX_MAPPINGS = 3
 
 _ABOUT_RANKS = (
     "With only the local judge there is no rate. A label is suspected when both that judge and the way similar texts "
@@ -33,7 +32,7 @@ _ABOUT_RATES = (
     " upper end counts undecided labels as wrong. Confirmed and suspected count single rows: those that people "
     "rejected, and those that only a model does."
 )
-_ABOUT_POLICY = "Differences between groups, and mappings that the judges reject, which chance does not explain."
+_ABOUT_POLICY = "Differences between groups which chance does not explain."
 
 
 def sections(request: Request) -> list[Section]:
@@ -43,7 +42,6 @@ def sections(request: Request) -> list[Section]:
         result = replace(result, coders=[replace(coder, name=f"coder {n}") for n, coder in enumerate(result.coders, 1)])
     shown = with_codes(result, rubric)
     trend = _trend((shown.by_people or shown).by_period, shown.measured)
-    mappings = _suspect_mappings(shown, request.flagged)
     rates = Section(
         "Rates",
         _ABOUT_RANKS if shown.only_ranked else _ABOUT_RATES,
@@ -55,7 +53,7 @@ def sections(request: Request) -> list[Section]:
         materials=_materials(shown, len(rubric.classes)),
         result=result,
     )
-    policy = Section("Policy", _ABOUT_POLICY, tables=policy_tables(shown), actions=mappings)
+    policy = Section("Policy", _ABOUT_POLICY, tables=policy_tables(shown))
     return [Section("Over time", figures=trend), rates, policy]
 
 
@@ -89,18 +87,6 @@ def _worst_classes(audit: Audit, flagged: pd.DataFrame) -> list[WorstClass]:
         if part.flagged:
             worst.append(WorstClass(part, belong))
     return sorted(worst, key=lambda item: -item.share)
-
-
-def _suspect_mappings(audit: Audit, flagged: pd.DataFrame) -> list[Action]:
-    checks = []
-    for item in audit.suspect_mappings[:_MAX_MAPPINGS]:
-        why = f"{percent(item.unsupported.rate)} of its answered rows do not fit “{item.label}”."
-        why += f" They fit “{item.preferred}” better." if item.preferred else ""
-        category_rows = next((native.rows for native in audit.by_native if native.name == item.native), item.judged)
-        members = flagged.index[(flagged["native"] == item.native) & (flagged["label"] == item.label)].to_numpy()
-        rows = round(category_rows * (item.unsupported.rate or 0))
-        checks.append(Action(f"Check the class that “{item.native}” is mapped to", rows, members, why))
-    return checks
 
 
 def _materials(audit: Audit, classes: int) -> list[str]:

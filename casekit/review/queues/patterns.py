@@ -1,16 +1,25 @@
 """Rows that are filed under one class and read as another, several to a decision: a convention, or an error."""
 
 from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from casekit.corpus.masking import mask
 from casekit.errors import counted
+from casekit.evidence.categories import Suspect, what_is_wrong, where_to_edit
 from casekit.evidence.evidence import Evidence
 from casekit.review.items import Item
 from casekit.review.queues.base import ROWS_AT_A_GLANCE, Handout, Queue, without_copies
 
 _LEAST_IN_PATTERN = 3
+
+
+class _Pattern(NamedTuple):
+    labels: np.ndarray
+    suggested: int
+    suspect: Suspect | None = None  # the line of the mapping that gave them all
 
 
 class Patterns(Queue):
@@ -26,14 +35,25 @@ class Patterns(Queue):
         super().__init__(evidence, handout)
         corpus = self.corpus
         shown = evidence.shown
+        checked = evidence.checked_mapping
         left_out = [review.text for review in evidence.people.reviews if not review.shown]
-        labels = np.flatnonzero(evidence.model.contested | evidence.model.held_back)
+        # The model of the labels has learnt a wrong line as right, so all of its open rows are taken.
+        of_suspect = np.isin(checked.of_label, list(checked.suspects))
+        is_open = ~evidence.people.votes.judged & ~evidence.panel.votes.supported
+        labels = np.flatnonzero(evidence.model.contested | evidence.model.held_back | (of_suspect & is_open))
         labels = labels[~np.isin(corpus.source_keys[corpus.labels.row[labels]], left_out)]
         labels = without_copies(evidence, labels[np.argsort(-shown.p_wrong[labels], kind="stable")])
-        members = pd.Series(labels).groupby([corpus.labels.code[labels], shown.suggested[labels]]).indices
-        patterns = [(labels[at], int(other)) for (_, other), at in members.items() if len(at) >= _LEAST_IN_PATTERN]
+
+        self._patterns = []
+        for mapping, suspect in checked.suspects.items():
+            if len(members := labels[checked.of_label[labels] == mapping]):
+                # Those that stand out least come first, since answers on them say most about the line.
+                self._patterns.append(_Pattern(members[::-1], int(checked.proposed[mapping]), suspect))
+        labels = labels[~of_suspect[labels]]
+        alike = pd.Series(labels).groupby([corpus.labels.code[labels], shown.suggested[labels]]).indices
+        others = [_Pattern(labels[at], int(other)) for (_, other), at in alike.items() if len(at) >= _LEAST_IN_PATTERN]
         # In order of the wrong labels that each is expected to hold.
-        self._patterns = sorted(patterns, key=lambda pattern: -shown.p_wrong[pattern[0]].sum())
+        self._patterns += sorted(others, key=lambda pattern: -shown.p_wrong[pattern.labels].sum())
 
     @property
     def applies(self) -> bool:
@@ -41,11 +61,19 @@ class Patterns(Queue):
 
     def items(self, skip: Collection[int] = (), reviewer: str | None = None) -> Iterator[Item]:
         corpus = self.corpus
-        for labels, suggested in self._patterns:
+        for labels, suggested, suspect in self._patterns:
             rows = corpus.labels.row[labels]
             label = corpus.rubric.names[corpus.labels.code[labels[0]]]
             rows = rows[~np.isin(corpus.source_keys[rows], list(skip))]
             for start in range(0, len(rows), ROWS_AT_A_GLANCE):
                 shown = rows[start : start + ROWS_AT_A_GLANCE].tolist()
                 item = self.group(shown, label, self.item(shown, label, suggested).suggested)
-                yield item._replace(remark=f"This pattern has {counted(len(rows) - start, 'row')} to decide on.")
+                remark = f"This pattern has {counted(len(rows) - start, 'row')} to decide on."
+                yield item._replace(remark=f"{self._fault(suspect)} {remark}" if suspect else remark)
+
+    def _fault(self, suspect: Suspect) -> str:
+        fault = (
+            f"The fault may be one line of the mapping. {what_is_wrong(suspect)} "
+            f"To move all of its rows at once, change {where_to_edit(suspect, self.corpus.config)}."
+        )
+        return mask(pd.Series([fault], dtype="str")).iloc[0]

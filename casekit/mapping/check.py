@@ -1,0 +1,163 @@
+"""The mapping that a corpus has, line by line, with the lines that look wrong first."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from casekit.asking.local_judge import catch_up
+from casekit.display import NOTHING, Table
+from casekit.errors import InputError, counted
+from casekit.evidence.categories import Suspect, what_is_wrong, where_to_edit
+from casekit.evidence.evidence import Evidence
+from casekit.evidence.examples import quoted_rows
+from casekit.evidence.workspace import Workspace
+from casekit.result import Result, Summary
+from casekit.shell import hint
+from casekit.stats.intervals import ratio
+
+_EXAMPLES = 3
+# What fits a screen.
+_LINES_SHOWN = 12
+_SUSPECTS_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Category:
+    """`class_` is one class, `A|B` or "". `agree` is the share of its texts that read like that, if any were read."""
+
+    group: str
+    category: str
+    rows: int
+    class_: str
+    agree: float | None
+    proposed: str | None
+    examples: list[str]
+    rule: str | None
+    suspect: bool
+
+
+@dataclass(frozen=True, repr=False)
+class MappingCheck(Result):
+    """`edit` has, for each of `suspect_mappings`, the place that gives it its class.
+
+    `checked` is whether a judge or a person has read any text, and `needing_a_class` counts the rows of splits.
+    """
+
+    categories: list[Category]
+    suspect_mappings: list[Suspect]
+    edit: list[str]
+    checked: bool
+    needing_a_class: int
+    notes: list[str]
+
+    def summary(self) -> Summary:
+        shown = self.categories[:_LINES_SHOWN]
+        title = "The mapping"
+        if len(shown) < len(self.categories):
+            title += f": the {len(shown)} most doubtful of {len(self.categories):,} lines (--json has them all)"
+        return Summary(self._findings() + self._next_step(), [mapping_table(shown, title)])
+
+    def _findings(self) -> list[str]:
+        if not self.checked:
+            return []
+        suspects = sum(line.suspect for line in self.categories)
+        total = counted(len(self.categories), "line")
+        lines = [f"Of {total}, {counted(suspects, 'looks', 'look') if suspects else 'none looks'} wrong."]
+        for suspect, place in zip(self.suspect_mappings[:_SUSPECTS_NAMED], self.edit, strict=False):
+            lines.append(f"{what_is_wrong(suspect)} If so, change {place}.")
+        return lines
+
+    def _next_step(self) -> list[str]:
+        if not self.checked:
+            return [f"No line has been checked. Add `local` to `judges` in corpus.yaml, and run {hint('map')} again."]
+        if self.suspect_mappings:
+            return [f"Next: edit what is wrong and run {hint('map')} again, or see the rows in {hint('review')}."]
+        if self.needing_a_class:
+            rows = counted(self.needing_a_class, "row")
+            return [f"Next: {hint('suggest', '-o suggested.csv')} proposes a class for the {rows} of the splits."]
+        return [f"Next: {hint('review')} measures how many of the labels are wrong."]
+
+
+def check_mapping(workspace: Workspace) -> MappingCheck:
+    """The local judge first reads what it has not read of the corpus."""
+    if "native" not in workspace.corpus.texts:
+        raise InputError(
+            f"This corpus has no mapping to check. {hint('map', '--to CLASSES -o FOLDER')} drafts one. If the data "
+            "has each row's own category beside its label, name that column under `columns.native`."
+        )
+    catch_up(workspace)
+    return mapping_check(workspace.evidence())
+
+
+def mapping_check(evidence: Evidence, quoting: bool = True) -> MappingCheck:
+    corpus = evidence.corpus
+    names = corpus.rubric.names
+    table = evidence.category_lines
+    checked = evidence.checked_mapping
+    agree = _agreement(evidence)
+    examples = _examples(evidence) if quoting else {}
+    categories = [
+        Category(
+            group=line.group,
+            category=line.category,
+            rows=int(line.rows),
+            class_="|".join(names[k] for k in line.classes),
+            agree=round(float(agree[i]), 3) if line.classes and not np.isnan(agree[i]) else None,
+            proposed=names[checked.proposed[mapping]] if checked.proposed[mapping] >= 0 else None,
+            examples=examples.get(i, []),
+            rule=line.rule or None,
+            suspect=mapping in checked.suspects,
+        )
+        for i, (line, mapping) in enumerate(zip(table.lines, table.mapping.tolist(), strict=True))
+    ]
+    suspects = [*checked.suspects.values()]
+    is_split = np.array([*(len(line.classes) > 1 for line in table.lines), False])
+    return MappingCheck(
+        categories=sorted(categories, key=_most_doubtful_first),
+        suspect_mappings=suspects,
+        edit=[where_to_edit(suspect, corpus.config) for suspect in suspects],
+        checked=bool(suspects) or not np.isnan(agree).all(),
+        needing_a_class=int(is_split[table.of_text[corpus.needing_a_class]].sum()),
+        notes=[],
+    )
+
+
+def _most_doubtful_first(line: Category) -> tuple[bool, float]:
+    """By the rows that read like another class."""
+    return not line.suspect, 1 if line.agree is None else -line.rows * (1 - line.agree)
+
+
+def _agreement(evidence: Evidence) -> np.ndarray:
+    """By line: the local judge's share, or where it has none, the share of the answered labels that were accepted."""
+    table = evidence.category_lines
+    answered = evidence.answered.votes.decided & (evidence.checked_mapping.of_label >= 0)
+    line = table.of_text[evidence.corpus.labels.row[answered]]
+    accepted = np.bincount(line, evidence.answered.votes.supported[answered], len(table.lines))
+    by_answers = ratio(accepted, np.bincount(line, minlength=len(table.lines)))
+    return np.where(np.isnan(table.readings.agree), by_answers, table.readings.agree)
+
+
+def _examples(evidence: Evidence) -> dict[int, list[str]]:
+    table = evidence.category_lines
+    texts = pd.Series(table.sample).groupby(table.of_text[table.sample]).head(_EXAMPLES).to_numpy()
+    quotes = pd.Series([example.text for example in quoted_rows(evidence.corpus, texts)], dtype=object)
+    return quotes.groupby(table.of_text[texts]).agg(list).to_dict()
+
+
+def mapping_table(categories: list[Category], title: str) -> Table:
+    """A column that no line fills is left out."""
+    names = {
+        "group": [line.group for line in categories],
+        "category": [line.category for line in categories],
+        "class": [line.class_ for line in categories],
+        "suspect": ["suspect" if line.suspect else "" for line in categories],
+        "proposed": [line.proposed or "" for line in categories],
+        "rule": [line.rule or "" for line in categories],
+    }
+    names = {header: cells for header, cells in names.items() if any(cells)}
+    columns = names | {
+        "rows": [f"{line.rows:,}" for line in categories],
+        "agree": [NOTHING if line.agree is None else f"{line.agree:.0%}" for line in categories],
+    }
+    return Table(title, list(columns), [list(row) for row in zip(*columns.values(), strict=True)], names=len(names))
