@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, cast, overload
 
 import pandas as pd
 
@@ -29,6 +29,7 @@ if TYPE_CHECKING:  # a feature is imported by its own method, and by no other
     from casekit.audit.result import Audit
     from casekit.calibration.result import Calibration
     from casekit.fixing.result import Fixed
+    from casekit.mapping.check import MappingCheck
     from casekit.mapping.result import Drafted
     from casekit.suggest.commands import Suggester
     from casekit.suggest.result import Suggested
@@ -292,7 +293,13 @@ class Study:
 
         return run_taxonomy(self._workspace, judges, rows, merged)
 
-    def map(self, to: File | None = None, folder: File | None = None) -> Drafted:
+    @overload
+    def map(self) -> MappingCheck: ...
+
+    @overload
+    def map(self, to: File | None = None, folder: File | None = None) -> Drafted: ...
+
+    def map(self, to: File | None = None, folder: File | None = None) -> Drafted | MappingCheck:
         """Draft a mapping from the corpus's categories to a class list. With no arguments, check the one that it has.
 
         Args:
@@ -302,9 +309,12 @@ class Study:
         Example:
             casekit.load(study.map("mc311", "mapped").corpus).judge()
         """
+        from casekit.mapping.check import check_mapping
         from casekit.mapping.commands import draft_mapping
 
         workspace = self._workspace
+        if to is None and folder is None:
+            return check_mapping(workspace)
         return draft_mapping(workspace.settings, workspace.folder, workspace.file, to, folder)
 
     def merge_to(self, size: int, folder: File | None = None, *, judges: Sequence[str] = ()) -> Path:

@@ -21,6 +21,7 @@ from casekit.judges.local.judge import Local
 from casekit.judges.local.models import Apply
 from casekit.mapping.draft import DRAFT, draft
 from casekit.tables.names import NameIndex, fold
+from casekit.tables.table import read_several
 
 _TEXTS = 50  # of a category: enough to see a part of a sixth
 _ALL_TEXTS = 10_000  # about two minutes. Many categories share them, down to `DRAFT.part_texts` each
@@ -40,14 +41,16 @@ def drafted_lines(corpus: Corpus, old: Rubric | None, left_out: Sequence[str], a
     # Spellings of one old class are read as one, in each group.
     keys = [(group, entry.name) for group, entry in zip(categories["group"], entries, strict=True)]
     unit, units = pd.factorize(pd.Series(keys))
-    names = [spoken(entries[i]) for i in np.unique(unit, return_index=True)[1]]
+    groups = pd.factorize(np.array([group for group, _ in units]))[0]
     sample = _sample(corpus, unit)
+    parents = _parents(corpus, sample)
+    names = [spoken(entries[i], parents.get(u, "")) for u, i in enumerate(np.unique(unit, return_index=True)[1])]
 
     judge = _local(corpus).matcher(corpus, apply, names)
     read = sample["text"]
     if judge.language.endswith(_GERMAN):
-        names, read = _with_umlauts(pd.Series(names), read, np.array([group for group, _ in units]), sample["unit"])
-    result = draft(judge, names, read.tolist(), sample["unit"].to_numpy())
+        names, read = _with_umlauts(pd.Series(names), read, groups, sample["unit"])
+    result = draft(judge, names, groups, read.tolist(), sample["unit"].to_numpy())
 
     rubric = corpus.rubric
     same_name = _by_title(rubric)
@@ -82,10 +85,12 @@ def drafted_lines(corpus: Corpus, old: Rubric | None, left_out: Sequence[str], a
     return [line for *_, line in sorted(lines)]
 
 
-def spoken(entry: Class) -> str:
+def spoken(entry: Class, parent: str = "") -> str:
     """The words that a model is given for a category. A bare code has none."""
     if entry.bare:
         return ""
+    if not entry.parent and not Class.model_construct(name=parent).bare:
+        entry = entry.model_copy(update={"parent": parent})
     words = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", entry.gloss)  # StreetLight
     return words.capitalize() if words.isupper() else words
 
@@ -108,14 +113,23 @@ def _local(corpus: Corpus) -> Local:
 
 
 def _sample(corpus: Corpus, unit: np.ndarray) -> pd.DataFrame:
-    """The `unit` and `text` of a few distinct texts of each, in a random order that new rows do not change."""
+    """The `row`, `unit` and `text` of a few distinct texts of each, in a random order that new rows do not change."""
     rows = np.flatnonzero(corpus.category_of >= 0)
     table = pd.DataFrame({"unit": unit[corpus.category_of[rows]], "key": corpus.gist_keys[rows]}, index=rows)
     table = table.drop_duplicates()
     table = table.iloc[np.argsort(uniform(table["key"].to_numpy(), "mapping", 0), kind="stable")]
     each = np.clip(_ALL_TEXTS // (unit.max() + 1), DRAFT.part_texts, _TEXTS)
     table = table.groupby("unit").head(each)
-    return table.assign(text=corpus.gists.iloc[table.index].array).reset_index(drop=True)
+    return table.assign(text=corpus.gists.iloc[table.index].array).reset_index(names="row")
+
+
+def _parents(corpus: Corpus, sample: pd.DataFrame) -> dict[int, str]:
+    """By unit, the parent that the data most often gives it."""
+    column = corpus.config.columns.parent
+    if not column or not corpus.origin.files:
+        return {}
+    cells = read_several(corpus.origin.files, [column])[0][column].iloc[corpus.position[sample["row"]]]
+    return cells.groupby(sample["unit"].to_numpy()).agg(lambda own: own.mode()[0].strip()).to_dict()
 
 
 def _with_umlauts(

@@ -27,7 +27,7 @@ class Drafted(Result):
 
     def summary(self) -> Summary:
         with hints_for(Path(self.corpus)):
-            then = f"{hint('judge')}, and {hint('map')} to check each line against its texts."
+            then = f"{hint('map')} checks each line against its texts."
         if not self.categories:
             return Summary([f"Every category has a line in {self.mapping}.", f"Next: {then}"], [])
         classes = [line["class"] for line in self.categories]
