@@ -45,11 +45,14 @@ def unsorted_request(request: Request, evidence: Evidence, texts: int) -> Reques
 
 
 def _likeliest(evidence: Evidence, rows: np.ndarray) -> dict[int, list[int]]:
-    """Enough classes for a shortlist, by each row's place among those that need a class. No answer has a part."""
+    """Enough classes for a shortlist, by each row's place among those that need a class. No answer has a part.
+
+    The candidates of a split come first.
+    """
     corpus = evidence.corpus
     likeliest = {}
     for block, probabilities in evidence.proxy_model.class_model.of_rows(rows):
-        order = np.argsort(-probabilities, axis=1, kind="stable")
+        order = np.argsort(-(probabilities + corpus.candidates[block]), axis=1, kind="stable")
         for row, classes in zip(block.tolist(), order, strict=True):
             classes = classes[~np.isin(classes, list(corpus.rubric.headings))]
             likeliest[row - len(corpus)] = classes[: corpus.shortlist].tolist()

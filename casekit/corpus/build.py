@@ -1,6 +1,6 @@
 """From a source's table to a corpus's tables of texts and labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
 from pathlib import Path
@@ -14,10 +14,10 @@ from casekit.corpus.codings import coder_of_lines, one_line_a_coding
 from casekit.corpus.config import Config
 from casekit.corpus.corpus import Corpus, Labels, Origin, no_categories
 from casekit.corpus.label_forms import label_form
-from casekit.corpus.labels import label_codes, one_line_a_label, with_levels
+from casekit.corpus.labels import find_classes, label_codes, one_line_a_label, with_levels
 from casekit.corpus.recoding import Recoding, category_table
 from casekit.corpus.rubric import Rubric
-from casekit.corpus.selection import BLANK, RowSelection, read_weights
+from casekit.corpus.selection import BLANK, RowSelection, names_a_class, read_weights
 from casekit.corpus.text import as_prose, join_parts
 from casekit.errors import InputError, listed, quoted
 from casekit.tables.columns import CORRECTED, FILE, LEFT_OUT, PREVIOUS, SOURCE
@@ -97,7 +97,17 @@ def build_corpus(
         dataset_id=dataset_id,
         origin=source.origin,
         categories=no_categories() if found is None else category_table(found, rows["category"].to_numpy(), rubric),
+        mapped=pd.Series(dtype=int) if found is None else _mapped(entries, config, rubric),
+        open_splits=entries.index[selection.in_a_split & ~selection.needing_a_class]
+        .intersection(texts.index)
+        .nunique(),
     )
+
+
+def _mapped(entries: pd.DataFrame, config: Config, rubric: Rubric) -> pd.Series:
+    entries = entries[names_a_class(entries, config, rubric)]
+    classes = pd.Series(find_classes(entries, rubric), entries.index)
+    return classes[classes >= 0]
 
 
 def _with_candidates(audited: pd.DataFrame, splits: pd.Series) -> pd.DataFrame:
@@ -178,7 +188,10 @@ def _labels(entries: pd.DataFrame, rubric: Rubric, where: str) -> tuple[pd.DataF
         once = ~pd.MultiIndex.from_arrays([entries.index, codes]).duplicated()
         entries = entries[once]
         codes = codes[once]
-    return entries, Labels(pd.factorize(entries.index)[0], codes, entries["label"].astype("category").array)
+    labels = Labels(pd.factorize(entries.index)[0], codes, entries["label"].astype("category").array)
+    if "category" in entries and labels.several_a_row:
+        labels = replace(labels, natives=entries[["native", "rule", "category"]].reset_index(drop=True))
+    return entries, labels
 
 
 def _displayed(labels: Labels, rubric: Rubric) -> pd.api.extensions.ExtensionArray:

@@ -22,6 +22,7 @@ from casekit.corpus.near_copies import near_copy_groups
 from casekit.corpus.own_model import OwnModel
 from casekit.corpus.rubric import MANY_CLASSES, Rubric
 from casekit.files import content_hash
+from casekit.stats.sets import at
 from casekit.tables.layout import Layout
 from casekit.tables.names import fold
 
@@ -35,6 +36,7 @@ class Status(IntEnum):
     CATCH_ALL = 1
     INVALID_CODE = 2  # a label that the codebook lacks
     NO_LABEL = 3
+    SPLIT = 4  # its category goes to several classes, and its label is blank
 
 
 class Origin(NamedTuple):
@@ -62,12 +64,13 @@ class Labels:
     """An entry for each recorded label of each audited row, in the rows' order. Verdicts and rates are about these.
 
     `row` is the row that has the label, `code` its class's position in the rubric, and `written` its spelling in
-    the source.
+    the source. Where a row has several mapped categories, `natives` has each label's `native`, `rule` and `category`.
     """
 
     row: ByLabel
     code: ByLabel
     written: pd.Categorical
+    natives: pd.DataFrame | None = None
 
     def __len__(self) -> int:
         return len(self.row)
@@ -103,6 +106,13 @@ class Labels:
         return slice(self.first[row], np.searchsorted(self.row, row, "right"))
 
 
+def class_sets(sets: Sequence[Sequence[int]], classes: int) -> csr_array:
+    """Sets by classes: a 1 for each member."""
+    ends = np.cumsum([0, *map(len, sets)])
+    members = np.array([k for own in sets for k in sorted(own)], dtype=np.int32)
+    return csr_array((np.ones(len(members), np.int32), members, ends), (len(sets), classes))
+
+
 def no_categories() -> pd.DataFrame:
     return pd.DataFrame(columns=["group", "category", "rows", "classes", "rule", "matched"])
 
@@ -121,6 +131,8 @@ class Corpus:
     With `rules` or a mapping file, `categories` has a line for each `group` ("" without that column) and native
     `category` of the source. It has its `rows`, also those without a text; its `classes`, a tuple of none, one or a
     split's positions; the `rule` that fired, or "" for a line of the file; and whether either has `matched` it.
+    `mapped` has the classes that they and corrections give, by place in the source, also to rows that are left out.
+    `open_splits` counts the rows of several categories in which a split stands beside the one that they go by.
     """
 
     config: Config
@@ -139,6 +151,8 @@ class Corpus:
     dataset_id: str  # the name under which its draws are stored
     origin: Origin
     categories: pd.DataFrame = field(default_factory=no_categories)
+    mapped: pd.Series = field(default_factory=lambda: pd.Series(dtype=int))
+    open_splits: int = 0
     own_model: OwnModel = OwnModel()
     strip: Strip = Strip()  # what has been taken out of `texts`
     gist_strip: Strip = Strip()  # what has been taken out of `gists`
@@ -167,13 +181,15 @@ class Corpus:
     def status(self) -> ByText:
         """A Status for each of `texts`."""
         labels = self.texts["label"].iloc[len(self) :]
-        kinds = [labels == "", labels.isin(self.invalid_codes)]
-        others = np.select(kinds, [Status.NO_LABEL, Status.INVALID_CODE], Status.CATCH_ALL)
+        splits = np.flatnonzero(self.categories["classes"].map(len) > 1)
+        is_blank = (labels == "").to_numpy()
+        kinds = [is_blank & np.isin(self.category_of[len(self) :], splits), is_blank, labels.isin(self.invalid_codes)]
+        others = np.select(kinds, [Status.SPLIT, Status.NO_LABEL, Status.INVALID_CODE], Status.CATCH_ALL)
         return np.concatenate([np.full(len(self), Status.AUDITED), others]).astype(np.int8)
 
     @property
     def needing_a_class(self) -> np.ndarray:
-        """The rows with no label, a catch-all or an invalid code. They are not audited."""
+        """The rows with no label, a catch-all, an invalid code or a split. They are not audited."""
         return np.arange(len(self), len(self.texts))
 
     @property
@@ -181,12 +197,20 @@ class Corpus:
         """Each text's line in `categories`, or -1. Of a row's several categories, it is the first that is audited."""
         return self.texts["category"].to_numpy() if "category" in self.texts else np.full(len(self.texts), -1)
 
+    @cached_property
+    def candidates(self) -> csr_array:
+        """Texts by classes: a 1 for each class of a row's split. Other rows have none."""
+        by_category = class_sets([*self.categories["classes"], ()], len(self.rubric.classes))
+        return by_category[np.where(self.status == Status.SPLIT, self.category_of, len(self.categories))]
+
     @property
     def filled_by_model(self) -> ByText:
-        """The class that a model has put in each row's cell, or -1."""
+        """The class that a model has put in each row's cell, or -1. One that its split has lost since is none."""
         if "filled" not in self.texts:
             return np.full(len(self.texts), -1)
-        return self.rubric.codes(self.texts["filled"])
+        filled = self.rubric.codes(self.texts["filled"])
+        is_a_candidate = at(self.candidates, filled) > 0
+        return np.where((self.status == Status.SPLIT) & ~is_a_candidate, -1, filled)
 
     @property
     def filed_by_people(self) -> ByText:
@@ -232,6 +256,8 @@ class Corpus:
         table = self.labels.spread(self.rows)
         if self.labels.several_a_row:
             table["label"] = pd.array(self.rubric.names, dtype="str").take(self.labels.code)
+        if self.labels.natives is not None:
+            table = table.assign(**self.labels.natives)
         if self.rubric.has_levels:
             parents = pd.array(self.rubric.parent_names, dtype="str")
             table["parent"] = parents.take(self.labels.code)
@@ -271,11 +297,15 @@ class Corpus:
         stays = np.append(~gone, np.ones(len(self.needing_a_class), dtype=bool))
         of_label = ~gone[self.labels.row]
         new_row = np.cumsum(~gone) - 1
+        natives = self.labels.natives
         return replace(
             self,
             texts=self.texts[stays].reset_index(drop=True),
             labels=Labels(
-                new_row[self.labels.row[of_label]], self.labels.code[of_label], self.labels.written[of_label]
+                new_row[self.labels.row[of_label]],
+                self.labels.code[of_label],
+                self.labels.written[of_label],
+                None if natives is None else natives[of_label].reset_index(drop=True),
             ),
             source_texts=self.source_texts[stays].reset_index(drop=True),
             parts=self.parts[stays].reset_index(drop=True),
@@ -361,7 +391,7 @@ class Corpus:
         """A hash of its rows, classes and settings, for the `cache`."""
         settings = self.config.model_dump_json(include={"columns", "exclude", "format", "dayfirst"})
         labels = self.labels.row, self.labels.code, self.labels.written.codes, self.labels.written.categories.tolist()
-        rows = self.texts, self.parts, self.source_keys, len(self)
+        rows = self.texts, self.parts, self.source_keys, len(self), self.categories["classes"].tolist()
         return hash_of((rows, labels, self.rubric, self.rubric.levels, settings, self.strip, self.own_model))
 
     @cached_property

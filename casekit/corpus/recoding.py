@@ -1,5 +1,6 @@
 """From native categories to classes: by the lines of a mapping file, and then by rules."""
 
+import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,13 +11,14 @@ import pandas as pd
 
 from casekit.corpus.classes import qualified
 from casekit.corpus.config import Config
+from casekit.corpus.corpus import Corpus
 from casekit.corpus.labels import one_line_a_name
 from casekit.corpus.mapping_file import Line, names_a_table, read_lines
 from casekit.corpus.rubric import Rubric
 from casekit.corpus.rules import Rule, first_match, load_rules
 from casekit.corpus.selection import BLANK
 from casekit.errors import InputError
-from casekit.tables.names import NameIndex, fold, unify
+from casekit.tables.names import NameIndex, fold, fold_ids, unify
 
 _CODE_AND_TITLE = re.compile(r"(\S*\d\S*?):?\s+(?:[-–:]\s+)?(\D.*)")
 
@@ -115,6 +117,27 @@ class Recoding:
         if self.file:  # the parents are those of the old list
             rows = rows.drop(columns="parent", errors="ignore")
         return rows, found[is_named].drop(columns="parent").reset_index(drop=True)
+
+    def of_new_rows(self, table: pd.DataFrame, corpus: Corpus) -> tuple[pd.Series, list[tuple[int, ...]]]:
+        """For each row of a table with the corpus's columns: its label cell, and the candidates of its split.
+
+        A category without a class stands for itself.
+        """
+        config = corpus.config
+        headers = {role: getattr(config.columns, role) for role in ("group", "parent")}
+        rows = pd.DataFrame({"native": unify(table[config.columns.native], BLANK)})
+        rows = rows.assign(**{role: unify(fold_ids(table[name])) for role, name in headers.items() if name in table})
+        entries, found = self.apply(rows, config)
+        classes = [*(_positions(names, corpus.rubric) for names in found["classes"]), ()]
+        labels: list[list[str]] = [[] for _ in range(len(table))]
+        candidates: list[tuple[int, ...]] = [()] * len(table)
+        for row, native, label, category in entries[["native", "label", "category"]].itertuples():
+            if len(classes[category]) > 1:
+                candidates[row] += tuple(set(classes[category]) - set(candidates[row]))
+            elif category >= 0:
+                labels[row].append(label or native)
+        cells = [json.dumps(own, ensure_ascii=False) if len(own) > 1 else "".join(own) for own in labels]
+        return pd.Series(cells, dtype="str"), candidates
 
     def _one_line_a_category(self, rows: pd.DataFrame, config: Config) -> pd.DataFrame:
         def has_a_line(name: str) -> bool:

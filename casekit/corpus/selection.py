@@ -28,7 +28,8 @@ class RowSelection:
 
     `audited` marks the entries that stay, and `needing_a_class` the first entry of each row that has no label, or
     only catch-alls and invalid codes. `unlabelled` marks the entries that name nothing.
-    `splits` are the values of `category` that have several classes.
+    `splits` are the values of `category` that have several classes. The entries `in_a_split` are unlabelled too: an
+    old category may have the name of one of its new classes, and is not that class.
     `unmatched` has the native categories that no rule matched, and `invalid_codes` counts the labels that a codebook
     lacks; both with the commonest first.
     """
@@ -47,6 +48,7 @@ class RowSelection:
         self.audited = np.ones(len(entries), dtype=bool)
         self.unmatched: list[str] = []
         self.invalid_codes: dict[str, int] = {}
+        self.in_a_split = np.zeros(len(entries), dtype=bool)
         by_rules = "rule" in entries
 
         self._drop("no text", entries["text"] == "")
@@ -72,7 +74,8 @@ class RowSelection:
             unmatched = self._drop("no rule matched", entries["rule"] == "")
             self.unmatched = list(entries["native"][unmatched].value_counts().index)
             excluded |= unmatched & names_a_table(config.mapping)  # so that a draft of their lines can read them
-            excluded |= self._drop(IN_A_SPLIT, entries["category"].isin(splits) & (entries["label"] == ""))
+            self.in_a_split = self._drop(IN_A_SPLIT, entries["category"].isin(splits) & (entries["label"] == ""))
+            unlabelled |= self.in_a_split
             excluded |= self._drop("excluded by a rule", entries["label"] == "")
         elif rubric.codebook:
             excluded |= self._drop_invalid(entries, rubric)
@@ -84,7 +87,9 @@ class RowSelection:
             says_too_little = ~informative(entries["text"], config.filter)
             self._drop("uninformative", says_too_little)
             excluded &= ~says_too_little.to_numpy()
-        self.needing_a_class = excluded & ~np.isin(self._row, self._row[self.audited]) & ~entries.index.duplicated()
+        speaks_for_its_row = ~entries.index.duplicated() & ~np.isin(self._row, self._row[self.in_a_split])
+        speaks_for_its_row[self.in_a_split] = ~entries.index[self.in_a_split].duplicated()
+        self.needing_a_class = excluded & speaks_for_its_row & ~np.isin(self._row, self._row[self.audited])
 
     def _drop_invalid(self, entries: pd.DataFrame, rubric: Rubric) -> np.ndarray:
         classes = np.where(self.audited, find_classes(entries, rubric), -1)
@@ -102,6 +107,11 @@ class RowSelection:
         if gone.any() and (rows := len(np.setdiff1d(self._row[gone], self._row[self.audited]))):
             self.dropped[reason] = self.dropped.get(reason, 0) + rows
         return gone
+
+
+def names_a_class(entries: pd.DataFrame, config: Config, rubric: Rubric) -> pd.Series:
+    """Marks the entries that have a label which corpus.yaml does not leave out, whatever their text."""
+    return (entries["label"] != "") & ~_named_in([*config.exclude, *config.missing], entries, rubric)
 
 
 def _named_in(exclude: Sequence[str], entries: pd.DataFrame, rubric: Rubric) -> pd.Series:

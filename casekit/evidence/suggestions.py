@@ -9,6 +9,7 @@ from casekit.corpus.corpus import Corpus, Status
 from casekit.evidence.evidence import Evidence
 from casekit.judges.people import UNSORTED
 from casekit.quality.class_model import LEAST_CHANCE, ClassModel, likeliest
+from casekit.quality.splits import among_candidates
 from casekit.stats.answers import Answers
 from casekit.stats.ridge import Scored
 
@@ -24,8 +25,8 @@ class Suggestions:
 
     `classes` has the likeliest few, with the suggestion first, and `p_right` their probabilities. A model has no
     say on the rows that are `sorted_by_people`: if they chose a class, that is first, with a probability of 1.
-    `fills` marks the rows that may take the suggestion unseen: blanks, invalid codes, and the catch-all rows that
-    `clearly_fit` it. `voted` marks those that the panel has answered.
+    `fills` marks the rows that may take the suggestion unseen: blanks, splits, invalid codes, and the catch-all rows
+    that `clearly_fit` it. `voted` marks those that the panel has answered.
     """
 
     rows: np.ndarray
@@ -91,6 +92,7 @@ def _ranked(corpus: Corpus, blocks: Iterable[Scored], judges: Sequence[Answers])
             if len(near := corpus.rubric.near_code(corpus.texts["label"].iloc[rows[place]])):
                 odds[place, near] *= 1 + odds.shape[1] / len(near)
         odds[:, barred] = 0
+        odds = among_candidates(odds, corpus.candidates[rows])
         odds /= odds.sum(axis=1, keepdims=True)
         # A cell that was filled keeps its class until a person has seen it.
         classes[lines] = top = likeliest(odds + (np.arange(odds.shape[1]) == filled[rows, None]), width)

@@ -1,5 +1,6 @@
 """The cells of the source that corrections change, each in the form that its column has."""
 
+import json
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from casekit.corpus.config import Config
 from casekit.corpus.corpus import Corpus, Status
 from casekit.corpus.label_forms import NewCells, Ticks, label_form, ticks_beside
 from casekit.corpus.load import with_fills_marked
+from casekit.corpus.mapping_file import names_a_table
 from casekit.corpus.sets import known_names, recorded_labels
 from casekit.corpus.stray_labels import NO_LABEL
 from casekit.errors import listed
@@ -44,16 +46,16 @@ class CellEdits:
 def cell_edits(corpus: Corpus, corrections: Corrections, in_own_format: bool) -> CellEdits:
     """A plain table has every cell, which a file that is patched `in_own_format` may lack."""
     by_rules = not corpus.config.columns.labels  # no cell of the source then holds the class
-    edits: dict[int, Cells] = {}
-    if by_rules:
-        positions = corpus.position[: len(corpus)].tolist()
-        edits = {position: {CORRECTED: label} for position, label in zip(positions, corpus.rows["label"], strict=True)}
-    if not corrections.classes:
+    edits = _recoded(corpus) if by_rules else {}
+    was_recoded = by_rules and CORRECTED in corpus.table
+    if not corrections.classes and not was_recoded:
         return CellEdits(_with_copies(corpus, edits))
 
     origin = corpus.origin
     source = read_several(origin.files)[0] if origin.files else as_text(origin.frame, "the DataFrame")
     source = with_fills_marked(source.assign(**dict.fromkeys(origin.absent, "")), origin.fills)
+    if was_recoded:
+        edits = {position: {CORRECTED: ""} for position in _undecided(corpus, source)} | edits
     first_labels = _our_column(source, PREVIOUS)
     if corpus.config.columns.codings:
         return _edits_of_codings(corpus, corrections, source, in_own_format)
@@ -63,8 +65,9 @@ def cell_edits(corpus: Corpus, corrections: Corrections, in_own_format: bool) ->
         by_row, not_made = writer.changes(corrections.classes, in_own_format)
     else:
         labels = corpus.texts["label"].array
+        names = _recoded_names(corpus)
         by_row = {
-            row: {CORRECTED: corpus.destinations[classes[0]] if classes else "", PREVIOUS: labels[row]}
+            row: {CORRECTED: _cell_of([names[k] for k in classes], corpus.config), PREVIOUS: labels[row]}
             for row, classes in corrections.classes.items()
         }
     is_filled = corpus.filled_by_model >= 0
@@ -79,6 +82,42 @@ def cell_edits(corpus: Corpus, corrections: Corrections, in_own_format: bool) ->
     if not writer:
         return CellEdits(_with_copies(corpus, edits), source)
     return CellEdits(_with_copies(corpus, edits), source, writer.companions, writer.left_alone, not_made)
+
+
+def _recoded(corpus: Corpus) -> dict[int, Cells]:
+    """Each row's class by its category."""
+    labels: dict[int, list[str]] = {}
+    names = _recoded_names(corpus)
+    for position, k in corpus.mapped.items():
+        labels.setdefault(position, []).append(names[k])
+    return {position: {CORRECTED: _cell_of(own, corpus.config)} for position, own in labels.items()}
+
+
+def _undecided(corpus: Corpus, source: pd.DataFrame) -> list[int]:
+    """The positions whose class an earlier mapping gave, or a model from a split that has lost that class since."""
+    whose = np.array(_our_column(source, SOURCE))
+    undecided = whose == ""
+    unfilled = corpus.position[(corpus.status == Status.SPLIT) & (corpus.filled_by_model < 0)]
+    undecided[unfilled] |= whose[unfilled] == "model"
+    return np.flatnonzero(undecided).tolist()
+
+
+def _recoded_names(corpus: Corpus) -> list[str]:
+    """A file that is recoded to a codebook gets its codes, where they tell the classes apart."""
+    rubric = corpus.rubric
+    if not (rubric.codebook and names_a_table(corpus.config.mapping)):
+        return corpus.destinations
+    codes = [
+        item.code if item.code and rubric.find(item.code) == k else item.name for k, item in enumerate(rubric.classes)
+    ]
+    return codes + corpus.catch_all_names
+
+
+def _cell_of(labels: Sequence[str], config: Config) -> str:
+    labels = list(dict.fromkeys(labels))
+    if len(labels) > 1 and not config.separator:
+        return json.dumps(labels, ensure_ascii=False)
+    return (config.separator or "").join(labels)
 
 
 def _edits_of_codings(corpus: Corpus, corrections: Corrections, source: pd.DataFrame, in_own_format: bool) -> CellEdits:

@@ -24,7 +24,7 @@ from casekit.result import Result, Summary
 from casekit.shell import hint
 from casekit.stats.sets import sizes
 from casekit.store.store import CLASS_MODEL, Correction
-from casekit.tables.columns import PREVIOUS
+from casekit.tables.columns import CORRECTED, PREVIOUS
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def relabellings(corrected: Corrections, corpus: Corpus) -> list[Relabelling]:
     pairs: Counter[tuple[str, str]] = Counter()
     for row, after in corrected.classes.items():
         if corpus.status[row] != Status.AUDITED:
-            label = corpus.texts["label"].iloc[row] or NO_LABEL
+            label = corpus.texts["native" if corpus.status[row] == Status.SPLIT else "label"].iloc[row] or NO_LABEL
             pairs[(label, named(after)) if after else (names[filled[row]], label)] += 1
         else:
             before = set(corpus.labels.code[corpus.labels.of_row(row)].tolist())
@@ -146,6 +146,8 @@ def _lines(result: Fixed) -> list[str]:
     where = (
         f"Wrote all {result.rows:,} rows to {result.path}" if result.path else f"`frame` has all {result.rows:,} rows"
     )
+    if result.column == CORRECTED and not sources:
+        changed = f"Column {CORRECTED} has the class that each row's category goes to"
     lines = [f"{where}. {changed}."]
     lines += [
         f"In {rows:,} of them {name!r} is now blank, since no row shows the new class's. Give that class a `code` "
@@ -173,6 +175,11 @@ def _lines(result: Fixed) -> list[str]:
         return lines
     if not result.changed and result.second_look:
         return lines
+    if not result.changed and result.needing_a_class and result.column == CORRECTED:
+        return [
+            *lines,
+            f"Next: sort them in {hint('review')}, or fill them with {hint('fix', '--accept suggested -o FILE')}.",
+        ]
     if not result.changed:
         return [*lines, f"Next: {hint('review')}, to decide on the worst rows."]
     onward = hint("review" if "model" in result.sources else "audit")
@@ -185,6 +192,11 @@ def _lines(result: Fixed) -> list[str]:
 
 def fixed_notes(evidence: Evidence, result: Fixed, columns: bool) -> list[str]:
     notes = about_answers(evidence)
+    if rows := evidence.corpus.open_splits:
+        notes.append(
+            f"{counted(rows, 'row has', 'rows have')} a split beside another category, and may lack a class for it. "
+            f"Only a row's first split is sorted, and only if it has no class yet. Add the others in {hint('review')}."
+        )
     if "panel" in result.sources and not columns:
         notes.append(
             "Without `casekit_source`, only this folder knows which labels are the panel's. Anywhere else, have "

@@ -23,6 +23,7 @@ from scipy.special import expit, logit, softmax
 
 from casekit.quality.kernel_ridge import GaussianKernel, KernelRidge
 from casekit.quality.out_of_sample import OutOfSample, unit_vectors
+from casekit.quality.splits import guessed_labels
 from casekit.stats.answers import Answers
 from casekit.stats.ridge import Ridge, Scored
 from casekit.stats.sets import one_hot, only_rows, sizes
@@ -78,11 +79,15 @@ class _Witnesses(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ClassModel:
-    """It learns from `taught`, which has the classes of each of `corpus.texts`. Each fit is kept."""
+    """It learns from `taught`, which has the classes of each of `corpus.texts`. Each fit is kept.
+
+    It also learns from its own guesses for the rows of splits, unless they are `left_out`.
+    """
 
     out_of_sample: OutOfSample
     proxy: Answers | None
     taught: csr_array
+    left_out: np.ndarray | None = None
 
     @classmethod
     def of(cls, out_of_sample: OutOfSample, proxy: Answers | None, labels: csr_array) -> "ClassModel":
@@ -98,7 +103,8 @@ class ClassModel:
 
     def fitted_to(self, rows: np.ndarray) -> "ClassModel":
         """Learning only from the marked `rows`. The marks may end with the audited rows."""
-        return replace(self, taught=only_rows(self.taught, np.pad(rows, (0, self.taught.shape[0] - len(rows)))))
+        rows = np.pad(rows, (0, self.taught.shape[0] - len(rows)))
+        return replace(self, taught=only_rows(self.taught, rows), left_out=~rows)
 
     def read(self, rows: np.ndarray) -> Iterator[Reading]:
         """Some of `corpus.texts`, in blocks, each as if it and its near-copies had not been seen."""
@@ -153,13 +159,16 @@ class ClassModel:
         """Of the terms, by maximum likelihood of some rows' labels, each predicted without itself."""
         usual = np.array([*_USUAL_WEIGHTS, *(_USUAL_FOR_LEVELS / len(self._levels) for _ in self._levels)])
         alone = _DESCRIBED_ALONE * (np.arange(len(usual)) == 0)
-        rows = self._ridge.pool[: min(_FITTED_ROWS, _FITTED_CELLS // self.taught.shape[1])]
-        if len(rows) < 2:
+        pool = self._ridge.pool
+        if len(pool) < 2:
             return alone
         # Similar texts can only name a class that has some. This is the Good-Turing chance that a text's class has.
         counts = np.bincount(self._targets.indices)
         coverage = 1 - (counts == 1).sum() / counts.sum()
         start = coverage * usual + (1 - coverage) * alone
+        rows = pool[sizes(self._guessed)[pool] == 0][: min(_FITTED_ROWS, _FITTED_CELLS // self.taught.shape[1])]
+        if len(rows) < 2:  # a guess would only confirm the terms that made it
+            return start.round(1)
         terms = np.concatenate([np.stack([*self._terms(block)]) for _, block in self._witnesses(rows)], axis=1)
         fitted = _conditional_logit(terms, self._targets[rows].toarray(), start)
         return fitted.round(1)  # so that no one row's label shows in them
@@ -181,11 +190,27 @@ class ClassModel:
         rows = np.flatnonzero(sizes(self.taught))
         stand_in = self._stand_in[rows]
         members = csr_array((1 / np.bincount(stand_in)[stand_in], (stand_in, rows)), (self.taught.shape[0],) * 2)
-        return members @ self.taught
+        return members @ self.taught + self._guessed
+
+    @cached_property
+    def _guessed(self) -> csr_array:
+        """For the rows of splits. There are none if the proxy has read only the audited rows."""
+        corpus = self.out_of_sample.corpus
+        rows = np.flatnonzero(sizes(corpus.candidates))
+        if self.left_out is not None:
+            rows = rows[~self.left_out[rows]]
+        if not len(rows) or (self.proxy and (len(self.proxy.state) < len(corpus.texts) or not self.proxy.asked.all())):
+            return csr_array(self.taught.shape, dtype=np.float32)
+
+        def described(rows: np.ndarray) -> np.ndarray:
+            vectors = np.zeros(0) if self.proxy else self.out_of_sample.features(rows)
+            return self._described(self.proxy, rows, vectors)
+
+        return guessed_labels(corpus, rows, self.taught, described, self._topics)
 
     @cached_property
     def _ridge(self) -> Ridge:
-        return self.out_of_sample.fit(self._targets)
+        return self.out_of_sample.fit(self._targets, is_a_guess=sizes(self._guessed) > 0)
 
     @cached_property
     def _closest(self) -> KernelRidge | None:

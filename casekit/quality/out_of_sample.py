@@ -165,11 +165,17 @@ class OutOfSample:
         blocks = np.array_split(np.arange(len(self.corpus)), 1 + len(self.corpus) // 10_000)
         return np.vstack([self.features(rows, COMPACT_DIMENSIONS) for rows in blocks])
 
-    def fit(self, targets: csr_array) -> Ridge:
-        """To the texts that have `targets`, or to as many of them as are worth it."""
+    def fit(self, targets: csr_array, is_a_guess: ByText) -> Ridge:
+        """To the texts that have `targets`, or to as many of them as are worth it.
+
+        The rows that people have sorted come first. Guesses are spread among the audited rows, so as not to oust them.
+        """
         has_targets = sizes(targets) > 0
         others = self.corpus.needing_a_class
-        order = np.append(self._shuffled(others[has_targets[others]]), self.shuffled_rows)
+        guessed = self._shuffled(np.flatnonzero(is_a_guess))
+        places = np.append(np.linspace(0, 1, len(self.shuffled_rows)), np.linspace(0, 1, len(guessed)))
+        mixed = np.append(self.shuffled_rows, guessed)[np.argsort(places, kind="stable")]
+        order = np.append(self._shuffled(others[(has_targets & ~is_a_guess)[others]]), mixed)
         return Ridge(self.features, targets, order[has_targets[order]][:_MOST_FITTED], _PENALTY)
 
     def with_own_probabilities(self, rows: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -60,8 +60,9 @@ def _about_what_holds_auto_back(classifier: Classifier, max_error: float) -> lis
     lead = "Fewer rows are `auto`" if share else "No row is `auto`"
     notes = []
     if max(without_catch_alls - share, without_both - without_disputes) >= _NOTABLE_SHARE:
+        where = "in a split or under a catch-all" if classifier.evidence.corpus.candidates.nnz else "under a catch-all"
         notes.append(
-            f"{lead} because {percent(1 - len(labelled) / len(trial))} of the corpus's texts are under a catch-all, "
+            f"{lead} because {percent(1 - len(labelled) / len(trial))} of the corpus's texts are {where}, "
             f"where any suggestion counts as wrong. Sorting those that fit a class, in {hint('review')}, helps."
         )
     if max(without_disputes - share, without_both - without_catch_alls) >= _NOTABLE_SHARE:

@@ -55,11 +55,12 @@ def best_classes(blocks: Iterable[Scored], corpus: Corpus) -> Best:
 def run_trial(model: ClassModel) -> Tried:
     """On every kind of text that was filed. With dates it is on the latest, as the earlier ones predict them.
 
-    A catch-all row's suggestion is wrong unless people have sorted it there. Blanks and invalid codes say nothing.
+    The suggestion for a catch-all or a split's row is wrong unless people have sorted it there. Blanks and invalid
+    codes say nothing.
     """
     corpus = model.out_of_sample.corpus
     labels = model.taught
-    filed = np.flatnonzero(np.isin(corpus.status, [Status.AUDITED, Status.CATCH_ALL]))
+    filed = np.flatnonzero(np.isin(corpus.status, [Status.AUDITED, Status.CATCH_ALL, Status.SPLIT]))
     if not sizes(labels)[filed].any():
         none = np.zeros(0, dtype=bool)
         return Tried(Trial(np.zeros(0), np.zeros(0), none), none, None)

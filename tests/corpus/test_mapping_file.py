@@ -7,13 +7,13 @@ from casekit.errors import InputError
 CLASSES = ["Roads", "Parks", "Waste"]
 
 
-def load(folder, lines, labels, settings={}, **columns):
+def load(folder, lines, labels, settings=None, **columns):
     (folder / "mapping.csv").write_text(lines)
     rows = pd.DataFrame({"text": [f"text {i}" for i in range(len(labels))], "label": labels, **columns})
     rows.to_csv(folder / "rows.csv", index=False)
     roles = {name: name for name in ("label", "group", "parent") if name in rows}
     given = {"data": "rows.csv", "classes": CLASSES, "mapping": "mapping.csv", "columns": roles}
-    return load_corpus(given | settings, folder, None)
+    return load_corpus(given | (settings or {}), folder, None)
 
 
 def classes_of(corpus):
@@ -30,7 +30,7 @@ def test_a_groups_line_comes_first_then_any_line_then_rules(tmp_path):
     assert corpus.rows["rule"].tolist() == ["mapping.csv line 2", "mapping.csv line 3", "rule 1 (pothole)"]
     assert corpus.categories["classes"].tolist() == [(1,), (2,), (0, 1), (), (0,), ()]
     assert corpus.categories["category"][corpus.category_of].tolist() == corpus.texts["native"].tolist()
-    assert corpus.texts["label"][corpus.needing_a_class].tolist() == ["Mixed", "Other", "New"]
+    assert corpus.texts["label"][corpus.needing_a_class].tolist() == ["", "Other", "New"]
     assert corpus.unmatched == ["New"]
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from casekit.corpus.corpus import Status
+from casekit.corpus.masking import mask
 from casekit.errors import counted
 from casekit.evidence.class_changes import unplaced_rows
 from casekit.evidence.evidence import Evidence
@@ -16,10 +17,11 @@ from casekit.review.queues.base import OTHER_CLASSES, Handout, Queue, Standing
 
 # A new fit after each answer would hold up the page. It pays once people have sorted this share of the labels.
 _WORTH_A_FIT = 0.1
+_MOST_CANDIDATES = 9  # of a split: each has a digit for its key
 
 
 class SortCatchAlls(Queue):
-    """Invalid codes come first. Then the blanks, the least certain first, since a model can fill the others.
+    """Invalid codes come first. Then blanks and splits, the least certain first, since a model can fill the others.
 
     Many a catch-all row is rightly there, so of those the ones that surely fit a class come first.
     """
@@ -54,7 +56,7 @@ class SortCatchAlls(Queue):
         self.title = f"Sort {kinds[0]}" if kinds else "Sort invalid codes"
         kinds += ["a code that is not on the list"] if corpus.invalid_codes else []
         self.purpose = f"These rows are filed under {' or '.join(kinds)}. Move each that has a better category."
-        if (status == Status.NO_LABEL).any():
+        if np.isin(status, [Status.NO_LABEL, Status.SPLIT]).any():
             self.title = "Sort"
             others = f", or are filed under {' or '.join(kinds)}" if kinds else ""
             self.purpose = f"These rows have no category{others}. Give each the one that fits."
@@ -79,11 +81,24 @@ class SortCatchAlls(Queue):
         if corpus.status[row] == Status.AUDITED:  # it has been moved since
             return super().item(rows, label, suggested)
         line = row - len(corpus)
-        likeliest = self._suggested.classes[line].tolist()
+        candidates = corpus.candidates[[row]].indices.tolist()
+        likeliest = [k for k in self._suggested.classes[line].tolist() if not candidates or k in candidates]
+        likeliest += candidates
         item = super().item(rows, label, likeliest[0] if suggested < 0 and self._proposes[line] else suggested)
         choices = dict.fromkeys([*item.choices, *(corpus.rubric.names[k] for k in likeliest)])
         remarks = ["This code is not on the list."] if corpus.status[row] == Status.INVALID_CODE else []
+        remarks += [self._about_its_split(row, candidates)] if candidates else []
         remarks += ["A model has put its suggestion in the file."] if self._is_filled[row] else []
         return item._replace(
-            choices=[name for name in choices if name != item.label][:OTHER_CLASSES], remark=" ".join(remarks)
+            choices=[name for name in choices if name != item.label][
+                : max(OTHER_CLASSES, min(len(candidates), _MOST_CANDIDATES))
+            ],
+            remark=" ".join(remarks),
         )
+
+    def _about_its_split(self, row: int, candidates: Sequence[int]) -> str:
+        """A sheet has no keys for its choices, so they are named here."""
+        category = mask(self.corpus.texts["native"].iloc[row : row + 1]).iloc[0]
+        titles = [f"“{self.corpus.rubric.titles[k]}”" for k in candidates[:_MOST_CANDIDATES]]
+        titles += [f"{len(candidates) - len(titles)} more"] if len(candidates) > len(titles) else []
+        return f"It was filed under “{category}”, which is now {', '.join(titles[:-1])} or {titles[-1]}."
