@@ -35,13 +35,13 @@ def at_random(frame: pd.DataFrame, size: int) -> pd.Series:
 
 
 def figures(frame: pd.DataFrame, merged: pd.Series, folder: Path) -> dict[str, float]:
-    """Shares of the rows in splits that get their own class. Each merge starts with the same store, and no answer."""
+    """Shares of the rows in splits that get their own class. The sorted rows count too."""
     merged = "old " + merged.astype("str")
     folder.mkdir(parents=True, exist_ok=True)
     pd.DataFrame({"category": merged.array, "class": merged.index}).to_csv(folder / "mapping.csv", index=False)
     rows = pd.DataFrame({"text": frame["text"].array, "label": merged[frame["truth"]].array})
     settings = {"classes": list(merged.index), "mapping": "mapping.csv"}
-    casekit.from_frame(rows, folder, **settings).judge()
+    casekit.from_frame(rows, folder, **settings).judge(refit=True)
     answered = shutil.copytree(folder, folder.with_name(f"{folder.name}-answered"))
     study = casekit.from_frame(rows, answered, **settings)
 
@@ -85,5 +85,5 @@ if __name__ == "__main__":
         for merge in (alike, at_random):
             case = f"{name}, {merge.__name__}"
             by_case[case] = figures(frame, merge(frame, size), OUT / f"{name}-recoded")
-            print(case, by_case[case], flush=True)
+            print(case, {name: round(float(value), 3) for name, value in by_case[case].items()}, flush=True)
     print(pd.DataFrame(by_case).round(3).to_string())

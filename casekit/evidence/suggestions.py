@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from casekit.corpus.corpus import Corpus, Status
+from casekit.corpus.mapping_file import names_a_table
 from casekit.evidence.evidence import Evidence
 from casekit.judges.people import UNSORTED
 from casekit.quality.class_model import LEAST_CHANCE, ClassModel, likeliest
@@ -59,6 +60,8 @@ def suggestions(evidence: Evidence, with_votes: bool = True, model: ClassModel |
     clearly_fit = is_catch_all & np.where(voted, by_panel, by_model)
     is_sorted = (sorted_into != UNSORTED) | corpus.filed_by_people[rows]
     fills = (clearly_fit | ~is_catch_all) & ~is_sorted & ~np.isin(rows, list(evidence.people.disputed))
+    if names_a_table(corpus.config.mapping):  # a category that the table lacks needs a line, and no guesses
+        fills &= ~is_catch_all | (corpus.texts["rule"].iloc[rows] != "").to_numpy()
     return Suggestions(rows, classes, p_right, clearly_fit, fills, voted, is_sorted)
 
 

@@ -20,7 +20,7 @@ from casekit.corpus.sets import known_names, recorded_labels
 from casekit.corpus.stray_labels import NO_LABEL
 from casekit.errors import listed
 from casekit.evidence.corrections import Corrections
-from casekit.fixing.result import Unresolved
+from casekit.fixing.result import Unresolved, filed_under
 from casekit.tables.columns import CORRECTED, OUR_COLUMNS, PREVIOUS, PREVIOUS_CELLS, SOURCE, match_columns
 from casekit.tables.names import damaged_forms, fold, fold_header, plain_spelling
 from casekit.tables.table import absent_cells, as_text, read_several
@@ -170,7 +170,7 @@ def listing(corpus: Corpus, corrections: Corrections, edits: CellEdits) -> pd.Da
             for name, new in edits.by_position[position].items():
                 if name not in names or (corpus.config.columns.codings and name != corpus.texts["coder"].iloc[row]):
                     continue
-                old = columns[name][position] if label_columns else corpus.texts["label"].iloc[row]
+                old = columns[name][position] if label_columns else filed_under(corpus, row)
                 if old.strip() != new:
                     lines.append((position, ids[row], old, new, whose, name))
     lines.sort(key=lambda line: line[0])

@@ -80,6 +80,11 @@ class Fixed(Result):
         return Summary(_lines(self), _tables(self))
 
 
+def filed_under(corpus: Corpus, row: int) -> str:
+    """Its label or, in a split, its old category."""
+    return corpus.texts["native" if corpus.status[row] == Status.SPLIT else "label"].iloc[row]
+
+
 def relabellings(corrected: Corrections, corpus: Corpus) -> list[Relabelling]:
     names = corpus.destinations
 
@@ -90,7 +95,7 @@ def relabellings(corrected: Corrections, corpus: Corpus) -> list[Relabelling]:
     pairs: Counter[tuple[str, str]] = Counter()
     for row, after in corrected.classes.items():
         if corpus.status[row] != Status.AUDITED:
-            label = corpus.texts["native" if corpus.status[row] == Status.SPLIT else "label"].iloc[row] or NO_LABEL
+            label = filed_under(corpus, row) or NO_LABEL
             pairs[(label, named(after)) if after else (names[filled[row]], label)] += 1
         else:
             before = set(corpus.labels.code[corpus.labels.of_row(row)].tolist())

@@ -29,12 +29,18 @@ def about_the_promise(classifier: Classifier, max_error: float) -> list[str]:
     if not len(trial):
         return [f"No row is `auto`: the corpus has no labels to check suggestions on. Give some in {hint('review')}."]
     notes = _about_what_holds_auto_back(classifier, max_error)
+    is_unexplained = not notes and np.isinf(promise_of(trial, max_error).p_right)
     if len(trial) < fewest_texts(max_error):
         notes.append(
             f"No row is `auto`: a limit of {limit} must be checked on at least {fewest_texts(max_error):,} distinct "
             f"texts, and there are {len(trial):,}. Add labelled rows, or raise --max-error."
         )
-    elif not notes and np.isinf(promise_of(trial, max_error).p_right):
+    elif is_unexplained and corpus.candidates.nnz and (~classifier.labelled).mean() > max_error:
+        notes.append(
+            "No row is `auto`: a suggestion cannot be checked on a row in a split until it is sorted, and counts as "
+            f"wrong. Sort those in {hint('review')}."
+        )
+    elif is_unexplained:
         notes.append(
             f"No row is `auto`: even the surest suggestions could not be shown to differ from your labels in at most "
             f"{limit}. If similar texts are filed in different ways, {hint('review')} and {hint('fix', '-o FILE')} "

@@ -221,8 +221,9 @@ def block_size(rubric: Rubric, most: int = BLOCK) -> int:
 
 
 def _sample_of(corpus: Corpus) -> list[str]:
-    """Rows that need a class have no part in the fit, unless there are no others."""
-    fitted = slice(len(corpus) or None)
+    """Of the rows that need a class, only those of splits have a part in the fit, unless there are no others."""
+    has_a_class = np.isin(corpus.status, [Status.AUDITED, Status.SPLIT])
+    fitted = np.flatnonzero(has_a_class) if corpus.candidates.nnz else slice(len(corpus) or None)
     return fit_sample(corpus.gists.iloc[fitted], corpus.gist_keys[fitted])
 
 
