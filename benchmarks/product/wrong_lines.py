@@ -65,13 +65,21 @@ def banking(data: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
     return _named(rows["text"], intents, label)
 
 
+def cfpb(data: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """Sub-products under their commonest product. No parameter was chosen with it in view."""
+    rows = casekit.read_table(data / "cfpb/complaints-2015-2020.csv")
+    rows = rows[(rows["Consumer complaint narrative"] != "") & ~rows["Sub-product"].isin(["", "I do not know"])]
+    product = rows.groupby("Sub-product")["Product"].transform(lambda products: products.mode()[0])
+    return _named(rows["Consumer complaint narrative"], rows["Sub-product"], product)
+
+
 def _named(text: pd.Series, native: pd.Series, label: pd.Series) -> tuple[pd.DataFrame, dict[str, Any]]:
     """Under classes that have only their names."""
     frame = pd.DataFrame({"text": text, "native": native, "label": label}).dropna()
     return frame, {"classes": sorted(set(frame["label"]))}
 
 
-CORPORA = {"Gainesville": gainesville, "Konstanz": konstanz, "Banking77": banking, "MSHA": msha}
+CORPORA = {"Gainesville": gainesville, "Konstanz": konstanz, "Banking77": banking, "MSHA": msha, "CFPB": cfpb}
 
 
 def study_of(frame: pd.DataFrame, settings: dict[str, Any], folder: Path) -> casekit.Study:

@@ -88,7 +88,7 @@ def check_categories(evidence: "Evidence") -> CheckedMapping:
             preferred_share=float(share.max()) if share.any() else None,
             rejected=int(rejected[i]),
             rows=sum(line.rows for line in lines),
-            groups=[line.group for line in lines if line.group],
+            groups=sorted(line.group for line in lines if line.group),
         )
     return CheckedMapping(proposed, suspects, answers.mapping[:labels])
 

@@ -30,7 +30,10 @@ class Line(NamedTuple):
 
 
 class Readings(NamedTuple):
-    """By mapping, the `log_odds` that it is wrong and its `rival` class. By line, the share of texts that `agree`."""
+    """By mapping, the `log_odds` that it is wrong and its `rival` class.
+
+    By line, the share of texts that `agree` with its classes or, if it has none, with that rival.
+    """
 
     log_odds: np.ndarray
     rival: np.ndarray
@@ -117,15 +120,19 @@ class CategoryLines:
 
 
 def _as_filed(corpus: Corpus) -> tuple[list[Line], ByText]:
-    """Where the data has a label beside each category, a category's class is its commonest label."""
+    """Where the data has a label beside each category, a category's class is its commonest label.
+
+    It is a split if another label is over half as common.
+    """
     texts = corpus.texts
     grouped = texts[["native"]].assign(group=texts.get("group", "")).groupby(["group", "native"])
     of_text = grouped.ngroup().to_numpy()
     filed = pd.DataFrame({"line": of_text[corpus.labels.row], "code": corpus.labels.code})
-    counts = filed.groupby(["line", "code"]).size().sort_values(kind="stable")
-    commonest = {line: (int(code),) for line, code in counts.index}
+    counts = filed.groupby(["line", "code"]).size()
+    usual = counts[2 * counts > counts.groupby("line").transform("max")].reset_index()
+    classes = {line: tuple(codes.tolist()) for line, codes in usual.groupby("line")["code"]}
     lines = [
-        Line(group, category, int(rows), commonest.get(number, ()), "")
+        Line(group, category, int(rows), classes.get(number, ()), "")
         for number, ((group, category), rows) in enumerate(grouped.size().items())
     ]
     return lines, of_text

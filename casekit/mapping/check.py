@@ -17,6 +17,7 @@ from casekit.shell import hint
 from casekit.stats.intervals import ratio
 
 _EXAMPLES = 3
+_PLAINLY_ONE_CLASS = 2 / 3  # of the texts, for a category that is left out to be proposed a class
 # What fits a screen.
 _LINES_SHOWN = 12
 _SUSPECTS_NAMED = 3
@@ -66,6 +67,9 @@ class MappingCheck(Result):
         lines = [f"Of {total}, {counted(suspects, 'looks', 'look') if suspects else 'none looks'} wrong."]
         for suspect, place in zip(self.suspect_mappings[:_SUSPECTS_NAMED], self.edit, strict=False):
             lines.append(f"{what_is_wrong(suspect)} If so, change {place}.")
+        for line in [line for line in self.categories[:_LINES_SHOWN] if line.proposed and not line.class_][:1]:
+            rows = counted(line.rows, "row")
+            lines.append(f"“{line.category}” ({rows}) is left out, but most of its texts read like {line.proposed}.")
         return lines
 
     def _next_step(self) -> list[str]:
@@ -96,6 +100,8 @@ def mapping_check(evidence: Evidence, quoting: bool = True) -> MappingCheck:
     table = evidence.category_lines
     checked = evidence.checked_mapping
     agree = _agreement(evidence)
+    has_classes = np.array([bool(line.classes) for line in table.lines], dtype=bool)
+    has_a_better = (checked.proposed[table.mapping] >= 0) & (has_classes | (agree >= _PLAINLY_ONE_CLASS))
     examples = _examples(evidence) if quoting else {}
     categories = [
         Category(
@@ -104,7 +110,7 @@ def mapping_check(evidence: Evidence, quoting: bool = True) -> MappingCheck:
             rows=int(line.rows),
             class_="|".join(names[k] for k in line.classes),
             agree=round(float(agree[i]), 3) if line.classes and not np.isnan(agree[i]) else None,
-            proposed=names[checked.proposed[mapping]] if checked.proposed[mapping] >= 0 else None,
+            proposed=names[checked.proposed[mapping]] if has_a_better[i] else None,
             examples=examples.get(i, []),
             rule=line.rule or None,
             suspect=mapping in checked.suspects,
@@ -125,7 +131,9 @@ def mapping_check(evidence: Evidence, quoting: bool = True) -> MappingCheck:
 
 def _most_doubtful_first(line: Category) -> tuple[bool, float]:
     """By the rows that read like another class."""
-    return not line.suspect, 1 if line.agree is None else -line.rows * (1 - line.agree)
+    if line.agree is None:
+        return not line.suspect, -line.rows * _PLAINLY_ONE_CLASS * bool(line.proposed)
+    return not line.suspect, -line.rows * (1 - line.agree)
 
 
 def _agreement(evidence: Evidence) -> np.ndarray:

@@ -26,12 +26,12 @@ from casekit.stats.sets import one_hot, sizes
 
 @dataclass(frozen=True)
 class CategoryParameters:
-    """The weights are a conditional logit's on the right lines of `benchmarks.product.wrong_lines`, rounded."""
+    """Chosen with the first four corpora of `benchmarks.product.wrong_lines` in view, from a conditional logit."""
 
     texts_described: float = 1.3
-    texts_filed: float = 2.0
+    texts_filed: float = 3.0
     name_described: float = 0.1
-    name_filed: float = 4.0
+    name_filed: float = 6.0
     penalty: float = 1.0  # on unit vectors, so one close neighbour gives its class about half
     lead: float = 2.0  # that another class needs: odds of 7 to 1, since most lines of a mapping are right
     trust_texts: int = 2  # with this many texts, a lead counts half
@@ -56,7 +56,8 @@ class Mappings(NamedTuple):
 class Reading(NamedTuple):
     """For each mapping, the `log_odds` that it is wrong, and its best `rival` class or -1.
 
-    `agrees` has, for each of their texts in turn, whether it reads like one of its mapping's classes.
+    `agrees` has, for each of their texts in turn, whether it reads like one of its mapping's classes or, if that has
+    none, like its rival.
     """
 
     log_odds: np.ndarray
@@ -87,7 +88,6 @@ def read_mappings(mappings: Mappings, proxy: Answers, names: Answers | None, bar
         if by_texts and proxy.embeddings is not None:
             of_texts += CATEGORIES.texts_filed * by_texts.shares(proxy.embeddings[texts], name[0], own)
         of_texts[:, np.setdiff1d(barred, own).astype(int)] = -np.inf
-        agrees.append(np.isin(of_texts.argmax(axis=1), own))
 
         scores = of_texts.mean(axis=0)
         if by_name and names and names.embeddings is not None:
@@ -98,6 +98,7 @@ def read_mappings(mappings: Mappings, proxy: Answers, names: Answers | None, bar
         if np.isfinite(scores.max()):
             rival[i] = scores.argmax()
             lead[i] = scores.max() - of_own
+        agrees.append(np.isin(of_texts.argmax(axis=1), own if len(own) else rival[i]))
     log_odds = lead * counts / (counts + CATEGORIES.trust_texts) - CATEGORIES.lead
     return Reading(log_odds.clip(-CATEGORIES.surest, CATEGORIES.surest), rival, np.concatenate(agrees))
 
@@ -109,20 +110,24 @@ class _OtherCategories:
         vectors = unit_vectors(vectors)
         pool = np.flatnonzero(vectors.any(axis=1) & (sizes(classes) > 0))
         self._centre = vectors[pool].sum(axis=0) / max(1, len(pool))
-        self._targets = csr_array(classes.multiply(1 / np.maximum(classes.sum(axis=1), 1)[:, None]))
+        targets = csr_array(classes.multiply(1 / np.maximum(classes.sum(axis=1), 1)[:, None]))
+        self._usual = targets[pool].sum(axis=0) / max(1, len(pool))
         self._feeders = np.bincount(classes[pool].indices, minlength=classes.shape[1])
-        self._ridge = Ridge(lambda rows: self._centred(vectors[rows]), self._targets, pool, CATEGORIES.penalty)
+        self._ridge = Ridge(lambda rows: self._centred(vectors[rows]), targets, pool, CATEGORIES.penalty)
 
     def _centred(self, vectors: np.ndarray) -> np.ndarray:
         return unit_vectors(unit_vectors(vectors) - self._centre)
 
     def shares(self, vectors: np.ndarray, name: int, own: np.ndarray) -> np.ndarray:
-        """`vectors` by classes, without the category of that `name`."""
-        shares = self._ridge.predict_without(self._centred(vectors), np.full(len(vectors), name))
+        """`vectors` by classes, without the category of that `name`, and above each class's usual share.
+
+        Otherwise a class with many categories would draw the lines of every other.
+        """
+        shares = self._ridge.predict_without(self._centred(vectors), np.full(len(vectors), name)) - self._usual
         # No other category could show what a class looks like that only this one feeds, so none counts against it.
         alone = own[self._feeders[own] <= 1]
-        usual = shares.mean(axis=0)
-        shares[:, alone] += usual.max() - usual[alone]
+        mean = shares.mean(axis=0)
+        shares[:, alone] += mean.max() - mean[alone]
         return shares
 
 

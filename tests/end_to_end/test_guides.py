@@ -63,7 +63,8 @@ def test_the_same_file_through_its_adapter_with_a_wrong_rule(cli, write, gainesv
     options = {"only": "Gainesville", "cities": {"Gainesville": {"file": str(SHARED / "portals/gainesville.csv")}}}
     write(adapter="mc311", options=options, rules=[{"name": "planted", "class": "Noise", "any": "sidewalk"}, "mc311"])
     assert cli("judge", "--json")["dropped"]["no text"] == 4821 - 4317
-    assert not cli("report", "--json")["suspect_mappings"]  # not on the proxy's word
+    first = cli("report", "--json")["suspect_mappings"][0]
+    assert (first["native"], first["unsupported"]["rate"]) == ("Sidewalk Repair", None)  # no rate on the proxy's word
 
     misread = {entry["name"]: entry["instead"] for entry in cli("floors", "--json")["classes"] if entry["misread"]}
     assert misread["Noise"] == "Streets_Sidewalks"
