@@ -1,5 +1,6 @@
 """Each guide runs as it is written, on its real file, and prints what it quotes."""
 
+import io
 import json
 import re
 import shutil
@@ -105,3 +106,37 @@ def test_the_researchers(cli):
         if arguments[0] == "init":
             settings = Path("corpus.yaml").read_text().partition("\njudges:")[0]
             Path("corpus.yaml").write_text(f"{settings}\n{blocks(page, 'yaml')[0]}")
+
+
+def test_the_stewards(cli):
+    """On up to 12 rows of each category, and all of Boston's: the whole files would take minutes."""
+    page = ROOT / "docs/mapping.md"
+    gainesville = pd.read_csv(SHARED / "portals/gainesville.csv", dtype=str)
+    gainesville.groupby("request_type").head(12).to_csv("gainesville.csv", index=False)
+    konstanz = pd.read_csv(SHARED / "konstanz/reports.csv", dtype=str).drop(columns="reference")
+    konstanz.groupby("label").head(12).to_csv("konstanz.csv", index=False)
+    shutil.copy(SHARED / "portals/open311-boston.json", "boston.json")
+    edits = pd.read_csv(io.StringIO(blocks(page, "csv")[0]), keep_default_na=False, index_col=[0, 1])["class"]
+
+    for arguments, quoted in console_examples(page):
+        if arguments[0] == "review":
+            cli(*arguments, "--out", "sheet.csv", "--rows", 120)
+            labels = casekit.load("mapped").corpus.rows.drop_duplicates("text").set_index("text")["label"]
+            sheet = pd.read_csv("sheet.csv")
+            sheet.assign(**{"class 1": sheet["text"].map(labels)}).to_csv("sheet.csv", index=False)
+            cli("review", "mapped", "--in", "sheet.csv", "--reviewer", "stand-in")
+            continue
+        output = cli(*arguments)
+        assert [line for line in quoted if not is_printed(line, output, any_numbers=True)] == [], output
+        if "--to" in arguments:
+            lines = pd.read_csv("mapped/mapping.csv", keep_default_na=False, index_col=[0, 1])
+            assert lines["class"]["konstanz", "Muelleimer ueberfuellt"] == "Waste_Sanitation"
+            assert lines["class"]["boston", "Illegal Parking"] == "Parking_Vehicles"
+            lines.loc[edits.index, "class"] = edits
+            lines.to_csv("mapped/mapping.csv")
+
+    checked = {(line["group"], line["category"]): line for line in cli("map", "mapped", "--json")["categories"]}
+    assert [checked[key]["class"] for key in edits.index] == edits.tolist()
+    groups = cli("audit", "mapped", "--json")["by_people"]["by_group"]
+    assert [group["unsupported"]["rate"] is not None for group in groups] == [True] * 3
+    assert cli("score", "mapped", "--json")["models"]

@@ -5,7 +5,7 @@ import shlex
 
 from tests.conftest import ROOT
 
-GUIDES = ("walkthrough.md", "training.md", "research.md")  # these follow real files
+GUIDES = ("walkthrough.md", "training.md", "research.md", "mapping.md")  # these follow real files
 JARGON = re.compile(
     r"(?i)\b(practice|screen|contested|spent|strat(?:um|a)|unmeasured|picked|rubric|decoy|not certified)"
 )
