@@ -27,6 +27,8 @@ _TEXTS = 50  # of a category: enough to see a part of a sixth
 _ALL_TEXTS = 10_000  # about two minutes. Many categories share them, down to `DRAFT.part_texts` each
 _EXAMPLES = 3
 _EXAMPLE_CHARS = 100
+# To an embedding, "Teachers, except special education" is about special education.
+_EXCEPTION = re.compile(r",? (except|excluding|excludes) [^:.()]*", re.IGNORECASE)
 _GERMAN = "de"
 _UMLAUTS = dict(zip("aouAOU", "äöüÄÖÜ", strict=True))
 
@@ -92,6 +94,7 @@ def spoken(entry: Class, parent: str = "") -> str:
     if not entry.parent and not Class.model_construct(name=parent).bare:
         entry = entry.model_copy(update={"parent": parent})
     words = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", entry.gloss)  # StreetLight
+    words = _EXCEPTION.sub("", words)
     return words.capitalize() if words.isupper() else words
 
 

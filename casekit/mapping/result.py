@@ -40,13 +40,14 @@ class Drafted(Result):
             "A local model guessed these. Read them in a spreadsheet, and correct the column `class`.",
             f"Next: {then}",
         ]
-        names = ["group", "category", "class"] if self.categories[0]["group"] else ["category", "class"]
+        shown = self.categories[:_SHOWN]
+        names = [name for name in ("group", "category", "title") if any(line[name] for line in shown)] + ["class"]
         rows = [
             [
                 *(line[name] or NOTHING for name in names),
                 f"{line['rows']:,}",
                 NOTHING if line["agree"] is None else f"{line['agree']:.0%}",
             ]
-            for line in self.categories[:_SHOWN]
+            for line in shown
         ]
         return Summary(lines, [Table("The least certain lines", [*names, "rows", "agree"], rows, names=len(names))])
