@@ -42,7 +42,9 @@ def figures(frame: pd.DataFrame, merged: pd.Series, folder: Path) -> dict[str, f
     rows = pd.DataFrame({"text": frame["text"].array, "label": merged[frame["truth"]].array})
     settings = {"classes": list(merged.index), "mapping": "mapping.csv"}
     casekit.from_frame(rows, folder, **settings).judge(refit=True)
-    answered = shutil.copytree(folder, folder.with_name(f"{folder.name}-answered"))
+    answered = folder.with_name(f"{folder.name}-answered")
+    shutil.rmtree(answered, ignore_errors=True)
+    shutil.copytree(folder, answered)
     study = casekit.from_frame(rows, answered, **settings)
 
     corpus = study.corpus
@@ -71,7 +73,6 @@ def figures(frame: pd.DataFrame, merged: pd.Series, folder: Path) -> dict[str, f
         sheet.to_csv(path, index=False)
         study.review_in(path, reviewer="simulated")
     found[f"after {SHEETS * SHEET_ROWS}"] = is_right().mean()
-    shutil.rmtree(answered)
     return found
 
 

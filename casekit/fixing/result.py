@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from casekit.corpus.corpus import Corpus, Status
+from casekit.corpus.mapping_file import names_a_table
 from casekit.corpus.stray_labels import NO_LABEL
 from casekit.display import Table
 from casekit.errors import counted, listed
@@ -202,6 +204,11 @@ def fixed_notes(evidence: Evidence, result: Fixed, columns: bool) -> list[str]:
             f"{counted(rows, 'row has', 'rows have')} a split beside another category, and may lack a class for it. "
             f"Only a row's first split is sorted, and only if it has no class yet. Add the others in {hint('review')}."
         )
+    if rows := _sorted_before_their_line_changed(evidence):
+        notes.append(
+            f"People had sorted {counted(rows, 'row')} into another class than the one that the mapping now gives. "
+            "To keep their choices, make those lines splits again, and go on from the file that this then writes."
+        )
     if "panel" in result.sources and not columns:
         notes.append(
             "Without `casekit_source`, only this folder knows which labels are the panel's. Anywhere else, have "
@@ -210,6 +217,19 @@ def fixed_notes(evidence: Evidence, result: Fixed, columns: bool) -> list[str]:
     if "model" in result.sources and not columns:
         notes.append("Without `casekit_source`, only this folder knows which cells a model has filled.")
     return notes
+
+
+def _sorted_before_their_line_changed(evidence: Evidence) -> int:
+    corpus = evidence.corpus
+    if not names_a_table(corpus.config.mapping):
+        return 0
+    latest = {answer.text: answer for answer in evidence.people.reviews if answer.label is not None}
+    chosen = {text: answer.accepted for text, answer in latest.items() if answer.label == "" and answer.accepted}
+    keys = corpus.source_keys[: len(corpus)]
+    rows = np.flatnonzero(np.isin(keys, list(chosen)) & ~corpus.filed_by_people[: len(corpus)])
+    return sum(
+        corpus.labels.code[corpus.labels.first[row]] not in map(corpus.rubric.find, chosen[keys[row]]) for row in rows
+    )
 
 
 def _tables(result: Fixed) -> list[Table]:

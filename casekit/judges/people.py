@@ -14,7 +14,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from casekit.corpus.cleaning.stripping import Stripper, shown_forms
-from casekit.corpus.corpus import Corpus
+from casekit.corpus.corpus import Corpus, Status
 from casekit.judges.ballot import Ballot
 from casekit.judges.repeated_sheets import Repeat, repeated_sheets
 from casekit.judges.reviewer_floors import reviewer_floors
@@ -209,7 +209,8 @@ class People:
     def _leading_destinations(self) -> dict[int, list[list[int]]]:
         """For each text that was sorted, the choices with the most reviewers. Each has places in `corpus.destinations`.
 
-        A decision on the same text under another label says nothing of this row, unless it moved the row here.
+        A decision on the same text under another label says nothing of this row, unless it moved the row here, or
+        the row is in a split: it may have had that label until its line was edited.
         """
         corpus = self.corpus
         into: dict[int, list[list[int]]] = {}
@@ -219,6 +220,7 @@ class People:
         place = {fold(name): k for k, name in enumerate(corpus.catch_all_names, len(corpus.rubric.classes))}
         most = None if corpus.labels.several_a_row else 1
         ballots: dict[tuple[int, str], Ballot] = defaultdict(Ballot)
+        under_any_label: dict[int, Ballot] = defaultdict(Ballot)
         for answer in self._usable:
             catch_alls = [name for name in map(fold, answer.accepted or ()) if name in place]
             if answer.label is not None:
@@ -226,11 +228,16 @@ class People:
                 own = {corpus.rubric.find(answer.label), place.get(fold(answer.label))}
                 others = sorted(k for k in set(chosen) if k not in own)
                 ballots[answer.text, fold(answer.label)].cast(answer, others[:most])
+                under_any_label[answer.text].cast(answer, sorted(set(chosen))[:most])
             ballots |= {(answer.text, name): Ballot() for name in catch_alls if name != fold(answer.label or "")}
         rows = rows[np.isin(corpus.source_keys[rows], self._table["text"])]
         for row, label in zip(rows.tolist(), corpus.texts["label"].iloc[rows], strict=True):
             if (key := (int(corpus.source_keys[row]), fold(label))) in ballots:
                 into[row] = ballots[key].leading
+            elif corpus.status[row] == Status.SPLIT and key[0] in under_any_label:
+                leading = under_any_label[key[0]].leading
+                if len(leading) == 1 and leading[0] and set(leading[0]) <= set(corpus.candidates[[row]].indices):
+                    into[row] = leading
         return into
 
     def set_aside(self, texts: np.ndarray, codes: np.ndarray) -> dict[str, int]:

@@ -18,6 +18,8 @@ def sizes(sets: csr_array) -> np.ndarray:
 
 def at(sets: csr_array, classes: np.ndarray) -> np.ndarray:
     """Each row's entry for its own class; 0 for a class that the matrix does not have."""
+    if not len(classes):  # scipy would give a sparse array
+        return np.zeros(0)
     in_range = (classes >= 0) & (classes < sets.shape[1])
     return sets[np.arange(len(classes)), classes * in_range] * in_range.astype(float)
 

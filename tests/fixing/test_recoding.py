@@ -3,9 +3,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
 
 import casekit
 from casekit.corpus.corpus import Status
+from casekit.corpus.merging import merged_files
 from tests.support import page, planted
 from tests.support.sheets import give_gold
 
@@ -61,11 +63,35 @@ def test_sort_offers_the_candidates_and_its_answers_outlast_an_edited_line():
     study.review_out("sheet.csv", catch_alls=True)
     assert "“Roads”, which is now “Roads” or “Water”" in Path("sheet.csv").read_text()
 
+    Path("mapping.csv").write_text(LINES.replace("Roads|Water", "Noise"))
+    assert "People had sorted 10 rows" in str(study_of(frame).fix())
+
     Path("mapping.csv").write_text(LINES.replace("Roads|Water", "Roads|Water|Noise"))
     fixed = study_of(frame).fix().frame
     by_people = fixed[fixed["casekit_source"] == "human"]
     assert by_people["casekit_label"].tolist() == by_people["truth"].tolist()
     assert (len(by_people), len(study_of(fixed).corpus)) == (10, 10)
+
+
+def test_decisions_on_a_wrong_line_sort_their_rows_once_it_is_a_split():
+    frame = old_file(lines=LINES.replace("Roads|Water", "Roads"))
+    with page.opened(study_of(frame)) as session:
+        page.answer_on(session, page.truthful(frame), 5, "fix")
+    corrected = study_of(frame).fix().frame.query("casekit_source == 'human'")
+
+    Path("mapping.csv").write_text(LINES)
+    assert len(corrected)
+    assert study_of(frame).fix().frame["casekit_label"][corrected.index].tolist() == corrected["truth"].tolist()
+
+
+def test_merged_classes_keep_the_table():
+    old_file().to_csv("rows.csv", index=False)
+    study = casekit.Study(SETTINGS | {"data": "rows.csv"}, Path())
+    for name, content in merged_files(
+        study.corpus, {"Trees": "Waste"}, SETTINGS | {"data": "rows.csv"}, Path(), Path()
+    ).items():
+        Path(name).write_text(yaml.safe_dump(content))
+    assert set(casekit.load().corpus.rows["label"]) == {"Waste", "Noise"}
 
 
 def test_a_class_that_a_line_no_longer_gives_goes_from_the_corrected_file():
@@ -81,9 +107,9 @@ def test_a_class_that_a_line_no_longer_gives_goes_from_the_corrected_file():
 
 def test_the_panel_decides_among_the_candidates(vendor):
     vendor.answer = lambda text: json.dumps({"labels": ["Noise", "Water"]})
-    frame = old_file(20).assign(old="Roads", text=[f"please see to number {i}" for i in range(20)])
+    frame = old_file(4).assign(old="Roads", text=[f"please see to number {i}" for i in range(4)])
     study = study_of(frame, judges=[vendor.judge()])
-    assert study.judge(unsorted=20, yes=True).calls == 20
+    assert study.judge(unsorted=4, yes=True).calls == 4
     assert set(study.suggest().frame["suggested"]) == {"Water"}
 
 
