@@ -72,6 +72,4 @@ def _public(part: Any) -> dict[str, Any]:
     The field `class_` is the key `class`, which Python does not allow as a name.
     """
     fields = {name.removesuffix("_"): value for name, value in vars(part).items() if not isinstance(value, np.ndarray)}
-    return {
-        name.removesuffix("_"): None if isinstance(value, pd.DataFrame) else value for name, value in fields.items()
-    }
+    return {name: None if isinstance(value, pd.DataFrame) else value for name, value in fields.items()}

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from casekit.asking.local_judge import catch_up
+from casekit.corpus.masking import mask
 from casekit.display import NOTHING, Table
-from casekit.errors import InputError, counted
+from casekit.errors import InputError, counted, listed
 from casekit.evidence.categories import Suspect, what_is_wrong, where_to_edit
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.examples import quoted_rows
@@ -125,8 +126,15 @@ def mapping_check(evidence: Evidence, quoting: bool = True) -> MappingCheck:
         edit=[where_to_edit(suspect, corpus.config) for suspect in suspects],
         checked=bool(suspects) or not np.isnan(agree).all(),
         needing_a_class=int(is_split[table.of_text[corpus.needing_a_class]].sum()),
-        notes=[],
+        notes=_unmatched(corpus.unmatched),
     )
+
+
+def _unmatched(categories: list[str]) -> list[str]:
+    if not categories:
+        return []
+    names = listed(mask(pd.Series(categories, dtype="str")), _SUSPECTS_NAMED)
+    return [f"No line or rule has these categories, so their rows are left out: {names}. Give each one."]
 
 
 def _most_doubtful_first(line: Category) -> tuple[bool, float]:

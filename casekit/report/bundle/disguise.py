@@ -32,14 +32,15 @@ class Disguise:
             return [*corpus.facet(column)[1], *corpus.texts.get(column, pd.Series()).unique()]
 
         drawn = [stratum.entries for design in self.designs for stratum in design.strata]
-        lines = evidence.category_lines.lines  # some of which may have no row with a text
-        mapped = {"group": [line.group for line in lines], "native": [line.category for line in lines]}
         self.facets = {
-            column: masked_apart(
-                [*values(column), *(name for own in drawn for name in own[column].cat.categories), *names]
-            )
-            for column, names in mapped.items()
+            column: masked_apart([*values(column), *(name for own in drawn for name in own[column].cat.categories)])
+            for column in ("group", "native")
         }
+        # A category whose rows were all left out may be anything that somebody typed, so it goes the way of a text.
+        lines = evidence.category_lines.lines
+        groups = [line.group for line in lines if line.group]
+        self._groups = _with_others(self.facets["group"], groups, "group", texts) | {"": ""}
+        self._categories = _with_others(self.facets["native"], [line.category for line in lines], "category", texts)
         self._rules = masked_apart([line.rule for line in lines])
         reviewers = [review.who for review in evidence.people.reviews]
         self.coders = masked_apart(values("coder")) if texts else _numbered(values("coder"), "coder")
@@ -59,8 +60,8 @@ class Disguise:
         )
 
     def line(self, line: Line) -> Line:
-        group = self.facets["group"][line.group]
-        return line._replace(group=group, category=self.facets["native"][line.category], rule=self._rules[line.rule])
+        group = self._groups[line.group]
+        return line._replace(group=group, category=self._categories[line.category], rule=self._rules[line.rule])
 
     def names(self, keys: Iterable[int]) -> list[str]:
         """What stands for each of these texts. One that has gone gets a number too."""
@@ -80,3 +81,8 @@ class Disguise:
 
 def _numbered(names: Iterable[str], word: str) -> dict[str, str]:
     return {name: f"{word} {number}" for number, name in enumerate(dict.fromkeys(names), 1)}
+
+
+def _with_others(public: dict[str, str], names: list[str], word: str, texts: bool) -> dict[str, str]:
+    others = [name for name in names if name not in public]
+    return (masked_apart([*public, *others]) if texts else _numbered(others, f"left-out {word}")) | public

@@ -37,6 +37,11 @@ def sections(request: Request) -> list[Section]:
         )
         for mapping, suspect, place in zip(checked.suspects, check.suspect_mappings, check.edit, strict=True)
     ]
-    table = mapping_table(check.categories, "The mapping")
+    categories = check.categories
+    if not request.texts:  # a category whose rows were all left out may be anything that somebody typed
+        kept = evidence.corpus.texts[["native"]].assign(group=evidence.corpus.texts.get("group", ""))
+        public = set(kept.drop_duplicates().itertuples(index=False))
+        categories = [line for line in categories if (line.category, line.group) in public]
+    table = mapping_table(categories, "The mapping")
     methods = [_METHOD] if check.checked else []
     return [Section("Mapping", _ABOUT, tables=[table], actions=actions[:_MAX_ACTIONS], methods=methods)]
