@@ -66,8 +66,8 @@ def check_categories(evidence: "Evidence") -> CheckedMapping:
     count = len(log_odds)
     has_classes = sizes(categories.classes) > 0
     is_suspect = (log_odds > 0) & has_classes
-    judged = answers.count(answers.by_panel | answers.by_people, count)
-    rejected = answers.count(answers.rejected, count)
+    judged = answers.tally(answers.by_panel | answers.by_people, count)
+    rejected = answers.tally(answers.rejected, count)
     proposed = np.where(log_odds > -CATEGORIES.lead, categories.readings.rival, -1)
     instead = answers.accepted_instead(categories)
     rates = _rates(evidence, answers.mapping[:labels], count) if is_suspect.any() else []
@@ -105,7 +105,7 @@ class _Answers(NamedTuple):
     rejected: ByVersion
     accepted: csr_array
 
-    def count(self, marked: ByVersion, mappings: int) -> np.ndarray:
+    def tally(self, marked: ByVersion, mappings: int) -> np.ndarray:
         return np.bincount(self.mapping[marked], minlength=mappings)
 
     def update(self, log_odds: np.ndarray, answered: ByVersion, expected: ByVersion) -> np.ndarray:

@@ -80,7 +80,7 @@ def read_mappings(mappings: Mappings, proxy: Answers, names: Answers | None, bar
     lead = np.zeros(len(counts))
     rival = np.full(len(counts), -1)
     agrees = [np.zeros(0, dtype=bool)]
-    for i in np.flatnonzero(counts):
+    for i in np.flatnonzero(counts).tolist():
         texts = mappings.texts[i]
         name = mappings.name[i : i + 1]
         own = mappings.classes[[i]].indices
