@@ -40,11 +40,11 @@ def test_it_gives_counts_and_no_rate(screened):
     assert set(re.findall(r'"(?:rate|low|high)": ([^,\n]+)', to_json(audit))) == {"null"}
 
 
-def test_it_claims_no_measurement_mapping_or_policy(screened):
+def test_it_suspects_a_mapping_and_claims_no_measurement_or_policy(screened):
     audit = screened.audit()
 
     assert not audit.measured
-    assert not audit.suspect_mappings
+    assert [(line.native, line.unsupported.rate) for line in audit.suspect_mappings] == [("Storm Outage", None)]
     assert "policy" not in set(screened.rows()["cause"])
 
 
