@@ -14,6 +14,7 @@ from casekit.corpus.config import Config, Strip
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.labels import UnknownLabels
 from casekit.corpus.load import load_corpus
+from casekit.corpus.non_classes import is_catch_all, no_answers
 from casekit.corpus.yaml_editing import with_entries, with_items
 from casekit.corpus.yamlfile import read_yaml, validate
 from casekit.errors import InputError, counted, listed, quoted
@@ -22,7 +23,6 @@ from casekit.evidence.sentences import invalid_code_lines
 from casekit.files import whole_file
 from casekit.init.account import Account, account_of, export_line
 from casekit.init.exports import added_exports, lists_differ, propose_exports
-from casekit.init.non_classes import is_catch_all, no_answers
 from casekit.init.notes import leak_notes, may_be_no_classes, proposal_notes
 from casekit.init.propose import Proposal, propose, read_book
 from casekit.init.template import starter_yaml, strip_yaml

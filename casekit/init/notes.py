@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from casekit.corpus.cleaning.stripping import ONLY_THE_LABEL
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.load import OTHER_CODER
+from casekit.corpus.non_classes import may_be_no_class
 from casekit.corpus.periods import periods
 from casekit.errors import counted, listed, quoted
 from casekit.evidence.headline import invalid_codes
 from casekit.evidence.notes import repeated_codes
 from casekit.evidence.sentences import invalid_code_lines
-from casekit.init.non_classes import may_be_no_class
 from casekit.init.propose import Proposal
 from casekit.shell import argument
 

@@ -16,6 +16,7 @@ from casekit.corpus.codings import previous_by_column
 from casekit.corpus.companions import companions
 from casekit.corpus.dates import AmbiguousDates, date_formats
 from casekit.corpus.label_forms import Vector, vector_length
+from casekit.corpus.non_classes import is_catch_all, no_answers
 from casekit.corpus.rubric import MAX_CLASSES, Rubric
 from casekit.corpus.rules import apply_rules, load_rules
 from casekit.corpus.sets import recorded_labels
@@ -23,7 +24,6 @@ from casekit.corpus.text import join_parts
 from casekit.corpus.yamlfile import built_ins, read_yaml, validate
 from casekit.errors import InputError, quoted
 from casekit.init.label_columns import options_with_commas, tick_columns, tick_names, with_roles, yes_and_no
-from casekit.init.non_classes import is_catch_all, no_answers
 from casekit.init.other_columns import ROWS_INSPECTED, OtherAnswers, other_answers
 from casekit.init.roles import Roles, is_a_label_header, likeliest_label, looks_like_gold, unlabelled_roles
 from casekit.init.shapes import (
