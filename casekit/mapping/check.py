@@ -18,7 +18,7 @@ from casekit.shell import hint
 from casekit.stats.intervals import ratio
 
 _EXAMPLES = 3
-_PLAINLY_ONE_CLASS = 2 / 3  # of the texts, for a category that is left out to be proposed a class
+_MOST = 0.5  # of its texts must read like one class, for a category that is left out to be proposed it
 # What fits a screen.
 _LINES_SHOWN = 12
 _SUSPECTS_NAMED = 3
@@ -102,7 +102,7 @@ def mapping_check(evidence: Evidence, quoting: bool = True) -> MappingCheck:
     checked = evidence.checked_mapping
     agree = _agreement(evidence)
     has_classes = np.array([bool(line.classes) for line in table.lines], dtype=bool)
-    has_a_better = (checked.proposed[table.mapping] >= 0) & (has_classes | (agree >= _PLAINLY_ONE_CLASS))
+    has_a_better = (checked.proposed[table.mapping] >= 0) & (has_classes | (agree > _MOST))
     examples = _examples(evidence) if quoting else {}
     categories = [
         Category(
@@ -140,7 +140,7 @@ def _unmatched(categories: list[str]) -> list[str]:
 def _most_doubtful_first(line: Category) -> tuple[bool, float]:
     """By the rows that read like another class."""
     if line.agree is None:
-        return not line.suspect, -line.rows * _PLAINLY_ONE_CLASS * bool(line.proposed)
+        return not line.suspect, -line.rows * _MOST * bool(line.proposed)
     return not line.suspect, -line.rows * (1 - line.agree)
 
 

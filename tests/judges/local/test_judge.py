@@ -40,7 +40,7 @@ def test_it_gives_counts_and_no_rate(screened):
     assert set(re.findall(r'"(?:rate|low|high)": ([^,\n]+)', to_json(audit))) == {"null"}
 
 
-def test_it_suspects_a_mapping_and_claims_no_measurement_or_policy(screened):
+def test_it_names_a_wrong_line_but_claims_no_measurement_or_policy(screened):
     audit = screened.audit()
 
     assert not audit.measured
