@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from casekit.asking.loop import approve, assign, run
+from casekit.asking.local_judge import catch_up
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.workspace import Workspace
 from casekit.judges.local.judge import Local, block_size
-from casekit.judges.protocol import Budget, Request, Spending, judges_of
 from casekit.quality.class_model import ClassModel, NewTexts
 from casekit.quality.out_of_sample import OutOfSample
 from casekit.stats.answers import Answers
@@ -43,9 +42,7 @@ class Classifier:
     def of(cls, workspace: Workspace) -> "Classifier":
         """The local judge first reads what it has not read of the corpus."""
         corpus = workspace.corpus
-        local = next((judge for judge in judges_of(corpus) if isinstance(judge, Local)), None)
-        if local:
-            _catch_up(workspace, local)
+        local = catch_up(workspace)
         evidence = workspace.evidence()
         with workspace.opened() as store:
             read = local.reader(corpus, store) if local else None
@@ -66,19 +63,6 @@ class Classifier:
             p_wrong = np.fmax(p_wrong, self.model.p_wrong_of_new(texts, labels))
         best = best_classes(self.model.of_new(texts), self.evidence.corpus)
         return Predictions(*best, self.model.familiarity_of_new(texts), p_wrong)
-
-
-def _catch_up(workspace: Workspace, local: Local) -> None:
-    corpus = workspace.corpus
-    with workspace.opened() as store:
-        request = Request(corpus, store, Spending(), Budget.of(Spending()))
-        work = local.plan(request)
-    if work.left or work.catch_alls:
-        workspace.store.cache.prepare()
-        with workspace.opened(to_write=True) as store, store.locked():
-            assignments = assign([local], request)
-            approve(assignments, request)
-            run(assignments, request)
 
 
 def _for_new_texts(evidence: Evidence, local: Local | None) -> ClassModel:
