@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from casekit.audit.origins import coder_lines, over_time, part_lines, rise_lines
 from casekit.display import NOTHING, Table, bounded, number, percent, span
 from casekit.errors import counted
-from casekit.evidence.sentences import each_group_line, invalid_code_tables, next_step, rate_lines
 from casekit.evidence.categories import what_is_wrong
+from casekit.evidence.sentences import each_group_line, invalid_code_tables, next_step, rate_lines
 from casekit.result import Summary
 from casekit.sampling.survey import Breakdown
 from casekit.shell import hint

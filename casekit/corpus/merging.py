@@ -7,6 +7,7 @@ from typing import Any
 
 from casekit.corpus.classes import Class, qualified
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.mapping_file import names_a_table
 from casekit.corpus.rubric import Rubric
 
 
@@ -40,6 +41,12 @@ def merged_files(
     # Only a codebook's invalid codes are a finding, and the merged rubric is none.
     if corpus.invalid_codes:
         kept["missing"] = [*corpus.config.missing, *corpus.invalid_codes]
+    if names_a_table(corpus.config.mapping):  # it goes on naming the old classes, which the rubric leads to the new
+        table = relocated(corpus.config.mapping, always=True)
+        return {
+            "rubric.yaml": merged | {"mapping": mapping},
+            "corpus.yaml": kept | {"rubric": "rubric.yaml", "mapping": table},
+        }
     return {
         "rubric.yaml": merged,
         "mapping.yaml": mapping,

@@ -75,6 +75,8 @@ def _scope(corpus: Corpus) -> str:
         size += f", and {invalid:,} with an invalid code"
     if unlabelled := int((corpus.status == Status.NO_LABEL).sum()):
         size += f", and {unlabelled:,} with no label"
+    if in_splits := int((corpus.status == Status.SPLIT).sum()):
+        size += f", and {in_splits:,} in a split"
     return f"{days.min():%Y-%m-%d} to {days.max():%Y-%m-%d} · {size}" if len(days) else size
 
 

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from scipy.sparse import csr_array
 
+from casekit.corpus.corpus import class_sets
 from casekit.corpus.keys import keys_of
 from casekit.corpus.near_copies import near_copy_groups
 from casekit.corpus.rubric import Rubric
@@ -17,6 +19,7 @@ from casekit.evidence.suggestions import suggestions
 from casekit.evidence.workspace import File, Workspace
 from casekit.files import check_output
 from casekit.shell import hint
+from casekit.stats.sets import at, sizes
 from casekit.suggest.classifier import Classifier, Predictions
 from casekit.suggest.new_rows import NewRows, read_new_rows
 from casekit.suggest.notes import about_a_looser_limit, about_the_labels, about_the_promise
@@ -65,7 +68,12 @@ def _of_own_rows(classifier: Classifier, max_error: float) -> Suggested:
     order = np.argsort(corpus.position[found.rows], kind="stable")
     rows = found.rows[order]
     texts = corpus.texts.iloc[rows]
-    columns = _class_columns(corpus.rubric, found.classes[order], found.p_right[order, 0], np.zeros(len(rows), bool))
+    columns = _class_columns(
+        corpus.rubric,
+        _possible(found.classes[order], corpus.candidates[rows]),
+        found.p_right[order, 0],
+        np.zeros(len(rows), bool),
+    )
     frame = pd.DataFrame({"id": texts["id"].array, "text": texts["text"].array, **columns})
     index = corpus.position[rows]
     if corpus.origin.frame is not None and not corpus.config.adapter:
@@ -85,11 +93,12 @@ def _of_new_rows(classifier: Classifier, rows: NewRows, max_error: float) -> Sug
     trial = classifier.trial
     has_text = (rows.gists.str.strip() != "").to_numpy()
     codes = np.zeros((len(has_text), 0), dtype=int) if rows.codes is None else rows.codes
-    found = _predictions(classifier, rows.gists, codes, has_text)
+    candidates = class_sets(rows.candidates or [()] * len(has_text), len(corpus.rubric.classes))
+    found = _predictions(classifier, rows.gists, codes, candidates, has_text)
     independent = _one_of_each_group(rows.gists, has_text)
     drifted = None
     if min(len(independent), len(trial)) >= _FEWEST_COMPARED:
-        drifted = has_drifted(trial, found.p_right[independent], found.familiarity[independent])
+        drifted = has_drifted(trial, found.p_by_text[independent], found.familiarity[independent])
     promise = promise_of(trial, max_error)
     if drifted:
         promise = after_drift(promise, trial, found.familiarity[independent])
@@ -97,14 +106,14 @@ def _of_new_rows(classifier: Classifier, rows: NewRows, max_error: float) -> Sug
     is_filtered = np.zeros_like(has_text)  # the corpus leaves such texts out, so the trial has none
     if corpus.config.filter:
         is_filtered = has_text & ~informative(rows.texts, corpus.config.filter).to_numpy()
-    may_be_auto = has_text & ~is_strange & ~is_filtered
-    auto = may_be_auto & (found.p_right >= promise.p_right)
+    may_be_auto = has_text & ~is_strange & ~is_filtered & (found.class_by_text == found.classes[:, 0])
+    auto = may_be_auto & (found.p_by_text >= promise.p_right)
     columns = {"id": rows.ids.array, "text": rows.texts.array}
-    columns |= _class_columns(corpus.rubric, found.classes, found.p_right, auto)
+    columns |= _class_columns(corpus.rubric, _possible(found.classes, candidates), found.p_right, auto)
 
     notes = about_the_promise(classifier, max_error)
     if may_be_auto.any() and not auto.any():
-        notes += about_a_looser_limit(trial, found.p_right[may_be_auto].max(), max_error)
+        notes += about_a_looser_limit(trial, found.p_by_text[may_be_auto].max(), max_error)
     if drifted:
         notes.append(
             "These texts have drifted: they are less like the labelled ones, or harder to file, than is usual. So the "
@@ -126,11 +135,13 @@ def _of_new_rows(classifier: Classifier, rows: NewRows, max_error: float) -> Sug
     return _result(classifier, frame, max_error, new=True, drifted=drifted, notes=notes)
 
 
-def _predictions(classifier: Classifier, gists: pd.Series, codes: np.ndarray, has_text: np.ndarray) -> Predictions:
+def _predictions(
+    classifier: Classifier, gists: pd.Series, codes: np.ndarray, candidates: csr_array, has_text: np.ndarray
+) -> Predictions:
     """A row without a text has -1 for its classes, and NaN for the rest."""
     if not has_text.any():
-        return Predictions(np.full((len(gists), 1), -1), *np.full((3, len(gists)), np.nan))
-    classes, *numbers = classifier.predict(gists[has_text], codes[has_text])
+        return Predictions(np.full((len(gists), 1), -1), *np.full((5, len(gists)), np.nan))
+    classes, *numbers = classifier.predict(gists[has_text], codes[has_text], candidates[has_text])
     place = np.cumsum(has_text) - 1
     return Predictions(
         np.where(has_text[:, None], classes[place], -1), *(np.where(has_text, part[place], np.nan) for part in numbers)
@@ -141,6 +152,14 @@ def _one_of_each_group(gists: pd.Series, marked: np.ndarray) -> np.ndarray:
     """Of the `marked` rows, the first of each group of near-copies. One complaint sent often is no drift."""
     rows = np.flatnonzero(marked)
     return rows[np.unique(near_copy_groups(gists[marked], keys_of(gists[marked].tolist())))] if len(rows) > 1 else rows
+
+
+def _possible(classes: np.ndarray, candidates: csr_array) -> np.ndarray:
+    """With -1 for an alternative that the row's split does not have. The first class may be people's choice."""
+    classes = classes.copy()
+    for alternative in classes.T[1:]:
+        alternative[(sizes(candidates) > 0) & (at(candidates, alternative) == 0)] = -1
+    return classes
 
 
 def _class_columns(rubric: Rubric, classes: np.ndarray, p_right: np.ndarray, auto: np.ndarray) -> dict[str, Any]:

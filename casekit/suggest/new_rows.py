@@ -16,7 +16,8 @@ from casekit.corpus.corpus import Corpus
 from casekit.corpus.data_files import SharedColumns, own_format, views_of
 from casekit.corpus.label_forms import label_form
 from casekit.corpus.labels import find_classes, one_line_a_label
-from casekit.corpus.rules import apply_rules, load_rules
+from casekit.corpus.mapping_file import names_a_table
+from casekit.corpus.recoding import load_recoding
 from casekit.corpus.text import as_prose
 from casekit.corpus.tickets import join_messages
 from casekit.errors import InputError
@@ -36,7 +37,8 @@ _LABEL = "casekit_label"
 class NewRows:
     """`index` is the user's own. If there are `labels`, `codes` has each row's classes, padded with -1.
 
-    `strangers` has, by row, each label that is no class, such as a catch-all.
+    `strangers` has, by row, each label that is no class, such as a catch-all. `candidates` has the classes of
+    each row's split, if the table has categories.
     """
 
     index: pd.Index
@@ -46,6 +48,7 @@ class NewRows:
     labels: pd.Series | None = None
     codes: np.ndarray | None = None
     strangers: pd.Series = field(default_factory=lambda: pd.Series(dtype="str"))
+    candidates: list[tuple[int, ...]] | None = None
 
 
 def read_new_rows(given: Any, corpus: Corpus, folder: Path) -> NewRows:
@@ -77,8 +80,15 @@ def read_new_rows(given: Any, corpus: Corpus, folder: Path) -> NewRows:
         parts = _whole_tickets(parts, table[columns.ticket])
     texts, gists = clean_new_texts(corpus, pd.DataFrame({name: as_prose(part) for name, part in parts.items()}))
     rows = NewRows(index, ids, texts, gists)
-    labels = _labels(table, corpus, folder) if len(table) else None
-    return rows if labels is None else _with_labels(rows, labels, table, corpus)
+    if not len(table):
+        return rows
+    recoding, _ = load_recoding(corpus.config, corpus.rubric, folder, "corpus.yaml")
+    if recoding and columns.native in table:
+        labels, candidates = recoding.of_new_rows(table, corpus)
+        rows = replace(rows, candidates=candidates)
+    else:
+        labels = _labels(table, corpus)
+    return rows if labels is None or (labels == "").all() else _with_labels(rows, labels, table, corpus)
 
 
 def _read_file(path: Path, corpus: Corpus) -> pd.DataFrame:
@@ -150,6 +160,7 @@ def _known_columns(table: pd.DataFrame, columns: Columns, where: str) -> pd.Data
     """Under the corpus's names. A column called `text`, `id` or `label` stands in if the corpus's own are absent."""
     header = list(table.columns)
     others = [*columns.labels, *filter(None, [columns.id, columns.ticket, columns.parent, columns.native])]
+    others += [columns.group] if columns.native and columns.group else []  # a line of the mapping may be one group's
     plain = match_columns(header, (), ["text"], where)
     if plain and not match_columns(header, (), columns.text, where):
         positions = match_columns(header, ["text"], others, where) | {columns.text[0]: plain["text"]}
@@ -173,15 +184,10 @@ def _whole_tickets(parts: pd.DataFrame, tickets: pd.Series) -> pd.DataFrame:
     return joined[columns.text].iloc[source].reset_index(drop=True)
 
 
-def _labels(table: pd.DataFrame, corpus: Corpus, folder: Path) -> pd.Series | None:
-    """Each row's cell, or what the rules make of its category, or else that. None if the table has no labels."""
+def _labels(table: pd.DataFrame, corpus: Corpus) -> pd.Series | None:
+    """Each row's cell. None if the table has no labels."""
     config = corpus.config
-    if config.rules and config.columns.native in table:
-        rules, _ = load_rules(config.rules, folder, "corpus.yaml")
-        natives = table[config.columns.native]
-        labels = apply_rules(rules, natives)["label"]
-        labels = labels.mask(labels == "", natives.str.strip())
-    elif present := [name for name in config.columns.labels if name in table]:
+    if present := [name for name in config.columns.labels if name in table]:
         blank = dict.fromkeys(set(config.columns.labels) - set(present), "")
         labels = label_form(table.assign(**blank), config, corpus.rubric).read()
     elif _LABEL in table:
@@ -189,12 +195,12 @@ def _labels(table: pd.DataFrame, corpus: Corpus, folder: Path) -> pd.Series | No
         labels = label_form(table, one_column, corpus.rubric).read()
     else:
         return None
-    return labels if (labels != "").any() else None
+    return labels
 
 
 def _with_labels(rows: NewRows, labels: pd.Series, table: pd.DataFrame, corpus: Corpus) -> NewRows:
     cells = pd.DataFrame({"label": labels})
-    if (parent := corpus.config.columns.parent) in table:
+    if (parent := corpus.config.columns.parent) in table and not names_a_table(corpus.config.mapping):
         cells["parent"] = unify(fold_ids(table[parent]))
     entries = one_line_a_label(cells, corpus.config, corpus.rubric)
     found = find_classes(entries, corpus.rubric)
