@@ -1,6 +1,5 @@
 """The files of a corpus in which some classes are merged."""
 
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from casekit.corpus.classes import Class, qualified
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.mapping_file import names_a_table
+from casekit.corpus.relocation import relocated
 from casekit.corpus.rubric import Rubric
 
 
@@ -22,31 +22,13 @@ def merged_files(
     aliases += [qualified(item.parent, item.short_name) for item in rubric.classes if item.name != item.short_name]
     mapping |= {alias: mapping[rubric.names[rubric.find(alias)]] for alias in aliases}
 
-    def relocated(value: Any, always: bool) -> Any:
-        """Settings with the paths in them as seen from the new folder."""
-        if isinstance(value, dict):
-            return {key: relocated(item, always and key == "file") for key, item in value.items()}
-        if isinstance(value, list):
-            return [relocated(item, always) for item in value]
-        path = folder / os.path.expanduser(str(value))
-        is_path = value and (always or (os.path.exists(path) and path in corpus.inputs))
-        return os.path.relpath(path, to) if is_path else value
-
     kept = {key: value for key, value in settings.items() if key not in ("classes", "domain", "pred_probs")}
-    kept |= {
-        key: relocated(kept[key], key == "data")
-        for key in ("data", "adapter", "options", "rules", "judges", "embeddings")
-        if key in kept
-    }
+    kept = relocated(kept, corpus.inputs, folder, to)
     # Only a codebook's invalid codes are a finding, and the merged rubric is none.
     if corpus.invalid_codes:
         kept["missing"] = [*corpus.config.missing, *corpus.invalid_codes]
     if names_a_table(corpus.config.mapping):  # it goes on naming the old classes, which the rubric leads to the new
-        table = relocated(corpus.config.mapping, always=True)
-        return {
-            "rubric.yaml": merged | {"mapping": mapping},
-            "corpus.yaml": kept | {"rubric": "rubric.yaml", "mapping": table},
-        }
+        return {"rubric.yaml": merged | {"mapping": mapping}, "corpus.yaml": kept | {"rubric": "rubric.yaml"}}
     return {
         "rubric.yaml": merged,
         "mapping.yaml": mapping,

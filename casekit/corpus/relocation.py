@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-_MAY_HOLD_PATHS = ("adapter", "options", "rubric", "rules", "judges", "learners", "embeddings")
+_MAY_HOLD_PATHS = ("adapter", "options", "rubric", "mapping", "rules", "judges", "learners", "embeddings")
 
 
 def relocated(settings: Mapping[str, Any], inputs: Collection[Path], folder: Path, to: Path) -> dict[str, Any]:

@@ -215,7 +215,7 @@ def test_a_run_that_its_cap_stopped_goes_on(cli, write, vendor):
     cost = cli(*command, "--dry-run")["cost"]
     stopped = cli(*command, "--max-cost", cost / 4, status=1)
     assert 30 < stopped["calls"] < 70
-    assert stopped["measured"] and min(shares(casekit.load().audit())) > 0
+    assert stopped["unsupported"]["rate"] and not stopped["unknown"] and min(shares(casekit.load().audit())) > 0
     assert cli(*command, "--yes")["calls"] == 100 - stopped["calls"]
     assert shares(casekit.load().audit()) == [30, 30, 30, 10]
 
