@@ -223,6 +223,7 @@ class Config(Settings):
     classes: Any = None
     domain: str | None = None
     mapping: Any = None
+    renamed: dict[str, str] = {}  # pairs as under `mapping`, for when that names a table
     rules: Items = []
     filter: Annotated[Filter | None, BeforeValidator(_switch)] = None
     strip: Annotated[Strip | None, BeforeValidator(_strip_switch)] = None

@@ -229,7 +229,9 @@ def load_rubric(config: Config, folder: Path, where: str, inputs: list[Path]) ->
         inputs.append(folder / mapping)
         mapping = read_yaml(inputs[-1])
     overrides = {"domain": config.domain, "mapping": mapping}
-    return validate(Rubric, given | {key: value for key, value in overrides.items() if value}, where)
+    given |= {key: value for key, value in overrides.items() if value}
+    rubric = validate(Rubric, given, where)
+    return validate(Rubric, given | {"mapping": rubric.mapping | config.renamed}, where) if config.renamed else rubric
 
 
 def _read_rubric(path: Path, columns: Mapping[str, str]) -> dict[str, Any]:

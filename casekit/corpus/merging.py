@@ -22,7 +22,7 @@ def merged_files(
     aliases += [qualified(item.parent, item.short_name) for item in rubric.classes if item.name != item.short_name]
     mapping |= {alias: mapping[rubric.names[rubric.find(alias)]] for alias in aliases}
 
-    kept = {key: value for key, value in settings.items() if key not in ("classes", "domain", "pred_probs")}
+    kept = {key: value for key, value in settings.items() if key not in ("classes", "domain", "renamed", "pred_probs")}
     kept = relocated(kept, corpus.inputs, folder, to)
     # Only a codebook's invalid codes are a finding, and the merged rubric is none.
     if corpus.invalid_codes:

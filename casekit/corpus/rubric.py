@@ -25,7 +25,8 @@ _LONGEST_CODE = 30  # characters that are compared
 
 def mapping_advice(old: str, new: str | None) -> str:
     line = ": ".join(json.dumps(name, ensure_ascii=False) for name in (old, new or "NEW NAME"))
-    return f"put this under `mapping` in corpus.yaml, in place of any line for that name: {line}"
+    place = "under `mapping` in corpus.yaml (under `renamed`, if that names a table)"
+    return f"put this {place}, in place of any line for that name: {line}"
 
 
 class Rubric(Settings):

@@ -76,7 +76,8 @@ class RowSelection:
             excluded |= unmatched & names_a_table(config.mapping)  # so that a draft of their lines can read them
             self.in_a_split = self._drop(IN_A_SPLIT, entries["category"].isin(splits) & (entries["label"] == ""))
             unlabelled |= self.in_a_split
-            excluded |= self._drop("excluded by a rule", entries["label"] == "")
+            reason = "excluded by the mapping" if names_a_table(config.mapping) else "excluded by a rule"
+            excluded |= self._drop(reason, entries["label"] == "")
         elif rubric.codebook:
             excluded |= self._drop_invalid(entries, rubric)
         if "filled" in entries:  # what it replaced has become a class since, or is no longer listed

@@ -80,7 +80,7 @@ def _edit(text: str, document: CommentedMap, key: str, entries: Entries, newline
     """Add the entries to `document`, and return `text` with the same change."""
     before, section, after = _split_at(text, document, key)
     old = document[key]
-    is_mapping = isinstance(old, CommentedMap) or (key == "mapping" and not old)
+    is_mapping = isinstance(old, CommentedMap) or (key in ("mapping", "renamed") and not old)
     additions: Any
     if is_mapping:
         additions = CommentedMap({Quoted(name): _quoted(value or "") for name, value in entries.items()})

@@ -13,7 +13,7 @@ from casekit.errors import InputError, listed, quoted
 
 CLASS_LIST = ("rubric", "classes")
 # Each of these names the old classes. What was under `exclude` gets a blank line, which the user can then fill.
-_OF_THE_OLD_CLASSES = ("mapping", "rules", "exclude", "pred_probs", "predictions", "bundle")
+_OF_THE_OLD_CLASSES = ("mapping", "renamed", "rules", "exclude", "pred_probs", "predictions", "bundle")
 
 
 def class_list(name: Path | str, folder: Path) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Changing the class list from the page. The user's files keep their comments and layout."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,13 +48,17 @@ def add_class(corpus: Corpus, settings_file: Path | None, new: ClassToAdd) -> Cl
 
 
 def add_mapping(corpus: Corpus, settings_file: Path | None, old: str, new: str) -> None:
-    own = read_yaml(settings_file).get("mapping") if settings_file else None
-    if not settings_file or (own and not isinstance(own, Mapping)):
-        raise InputError(f"That cannot be saved from here. Add it to {own or 'the `mapping`'}: {old}: {new}")
+    if not settings_file:
+        raise InputError(f"That cannot be saved from here. Add it to the `mapping`: {old}: {new}")
+    settings = read_yaml(settings_file)
+    key = "renamed" if isinstance(settings.get("mapping"), str) or corpus.config.renamed else "mapping"
+    own = settings.get(key) or {}
     # The one in corpus.yaml replaces a rubric's or an adapter's, so it must repeat that.
-    inherited = {} if own else load_rubric(corpus.config, settings_file.parent, str(settings_file), []).mapping
+    inherited = {}
+    if key == "mapping" and not own:
+        inherited = load_rubric(corpus.config, settings_file.parent, str(settings_file), []).mapping
     old = next((name for name in own or inherited if fold(name) == fold(old)), old)
-    _add_entries(settings_file, "mapping", {**inherited, old: new}, settings_file)
+    _add_entries(settings_file, key, {**inherited, old: new}, settings_file)
 
 
 def _check(corpus: Corpus, new: ClassToAdd) -> None:

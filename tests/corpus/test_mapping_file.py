@@ -81,3 +81,12 @@ def test_each_of_a_rows_categories_is_mapped(tmp_path):
     lines = "category,class\nA,Roads\nB,Parks\nC,Roads\nA; and more,Waste\n"
     corpus = load(tmp_path, lines, ["A; B", "A;C", "A; and more"], {"separator": ";"})
     assert corpus.rows["label"].tolist() == ["Roads|Parks", "Roads", "Waste"]
+
+
+def test_a_class_can_be_renamed_beside_a_table(tmp_path):
+    settings = {"classes": ["Streets", "Parks", "Waste"], "renamed": {"Roads": "Streets"}}
+    corrections = {"casekit_label": ["", "Roads", ""], "casekit_source": ["", "human", ""]}
+    lines = "category,class\nPothole,Roads\nTree,Parks\nOther,\n"
+    corpus = load(tmp_path, lines, ["Pothole", "Tree", "Other"], settings, **corrections)
+    assert corpus.rows["label"].tolist() == ["Streets", "Streets"]
+    assert corpus.dropped == {"excluded by the mapping": 1}
