@@ -22,7 +22,7 @@ from casekit.stats.answers import Answers, State
 from casekit.stats.sets import at, one_hot, ones, only_rows, sizes, without
 from casekit.stats.votes import Votes, count_votes
 from casekit.store.arrays import class_matrix
-from casekit.store.log import GOLD, SECOND_LOOK, Answer
+from casekit.store.log import FITS, GOLD, RULE, SECOND_LOOK, Answer
 from casekit.tables.names import fold
 
 STAYS = -1
@@ -36,6 +36,9 @@ class Outcomes:
     A label's verdict is `confirmed` if it was decided in view or given blind by two people. `blind` counts the blind
     answers alone. `answered_at` is the place of each label's first answer among all, or -1. A sheet that came back
     under two names counts once.
+
+    A label is kept `by_rule` if more of those who keep it in view say so than say that it fits. Where the reasons are
+    tied, or none was given, it is `unexplained`, unless it was accepted blind.
     """
 
     voters: list[Answers]
@@ -45,6 +48,8 @@ class Outcomes:
     answered_at: np.ndarray
     first_was_blind: np.ndarray
     has_gold: np.ndarray
+    by_rule: np.ndarray
+    unexplained: np.ndarray
 
     @property
     def pending(self) -> np.ndarray:
@@ -55,6 +60,11 @@ class Outcomes:
     def overturned(self) -> np.ndarray:
         """Marks the labels that were rejected blind, and kept in view."""
         return self.blind.unsupported & self.votes.supported
+
+    @property
+    def slipped(self) -> np.ndarray:
+        """Marks the overturned labels on which the first answer may have erred. Under a house rule, it was right."""
+        return self.overturned & ~self.by_rule
 
 
 class People:
@@ -99,7 +109,9 @@ class People:
         table["voice"] = _voices(renamed, self.repeats)
         self._accepted = class_matrix([*table["accepted"].where(table["decided"]), None], corpus.rubric, merged)
         self._seen = class_matrix(table["shown"].tolist(), corpus.rubric, merged)
-        columns = ["who", "text", "label", "why", "dataset_id"]
+        codes = {label: code for label in table["label"].dropna().unique() for code in self.codes_of([label])}
+        table["code_in_view"] = table["label"].map(codes)
+        columns = ["who", "text", "label", "why", "dataset_id", "reason", "code_in_view"]
         columns += ["outdated", "decided", "blind", "on_a_blank", "whole", "voice"]
         self._table = table[columns].rename_axis("order").reset_index()
 
@@ -141,6 +153,8 @@ class People:
         first = matches.drop_duplicates("position")
         answered_at = np.full(len(codes), -1)
         answered_at[first["position"]] = first["order"]
+        keeps = self._keeps(decided, codes, blind.unsupported)
+        lead_of_rule = per_label(keeps[keeps["reason"] == RULE]) - per_label(keeps[keeps["reason"] == FITS])
         return Outcomes(
             voters,
             votes,
@@ -149,7 +163,20 @@ class People:
             answered_at=answered_at,
             first_was_blind=per_label(first[first["blind"]]) > 0,
             has_gold=per_label(matches[matches["why"] == GOLD]) > 0,
+            by_rule=votes.supported & (lead_of_rule > 0),
+            unexplained=votes.supported & (per_label(keeps) > 0) & (lead_of_rule == 0) & ~blind.supported,
         )
+
+    def _keeps(self, decided: pd.DataFrame, codes: np.ndarray, rejected_blind: np.ndarray) -> pd.DataFrame:
+        """The decisions that keep the label in view. In a row with several, they also answer for any rejected one."""
+        decisions = decided[~decided["blind"]]
+        if decisions.empty:
+            return decisions
+        position = decisions["position"].to_numpy()
+        is_about_it = decisions["code_in_view"].to_numpy() == codes[position]
+        if self.corpus.labels.several_a_row:
+            is_about_it |= rejected_blind[position]
+        return decisions[is_about_it & (at(self._accepted[decisions["order"].to_numpy()], codes[position]) > 0)]
 
     @cached_property
     def blind_sets(self) -> list[Answers]:

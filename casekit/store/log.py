@@ -16,6 +16,9 @@ SECOND_LOOK = "second-look"
 GOLD = "gold"
 REVIEWED = "reviewed"  # a reason for asking a model: people have answered the text
 UNSORTED_ROW = "unsorted"  # another: its row needs a class
+# Why a label stays: it fits its text after all, or a house rule files such texts there.
+FITS = "fits"
+RULE = "rule"
 NO_ROW = 0  # the `text` of an answer that is about no row of the corpus
 
 
@@ -51,6 +54,7 @@ class Answer(NamedTuple):
     output_tokens: int | None = None
     cost: float | None = None
     class_list: tuple[str, ...] | None = None  # all that a person could have chosen from at the time
+    reason: str | None = None  # FITS or RULE, if a decision keeps its `label`; gold and earlier formats give none
 
 
 _LISTS = ("accepted", "shown", "class_list")  # fields that are stored as numbers in the table `class_lists`
@@ -140,15 +144,15 @@ class Log:
     def _select(self, condition: str, *values: Any) -> dict[int, Answer]:
         """By id, the oldest first."""
         rows = self._db.read(f"SELECT id, {_COLUMNS} FROM answers WHERE {condition} ORDER BY id", *values)
-        lists = json.dumps(list({number for row in rows for number in (row[3], row[4], row[-1])}))
+        lists = json.dumps(list({number for row in rows for number in (row[3], row[4], row[-2])}))
         query = "SELECT id, names FROM class_lists WHERE id IN (SELECT value FROM json_each(?))"
         names = {number: tuple(json.loads(cell)) for number, cell in (self._db.read(query, lists) if rows else [])}
         answers = {}
         for number, who, text, accepted, shown, label, why, dataset_id, step, lineup, wording, *of_a_model in rows:
-            by_model, state, *reply, class_list = of_a_model
+            by_model, state, *reply, class_list, reason = of_a_model
             said = who, text, names.get(accepted), names[shown], label, why, dataset_id, step
             how = read_lineup(lineup), wording, bool(by_model), State[state.upper()]
-            answers[number] = Answer._make((*said, *how, *reply, names.get(class_list)))
+            answers[number] = Answer._make((*said, *how, *reply, names.get(class_list), reason))
         return answers
 
 

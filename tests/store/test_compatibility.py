@@ -21,7 +21,7 @@ from casekit.judges.hosted.judge import Hosted
 from casekit.judges.hosted.prompt import Question
 from casekit.store.arrays import pack
 from casekit.store.database import Database
-from casekit.store.log import Answer, Log
+from casekit.store.log import FITS, RULE, SECOND_LOOK, Answer, insert
 from casekit.store.store import Store
 from casekit.store.upgrade.migrations import MIGRATIONS
 from tests.conftest import ROOT
@@ -200,11 +200,32 @@ def test_adopting_format_1_keeps_what_it_cannot_match_for_later(cli, format_1):
     assert (human["reviewed"], human["set_aside"]) == (format_1["reviewed"], {})
 
 
+def store_in_format(version, answers):
+    with closing(Database(STORE, MIGRATIONS[:version], "")) as database, database.write() as db:
+        insert(db, [(answer, 0, False) for answer in answers], Answer._fields[: Answer._fields.index("reason")])
+
+
+def test_format_9s_keeps_have_no_reason_and_later_ones_have_theirs(write):
+    texts = ["earlier", "fits", "rule", "tied"]
+    write(pd.DataFrame({"text": texts, "label": "A"}), classes=["A", "B"])
+    blind = [Answer("one", key_of(text), ("B",), ("A", "B"), None, "measure", "corpus.yaml") for text in texts]
+    earlier, fits, rule, tied = (a._replace(accepted=("A",), shown=("A",), label="A", why=SECOND_LOOK) for a in blind)
+    store_in_format(9, [*blind, earlier])
+
+    later = [fits._replace(reason=FITS), rule._replace(reason=RULE), tied._replace(reason=RULE)]
+    later.append(tied._replace(who="two", why="fix", reason=FITS))
+    with closing(Store(STORE.parent)) as store:
+        store.log.append(later)
+        assert store.log.of_people() == [*blind, earlier, *later]
+    said = casekit.load()._workspace.evidence(()).people.today
+    assert said.by_rule.tolist() == [False, False, True, False]
+    assert said.unexplained.tolist() == [True, False, False, True]
+
+
 def test_answers_follow_a_text_that_an_earlier_release_read_otherwise(write):
     write(pd.DataFrame({"text": ["one\r\ntwo", "'=three"], "label": "A"}), classes=["A", "B"])
-    with closing(Database(STORE, MIGRATIONS[:8], "")) as format_8:
-        keys = map(key_of, ["one_x000D_\ntwo", "'=three"])
-        Log(format_8).append(Answer("model", key, ("A",), ("A", "B"), None, "measure", "corpus.yaml") for key in keys)
+    keys = map(key_of, ["one_x000D_\ntwo", "'=three"])
+    store_in_format(8, [Answer("model", key, ("A",), ("A", "B"), None, "measure", "corpus.yaml") for key in keys])
 
     assert [casekit.load().headline().human.reviewed for _ in range(2)] == [2, 2]
 

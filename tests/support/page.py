@@ -28,17 +28,21 @@ def followed(session):
         time.sleep(0.01)
 
 
-def answer_on(session, ticks, count, queue="measure", reviewer="model"):
+def answer_on(session, ticks, count, queue="measure", reviewer="model", reason=None):
     """`ticks(text, item)` gives each answer. Returns the texts and items that were shown.
 
     Second looks that come up in another queue are answered too, and neither counted nor returned.
+    With a `reason`, any label in view stays, for that reason.
     """
     tab, shown = session.tab(reviewer, reviewer), []
     while showing := session.next(tab, queue) or (settled(session) and session.next(tab, queue)):
         if len(shown) == count and showing.item.queue == queue:
             break
         text = showing.snapshot.evidence.corpus.texts["text"].iloc[showing.item.rows[0]]
-        session.answer(tab, showing.ticket, ticks(text, showing.item))
+        if reason and showing.item.label:
+            session.answer(tab, showing.ticket, showing.item.labels, reason=reason)
+        else:
+            session.answer(tab, showing.ticket, ticks(text, showing.item))
         if showing.item.queue == queue:
             shown.append((text, showing.item))
         if len(shown) == count and queue != "measure":

@@ -141,4 +141,5 @@ MIGRATIONS: list[Migration] = [
     """,
     "ALTER TABLE answers ADD COLUMN class_list INTEGER REFERENCES class_lists",
     _mark_as_older,
+    "ALTER TABLE answers ADD COLUMN reason TEXT",
 ]
