@@ -13,16 +13,20 @@ from casekit.corpus.corpus import Corpus
 from casekit.display import Example
 from casekit.evidence.evidence import ENOUGH_TO_CALIBRATE, Evidence
 from casekit.evidence.examples import quoted_rows
-from casekit.evidence.headline import panel_bias
+from casekit.evidence.headline import bias_of
 from casekit.evidence.notes import about_people
 from casekit.evidence.prerequisites import labelled
 from casekit.evidence.workspace import Workspace
 from casekit.judges.protocol import judges_of, total
 from casekit.result import Result, Summary
+from casekit.sampling.frame import Frame
+from casekit.sampling.selection import Selection
+from casekit.sampling.survey import Survey
 from casekit.stats.answers import Answers
-from casekit.stats.intervals import Rate, difference, wilson
+from casekit.stats.intervals import Rate, wilson
 from casekit.stats.sets import at
 from casekit.stats.votes import Votes, count_votes
+from casekit.store.design import Design
 from casekit.store.store import Store
 
 _ENOUGH_WRONG = 5  # labels that people rejected; with fewer, no judge's sensitivity can be told from another's
@@ -87,6 +91,8 @@ class Calibration(Result):
     """People have answered `at_random` texts, and more are `needed` until the judges can be told apart.
 
     The `unasked` judges have not read those texts, and `second_look` rows still wait for one.
+    `bias_by_rule` is the part of the panel's bias that is house rules: the share of all labels that it rejects and
+    people keep by rule. It is None until they keep one so.
     """
 
     calibrated: bool
@@ -96,6 +102,7 @@ class Calibration(Result):
     unasked: list[str]
     judges: list[Accuracy]
     panel: Accuracy | None
+    bias_by_rule: Rate | None
     recommended: list[str]
     reliability: list[Bin]
     conventions: list[Convention]
@@ -124,6 +131,7 @@ class _PeoplesSample:
         wrong[history.by_panel] = at(survey.votes.share, codes.clip(0))[history.by_panel] < 0.5
         self.lines = np.flatnonzero(decided & (codes >= 0))
         self.codes = codes[self.lines]
+        self._by_rule = (survey.by_rule & ~wrong)[self.lines]
         texts = survey.frame.text[self.lines]
         self.comparison = Comparison(
             wrong=wrong[self.lines],
@@ -146,6 +154,9 @@ class _PeoplesSample:
 
     def votes(self, judges: Sequence[Answers]) -> Votes:
         return count_votes([*map(self.answers, judges)], self.codes, len(self._evidence.corpus.rubric.classes))
+
+    def rejected_and_kept_by_rule(self, votes: Votes) -> Rate | None:
+        return self.shared_with(votes).share(votes.unsupported & self._by_rule) if self._by_rule.any() else None
 
     def was_asked(self, votes: Votes) -> bool:
         drawn = self.comparison.weight > 0
@@ -182,13 +193,12 @@ def calibration(evidence: Evidence, store: Store) -> Calibration:
     of_voters = {judge.name: alone[judge.name] for judge in voters}
     together = sample.votes(voters)
 
-    def accuracy(name: str, judges: Sequence[Answers], votes: Votes) -> Accuracy:
+    def accuracy(name: str, judges: Sequence[Answers], votes: Votes, own: Survey | None = None) -> Accuracy:
         result = _accuracy(name, votes, sample.shared_with(votes), total(prices[judge.name] for judge in judges))
-        return replace(result, bias=_bias_on_every_row(evidence, judges) or result.bias)
+        biases = (bias_of(survey, evidence) for survey in (own, _census(evidence.corpus, judges)) if survey)
+        return replace(result, bias=next(filter(None, biases), result.bias))
 
-    panel = accuracy("panel", voters, together) if voters else None
-    if panel and (bias := panel_bias(evidence)):  # as the headline has it
-        panel = replace(panel, bias=bias)
+    panel = accuracy("panel", voters, together, evidence.panel.survey) if voters else None
     needed = _needed(sample.comparison)
     unasked = [name for name, votes in of_voters.items() if not sample.was_asked(votes)]
     recommended = [] if needed else _recommended(sample, of_voters, prices)
@@ -200,6 +210,7 @@ def calibration(evidence: Evidence, store: Store) -> Calibration:
         unasked=unasked,
         judges=[accuracy(judge.name, [judge], alone[judge.name]) for judge in chosen],
         panel=panel,
+        bias_by_rule=sample.rejected_and_kept_by_rule(together) if voters else None,
         recommended=recommended,
         reliability=_reliability(evidence),
         conventions=_conventions(evidence, sample, voters, together),
@@ -230,16 +241,12 @@ def _on_every_label(corpus: Corpus, judges: Sequence[Answers]) -> Votes:
     return count_votes([judge.take(labels.rows) for judge in judges], labels.code, len(corpus.rubric.classes))
 
 
-def _bias_on_every_row(evidence: Evidence, judges: Sequence[Answers]) -> Rate | None:
-    """If they have read every row, their own rate is exact."""
-    if not evidence.review.measured or evidence.panel.own_corrections.any():
+def _census(corpus: Corpus, judges: Sequence[Answers]) -> Survey | None:
+    """If they have read every row."""
+    votes = _on_every_label(corpus, judges)
+    if not votes.asked.all():
         return None
-    votes = _on_every_label(evidence.corpus, judges)
-    if not (votes.asked.all() and votes.judged.any()):
-        return None
-    weights = evidence.corpus.weights
-    rate = weights[votes.unsupported].sum() / weights[votes.judged].sum()
-    return difference(Rate.of(rate, rate, rate), evidence.review.overall.unsupported)
+    return Survey(Selection(Design("panel"), Frame.of(corpus, ()), votes.asked, votes.asked), judges, votes)
 
 
 def _needed(comparison: Comparison) -> int:

@@ -41,7 +41,7 @@ class Headline(Estimate, Result):
     the first, people have `confirmed` some, and the others are `suspected`. Once the rate is measured, `wrong` is the
     number of labels that goes with it, with every row counting alike. So many are known to be `relabelled`.
 
-    `bias` is the panel's rate minus people's. Until there is one, `usual_filing` is the share of the panel's rejections
+    `bias` is the panel's rate less the mistakes. Until there is one, `usual_filing` is the share of its rejections
     that similar texts are filed like. `calibrated` says whether p_wrong is a probability.
     `unseen_classes` were added after some of the panel's votes. Of the rows that need a class, people have
     `sorted_rows`, and the others are `left_to_sort`.
@@ -131,7 +131,7 @@ def headline(evidence: Evidence) -> Headline:
         doubtful=evidence.shown.count(Verdict.UNDECIDED),
         voters=[judge.name for judge in panel.certification.heard if judge.answered.any()],
         human=reviewed(evidence),
-        bias=panel_bias(evidence),
+        bias=bias_of(survey, evidence),
         usual_filing=share_filed_as_usual(evidence) if leading is survey else None,
         calibrated=evidence.calibrated,
         dropped=corpus.dropped,
@@ -159,9 +159,11 @@ def invalid_codes(corpus: Corpus) -> list[InvalidCode]:
     ]
 
 
-def panel_bias(evidence: Evidence) -> Rate | None:
-    """None unless both rates stand for every row. A panel that has read them all has no sampling error in this file."""
-    survey = evidence.panel.survey
+def bias_of(survey: Survey, evidence: Evidence) -> Rate | None:
+    """Some judges' rate, less the share of mistakes. None unless both stand for every row.
+
+    Judges that have read them all have no sampling error in this file.
+    """
     if not (evidence.review.measured and survey.has_rate and survey.covers_every_row):
         return None
     if evidence.panel.own_corrections.any():  # which people count, and the panel does not

@@ -6,7 +6,7 @@ import numpy as np
 
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.floors import Agreement, agreement
-from casekit.evidence.surveys import blind_survey
+from casekit.evidence.surveys import beside_mistakes, blind_survey
 from casekit.judges.people import People
 from casekit.judges.reviewer_floors import ReviewerFloors
 from casekit.sampling.survey import Count, Survey
@@ -51,14 +51,17 @@ def estimate_of(survey: Survey) -> Estimate:
 
 @dataclass(frozen=True, kw_only=True)
 class Reviewed(Estimate):
-    """`corrected` estimates the rate that the reviewers would give on every row in its `scope`.
+    """`corrected` estimates the mistakes: the share of the labels in its `scope` that the reviewers would change.
+
+    They would keep another share `by_rule`. Both together are `unsupported` by their text, which is the paper's
+    measure. `too_little` is the share whose text does not tell its class. Gold gives none of those three.
 
     They have `reviewed` so many rows and `rejected` so many labels. `at_random` counts the texts of the random sample,
     which is one of `gold` or of blind answers. `blind` is the rate by the first answers alone, and `overturned` counts
-    the rejections that a second look took back. `second_look` counts the rows that wait for one, among them the
-    `conflicts`; if all their rejections held, the lower bound would be `low_if_confirmed`. `set_aside` counts, by
-    reason, the answers that cannot be used. `left` counts the wrong labels among those that they have not answered.
-    `agreement` is over the classes that the reviewers saw.
+    the rejections that a second look took back, among them the reviewers' `slips`. `second_look` counts the rows that
+    wait for one, among them the `conflicts`; if all their rejections held, the lower bound would be `low_if_confirmed`.
+    `set_aside` counts, by reason, the answers that cannot be used. `left` counts the wrong labels among those that they
+    have not answered. `agreement` is over the classes that the reviewers saw.
     """
 
     reviewers: list[str]
@@ -67,6 +70,9 @@ class Reviewed(Estimate):
     at_random: int
     rejected: int
     corrected: Rate
+    by_rule: Rate | None
+    unsupported: Rate | None
+    too_little: Rate | None
     left: Count | None
     set_aside: dict[str, int]
     conflicts: int
@@ -75,6 +81,7 @@ class Reviewed(Estimate):
     differ_from_gold: int
     blind: Rate
     overturned: int
+    slips: int
     second_look: int
     low_if_confirmed: float | None
     floors: list[ReviewerFloors]
@@ -106,6 +113,7 @@ def reviewed(evidence: Evidence) -> Reviewed | None:
         at_random=review.random_answers,
         rejected=int(people.votes.unsupported.sum()),
         corrected=review.overall.unsupported,
+        **beside_mistakes(people, review)._asdict(),
         set_aside=evidence.set_aside,
         conflicts=int(people.conflicts.sum()),
         left=review.left,
@@ -114,6 +122,7 @@ def reviewed(evidence: Evidence) -> Reviewed | None:
         differ_from_gold=int((said.has_gold & said.votes.unsupported).sum()),
         blind=blind_survey(people, evidence.assisted_queue).overall.unsupported,
         overturned=int(np.delete(said.overturned, evidence.proxy_model.relabelled.labels).sum()),
+        slips=int(np.delete(said.slipped, evidence.proxy_model.relabelled.labels).sum()),
         second_look=corpus.labels.count_rows(people.need_a_second_look),
         low_if_confirmed=if_confirmed(review, people).overall.unsupported.low,
         floors=people.floors,

@@ -82,10 +82,9 @@ def _estimate(result: Headline) -> list[str]:
     rate, about = result.leading
     by_people = isinstance(about, Reviewed)
     labels = "the labels so far covered" if about.unmeasured else "recorded labels"
-    standard = "by the reviewers' standard" if by_people else "according to the panel"
-    finding = f"of {labels} are not supported by their text, {standard}"
-    if isinstance(about, Reviewed) and about.gold:
-        finding = f"of {labels} differ from gold"
+    finding = f"of {labels} are not supported by their text, according to the panel"
+    if isinstance(about, Reviewed):
+        finding = f"of {labels} {'differ from gold' if about.gold else 'are mistakes that people would change'}"
     open_share = (about.undecided or 0) + about.unknown / result.labels
     if open_share >= _MANY_OPEN:  # the range is then the finding
         lines = [
@@ -95,15 +94,16 @@ def _estimate(result: Headline) -> list[str]:
     else:
         lines = [f"{percent(rate.rate)} {finding} (95% interval {span(rate)})."]
 
+    lines += beside_mistakes_lines(result)
     if result.weighted_by:
         lines.append(f"Each row counts by its weight in {quoted(result.weighted_by)}.")
     if isinstance(about, Reviewed):
         if about.at_random and not about.unmeasured:
             lines.append(f"That is estimated for this file from {about.at_random:,} texts drawn at random.")
-        if about.overturned and not about.gold:
+        if about.slips and not about.gold:
             lines.append(
-                f"By the first answers alone it is {percent(about.blind.rate)} ({span(about.blind)}): a second look "
-                f"kept {counted(about.overturned, 'label')} that had been rejected."
+                f"By the first answers alone, {percent(about.blind.rate)} ({span(about.blind)}) are rejected. A second "
+                f"look kept {counted(about.overturned, 'label')}."
             )
         if about.unknown:
             lines.append(
@@ -127,6 +127,21 @@ def _estimate(result: Headline) -> list[str]:
             why = "the answers say nothing of too many labels"
         lines.append(f"The rate is not measured yet: {why}. {remedy}")
     return lines
+
+
+def beside_mistakes_lines(result: Headline) -> list[str]:
+    """House rules and texts that say too little, where people have met any."""
+    if not (human := result.human) or result.rate_by != "people":
+        return []
+    sentences = []
+    if (rule := human.by_rule) and rule.rate and (both := human.unsupported):
+        sentences.append(
+            f"Another {percent(rule.rate)} ({span(rule)}) follow a house rule, so in all {percent(both.rate)} "
+            f"({span(both)}) are not supported by their text."
+        )
+    if human.too_little and human.too_little.rate:
+        sentences.append(f"{percent(human.too_little.rate)} of the texts say too little to tell.")
+    return [" ".join(sentences)] if sentences else []
 
 
 def _panel_beside_people(result: Headline) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,8 @@ from casekit.judges.people import Outcomes, People
 from casekit.quality.proxy_model import ProxyModel
 from casekit.sampling.frame import Frame
 from casekit.sampling.selection import Selection, current_frame
-from casekit.sampling.survey import Survey
+from casekit.sampling.survey import Counted, Survey
+from casekit.stats.intervals import Rate
 from casekit.store.design import Design
 
 _NOTHING_NEW = 0.02  # the mean change of a prediction; a panel's votes move it by 0.05 or more
@@ -22,14 +24,47 @@ _STANDARD_ERRORS = 3
 _MOST_SLIPS = 0.1
 
 
+class BesideMistakes(NamedTuple):
+    """Shares of all labels. `unsupported` is the mistakes and those kept `by_rule` together."""
+
+    by_rule: Rate | None = None
+    unsupported: Rate | None = None
+    too_little: Rate | None = None
+
+
 def queue_survey(people: People, design: Design, last: Frame | None = None) -> Survey:
     """The `last` frame is used again if it still holds."""
     frame = current_frame(people.corpus, design, people.blindly_answered_texts, last)
     said = _outcomes(people, frame)
     selection = Selection(design, frame, said.answered_at >= 0, said.first_was_blind, said.answered_at)
-    kept = said.blind.judged & said.votes.supported
-    slips = min(said.overturned.sum() / max(1, kept.sum()), _MOST_SLIPS)
-    return replace(_survey(people, selection, said), accepted_blind=said.blind.supported, slips=slips)
+    kept = said.blind.judged & said.votes.supported & ~said.by_rule & ~said.too_little
+    slips = min(said.slipped.sum() / max(1, kept.sum()), _MOST_SLIPS)
+    survey = _survey(people, selection, said)
+    return replace(survey, accepted_blind=said.blind.supported, by_rule=said.by_rule, slips=slips)
+
+
+def beside_mistakes(people: People, survey: Survey) -> BesideMistakes:
+    """None of them from gold, which gives no reason.
+
+    A rejection that waits for its second look, and a keep with no reason, may yet be a house rule.
+    """
+    said = _outcomes(people, survey.frame)
+    if survey.design.purpose == "gold" or said.has_gold[said.votes.judged].all():
+        return BesideMistakes()
+    mistakes = survey.rejected
+    rule = said.by_rule
+    perhaps = mistakes.high | rule | said.unexplained
+    by_rule = survey.share(Counted(rule, rule, perhaps & ~mistakes.low, one_slip_away=mistakes.low))
+    together = survey.share(Counted(mistakes.rate | rule, mistakes.low | rule, perhaps))
+    too_little = survey.share(Counted(said.too_little, said.too_little, said.too_little))
+    return BesideMistakes(by_rule, _as_sum(together, survey.overall.unsupported, by_rule), too_little)
+
+
+def _as_sum(whole: Rate, *parts: Rate) -> Rate:
+    """Each estimate has its own fit. But published figures must add up, and no part may pass the whole."""
+    table = np.array([[share.rate, share.low, share.high] for share in (whole, *parts)], dtype=float)
+    rate = np.minimum(table[1:, 0].sum(), 1)
+    return Rate.of(rate, np.minimum(table[:, 1].max(), rate), np.maximum(table[:, 2].max(), rate))
 
 
 def blind_survey(people: People, survey: Survey) -> Survey:

@@ -38,7 +38,8 @@ class Outcomes:
     under two names counts once.
 
     A label is kept `by_rule` if more of those who keep it in view say so than say that it fits. Where the reasons are
-    tied, or none was given, it is `unexplained`, unless it was accepted blind.
+    tied, or none was given, it is `unexplained`, unless it was accepted blind. A text says `too_little` if
+    nobody could tell, or if no class fitted it blind and its label fits once it is in view.
     """
 
     voters: list[Answers]
@@ -50,6 +51,7 @@ class Outcomes:
     has_gold: np.ndarray
     by_rule: np.ndarray
     unexplained: np.ndarray
+    too_little: np.ndarray
 
     @property
     def pending(self) -> np.ndarray:
@@ -63,8 +65,8 @@ class Outcomes:
 
     @property
     def slipped(self) -> np.ndarray:
-        """Marks the overturned labels on which the first answer may have erred. Under a house rule, it was right."""
-        return self.overturned & ~self.by_rule
+        """Marks the overturned labels on which the first answer may have erred."""
+        return self.overturned & ~self.by_rule & ~self.too_little
 
 
 class People:
@@ -155,6 +157,8 @@ class People:
         answered_at[first["position"]] = first["order"]
         keeps = self._keeps(decided, codes, blind.unsupported)
         lead_of_rule = per_label(keeps[keeps["reason"] == RULE]) - per_label(keeps[keeps["reason"] == FITS])
+        nobody_could_tell = votes.undecided & (per_label(decided) == 0)
+        nothing_fitted = blind.unsupported & (sizes(blind.share) == 0)
         return Outcomes(
             voters,
             votes,
@@ -165,6 +169,7 @@ class People:
             has_gold=per_label(matches[matches["why"] == GOLD]) > 0,
             by_rule=votes.supported & (lead_of_rule > 0),
             unexplained=votes.supported & (per_label(keeps) > 0) & (lead_of_rule == 0) & ~blind.supported,
+            too_little=nobody_could_tell | (nothing_fitted & votes.supported & (lead_of_rule < 0)),
         )
 
     def _keeps(self, decided: pd.DataFrame, codes: np.ndarray, rejected_blind: np.ndarray) -> pd.DataFrame:

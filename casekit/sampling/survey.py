@@ -8,6 +8,7 @@ a content filter may refuse just the rows that are misfiled.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -57,6 +58,18 @@ class Count:
     high: int
 
 
+class Counted(NamedTuple):
+    """The lines that count in a share's `rate`, in its `low` and in its `high`.
+
+    One wrong key at a second look would have made those that are `one_slip_away` count.
+    """
+
+    rate: ByLine
+    low: ByLine
+    high: ByLine
+    one_slip_away: ByLine | np.bool_ = np.False_
+
+
 @dataclass(frozen=True, eq=False)
 class Survey:
     """The panel's or people's. `voters` have their answers by line of the frame, and `votes` counts those.
@@ -66,7 +79,7 @@ class Survey:
 
     A rejection that is `pending` its second look counts as wrong, except in the lower bound. A label that was
     `accepted_blind` gets no second look, so any later decision on it counts for its own row alone. `slips` is the share
-    of keystrokes that the second looks show to be wrong.
+    of keystrokes that the second looks show to be wrong. A label that is kept `by_rule` is no mistake.
     """
 
     selection: Selection
@@ -76,6 +89,7 @@ class Survey:
     certified: bool = False  # whether a panel has shown that it can judge
     pending: ByLine | np.bool_ = np.False_
     accepted_blind: ByLine | np.bool_ = np.False_
+    by_rule: ByLine | np.bool_ = np.False_
     slips: float = 0.0
     whole_sets: bool = True
     by_weight: bool = True  # whether rates go by `columns.weight`
@@ -177,13 +191,24 @@ class Survey:
         counts = np.array([rate.rate, rate.low, rate.high]) * self.inside.sum() - found
         return Count(*counts.clip(0, waiting).round().astype(int).tolist())
 
+    @property
+    def rejected(self) -> Counted:
+        """What the survey's own rates count. For people, that is the mistakes."""
+        votes = self.votes
+        return Counted(votes.unsupported, votes.unsupported & ~self.pending, votes.doubted, self.by_rule)
+
+    def share(self, counted: Counted) -> Rate:
+        """Of all labels, estimated from the sample as `overall` is."""
+        return Rate.of(*(values[0] for values in self._estimated(counted, np.zeros(len(self.frame), dtype=int), 1)))
+
     def rates(self, domain: ByLine, names: list[str]) -> list[Breakdown]:
         """`domain` has each line's place among `names`, or -1."""
         count = len(names) + 1
         votes = self.votes
         present = self.frame.present
         domain = np.where(domain < 0, len(names), domain)  # one more domain takes what is left over
-        rate, low, high = self._estimated(domain, count) if self.sampled else self._observed(domain, count)
+        totals = self._estimated(self.rejected, domain, count) if self.sampled else self._observed(domain, count)
+        rate, low, high = totals
         weight = self.row_weight * self.selection.sampling_weight * votes.judged * (self.inside | ~present)
         undecided = weighted_shares(votes.undecided, weight, domain, count)[0]
         multi_label = weighted_shares(sizes(votes.consensus) > 1, weight * self.whole_sets, domain, count)[0]
@@ -223,33 +248,36 @@ class Survey:
         high = bounds(votes.doubted)[1]
         return Totals(rate, low * (1 - unknown), high * (1 - unknown) + unknown)
 
-    def _estimated(self, domain: ByLine, count: int) -> Totals:
+    def _estimated(self, counted: Counted, domain: ByLine, count: int) -> Totals:
         selection = self.selection
         votes = self.votes
         total = partial(self._weight_in, domain, count)
 
         # A failure or a "cannot tell" leaves the point estimate to the other labels, and widens the bounds.
-        abstained = votes.failed | (votes.undecided & self.by_people)
-        rejected = doubted = self._total(votes.unsupported, domain, count)
-        if (votes.doubted != votes.unsupported).any():
-            doubted = self._total(votes.doubted, domain, count)
-        confirmed = self._total(votes.unsupported & ~self.pending, domain, count) if self.pending.any() else rejected
+        abstained = (votes.failed | (votes.undecided & self.by_people)) & ~counted.rate
+        rejected = self._total(counted.rate, domain, count)
+        confirmed, doubted = (
+            self._total(lines, domain, count) if (lines != counted.rate).any() else rejected
+            for lines in (counted.low, counted.high)
+        )
         abstentions = self._total(abstained, domain, count).estimate if abstained.any() else 0
 
         labels = total(self.inside)
         unknown = total(self.unknown)
-        counted = votes.asked & ~abstained  # unlike `votes.decided`, this has a panel's ties
+        answered = votes.asked & ~abstained  # unlike `votes.decided`, this has a panel's ties
         low = ratio(confirmed.low, labels)
         high = ratio(np.maximum(doubted.high, rejected.high) + unknown, labels)
         # A wrong label escapes by a slip at either look, and a right one is condemned by a slip at both.
+        if self.slips and counted.one_slip_away.any():
+            low = low - self.slips * ratio(self._total(counted.one_slip_away, domain, count).estimate, labels)
         low = np.maximum(low - self.slips**2 * (1 - low), 0)
         high = np.minimum(high / (1 - self.slips) ** 2, 1)
         rate = np.clip(ratio(rejected.estimate, labels - unknown - abstentions), low, high)
 
-        texts = np.unique(np.column_stack([domain, selection.frame.text])[selection.drawn & counted], axis=0)
+        texts = np.unique(np.column_stack([domain, selection.frame.text])[selection.drawn & answered], axis=0)
         nearly_all_answered = total(self.inside & ~votes.asked) <= FEW_UNKNOWN * labels
         enough = (np.bincount(texts[:, 0], minlength=count) >= _FEWEST_IN_A_PART) | nearly_all_answered
-        return Totals(np.where(enough & (total(counted) > 0), rate, np.nan), low, high)
+        return Totals(np.where(enough & (total(answered) > 0), rate, np.nan), low, high)
 
     def _weight_in(self, domain: ByLine, count: int, lines: ByLine) -> np.ndarray:
         return np.bincount(domain, lines * self.row_weight, count)

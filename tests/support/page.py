@@ -4,6 +4,7 @@ import time
 from contextlib import closing, contextmanager
 
 from casekit.review.session import ReviewSession
+from casekit.store.log import FITS, RULE
 
 
 @contextmanager
@@ -32,17 +33,18 @@ def answer_on(session, ticks, count, queue="measure", reviewer="model", reason=N
     """`ticks(text, item)` gives each answer. Returns the texts and items that were shown.
 
     Second looks that come up in another queue are answered too, and neither counted nor returned.
-    With a `reason`, any label in view stays, for that reason.
+    With a `reason`, any label in view stays, for that reason. `ticks` may also give one, in place of classes.
     """
     tab, shown = session.tab(reviewer, reviewer), []
     while showing := session.next(tab, queue) or (settled(session) and session.next(tab, queue)):
         if len(shown) == count and showing.item.queue == queue:
             break
         text = showing.snapshot.evidence.corpus.texts["text"].iloc[showing.item.rows[0]]
-        if reason and showing.item.label:
-            session.answer(tab, showing.ticket, showing.item.labels, reason=reason)
+        said = reason if reason and showing.item.label else ticks(text, showing.item)
+        if said in (FITS, RULE):
+            session.answer(tab, showing.ticket, showing.item.labels, by_rule=said == RULE)
         else:
-            session.answer(tab, showing.ticket, ticks(text, showing.item))
+            session.answer(tab, showing.ticket, said)
         if showing.item.queue == queue:
             shown.append((text, showing.item))
         if len(shown) == count and queue != "measure":

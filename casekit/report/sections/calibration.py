@@ -11,8 +11,8 @@ from casekit.report.section import Request, Section
 
 _ABOUT = (
     "Each judge against people’s answers, weighted for how the rows were drawn. Sensitivity is the share of wrong "
-    "labels that it rejects, specificity the share of right ones that it does not, and bias its rate minus people’s, "
-    "in points."
+    "labels that it rejects, specificity the share of right ones that it does not, and bias its rate minus the "
+    "share of mistakes, in points."
 )
 _CAPTION = "The nearer the dots are to the diagonal, the better the chances hold. Bars are 95% intervals."
 _NOT_CALIBRATED = "The panel was not calibrated against people, for want of enough answers."
