@@ -5,6 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from casekit.evidence.evidence import UNEXPLAINED, Evidence
+from casekit.evidence.house_rules import answered_pairs
 
 
 def estimated_causes(evidence: Evidence) -> dict[str, float]:
@@ -17,7 +18,7 @@ def judges_weight(evidence: Evidence) -> np.ndarray:
 
 class Cause(IntEnum):
     NONE = 0
-    POLICY = 1  # it was rejected, but similar texts are filed the same way
+    POLICY = 1  # a house rule, by people's word; or else by a guess, where only the panel has rejected it
     SLIP = 2
     CONTESTED = 3  # only the proxy rejects it, and similar texts are filed the same way
 
@@ -25,8 +26,21 @@ class Cause(IntEnum):
 def causes(evidence: Evidence, policy: np.ndarray) -> np.ndarray:
     """A Cause for each label. `policy` is `Evidence.policy`, or `policy_of_all`."""
     flagged = evidence.shown.confirmed | evidence.shown.suspected
-    kinds = [evidence.answered.rejected & (policy == 1), flagged, evidence.model.contested]
+    by_rule = evidence.people.today.by_rule | evidence.rulings.spared
+    kinds = [by_rule | (_open_to_a_guess(evidence) & (policy == 1)), flagged, evidence.model.contested]
     return np.select(kinds, [Cause.POLICY, Cause.SLIP, Cause.CONTESTED], Cause.NONE)
+
+
+def _open_to_a_guess(evidence: Evidence) -> np.ndarray:
+    """Marks the labels that only the panel rejects, unless people have said what such labels are."""
+    unanswered = evidence.answered.rejected_by_panel & ~evidence.rulings.covered
+    panel = evidence.panel.votes
+    people = evidence.people.votes
+    codes = evidence.corpus.labels.code
+    for pair in answered_pairs(codes, panel.best, panel.unsupported & people.decided, people.supported):
+        if len(pair.changed) > len(pair.kept):
+            unanswered &= (codes != pair.label) | (panel.best != pair.reads_like)
+    return unanswered
 
 
 def cause_shares(evidence: Evidence, weight: np.ndarray) -> dict[str, float]:
@@ -38,8 +52,8 @@ def cause_shares(evidence: Evidence, weight: np.ndarray) -> dict[str, float]:
 
 
 def count_policy(evidence: Evidence) -> int:
-    """Of the labels that people or the panel reject."""
-    policy = evidence.policy[evidence.answered.rejected]
+    """Of the labels that only the panel rejects, those that are guessed to be policy."""
+    policy = evidence.policy[_open_to_a_guess(evidence)]
     explained = policy[policy != UNEXPLAINED]
     return round(len(policy) * explained.mean()) if len(explained) else 0
 

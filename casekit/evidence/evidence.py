@@ -6,6 +6,7 @@
 | Which classes fit this text, to those who never saw its label? | `sets` |
 | How likely is it that people would change this label? | `model` |
 | Which class does this text, or a new one, belong to? | `class_model` |
+| Do people file it there on purpose? | `rulings` |
 | What is printed beside a label? | `shown`: the answer, or else the model's guess |
 | Is a whole native category mapped to the wrong class? | `checked_mapping` |
 | What share of all labels is wrong? | `headline`: `review`, by people, or `panel.survey` |
@@ -24,6 +25,7 @@ from casekit.corpus.keys import uniform
 from casekit.evidence.categories import CheckedMapping, check_categories
 from casekit.evidence.category_lines import CategoryLines
 from casekit.evidence.dated_texts import changed_codes
+from casekit.evidence.house_rules import Rulings, rulings
 from casekit.evidence.panel import NoVotes, Panel
 from casekit.evidence.shown_verdicts import ShownVerdicts
 from casekit.evidence.surveys import assisted, gold_survey, queue_survey
@@ -216,8 +218,13 @@ class Evidence:
         return changed_codes(self.proxy_model.out_of_sample)
 
     @cached_property
+    def rulings(self) -> Rulings:
+        """It has learnt from people's answers, so no draw or estimate may rest on it."""
+        return rulings(self.people, self.witnesses)
+
+    @cached_property
     def policy(self) -> ByLabel:
-        """1 for a rejected label that similar texts have too, and else 0. Of very many, most are UNEXPLAINED."""
+        """1 where the panel rejects a label that similar texts have too. Of very many, most are UNEXPLAINED."""
         return self._policy(_MOST_EXPLAINED)
 
     @cached_property
@@ -225,7 +232,7 @@ class Evidence:
         return self._policy(len(self.corpus.labels))
 
     def _policy(self, most: int) -> ByLabel:
-        rejected = self.answered.rejected | self.panel.votes.unsupported
+        rejected = self.panel.votes.unsupported
         policy = np.zeros(len(rejected), dtype=np.int8)
         if rejected.sum() > most:
             policy[uniform(self.corpus.label_keys, "causes", 0) >= most / rejected.sum()] = UNEXPLAINED
@@ -235,7 +242,7 @@ class Evidence:
 
     @cached_property
     def model(self) -> LabelModel:
-        return LabelModel(self.witnesses, self.answered, self.people.votes)
+        return LabelModel(self.witnesses, self.answered, self.people.votes, self.rulings.covered)
 
     @cached_property
     def class_model(self) -> ClassModel:

@@ -23,6 +23,7 @@ from casekit.stats.sets import at, only_rows
 from casekit.stats.votes import Verdict, Votes
 
 _SLIPS = 0.05  # of a person's keystrokes, for a rejection that has had no second look
+MISTAKEN_FOR_A_RULE = 0.05  # the share of wrong labels that may pass for like those that people keep by rule
 _MENDS_PER_BREAK = 2  # a panel's change is taken at these odds
 # How often the panel's choice for a wrong label is right, on the corpora of `benchmarks.panels`: where the usual filing
 # points to a class that the panel accepts, and where it does not.
@@ -83,9 +84,12 @@ class AnsweredLabels:
 
 @dataclass(frozen=True)
 class LabelModel:
+    """`under_a_rule` marks the labels that people keep as a house rule, and the unanswered ones that are like those."""
+
     witnesses: Witnesses
     answered: AnsweredLabels
     people: Votes
+    under_a_rule: ByLabel
 
     @property
     def proxy_model(self) -> ProxyModel:
@@ -105,6 +109,7 @@ class LabelModel:
         p_wrong = p_wrong[: len(decided)]
         if len(unvoted) and self._for_unvoted:
             p_wrong[unvoted] = self._predict(self._for_unvoted, self.witnesses.local, unvoted)
+        p_wrong[self.under_a_rule] *= MISTAKEN_FOR_A_RULE
 
         pending = self.people.unsupported & self.answered.provisional
         after_one_rejection = expit(logit(p_wrong[pending]) - logit(_SLIPS))
@@ -115,7 +120,8 @@ class LabelModel:
     @cached_property
     def p_wrong_of_rejected(self) -> np.ndarray:
         """For the labels that only the panel has rejected, without reading every other text."""
-        return self._of_voted(np.flatnonzero(self.answered.rejected_by_panel))
+        labels = np.flatnonzero(self.answered.rejected_by_panel)
+        return self._of_voted(labels) * np.where(self.under_a_rule[labels], MISTAKEN_FOR_A_RULE, 1)
 
     @cached_property
     def safe_to_change(self) -> ByLabel:
@@ -169,8 +175,10 @@ class LabelModel:
         confirmed = self.proxy_model.features.confirmed
         trained = bool(self.answered.judged.any())
         if self.proxy_model.has_many_classes:  # where the proxy rejects most right labels too
-            return verdicts_by_p_wrong(confirmed, self.p_wrong) * by_proxy.judged
-        return weighed_verdicts(by_proxy.verdict, confirmed, self.p_wrong, trained)
+            flags = verdicts_by_p_wrong(confirmed, self.p_wrong) * by_proxy.judged
+        else:
+            flags = weighed_verdicts(by_proxy.verdict, confirmed, self.p_wrong, trained)
+        return np.where(self.under_a_rule & by_proxy.judged, Verdict.SUPPORTED, flags).astype(flags.dtype)
 
     @cached_property
     def contested(self) -> ByLabel:

@@ -36,9 +36,15 @@ def _waiting(session: ReviewSession, tab: Tab, queue: str) -> Json:
 
 
 def _answer(
-    session: ReviewSession, tab: Tab, queue: str, ticket: str, classes: list[str] | None, left_out: list[int]
+    session: ReviewSession,
+    tab: Tab,
+    queue: str,
+    ticket: str,
+    classes: list[str] | None,
+    left_out: list[int],
+    by_rule: bool = False,
 ) -> Json:
-    message = session.answer(tab, ticket, classes, left_out)
+    message = session.answer(tab, ticket, classes, left_out, by_rule)
     return _next(session, tab, queue) | {"message": message}
 
 

@@ -95,7 +95,7 @@ def take_back(evidence: Evidence, store: Store, sheet: Sheet) -> None:
         other = settled.get((text, answer.label)) if item.queue == SECOND_LOOK else None
         if other and other.who != who and f"{other.who} chose" not in answer.remark:  # settled while the sheet was out
             item = item._replace(queue=Worst.name)  # a vote beside theirs, and not the last word
-        reviews += item.reviews(who, answer.classes, corpus, step)
+        reviews += item.reviews(who, answer.classes, corpus, step, by_rule=answer.by_rule)
     store.log.append(reviews)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from casekit.corpus.corpus import Corpus
-from casekit.store.log import Answer, LineUp
+from casekit.store.log import FITS, RULE, Answer, LineUp
 from casekit.tables.names import fold
 
 
@@ -38,10 +38,12 @@ class Item(NamedTuple):
         corpus: Corpus,
         step: str | None = None,
         left_out: Collection[int] = (),
+        by_rule: bool = False,
     ) -> list[Answer]:
         """`accepted` is None for "cannot tell". A row that is `left_out`, by its place, gets an answer on no class.
 
         A blind answer speaks of all its choices. A decision speaks only of the row's labels and of what it accepts.
+        One that keeps its label says why: `by_rule`, or else because it fits.
         """
         asked = self.choices if self.label is None or self.lineup else self.labels
         seen = tuple(dict.fromkeys([*asked, *(accepted or ())]))
@@ -49,6 +51,8 @@ class Item(NamedTuple):
         answer = Answer(reviewer, 0, chosen, seen, self.label, self.queue, corpus.dataset_id, step, self.lineup)
         answer = answer._replace(class_list=tuple(corpus.rubric.names))
         passed_over = answer._replace(accepted=None, shown=())
+        if self.label in (accepted or ()):
+            answer = answer._replace(reason=RULE if by_rule else FITS)
         return [
             (passed_over if place in left_out else answer)._replace(
                 text=text, wording=None if shown is None else str(shown)

@@ -36,8 +36,8 @@ const act = (path, body) =>
 
 const openQueue = queue => page.reviewer && act("/api/next", { queue });
 
-function answer(classes) {
-  act("/api/answer", { queue: page.queue, ticket: page.item.ticket, classes, left_out: [...page.leftOut] });
+function answer(classes, by_rule = false) {
+  act("/api/answer", { queue: page.queue, ticket: page.item.ticket, classes, by_rule, left_out: [...page.leftOut] });
 }
 
 function toggle(set, member, what) {
@@ -217,6 +217,13 @@ function actions() {
 
   const kept = withTicks(ownClasses());
   const keeping = { keys: ["arrowleft"], shown: "←", label: `Keep ${titles(kept.length ? kept : item.labels)}`, run: () => answer(kept) };
+  const ruling = {
+    keys: ["shift+arrowleft"],
+    shown: "Shift ←",
+    label: "We file it there",
+    help: `“Keep”: the category fits the text. “We file it there”: a stranger would not guess it, but it is your house rule.`,
+    run: () => answer(kept, true),
+  };
   const moved = item.proposal && withTicks(item.proposal);
   const moving = { keys: ["arrowright"], shown: "→", label: moved?.length ? `Move to ${titles(moved)}` : "It does not fit", run: () => answer(moved) };
   const adding = { keys: ["enter"], shown: "Enter", label: "Add a category for these", run: () => askForClass(item.new_class), primary: true };
@@ -232,6 +239,7 @@ function actions() {
     (ticking() || page.ticked.size > 0) && ending,
     item.new_class && !page.adding.refusal && !page.ticked.size && adding,
     (kept.length > 0 || (item.excluded && !item.unlabelled)) && keeping,
+    kept.includes(item.label) && ruling,
     moved && moving,
     page.several && item.group && !item.excluded ? removing : noneFits,
     cannotTell,

@@ -64,7 +64,7 @@ function escape() {
 }
 
 // What a key does now, or nothing if it is the browser's. Letters go by what they type, and so suit any layout.
-function commandFor({ key, code, target }) {
+function commandFor({ key, code, target, shiftKey }) {
   // On AZERTY, the digits' keys type other signs unless Shift is held.
   const [digit] = /^\d$/.exec(key) || /(?<=^Digit)\d$/.exec(code) || [];
   if (!digit) digits = "";
@@ -78,7 +78,7 @@ function commandFor({ key, code, target }) {
   const isCharacter = [...key].length === 1;
   if (held && isCharacter && key !== held.key) return () => startSearch(held.key + key);
   if (digit) return page.item && (() => typeDigit(digit));
-  const action = actionFor(key.toLowerCase());
+  const action = (shiftKey && actionFor(`shift+${key.toLowerCase()}`)) || actionFor(key.toLowerCase());
   if (action && isCharacter) return () => hold(key, action);
   if (action) return held?.timer ? runHeld : action.run;
   return /^\p{L}$/u.test(key) ? () => startSearch(key) : null;

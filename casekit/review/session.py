@@ -120,10 +120,17 @@ class ReviewSession:
         recent = [new for edition, new in self._added if snapshot.edition <= edition + 1]
         return [new for new in recent if snapshot.evidence.corpus.rubric.find(new.name) < 0]
 
-    def answer(self, tab: Tab, ticket: str, classes: Sequence[str] | None, left_out: Collection[int] = ()) -> str:
+    def answer(
+        self,
+        tab: Tab,
+        ticket: str,
+        classes: Sequence[str] | None,
+        left_out: Collection[int] = (),
+        by_rule: bool = False,
+    ) -> str:
         """`classes` are those that the row should have or, in a line-up, all that fit; None is "cannot tell".
 
-        Returns what the reviewer has to be told, if anything.
+        `by_rule` keeps the label as a house rule. Returns what the reviewer has to be told, if anything.
         """
         with self._lock:
             showing = self._showing.get(tab.id)
@@ -152,7 +159,7 @@ class ReviewSession:
             latest = self.snapshots.latest
             current = showing.snapshot if showing.snapshot.edition == latest.edition else latest
             current.queues[item.queue].record_assignment([item], self.store)
-            answers = item.reviews(tab.reviewer, classes, corpus, f"{tab.id}:{uuid4().hex}", left_out)
+            answers = item.reviews(tab.reviewer, classes, corpus, f"{tab.id}:{uuid4().hex}", left_out, by_rule)
             offered = (*corpus.rubric.names, *added)
             self.store.log.append(answer._replace(class_list=offered) for answer in answers)
             self._answered[tab.id] = showing

@@ -17,6 +17,8 @@ NO_CLASS = "(no class fits)"
 CANNOT_TELL = "(cannot tell)"
 KEEP = "keep"
 ACCEPT = "accept"
+_RULE = "rule"
+_HOUSE_RULE = "(house rule)"  # the same, where a class is called Rule
 ANSWERS = [f"class {number}" for number in range(1, 6)]
 _MOST_COLUMNS = 40  # of choices, and of answers where a reviewer has added some
 _ITEM = re.compile(r"[a-z][0-9a-f]{16}")  # its queue's letter, and its text's key
@@ -34,6 +36,7 @@ class SheetAnswer(NamedTuple):
     label: str | None
     shown: str
     remark: str
+    by_rule: bool
 
 
 class Sheet(NamedTuple):
@@ -55,6 +58,11 @@ def takes_numbers(rubric: Rubric, shown: Set[str]) -> bool:
     return not any(re.fullmatch(r"[1-9]([.,][1-9])?", name) for name in [*rubric.names, *codes])
 
 
+def rule_word(rubric: Rubric, catch_alls: Sequence[str]) -> str:
+    """What keeps a label as a house rule."""
+    return _HOUSE_RULE if rubric.find(_RULE) >= 0 or _RULE in map(fold, catch_alls) else _RULE
+
+
 def read_sheet(
     path: Path, rubric: Rubric, reviewer: str | None, excluded: Sequence[str], catch_alls: Sequence[str]
 ) -> Sheet:
@@ -67,6 +75,8 @@ def read_sheet(
     named = {fold(name): name for name in sheet.get("reviewer", []) if name}
     only = next(iter(named.values())) if len(named) == 1 else None  # a name typed once is for the whole sheet
     by_number = takes_numbers(rubric, set(sheet[sheet.columns.intersection(["rubric", *choice_columns])].stack()))
+    rule_words = {rule_word(rubric, catch_alls), _HOUSE_RULE}
+    spellings = {*rubric.names, *rubric.titles, *(item.code for item in rubric.classes), *catch_alls}
     answers = []
     for row in sheet.to_dict("records"):
         cells = [row[column] for column in answer_columns if row.get(column)]
@@ -80,12 +90,20 @@ def read_sheet(
         if not who:
             raise InputError(f"{where}: whose answer is this? Add --reviewer NAME, or fill in the reviewer column.")
         label = None
+        by_rule = False
         choices = [row.get(column, "") for column in choice_columns]
         if item[0] != _BLIND:
             if rubric.find(label := row.get("label", "")) < 0 and fold(label) not in vague:
                 raise InputError(f"{where}: its `label` is not a class. Leave that column as it went out.")
+            if _RULE not in rule_words and any(fold(cell) == _RULE and cell not in spellings for cell in cells):
+                raise InputError(
+                    f"{where}: `{_RULE}` may mean the class of that name or a house rule. Spell the class as the "
+                    f"`rubric` column does, or write `{_HOUSE_RULE}`; nothing was stored."
+                )
+            by_rule = any(fold(cell) in rule_words for cell in cells)
             kept = NO_CLASS if fold(label) in vague else label
             short = {KEEP: kept, fold(label): kept, ACCEPT: row.get("suggested") or ACCEPT}
+            short |= dict.fromkeys(rule_words, kept)
             cells = [cell if rubric.find(cell) >= 0 else short.get(fold(cell), cell) for cell in cells]
             label = rubric.present_name(label) if fold(label) not in vague else label
         elif any(choices) and by_number:
@@ -102,6 +120,7 @@ def read_sheet(
                 label,
                 row.get("text", ""),
                 row.get("remark", ""),
+                by_rule,
             )
         )
     if not answers:

@@ -19,7 +19,16 @@ from casekit.corpus.stray_labels import masked_labels
 from casekit.files import whole_stream
 from casekit.review.items import Item
 from casekit.review.queues.base import Queue
-from casekit.review.sheet_reader import ACCEPT, ANSWERS, CANNOT_TELL, KEEP, NO_CLASS, item_name, takes_numbers
+from casekit.review.sheet_reader import (
+    ACCEPT,
+    ANSWERS,
+    CANNOT_TELL,
+    KEEP,
+    NO_CLASS,
+    item_name,
+    rule_word,
+    takes_numbers,
+)
 from casekit.store.log import SECOND_LOOK
 from casekit.tables.writing import new_sheet, text_cell, write_csv
 
@@ -28,9 +37,10 @@ _HOW = (
     "choice fits, name the right class. Work from the top and skip no row: you can stop at any point."
 )
 _HOW_TO_FIX = (
-    f"Under `class 1`, put `{KEEP}` if the label is right, `{ACCEPT}` to take the suggestion, or the right class. "
+    f"Under `class 1`, put `{KEEP}` if the label fits, {{}}`{ACCEPT}` to take the suggestion, or the right class. "
     "You may skip rows."
 )
+_HOW_TO_RULE = "`{}` if a stranger would not guess it but you file such texts there, "
 _WIDTHS = {"item": 4, "text": 55, "reviewer": 10, "rubric": 24, "meaning": 50} | dict.fromkeys(ANSWERS, 12)
 _CLASS_WIDTH = 17
 _TALLEST = 409  # points: Excel's limit
@@ -55,11 +65,18 @@ def write_sheet(items: Sequence[Item], queue: Queue, path: Path) -> None:
     to_fill_in = dict.fromkeys([*(ANSWERS if blind else ANSWERS[:1]), "reviewer"], "")
     rows = pd.DataFrame(lines).assign(text=texts, **to_fill_in)
 
-    how = (
-        _HOW.format("the number" if takes_numbers(rubric, set(rubric.titles)) else "the name") if blind else _HOW_TO_FIX
-    )
+    if blind:
+        how = _HOW.format("the number" if takes_numbers(rubric, set(rubric.titles)) else "the name")
+        words = []
+    elif any(item.label in rubric.names for item in items):
+        rule = rule_word(rubric, corpus.catch_all_names)
+        how = _HOW_TO_FIX.format(_HOW_TO_RULE.format(rule))
+        words = [(KEEP, "It fits the text."), (rule, "We file it there: a house rule."), (ACCEPT, "")]
+    else:  # rows that need a class have none to keep by rule
+        how = _HOW_TO_FIX.format("")
+        words = [(KEEP, ""), (ACCEPT, "")]
     classes = [("", f"{queue.question} {how} Write your name once under `reviewer`. {queue.left}".rstrip())]
-    classes += [] if blind else [(KEEP, ""), (ACCEPT, "")]
+    classes += words
     classes += [(title, item.description) for title, item in zip(rubric.titles, rubric.classes, strict=True)]
     classes += [(name, "") for name in [*corpus.catch_all_names, NO_CLASS, CANNOT_TELL]]
     guide = pd.DataFrame(classes, columns=["rubric", "meaning"])

@@ -16,7 +16,7 @@ from casekit.review.queues import QUEUES
 from casekit.review.session import ReviewSession, Showing
 from casekit.review.sheet_reader import item_name
 from casekit.review.snapshot import Snapshot
-from casekit.store.log import SECOND_LOOK, Answer
+from casekit.store.log import RULE, SECOND_LOOK, Answer
 from casekit.tables.names import fold
 
 Json = dict[str, Any]
@@ -190,6 +190,9 @@ def said(review: Answer, snapshot: Snapshot) -> str:
         return f"ticked {chosen}" if chosen else "no category fits"
     if review.label == "":
         return f"filed under {chosen}" if chosen else "no category fits"
+    if review.reason == RULE:
+        others = ", ".join(title(name) for name in review.accepted if name != review.label)
+        return f"kept under {title(review.label)} as a house rule" + (f", with {others}" if others else "")
     if review.accepted == (review.label,) or (not chosen and corpus.rubric.find(review.label) < 0):
         return f"kept under {title(review.label)}"
     if len(review.accepted) > 1:

@@ -1,4 +1,4 @@
-"""Rows that are filed under one class and read as another, several to a decision: a convention, or an error."""
+"""Rows that are filed under one class and read as another, several to a decision: a house rule, or an error."""
 
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
@@ -25,7 +25,7 @@ class _Pattern(NamedTuple):
 class Patterns(Queue):
     name = "patterns"
     title = "Fix patterns"
-    purpose = "These rows are filed alike, but may belong elsewhere. If that is how you mean to file them, keep it."
+    purpose = "These rows are filed alike, but may belong elsewhere. If you file them so on purpose, say that."
     place = 3
     key = "p"
     in_groups = True
@@ -41,6 +41,7 @@ class Patterns(Queue):
         of_suspect = np.isin(checked.of_label, list(checked.suspects))
         is_open = ~evidence.people.votes.judged & ~evidence.panel.votes.supported
         labels = np.flatnonzero(evidence.model.contested | evidence.model.held_back | (of_suspect & is_open))
+        labels = labels[~evidence.model.under_a_rule[labels]]
         labels = labels[~np.isin(corpus.source_keys[corpus.labels.row[labels]], left_out)]
         labels = without_copies(evidence, labels[np.argsort(-shown.p_wrong[labels], kind="stable")])
 

@@ -8,7 +8,7 @@ import numpy as np
 from casekit.evidence.evidence import Evidence
 from casekit.review.items import Item
 from casekit.review.queues.base import Handout, Queue, Standing, without_copies
-from casekit.store.log import SECOND_LOOK, Answer
+from casekit.store.log import RULE, SECOND_LOOK, Answer
 
 
 class SecondLook(Queue):
@@ -90,8 +90,9 @@ class SecondLook(Queue):
             proposal = against[-1]
         title_of = self.corpus.rubric.title_of
         said = [
-            f"{who} {'ticked' if blind else 'chose'} {', '.join(map(title_of, names)) or 'no category'}."
-            for (who, blind), names in zip(latest, ticks, strict=True)
+            f"{who} {'ticked' if blind else 'chose'} {', '.join(map(title_of, names)) or 'no category'}"
+            f"{', as a house rule' if answer.reason == RULE else ''}."
+            for ((who, blind), answer), names in zip(latest.items(), ticks, strict=True)
         ]
         choices = list(dict.fromkeys([*item.labels, *others, *item.choices]))
         return item._replace(choices=choices, suggested=suggested, proposal=proposal, remark=" ".join(said))

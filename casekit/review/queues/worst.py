@@ -1,4 +1,4 @@
-"""The labels that no person has answered, those that are most likely to be wrong first."""
+"""The labels that no person has answered and no house rule covers, those that are most likely to be wrong first."""
 
 from collections.abc import Collection, Iterator
 
@@ -38,6 +38,6 @@ class Worst(Queue):
 
 def worst_labels(evidence: Evidence) -> np.ndarray:
     p_wrong = evidence.shown.p_wrong
-    labels = np.flatnonzero(~evidence.answered.by_people & np.isfinite(p_wrong))
+    labels = np.flatnonzero(~evidence.answered.by_people & ~evidence.model.under_a_rule & np.isfinite(p_wrong))
     order = np.lexsort((evidence.corpus.label_keys[labels], -p_wrong[labels]))
     return without_copies(evidence, labels[order])
