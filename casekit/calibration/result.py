@@ -21,7 +21,7 @@ from casekit.judges.protocol import judges_of, total
 from casekit.result import Result, Summary
 from casekit.sampling.frame import Frame
 from casekit.sampling.selection import Selection
-from casekit.sampling.survey import Survey
+from casekit.sampling.survey import Counted, Survey
 from casekit.stats.answers import Answers
 from casekit.stats.intervals import Rate, wilson
 from casekit.stats.sets import at
@@ -92,7 +92,7 @@ class Calibration(Result):
 
     The `unasked` judges have not read those texts, and `second_look` rows still wait for one.
     `bias_by_rule` is the part of the panel's bias that is house rules: the share of all labels that it rejects and
-    people keep by rule. It is None until they keep one so.
+    people keep by rule. It is None until they keep one so, their rate is measured, and the panel has read their sample.
     """
 
     calibrated: bool
@@ -131,7 +131,6 @@ class _PeoplesSample:
         wrong[history.by_panel] = at(survey.votes.share, codes.clip(0))[history.by_panel] < 0.5
         self.lines = np.flatnonzero(decided & (codes >= 0))
         self.codes = codes[self.lines]
-        self._by_rule = (survey.by_rule & ~wrong)[self.lines]
         texts = survey.frame.text[self.lines]
         self.comparison = Comparison(
             wrong=wrong[self.lines],
@@ -156,7 +155,14 @@ class _PeoplesSample:
         return count_votes([*map(self.answers, judges)], self.codes, len(self._evidence.corpus.rubric.classes))
 
     def rejected_and_kept_by_rule(self, votes: Votes) -> Rate | None:
-        return self.shared_with(votes).share(votes.unsupported & self._by_rule) if self._by_rule.any() else None
+        survey = self._evidence.review
+        if not (survey.by_rule.any() and survey.measured and self.was_asked(votes)):
+            return None
+        rejected, accepted = np.zeros((2, len(survey.frame)), dtype=bool)
+        rejected[self.lines] = votes.unsupported
+        accepted[self.lines] = votes.supported
+        rate, low, high, one_slip_away = survey.ruled
+        return survey.share(Counted(rate & rejected, low & rejected, high & ~accepted, one_slip_away & rejected))
 
     def was_asked(self, votes: Votes) -> bool:
         drawn = self.comparison.weight > 0

@@ -37,7 +37,7 @@ def calibration_lines(result: Calibration) -> list[str]:
             f"The panel rejects {percent(panel.sensitivity.rate)} of the labels that people find wrong, and accepts "
             f"{percent(panel.specificity.rate)} of those that they keep. Its rate is off by {points(panel.bias)}."
         )
-    if (rules := result.bias_by_rule) and rules.rate and result.calibrated:
+    if (rules := result.bias_by_rule) and rules.rate:
         lines.append(f"House rules, which the panel rejects and people keep, add {points(rules)} to its rate.")
     if result.recommended:
         lines.append(

@@ -39,23 +39,24 @@ def queue_survey(people: People, design: Design, last: Frame | None = None) -> S
     selection = Selection(design, frame, said.answered_at >= 0, said.first_was_blind, said.answered_at)
     kept = said.blind.judged & said.votes.supported & ~said.by_rule & ~said.too_little
     slips = min(said.slipped.sum() / max(1, kept.sum()), _MOST_SLIPS)
-    survey = _survey(people, selection, said)
-    return replace(survey, accepted_blind=said.blind.supported, by_rule=said.by_rule, slips=slips)
+    return replace(
+        _survey(people, selection, said),
+        accepted_blind=said.blind.supported,
+        by_rule=said.by_rule,
+        unexplained=said.unexplained,
+        slips=slips,
+    )
 
 
 def beside_mistakes(people: People, survey: Survey) -> BesideMistakes:
-    """None of them from gold, which gives no reason.
-
-    A rejection that waits for its second look, and a keep with no reason, may yet be a house rule.
-    """
+    """None of them from gold, which gives no reason."""
     said = _outcomes(people, survey.frame)
     if survey.design.purpose == "gold" or said.has_gold[said.votes.judged].all():
         return BesideMistakes()
     mistakes = survey.rejected
-    rule = said.by_rule
-    perhaps = mistakes.high | rule | said.unexplained
-    by_rule = survey.share(Counted(rule, rule, perhaps & ~mistakes.low, one_slip_away=mistakes.low))
-    together = survey.share(Counted(mistakes.rate | rule, mistakes.low | rule, perhaps))
+    rules = survey.ruled
+    by_rule = survey.share(rules)
+    together = survey.share(Counted(mistakes.rate | rules.rate, mistakes.low | rules.low, mistakes.high | rules.high))
     too_little = survey.share(Counted(said.too_little, said.too_little, said.too_little))
     return BesideMistakes(by_rule, _as_sum(together, survey.overall.unsupported, by_rule), too_little)
 

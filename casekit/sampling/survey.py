@@ -79,7 +79,8 @@ class Survey:
 
     A rejection that is `pending` its second look counts as wrong, except in the lower bound. A label that was
     `accepted_blind` gets no second look, so any later decision on it counts for its own row alone. `slips` is the share
-    of keystrokes that the second looks show to be wrong. A label that is kept `by_rule` is no mistake.
+    of keystrokes that the second looks show to be wrong. A label that is kept `by_rule` is no mistake, and nor is an
+    `unexplained` one, which was kept with no reason.
     """
 
     selection: Selection
@@ -90,6 +91,7 @@ class Survey:
     pending: ByLine | np.bool_ = np.False_
     accepted_blind: ByLine | np.bool_ = np.False_
     by_rule: ByLine | np.bool_ = np.False_
+    unexplained: ByLine | np.bool_ = np.False_
     slips: float = 0.0
     whole_sets: bool = True
     by_weight: bool = True  # whether rates go by `columns.weight`
@@ -196,6 +198,13 @@ class Survey:
         """What the survey's own rates count. For people, that is the mistakes."""
         votes = self.votes
         return Counted(votes.unsupported, votes.unsupported & ~self.pending, votes.doubted, self.by_rule)
+
+    @property
+    def ruled(self) -> Counted:
+        """The house rules. A rejection that waits for its second look, and a keep with no reason, may yet be one."""
+        mistakes = self.rejected
+        rule = self.by_rule & self.votes.supported
+        return Counted(rule, rule, rule | self.unexplained | (mistakes.high & ~mistakes.low), mistakes.low)
 
     def share(self, counted: Counted) -> Rate:
         """Of all labels, estimated from the sample as `overall` is."""

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import casekit
+from casekit.store.log import RULE
 from tests.support import planted
 from tests.support.sheets import answer, give_gold
 
@@ -52,6 +53,27 @@ def test_each_judge_is_measured_against_people_whatever_the_chances_of_their_row
     assert all(set(example["text"].split()) & set(planted.YARD) for example in result["conventions"][0]["examples"])
     assert sum(item["labels"] for item in result["reliability"]) == 250
     assert "Recommended: 'exact'" in cli("calibrate")
+
+
+def test_it_says_how_much_of_the_bias_is_house_rules(cli, write):
+    frame = FRAME[~FRAME["flipped"]]
+    write(frame, **settings("sharp"))
+    answer(casekit.load(), frame.assign(truth=frame["sharp"]), rows=150, reason=RULE)
+    result, human = cli("calibrate", "--json", status=1), cli("audit", "--json")["human"]
+
+    by_rule = (frame["sharp"] != frame["label"]).mean()
+    assert human["corrected"]["rate"] == 0 and result["panel"]["bias"]["rate"] == pytest.approx(by_rule)
+    assert result["bias_by_rule"] == human["by_rule"] and covers(human["unsupported"], by_rule)
+    assert "House rules" in cli("calibrate", status=1)
+    mistakes, rules = casekit.load().headline().summary().lines[:2]
+    assert mistakes.startswith("0.0% of recorded labels are mistakes") and "not supported by their text" in rules
+
+
+def test_gold_says_nothing_of_house_rules():
+    study = casekit.from_frame(FRAME, **settings("sharp"))
+    give_gold(study, FRAME.sample(100, random_state=0), random=True)
+    human = study.headline().human
+    assert human.measured and (human.by_rule, human.unsupported, study.calibrate().bias_by_rule) == (None,) * 3
 
 
 def test_with_too_few_answers_it_says_how_many_more_and_recommends_nothing(cli, write):

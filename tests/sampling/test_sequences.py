@@ -11,8 +11,15 @@ from tests.support.world import World
 ACTIONS = [
     *["page", "return_sheet", "sample", "worst", "add_file", "fix", "second_look", "edit_in_steps", "each_group"] * 2,
     *["judge", "send_sheet", "fix_queue", "relabel", "delete", "duplicate", "exclude", "merge", "rename"],
+    "add_house_rule",
 ]
 STEPS = 8
+
+
+def three_rates(human, world):
+    """Each with its truth. Without house rules, the other two would only count the first again."""
+    mistakes = (human.corrected, world.rate - world.by_rule)
+    return [mistakes, (human.by_rule, world.by_rule), (human.unsupported, world.rate)] if world.ruled else [mistakes]
 
 
 def check(world, covered):
@@ -26,7 +33,8 @@ def check(world, covered):
     human = result.human if result.human and result.human.measured else None
     if result.measured:
         rate = human.corrected if human else result.unsupported
-        covered["people" if human else "panel", rate.low - 1e-9 <= world.rate <= rate.high + 1e-9] += 1
+        for estimate, truth in three_rates(human, world) if human else [(rate, world.rate)]:
+            covered["people" if human else "panel", estimate.low - 1e-9 <= truth <= estimate.high + 1e-9] += 1
         heard = rows["text"].isin(world.seen if human else world.vendor.asked)
         unheard_files = ~heard.groupby(rows["file"]).transform("any")
         assert unheard_files.mean() <= rate.high + 1e-9, "a measured rate leaves out a file"
@@ -48,8 +56,8 @@ def run(folder, vendor, seed, covered):
     world.send_sheet(rows=10_000), world.return_sheet(), world.second_look()
     if world.slips:
         return check(world, covered)
-    rate = world.study().headline().human.corrected
-    assert (rate.low, rate.rate, rate.high) == pytest.approx((world.rate,) * 3), "every row is answered"
+    for rate, truth in three_rates(world.study().headline().human, world):
+        assert (rate.low, rate.rate, rate.high) == pytest.approx((truth,) * 3), "every row is answered"
 
 
 @pytest.mark.parametrize("seeds", [range(4), pytest.param(range(4, 10), marks=pytest.mark.slow)], ids=str)
@@ -59,6 +67,19 @@ def test_any_sequence_gives_a_valid_rate_or_says_what_is_missing(seeds, vendor, 
         run(tmp_path / str(seed), vendor, seed, covered)
     hits = covered["people", True] + covered["panel", True]
     assert hits and binom.cdf(hits, covered.total(), 0.92) > 0.05, f"significantly under 92%: {covered}"
+
+
+@pytest.mark.slow
+def test_house_rules_outlast_fix_and_are_not_called_mistakes(vendor, tmp_path):
+    world = World(tmp_path, vendor, 0)
+    world.add_house_rule(), world.page(60), world.fix_queue(), world.fix()
+    world.send_sheet(rows=10_000), world.return_sheet(), world.second_look()
+
+    result = world.study().headline()
+    assert all(rate.rate == pytest.approx(truth) for rate, truth in three_rates(result.human, world))
+    first, second = result.summary().lines[:2]
+    assert "mistakes" in first and "not supported" not in first
+    assert f"Another {world.by_rule:.1%}" in second and f"in all {world.rate:.1%}" in second
 
 
 @pytest.mark.parametrize("before", ["page", "sample"])

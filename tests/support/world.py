@@ -7,19 +7,23 @@ import pandas as pd
 import yaml
 
 import casekit
+from casekit.store.log import RULE
 from tests.support import page, planted
 
 COLUMNS = ["id", "text", "label", "date", "desk"]
 
 
 class World:
-    """`truth` has each text's one right class. `seen` has, for each answered text, the classes that it settles."""
+    """`truth` has each text's one right class. `seen` has, for each answered text, the classes that it settles.
+
+    On a text that is `ruled`, people keep any label that does not fit as a house rule.
+    """
 
     def __init__(self, folder, vendor, seed):
         self.folder, self.vendor, self.seed, self.rng = folder, vendor, seed, np.random.default_rng(seed)
         self.classes, self.excluded = list(planted.CLASSES), []
         self.files, self.truth, self.seen, self.sheets = {}, {}, {}, []
-        self.mapping = {}
+        self.mapping, self.ruled = {}, set()
         self.slips = seed % 2 / 20
         self.names = iter(range(1, 1000))
         vendor.answer = lambda text: json.dumps({"labels": self.fitting(text)})
@@ -35,6 +39,12 @@ class World:
     def rate(self):
         return (self.rows["label"] != self.rows["text"].map(self.truth)).mean()
 
+    @property
+    def by_rule(self):
+        """The part of `rate` that is no mistake."""
+        rows = self.rows
+        return ((rows["label"] != rows["text"].map(self.truth)) & rows["text"].isin(self.ruled)).mean()
+
     def fitting(self, text):
         return [name for name in self.classes if name == self.truth[text]]
 
@@ -42,7 +52,7 @@ class World:
         """Blind, a slip ticks any class. With the `label` in view, it presses the other key."""
         fitting = self.fitting(text)
         if self.rng.random() >= self.slips:
-            return fitting
+            return RULE if label and label not in fitting and text in self.ruled else fitting
         if label and label not in fitting:
             return [label]
         return [str(self.rng.choice([name for name in self.classes if name != label]))]
@@ -155,6 +165,14 @@ class World:
         place = np.arange(len(frame))  # the small desks have the most slips
         desk = np.select([slips & (place % 2 == 0), place % 20 == 1], ["night", "weekend"], "main")
         self.files[f"month-{number}.csv"] = frame.assign(label=label, desk=desk)[COLUMNS]
+
+    def add_house_rule(self):
+        """A file comes from a desk that files one class's texts under another on purpose."""
+        self.add_file()
+        name, frame = [*self.files.items()][-1]
+        ruled = frame["text"].map(self.truth) == self.classes[1]
+        self.ruled |= set(frame["text"][ruled])
+        self.files[name] = frame.assign(label=frame["label"].mask(ruled, self.classes[0]))
 
     def relabel(self):
         """Mends some wrong labels, whether or not anyone answered them, or spoils some right ones."""
