@@ -87,10 +87,10 @@ def _estimate(result: Headline) -> list[str]:
         finding = f"of {labels} {'differ from gold' if about.gold else 'are mistakes that people would change'}"
     open_share = (about.undecided or 0) + about.unknown / result.labels
     if open_share >= _MANY_OPEN:  # the range is then the finding
-        lines = [
-            f"Between {percent(rate.low)} and {percent(rate.high)} {finding}: {percent(rate.rate)} are rejected, "
-            f"and {percent(open_share)} have no clear answer."
-        ]
+        best = f"are rejected, and {percent(open_share)} have no clear answer"
+        if isinstance(about, Reviewed) and about.too_little:  # the next lines say which are open, and why
+            best = "of those that they could decide"
+        lines = [f"Between {percent(rate.low)} and {percent(rate.high)} {finding}: {percent(rate.rate)} {best}."]
     else:
         lines = [f"{percent(rate.rate)} {finding} (95% interval {span(rate)})."]
 
