@@ -277,8 +277,8 @@ class Survey:
         low = ratio(confirmed.low, labels)
         high = ratio(np.maximum(doubted.high, rejected.high) + unknown, labels)
         # A wrong label escapes by a slip at either look, and a right one is condemned by a slip at both.
-        if self.slips and counted.one_slip_away.any():
-            low = low - self.slips * ratio(self._total(counted.one_slip_away, domain, count).estimate, labels)
+        if self.slips and (near := counted.one_slip_away & votes.judged).any():
+            low = low - self.slips * ratio(self._total(near, domain, count).estimate, labels)
         low = np.maximum(low - self.slips**2 * (1 - low), 0)
         high = np.minimum(high / (1 - self.slips) ** 2, 1)
         rate = np.clip(ratio(rejected.estimate, labels - unknown - abstentions), low, high)
