@@ -80,9 +80,10 @@ def rulings(people: People, witnesses: Witnesses) -> Rulings:
     reads_like[kept] = _reading(people, witnesses, kept)
     changed = people.votes.unsupported
     reads_like[changed] = people.votes.best[changed]
+    reads_like = _with_guesses_joined(people, witnesses, reads_like)
 
-    covered = by_rule.copy()
     codes = people.corpus.labels.code
+    covered = by_rule.copy()
     for pair in ruled_pairs(people, reads_like):
         filed_alike = codes == pair.label
         unanswered = np.flatnonzero(filed_alike & ~people.votes.decided & ~covered)
@@ -105,6 +106,21 @@ def _reading(people: People, witnesses: Witnesses, labels: np.ndarray) -> np.nda
     for votes in (witnesses.votes.take(labels), people.today.blind.take(labels)):
         reading = np.where(votes.unsupported, best_other(votes.share, recorded), reading)
     return reading
+
+
+def _with_guesses_joined(people: People, witnesses: Witnesses, reads_like: ByLabel) -> ByLabel:
+    """The local judge's reading is rough, and must not split a rule. A text that is like a larger rule's joins that."""
+    reads_like = reads_like.copy()
+    guessed = people.today.by_rule & ~people.today.blind.unsupported & ~witnesses.votes.unsupported
+    for pair in ruled_pairs(people, reads_like):
+        own = pair._replace(kept=pair.kept[reads_like[pair.kept] == pair.reads_like])
+        guessed[own.kept] = False
+        others = np.flatnonzero(guessed & (people.corpus.labels.code == pair.label))
+        if len(own.kept) and len(others):
+            joining = others[_likeness(witnesses, others, own.kept) > _bar(witnesses, own)]
+            reads_like[joining] = pair.reads_like
+            guessed[joining] = False
+    return reads_like
 
 
 def _bar(witnesses: Witnesses, pair: Pair) -> float:

@@ -221,7 +221,7 @@ function actions() {
     keys: ["shift+arrowleft"],
     shown: "Shift ←",
     label: "We file it there",
-    help: `“Keep”: the category fits the text. “We file it there”: a stranger would not guess it, but it is your house rule.`,
+    help: "“Keep”: the category fits the text. “We file it there”: a stranger would not guess it, but it is your house rule.",
     run: () => answer(kept, true),
   };
   const moved = item.proposal && withTicks(item.proposal);

@@ -150,3 +150,13 @@ def test_on_the_page_one_key_says_why_a_label_stays(frame, serving):
         expect(me("#last")).to_contain_text("as a house rule")
 
     assert [r.reason for r in evidence().people.reviews] == [None, RULE, FITS, None, *[RULE] * (shown - 1)]
+
+
+def test_with_several_labels_a_row_a_rule_is_about_the_one_in_question():
+    frame = planted.several(120)
+    study = casekit.from_frame(frame, **SETTINGS)
+    extra = frame[frame["fate"] == "extra"][:1]
+    decide(study, extra.assign(label=extra["label"].str[2]), "rule")
+
+    [rule] = study.audit().house_rules
+    assert (rule.label, rule.kept) == (extra["label"].iloc[0][2], 1)

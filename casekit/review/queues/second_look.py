@@ -18,7 +18,9 @@ class SecondLook(Queue):
     place = 6
     key = "x"
     letter = "c"
-    question = "Keep it if it fits the text, also where another category fits better."
+    question = (
+        "Keep it if it fits the text, also where another category fits better. If it is only a house rule, say so."
+    )
 
     def __init__(self, evidence: Evidence, handout: Handout) -> None:
         super().__init__(evidence, handout)
