@@ -40,7 +40,7 @@ class Difference:
 
 
 def scores_of(name: str, tally: Tally) -> Scores:
-    return _summary(name, tally.rows, tally.metrics(), _score_bounds(tally))
+    return _summary(name, tally.rows, tally.metrics(), _score_bounds(tally), _macro_f1_ceiling(tally))
 
 
 def mean_of(name: str, tallies: Sequence[Tally]) -> Scores:
@@ -54,7 +54,8 @@ def mean_of(name: str, tallies: Sequence[Tally]) -> Scores:
         means[key] = ratio(np.nansum(by_group, axis=0), np.isfinite(by_group).sum(0))
         low, high = np.array([group_bounds[key] for group_bounds in bounds]).T
         mean_bounds[key] = _bounds_of_mean(by_group[:, 0], low, high)
-    return _summary(name, sum(tally.rows for tally in tallies), means, mean_bounds)
+    ceiling = float(np.mean([_macro_f1_ceiling(tally) for tally in tallies]))
+    return _summary(name, sum(tally.rows for tally in tallies), means, mean_bounds, ceiling)
 
 
 def difference(a: str, b: str, first: Tally, second: Tally, name: str = "all") -> Difference:
@@ -85,6 +86,18 @@ def f1_bounds(tally: Tally) -> tuple[np.ndarray, np.ndarray]:
     involved = (tally.recorded + tally.predicted - tally.hits)[0]
     low, high = wilson(ratio(tally.hits[0], involved), involved)
     return 2 * low / (1 + low), 2 * high / (1 + high)
+
+
+def _macro_f1_ceiling(tally: Tally) -> float:
+    """A class that a model never names has an F1 of 0, so macro-F1 cannot pass the share of classes that it does name.
+
+    The chance that a further row gets a class not yet named is that of the classes named just once (Good and Turing).
+    While there are any, the rows have not shown all that the model can name.
+    """
+    predicted = tally.predicted[0]
+    if (predicted == 1).any() or not predicted.any():
+        return 1.0
+    return float((predicted > 0).sum() / np.isfinite(tally.f1()[0]).sum())
 
 
 def _score_bounds(tally: Tally) -> dict[str, Bounds]:
@@ -120,14 +133,17 @@ def _bounds_of_mean(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> Bo
     return float(values[defined].mean() - down), float(values[defined].mean() + up)
 
 
-def _summary(name: str, rows: int, metrics: dict[str, np.ndarray], at_least: dict[str, Bounds]) -> Scores:
+def _summary(
+    name: str, rows: int, metrics: dict[str, np.ndarray], at_least: dict[str, Bounds], macro_f1_ceiling: float = 1.0
+) -> Scores:
     values = dict.fromkeys(METRICS)
     intervals = {}
     for key, resampled in metrics.items():
         if np.isfinite(resampled[0]):
             low, high = np.nanquantile(resampled[1:], [0.025, 0.975])
             values[key] = float(resampled[0])
-            intervals[key] = float(min(low, at_least[key][0])), float(max(high, at_least[key][1]))
+            ceiling = macro_f1_ceiling if key == "macro_f1" else 1.0
+            intervals[key] = float(min(low, at_least[key][0])), float(min(max(high, at_least[key][1]), ceiling))
     return Scores(name, rows, intervals=intervals, **values)
 
 

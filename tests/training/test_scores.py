@@ -32,3 +32,28 @@ def test_bootstrap_intervals_cover():
         covered.append([low <= 0.8 <= high for low, high in (intervals["accuracy"], intervals["macro_f1"])])
 
     assert np.mean(covered, axis=0).min() >= 0.9
+
+
+def macro_f1_interval(labels, predicted, seed=0):
+    model = Predictions(labels, predicted, labels == predicted, np.ones(len(labels)), False)
+    return scores_of("m", tally([model], np.arange(len(labels)), 13, seed)[0]).intervals["macro_f1"]
+
+
+@pytest.mark.parametrize("named", [1, 2])
+@pytest.mark.parametrize("common", [40, 1000])
+def test_macro_f1_cannot_pass_the_share_of_classes_that_a_model_names(named, common):
+    labels = np.repeat(np.arange(13), [common, common // 4, *range(1, 12)])
+    low, high = macro_f1_interval(labels, np.where(labels < named, labels, 0))
+    assert 0 < low < high <= named / 13
+
+
+@pytest.mark.parametrize("recall", [0, 0.03, 0.15], ids=["constant", "nearly constant", "weak"])
+def test_macro_f1_covers_for_a_model_that_mostly_names_one_class(recall):
+    rng = np.random.default_rng(0)
+    mix = 1 / np.arange(1, 14)
+    joint = np.diag(mix * recall)
+    joint[:, 0] += mix * (1 - recall)
+    joint /= joint.sum()
+    truth = np.mean(2 * np.diag(joint) / (joint.sum(axis=0) + joint.sum(axis=1)))
+    samples = (np.divmod(rng.choice(13 * 13, 200, p=joint.ravel()), 13) for _ in range(100))
+    assert np.mean([low <= truth <= high for low, high in (macro_f1_interval(*own) for own in samples)]) >= 0.92
