@@ -3,18 +3,21 @@
 Answers may be weighted, so each side of a comparison counts as the plain sample that would be as precise.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import gammaln, softmax, xlogy
 
-from casekit.stats.intervals import WeightedCounts, ratio
+from casekit.stats.intervals import Rate, WeightedCounts, Z, difference, ratio
 
 # Judges err and texts are misrouted, so some of a part's texts seem to be about any topic. In a stratum, a side with
 # few right labels has only such strays if it has under this share of what its size would give it; or under half of
 # that, and most of them are wrong.
 _STRAY_SHARE = 0.1
 _FEW_RIGHT = 5
+# A step may lie at any cut whose deviance is within this of the best one's: Siegmund's 95% set for a change point.
+_LIKELY_ENOUGH = -2 * np.log(1 - np.sqrt(0.95))
 
 
 def smaller_tail(hits: int, rows: int, other_hits: int, other_rows: int) -> float:
@@ -32,6 +35,39 @@ def p_value(rate: Any, size: Any, other_rate: Any, other_size: Any) -> float:
         return 1.0
     counts = rate * size, size, other_rate * other_size, other_size
     return min(1.0, 2 * smaller_tail(*(round(float(count)) for count in counts)))
+
+
+class Sides(NamedTuple):
+    """A survey's estimates for two sets of labels, and the effective number of `rows` that the file has in each."""
+
+    rates: tuple[Rate, ...]
+    rows: np.ndarray
+
+    @property
+    def gap(self) -> Rate:
+        """The second less the first."""
+        return difference(self.rates[1], self.rates[0])
+
+    def swapped(self) -> "Sides":
+        return Sides(self.rates[::-1], self.rows[::-1])
+
+    def moved(self, steps: np.ndarray) -> "Sides":
+        shares = np.array([[rate.rate, rate.low, rate.high] for rate in self.rates], dtype=float)
+        return Sides(tuple(Rate.of(*own) for own in (shares + steps[:, None]).clip(0, 1)), self.rows)
+
+    def p_value(self) -> float:
+        """Each side counts as the plain sample whose Wilson bound, towards the other side, is the estimator's.
+
+        That bound is for this file, whose own rows are a matter of chance too. So the two variances add.
+        """
+        if (gap := self.gap.rate) is None:
+            return 1.0
+        (lower, higher), rows = self if gap > 0 else self.swapped()
+        rate = np.array([lower.rate, higher.rate])
+        bound = np.array([lower.high, higher.low])
+        per_answer = np.where(rate == bound, 0, ratio((rate - bound) ** 2, Z**2 * bound * (1 - bound)))
+        size = np.nan_to_num(1 / (per_answer + ratio(1, rows)))
+        return p_value(rate[0], size[0], rate[1], size[1])
 
 
 class Contrast(NamedTuple):
@@ -90,9 +126,20 @@ class Shifts(NamedTuple):
     starts: list[int]
     spikes: list[int]
 
+    def last_step(self, periods: int) -> np.ndarray:
+        """Each period's side: 0 in the level before the last step, 1 since it, and otherwise -1."""
+        earlier, since = [0, *self.starts][-2:]
+        sides = np.searchsorted([earlier, since], np.arange(periods), "right") - 1
+        sides[self.spikes] = -1
+        return sides
 
-def shifts(series: WeightedCounts, alpha: float) -> Shifts:
-    """Binary segmentation: the likeliest step or spike is tested, and then what is left on each side of it."""
+
+def shifts(series: WeightedCounts, alpha: float, estimated: Callable[[np.ndarray], Sides] | None = None) -> Shifts:
+    """Binary segmentation: the likeliest step or spike is tested, and then what is left on each side of it.
+
+    A sample's answers alone know less than its estimator. So a step that they do not show is tested on the `estimated`
+    rates, given each period's side: 0 before, 1 after, or -1.
+    """
     starts: list[int] = []
     spikes: list[int] = []
     stretches = [np.flatnonzero(series.weight > 0)]
@@ -106,7 +153,14 @@ def shifts(series: WeightedCounts, alpha: float) -> Shifts:
         best = int(np.argmax(_deviance(inside, outside) * ~is_a_dip))
         first = inside.at(best)
         second = outside.at(best)
-        if p_value(first.rate, first.size, second.rate, second.size) >= alpha / len(inside.weight):
+        level = alpha / len(inside.weight)
+        p = p_value(first.rate, first.size, second.rate, second.size)
+        if p >= level and estimated and best < steps:
+            sides = np.full(len(series.weight), -1)
+            sides[periods[0] : periods[-1] + 1] = np.arange(periods[0], periods[-1] + 1) >= periods[best + 1]
+            sides[spikes] = -1
+            p = estimated(sides).p_value()
+        if p >= level:
             continue
         if best < steps:
             starts.append(int(periods[best + 1]))
@@ -115,6 +169,23 @@ def shifts(series: WeightedCounts, alpha: float) -> Shifts:
             spikes.append(int(periods[best - steps + 1]))
             stretches.append(np.delete(periods, best - steps + 1))
     return Shifts(sorted(starts), sorted(spikes))
+
+
+def possible_starts(series: WeightedCounts, sides: np.ndarray) -> tuple[int, int]:
+    """The first and the last period in which the step from side 0 to side 1 may have come, with 95% confidence.
+
+    A period without answers may be on either side of a cut beside it.
+    """
+    periods = np.flatnonzero((sides >= 0) & (series.weight > 0))
+    start = int(np.argmax(sides == 1))
+    if len(periods) < 2:
+        return int(np.argmax(sides == 0)) + 1, int(np.flatnonzero(sides == 1)[-1])
+    # One design effect for all cuts: with its own for each, their deviances could not be compared.
+    total = series.at(periods).total()
+    rows, hits = (sums[periods] * total.size / total.weight for sums in (series.weight, series.hits))
+    deviance = _deviance(*_candidates(WeightedCounts(rows, hits, rows, hits)))[: len(periods) - 1]
+    cuts = np.flatnonzero(deviance >= deviance.max() - _LIKELY_ENOUGH)
+    return min(start, int(periods[cuts[0]]) + 1), max(start, int(periods[cuts[-1] + 1]))
 
 
 def _candidates(series: WeightedCounts) -> tuple[WeightedCounts, WeightedCounts]:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from casekit.audit.rates import PANEL, ComparedPart
 from casekit.audit.trend import RateChange, latest_period
 from casekit.display import number, percent
 from casekit.errors import counted, listed
 from casekit.evidence.renumbering import renumbering_line
-from casekit.sampling.survey import Breakdown
 
 if TYPE_CHECKING:
     from casekit.audit.result import Audit
@@ -28,7 +28,7 @@ def over_time(audit: Audit) -> list[str]:
     periods = (audit.by_people or audit).by_period
     if len(periods) < 2 or audit.only_ranked:
         return []
-    lines = _changes(audit, "fell") + [_spike(spike) + _as_filed(audit) for spike in audit.spikes[:_MOST_NAMED]]
+    lines = _changes(audit, "fell") + [_spike(spike) + _basis(audit, spike) for spike in audit.spikes[:_MOST_NAMED]]
     if audit.changes:
         return lines
     if (latest := latest_period(periods)).judged < _FEW_ROWS:
@@ -40,14 +40,18 @@ def over_time(audit: Audit) -> list[str]:
 def _changes(audit: Audit, direction: str) -> list[str]:
     named = {name for change in audit.changes for name in change.classes}
     changes = [change for change in audit.changes if change.direction == direction and change.name not in named]
-    return [_change(change) + _as_filed(audit) for change in changes[:_MOST_NAMED]]
+    return [_change(change) + _basis(audit, change) for change in changes[:_MOST_NAMED]]
 
 
 def _change(change: RateChange) -> str:
-    when = f"In {change.since}" if change.since == change.period else f"Since {change.since}"
+    is_dated = change.since_from == change.since_to
+    is_one_period = is_dated and change.since == change.period
+    when = f"In {change.since}" if is_one_period else f"Since {change.since}"
+    if not is_dated:
+        when = f"Since some time from {change.since_from} to {change.since_to}, most likely {change.since}"
     which = f" under “{change.name}”" if change.name else ""
     perfect = "has risen" if change.direction == "rose" else "has fallen"
-    moved = change.direction if change.since == change.period else perfect
+    moved = change.direction if is_one_period else perfect
     return (
         f"{when}, the share of unsupported labels{which} {moved} to {percent(change.now.rate)}, from "
         f"{percent(change.before.rate)} before. That is more than chance.{_behind(change)}"
@@ -61,8 +65,15 @@ def _spike(spike: RateChange) -> str:
     )
 
 
-def _as_filed(audit: Audit) -> str:
-    return f" That is as they were filed, before {counted(audit.relabelled, 'correction')}." if audit.relabelled else ""
+def _basis(audit: Audit, finding: RateChange | ComparedPart) -> str:
+    basis = ""
+    if audit.by_people and finding.according_to == PANEL:
+        basis += (
+            " This is the panel's finding, with its figures: people's answers so far neither confirm nor refute it."
+        )
+    if audit.relabelled:
+        basis += f" That is as they were filed, before {counted(audit.relabelled, 'correction')}."
+    return basis
 
 
 def _behind(change: RateChange) -> str:
@@ -81,25 +92,35 @@ def part_lines(audit: Audit) -> list[str]:
     return lines
 
 
-def _worse(audit: Audit, column: str, parts: Sequence[Breakdown]) -> list[str]:
+def _worse(audit: Audit, column: str, parts: Sequence[ComparedPart]) -> list[str]:
     worse = sorted((part for part in parts if part.worse), key=lambda part: -part.rows)
     return [
         f"By {column}, “{part.name}” is worse than the others, by more than chance: in the classes that they share, "
         f"{percent(part.observed)} of its labels are unsupported. With its mix of those, they would have "
-        f"{percent(part.expected)}.{_as_filed(audit)}"
+        f"{percent(part.expected)}.{_basis(audit, part)}"
         for part in worse[:_MOST_NAMED]
     ]
 
 
-def _none_worse(column: str, parts: Sequence[Breakdown]) -> list[str]:
-    compared = [part.name for part in parts if part.expected is not None]
+def _none_worse(column: str, parts: Sequence[ComparedPart]) -> list[str]:
+    compared = [part for part in parts if part.expected is not None]
     if not compared:
         return []
-    among = "" if len(compared) == len(parts) else f" among {listed(compared, _MOST_NAMED)},"
+    names = [part.name for part in compared]
+    among = "" if len(compared) == len(parts) else f" among {listed(names, _MOST_NAMED)},"
+    rated = [part for part in compared if part.unsupported.rate is not None]
+    highest = max(rated, key=lambda part: part.unsupported.low or 0, default=None)
+    lowest = min(rated, key=lambda part: part.unsupported.high or 0, default=None)
+    if highest and lowest and (highest.unsupported.low or 0) > (lowest.unsupported.high or 0):
+        return [
+            f"By {column}, “{highest.name}” has a higher rate than “{lowest.name}”: "
+            f"{percent(highest.unsupported.rate)} against {percent(lowest.unsupported.rate)}. Neither is shown to be "
+            "worse than the others, once their mixes of classes and chance are allowed for."
+        ]
     return [f"By {column},{among} no part differs from the others by more than chance and its mix of classes explain."]
 
 
-def _not_compared(column: str, parts: Sequence[Breakdown]) -> list[str]:
+def _not_compared(column: str, parts: Sequence[ComparedPart]) -> list[str]:
     alone = sorted((part for part in parts if part.expected is None), key=lambda part: -(part.unsupported.low or 0))
     if not alone:
         return []

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from casekit.audit.contrasts import against_the_others
+from casekit.audit.contrasts import Sides, against_the_others
 from casekit.corpus.periods import Periods
 from casekit.evidence.shown_verdicts import ShownVerdicts
 from casekit.quality.history import Relabelled
@@ -15,7 +15,9 @@ from casekit.sampling.survey import Breakdown, Survey
 from casekit.stats.intervals import Rate, WeightedCounts, ratio
 from casekit.stats.votes import lifted
 
-_ALPHA = 0.05  # the chance that any part of a column is called worse or could be called better, if none is
+PANEL = "panel"
+PEOPLE = "people"
+PART_ALPHA = 0.05  # the chance that any part of a column is called worse or could be called better, if none is
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,13 @@ class ParentBreakdown(Breakdown):
     """`unsupported` is of the classes under a parent. Under `wrong_parent`, none of its classes is acceptable."""
 
     wrong_parent: Rate
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComparedPart(Breakdown):
+    """If it is `worse`, that is `according_to` "people" or the "panel", and so are `observed` and `expected`."""
+
+    according_to: str | None = None
 
 
 @dataclass(frozen=True)
@@ -81,13 +90,17 @@ class Rates:
     def frame(self) -> Frame:
         return self.survey.frame
 
+    @property
+    def whose(self) -> str:
+        return PEOPLE if self.survey.by_people else PANEL
+
     def by(self, column: str) -> list[Breakdown]:
         return self.among(*self.frame.facet(column)) if column in self.frame.corpus.rows else []
 
-    def by_group(self) -> list[Breakdown]:
+    def by_group(self) -> list[ComparedPart]:
         return self._compared(*self.frame.facet("group")) if "group" in self.frame.corpus.rows else []
 
-    def by_values(self, part: np.ndarray, names: list[str]) -> list[Breakdown]:
+    def by_values(self, part: np.ndarray, names: list[str]) -> list[ComparedPart]:
         """For a column that samples do not keep. `part` is by label.
 
         Rows that were deleted for being wrong may have been any part's, so each upper bound allows for them all.
@@ -117,20 +130,41 @@ class Rates:
             )
         ]
 
-    def _compared(self, part: np.ndarray, names: list[str]) -> list[Breakdown]:
+    def sides(self, side: np.ndarray, name: str | None = None) -> Sides:
+        """The estimates, as the labels were filed, for the lines of `side` 0 and 1: under this class, or under any."""
+        frame = self.frame
+        weight = self.survey.row_weight
+        corrected = self.corrected.labels
+        today, as_filed = (self.under(name, side, code) for code in (frame.code, self.filings.code))
+
+        def totals(part: np.ndarray, lines: np.ndarray | slice) -> np.ndarray:
+            return np.bincount(part[lines] + 1, weight[lines], 3)[1:]
+
+        parts = self.survey.rates(today, ["first", "second"])
+        sizes = totals(today, frame.today), totals(today, corrected), totals(as_filed, corrected)
+        rates = tuple(map(_as_filed, [part.unsupported for part in parts], *sizes))
+        lines = frame.present & (as_filed >= 0)
+        in_the_file = WeightedCounts.of(np.zeros(lines.sum()), weight[lines], as_filed[lines], 2, frame.text[lines])
+        return Sides(rates, in_the_file.size)
+
+    def under(self, name: str | None, side: np.ndarray, code: np.ndarray) -> np.ndarray:
+        """`side`, with -1 for the lines whose `code` is not of this class."""
+        return side if name is None else np.where(code == self.frame.corpus.rubric.names.index(name), side, -1)
+
+    def _compared(self, part: np.ndarray, names: list[str]) -> list[ComparedPart]:
         filings = self.filings
         classes = len(self.frame.corpus.rubric.classes)
         lines = (filings.weight > 0) & (part >= 0) & (filings.code >= 0)
         cell = np.full(len(part), -1)
         cells, cell[lines] = np.unique(part[lines] * classes + filings.strata(part, lines), return_inverse=True)
         tally = filings.tally(cell, max(1, len(cells))).at(slice(len(cells)))
-        standing = against_the_others(tally, cells // classes, len(names), cells % classes, _ALPHA)
-        return [
-            own
-            if np.isnan(expected)
-            else replace(own, observed=float(seen), expected=float(expected), worse=bool(worse))
-            for own, seen, expected, worse in zip(self.among(part, names), *standing, strict=True)
-        ]
+        standing = against_the_others(tally, cells // classes, len(names), cells % classes, PART_ALPHA)
+        parts = [ComparedPart(**vars(own)) for own in self.among(part, names)]
+        for k in np.flatnonzero(~np.isnan(standing.expected)):
+            parts[k] = replace(parts[k], observed=float(standing.observed[k]), expected=float(standing.expected[k]))
+            if standing.worse[k]:
+                parts[k] = replace(parts[k], worse=True, according_to=self.whose)
+        return parts
 
     @cached_property
     def filings(self) -> Filings:
@@ -184,6 +218,14 @@ class Rates:
 
     def _lifted(self, ancestor: np.ndarray) -> Survey:
         return replace(self.survey, votes=lifted(self.survey.votes, self.survey.voters, self.frame.code, ancestor))
+
+
+def _as_filed(rate: Rate, size: float, came: float, went: float) -> Rate:
+    """The rate before corrections, by which some labels `came` into a part of this `size`, and wrong ones `went`."""
+    if rate.rate is None or not (came or went) or size - came + went <= 0:
+        return rate
+    shares = rate.rate, rate.low or 0, rate.high or 0
+    return Rate.of(*(min(1, (share * size + went) / (size - came + went)) for share in shares))
 
 
 def level_name(number: int, levels_of_headings: int) -> str:

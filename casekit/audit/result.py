@@ -1,14 +1,15 @@
 """Unsupported-label rates by class, group and period, and what lies behind them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from casekit.audit.coders import CoderAgreement, coder_agreement
 from casekit.audit.duplicates import Duplicates, duplicates
+from casekit.audit.findings import weighed_parts, weighed_trend
 from casekit.audit.policy import Divergence, divergences
-from casekit.audit.rates import Level, ParentBreakdown, Rates
+from casekit.audit.rates import ComparedPart, Level, ParentBreakdown, Rates
 from casekit.audit.sentences import audit_summary
 from casekit.audit.trend import RateChange, Trend, latest_period, trend
 from casekit.corpus.corpus import Column
@@ -24,6 +25,7 @@ from casekit.evidence.renumbering import Renumbering, renumberings
 from casekit.evidence.verdict_table import verdict_table
 from casekit.evidence.workspace import File, Workspace
 from casekit.result import Summary
+from casekit.sampling.frame import Frame
 from casekit.sampling.survey import Breakdown
 from casekit.stats.intervals import Rate
 from casekit.tables.writing import write_table
@@ -31,14 +33,14 @@ from casekit.tables.writing import write_table
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Breakdowns:
-    by_group: list[Breakdown]
+    by_group: list[ComparedPart]
     by_class: list[Breakdown]
     by_native: list[Breakdown]
     by_split: list[Breakdown]
     by_parent: list[ParentBreakdown]
     by_level: list[Level]
     by_period: list[Breakdown]
-    by_column: dict[str, list[Breakdown]]
+    by_column: dict[str, list[ComparedPart]]
 
 
 @dataclass(frozen=True)
@@ -60,11 +62,14 @@ class Latest:
 class Audit(Breakdowns, Headline):
     """Its own breakdowns are the panel's. Once people have measured the rate, `by_people` has theirs.
 
-    `coders`, `changes` and `spikes` are then by people's answers. `causes` has the shares of the rows with a cause
+    `coders`, `changes` and `spikes` are then by people's answers. What the panel finds and people can neither confirm
+    nor refute stays in all of these, `according_to` the panel.
+
+    `causes` has the shares of the rows with a cause
     that are `policy`, `slip` and `contested`. Of the labels that were `rejected` so far, some `look_like_policy`.
     """
 
-    coders: list[Breakdown]
+    coders: list[ComparedPart]
     coder_agreement: CoderAgreement | None
     changes: list[RateChange]
     spikes: list[RateChange]
@@ -106,13 +111,20 @@ def audit(evidence: Evidence, columns: Mapping[str, Column]) -> Audit:
         Rates(survey, evidence.shown, evidence.proxy_model.relabelled)
         for survey in (evidence.panel.survey, evidence.review)
     )
-    leading = people if evidence.review.measured else judges
     judges_trend = trend(judges)
     trends = [(judges, judges_trend)]
     if evidence.review.has_rate:
         trends.insert(0, (people, trend(people)))
-    shown_trend = trends[0][1] if leading is people else judges_trend
-    by_people = _breakdowns(people, shown_trend, columns) if leading is people else None
+    shown_trend = judges_trend
+    by_judges = _breakdowns(judges, judges_trend, columns)
+    by_people = None
+    coders = judges.by_values(*corpus.facet("coder")) if "coder" in corpus.rows else []
+    if evidence.review.measured:
+        shown_trend = weighed_trend(judges, people, judges_trend, trends[0][1])
+        by_people = _weighed(judges, people, by_judges, _breakdowns(people, shown_trend, columns), columns)
+        if coders:
+            coder = corpus.facet("coder")
+            coders = weighed_parts(judges, people, coders, people.by_values(*coder), _by_line(coder))
 
     # How groups file a boundary is a rate too, so without a panel it goes by people's sets.
     if evidence.panel.certification.has_panel:
@@ -125,8 +137,8 @@ def audit(evidence: Evidence, columns: Mapping[str, Column]) -> Audit:
     names = corpus.rubric.names
     return Audit(
         **vars(replace(headline(evidence), notes=[shown_trend.problem] if shown_trend.problem else [])),
-        **vars(_breakdowns(judges, judges_trend, columns)),
-        coders=leading.by_values(*corpus.facet("coder")) if "coder" in corpus.rows else [],
+        **vars(by_judges),
+        coders=coders,
         coder_agreement=coder_agreement(corpus),
         changes=shown_trend.changes,
         spikes=shown_trend.spikes,
@@ -153,6 +165,22 @@ def _breakdowns(rates: Rates, over_time: Trend, columns: Mapping[str, Column]) -
         by_period=over_time.by_period,
         by_column={name: rates.by_values(*column) for name, column in columns.items()},
     )
+
+
+def _weighed(
+    judges: Rates, people: Rates, found: Breakdowns, own: Breakdowns, columns: Mapping[str, Column]
+) -> Breakdowns:
+    """People's `own`, with the parts that the panel `found` worse."""
+    by_group = weighed_parts(judges, people, found.by_group, own.by_group, lambda frame: frame.facet("group")[0])
+    by_column = {
+        name: weighed_parts(judges, people, found.by_column[name], own.by_column[name], _by_line(column))
+        for name, column in columns.items()
+    }
+    return replace(own, by_group=by_group, by_column=by_column)
+
+
+def _by_line(column: Column) -> Callable[[Frame], np.ndarray]:
+    return lambda frame: frame.by_line(column[0])
 
 
 def _latest(evidence: Evidence, trends: Sequence[tuple[Rates, Trend]]) -> Latest:

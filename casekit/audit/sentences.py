@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from casekit.audit.origins import coder_lines, over_time, part_lines, rise_lines
+from casekit.audit.rates import PANEL, ComparedPart
 from casekit.display import NOTHING, Table, bounded, number, percent, span
 from casekit.errors import counted
 from casekit.evidence.categories import what_is_wrong
@@ -143,7 +144,7 @@ def _by_part(audit: Audit, what: str, facet: str | None, parts: Sequence[Breakdo
             cells["as filed"] = lambda part: percent(part.observed)
         if compared:
             cells["others, same classes"] = lambda part: percent(part.expected)
-            cells["beyond chance"] = _standing
+            cells["beyond chance"] = lambda part: _standing(audit, part)
     if audit.confirmed:
         cells["confirmed"] = lambda part: f"{part.confirmed:,}"
     cells["suspected"] = lambda part: f"{part.suspected:,}"
@@ -163,7 +164,9 @@ def _title(audit: Audit, what: str, shown: int, parts: int) -> str:
     return title + (f" (left out for too few answers: {parts - shown:,})" if shown < parts else "")
 
 
-def _standing(part: Breakdown) -> str:
+def _standing(audit: Audit, part: ComparedPart) -> str:
+    if audit.by_people and part.according_to == PANEL:
+        return "worse, says the panel"
     return "cannot be compared" if part.expected is None else "worse" if part.worse else NOTHING
 
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from casekit.audit.contrasts import Shifts, p_value, shifts
+from casekit.audit.contrasts import Shifts, p_value, possible_starts, shifts
 from casekit.audit.rates import Rates
 from casekit.corpus.periods import periods
 from casekit.sampling.survey import Breakdown
 from casekit.stats.intervals import Rate, WeightedCounts
 
 _MOST_PERIODS = 36  # an older change is no news
-_ALPHA = 0.01  # of a false alarm overall, and again among the classes
+TREND_ALPHA = 0.01  # of a false alarm overall, and again among the classes
 _ALPHA_BEHIND = 0.05  # for a class's part in a change that is established
 _ENOUGH_ROWS = 30  # a period with fewer may be only a stray date
 
@@ -23,15 +23,21 @@ class RateChange:
 
     `now` is the rate of the `rows` from `since` to `period`, and `before` that of the level before.
     Both are of the labels as they were filed: one that has since been corrected counts as unsupported.
+    `since` is the likeliest start, and the data allows any from `since_from` to `since_to`. All this is `according_to`
+    "people" or the "panel". `sides` has 0 for each period before and 1 for each now, else -1, and a last -1 for none.
     """
 
     name: str | None
     period: str
     since: str
+    since_from: str
+    since_to: str
     direction: str
     before: Rate
     now: Rate
     rows: int
+    according_to: str
+    sides: np.ndarray = field(repr=False, compare=False)
     classes: list[str] = field(default_factory=list)
 
 
@@ -58,7 +64,7 @@ def trend(rates: Rates) -> Trend:
 
     end = by_period.index(latest_period(by_period)) + 1
     start = max(0, end - _MOST_PERIODS)
-    series = _Series(rates, np.where((period >= start) & (period < end), period - start, -1), calendar.names[start:end])
+    series = _Series(rates, np.where((period >= start) & (period < end), period, -1), calendar.names, range(start, end))
     latest = period == end - 1 if calendar.unread < _ENOUGH_ROWS else None
     return Trend(by_period, series.changes(), series.spikes(), calendar.problem, latest)
 
@@ -68,16 +74,19 @@ def latest_period(by_period: Sequence[Breakdown]) -> Breakdown:
 
 
 class _Series:
-    """`period` has each line's place among `names`, or -1. `sides` have 0 for a period before, 1 for now, else -1."""
+    """`period` has each line's place among `names`, or -1 outside those `searched`. `sides` are as in a RateChange."""
 
-    def __init__(self, rates: Rates, period: np.ndarray, names: list[str]) -> None:
+    def __init__(self, rates: Rates, period: np.ndarray, names: list[str], searched: range) -> None:
         self._rates = rates
         self._period = period
         self._names = names
+        self._is_searched = np.isin(np.arange(len(names)), searched)
         self._classes = rates.frame.corpus.rubric.names
         filings = rates.filings
         count = len(names)
-        self._overall = shifts(filings.tally(period, count), _ALPHA)
+        self._all = filings.tally(period, count)
+        estimated = (lambda sides: rates.sides(np.append(sides, -1)[period])) if rates.survey.sampled else None
+        self._overall = shifts(self._all, TREND_ALPHA, estimated)
         cell = np.where((period >= 0) & (filings.code >= 0), filings.code * count + period, -1)
         self._by_class = WeightedCounts(
             *(sums.reshape(-1, count) for sums in filings.tally(cell, len(self._classes) * count))
@@ -89,7 +98,7 @@ class _Series:
         named = {change.name for change in changes}
         with_errors = np.flatnonzero(self._by_class.hits.sum(axis=1) > 0)
         for k in (k for k in with_errors.tolist() if self._classes[k] not in named):
-            if (own := shifts(self._by_class.at(k), _ALPHA / len(with_errors))).starts:
+            if (own := shifts(self._by_class.at(k), TREND_ALPHA / len(with_errors))).starts:
                 changes += self._described(self._last_step(own), k)
         return sorted(changes, key=lambda change: change.direction != "rose")
 
@@ -98,17 +107,14 @@ class _Series:
         level = np.searchsorted(self._overall.starts, np.arange(len(self._names)), "right")
         found = []
         for spike in reversed(self._overall.spikes):
-            sides = np.where(level == level[spike], 0, -1)
+            sides = np.where(self._is_searched & (level == level[spike]), 0, -1)
             sides[self._overall.spikes] = -1
             sides[spike] = 1
-            found += self._with_classes(sides)[:1]
+            found += [replace(own, since_from=own.since, since_to=own.since) for own in self._with_classes(sides)[:1]]
         return found
 
     def _last_step(self, found: Shifts) -> np.ndarray:
-        earlier, since = [0, *found.starts][-2:]
-        sides = np.searchsorted([earlier, since], np.arange(len(self._names)), "right") - 1
-        sides[found.spikes] = -1
-        return sides
+        return np.where(self._is_searched, found.last_step(len(self._names)), -1)
 
     def _with_classes(self, sides: np.ndarray) -> list[RateChange]:
         """The change of all labels, and then those of the classes behind it, by the wrong labels that they add."""
@@ -130,29 +136,25 @@ class _Series:
     def _described(self, sides: np.ndarray, k: int | None) -> list[RateChange]:
         """For class `k`, or all; nothing if a side has too few answers for a rate."""
         rates = self._rates
-        corrected = rates.corrected.labels
-        side = np.append(sides, -1)[self._period]
-        today, as_filed = (
-            side if k is None else np.where(of == k, side, -1) for of in (rates.frame.code, rates.filings.code)
-        )
-
-        def totals(part: np.ndarray, lines: np.ndarray | slice) -> np.ndarray:
-            return np.bincount(part[lines] + 1, rates.survey.row_weight[lines], 3)[1:]
-
-        parts = rates.among(today, ["before", "now"])
-        sizes = totals(today, rates.frame.today), totals(today, corrected), totals(as_filed, corrected)
-        before, now = map(_as_filed, [part.unsupported for part in parts], *sizes)
+        name = None if k is None else self._classes[k]
+        or_none = np.append(sides, -1)
+        side = or_none[self._period]
+        before, now = rates.sides(side, name).rates
         if before.rate is None or now.rate is None:
             return []
-        since, period = (self._names[place] for place in np.flatnonzero(sides == 1)[[0, -1]])
-        direction = "rose" if now.rate > before.rate else "fell"
-        rows = int((as_filed[rates.frame.today] == 1).sum())
-        return [RateChange(None if k is None else self._classes[k], period, since, direction, before, now, rows)]
-
-
-def _as_filed(rate: Rate, size: float, came: float, went: float) -> Rate:
-    """The rate before corrections, by which some labels `came` into a part of this `size`, and wrong ones `went`."""
-    if rate.rate is None or not (came or went) or size - came + went <= 0:
-        return rate
-    shares = rate.rate, rate.low or 0, rate.high or 0
-    return Rate.of(*(min(1, (share * size + went) / (size - came + went)) for share in shares))
+        since, period = np.flatnonzero(sides == 1)[[0, -1]]
+        earliest, latest = possible_starts(self._all if k is None else self._by_class.at(k), sides)
+        change = RateChange(
+            name=name,
+            period=self._names[period],
+            since=self._names[since],
+            since_from=self._names[earliest],
+            since_to=self._names[latest],
+            direction="rose" if now.rate > before.rate else "fell",
+            before=before,
+            now=now,
+            rows=int((rates.under(name, side, rates.filings.code)[rates.frame.today] == 1).sum()),
+            according_to=rates.whose,
+            sides=or_none,
+        )
+        return [change]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.stats import hypergeom
 
 import casekit
-from casekit.audit.contrasts import shifts, smaller_tail
+from casekit.audit.contrasts import possible_starts, shifts, smaller_tail
 from casekit.stats.intervals import WeightedCounts
 from tests.support import planted
 from tests.support.planted import month
@@ -166,3 +166,24 @@ def test_a_rename_that_dates_suggest_does_not_reach_the_prompt(vendor):
 
     assert classes_of(vendor.bodies[0]) == enum_of(vendor.bodies[0]) == settings["classes"]
     assert casekit.from_frame(frame[150:], **settings).plan().calls == 0
+
+
+@pytest.mark.parametrize(("rows", "skew", "start"), [(400, 0, 6), (400, 0.7, 6), (1200, 0.7, 10), (6000, 0, 3)])
+def test_the_range_of_starts_covers_the_true_one(rows, skew, start):
+    rng = np.random.default_rng(0)
+    ranges = []
+    for _ in range(300):
+        period = rng.integers(12, size=rows)
+        wrong = rng.random(rows) < np.where(period >= start, 0.2, 0.05)
+        series = WeightedCounts.of(wrong, rng.lognormal(0, skew, rows), period, 12)
+        if (found := shifts(series, 0.01)).starts:
+            ranges.append(possible_starts(series, found.last_step(12)))
+    first, last = np.transpose(ranges)
+    assert np.mean((first <= start) & (start <= last)) >= 0.93
+    assert np.median(last - first) <= (0 if rows > 5000 else 4)
+
+
+def test_a_step_may_lie_in_any_period_without_answers():
+    period = np.repeat([0, 1, 4, 5], 500)
+    series = WeightedCounts.of(np.arange(2000) % 20 < np.where(period > 1, 8, 1), np.ones(2000), period, 6)
+    assert possible_starts(series, shifts(series, 0.01).last_step(6)) == (2, 4)
