@@ -12,6 +12,7 @@ from casekit.corpus.corpus import Corpus, Status
 from casekit.corpus.indices import ByText
 from casekit.corpus.masking import mask
 from casekit.quality.class_model import ClassModel, graded
+from casekit.quality.name_words import name_words
 from casekit.quality.new_classes import apartness, closeness, groups
 from casekit.quality.out_of_sample import OutOfSample, unit_vectors
 from casekit.quality.phrases import phrase_counts, typical_phrases
@@ -145,7 +146,8 @@ def _sorted(model: ClassModel) -> CatchAlls:
 
     suggested[best.index] = np.where(best["sure"], best["class"], -1)
     for candidate in candidates:
-        suggested[candidate.rows] = -1
+        suggested[candidate.rows] = _empty_class_for(candidate, corpus, model.proxy)
+    candidates = [candidate for candidate in candidates if suggested[candidate.rows[0]] < 0]
     rows = np.flatnonzero(suggested >= 0)
     rows = rows[np.argsort(-best["probability"][rows].to_numpy(), kind="stable")]
     return CatchAlls(suggested, rows[~pd.Index(corpus.source_keys[rows]).duplicated()], candidates)
@@ -170,7 +172,7 @@ def _best_classes(model: ClassModel, space: _Space) -> pd.DataFrame:
         blocks.append(pd.DataFrame(columns, index=rows))
     best_by_row = pd.concat(blocks).sort_index().assign(without_rows=False)
     best_by_row["sure"] &= _beats_the_catch_all(corpus, space, best_by_row["class"].to_numpy())
-    for k, rows in (_for_classes_without_rows(corpus, proxy, space, barred) if proxy else {}).items():
+    for k, rows in (_for_classes_without_rows(corpus, proxy, space) if proxy else {}).items():
         best_by_row.loc[rows, ["class", "sure", "without_rows"]] = [k, True, True]
     return best_by_row
 
@@ -201,12 +203,34 @@ def _beats_the_catch_all(corpus: Corpus, space: _Space, classes: np.ndarray) -> 
     return share >= needed
 
 
-def _for_classes_without_rows(
-    corpus: Corpus, proxy: Answers, space: _Space, barred: list[int]
-) -> dict[int, np.ndarray]:
+def _empty_classes(corpus: Corpus) -> np.ndarray:
+    return np.setdiff1d(
+        np.arange(len(corpus.rubric.classes)), [*np.unique(corpus.labels.code), *corpus.excluded_classes]
+    )
+
+
+def _empty_class_for(candidate: Candidate, corpus: Corpus, proxy: Answers | None) -> int:
+    """The class without rows that this group is about, or -1. A group is like no filed text in either case.
+
+    It is the class that the group's typical words name, or else the one that the local judge gives most of its texts.
+    """
+    empty = _empty_classes(corpus).tolist()
+    typical = name_words(" ".join(candidate.phrases))
+    named = [k for k in empty if (words := name_words(corpus.rubric.classes[k].short_name)) and words <= typical]
+    if len(named) == 1:
+        return named[0]
+    if not (proxy and empty):
+        return -1
+    log_odds = graded(proxy, candidate.rows[:_TEXTS_FOR_PHRASES])
+    votes = np.bincount(log_odds.argmax(axis=1), log_odds.max(axis=1) > 0)
+    best = int(votes.argmax())
+    return best if best in empty and 2 * votes[best] > len(log_odds) else -1
+
+
+def _for_classes_without_rows(corpus: Corpus, proxy: Answers, space: _Space) -> dict[int, np.ndarray]:
     """Nothing is filed under a class that was just added, so its rows are found by the local judge's reading."""
     rows = _catch_all_rows(corpus)
-    empty = np.setdiff1d(np.arange(len(corpus.rubric.classes)), [*np.unique(corpus.labels.code), *barred])
+    empty = _empty_classes(corpus)
     if not len(empty):
         return {}
     blocks = (graded(proxy, block) for block in np.array_split(rows, 1 + len(rows) // _BLOCK))

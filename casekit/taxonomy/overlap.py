@@ -4,7 +4,6 @@ Three things speak: the names, the judges' sets, and the out-of-sample model. Ea
 sizes, so a small duplicate counts and two large classes that sometimes meet do not.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,10 +12,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.stats import rankdata
 
+from casekit.quality.name_words import name_words
 from casekit.stats.sets import at, one_hot
 
-_NEGATED = re.compile(r"\b(not|no|non|except|excluding|without|other than|ohne|nicht|sauf|sans|sin)\b[^)]*")
-_FILLER = {"and", "or", "of", "the", "a", "und", "et", "y"}
 _MOST_WITH_WORD = 200  # names compared with each name, which bounds the time on a long class list
 _Z_ONE_SIDED = 1.64  # for a 95% upper bound
 
@@ -84,21 +82,18 @@ class Pair:
         return self.rows_a >= OVERLAP.min_rows and crossed and self.auc < OVERLAP.distinct_auc
 
 
-def name_words(name: str) -> frozenset[str]:
-    """Without order, plurals and what the name rules out. A negation stays whole, as one word."""
-    name = name.casefold().replace("_", " ").replace("(s)", "")
-    words = re.findall(r"\w+|[+<>%]", _NEGATED.sub(" ", name))
-    negations = ["-".join(re.findall(r"\w+", negation[0])) for negation in _NEGATED.finditer(name)]
-    singulars = [re.sub(r"(?<=\w\w\w)s$", "", word) for word in words if word not in _FILLER]
-    return frozenset([*singulars, *negations])
-
-
 def pairs(
-    names: Sequence[str], labels: np.ndarray, scores: csr_array, sets: csr_array, trusted: np.ndarray
+    names: Sequence[str],
+    labels: np.ndarray,
+    scores: csr_array,
+    sets: csr_array,
+    trusted: np.ndarray,
+    codes: Sequence[str] = (),
 ) -> Iterator[Pair]:
     """Those worth a look. `scores` has each row's from the out-of-sample model, and `sets` its acceptable classes.
 
-    `trusted` marks the sets that come from a panel or people.
+    `trusted` marks the sets that come from a panel or people. A codebook means classes with different `codes` to
+    differ, however alike it names them, so only their texts can speak for a merge.
     """
     words = [*map(name_words, names)]
     counts = np.bincount(labels, minlength=len(names))
@@ -119,12 +114,13 @@ def pairs(
         torn = fits_a & fits_b & trusted[rows]
         rarer_way = min((torn & is_a).sum(), (torn & ~is_a).sum())
         each_way = rarer_way >= max(OVERLAP.min_rows, OVERLAP.leaning_share * torn.sum())
+        is_official = bool(codes and codes[a] and codes[b] and codes[a] != codes[b])
         yield Pair(
             a,
             b,
             int(counts[a]),
             int(counts[b]),
-            _name_relation(words[a], words[b]),
+            "other" if is_official else _name_relation(words[a], words[b]),
             auc=_auc(lead, is_a),
             at_home=float(np.isin(usual[members[a]], [a, b]).mean()),
             fit=float(max(fits_b[is_a].mean(), fits_a[~is_a].mean())),

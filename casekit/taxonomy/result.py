@@ -15,13 +15,15 @@ from casekit.evidence.evidence import Evidence
 from casekit.evidence.examples import quoted_labels, quoted_rows
 from casekit.evidence.renumbering import Renumbering, renumberings
 from casekit.evidence.verdict_table import open_suggestions
+from casekit.judges.people import UNSORTED
 from casekit.quality.catchalls import CATCH_ALLS, Candidate
+from casekit.quality.name_words import name_words
 from casekit.quality.out_of_sample import OutOfSample
 from casekit.result import Result, Summary
 from casekit.stats.renames import STRAYS, renamed_classes
 from casekit.stats.sets import sparse_from_arrays, sparse_to_arrays
 from casekit.taxonomy import overlap
-from casekit.taxonomy.overlap import Pair, merge_groups, name_words
+from casekit.taxonomy.overlap import Pair, merge_groups
 from casekit.taxonomy.sentences import advice_lines, advice_tables
 
 _SHOWN = 2  # examples from each class
@@ -117,7 +119,7 @@ def taxonomy(evidence: Evidence) -> Taxonomy:
     unclear = [_torn(evidence, pair) for pair in pairs if len(pair.torn)]
     unclear += [_boundary(corpus, labels, pair) for pair in pairs if pair.blurred and not len(pair.torn)]
     unclear += _misnamed(evidence, gone | changed | {*merged, *renamed.values()})
-    suggested = open_suggestions(evidence)
+    suggested, candidates = _homes_and_topics(evidence)
     return Taxonomy(
         merges=sorted(merges + _renames(evidence, renamed), key=lambda merge: -merge.rows),
         unclear=sorted(unclear, key=lambda item: -item.rows),
@@ -129,7 +131,7 @@ def taxonomy(evidence: Evidence) -> Taxonomy:
                 quoted_rows(corpus, candidate.rows[:4]),
                 members=_places(corpus, candidate.rows),
             )
-            for candidate in _open_candidates(evidence)
+            for candidate in candidates
         ],
         catch_alls=int((corpus.status == Status.CATCH_ALL).sum()),
         suggested=int((suggested >= 0).sum()),
@@ -141,14 +143,36 @@ def taxonomy(evidence: Evidence) -> Taxonomy:
 def catch_all_rows(evidence: Evidence) -> pd.DataFrame:
     corpus = evidence.corpus
     new_class = np.full(len(corpus.texts), "", dtype=object)
-    for candidate in _open_candidates(evidence):
+    suggested, candidates = _homes_and_topics(evidence)
+    for candidate in candidates:
         new_class[candidate.rows] = _name(candidate)
-    suggested = open_suggestions(evidence)
     table = corpus.texts[["id", "text", "label"]]
     if codes := corpus.rubric.class_codes:
         table["suggested_code"] = pd.array([*codes, ""], dtype="str").take(suggested)
     table["suggested"] = pd.array([*corpus.rubric.names, ""], dtype="str").take(suggested)
     return table.assign(new_class=new_class)[corpus.status == Status.CATCH_ALL]
+
+
+def _homes_and_topics(evidence: Evidence) -> tuple[np.ndarray, list[Candidate]]:
+    """Each text's suggested class or -1, and the groups that need a new one.
+
+    A class without rows has no texts to be like, so its group looks new until the panel has read it.
+    """
+    corpus = evidence.corpus
+    judges = evidence.panel.voters_on_unsorted
+    suggested = open_suggestions(evidence)
+    has_no_rows = np.bincount(corpus.labels.code, minlength=len(corpus.rubric.classes)) == 0
+    has_no_rows[corpus.excluded_classes] = False
+    topics = []
+    for candidate in _open_candidates(evidence):
+        lines = candidate.rows - len(corpus)
+        answers = sum(judge.answered[lines].sum() for judge in judges)
+        votes = sum(judge.accept[lines].sum(axis=0) for judge in judges) * has_no_rows
+        if answers >= CATCH_ALLS.least_texts and 2 * votes.max() > answers:
+            suggested[candidate.rows[evidence.people.sorted_into[candidate.rows] == UNSORTED]] = votes.argmax()
+        else:
+            topics.append(candidate)
+    return suggested, topics
 
 
 def _open_candidates(evidence: Evidence) -> list[Candidate]:
@@ -189,7 +213,9 @@ def _pairs(evidence: Evidence) -> tuple[np.ndarray, list[Pair]]:
     names = [item.short_name for item in corpus.rubric.classes]
     scores = sparse_from_arrays(kept)[single]
     trusted = evidence.answered_sets.given[rows]
-    return labels, list(overlap.pairs(names, corpus.labels.code[labels], scores, accepted, trusted))
+    return labels, list(
+        overlap.pairs(names, corpus.labels.code[labels], scores, accepted, trusted, corpus.rubric.class_codes)
+    )
 
 
 def _leading_scores(evidence: Evidence) -> csr_array:
@@ -211,6 +237,8 @@ def _duplicates(evidence: Evidence, target: int, joining: list[Pair]) -> Duplica
         "other": "The texts of “{a}” and “{b}” cannot be told apart.",
     }
     reason = " ".join(why[pair.names].format(a=names[pair.a], b=names[pair.b]) for pair in joining)
+    if evidence.corpus.rubric.classes[target].code:
+        reason += " If these are an official codebook's codes, keep them, and write a rule for choosing between them."
     return _merge(evidence, [target, *(pair.a for pair in joining)], reason)
 
 
@@ -321,6 +349,7 @@ def _homes(evidence: Evidence, suggested: np.ndarray) -> list[Home]:
     for k in pd.Series(suggested[suggested >= 0]).value_counts().index:
         name = corpus.rubric.names[k]
         rows = np.flatnonzero(suggested == k)
-        shown = quoted_rows(corpus, surest[suggested[surest] == k][:_SHOWN], name)
+        sure = surest[suggested[surest] == k]
+        shown = quoted_rows(corpus, (sure if len(sure) else rows)[:_SHOWN], name)
         homes.append(Home(name, len(rows), shown, members=_places(corpus, rows)))
     return homes

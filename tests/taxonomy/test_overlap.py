@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from casekit.taxonomy.overlap import merge_groups, name_words, pairs
+from casekit.quality.name_words import name_words
+from casekit.taxonomy.overlap import merge_groups, pairs
 
 
-def found(names, sizes, topics, confusion=0.0, both=None, trusted=True):
+def found(names, sizes, topics, confusion=0.0, both=None, trusted=True, codes=()):
     """The pairs by their names. Classes that share a topic have the same texts, and `confusion` blurs all topics."""
     rng = np.random.default_rng(0)
     labels = np.repeat(np.arange(len(names)), sizes)
@@ -18,7 +19,7 @@ def found(names, sizes, topics, confusion=0.0, both=None, trusted=True):
         sets = csr_array(
             np.maximum(same_topic, np.isin(labels, both)[:, None] * np.isin(range(len(names)), both)).astype(int)
         )
-    own = pairs(names, labels, csr_array(scores), sets, np.full(len(labels), trusted))
+    own = pairs(names, labels, csr_array(scores), sets, np.full(len(labels), trusted), codes)
     return {(names[pair.a], names[pair.b]): pair for pair in own}
 
 
@@ -65,3 +66,12 @@ def test_three_spellings_of_a_class_all_join_the_largest():
     own = found(names, [20, 40, 300, 100], topics=[0, 0, 0, 1])
     [(target, joining)] = merge_groups([pair for pair in own.values() if pair.duplicate]).items()
     assert (target, sorted(pair.a for pair in joining)) == (2, [0, 1])
+
+
+@pytest.mark.parametrize("names", [["Other clerks", "Clerks"], ["Clerk", "Clerks"]])
+def test_a_codebooks_classes_are_merged_only_on_their_texts(names):
+    def merges(sizes, codes):
+        return any(pair.duplicate for pair in found(names, sizes, topics=[0, 0], codes=codes).values())
+
+    assert merges([2, 300], codes=()) and not merges([2, 300], codes=["419", "411"])
+    assert merges([150, 300], codes=["419", "411"])

@@ -48,3 +48,22 @@ def test_a_hidden_class_is_proposed_first_and_other_catch_alls_get_their_true_cl
     assert rows["suggested"][noise].isna().all()
     assert rows["suggested"][~noise].notna().mean() > 0.8
     assert rows.dropna(subset="suggested").eval("suggested == truth").all()
+
+
+def test_a_topic_goes_to_the_empty_class_that_its_words_name():
+    frame = with_catch_all(hidden="Noise")
+    is_noise = frame["truth"] == "Noise"
+    frame.loc[is_noise, "text"] = "noise " + frame["text"]
+    advice = casekit.from_frame(frame, classes=[*planted.CLASSES, "Parking"], **CATCH_ALL).taxonomy()
+    assert not advice.new_classes
+    assert (advice.homes[0].name, advice.homes[0].rows) == ("Noise", is_noise.sum())
+    assert casekit.from_frame(frame, classes=[*planted.CLASSES[:4], "Parking"], **CATCH_ALL).taxonomy().new_classes
+
+
+def test_a_topic_goes_to_the_empty_class_that_the_panel_gives_it(vendor):
+    frame = with_catch_all(hidden="Noise")[:150]
+    study = casekit.from_frame(frame, classes=planted.CLASSES, **CATCH_ALL | {"judges": [vendor.judge()]})
+    assert study.taxonomy().new_classes
+    study.judge(unsorted=100, yes=True)
+    advice = study.taxonomy()
+    assert not advice.new_classes and advice.homes[0].name == "Noise" and advice.homes[0].examples
