@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from scipy.stats import hypergeom
 
 import casekit
-from casekit.audit.contrasts import possible_starts, shifts, smaller_tail
-from casekit.stats.intervals import WeightedCounts
+from casekit.audit.contrasts import Sides, possible_starts, shifts, smaller_tail
+from casekit.sampling.estimator import Sample, estimate_unknown
+from casekit.stats.intervals import Rate, WeightedCounts
 from tests.support import planted
 from tests.support.planted import month
 from tests.support.vendor import classes_of, enum_of
@@ -187,3 +188,30 @@ def test_a_step_may_lie_in_any_period_without_answers():
     period = np.repeat([0, 1, 4, 5], 500)
     series = WeightedCounts.of(np.arange(2000) % 20 < np.where(period > 1, 8, 1), np.ones(2000), period, 6)
     assert possible_starts(series, shifts(series, 0.01).last_step(6)) == (2, 4)
+
+
+def test_a_step_is_tested_on_the_estimates_and_seldom_found_by_chance():
+    """A proxy knows most wrong labels, so 200 answers say more through the estimator than alone."""
+    rng = np.random.default_rng(0)
+    period = np.arange(2400) % 12
+    chance = np.full(2400, 1 / 12)
+
+    def found(rise):
+        weight = rng.lognormal(0, 0.3, 2400)
+        wrong = rng.random(2400) < 0.08 + rise * (period >= 6)
+        drawn = rng.permutation(2400) < 200
+        p_wrong = np.where(wrong ^ (rng.random(2400) < 0.01), 0.9, 0.01)
+        sample = Sample(np.arange(2400), p_wrong, chance, drawn, 1.0 * ~drawn, 1 / chance, weight)
+
+        def estimated(sides):
+            side = sides[period] % 3
+            whole = WeightedCounts.of(wrong & drawn, weight, side, 3).at(slice(2))
+            totals = np.array(estimate_unknown(sample, 1.0 * wrong * drawn, side, 3))[:, :2] + whole.hits
+            return Sides(tuple(map(Rate.of, *(totals / whole.weight))), whole.weight**2 / whole.squares)
+
+        series = WeightedCounts.of(wrong[drawn], weight[drawn], period[drawn], 12)
+        return bool(shifts(series, 0.01).starts), bool(shifts(series, 0.01, estimated).starts)
+
+    assert sum(found(0)[1] for _ in range(300)) <= 3
+    alone, assisted = np.sum([found(0.2) for _ in range(60)], axis=0)
+    assert assisted > alone
