@@ -11,7 +11,9 @@ from scipy.sparse import csr_array
 
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.indices import ByLabel
+from casekit.quality.label_features import P_WRONG
 from casekit.quality.model import AnsweredLabels, LabelModel, VerdictSource
+from casekit.sampling.survey import Count, Survey
 from casekit.stats.sets import only_rows
 from casekit.stats.votes import Verdict, best_other
 
@@ -20,26 +22,57 @@ _WORTH_A_LOOK = 0.7  # the support under which a label without a verdict is flag
 
 @dataclass(frozen=True)
 class ShownVerdicts:
-    """Until some judge has been run, nothing is `ranked`."""
+    """Until some judge has been run, nothing is `ranked`.
+
+    Once p_wrong is `calibrated_by` people's survey, it decides which labels are suspected, and the survey how many.
+    """
 
     corpus: Corpus
     answered: AnsweredLabels
     model: LabelModel
     ranked: bool
+    calibrated_by: Survey | None
 
     @cached_property
     def verdict(self) -> ByLabel:
-        return np.where(self.answered.judged, self.answered.votes.verdict, self.model.flags)
+        guess = self.model.flags
+        if self.calibrated_by:
+            others = np.where(guess == Verdict.UNSUPPORTED, Verdict.UNDECIDED, guess)
+            guess = np.where(self.suspected & (guess != Verdict.UNJUDGED), Verdict.UNSUPPORTED, others)
+        return np.where(self.answered.judged, self.answered.votes.verdict, guess)
 
-    @cached_property
+    @property
     def confirmed(self) -> ByLabel:
-        """Marks the labels that people have rejected."""
-        return (self.verdict == Verdict.UNSUPPORTED) & self.answered.by_people
+        """Marks the labels that people have rejected, and that need no second look."""
+        return self.answered.rejected & self.answered.by_people & ~self.answered.provisional
 
     @cached_property
     def suspected(self) -> ByLabel:
-        """Marks those that only a panel or the local judge has."""
-        return (self.verdict == Verdict.UNSUPPORTED) & ~self.answered.by_people
+        """Marks those that wait for their second look, and the unanswered ones that are taken to be wrong."""
+        waiting = self.answered.rejected & self.answered.provisional
+        unanswered = ~self.answered.by_people
+        if self.calibrated_by:
+            return waiting | self._likeliest(unanswered, self.calibrated_by.left)
+        return waiting | (unanswered & (self.verdict == Verdict.UNSUPPORTED))
+
+    def _likeliest(self, unanswered: ByLabel, left: Count | None) -> ByLabel:
+        """As many as are estimated to be wrong.
+
+        The estimate is rough, so it neither cuts off a label that is likelier wrong than right, as long as its
+        interval has room, nor is made up with harmless ones.
+        """
+        expected = round(self.p_wrong[unanswered].sum())
+        wrong = left or Count(expected, 0, len(unanswered))  # if the sample leaves rows out
+        labels = self._worst_first(np.flatnonzero(unanswered & (self.p_wrong >= P_WRONG.harmless_p_wrong)))
+        count = np.clip((self.p_wrong[labels] > 0.5).sum(), wrong.estimate, wrong.high)
+        likeliest = np.zeros(len(unanswered), dtype=bool)
+        likeliest[labels[:count]] = True
+        return likeliest
+
+    @property
+    def standing(self) -> ByLabel:
+        """The word for each label that is taken to be wrong, and otherwise an empty one."""
+        return np.array(["", "confirmed", "suspected"], dtype=object)[self.confirmed + 2 * self.suspected]
 
     def count(self, verdict: Verdict) -> int:
         return int((self.verdict == verdict).sum())
@@ -70,16 +103,18 @@ class ShownVerdicts:
 
     @cached_property
     def flagged(self) -> ByLabel:
-        """Unsupported and undecided labels, and doubtful ones without a verdict."""
+        """Unsupported, undecided and suspected labels, and doubtful ones without a verdict."""
         judged = self.verdict != Verdict.UNJUDGED
-        return np.where(judged, self.verdict != Verdict.SUPPORTED, self.support < _WORTH_A_LOOK)
+        return self.suspected | np.where(judged, self.verdict != Verdict.SUPPORTED, self.support < _WORTH_A_LOOK)
 
     def worst(self, most: int) -> np.ndarray:
         """The flagged labels that are most likely to be wrong."""
-        labels = np.flatnonzero(self.flagged)
+        return self._worst_first(np.flatnonzero(self.flagged))[:most]
+
+    def _worst_first(self, labels: np.ndarray) -> np.ndarray:
         if not len(labels):
             return labels
-        return labels[np.lexsort((self.corpus.label_keys[labels], -self.p_wrong[labels]))[:most]]
+        return labels[np.lexsort((self.corpus.label_keys[labels], -self.p_wrong[labels]))]
 
     @cached_property
     def suggested(self) -> ByLabel:

@@ -1,20 +1,22 @@
-"""What to do about the findings, in a manager's words."""
+"""What to do about the findings, in a manager's words. Each count is that of the command which does it."""
 
 import numpy as np
-import pandas as pd
 
+from casekit.corpus.corpus import Corpus, Status
 from casekit.display import Action
+from casekit.errors import counted
+from casekit.evidence.corrections import corrections
+from casekit.evidence.evidence import Evidence
 from casekit.evidence.headline import Headline
+from casekit.judges.people import UNSORTED
 from casekit.shell import hint
 
 
-def actions(rates: Headline, advice: list[Action], flagged: pd.DataFrame, invalid: np.ndarray) -> list[Action]:
-    """Measuring comes first, then urgent `advice` and what is known to be wrong. The rest goes by the rows affected.
-
-    `flagged` has the confirmed and suspected labels by their place, and `invalid` has places.
-    """
-    first = [*_measuring(rates), *(action for action in advice if action.urgent), *_corrections(flagged)]
-    rest = [*_checks(rates, flagged), *_recoding(invalid), *(action for action in advice if not action.urgent)]
+def actions(rates: Headline, evidence: Evidence, advice: list[Action]) -> list[Action]:
+    """Measuring comes first, then urgent `advice` and what people have rejected. The rest goes by the rows affected."""
+    urgent = [action for action in advice if action.urgent]
+    first = [*_measuring(rates), *urgent, *_second_looks(evidence), *_corrections(evidence)]
+    rest = [*_checks(rates, evidence), *_recoding(evidence), *(action for action in advice if not action.urgent)]
     return first + sorted(rest, key=lambda action: -action.rows)
 
 
@@ -25,28 +27,68 @@ def _measuring(rates: Headline) -> list[Action]:
     return [Action("Measure the rate", 0, np.zeros(0, dtype=int), why, f"{hint('review')} shows random texts.")]
 
 
-def _corrections(flagged: pd.DataFrame) -> list[Action]:
-    members = flagged.index[flagged["verdict"] == "confirmed"].to_numpy()
-    if not (rows := len(members)):
+def _second_looks(evidence: Evidence) -> list[Action]:
+    due = evidence.people.need_a_second_look
+    rows = np.flatnonzero(evidence.corpus.labels.rows_with(due))
+    if not len(rows):
         return []
-    title = f"Correct the {rows:,} confirmed labels" if rows > 1 else "Correct the one confirmed label"
-    why = "People have said that each is wrong."
-    return [Action(title, rows, members, why, f"{hint('fix')} writes the corrected file.")]
+    title = f"Give {counted(len(rows), 'row')} a second look"
+    why = "One answer without the label in view may be a slip, so it changes no label. Nor does a disputed one."
+    how = f"{hint('review')} shows them first, and {hint('review', '--out FILE --queue second-look')} makes a sheet."
+    return [Action(title, len(rows), _places(evidence.corpus, rows, due), why, how)]
 
 
-def _checks(rates: Headline, flagged: pd.DataFrame) -> list[Action]:
-    members = flagged.index[flagged["verdict"] == "suspected"].to_numpy()
-    if not (rows := len(members)):
+def _corrections(evidence: Evidence) -> list[Action]:
+    corpus = evidence.corpus
+    confirmed = evidence.shown.confirmed
+    rows = np.array(sorted(corrections(evidence, accept_panel=False).classes), dtype=int)
+    if not len(rows):
         return []
-    which = f"{rows:,} suspected labels" if rows > 1 else "suspected label"
-    why = "A model guesses that they are wrong." if rates.screen_only else "The panel rejects them."
-    how = f"{hint('review')} shows the worst first, and {hint('fix')} writes the corrected file."
-    return [Action(f"Have someone check the {which}", rows, members, f"{why} No person has confirmed that.", how)]
+    why = "People have said where each belongs."
+    if staying := int((confirmed & ~np.isin(corpus.labels.row, rows)).sum()):
+        why += f" For {counted(staying, 'other confirmed label')}, they have settled on no replacement."
+    how = f"{hint('fix', '-o FILE')} writes the corrected file."
+    return [Action(f"Correct {counted(len(rows), 'row')}", len(rows), _places(corpus, rows, confirmed), why, how)]
 
 
-def _recoding(invalid: np.ndarray) -> list[Action]:
-    if not (rows := len(invalid)):
+def _checks(rates: Headline, evidence: Evidence) -> list[Action]:
+    shown = evidence.shown
+    unanswered = ~evidence.answered.by_people
+    members = np.flatnonzero(shown.suspected & unanswered)
+    left = rates.human.left if rates.human and rates.calibrated else None
+    how = f"{hint('review')} shows the worst first, and {hint('fix', '-o FILE')} writes the corrected file."
+    if not len(members):
+        why = "No label stands out, so it will take many answers to find them."
+        title = "Have someone look for the wrong labels that are left"
+        return [Action(title, 0, members, why, how)] if left and left.estimate else []
+    if rates.calibrated:
+        why = "Going by people's answers so far, these are the likeliest to be wrong."
+    elif evidence.answered.rejected_by_panel[members].all():
+        why = "The panel rejects them."
+    else:
+        why = "A model guesses that they are wrong."
+    which = f"{len(members):,} suspected labels" if len(members) > 1 else "suspected label"
+    if (shown.suspected & ~unanswered).any():
+        which = f"other {which}"
+    return [Action(f"Have someone check the {which}", len(members), members, f"{why} No person has seen them.", how)]
+
+
+def _recoding(evidence: Evidence) -> list[Action]:
+    corpus = evidence.corpus
+    rows = np.flatnonzero((corpus.status == Status.INVALID_CODE) & (evidence.people.sorted_into == UNSORTED))
+    if not len(rows):
         return []
-    title = f"Recode {rows:,} rows" if rows > 1 else "Recode one row"
+    title = f"Recode {len(rows):,} rows" if len(rows) > 1 else "Recode one row"
     why = "The codebook does not have their codes, so they have no part in the rate."
-    return [Action(title, rows, invalid, why, f"{hint('review')} has them first under Sort.")]
+    how = f"{hint('review')} has them first under Sort."
+    return [Action(title, len(rows), _places(corpus, rows, np.False_), why, how)]
+
+
+def _places(corpus: Corpus, rows: np.ndarray, marked: np.ndarray | np.bool_) -> np.ndarray:
+    """One line of the report's table for each of `rows`: a label that is `marked`, if the row has one."""
+    place = np.full(len(corpus.texts), -1)
+    place[corpus.needing_a_class] = len(corpus.labels) + np.arange(len(corpus.needing_a_class))
+    place[: len(corpus)] = corpus.labels.first
+    labels = np.flatnonzero(marked)
+    place[corpus.labels.row[labels]] = labels
+    return place[rows]

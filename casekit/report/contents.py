@@ -7,13 +7,12 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from casekit.corpus.corpus import Status
 from casekit.corpus.masking import mask
 from casekit.corpus.titles import with_codes
-from casekit.display import Action, Table
+from casekit.display import Action, Table, percent, points, span
+from casekit.errors import counted
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.floor_sentences import agreement_tables, certification_lines, floor_tables, misread_tables
 from casekit.evidence.headline import Headline, headline
@@ -43,6 +42,29 @@ class Report:
         return [item for section in self.sections for item in getattr(section, kind)]
 
     @property
+    def grounds(self) -> str:
+        """The end of the sentence that counts the suspected labels."""
+        evidence = self.request.evidence
+        suspected = evidence.shown.suspected
+        if waiting := int((suspected & evidence.answered.by_people).sum()):
+            return f", of which {counted(waiting, 'waits', 'wait')} for a second look"
+        if self.rates.calibrated:
+            return ": the likeliest to be wrong among those that no person has checked"
+        if evidence.answered.rejected_by_panel[suspected].all():
+            return " by the panel, and no person has checked that"
+        return " by a model: a guess, and the place to start"
+
+    @property
+    def beside(self) -> list[str]:
+        """The panel's rate and its bias, where the rate to publish is people's."""
+        rates = self.rates
+        if not (rates.measured and rates.rate_by == "people") or rates.unsupported.rate is None:
+            return []
+        panel = f"The panel rejects {percent(rates.unsupported.rate)} ({span(rates.unsupported)})"
+        bias = f", so its bias is {points(rates.bias)}" if rates.bias else " of the labels that it could judge"
+        return [f"{panel}{bias}. The rate to publish is people's, above."]
+
+    @property
     def headed(self) -> list[Section]:
         """The sections that have something under their own heading, the analyst's last."""
         filled = [section for section in self.sections if section.tables or section.figures]
@@ -64,8 +86,7 @@ def gather(request: Request) -> Report:
     if _has_private_names(request):
         sections = [*map(_masked_section, sections)]
 
-    invalid = len(corpus.labels) + np.flatnonzero(corpus.status[corpus.needing_a_class] == Status.INVALID_CODE)
-    to_do = actions(rates, [action for section in sections for action in section.actions], request.flagged, invalid)
+    to_do = actions(rates, evidence, [action for section in sections for action in section.actions])
     rows = report_rows(
         evidence, request.verdicts, [step.members for action in to_do for step in (action, *action.parts)]
     )

@@ -25,13 +25,13 @@ def draw(title: str, caption: str, kind: str, **values: Any) -> Figure:
 
 
 def rates_figure(table: Table) -> Figure | None:
-    """For a table that has `rates`."""
-    if not table.rates or len(table.rates) < 2:
+    """For a table that has `rates`. A line without one is named too, since it may be the one with the errors."""
+    rates = (table.rates or [])[:MOST_CLASSES]
+    if len(rates) < 2 or all(rate.rate is None for rate in rates):
         return None
-    rates = table.rates[:MOST_CLASSES]
     caption = "Dots are the shares of labels that are unsupported, and bars their 95% intervals."
-    if len(rates) < len(table.rates):
-        caption += f" Shown are the first {len(rates)} of {len(table.rates):,}."
+    if len(rates) < len(table.rows):
+        caption += f" Shown are the first {len(rates)} of {len(table.rows):,}."
     top = axis_end(max(rate.high or 0 for rate in rates))
     return draw(table.title, caption, "rates", names=[row[0] for row in table.rows[: len(rates)]], rates=rates, top=top)
 

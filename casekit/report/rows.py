@@ -72,10 +72,9 @@ def _address(filters: dict[str, str], held: int, count: int) -> str | None:
 
 
 def label_verdicts(evidence: Evidence) -> pd.DataFrame:
-    """The table of verdicts, in which an unsupported label is `confirmed` or `suspected`."""
+    """The table of verdicts, in which `confirmed` and `suspected` take the verdict's place."""
     table = verdict_table(evidence).reset_index(drop=True)
-    shown = evidence.shown
-    return table.assign(verdict=table["verdict"].mask(shown.confirmed, "confirmed").mask(shown.suspected, "suspected"))
+    return table.assign(verdict=table["verdict"].mask(table["standing"] != "", table["standing"]))
 
 
 def report_rows(evidence: Evidence, verdicts: pd.DataFrame, advice: Sequence[np.ndarray]) -> Rows:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from casekit.audit.origins import rise_lines
 from casekit.audit.result import Audit, audit
-from casekit.audit.sentences import origin_lines, policy_tables, rate_tables, says_something
+from casekit.audit.sentences import is_clean, origin_lines, policy_tables, rate_tables, says_something
 from casekit.corpus.titles import with_codes
 from casekit.display import markdown
 from casekit.evidence.sentences import left_out_lines
@@ -29,8 +29,8 @@ _ABOUT_RANKS = (
 _ABOUT_RATES = (
     "A label is unsupported when most reviewers, or else most judges, reject it. Each share is for all the labels of "
     "its class or group, estimated from the answered ones. The true share very likely lies in the 95% interval, whose"
-    " upper end counts undecided labels as wrong. Confirmed and suspected count single rows: those that people "
-    "rejected, and those that only a model does."
+    " upper end counts answers that are not clear as rejections. Confirmed and suspected count single labels: those "
+    "that people have settled as wrong, and those that a model or one blind answer speaks against."
 )
 _ABOUT_POLICY = "Differences between groups which chance does not explain."
 
@@ -79,9 +79,10 @@ def _trend(by_period: list[Breakdown], measured: bool) -> list[Figure]:
 
 
 def _worst_classes(audit: Audit, flagged: pd.DataFrame) -> list[WorstClass]:
-    """Those with the most flagged rows, in the order of their shares."""
+    """Those with the most flagged rows, in the order of their shares. None has a rate of 0%."""
     worst = []
-    for part in sorted(audit.by_class, key=lambda part: -part.flagged)[:_WORST_CLASSES]:
+    parts = [part for part in (audit.by_people or audit).by_class if not is_clean(part)]
+    for part in sorted(parts, key=lambda part: (-part.flagged, part.name))[:_WORST_CLASSES]:
         suggested = flagged["suggested"][(flagged["label"] == part.name) & (flagged["suggested"] != "")]
         belong = [(str(name), int(rows)) for name, rows in suggested.value_counts().head(_DESTINATIONS).items()]
         if part.flagged:
