@@ -3,12 +3,11 @@
 import re
 
 import numpy as np
-import pandas as pd
 import pytest
-from selectolax.lexbor import LexborHTMLParser
 
 import casekit
 from tests.support import planted, sheets
+from tests.support.report_page import numbers, read, table, words
 
 
 def generated(seed, panel, people):
@@ -22,25 +21,7 @@ def generated(seed, panel, people):
     if people:
         sheets.answer(study, frame, rows=60)
     audit = casekit.to_dict(study.report("report.html"))
-    with open("report.html", encoding="utf-8") as page:
-        return study, audit, LexborHTMLParser(page.read())
-
-
-def words(node):
-    return " ".join(node.text().split())
-
-
-def numbers(pattern, text):
-    found = re.search(pattern, text)
-    return found and [int(group.replace(",", "")) for group in found.groups()]
-
-
-def table(page, title):
-    for details in page.css("details"):
-        if words(details.css_first("summary")).startswith(title) and details.css("table"):
-            rows = [[words(cell) for cell in row.css("td")] for row in details.css("tbody tr")]
-            return pd.DataFrame(rows, columns=[words(cell) for cell in details.css("th")])
-    return pd.DataFrame()
+    return study, audit, read()
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -53,8 +34,8 @@ def test_every_figure_has_one_value(seed, panel, people):
     confirmed, suspected = audit["confirmed"], audit["suspected"]
     assert confirmed + suspected == audit["probably_wrong"] and confirmed == (audit["human"] or {}).get("rejected", 0)
     assert (numbers(r"confirmed (\d+) as wrong", top) or [0]) == [confirmed]
-    assert (numbers(r"suspects (\d+)", top) or [0]) == [suspected]
-    assert (numbers(r"Correct the (\d+) confirmed", everything) or [0]) == [confirmed]
+    assert (numbers(r"(\d+) labels? \w+ suspected", top) or [0]) == [suspected]
+    assert (numbers(r"Correct (\d+) rows", everything) or [0]) == [confirmed]
     for verdict, count in {"confirmed": confirmed, "suspected": suspected}.items():
         assert len(page.css(f"#rows tr[data-verdict={verdict}]")) == count
     assert (numbers(r"For (\d+) of the \d+ labels? that .* looks like policy", everything) or [0]) == [
@@ -78,8 +59,7 @@ def test_every_figure_has_one_value(seed, panel, people):
     for row in table(page, "By class").to_dict("records"):
         part = parts[row["class"]]
         if row["unsupported"] == "–":
-            low, high = part["unsupported"]["low"], part["unsupported"]["high"]
-            assert part["confirmed"] and (part["judged"] < 5 or high - low > 0.6)
+            assert part["flagged"] and (part["judged"] < 5 or part["unsupported"]["rate"] is None)
         else:
             assert row["unsupported"] == f"{part['unsupported']['rate']:.1%}"
         assert [int(row.get(key, 0)) for key in ("labels", "confirmed", "suspected")] == [
@@ -100,7 +80,6 @@ def test_rates_for_half_of_a_file_say_so():
     frame = planted.corpus(300, flips=0.1)
     frame.loc[150:, "truth"] = ""
     casekit.from_frame(frame, **planted.GROUPED).report("report.html")
-    with open("report.html", encoding="utf-8") as file:
-        page = LexborHTMLParser(file.read())
+    page = read()
     assert all("among the answered rows only" in words(title) for title in page.css("#rates summary"))
     assert words(page.css_first("#findings ol b")) == "Measure the rate"

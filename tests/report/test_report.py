@@ -58,8 +58,7 @@ def follow_every_link(study, browser):
     """Returns the count at each address."""
     study.report("report.html")
     page, verdicts, counts = browser.new_page(), study.rows(), {}
-    standing = np.where(verdicts["source"] == "human", "confirmed", "suspected")
-    verdicts["verdict"] = verdicts["verdict"].mask(verdicts["verdict"] == "unsupported", standing)
+    verdicts["verdict"] = verdicts["verdict"].mask(verdicts["standing"] != "", verdicts["standing"])
     page.goto(Path("report.html").resolve().as_uri())
     for address, text in page.eval_on_selector_all("a", "links => links.map(a => [a.hash, a.textContent])"):
         target, _, query = address.partition("?")
