@@ -48,9 +48,9 @@ class ShownVerdicts:
 
     @cached_property
     def suspected(self) -> ByLabel:
-        """Marks those that wait for their second look, and the unanswered ones that are taken to be wrong."""
+        """Marks those that wait for a second look, and the unanswered ones that seem wrong and follow no house rule."""
         waiting = self.answered.rejected & self.answered.provisional
-        unanswered = ~self.answered.by_people
+        unanswered = ~self.answered.by_people & ~self.model.under_a_rule
         if self.calibrated_by:
             return waiting | self._likeliest(unanswered, self.calibrated_by.left)
         return waiting | (unanswered & (self.verdict == Verdict.UNSUPPORTED))
@@ -105,7 +105,8 @@ class ShownVerdicts:
     def flagged(self) -> ByLabel:
         """Unsupported, undecided and suspected labels, and doubtful ones without a verdict."""
         judged = self.verdict != Verdict.UNJUDGED
-        return self.suspected | np.where(judged, self.verdict != Verdict.SUPPORTED, self.support < _WORTH_A_LOOK)
+        doubted = np.where(judged, self.verdict != Verdict.SUPPORTED, self.support < _WORTH_A_LOOK)
+        return self.suspected | (doubted & ~self.model.under_a_rule)
 
     def worst(self, most: int) -> np.ndarray:
         """The flagged labels that are most likely to be wrong."""

@@ -11,12 +11,12 @@ import pandas as pd
 
 from casekit.corpus.masking import mask
 from casekit.corpus.titles import with_codes
-from casekit.display import Action, Table, percent, points, span
+from casekit.display import Action, Table
 from casekit.errors import counted
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.floor_sentences import agreement_tables, certification_lines, floor_tables, misread_tables
 from casekit.evidence.headline import Headline, headline
-from casekit.evidence.sentences import human_tables, invalid_code_lines, left_out_lines
+from casekit.evidence.sentences import human_tables, invalid_code_lines, left_out_lines, panel_beside_people
 from casekit.report import sections as features
 from casekit.report.actions import actions
 from casekit.report.rows import Rows, report_rows
@@ -57,12 +57,7 @@ class Report:
     @property
     def beside(self) -> list[str]:
         """The panel's rate and its bias, where the rate to publish is people's."""
-        rates = self.rates
-        if not (rates.measured and rates.rate_by == "people") or rates.unsupported.rate is None:
-            return []
-        panel = f"The panel rejects {percent(rates.unsupported.rate)} ({span(rates.unsupported)})"
-        bias = f", so its bias is {points(rates.bias)}" if rates.bias else " of the labels that it could judge"
-        return [f"{panel}{bias}. The rate to publish is people's, above."]
+        return panel_beside_people(self.rates) if self.rates.measured and self.rates.rate_by == "people" else []
 
     @property
     def headed(self) -> list[Section]:

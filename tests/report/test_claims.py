@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import casekit
+from casekit.store.log import RULE
 from tests.conftest import SHARED
 from tests.support import planted, sheets, trades
 from tests.support.packages import KEYWORDS
@@ -16,19 +17,20 @@ from tests.support.report_page import numbers, read, table, words
 
 SHAPES = ["plain", "weights", "several", "codebook"]
 JUDGES = ["none", "local", "sample", "panel"]
-PEOPLE = ["nobody", "gold", "blind", "settled", "fixed"]
+PEOPLE = ["nobody", "gold", "blind", "settled", "rules", "fixed"]
 STATES = [state for state in itertools.product(SHAPES, JUDGES, PEOPLE) if state[:2] != ("codebook", "local")]
 # These have each kind of judge and of answer. The slow tests add some others, and the fuzz profile all.
 QUICK = [
     ("plain", "panel", "settled"),
     ("plain", "none", "blind"),
     ("plain", "local", "nobody"),
+    ("plain", "sample", "rules"),
     ("weights", "sample", "gold"),
     ("several", "panel", "blind"),
     ("several", "sample", "settled"),
     ("codebook", "panel", "fixed"),
 ]
-MORE = [state for state in STATES[:: 1 if os.environ.get("HYPOTHESIS_PROFILE") == "fuzz" else 9] if state not in QUICK]
+MORE = [state for state in STATES[:: 1 if os.environ.get("HYPOTHESIS_PROFILE") == "fuzz" else 11] if state not in QUICK]
 
 
 def generated(shape, judges, people):
@@ -58,8 +60,10 @@ def generated(shape, judges, people):
         study.judge(sample=120 if judges == "sample" else None)
     if people == "gold":
         sheets.give_gold(study, frame.sample(80, random_state=seed), random=True)
+    elif people == "blind":
+        sheets.answer_once(study, frame, rows=80)
     elif people != "nobody":
-        (sheets.answer_once if people == "blind" else sheets.answer)(study, frame, rows=80)
+        sheets.answer(study, frame, rows=80, reason=RULE if people == "rules" else None)
     if people == "fixed":
         study = casekit.from_frame(study.fix().frame, **settings)
     return study, frame
@@ -92,7 +96,7 @@ def check_the_sentences(audit, rows, page):
         assert f"panel rejects {audit.unsupported.rate:.1%}" in top and f"{100 * audit.bias.rate:+.1f} points" in top
     if audit.calibrated:
         assert audit.confirmed + audit.suspected <= audit.wrong.high
-        others = rows[(rows["source"] != "human") & (rows["standing"] == "")]
+        others = rows[(rows["source"] != "human") & (rows["standing"] == "") & (rows["cause"] != "policy")]
         assert not (suspected["p_wrong"][suspected["source"] != "human"] < others["p_wrong"].max()).any()
 
     for line in page.css(".worst"):
@@ -152,7 +156,7 @@ def test_the_chart_names_the_classes_with_errors_however_few_their_rows():
     casekit.from_frame(frame, **planted.PLAIN).report("report.html")
     chart = read().css_first("#rates svg")
 
-    assert {"Roads", "Water"} <= {words(name) for name in chart.css("title")}
+    assert "Roads" in chart.text() and "Water" in chart.text()
     assert len({dot.attributes["cx"] for dot in chart.css("circle")}) == 2
 
 

@@ -26,11 +26,15 @@ _ABOUT_RANKS = (
     "With only the local judge there is no rate. A label is suspected when both that judge and the way similar texts "
     "are filed speak against it."
 )
+_BY_PANEL = "A label is unsupported when most judges reject it."
+_BY_PEOPLE = (
+    "These shares count mistakes: the labels that people would change. Those that follow a house rule are none."
+)
 _ABOUT_RATES = (
-    "A label is unsupported when most reviewers, or else most judges, reject it. Each share is for all the labels of "
-    "its class or group, estimated from the answered ones. The true share very likely lies in the 95% interval, whose"
-    " upper end counts answers that are not clear as rejections. Confirmed and suspected count single labels: those "
-    "that people have settled as wrong, and those that a model or one blind answer speaks against."
+    "Each share is for all the labels of its class or group, estimated from the answered ones. The true share very "
+    "likely lies in the 95% interval, whose upper end counts a label with no clear answer as wrong. Confirmed and "
+    "suspected count single labels: those that people have settled as wrong, and those that a model or one blind "
+    "answer speaks against."
 )
 _ABOUT_POLICY = "Differences between groups which chance does not explain."
 
@@ -44,7 +48,7 @@ def sections(request: Request) -> list[Section]:
     trend = _trend((shown.by_people or shown).by_period, shown.measured)
     rates = Section(
         "Rates",
-        _ABOUT_RANKS if shown.only_ranked else _ABOUT_RATES,
+        _ABOUT_RANKS if shown.only_ranked else f"{_BY_PEOPLE if shown.by_people else _BY_PANEL} {_ABOUT_RATES}",
         tables=rate_tables(shown),
         alerts=rise_lines(shown),
         worst=_worst_classes(shown, request.flagged),
