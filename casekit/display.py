@@ -1,6 +1,7 @@
 """What the terminal, a notebook and the report all show: tables, actions, numbers and plain text."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,16 +13,27 @@ NOTHING = "–"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
+class Cell(str):
+    """Numbers as they are shown, with the `values` behind them: the `value` itself, and any `low` and `high`."""
+
+    values: dict[str, float | None]
+
+    def __new__(cls, text: str, **values: float | None) -> "Cell":
+        cell = super().__new__(cls, text)
+        cell.values = values
+        return cell
+
+
 @dataclass(frozen=True)
 class Table:
-    """The first `names` columns hold names, the others numbers. `rates` can be drawn beside the rows.
+    """The first `names` columns hold names, the others a `Cell` or a word. `rates` can be drawn beside the rows.
 
     If it has a `facet`, the columns `confirmed` and `suspected` count the rows whose value of that is in the first.
     """
 
     title: str
     headers: list[str]
-    rows: list[list[str]]
+    rows: Sequence[Sequence[str]]
     names: int = 1
     rates: list[Rate] | None = None
     facet: str | None = None
@@ -53,35 +65,43 @@ class Action:
     urgent: bool = False
 
 
-def percent(value: float | None) -> str:
+def integer(value: float) -> Cell:
+    return Cell(f"{value:,.0f}", value=value)
+
+
+def percent(value: float | None, digits: int = 1) -> Cell:
     if value is None:
-        return NOTHING
-    return f"{value:.2%}" if 0 < value < 0.001 else f"{value:.1%}"
+        return Cell(NOTHING, value=None)
+    return Cell(f"{value:.{2 if digits and 0 < value < 0.001 else digits}%}", value=value)
 
 
-def number(value: float | None, digits: int = 3) -> str:
-    return NOTHING if value is None else f"{value:.{digits}f}"
+def number(value: float | None, digits: int = 3) -> Cell:
+    return Cell(NOTHING if value is None else f"{value:.{digits}f}", value=value)
 
 
-def dollars(value: float | None) -> str:
-    return "unknown" if value is None else f"${value:,.4f}" if 0 < value < 0.1 else f"${value:,.2f}"
+def dollars(value: float | None) -> Cell:
+    text = "unknown" if value is None else f"${value:,.4f}" if 0 < value < 0.1 else f"${value:,.2f}"
+    return Cell(text, value=value)
 
 
-def span(rate: Rate) -> str:
-    return NOTHING if rate.rate is None else f"{percent(rate.low)} to {percent(rate.high)}"
+def span(rate: Rate) -> Cell:
+    text = NOTHING if rate.rate is None else f"{percent(rate.low)} to {percent(rate.high)}"
+    return Cell(text, low=rate.low, high=rate.high)
 
 
-def points(gap: Rate) -> str:
+def points(gap: Rate) -> Cell:
     """A difference of two rates, as in `+3.2 points (+1.0 to +5.5)`."""
     value, low, high = (100 * (share or 0) for share in (gap.rate, gap.low, gap.high))
-    return f"{value:+.1f} points ({low:+.1f} to {high:+.1f})"
+    return with_bounds(f"{value:+.1f} points ({low:+.1f} to {high:+.1f})", gap)
 
 
-def bounded(rate: Rate) -> str:
+def bounded(rate: Rate) -> Cell:
     """A rate and its interval in little space, as in `12% [8, 17]`."""
-    if rate.rate is None:
-        return NOTHING
-    return f"{rate.rate:.0%} [{100 * (rate.low or 0):.0f}, {100 * (rate.high or 0):.0f}]"
+    return with_bounds(f"{rate.rate or 0:.0%} [{100 * (rate.low or 0):.0f}, {100 * (rate.high or 0):.0f}]", rate)
+
+
+def with_bounds(text: str, rate: Rate) -> Cell:
+    return Cell(NOTHING if rate.rate is None else text, value=rate.rate, low=rate.low, high=rate.high)
 
 
 def plain(text: str) -> str:

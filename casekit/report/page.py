@@ -39,6 +39,8 @@ def _render(report: Report, share: float) -> str:
     descriptions = masked([item.description if report.request.texts else "" for item in corpus.rubric.classes])
     classes = [[title, description] for title, description in zip(corpus.rubric.titles, descriptions, strict=True)]
     max_rows = max(3, int(400 * share))
+    rows = report.rows.shortened(share)
+    held = rows.table.index[rows.table.index < len(corpus.labels)]
     template = environment().get_template("report.html.jinja")
     return template.render(
         report=report,
@@ -51,7 +53,9 @@ def _render(report: Report, share: float) -> str:
         terms={term: meaning for section in report.sections for term, meaning in section.terms.items()},
         rates_figure=rates_figure,
         max_rows=max_rows,
-        rows=report.rows.shortened(share),
+        rows=rows,
+        held=len(held),
+        flagged_left_out=len(report.request.flagged.index.difference(held)),
         filters=FILTERS,
         rubric=Table("The class list", ["class", "description"], classes, names=2),
         share=share,

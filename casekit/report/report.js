@@ -36,7 +36,29 @@ function choose({ target }) {
   show();
 }
 
+// A spreadsheet would run text that starts like a formula.
+const quoted = cell => `"${cell.replace(/^(?=\s*[=+\-@])/, "'").replaceAll('"', '""')}"`;
+
+function download() {
+  const keys = ["label", "verdict", "suggested", "cause", "parent", "group", "native", "split"].filter(key =>
+    rows.some(([row]) => key in row.dataset),
+  );
+  const lines = rows
+    .filter(([row]) => !row.hidden)
+    .map(([row]) => {
+      const [text, id] = row.cells[0].querySelectorAll("span");
+      return [id.textContent, text.textContent, ...keys.map(key => row.dataset[key] ?? "")];
+    });
+  const csv = [["id", "text", ...keys], ...lines].map(line => `${line.map(quoted).join(",")}\r\n`);
+  const link = document.createElement("a");
+  // Without the byte-order mark, Excel assumes its own encoding.
+  link.href = URL.createObjectURL(new Blob(["\ufeff", ...csv], { type: "text/csv" }));
+  link.download = filters().has("of") ? `rows-${lines.length}-of-${Number(filters().get("of"))}.csv` : "rows.csv";
+  link.click();
+}
+
 if (section) {
+  document.getElementById("download").addEventListener("click", download);
   for (const control of controls) control.addEventListener("input", choose);
   for (const link of document.querySelectorAll('a[href^="#rows?"]')) {
     link.addEventListener("click", () => link.hash === location.hash && follow());

@@ -68,7 +68,7 @@ def write_arrow(table: pa.Table, path: Path, inputs: Iterable[Path], excel: bool
 def write_csv(table: pa.Table, file: Any, separator: str = ",", guard: bool = True) -> None:
     """To `guard` it, text that a spreadsheet would run as a formula gets an apostrophe before it."""
     for number, batch in enumerate(_flat_batches(table)):
-        columns = [_guarded(column) if guard and _is_text(column) else column for column in batch.columns]
+        columns = [guarded(column) if guard and _is_text(column) else column for column in batch.columns]
         options = pyarrow.csv.WriteOptions(include_header=number == 0, delimiter=separator)
         pyarrow.csv.write_csv(pa.table(columns, names=table.column_names), file, options)
 
@@ -157,7 +157,7 @@ def _is_ascii(column: Any) -> bool:
     return not _is_text(column) or pc.all(pc.string_is_ascii(column), min_count=0).as_py()
 
 
-def _guarded(column: Any) -> Any:
+def guarded(column: Any) -> Any:
     formula = pc.and_not(
         pc.match_substring_regex(column, r"^\s*[=+\-@]"), pc.match_substring_regex(column, r"^[+-]?[\d.]+$")
     )

@@ -1,4 +1,4 @@
-"""methods.md: how the figures came about, in a paragraph that a paper can take over."""
+"""methods.md: how the figures came about, in a paragraph that a paper can take over, and table by table."""
 
 import re
 from collections.abc import Sequence
@@ -8,9 +8,15 @@ from casekit.evidence.evidence import Evidence
 from casekit.evidence.floors import JudgeFloors
 from casekit.evidence.sentences import rate_lines
 from casekit.judges.bundled import Bundled
+from casekit.report.bundle.exports import named_tables
+from casekit.report.bundle.table_methods import references, table_methods
 from casekit.report.contents import Report
 
 _STATUS = {"certified": "passed", "inconclusive": "neither passed nor failed", "failed": "failed, and did not vote"}
+_ABOUT_TABLES = (
+    "Each is in `tables/`. In the CSV files, shares run from 0 to 1, and `low` and `high` bound a 95% interval. Where "
+    "people have measured the rate, the rates of parts are of mistakes, and otherwise of the panel's rejections."
+)
 
 
 def methods(report: Report, evidence: Evidence, judges: Sequence[Bundled]) -> str:
@@ -18,7 +24,11 @@ def methods(report: Report, evidence: Evidence, judges: Sequence[Bundled]) -> st
     done = [*_judges(report, evidence, judges), *_floors(floors.judges), *_people(report), *report.every("methods")]
     sentences = [*report.every("materials"), *done, *_estimate(report, evidence)]
     again = "`casekit audit`, `floors`, `graph` and `score` in this folder give the same figures, with no key."
-    return "\n\n".join(["# Methods", " ".join(sentences), again, "## The prompt", *_prompts(judges, report)]) + "\n"
+    tables = table_methods({name: table.title for name, table in named_tables(report).items()})
+    parts = ["# Methods", " ".join(sentences), again, "## The tables", _ABOUT_TABLES, tables]
+    if cited := references(parts):
+        parts += ["## References", cited]
+    return "\n\n".join([*parts, "## The prompt", *_prompts(judges, report)]) + "\n"
 
 
 def _judges(report: Report, evidence: Evidence, judges: Sequence[Bundled]) -> list[str]:
@@ -81,11 +91,11 @@ def _estimate(report: Report, evidence: Evidence) -> list[str]:
     rates = report.rates
     if not evidence.headline:
         return ["No rate was measured."]
-    lines = ["The rate is the share among the judged labels, with Wilson's interval for rows like these."]
+    lines = ["The rate is the share among the judged labels, with a score interval (Wilson, 1927) for rows like these."]
     if evidence.headline.sampled:
         lines = [
-            "The rate was estimated by prediction-powered inference, a model-assisted regression estimator, with an "
-            "interval that inverts a score test."
+            "The rate was estimated by prediction-powered inference (Angelopoulos et al., 2023), a model-assisted "
+            "regression estimator (Särndal et al., 1992), with an interval that inverts a score test."
         ]
     lines.append("Undecided labels count as wrong in the upper bound only.")
     if rates.weighted_by:

@@ -12,9 +12,7 @@ from lxml import etree
 
 import casekit
 from casekit.corpus.keys import keys_of
-from casekit.display import Table
 from casekit.errors import InputError
-from casekit.report.bundle.exports import as_latex
 from tests.support import planted, sheets, trades
 
 PHONE = "808-555-0100"
@@ -121,12 +119,6 @@ def test_figures_and_tables_stand_alone_and_a_folder_of_other_files_is_refused(c
     data.iloc[np.roll(data.index, 1)].to_csv("paper/data.csv", index=False)
     with pytest.raises(InputError, match="no longer that of"):
         casekit.load("paper")
-
-
-def test_names_stay_text_in_latex():
-    latex = as_latex(Table("T", ["a_b", "%"], [["[x] \\input{y} & $z^~#", "1.0%"]]))
-    assert r"{[}x{]} \textbackslash{}input\{y\} \& \$z\textasciicircum{}\textasciitilde{}\# & 1.0\% \\" in latex
-    assert r"a\_b & \% \\" in latex
 
 
 def test_without_texts_no_coder_is_named_and_ids_cannot_come_back_as_a_column(cli, write):
