@@ -116,9 +116,16 @@ def _width(text: str) -> float:
 
 
 def _escaped(text: str, width: float) -> str:
-    """A word that is wider than its column may break anywhere."""
-    words = [(r"\allowbreak{}" if _width(word) > width else "").join(map(_character, word)) for word in text.split()]
-    return re.sub(r"([-,'])(?=\1)", r"\1{}", " ".join(words))  # or two of them would become another sign
+    words = " ".join(_breakable(word, width) for word in text.split())
+    return re.sub(r"([-,'])(?=\1)", r"\1{}", words)  # or two of them would become another sign
+
+
+def _breakable(word: str, width: float) -> str:
+    """One that is wider than its column may break after an underscore or a slash, or failing that anywhere."""
+    if _width(word) <= width or len(word) == 1:
+        return "".join(map(_character, word))
+    pieces = re.split(r"(?<=[_/])(?=.)", word)
+    return r"\allowbreak{}".join(_breakable(piece, width) for piece in (pieces if pieces[1:] else word))
 
 
 def _character(char: str) -> str:
