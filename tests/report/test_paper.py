@@ -47,7 +47,7 @@ def test_a_crowded_first_screen_is_one_page_and_a_codebook_is_not_printed(browse
     frame = pd.DataFrame({"truth": truth, "label": truth.mask(is_wrong, truth.shift(fill_value="311"))})
     frame["text"] = [f"job {code} number {row}" for row, code in enumerate(truth)]
     frame["date"] = [f"2026-{1 + row // 200:02}-10" for row in frame.index]
-    by = {f"desk {k}": (frame.index % 7 == 0).map({True: name, False: "others"}) for k in range(6)}
+    by = {f"desk {k}": pd.Series(frame.index % 7 == 0).map({True: name, False: "others"}) for k in range(6)}
     settings = {"rubric": "book.csv", "columns": {"time": "date"}, "judges": planted.JUDGE, "strip": False}
     audit = casekit.from_frame(frame.assign(**by), **settings).report("report.html", by=[*by])
 

@@ -6,13 +6,18 @@ from collections.abc import Sequence
 from casekit.display import markdown, number, percent, span
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.floors import JudgeFloors
-from casekit.evidence.sentences import rate_lines
+from casekit.evidence.sentences import beside_mistakes_lines, rate_lines
 from casekit.judges.bundled import Bundled
 from casekit.report.bundle.exports import named_tables
 from casekit.report.bundle.table_methods import references, table_methods
 from casekit.report.contents import Report
 
 _STATUS = {"certified": "passed", "inconclusive": "neither passed nor failed", "failed": "failed, and did not vote"}
+_THREE_RATES = (
+    "Three rates went through that estimator: mistakes, which reviewers would change (`human.corrected`); labels that "
+    "they keep by a house rule (`human.by_rule`); and both together, which their text does not support "
+    "(`human.unsupported`). A rejected label that was kept with no reason counts in the upper bounds of the last two."
+)
 _ABOUT_TABLES = (
     "Each is in `tables/`. In the CSV files, shares run from 0 to 1, and `low` and `high` bound a 95% interval. Where "
     "people have measured the rate, the rates of parts are of mistakes, and otherwise of the panel's rejections."
@@ -98,12 +103,14 @@ def _estimate(report: Report, evidence: Evidence) -> list[str]:
             "regression estimator (Särndal et al., 1992), with an interval that inverts a score test."
         ]
     lines.append("Undecided labels count as wrong in the upper bound only.")
+    if rates.rate_by == "people" and rates.human and rates.human.by_rule:
+        lines.append(_THREE_RATES)
     if rates.weighted_by:
         lines.append(f"Rows were weighted by {markdown(rates.weighted_by)}, and any clusters of a survey were ignored.")
-    lines.append(rate_lines(rates)[0])
+    lines += [rate_lines(rates)[0], *beside_mistakes_lines(rates)]
     if rates.rate_by == "people" and rates.human and rates.human.overturned and not rates.human.gold:
         blind = rates.human.blind
-        lines.append(f"By the blind answers alone it was {percent(blind.rate)} ({span(blind)}).")
+        lines.append(f"By the blind answers alone, {percent(blind.rate)} ({span(blind)}) were rejected.")
     return lines if rates.measured else [*lines, "That is not a measured rate for the whole file."]
 
 

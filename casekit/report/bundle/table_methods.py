@@ -20,11 +20,12 @@ _METHODS = {
     "By ": (
         "The rate of each part, by the estimator above. `others, same classes` is the other parts' rate, directly "
         "standardised to this part's mix of classes. A part is `worse` if it is over that at 0.05, with Bonferroni's "
-        "correction over the parts (Dunn, 1961)."
+        "correction over the parts (Dunn, 1961). `worse, says the panel` is what people neither confirm nor refute."
     ),
     "House rules": (
         "The labels that reviewers kept as “we file it there”, by their class and the one that the text reads like. "
-        "These are counts of answers, and no estimates for the file."
+        "`changed` counts those that they moved to that class, and `similar` the unchecked labels that a judge rejects "
+        "and that are like those kept. These are counts, and no estimates for the file."
     ),
     "Conventions": "Pairs of classes on which the panel rejects a label and people keep it, with the counts of both.",
     "Codes that are not": "Counts of the labels that the codebook lacks. Their rows have no part in any rate.",

@@ -13,6 +13,7 @@ import casekit
 from casekit.display import NOTHING, Table, bounded, integer, number, percent, span
 from casekit.report.bundle.latex import as_latex, document
 from casekit.report.bundle.numbers import as_csv
+from casekit.report.bundle.table_methods import kind_of
 from casekit.stats.intervals import Rate
 from tests.support import planted, sheets
 
@@ -66,6 +67,14 @@ def test_any_table_compiles_and_fits_the_page():
     check_compiles(".", "all.tex")
 
 
+def test_the_tables_that_few_bundles_have_are_described_too():
+    modules = ["audit/*.py", "calibration/*.py", "evidence/*sentences.py", "taxonomy/graph.py", "training/*.py"]
+    source = "".join(path.read_text("utf-8") for own in modules for path in Path(casekit.__path__[0]).glob(own))
+    titles = re.findall(r'\bTable\(\s*f?"(.+?)"', source)
+    assert "House rules" in titles
+    assert [title for title in titles if not kind_of(title)] == ["The judges"]  # which only the terminal shows
+
+
 def test_every_table_of_a_bundle_has_numbers_and_a_method():
     frame = planted.corpus(400, yard=0.2, trees_in="C", flips=0.15)
     frame = frame.assign(
@@ -89,6 +98,7 @@ def test_every_table_of_a_bundle_has_numbers_and_a_method():
         assert re.search(rf"^- .*`{path.stem}`.*: \w", methods, re.MULTILINE), path
         words = pd.read_csv(path).select_dtypes(exclude="number").drop(columns=["period", "p_wrong"], errors="ignore")
         assert not [cell for cell in words.stack().dropna() if re.match(r"[-+$]?\d", cell)], path
+    assert "`human.by_rule`" in methods
     cited = set(re.findall(r"\(([A-Z]\w+)[^()]*, (\d{4})\)", methods.partition("## References")[0]))
     assert cited and cited == set(re.findall(r"^- (\w+), .*?\((\d{4})\)", methods.partition("## References")[2], re.M))
 
