@@ -12,7 +12,7 @@ from pathlib import Path, PurePath
 from casekit.corpus.corpus import Corpus, Status
 from casekit.corpus.periods import dates
 from casekit.display import Table
-from casekit.evidence.sentences import invalid_code_lines, left_out_lines, rate_lines, unchecked
+from casekit.evidence.sentences import beside_mistakes_lines, invalid_code_lines, left_out_lines, rate_lines, unchecked
 from casekit.files import whole_file
 from casekit.report.contents import Report, masked
 from casekit.report.figures import environment, rates_figure
@@ -48,6 +48,7 @@ def _render(report: Report, share: float) -> str:
         scope=_scope(corpus),
         provenance=_provenance(report.request),
         opening=[line for line in rate_lines(rates) if line not in left_out] or ["There is no rate yet."],
+        beside_mistakes=beside_mistakes_lines(rates),
         unchecked=unchecked(rates),
         actions=[replace(action, parts=action.parts[: max_rows // 4]) for action in report.actions],
         terms={term: meaning for section in report.sections for term, meaning in section.terms.items()},

@@ -164,6 +164,7 @@ def answers_table(evidence: Evidence, disguise: Disguise) -> pd.DataFrame:
         "who": [review.who for review in reviews],
         "kind": ["person, blind" if review.label is None else "person, label in view" for review in reviews],
         "state": ["cannot tell" if review.accepted is None else "answered" for review in reviews],
+        "reason": [review.reason for review in reviews],
     }
     parts.append(pd.DataFrame(by_people, dtype="str").assign(accepted=pd.arrays.ArrowExtensionArray(lists)))
     return pd.concat(parts, ignore_index=True)
