@@ -14,12 +14,11 @@ from casekit.evidence.sentences import each_group_line, invalid_code_tables, nex
 from casekit.result import Summary
 from casekit.sampling.survey import Breakdown
 from casekit.shell import hint
+from casekit.stats.intervals import Rate
 
 if TYPE_CHECKING:
     from casekit.audit.result import Audit
 
-_TOO_WIDE = 0.6
-_SURELY_HIGH = 0.2  # a wider range says nothing, unless even its lower bound is high
 _FEWEST_JUDGED = 5  # the rate of fewer is no rate, even if they are all that there is
 _MOST_DISPUTES = 10
 _BOUNDS = "95% interval"
@@ -130,14 +129,16 @@ def _by_part(audit: Audit, what: str, facet: str | None, parts: Sequence[Breakdo
         drawn = None
     else:
         shown = sorted(filter(says_something, parts), key=lambda part: -(part.unsupported.low or 0))
-        drawn = [part.unsupported for part in shown]
-        shown += [part for part in parts if part.confirmed and not says_something(part)]  # for their counts alone
+        shown += [part for part in parts if part.flagged and not says_something(part)]  # for their counts alone
+        if audit.calibrated and facet == "label":
+            shown.sort(key=lambda part: (is_clean(part), -part.flagged, part.name))
+        drawn = [part.unsupported if says_something(part) else Rate(None, None, None) for part in shown]
         title = _title(audit, what, len(shown), sum(part.rows > 0 for part in parts))
         cells["answered"] = lambda part: f"{part.judged:,}"
         cells["unsupported"] = lambda part: percent(part.unsupported.rate) if says_something(part) else NOTHING
         cells[_BOUNDS] = lambda part: span(part.unsupported) if says_something(part) else NOTHING
         if any(part.undecided for part in shown):
-            cells["undecided"] = lambda part: percent(part.undecided)
+            cells["no clear answer"] = lambda part: percent(part.undecided)
         if facet == "parent":
             cells["even the parent is wrong"] = lambda part: percent(part.wrong_parent.rate)
         if compared and audit.relabelled:
@@ -153,10 +154,12 @@ def _by_part(audit: Audit, what: str, facet: str | None, parts: Sequence[Breakdo
 
 
 def says_something(part: Breakdown) -> bool:
-    rate = part.unsupported
-    low = rate.low or 0
-    high = rate.high or 0
-    return part.judged >= _FEWEST_JUDGED and rate.rate is not None and (high - low <= _TOO_WIDE or low >= _SURELY_HIGH)
+    """However wide its interval: the parts with errors have the widest."""
+    return part.judged >= _FEWEST_JUDGED and part.unsupported.rate is not None
+
+
+def is_clean(part: Breakdown) -> bool:
+    return says_something(part) and not part.unsupported.rate
 
 
 def _title(audit: Audit, what: str, shown: int, parts: int) -> str:

@@ -258,4 +258,5 @@ class Evidence:
             or self.proxy_model.votes.judged.any()
             or self.panel.problem is NoVotes.ALL_FAILED
         )
-        return ShownVerdicts(self.corpus, self.answered, self.model, bool(has_run or self.answered.judged.any()))
+        ranked = bool(has_run or self.answered.judged.any())
+        return ShownVerdicts(self.corpus, self.answered, self.model, ranked, self.review if self.calibrated else None)

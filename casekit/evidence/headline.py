@@ -37,7 +37,7 @@ class Headline(Estimate, Result):
 
     `rate_by` says which of the two is the answer, and `measured` is about that one. Of the `unknown` labels,
     `self_corrected` are a panel's own corrections. `failed` counts the rows on which every judge failed.
-    `probably_wrong` and `doubtful` count the labels shown as unsupported and as undecided, on anyone's word. Of
+    `probably_wrong` and `doubtful` count the labels taken to be wrong and shown as undecided, on anyone's word. Of
     the first, people have `confirmed` some, and the others are `suspected`. Once the rate is measured, `wrong` is the
     number of labels that goes with it, with every row counting alike. So many are known to be `relabelled`.
 
@@ -122,7 +122,7 @@ def headline(evidence: Evidence) -> Headline:
         multi_label=survey.overall.multi_label,
         self_corrected=int(panel.own_corrections.sum()) if panel.voters else 0,
         screen_only=not panel.certification.has_panel,
-        probably_wrong=evidence.shown.count(Verdict.UNSUPPORTED),
+        probably_wrong=int((evidence.shown.confirmed | evidence.shown.suspected).sum()),
         confirmed=int(evidence.shown.confirmed.sum()),
         suspected=int(evidence.shown.suspected.sum()),
         wrong=_wrong_labels(leading) if leading and leading.measured else None,
@@ -147,7 +147,8 @@ def _wrong_labels(survey: Survey) -> Count:
     """In the file: those that were found, and those that a sample says are left."""
     found = int((survey.inside & survey.votes.unsupported).sum())
     left = survey.left or Count(0, 0, 0)
-    return Count(found + left.estimate, found + left.low, found + left.high)
+    settled = int((survey.inside & survey.votes.unsupported & ~survey.pending).sum())
+    return Count(found + left.estimate, found + left.low if left.low else settled, found + left.high)
 
 
 def invalid_codes(corpus: Corpus) -> list[InvalidCode]:

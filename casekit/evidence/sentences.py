@@ -110,7 +110,7 @@ def _estimate(result: Headline) -> list[str]:
                 f"{counted(about.unknown, 'label is', 'labels are')} new or changed since the random draw, "
                 "and the upper bound counts those as wrong."
             )
-        lines += _panel_beside_people(result)
+        lines += panel_beside_people(result)
     else:
         lines += unchecked(result) + _about_the_judges(result)
 
@@ -144,7 +144,7 @@ def beside_mistakes_lines(result: Headline) -> list[str]:
     return [" ".join(sentences)] if sentences else []
 
 
-def _panel_beside_people(result: Headline) -> list[str]:
+def panel_beside_people(result: Headline) -> list[str]:
     if result.unsupported.rate is None:
         return []
     line = f"The panel rejects {percent(result.unsupported.rate)} ({span(result.unsupported)})"

@@ -40,6 +40,7 @@ def verdict_table(evidence: Evidence) -> pd.DataFrame:
         cause=_CAUSES.take(causes(evidence, evidence.policy_of_all)),
         route=_ROUTES.take(np.where(judged, 2 - _has_one_clear_class(evidence), 0)),
         source=shown.source,
+        standing=shown.standing,
         suggested=pd.array([*names, ""], dtype="str").take(shown.suggested),
     )
     if codes := corpus.rubric.class_codes:

@@ -4,8 +4,7 @@ import openpyxl
 import pandas as pd
 
 
-def test_text_stays_text(cli, voted, monkeypatch):
-    monkeypatch.setattr("casekit.audit.sentences._TOO_WIDE", 1)  # the odd group has only five rows
+def test_text_stays_text(cli, voted):
     output = cli("audit", "--rows", "r.csv", color=True)
     assert "[/x]" in output
     assert "\x1b[2J" not in output
