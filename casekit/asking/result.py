@@ -52,6 +52,7 @@ def likeliest_wrong(evidence: Evidence, count: int, taken: np.ndarray) -> np.nda
     panel = evidence.panel
     keys = corpus.labels.spread(corpus.source_keys)
     answered = evidence.answered.judged | panel.blind_votes.asked | corpus.labels.spread(taken)
+    answered |= evidence.rulings.covered
     labels = np.flatnonzero(panel.askable & ~answered & ~panel.own_corrections[panel.frame.today])
     if not (count and len(labels)):
         return keys[:0]

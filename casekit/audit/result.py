@@ -8,6 +8,7 @@ import numpy as np
 from casekit.audit.coders import CoderAgreement, coder_agreement
 from casekit.audit.duplicates import Duplicates, duplicates
 from casekit.audit.findings import weighed_parts, weighed_trend
+from casekit.audit.house_rules import HouseRule, house_rules
 from casekit.audit.policy import Divergence, divergences
 from casekit.audit.rates import ComparedPart, Level, ParentBreakdown, Rates
 from casekit.audit.sentences import audit_summary
@@ -78,6 +79,7 @@ class Audit(Breakdowns, Headline):
     causes: dict[str, float]
     rejected: int
     look_like_policy: int
+    house_rules: list[HouseRule]
     divergence: list[Divergence]
     suspect_mappings: list[Suspect]
     duplicates: Duplicates
@@ -147,6 +149,7 @@ def audit(evidence: Evidence, columns: Mapping[str, Column]) -> Audit:
         causes=estimated_causes(evidence),
         rejected=int(evidence.answered.rejected.sum()),
         look_like_policy=count_policy(evidence),
+        house_rules=house_rules(evidence),
         divergence=divergences(consensus, corpus.labels.code, weight, *corpus.facet("group"), names, heaviest),
         suspect_mappings=[*evidence.checked_mapping.suspects.values()],
         duplicates=duplicates(corpus),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from casekit.audit.house_rules import ADVICE, rule_lines, rule_tables
 from casekit.audit.origins import coder_lines, over_time, part_lines, rise_lines
 from casekit.audit.rates import PANEL, ComparedPart
 from casekit.display import NOTHING, Table, bounded, number, percent, span
@@ -27,8 +28,9 @@ _BOUNDS = "95% interval"
 def audit_summary(audit: Audit) -> Summary:
     rate = rate_lines(audit)
     origins = origin_lines(audit) + _splits_and_copies(audit)
+    origins += [f"{line} {ADVICE}" for line in rule_lines(audit.house_rules)]
     lines = rate[:1] + rise_lines(audit) + rate[1:] + origins + _thin_groups(audit) + next_step(audit)
-    return Summary(lines, rate_tables(audit) + policy_tables(audit))
+    return Summary(lines, rate_tables(audit) + rule_tables(audit.house_rules) + policy_tables(audit))
 
 
 def _thin_groups(audit: Audit) -> list[str]:
@@ -44,11 +46,9 @@ def origin_lines(audit: Audit) -> list[str]:
 def _cause_lines(audit: Audit) -> list[str]:
     lines = []
     if audit.look_like_policy:
-        who = "people" if audit.screen_only else "people or the panel" if audit.confirmed else "the panel"
         lines.append(
-            f"For {audit.look_like_policy:,} of the {counted(audit.rejected, 'label')} that {who} "
-            "rejected, similar texts are filed the same way, which looks like policy. The rest are slips, or too rare "
-            "to tell."
+            f"For {audit.look_like_policy:,} of the {counted(audit.rejected, 'label')} that stand rejected, only the "
+            "panel objects and similar texts are filed the same way, which looks like policy. Only people can tell."
         )
     levels = (audit.by_people or audit).by_level
     if levels and (top := levels[0].unsupported).rate is not None and not audit.only_ranked:

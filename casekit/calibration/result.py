@@ -14,6 +14,7 @@ from casekit.display import Example
 from casekit.evidence.evidence import ENOUGH_TO_CALIBRATE, Evidence
 from casekit.evidence.examples import quoted_rows
 from casekit.evidence.headline import bias_of
+from casekit.evidence.house_rules import habits
 from casekit.evidence.notes import about_people
 from casekit.evidence.prerequisites import labelled
 from casekit.evidence.workspace import Workspace
@@ -32,7 +33,6 @@ from casekit.store.store import Store
 _ENOUGH_WRONG = 5  # labels that people rejected; with fewer, no judge's sensitivity can be told from another's
 _NEARLY_ALL = 0.9  # of people's sample. A judge that was asked about less may have been asked for a reason
 _BINS = (0, 0.05, 0.15, 0.3, 0.5, 0.75, 1)  # narrow where most labels are
-_LEAST_KEPT = 2  # one kept label may be a slip
 _EXAMPLES = 3
 
 
@@ -65,7 +65,7 @@ class Bin:
 
 @dataclass(frozen=True)
 class Convention:
-    """The panel puts `rows` labels of one class `instead` under another. People `kept` some, and `changed` fewer."""
+    """The panel puts `rows` labels of one class `instead` under another. People `kept` some, and `changed` others."""
 
     label: str
     instead: str
@@ -301,19 +301,17 @@ def _conventions(
     """From the voters' `votes` on the sample. Every answer counts here, however its row was chosen."""
     corpus = evidence.corpus
     names = corpus.rubric.names
-    wrong = sample.comparison.wrong
-    moved = np.flatnonzero(votes.unsupported & (votes.best >= 0))
+    moved = votes.unsupported & (votes.best >= 0)
+    by_rule = np.isin(sample.lines, np.flatnonzero(evidence.people.today.by_rule))
     everywhere = _on_every_label(corpus, voters)
     conventions = []
-    for (label, instead), places in pd.Series(moved).groupby([sample.codes[moved], votes.best[moved]]).indices.items():
-        kept = moved[places][~wrong[moved[places]]]
-        changed = len(places) - len(kept)
-        if len(np.unique(sample.comparison.text[kept])) < _LEAST_KEPT or len(kept) <= changed:
-            continue
+    for label, instead, kept, changed in habits(
+        sample.codes, votes.best, moved, sample.comparison.wrong, by_rule, sample.comparison.text
+    ):
         still_there = sample.lines[kept][sample.lines[kept] < len(corpus.labels)]
         examples = quoted_rows(corpus, corpus.labels.row[still_there[:_EXAMPLES]], names[instead])
         rows = everywhere.unsupported & (corpus.labels.code == label) & (everywhere.best == instead)
-        conventions.append(Convention(names[label], names[instead], int(rows.sum()), len(kept), changed, examples))
+        conventions.append(Convention(names[label], names[instead], int(rows.sum()), len(kept), len(changed), examples))
     return sorted(conventions, key=lambda convention: (-convention.rows, -convention.kept))
 
 

@@ -16,6 +16,7 @@ from casekit.corpus.indices import ByRow, ByText
 from casekit.errors import InputError
 from casekit.evidence.category_lines import Line, Readings
 from casekit.evidence.evidence import Evidence
+from casekit.evidence.house_rules import Rulings
 from casekit.files import content_hash
 from casekit.judges.bundled import Bundled
 from casekit.store.store import Store
@@ -35,6 +36,7 @@ def pins_of(evidence: Evidence) -> dict[str, np.ndarray]:
         "flags": evidence.model.flags,
         "contested": evidence.model.contested,
         "policy": evidence.policy,
+        **{f"rules' {name}": values for name, values in evidence.rulings._asdict().items()},
     }
 
 
@@ -78,6 +80,8 @@ def with_pins(evidence: Evidence, store: Store, only: Sequence[str]) -> Evidence
         _pin(evidence, local_log_odds=pins["local log odds"])
     if not only and answers_stamp(store) == _about(store)["answers"]:
         _pin(evidence, prior_log_odds=pins["log odds"], policy=pins["policy"], policy_of_all=pins["policy"])
+        if "rules' covered" in pins:
+            _pin(evidence, rulings=Rulings(*(pins[f"rules' {name}"] for name in Rulings._fields)))
         _pin(evidence.model, p_wrong=pins["p_wrong"], flags=pins["flags"], contested=pins["contested"])
         _pin(evidence.model, p_wrong_of_rejected=pins["p_wrong"][evidence.answered.rejected_by_panel])
     return evidence

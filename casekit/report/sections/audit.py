@@ -43,6 +43,7 @@ def sections(request: Request) -> list[Section]:
     rubric = request.evidence.corpus.rubric
     result = public_rates(audit(request.evidence, request.columns), request)
     if not request.texts:
+        result = replace(result, house_rules=[rule.without_texts() for rule in result.house_rules])
         result = replace(result, coders=[replace(coder, name=f"coder {n}") for n, coder in enumerate(result.coders, 1)])
     shown = with_codes(result, rubric)
     trend = _trend((shown.by_people or shown).by_period, shown.measured)
