@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from casekit.display import Example, Table
+from casekit.display import Example, Table, integer
 from casekit.errors import counted
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.examples import quoted_rows
@@ -84,9 +84,9 @@ def rule_tables(rules: Sequence[HouseRule]) -> list[Table]:
             rule.label,
             rule.reads_like or _NO_CLASS,
             rule.line,
-            f"{rule.kept:,}",
-            f"{rule.changed:,}",
-            f"{rule.similar:,}",
+            integer(rule.kept),
+            integer(rule.changed),
+            integer(rule.similar),
         ]
         for rule in rules
     ]

@@ -205,6 +205,15 @@ class Rates:
             for own, as_parent in zip(self.among(part, list(names)), above, strict=True)
         ]
 
+    def by_top_level(self) -> list[Breakdown]:
+        """Under each top heading, named with its code. Empty where those are the parents."""
+        rubric = self.frame.corpus.rubric
+        if len(rubric.levels) < 2:
+            return []
+        tops = dict(zip(rubric.levels[0].tolist(), rubric.entries_by_level[0], strict=True))
+        names = [top.coded_name if rubric.codebook else top.name for top in tops.values()]
+        return self.among(np.append(rubric.levels[0], -1)[self.frame.code], names)
+
     def by_level(self) -> list[Level]:
         """Ending with the classes themselves; empty if they have no parents."""
         rubric = self.frame.corpus.rubric

@@ -39,6 +39,7 @@ class Breakdowns:
     by_native: list[Breakdown]
     by_split: list[Breakdown]
     by_parent: list[ParentBreakdown]
+    by_top_level: list[Breakdown]
     by_level: list[Level]
     by_period: list[Breakdown]
     by_column: dict[str, list[ComparedPart]]
@@ -164,6 +165,7 @@ def _breakdowns(rates: Rates, over_time: Trend, columns: Mapping[str, Column]) -
         by_native=rates.by("native"),
         by_split=rates.by("split"),
         by_parent=rates.by_parent(),
+        by_top_level=rates.by_top_level(),
         by_level=rates.by_level(),
         by_period=over_time.by_period,
         by_column={name: rates.by_values(*column) for name, column in columns.items()},

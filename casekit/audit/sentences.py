@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from casekit.audit.house_rules import ADVICE, rule_lines, rule_tables
 from casekit.audit.origins import coder_lines, over_time, part_lines, rise_lines
 from casekit.audit.rates import PANEL, ComparedPart
-from casekit.display import NOTHING, Table, bounded, number, percent, span
+from casekit.display import NOTHING, Table, bounded, integer, number, percent, span
 from casekit.errors import counted
 from casekit.evidence.categories import what_is_wrong
 from casekit.evidence.sentences import each_group_line, invalid_code_tables, next_step, rate_lines
@@ -91,12 +91,13 @@ def _splits_and_copies(audit: Audit) -> list[str]:
 def rate_tables(audit: Audit) -> list[Table]:
     by = audit.by_people or audit
     levels = [
-        [level.name, f"{level.classes:,}", percent(level.unsupported.rate), span(level.unsupported)]
+        [level.name, integer(level.classes), percent(level.unsupported.rate), span(level.unsupported)]
         for level in by.by_level[::-1]
         if level.unsupported.rate is not None
     ]
     return [
         Table(_title(audit, "level", 0, 0), ["level", "how many", "unsupported", _BOUNDS], levels),
+        _by_part(audit, "top-level group", None, by.by_top_level),
         _by_period(audit),
         _by_part(audit, "split", "split", by.by_split),
         _by_part(audit, "group", "group", by.by_group if len(by.by_group) > 1 else [], compared=True),
@@ -114,7 +115,7 @@ def _by_period(audit: Audit) -> Table:
     """The latest first."""
     periods = (audit.by_people or audit).by_period
     shown = filter(says_something, periods[::-1])
-    rows = [[p.name, f"{p.judged:,}", percent(p.unsupported.rate), span(p.unsupported)] for p in shown]
+    rows = [[p.name, integer(p.judged), percent(p.unsupported.rate), span(p.unsupported)] for p in shown]
     headers = ["period", "answered", "unsupported", _BOUNDS]
     return Table(_title(audit, "period", len(rows), len(periods)), headers, rows if len(rows) > 1 else [])
 
@@ -122,7 +123,7 @@ def _by_period(audit: Audit) -> Table:
 def _by_part(audit: Audit, what: str, facet: str | None, parts: Sequence[Breakdown], compared: bool = False) -> Table:
     """Counts of the labels that are known or suspected to be wrong and, if there is one, the rate."""
     first = "parent" if facet == "parent" else what
-    cells: dict[str, Callable[[Any], str]] = {first: lambda part: part.name, "labels": lambda part: f"{part.rows:,}"}
+    cells: dict[str, Callable[[Any], str]] = {first: lambda part: part.name, "labels": lambda part: integer(part.rows)}
     if audit.only_ranked:
         shown = sorted((part for part in parts if part.flagged), key=lambda part: -part.flagged)
         title = f"By {what}"
@@ -134,7 +135,7 @@ def _by_part(audit: Audit, what: str, facet: str | None, parts: Sequence[Breakdo
             shown.sort(key=lambda part: (is_clean(part), -part.flagged, part.name))
         drawn = [part.unsupported if says_something(part) else Rate(None, None, None) for part in shown]
         title = _title(audit, what, len(shown), sum(part.rows > 0 for part in parts))
-        cells["answered"] = lambda part: f"{part.judged:,}"
+        cells["answered"] = lambda part: integer(part.judged)
         cells["unsupported"] = lambda part: percent(part.unsupported.rate) if says_something(part) else NOTHING
         cells[_BOUNDS] = lambda part: span(part.unsupported) if says_something(part) else NOTHING
         if any(part.undecided for part in shown):
@@ -147,8 +148,8 @@ def _by_part(audit: Audit, what: str, facet: str | None, parts: Sequence[Breakdo
             cells["others, same classes"] = lambda part: percent(part.expected)
             cells["beyond chance"] = lambda part: _standing(audit, part)
     if audit.confirmed:
-        cells["confirmed"] = lambda part: f"{part.confirmed:,}"
-    cells["suspected"] = lambda part: f"{part.suspected:,}"
+        cells["confirmed"] = lambda part: integer(part.confirmed)
+    cells["suspected"] = lambda part: integer(part.suspected)
     rows = [[cell(part) for cell in cells.values()] for part in shown]
     return Table(title, list(cells), rows, rates=drawn, facet=facet)
 
@@ -177,7 +178,7 @@ def _coder_agreement(audit: Audit) -> list[Table]:
     if not (agreement := audit.coder_agreement):
         return []
     levels = [[level.name, number(level.alpha, 2)] for level in agreement.by_level[::-1]]
-    disputes = [[item.a, item.b, f"{item.texts:,}"] for item in agreement.disputes[:_MOST_DISPUTES]]
+    disputes = [[item.a, item.b, integer(item.texts)] for item in agreement.disputes[:_MOST_DISPUTES]]
     return [
         Table("Agreement among coders", ["level", "Krippendorff's alpha"], levels),
         Table("Where coders part most often", ["one chose", "another chose", "texts"], disputes, names=2),
@@ -189,7 +190,7 @@ def policy_tables(audit: Audit) -> list[Table]:
         Table(
             f"How groups file the {pair.rows:,} texts that fit both {pair.a} and {pair.b}",
             ["group", "texts", pair.a, pair.b],
-            [[g.group, f"{g.rows:,}", bounded(g.a), bounded(g.b)] for g in pair.largest],
+            [[g.group, integer(g.rows), bounded(g.a), bounded(g.b)] for g in pair.largest],
         )
         for pair in audit.divergence
         if pair.diverges

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from casekit.display import NOTHING, Table, bounded, dollars, number, percent, points
+from casekit.display import Cell, Table, bounded, dollars, integer, number, percent, points, with_bounds
 from casekit.errors import listed
 from casekit.shell import hint
 from casekit.stats.intervals import Rate
@@ -80,7 +80,10 @@ def calibration_tables(result: Calibration, plot: bool = False) -> list[Table]:
     ]
     conventions = [
         [item.label, item.instead, "; ".join(f"“{example.text}”" for example in item.examples[examples])]
-        + [f"{item.rows:,}", f"{item.kept:,} of {item.kept + item.changed:,}"]
+        + [
+            integer(item.rows),
+            Cell(f"{item.kept:,} of {item.kept + item.changed:,}", value=item.kept, of=item.kept + item.changed),
+        ]
         for item in result.conventions
     ]
     return [
@@ -98,18 +101,17 @@ def calibration_tables(result: Calibration, plot: bool = False) -> list[Table]:
 
 def _cells(item: Accuracy) -> list[str]:
     shares = map(bounded, (item.sensitivity, item.specificity))
-    return [f"{item.compared:,}", *shares, _signed(item.bias), number(item.kappa, 2)]
+    return [integer(item.compared), *shares, _signed(item.bias), number(item.kappa, 2)]
 
 
 def _signed(gap: Rate) -> str:
-    if gap.rate is None:
-        return NOTHING
-    return f"{100 * gap.rate:+z.0f} [{100 * (gap.low or 0):+z.0f}, {100 * (gap.high or 0):+z.0f}]"
+    value, low, high = (100 * (share or 0) for share in (gap.rate, gap.low, gap.high))
+    return with_bounds(f"{value:+z.0f} [{low:+z.0f}, {high:+z.0f}]", gap)
 
 
 def _reliability(bins: list[Bin], plot: bool) -> Table:
     rows = [
-        [f"{item.low:.0%} to {item.high:.0%}", f"{item.labels:,}", f"{item.predicted:.0%}", bounded(item.observed)]
+        [f"{item.low:.0%} to {item.high:.0%}", integer(item.labels), percent(item.predicted, 0), bounded(item.observed)]
         for item in bins
     ]
     headers = ["p_wrong", "labels", "predicted", "people changed"]

@@ -17,7 +17,7 @@ Result = TypeVar("Result")
 _NOT_CLASSES = {
     *("text", "id", "phrases", "notes", "code", "judge", "voters", "verdict", "cause", "source", "frame"),
     *("group", "groups", "by_group", "native", "by_native", "split", "by_split"),
-    *("by_period", "coders", "by_column", "latest", "category", "rule"),
+    *("by_period", "by_top_level", "coders", "by_column", "latest", "category", "rule"),
 }
 _PARENTS = {"parent", "by_parent"}
 

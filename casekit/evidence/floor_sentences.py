@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from casekit.display import NOTHING, Table, number, percent
+from casekit.display import NOTHING, Table, integer, number, percent
 from casekit.errors import counted, listed
 from casekit.evidence.floors import Agreement
 from casekit.shell import hint
@@ -39,7 +39,7 @@ def check_tables(result: Floors) -> list[Table]:
     """The short form of `floors`, for the end of a run."""
     outcomes = {"certified": "passed", "inconclusive": "unclear", "failed": "failed"}
     rows = [
-        [j.name, outcomes[j.status], f"{j.answered:,}", f"{j.failed:,}", percent(j.recorded_acceptance)]
+        [j.name, outcomes[j.status], integer(j.answered), integer(j.failed), percent(j.recorded_acceptance)]
         for j in result.judges
         if j.kind != "local"
     ]
@@ -65,8 +65,8 @@ def floor_tables(result: Floors) -> list[Table]:
         [
             j.name,
             j.status,
-            f"{j.answered:,}",
-            f"{j.failed:,}",
+            integer(j.answered),
+            integer(j.failed),
             *(number(getattr(j, key), 2) for key in measures.values()),
         ]
         for j in result.judges
@@ -85,8 +85,8 @@ def misread_tables(result: Floors) -> list[Table]:
             item.judge,
             item.instead or NOTHING,
             ", ".join(item.phrases),
-            f"{item.rows:,}",
-            f"{item.accepted:.0%}",
+            integer(item.rows),
+            percent(item.accepted, 0),
         ]
         for item in result.classes
         if item.misread
@@ -96,5 +96,5 @@ def misread_tables(result: Floors) -> list[Table]:
 
 
 def agreement_tables(pairs: Sequence[Agreement], title: str = "Agreement between judges") -> list[Table]:
-    rows = [[p.a, p.b, f"{p.rows:,}", number(p.exact, 2), number(p.jaccard, 2)] for p in pairs]
+    rows = [[p.a, p.b, integer(p.rows), number(p.exact, 2), number(p.jaccard, 2)] for p in pairs]
     return [Table(title, ["judge", "with", "rows", "same set", "Jaccard"], rows, names=2)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from casekit.display import Table, percent, points, span
+from casekit.display import Table, integer, percent, points, span
 from casekit.errors import counted, listed, quoted
 from casekit.evidence.floor_sentences import agreement_tables
 from casekit.evidence.people import Reviewed
@@ -252,5 +252,5 @@ def human_tables(result: Headline) -> list[Table]:
 
 
 def invalid_code_tables(result: Headline) -> list[Table]:
-    rows = [[item.code, item.hint, f"{item.rows:,}"] for item in result.invalid_codes]
+    rows = [[item.code, item.hint, integer(item.rows)] for item in result.invalid_codes]
     return [Table("Codes that are not in the codebook", ["code", "hint", "rows"], rows, names=2)]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from casekit.asking.local_judge import catch_up
 from casekit.corpus.masking import mask
-from casekit.display import NOTHING, Table
+from casekit.display import Table, integer, percent
 from casekit.errors import InputError, counted, listed
 from casekit.evidence.categories import Suspect, what_is_wrong, where_to_edit
 from casekit.evidence.evidence import Evidence
@@ -173,7 +173,7 @@ def mapping_table(categories: list[Category], title: str) -> Table:
     }
     names = {header: cells for header, cells in names.items() if any(cells)}
     columns = names | {
-        "rows": [f"{line.rows:,}" for line in categories],
-        "agree": [NOTHING if line.agree is None else f"{line.agree:.0%}" for line in categories],
+        "rows": [integer(line.rows) for line in categories],
+        "agree": [percent(line.agree, 0) for line in categories],
     }
     return Table(title, list(columns), [list(row) for row in zip(*columns.values(), strict=True)], names=len(names))

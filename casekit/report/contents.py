@@ -22,7 +22,13 @@ from casekit.report.actions import actions
 from casekit.report.rows import Rows, report_rows
 from casekit.report.section import Request, Section, public_rates
 
-_SENTENCES = ("alerts", "findings", "details", "notes")  # the fields of a section that may name a group or a person
+_SENTENCES = (
+    "alerts",
+    "compared",
+    "findings",
+    "details",
+    "notes",
+)  # the fields of a section that may name a group or a person
 _ABOUT_JUDGES = (
     "A judge sees a text and the class list, never the recorded label. It must accept recorded labels far more often "
     "than random or shuffled ones; one that fails does not vote."
@@ -127,8 +133,9 @@ def _masked_action(action: Action) -> Action:
 
 
 def _masked_table(table: Table) -> Table:
-    names = iter(masked([name for row in table.rows for name in row[: table.names]]))
-    rows = [[next(names) for _ in row[: table.names]] + row[table.names :] for row in table.rows]
+    names = [name for row in table.rows for name in row[: table.names]]
+    changed = {name: new for name, new in zip(names, masked(names), strict=True) if new != name}
+    rows = [[*(changed.get(name, name) for name in row[: table.names]), *row[table.names :]] for row in table.rows]
     return replace(table, title=masked([table.title])[0], headers=masked(table.headers), rows=rows)
 
 

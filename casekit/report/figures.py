@@ -7,6 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from casekit.display import Table, plain
+from casekit.report.lettering import ems, two_lines
 
 MOST_CLASSES = 20  # more would not be legible at the page's width
 _AXIS_ENDS = (0.04, 0.1, 0.2, 0.4, 0.6, 1.0)
@@ -50,4 +51,5 @@ def environment() -> Environment:
         lstrip_blocks=True,
     )
     templates.filters["plain"] = plain  # XML allows no control characters
+    templates.filters |= {"ems": ems, "two_lines": two_lines}
     return templates

@@ -67,6 +67,7 @@ class Section:
 
     # For a manager, at the top of the page. The first alerts are on the first screen.
     alerts: Sequence[str] = ()
+    compared: Sequence[str] = ()
     worst: Sequence[WorstClass] = ()
     actions: Sequence[Action] = ()
     findings: Sequence[str] = ()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import networkx as nx
 import numpy as np
 
-from casekit.display import Table, number, percent
+from casekit.display import Cell, Table, integer, number, percent
 from casekit.errors import InputError
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.notes import about_answers
@@ -133,7 +133,7 @@ def graph_lines(graph: Graph) -> list[str]:
 
 
 def graph_tables(result: Graph) -> list[Table]:
-    edges = [[edge.a, edge.b, f"{edge.weight:,.0f}"] for edge in result.edges]
+    edges = [[edge.a, edge.b, integer(edge.weight)] for edge in result.edges]
     models = [[c.model, number(c.rho, 2), number(c.partial_rho, 2), c.note or number(c.p)] for c in result.confusion]
     return [
         Table("Classes that are acceptable together", ["class", "with", "texts"], edges, names=2),
@@ -146,8 +146,9 @@ def merge_tables(result: Graph) -> list[Table]:
     before: list[list[str]] = []
     for merge in result.merges:
         new = "; ".join(" + ".join(group) for group in merge.merged if group not in before)
-        chance = f"{percent(merge.random_mean)} [{100 * merge.random_low:.0f}, {100 * merge.random_high:.0f}]"
-        rows.append([str(merge.classes), new, percent(merge.multi_label), chance])
+        shown = f"{percent(merge.random_mean)} [{100 * merge.random_low:.0f}, {100 * merge.random_high:.0f}]"
+        chance = Cell(shown, value=merge.random_mean, low=merge.random_low, high=merge.random_high)
+        rows.append([integer(merge.classes), new, percent(merge.multi_label), chance])
         before = merge.merged
     headers = ["classes", "newly merged", "still multi-label", "200 random merges"]
     return [Table("Merges, step by step", headers, rows, names=2)]

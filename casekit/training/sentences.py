@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from casekit.display import NOTHING, Table, bounded, number, percent
+from casekit.display import NOTHING, Cell, Table, bounded, integer, number, percent
 from casekit.training.scores import Scores
 from casekit.training.tallies import METRICS
 
@@ -52,7 +52,8 @@ def _score(scores: Scores, metric: str, sign: str = "") -> str:
     if metric not in scores.intervals:
         return NOTHING
     low, high = scores.intervals[metric]
-    return f"{getattr(scores, metric):{sign}.3f} [{low:{sign}.2f}, {high:{sign}.2f}]"
+    value = getattr(scores, metric)
+    return Cell(f"{value:{sign}.3f} [{low:{sign}.2f}, {high:{sign}.2f}]", value=value, low=low, high=high)
 
 
 def _scores(scores: Scores, sign: str = "") -> list[str]:
@@ -60,20 +61,21 @@ def _scores(scores: Scores, sign: str = "") -> list[str]:
 
 
 def _spreads(over_seeds: dict[str, tuple[float, float]]) -> list[str]:
-    return ["{:.3f} ± {:.3f}".format(*over_seeds[key]) if key in over_seeds else NOTHING for key in METRICS[:3]]
+    cells = {key: Cell(f"{mean:.3f} ± {sd:.3f}", value=mean, sd=sd) for key, (mean, sd) in over_seeds.items()}
+    return [cells.get(key, NOTHING) for key in METRICS[:3]]
 
 
 def leaderboard_tables(board: Leaderboard) -> list[Table]:
-    models = [[m.name, f"{m.rows:,}", *_scores(m)] for m in [*board.models, board.majority]]
+    models = [[m.name, integer(m.rows), *_scores(m)] for m in [*board.models, board.majority]]
     errors = [
         [
             m.name,
             percent(m.rescued),
             bounded(m.single_label_accuracy),
             bounded(m.multi_label_accuracy),
-            f"{m.missing:,}",
-            f"{m.off_list:,}",
-            f"{m.never_asked:,}",
+            integer(m.missing),
+            integer(m.off_list),
+            integer(m.never_asked),
         ]
         for m in board.models
     ]
@@ -96,11 +98,11 @@ def leaderboard_tables(board: Leaderboard) -> list[Table]:
 
 def group_tables(board: Leaderboard) -> list[Table]:
     groups = [
-        [m.name, g.name, f"{g.rows:,}", *_scores(g)]
+        [m.name, g.name, integer(g.rows), *_scores(g)]
         for m in board.models
         for g in filter(None, [*m.groups, m.group_mean])
     ]
-    without = [[m.name, g.name, f"{g.rows:,}", *_scores(g)] for m in board.models for g in m.without]
+    without = [[m.name, g.name, integer(g.rows), *_scores(g)] for m in board.models for g in m.without]
     return [
         Table("Scores by group", ["model", "group", "rows", *_SCORES], groups, names=2),
         Table("Scores with one group left out", ["model", "without", "rows", *_SCORES], without, names=2),
@@ -109,7 +111,7 @@ def group_tables(board: Leaderboard) -> list[Table]:
 
 def class_tables(board: Leaderboard) -> list[Table]:
     rows = [
-        [c.name, m.name, f"{c.rows:,}", bounded(c.f1), bounded(c.accuracy), bounded(c.defensible_accuracy)]
+        [c.name, m.name, integer(c.rows), bounded(c.f1), bounded(c.accuracy), bounded(c.defensible_accuracy)]
         for m in board.models
         for c in m.classes
     ]
@@ -142,5 +144,5 @@ def transfer_tables(result: Transfer) -> list[Table]:
         tables.append(Table(f"{matrix.learner}: macro-F1 from group to group", ["trained on", *tested], cells))
         correlations = [[distance, number(rho, 2)] for distance, rho in matrix.rho.items()]
         tables.append(Table("Its correlation with distance", ["distance", "rho"], correlations))
-    folds = [[f.protocol, f.group, f"{f.train:,}", f"{f.test:,}", f"{f.duplicates:,}"] for f in result.folds]
+    folds = [[f.protocol, f.group, integer(f.train), integer(f.test), integer(f.duplicates)] for f in result.folds]
     return [*tables, Table("Folds", ["protocol", "group", "train", "test", "repeats removed"], folds, names=2)]

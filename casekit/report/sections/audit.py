@@ -6,7 +6,7 @@ from importlib.metadata import version
 import numpy as np
 import pandas as pd
 
-from casekit.audit.origins import rise_lines
+from casekit.audit.origins import part_lines, rise_lines
 from casekit.audit.result import Audit, audit
 from casekit.audit.sentences import is_clean, origin_lines, policy_tables, rate_tables, says_something
 from casekit.corpus.titles import with_codes
@@ -47,19 +47,28 @@ def sections(request: Request) -> list[Section]:
         result = replace(result, coders=[replace(coder, name=f"coder {n}") for n, coder in enumerate(result.coders, 1)])
     shown = with_codes(result, rubric)
     trend = _trend((shown.by_people or shown).by_period, shown.measured)
+    compared = _compared(shown)
     rates = Section(
         "Rates",
         _ABOUT_RANKS if shown.only_ranked else f"{_BY_PEOPLE if shown.by_people else _BY_PANEL} {_ABOUT_RATES}",
         tables=rate_tables(shown),
         alerts=rise_lines(shown),
         worst=_worst_classes(shown, request.flagged),
-        findings=origin_lines(shown),
+        compared=compared,
+        findings=[line for line in origin_lines(shown) if line not in compared],
         notes=result.notes,
         materials=_materials(shown, len(rubric.classes)),
         result=result,
     )
     policy = Section("Policy", _ABOUT_POLICY, tables=policy_tables(shown))
     return [Section("Over time", figures=trend), rates, policy]
+
+
+def _compared(audit: Audit) -> list[str]:
+    """What was found of the `--by` columns: the first sentence on each, and then the others."""
+    lines = part_lines(audit)
+    by_column = [[line for line in lines if line.startswith(f"By {name}, ")] for name in audit.by_column]
+    return [line for own in by_column for line in own[:1]] + [line for own in by_column for line in own[1:]]
 
 
 def _trend(by_period: list[Breakdown], measured: bool) -> list[Figure]:
