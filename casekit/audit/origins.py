@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from casekit.audit.rates import PANEL, ComparedPart
+from casekit.audit.rates import PANEL, PEOPLE, ComparedPart
 from casekit.audit.trend import RateChange, latest_period
 from casekit.display import number, percent
 from casekit.errors import counted, listed
@@ -37,6 +37,15 @@ def over_time(audit: Audit) -> list[str]:
     return [*lines, f"Up to {latest.name}, no rate has changed its level by more than chance."]
 
 
+def finding_word(according_to: str | None) -> str:
+    """People's rates count mistakes alone, so the paper's word, which takes in house rules, is for the panel's."""
+    return "wrong" if according_to == PEOPLE else "unsupported"
+
+
+def rate_word(audit: Audit) -> str:
+    return finding_word(PEOPLE if audit.by_people else PANEL)
+
+
 def _changes(audit: Audit, direction: str) -> list[str]:
     named = {name for change in audit.changes for name in change.classes}
     changes = [change for change in audit.changes if change.direction == direction and change.name not in named]
@@ -53,15 +62,16 @@ def _change(change: RateChange) -> str:
     perfect = "has risen" if change.direction == "rose" else "has fallen"
     moved = change.direction if is_one_period else perfect
     return (
-        f"{when}, the share of unsupported labels{which} {moved} to {percent(change.now.rate)}, from "
-        f"{percent(change.before.rate)} before. That is more than chance.{_behind(change)}"
+        f"{when}, the share of {finding_word(change.according_to)} labels{which} {moved} to "
+        f"{percent(change.now.rate)}, from {percent(change.before.rate)} before. That is more than chance."
+        f"{_behind(change)}"
     )
 
 
 def _spike(spike: RateChange) -> str:
     return (
         f"{spike.period} alone was worse, by more than chance: {percent(spike.now.rate)} of its labels are "
-        f"unsupported, against {percent(spike.before.rate)} around it.{_behind(spike)}"
+        f"{finding_word(spike.according_to)}, against {percent(spike.before.rate)} around it.{_behind(spike)}"
     )
 
 
@@ -96,8 +106,8 @@ def _worse(audit: Audit, column: str, parts: Sequence[ComparedPart]) -> list[str
     worse = sorted((part for part in parts if part.worse), key=lambda part: -part.rows)
     return [
         f"By {column}, “{part.name}” is worse than the others, by more than chance: in the classes that they share, "
-        f"{percent(part.observed)} of its labels are unsupported. With its mix of those, they would have "
-        f"{percent(part.expected)}.{_basis(audit, part)}"
+        f"{percent(part.observed)} of its labels are {finding_word(part.according_to)}. "
+        f"With its mix of those, they would have {percent(part.expected)}.{_basis(audit, part)}"
         for part in worse[:_MOST_NAMED]
     ]
 

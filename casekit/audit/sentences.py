@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from casekit.audit.house_rules import ADVICE, rule_lines, rule_tables
-from casekit.audit.origins import coder_lines, over_time, part_lines, rise_lines
+from casekit.audit.origins import coder_lines, over_time, part_lines, rate_word, rise_lines
 from casekit.audit.rates import PANEL, ComparedPart
 from casekit.display import NOTHING, Table, bounded, integer, number, percent, span
 from casekit.errors import counted
@@ -74,7 +74,7 @@ def _splits_and_copies(audit: Audit) -> list[str]:
     lines = []
     for part in (audit.by_people or audit).by_split:
         if part.name.lower().startswith("test") and (rate := part.unsupported).rate is not None:
-            lines.append(f"In the test split, {percent(rate.rate)} of labels are unsupported ({span(rate)}).")
+            lines.append(f"In the test split, {percent(rate.rate)} of labels are {rate_word(audit)} ({span(rate)}).")
     if copies.groups and not audit.coder_agreement:  # where each coding is a copy
         lines.append(
             f"{copies.rows:,} rows are copies or near-copies, in {counted(copies.groups, 'group')}. "
@@ -96,7 +96,7 @@ def rate_tables(audit: Audit) -> list[Table]:
         if level.unsupported.rate is not None
     ]
     return [
-        Table(_title(audit, "level", 0, 0), ["level", "how many", "unsupported", _BOUNDS], levels),
+        Table(_title(audit, "level", 0, 0), ["level", "how many", rate_word(audit), _BOUNDS], levels),
         _by_part(audit, "top-level group", None, by.by_top_level),
         _by_period(audit),
         _by_part(audit, "split", "split", by.by_split),
@@ -116,7 +116,7 @@ def _by_period(audit: Audit) -> Table:
     periods = (audit.by_people or audit).by_period
     shown = filter(says_something, periods[::-1])
     rows = [[p.name, integer(p.judged), percent(p.unsupported.rate), span(p.unsupported)] for p in shown]
-    headers = ["period", "answered", "unsupported", _BOUNDS]
+    headers = ["period", "answered", rate_word(audit), _BOUNDS]
     return Table(_title(audit, "period", len(rows), len(periods)), headers, rows if len(rows) > 1 else [])
 
 
@@ -136,7 +136,7 @@ def _by_part(audit: Audit, what: str, facet: str | None, parts: Sequence[Breakdo
         drawn = [part.unsupported if says_something(part) else Rate(None, None, None) for part in shown]
         title = _title(audit, what, len(shown), sum(part.rows > 0 for part in parts))
         cells["answered"] = lambda part: integer(part.judged)
-        cells["unsupported"] = lambda part: percent(part.unsupported.rate) if says_something(part) else NOTHING
+        cells[rate_word(audit)] = lambda part: percent(part.unsupported.rate) if says_something(part) else NOTHING
         cells[_BOUNDS] = lambda part: span(part.unsupported) if says_something(part) else NOTHING
         if any(part.undecided for part in shown):
             cells["no clear answer"] = lambda part: percent(part.undecided)

@@ -49,4 +49,5 @@ def read_like_an_unseen_class(evidence: Evidence) -> np.ndarray:
 
 def held_back(evidence: Evidence) -> np.ndarray:
     """Marks the labels that only the panel has rejected, and that are not changed on its word."""
-    return evidence.model.held_back | (evidence.answered.rejected_by_panel & read_like_an_unseen_class(evidence))
+    unseen = evidence.answered.rejected_by_panel & read_like_an_unseen_class(evidence)
+    return (evidence.model.held_back | unseen) & ~evidence.model.under_a_rule  # those need no answer

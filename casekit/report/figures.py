@@ -30,11 +30,13 @@ def rates_figure(table: Table) -> Figure | None:
     rates = (table.rates or [])[:MOST_CLASSES]
     if len(rates) < 2 or all(rate.rate is None for rate in rates):
         return None
-    caption = "Dots are the shares of labels that are unsupported, and bars their 95% intervals."
+    word = "wrong" if "wrong" in table.headers else "unsupported"
+    caption = f"Dots are the shares of labels that are {word}, and bars their 95% intervals."
     if len(rates) < len(table.rows):
         caption += f" Shown are the first {len(rates)} of {len(table.rows):,}."
     top = axis_end(max(rate.high or 0 for rate in rates))
-    return draw(table.title, caption, "rates", names=[row[0] for row in table.rows[: len(rates)]], rates=rates, top=top)
+    names = [row[0] for row in table.rows[: len(rates)]]
+    return draw(table.title, caption, "rates", names=names, rates=rates, top=top, word=word)
 
 
 def axis_end(highest: float) -> float:

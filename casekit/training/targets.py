@@ -74,7 +74,8 @@ def _targets(evidence: Evidence, soft: bool, unsupported: str, fill: str | None,
     votes, source = _sets_with_gaps_filled(evidence, fill)
     in_training = ~labels.spread(is_test(corpus))
     spared = held_back(evidence) & in_training
-    rejected = answered.rejected & ~answered.provisional & ~spared & in_training
+    by_rule = answered.rejected_by_panel & evidence.model.under_a_rule
+    rejected = answered.rejected & ~answered.provisional & ~spared & ~by_rule & in_training
     replaced = rejected if unsupported == "replace" else None
     kept = ~(labels.rows_with(rejected) & (unsupported == "drop"))
     trust = np.where(in_training, 1 - np.nan_to_num(evidence.shown.p_wrong), 1)

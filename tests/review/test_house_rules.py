@@ -60,7 +60,7 @@ def test_a_rule_spares_the_rows_like_it_and_not_the_mistakes_of_its_pair(frame):
     offered = set(pd.read_csv("worst.csv")["text"].dropna().str.removesuffix("[phone]"))
     assert slips <= offered and not yard & offered
 
-    study.fix("fixed.csv", accept="panel")
+    assert study.fix("fixed.csv", accept="panel").held_back < len(yard) / 4  # nobody is told to answer them
     assert set(pd.read_csv("fixed.csv")["label"][frame["yard"]]) == {"Waste"}
     targets = study.export_targets(unsupported="replace").frame
     assert all("Waste" in labels for labels in targets["labels"][frame["yard"]])

@@ -6,7 +6,7 @@ from importlib.metadata import version
 import numpy as np
 import pandas as pd
 
-from casekit.audit.origins import part_lines, rise_lines
+from casekit.audit.origins import part_lines, rate_word, rise_lines
 from casekit.audit.result import Audit, audit
 from casekit.audit.sentences import is_clean, origin_lines, policy_tables, rate_tables, says_something
 from casekit.corpus.titles import with_codes
@@ -14,7 +14,6 @@ from casekit.display import markdown
 from casekit.evidence.sentences import left_out_lines
 from casekit.report.figures import Figure, axis_end, draw
 from casekit.report.section import Request, Section, WorstClass, public_rates
-from casekit.sampling.survey import Breakdown
 
 # More than these would not be legible, or not be acted on.
 _MAX_PERIODS = 48
@@ -28,7 +27,7 @@ _ABOUT_RANKS = (
 )
 _BY_PANEL = "A label is unsupported when most judges reject it."
 _BY_PEOPLE = (
-    "These shares count mistakes: the labels that people would change. Those that follow a house rule are none."
+    "These shares count mistakes: the labels that people would change. Those that follow a house rule are left out."
 )
 _ABOUT_RATES = (
     "Each share is for all the labels of its class or group, estimated from the answered ones. The true share very "
@@ -46,7 +45,7 @@ def sections(request: Request) -> list[Section]:
         result = replace(result, house_rules=[rule.without_texts() for rule in result.house_rules])
         result = replace(result, coders=[replace(coder, name=f"coder {n}") for n, coder in enumerate(result.coders, 1)])
     shown = with_codes(result, rubric)
-    trend = _trend((shown.by_people or shown).by_period, shown.measured)
+    trend = _trend(shown)
     compared = _compared(shown)
     rates = Section(
         "Rates",
@@ -71,7 +70,9 @@ def _compared(audit: Audit) -> list[str]:
     return [line for own in by_column for line in own[:1]] + [line for own in by_column for line in own[1:]]
 
 
-def _trend(by_period: list[Breakdown], measured: bool) -> list[Figure]:
+def _trend(audit: Audit) -> list[Figure]:
+    by_period = (audit.by_people or audit).by_period
+    word = rate_word(audit)
     shown = by_period[-_MAX_PERIODS:]
     periods = [(i, period) for i, period in enumerate(shown) if says_something(period)]
     periods = [(i - periods[0][0], period) for i, period in periods]
@@ -80,8 +81,10 @@ def _trend(by_period: list[Breakdown], measured: bool) -> list[Figure]:
     # One thin period must not flatten the others, so its range may run off the top.
     usual_high = float(np.quantile([period.unsupported.high or 0 for _, period in periods], 0.8))
     top = axis_end(max(usual_high, *(period.unsupported.rate or 0 for _, period in periods)))
-    among = "labels" if measured else "the judged labels"
-    caption = f"The share of {among} that are unsupported. Bars are 95% intervals."
+    among = "labels" if audit.measured else "the judged labels"
+    caption = f"The share of {among} that are {word}. Bars are 95% intervals."
+    if any((period.unsupported.high or 0) > top for _, period in periods):
+        caption += " One that ends in an arrow goes higher."
     if left_out := len(by_period) - len(periods):
         caption += f" Periods that are left out, as older or for too few answers: {left_out:,}."
     slots = periods[-1][0] + 1
@@ -89,7 +92,7 @@ def _trend(by_period: list[Breakdown], measured: bool) -> list[Figure]:
     for slot, _ in reversed(periods):
         if named[-1] - slot >= slots / _PERIODS_NAMED:
             named.append(slot)
-    return [draw("The rate by period", caption, "trend", periods=periods, slots=slots, named=named, top=top)]
+    return [draw("The rate by period", caption, "trend", periods=periods, slots=slots, named=named, top=top, word=word)]
 
 
 def _worst_classes(audit: Audit, flagged: pd.DataFrame) -> list[WorstClass]:
