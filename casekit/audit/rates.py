@@ -141,7 +141,8 @@ class Rates:
             return np.bincount(part[lines] + 1, weight[lines], 3)[1:]
 
         parts = self.survey.rates(today, ["first", "second"])
-        sizes = totals(today, frame.today), totals(today, corrected), totals(as_filed, corrected)
+        rejected_again = totals(today, corrected[self.survey.votes.unsupported[corrected]])
+        sizes = totals(today, frame.today), totals(today, corrected), totals(as_filed, corrected), rejected_again
         rates = tuple(map(_as_filed, [part.unsupported for part in parts], *sizes))
         lines = frame.present & (as_filed >= 0)
         in_the_file = WeightedCounts.of(np.zeros(lines.sum()), weight[lines], as_filed[lines], 2, frame.text[lines])
@@ -173,14 +174,20 @@ class Rates:
         frame = self.frame
         corrected = self.corrected
         decided = survey.votes.decided if survey.by_people else survey.votes.judged
-        # A line that has gone still stands for others. For itself, the corrected label does.
-        weight = decided * (survey.selection.sampling_weight - ~frame.present).clip(0)
+        selection = survey.selection
+        # A line that has gone still stands for others. For itself, the corrected label does, as far as that line did:
+        # the sample already stands for those that were not drawn.
+        weight = decided * (selection.sampling_weight - ~frame.present).clip(0)
+        for_itself = np.where(selection.actively_selected | selection.unanswered, selection.credit, 1)
+        inherited = np.ones(len(frame))
+        has_heir = frame.namesakes >= 0
+        inherited[frame.namesakes[has_heir]] = for_itself[~frame.present][has_heir]
         code = frame.code.copy()
         wrong = survey.votes.unsupported.copy()
         if decided.any():
             code[corrected.labels] = corrected.before
             wrong[corrected.labels] = True
-            weight[corrected.labels] = 1
+            weight[corrected.labels] = inherited[corrected.labels]
 
         # A sample is of texts. In a whole file, each row was filed anew.
         unit = pd.factorize(frame.text)[0] if survey.design else frame.corpus.labels.spread(frame.corpus.items)
@@ -229,12 +236,15 @@ class Rates:
         return replace(self.survey, votes=lifted(self.survey.votes, self.survey.voters, self.frame.code, ancestor))
 
 
-def _as_filed(rate: Rate, size: float, came: float, went: float) -> Rate:
-    """The rate before corrections, by which some labels `came` into a part of this `size`, and wrong ones `went`."""
+def _as_filed(rate: Rate, size: float, came: float, went: float, rejected_again: float) -> Rate:
+    """The rate before corrections, by which some labels `came` into a part of this `size`, and wrong ones `went`.
+
+    Of those that came, some are `rejected_again`, and so already in the rate.
+    """
     if rate.rate is None or not (came or went) or size - came + went <= 0:
         return rate
     shares = rate.rate, rate.low or 0, rate.high or 0
-    return Rate.of(*(min(1, (share * size + went) / (size - came + went)) for share in shares))
+    return Rate.of(*(min(1, (max(0, share * size - rejected_again) + went) / (size - came + went)) for share in shares))
 
 
 def level_name(number: int, levels_of_headings: int) -> str:

@@ -125,7 +125,7 @@ def headline(evidence: Evidence) -> Headline:
         probably_wrong=int((evidence.shown.confirmed | evidence.shown.suspected).sum()),
         confirmed=int(evidence.shown.confirmed.sum()),
         suspected=int(evidence.shown.suspected.sum()),
-        wrong=_wrong_labels(leading) if leading and leading.measured else None,
+        wrong=leading.wrong if leading and leading.measured else None,
         relabelled=len(evidence.proxy_model.relabelled.labels),
         weighted_by=corpus.config.columns.weight,
         doubtful=evidence.shown.count(Verdict.UNDECIDED),
@@ -141,14 +141,6 @@ def headline(evidence: Evidence) -> Headline:
         left_to_sort=int(is_left.sum()),
         ok=panel.ok,
     )
-
-
-def _wrong_labels(survey: Survey) -> Count:
-    """In the file: those that were found, and those that a sample says are left."""
-    found = int((survey.inside & survey.votes.unsupported).sum())
-    left = survey.left or Count(0, 0, 0)
-    settled = int((survey.inside & survey.votes.unsupported & ~survey.pending).sum())
-    return Count(found + left.estimate, found + left.low if left.low else settled, found + left.high)
 
 
 def invalid_codes(corpus: Corpus) -> list[InvalidCode]:

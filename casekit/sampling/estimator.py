@@ -91,7 +91,10 @@ def estimate_unknown(sample: Sample, wrong: np.ndarray, domain: np.ndarray, doma
     low = np.maximum(estimate - _reach(predicted, sample, leverage, variance, by), 0)
     high = np.minimum(estimate + _reach(1 - predicted, sample, leverage, variance, by), unknown)
     # A sample without one error is no ground for reporting any, whatever the proxy expects.
-    estimate, low = (values * (by.total(sample.drawn * wrong) > 0) for values in (estimate, low))
+    # Once it has one, a domain where none was drawn keeps its estimate, or the parts would fall short of the whole.
+    errors = by.total(sample.drawn * wrong)
+    estimate = estimate * errors.any()
+    low = low * (errors > 0)
     represented = (by.total(others) > 0) | (unknown == 0)
     return Totals(*(np.where(represented, values, np.nan) for values in (estimate, low, high)))
 

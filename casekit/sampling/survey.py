@@ -6,7 +6,7 @@ a content filter may refuse just the rows that are misfiled.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -183,15 +183,30 @@ class Survey:
         return self.rates(np.zeros(len(self.inside), dtype=int), ["all"])[0]
 
     @cached_property
+    def wrong(self) -> Count:
+        """The rate and its bounds as numbers of labels, with every row counting alike. Without a sample it is exact."""
+        if not self.sampled:
+            return Count(self._found, self._found, self._found)
+        rate = (replace(self, by_weight=False) if "weight" in self.frame.corpus.rows else self).overall.unsupported
+        estimate, low, high = (
+            round((share or 0) * int(self.inside.sum())) for share in (rate.rate, rate.low, rate.high)
+        )
+        return Count(min(max(estimate, self._found), self._found + self._waiting), low, high)
+
+    @cached_property
     def left(self) -> Count | None:
         """How many of the labels that have no answer would be rejected. It is the rate, less what has been found."""
         if not (self.has_rate and self.sampled) or self.unmeasured:
             return None
-        rate = (replace(self, by_weight=False) if "weight" in self.frame.corpus.rows else self).overall.unsupported
-        found = (self.inside & self.votes.unsupported).sum()
-        waiting = (self.inside & ~self.votes.judged).sum()
-        counts = np.array([rate.rate, rate.low, rate.high]) * self.inside.sum() - found
-        return Count(*counts.clip(0, waiting).round().astype(int).tolist())
+        return Count(*(np.array(astuple(self.wrong)) - self._found).clip(0, self._waiting).tolist())
+
+    @property
+    def _found(self) -> int:
+        return int((self.inside & self.votes.unsupported).sum())
+
+    @property
+    def _waiting(self) -> int:
+        return int((self.inside & ~self.votes.judged).sum())
 
     @property
     def rejected(self) -> Counted:

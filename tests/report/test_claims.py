@@ -89,7 +89,7 @@ def check_the_sentences(audit, rows, page):
         assert f"{rate.rate:.1%}" in top and "may not hold" not in top
         assert count(r"is (?:about )?(\d+) of the \d+ labels", top) == audit.wrong.estimate
         assert audit.weighted_by or audit.wrong.low <= max(audit.confirmed, rate.low * audit.labels + 1)
-        if left := numbers(r"about (\d+) are still to be found", top):
+        if left := numbers(r"about (\d+) (?:is|are) still to be found", top):
             assert left[0] + audit.confirmed == audit.wrong.estimate
     else:
         assert "not measured yet" in top

@@ -53,7 +53,7 @@ def test_every_figure_has_one_value(seed, panel, people):
     assert (wrong, labels) == (audit["wrong"]["estimate"], audit["labels"])
     assert wrong == pytest.approx(rate["rate"] * labels, abs=1)
     if people:
-        assert numbers(r"about (\d+) are still to be found", top) == [wrong - confirmed]
+        assert numbers(r"about (\d+) (?:is|are) still to be found", top) == [wrong - confirmed]
 
     parts = {part["name"]: part for part in (audit["by_people"] or audit)["by_class"]}
     for row in table(page, "By class").to_dict("records"):
