@@ -15,6 +15,8 @@ from casekit.judges.local import judge as local
 from casekit.judges.local import runner
 from casekit.judges.local.onnx_embedder import OnnxEmbedder
 from casekit.result import to_json
+from casekit.store.database import Database
+from casekit.store.upgrade.migrations import MIGRATIONS
 from tests.support.studies import EXAMPLE, example_study
 
 NAMES = sorted(set(EXAMPLE["label"]))
@@ -119,12 +121,25 @@ def test_a_judge_that_fails_its_floors_gives_no_targets(cli, write, misread):
     assert "adds nothing to targets" in cli("export-targets", "-o", "t.csv", "--fill", "local", status=1)
 
 
+def rewrite_in_format(path, version):
+    """With the tables and columns that it had then."""
+    older = path.with_name("older.sqlite")
+    with closing(Database(older, MIGRATIONS[:version], "")) as database, database.write():
+        pass
+    with closing(sqlite3.connect(older)) as db, db:
+        db.execute("ATTACH ? AS today", (str(path),))
+        for [table] in db.execute("SELECT name FROM main.sqlite_master WHERE type = 'table'").fetchall():
+            columns = ", ".join(f'"{column[1]}"' for column in db.execute(f"PRAGMA main.table_info({table})"))
+            db.execute(f"INSERT OR REPLACE INTO main.{table} SELECT {columns} FROM today.{table}")
+    with closing(sqlite3.connect(older)) as source, closing(sqlite3.connect(path)) as target:
+        source.backup(target)
+
+
 def test_scores_of_the_earlier_method_are_read_until_it_runs_again(cached, monkeypatch):
     with monkeypatch.context() as earlier:
         earlier.setitem(local._METHOD, "local", 1)
         example_study().judge()
-    with closing(sqlite3.connect(".casekit/store.sqlite")) as store:
-        store.execute("PRAGMA user_version = 8")
+    rewrite_in_format(Path(".casekit/store.sqlite"), 8)
     assert example_study().audit().judged == example_study().plan().local_texts == len(EXAMPLE)
 
 
