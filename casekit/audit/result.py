@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from casekit.audit.coders import CoderAgreement, coder_agreement
 from casekit.audit.duplicates import Duplicates, duplicates
@@ -29,6 +30,7 @@ from casekit.result import Summary
 from casekit.sampling.frame import Frame
 from casekit.sampling.survey import Breakdown
 from casekit.stats.intervals import Rate
+from casekit.store.notes import with_notes
 from casekit.tables.writing import write_table
 
 
@@ -95,13 +97,19 @@ class Audit(Breakdowns, Headline):
         return audit_summary(self)
 
 
+def noted_rows(workspace: Workspace, evidence: Evidence) -> pd.DataFrame:
+    """The verdicts with reviewers' notes, which no report or bundle has."""
+    with workspace.opened() as store:
+        return with_notes(verdict_table(evidence), evidence.corpus.labels.row, evidence.corpus, store)
+
+
 def run_audit(workspace: Workspace, judges: Sequence[str], rows: File | None, by: Sequence[str]) -> Audit:
     path = workspace.output(rows)
     labelled(workspace.corpus)
     columns = source_columns(workspace.corpus, by)
     evidence = workspace.evidence(judges)
     if path and evidence.shown.ranked:
-        write_table(verdict_table(evidence), path, workspace.corpus.inputs, excel=True)
+        write_table(noted_rows(workspace, evidence), path, workspace.corpus.inputs, excel=True)
     result = audit(evidence, columns)
     return replace(result, notes=headline_notes(evidence, result))
 

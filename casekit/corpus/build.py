@@ -42,6 +42,7 @@ def build_corpus(
 ) -> Corpus:
     table = source.table.assign(**{name: without_guards(column) for name, column in source.table.items()})
     position = np.arange(len(table))
+    beside = table[list(dict.fromkeys(config.columns.show))]
     if config.columns.codings:
         table, position = one_line_a_coding(table, config.columns.codings)
     source_texts = join_parts(table, config.columns.text)
@@ -96,6 +97,7 @@ def build_corpus(
         inputs=inputs,
         dataset_id=dataset_id,
         origin=source.origin,
+        beside=beside,
         categories=no_categories() if found is None else category_table(found, rows["category"].to_numpy(), rubric),
         mapped=pd.Series(dtype=int) if found is None else _mapped(entries, config, rubric),
         open_splits=entries.index[selection.in_a_split & ~selection.needing_a_class]

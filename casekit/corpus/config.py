@@ -50,6 +50,7 @@ class Columns(Settings):
     weight: str | None = None
     coder: str | None = None
     follows: Names = []
+    show: Names = []
 
     @property
     def labels(self) -> list[str]:

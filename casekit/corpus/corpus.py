@@ -150,6 +150,7 @@ class Corpus:
     inputs: list[Path]
     dataset_id: str  # the name under which its draws are stored
     origin: Origin
+    beside: pd.DataFrame = field(default_factory=pd.DataFrame)  # `columns.show`, by place in the source
     categories: pd.DataFrame = field(default_factory=no_categories)
     mapped: pd.Series = field(default_factory=lambda: pd.Series(dtype=int))
     open_splits: int = 0

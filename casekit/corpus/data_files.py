@@ -175,7 +175,7 @@ def _own_names(shared: dict[str, Any], defaults: dict[str, Any], stated: dict[st
     in_effect = {"text": "text", "label": "label"} | defaults | stated
     in_effect.setdefault("id", in_effect.get("ticket", []))
     own: dict[str, list[str]] = {}
-    for role in sorted(shared, key=lambda role: role not in stated):
+    for role in sorted(shared, key=lambda role: (role == "show", role not in stated)):
         names = _listed(in_effect.get(role, []))
         is_renamed = isinstance(shared[role], str) or (role == "text" and len(shared[role]) == 1)
         for name in _listed(shared[role]):

@@ -264,7 +264,9 @@ def _overlay(source: Source, theirs: Mapping[str, Any]) -> dict[str, Any]:
     roles = {
         role: role
         for role in Columns.model_fields
-        if source.rows is not None and role in source.rows and role not in ("weight", "coder", "ticket", "codings")
+        if source.rows is not None
+        and role in source.rows
+        and role not in ("weight", "coder", "ticket", "codings", "show")
     }
     if {"ticks", "codings"} & set(theirs.get("columns", {})):
         roles.pop("label", None)
@@ -295,9 +297,9 @@ def _with_defaults(config: Config, rubric: Rubric, folder: Path, where: str) -> 
 
 def _wanted(config: Config) -> list[str]:
     named = config.columns.model_dump(
-        exclude={"text", "label", "ticks", "codings", "follows"}, exclude_none=True
+        exclude={"text", "label", "ticks", "codings", "follows", "show"}, exclude_none=True
     ).values()
-    roles = [*named, *config.columns.follows]
+    roles = [*named, *config.columns.follows, *config.columns.show]
     recorded = [column for judge in config.judges for column in judge.columns]
     return list(dict.fromkeys([*config.columns.text, *config.columns.labels, *roles, *recorded, *config.predictions]))
 

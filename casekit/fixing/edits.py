@@ -21,6 +21,8 @@ from casekit.corpus.stray_labels import NO_LABEL
 from casekit.errors import listed
 from casekit.evidence.corrections import Corrections
 from casekit.fixing.result import Unresolved, filed_under
+from casekit.store.notes import with_notes
+from casekit.store.store import Store
 from casekit.tables.columns import CORRECTED, OUR_COLUMNS, PREVIOUS, PREVIOUS_CELLS, SOURCE, match_columns
 from casekit.tables.names import damaged_forms, fold, fold_header, plain_spelling
 from casekit.tables.table import absent_cells, as_text, read_several
@@ -157,7 +159,7 @@ def blanks(corpus: Corpus, corrections: Corrections, edits: CellEdits) -> dict[s
     return found
 
 
-def listing(corpus: Corpus, corrections: Corrections, edits: CellEdits) -> pd.DataFrame:
+def listing(corpus: Corpus, corrections: Corrections, edits: CellEdits, store: Store) -> pd.DataFrame:
     """A line for each of the source's cells that changes, in its order."""
     label_columns = corpus.config.columns.labels
     names = {name for cells in edits.by_position.values() for name in cells} - {PREVIOUS, SOURCE, PREVIOUS_CELLS}
@@ -172,14 +174,14 @@ def listing(corpus: Corpus, corrections: Corrections, edits: CellEdits) -> pd.Da
                     continue
                 old = columns[name][position] if label_columns else filed_under(corpus, row)
                 if old.strip() != new:
-                    lines.append((position, ids[row], old, new, whose, name))
+                    lines.append((position, row, ids[row], old, new, whose, name))
     lines.sort(key=lambda line: line[0])
-    table = pd.DataFrame([line[1:] for line in lines], columns=["id", "from", "to", "source", "column"], dtype="str")
+    table = pd.DataFrame([line[2:] for line in lines], columns=["id", "from", "to", "source", "column"], dtype="str")
     if corpus.rubric.codebook:
         is_a_label = table["column"].isin(label_columns)
         for side in ("from", "to"):
             table[f"{side}_class"] = table[side].map(lambda cell: _titles_in(corpus, cell)).where(is_a_label, "")
-    return table
+    return with_notes(table, [line[1] for line in lines], corpus, store)
 
 
 class _LabelWriter:

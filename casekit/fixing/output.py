@@ -108,7 +108,7 @@ def _fix(
     else:
         frame = _edited_frame(corpus, edits, added)
     if changes:
-        writing.write_table(listing(corpus, corrected, cells), changes, corpus.inputs, excel=True)
+        writing.write_table(listing(corpus, corrected, cells, store), changes, corpus.inputs, excel=True)
     voters = [judge.name for judge in evidence.panel.voters]
     store.add_corrections(records(corrected.without(indistinct), corpus, voters, edits))
     left_alone = held_back(evidence)

@@ -79,7 +79,7 @@ class Store:
         self.folder = folder
         self._inputs = list(inputs)
         self._closed = closed_to(self._inputs)
-        # Outside this class, it is for store/upgrade alone, which rewrites old records.
+        # Outside this class, it is for store/ alone.
         self.database = Database(folder / "store.sqlite", MIGRATIONS, _IF_DAMAGED, self._closed)
         self.log = Log(self.database)
         self.cache = DiskCache(folder, self._closed)

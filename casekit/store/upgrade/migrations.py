@@ -142,4 +142,8 @@ MIGRATIONS: list[Migration] = [
     "ALTER TABLE answers ADD COLUMN class_list INTEGER REFERENCES class_lists",
     _mark_as_older,
     "ALTER TABLE answers ADD COLUMN reason TEXT",
+    """
+    CREATE TABLE notes (
+        text INTEGER NOT NULL, who TEXT NOT NULL, note TEXT NOT NULL, at REAL NOT NULL, PRIMARY KEY (text, who))
+    """,
 ]
