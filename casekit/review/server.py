@@ -1,5 +1,6 @@
 """The review page's server. It answers only this machine, and only someone who has the address that it printed."""
 
+import fnmatch
 import io
 import logging
 import secrets
@@ -22,7 +23,6 @@ _HOST = "127.0.0.1"
 _MOST_BYTES = 100_000
 # A request waits this long for the thread that re-ranks the rows, many times over. Python's own 5 ms add up to 100.
 _SECONDS_A_TURN = 0.0005
-_SCRIPTS = (".base", ".progress", ".search", ".categories", ".history", ".keys", "")  # joined in this order
 
 
 class _Server(ThreadedWSGIServer):
@@ -128,8 +128,14 @@ def _body(*texts: str) -> views.Json:
 def _page() -> tuple[str, str]:
     """One document with its style and script in it, and a policy that lets only those run."""
     folder = files("casekit.review")
-    html, style = (folder.joinpath(f"page.{end}").read_text("utf-8") for end in ("html", "css"))
-    script = "\n".join(folder.joinpath(f"page{part}.js").read_text("utf-8") for part in _SCRIPTS)
+    html = folder.joinpath("page.html").read_text("utf-8")
+    names = sorted(part.name for part in folder.iterdir())
+    # The shared parts come first, and page.js, which starts the page, last.
+    styles = dict.fromkeys(["page.css", *fnmatch.filter(names, "page*.css")])
+    scripts = dict.fromkeys(["page.base.js", *fnmatch.filter(names, "page.*.js"), "page.js"])
+    style, script = (
+        "\n".join(folder.joinpath(name).read_text("utf-8") for name in parts) for parts in (styles, scripts)
+    )
     style_hash, script_hash = (b64encode(sha256(part.encode()).digest()).decode() for part in (style, script))
     policy = (
         f"default-src 'none'; style-src 'sha256-{style_hash}'; script-src 'sha256-{script_hash}'; "

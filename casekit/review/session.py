@@ -46,8 +46,15 @@ class Showing(NamedTuple):
 
 class ReviewSession:
     def __init__(
-        self, workspace: Workspace, judges: Sequence[str] = (), seed: int | None = None, each_group: bool = False
+        self,
+        workspace: Workspace,
+        judges: Sequence[str] = (),
+        seed: int | None = None,
+        each_group: bool = False,
+        team: Sequence[str] = (),
     ) -> None:
+        """`team` names the colleagues who have a link. The server keeps it up to date as links are withdrawn."""
+        self.team = tuple(team)
         if each_group:
             require_groups(workspace.corpus)
         self.store = workspace.store.another()

@@ -8,8 +8,8 @@ from casekit.store.log import FITS, RULE
 
 
 @contextmanager
-def opened(study, seed=None, each_group=False):
-    with closing(ReviewSession(study._workspace, seed=seed, each_group=each_group)) as session:
+def opened(study, seed=None, each_group=False, team=()):
+    with closing(ReviewSession(study._workspace, seed=seed, each_group=each_group, team=team)) as session:
         yield session
 
 
