@@ -2,7 +2,7 @@
 
 const isBlind = () => page.item.label === null;
 // Whether several choices can be ticked. Otherwise one choice is the whole answer.
-const ticking = () => isBlind() || (page.several && !page.item.group);
+const ticking = () => isBlind() || page.several;
 const firstTicks = () => (page.item && ticking() ? page.item.earlier?.classes || ownClasses() : []);
 const ownClasses = () => (page.item.excluded ? [] : page.item.labels);
 
@@ -37,7 +37,7 @@ const act = (path, body) =>
 const openQueue = queue => page.reviewer && act("/api/next", { queue });
 
 function answer(classes, by_rule = false) {
-  act("/api/answer", { queue: page.queue, ticket: page.item.ticket, classes, by_rule, left_out: [...page.leftOut] });
+  act("/api/answer", { queue: page.queue, ticket: page.item.ticket, classes, by_rule });
 }
 
 function toggle(set, member, what) {
@@ -50,10 +50,8 @@ function toggle(set, member, what) {
 }
 
 const choose = name => (ticking() ? toggle(page.ticked, name, `the change to ${titled(name)}`) : answer([name]));
-const leaveOut = place => toggle(page.leftOut, place, `the change to row ${place + 1}`);
 
 function pickNumber(place) {
-  if (page.item.group) return page.item.rows[place] && leaveOut(place);
   if (page.choices[place]) mark(page.choices[place]);
 }
 
@@ -124,14 +122,14 @@ async function refill() {
 }
 
 function showItem(queue, item) {
-  Object.assign(page, { queue, item, toggled: [], leftOut: new Set(item?.left_out) });
+  Object.assign(page, { queue, item, toggled: [] });
   page.choices = [...new Set([...(item?.choices || []), ...(item?.earlier?.classes || [])])];
   page.ticked = new Set(firstTicks());
   digits = "";
   sessionStorage.setItem("queue", queue);
   for (const { id, text } of item?.rows || []) page.texts.set(id, text.slice(0, 200));
-  $("texts").replaceChildren(...(item?.rows.map(article) || []));
-  $("work").className = item?.group ? "group" : "";
+  $("texts").replaceChildren(...(item && !item.group ? item.rows.map(article) : []));
+  $("row").hidden = Boolean(item?.group);
   $("texts").scrollTop = 0;
   $("question").replaceChildren(...question());
   $("question").className = item?.second_look ? "second-look" : "";
@@ -141,6 +139,7 @@ function showItem(queue, item) {
   closeSearch();
   showControls();
   showQueues();
+  if (typeof showTable === "function") showTable(item?.group ? item : null);
   if ($("work").getBoundingClientRect().top < 0) $("work").scrollIntoView();
 }
 
@@ -151,13 +150,10 @@ function showLast(last) {
   $("last").firstChild.replaceChildren(`Saved. ${last.about}: `, element("b", last.said), element("small", page.texts.get(last.id)));
 }
 
-function article({ id, text, copies, whole }, place) {
+function article({ id, text, copies, whole }) {
   const about = element("small", `Row ${id}`, copies > 1 && ` · ${copies} rows have this text`);
   const rest = whole && element("details", element("summary", "Show the whole text"), element("p", whole));
-  const paragraph = Object.assign(element("p", text), { dir: "auto" }, page.item.group && { tabIndex: 0 }); // it may scroll
-  const body = element("div", about, paragraph, rest);
-  const leaving = page.item.group && button(() => leaveOut(place), element("kbd", `${place + 1}`), " Leave out");
-  return element("article", leaving, body);
+  return element("article", about, Object.assign(element("p", text), { dir: "auto" }), rest);
 }
 
 function question() {
@@ -180,10 +176,6 @@ function showControls() {
     }),
   );
   $("choices").children[focused]?.focus();
-  [...$("texts").querySelectorAll("article:has(button)")].forEach((row, place) => {
-    row.className = page.leftOut.has(place) ? "out" : "";
-    row.querySelector("button").ariaPressed = page.leftOut.has(place);
-  });
   $("actions").replaceChildren(
     ...actions().map(({ shown, label, run, primary }) => {
       const isNext = held?.action.saves ? held.action.label === label : primary;
@@ -195,7 +187,7 @@ function showControls() {
 
 function actions() {
   const { item } = page;
-  if (!item) return [];
+  if (!item || item.group) return [];
   const noneFits = {
     keys: ["n"],
     shown: "N",
@@ -226,22 +218,12 @@ function actions() {
   };
   const moved = item.proposal && withTicks(item.proposal);
   const moving = { keys: ["arrowright"], shown: "→", label: moved?.length ? `Move to ${titles(moved)}` : "It does not fit", run: () => answer(moved) };
-  const adding = { keys: ["enter"], shown: "Enter", label: "Add a category for these", run: () => askForClass(item.new_class), primary: true };
-  // In a group, an answer is about one label. With several a row, accepting none takes that one off.
-  const removing = {
-    keys: ["delete"],
-    shown: "Delete",
-    label: `Take ${titled(item.label)} off these`,
-    help: "A row keeps a category that is its only one.",
-    run: () => answer([]),
-  };
   return [
     (ticking() || page.ticked.size > 0) && ending,
-    item.new_class && !page.adding.refusal && !page.ticked.size && adding,
     (kept.length > 0 || (item.excluded && !item.unlabelled)) && keeping,
     kept.includes(item.label) && ruling,
     moved && moving,
-    page.several && item.group && !item.excluded ? removing : noneFits,
+    noneFits,
     cannotTell,
   ].filter(Boolean);
 }

@@ -33,7 +33,7 @@ function hold(key, action) {
 
 function startSearch(text) {
   release();
-  if (!page.item) return;
+  if (!page.item || page.item.group) return;
   $("search").value = text;
   $("search").focus();
 }
@@ -49,7 +49,7 @@ function actionFor(key) {
 // Digits number the choices, until they can only be a code. Two may still be two ticks.
 function typeDigit(digit) {
   digits += digit;
-  const isLong = digits.length > (ticking() || page.item.group ? 2 : 1) || digit === "0";
+  const isLong = digits.length > (ticking() ? 2 : 1) || digit === "0";
   if (!(isLong && [...page.classes.values()].some(({ code, name }) => (code || name).startsWith(digits)))) return pickNumber(digit - 1);
   for (const { flip } of page.toggled.splice(1 - digits.length || Infinity)) flip();
   if (!ticking()) page.ticked.clear();
@@ -77,7 +77,7 @@ function commandFor({ key, code, target, shiftKey }) {
 
   const isCharacter = [...key].length === 1;
   if (held && isCharacter && key !== held.key) return () => startSearch(held.key + key);
-  if (digit) return page.item && (() => typeDigit(digit));
+  if (digit) return page.item && !page.item.group && (() => typeDigit(digit));
   const action = (shiftKey && actionFor(`shift+${key.toLowerCase()}`)) || actionFor(key.toLowerCase());
   if (action && isCharacter) return () => hold(key, action);
   if (action) return held?.timer ? runHeld : action.run;
@@ -89,7 +89,7 @@ document.addEventListener("keydown", event => {
   if (!$("naming").hidden) return event.key === "Escape" && page.reviewer && start(page.reviewer);
   const composing = event.isComposing || event.keyCode === 229; // Safari ends a composition with such an Enter
   if (document.querySelector("dialog[open]") || composing || event.ctrlKey || event.metaKey || event.altKey) return;
-  const command = commandFor(event);
+  const command = (typeof tableCommand === "function" && tableCommand(event)) || commandFor(event);
   if (!command) return;
   event.preventDefault();
   const repeated = event.repeat && !["ArrowUp", "ArrowDown"].includes(event.key); // it must not answer row after row
