@@ -4,7 +4,9 @@ const isBlind = () => page.item.label === null;
 // Whether several choices can be ticked. Otherwise one choice is the whole answer.
 const ticking = () => isBlind() || page.several;
 const firstTicks = () => (page.item && ticking() ? page.item.earlier?.classes || ownClasses() : []);
-const ownClasses = () => (page.item.excluded ? [] : page.item.labels);
+// What the row has now. A move that stands counts, though the file does not have it yet.
+const ownClasses = () => page.item.moved_to || (page.item.excluded ? [] : page.item.labels);
+const isHandingOver = () => !$("naming").hidden;
 
 // ---- Acting
 
@@ -21,7 +23,9 @@ async function whileBusy(work) {
   $("work").ariaBusy = false;
 }
 
+// During a hand-over, nobody can say who is pressing.
 const act = (path, body) =>
+  isHandingOver() ||
   whileBusy(async () => {
     const state = await post(path, body);
     if (path === "/api/answer") showError(null);
@@ -40,27 +44,19 @@ function answer(classes, by_rule = false) {
   act("/api/answer", { queue: page.queue, ticket: page.item.ticket, classes, by_rule });
 }
 
-function toggle(set, member, what) {
-  const flip = () => set.delete(member) || set.add(member);
+// This only marks a choice, and Enter saves it.
+function mark(name, digitsSoFar = "") {
   release();
-  flip();
-  page.toggled.push({ flip, what });
+  digits = digitsSoFar;
+  page.toggled.push({ before: new Set(page.ticked), name });
+  if (!ticking()) page.ticked.clear();
+  if (!page.ticked.delete(name)) page.ticked.add(name);
   $("message").textContent = "";
   showControls();
 }
 
-const choose = name => (ticking() ? toggle(page.ticked, name, `the change to ${titled(name)}`) : answer([name]));
-
-function pickNumber(place) {
-  if (page.choices[place]) mark(page.choices[place]);
-}
-
-// What is typed only marks a choice, and Enter saves it.
-function mark(name) {
-  if (ticking()) return choose(name);
-  page.ticked = new Set([name]);
-  showControls();
-}
+// A second look comes amid the rows of Measure, where a click only ticks, so there it saves nothing either.
+const choose = name => (ticking() || page.item.second_look ? mark(name) : answer([name]));
 
 function done() {
   const classes = [...page.ticked].filter(name => page.ticked.size === 1 || !page.classes.get(name)?.catch_all);
@@ -76,11 +72,17 @@ function withTicks(classes) {
   return [...new Set([...kept, ...[...page.ticked].filter(name => !first.includes(name))])];
 }
 
-function undoTick() {
-  const last = page.toggled.pop();
-  last.flip();
+// Returns the earliest of those that it took back.
+function takeBackTicks(count) {
+  const [earliest] = page.toggled.splice(page.toggled.length - count);
+  digits = "";
+  if (earliest) page.ticked = earliest.before;
   showControls();
-  $("message").textContent = `Took back ${last.what}.`;
+  return earliest;
+}
+
+function undoTick() {
+  $("message").textContent = `Took back the change to ${titled(takeBackTicks(1).name)}.`;
 }
 
 const undoAnswer = () => act("/api/undo", { queue: page.queue });
@@ -105,24 +107,32 @@ async function catchUp() {
     const reread = figures.edition !== page.edition;
     await showFigures(figures);
     if (reread) showHistory();
-    if (page.busy || !$("naming").hidden) return;
-    const stale = reread && page.item && !page.toggled.length && page.choices.some(name => !page.classes.has(name));
-    if (stale || !page.item) await refill();
+    if (page.busy || isHandingOver()) return;
+    if (!page.item) await refill();
+    else if (offersALostClass()) await askAgain();
   } catch (error) {
     showProblem(error.message);
     page.polling = setTimeout(catchUp, 3000);
   }
 }
 
+const offersALostClass = () => page.itemEdition !== page.edition && page.choices.some(name => !page.classes.has(name));
+
+async function askAgain() {
+  const hadTicks = page.toggled.length > 0;
+  await openQueue(page.queue);
+  if (hadTicks) $("message").textContent = "The list of categories has just changed. Nothing was saved, so please tick again.";
+}
+
 // Unlike `act`, this leaves the keys working: an empty queue is asked again every second.
 async function refill() {
   const { queue } = page;
   const { waiting } = await post("/api/waiting", { queue });
-  if (!page.busy && queue === page.queue && (waiting || page.item)) openQueue(queue);
+  if (!page.busy && queue === page.queue && waiting && !page.item) openQueue(queue);
 }
 
 function showItem(queue, item) {
-  Object.assign(page, { queue, item, toggled: [] });
+  Object.assign(page, { queue, item, toggled: [], itemEdition: page.edition });
   page.choices = [...new Set([...(item?.choices || []), ...(item?.earlier?.classes || [])])];
   page.ticked = new Set(firstTicks());
   digits = "";
@@ -130,7 +140,7 @@ function showItem(queue, item) {
   for (const { id, text } of item?.rows || []) page.texts.set(id, text.slice(0, 200));
   $("texts").replaceChildren(...(item && !item.group ? item.rows.map(article) : []));
   $("row").hidden = Boolean(item?.group);
-  $("texts").scrollTop = 0;
+  $("texts").scrollTop = $("work").scrollTop = 0;
   $("question").replaceChildren(...question());
   $("question").className = item?.second_look ? "second-look" : "";
   $("remark").textContent = item?.remark || "";
@@ -150,19 +160,24 @@ function showLast(last) {
   $("last").firstChild.replaceChildren(`Saved. ${last.about}: `, element("b", last.said), element("small", page.texts.get(last.id)));
 }
 
-function article({ id, text, copies, whole }) {
+function article(row) {
+  const { id, text, copies, whole } = row;
   const about = element("small", `Row ${id}`, copies > 1 && ` · ${copies} rows have this text`);
   const rest = whole && element("details", element("summary", "Show the whole text"), element("p", whole));
   return element("article", about, Object.assign(element("p", text), { dir: "auto" }), rest);
 }
 
+const suggestsAChange = () => !page.item.moved_to?.includes(page.item.suggested);
+
 function question() {
   const { item } = page;
   if (!item || isBlind()) return [item?.question || ""];
+  const instead = item.suggested ? [", but may belong under ", element("b", titled(item.suggested))] : [];
+  if (item.moved_to) return ["This was moved to ", element("b", titles(item.moved_to)), ...(suggestsAChange() ? instead : []), ". Is that right?"];
   if (item.unlabelled) return ["This has no category. It may belong under ", element("b", titled(item.suggested)), ". Which fits?"];
   const opening = item.second_look ? "Second look. This is filed under " : "Filed under ";
   const among = item.labels.length > 1 ? [` (among ${titles(item.labels)})`] : [];
-  const other = item.suggested && !item.second_look ? [", but may belong under ", element("b", titled(item.suggested))] : [];
+  const other = item.second_look ? [] : instead;
   return [opening, element("b", titled(item.label)), ...among, ...other, `. ${item.question}`];
 }
 
@@ -204,7 +219,13 @@ function actions() {
     run: () => answer(null),
     saves: true,
   };
-  const ending = { keys: ["enter"], shown: "Enter", label: ticking() ? "Done" : `Save: ${titles([...page.ticked])}`, run: done, primary: true };
+  const saving = ticking() || !page.ticked.size ? "Done" : `Save: ${titles([...page.ticked])}`;
+  const ending = { keys: ["enter"], shown: "Enter", label: saving, run: done, primary: true };
+  // Whoever meant the one would save the other by habit, so Enter alone does neither.
+  if (mayBeACode()) {
+    const finding = { keys: ["/"], shown: "/", label: `Find the code ${digits}`, run: () => searchDigits() };
+    return [{ ...ending, keys: ["shift+enter"], shown: "Shift Enter" }, finding];
+  }
   if (isBlind()) return [ending, noneFits, cannotTell];
 
   const kept = withTicks(ownClasses());
@@ -216,10 +237,11 @@ function actions() {
     help: "“Keep”: the category fits the text. “We file it there”: a stranger would not guess it, but it is your house rule.",
     run: () => answer(kept, true),
   };
-  const moved = item.proposal && withTicks(item.proposal);
+  const marked = !ticking() && page.ticked.size > 0 && [...page.ticked];
+  const moved = marked ? !kept.includes(marked[0]) && marked : item.proposal && suggestsAChange() && withTicks(item.proposal);
   const moving = { keys: ["arrowright"], shown: "→", label: moved?.length ? `Move to ${titles(moved)}` : "It does not fit", run: () => answer(moved) };
   return [
-    (ticking() || page.ticked.size > 0) && ending,
+    (ticking() || marked || item.second_look) && ending,
     (kept.length > 0 || (item.excluded && !item.unlabelled)) && keeping,
     kept.includes(item.label) && ruling,
     moved && moving,
@@ -245,7 +267,7 @@ const REVIEWER = `reviewer ${token}`;
 function askName() {
   sessionStorage.setItem(REVIEWER, "");
   $("naming").hidden = $("about").hidden = false;
-  $("work").hidden = true;
+  $("work").hidden = $("last").hidden = $("history").hidden = true;
   $("name").value = "";
   $("name").focus();
 }
@@ -254,7 +276,7 @@ function start(reviewer) {
   page.reviewer = $("reviewer").textContent = $("who").title = reviewer;
   sessionStorage.setItem(REVIEWER, reviewer);
   $("naming").hidden = true;
-  $("work").hidden = false;
+  $("work").hidden = $("history").hidden = false;
   openQueue(page.queue);
 }
 

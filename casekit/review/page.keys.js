@@ -1,7 +1,7 @@
-// The keys. No character saves an answer, and letters that follow each other are a search, so stray typing does no harm.
+// The keys. No character saves an answer, and whatever is no tick or command goes into the search, where Enter saves nothing.
 
 const PAUSE = 350; // milliseconds without a further letter, after which one letter is a command
-let digits = ""; // those that were typed one after the other
+let digits = ""; // those that made the latest ticks, one after the other
 let held = null; // a letter that may be a command or the start of a word: { key, action, timer }
 
 function release() {
@@ -34,6 +34,8 @@ function hold(key, action) {
 function startSearch(text) {
   release();
   if (!page.item || page.item.group) return;
+  digits = "";
+  showControls();
   $("search").value = text;
   $("search").focus();
 }
@@ -46,15 +48,24 @@ function actionFor(key) {
   return actions().find(action => action.keys.includes(key)) || (always[key] && { run: always[key] });
 }
 
-// Digits number the choices, until they can only be a code. Two may still be two ticks.
+// A digit that numbers a choice ticks it. Any other shows that a code or some text is being typed.
 function typeDigit(digit) {
-  digits += digit;
-  const isLong = digits.length > (ticking() ? 2 : 1) || digit === "0";
-  if (!(isLong && [...page.classes.values()].some(({ code, name }) => (code || name).startsWith(digits)))) return pickNumber(digit - 1);
-  for (const { flip } of page.toggled.splice(1 - digits.length || Infinity)) flip();
-  if (!ticking()) page.ticked.clear();
-  showControls();
-  startSearch(digits);
+  const name = page.choices[digit - 1];
+  if (!name) return searchDigits(digit);
+  mark(name, digits + digit);
+  if (mayBeACode()) $("message").textContent = `${digits} may be a code. Press Shift+Enter to save what is ticked, or / to find the code.`;
+}
+
+function searchDigits(next = "") {
+  const typed = digits + next;
+  takeBackTicks(digits.length);
+  $("message").textContent = "";
+  startSearch(typed);
+}
+
+// Two ticks are too common to ask about.
+function mayBeACode() {
+  return digits.length > (ticking() ? 2 : 1) && [...page.classes.values()].some(({ code, name }) => (code || name).startsWith(digits));
 }
 
 function escape() {
@@ -65,28 +76,28 @@ function escape() {
 
 // What a key does now, or nothing if it is the browser's. Letters go by what they type, and so suit any layout.
 function commandFor({ key, code, target, shiftKey }) {
-  // On AZERTY, the digits' keys type other signs unless Shift is held.
-  const [digit] = /^\d$/.exec(key) || /(?<=^Digit)\d$/.exec(code) || [];
-  if (!digit) digits = "";
   if (target === $("search")) return searchCommand(key);
   if (target === $("history-search")) return historyCommand(key);
   if (key === "Escape") return escape;
   if (held && key === "Enter") return runHeld;
   if (target.closest("button, summary") && ["Enter", " "].includes(key)) return null;
-  if (key === "/") return () => startSearch("");
+  if (target.closest("input, textarea, select")) return null;
 
   const isCharacter = [...key].length === 1;
-  if (held && isCharacter && key !== held.key) return () => startSearch(held.key + key);
+  // On AZERTY, the digits' keys type other signs unless Shift is held.
+  const [digit] = /^\d$/.exec(key) || (!shiftKey && /(?<=^Digit)\d$/.exec(code)) || [];
+  if (held && isCharacter && key !== "/") return () => startSearch(held.key + key);
   if (digit) return page.item && !page.item.group && (() => typeDigit(digit));
   const action = (shiftKey && actionFor(`shift+${key.toLowerCase()}`)) || actionFor(key.toLowerCase());
+  if (key === "/") return action?.run || (() => startSearch(""));
   if (action && isCharacter) return () => hold(key, action);
   if (action) return held?.timer ? runHeld : action.run;
-  return /^\p{L}$/u.test(key) ? () => startSearch(key) : null;
+  return isCharacter && key !== " " ? () => startSearch(key) : null;
 }
 
 document.addEventListener("keydown", event => {
   if (event.repeat && event.key === "Enter") return event.preventDefault();
-  if (!$("naming").hidden) return event.key === "Escape" && page.reviewer && start(page.reviewer);
+  if (isHandingOver()) return event.key === "Escape" && page.reviewer && start(page.reviewer);
   const composing = event.isComposing || event.keyCode === 229; // Safari ends a composition with such an Enter
   if (document.querySelector("dialog[open]") || composing || event.ctrlKey || event.metaKey || event.altKey) return;
   const command = (typeof tableCommand === "function" && tableCommand(event)) || commandFor(event);

@@ -6,9 +6,8 @@ function showQueues() {
   redraw($("queues"), [page.queues.map(({ title, finished }) => [title, finished]), page.queue], () =>
     $("queues").replaceChildren(
       ...page.queues.map(({ name, title, key, finished }) => {
-        const done = finished && " ✓";
-        const made = button(() => openQueue(name), element("kbd", key.toUpperCase()), ` ${title}`, done);
-        return Object.assign(made, { ariaPressed: name === page.queue });
+        const made = button(() => openQueue(name), element("kbd", key.toUpperCase()), ` ${title}`);
+        return Object.assign(made, { ariaPressed: name === page.queue, className: finished ? "finished" : "" });
       }),
     ),
   );
@@ -18,11 +17,17 @@ function showQueues() {
 // What the task is for, and then how it is going. Once it is finished, this leads to the next, and after the last to the file.
 function showStanding() {
   const queue = currentQueue();
-  const finished = queue?.finished || !page.item;
-  const next = page.queues.find(other => other !== queue && !other.finished);
+  const secondLook = page.item?.second_look;
+  const finished = !secondLook && (queue?.finished || !page.item);
+  const others = page.queues.filter(other => other !== queue);
+  // A task can be finished and still have rows. Fix worst has the likeliest mistakes, and Measure has them all.
+  const hunt = !page.item && page.mistakesLeft && others.findLast(({ name }) => ["measure", "fix"].includes(name));
+  const next = others.find(other => !other.finished) || hunt;
   const [said, onward] = $("standing").children;
-  const empty = next ? "Nothing is left here." : "Nothing is left here, and the other tasks are finished.";
-  const text = page.item ? queue?.said || queue?.purpose || "" : empty;
+  let text = queue?.said || queue?.purpose || "";
+  if (secondLook) text = "Second look: this row's category is now shown, and your answer keeps it or changes it.";
+  if (!page.item) text = next ? "Nothing is left here." : "Nothing is left here, and the other tasks are finished.";
+  if (hunt) text += ` The mistakes that are left are among the rows that nobody has answered. To find them, go on under ${hunt.title}.`;
   redraw($("standing"), [text, finished, next?.title], () => {
     said.textContent = text;
     onward.textContent = next ? `Next: ${next.title}` : "Last step: download the corrected file";
@@ -33,7 +38,8 @@ function showStanding() {
 }
 
 // A bar up to the first rate, and from then on the rate with its interval.
-function showProgress({ answers, answers_due, rate, headline, outlook, done, notes }, judging) {
+function showProgress({ answers, answers_due, rate, headline, outlook, done, notes, mistakes_left }, judging) {
+  page.mistakesLeft = mistakes_left;
   const end = rate ? [0.1, 0.2, 0.4, 0.6, 1].find(round => rate.high <= round) : answers + answers_due;
   const along = value => `${100 * Math.min(1, value / end)}%`;
   $("interval").style.left = along(rate ? rate.low : 0);

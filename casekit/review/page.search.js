@@ -1,6 +1,8 @@
 // Finding any class by its name, code, parent or description.
 
 const MOST_MATCHES = 30;
+const LAST_RANK_BY_NAME = 4; // in `rank`; the later tests read the description
+const LEAST_TYPED = 3; // shorter words, such as "no" and "hi", start some name by chance
 const SPELT_OUT = { ä: "ae", ö: "oe", ü: "ue", å: "aa", ø: "oe" };
 const UNMARKED = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i" };
 const search = { commands: [], cursor: -1 }; // what each line of the list does
@@ -69,8 +71,12 @@ function showMatches() {
   $("search").ariaExpanded = options.length > 0;
   const more = ranked.length - matches.length;
   const none = open && !ranked.length ? `No category matches. ${page.adding.refusal || ""}`.trim() : "";
-  $("matches").textContent = more ? `${more} more match. Go on typing.` : none;
-  moveCursor(typed ? 0 : -1);
+  // Enter takes only a class that was named. A looser match, or adding one, takes an arrow or a click.
+  const best = /[\p{L}\p{N}]/u.test(typed) ? ranked[0]?.rank : undefined;
+  const isNamed = best === 0 || (best <= LAST_RANK_BY_NAME && queries[1].trim().length >= LEAST_TYPED);
+  const how = typed && options.length && !isNamed && "Choose with ↓ and Enter, or leave with Escape.";
+  $("matches").textContent = [none, more && `${more} more match. Go on typing.`, how].filter(Boolean).join(" ");
+  moveCursor(isNamed ? 0 : -1);
 }
 
 function moveCursor(to) {

@@ -12,6 +12,7 @@ from casekit.evidence.corrections import Corrections
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.panel import NoVotes
 from casekit.evidence.people import reviewed
+from casekit.evidence.surveys import beside_mistakes
 from casekit.judges.people import UNSORTED
 from casekit.sampling.selection import ENOUGH_ANSWERS
 from casekit.sampling.survey import Count
@@ -33,6 +34,7 @@ class Progress:
     outlook: str
     done: list[str]
     notes: list[str]
+    mistakes_left: bool = False
 
 
 def progress(evidence: Evidence, corrections: Corrections) -> Progress:
@@ -67,9 +69,11 @@ def progress(evidence: Evidence, corrections: Corrections) -> Progress:
     outlook = outlook[0].upper() + outlook[1:]
     if (catch_alls := corpus.status == Status.CATCH_ALL).any() and corpus.catch_all_names:
         outlook += f" Rows under “{corpus.texts['label'][catch_alls].mode()[0]}” are not counted."
+    if (rule := beside_mistakes(evidence.people, review).by_rule) and rule.rate:
+        outlook += f" Another {percent(rule.rate)} follow a house rule (likely {span(rule)})."
     if review.left.high and (more := _answers_to_halve(answers, int(review.inside.sum()))):
         outlook += f" About {more:,} more answers under Measure would halve that range."
-    return Progress(answers, 0, corrected, _left(review.left), outlook, done, notes)
+    return Progress(answers, 0, corrected, _left(review.left), outlook, done, notes, bool(review.left.high))
 
 
 def _left(left: Count) -> str:
@@ -98,8 +102,10 @@ def _answers_to_halve(answers: int, rows: int) -> int:
 def _done(evidence: Evidence, corrections: Corrections) -> list[str]:
     corpus = evidence.corpus
     people = evidence.people
-    answered = corpus.labels.count_rows(people.votes.judged) + int((people.sorted_into != UNSORTED).sum())
-    lines = [f"{counted(answered, 'row')} answered, {len(corrections.classes):,} changed."]
+    answered = np.union1d(corpus.labels.row[people.votes.judged], np.flatnonzero(people.sorted_into != UNSORTED))
+    lines = [f"{counted(len(answered), 'row')} answered, {len(corrections.classes):,} changed."]
+    if len(answered) and (texts := len(np.unique(corpus.source_keys[answered]))) < len(answered):
+        lines.append(f"They have {counted(texts, 'text')}: one answer counts for all rows with the same text.")
     if SOURCE in corpus.table:
         lines.append("Earlier changes are in the file already.")
     if waiting := corpus.labels.count_rows(people.need_a_second_look):
