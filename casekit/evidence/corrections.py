@@ -88,6 +88,7 @@ def _decided(evidence: Evidence, accept_panel: bool) -> np.ndarray:
     by_panel = np.zeros(len(answered.judged), dtype=bool)
     if accept_panel:
         by_panel = answered.judged & ~evidence.model.held_back & ~read_like_an_unseen_class(evidence)
+        by_panel &= ~evidence.people.in_bulk
     return np.where(answered.by_people, still_as_answered & ~answered.provisional, by_panel)
 
 

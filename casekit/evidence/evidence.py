@@ -147,7 +147,7 @@ class Evidence:
 
     @cached_property
     def answered(self) -> AnsweredLabels:
-        return AnsweredLabels.of(self.panel.votes, self.people.votes, self.people.today.confirmed)
+        return AnsweredLabels.of(self.panel.votes, self.people.verdicts, self.people.in_force.confirmed)
 
     @cached_property
     def peoples_sets(self) -> Votes:

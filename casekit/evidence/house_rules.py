@@ -66,27 +66,27 @@ def habits(
 
 def ruled_pairs(people: People, reads_like: ByLabel) -> list[Pair]:
     """Those of which people keep some label by rule, the most often kept first."""
-    by_rule = people.today.by_rule
-    pairs = answered_pairs(people.corpus.labels.code, reads_like, by_rule | people.votes.unsupported, by_rule)
+    by_rule = people.in_force.by_rule
+    pairs = answered_pairs(people.corpus.labels.code, reads_like, by_rule | people.verdicts.unsupported, by_rule)
     return sorted((pair for pair in pairs if len(pair.kept)), key=lambda pair: -len(pair.kept))
 
 
 def rulings(people: People, witnesses: Witnesses) -> Rulings:
-    by_rule = people.today.by_rule
+    by_rule = people.in_force.by_rule
     reads_like = np.full(len(by_rule), -1, dtype=np.int32)
     if not by_rule.any():
         return Rulings(by_rule, by_rule, reads_like)
     kept = np.flatnonzero(by_rule)
     reads_like[kept] = _reading(people, witnesses, kept)
-    changed = people.votes.unsupported
-    reads_like[changed] = people.votes.best[changed]
+    changed = people.verdicts.unsupported
+    reads_like[changed] = people.verdicts.best[changed]
     reads_like = _with_guesses_joined(people, witnesses, reads_like)
 
     codes = people.corpus.labels.code
     covered = by_rule.copy()
     for pair in ruled_pairs(people, reads_like):
         filed_alike = codes == pair.label
-        unanswered = np.flatnonzero(filed_alike & ~people.votes.decided & ~covered)
+        unanswered = np.flatnonzero(filed_alike & ~people.verdicts.decided & ~covered)
         likeness = _likeness(witnesses, unanswered, pair.kept)
         like_a_mistake = _likeness(witnesses, unanswered, np.flatnonzero(filed_alike & changed))
         alike = unanswered[(likeness > _bar(witnesses, pair)) & (likeness > like_a_mistake)]
@@ -111,7 +111,7 @@ def _reading(people: People, witnesses: Witnesses, labels: np.ndarray) -> np.nda
 def _with_guesses_joined(people: People, witnesses: Witnesses, reads_like: ByLabel) -> ByLabel:
     """The local judge's reading is rough, and must not split a rule. A text that is like a larger rule's joins that."""
     reads_like = reads_like.copy()
-    guessed = people.today.by_rule & ~people.today.blind.unsupported & ~witnesses.votes.unsupported
+    guessed = people.in_force.by_rule & ~people.today.blind.unsupported & ~witnesses.votes.unsupported
     for pair in ruled_pairs(people, reads_like):
         own = pair._replace(kept=pair.kept[reads_like[pair.kept] == pair.reads_like])
         guessed[own.kept] = False

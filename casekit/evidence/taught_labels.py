@@ -16,8 +16,8 @@ def taught_labels(people: People, relabelled: Relabelled) -> csr_array:
     corpus = people.corpus
     labels = corpus.labels
     classes = len(corpus.rubric.classes)
-    votes = people.votes
-    rejected = votes.unsupported & people.today.confirmed & people.given_under_label(relabelled.labels)
+    votes = people.verdicts
+    rejected = votes.unsupported & people.in_force.confirmed & people.given_under_label(relabelled.labels)
     codes = np.where(rejected, votes.best, labels.code)
     by_label = only_rows(one_hot(codes.clip(0), classes), codes >= 0)
     audited = ones(csr_array(one_hot(labels.row, len(corpus)).T @ by_label))

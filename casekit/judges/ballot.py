@@ -5,6 +5,9 @@ from statistics import multimode
 from casekit.judges.repeated_sheets import given_on_the_page
 from casekit.store.log import GOLD, Answer
 
+TABLE = "table"
+IN_BULK = frozenset({TABLE, "patterns", "new-classes"})  # the `why` of a decision on many rows at once
+
 
 class Ballot:
     """Each reviewer's last choice of classes has a vote.

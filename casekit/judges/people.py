@@ -1,7 +1,7 @@
 """People as judges: their stored answers, laid over labels.
 
 People slip, so this is adjudication as statistics offices do it: a blind answer first, and a second look, with the
-label in view, wherever that rejects the label.
+label in view, wherever that rejects the label. A decision on many rows at once changes labels and measures nothing.
 """
 
 from collections import defaultdict
@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 
 from casekit.corpus.cleaning.stripping import Stripper, shown_forms
 from casekit.corpus.corpus import Corpus, Status
-from casekit.judges.ballot import Ballot
+from casekit.judges.ballot import IN_BULK, Ballot
 from casekit.judges.repeated_sheets import Repeat, repeated_sheets
 from casekit.judges.reviewer_floors import reviewer_floors
 from casekit.stats.answers import Answers, State
@@ -76,6 +76,8 @@ class People:
     on all other labels in force. In each method, `texts` and `codes` are some labels' source keys and classes.
 
     `today` is the outcome on the corpus's labels, and `conflicts` and `need_a_second_look` mark some of those.
+    It leaves out decisions in bulk. `in_force` has those too, on the labels that nobody has decided one at a time,
+    which are marked `in_bulk`.
     `sorted_into` has, for each catch-all text, the first of its `chosen_destinations`; or STAYS, or UNSORTED.
     Among the last are the rows that are `disputed`, each with the destinations that reviewers are tied between.
     """
@@ -84,13 +86,16 @@ class People:
         self.reviews = reviews
         self.corpus = corpus
         self._merged = merged or {}
-        self.as_shown, self.on_leaked_labels, self._on_cut_texts = _as_shown(reviews, corpus)
+        knew_the_label = {(r.who, r.text) for r in reviews if r.lineup and r.label is not None}
+        self.as_shown, self.on_leaked_labels, self._on_cut_texts = _as_shown([*map(as_asked, reviews)], corpus)
         reviews = _without_blind_afterthoughts(self.as_shown, self._on_cut_texts)
 
         elsewhere = {review.text for review in reviews if review.dataset_id not in (None, corpus.dataset_id)}
         if elsewhere:  # corpora in one folder share their answers, but only on the texts that they share
             elsewhere -= set(corpus.source_keys.tolist())
-        self.floors = reviewer_floors([review for review in reviews if review.text not in elsewhere])
+        self.floors = reviewer_floors(
+            [r for r in reviews if r.text not in elsewhere and (r.who, r.text) not in knew_the_label]
+        )
         self.failed = {floors.name for floors in self.floors if floors.failure}
         self._failed = {(r.who, r.text) for r in reviews if r.who in self.failed}
 
@@ -102,6 +107,8 @@ class People:
         table["outdated"] = np.array([*map(self.is_outdated, self._usable)], dtype=bool)
         table["decided"] = table["accepted"].notna() & ~table["outdated"]
         table["blind"] = table["label"].isna()
+        table["knew_the_label"] = np.array([(r.who, r.text) in knew_the_label for r in self._usable], dtype=bool)
+        table["in_bulk"] = table["why"].isin(IN_BULK)
         table["on_a_blank"] = table["label"] == ""
         has_decoys = np.array([bool(r.lineup and r.lineup.decoys) for r in self._usable], dtype=bool)
         table["whole"] = table["blind"] & ~has_decoys
@@ -114,17 +121,20 @@ class People:
         codes = {label: code for label in table["label"].dropna().unique() for code in self.codes_of([label])}
         table["code_in_view"] = table["label"].map(codes)
         columns = ["who", "text", "label", "why", "dataset_id", "reason", "code_in_view"]
-        columns += ["outdated", "decided", "blind", "on_a_blank", "whole", "voice"]
+        columns += ["outdated", "decided", "blind", "knew_the_label", "in_bulk", "on_a_blank", "whole", "voice"]
         self._table = table[columns].rename_axis("order").reset_index()
 
         # Without answers, no text needs to be hashed.
         texts = corpus.labels.spread(corpus.source_keys) if self.reviews else np.zeros(0, dtype=np.int64)
         self._matches = self._settling(texts, corpus.labels.code)
-        self.today = self._outcomes(self._matches, corpus.labels.code)
+        self.today = self.in_force = self._outcomes(_one_by_one(self._matches), corpus.labels.code)
+        if self._matches["in_bulk"].any():
+            self.in_force = self._outcomes(_in_force(self._matches), corpus.labels.code)
+        self.in_bulk = self.in_force.confirmed & ~self.today.confirmed
         self.reviewers = self.today.voters
         self.votes = self.today.votes
         self.conflicts = _conflicts(self.today, corpus)
-        self.need_a_second_look = _need_a_second_look(self.today, self.conflicts, corpus)
+        self.need_a_second_look = _need_a_second_look(self.in_force, corpus)
 
         leading = self._leading_destinations()
         self.chosen_destinations = {row: choices[0] for row, choices in leading.items() if len(choices) == 1}
@@ -137,7 +147,16 @@ class People:
         return len(self.reviews)
 
     def outcomes(self, texts: np.ndarray, codes: np.ndarray) -> Outcomes:
-        return self._outcomes(self._settling(texts, codes), codes)
+        return self._outcomes(_one_by_one(self._settling(texts, codes)), codes)
+
+    def outcomes_in_force(self, texts: np.ndarray, codes: np.ndarray) -> Outcomes:
+        return self._outcomes(_in_force(self._settling(texts, codes)), codes)
+
+    @cached_property
+    def verdicts(self) -> Votes:
+        """`votes`, with the moves that were made in bulk. A label that was kept in bulk has not been checked."""
+        moved = self.in_bulk & self.in_force.votes.unsupported
+        return self.votes.overruled(self.in_force.votes, moved) if moved.any() else self.votes
 
     def _outcomes(self, matches: pd.DataFrame, codes: np.ndarray) -> Outcomes:
         standing = _standing(matches).drop_duplicates(["voice", "position"])
@@ -187,12 +206,12 @@ class People:
     def blind_sets(self) -> list[Answers]:
         """Each one's answers on today's labels that are whole sets, given without seeing the label."""
         blind = _blind(self._matches)
-        return self._by_reviewer(blind[blind["whole"]], self.corpus.labels.code)
+        return self._by_reviewer(blind[blind["whole"] & ~blind["knew_the_label"]], self.corpus.labels.code)
 
     @cached_property
     def blind_ticks(self) -> tuple[list[Answers], csr_array]:
         """Each one's decided blind answers, whole sets or not; and for each label, the classes that any of them saw."""
-        blind = _blind(self._matches)
+        blind = _blind(self._matches[~self._matches["knew_the_label"]])
         where = np.ones(len(blind)), (blind["position"].to_numpy(int), blind["order"].to_numpy(int))
         seen = csr_array(where, shape=(len(self.corpus.labels), self._seen.shape[0])) @ self._seen
         return self._by_reviewer(blind, self.corpus.labels.code), ones(seen)
@@ -231,7 +250,7 @@ class People:
     def moved_out(self) -> dict[int, str]:
         """For each audited row whose label the latest answer gave up for a catch-all, that catch-all."""
         names = {fold(name): name for name in self.corpus.catch_all_names}
-        stays = self.votes.supported | self.conflicts
+        stays = self.in_force.votes.supported | _conflicts(self.in_force, self.corpus)
         return {
             int(self.corpus.labels.row[position]): names[fold(answer.accepted[0])]
             for position, answer in dict(self._standing_today()).items()
@@ -295,7 +314,7 @@ class People:
         return [code for code in codes if code >= 0]
 
     def _standing_today(self) -> list[tuple[int, Answer]]:
-        standing = _standing(self._matches)
+        standing = _standing(_in_force(self._matches))
         answers = [self._usable[order] for order in standing["order"]]
         return list(zip(standing["position"], answers, strict=True))
 
@@ -325,6 +344,24 @@ class People:
         return reviewers
 
 
+def as_asked(answer: Answer) -> Answer:
+    """A line-up hides the label, also from a reviewer who has met it elsewhere, which the stored answer records.
+
+    The text came up in its turn, so it belongs to the sample, and a rejection gets its second look like any other.
+    """
+    return answer._replace(label=None, reason=None) if answer.lineup and answer.label is not None else answer
+
+
+def _one_by_one(matches: pd.DataFrame) -> pd.DataFrame:
+    return matches[~matches["in_bulk"]]
+
+
+def _in_force(matches: pd.DataFrame) -> pd.DataFrame:
+    """A considered answer on one row beats a decision in bulk, whichever came first."""
+    considered = matches["position"][matches["decided"] & ~matches["in_bulk"]]
+    return matches[~(matches["in_bulk"] & matches["position"].isin(considered))]
+
+
 def _conflicts(said: Outcomes, corpus: Corpus) -> np.ndarray:
     """Marks the labels on which reviewers are tied, or which they reject in favour of different classes."""
     votes = said.votes
@@ -333,10 +370,10 @@ def _conflicts(said: Outcomes, corpus: Corpus) -> np.ndarray:
     return several & (sizes(votes.share) > 0) & (votes.undecided | no_replacement)
 
 
-def _need_a_second_look(said: Outcomes, conflicts: np.ndarray, corpus: Corpus) -> np.ndarray:
+def _need_a_second_look(said: Outcomes, corpus: Corpus) -> np.ndarray:
     """With several labels a row, so does a row to which one blind answer would add a class."""
     labels = corpus.labels
-    due = said.pending | conflicts
+    due = said.pending | _conflicts(said, corpus)
     if labels.several_a_row:
         adds = sizes(without(said.votes.consensus, labels.spread(corpus.recorded))) > 0
         due[labels.first[labels.rows_with(adds) & ~labels.rows_with(due | said.confirmed)]] = True

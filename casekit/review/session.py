@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 from uuid import uuid4
 
 import numpy as np
@@ -12,6 +12,7 @@ from casekit.corpus.corpus import Status
 from casekit.errors import InputError, listed
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.workspace import Workspace
+from casekit.judges.ballot import IN_BULK
 from casekit.judges.repeated_sheets import given_on_the_page
 from casekit.review import class_list
 from casekit.review.claims import SECONDS_HELD, Claims
@@ -108,6 +109,14 @@ class ReviewSession:
             if tab_id in self._showing and ticket in (None, self._showing[tab_id].ticket):
                 del self._showing[tab_id]
 
+    def reserved_texts(self) -> np.ndarray:
+        """The source keys of the texts that Measure asks about next. No list of rows may show their labels."""
+        return cast(Measure, self.snapshots.latest.queues[Measure.name]).reserved()
+
+    def note_labels_seen(self, reviewer: str, texts: Iterable[int]) -> None:
+        with self._lock:
+            self._labels_seen_by(reviewer).update(texts)
+
     def add_class(self, new: class_list.ClassToAdd) -> str:
         """Rows can be moved to it at once, while its suggestions take some seconds. Returns its name."""
         with self.snapshots.editing():
@@ -149,7 +158,7 @@ class ReviewSession:
                 raise InputError(f"The answer was not saved: {listed(strangers)} is no longer a category.")
             item = showing.item
             if item.lineup and item.texts[0] in self._labels_seen_by(tab.reviewer):
-                item = item._replace(label=item.lineup.recorded[0])  # which makes it a decision
+                item = item._replace(label=item.lineup.recorded[0])  # it stays in the sample, but is not blind
             message = ""
             if item.queue == SECOND_LOOK and classes is not None and (other := self._settled_since(showing)):
                 item = item._replace(queue=Worst.name)  # a vote beside theirs, and not the last word
@@ -245,7 +254,8 @@ class ReviewSession:
     def _first(self, tab: Tab, queue: str, snapshot: Snapshot, taken: set[int]) -> Item | None:
         if queue not in QUEUES:
             raise InputError(f"The queues are {listed(QUEUES)}.")
-        just_answered = {answer.text for answer in self.store.log.of_people(after=snapshot.people_stamp[0])}
+        recent = self.store.log.of_people(after=snapshot.people_stamp[0])
+        just_answered = {answer.text for answer in recent if queue != Measure.name or answer.why not in IN_BULK}
         names = [SECOND_LOOK, queue] if queue == Measure.name else [queue]  # the rate waits for those
         items = (item for name in names for item in snapshot.queues[name].items(just_answered | taken, tab.reviewer))
         return next(items, None)

@@ -19,6 +19,9 @@ from casekit.store.design import PAGE, load_design, save_design
 from casekit.store.store import Store
 
 _SHARED_ONE_IN = 10  # of a reviewer's texts is one that somebody else has answered, for their agreement
+# The texts that are kept from view: enough for a rate of 10% to within 3 points, but no more than a fifth of a file.
+_MOST_RESERVED = 400
+_RESERVED_ONE_IN = 5
 
 
 class Measure(Queue):
@@ -39,7 +42,8 @@ class Measure(Queue):
             evidence = evidence.with_people(evidence.people.reviews, self._queue.design, self._queue.frame)
         super().__init__(evidence, handout)
         self._batch = handout.batch
-        self._drawn = self._queue.waiting(evidence.people.votes.judged, handout.batch)[: handout.size]
+        self._waiting = self._queue.waiting(evidence.people.votes.judged, handout.batch)
+        self._drawn = self._waiting[: handout.size]
         self._lineups = LineUps(evidence)
         self._texts = evidence.queue.frame.text[evidence.queue.frame.today]
         self._labels = self._drawn
@@ -64,6 +68,15 @@ class Measure(Queue):
         for label in [*shared, *self._labels]:
             if (text := int(self._texts[label])) not in skip and text not in mine:
                 yield self.item([self.corpus.labels.row[label]])
+
+    def reserved(self) -> np.ndarray:
+        """The source keys of the sample's next texts, whose labels a reviewer should not be shown.
+
+        They get fewer as the sample is answered, down to a quarter, for whoever goes on.
+        """
+        most = min(_MOST_RESERVED, len(self._texts) // _RESERVED_ONE_IN)
+        count = max(most - self.evidence.queue.random_answers, most // 4)
+        return self._texts[self._waiting[:count]]
 
     def standing(self, changed_texts: Collection[int]) -> Standing:
         review = self.evidence.review
