@@ -196,7 +196,10 @@ def about_reviewers(human: Reviewed) -> list[str]:
         for name in human.tick_just_one
     ]
     if human.conflicts:
-        notes.append(f"Reviewers disagree on {counted(human.conflicts, 'label')}. A second look settles each.")
+        notes.append(
+            f"Reviewers disagree on {counted(human.conflicts, 'label')}. A second look by somebody who has not "
+            "answered settles each, and so does one of them changing their answer."
+        )
     if human.spent:
         notes.append(_widened("people's", hint("review")))
     return notes

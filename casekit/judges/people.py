@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 
 from casekit.corpus.cleaning.stripping import Stripper, shown_forms
 from casekit.corpus.corpus import Corpus, Status
-from casekit.judges.ballot import IN_BULK, Ballot
+from casekit.judges.ballot import IN_BULK, KEEP, Ballot, Vote
 from casekit.judges.repeated_sheets import Repeat, repeated_sheets
 from casekit.judges.reviewer_floors import reviewer_floors
 from casekit.stats.answers import Answers, State
@@ -52,16 +52,13 @@ class Outcomes:
     by_rule: np.ndarray
     unexplained: np.ndarray
     too_little: np.ndarray
+    overturned: np.ndarray  # rejected blind, and after that kept in view
+    in_bulk: np.ndarray
 
     @property
     def pending(self) -> np.ndarray:
         """Marks the labels that are rejected on one blind answer."""
         return self.votes.unsupported & ~self.confirmed
-
-    @property
-    def overturned(self) -> np.ndarray:
-        """Marks the labels that were rejected blind, and kept in view."""
-        return self.blind.unsupported & self.votes.supported
 
     @property
     def slipped(self) -> np.ndarray:
@@ -86,6 +83,8 @@ class People:
         self.reviews = reviews
         self.corpus = corpus
         self._merged = merged or {}
+        self._catch_alls = {fold(name): k for k, name in enumerate(corpus.catch_all_names, len(corpus.rubric.classes))}
+        self._class_lists: dict[tuple[str, ...], frozenset[int]] = {}
         knew_the_label = {(r.who, r.text) for r in reviews if r.lineup and r.label is not None}
         self.as_shown, self.on_leaked_labels, self._on_cut_texts = _as_shown([*map(as_asked, reviews)], corpus)
         reviews = _without_blind_afterthoughts(self.as_shown, self._on_cut_texts)
@@ -129,14 +128,15 @@ class People:
         self._matches = self._settling(texts, corpus.labels.code)
         self.today = self.in_force = self._outcomes(_one_by_one(self._matches), corpus.labels.code)
         if self._matches["in_bulk"].any():
-            self.in_force = self._outcomes(_in_force(self._matches), corpus.labels.code)
-        self.in_bulk = self.in_force.confirmed & ~self.today.confirmed
+            self.in_force = self._outcomes(self._matches, corpus.labels.code)
+        self.in_bulk = self.in_force.in_bulk
         self.reviewers = self.today.voters
         self.votes = self.today.votes
         self.conflicts = _conflicts(self.today, corpus)
         self.need_a_second_look = _need_a_second_look(self.in_force, corpus)
 
-        leading = self._leading_destinations()
+        self._sorting = self._sorting_ballots()
+        leading = {row: [*map(list, ballot.leading)] or [[]] for row, ballot in self._sorting.items()}
         self.chosen_destinations = {row: choices[0] for row, choices in leading.items() if len(choices) == 1}
         self.disputed = {row: choices for row, choices in leading.items() if len(choices) > 1}
         self.sorted_into = np.full(len(corpus.texts), UNSORTED)
@@ -150,7 +150,7 @@ class People:
         return self._outcomes(_one_by_one(self._settling(texts, codes)), codes)
 
     def outcomes_in_force(self, texts: np.ndarray, codes: np.ndarray) -> Outcomes:
-        return self._outcomes(_in_force(self._settling(texts, codes)), codes)
+        return self._outcomes(self._settling(texts, codes), codes)
 
     @cached_property
     def verdicts(self) -> Votes:
@@ -159,7 +159,7 @@ class People:
         return self.votes.overruled(self.in_force.votes, moved) if moved.any() else self.votes
 
     def _outcomes(self, matches: pd.DataFrame, codes: np.ndarray) -> Outcomes:
-        standing = _standing(matches).drop_duplicates(["voice", "position"])
+        standing = self._standing(matches, codes)
         voters = self._by_reviewer(standing, codes)
         votes = count_votes(voters, codes, self._accepted.shape[1])
 
@@ -178,6 +178,8 @@ class People:
         lead_of_rule = per_label(keeps[keeps["reason"] == RULE]) - per_label(keeps[keeps["reason"] == FITS])
         nobody_could_tell = votes.undecided & (per_label(decided) == 0)
         nothing_fitted = blind.unsupported & (sizes(blind.share) == 0)
+        first_blind = matches[matches["blind"]].groupby("position")["order"].min()
+        second_looks = decided[~decided["blind"] & (decided["order"] > decided["position"].map(first_blind))]
         return Outcomes(
             voters,
             votes,
@@ -189,6 +191,8 @@ class People:
             by_rule=votes.supported & (lead_of_rule > 0),
             unexplained=votes.supported & (per_label(keeps) > 0) & (lead_of_rule == 0) & ~blind.supported,
             too_little=nobody_could_tell | (nothing_fitted & votes.supported & (lead_of_rule < 0)),
+            overturned=blind.unsupported & votes.supported & (per_label(second_looks) > 0),
+            in_bulk=per_label(decided[decided["in_bulk"]]) > 0,
         )
 
     def _keeps(self, decided: pd.DataFrame, codes: np.ndarray, rejected_blind: np.ndarray) -> pd.DataFrame:
@@ -248,48 +252,131 @@ class People:
 
     @cached_property
     def moved_out(self) -> dict[int, str]:
-        """For each audited row whose label the latest answer gave up for a catch-all, that catch-all."""
+        """For each audited row whose label was given up for a catch-all, that catch-all."""
         names = {fold(name): name for name in self.corpus.catch_all_names}
-        stays = self.in_force.votes.supported | _conflicts(self.in_force, self.corpus)
+        stays = (self.in_force.votes.best >= 0) & (not self.corpus.labels.several_a_row)
+        stays |= self.in_force.votes.supported | _conflicts(self.in_force, self.corpus)
         return {
             int(self.corpus.labels.row[position]): names[fold(answer.accepted[0])]
-            for position, answer in dict(self._standing_today()).items()
+            for position, answer in self._standing_today()
             if answer.accepted and fold(answer.accepted[0]) in names and not stays[position]
         }
 
-    def _leading_destinations(self) -> dict[int, list[list[int]]]:
-        """For each text that was sorted, the choices with the most reviewers. Each has places in `corpus.destinations`.
+    @cached_property
+    def tied(self) -> dict[int, set[str]]:
+        """For each text on which reviewers are tied, who they are."""
+        tied = defaultdict(set)
+        for position in np.flatnonzero(_conflicts(self.in_force, self.corpus)):
+            text = int(self.corpus.source_keys[self.corpus.labels.row[position]])
+            tied[text] |= {person.name for person in self.in_force.voters if person.answered[position]}
+        for row in self.disputed:
+            tied[int(self.corpus.source_keys[row])] |= {vote.answer.who for vote in self._sorting[row].votes}
+        return dict(tied)
+
+    @cached_property
+    def outvoted(self) -> dict[int, set[str]]:
+        """For each text that has been decided against some reviewers, who they are."""
+        said = self.in_force
+        codes = self.corpus.labels.code
+        stands = said.confirmed & said.votes.decided & ~_conflicts(said, self.corpus)
+        outvoted = defaultdict(set)
+        answers = self._matches[stands[self._matches["position"].to_numpy(int)]]
+        for position, ballot in self._ballots(answers[_by_several(answers)], codes).items():
+            for vote in ballot.votes:
+                accepts_the_best = self.corpus.labels.several_a_row or said.votes.best[position] in vote.choice
+                if (vote.choice == KEEP) != said.votes.supported[position] or not (
+                    vote.choice == KEEP or accepts_the_best
+                ):
+                    outvoted[vote.answer.text].add(vote.answer.who)
+        for row, chosen in self.chosen_destinations.items():
+            for vote in self._sorting[row].votes:
+                if list(vote.choice) != chosen:
+                    outvoted[vote.answer.text].add(vote.answer.who)
+        return dict(outvoted)
+
+    def on(self, answers: Sequence[Answer]) -> "People":
+        """What just these answers come to."""
+        return People([answer for answer in answers if answer.who not in self.failed], self.corpus, self._merged)
+
+    def _standing(self, matches: pd.DataFrame, codes: np.ndarray) -> pd.DataFrame:
+        """The answers that are counted: at most one of each reviewer on each label. "Cannot tell" is, if none is."""
+        matches = matches[matches["decided"] | ((matches["why"] != SECOND_LOOK) & ~matches["in_bulk"])]
+        first_to_say = matches.groupby(["voice", "position"])["who"].transform("first")
+        matches = matches[(matches["who"] == first_to_say) | ~matches["decided"]]
+        again = matches["position"].duplicated(keep=False)
+        if not again.any():
+            return matches
+        ballots = self._ballots(matches[again], codes)
+        counted = {(position, vote.order) for position, ballot in ballots.items() for vote in ballot.counted}
+        is_counted = ~again | pd.MultiIndex.from_frame(matches[["position", "order"]]).isin(counted)
+        cannot_tell = ~matches["decided"] & ~matches["position"].isin(matches["position"][is_counted])
+        return matches[is_counted | cannot_tell].drop_duplicates(["who", "position"], keep="last")
+
+    def _ballots(self, matches: pd.DataFrame, codes: np.ndarray) -> dict[int, Ballot]:
+        """By position. With several labels a row, the vote on each is only on whether it stays."""
+        ballots: dict[int, Ballot] = defaultdict(Ballot)
+        for position, order, decided in zip(matches["position"], matches["order"], matches["decided"], strict=True):
+            answer = self._usable[order] if decided else self._usable[order]._replace(accepted=None)
+            chosen = self._destinations(answer.accepted or ())
+            if codes[position] in chosen:
+                chosen = list(KEEP)
+            elif self.corpus.labels.several_a_row:
+                chosen = []
+            ballots[position].cast(self._vote(order, answer, chosen))
+        return ballots
+
+    def _vote(self, order: int, answer: Answer, chosen: Sequence[int]) -> Vote:
+        """Early formats do not say which classes there were, so there any class may be new to "none fits"."""
+        offered = answer.class_list
+        if not chosen and (answer.label is None or offered is None):
+            offered = answer.shown
+        return Vote(order, answer, tuple(chosen), None if offered is None else self._offered(offered))
+
+    def _offered(self, names: tuple[str, ...]) -> frozenset[int]:
+        """A codebook has hundreds, and most answers share one list."""
+        if names not in self._class_lists:
+            self._class_lists[names] = frozenset([*self.codes_of(names), *self._catch_alls.values()])
+        return self._class_lists[names]
+
+    def _destinations(self, names: Sequence[str]) -> list[int]:
+        """Their places in `corpus.destinations`. A catch-all counts only if they have no class."""
+        catch_alls = (self._catch_alls[name] for name in map(fold, names) if name in self._catch_alls)
+        return sorted(set(self.codes_of(names) or catch_alls))
+
+    def _sorting_ballots(self) -> dict[int, Ballot]:
+        """For each row that needs a class and was answered.
 
         A decision on the same text under another label says nothing of this row, unless it moved the row here, or
         the row is in a split: it may have had that label until its line was edited.
         """
         corpus = self.corpus
-        into: dict[int, list[list[int]]] = {}
+        by_row: dict[int, Ballot] = {}
         rows = corpus.needing_a_class
         if not self or not len(rows):
-            return into
-        place = {fold(name): k for k, name in enumerate(corpus.catch_all_names, len(corpus.rubric.classes))}
+            return by_row
         most = None if corpus.labels.several_a_row else 1
         ballots: dict[tuple[int, str], Ballot] = defaultdict(Ballot)
         under_any_label: dict[int, Ballot] = defaultdict(Ballot)
-        for answer in self._usable:
-            catch_alls = [name for name in map(fold, answer.accepted or ()) if name in place]
+        for order in np.flatnonzero(self._table["text"].isin(corpus.source_keys[rows])).tolist():
+            answer = self._usable[order]
             if answer.label is not None:
-                chosen = self.codes_of(answer.accepted or ()) or [place[name] for name in catch_alls]
-                own = {corpus.rubric.find(answer.label), place.get(fold(answer.label))}
-                others = sorted(k for k in set(chosen) if k not in own)
-                ballots[answer.text, fold(answer.label)].cast(answer, others[:most])
-                under_any_label[answer.text].cast(answer, sorted(set(chosen))[:most])
-            ballots |= {(answer.text, name): Ballot() for name in catch_alls if name != fold(answer.label or "")}
+                chosen = self._destinations(answer.accepted or ())
+                own = {corpus.rubric.find(answer.label), self._catch_alls.get(fold(answer.label))}
+                others = [k for k in chosen if k not in own]
+                ballots[answer.text, fold(answer.label)].cast(self._vote(order, answer, others[:most]))
+                under_any_label[answer.text].cast(self._vote(order, answer, chosen[:most]))
+            for name in set(map(fold, answer.accepted or ())) - {fold(answer.label or "")}:
+                if name in self._catch_alls:
+                    ballots[answer.text, name] = Ballot()
         rows = rows[np.isin(corpus.source_keys[rows], self._table["text"])]
         for row, label in zip(rows.tolist(), corpus.texts["label"].iloc[rows], strict=True):
             if (key := (int(corpus.source_keys[row]), fold(label))) in ballots:
-                into[row] = ballots[key].leading
+                by_row[row] = ballots[key]
             elif corpus.status[row] == Status.SPLIT and key[0] in under_any_label:
                 leading = under_any_label[key[0]].leading
                 if len(leading) == 1 and leading[0] and set(leading[0]) <= set(corpus.candidates[[row]].indices):
-                    into[row] = leading
-        return into
+                    by_row[row] = under_any_label[key[0]]
+        return by_row
 
     def set_aside(self, texts: np.ndarray, codes: np.ndarray) -> dict[str, int]:
         """How many of the answers given for this corpus settle none of these labels and sort no catch-all, and why."""
@@ -298,7 +385,10 @@ class People:
         ours = table[table["dataset_id"].isna() | (table["dataset_id"] == corpus.dataset_id)]
         ours = ours[~ours["text"].isin(corpus.source_keys[[*self.chosen_destinations, *self.disputed]])]
         ours = ours[~(ours["on_a_blank"] & ours["text"].isin(corpus.source_keys))]
-        used = pd.MultiIndex.from_frame(self._settling(texts, codes)[["who", "text"]])
+        settling = self._settling(texts, codes)
+        # A vote has counted if it lost, although the row now has a label of which it says nothing.
+        beside_the_winners = ours.merge(settling[["text", "label"]].dropna().drop_duplicates())
+        used = pd.MultiIndex.from_frame(pd.concat([settling[["who", "text"]], beside_the_winners[["who", "text"]]]))
         every = pd.MultiIndex.from_frame(ours[["who", "text"]]).unique()
         unused = every[~every.isin(used)].get_level_values("text")
         audited = set(corpus.source_keys.tolist()) if self._failed else set()
@@ -314,7 +404,7 @@ class People:
         return [code for code in codes if code >= 0]
 
     def _standing_today(self) -> list[tuple[int, Answer]]:
-        standing = _standing(_in_force(self._matches))
+        standing = self._standing(self._matches, self.corpus.labels.code)
         answers = [self._usable[order] for order in standing["order"]]
         return list(zip(standing["position"], answers, strict=True))
 
@@ -356,10 +446,8 @@ def _one_by_one(matches: pd.DataFrame) -> pd.DataFrame:
     return matches[~matches["in_bulk"]]
 
 
-def _in_force(matches: pd.DataFrame) -> pd.DataFrame:
-    """A considered answer on one row beats a decision in bulk, whichever came first."""
-    considered = matches["position"][matches["decided"] & ~matches["in_bulk"]]
-    return matches[~(matches["in_bulk"] & matches["position"].isin(considered))]
+def _by_several(matches: pd.DataFrame) -> pd.Series:
+    return matches.groupby("position")["who"].transform("nunique") > 1
 
 
 def _conflicts(said: Outcomes, corpus: Corpus) -> np.ndarray:
@@ -398,24 +486,6 @@ def _blind(matches: pd.DataFrame) -> pd.DataFrame:
     """Each reviewer's last blind answer on each label, where they could tell."""
     latest = matches[matches["blind"]].drop_duplicates(["who", "position"], keep="last")
     return latest[latest["decided"]]
-
-
-def _standing(matches: pd.DataFrame) -> pd.DataFrame:
-    """The answers that are counted: at most one of each reviewer on each label."""
-
-    def on_its_label(values: pd.Series) -> pd.Series:
-        return values.groupby(matches["position"]).transform("max")
-
-    # To pass at a second look is to leave it to somebody else, and withdraws nothing.
-    matches = matches[matches["decided"] | (matches["why"] != SECOND_LOOK)]
-    # A second look replaces all that came before it, and so does gold.
-    last_word = on_its_label(matches["order"] * matches["why"].isin([SECOND_LOOK, GOLD]))
-    matches = matches[matches["order"] >= last_word]
-    matches = matches.drop_duplicates(["who", "position", "blind"], keep="last")
-
-    # A decision in view comes before a blind answer, and that before "cannot tell".
-    rank = matches["decided"] * (2 - matches["blind"])
-    return matches[rank == on_its_label(rank)].drop_duplicates(["who", "position"], keep="last")
 
 
 def _without_blind_afterthoughts(reviews: Sequence[Answer], on_cut_texts: set[Answer]) -> list[Answer]:

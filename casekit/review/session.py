@@ -13,8 +13,9 @@ from casekit.errors import InputError, listed
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.workspace import Workspace
 from casekit.judges.ballot import IN_BULK
+from casekit.judges.people import as_asked
 from casekit.judges.repeated_sheets import given_on_the_page
-from casekit.review import class_list
+from casekit.review import class_list, disputes
 from casekit.review.claims import SECONDS_HELD, Claims
 from casekit.review.items import Item, known_as
 from casekit.review.queues import QUEUES
@@ -40,7 +41,6 @@ class Showing(NamedTuple):
     snapshot: Snapshot
     ticket: str
     since: float
-    last_answer: int  # in the log, at that time
     earlier: Answer | None = None  # the answer that is being reopened
     left_out: Sequence[int] = ()  # the places of the rows that were left out of an answer that is taken back
 
@@ -65,6 +65,8 @@ class ReviewSession:
         self._claims = Claims(self.store)
         self._showing: dict[str, Showing] = {}
         self._label_seen: dict[str, set[int]] = {}
+        self._told: dict[str, set[tuple[int, bool]]] = {}  # by reviewer: a text, and whether it was of a tie
+        self._handed_over: set[str] = set()
         self._kept_edition = -1
         self._following: dict[str, tuple[Item, Snapshot]] = {}
         self._answered: dict[str, Showing] = {}
@@ -89,6 +91,7 @@ class ReviewSession:
         """An item that another page has is given only if there is no other."""
         with self._lock:
             self.leave(tab.id)
+            self._handed_over.discard(tab.id)
             following = self._following.pop(tab.id, None)
             if following and following[0].queue == queue:
                 return self._show(tab, *following)
@@ -108,6 +111,13 @@ class ReviewSession:
         with self._lock:
             if tab_id in self._showing and ticket in (None, self._showing[tab_id].ticket):
                 del self._showing[tab_id]
+
+    def hand_over(self, tab: Tab) -> None:
+        """Until somebody has said who they are and been given a row, this page has nothing to answer or undo."""
+        with self._lock:
+            self.leave(tab.id)
+            self._following.pop(tab.id, None)
+            self._handed_over.add(tab.id)
 
     def reserved_texts(self) -> np.ndarray:
         """The source keys of the texts that Measure asks about next. No list of rows may show their labels."""
@@ -159,15 +169,6 @@ class ReviewSession:
             item = showing.item
             if item.lineup and item.texts[0] in self._labels_seen_by(tab.reviewer):
                 item = item._replace(label=item.lineup.recorded[0])  # it stays in the sample, but is not blind
-            message = ""
-            if item.queue == SECOND_LOOK and classes is not None and (other := self._settled_since(showing)):
-                item = item._replace(queue=Worst.name)  # a vote beside theirs, and not the last word
-                if set(other.accepted or ()) != set(classes):
-                    chosen = ", ".join(other.accepted or ["no category"])
-                    message = (
-                        f"{other.who} settled that row meanwhile, and chose {chosen}. Both answers are kept, and the "
-                        "row needs another look."
-                    )
             if self._kept_edition != showing.snapshot.edition:
                 self.snapshots.workspace.keep_context(self.store)
                 self._kept_edition = showing.snapshot.edition
@@ -182,13 +183,14 @@ class ReviewSession:
             if following := showing.snapshot.queues[item.queue].after(item, classes or ()):
                 self._following[tab.id] = following, showing.snapshot
             self.leave(tab.id)
+            message = self._disagreements(tab.reviewer, answers[0])
         self.snapshots.renew()
         return message
 
     def last_step(self, tab: Tab) -> list[Answer]:
         """The answers that `undo` would take back."""
         with self._lock:
-            return self.store.log.last_step(tab.reviewer, f"{tab.id}:")
+            return [] if tab.id in self._handed_over else self.store.log.last_step(tab.reviewer, f"{tab.id}:")
 
     def undo(self, tab: Tab) -> tuple[list[Answer], Showing | None]:
         """Take back the reviewer's last step on this page. Returns its answers, and their item again."""
@@ -257,7 +259,10 @@ class ReviewSession:
         recent = self.store.log.of_people(after=snapshot.people_stamp[0])
         just_answered = {answer.text for answer in recent if queue != Measure.name or answer.why not in IN_BULK}
         names = [SECOND_LOOK, queue] if queue == Measure.name else [queue]  # the rate waits for those
-        items = (item for name in names for item in snapshot.queues[name].items(just_answered | taken, tab.reviewer))
+        skip = just_answered | taken
+        if queue not in (Measure.name, SECOND_LOOK):  # a tie goes to somebody else
+            skip |= {text for text, who in snapshot.evidence.people.tied.items() if tab.reviewer in who}
+        items = (item for name in names for item in snapshot.queues[name].items(skip, tab.reviewer))
         return next(items, None)
 
     def _owed(self, tab: Tab, snapshot: Snapshot) -> Item | None:
@@ -272,10 +277,23 @@ class ReviewSession:
         shown_again = given_on_the_page(answer) and bool(snapshot.second_look.contradicted_by(answer))
         return answer.label is None and (seen or shown_again)
 
-    def _settled_since(self, showing: Showing) -> Answer | None:
-        """Another page's second look at the same label."""
-        later = self.store.log.on_text(showing.item.texts[0], after=showing.last_answer)
-        return next((a for a in later if a.label == showing.item.label and a.accepted is not None), None)
+    def _disagreements(self, reviewer: str, answer: Answer) -> str:
+        """What has become of this answer, or else of earlier ones. Each is told once, and a blind one not at once."""
+        people = self.snapshots.latest.evidence.people
+        team = self.team or self.store.log.reviewers()
+        told = self._told.setdefault(reviewer, set())
+        if as_asked(answer).label is not None:
+            on_the_text = self.store.log.on_text(answer.text)
+            if any(other.who != reviewer and other.accepted != answer.accepted for other in on_the_text):
+                now = people.on(on_the_text)
+                told.add((answer.text, answer.text in now.tied))
+                if said := disputes.after_answer(now, answer.text, reviewer, team):
+                    return said
+        theirs = {(text, True) for text, who in people.tied.items() if reviewer in who}
+        theirs |= {(text, False) for text, who in people.outvoted.items() if reviewer in who}
+        untold = {(text, is_tied) for text, is_tied in theirs - told if text != answer.text}
+        told |= untold
+        return disputes.news(people, {text for text, _ in untold}, reviewer, team)
 
     def _show(
         self, tab: Tab, item: Item, snapshot: Snapshot, earlier: Answer | None = None, left_out: Sequence[int] = ()
@@ -283,8 +301,7 @@ class ReviewSession:
         if item.label is not None:
             self._labels_seen_by(tab.reviewer).update(item.texts)
         self._claims.add(tab.reviewer, item.texts)
-        last_answer = self.store.log.people_stamp()[0]
-        self._showing[tab.id] = Showing(item, snapshot, uuid4().hex, time.time(), last_answer, earlier, left_out)
+        self._showing[tab.id] = Showing(item, snapshot, uuid4().hex, time.time(), earlier, left_out)
         return self._showing[tab.id]
 
     def _labels_seen_by(self, reviewer: str) -> set[int]:

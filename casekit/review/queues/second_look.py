@@ -1,13 +1,15 @@
-"""Labels that were rejected on one blind answer, or on which reviewers disagree. The answer here is the last word."""
+"""Labels that were rejected on one blind answer, or on which reviewers disagree."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
+from casekit.errors import counted
 from casekit.evidence.evidence import Evidence
 from casekit.judges.ballot import IN_BULK
 from casekit.judges.people import as_asked
+from casekit.review.disputes import TALK_IT_OVER
 from casekit.review.items import Item
 from casekit.review.queues.base import Handout, Queue, Standing, without_copies
 from casekit.store.log import RULE, SECOND_LOOK, Answer
@@ -33,12 +35,14 @@ class SecondLook(Queue):
         self._known_names = {name for answer in evidence.people.reviews for name in answer.accepted or ()}
 
     def items(self, skip: Collection[int] = (), reviewer: str | None = None) -> Iterator[Item]:
-        """Without those that the reviewer has passed on."""
+        """Without those that the reviewer has passed on, or is tied on and has had their own second look at."""
         for label in self._labels:
             answers = self._answers[self._text(label)]
             own = [answer for answer in self._on_label(label, answers) if answer.who == reviewer]
             has_passed = own and own[-1].why == SECOND_LOOK and own[-1].accepted is None
-            if self._text(label) not in skip and not has_passed:
+            is_tied = reviewer in self.evidence.people.tied.get(self._text(label), ())
+            is_for_others = is_tied and not self.due_from(str(reviewer), answers)
+            if self._text(label) not in skip and not has_passed and not is_for_others:
                 yield self.about(label, answers)
 
     @property
@@ -46,6 +50,9 @@ class SecondLook(Queue):
         return bool(len(self._labels))
 
     def standing(self, changed_texts: Collection[int]) -> Standing:
+        if tied := sum(self._text(label) in self.evidence.people.tied for label in self._labels):
+            ties = f"Reviewers disagree on {counted(tied, 'row')}. Only somebody who has not answered is asked."
+            return Standing(False, f"{ties} Is there nobody? {TALK_IT_OVER}")
         return Standing(False)
 
     def contradicted_by(self, blind: Answer) -> list[int]:
