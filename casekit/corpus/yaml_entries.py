@@ -63,7 +63,11 @@ def _classes(section: Node) -> list[tuple[Node, Node | None]]:
     if isinstance(section, MappingNode):
         return list(section.value)
     return [
-        (item, None) if isinstance(item, ScalarNode) else (name, item) if (name := _value(item, "name")) else item.value[0]
+        (item, None)
+        if isinstance(item, ScalarNode)
+        else (name, item)
+        if (name := _value(item, "name"))
+        else item.value[0]
         for item in section.value
     ]
 

@@ -16,7 +16,7 @@ from casekit.corpus.rubric import Rubric
 from casekit.corpus.yaml_editing import with_entries
 from casekit.corpus.yaml_entries import with_class_renamed, without_class
 from casekit.corpus.yamlfile import read_yaml, validate
-from casekit.errors import InputError, counted
+from casekit.errors import InputError, counted, listed
 from casekit.review.settings_files import all_or_nothing, edit
 from casekit.store.log import Answer
 from casekit.tables.names import fold
@@ -42,6 +42,14 @@ def why_fixed(corpus: Corpus, settings_file: Path | None) -> str | None:
     if corpus.rubric.codebook or (settings_file.parent / str(source)).is_file():
         return f"The categories come from {source}, so they have to be changed there."
     return f"The categories come from {source}, which is built in. To change them, list your own in corpus.yaml."
+
+
+def not_listed(error: UnknownLabels) -> str:
+    """For the page, which asks what each is. A cell that holds several labels needs a setting instead."""
+    if "`separator" in str(error) or "`columns.parent`" in str(error):
+        return str(error)
+    labels = listed(error.labels.unique())
+    return f"the data has labels that are not in the list ({labels}). The owner is asked about each, above the row."
 
 
 def add_class(corpus: Corpus, settings_file: Path | None, new: ClassToAdd) -> ClassToAdd:

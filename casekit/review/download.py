@@ -5,9 +5,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from casekit.errors import counted, listed
+from casekit.corpus.labels import UnknownLabels
+from casekit.errors import InputError, counted, listed
+from casekit.evidence.workspace import Workspace
 from casekit.fixing.output import fix
 from casekit.fixing.result import Fixed, Unresolved
+from casekit.review.class_list import not_listed
 from casekit.review.session import ReviewSession
 from casekit.review.views import masked_id
 
@@ -32,13 +35,21 @@ def corrected_file(session: ReviewSession) -> Download:
     has_files = session.snapshots.latest.evidence.corpus.origin.files
     with TemporaryDirectory() as scratch:
         output = Path(scratch, "corrected" if has_files else "rows.csv")
-        fixed = fix(session.snapshots.workspace.reread(), session.judges, output)  # of its own, for this thread
+        fixed = fix(reread(session), session.judges, output)
         [file, *others] = map(Path, fixed.files)
         name = f"corrected-{file.name}"
         if others:
             name = "corrected.zip"
             file = Path(shutil.make_archive(str(output), "zip", output))
         return Download(name, file.read_bytes(), _receipt(fixed, name))
+
+
+def reread(session: ReviewSession) -> Workspace:
+    """One of its own, for this thread."""
+    try:
+        return session.snapshots.workspace.reread()
+    except UnknownLabels as error:
+        raise InputError(f"No file was written: {not_listed(error)}") from error
 
 
 def _receipt(fixed: Fixed, name: str) -> list[Finding]:

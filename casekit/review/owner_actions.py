@@ -5,12 +5,11 @@ from typing import Any
 
 from casekit.errors import InputError
 from casekit.review import class_list, going_on
+from casekit.review.download import reread
 from casekit.review.session import ReviewSession, Tab
 
 
-def add_class(
-    session: ReviewSession, tab: Tab, name: str, description: str, parent: str, code: str
-) -> dict[str, Any]:
+def add_class(session: ReviewSession, tab: Tab, name: str, description: str, parent: str, code: str) -> dict[str, Any]:
     name = session.add_class(class_list.ClassToAdd(name, description, parent, code))
     session.added_on[tab.id, _last_step(session, tab)] = name
     return {"name": name}
@@ -47,7 +46,10 @@ def remove_class(session: ReviewSession, tab: Tab, name: str, into: str) -> dict
 
 def go_on(session: ReviewSession, tab: Tab) -> dict[str, Any]:
     with session.snapshots.editing():
-        return {"message": going_on.go_on(session.snapshots.workspace.reread(), session.judges)}
+        return {"message": going_on.go_on(reread(session), session.judges)}
+
+
+ALL = add_class, add_mapping, rename_class, remove_class, go_on
 
 
 def _last_step(session: ReviewSession, tab: Tab) -> str | None:
