@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast, overload
@@ -376,26 +375,28 @@ class Study:
         seed: int | None = None,
         judges: Sequence[str] = (),
         ready: Callable[[str], object] = print,
+        team: Sequence[str] = (),
+        url: str | None = None,
+        invite: Callable[[str, str | None], object] = lambda name, link: print(f"{name}: {link or 'as before'}"),
     ) -> None:
         """Serve the review page until interrupted.
 
         Args:
-            port: By default any free one.
-            reviewer: Who is answering; otherwise the page asks.
+            port: By default any free one, or the one that the team had.
+            reviewer: Who is answering; otherwise the page asks. With a team, the owner's name.
             each_group: Draw equally from each group, for a rate of its own.
             seed: For the draw.
             ready: Is given the page's address.
+            team: Colleagues, who get a private link each. Whoever had one and is left out loses it.
+            url: The https address of a proxy on this machine, through which they come. It is remembered.
+            invite: Is given each colleague's name and link, or None for a link that was given out before.
 
         Example:
             study.review(ready=webbrowser.open)
         """
-        from casekit.review.server import review_server
-        from casekit.review.session import ReviewSession
+        from casekit.review.commands import review
 
-        with closing(ReviewSession(self._workspace, judges, seed, each_group)) as session:
-            server, address = review_server(session, port, reviewer)
-            ready(address)
-            server.serve_forever()  # which returns on Ctrl-C
+        review(self._workspace, judges, seed, each_group, port, reviewer, team, url, ready, invite)
 
     def review_out(
         self,

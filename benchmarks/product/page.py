@@ -1,56 +1,80 @@
-"""Time from an answer to the next row, on 100,000 rows: python -m benchmarks.product.page DATA
+"""Time from an answer to the next row, on 100,000 rows: python -m benchmarks.product.page DATA [FOLDER]
 
-The panel has judged a sample, so every answer re-ranks all the other rows in the background.
+One reviewer, and then ten at once, at a `casekit review --team` in a process of its own. The panel has judged a
+sample, so every answer re-ranks all the other rows in the background. A FOLDER keeps the judged corpus for another run.
 """
 
-import threading
+import shutil
+import sys
 import time
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import httpx
 import numpy as np
+import psutil
 
 import casekit
 from benchmarks.common import data_folder
 from benchmarks.product.scale import news_texts, write_corpus
-from casekit.review.server import review_server
-from casekit.review.session import ReviewSession
+from tests.support.team import Colleague, served
+
+TEAM = [f"Model {number}" for number in range(10)]
+SECONDS = 15  # of each trial
+SECONDS_A_ROW = 1.0  # on average, which is several times a person's pace
+
+
+def work(colleague: Colleague, seed: int, queue: str, pause: float) -> list[tuple[str, float]]:
+    """Each row's id and wait. As the page does, it also asks for the history and the figures."""
+    rng = np.random.default_rng(seed)
+    item = colleague.next(queue)
+    waits = []
+    end = time.perf_counter() + SECONDS
+    while time.perf_counter() < end:
+        colleague.post("history", search="")
+        time.sleep(rng.uniform(0, pause))
+        colleague.get("figures")
+        time.sleep(rng.uniform(0, pause))
+        start = time.perf_counter()
+        following = colleague.answer(item, queue)
+        waits.append(("" if item["second_look"] else item["rows"][0]["id"], time.perf_counter() - start))
+        item = following
+    return waits
+
+
+def cpu_seconds(server: psutil.Process) -> dict[int, float]:
+    return {thread.id: thread.user_time + thread.system_time for thread in server.threads()}
+
+
+def trial(server: psutil.Process, colleagues: list[Colleague], queue: str, pause: float) -> None:
+    before = cpu_seconds(server)
+    with ThreadPoolExecutor(len(colleagues)) as pool:
+        done = pool.map(partial(work, queue=queue, pause=pause), colleagues, range(len(colleagues)))
+        ids, waits = zip(*(wait for waits in done for wait in waits), strict=True)
+    *others, busiest = sorted(seconds - before.get(thread, 0) for thread, seconds in cpu_seconds(server).items())
+    median, high, slowest = 1000 * np.percentile(waits, [50, 95, 100])
+    rows = [row for row in ids if row]
+    print(
+        f"{len(colleagues)} in {queue}: median {median:.0f} ms, 95th percentile {high:.0f}, slowest {slowest:.0f}; "
+        f"{len(waits)} answers, {len(rows) - len(set(rows))} on a row that another had; "
+        f"CPU {1000 * sum(others) / (3 * len(waits)):.1f} ms a request, "
+        f"and {busiest:.0f} s in the busiest thread, which re-ranks; load {psutil.getloadavg()[0]:.1f}",
+        flush=True,
+    )
+
 
 if __name__ == "__main__":
-    texts = news_texts(data_folder())
     with TemporaryDirectory() as scratch:
-        write_corpus(Path(scratch), texts, 100_000, 14)
-        study = casekit.load(scratch)
-        study.judge(sample=500)
+        judged = Path(sys.argv[2]) if len(sys.argv) > 2 else Path(scratch, "judged")
+        if not judged.exists():
+            judged.mkdir(parents=True)
+            write_corpus(judged, news_texts(data_folder()), 100_000, 14)
+        casekit.load(judged).judge(sample=500)
         start = time.perf_counter()
-        with closing(ReviewSession(study._workspace)) as session:
-            server, address = review_server(session, 0, None)
-            print(f"Ready after {time.perf_counter() - start:.0f} s")
-            threading.Thread(target=server.serve_forever, daemon=True).start()
-            base, _, token = address.partition("/?token=")
-            client = httpx.Client(base_url=base, headers={"X-Token": token}, trust_env=False)
-            for queue in ("measure", "fix"):
-                who = {"tab": "1", "reviewer": "benchmark"}
-                state = client.post("/api/next", json=who | {"queue": queue}).json()
-                times = []
-                for _ in range(100):
-                    client.post("/api/history", json=who | {"search": ""})
-                    time.sleep(0.2)
-                    item = state["item"]
-                    given = who | {
-                        "queue": queue,
-                        "ticket": item["ticket"],
-                        "classes": item["choices"][:1],
-                        "left_out": [],
-                    }
-                    start = time.perf_counter()
-                    state = client.post("/api/answer", json=given).json()
-                    times.append(1000 * (time.perf_counter() - start))
-                print(
-                    "{}: median {:.0f} ms, 95th percentile {:.0f}, slowest {:.0f}".format(
-                        queue, *np.percentile(times, [50, 95, 100])
-                    )
-                )
-            server.shutdown()
+        with served(shutil.copytree(judged, Path(scratch, "served")), "--team", ",".join(TEAM)) as (process, links):
+            print(f"Ready after {time.perf_counter() - start:.0f} s", flush=True)
+            team = [Colleague(links[name]) for name in TEAM]
+            for colleagues, pause in [(team[:1], SECONDS_A_ROW / 5), (team, SECONDS_A_ROW)]:
+                for queue in ("measure", "fix"):
+                    trial(psutil.Process(process.pid), colleagues, queue, pause)

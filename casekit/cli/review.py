@@ -1,6 +1,7 @@
 import webbrowser
 from pathlib import Path
 from types import SimpleNamespace
+from typing import TYPE_CHECKING
 
 import click
 
@@ -9,11 +10,25 @@ from casekit.cli.common import PATH, corpus_options, print_and_exit
 from casekit.errors import counted
 from casekit.shell import argument, hint
 
+if TYPE_CHECKING:
+    from casekit.review.team import Roster, Team
+
 
 @click.command("review")
 @corpus_options
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="The page's port. By default any free one.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    help="The page's port. By default a free one, which a team keeps.",
+)
 @click.option("--no-open", is_flag=True, help="Print the page's address without opening a browser.")
+@click.option("--team", metavar="NAMES", help="Print a private link for each of these colleagues, as in Ann,Bob,Cara.")
+@click.option(
+    "--url", metavar="URL", help="The https address of a proxy on this machine, through which the team comes."
+)
+@click.option("--new-link", metavar="NAME", help="Print a link for a new colleague, or in place of a lost one.")
+@click.option("--withdraw", metavar="NAME", help="End a colleague's link, also while the page is served.")
 @click.option("-o", "--out", type=PATH, help="Instead of the page, write a sheet of random texts: .xlsx or .csv.")
 @click.option("--rows", type=int, help="How many texts the sheet has: by default 100, or all that need a second look.")
 @click.option("--worst", type=click.IntRange(1), metavar="N", help="Make it a sheet of the N worst rows, to fix.")
@@ -36,6 +51,10 @@ def command(
     judges: tuple[str, ...],
     port: int,
     no_open: bool,
+    team: str | None,
+    url: str | None,
+    new_link: str | None,
+    withdraw: str | None,
     out: Path | None,
     rows: int | None,
     gold: str | None,
@@ -51,6 +70,9 @@ def command(
     """Measure the rate and fix labels, in the browser or with sheets."""
     if out and returned:
         raise click.UsageError("Give --out or --in, not both.")
+    tasks = [out, returned or None, url if team is None else team, new_link, withdraw]
+    if sum(task is not None for task in tasks) > 1:
+        raise click.UsageError("Give only one of --team, --new-link, --withdraw, --out and --in.")
     if (worst or catch_alls or queue != "measure") and not out:
         raise click.UsageError("That option is for a sheet: add --out FILE. The page has its own queues.")
     if (gold or random) and not returned:
@@ -58,6 +80,15 @@ def command(
 
     study = casekit.load(corpus)
     receipt = []
+    if new_link is not None:
+        link = _team(study).new_link(new_link)
+        line = "Any earlier link of theirs has ended. Name them in --team at the next start, too."
+        print_and_exit(SimpleNamespace(name=new_link, link=link, notes=[]), [f"{new_link}: {link}", line])
+    if withdraw is not None:
+        _team(study).withdraw(withdraw)
+        command = hint("review", f"--new-link {argument(withdraw)}")
+        line = f"The link of {withdraw} has ended, and their answers stay. For another: {command}"
+        print_and_exit(SimpleNamespace(name=withdraw, link=None, notes=[]), [line])
     if out:
         count = study.review_out(
             out,
@@ -79,10 +110,41 @@ def command(
 
         def announce(address: str) -> None:
             click.echo(f"Review at {address}\nEvery answer is saved as it is given. Ctrl-C stops.")
+            if team:
+                click.echo(_about_links(_team(study).roster()))
             if not no_open:
                 webbrowser.open(address)
 
-        study.review(port=port, reviewer=reviewer, each_group=each_group, seed=seed, judges=judges, ready=announce)
+        study.review(
+            port=port,
+            reviewer=reviewer,
+            each_group=each_group,
+            seed=seed,
+            judges=judges,
+            ready=announce,
+            team=() if team is None else team.split(","),
+            url=url,
+            invite=lambda name, link: click.echo(f"{name}: {link or 'the same link as before'}"),
+        )
     result = study.headline(judges=judges)
     lines, tables = result.summary()
     print_and_exit(result, receipt + lines, tables)
+
+
+def _team(study: "casekit.Study") -> "Team":
+    from casekit.review.team import Team
+
+    return Team(study._workspace)
+
+
+def _about_links(roster: "Roster") -> str:
+    way_in = (
+        f"Colleagues come through a proxy from {roster.url} to 127.0.0.1:{roster.port}."
+        if roster.url
+        else "The links work on this machine alone. For other machines, name a proxy with --url."
+    )
+    return (
+        f"That link is the owner's, whose answers are saved as “{roster.owner}” (--reviewer gives another name).\n"
+        f"Send each colleague their own. It is shown only once: {hint('review', '--new-link NAME')} replaces it.\n"
+        f"{way_in}"
+    )

@@ -1,7 +1,8 @@
-"""`review --out` and `review --in`."""
+"""`review`, `review --out` and `review --in`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from casekit.errors import InputError, listed
@@ -10,7 +11,41 @@ from casekit.evidence.workspace import File, Workspace
 from casekit.review.exchange import read_back, send_out, take_back
 from casekit.review.gold import is_a_sheet, read_gold, take_gold
 from casekit.review.queues import QUEUES
+from casekit.review.team import Team, checked_names, checked_url
 from casekit.sampling.groups import require_groups
+
+
+def review(
+    workspace: Workspace,
+    judges: Sequence[str],
+    seed: int | None,
+    each_group: bool,
+    port: int,
+    reviewer: str | None,
+    names: Sequence[str],
+    url: str | None,
+    ready: Callable[[str], object],
+    invite: Callable[[str, str | None], object],
+) -> None:
+    from casekit.review.listener import bound
+    from casekit.review.server import review_server  # which loads Flask, and a sheet has no use for that
+    from casekit.review.session import ReviewSession
+
+    if url and not names:
+        raise InputError("--url is for a team: add --team NAMES.")
+    url = url and checked_url(url)
+    names = checked_names(names.split(",") if isinstance(names, str) else names)
+    team = Team(workspace) if names else None
+    with (
+        bound(port or (team.roster().port if team else 0)) as listening,
+        closing(ReviewSession(workspace, judges, seed, each_group, names)) as session,
+    ):
+        if team:  # only now that nothing can stop the start, since a link is shown just once
+            for name, link in team.assemble(names, reviewer, listening.getsockname()[1], url).items():
+                invite(name, link)
+        server, address = review_server(session, listening, reviewer, team)
+        ready(address)
+        server.serve_forever()
 
 
 def review_out(

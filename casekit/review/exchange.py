@@ -33,11 +33,22 @@ def send_out(
 ) -> int:
     """Write a sheet of a queue's first items, and return its number of texts."""
     seed = evidence.queue.design.seed if seed is None else seed
-    opened = QUEUES[queue](evidence, Handout(f"sheet {seed}", size, seed, each_group))
-    if not (items := list(islice(opened.items(), size))):
+    # The worst rows come in one order whatever the seed, so the store keeps which texts each seed has taken.
+    prefix = f"sheets/{queue}/{evidence.corpus.dataset_id}/"
+    taken = {name: (store.get(name) or {})["texts"].tolist() for name in store.names(prefix)}
+    ours = taken.pop(f"{prefix}{seed}", [])
+    elsewhere = {text for texts in taken.values() for text in texts}
+    labels_elsewhere = np.isin(evidence.corpus.source_keys[evidence.corpus.labels.row], list(elsewhere)).sum()
+    opened = QUEUES[queue](evidence, Handout(f"sheet {seed}", size + int(labels_elsewhere), seed, each_group))
+    if elsewhere:
+        seeds = ", ".join(name.removeprefix(prefix) for name in taken)
+        log.info("Texts that went out with another --seed (%s) are left out. That seed gives them again.", seeds)
+    if not (items := list(islice(opened.items(elsewhere), size))):
         raise IncompleteError("No such row is left unanswered, so there is none for a sheet.")
     write_sheet(items, opened, path)
     opened.record_assignment(items, store)
+    if queue == Worst.name:
+        store.put(f"{prefix}{seed}", {"texts": np.unique([*ours, *(text for item in items for text in item.texts)])})
     return sum(len(item.rows) for item in items)
 
 

@@ -2,7 +2,8 @@
 // What the page's scripts share. Users' texts and class names reach the page only as text nodes.
 
 const $ = id => document.getElementById(id);
-const token = new URLSearchParams(location.search).get("token");
+const token = new URLSearchParams(location.hash.slice(1)).get("token");
+addEventListener("hashchange", () => location.reload()); // another link was opened in this tab
 
 // The id is stored only while the page is away, so that it lasts through a reload and a duplicated tab gets its own.
 const tab = sessionStorage.getItem("tab") || crypto.randomUUID();
@@ -16,6 +17,8 @@ const page = {
   adding: {}, // what a new class needs, or why there can be none
   queues: [],
   reviewer: null,
+  owner: false, // whether this is who started the server. Nobody else sees what has the class "owner-only"
+  team: false, // whether the link says who is reviewing
   queue: sessionStorage.getItem("queue"),
   item: null,
   choices: [], // the item's, and those that search has added
@@ -67,9 +70,10 @@ function showProblem(message) {
 async function request(path, body, options = {}) {
   const headers = { "X-Token": token, "Content-Type": "application/json" };
   const posting = body && { method: "POST", body: JSON.stringify(body) };
-  const response = await fetch(path, { headers, ...posting, ...options }).catch(() => {
+  const response = await fetch(`.${path}`, { headers, ...posting, ...options }).catch(() => null); // a proxy may add a prefix
+  if (!response || response.status > 501) { // which is how a proxy says so
     throw new Error("casekit has stopped, so nothing new is saved. Earlier answers are safe, and are here when it is started again.");
-  });
+  }
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({}));
   throw new Error(error || "casekit refused that, so nothing was saved. Open the address that it printed when it started.");
