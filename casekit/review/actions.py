@@ -1,22 +1,37 @@
 """What a reviewer can do on the page. Each action returns what the page is sent."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 from casekit.errors import InputError
-from casekit.review import views
+from casekit.judges.ballot import IN_BULK, TABLE
+from casekit.review import table_view, views
 from casekit.review.class_list import ClassToAdd
+from casekit.review.items import TABLE_ROW
+from casekit.review.queues import QUEUES
 from casekit.review.session import ReviewSession, Showing, Tab
+from casekit.review.table import Listing, Selection, Verb
+from casekit.review.table_lines import Order, Query, State
 from casekit.review.views import Json
 from casekit.store.log import SECOND_LOOK
 
 
 def _state(session: ReviewSession, tab: Tab, **more: Any) -> Json:
-    return views.figures(session) | {"last": views.last_step(session.last_step(tab), session.snapshots.latest)} | more
+    last = views.last_step(session.last_step(tab), session.snapshots.latest, session.table.lines())
+    return views.figures(session) | {"last": last} | more
 
 
 def _showing(session: ReviewSession, tab: Tab, queue: str, shown: Showing | None, **more: Any) -> Json:
+    session.table.close(tab)
     return _state(session, tab, queue=queue, item=views.item(shown), **more)
+
+
+def _listing(session: ReviewSession, tab: Tab, queue: str, listing: Listing | None, **more: Any) -> Json:
+    return _state(session, tab, queue=queue, item=table_view.item(session, tab, listing), **more)
+
+
+def _in_groups(queue: str) -> bool:
+    return queue in QUEUES and QUEUES[queue].in_groups
 
 
 def _add_class(session: ReviewSession, tab: Tab, name: str, description: str, parent: str, code: str) -> Json:
@@ -27,54 +42,91 @@ def _add_mapping(session: ReviewSession, tab: Tab, old: str, new: str) -> None:
     session.add_mapping(old, new)
 
 
-def _next(session: ReviewSession, tab: Tab, queue: str) -> Json:
-    return _showing(session, tab, queue, session.next(tab, queue))
+def _next(session: ReviewSession, tab: Tab, queue: str, passing: bool = False) -> Json:
+    if queue == TABLE:
+        return _listing(session, tab, queue, session.table.search(tab, Query()))
+    if not _in_groups(queue):
+        return _showing(session, tab, queue, session.next(tab, queue))
+    listing = session.table.open_group(tab, queue, passing)
+    is_hidden = not listing and session.has_more(tab, queue)
+    message = "The other rows here are hidden, since Measure asks about them next." if is_hidden else ""
+    return _listing(session, tab, queue, listing, message=message)
 
 
 def _waiting(session: ReviewSession, tab: Tab, queue: str) -> Json:
-    return {"waiting": session.has_more(tab, queue)}
+    if _in_groups(queue):
+        return {"waiting": bool(session.table.first_group(queue, session.snapshots.latest, set()))}
+    return {"waiting": queue == TABLE or session.has_more(tab, queue)}
 
 
 def _answer(
-    session: ReviewSession,
-    tab: Tab,
-    queue: str,
-    ticket: str,
-    classes: list[str] | None,
-    left_out: list[int],
-    by_rule: bool = False,
+    session: ReviewSession, tab: Tab, queue: str, ticket: str, classes: list[str] | None, by_rule: bool = False
 ) -> Json:
-    message = session.answer(tab, ticket, classes, left_out, by_rule)
+    message = session.answer(tab, ticket, classes, by_rule)
     return _next(session, tab, queue) | {"message": message}
 
 
+def _search(
+    session: ReviewSession, tab: Tab, search: str, label: str, suggested: str, state: State | Literal[""], order: Order
+) -> Json | None:
+    return table_view.item(session, tab, session.table.search(tab, Query(search, label, suggested, state, order)))
+
+
+def _lines(session: ReviewSession, tab: Tab, ticket: str, start: int) -> Json | None:
+    return table_view.item(session, tab, session.table.listing(tab, ticket), start)
+
+
+def _decide(
+    session: ReviewSession,
+    tab: Tab,
+    ticket: str,
+    all: bool,
+    flipped: list[int],
+    verb: Verb,
+    to: str = "",
+    only: int | None = None,
+    start: int = 0,
+) -> Json:
+    """The rows stay on the page, unless that was the last of a group."""
+    listing = session.table.listing(tab, ticket)
+    message = session.table.decide(tab, listing, Selection(all, flipped), verb, to, only)
+    if session.table.is_done(listing):
+        return _next(session, tab, listing.queue) | ({"message": message} if message else {})
+    return _state(session, tab, table=table_view.item(session, tab, listing, start), message=message)
+
+
 def _undo(session: ReviewSession, tab: Tab, queue: str) -> Json:
+    answers = session.last_step(tab)
+    in_the_table = answers and answers[0].why in (*IN_BULK, TABLE_ROW)
     try:
-        answers, shown = session.undo(tab)
+        shown = session.table.undo(tab, answers) if in_the_table else session.undo(tab)[1]
     except InputError as refusal:
         return _state(session, tab, message=str(refusal))
-    answer = max(answers, key=lambda answer: len(answer.shown))
-    queue = queue if answer.why == SECOND_LOOK else answer.why  # those are served under Measure too
-    message = f"Took back your answer: {views.said(answer, session.snapshots.latest)}."
-    if standing := session.standing_answer(tab, answer):
+    message = f"Took back your answer: {views.said_of_all(answers, session.snapshots.latest)}."
+    if len(answers) == 1 and (standing := session.standing_answer(tab, answers[0])):
         message += f" Your other answer on this row stands: {views.said(standing, session.snapshots.latest)}."
     if session.was_downloaded(answers):
         message += " The corrected file from before still has it, so download that again."
+    if isinstance(shown, Listing):
+        return _listing(session, tab, shown.queue, shown, message=message)
+    queue = queue if answers[0].why == SECOND_LOOK else answers[0].why  # those are served under Measure too
     return _showing(session, tab, queue, shown, message=message)
 
 
 def _history(session: ReviewSession, tab: Tab, search: str) -> Json:
-    return views.history(session.history(tab.reviewer), session.snapshots.latest, search)
+    return views.history(session.history(tab.reviewer), session.snapshots.latest, search, session.table.lines())
 
 
 def _reopen(session: ReviewSession, tab: Tab, queue: str, entry: str) -> Json:
-    for review in session.history(tab.reviewer):
-        if views.entry_name(review) == entry:
-            return _showing(session, tab, queue, session.reopen(tab, review))
-    raise InputError("That answer has been taken back.")
+    answers = [review for review in session.history(tab.reviewer) if views.entry_name(review) == entry]
+    if not answers:
+        raise InputError("That answer has been taken back.")
+    if len(answers) == 1:
+        return _showing(session, tab, queue, session.reopen(tab, answers[0]))
+    return _listing(session, tab, TABLE, session.table.reopen(tab, TABLE, answers))
 
 
 BY_NAME: dict[str, Callable[..., Json | None]] = {
     action.__name__.removeprefix("_").removeprefix("add_"): action
-    for action in (_add_class, _add_mapping, _next, _waiting, _answer, _undo, _history, _reopen)
+    for action in (_add_class, _add_mapping, _next, _waiting, _answer, _undo, _history, _reopen, _search, _lines, _decide)
 }

@@ -1,19 +1,20 @@
 """What is put before a reviewer, on the page or on a sheet, and the answers that come of it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from casekit.corpus.corpus import Corpus
 from casekit.store.log import FITS, RULE, Answer, LineUp
 from casekit.tables.names import fold
 
+TABLE_ROW = "table-row"  # the `why` of a decision on one row of the table
+
 
 class Item(NamedTuple):
     """One question, about one or more `rows` of `corpus.texts`. `texts` has their source keys, and `shown` their own.
 
     A blind item has a `lineup`. Any other shows its `label`, which is one of the row's `labels`. One key keeps
-    those, and another takes the `proposal` in their place. In a `group`, the answer is about that label alone, on
-    all the rows; `rest` has the group's further rows.
+    those, and another takes the `proposal` in their place. Several rows are a group, for the table.
     """
 
     queue: str
@@ -27,8 +28,6 @@ class Item(NamedTuple):
     suggested: str | None = None
     proposal: Sequence[str] | None = None
     remark: str = ""
-    group: bool = False
-    rest: Sequence[int] = ()
     new_class: str | None = None  # a name to start from, if the rows may need a class of their own
 
     def reviews(
@@ -37,10 +36,9 @@ class Item(NamedTuple):
         accepted: Sequence[str] | None,
         corpus: Corpus,
         step: str | None = None,
-        left_out: Collection[int] = (),
         by_rule: bool = False,
     ) -> list[Answer]:
-        """`accepted` is None for "cannot tell". A row that is `left_out`, by its place, gets an answer on no class.
+        """`accepted` is None for "cannot tell".
 
         A blind answer speaks of all its choices. A decision speaks only of the row's labels and of what it accepts.
         One that keeps its label says why: `by_rule`, or else because it fits.
@@ -50,14 +48,11 @@ class Item(NamedTuple):
         chosen = None if accepted is None else tuple(accepted)
         answer = Answer(reviewer, 0, chosen, seen, self.label, self.queue, corpus.dataset_id, step, self.lineup)
         answer = answer._replace(class_list=tuple(corpus.rubric.names))
-        passed_over = answer._replace(accepted=None, shown=())
         if self.label in (accepted or ()):
             answer = answer._replace(reason=RULE if by_rule else FITS)
         return [
-            (passed_over if place in left_out else answer)._replace(
-                text=text, wording=None if shown is None else str(shown)
-            )
-            for place, (text, shown) in enumerate(zip(self.texts, self.shown, strict=True))
+            answer._replace(text=text, wording=None if shown is None else str(shown))
+            for text, shown in zip(self.texts, self.shown, strict=True)
         ]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,13 @@ from casekit.corpus.masking import mask
 from casekit.corpus.stray_labels import NO_LABEL, masked_labels
 from casekit.errors import counted
 from casekit.evidence.examples import shortened
+from casekit.judges.ballot import IN_BULK, TABLE
+from casekit.judges.repeated_sheets import given_on_the_page
+from casekit.review.items import TABLE_ROW
 from casekit.review.queues import QUEUES
 from casekit.review.session import ReviewSession, Showing
-from casekit.review.sheet_reader import item_name
 from casekit.review.snapshot import Snapshot
+from casekit.review.table_lines import Lines
 from casekit.store.log import RULE, SECOND_LOOK, Answer
 from casekit.tables.names import fold
 
@@ -24,7 +28,17 @@ Json = dict[str, Any]
 _CHARS = 20_000
 _CHARS_IN_A_LIST = 400
 _MOST_COPIES_SEARCHED = 100  # for their ids
+_MOST_KINDS = 2  # of change that are named for one decision
 _MOST_LISTED = 50  # of a reviewer's answers; a search reaches the others
+# A tab, but no task: it is neither finished nor unfinished.
+_ALL_ROWS = {
+    "name": TABLE,
+    "title": "All rows",
+    "key": "t",
+    "purpose": "Find rows, select any number, and keep or move them together.",
+    "finished": None,
+    "said": "",
+}
 
 
 def setup(session: ReviewSession) -> Json:
@@ -64,7 +78,8 @@ def figures(session: ReviewSession) -> Json:
             | snapshot.standings[name]._asdict()
             for name, queue in snapshot.queues.items()
             if queue.applies
-        ],
+        ]
+        + [_ALL_ROWS],
         "lost": lost,
         "class_names": snapshots.class_names if lost else [],
         "behind": session.is_behind(snapshot),
@@ -97,7 +112,7 @@ def item(showing: Showing | None) -> Json | None:
             "copies": len(copies[key]),
             "whole": whole(row),
         }
-        for row, key, text in zip(asked.rows, asked.texts, _masked(corpus, asked.rows, _CHARS), strict=True)
+        for row, key, text in zip(asked.rows, asked.texts, masked_texts(corpus, asked.rows, _CHARS), strict=True)
     ]
     return {
         "ticket": showing.ticket,
@@ -112,57 +127,74 @@ def item(showing: Showing | None) -> Json | None:
         "proposal": asked.proposal,
         "second_look": asked.queue == SECOND_LOOK,
         "remark": asked.remark,
-        "group": asked.group,
-        "left_out": list(showing.left_out),
-        "new_class": asked.new_class,
         "earlier": earlier and {"classes": earlier.accepted, "said": said(earlier, showing.snapshot)},
     }
 
 
-def last_step(answers: Sequence[Answer], snapshot: Snapshot) -> Json | None:
-    """For the line beside the row. The first answer that is about some class speaks for its step."""
-    decided = [answer for answer in answers if answer.shown] or answers
+def last_step(answers: Sequence[Answer], snapshot: Snapshot, lines: Lines) -> Json | None:
+    """For the line beside the row."""
     corpus = snapshot.evidence.corpus
-    if not decided or not (copies := np.flatnonzero(corpus.source_keys == decided[0].text).tolist()):
+    if not answers or not (copies := np.flatnonzero(corpus.source_keys == answers[0].text).tolist()):
         return None
-    row_id = _shown_id(corpus, copies, decided[0].label)
-    about = f"Row {row_id}" if len(answers) == 1 else counted(len(decided), "row")
-    if left_out := len(answers) - len(decided):
-        about += f", with {left_out} left out"
-    return {"id": row_id, "about": about, "said": said(decided[0], snapshot)}
+    row_id = _shown_id(corpus, copies, answers[0].label)
+    return {"id": row_id, "about": _about(answers, row_id, lines), "said": said_of_all(answers, snapshot)}
 
 
 def entry_name(review: Answer) -> str:
-    return f"{item_name(review.text, 't')} {NO_LABEL if review.label == '' else review.label or ''}"
+    """The answers of one decision on many rows share theirs."""
+    if review.why in IN_BULK and review.step and given_on_the_page(review):
+        return review.step
+    return f"{review.text} {NO_LABEL if review.label == '' else review.label or ''}"
 
 
-def history(reviews: Sequence[Answer], snapshot: Snapshot, search: str) -> Json:
+def history(reviews: Sequence[Answer], snapshot: Snapshot, search: str, lines: Lines) -> Json:
     corpus = snapshot.evidence.corpus
-    words = fold(search).split()
-    copies = _copies(corpus, [review.text for review in reviews])
-    reviews = [review for review in reviews if review.text in copies]
+    steps: dict[str, list[Answer]] = {}
+    for review in compress(reviews, np.isin([review.text for review in reviews], corpus.source_keys)):
+        steps.setdefault(entry_name(review), []).append(review)
+    copies = _copies(corpus, [answers[0].text for answers in steps.values()])
+    texts_with = {word: set(lines.text[lines.with_words(word)].tolist()) for word in search.split()}
 
-    def matches(review: Answer) -> bool:
-        rows = copies[review.text]
-        ids = _cells(corpus, "id", rows[:_MOST_COPIES_SEARCHED])
-        ids.append(_shown_id(corpus, rows, review.label))
-        about = fold(f"row {' '.join(ids)} {corpus.texts['text'].array[rows[0]]} {said(review, snapshot)}")
-        return all(word in about for word in words)
+    def matches(answers: Sequence[Answer]) -> bool:
+        rows = copies[answers[0].text]
+        ids = [*map(masked_id, _cells(corpus, "id", rows[:_MOST_COPIES_SEARCHED]))]
+        ids.append(_shown_id(corpus, rows, answers[0].label))
+        about = fold(f"row {' '.join(ids)} {said_of_all(answers, snapshot)}")
+        return all(
+            fold(word) in about or any(answer.text in texts for answer in answers) for word, texts in texts_with.items()
+        )
 
-    if words:
-        reviews = list(filter(matches, reviews))
-    latest = reviews[:_MOST_LISTED]
-    texts = _masked(corpus, [copies[review.text][0] for review in latest], _CHARS_IN_A_LIST)
-    entries = [
-        {
-            "entry": entry_name(review),
-            "id": _shown_id(corpus, copies[review.text], review.label),
-            "text": shortened(text),
-            "said": said(review, snapshot),
-        }
-        for review, text in zip(latest, texts, strict=True)
-    ]
-    return {"entries": entries, "matches": len(reviews)}
+    found = [answers for answers in steps.values() if not texts_with or matches(answers)]
+    latest = found[:_MOST_LISTED]
+    texts = masked_texts(corpus, [copies[answers[0].text][0] for answers in latest], _CHARS_IN_A_LIST)
+    entries = []
+    for answers, text in zip(latest, texts, strict=True):
+        row_id = _shown_id(corpus, copies[answers[0].text], answers[0].label)
+        entries.append(
+            {
+                "entry": entry_name(answers[0]),
+                "id": row_id,
+                "about": _about(answers, row_id, lines),
+                "text": shortened(text),
+                "said": said_of_all(answers, snapshot),
+            }
+        )
+    return {"entries": entries, "matches": len(found)}
+
+
+def _about(answers: Sequence[Answer], first_id: str, lines: Lines) -> str:
+    """A row whose change is in the file has no line any more, and counts once."""
+    if len(answers) == 1:
+        return f"Row {first_id}"
+    found = lines.of_answers(answers)
+    return counted(int(np.where(found >= 0, lines.copies[found], 1).sum()), "row")
+
+
+def said_of_all(answers: Sequence[Answer], snapshot: Snapshot) -> str:
+    """One decision in a few words."""
+    kinds = list({(answer.label, answer.accepted): answer for answer in answers}.values())
+    words = "; ".join(said(answer, snapshot) for answer in kinds[:_MOST_KINDS])
+    return f"{words}; and so on" if kinds[_MOST_KINDS:] else words
 
 
 def masked_id(row_id: str) -> str:
@@ -197,7 +229,7 @@ def said(review: Answer, snapshot: Snapshot) -> str:
         return f"kept under {title(review.label)}"
     if len(review.accepted) > 1:
         return f"filed under {chosen}"
-    if not chosen and corpus.labels.several_a_row and QUEUES.get(review.why, QUEUES["fix"]).in_groups:
+    if not chosen and corpus.labels.several_a_row and review.why in (*IN_BULK, TABLE_ROW):
         return f"took off {title(review.label)}"
     return f"{title(review.label)} → {chosen or 'no category fits'}"
 
@@ -224,7 +256,7 @@ def _cells(corpus: Corpus, column: str, rows: Sequence[int]) -> list[str]:
     return [cells[row] for row in rows]
 
 
-def _masked(corpus: Corpus, rows: Sequence[int], chars: int) -> list[str]:
+def masked_texts(corpus: Corpus, rows: Sequence[int], chars: int) -> list[str]:
     """The start of each row's text. Some more is masked, lest the cut halve a number."""
     if not len(rows):
         return []

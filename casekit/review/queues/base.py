@@ -16,7 +16,6 @@ from casekit.store.log import Answer
 from casekit.store.store import Store
 
 OTHER_CLASSES = 4  # that a decision offers
-ROWS_AT_A_GLANCE = 6  # of a group, on one screen
 # The likeliest mistakes come first. So once under a tenth of the latest rows need a change, the next will need fewer.
 _LATEST_ROWS = 20
 _WORTH_GOING_ON = 2
@@ -47,7 +46,7 @@ class Queue(ABC):
     left: str = ""  # a sentence on how many rows are left, where that is a fixed number
     place: ClassVar[int]  # among the page's tabs
     key: ClassVar[str]  # that opens it on the page
-    in_groups: ClassVar[bool] = False
+    in_groups: ClassVar[bool] = False  # whether the page shows its `groups` in the table
     question: ClassVar[str]
     letter: ClassVar[str] = "f"  # that its items start with on a sheet, and that says how they are read back
 
@@ -81,18 +80,22 @@ class Queue(ABC):
             return Standing(False, said)
         return Standing(True, f"{said} The likeliest came first, so this is a good place to stop.")
 
-    def after(self, item: Item, chosen: Sequence[str]) -> Item | None:
-        """The item that must follow this answer, if any."""
-        return None
+    def groups(self, skip: Collection[int] = ()) -> Iterator[Item]:
+        """The rows of `items`, gathered into those that one decision may suit."""
+        return self.items(skip)
+
+    def choices(self, row: int) -> Sequence[str]:
+        """The classes to offer first for a row of a group."""
+        return self.item([row]).choices
 
     def record_assignment(self, items: Sequence[Item], store: Store) -> None:  # noqa: B027
         """Store how these items were chosen, now that they are answered or out on a sheet."""
 
-    def group(self, rows: Sequence[int], label: str | None, target: str | None) -> Item:
-        """One decision on this label of several rows. One key moves them all to the `target`."""
-        item = self.item(rows, label)
-        proposal = [target] if target else None
-        return item._replace(labels=[str(item.label)], choices=[], suggested=target, proposal=proposal, group=True)
+    def _one_by_one(self, groups: Iterator[Item]) -> Iterator[Item]:
+        for group in groups:
+            suggested = self.corpus.rubric.find(group.suggested) if group.suggested else -1
+            for row in group.rows:
+                yield self.item([row], group.label, suggested)._replace(remark=group.remark)
 
     def item(self, rows: Sequence[int], label: str | None = None, suggested: int = -1) -> Item:
         """About rows that share the `label`, which is by default their first. This is also how one is reopened."""

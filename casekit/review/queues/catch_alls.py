@@ -11,8 +11,9 @@ from casekit.errors import counted
 from casekit.evidence.class_changes import unplaced_rows
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.suggestions import suggestions
+from casekit.judges.ballot import TABLE
 from casekit.judges.people import UNSORTED
-from casekit.review.items import Item
+from casekit.review.items import TABLE_ROW, Item
 from casekit.review.queues.base import OTHER_CLASSES, Handout, Queue, Standing
 
 # A new fit after each answer would hold up the page. It pays once people have sorted this share of the labels.
@@ -29,7 +30,8 @@ class SortCatchAlls(Queue):
     name = "catch-alls"
     place = 4
     key = "o"
-    question = "Does it belong in one of the categories?"
+    in_groups = True
+    question = "Is there a category that fits?"
 
     def __init__(self, evidence: Evidence, handout: Handout) -> None:
         super().__init__(evidence, handout)
@@ -40,6 +42,10 @@ class SortCatchAlls(Queue):
         status = corpus.status[suggested.rows]
         is_catch_all = status == Status.CATCH_ALL
         self._proposes = ~is_catch_all | suggested.clearly_fit | self._is_filled[suggested.rows]
+        self.proposed = np.where(self._proposes, self._first_choices(), -1)  # for each row that needs a class
+        in_the_table = [answer for answer in evidence.people.reviews if answer.why in (TABLE, TABLE_ROW)]
+        classes = {label for label in {own.label for own in in_the_table} if corpus.rubric.find(str(label)) >= 0}
+        self._answered_here += [answer for answer in in_the_table if answer.label not in classes]
         within_its_kind = np.where(is_catch_all, -1, 1) * suggested.p_right[:, 0] * self._proposes
         rows = suggested.rows[np.lexsort((within_its_kind, is_catch_all, status != Status.INVALID_CODE))]
         rows = rows[evidence.people.sorted_into[rows] == UNSORTED]
@@ -74,17 +80,42 @@ class SortCatchAlls(Queue):
         yield from self._returning(skip)
         yield from (self.item([row]) for row in self._rows if int(self.corpus.source_keys[row]) not in skip)
 
+    def groups(self, skip: Collection[int] = ()) -> Iterator[Item]:
+        """Rows that have the same label, suggestion and remark."""
+        yield from self._returning(skip)
+        corpus = self.corpus
+        rows = self._rows[~np.isin(corpus.source_keys[self._rows], list(skip))]
+        texts = corpus.texts
+        split = np.where(corpus.status[rows] == Status.SPLIT, texts.get("native", texts["label"]).array[rows], "")
+        alike = [texts["label"].array[rows], self.proposed[rows - len(corpus)], split, self._is_filled[rows]]
+        for _, members in pd.Series(rows).groupby(alike, sort=False):
+            yield self.item(members.tolist())
+
+    def _first_choices(self) -> np.ndarray:
+        """A row of a split goes to one of its candidates."""
+        first = self._suggested.classes[:, 0].copy()
+        for row in np.flatnonzero(self.corpus.status == Status.SPLIT):
+            first[row - len(self.corpus)] = self._likeliest(row)[0]
+        return first
+
+    def _likeliest(self, row: int) -> list[int]:
+        candidates = self._candidates(row)
+        classes = self._suggested.classes[row - len(self.corpus)].tolist()
+        return [k for k in classes if not candidates or k in candidates] + candidates
+
+    def _candidates(self, row: int) -> list[int]:
+        matrix = self.corpus.candidates
+        return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]].tolist()
+
     def item(self, rows: Sequence[int], label: str | None = None, suggested: int = -1) -> Item:
         """Its own label is no choice: another key keeps that."""
         row = rows[0]
         corpus = self.corpus
         if corpus.status[row] == Status.AUDITED:  # it has been moved since
             return super().item(rows, label, suggested)
-        line = row - len(corpus)
-        candidates = corpus.candidates[[row]].indices.tolist()
-        likeliest = [k for k in self._suggested.classes[line].tolist() if not candidates or k in candidates]
-        likeliest += candidates
-        item = super().item(rows, label, likeliest[0] if suggested < 0 and self._proposes[line] else suggested)
+        candidates = self._candidates(row)
+        likeliest = self._likeliest(row)
+        item = super().item(rows, label, self.proposed[row - len(corpus)] if suggested < 0 else suggested)
         choices = dict.fromkeys([*item.choices, *(corpus.rubric.names[k] for k in likeliest)])
         remarks = ["This code is not on the list."] if corpus.status[row] == Status.INVALID_CODE else []
         remarks += [self._about_its_split(row, candidates)] if candidates else []

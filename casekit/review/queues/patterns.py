@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from casekit.corpus.masking import mask
-from casekit.errors import counted
 from casekit.evidence.categories import Suspect, what_is_wrong, where_to_edit
 from casekit.evidence.evidence import Evidence
 from casekit.review.items import Item
-from casekit.review.queues.base import ROWS_AT_A_GLANCE, Handout, Queue, without_copies
+from casekit.review.queues.base import Handout, Queue, without_copies
 
 _LEAST_IN_PATTERN = 3
 
@@ -29,20 +28,18 @@ class Patterns(Queue):
     place = 3
     key = "p"
     in_groups = True
-    question = "Is the category right for all of these? Leave out any row that differs."
+    question = "Is the category right for all of these?"
 
     def __init__(self, evidence: Evidence, handout: Handout) -> None:
         super().__init__(evidence, handout)
         corpus = self.corpus
         shown = evidence.shown
         checked = evidence.checked_mapping
-        left_out = [review.text for review in evidence.people.reviews if not review.shown]
         # The model of the labels has learnt a wrong line as right, so all of its open rows are taken.
         of_suspect = np.isin(checked.of_label, list(checked.suspects))
         is_open = ~evidence.people.votes.judged & ~evidence.panel.votes.supported
         labels = np.flatnonzero(evidence.model.contested | evidence.model.held_back | (of_suspect & is_open))
-        labels = labels[~evidence.model.under_a_rule[labels]]
-        labels = labels[~np.isin(corpus.source_keys[corpus.labels.row[labels]], left_out)]
+        labels = labels[~(evidence.model.under_a_rule | evidence.people.in_force.votes.judged)[labels]]
         labels = without_copies(evidence, labels[np.argsort(-shown.p_wrong[labels], kind="stable")])
 
         self._patterns = []
@@ -61,16 +58,16 @@ class Patterns(Queue):
         return bool(self._patterns or self._answered_here)
 
     def items(self, skip: Collection[int] = (), reviewer: str | None = None) -> Iterator[Item]:
+        return self._one_by_one(self.groups(skip))
+
+    def groups(self, skip: Collection[int] = ()) -> Iterator[Item]:
         corpus = self.corpus
         for labels, suggested, suspect in self._patterns:
             rows = corpus.labels.row[labels]
             label = corpus.rubric.names[corpus.labels.code[labels[0]]]
             rows = rows[~np.isin(corpus.source_keys[rows], list(skip))]
-            for start in range(0, len(rows), ROWS_AT_A_GLANCE):
-                shown = rows[start : start + ROWS_AT_A_GLANCE].tolist()
-                item = self.group(shown, label, self.item(shown, label, suggested).suggested)
-                remark = f"This pattern has {counted(len(rows) - start, 'row')} to decide on."
-                yield item._replace(remark=f"{self._fault(suspect)} {remark}" if suspect else remark)
+            if len(rows):
+                yield self.item(rows.tolist(), label, suggested)._replace(remark=self._fault(suspect) if suspect else "")
 
     def _fault(self, suspect: Suspect) -> str:
         fault = (
