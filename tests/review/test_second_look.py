@@ -196,7 +196,7 @@ def test_one_who_ticks_only_the_best_class_but_keeps_what_fits_gets_the_true_rat
 def test_cannot_tell_withdraws_no_vote_and_moves_on(disputed):
     conflicts = disputed.headline().human.conflicts
     with opened(disputed) as session:
-        for reviewer in ("Bo", "Cy"):
+        for reviewer in ("Ann", "Cy"):
             shown = answer_on(session, lambda *_: None, 100, "second-look", reviewer)
             assert len(shown) == len({text for text, _ in shown}) == conflicts
     assert (disputed.headline().human.conflicts, disputed.fix().changed) == (conflicts, 0)
@@ -221,9 +221,11 @@ def test_a_row_that_was_settled_meanwhile_is_not_overwritten(disputed):
             claim.unlink()
         second, text = other.next(di, "second-look"), text_of(first)
         assert other.answer(di, second.ticket, [TRUTH[text]]) == ""
-        assert "Di settled that row meanwhile" in one.answer(cy, first.ticket, [LABEL[text]])
-        assert disputed.headline().human.conflicts == conflicts
+        assert "their majority stands" in one.answer(cy, first.ticket, [LABEL[text]])
+        assert disputed.headline().human.conflicts == conflicts - 1
 
         answer_on(other, truthful(FRAME), 100, "second-look", "Di")
     send_back(disputed, "second.csv", dict.fromkeys(TRUTH, "keep"), "Eve")
-    assert disputed.headline().human.conflicts == conflicts
+    changed = disputed.fix().frame.set_index("text")["label"]
+    assert changed[text] == LABEL[text], "three against two"
+    assert disputed.fix().changed == conflicts - 1, "two against two, after the first two stood"

@@ -11,7 +11,7 @@ from tests.support.world import World
 ACTIONS = [
     *["page", "return_sheet", "sample", "worst", "add_file", "fix", "second_look", "edit_in_steps", "each_group"] * 2,
     *["judge", "send_sheet", "fix_queue", "relabel", "delete", "duplicate", "exclude", "merge", "rename"],
-    "add_house_rule",
+    *["add_house_rule", "decide_in_bulk", "decide_in_bulk"],
 ]
 STEPS = 8
 

@@ -8,7 +8,7 @@ import yaml
 
 import casekit
 from casekit.store.log import RULE
-from tests.support import page, planted
+from tests.support import bulk, page, planted
 
 COLUMNS = ["id", "text", "label", "date", "desk"]
 
@@ -100,6 +100,15 @@ class World:
 
     def fix_queue(self):
         self.page(10, "fix")
+
+    def decide_in_bulk(self):
+        """Unread, a whole file is kept, or the rows that belong in one class are moved there with a few that do not."""
+        rows = self.rows
+        if self.rng.random() < 0.5:
+            return bulk.decide(self.study(), rows["text"][rows["file"] == self._a_file()[0]])
+        to = self.classes[0]
+        chosen = (rows["text"].map(self.truth) == to) | (self.rng.random(len(rows)) < 0.03)
+        bulk.decide(self.study(), rows["text"][chosen & (rows["label"] != to)], to)
 
     def send_sheet(self, rows=60, each_group=False):
         path = self.folder / f"sheet-{(number := next(self.names))}.csv"
