@@ -5,17 +5,16 @@ Either may give the label away, so a blind item has no columns, and only the rev
 
 from collections.abc import Sequence
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
 from casekit.errors import InputError
+from casekit.review.session import ReviewSession, Tab
+from casekit.review.team import for_colleagues
 from casekit.store.notes import put_note, read_notes
-
-if TYPE_CHECKING:
-    from casekit.review.session import ReviewSession, Tab
 
 _CELL_CHARS = 300  # a few lines, so that the text stays in sight
 _NOTE_CHARS = 2000  # as in the page's field
@@ -40,7 +39,8 @@ def beside(corpus: Corpus, rows: Sequence[int], blind: bool = False) -> list[dic
     return [{"key": str(key), "columns": own} for key, own in zip(keys, columns, strict=True)]
 
 
-def notes(session: "ReviewSession", tab: "Tab", keys: list[str], blind: bool) -> dict[str, Any]:
+@for_colleagues
+def notes(session: ReviewSession, tab: Tab, keys: list[str], blind: bool) -> dict[str, Any]:
     """By key, for the rows that have any: the reviewer's `own` note, and those of `others`, masked."""
     with closing(session.store.another()) as store:  # of its own, for this thread
         stored = {str(text): own for text, own in read_notes(store).items()}
@@ -51,7 +51,8 @@ def notes(session: "ReviewSession", tab: "Tab", keys: list[str], blind: bool) ->
     return found
 
 
-def note(session: "ReviewSession", tab: "Tab", key: str, note: str) -> dict[str, Any]:
+@for_colleagues
+def note(session: ReviewSession, tab: Tab, key: str, note: str) -> dict[str, Any]:
     corpus = session.snapshots.latest.evidence.corpus
     if not key.removeprefix("-").isdecimal() or int(key) not in corpus.source_keys:
         raise InputError("The note was not saved: that text is no longer in the data.")

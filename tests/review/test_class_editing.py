@@ -7,6 +7,7 @@ import yaml
 from playwright.sync_api import expect
 
 import casekit
+from casekit.corpus.rubric import Rubric
 from casekit.corpus.yaml_entries import with_class_renamed, without_class
 from casekit.review import actions, owner_actions, views
 from tests.support import planted
@@ -49,7 +50,7 @@ def in_a_new_folder(tmp_path, monkeypatch):
 def test_an_entry_is_edited_in_any_form_and_comments_stay(classes, place):
     def names(text):
         assert "# keep" in text and ("# about C" in text) == ("# about C" in classes) and text.startswith("# top")
-        return casekit.Rubric(classes=yaml.load(text, yaml.BaseLoader)["classes"]).names
+        return Rubric(classes=yaml.load(text, yaml.BaseLoader)["classes"]).names
 
     text = f"# top\nclasses:{classes}"
     before, after = [*"ABC"[:place]], [*"ABC"[place + 1 :]]
