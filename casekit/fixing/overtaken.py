@@ -38,10 +38,10 @@ def _on_classes(evidence: Evidence, answers: Sequence[Answer]) -> Iterator[Unres
     if not (gone := [label for label in then if label not in todays]):
         return
 
-    said = people.outcomes(*np.array(gone, dtype=np.int64).T)
+    said = people.outcomes_in_force(*np.array(gone, dtype=np.int64).T)
     # A text needs nothing more if it has a label that people accept, or have decided on in its turn.
     in_turn = people.given_under_label(evidence.proxy_model.relabelled.labels)
-    settled = set(label_texts[people.votes.supported | in_turn].tolist())
+    settled = set(label_texts[people.in_force.votes.supported | in_turn].tolist())
     for line in np.flatnonzero(said.votes.unsupported & said.confirmed).tolist():
         text, code = gone[line]
         label = corpus.rubric.names[code]

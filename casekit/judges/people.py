@@ -85,8 +85,9 @@ class People:
         self._merged = merged or {}
         self._catch_alls = {fold(name): k for k, name in enumerate(corpus.catch_all_names, len(corpus.rubric.classes))}
         self._class_lists: dict[tuple[str, ...], frozenset[int]] = {}
-        knew_the_label = {(r.who, r.text) for r in reviews if r.lineup and r.label is not None}
-        self.as_shown, self.on_leaked_labels, self._on_cut_texts = _as_shown([*map(as_asked, reviews)], corpus)
+        asked = as_asked(reviews)
+        knew_the_label = {(r.who, r.text) for r, stored in zip(asked, reviews, strict=True) if r is not stored}
+        self.as_shown, self.on_leaked_labels, self._on_cut_texts = _as_shown(asked, corpus)
         reviews = _without_blind_afterthoughts(self.as_shown, self._on_cut_texts)
 
         elsewhere = {review.text for review in reviews if review.dataset_id not in (None, corpus.dataset_id)}
@@ -434,12 +435,17 @@ class People:
         return reviewers
 
 
-def as_asked(answer: Answer) -> Answer:
+def as_asked(answers: Sequence[Answer]) -> list[Answer]:
     """A line-up hides the label, also from a reviewer who has met it elsewhere, which the stored answer records.
 
     The text came up in its turn, so it belongs to the sample, and a rejection gets its second look like any other.
+    But if they had answered it blind before, it is a decision.
     """
-    return answer._replace(label=None, reason=None) if answer.lineup and answer.label is not None else answer
+    blind = {(answer.who, answer.text) for answer in answers if answer.label is None}
+    return [
+        answer._replace(label=None, reason=None) if answer.lineup and (answer.who, answer.text) not in blind else answer
+        for answer in answers
+    ]
 
 
 def _one_by_one(matches: pd.DataFrame) -> pd.DataFrame:

@@ -13,7 +13,6 @@ from casekit.errors import InputError, listed
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.workspace import Workspace
 from casekit.judges.ballot import IN_BULK
-from casekit.judges.people import as_asked
 from casekit.judges.repeated_sheets import given_on_the_page
 from casekit.review import class_list, disputes
 from casekit.review.claims import SECONDS_HELD, Claims
@@ -282,7 +281,7 @@ class ReviewSession:
         people = self.snapshots.latest.evidence.people
         team = self.team or self.store.log.reviewers()
         told = self._told.setdefault(reviewer, set())
-        if as_asked(answer).label is not None:
+        if answer.label is not None and not answer.lineup:
             on_the_text = self.store.log.on_text(answer.text)
             if any(other.who != reviewer and other.accepted != answer.accepted for other in on_the_text):
                 now = people.on(on_the_text)

@@ -29,7 +29,7 @@ def sort(label, choices):
         ([("a", "Trees"), ("b", "Water")], None),
         ([("a", "Trees"), ("a", "Water")], "Water"),
         ([("a", "Trees"), ("b", "Trees"), ("c", "Water")], "Trees"),
-        ([("a", "Trees"), ("b", "Water"), ("c", "Roads")], "Roads"),
+        ([("a", "Trees"), ("b", "Water"), ("c", "Water")], "Water"),
         ([("a", "Trees"), ("b", "Water"), ("a", "Trees")], None),
         ([("a", None), ("b", "Water")], "Water"),
         ([("a", "Water"), ("b", "Water"), ("c", None)], "Water"),

@@ -76,7 +76,7 @@ def test_conflicts_are_named_and_settled_and_cannot_tell_cancels_nothing(cli, wr
     assert (human.conflicts, human.corrected.high) == (0, frame["flipped"].mean())
 
 
-def test_a_row_whose_label_was_seen_is_a_decision_and_a_changed_answer_stands_for_no_other_row(write):
+def test_a_row_whose_label_was_seen_stays_random_and_a_changed_answer_stands_for_no_other_row(write):
     frame = planted.corpus(400, flips=0.2)
     write(frame, **PLAIN)
     with opened(casekit.load()) as session:
@@ -93,7 +93,7 @@ def test_a_row_whose_label_was_seen_is_a_decision_and_a_changed_answer_stands_fo
         session.next(session.tab("model", "model"), "fix")  # looked at, and left
         answer_on(session, lambda *_: ["Waste"], 3)
     human = casekit.load("three.yaml").headline().human
-    assert (human.reviewed, human.at_random) == (3, 2)
+    assert (human.reviewed, human.at_random) == (3, 3)
 
 
 def test_looking_stores_nothing_also_during_a_half_finished_edit(write):

@@ -57,7 +57,6 @@ class SecondLook(Queue):
 
     def contradicted_by(self, blind: Answer) -> list[int]:
         """Today's labels that a blind answer left unticked or, with several a row, would add a class to."""
-        blind = as_asked(blind)
         if blind.label is not None or blind.accepted is None:
             return []
         codes_of = self.evidence.people.codes_of
@@ -71,7 +70,7 @@ class SecondLook(Queue):
 
     def due_from(self, reviewer: str, answers: Sequence[Answer]) -> Item | None:
         """The second look that the reviewer still owes on a text, given all `answers` on it."""
-        own = [as_asked(answer) for answer in answers if answer.who == reviewer and answer.why not in IN_BULK]
+        own = [answer for answer in as_asked(answers) if answer.who == reviewer and answer.why not in IN_BULK]
         own = [answer for answer in own if not self.evidence.people.is_outdated(answer)]
         for blind in [answer for answer in own if answer.label is None][-1:]:
             for label in self.contradicted_by(blind):
@@ -115,7 +114,7 @@ class SecondLook(Queue):
         code = self.corpus.labels.code[label]
         codes_of = self.evidence.people.codes_of
         by_label = not self.corpus.labels.several_a_row
-        return [a for a in map(as_asked, answers) if code in codes_of([a.label] if a.label and by_label else a.shown)]
+        return [a for a in as_asked(answers) if code in codes_of([a.label] if a.label and by_label else a.shown)]
 
     def _todays_names(self, names: Sequence[str]) -> list[str]:
         """A name that is neither a class nor in any earlier answer is a class that was added a moment ago."""
