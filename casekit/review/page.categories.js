@@ -4,8 +4,8 @@ const addingForm = $("adding").querySelector("form");
 const closedNotices = new Set();
 let onAdded = null;
 
-// `then` is given its name. By default, it is chosen for the row, or for those of the table.
-function askForClass(name, then = added => (page.item.group ? moveInTable(added) : pick(added, choose))) {
+// `then` is given its name. By default, it is chosen for the row.
+function askForClass(name, then = added => pick(added, choose)) {
   const { refusal, parents, codes, paid } = page.adding;
   closeSearch();
   if (refusal) return showError(refusal);
