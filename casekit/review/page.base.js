@@ -68,7 +68,7 @@ function showProblem(message) {
 }
 
 async function request(path, body, options = {}) {
-  const headers = { "X-Token": token, "Content-Type": "application/json" };
+  const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
   const posting = body && { method: "POST", body: JSON.stringify(body) };
   const response = await fetch(`.${path}`, { headers, ...posting, ...options }).catch(() => null); // a proxy may add a prefix
   if (!response || response.status > 501) { // which is how a proxy says so

@@ -73,7 +73,8 @@ def _check_link(app: Flask, session: ReviewSession, owners_token: str, team: Tea
     def check() -> None:
         if request.endpoint == "page":  # it is the same for every corpus, and its script then sends the token
             return
-        token = request.headers.get("X-Token", "")
+        # Proxies keep this header out of their logs, where Caddy would write any other once casekit is down.
+        token = request.headers.get("Authorization", "").removeprefix("Bearer ")
         g.roster = team.roster() if team else Roster()
         g.owner = secrets.compare_digest(token.encode(), owners_token.encode())
         g.name = g.roster.owner if team and g.owner else g.roster.holder_of(token)

@@ -21,15 +21,15 @@ def client(write):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         base, _, token = address.partition("/#token=")
         assert server.server_address[0] == "127.0.0.1"
-        with httpx.Client(base_url=base, headers={"X-Token": token}, trust_env=False) as ours:
+        with httpx.Client(base_url=base, headers={"Authorization": f"Bearer {token}"}, trust_env=False) as ours:
             yield ours
         server.shutdown()
 
 
 def test_the_server_wants_its_token_host_and_origin(client):
     assert "default-src 'none'" in client.get("/").headers["content-security-policy"]
-    assert client.get("/api/setup", headers={"X-Token": "é".encode()}).status_code == 403
-    for wrong in ({"X-Token": ""}, {"Host": "other.test"}, {"Origin": "http://other.test"}, {"Origin": "null"}):
+    assert client.get("/api/setup", headers={"Authorization": "é".encode()}).status_code == 403
+    for wrong in ({"Authorization": ""}, {"Host": "other.test"}, {"Origin": "http://other.test"}, {"Origin": "null"}):
         assert client.post("/api/next", json=WHO, headers=wrong).status_code == 403
         assert client.get("/api/download", headers=wrong).status_code == 403
 

@@ -1,10 +1,8 @@
 """Colleagues with private links: who may do what, and what lasts through a restart or a kill."""
 
-import json
 import os
 import re
 import shutil
-import socket
 import ssl
 import subprocess
 import threading
@@ -15,12 +13,11 @@ from pathlib import Path
 
 import httpx
 import pandas as pd
+import psutil
 import pytest
-from click.testing import CliRunner
 from playwright.sync_api import expect
 
 import casekit
-from casekit.cli.review import command
 from casekit.errors import InputError
 from casekit.review import actions
 from casekit.review.listener import bound
@@ -37,7 +34,7 @@ DOCS = Path(__file__).parents[2] / "docs/team.md"
 @pytest.fixture
 def corpus(write):
     frame = planted.corpus(300)
-    write(frame, **planted.PLAIN)
+    write(frame, **planted.PLAIN | {"columns": {"id": "id"}})
     return frame
 
 
@@ -91,7 +88,7 @@ def test_all_is_the_owners_unless_it_is_opened_to_colleagues(corpus, monkeypatch
         assert [who.get("setup").json()["owner"] for who in (ann, owner)] == [False, True]
 
 
-def test_links_last_through_a_restart_until_they_are_withdrawn_or_replaced(corpus):
+def test_links_last_through_a_restart_until_they_are_withdrawn_or_replaced(corpus, cli):
     with team_of("Ann", "Bob", "Cara", "Eve") as (_, first):
         pass
     with team_of("ann", "Bob", "Cara") as (session, links):
@@ -101,8 +98,9 @@ def test_links_last_through_a_restart_until_they_are_withdrawn_or_replaced(corpu
 
         assert [links["Ann"], links["Bob"]] == [None, None]
         assert [name for name, link in first.items() if works(link)] == ["Ann", "Bob", "Cara"]
-        assert CliRunner().invoke(command, ["--withdraw", "bob"]).exit_code == 0
-        new = re.search(r"http\S+", CliRunner().invoke(command, ["--new-link", "Cara"]).output)[0]
+        cli("review", "--withdraw", "bob")
+        assert "has no link" in cli("review", "--withdraw", "Bob", status=2)
+        new = re.search(r"http\S+", cli("review", "--new-link", "Cara"))[0]
         assert [name for name, link in first.items() if works(link)] == ["Ann"]
         assert Colleague(new).get("setup").json()["reviewer"] == "Cara"
         assert session.team == ("Ann", "Cara")
@@ -130,7 +128,7 @@ def test_the_proxys_host_and_origin_pass_and_no_other(corpus):
         ours = links["owner"].partition("/#")[0]
 
         def status(path, host, origin):
-            headers = {"Host": host, "Origin": origin, "X-Token": links["Ann"].partition("=")[2]}
+            headers = {"Host": host, "Origin": origin, "Authorization": f"Bearer {links['Ann'].partition('=')[2]}"}
             return httpx.get(ours + path, headers=headers, trust_env=False).status_code
 
         for host in ("review.test:8443", "review.test", ours.removeprefix("http://")):
@@ -176,10 +174,10 @@ def test_ten_at_once_get_different_rows_and_lose_no_answer_through_a_kill(corpus
         assert Colleague(links[saved[0][0]]).post("history", search="").json()["entries"]
 
 
-def test_a_colleagues_page_has_nothing_of_the_owners(corpus, browser):
+def test_a_colleagues_page_has_nothing_of_the_owners(corpus, browser, cli):
     with team_of("Ann") as (_, links):
         ann = Reviewer(browser, links["Ann"], None)
-        ann.answer(corpus.set_index("id") if "id" in corpus else corpus)
+        ann.answer(corpus.set_index("id"))
         ann.press("r", "d")
         ann.search("zzzz")
         owner = Reviewer(browser, links["owner"], None)
@@ -189,7 +187,7 @@ def test_a_colleagues_page_has_nothing_of_the_owners(corpus, browser):
         expect(ann("#matches")).to_contain_text("Only the owner (Dana)")
         for part in ("#download", "#team", "#naming", "#error"):
             expect(ann(part)).to_be_hidden()
-        CliRunner().invoke(command, ["--withdraw", "Ann"])
+        cli("review", "--withdraw", "Ann")
         expect(ann("#problem")).to_contain_text("no longer valid")
         for tab in (ann, owner):
             tab.page.close()
@@ -209,6 +207,48 @@ def test_sheets_of_the_worst_rows_differ_by_seed(corpus):
 
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("caddy"), reason="needs Caddy")
-def test_the_documented_proxy_serves_a_colleague_and_logs_no_token(corpus, tmp_path):
-    """The command itself would listen on every interface and fetch a certificate, so it runs as a Caddyfile."""
-    assert "caddy reverse-proxy --from review.example.org --to 127.0.0.1:8765" in DOCS.read_text()
+def test_the_documented_proxy_serves_a_colleague_and_logs_no_token(corpus, tmp_path, browser):
+    with bound(0) as free:
+        host = f"localhost:{free.getsockname()[1]}"
+    # These keep it to loopback, and its own certificate out of the machine's trust store.
+    local = "admin off\ndefault_bind 127.0.0.1\nauto_https disable_redirects\nlocal_certs\nskip_install_trust"
+    command, caddyfile = re.search(r"(caddy run .*) <<END\n((?s:.*?))END", DOCS.read_text()).groups()
+    assert "admin off" in caddyfile
+    home = {name: str(tmp_path) for name in ("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME")}
+    log = tmp_path / "caddy.log"
+
+    with served(".", "--team", "Ann", "--url", f"https://{host}/city") as (server, links), log.open("w") as output:
+        ours = links["owner"].split("/")[2]
+        caddyfile = caddyfile.replace("admin off", local).replace("review.example.org", host)
+        caddy = subprocess.Popen(
+            command.split(), stdin=subprocess.PIPE, stderr=output, env={"PATH": os.environ["PATH"]} | home, text=True
+        )
+        try:
+            caddy.stdin.write(caddyfile.replace("127.0.0.1:8765", ours))
+            caddy.stdin.close()
+            while "certificate obtained" not in log.read_text():
+                assert caddy.poll() is None, log.read_text()
+                time.sleep(0.1)
+            for process in (caddy, server):
+                assert {own.laddr.ip for own in psutil.Process(process.pid).net_connections()} == {"127.0.0.1"}
+
+            page = browser.new_page(ignore_https_errors=True)
+            page.goto(links["Ann"])
+            expect(page.locator("#texts article")).to_be_visible()
+            expect(page.locator("#reviewer")).to_have_text("Ann")
+            page.close()
+            root = tmp_path / "caddy/pki/authorities/local/root.crt"
+            ann = Colleague(links["Ann"], ssl.create_default_context(cafile=root))
+            ann.answer(ann.next())
+            assert ann.get("download").status_code == 403
+            assert ann.get("setup", headers={"Origin": "https://other.test"}).status_code == 403
+            server.kill()
+            server.wait()
+            assert ann.get("figures").status_code == 502  # which Caddy logs, with the request's headers
+        finally:
+            caddy.terminate()
+            caddy.wait()
+
+    assert [answer.who for answer in stored()] == ["Ann"]
+    assert "/city/api/figures" in log.read_text()
+    assert ann.token not in log.read_text()

@@ -30,7 +30,7 @@ class Colleague:
         """`verify` is for https: the SSL context that knows the proxy's certificate."""
         base, _, self.token = link.partition("#token=")
         assert verify or base.startswith("http://")
-        headers = {"X-Token": self.token, "Origin": "/".join(base.split("/")[:3])}
+        headers = {"Authorization": f"Bearer {self.token}", "Origin": "/".join(base.split("/")[:3])}
         self.http = httpx.Client(base_url=base, headers=headers, trust_env=False, verify=verify, timeout=60)
 
     def get(self, path, **options):
