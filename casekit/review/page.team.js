@@ -5,9 +5,9 @@ const teamPanel = Object.assign(element("section", element("h2", "The team"), el
 
 function takeRole({ owner, team }) {
   Object.assign(page, { owner, team });
-  document.body.classList.toggle("colleague", !owner);
+  document.body.classList.toggle("owner", owner);
   $("who").disabled = team; // the link says who is answering
-  if (!owner || !team || teamPanel.isConnected) return;
+  if (!owner || !team) return;
   $("progress").after(teamPanel);
   showTeam();
 }
@@ -19,3 +19,5 @@ async function showTeam() {
   const line = ({ name, said }) => element("li", element("b", name), " ", said);
   redraw(teamPanel, members, () => teamPanel.lastChild.replaceChildren(...members.map(line)));
 }
+
+get("/api/setup").then(takeRole, () => null); // page.js asks too, and says what is wrong

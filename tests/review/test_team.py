@@ -62,7 +62,7 @@ def test_the_link_says_who_answers_and_reaches_no_other_tab(corpus):
     with team_of("Ann", "Bob") as (session, links):
         ann, bob, owner = (Colleague(links[name]) for name in ("Ann", "Bob", "owner"))
         item = ann.next()
-        assert bob.post("answer", queue="fix", ticket=item["ticket"], classes=None, left_out=[]).status_code == 400
+        assert bob.post("answer", queue="fix", ticket=item["ticket"], classes=None).status_code == 400
         assert bob.next()["rows"] != item["rows"]
         ann.answer(item)
         owner.answer(owner.next())

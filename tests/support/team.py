@@ -44,5 +44,5 @@ class Colleague:
 
     def answer(self, item, queue="fix"):
         """With the first choice. Returns the next item."""
-        response = self.post("answer", queue=queue, ticket=item["ticket"], classes=item["choices"][:1], left_out=[])
+        response = self.post("answer", queue=queue, ticket=item["ticket"], classes=item["choices"][:1])
         return response.raise_for_status().json()["item"]
