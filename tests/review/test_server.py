@@ -36,7 +36,7 @@ def test_the_server_wants_its_token_host_and_origin(client):
 
 def test_only_a_row_that_was_shown_can_be_answered_and_only_once(client):
     item = client.post("/api/next", json=WHO).json()["item"]
-    given = WHO | {"ticket": item["ticket"], "classes": ["Waste"], "left_out": []}
+    given = WHO | {"ticket": item["ticket"], "classes": ["Waste"]}
     for bad in ({"ticket": "x"}, {"tab": "2"}, {"classes": ["Wast"]}, {"classes": [0]}, {"reviewer": " "}, {"more": 1}):
         assert client.post("/api/answer", json=given | bad).status_code == 400
     assert [client.post("/api/answer", json=given).status_code for _ in range(2)] == [200, 400]
