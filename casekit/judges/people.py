@@ -274,6 +274,9 @@ class People:
             tied[int(self.corpus.source_keys[row])] |= {vote.answer.who for vote in self._sorting[row].votes}
         return dict(tied)
 
+    def ties_of(self, reviewer: str) -> set[int]:
+        return {text for text, who in self.tied.items() if reviewer in who}
+
     @cached_property
     def outvoted(self) -> dict[int, set[str]]:
         """For each text that has been decided against some reviewers, who they are."""
@@ -284,10 +287,12 @@ class People:
         answers = self._matches[stands[self._matches["position"].to_numpy(int)]]
         for position, ballot in self._ballots(answers[_by_several(answers)], codes).items():
             for vote in ballot.votes:
-                accepts_the_best = self.corpus.labels.several_a_row or said.votes.best[position] in vote.choice
-                if (vote.choice == KEEP) != said.votes.supported[position] or not (
-                    vote.choice == KEEP or accepts_the_best
-                ):
+                best = said.votes.best[position]
+                if vote.choice == KEEP or said.votes.supported[position]:
+                    agrees = vote.choice == KEEP and said.votes.supported[position]
+                else:
+                    agrees = best < 0 or best in vote.choice or self.corpus.labels.several_a_row
+                if not agrees:
                     outvoted[vote.answer.text].add(vote.answer.who)
         for row, chosen in self.chosen_destinations.items():
             for vote in self._sorting[row].votes:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from casekit.errors import counted
 from casekit.judges.people import People
+from casekit.store.log import Answer
 
 TALK_IT_OVER = "Talk it over and let one of you change their answer under Your answers, or ask one more colleague."
 
@@ -26,6 +27,21 @@ def news(people: People, texts: Collection[int], reviewer: str, team: Sequence[s
     if lost := sum(reviewer in people.outvoted.get(text, ()) for text in texts):
         said.append(f"Colleagues have decided {counted(lost, 'earlier row')} otherwise than you did.")
     return " ".join(said)
+
+
+def after_sheet(people: People, answers: Sequence[Answer]) -> list[str]:
+    """A line for each of its reviewers whose answers do not all stand."""
+    lines = []
+    for reviewer in dict.fromkeys(answer.who for answer in answers):
+        texts = {answer.text for answer in answers if answer.who == reviewer}
+        if tied := len(texts & people.ties_of(reviewer)):
+            lines.append(
+                f"{reviewer} and a colleague disagree on {counted(tied, 'row')}. Ask somebody else to take the second "
+                "look, or talk it over and let one of them answer again."
+            )
+        if lost := sum(reviewer in people.outvoted.get(text, ()) for text in texts):
+            lines.append(f"{reviewer} is outvoted on {counted(lost, 'row')}, where the majority stands.")
+    return lines
 
 
 def _way_out(ties: Sequence[Collection[str]], team: Sequence[str]) -> str:

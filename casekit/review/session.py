@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, cast
 from uuid import uuid4
 
@@ -21,6 +21,7 @@ from casekit.review.queues import QUEUES
 from casekit.review.queues.measure import Measure
 from casekit.review.queues.worst import Worst
 from casekit.review.snapshot import Snapshot, Snapshots
+from casekit.review.table import Table
 from casekit.sampling.groups import require_groups
 from casekit.store.log import SECOND_LOOK, Answer
 from casekit.tables.names import fold
@@ -41,7 +42,6 @@ class Showing(NamedTuple):
     ticket: str
     since: float
     earlier: Answer | None = None  # the answer that is being reopened
-    left_out: Sequence[int] = ()  # the places of the rows that were left out of an answer that is taken back
 
 
 class ReviewSession:
@@ -67,8 +67,7 @@ class ReviewSession:
         self._told: dict[str, set[tuple[int, bool]]] = {}  # by reviewer: a text, and whether it was of a tie
         self._handed_over: set[str] = set()
         self._kept_edition = -1
-        self._following: dict[str, tuple[Item, Snapshot]] = {}
-        self._answered: dict[str, Showing] = {}
+        self.table = Table(self, self._lock)
         self._added: list[tuple[int, class_list.ClassToAdd]] = []  # each with the edition that did not have it yet
         self.settings_file = workspace.file
 
@@ -89,11 +88,7 @@ class ReviewSession:
     def next(self, tab: Tab, queue: str) -> Showing | None:
         """An item that another page has is given only if there is no other."""
         with self._lock:
-            self.leave(tab.id)
-            self._handed_over.discard(tab.id)
-            following = self._following.pop(tab.id, None)
-            if following and following[0].queue == queue:
-                return self._show(tab, *following)
+            self.take_over(tab)
             snapshot = self.snapshots.latest
             held = [other.item for other in self._showing.values() if time.time() - other.since < SECONDS_HELD]
             taken = {text for item in held for text in item.texts} | self._claims.elsewhere(tab.reviewer)
@@ -111,11 +106,17 @@ class ReviewSession:
             if tab_id in self._showing and ticket in (None, self._showing[tab_id].ticket):
                 del self._showing[tab_id]
 
+    def take_over(self, tab: Tab) -> None:
+        """The page has asked for rows, so any hand-over has ended."""
+        with self._lock:
+            self.leave(tab.id)
+            self._handed_over.discard(tab.id)
+
     def hand_over(self, tab: Tab) -> None:
         """Until somebody has said who they are and been given a row, this page has nothing to answer or undo."""
         with self._lock:
             self.leave(tab.id)
-            self._following.pop(tab.id, None)
+            self.table.close(tab)
             self._handed_over.add(tab.id)
 
     def reserved_texts(self) -> np.ndarray:
@@ -145,14 +146,7 @@ class ReviewSession:
         recent = [new for edition, new in self._added if snapshot.edition <= edition + 1]
         return [new for new in recent if snapshot.evidence.corpus.rubric.find(new.name) < 0]
 
-    def answer(
-        self,
-        tab: Tab,
-        ticket: str,
-        classes: Sequence[str] | None,
-        left_out: Collection[int] = (),
-        by_rule: bool = False,
-    ) -> str:
+    def answer(self, tab: Tab, ticket: str, classes: Sequence[str] | None, by_rule: bool = False) -> str:
         """`classes` are those that the row should have or, in a line-up, all that fit; None is "cannot tell".
 
         `by_rule` keeps the label as a house rule. Returns what the reviewer has to be told, if anything.
@@ -175,14 +169,11 @@ class ReviewSession:
             latest = self.snapshots.latest
             current = showing.snapshot if showing.snapshot.edition == latest.edition else latest
             current.queues[item.queue].record_assignment([item], self.store)
-            answers = item.reviews(tab.reviewer, classes, corpus, f"{tab.id}:{uuid4().hex}", left_out, by_rule)
+            answers = item.reviews(tab.reviewer, classes, corpus, f"{tab.id}:{uuid4().hex}", by_rule)
             offered = (*corpus.rubric.names, *added)
             self.store.log.append(answer._replace(class_list=offered) for answer in answers)
-            self._answered[tab.id] = showing
-            if following := showing.snapshot.queues[item.queue].after(item, classes or ()):
-                self._following[tab.id] = following, showing.snapshot
             self.leave(tab.id)
-            message = self._disagreements(tab.reviewer, answers[0])
+            message = self.disagreements(tab.reviewer, answers[0])
         self.snapshots.renew()
         return message
 
@@ -208,17 +199,10 @@ class ReviewSession:
                     "Your answers."
                 )
             self.store.log.undo(str(answers[0].step))
-            self._following.pop(tab.id, None)
             self.snapshots.renew()
             if not (item := self._item_of(answers, snapshot)):
                 return answers, None
-            before = self._answered.pop(tab.id, None)
-            if before and before.item.rest and before.item.texts == item.texts:  # which only it knows the rest of
-                item = before.item._replace(suggested=item.suggested, proposal=item.proposal)
-                snapshot = before.snapshot
-            passed_over = {answer.text for answer in answers if not answer.shown}
-            left_out = [place for place, text in enumerate(item.texts) if text in passed_over]
-            return answers, self._show(tab, item, snapshot, left_out=left_out)
+            return answers, self._show(tab, item, snapshot)
 
     def standing_answer(self, tab: Tab, undone: Answer) -> Answer | None:
         """Another answer of theirs on the same label, as from another page."""
@@ -260,7 +244,7 @@ class ReviewSession:
         names = [SECOND_LOOK, queue] if queue == Measure.name else [queue]  # the rate waits for those
         skip = just_answered | taken
         if queue not in (Measure.name, SECOND_LOOK):  # a tie goes to somebody else
-            skip |= {text for text, who in snapshot.evidence.people.tied.items() if tab.reviewer in who}
+            skip |= snapshot.evidence.people.ties_of(tab.reviewer)
         items = (item for name in names for item in snapshot.queues[name].items(skip, tab.reviewer))
         return next(items, None)
 
@@ -276,7 +260,7 @@ class ReviewSession:
         shown_again = given_on_the_page(answer) and bool(snapshot.second_look.contradicted_by(answer))
         return answer.label is None and (seen or shown_again)
 
-    def _disagreements(self, reviewer: str, answer: Answer) -> str:
+    def disagreements(self, reviewer: str, answer: Answer) -> str:
         """What has become of this answer, or else of earlier ones. Each is told once, and a blind one not at once."""
         people = self.snapshots.latest.evidence.people
         team = self.team or self.store.log.reviewers()
@@ -288,19 +272,17 @@ class ReviewSession:
                 told.add((answer.text, answer.text in now.tied))
                 if said := disputes.after_answer(now, answer.text, reviewer, team):
                     return said
-        theirs = {(text, True) for text, who in people.tied.items() if reviewer in who}
+        theirs = {(text, True) for text in people.ties_of(reviewer)}
         theirs |= {(text, False) for text, who in people.outvoted.items() if reviewer in who}
         untold = {(text, is_tied) for text, is_tied in theirs - told if text != answer.text}
         told |= untold
         return disputes.news(people, {text for text, _ in untold}, reviewer, team)
 
-    def _show(
-        self, tab: Tab, item: Item, snapshot: Snapshot, earlier: Answer | None = None, left_out: Sequence[int] = ()
-    ) -> Showing:
+    def _show(self, tab: Tab, item: Item, snapshot: Snapshot, earlier: Answer | None = None) -> Showing:
         if item.label is not None:
             self._labels_seen_by(tab.reviewer).update(item.texts)
         self._claims.add(tab.reviewer, item.texts)
-        self._showing[tab.id] = Showing(item, snapshot, uuid4().hex, time.time(), earlier, left_out)
+        self._showing[tab.id] = Showing(item, snapshot, uuid4().hex, time.time(), earlier)
         return self._showing[tab.id]
 
     def _labels_seen_by(self, reviewer: str) -> set[int]:
@@ -326,11 +308,7 @@ class ReviewSession:
         if not rows:
             return None
         queue = snapshot.queues.get(first.why, snapshot.queues[Worst.name])
-        if not queue.in_groups:
-            return queue.item(rows, first.label)
-        accepted = (corpus.rubric.present_name(name) for review in reviews for name in review.accepted or ())
-        chosen = [name for name in accepted if name != first.label]
-        return queue.group(rows, first.label, next(iter(chosen), queue.item(rows, first.label).suggested))
+        return queue.item(rows, first.label)
 
 
 def _is_in_the_file(answer: Answer, evidence: Evidence) -> bool:

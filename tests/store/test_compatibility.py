@@ -62,11 +62,14 @@ def test_a_store_opens_whole_and_takes_back_its_sheet(cli, version):
         # The estimator now draws on the panel's answers, and on what it predicted of deleted rows.
         close_to = about if version < 4 else partial(pytest.approx, abs=0.015)
         assert audit["unsupported"] == close_to(expected["unsupported"])
-        assert (human["reviewed"], human["measured"], human["set_aside"]) == (expected["reviewed"], True, {})
+        evidence = casekit.load()._workspace.evidence()
+        in_bulk = evidence.people.in_bulk  # a group's rows, which still count in `fix`
+        assert (human["reviewed"] + in_bulk.sum(), human["measured"]) == (expected["reviewed"], True)
+        assert not human["set_aside"]
         as_released = human["corrected"] | {"low": human["low_if_confirmed"]}  # which knew no second look
         assert as_released == close_to(expected["corrected"])
         if version > 2:  # which had no `fix`
-            assert human["rejected"] == expected["rejected"]
+            assert human["rejected"] + (in_bulk & evidence.answered.rejected).sum() == expected["rejected"]
             fixed = cli("fix", "-o", "fixed.csv", "--json")
             assert fixed["changed"] + fixed["second_look"] == expected["changed"]
 
