@@ -12,6 +12,7 @@ from casekit.review.queues import QUEUES
 from casekit.review.session import ReviewSession, Showing, Tab
 from casekit.review.table import Listing, Selection, Verb
 from casekit.review.table_lines import Order, Query, State
+from casekit.review.team import for_colleagues
 from casekit.review.views import Json
 from casekit.store.log import SECOND_LOOK
 
@@ -42,6 +43,7 @@ def _add_mapping(session: ReviewSession, tab: Tab, old: str, new: str) -> None:
     session.add_mapping(old, new)
 
 
+@for_colleagues
 def _next(session: ReviewSession, tab: Tab, queue: str, passing: bool = False) -> Json:
     if queue == TABLE:
         return _listing(session, tab, queue, session.table.search(tab, Query()))
@@ -53,12 +55,14 @@ def _next(session: ReviewSession, tab: Tab, queue: str, passing: bool = False) -
     return _listing(session, tab, queue, listing, message=message)
 
 
+@for_colleagues
 def _waiting(session: ReviewSession, tab: Tab, queue: str) -> Json:
     if _in_groups(queue):
         return {"waiting": bool(session.table.first_group(queue, session.snapshots.latest, set()))}
     return {"waiting": queue == TABLE or session.has_more(tab, queue)}
 
 
+@for_colleagues
 def _answer(
     session: ReviewSession, tab: Tab, queue: str, ticket: str, classes: list[str] | None, by_rule: bool = False
 ) -> Json:
@@ -66,16 +70,19 @@ def _answer(
     return _next(session, tab, queue) | {"message": message}
 
 
+@for_colleagues
 def _search(
     session: ReviewSession, tab: Tab, search: str, label: str, suggested: str, state: State | Literal[""], order: Order
 ) -> Json | None:
     return table_view.item(session, tab, session.table.search(tab, Query(search, label, suggested, state, order)))
 
 
+@for_colleagues
 def _lines(session: ReviewSession, tab: Tab, ticket: str, start: int) -> Json | None:
     return table_view.item(session, tab, session.table.listing(tab, ticket), start)
 
 
+@for_colleagues
 def _decide(
     session: ReviewSession,
     tab: Tab,
@@ -95,6 +102,7 @@ def _decide(
     return _state(session, tab, table=table_view.item(session, tab, listing, start), message=message)
 
 
+@for_colleagues
 def _undo(session: ReviewSession, tab: Tab, queue: str) -> Json:
     answers = session.last_step(tab)
     in_the_table = answers and answers[0].why in (*IN_BULK, TABLE_ROW)
@@ -113,10 +121,12 @@ def _undo(session: ReviewSession, tab: Tab, queue: str) -> Json:
     return _showing(session, tab, queue, shown, message=message)
 
 
+@for_colleagues
 def _history(session: ReviewSession, tab: Tab, search: str) -> Json:
     return views.history(session.history(tab.reviewer), session.snapshots.latest, search, session.table.lines())
 
 
+@for_colleagues
 def _reopen(session: ReviewSession, tab: Tab, queue: str, entry: str) -> Json:
     answers = [review for review in session.history(tab.reviewer) if views.entry_name(review) == entry]
     if not answers:
@@ -128,5 +138,17 @@ def _reopen(session: ReviewSession, tab: Tab, queue: str, entry: str) -> Json:
 
 BY_NAME: dict[str, Callable[..., Json | None]] = {
     action.__name__.removeprefix("_").removeprefix("add_"): action
-    for action in (_add_class, _add_mapping, _next, _waiting, _answer, _undo, _history, _reopen, _search, _lines, _decide)
+    for action in (
+        _add_class,
+        _add_mapping,
+        _next,
+        _waiting,
+        _answer,
+        _undo,
+        _history,
+        _reopen,
+        _search,
+        _lines,
+        _decide,
+    )
 }

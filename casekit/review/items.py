@@ -27,6 +27,7 @@ class Item(NamedTuple):
     labels: Sequence[str] = ()
     suggested: str | None = None
     proposal: Sequence[str] | None = None
+    moved_to: Sequence[str] | None = None  # by an answer that stands. One key then keeps these, and not the `labels`
     remark: str = ""
     new_class: str | None = None  # a name to start from, if the rows may need a class of their own
 

@@ -163,7 +163,7 @@ function showPicker() {
   const adding = typed && found[0]?.rank !== 0 && !page.adding.refusal;
   $("picker-classes").replaceChildren(
     ...names.map(name => option(() => moveInTable(name), "class", described(name))),
-    ...(adding ? [option(() => askForClass(typed), "", element("i", `Add “${typed}” as a new category…`))] : []),
+    ...(adding ? [option(() => askForClass(typed, moveInTable), "", element("i", `Add “${typed}” as a new category…`))] : []),
   );
 }
 
@@ -172,7 +172,7 @@ const moveInTable = name => decide("move", name, table.picking);
 
 function addClassForRows() {
   table.picking = null;
-  askForClass(table.item.new_class);
+  askForClass(table.item.new_class, moveInTable);
 }
 
 function tableActions() {
@@ -228,7 +228,8 @@ function showFilters({ query, filters }) {
 function tableQuestion({ is_task, query, filed_under, suggested, question }) {
   if (!is_task) return query ? [] : ["The rows of that decision."];
   const other = suggested ? [", but may belong under ", element("b", titled(suggested))] : [];
-  return ["Filed under ", element("b", titles(filed_under)), ...other, `. ${question}`];
+  const filed = filed_under.length ? ["Filed under ", element("b", titles(filed_under))] : ["These have no category"];
+  return [...filed, ...other, `. ${question}`];
 }
 
 function showLines(item) {

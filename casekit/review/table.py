@@ -228,6 +228,6 @@ class Table:
     def _list(self, tab: "Tab", listing: Listing) -> Listing:
         listing.lines = self.visible(listing)
         with self._lock:
-            self._session.leave(tab.id)
+            self._session.take_over(tab)
             self._listings[tab.id] = listing
         return listing

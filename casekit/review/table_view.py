@@ -50,9 +50,12 @@ def item(session: ReviewSession, tab: Tab, listing: Listing | None, start: int =
         },
         "selection": {
             "all": listing.selection.all,
-            "flipped": [[int(line), int(lines.copies[line])] for line in np.intersect1d(listing.selection.flipped, visible).astype(int)],
+            "flipped": [
+                [int(line), int(lines.copies[line])]
+                for line in np.intersect1d(listing.selection.flipped, visible).astype(int)
+            ],
         },
-        "filed_under": sorted(set(lines.shown_label[visible])) if group else [],
+        "filed_under": sorted(set(lines.shown_label[visible][lines.label[visible] != ""])) if group else [],
         "audited": bool(lines.is_audited[visible].any()),
         "matches": int(lines.copies[visible].sum()),
         "hidden": int(np.isin(lines.corpus.source_keys, lines.text[hidden]).sum()),

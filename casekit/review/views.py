@@ -125,10 +125,22 @@ def item(showing: Showing | None) -> Json | None:
         "excluded": bool(corpus.status[asked.rows[0]] != Status.AUDITED),
         "suggested": asked.suggested,
         "proposal": asked.proposal,
+        "moved_to": _moved_to(showing),
         "second_look": asked.queue == SECOND_LOOK,
         "remark": asked.remark,
         "earlier": earlier and {"classes": earlier.accepted, "said": said(earlier, showing.snapshot)},
     }
+
+
+def _moved_to(showing: Showing) -> Sequence[str] | None:
+    """Where the row is by now, if a decision has moved it and the file does not have that yet."""
+    asked = showing.item
+    earlier = showing.earlier
+    if not earlier or earlier.label is None or not earlier.accepted or asked.queue == SECOND_LOOK:
+        return asked.moved_to
+    chosen = set(earlier.accepted)
+    can_be_kept = chosen <= set(showing.snapshot.evidence.corpus.destinations)
+    return earlier.accepted if can_be_kept and chosen != set(asked.labels) else None
 
 
 def last_step(answers: Sequence[Answer], snapshot: Snapshot, lines: Lines) -> Json | None:

@@ -63,7 +63,7 @@ class Queue(ABC):
 
     @property
     def applies(self) -> bool:
-        """Whether the page has a tab for it."""
+        """Whether the page has a tab for it. No answer may change that, or tabs would come and go."""
         return bool(len(self.corpus))
 
     def standing(self, changed_texts: Collection[int]) -> Standing:
@@ -133,7 +133,7 @@ class Queue(ABC):
             is_new = f"“{self.corpus.rubric.titles[suggested]}” is new"
             if chosen and chosen != label:
                 remark = f"This row is back: it was moved to “{chosen}”, but {is_new}."
-                yield item._replace(remark=remark, choices=[chosen, *item.choices])
+                yield item._replace(remark=remark, choices=[chosen, *item.choices], moved_to=[chosen])
             else:
                 yield item._replace(remark=f"This row is back: no category fitted it, but {is_new}.")
 

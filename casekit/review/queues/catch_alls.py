@@ -37,7 +37,10 @@ class SortCatchAlls(Queue):
         super().__init__(evidence, handout)
         corpus = self.corpus
         learns = len(evidence.people.chosen_destinations) >= _WORTH_A_FIT * len(corpus)
-        self._suggested = suggested = suggestions(evidence, model=None if learns else evidence.proxy_model.class_model)
+        before_answers = evidence.proxy_model
+        has_read_these = before_answers.proxy is before_answers.proxy_of_every_text
+        model = before_answers.class_model if has_read_these and not learns else None
+        self._suggested = suggested = suggestions(evidence, model=model)
         self._is_filled = corpus.filled_by_model >= 0
         status = corpus.status[suggested.rows]
         is_catch_all = status == Status.CATCH_ALL

@@ -30,7 +30,7 @@ class NewClasses(Queue):
 
     @property
     def applies(self) -> bool:
-        return bool(self._candidates or self._seen)
+        return bool(len(self.corpus) and self.corpus.catch_all_names)
 
     def standing(self, changed_texts: Collection[int]) -> Standing:
         groups = sum(1 for _ in self.groups())

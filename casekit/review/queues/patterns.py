@@ -53,10 +53,6 @@ class Patterns(Queue):
         # In order of the wrong labels that each is expected to hold.
         self._patterns += sorted(others, key=lambda pattern: -shown.p_wrong[pattern.labels].sum())
 
-    @property
-    def applies(self) -> bool:
-        return bool(self._patterns or self._answered_here)
-
     def items(self, skip: Collection[int] = (), reviewer: str | None = None) -> Iterator[Item]:
         return self._one_by_one(self.groups(skip))
 
@@ -67,7 +63,9 @@ class Patterns(Queue):
             label = corpus.rubric.names[corpus.labels.code[labels[0]]]
             rows = rows[~np.isin(corpus.source_keys[rows], list(skip))]
             if len(rows):
-                yield self.item(rows.tolist(), label, suggested)._replace(remark=self._fault(suspect) if suspect else "")
+                yield self.item(rows.tolist(), label, suggested)._replace(
+                    remark=self._fault(suspect) if suspect else ""
+                )
 
     def _fault(self, suspect: Suspect) -> str:
         fault = (
