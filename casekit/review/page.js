@@ -58,8 +58,11 @@ function mark(name, digitsSoFar = "") {
 // A second look comes amid the rows of Measure, where a click only ticks, so there it saves nothing either.
 const choose = name => (ticking() || page.item.second_look ? mark(name) : answer([name]));
 
+// A catch-all is for a row that has no other class.
+const withoutCatchAlls = names => names.filter(name => names.length === 1 || !page.classes.get(name)?.catch_all);
+
 function done() {
-  const classes = [...page.ticked].filter(name => page.ticked.size === 1 || !page.classes.get(name)?.catch_all);
+  const classes = withoutCatchAlls([...page.ticked]);
   if (classes.length) return answer(classes);
   $("message").textContent = "Nothing is ticked. Type the name of the right category, or choose “No category fits”.";
 }
@@ -69,7 +72,7 @@ function withTicks(classes) {
   if (!ticking()) return classes;
   const first = firstTicks();
   const kept = classes.filter(name => page.ticked.has(name) || !first.includes(name));
-  return [...new Set([...kept, ...[...page.ticked].filter(name => !first.includes(name))])];
+  return withoutCatchAlls([...new Set([...kept, ...[...page.ticked].filter(name => !first.includes(name))])]);
 }
 
 // Returns the earliest of those that it took back.
@@ -164,7 +167,8 @@ function article(row) {
   const { id, text, copies, whole } = row;
   const about = element("small", `Row ${id}`, copies > 1 && ` · ${copies} rows have this text`);
   const rest = whole && element("details", element("summary", "Show the whole text"), element("p", whole));
-  return element("article", about, Object.assign(element("p", text), { dir: "auto" }), rest);
+  const beside = !isBlind() && element("div", shownColumns(row), " ", noteButton(row));
+  return element("article", about, Object.assign(element("p", text), { dir: "auto" }), rest, beside);
 }
 
 const suggestsAChange = () => !page.item.moved_to?.includes(page.item.suggested);
@@ -198,6 +202,13 @@ function showControls() {
     }),
   );
   $("help").textContent = actions().map(action => action.help).filter(Boolean).join(" ");
+  showWhetherMoreChoices();
+}
+
+// A line-up's choices count as seen, so none may be out of sight without a sign.
+function showWhetherMoreChoices() {
+  const covered = $("choices").getBoundingClientRect().bottom - 1 > $("controls").getBoundingClientRect().top;
+  $("controls").classList.toggle("covers-choices", covered);
 }
 
 function actions() {
@@ -284,6 +295,8 @@ $("naming").onsubmit = event => {
   event.preventDefault();
   if ($("name").value.trim()) start($("name").value.trim());
 };
+$("work").onscroll = showWhetherMoreChoices;
+new ResizeObserver(showWhetherMoreChoices).observe($("work"));
 onClick($("who"), askName);
 onClick($("download"), download);
 onClick($("error").lastChild, () => showError(null));

@@ -34,8 +34,7 @@ function hold(key, action) {
 function startSearch(text) {
   release();
   if (!page.item || page.item.group) return;
-  digits = "";
-  showControls();
+  takeBackTicks(ticking() ? 0 : page.toggled.length); // a single choice is about to be replaced
   $("search").value = text;
   $("search").focus();
 }

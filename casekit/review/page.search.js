@@ -74,7 +74,7 @@ function showMatches() {
   // Enter takes only a class that was named. A looser match, or adding one, takes an arrow or a click.
   const best = /[\p{L}\p{N}]/u.test(typed) ? ranked[0]?.rank : undefined;
   const isNamed = best === 0 || (best <= LAST_RANK_BY_NAME && queries[1].trim().length >= LEAST_TYPED);
-  const how = typed && options.length && !isNamed && "Choose with ↓ and Enter, or leave with Escape.";
+  const how = typed && ranked.length && !isNamed && "Choose with ↓ and Enter, or leave with Escape.";
   $("matches").textContent = [none, more && `${more} more match. Go on typing.`, how].filter(Boolean).join(" ");
   moveCursor(isNamed ? 0 : -1);
 }
