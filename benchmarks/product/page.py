@@ -22,17 +22,19 @@ from tests.support.team import Colleague, served
 
 TEAM = [f"Model {number}" for number in range(10)]
 SECONDS = 15  # of each trial
+REQUESTS_A_ROW = 4
 SECONDS_A_ROW = 1.0  # on average, which is several times a person's pace
 
 
 def work(colleague: Colleague, seed: int, queue: str, pause: float) -> list[tuple[str, float]]:
-    """Each row's id and wait. As the page does, it also asks for the history and the figures."""
+    """Each row's id and wait. As the page does, it also asks for the history, the notes and the figures."""
     rng = np.random.default_rng(seed)
     item = colleague.next(queue)
     waits = []
     end = time.perf_counter() + SECONDS
     while time.perf_counter() < end:
-        colleague.post("history", search="")
+        colleague.post("history", search="").raise_for_status()
+        colleague.post("notes", keys=[item["rows"][0].get("key", "")], blind=False)
         time.sleep(rng.uniform(0, pause))
         colleague.get("figures")
         time.sleep(rng.uniform(0, pause))
@@ -58,7 +60,7 @@ def trial(server: psutil.Process, colleagues: list[Colleague], queue: str, pause
     print(
         f"{len(colleagues)} in {queue}: median {median:.0f} ms, 95th percentile {high:.0f}, slowest {slowest:.0f}; "
         f"{len(waits)} answers, {len(rows) - len(set(rows))} on a row that another had; "
-        f"CPU {1000 * sum(others) / (3 * len(waits)):.1f} ms a request, "
+        f"CPU {1000 * sum(others) / (REQUESTS_A_ROW * len(waits)):.1f} ms a request, "
         f"and {busiest:.0f} s in the busiest thread, which re-ranks; load {psutil.getloadavg()[0]:.1f}",
         flush=True,
     )

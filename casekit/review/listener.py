@@ -7,6 +7,7 @@ from typing import Any
 from wsgiref.types import WSGIApplication
 
 from waitress import create_server, wasyncore
+from waitress.channel import HTTPChannel
 
 from casekit.errors import InputError
 from casekit.review.team import HOST
@@ -26,6 +27,13 @@ def bound(port: int) -> socket.socket:
         ) from None
 
 
+class _Channel(HTTPChannel):
+    def writable(self) -> bool:
+        """Not while a request's thread sends for itself: the main loop would spin, and keep the interpreter from it."""
+        sends_for_itself = self.requests and self.total_outbufs_len <= self.adj.outbuf_high_watermark
+        return not sends_for_itself and super().writable()
+
+
 class Listener:
     """A proxy may take the `prefix` off a request's path, or leave it on. Nothing is logged but faults."""
 
@@ -42,6 +50,7 @@ class Listener:
             max_request_body_size=most_bytes,
             connection_limit=_CONNECTIONS,
         )
+        self._server.channel_class = _Channel
 
     def serve_forever(self) -> None:
         """Until Ctrl-C or `shutdown`."""

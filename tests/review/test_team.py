@@ -139,6 +139,13 @@ def test_the_proxys_host_and_origin_pass_and_no_other(corpus):
         assert status("/api/setup", "other.test", "https://review.test:8443") == 403
 
 
+def test_a_download_that_outgrows_the_servers_buffer_arrives_whole(corpus, monkeypatch):
+    content = bytes(range(256)) * 100_000
+    monkeypatch.setattr("casekit.review.server.corrected_file", lambda session: ("rows.csv", content, []))
+    with team_of("Ann") as (_, links):
+        assert Colleague(links["owner"]).get("download").content == content
+
+
 def test_bad_names_and_addresses_are_refused():
     for url in ("http://review.test", "review.test", "https://", "https://a:b@review.test", "https://review.test/?a"):
         with pytest.raises(InputError, match="must be https"):
