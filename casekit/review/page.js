@@ -152,7 +152,7 @@ function showItem(queue, item) {
   closeSearch();
   showControls();
   showQueues();
-  if (typeof showTable === "function") showTable(item?.group ? item : null);
+  showTable(item?.group ? item : null);
   if ($("work").getBoundingClientRect().top < 0) $("work").scrollIntoView();
 }
 

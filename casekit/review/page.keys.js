@@ -33,7 +33,7 @@ function hold(key, action) {
 
 function startSearch(text) {
   release();
-  if (!page.item || page.item.group) return;
+  if (!page.item || page.item.group) return hold("", { run: () => null }); // with no box, the rest of the word is dropped too
   takeBackTicks(ticking() ? 0 : page.toggled.length); // a single choice is about to be replaced
   $("search").value = text;
   $("search").focus();
@@ -99,7 +99,7 @@ document.addEventListener("keydown", event => {
   if (isHandingOver()) return event.key === "Escape" && page.reviewer && start(page.reviewer);
   const composing = event.isComposing || event.keyCode === 229; // Safari ends a composition with such an Enter
   if (document.querySelector("dialog[open]") || composing || event.ctrlKey || event.metaKey || event.altKey) return;
-  const command = (typeof tableCommand === "function" && tableCommand(event)) || commandFor(event);
+  const command = tableCommand(event) || commandFor(event);
   if (!command) return;
   event.preventDefault();
   const repeated = event.repeat && !["ArrowUp", "ArrowDown"].includes(event.key); // it must not answer row after row

@@ -50,6 +50,12 @@ function rank({ names, codes, about }, queries) {
   ].indexOf(true);
 }
 
+// Enter takes only a class that was named. A looser match, or adding one, takes an arrow or a click.
+function isNamed(typed, bestRank) {
+  const { length } = spellings(typed)[1].trim();
+  return length >= (bestRank === 0 ? 1 : LEAST_TYPED) && bestRank <= LAST_RANK_BY_NAME;
+}
+
 function showMatches() {
   const typed = $("search").value.trim();
   const open = document.activeElement === $("search") || Boolean(typed);
@@ -71,12 +77,10 @@ function showMatches() {
   $("search").ariaExpanded = options.length > 0;
   const more = ranked.length - matches.length;
   const none = open && !ranked.length ? `No category matches. ${page.adding.refusal || ""}`.trim() : "";
-  // Enter takes only a class that was named. A looser match, or adding one, takes an arrow or a click.
-  const best = /[\p{L}\p{N}]/u.test(typed) ? ranked[0]?.rank : undefined;
-  const isNamed = best === 0 || (best <= LAST_RANK_BY_NAME && queries[1].trim().length >= LEAST_TYPED);
-  const how = typed && ranked.length && !isNamed && "Choose with ↓ and Enter, or leave with Escape.";
+  const named = isNamed(typed, ranked[0]?.rank);
+  const how = typed && ranked.length && !named && "Choose with ↓ and Enter, or leave with Escape.";
   $("matches").textContent = [none, more && `${more} more match. Go on typing.`, how].filter(Boolean).join(" ");
-  moveCursor(isNamed ? 0 : -1);
+  moveCursor(named ? 0 : -1);
 }
 
 function moveCursor(to) {

@@ -63,6 +63,19 @@ def test_no_stray_prose_stores_an_answer_or_adds_a_class(frame, serving):
     assert casekit.load().headline().human is None and Path("corpus.yaml").read_text() == settings
 
 
+def test_prose_at_the_table_neither_undoes_nor_moves_a_row(frame, serving):
+    with serving() as open_tab:
+        me = open_tab()
+        me.press("w", "ArrowLeft", "t")
+        expect(me("#table")).to_be_visible()
+        type_out(me, "see the menu\n")
+        me.wait()
+        me.press("ArrowDown", "Enter")
+        type_out(me, "ok\n")
+        expect(me("#picker")).to_be_visible()
+    assert casekit.load().headline().human.reviewed == 1
+
+
 def test_keys_and_clicks_save_what_is_marked(frame, serving):
     with serving() as open_tab:
         me = open_tab()
@@ -138,10 +151,10 @@ def test_done_stays_in_one_place_with_nothing_over_it(frame, serving, width):
         for _ in range(6):
             done = me.page.get_by_role("button", name="Done")
             expect(done).to_be_in_viewport(ratio=1)
-            assert done.evaluate(
-                "it => (box => it.contains(document.elementFromPoint(box.x + 9, box.bottom - 3)))(it.getBoundingClientRect())"
-            )
-            places.add(done.bounding_box()["y"])
+            box = done.bounding_box()
+            corner = [box["x"] + 9, box["y"] + box["height"] - 3]
+            assert done.evaluate("(it, corner) => it.contains(document.elementFromPoint(...corner))", corner)
+            places.add(box["y"])
             me.answer(frame)
         expect(me("#counts")).to_contain_text("6 rows answered")
         assert len(places) == 1
