@@ -266,7 +266,7 @@ class People:
     @cached_property
     def tied(self) -> dict[int, set[str]]:
         """For each text on which reviewers are tied, who they are."""
-        tied = defaultdict(set)
+        tied: dict[int, set[str]] = defaultdict(set)
         for position in np.flatnonzero(_conflicts(self.in_force, self.corpus)):
             text = int(self.corpus.source_keys[self.corpus.labels.row[position]])
             tied[text] |= {person.name for person in self.in_force.voters if person.answered[position]}
@@ -525,11 +525,15 @@ def _as_shown(reviews: Sequence[Answer], corpus: Corpus) -> tuple[Sequence[Answe
     """
     if not reviews:
         return reviews, 0, set()
-    rows = np.flatnonzero(np.isin(corpus.source_keys, [review.text for review in reviews]))
+    # Masking a text in all its earlier ways is slow, and needless for a decision on it as it is shown today.
+    answered = np.isin(corpus.source_keys, [review.text for review in reviews])
+    today = set(zip(corpus.source_keys[answered].tolist(), map(str, corpus.text_keys[answered]), strict=True))
+    in_doubt = [r for r in reviews if r.label is None or (r.wording is not None and (r.text, r.wording) not in today)]
+    rows = np.flatnonzero(np.isin(corpus.source_keys, [review.text for review in in_doubt]))
     unstripped, no_shorter = shown_forms(corpus, rows)
     present = set(corpus.source_keys[rows].tolist())
     on_cut_texts = {
-        r for r in reviews if r.text in present and r.wording is not None and int(r.wording) not in no_shorter
+        r for r in in_doubt if r.text in present and r.wording is not None and int(r.wording) not in no_shorter
     }
 
     stripper = Stripper(corpus, corpus.strip)
