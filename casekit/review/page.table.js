@@ -30,7 +30,7 @@ $("work").append(
     built(
       "div",
       { id: "table-top" },
-      element("label", built("input", { id: "select-all", type: "checkbox" }), built("span", { id: "selected", role: "status" })),
+      element("label", built("input", { id: "select-all", type: "checkbox", ariaLabel: "Select all rows" }), built("span", { id: "selected", role: "status" })),
       built("div", { id: "pages" }),
     ),
     built("ol", { id: "lines", ariaLabel: "Rows" }),
@@ -308,8 +308,11 @@ function focusLine(place) {
   row?.scrollIntoView({ block: "nearest" });
 }
 
-function tableCommand({ key, target, shiftKey }) {
-  if (!table.item || held || target.closest("aside")) return null;
+function tableCommand({ key, code, target, shiftKey }) {
+  if (!table.item || target.closest("aside")) return null;
+  // Nothing is typed into a checkbox, so the page's own keys work there too.
+  const usual = () => target.matches("#table input") && key !== " " && commandFor({ key, code, shiftKey, target: document.body });
+  if (held) return usual();
   const place = lineInFocus();
   if (key === "ArrowDown" || key === "ArrowUp") return () => focusLine(place + (key === "ArrowDown" ? 1 : -1));
   if (key === "PageDown" || key === "PageUp") return table.item.count > table.item.size && (() => turnPage(key === "PageDown" ? 1 : -1));
@@ -321,7 +324,7 @@ function tableCommand({ key, target, shiftKey }) {
   if (key === "*") return () => selectAll(selectedRows() < table.item.matches);
   const action = tableActions().find(each => each.key === (shiftKey ? `Shift+${key}` : key));
   if (action) return selectedRows() || action.always ? action.run : () => ($("message").textContent = "No row is selected.");
-  return null;
+  return usual();
 }
 
 // What is typed into a filter is no command.
