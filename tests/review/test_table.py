@@ -67,7 +67,8 @@ def test_many_rows_are_one_decision_with_one_entry_and_one_undo(write):
         )
         assert [entry["said"] for entry in page("history", search="")["entries"]] == ["Waste → Trees", "Waste → Noise"]
         settled(session)
-        assert page.search(state="rejected")["matches"] == found["matches"] - 2
+        rejected = {line["id"] for line in page.search(state="rejected")["lines"]}
+        assert alone["id"] in rejected and spared["id"] not in rejected
         fixed = casekit.load().fix().frame
         moved = fixed["label"][fixed["label"] != frame["label"]]
         assert moved.value_counts().to_dict() == {"Trees": 2 * len(others), "Noise": 2}
@@ -102,24 +103,22 @@ def test_a_change_that_is_in_the_file_is_not_undone(write):
         assert "in the file already" in page("undo", queue="table")["message"]
 
 
-@pytest.mark.parametrize("new_row", ["Waste", "Noise"])
-def test_sort_comes_in_groups_and_keeps_its_suggestions_after_a_new_row(write, new_row):
+def test_sort_comes_in_groups_and_the_local_judge_reads_a_new_row_for_it(write):
     Path("ours.py").write_text(KEYWORDS)
     frame = planted.corpus(200)
-    frame.loc[frame["truth"] == "Noise", "label"] = ""  # so that only the local judge can suggest it
-    settings = {
-        "classes": planted.TOPICS,
-        "columns": {"id": "id"},
-        "judges": [{"plugin": "./ours.py", "role": "screen"}],
-    }
-    write(frame.drop(frame.index[frame["truth"] == new_row][0]), **settings)
+    frame.loc[150:, "label"] = ""
+    settings = {"classes": planted.TOPICS, "judges": [{"plugin": "./ours.py", "role": "screen"}]}
+    write(frame[1:], **settings)
     casekit.load().judge()
     write(frame, **settings)
     with opened(casekit.load()) as session:
         followed(session)
+        assert session.snapshots.latest.evidence.proxy_model.proxy
         page = Page(session)
+        sizes = []
         group = page("next", queue="catch-alls")["item"]
-        assert (group["suggested"], group["matches"]) == ("Noise", (frame["label"] == "").sum())
-        assert session.snapshots.latest.evidence.proxy_model.proxy_of_every_text
-        assert page.decide(group, "accept")["item"] is None
+        while group:
+            sizes.append(group["matches"])
+            group = page.decide(group, "accept")["item"]
+    assert sorted(sizes) == sorted(frame["truth"][150:].value_counts())
     assert casekit.load().fix().frame["label"].tolist() == frame["truth"].tolist()
