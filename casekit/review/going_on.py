@@ -40,7 +40,7 @@ def go_on(workspace: Workspace, judges: Sequence[str]) -> str:
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise
-    where = fixed.files[0] if len(sources) == 1 else folder
+    where = os.path.relpath(fixed.files[0] if len(sources) == 1 else folder, workspace.folder)
     return (
         f"You now work on {where}, with {counted(fixed.changed, 'row')} changed. {workspace.file.name} names it, "
         "every answer still counts, and the earlier data is as it was."

@@ -34,10 +34,12 @@ addingForm.onkeydown = event => {
 addingForm.onsubmit = async event => {
   event.preventDefault();
   if (page.busy) return;
-  let added = null;
+  const typed = addingForm.elements.name.value.trim().toLowerCase();
+  const isUpToDate = $("problem").hidden; // or `page.classes` may have one that is being put back
+  let added = isUpToDate && [...page.classes.values()].find(({ name }) => name.toLowerCase() === typed);
   await whileBusy(async () => {
     try {
-      added = await post("/api/class", Object.fromEntries(new FormData(addingForm)));
+      added ||= await post("/api/class", Object.fromEntries(new FormData(addingForm)));
       await setUp();
     } catch (error) {
       $("refusal").textContent = error.message;
@@ -107,24 +109,22 @@ function notice({ name, texts, renamed_to, in_data }, names) {
     closedNotices.add(name);
     made.remove();
   };
-  const became = classChooser(names);
+  const isNew = in_data && !page.classes.has(name);
+  const became = classChooser(names, isNew ? "Or count it under…" : "Choose…");
   became.ariaLabel = `What “${name}” has become`;
   became.value = renamed_to || "";
   became.onkeydown = event => event.stopPropagation(); // or typing a name would answer the row
   const save = () => post("/api/mapping", { old: name, new: became.value }).then(() => made.remove(), error => showError(error.message));
   const rows = texts === 1 ? "1 row" : `${texts.toLocaleString("en")} rows`;
   const code = renamed_to ? ` Its code is now called “${renamed_to}”.` : "";
-  const isNew = in_data && !page.classes.has(name);
   const question = isNew
     ? `“${name}” is the label of ${rows}, and is not in the list. Is it a new category, or another name for one?`
     : `“${name}” is no longer a category${texts ? `, and ${rows} had it` : ""}.${code} Which has it become?`;
   const add = () => askForClass(name, () => made.remove());
-  const answers = [
-    button(() => (became.value ? save() : became.focus()), "Save"),
-    !page.adding.refusal && !renamed_to && button(add, isNew ? "Add it as a category…" : "Put it back…"),
-    !in_data && button(close, "None of them"),
-  ];
+  const adding = !page.adding.refusal && !renamed_to && button(add, isNew ? "Add it as a category…" : "Put it back…");
+  const mapping = [became, button(() => (became.value ? save() : became.focus()), "Save")];
+  const answers = isNew ? [adding, ...mapping] : [...mapping, adding, !in_data && button(close, "None of them")];
   const said = Object.assign(element("p", question), { role: "alert" });
-  const made = Object.assign(element("div", said, became, ...answers), { className: "alarm" });
+  const made = Object.assign(element("div", said, ...answers), { className: "alarm" });
   return made;
 }
