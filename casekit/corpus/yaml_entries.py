@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 
 from ruamel.yaml import YAML
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml.nodes import CollectionNode, MappingNode, Node, ScalarNode, SequenceNode
 
 from casekit.errors import InputError
 
@@ -26,7 +26,7 @@ def without_class(text: str, place: int) -> str:
     classes = _section(text, "classes")
     spans = [_span(item) for item in classes.value]
     start, end = spans[place]
-    if classes.flow_style:
+    if isinstance(classes, CollectionNode) and classes.flow_style:
         if comma := re.match(r"\s*,[ \t]*", text[end:]):
             return text[:start] + text[end + comma.end() :]
         return re.sub(r",[ \t]*\Z", "", text[:start]) + text[end:]
@@ -85,7 +85,7 @@ def _span(item: Node | tuple[Node, Node]) -> tuple[int, int]:
         key, value = item
         is_empty = isinstance(value, ScalarNode) and not _scalars(value)
         return key.start_mark.index, key.end_mark.index + 1 if is_empty else _span(value)[1]
-    if isinstance(item, ScalarNode) or item.flow_style:
+    if not isinstance(item, CollectionNode) or item.flow_style:
         return item.start_mark.index, item.end_mark.index
     return item.start_mark.index, _span(item.value[-1])[1]
 

@@ -43,7 +43,7 @@ def in_a_new_folder(tmp_path, monkeypatch):
         " {A: x, B: {code: 1}, C: } # keep\n",
         "\n- A\n- B # keep\n- C",
         "\r\n  A: é # keep\r\n  'B': >\r\n    long #1\r\n    text\r\n  C:\r\n",
-        "\n  - name: A\n    code: 1 # keep\n  - B:\n      examples:\n        - b\n  # about C\n  - {name: C}\nmask: no\n",
+        "\n  - name: A\n    code: 1 # keep\n  - B:\n      examples:\n        - b\n  # about C\n  - {name: C}\nx: y\n",
     ],
 )
 @pytest.mark.parametrize("place", range(3))
