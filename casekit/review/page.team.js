@@ -7,6 +7,7 @@ function takeRole({ owner, team }) {
   Object.assign(page, { owner, team });
   document.body.classList.toggle("owner", owner);
   $("who").disabled = team; // the link says who is answering
+  if (!owner) Object.assign($("search"), { placeholder: "Type to find a category", ariaLabel: "Find a category" });
   if (!owner || !team) return;
   $("progress").after(teamPanel);
   showTeam();
