@@ -1,5 +1,6 @@
 """A tie goes to somebody else, and a majority stands until another choice has more votes."""
 
+import pandas as pd
 import pytest
 
 import casekit
@@ -92,3 +93,14 @@ def test_during_a_hand_over_nothing_is_undone(study):
             session.undo(tab)
         session.next(tab, "fix")
         assert session.undo(tab)[0]
+
+
+def test_whoever_reads_a_sheet_in_is_told_of_its_ties_and_lost_votes(cli, study):
+    study.review_out("sheet.csv", worst=60)
+    decide(study, FRAME["text"][:5], reviewer="Ann", why="fix")
+    decide(study, FRAME["text"][:2], reviewer="Bo", why="fix")
+    other = FRAME.set_index("text")["label"].map(lambda label: "Trees" if label == "Water" else "Water")
+    sheet = pd.read_csv("sheet.csv", dtype=str)
+    sheet.assign(**{"class 1": sheet["text"].map(other)}).to_csv("sheet.csv", index=False)
+    said = " ".join(cli("review", "--in", "sheet.csv", "--reviewer", "Cy").split())
+    assert "Cy and a colleague disagree on 3 rows" in said and "Cy is outvoted on 2 rows" in said
