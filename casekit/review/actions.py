@@ -97,7 +97,7 @@ def _decide(
     """The rows stay on the page, unless that was the last of a group."""
     listing = session.table.listing(tab, ticket)
     message = session.table.decide(tab, listing, Selection(all, flipped), verb, to, only)
-    if session.table.is_done(listing):
+    if listing.group and not len(session.table.visible(listing)):
         return _next(session, tab, listing.queue) | ({"message": message} if message else {})
     return _state(session, tab, table=table_view.item(session, tab, listing, start), message=message)
 

@@ -93,7 +93,9 @@ function decide(verb, to = "", only = null) {
     showError(null);
     await showFigures(state);
     if (state.table) {
-      only ? selectLine(only, false) : selectAll(false);
+      if (!only) selectAll(false);
+      else if (state.table.is_task) table.flipped.delete(only.line); // it has left its group
+      else selectLine(only, false);
       showLines(state.table);
     } else showItem(state.queue, state.item);
     showLast(state.last);
@@ -235,7 +237,7 @@ function tableQuestion({ is_task, query, filed_under, suggested, question }) {
 function showLines(item) {
   const moved = item.ticket !== table.item.ticket || item.start !== table.item.start;
   const { start, size, count, hidden, lines } = (table.item = page.item = item);
-  const why = hidden && `${rowCount(hidden)} of the file ${hidden === 1 ? "is" : "are"} hidden here: Measure asks about them next, without their category.`;
+  const why = hidden && (item.query || item.audited) && `${rowCount(hidden)} of the file ${hidden === 1 ? "is" : "are"} hidden here: Measure asks about them next, without their category.`;
   $("table-remark").textContent = [item.remark, why].filter(Boolean).join(" ");
 
   const focused = lineInFocus();
@@ -244,12 +246,13 @@ function showLines(item) {
   redraw($("lines"), drawn, () => {
     $("lines").replaceChildren(...lines.map(lineElement));
     if (moved) $("lines").scrollTop = 0;
+    if (moved && $("table-top").getBoundingClientRect().top < 0) $("table-top").scrollIntoView();
     if (focused >= 0) focusLine(moved ? 0 : focused);
   });
   const turning = (by, label, disabled) => Object.assign(button(() => turnPage(by), label), { disabled });
   const place = element("small", `Page ${start / size + 1} of ${Math.ceil(count / size).toLocaleString("en")}`);
   redraw($("pages"), [start, size, count], () =>
-    $("pages").replaceChildren(...(count > size ? [turning(-1, "Back", !start), place, turning(1, "On", start + size >= count)] : [])),
+    $("pages").replaceChildren(...(count > size ? [turning(-1, "Previous", !start), place, turning(1, "Next", start + size >= count)] : [])),
   );
   showSelection();
   clearTimeout(table.refreshing);

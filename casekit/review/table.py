@@ -127,8 +127,11 @@ class Table:
         return np.isin(lines.text, self._session.reserved_texts())
 
     def visible(self, listing: Listing) -> np.ndarray:
-        """The sample may have moved on since they were listed."""
-        return listing.lines[~self.hidden(listing.findings.lines)[listing.lines]]
+        """The sample may have moved on since they were listed. A group loses each row that anybody has answered."""
+        lines = listing.findings.lines
+        visible = listing.lines[~self.hidden(lines)[listing.lines]]
+        answered = self.recent(listing.findings.snapshot) if listing.group else []
+        return visible[~np.isin(visible, lines.of_answers(answered))]
 
     def decide(
         self, tab: "Tab", listing: Listing, selection: Selection, verb: Verb, to: str = "", only: int | None = None
@@ -182,13 +185,6 @@ class Table:
             self._decided_in[tab.id] = step, listing
         session.snapshots.renew()
         return message
-
-    def is_done(self, listing: Listing) -> bool:
-        """Whether it is a queue's group, in which every row has an answer by now."""
-        if not listing.group:
-            return False
-        answered = listing.findings.lines.of_answers(self.recent(listing.findings.snapshot))
-        return bool(np.isin(self.visible(listing), answered).all())
 
     def undo(self, tab: "Tab", answers: Sequence[Answer]) -> Listing:
         """Take back a step of the table's. Its rows are listed and selected as they were."""

@@ -35,11 +35,12 @@ def test_a_pattern_is_one_screen_and_a_search_is_one_decision(write, serving):
         me.press("ArrowDown", " ", "ArrowDown", "Enter")
         me.page.keyboard.type("noi")
         me.press("Enter")
-        expect(me("#selected")).to_have_text(f"{len(moved)} of {len(moved) + 2} rows selected")
+        expect(me("#selected")).to_have_text(f"{len(moved)} of {len(moved) + 1} rows selected")
         me.press("ArrowRight", "u", "Enter")
         expect(me("#table-message")).to_have_text("Took back your answer: Waste → Trees.")
         me.press("ArrowRight", "ArrowRight")
         expect(me("#table-message")).to_have_text("No row is selected.")
+        assert ids(me) == [spared]
         expect(me("#entries small")).to_have_text([f"{len(moved)} rows: Waste → Trees", f"Row {noisy}: Waste → Noise"])
         labels = casekit.load().fix().frame.set_index("id")["label"]
         assert labels[[spared, noisy, *moved]].tolist() == ["Waste", "Noise", *["Trees"] * len(moved)]
