@@ -131,10 +131,10 @@ def _add_actions(app: Flask, session: ReviewSession, reviewer: str | None) -> No
     @app.get("/api/setup")
     @for_colleagues
     def setup() -> views.Json:
-        shown = views.setup(session) | {"reviewer": g.name or reviewer, "owner": g.owner, "team": bool(g.name)}
+        shown = views.setup(session)
         if not g.owner:
             shown["adding"]["refusal"] = f"Only the owner ({g.roster.owner}) can change the list."
-        return shown
+        return shown | {"reviewer": g.name or reviewer, "owner": g.owner, "team": bool(g.name)}
 
     @app.get("/api/figures")
     @for_colleagues
