@@ -84,7 +84,8 @@ def test_every_option_has_help():
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "examples/README.md"], ids=lambda page: str(page.relative_to(ROOT)))
 def test_every_option_that_a_page_names_exists(page):
     spellings = {name for option in all_options() for name in option.opts + option.secondary_opts}
-    named = set(re.findall(r"(?<![\w-])--[a-z][\w-]*", page.read_text()))
+    ours = re.sub(r"(?m)^caddy .*", "", page.read_text())
+    named = set(re.findall(r"(?<![\w-])--[a-z][\w-]*", ours))
     assert named - spellings == set()
 
 
