@@ -85,7 +85,7 @@ def _lines(session: ReviewSession, listing: Listing, shown: np.ndarray) -> list[
     ):
         answer = last_answer.get(line) if states[line] != "open" else None
         p_wrong = listing.findings.p_wrong[line]
-        codes = corpus.labels.code[corpus.labels.of_row(row)] if lines.is_audited[line] else []
+        codes = corpus.labels.code[corpus.labels.of_row(row)].tolist() if lines.is_audited[line] else []
         others = [corpus.rubric.names[k] for k in codes if corpus.rubric.names[k] != lines.label[line]]
         sent.append(
             more

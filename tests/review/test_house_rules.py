@@ -144,12 +144,12 @@ def test_on_the_page_one_key_says_why_a_label_stays(frame, serving):
 
         me.press("w", "Shift+ArrowLeft", "u", "Enter")
         expect(me("#message")).to_contain_text("as a house rule")
-        me.press("p", "1")
-        shown = len(me.ids)
+        me.press("p", "ArrowDown", " ")
+        shown = me("#lines li").count()
         me.page.get_by_role("button", name="We file it there").click()
         expect(me("#last")).to_contain_text("as a house rule")
 
-    assert [r.reason for r in evidence().people.reviews] == [None, RULE, FITS, None, *[RULE] * (shown - 1)]
+    assert [r.reason for r in evidence().people.reviews] == [None, RULE, FITS, *[RULE] * (shown - 1)]
 
 
 def test_with_several_labels_a_row_a_rule_is_about_the_one_in_question():

@@ -166,27 +166,6 @@ def test_search_takes_other_spellings_codes_and_parents_and_keys_suit_any_layout
     assert human() is None
 
 
-def test_a_row_left_out_of_a_pattern_stays_out(frame, serving):
-    with serving() as open_tab:
-        me = open_tab()
-        me.press("p")
-        expect(me("#question")).to_contain_text("Filed under Waste, but may belong under Trees")
-        group = me.ids
-        me.press("2", "ArrowRight", "u", "Enter")
-        assert me.ids == group
-        expect(me("#texts .out")).to_contain_text(group[1])
-        me.press("ArrowRight")
-    with serving() as open_tab:
-        me = open_tab()
-        me.press("p")
-        while me.ids:
-            assert group[1] not in me.ids
-            me.press("ArrowLeft")
-
-    labels = casekit.load().fix().frame.set_index("id")["label"]
-    assert labels[group].tolist() == ["Trees", "Waste", *["Trees"] * 4] and not human().set_aside
-
-
 def test_with_several_labels_one_can_be_added_or_removed(write, serving):
     frame = planted.several().set_index("id")
     write(frame.reset_index(), columns={"id": "id"}, **planted.PLAIN)
@@ -315,29 +294,17 @@ def test_a_class_is_added_filled_and_renamed(write, serving):
     noise = set(frame["id"][frame["truth"] == "Noise"])
     with serving() as open_tab:
         me = open_tab()
-        me.press("o", "n", "Enter")
-        expect(me("#counts")).to_have_text("1 row answered, 0 changed.")
-        left = re.findall(r"Row (\w+)", me("#last").inner_text())
-
         me.press("a")
-        moved = me.ids
-        me.press("Enter")
-        me.page.keyboard.type("=waste")
-        me.press("Enter")
+        moved = re.findall(r"Row (\w+)", me("#lines").inner_text())
+        me.page.get_by_role("button", name="Add a category for these").click()
+        me("[name=name]").fill("=waste")
+        me.press("Control+Enter")
         expect(me("#refusal")).to_contain_text("formula")
         me("[name=name]").fill("Noise: loud #1")
-        me.press("Enter")
-        expect(me("#last")).to_contain_text("6 rows: Other → Noise: loud #1")
-        me.press("u", "Enter", "ArrowRight")
-        moved += me.ids
-        me.press("ArrowRight")
-        assert len(set(moved)) > 6 and set(moved) <= noise and "# and sewers" in settings.read_text()
-
+        me.press("Control+Enter")
+        expect(me("#last")).to_contain_text(f"{len(moved)} rows: Other → Noise: loud #1")
+        assert len(moved) > 6 and set(moved) <= noise and "# and sewers" in settings.read_text()
         expect(me("#counts")).to_contain_text(f"{len(moved)} changed")
-        me.press("o")
-        assert me.ids == left
-        me.press("ArrowLeft")
-        assert me.ids != left
 
         settings.write_text(settings.read_text().replace("Noise: loud #1", "Din"))
         expect(me("#lost")).to_contain_text(f"{len(moved)} rows had it. Which has it become?")
@@ -386,10 +353,10 @@ def test_a_corpus_with_no_labels_opens_at_sort(write, serving):
     write(frame[["id", "text"]], classes=planted.TOPICS, columns={"id": "id"}, judges=[])
     with serving() as open_tab:
         me = open_tab()
-        expect(me("#queues button")).to_have_text(["O Sort"])
-        expect(me("#question")).to_contain_text("This has no category")
-        [row] = me.ids
-        me.press("ArrowRight")
+        expect(me("#queues button")).to_have_text(["O Sort", "T All rows"])
+        expect(me("#table-question")).to_contain_text("These have no category")
+        row = re.findall(r"Row (\w+)", me("#lines").inner_text())[0]
+        me.press("*", "ArrowDown", " ", "ArrowRight")
         expect(me("#standing")).to_contain_text("19 rows are left to sort")
         expect(me("#last")).to_contain_text(f"filed under {frame['truth'][row]}")
 

@@ -97,7 +97,7 @@ class SortCatchAlls(Queue):
     def _first_choices(self) -> np.ndarray:
         """A row of a split goes to one of its candidates."""
         first = self._suggested.classes[:, 0].copy()
-        for row in np.flatnonzero(self.corpus.status == Status.SPLIT):
+        for row in np.flatnonzero(self.corpus.status == Status.SPLIT).tolist():
             first[row - len(self.corpus)] = self._likeliest(row)[0]
         return first
 
