@@ -18,7 +18,7 @@ from casekit.evidence.certification import Floors
 from casekit.evidence.headline import Headline, headline
 from casekit.evidence.notes import about_answers, headline_notes
 from casekit.evidence.prerequisites import labelled, ranked
-from casekit.evidence.verdict_table import judges_sets, verdict_table
+from casekit.evidence.verdict_table import judges_sets
 from casekit.evidence.workspace import File, Workspace
 from casekit.judges.protocol import Spending
 from casekit.shell import argument
@@ -221,7 +221,9 @@ class Study:
         Example:
             study.rows().query("verdict == 'unsupported'")
         """
-        return verdict_table(ranked(self._workspace.evidence(judges)))
+        from casekit.audit.result import noted_rows
+
+        return noted_rows(self._workspace, ranked(self._workspace.evidence(judges)))
 
     def sets(self) -> pd.DataFrame:
         """Each judge's own set for each row, by id, whether or not it votes; missing where it gave none.

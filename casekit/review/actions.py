@@ -5,8 +5,7 @@ from typing import Any, Literal
 
 from casekit.errors import InputError
 from casekit.judges.ballot import IN_BULK, TABLE
-from casekit.review import table_view, views
-from casekit.review.class_list import ClassToAdd
+from casekit.review import beside, owner_actions, table_view, views
 from casekit.review.items import TABLE_ROW
 from casekit.review.queues import QUEUES
 from casekit.review.session import ReviewSession, Showing, Tab
@@ -33,14 +32,6 @@ def _listing(session: ReviewSession, tab: Tab, queue: str, listing: Listing | No
 
 def _in_groups(queue: str) -> bool:
     return queue in QUEUES and QUEUES[queue].in_groups
-
-
-def _add_class(session: ReviewSession, tab: Tab, name: str, description: str, parent: str, code: str) -> Json:
-    return {"name": session.add_class(ClassToAdd(name, description, parent, code))}
-
-
-def _add_mapping(session: ReviewSession, tab: Tab, old: str, new: str) -> None:
-    session.add_mapping(old, new)
 
 
 @for_colleagues
@@ -104,6 +95,8 @@ def _decide(
 
 @for_colleagues
 def _undo(session: ReviewSession, tab: Tab, queue: str) -> Json:
+    if removed := owner_actions.undo_adding(session, tab):
+        return _state(session, tab, message=removed)
     answers = session.last_step(tab)
     in_the_table = answers and answers[0].why in (*IN_BULK, TABLE_ROW)
     try:
@@ -113,6 +106,8 @@ def _undo(session: ReviewSession, tab: Tab, queue: str) -> Json:
     message = f"Took back your answer: {views.said_of_all(answers, session.snapshots.latest)}."
     if len(answers) == 1 and (standing := session.standing_answer(tab, answers[0])):
         message += f" Your other answer on this row stands: {views.said(standing, session.snapshots.latest)}."
+    if removed := owner_actions.undo_adding(session, tab):  # it was added for this answer
+        message += f" {removed}"
     if session.was_downloaded(answers):
         message += " The corrected file from before still has it, so download that again."
     if isinstance(shown, Listing):
@@ -139,8 +134,9 @@ def _reopen(session: ReviewSession, tab: Tab, queue: str, entry: str) -> Json:
 BY_NAME: dict[str, Callable[..., Json | None]] = {
     action.__name__.removeprefix("_").removeprefix("add_"): action
     for action in (
-        _add_class,
-        _add_mapping,
+        *owner_actions.ALL,
+        beside.note,
+        beside.notes,
         _next,
         _waiting,
         _answer,

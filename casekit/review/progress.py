@@ -17,7 +17,6 @@ from casekit.judges.people import UNSORTED
 from casekit.sampling.selection import ENOUGH_ANSWERS
 from casekit.sampling.survey import Count
 from casekit.stats.intervals import Rate
-from casekit.tables.columns import SOURCE
 
 
 @dataclass(frozen=True)
@@ -103,11 +102,13 @@ def _done(evidence: Evidence, corrections: Corrections) -> list[str]:
     corpus = evidence.corpus
     people = evidence.people
     answered = np.union1d(corpus.labels.row[people.votes.judged], np.flatnonzero(people.sorted_into != UNSORTED))
-    lines = [f"{counted(len(answered), 'row')} answered, {len(corrections.classes):,} changed."]
+    in_the_file = np.union1d(corpus.labels.row[evidence.panel.history.by_fix.labels], corpus.filed_by_people.nonzero())
+    changed = np.union1d(in_the_file, list(corrections.classes))
+    lines = [f"{counted(len(answered), 'row')} answered, {len(changed):,} changed."]
     if len(answered) and (texts := len(np.unique(corpus.source_keys[answered]))) < len(answered):
         lines.append(f"They have {counted(texts, 'text')}: one answer counts for all rows with the same text.")
-    if SOURCE in corpus.table:
-        lines.append("Earlier changes are in the file already.")
+    if len(in_the_file):
+        lines.append(f"{counted(len(in_the_file), 'change is', 'changes are')} in the file already.")
     if waiting := corpus.labels.count_rows(people.need_a_second_look):
         lines.append(f"{counted(waiting, 'row waits', 'rows wait')} for a second look.")
     unresolved = np.array(corrections.unresolved, dtype=int)

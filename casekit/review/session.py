@@ -69,6 +69,7 @@ class ReviewSession:
         self._kept_edition = -1
         self.table = Table(self, self._lock)
         self._added: list[tuple[int, class_list.ClassToAdd]] = []  # each with the edition that did not have it yet
+        self.added_on: dict[tuple[str, str | None], str] = {}  # classes, by the tab and its last step at the time
         self.settings_file = workspace.file
 
     def close(self) -> None:
@@ -140,6 +141,9 @@ class ReviewSession:
             raise InputError(f"“{new}” is not a category.")
         with self.snapshots.editing():
             class_list.add_mapping(self.snapshots.latest.evidence.corpus, self.settings_file, old, new)
+
+    def forget_added(self, name: str) -> None:
+        self._added = [(edition, new) for edition, new in self._added if new.name != name]
 
     def just_added(self, snapshot: Snapshot) -> list[class_list.ClassToAdd]:
         """The classes from the page that the snapshot is too early for. One may have been under way at the time."""

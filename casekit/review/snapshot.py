@@ -15,7 +15,7 @@ from casekit.evidence.corrections import corrections
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.workspace import Workspace
 from casekit.judges.protocol import Spending
-from casekit.review.class_list import why_fixed
+from casekit.review.class_list import not_listed, why_fixed
 from casekit.review.progress import Progress, progress
 from casekit.review.queues import QUEUES
 from casekit.review.queues.base import Handout, Queue, Standing
@@ -47,7 +47,7 @@ class Snapshot:
 class Snapshots:
     """`problem` says why the `latest` could not be renewed, as while corpus.yaml is half edited.
 
-    If that is because classes with rows have gone from the list, they are in `lost_labels`.
+    If that is because the data has labels that are not on the list, they are in `lost_labels`.
     `class_names` is the list as the files have it, which the `latest` then lacks.
     `why_fixed` says why no class can be added. It is read with the corpus, so that showing the page needs no file.
     """
@@ -104,10 +104,12 @@ class Snapshots:
                     self._look()
                 except (CasekitError, OSError) as error:
                     self.lost_labels = []
+                    why = str(error)
                     if isinstance(error, UnknownLabels):
+                        why = why if self.why_fixed else not_listed(error)
                         self.class_names = error.rubric.names
                         self.lost_labels = self._lost_in(error)
-                    self.problem = f"Answers are saved, but the figures are out of date: {error}"
+                    self.problem = f"Answers are saved, but the figures are out of date: {why}"
                 self.is_judging = False
                 self._looking = False
                 self._wanted.wait(_SECONDS_BETWEEN_LOOKS)
@@ -146,8 +148,8 @@ class Snapshots:
         return evidence
 
     def _lost_in(self, error: UnknownLabels) -> list[LostClass]:
-        labels = error.labels[error.labels.map(self.latest.evidence.corpus.rubric.find) >= 0]
-        return [LostClass(name, rows, None) for name, rows in labels.map(error.rubric.last_name).value_counts().items()]
+        rows_by_name = error.labels.map(error.rubric.last_name).value_counts()
+        return [LostClass(name, rows, None) for name, rows in rows_by_name.items()]
 
     def _with_new_answers(self, evidence: Evidence) -> Evidence:
         """Strata that the page has made are stored with their first answer. Until then they are carried along."""

@@ -15,6 +15,7 @@ from casekit.errors import counted
 from casekit.evidence.examples import shortened
 from casekit.judges.ballot import IN_BULK, TABLE
 from casekit.judges.repeated_sheets import given_on_the_page
+from casekit.review.beside import beside
 from casekit.review.items import TABLE_ROW
 from casekit.review.queues import QUEUES
 from casekit.review.session import ReviewSession, Showing
@@ -80,7 +81,7 @@ def figures(session: ReviewSession) -> Json:
             if queue.applies
         ]
         + [_ALL_ROWS],
-        "lost": lost,
+        "lost": [one | {"in_data": bool(snapshots.lost_labels)} for one in lost],
         "class_names": snapshots.class_names if lost else [],
         "behind": session.is_behind(snapshot),
         "judging": snapshots.is_judging,
@@ -117,7 +118,7 @@ def item(showing: Showing | None) -> Json | None:
     return {
         "ticket": showing.ticket,
         "question": QUEUES[asked.queue].question,
-        "rows": rows,
+        "rows": [row | more for row, more in zip(rows, beside(corpus, asked.rows, asked.label is None), strict=True)],
         "choices": list(asked.choices),
         "label": None if asked.label is None else masked[asked.label],
         "unlabelled": asked.label == "",

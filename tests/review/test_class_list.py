@@ -85,5 +85,6 @@ def test_the_history_has_the_id_that_was_on_the_screen(write):
             showing = session.next(tab, queue)
             [row] = views.item(showing)["rows"]
             session.answer(tab, showing.ticket, showing.item.choices)
-            [entry] = views.history(session.history("model"), settled(session), f"Row {row['id']}")["entries"]
+            answers = session.history("model")
+            [entry] = views.history(answers, settled(session), f"Row {row['id']}", session.table.lines())["entries"]
             assert entry["id"] == row["id"] in set(frame["id"])
