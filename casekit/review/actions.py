@@ -131,6 +131,10 @@ def _reopen(session: ReviewSession, tab: Tab, queue: str, entry: str) -> Json:
     return _listing(session, tab, TABLE, session.table.reopen(tab, TABLE, answers))
 
 
+def _hand_over(session: ReviewSession, tab: Tab) -> None:
+    session.hand_over(tab)
+
+
 BY_NAME: dict[str, Callable[..., Json | None]] = {
     action.__name__.removeprefix("_").removeprefix("add_"): action
     for action in (
@@ -143,6 +147,7 @@ BY_NAME: dict[str, Callable[..., Json | None]] = {
         _undo,
         _history,
         _reopen,
+        _hand_over,
         _search,
         _lines,
         _decide,

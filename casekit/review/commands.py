@@ -95,7 +95,6 @@ def review_in(
         sheets = [read_back(evidence, file, reviewer) for file in paths if file not in tables]
         answers = read_gold(evidence, tables, gold or "gold", random) if tables else None
     for sheet in sheets:
-        evidence = workspace.evidence()  # with the second looks on the sheets before it
         with workspace.opened(to_write=True) as store:
             take_back(evidence, store, sheet)
     if answers:  # last, since gold replaces other answers

@@ -14,6 +14,7 @@ from casekit.errors import IncompleteError, InputError
 from casekit.evidence.evidence import Evidence
 from casekit.judges.repeated_sheets import SHEET
 from casekit.progress import log
+from casekit.review.disputes import after_sheet
 from casekit.review.items import Item, known_as
 from casekit.review.lineups import LineUps
 from casekit.review.queues import QUEUES
@@ -21,7 +22,6 @@ from casekit.review.queues.base import Handout
 from casekit.review.queues.worst import Worst
 from casekit.review.sheet_reader import Sheet, read_sheet
 from casekit.review.sheet_writer import write_sheet
-from casekit.store.log import GOLD, SECOND_LOOK
 from casekit.store.store import Store
 from casekit.store.upgrade.adoption import keys_on_old_sheets
 from casekit.tables.names import fold
@@ -93,8 +93,6 @@ def take_back(evidence: Evidence, store: Store, sheet: Sheet) -> None:
     spelt = {fold(answer.reviewer): known_as(answer.reviewer, earlier) for answer in reversed(sheet.answers)}
     texts = [answer.text for answer in sheet.answers]
     shown_keys = _shown_keys(corpus, texts, [answer.shown for answer in sheet.answers])
-    last_words = [r for r in evidence.people.reviews if r.why in (SECOND_LOOK, GOLD) and r.accepted is not None]
-    settled = {(r.text, r.label and corpus.rubric.present_name(r.label)): r for r in last_words}
     for answer, text, shown_key in zip(sheet.answers, texts, shown_keys, strict=True):
         item = Item(queue_of.get(answer.letter, "fix"), [], [text], [shown_key], all_classes)
         if answer.label is not None:
@@ -103,11 +101,11 @@ def take_back(evidence: Evidence, store: Store, sheet: Sheet) -> None:
             lineup = lineups.roles(text, answer.choices)
             item = item._replace(choices=answer.choices, lineup=lineup)
         who = spelt[fold(answer.reviewer)]
-        other = settled.get((text, answer.label)) if item.queue == SECOND_LOOK else None
-        if other and other.who != who and f"{other.who} chose" not in answer.remark:  # settled while the sheet was out
-            item = item._replace(queue=Worst.name)  # a vote beside theirs, and not the last word
         reviews += item.reviews(who, answer.classes, corpus, step, by_rule=answer.by_rule)
     store.log.append(reviews)
+    if len({*earlier, *spelt.values()}) > 1:
+        for line in after_sheet(evidence.people.on(store.log.of_people()), reviews):
+            log.warning("%s", line)
 
 
 def _shown_keys(corpus: Corpus, texts: list[int], on_the_sheet: list[str]) -> list[int | None]:

@@ -276,6 +276,7 @@ async function setUp() {
 const REVIEWER = `reviewer ${token}`;
 
 function askName() {
+  if (page.reviewer) post("/api/hand_over", {}).catch(() => null);
   sessionStorage.setItem(REVIEWER, "");
   $("naming").hidden = $("about").hidden = false;
   $("work").hidden = $("last").hidden = $("history").hidden = true;

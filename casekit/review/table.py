@@ -97,9 +97,10 @@ class Table:
             held = [other.group for other in self._listings.values() if time.time() - other.since < SECONDS_HELD]
             taken = {text for group in held if group for text in group.texts}
         findings = self.findings()
-        if not (group := self.first_group(queue, findings.snapshot, passed | taken)):
+        tied = findings.snapshot.evidence.people.ties_of(tab.reviewer)  # which are for somebody else
+        if not (group := self.first_group(queue, findings.snapshot, passed | taken | tied)):
             passed.clear()
-            group = self.first_group(queue, findings.snapshot, set())
+            group = self.first_group(queue, findings.snapshot, tied)
         return self._list(tab, Listing(queue, findings, findings.lines.of_group(group), group)) if group else None
 
     def first_group(self, queue: str, snapshot: Snapshot, skip: set[int]) -> Item | None:
@@ -183,6 +184,8 @@ class Table:
             session.note_labels_seen(tab.reviewer, lines.text[chosen].tolist())
             listing.selection = selection
             self._decided_in[tab.id] = step, listing
+            if len(answers) == 1:
+                message = message or session.disagreements(tab.reviewer, answers[0])
         session.snapshots.renew()
         return message
 
