@@ -7,9 +7,9 @@ async function showHistory() {
   const found = page.reviewer && (await post("/api/history", { search: $("history-search").value }).catch(() => null));
   if (!found || mine !== historyRequests) return;
   $("entries").replaceChildren(
-    ...found.entries.map(({ entry, id, text, said }) => {
+    ...found.entries.map(({ entry, about, text, said }) => {
       const reopen = () => act("/api/reopen", { queue: page.queue, entry });
-      return element("li", button(reopen, element("span", text), element("small", `Row ${id}: ${said}`)));
+      return element("li", button(reopen, element("span", text), element("small", `${about}: ${said}`)));
     }),
   );
   const more = found.matches - found.entries.length;

@@ -22,7 +22,7 @@ function showStanding() {
   const others = page.queues.filter(other => other !== queue);
   // A task can be finished and still have rows. Fix worst has the likeliest mistakes, and Measure has them all.
   const hunt = !page.item && page.mistakesLeft && others.findLast(({ name }) => ["measure", "fix"].includes(name));
-  const next = others.find(other => !other.finished) || hunt;
+  const next = others.find(other => other.finished === false) || hunt;
   const [said, onward] = $("standing").children;
   let text = queue?.said || queue?.purpose || "";
   if (secondLook) text = "Second look: this row's category is now shown, and your answer keeps it or changes it.";

@@ -101,7 +101,8 @@ def _answers_to_halve(answers: int, rows: int) -> int:
 def _done(evidence: Evidence, corrections: Corrections) -> list[str]:
     corpus = evidence.corpus
     people = evidence.people
-    answered = np.union1d(corpus.labels.row[people.votes.judged], np.flatnonzero(people.sorted_into != UNSORTED))
+    judged = people.in_force.votes.judged
+    answered = np.union1d(corpus.labels.row[judged], np.flatnonzero(people.sorted_into != UNSORTED))
     in_the_file = np.union1d(corpus.labels.row[evidence.panel.history.by_fix.labels], corpus.filed_by_people.nonzero())
     changed = np.union1d(in_the_file, list(corrections.classes))
     lines = [f"{counted(len(answered), 'row')} answered, {len(changed):,} changed."]

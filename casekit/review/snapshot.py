@@ -67,6 +67,7 @@ class Snapshots:
         self._looking = False
         self._editing = threading.Lock()
         self._was_edited = False
+        self._judged_files: object = None  # their stamps when the local judges were last sent to new rows
         self._local_judges: set[str] = set()
         self._files = workspace.file_stamps()
         self._files_when_read = workspace.stamps_when_read
@@ -78,7 +79,7 @@ class Snapshots:
         self._worker.start()
 
     def is_behind_the_files(self) -> bool:
-        return self.workspace.file_stamps() != self._files or self._looking
+        return self.workspace.file_stamps() != self._files or self._looking or self._was_edited
 
     @contextmanager
     def editing(self) -> Iterator[None]:
@@ -143,6 +144,10 @@ class Snapshots:
             self.workspace = self.workspace.reread()
             self._files_when_read = files
         evidence = self.workspace.evidence(self._only)
+        # Suggestions do without a local judge that has missed any row. It costs nothing, so it reads the new ones.
+        if files != self._judged_files and _has_new_rows_for_a_local_judge(evidence):
+            self._judged_files = files
+            self._was_edited = True
         self.class_names = evidence.corpus.rubric.names
         self.why_fixed = why_fixed(evidence.corpus, self.workspace.file)
         return evidence
@@ -181,3 +186,8 @@ class Snapshots:
             people_stamp,
             Stripper(evidence.corpus, evidence.corpus.strip),
         )
+
+
+def _has_new_rows_for_a_local_judge(evidence: Evidence) -> bool:
+    """One that has read under half of the rows was run on a sample, and the rest may take hours."""
+    return any(judge.is_proxy and 0.5 < judge.asked.mean() < 1 for judge in evidence.panel.by_row if len(judge.asked))
