@@ -163,6 +163,7 @@ function showPicker() {
     return Object.assign(button(choose, content), { type: "button", className });
   };
   const adding = typed && found[0]?.rank !== 0 && !page.adding.refusal;
+  table.isNamed = isNamed(typed, found[0]?.rank);
   $("picker-classes").replaceChildren(
     ...names.map(name => option(() => moveInTable(name), "class", described(name))),
     ...(adding ? [option(() => askForClass(typed, moveInTable), "", element("i", `Add “${typed}” as a new category…`))] : []),
@@ -342,10 +343,10 @@ $("filters").onkeydown = event => {
 $("filters").oninput = event => searchRows(event.target.name === "search" ? TYPING_PAUSE : 0);
 $("select-all").onclick = () => selectAll($("select-all").checked);
 $("picker-search").oninput = showPicker;
-// Enter takes the first class that a search has found. It never adds one.
+// Enter takes the first class that a search has named. It never adds one.
 $("picker").firstChild.onsubmit = event => {
   event.preventDefault();
-  if ($("picker-search").value.trim()) $("picker-classes").querySelector(".class")?.click();
+  if (table.isNamed) $("picker-classes").querySelector(".class")?.click();
 };
 $("picker").onkeydown = event => {
   event.stopPropagation();

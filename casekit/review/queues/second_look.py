@@ -45,10 +45,6 @@ class SecondLook(Queue):
             if self._text(label) not in skip and not has_passed and not is_for_others:
                 yield self.about(label, answers)
 
-    @property
-    def applies(self) -> bool:
-        return bool(len(self._labels))
-
     def standing(self, changed_texts: Collection[int]) -> Standing:
         if tied := sum(self._text(label) in self.evidence.people.tied for label in self._labels):
             ties = f"Reviewers disagree on {counted(tied, 'row')}. Only somebody who has not answered is asked."
