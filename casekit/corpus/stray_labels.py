@@ -15,11 +15,11 @@ NO_LABEL = "(no label)"
 
 def masked_labels(labels: Iterable[str], rubric: Rubric) -> dict[str, str]:
     """Each as it may be shown. A mistyped code stays readable, even if codes are as long as phone numbers."""
-    distinct = list(dict.fromkeys(labels))
-    masked = dict(zip(distinct, mask(pd.Series(distinct, dtype="str")), strict=True))
-    if changed := [label for label in distinct if masked[label] != label]:
+    masked = {label: label for label in labels}
+    if strays := [label for label in masked if rubric.find(label) < 0]:
         shapes = {_shape(item.code) for item in rubric.classes if item.code}
-        masked |= {label: label for label in changed if rubric.find(label) >= 0 or _shape(label) in shapes}
+        strays = [label for label in strays if _shape(label) not in shapes]
+        masked.update(zip(strays, mask(pd.Series(strays, dtype="str")), strict=True))
     return masked | {"": NO_LABEL} if "" in masked else masked
 
 

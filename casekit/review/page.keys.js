@@ -43,7 +43,7 @@ function actionFor(key) {
   const queue = page.queues.find(each => each.key === key);
   if (queue) return { run: () => openQueue(queue.name) };
   if (key === "u") return page.toggled.length ? { run: undoTick } : { label: "Undo", run: undoAnswer, saves: true };
-  const always = { h: () => $("history-search").focus(), d: download, r: askName };
+  const always = { h: () => $("history-search").focus(), d: page.owner && download, r: !page.team && askName };
   return actions().find(action => action.keys.includes(key)) || (always[key] && { run: always[key] });
 }
 

@@ -28,10 +28,10 @@ function showStanding() {
   if (secondLook) text = "Second look: this row's category is now shown, and your answer keeps it or changes it.";
   if (!page.item) text = next ? "Nothing is left here." : "Nothing is left here, and the other tasks are finished.";
   if (hunt) text += ` The mistakes that are left are among the rows that nobody has answered. To find them, go on under ${hunt.title}.`;
-  redraw($("standing"), [text, finished, next?.title], () => {
+  redraw($("standing"), [text, finished, next?.title, page.owner], () => {
     said.textContent = text;
     onward.textContent = next ? `Next: ${next.title}` : "Last step: download the corrected file";
-    onward.hidden = !finished;
+    onward.hidden = !finished || !(next || page.owner);
     onClick(onward, next ? () => openQueue(next.name) : download);
     $("standing").className = finished ? "finished" : "";
   });

@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from casekit.corpus.corpus import Corpus, Status
-from casekit.corpus.masking import mask
 from casekit.corpus.stray_labels import NO_LABEL, masked_labels
 from casekit.errors import counted
 from casekit.evidence.examples import shortened
@@ -17,6 +15,7 @@ from casekit.judges.ballot import IN_BULK, TABLE
 from casekit.judges.repeated_sheets import given_on_the_page
 from casekit.review.beside import beside
 from casekit.review.items import TABLE_ROW
+from casekit.review.masked import masked_once
 from casekit.review.queues import QUEUES
 from casekit.review.session import ReviewSession, Showing
 from casekit.review.snapshot import Snapshot
@@ -102,7 +101,7 @@ def item(showing: Showing | None) -> Json | None:
             return None
         text = showing.snapshot.stripper.whole(row, blind=asked.label is None)
         hides_nothing = asked.label is None and not (corpus.strip.quotes or corpus.strip.lines)
-        return None if hides_nothing else mask(pd.Series([text[: 2 * _CHARS]], dtype="str")).iloc[0][:_CHARS]
+        return None if hides_nothing else masked_once([text[: 2 * _CHARS]])[0][:_CHARS]
 
     copies = _copies(corpus, asked.texts)
     masked = masked_labels([name for name in (asked.label, *asked.labels) if name is not None], corpus.rubric)
@@ -163,9 +162,10 @@ def entry_name(review: Answer) -> str:
 def history(reviews: Sequence[Answer], snapshot: Snapshot, search: str, lines: Lines) -> Json:
     corpus = snapshot.evidence.corpus
     steps: dict[str, list[Answer]] = {}
-    for review in compress(reviews, np.isin([review.text for review in reviews], corpus.source_keys)):
-        steps.setdefault(entry_name(review), []).append(review)
-    copies = _copies(corpus, [answers[0].text for answers in steps.values()])
+    copies = _copies(corpus, [review.text for review in reviews])
+    for review in reviews:
+        if review.text in copies:
+            steps.setdefault(entry_name(review), []).append(review)
     texts_with = {word: set(lines.text[lines.with_words(word)].tolist()) for word in search.split()}
 
     def matches(answers: Sequence[Answer]) -> bool:
@@ -213,7 +213,7 @@ def said_of_all(answers: Sequence[Answer], snapshot: Snapshot) -> str:
 def masked_id(row_id: str) -> str:
     """An id may be an address. One of digits and dashes would pass for a phone number, and is left as it is."""
     is_plain = row_id.replace("-", "").replace("_", "").isalnum()
-    return row_id if is_plain else mask(pd.Series([row_id], dtype="str")).iloc[0]
+    return row_id if is_plain else masked_once([row_id])[0]
 
 
 def said(review: Answer, snapshot: Snapshot) -> str:
@@ -258,8 +258,10 @@ def _copies(corpus: Corpus, texts: Sequence[int]) -> dict[int, list[int]]:
 
 def _shown_id(corpus: Corpus, copies: list[int], label: str | None) -> str:
     """That of the first copy with the label. An answer does not say which copy was shown, so it is always this one."""
-    labels = corpus.texts["label"].array
-    row = next((row for row in copies if label is None or labels[row] == label), copies[0])
+    row = copies[0]
+    if label is not None and len(copies) > 1:
+        labels = corpus.texts["label"].array
+        row = next((copy for copy in copies if labels[copy] == label), row)
     return masked_id(corpus.texts["id"].array[row])
 
 
@@ -271,7 +273,5 @@ def _cells(corpus: Corpus, column: str, rows: Sequence[int]) -> list[str]:
 
 def masked_texts(corpus: Corpus, rows: Sequence[int], chars: int) -> list[str]:
     """The start of each row's text. Some more is masked, lest the cut halve a number."""
-    if not len(rows):
-        return []
-    starts = pd.Series([text[: 2 * chars] for text in _cells(corpus, "text", rows)], dtype="str")
-    return [text[:chars] for text in mask(starts)]
+    starts = [text[: 2 * chars] for text in _cells(corpus, "text", rows)]
+    return [text[:chars] for text in masked_once(starts)]
