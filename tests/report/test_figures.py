@@ -58,10 +58,11 @@ def test_every_figure_has_one_value(seed, panel, people):
     parts = {part["name"]: part for part in (audit["by_people"] or audit)["by_class"]}
     for row in table(page, "By class").to_dict("records"):
         part = parts[row["class"]]
-        if row["unsupported"] == "–":
+        shown = row["wrong" if people else "unsupported"]
+        if shown == "–":
             assert part["flagged"] and (part["judged"] < 5 or part["unsupported"]["rate"] is None)
         else:
-            assert row["unsupported"] == f"{part['unsupported']['rate']:.1%}"
+            assert shown == f"{part['unsupported']['rate']:.1%}"
         assert [int(row.get(key, 0)) for key in ("labels", "confirmed", "suspected")] == [
             part[key] for key in ("rows", "confirmed", "suspected")
         ]
