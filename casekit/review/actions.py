@@ -47,6 +47,12 @@ def _next(session: ReviewSession, tab: Tab, queue: str, passing: bool = False) -
 
 
 @for_colleagues
+def _again(session: ReviewSession, tab: Tab, queue: str, ticket: str) -> Json:
+    message = "The list of categories has just changed. This is the same row, and nothing was saved: please look again."
+    return _showing(session, tab, queue, session.again(tab, ticket), message=message)
+
+
+@for_colleagues
 def _waiting(session: ReviewSession, tab: Tab, queue: str) -> Json:
     if _in_groups(queue):
         return {"waiting": bool(session.table.first_group(queue, session.snapshots.latest, set()))}
@@ -142,6 +148,7 @@ BY_NAME: dict[str, Callable[..., Json | None]] = {
         beside.note,
         beside.notes,
         _next,
+        _again,
         _waiting,
         _answer,
         _undo,

@@ -119,12 +119,14 @@ async function catchUp() {
   }
 }
 
-const offersALostClass = () => page.itemEdition !== page.edition && page.choices.some(name => !page.classes.has(name));
+function offersALostClass() {
+  const offered = [...page.choices, ...(page.item.excluded ? [] : page.item.labels)];
+  return page.itemEdition !== page.edition && offered.some(name => !page.classes.has(name));
+}
 
-async function askAgain() {
-  const hadTicks = page.toggled.length > 0;
-  await openQueue(page.queue);
-  if (hadTicks) $("message").textContent = "The list of categories has just changed. Nothing was saved, so please tick again.";
+function askAgain() {
+  page.itemEdition = page.edition; // once, even if it fails
+  return act("/api/again", { queue: page.queue, ticket: page.item.ticket });
 }
 
 // Unlike `act`, this leaves the keys working: an empty queue is asked again every second.

@@ -97,6 +97,18 @@ class ReviewSession:
             item = item or self._first(tab, queue, snapshot, taken) or self._first(tab, queue, snapshot, set())
             return self._show(tab, item, snapshot) if item else None
 
+    def again(self, tab: Tab, ticket: str) -> Showing:
+        """The row that the page has, under today's classes. It is never another: a key may be on its way."""
+        with self._lock:
+            snapshot = self.snapshots.latest
+            showing = self._showing.get(tab.id)
+            if not showing or showing.ticket != ticket:
+                raise InputError("That row is no longer on this page. Reload the page.")
+            was = showing.item
+            if not (item := self._item_about(was.texts, was.label, was.queue, snapshot)):
+                raise InputError("That text is no longer in the data. Open the task again.")
+            return self._show(tab, item, snapshot, showing.earlier)
+
     def has_more(self, tab: Tab, queue: str) -> bool:
         with self._lock:
             return self._first(tab, queue, self.snapshots.latest, set()) is not None
@@ -295,24 +307,29 @@ class ReviewSession:
         return self._label_seen[reviewer]
 
     def _item_of(self, reviews: Sequence[Answer], snapshot: Snapshot) -> Item | None:
-        corpus = snapshot.evidence.corpus
         first = reviews[0]
-        first = first._replace(label=first.label and corpus.rubric.present_name(first.label))
-        rows = []
-        if first.why == SECOND_LOOK or self._is_locked(first, snapshot):
+        if self._is_locked(first, snapshot):
             looks = snapshot.second_look
-            wanted = snapshot.evidence.people.codes_of([first.label or ""])
-            labels = [label for label in looks.labels_of(first.text) if corpus.labels.code[label] in wanted]
-            for label in labels or looks.contradicted_by(first) or looks.labels_of(first.text):
+            for label in looks.contradicted_by(first) or looks.labels_of(first.text):
                 return looks.about(label, self.store.log.on_text(first.text))
-        for review in reviews:
-            copies = np.flatnonzero(corpus.source_keys == review.text)
-            as_answered = copies[(corpus.texts["label"].iloc[copies] == first.label).to_numpy()]
+        return self._item_about([review.text for review in reviews], first.label, first.why, snapshot)
+
+    def _item_about(self, texts: Sequence[int], label: str | None, queue: str, snapshot: Snapshot) -> Item | None:
+        """`label` is the one that was in view, under its name at the time."""
+        corpus = snapshot.evidence.corpus
+        label = label and corpus.rubric.present_name(label)
+        if queue == SECOND_LOOK:
+            looks = snapshot.second_look
+            wanted = snapshot.evidence.people.codes_of([label or ""])
+            labels = looks.labels_of(texts[0])
+            for position in [own for own in labels if corpus.labels.code[own] in wanted] or labels:
+                return looks.about(position, self.store.log.on_text(texts[0]))
+        rows = []
+        for text in texts:
+            copies = np.flatnonzero(corpus.source_keys == text)
+            as_answered = copies[(corpus.texts["label"].iloc[copies] == label).to_numpy()]
             rows += [*as_answered.tolist(), *copies.tolist()][:1]
-        if not rows:
-            return None
-        queue = snapshot.queues.get(first.why, snapshot.queues[Worst.name])
-        return queue.item(rows, first.label)
+        return snapshot.queues.get(queue, snapshot.queues[Worst.name]).item(rows, label) if rows else None
 
 
 def _is_in_the_file(answer: Answer, evidence: Evidence) -> bool:

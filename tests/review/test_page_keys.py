@@ -112,10 +112,12 @@ def test_a_click_in_a_second_look_only_marks_and_a_tick_does_not_outlive_its_cla
         expect(me("#counts")).to_contain_text("waits for a second look")
         assert me.ids == [row] and len(ticked(me)) == 1 and me("#queues").inner_text() == tabs
         me.press("ArrowLeft", "/", "w", "a", "s", "Enter")
+        before = me.ids
 
         settings = Path("corpus.yaml")
         settings.write_text(settings.read_text().replace("Waste:", "Bins:") + "mapping: {Waste: Bins}\n")
-        expect(me("#message")).to_contain_text("tick again", timeout=20_000)
+        expect(me("#message")).to_contain_text("This is the same row", timeout=20_000)
+        assert me.ids == before and not ticked(me)
         me.press("/", "b", "i", "n", "Enter", "Enter")
         expect(me("#last")).to_contain_text("ticked Bins")
 

@@ -122,3 +122,23 @@ def test_sort_comes_in_groups_and_the_local_judge_reads_a_new_row_for_it(write):
             group = page.decide(group, "accept")["item"]
     assert sorted(sizes) == sorted(frame["truth"][150:].value_counts())
     assert casekit.load().fix().frame["label"].tolist() == frame["truth"].tolist()
+
+
+@pytest.mark.parametrize("queue", ["fix", "measure"])
+def test_an_open_row_stays_when_its_class_is_merged(write, queue):
+    frame = planted.corpus(120, flips=0.1)
+    write(frame, **SETTINGS)
+    with opened(casekit.load()) as session:
+        page = Page(session)
+        session.next(session.tab("2", "other"), queue)
+        before = page("next", queue=queue)["item"]
+        session.leave("2")  # so the queue now has another row first
+        [row] = before["rows"]
+        old = frame.set_index("id")["label"][row["id"]]
+        new = next(name for name in planted.TOPICS if name != old)
+        page("remove_class", name=old, into=new)
+        followed(session)
+        after = page("again", queue=queue, ticket=before["ticket"])["item"]
+        assert after["rows"] == [row] and old not in after["choices"]
+        assert after["label"] == (new if queue == "fix" else None)
+        assert page("answer", queue=queue, ticket=after["ticket"], classes=[new])["last"]["id"] == row["id"]
