@@ -66,6 +66,11 @@ def progress(evidence: Evidence, corrections: Corrections) -> Progress:
     if mended:
         outlook = f"With the changes so far, {outlook} Before them it was {percent(as_filed.rate)}."
     outlook = outlook[0].upper() + outlook[1:]
+    if in_bulk := len(np.intersect1d(corpus.labels.row[evidence.people.in_bulk], list(corrections.classes))):
+        outlook += (
+            f" These figures do not count the {counted(in_bulk, 'row')} changed in bulk as mended:"
+            " a decision on many rows measures nothing."
+        )
     if (catch_alls := corpus.status == Status.CATCH_ALL).any() and corpus.catch_all_names:
         outlook += f" Rows under “{corpus.texts['label'][catch_alls].mode()[0]}” are not counted."
     if (rule := beside_mistakes(evidence.people, review).by_rule) and rule.rate:

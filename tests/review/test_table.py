@@ -142,3 +142,18 @@ def test_an_open_row_stays_when_its_class_is_merged(write, queue):
         assert after["rows"] == [row] and old not in after["choices"]
         assert after["label"] == (new if queue == "fix" else None)
         assert page("answer", queue=queue, ticket=after["ticket"], classes=[new])["last"]["id"] == row["id"]
+
+
+def test_the_page_says_what_changes_in_bulk_do_to_its_figures(write):
+    frame = planted.corpus(400, flips=0.1)
+    write(frame, **SETTINGS)
+    with opened(casekit.load()) as session:
+        page = Page(session)
+        answer_on(session, truthful(frame), 35)
+        before = settled(session).progress
+        found = page.search(state="open")
+        lines = [line["line"] for line in found["lines"] if line["suggested"]][:20]
+        page.decide(found, "accept", lines, all=False)
+        after = settled(session).progress
+        assert (after.rate, after.headline) == (before.rate, before.headline)
+        assert "20 rows changed in bulk" in after.outlook and "bulk" not in before.outlook
