@@ -89,7 +89,7 @@ def _estimate(result: Headline) -> list[str]:
     if open_share >= _MANY_OPEN:  # the range is then the finding
         best = f"are rejected, and {percent(open_share)} have no clear answer"
         if isinstance(about, Reviewed) and about.too_little:  # the next lines say which are open, and why
-            best = "of those that they could decide"
+            best = "of those that they could decide" if about.undecided else "of those that the sample stands for"
         lines = [f"Between {percent(rate.low)} and {percent(rate.high)} {finding}: {percent(rate.rate)} {best}."]
     else:
         lines = [f"{percent(rate.rate)} {finding} (95% interval {span(rate)})."]
@@ -108,7 +108,7 @@ def _estimate(result: Headline) -> list[str]:
         if about.unknown:
             lines.append(
                 f"{counted(about.unknown, 'label is', 'labels are')} new or changed since the random draw, "
-                "and the upper bound counts those as wrong."
+                f"and the upper bound counts those as wrong. More answers in {hint('review')} narrow it."
             )
         lines += panel_beside_people(result)
     else:

@@ -75,7 +75,13 @@ def progress(evidence: Evidence, corrections: Corrections) -> Progress:
         outlook += f" Rows under “{corpus.texts['label'][catch_alls].mode()[0]}” are not counted."
     if (rule := beside_mistakes(evidence.people, review).by_rule) and rule.rate:
         outlook += f" Another {percent(rule.rate)} follow a house rule (likely {span(rule)})."
-    if review.left.high and (more := _answers_to_halve(answers, int(review.inside.sum()))):
+    if unknown := int(review.unknown.sum()):
+        outlook += (
+            f" The range is wider because it allows for {counted(unknown, 'label')} that nobody has measured"
+            " being wrong: those that are new or changed in the file, as by sorting or in bulk."
+            " More answers under Measure narrow it."
+        )
+    elif review.left.high and (more := _answers_to_halve(answers, int(review.inside.sum()))):
         outlook += f" About {more:,} more answers under Measure would halve that range."
     return Progress(answers, 0, corrected, _left(review.left), outlook, done, notes, bool(review.left.high))
 

@@ -157,3 +157,12 @@ def test_the_page_says_what_changes_in_bulk_do_to_its_figures(write):
         after = settled(session).progress
         assert (after.rate, after.headline) == (before.rate, before.headline)
         assert "20 rows changed in bulk" in after.outlook and "bulk" not in before.outlook
+
+        page("go_on")
+        followed(session)
+        widened = settled(session).progress
+        assert "20 labels that nobody has measured" in widened.outlook and "changed in bulk" not in widened.outlook
+        said = str(casekit.load().audit())
+        assert "20 labels are new or changed" in said and "could decide" not in said
+        answer_on(session, truthful(frame), 30)
+        assert settled(session).progress.rate.high < widened.rate.high
