@@ -207,24 +207,24 @@ function showTable(item) {
   Object.assign(table, { all: item.selection.all, flipped: new Map(item.selection.flipped) });
   $("lines").ariaBusy = false;
   $("filters").hidden = !item.query;
-  if (item.query) showFilters(item);
   $("table-question").replaceChildren(...tableQuestion(item));
   showLines(item);
   $("lines").scrollTop = 0;
 }
 
+// The choices follow every decision. The one that is chosen stays, though no row may have it any more.
 function showFilters({ query, filters }) {
-  const named = names => [["", "Any"], ...names.map(name => [name, titled(name)])];
+  const named = field => [["", "Any"], ...[...new Set([...filters[field], query[field]])].filter(Boolean).map(name => [name, titled(name)])];
   const options = {
-    label: named(filters.label),
-    suggested: named(filters.suggested),
+    label: named("label"),
+    suggested: named("suggested"),
     state: [["", "Any"], ...Object.entries(STATES)],
     order: Object.entries(ORDERS),
   };
   for (const [name, value] of Object.entries(query)) {
     const field = $("filters").elements[name];
-    if (options[name]) field.replaceChildren(...options[name].map(([key, title]) => new Option(title, key)));
-    field.value = value;
+    if (options[name]) redraw(field, options[name], () => field.replaceChildren(...options[name].map(([key, title]) => new Option(title, key))));
+    if (field.value !== value) field.value = value;
   }
 }
 
@@ -240,6 +240,8 @@ function showLines(item) {
   const { start, size, count, hidden, lines } = (table.item = page.item = item);
   const why = hidden && (item.query || item.audited) && `${rowCount(hidden)} of the file ${hidden === 1 ? "is" : "are"} hidden here: Measure asks about them next, without their category.`;
   $("table-remark").textContent = [item.remark, why].filter(Boolean).join(" ");
+
+  if (item.query && !table.pending) showFilters(item); // or it would undo what is being typed
 
   const focused = lineInFocus();
   const drawn = [item.ticket, lines];

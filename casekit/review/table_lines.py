@@ -114,14 +114,27 @@ class Findings:
                 states[line] = _state_after(answer, self.lines.is_audited[line])
         return states
 
+    def moved_to(self, recent: Sequence[Answer]) -> dict[str, list[int]]:
+        """For each category, the lines that the last decision on them has moved to it. The file has none yet."""
+        lines = self.lines
+        answers = [*self.snapshot.evidence.people.reviews, *recent]
+        decisions = [own for own in answers if own.label is not None and own.accepted is not None]
+        is_moved = self.states(recent) == "rejected"
+        moved: dict[str, list[int]] = {}
+        for line, answer in dict(zip(lines.of_answers(decisions).tolist(), decisions, strict=True)).items():
+            if line >= 0 and is_moved[line]:
+                for name in answer.accepted or ():
+                    moved.setdefault(lines.corpus.rubric.present_name(name), []).append(line)
+        return moved
+
     def matching(self, query: Query, recent: Sequence[Answer]) -> np.ndarray:
         """The lines, in the query's order. Those with no p_wrong come last."""
         found = self.lines.with_words(query.search)
-        for wanted, values in [
-            (query.label, self.lines.shown_label),
-            (query.suggested, self.suggested),
-            (query.state, self.states(recent)),
-        ]:
+        if query.label:
+            is_under = self.lines.shown_label == query.label
+            is_under[self.moved_to(recent).get(query.label, [])] = True
+            found &= is_under
+        for wanted, values in [(query.suggested, self.suggested), (query.state, self.states(recent))]:
             if wanted:
                 found &= values == wanted
         matches = np.flatnonzero(found)

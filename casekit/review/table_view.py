@@ -43,11 +43,7 @@ def item(session: ReviewSession, tab: Tab, listing: Listing | None, start: int =
         "new_class": group and group.new_class,
         "is_task": listing.queue != TABLE and bool(group),
         "query": listing.query and asdict(listing.query),
-        "filters": listing.query
-        and {
-            "label": sorted(set(lines.shown_label[~hidden])),
-            "suggested": sorted(set(listing.findings.suggested[~hidden]) - {""}),
-        },
+        "filters": listing.query and _filters(session),
         "selection": {
             "all": listing.selection.all,
             "flipped": [
@@ -64,6 +60,18 @@ def item(session: ReviewSession, tab: Tab, listing: Listing | None, start: int =
         "count": len(visible),
         "behind": session.is_behind(session.snapshots.latest),
         "lines": _lines(session, listing, shown),
+    }
+
+
+def _filters(session: ReviewSession) -> Json:
+    """What the next search can find."""
+    findings = session.table.findings()
+    listed = ~session.table.hidden(findings.lines)
+    moved = findings.moved_to(session.table.recent(findings.snapshot))
+    destinations = [name for name, lines in moved.items() if listed[lines].any()]
+    return {
+        "label": sorted({*findings.lines.shown_label[listed], *destinations}),
+        "suggested": sorted(set(findings.suggested[listed]) - {""}),
     }
 
 

@@ -7,6 +7,7 @@ import pytest
 
 import casekit
 from casekit.review.actions import BY_NAME
+from casekit.review.class_list import ClassToAdd
 from tests.support import planted
 from tests.support.packages import KEYWORDS
 from tests.support.page import answer_on, followed, opened, settled, truthful
@@ -166,3 +167,17 @@ def test_the_page_says_what_changes_in_bulk_do_to_its_figures(write):
         assert "20 labels are new or changed" in said and "could decide" not in said
         answer_on(session, truthful(frame), 30)
         assert settled(session).progress.rate.high < widened.rate.high
+
+
+def test_rows_are_found_under_the_new_class_that_they_were_moved_to(write):
+    write(planted.corpus(200), **SETTINGS)
+    with opened(casekit.load()) as session:
+        page = Page(session)
+        session.add_class(ClassToAdd("Parks", "Lawns and benches"))
+        found = page.search(label="Waste")
+        moved = found["lines"][:3]
+        state = page.decide(found, "move", [line["line"] for line in moved], all=False, to="Parks")
+        assert "Parks" in state["table"]["filters"]["label"] and "Parks" not in found["filters"]["label"]
+        followed(session)
+        settled(session)
+        assert {line["id"] for line in page.search(label="Parks")["lines"]} == {line["id"] for line in moved}
