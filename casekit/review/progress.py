@@ -77,8 +77,8 @@ def progress(evidence: Evidence, corrections: Corrections) -> Progress:
         outlook += f" Another {percent(rule.rate)} follow a house rule (likely {span(rule)})."
     if unknown := int(review.unknown.sum()):
         outlook += (
-            f" The range is wider because it allows for {counted(unknown, 'label')} that nobody has measured"
-            " being wrong: those that are new or changed in the file, as by sorting or in bulk."
+            f" The top of the range counts as wrong {counted(unknown, 'label')} that nobody has measured:"
+            " what is new or changed in the file, as by sorting or in bulk."
             " More answers under Measure narrow it."
         )
     elif review.left.high and (more := _answers_to_halve(answers, int(review.inside.sum()))):
