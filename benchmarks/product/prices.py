@@ -9,7 +9,7 @@ import casekit
 from benchmarks.common import data_folder
 from benchmarks.corpora import gainesville
 
-PANEL = ["openai/gpt-6-luna", "anthropic/claude-haiku-4-5", "gemini/gemini-3.5-flash-lite"]
+PANEL = ["openai/gpt-6-luna", "anthropic/claude-haiku-5-5", "gemini/gemini-3.5-flash-lite"]
 ROWS = 10_000
 
 if __name__ == "__main__":

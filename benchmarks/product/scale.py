@@ -19,7 +19,7 @@ import casekit
 from benchmarks.common import CASEKIT, RECORDED, VENDORS, data_folder, timed
 
 SIZES = ["2000x14", "1000000x14", "6000x3000", "100000x3000"]
-HOSTED = ["openai/gpt-6-luna", "anthropic/claude-haiku-4-5", "gemini/gemini-3.5-flash-lite"]
+HOSTED = ["openai/gpt-6-luna", "anthropic/claude-haiku-5-5", "gemini/gemini-3.5-flash-lite"]
 STEPS = {
     "init rows.csv -o new.yaml": lambda _: casekit.init("rows.csv", "new.yaml"),
     "judge hosted.yaml --dry-run --sample 1000": lambda _: casekit.load("hosted.yaml").plan(sample=1000),

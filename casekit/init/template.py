@@ -11,7 +11,7 @@ from casekit.corpus.config import Strip
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.masking import mask
 from casekit.init.propose import Entry, Proposal
-from casekit.judges.hosted.settings import RECOMMENDED
+from casekit.judges.hosted.settings import HOW_CHOSEN, RECOMMENDED
 
 _EXAMPLE_CHARS = 120  # from each end
 
@@ -141,7 +141,7 @@ def _judge_lines(proposal: Proposal) -> list[str]:
     local = "# - local" if proposal.others.recorded else "- local"
     lines = ["", "judges:", f"  {local}  # runs on this machine and needs no key"]
     lines += [f"  - {{name: {_scalar(name)}, column: {_scalar(name)}}}" for name in proposal.others.recorded]
-    lines += ["  # Hosted: texts leave this machine, after `judge` has shown the cost."]
+    lines += ["  # Hosted: texts leave this machine, after `judge` has shown the cost.", f"  # {HOW_CHOSEN}"]
     lines += [f"  # - {model}" for model in RECOMMENDED]
     if proposal.others.predictions:
         lines += ["", "# Columns with classifiers' predicted labels.", "predictions:"]

@@ -9,8 +9,9 @@ from pydantic import Field, field_validator
 from casekit.corpus.kinds import JudgeSettings
 from casekit.corpus.yamlfile import Settings
 
-# Small models of three vendors that have no date of retirement.
-RECOMMENDED = ("openai/gpt-6-luna", "anthropic/claude-haiku-4-5", "gemini/gemini-3.5-flash-lite")
+# Cheap models of three vendors that have no date of retirement.
+RECOMMENDED = ("openai/gpt-6-luna", "anthropic/claude-haiku-5-5", "gemini/gemini-3.5-flash-lite")
+HOW_CHOSEN = "These were chosen by price, and have not been compared."
 
 
 class Price(Settings):

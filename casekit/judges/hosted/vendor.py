@@ -13,7 +13,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from casekit.errors import InputError, quoted
-from casekit.judges.hosted.settings import RECOMMENDED, HostedSettings, Price
+from casekit.judges.hosted.settings import HOW_CHOSEN, RECOMMENDED, HostedSettings, Price
 from casekit.shell import environment, set_variable
 
 # Given no key, litellm takes one from the environment, even for another host.
@@ -238,7 +238,7 @@ def _retirement(model: str, entry: dict[str, Any]) -> str | None:
     when = "was retired" if day <= date.today().isoformat() else "will be retired"
     return (
         f"{model} {when} on {day}. Another model's replies are bought anew, so start with one that has no such "
-        f"date: {', '.join(RECOMMENDED)}."
+        f"date: {', '.join(RECOMMENDED)}. {HOW_CHOSEN}"
     )
 
 

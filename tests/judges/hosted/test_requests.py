@@ -6,6 +6,7 @@ import json
 import pytest
 
 import casekit
+from casekit.judges.hosted.settings import RECOMMENDED
 from tests.support import planted
 from tests.support.vendor import LONG_RUBRIC, RUN, WAYS, error, honest
 
@@ -20,6 +21,26 @@ def test_claude_takes_every_request(cli, noisy_corpus, vendor, way, settings):
 
     assert run["judged"] == run["calls"] == 10
     assert all("json_schema" in json.dumps(body) for body in vendor.bodies)
+
+
+@pytest.mark.usefixtures("short_sleeps")
+@WAYS
+def test_the_recommended_claude_has_room_to_think_within_the_cap(cli, noisy_corpus, vendor, way):
+    noisy_corpus(20, "anthropic", model=RECOMMENDED[1])
+    vendor.thinking, vendor.usage = 4000, (100, 4010)  # nearly all of its room, so that 20 calls would pass the cap
+    run = cli(*RUN, *way, "--max-cost", 0.01, status=1)
+
+    assert 0 < run["judged"] == run["calls"] < 20
+    assert 0.005 < run["cost"] <= 0.01
+    assert not any("temperature" in body for body in vendor.bodies)
+
+
+def test_the_plan_allows_for_the_recommended_claudes_thinking(cli, noisy_corpus, vendor):
+    noisy_corpus(10, "anthropic", model=RECOMMENDED[1])
+    vendor.thinking, vendor.usage, vendor.cached = 280, (300, 300), set()
+    plan = cli("judge", "--dry-run", "--json")
+
+    assert 0.7 < cli(*RUN)["cost"] / plan["cost"] <= 1
 
 
 @pytest.mark.usefixtures("short_sleeps")
