@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from casekit.errors import InputError
 
-_MODULES = {"models": ("torch", "transformers", "sentence_transformers"), "ray": ("ray",)}
+_MODULES = {"models": ("torch", "transformers", "sentence_transformers"), "pdf": ("vl_convert",), "ray": ("ray",)}
 
 
 def missing_extra(extra: str, needed_by: str) -> str | None:

@@ -13,6 +13,7 @@ from casekit.evidence.loading import read_descriptions
 from casekit.evidence.predictions import read_predictions
 from casekit.evidence.prerequisites import labelled
 from casekit.evidence.workspace import File, Workspace
+from casekit.report.bundle.exports import without_pdfs
 from casekit.report.bundle.writing import check_folder, write_bundle
 from casekit.report.contents import gather
 from casekit.report.page import write_report
@@ -50,7 +51,10 @@ def report(
     if bundle:
         with workspace.opened() as store:
             write_bundle(Path(bundle), report, store, inputs)
-    return next((section.result for section in report.sections if section.result), report.rates)
+    result = next((section.result for section in report.sections if section.result), report.rates)
+    if bundle and (note := without_pdfs()):
+        result.notes.append(note)
+    return result
 
 
 def _naming_nobody(corpus: Corpus, by: Sequence[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""The wheel, in a fresh environment without the extra `models`, takes a raw export to a corrected file."""
+"""The wheel, in a fresh environment without any extra, takes a raw export to a corrected file."""
 
 import json
 import os
@@ -32,6 +32,7 @@ def test_it_brings_no_pytorch_and_only_its_own_packages(installed):
     names = {path.name for path in libraries.iterdir() if "-" not in path.name}
 
     assert not names & {"torch", "transformers", "sentence_transformers", "nvidia", "tests", "benchmarks", "adapters"}
+    assert "vl_convert" not in names
     assert {name for name in names if "casekit" in name} == {"casekit", "casekit_adapters", "casekit_rubrics"}
 
 
@@ -60,6 +61,7 @@ def test_an_export_goes_from_init_to_fix(casekit, installed):
 
     casekit("report")
     assert f"The labels of {export.name}" in Path("report.html").read_text()
+    assert '".[pdf]"' in casekit("report", "--bundle", "paper")["notes"][-1]
     assert casekit("export-targets", "-o", "targets.parquet")["rows"] > 300
     assert casekit("fix", "-o", "fixed.csv")["changed"] >= 20
 

@@ -1,11 +1,10 @@
-"""The report's tables as CSV and LaTeX, and its figures as SVG and PDF."""
+"""The report's tables as CSV and LaTeX, and its figures as SVG and, with the extra `pdf`, as PDF."""
 
 import re
 from collections.abc import Iterable, Iterator
 
-import vl_convert
-
 from casekit.display import Table, plain
+from casekit.extras import missing_extra
 from casekit.report.bundle.latex import as_latex, document
 from casekit.report.bundle.numbers import as_csv
 from casekit.report.contents import Report
@@ -18,6 +17,11 @@ def named_tables(report: Report) -> dict[str, Table]:
     """By the names of their files."""
     tables = [table for section in report.headed for table in section.tables]
     return dict(zip(_file_names(table.title for table in tables), tables, strict=True))
+
+
+def without_pdfs() -> str | None:
+    """What to tell the user, if the figures cannot be written as PDF."""
+    return missing_extra("pdf", "The bundle's figures are SVG only. Writing them as PDF too")
 
 
 def exported(report: Report) -> Iterator[tuple[str, bytes]]:
@@ -33,7 +37,10 @@ def exported(report: Report) -> Iterator[tuple[str, bytes]]:
     names = _file_names(figure.title for figure in drawn)
     for name, figure in zip(names, drawn, strict=True):
         yield f"figures/{name}.svg", figure.svg.encode()
-        yield f"figures/{name}.pdf", vl_convert.svg_to_pdf(figure.svg)
+        if not without_pdfs():
+            import vl_convert
+
+            yield f"figures/{name}.pdf", vl_convert.svg_to_pdf(figure.svg)
     captions = [f"{name}: {plain(figure.caption)}\n" for name, figure in zip(names, drawn, strict=True)]
     yield "figures/captions.txt", "".join(captions).encode()
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -119,6 +120,18 @@ def test_figures_and_tables_stand_alone_and_a_folder_of_other_files_is_refused(c
     data.iloc[np.roll(data.index, 1)].to_csv("paper/data.csv", index=False)
     with pytest.raises(InputError, match="no longer that of"):
         casekit.load("paper")
+
+
+def test_without_the_extra_a_bundle_lacks_only_its_pdfs_and_says_so(cli, write, monkeypatch):
+    write(planted.corpus(90, flips=0.1), **planted.PLAIN)
+    assert "[pdf]" not in cli("report", "--bundle", "paper")
+    whole = set(Path("paper").rglob("*"))
+    pdfs = {path for path in whole if path.suffix == ".pdf"}
+    monkeypatch.setitem(sys.modules, "vl_convert", None)
+
+    assert 'pip install ".[pdf]"' in cli("report", "--bundle", "paper")
+    assert pdfs and set(Path("paper").rglob("*")) == whole - pdfs
+    assert "[pdf]" not in cli("report")
 
 
 def test_without_texts_no_coder_is_named_and_ids_cannot_come_back_as_a_column(cli, write):
