@@ -53,7 +53,8 @@ def run_summary(run: Run) -> Summary:
         return Summary(_bill(run) + _reviewed(run), [])
     onward = _worst_first(run.worst_first) if run.worst_first else next_step(run)
     checks = [] if run.screen_only else check_tables(run.floors)
-    return Summary(_bill(run) + misread_lines(run.floors) + rate_lines(run) + onward, checks + _worst(run.worst))
+    lines = _bill(run) + misread_lines(run.floors) + rate_lines(run) + left_out_lines(run.dropped)
+    return Summary(lines + onward, checks + _worst(run.worst))
 
 
 def _bill(run: Run) -> list[str]:

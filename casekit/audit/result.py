@@ -15,7 +15,7 @@ from casekit.audit.rates import ComparedPart, Level, ParentBreakdown, Rates
 from casekit.audit.sentences import audit_summary
 from casekit.audit.trend import RateChange, Trend, latest_period, trend
 from casekit.corpus.corpus import Column
-from casekit.corpus.load import source_columns
+from casekit.corpus.parts import further_columns
 from casekit.evidence.categories import Suspect
 from casekit.evidence.causes import count_policy, estimated_causes, judges_weight
 from casekit.evidence.evidence import Evidence
@@ -106,7 +106,7 @@ def noted_rows(workspace: Workspace, evidence: Evidence) -> pd.DataFrame:
 def run_audit(workspace: Workspace, judges: Sequence[str], rows: File | None, by: Sequence[str]) -> Audit:
     path = workspace.output(rows)
     labelled(workspace.corpus)
-    columns = source_columns(workspace.corpus, by)
+    columns = further_columns(workspace.corpus, by)
     evidence = workspace.evidence(judges)
     if path and evidence.shown.ranked:
         write_table(noted_rows(workspace, evidence), path, workspace.corpus.inputs, excel=True)

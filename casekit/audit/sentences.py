@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from casekit.audit.house_rules import ADVICE, rule_lines, rule_tables
 from casekit.audit.origins import coder_lines, over_time, part_lines, rate_word, rise_lines
 from casekit.audit.rates import PANEL, ComparedPart
 from casekit.display import NOTHING, Table, bounded, integer, number, percent, span
-from casekit.errors import counted
+from casekit.errors import counted, quoted
 from casekit.evidence.categories import what_is_wrong
 from casekit.evidence.sentences import each_group_line, invalid_code_tables, next_step, rate_lines
 from casekit.result import Summary
@@ -21,16 +23,54 @@ if TYPE_CHECKING:
     from casekit.audit.result import Audit
 
 _FEWEST_JUDGED = 5  # the rate of fewer is no rate, even if they are all that there is
+_FEW_GROUPS = 8  # a table of more would not leave the findings room on a screen
 _MOST_DISPUTES = 10
 _BOUNDS = "95% interval"
 
 
 def audit_summary(audit: Audit) -> Summary:
+    tables = rate_tables(audit) + rule_tables(audit.house_rules) + policy_tables(audit)
+    return Summary(_findings(audit) + next_step(audit), tables)
+
+
+def audit_on_screen(audit: Audit, by: Sequence[str]) -> Summary:
+    """The findings, with the tables that `by` names. With no name, a few groups get a short table."""
+    parts = _part_tables(audit) | {"house-rule": rule_tables(audit.house_rules), "policy": policy_tables(audit)}
+    parts = {name: tables for name, tables in parts.items() if any(table.rows for table in tables)}
+    columns = _column_tables(audit)
+    lines = list(dict.fromkeys(_findings(audit)))  # the column of the groups says what they do
+    tables = [] if by else _few_groups(audit)
+    for name in dict.fromkeys(by):
+        asked = parts.get(name, [])
+        if name in columns and not any(_names(table) == _names(columns[name]) for table in asked):
+            asked = [*asked, columns[name]]
+        if not any(table.rows for table in asked):
+            lines.append(f"There is no table by {quoted(name)}: the data has no such part, or too few answers on it.")
+        tables += asked
+    if parts and not by:
+        lines.append(f"For a table, add --by and one of: {', '.join(parts)}, or a column's name.")
+    return Summary(lines + next_step(audit), [*map(_without_empty_columns, tables)])
+
+
+def _findings(audit: Audit) -> list[str]:
     rate = rate_lines(audit)
     origins = origin_lines(audit) + _splits_and_copies(audit)
     origins += [f"{line} {ADVICE}" for line in rule_lines(audit.house_rules)]
-    lines = rate[:1] + rise_lines(audit) + rate[1:] + origins + _thin_groups(audit) + next_step(audit)
-    return Summary(lines, rate_tables(audit) + rule_tables(audit.house_rules) + policy_tables(audit))
+    return rate[:1] + rise_lines(audit) + rate[1:] + origins + _thin_groups(audit)
+
+
+def _few_groups(audit: Audit) -> list[Table]:
+    groups = (audit.by_people or audit).by_group
+    return [_by_part(audit, "group", "group", groups)] if 1 < len(groups) <= _FEW_GROUPS else []
+
+
+def _names(table: Table) -> set[str]:
+    return {row[0] for row in table.rows}
+
+
+def _without_empty_columns(table: Table) -> Table:
+    kept = [i for i in range(len(table.headers)) if i < table.names or any(row[i] != NOTHING for row in table.rows)]
+    return replace(table, headers=[table.headers[i] for i in kept], rows=[[row[i] for i in kept] for row in table.rows])
 
 
 def _thin_groups(audit: Audit) -> list[str]:
@@ -89,26 +129,34 @@ def _splits_and_copies(audit: Audit) -> list[str]:
 
 
 def rate_tables(audit: Audit) -> list[Table]:
+    return [*chain.from_iterable(_part_tables(audit).values()), *_column_tables(audit).values()]
+
+
+def _part_tables(audit: Audit) -> dict[str, list[Table]]:
+    """By the names that `--by` takes."""
     by = audit.by_people or audit
     levels = [
         [level.name, integer(level.classes), percent(level.unsupported.rate), span(level.unsupported)]
         for level in by.by_level[::-1]
         if level.unsupported.rate is not None
     ]
-    return [
-        Table(_title(audit, "level", 0, 0), ["level", "how many", rate_word(audit), _BOUNDS], levels),
-        _by_part(audit, "top-level group", None, by.by_top_level),
-        _by_period(audit),
-        _by_part(audit, "split", "split", by.by_split),
-        _by_part(audit, "group", "group", by.by_group if len(by.by_group) > 1 else [], compared=True),
-        _by_part(audit, "class, summed under each parent", "parent", by.by_parent),
-        _by_part(audit, "class", "label", by.by_class),
-        _by_part(audit, "native category", "native", by.by_native),
-        *invalid_code_tables(audit),
-        _by_part(audit, "coder", None, audit.coders, compared=True),
-        *_coder_agreement(audit),
-        *(_by_part(audit, f"“{name}”", None, parts, compared=True) for name, parts in by.by_column.items()),
-    ]
+    return {
+        "level": [Table(_title(audit, "level", 0, 0), ["level", "how many", rate_word(audit), _BOUNDS], levels)],
+        "top-level": [_by_part(audit, "top-level group", None, by.by_top_level)],
+        "period": [_by_period(audit)],
+        "split": [_by_part(audit, "split", "split", by.by_split)],
+        "group": [_by_part(audit, "group", "group", by.by_group if len(by.by_group) > 1 else [], compared=True)],
+        "parent": [_by_part(audit, "class, summed under each parent", "parent", by.by_parent)],
+        "class": [_by_part(audit, "class", "label", by.by_class)],
+        "native": [_by_part(audit, "native category", "native", by.by_native)],
+        "invalid-code": invalid_code_tables(audit),
+        "coder": [_by_part(audit, "coder", None, audit.coders, compared=True), *_coder_agreement(audit)],
+    }
+
+
+def _column_tables(audit: Audit) -> dict[str, Table]:
+    by_column = (audit.by_people or audit).by_column
+    return {name: _by_part(audit, f"“{name}”", None, parts, compared=True) for name, parts in by_column.items()}
 
 
 def _by_period(audit: Audit) -> Table:

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import casekit
-from casekit.cli.common import PATH, by_option, corpus_options, print_result, share
+from casekit.cli.common import PATH, by_option, corpus_options, for_display, print_and_exit, share
 
 
 @click.command("audit")
@@ -21,6 +21,7 @@ from casekit.cli.common import PATH, by_option, corpus_options, print_result, sh
 def command(corpus: Path, fail_above: float | None, latest: bool, **options: Any) -> None:
     """The rate of wrong labels, by class, group and period, and its causes."""
     from casekit.audit.gate import gate, gate_on_latest
+    from casekit.audit.sentences import audit_on_screen
 
     if latest and fail_above is None:
         raise click.UsageError("--latest goes with --fail-above, as in: --fail-above 10% --latest")
@@ -30,4 +31,4 @@ def command(corpus: Path, fail_above: float | None, latest: bool, **options: Any
     if fail_above is not None:
         status, verdict = (gate_on_latest if latest else gate)(audit, fail_above)
         audit.notes.append(verdict)
-    print_result(audit, study, status)
+    print_and_exit(audit, *audit_on_screen(for_display(audit, study), options["by"]), status)

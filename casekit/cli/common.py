@@ -54,7 +54,12 @@ corpus_options = _together(
     click.option("--judge", "judges", metavar="NAME", multiple=True, help="Use only this judge. Repeatable."),
     json_option,
 )
-by_option = click.option("--by", metavar="COLUMN", multiple=True, help="Also give the rate by this column. Repeatable.")
+by_option = click.option(
+    "--by",
+    metavar="PART",
+    multiple=True,
+    help="Give the rate by class, group, period, another part that `audit` names, or any column. Repeatable.",
+)
 seed_option = click.option("--seed", type=click.IntRange(0), default=0, help="Seed for everything random.")
 prediction_options = _together(
     click.option("--predictions", type=PATH, multiple=True, help="A table with an id and a column for each model."),
@@ -91,8 +96,8 @@ def for_display(result: Shown, study: "Study") -> Shown:
     return with_codes(result, study.corpus.rubric)
 
 
-def print_result(result: "Result", study: "Study", status: int | None = None) -> NoReturn:
-    print_and_exit(result, *for_display(result, study).summary(), status)
+def print_result(result: "Result", study: "Study") -> NoReturn:
+    print_and_exit(result, *for_display(result, study).summary())
 
 
 def print_and_exit(

@@ -51,7 +51,7 @@ def rate_lines(result: Headline) -> list[str]:
             f"Some of the panel's answers are from before {listed(result.unseen_classes, 3)} was added, which may "
             f"have taken some of those texts. To ask again: {hint('judge', '--afresh')}"
         )
-    return lines + settled + left_out_lines(result.dropped) + invalid_code_lines(result.invalid_codes)
+    return lines + settled + invalid_code_lines(result.invalid_codes)
 
 
 def invalid_code_lines(codes: Sequence[InvalidCode]) -> list[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.data_files import views_of
-from casekit.corpus.load import source_columns
+from casekit.corpus.parts import further_columns
 from casekit.corpus.titles import with_codes
 from casekit.errors import InputError, quoted
 from casekit.evidence.headline import Headline
@@ -38,7 +38,7 @@ def report(
     if bundle:
         check_folder(Path(bundle), workspace.corpus)
     labelled(workspace.corpus)
-    columns = source_columns(workspace.corpus, by if texts else _naming_nobody(workspace.corpus, by))
+    columns = further_columns(workspace.corpus, by if texts else _naming_nobody(workspace.corpus, by))
     evidence = workspace.evidence(judges)
     models = read_predictions(workspace, predictions)
     with workspace.opened() as store:

@@ -5,7 +5,7 @@ import pandas as pd
 
 
 def test_text_stays_text(cli, voted):
-    output = cli("audit", "--rows", "r.csv", color=True)
+    output = cli("audit", "--rows", "r.csv", "--by", "class", color=True)
     assert "[/x]" in output
     assert "\x1b[2J" not in output
 

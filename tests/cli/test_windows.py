@@ -23,7 +23,7 @@ def chinese_class(write):
 
 
 def test_a_legacy_console_gets_what_it_can_show_and_a_csv_gets_a_byte_order_mark(chinese_class):
-    command = [sys.executable, "-m", "casekit", "audit", "--rows", "out.csv"]
+    command = [sys.executable, "-m", "casekit", "audit", "--rows", "out.csv", "--by", "class"]
 
     done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True)
 
