@@ -41,11 +41,14 @@ class Table:
 
 @dataclass(frozen=True)
 class Example:
-    """The start of a row's masked text, with its recorded label and the best other class."""
+    """One row."""
 
     text: str
+    """The start of its masked text."""
     label: str
+    """Its recorded label."""
     suggested: str | None
+    """The best other class."""
 
 
 @dataclass(frozen=True)

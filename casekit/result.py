@@ -28,6 +28,7 @@ class Result(ABC):
     """A subclass is a dataclass with `repr=False`. Its fields are the JSON keys."""
 
     notes: list[str]
+    """Warnings and advice, as sentences."""
 
     @abstractmethod
     def summary(self) -> Summary: ...

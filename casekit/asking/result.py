@@ -17,33 +17,40 @@ from casekit.sampling.survey import Count
 
 @dataclass(frozen=True)
 class WorstFirst:
-    """Of the `asked` texts of all such runs, the last round had `last_round`, and `found_last` wrong labels.
-
-    `found` counts every rejected label. The panel would reject about `left` more among the `unanswered` ones: from
-    `left_low` to `left_high`, by its random sample.
-    A run that was cut short has `to_follow` texts in its later rounds. `passed` texts were accepted by
-    the first judges of the cascade, and so have no verdict.
-    """
+    """What asking about the worst rows first has found."""
 
     asked: int
+    """The texts of all such runs."""
     last_round: int
+    """Those of the last round."""
     found_last: int
+    """The wrong labels that it found."""
     found: int
+    """Every rejected label so far."""
     left: int
+    """About how many more the panel would reject, by its random sample."""
     left_low: int
+    """The lower bound of that."""
     left_high: int
+    """The upper bound."""
     unanswered: int
+    """The labels among which those are."""
     to_follow: int
+    """The texts in the later rounds of a run that was cut short."""
     passed: int
+    """The texts that the cascade's first judges accepted, and that so have no verdict."""
 
 
 @dataclass(frozen=True)
 class Unsorted:
-    """`rows` need a class, and no person has sorted them. The panel, if there is one, has `voted` on some."""
+    """The rows that need a class."""
 
     rows: int
+    """Those that no person has sorted."""
     voted: int
+    """Those on which the panel has voted."""
     has_panel: bool
+    """Whether there is a panel."""
 
 
 def likeliest_wrong(evidence: Evidence, count: int, taken: np.ndarray) -> np.ndarray:
@@ -92,34 +99,47 @@ def worst_first(evidence: Evidence) -> WorstFirst:
 
 @dataclass(frozen=True, repr=False)
 class Plan(Result):
-    """What `judge` would do. `cost` is None if any price is unknown. It is the likely one, up to `most_cost`.
-
-    `sampled` rows are asked at random, and after them the `worst` texts; or only the rows that were `reviewed`;
-    or only so many `unsorted` ones, which need a class.
-    `shortlist` is the number of classes that hosted judges are shown with a text, if not all.
-    It is not `ok` if a judge needs an extra that is not installed.
-    """
+    """What a run would ask, and at what cost."""
 
     rows: int
+    """The rows that are audited."""
     classes: int
+    """The number of classes."""
     screen_only: bool
+    """Whether there is no panel."""
     sampled: int | None
+    """The rows to ask at random, if not all."""
     calls: int
+    """The likely number of hosted calls."""
     cost: float | None
+    """Their likely cost in dollars. Null if any price is unknown."""
     most_calls: int
+    """The most calls that it may take."""
     most_cost: float | None
+    """What those would cost."""
     judges: list[JudgePlan]
+    """The same for each hosted judge."""
     interval_width: float
+    """The width to expect of the rate's interval."""
     assumed_rate: float
+    """The rate that this width assumes."""
     local_texts: int
+    """The texts to read locally."""
     local_seconds: float
+    """About how long that takes on two cores."""
     dropped: dict[str, int]
+    """The rows left out, by reason."""
     notes: list[str]
     worst: int | None = None
+    """With `--worst`, the texts to ask after the sample."""
     reviewed: int | None = None
+    """With `--reviewed`, the rows that people have reviewed. Only those are asked."""
     unsorted: int | None = None
+    """With `--unsorted`, the rows that need a class. Only those are asked."""
     shortlist: int | None = None
+    """The number of classes that hosted judges are shown with a text, if not all."""
     ok: bool = True
+    """False if a judge needs an extra that is not installed."""
 
     def summary(self) -> Summary:
         return Summary(plan_lines(self), plan_tables(self.judges))
@@ -127,22 +147,28 @@ class Plan(Result):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Run(Headline):
-    """The headline and the floors after a run, the least supported rows, and what each hosted judge did in it.
-
-    A cascade did without `calls_saved`, which would have cost about `saved`. `unsorted` is for a run that was
-    only about rows that need a class.
-    """
+    """The calls that were made, and the overall rate after it."""
 
     floors: Floors
+    """The checks on the judges."""
     worst: list[Example]
+    """The least supported rows."""
     calls: int
+    """The hosted calls in this run."""
     cost: float | None
+    """Their cost in dollars. Null if a price is unknown."""
     hosted: list[Bought]
+    """The same for each hosted judge."""
     calls_saved: int = 0
+    """The calls that a cascade did without."""
     saved: float | None = 0.0
+    """About what those would have cost."""
     worst_first: WorstFirst | None = None
+    """What `--worst` has found."""
     reviewed: int | None = None
+    """With `--reviewed`, the rows that people have reviewed."""
     unsorted: Unsorted | None = None
+    """With `--unsorted`, the rows that need a class."""
 
     def summary(self) -> Summary:
         return run_summary(self)

@@ -16,28 +16,40 @@ _MOST_DISPUTES = 100
 
 @dataclass(frozen=True)
 class LevelAgreement:
+    """Coders' agreement at one level of a codebook."""
+
     level: int
+    """The level, which is 1 at the top."""
     name: str
+    """Its name."""
     alpha: float | None
+    """Krippendorff's alpha."""
 
 
 @dataclass(frozen=True)
 class Dispute:
-    """On so many `texts`, one coder chose `a` and another `b`."""
+    """Two classes on which coders disagree."""
 
     a: str
+    """The class that one chose."""
     b: str
+    """The class that another chose."""
     texts: int
+    """The texts on which they did."""
 
 
 @dataclass(frozen=True)
 class CoderAgreement:
-    """Krippendorff's `alpha` over the `texts` that have several codings. A catch-all is a code, an invalid one not."""
+    """How far coders agree. A catch-all counts as a code, and an invalid code does not."""
 
     texts: int
+    """The texts that have several codings."""
     alpha: float | None
+    """Krippendorff's alpha over them."""
     by_level: list[LevelAgreement]
+    """The same at each level."""
     disputes: list[Dispute]
+    """The pairs of classes on which they disagree."""
 
 
 def coder_agreement(corpus: Corpus) -> CoderAgreement | None:

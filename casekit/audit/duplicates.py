@@ -10,15 +10,16 @@ from casekit.sampling.splits import is_test
 
 @dataclass(frozen=True)
 class Duplicates:
-    """Counts of `groups`, of their `rows`, and of the groups whose labels are `conflicting`.
-
-    `across_splits` counts the test rows that have a near-copy among the others.
-    """
+    """Copies and near-copies."""
 
     groups: int
+    """The number of groups of them."""
     rows: int
+    """The rows in those groups."""
     conflicting: int
+    """The groups whose labels differ."""
     across_splits: int
+    """The test rows that have a near-copy outside the test split."""
 
 
 def duplicates(corpus: Corpus) -> Duplicates:

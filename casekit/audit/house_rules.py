@@ -23,19 +23,22 @@ ADVICE = (
 
 @dataclass(frozen=True)
 class HouseRule:
-    """Texts that are filed under `label` and read like another class, or like none.
-
-    People `kept` so many as a rule, and `changed` so many to that class. `similar` counts the unanswered labels that a
-    judge rejects and that are like those kept. `line` is for the description of the class.
-    """
+    """Texts that are filed under one class on purpose, though they read like another."""
 
     label: str
+    """The class that they are filed under."""
     reads_like: str | None
+    """The class that they read like. Null for none."""
     kept: int
+    """The labels that people kept as a rule."""
     changed: int
+    """The labels that they changed to that class."""
     similar: int
+    """The unanswered labels that a judge rejects, and that are like those kept."""
     examples: list[Example]
+    """Some of the rows."""
     line: str
+    """A line for the class's description."""
 
     def without_texts(self) -> "HouseRule":
         return replace(self, examples=[], line=_line(self.reads_like, []))

@@ -20,22 +20,34 @@ _MIN_DIFFERENCE = 0.2
 
 @dataclass(frozen=True)
 class Filing:
-    """How one group files the rows on a boundary: the shares under each of its two classes."""
+    """How one group files the rows on a boundary."""
 
     group: str
+    """The group."""
     rows: int
+    """Its rows there."""
     a: Rate
+    """The share under the first class."""
     b: Rate
+    """The share under the second."""
 
 
 @dataclass(frozen=True)
 class Divergence:
+    """How groups file the rows on the boundary between two classes."""
+
     a: str
+    """The first class."""
     b: str
+    """The second."""
     rows: int
+    """The rows on the boundary."""
     p: float
+    """The p-value of the group that differs most from the rest, corrected for the number of tests."""
     diverges: bool
+    """Whether some group differs by much, and beyond chance."""
     groups: list[Filing]
+    """Each group's filing."""
 
     @property
     def largest(self) -> list[Filing]:

@@ -22,26 +22,32 @@ PART_ALPHA = 0.05  # the chance that any part of a column is called worse or cou
 
 @dataclass(frozen=True)
 class Level:
-    """`level` is 1 at the top. A label is unsupported there if no class under the same heading is acceptable."""
+    """The rate at one level of a codebook."""
 
     level: int
+    """The level, which is 1 at the top."""
     classes: int
+    """The number of entries at that level."""
     unsupported: Rate
+    """The share of labels for which no class under the same heading is acceptable."""
     name: str
+    """The level's name."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class ParentBreakdown(Breakdown):
-    """`unsupported` is of the classes under a parent. Under `wrong_parent`, none of its classes is acceptable."""
+    """The rate of the classes under one parent."""
 
     wrong_parent: Rate
+    """The share of labels for which none of the parent's classes is acceptable."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class ComparedPart(Breakdown):
-    """If it is `worse`, that is `according_to` "people" or the "panel", and so are `observed` and `expected`."""
+    """A part that is compared with the others."""
 
     according_to: str | None = None
+    """If it is `worse`, on whose word: `people` or `panel`. `observed` and `expected` are then theirs too."""
 
 
 @dataclass(frozen=True)

@@ -36,57 +36,82 @@ from casekit.tables.writing import write_table
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Breakdowns:
+    """The rate in parts of the file."""
+
     by_group: list[ComparedPart]
+    """For each group."""
     by_class: list[Breakdown]
+    """For each class."""
     by_native: list[Breakdown]
+    """For each native category."""
     by_split: list[Breakdown]
+    """For each split."""
     by_parent: list[ParentBreakdown]
+    """For the classes right under each parent."""
     by_top_level: list[Breakdown]
+    """Under each top heading, whose `name` has its code. Empty if those are the parents."""
     by_level: list[Level]
+    """At each level of a codebook."""
     by_period: list[Breakdown]
+    """For each period."""
     by_column: dict[str, list[ComparedPart]]
+    """For each value of each `--by` column."""
 
 
 @dataclass(frozen=True)
 class Latest:
-    """The latest period's rate: people's if they have `measured` it, and otherwise the panel's.
-
-    It rests on so many random `answers`, each about another text. `unanswered` counts the labels that have none.
-    """
+    """The latest period."""
 
     period: str
+    """The period."""
     unsupported: Rate
+    """Its rate: people's if they have measured it, and otherwise the panel's."""
     measured: bool
+    """Whether that rate is measured."""
     low_if_confirmed: float | None
+    """Its lower bound if the rejections that wait for a second look all held."""
     answers: int
+    """The random answers behind it, each about another text."""
     unanswered: int
+    """The labels that have no answer."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Audit(Breakdowns, Headline):
-    """Its own breakdowns are the panel's. Once people have measured the rate, `by_people` has theirs.
+    """Every rate, with its causes.
 
-    `coders`, `changes` and `spikes` are then by people's answers. What the panel finds and people can neither confirm
-    nor refute stays in all of these, `according_to` the panel.
-
-    `causes` has the shares of the rows with a cause
-    that are `policy`, `slip` and `contested`. Of the labels that were `rejected` so far, some `look_like_policy`.
+    Its own `by_` keys are the panel's. Once people have measured the rate, `coders`, `changes` and `spikes` go by their
+    answers. What the panel finds and they can neither confirm nor refute stays, `according_to` the panel.
     """
 
     coders: list[ComparedPart]
+    """The rate of each coder."""
     coder_agreement: CoderAgreement | None
+    """How far coders agree, if texts have several codings."""
     changes: list[RateChange]
+    """The rates that rose or fell."""
     spikes: list[RateChange]
+    """Single bad periods."""
     latest: Latest | None
+    """The latest period."""
     renumbered: list[Renumbering]
+    """Codes that changed their meaning."""
     causes: dict[str, float]
+    """Of the file's rows with a cause, the estimated shares that are `policy`, `slip` and `contested`."""
     rejected: int
+    """The labels that were rejected so far."""
     look_like_policy: int
+    """Those that only the panel rejects, and that are guessed to be house rules."""
     house_rules: list[HouseRule]
+    """The house rules that people have named."""
     divergence: list[Divergence]
+    """Pairs of classes that groups may file differently."""
     suspect_mappings: list[Suspect]
+    """The native categories that seem to be mapped to the wrong class."""
     duplicates: Duplicates
+    """Copies and near-copies."""
     by_people: Breakdowns | None
+    """The `by_` keys by people's answers, once their rate is measured."""
 
     @property
     def only_ranked(self) -> bool:

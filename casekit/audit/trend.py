@@ -19,26 +19,32 @@ _ENOUGH_ROWS = 30  # a period with fewer may be only a stray date
 
 @dataclass(frozen=True)
 class RateChange:
-    """`name` is a class, or None for all labels, whose change is then due to the `classes`.
-
-    `now` is the rate of the `rows` from `since` to `period`, and `before` that of the level before.
-    Both are of the labels as they were filed: one that has since been corrected counts as unsupported.
-    `since` is the likeliest start, and the data allows any from `since_from` to `since_to`. All this is `according_to`
-    "people" or the "panel". `sides` has 0 for each period before and 1 for each now, else -1, and a last -1 for none.
-    """
+    """A rate that changed. Labels count as they were filed, so one that has since been corrected is still wrong."""
 
     name: str | None
+    """A class, or null for all labels."""
     period: str
+    """The last period at the new rate."""
     since: str
+    """Its likeliest first period."""
     since_from: str
+    """The earliest start that the data allows."""
     since_to: str
+    """The latest."""
     direction: str
+    """`rose` or `fell`."""
     before: Rate
+    """The earlier rate."""
     now: Rate
+    """The rate from `since` to `period`."""
     rows: int
+    """The rows in those periods."""
     according_to: str
+    """On whose word: `people` or `panel`."""
     sides: np.ndarray = field(repr=False, compare=False)
+    """0 for each period before and 1 for each now, else -1, and a last -1 for none."""
     classes: list[str] = field(default_factory=list)
+    """For a change in all labels, the classes behind it."""
 
 
 @dataclass(frozen=True)

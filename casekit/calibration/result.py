@@ -38,76 +38,106 @@ _EXAMPLES = 3
 
 @dataclass(frozen=True)
 class Accuracy:
-    """On the `compared` texts: the share of wrong labels that it rejects, and of right ones that it does not.
-
-    `bias` is its rate minus people's, and `cost_per_1000` is in dollars.
-    """
+    """A judge or the panel, against people."""
 
     name: str
+    """The judge."""
     compared: int
+    """The texts that both answered."""
     sensitivity: Rate
+    """The share of wrong labels that it rejects."""
     specificity: Rate
+    """The share of right labels that it does not reject."""
     bias: Rate
+    """Its rate minus people's."""
     kappa: float | None
+    """Cohen's kappa."""
     cost_per_1000: float | None
+    """Dollars for 1,000 texts. Null if unknown."""
 
 
 @dataclass(frozen=True)
 class Bin:
-    """The answered `labels` whose p_wrong, without their own answer, lay from `low` to `high`."""
+    """The answered labels in a range of `p_wrong`, each predicted without its own answer."""
 
     low: float
+    """The range's start."""
     high: float
+    """Its end."""
     labels: int
+    """The labels in it."""
     predicted: float
+    """Their mean `p_wrong`."""
     observed: Rate
+    """The share that people found wrong."""
 
 
 @dataclass(frozen=True)
 class Convention:
-    """The panel puts `rows` labels of one class `instead` under another. People `kept` some, and `changed` others."""
+    """Labels that the panel rejects for another class, and that people keep."""
 
     label: str
+    """The recorded class."""
     instead: str
+    """The panel's class."""
     rows: int
+    """The labels that the panel would move so."""
     kept: int
+    """Those that people kept."""
     changed: int
+    """Those that people changed."""
     examples: list[Example]
+    """Some of the rows."""
 
 
 @dataclass(frozen=True)
 class Wording:
-    """A judge `before` and `after` what has `changed`, on the same texts. `gain` is in its agreement with people."""
+    """A hosted judge before and after a change, on the same texts."""
 
     name: str
+    """The judge."""
     changed: str
+    """What has changed."""
     before: Accuracy
+    """Its accuracy before."""
     after: Accuracy
+    """Its accuracy after."""
     gain: Rate
+    """The gain in its agreement with people."""
 
 
 @dataclass(frozen=True, repr=False)
 class Calibration(Result):
-    """People have answered `at_random` texts, and more are `needed` until the judges can be told apart.
-
-    The `unasked` judges have not read those texts, and `second_look` rows still wait for one.
-    `bias_by_rule` is the part of the panel's bias that is house rules: the share of all labels that it rejects and
-    people keep by rule. It is None until they keep one so, their rate is measured, and the panel has read their sample.
-    """
+    """Judges against people. Shares are weighted for how rows were drawn, and by any weights."""
 
     calibrated: bool
+    """Whether `p_wrong` is a probability."""
     at_random: int
+    """The random texts that people have answered."""
     needed: int
+    """How many more are needed until the judges can be told apart."""
     second_look: int
+    """The rows that wait for a second look."""
     unasked: list[str]
+    """The judges that have not read those texts."""
     judges: list[Accuracy]
+    """Each judge."""
     panel: Accuracy | None
+    """The panel's vote."""
     bias_by_rule: Rate | None
+    """The share of all labels that the panel rejects and people keep as a house rule. Null until they keep one so,
+    their rate is measured, and the panel has read their sample."""
     recommended: list[str]
+    """The cheapest set of the panel's judges that is not clearly worse than the best. At equal or unknown prices it is
+    the fewest, and then the best."""
     reliability: list[Bin]
+    """`p_wrong` against what people found."""
     conventions: list[Convention]
+    """Labels that the panel rejects, where people kept one by rule, or else kept two or more and changed fewer."""
     wordings: list[Wording]
+    """What a change to a hosted judge's question did."""
     ok: bool
+    """False if there are too few answers."""
     notes: list[str] = field(default_factory=list)
 
     def summary(self) -> Summary:

@@ -36,21 +36,44 @@ Judges = Annotated[list[Annotated[JudgeSettings, PlainValidator(judge_settings)]
 
 
 class Columns(Settings):
+    """Which column holds what.
+
+    A nested JSON field is written `a.b`, and an entry of a list as `custom_fields[id=360001].value`. Columns that share
+    a header are `Labels`, `Labels.1` and so on.
+    """
+
     text: Names = Field(default=["text"], min_length=1)
+    """The text. With several, each part is introduced by its column's name."""
     label: str | list[str] | None = None
+    """The label, by default `label`. A list gives a row several labels."""
     ticks: Names = []
+    """Instead of `label`: a column for each class, with 1, `x`, `yes` or `Checked`."""
     codings: Names = []
+    """Instead of `label`: a column for each coder."""
     parent: str | None = None
+    """The level above the label."""
     id: str | None = None
+    """The row's id; without it, rows are numbered from 1. An id may repeat only with its text. The label that most of
+    those rows have then counts once, and in a tie none does. With `coder`, each coding counts."""
     ticket: str | None = None
+    """The id that several messages share. They are read as one text, in the file's order, and `fix` changes them all. A
+    ticket whose rows have different labels is left out."""
     group: str | None = None
+    """The city, team or other source of the row."""
     native: str | None = None
+    """The institution's own category."""
     split: str | None = None
+    """Whether the row is for training or testing."""
     time: str | None = None
+    """The row's date."""
     weight: str | None = None
+    """How much the row counts in rates."""
     coder: str | None = None
+    """Who gave the label."""
     follows: Names = []
+    """Columns that `fix` changes with the label."""
     show: Names = []
+    """Cells to show, masked, on the review page, except where the label is hidden. No judge reads them."""
 
     @property
     def labels(self) -> list[str]:
@@ -71,19 +94,35 @@ class Columns(Settings):
 
 
 class Format(Settings):
-    """How the data's file is written, over what is detected. `Layout` explains the keys."""
+    """How the data's file is written, over what is detected. `fix` writes it back in the same way."""
 
     encoding: str | None = None
+    """Such as `cp1252`. The guess is from the first 32 MB, and can miss if few words have accents."""
     delimiter: str | None = None
+    """One character, or `tab`."""
     header: int | list[int] | None = None
+    """The header's row, up to 10,000. `[1, 2]` is two rows, as survey tools write them. 0 is none, which is never
+    detected: the columns are then `column 1`, `column 2` and so on, and `fix` adds none."""
     sheet: Names | None = None
+    """One sheet or several, each then like a file called `tickets.xlsx [Jan]`. By default all with the same columns,
+    except hidden ones and those whose rows another has too."""
     quoted: bool | None = None
+    """Whether quotes enclose cells, or are plain text."""
     export: str | None = None
+    """The annotation tool: `label-studio`, `argilla` or `prodigy`. `none` reads an ordinary table."""
     empty: Names | None = None
+    r"""Words for an empty cell; `[]` is none. By default `\N`, and `NULL` if no cell is empty or it is in several
+    columns, unless the class list has them."""
     fill_down: Names = []
+    """Columns in which an empty cell repeats the one above. `fix` also labels the row below a correction, so that it
+    reads as before."""
     records: str | None = None
+    """The path to the rows in a JSON object, such as `result.records`."""
     escape: Literal["\\"] | None = None
+    """A backslash, if one stands before each quote in a cell."""
     dates: Names = []
+    """The `time` column's formats, made of `%d`, `%m` or `%b` (Jan), and `%Y` or `%y`; or `excel` for serial numbers,
+    or `unix` for seconds. The time of day needs none, and a row stays in its local day."""
 
     @field_validator("header")
     @classmethod
@@ -128,12 +167,16 @@ class Format(Settings):
 
 
 class DataFile(Settings):
-    """An entry of `data` with settings of its own, laid over the top-level ones. `file` may be a pattern."""
+    """An entry of `data` with settings of its own, laid over the top-level ones."""
 
     file: str
+    """A path or a pattern."""
     group: str | None = None
+    """The group of its rows, by default the file's name without the suffix."""
     columns: Columns = Columns()
+    """Its columns."""
     format: Format = Format()
+    """Its format."""
 
 
 def _data_entry(value: Any) -> str | DataFile:
@@ -143,13 +186,19 @@ def _data_entry(value: Any) -> str | DataFile:
 
 
 class RubricFile(Settings):
-    """A built-in rubric's name or a path, and for a codebook the headers of its columns."""
+    """A class list or a codebook. Once `name` is given, only `code` is still guessed."""
 
     file: str
+    """A built-in name or a path."""
     code: str | None = None
+    """The codebook's column of codes. With one for each level, the last."""
     name: str | None = None
+    """Its column of titles. One without a header is `Unnamed: 4`, counting from 0."""
     description: str | None = None
+    """Its column of definitions. An entry without one gets its nearest heading's, and one over 400 characters is
+    cut."""
     parent: str | None = None
+    """Its column with each entry's heading. That must name entries, by code or title, or agree with the codes."""
 
     @property
     def columns(self) -> dict[str, str]:
@@ -164,16 +213,23 @@ class Filter(Settings):
     """Leaves out texts that say too little to be judged."""
 
     min_chars: int = Field(default=12, ge=0)
+    """The fewest characters."""
     min_words: int = Field(default=3, ge=0)
+    """The fewest words. A word is two or more letters, or two characters of Chinese, Japanese or Thai."""
     shorthand: Names = []
+    """Abbreviations that count as no word, such as `b/u`."""
 
 
 class Strip(Settings):
-    """What is taken out of texts before anyone judges them. In `patterns`, `{label}` is any class's name."""
+    """What is taken out of texts before anyone judges them. A text that this would leave empty stays."""
 
     quotes: bool = False
+    """Quoted replies, signatures (best in English) and disclaimers. A message that says too little, or points to the
+    mail below, keeps what it quotes."""
     lines: Names = []
+    """Each of these, wherever it is a whole line or sentence."""
     patterns: Names = []
+    """Matches of these regular expressions, in which `{label}` is any class's name."""
 
     def __bool__(self) -> bool:
         return self.quotes or bool(self.lines or self.patterns)
@@ -208,36 +264,70 @@ class Split(Settings):
     """A frozen test split for a corpus without a split column."""
 
     test_rows: int = Field(default=500, ge=1)
+    """The number of test rows."""
     seed: int = Field(default=0, ge=0)
+    """The seed of the draw."""
 
 
 class Config(Settings):
+    """The top level of corpus.yaml. Paths are relative to the file."""
+
     data: Annotated[list[Annotated[str | DataFile, BeforeValidator(_data_entry)]], BeforeValidator(_as_list)] = []
+    """Files or patterns: `.csv`, `.tsv`, `.xlsx`, `.jsonl`, `.json` or `.parquet`. Text formats may be gzipped or alone
+    in a zip."""
     adapter: str | None = None
+    """An adapter's name or file. It supplies any key that you leave out, and the rows unless you name `data`."""
     options: dict[str, Any] = {}
+    """The adapter's options."""
     format: Format = Format()
+    """How the file is written. `init` puts here whatever was unusual."""
     columns: Columns = Columns()
+    """Which column holds what."""
     separator: str | None = None
+    """The mark between several labels in one cell. A class's name may hold it too."""
     exclude: Names = []
+    """Catch-all labels or native categories. Their rows need a class."""
     missing: Names = []
+    """Values that stand for no label, such as `Refused` or -99. Their rows are left out and counted."""
     rubric: Annotated[RubricFile | None, BeforeValidator(_just_the_file)] = None
+    """A built-in class list (`mc311`, `cfpb`, `chaosnli`, `chaosnli-abductive`), or the path of a class list or a
+    codebook."""
     classes: Any = None
+    """Instead of `rubric`: the classes, as names or with descriptions."""
     domain: str | None = None
+    """One sentence about the texts."""
     mapping: Any = None
-    renamed: dict[str, str] = {}  # pairs as under `mapping`, for when that names a table
+    """The path of a table from categories to classes. Or `other name: class` pairs, or a YAML file of them. Pairs apply
+    to labels, recorded sets, predictions and earlier answers, and are followed until they reach a class."""
+    renamed: dict[str, str] = {}
+    """More such pairs, for when `mapping` names a file."""
     rules: Items = []
+    """Rules from native category to class, files of them, or a built-in name (`mc311`, `cfpb`)."""
     filter: Annotated[Filter | None, BeforeValidator(_switch)] = None
+    """`true` leaves out texts that say too little."""
     strip: Annotated[Strip | None, BeforeValidator(_strip_switch)] = None
+    """What is taken out of texts, or `false`. Without the key, leaked labels are found and taken out."""
     mask: bool = False
+    """`true` masks private details in the corpus itself, and so in row files and targets too."""
     split: Annotated[Split | None, BeforeValidator(_switch)] = None
+    """`true` makes a frozen test split, for a corpus with no split column."""
     dayfirst: bool | None = None
-    embeddings: Any = None  # these two are paths or, beside a DataFrame, arrays
+    """`true` or `false`, for dates such as 01/02/2024."""
+    embeddings: Any = None
+    """A file with your own model's vectors or, beside a DataFrame, an array."""
     pred_probs: Any = None
+    """The same for its probabilities."""
     shortlist: Annotated[int | bool, PlainValidator(_shortlist)] = True
+    """How many classes a hosted judge is shown with each text, from 5 to 250, or `false` for all. By default 20, past
+    100 classes."""
     judges: Judges = []
+    """The judges. By default `[local]`; `[]` is none."""
     learners: Judges = []
+    """Hosted models, written as judges are, that `transfer` may use as classifiers."""
     predictions: Names = []
-    bundle: str | None = None  # the file of answers that `report --bundle` wrote
+    """Columns that hold classifiers' predicted labels."""
+    bundle: str | None = None
+    """The file of answers that `report --bundle` wrote."""
 
     @property
     def data_names(self) -> list[str]:

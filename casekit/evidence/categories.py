@@ -22,21 +22,28 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Suspect:
-    """Of its rows, so many were `judged` by a panel or people, and `rejected`. Only a sample gives `unsupported`.
-
-    Those who rejected them `preferred` a class for that share of them. Failing that, it is the local judge's.
-    """
+    """A native category that seems to be mapped to the wrong class."""
 
     native: str
+    """The category."""
     label: str
+    """The class that it maps to."""
     rule: str | None
+    """The rule that says so, if any."""
     judged: int
+    """Its rows that a panel or people judged."""
     unsupported: Rate
+    """Its rate. Only a sample gives one."""
     preferred: str | None
+    """The class that those who rejected the label preferred or, failing that, the local judge's."""
     preferred_share: float | None
+    """The share of the rejected rows for which they did."""
     rejected: int
+    """The judged rows whose label was rejected."""
     rows: int
+    """All its rows."""
     groups: list[str]
+    """The groups that use it."""
 
 
 class CheckedMapping(NamedTuple):

@@ -27,12 +27,16 @@ _STATUS_ORDER = ["certified", "inconclusive", "failed"]
 
 @dataclass(frozen=True, repr=False)
 class Floors(Result):
-    """The judges, best first. `ok` is false if one failed its floors or has rows left to judge."""
+    """The checks that each judge can tell right labels from wrong."""
 
     judges: list[JudgeFloors]
+    """The judges, best first."""
     agreement: list[Agreement]
+    """Between each pair of them."""
     classes: list[ClassReading]
+    """How they read each class."""
     ok: bool
+    """False if a judge failed its floors or has rows left to judge."""
     notes: list[str] = field(default_factory=list)
 
     def summary(self) -> Summary:

@@ -19,14 +19,14 @@ _BACK_FOR_A_CLASS = 20
 
 @dataclass(frozen=True)
 class LostClass:
-    """A class that is no longer on the list, and that people chose for so many `texts`.
-
-    It may have been `renamed_to` the class that now has its code.
-    """
+    """A class that people chose, and that is no longer on the list."""
 
     name: str
+    """The class."""
     texts: int
+    """The texts for which they chose it."""
     renamed_to: str | None
+    """The class that now has its code, if any."""
 
 
 class Unplaced(NamedTuple):

@@ -25,17 +25,24 @@ _MOST_DESCRIBED = 50
 
 @dataclass(frozen=True)
 class ClassReading:
-    """One judge on the `rows` of one class that it answered. A class that it seems to have `misread` comes with
-    `phrases` that are typical of those rows, to start a description from."""
+    """One judge on one class."""
 
     name: str
+    """The class."""
     judge: str
+    """The judge."""
     rows: int
+    """The rows of that class that it answered."""
     accepted: float
+    """The share on which it accepts the class."""
     instead: str | None
+    """The class that it most often names instead."""
     instead_share: float | None
+    """How often it does."""
     misread: bool
+    """Whether it seems to have misread the class."""
     phrases: list[str]
+    """If so, phrases that are typical of those rows, to start a description from."""
 
 
 def class_readings(corpus: Corpus, judges: list[tuple[Answers, np.ndarray]]) -> list[ClassReading]:

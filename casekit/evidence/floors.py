@@ -22,34 +22,54 @@ _AGREEMENT_ROWS = 10
 
 @dataclass(frozen=True)
 class JudgeFloors:
-    """`status` is "certified", "failed" or "inconclusive". The measures are None if it answered no row."""
+    """The checks on one judge. The measures are null if it answered no row."""
 
     name: str
+    """The judge."""
     kind: str
+    """Its kind, such as `hosted`."""
     status: str
+    """`certified`, `failed` or `inconclusive`."""
     reason: str
+    """Why."""
     answered: int
+    """The rows that it answered."""
     failed: int
+    """The rows on which it failed."""
     failures: dict[str, int]
+    """Those, by reason."""
     read_in_part: int
+    """The long texts of which it read only a part."""
     recorded_acceptance: float | None = None
+    """The share of recorded labels that it accepts."""
     random_acceptance: float | None = None
+    """The share that it would accept of random classes."""
     shuffled_acceptance: float | None = None
+    """The share that it accepts when the labels are shuffled among the rows."""
     sibling_acceptance: float | None = None
+    """The share for the class that it most often accepts beside the recorded one."""
     margin: float | None = None
+    """`recorded_acceptance` minus `random_acceptance`."""
     mean_set_size: float | None = None
-    margin_missed: bool = False  # and nothing else: either the labels are bad or the judge is
+    """The number of classes that it lists, on average."""
+    margin_missed: bool = False
+    """Whether it missed the margin and nothing else: either the labels are bad or the judge is."""
 
 
 @dataclass(frozen=True)
 class Agreement:
-    """Of two judges' sets: the share that are `exact`ly equal, and their mean Jaccard index."""
+    """How alike two judges' sets are, or a judge's and the reviewers'."""
 
     a: str
+    """The first."""
     b: str
+    """The second."""
     rows: int
+    """The rows that both answered."""
     exact: float
+    """The share of sets that are equal."""
     jaccard: float
+    """Their mean Jaccard index."""
 
     @property
     def close(self) -> bool:

@@ -24,56 +24,80 @@ _MOST_HINTS = 100  # each may compare a name with all of the codebook's
 
 @dataclass(frozen=True)
 class InvalidCode:
-    """A label that is not in the codebook. Its `rows` have no part in any rate."""
+    """A label that is not in the codebook."""
 
     code: str
+    """The label."""
     rows: int
+    """Its rows, which have no part in any rate."""
     hint: str
+    """Where in the codebook it may belong."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Headline(Estimate, Result):
-    """The panel's rate, over `labels`, of which a row may have several; and people's, under `human`.
+    """The overall rate: the panel's, and people's under `human`.
 
-    `rate_by` says which of the two is the answer, and `measured` is about that one. Of the `unknown` labels,
-    `self_corrected` are a panel's own corrections. `failed` counts the rows on which every judge failed.
-    `probably_wrong` and `doubtful` count the labels taken to be wrong and shown as undecided, on anyone's word. Of
-    the first, people have `confirmed` some, and the others are `suspected`. Once the rate is measured, `wrong` is the
-    number of labels that goes with it, with every row counting alike. So many are known to be `relabelled`.
-
-    `bias` is the panel's rate less the mistakes. Until there is one, `usual_filing` is the share of its rejections
-    that similar texts are filed like. `calibrated` says whether p_wrong is a probability.
-    `unseen_classes` were added after some of the panel's votes. Of the rows that need a class, people have
-    `sorted_rows`, and the others are `left_to_sort`.
+    With only the local judge there are counts, and every rate is null.
     """
 
     rows: int
+    """The rows that are audited."""
     labels: int
+    """Their labels, of which a row may have several."""
     judged: int
+    """The rows that have been judged."""
     failed: int
+    """The rows on which every judge failed."""
     unsupported: Rate
+    """The panel's rate: the share of labels that most judges reject."""
     multi_label: float | None
+    """The share of texts that fit several classes."""
     rate_by: Literal["people", "panel"] | None
+    """Whose rate is the answer, and the one that `measured` is about: `people` once theirs is measured, otherwise
+    `panel`. Null with no rate."""
     self_corrected: int
+    """The `unknown` labels that are the panel's own corrections."""
     screen_only: bool
+    """Whether there is no panel."""
     probably_wrong: int
+    """`confirmed` plus `suspected`. From the local judge, these are the labels to check first."""
     confirmed: int
+    """The labels that people have settled as wrong."""
     suspected: int
+    """The labels that wait for a second look, or are unanswered and `unsupported`. Once `calibrated`, the highest
+    `p_wrong` decides instead of the verdict, and picks about as many as `human.left`."""
     doubtful: int
+    """The labels whose verdict is `undecided`. From the local judge, these are the ones to check next."""
     wrong: Count | None
+    """The number of wrong labels in the file, once the rate is measured. Every row counts alike."""
     weighted_by: str | None
+    """The column of weights, if any."""
     relabelled: int
+    """The labels that are known to have been corrected."""
     voters: list[str]
+    """The judges that were heard."""
     human: Reviewed | None
+    """People's findings. Null until they answer."""
     bias: Rate | None
+    """The panel's rate minus people's rate of mistakes. Null until both stand for every row."""
     usual_filing: float | None
+    """Until there is a `bias`: the share of the panel's rejected labels that similar texts have too."""
     calibrated: bool
+    """Whether `p_wrong` is a probability, and not just an order. That takes 50 labels that people have decided, 30 of
+    them drawn at random."""
     dropped: dict[str, int]
+    """The rows left out, by reason."""
     invalid_codes: list[InvalidCode]
+    """The labels that the codebook lacks."""
     unseen_classes: list[str]
+    """The classes that were added after some of the panel's votes."""
     sorted_rows: int
+    """Of the rows that need a class, those that people have sorted."""
     left_to_sort: int
+    """The rest of them."""
     ok: bool
+    """False if a judge failed its floors, rows are left to judge, or the panel's sample needs renewing."""
     notes: list[str] = field(default_factory=list)
 
     @property

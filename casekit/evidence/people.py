@@ -23,19 +23,21 @@ _ENOUGH_TO_TELL = 20
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Estimate:
-    """`scope` says what the rate is about: "this file" after a sample, "rows like these" if every row was judged, and
-    "measured rows" if it leaves out `unmeasured` rows.
-
-    `unknown` labels are within its scope but have no evidence, and widen the interval. `spent` says that edits have
-    about doubled the interval's width.
-    """
+    """What a rate covers."""
 
     undecided: float | None
+    """The share of labels on which the answers are split or unsure."""
     scope: str
+    """What the rate is about: `this file` after a sample; `rows like these` if every row was judged, since the file's
+    own rate is then exact; `measured rows` if it leaves some out."""
     unmeasured: int
+    """The rows that it leaves out, because over a tenth of the labels could not be answered or have too few answers."""
     unknown: int
+    """The labels within its scope that have no evidence, and so only widen the interval."""
     measured: bool
+    """Whether the rate stands for every row, from people or from a panel with a judge that passed its floors."""
     spent: bool
+    """Whether edits have about doubled the interval's width."""
 
 
 def estimate_of(survey: Survey) -> Estimate:
@@ -51,43 +53,56 @@ def estimate_of(survey: Survey) -> Estimate:
 
 @dataclass(frozen=True, kw_only=True)
 class Reviewed(Estimate):
-    """`corrected` estimates the mistakes: the share of the labels in its `scope` that the reviewers would change.
-
-    They would keep another share `by_rule`. Both together are `unsupported` by their text, which is the paper's
-    measure. `too_little` is the share whose text does not tell its class. Gold gives none of those three.
-
-    They have `reviewed` so many rows and `rejected` so many labels. `at_random` counts the texts of the random sample,
-    which is one of `gold` or of blind answers. `blind` is the rate by the first answers alone, and `overturned` counts
-    the rejections that a second look took back, among them the reviewers' `slips`. `second_look` counts the rows that
-    wait for one, among them the `conflicts`; if all their rejections held, the lower bound would be `low_if_confirmed`.
-    `set_aside` counts, by reason, the answers that cannot be used. `left` counts the wrong labels among those that they
-    have not answered. `agreement` is over the classes that the reviewers saw.
-    """
+    """What people found. Gold gives no `by_rule`, `unsupported` or `too_little`."""
 
     reviewers: list[str]
+    """Their names."""
     drawn: int
+    """The texts that were drawn for them."""
     reviewed: int
+    """The rows that they have answered."""
     at_random: int
+    """The decided texts of the random sample."""
     rejected: int
+    """The labels that they rejected."""
     corrected: Rate
+    """The rate of mistakes: the share of labels that they would change."""
     by_rule: Rate | None
+    """The share that they would keep as a house rule."""
     unsupported: Rate | None
+    """Both together: the share that the text does not support, which is the paper's measure."""
     too_little: Rate | None
+    """The share whose text does not tell its class."""
     left: Count | None
+    """The wrong labels among those that they have not answered."""
     set_aside: dict[str, int]
+    """The answers that cannot be used, by reason."""
     conflicts: int
+    """The rows among `second_look` on which they disagree."""
     gold: bool
+    """Whether the random sample is one of gold, and not of blind answers."""
     gold_labels: int
+    """The labels that have gold."""
     differ_from_gold: int
+    """Those that differ from it."""
     blind: Rate
+    """The rate by the first, blind answers alone."""
     overturned: int
+    """The rejections that a second look took back."""
     slips: int
+    """Those among them that were the reviewer's own slip."""
     second_look: int
+    """The rows that wait for a second look."""
     low_if_confirmed: float | None
+    """The rate's lower bound if all those rejections held."""
     floors: list[ReviewerFloors]
+    """The checks on each reviewer."""
     tick_just_one: list[str]
+    """The reviewers who never tick two classes, although others often find that several fit."""
     alpha: float | None
+    """Krippendorff's alpha between reviewers."""
     agreement: list[Agreement]
+    """Of each judge with the reviewers, over the classes that they saw."""
 
 
 def reviewed(evidence: Evidence) -> Reviewed | None:

@@ -12,21 +12,28 @@ _MOST_NAMED = 10
 
 @dataclass(frozen=True)
 class ChangedCode:
-    """Before the change, the `rows` under the class `name` had the texts that the class `meant` has today."""
+    """A code that changed its meaning."""
 
     name: str
+    """Its class today."""
     code: str
+    """The code."""
     meant: str
+    """The class that today has the texts that it had before."""
     rows: int
+    """Its rows from before."""
 
 
 @dataclass(frozen=True)
 class Renumbering:
-    """`date` is the first day of the new meanings. `members` are the labels from before it."""
+    """A day on which codes changed their meaning."""
 
     date: str
+    """The first day of the new meanings."""
     codes: list[ChangedCode]
+    """The codes."""
     members: np.ndarray = field(repr=False, compare=False)
+    """The labels from before it."""
 
 
 def renumberings(evidence: Evidence) -> list[Renumbering]:

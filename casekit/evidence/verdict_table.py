@@ -28,6 +28,33 @@ def open_suggestions(evidence: Evidence) -> np.ndarray:
 
 
 def verdict_table(evidence: Evidence) -> pd.DataFrame:
+    """A line for each label.
+
+    Columns:
+        id: The row's id.
+        text: Its text.
+        code: The label's code, if classes have codes.
+        label: The recorded label.
+        verdict: `supported` if most judges or people accept the label, `unsupported` if most reject it, `undecided`
+            if they are split or unsure, or `unjudged`.
+        support: The label's share of the votes or, with none, 1 - `p_wrong`.
+        p_wrong: From 0 to 1. Sort by it to review the worst first. It is there even if every judge failed its floors.
+        acceptable: The classes that fit, by consensus. In a flat file `A|B`, and `[]` if none does.
+        cause: `policy` for a house rule or, as a guess, where only the panel objects and similar texts are filed the
+            same way. `contested` is that guess where only the local judge objects. Any other wrong label is a `slip`.
+        route: `auto` if exactly one class fits (with no panel, similar texts must be filed there too), else `person`.
+        source: Whose set `acceptable` is: `panel`, `local` or `human`; `recorded` if nobody's.
+        standing: `confirmed`, `suspected` or empty, as the JSON counts them. Once `p_wrong` is calibrated, it may
+            differ from the panel's `verdict`.
+        suggested_code: The code of `suggested`, if classes have codes.
+        suggested: For a label in doubt, the best other class.
+        shown: Where judges saw a shortlist, its classes.
+        reason: After `judge --explain`, a judge's sentence on the label.
+        missing: With several labels a row, the classes that fit and were not recorded.
+        duplicate_group: A number that copies and near-copies share.
+        note: Reviewers' notes on the row, if there are any.
+        group: As in the corpus, where known. So are `parent`, `native`, `rule`, `split`, `coder` and `weight`.
+    """
     corpus = evidence.corpus
     shown = evidence.shown
     names = evidence.corpus.rubric.names

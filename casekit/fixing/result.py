@@ -31,51 +31,70 @@ from casekit.tables.columns import CORRECTED, PREVIOUS
 
 @dataclass(frozen=True)
 class Relabelling:
+    """One kind of change."""
+
     before: str
+    """The old label."""
     after: str
+    """The new label."""
     rows: int
+    """The rows that changed so."""
 
 
 @dataclass(frozen=True)
 class Unresolved:
-    """A rejected or disputed label that `fix` could not change. `id` is empty if its text is no longer in the file."""
+    """A rejected or disputed label that `fix` could not change."""
 
     id: str
+    """The row's id. Empty if its text is no longer in the file."""
     label: str
+    """Its label."""
     why: str
+    """The reason."""
 
 
 @dataclass(frozen=True, repr=False)
 class Fixed(Result):
-    """`sources` counts the changed rows by whose decision it was. `column` holds the corrected labels.
-
-    `companions` are the columns that change with it, and `left_alone` those that only go one-to-one with it.
-    `blanks` counts a companion's cells that are left empty, and `blank_for` names the classes that have no value there.
-    `files` are those written, and `frame` is the corrected table if none was. `unresolved` counts the labels in
-    `unresolved_rows`, `second_look` the rows among them that wait for one, and `panel_only` the rows that only
-    `--accept panel` would change. Of the other labels that the panel rejects, `held_back` stay even then.
-    Moves into the `lost_classes` were left out. `needing_a_class` counts the rows that nobody has sorted or filled.
-    """
+    """What was changed, and what was left."""
 
     path: str | None
+    """The file or folder that was asked for."""
     files: list[str]
+    """The files written."""
     rows: int
+    """The table's rows."""
     changed: int
+    """The rows that changed."""
     sources: dict[str, int]
+    """The changed rows, by whose decision it was."""
     changes: list[Relabelling]
+    """The changes, by old and new label."""
     column: str
+    """The column that holds the corrected labels."""
     companions: list[str]
+    """The columns that change with it."""
     left_alone: list[str]
+    """The columns that only go one-to-one with it, and so were not changed."""
     blanks: dict[str, int]
+    """For each companion, the cells that are left empty."""
     blank_for: dict[str, list[str]]
+    """For each companion, the classes that have no value there."""
     unresolved: int
+    """The number of `unresolved_rows`."""
     unresolved_rows: list[Unresolved]
+    """The labels that could not be changed."""
     second_look: int
+    """The rows among them that wait for a second look."""
     panel_only: int
+    """The rows that only `--accept panel` would change."""
     held_back: int
+    """The labels that the panel rejects and that stay even then."""
     lost_classes: list[LostClass]
+    """Moves into these classes were left out."""
     needing_a_class: int = 0
+    """The rows that need a class, and that nobody has sorted or filled."""
     frame: pd.DataFrame | None = field(default=None, repr=False)
+    """In Python, the corrected table if no file was written."""
     notes: list[str] = field(default_factory=list)
 
     def summary(self) -> Summary:

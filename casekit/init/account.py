@@ -16,18 +16,22 @@ _PHRASES = {"follows": "`fix` also changes"} | {
 
 @dataclass(frozen=True)
 class Account:
-    """`rows` are those under the data's headers. With a column for each coder, `rows_used` and `left_out` count cells.
-
-    `columns` has the used ones by their part, and `unread` says what else the files hold, such as other sheets.
-    """
+    """What became of every row, sheet and column."""
 
     rows: int
+    """The rows under the data's headers."""
     rows_used: int
+    """Those that are audited. With a column for each coder, this and `left_out` count cells."""
     left_out: dict[str, int]
+    """The others, by reason."""
     sheets: list[str]
+    """The sheets that were read."""
     unread: list[str]
+    """What else the files hold, such as other sheets."""
     columns: dict[str, list[str]]
+    """The columns that are used, by their part."""
     unused_columns: list[str]
+    """The other columns."""
 
     def lines(self) -> list[str]:
         coders = len(self.columns.get("codings", []))

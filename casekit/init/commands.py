@@ -40,12 +40,16 @@ _MAX_CODES_ASKED = 30  # bare codes; for more, a codebook is quicker
 
 @dataclass(frozen=True)
 class Written:
-    """The corpus.yaml that was written, and what to tell the user about it. Only `init` says what it `read`."""
+    """The corpus.yaml that was written, and what to tell the user about it."""
 
     path: str
+    """The corpus file."""
     summary: list[str]
+    """The lines that are printed."""
     notes: list[str]
+    """Warnings and advice, as sentences."""
     read: Account | None = None
+    """What `init` read. Null from `fetch` and `init --update`."""
 
 
 def init(

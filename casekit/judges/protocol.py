@@ -20,34 +20,48 @@ FLOORS_AFTER = 200
 
 @dataclass(frozen=True)
 class JudgePlan:
-    """What one judge would send where, and at what cost. `cache_saving` is already taken off that.
-
-    `calls` and `cost` are the likely ones. A cascade may need up to `most_calls`, for `most_cost`.
-    """
+    """What one judge would send where, and at what cost."""
 
     name: str
+    """The judge."""
     host: str
+    """Where the texts go."""
     key_variable: str | None
+    """The environment variable with its key."""
     calls: int
+    """The likely number of calls."""
     cost: float | None
+    """Their likely cost in dollars. Null if the price is unknown."""
     most_calls: int
+    """The most calls that a cascade may need."""
     most_cost: float | None
+    """What those would cost."""
     cache_saving: float
+    """What the vendor's cache saves. It is already taken off `cost`."""
     batch: bool
+    """Whether the texts go in a batch."""
     pending: int
+    """The texts that wait in a batch at the vendor."""
     problem: str | None
-    shortlist: int | None = None  # the classes shown with each text, if not all
+    """Why it cannot run, if so."""
+    shortlist: int | None = None
+    """The number of classes shown with each text, if not all."""
 
 
 @dataclass(frozen=True)
 class Bought:
-    """What one judge did in this run. `cost` counts a call that got no response at its worst case."""
+    """What one judge did in this run."""
 
     name: str
+    """The judge."""
     calls: int
+    """Its calls."""
     cost: float | None
+    """Their cost in dollars. A call that got no response counts at its worst case."""
     pending: int
+    """The texts that wait in a batch at the vendor."""
     stopped: str | None
+    """Why it stopped early, if it did."""
 
 
 @dataclass(frozen=True)

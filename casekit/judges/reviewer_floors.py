@@ -19,18 +19,22 @@ _NEARLY_EVERYTHING = 0.7  # of the classes shown, at the lower bound
 
 @dataclass(frozen=True)
 class ReviewerFloors:
-    """Over one reviewer's decided line-ups: the share of classes `ticked`, and of answers with `several` ticks.
-
-    `likeliest` and `decoys` say how often those were ticked. `failure` is why the answers measure nothing, if so.
-    """
+    """The checks on one reviewer."""
 
     name: str
+    """The reviewer."""
     answers: int
+    """Their decided answers."""
     ticked: float
+    """The share of the classes shown that they ticked."""
     several: float
+    """The share of answers with several ticks."""
     likeliest: float | None
+    """How often they ticked the likeliest class."""
     decoys: float | None
+    """How often they ticked an unrelated one."""
     failure: str | None
+    """Why their answers measure nothing, if so."""
 
 
 def reviewer_floors(reviews: Sequence[Answer]) -> list[ReviewerFloors]:

@@ -26,31 +26,42 @@ _SUSPECTS_NAMED = 3
 
 @dataclass(frozen=True)
 class Category:
-    """`class_` is one class, `A|B` or "". `agree` is the share of its texts that read like that, if any were read."""
+    """One group's native category."""
 
     group: str
+    """The group."""
     category: str
+    """The category."""
     rows: int
+    """Its rows."""
     class_: str
+    """What it maps to: one class, `A|B` or nothing."""
     agree: float | None
+    """The share of its texts that read like that, if any were read."""
     proposed: str | None
+    """A better class, if any."""
     examples: list[str]
+    """Some of its texts."""
     rule: str | None
+    """The rule that gave the class, if any."""
     suspect: bool
+    """Whether it is among `suspect_mappings`."""
 
 
 @dataclass(frozen=True, repr=False)
 class MappingCheck(Result):
-    """`edit` has, for each of `suspect_mappings`, the place that gives it its class.
-
-    `checked` is whether a judge or a person has read any text, and `needing_a_class` counts the rows of splits.
-    """
+    """A mapping's categories, checked against their texts."""
 
     categories: list[Category]
+    """Each native category."""
     suspect_mappings: list[Suspect]
+    """The categories that seem to be mapped to the wrong class."""
     edit: list[str]
+    """For each of those, the place that gives it its class."""
     checked: bool
+    """Whether a judge or a person has read any text."""
     needing_a_class: int
+    """The rows of splits."""
     notes: list[str]
 
     def summary(self) -> Summary:

@@ -15,14 +15,16 @@ _SHOWN = 10
 
 @dataclass(frozen=True, repr=False)
 class Drafted(Result):
-    """`corpus` and `mapping` are the two files. `categories` has the lines that were added, the least certain first,
-    by the file's columns; and `kept` counts those that were there.
-    """
+    """A draft of a mapping to another class list."""
 
     corpus: str
+    """The new corpus file."""
     mapping: str
+    """The mapping table."""
     categories: list[dict[str, Any]]
+    """The lines that were added, the least certain first, by the table's columns."""
     kept: int
+    """The number of lines that were there already."""
     notes: list[str]
 
     def summary(self) -> Summary:

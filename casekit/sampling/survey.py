@@ -28,34 +28,44 @@ _FEWEST_IN_A_PART = 5  # drawn texts; with fewer, a class or a period has no rat
 
 @dataclass(frozen=True)
 class Breakdown:
-    """`rows` and `judged` count labels. Of those that are `flagged`, people have `confirmed` some, by rejecting them.
-
-    The others are `suspected`, by a panel or the local judge. Parts are compared by their labels as they were filed, in
-    the topics that they share. A part is `worse` if its `observed` rate is, beyond chance, over the one `expected`
-    of the others with its mix of classes. Both are None if it cannot be compared.
-    """
+    """The rate in one part of the file."""
 
     name: str
+    """The part."""
     rows: int
+    """Its labels."""
     judged: int
+    """Those that were judged."""
     unsupported: Rate
+    """Its rate, which is null with too few answers."""
     undecided: float | None
+    """The share of labels on which the answers are split or unsure."""
     multi_label: float | None
+    """The share of texts that fit several classes."""
     flagged: int = 0
+    """`confirmed` plus `suspected`."""
     confirmed: int = 0
+    """The labels that people have settled as wrong."""
     suspected: int = 0
+    """The other labels that are taken to be wrong."""
     observed: float | None = None
+    """Its rate as the labels were filed, in the topics that the parts share. Null if it cannot be compared."""
     expected: float | None = None
+    """The others' rate there, with its mix of classes."""
     worse: bool = False
+    """Whether `observed` is over `expected`, beyond chance."""
 
 
 @dataclass(frozen=True)
 class Count:
-    """An estimated number of labels, with its 95% bounds."""
+    """An estimated number of labels, with its 95% interval."""
 
     estimate: int
+    """The estimate."""
     low: int
+    """The lower bound."""
     high: int
+    """The upper bound."""
 
 
 class Counted(NamedTuple):

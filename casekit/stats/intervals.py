@@ -13,11 +13,14 @@ _FEW_EVENTS = 3.5
 
 @dataclass(frozen=True)
 class Rate:
-    """A share with its bounds; all None when there is no row to take it from."""
+    """A share from 0 to 1 with its 95% interval. All are null when there is no row to take it from."""
 
     rate: float | None
+    """The estimate."""
     low: float | None
+    """The lower bound."""
     high: float | None
+    """The upper bound."""
 
     @classmethod
     def of(cls, rate: float, low: float, high: float) -> "Rate":

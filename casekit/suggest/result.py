@@ -12,32 +12,40 @@ from casekit.suggest.promise import RISK
 
 @dataclass(frozen=True)
 class Limit:
-    """The share of texts like the corpus's that would be `auto` at this `max_error`."""
+    """What one limit on errors would give."""
 
     max_error: float
+    """The limit."""
     share: float
+    """The share of texts like the corpus's that would be `auto`."""
 
 
 @dataclass(frozen=True, repr=False)
 class Suggested(Result):
-    """Of its `rows`, `auto` need no person. They are `new`, or else the corpus's own that need a class.
-
-    `accuracy` is from labelled texts that the model had not seen: `tried` of them, dated from `since`. `limits` is
-    from those and the catch-all rows.
-    `drifted` is None where there is nothing to compare.
-    """
+    """A class for each text, and how far to trust it."""
 
     frame: pd.DataFrame
+    """In Python, the suggestions."""
     rows: int
+    """The number of texts."""
     auto: int
+    """Those that need no person."""
     max_error: float
+    """The limit on errors among those."""
     accuracy: float | None
+    """The share of right suggestions in a trial on labelled texts that the model had not seen."""
     drifted: bool | None
+    """Whether the new texts differ from the corpus's. Null without `--new`, or with too few texts."""
     new: bool
+    """Whether the texts are new, or else the corpus's own that need a class."""
     tried: int
+    """The labelled texts in the trial."""
     since: str | None
+    """With dates, the trial's first day."""
     limits: list[Limit]
+    """What other limits would give, by the trial's texts and the catch-all rows."""
     path: str | None = None
+    """The file written."""
     notes: list[str] = field(default_factory=list)
 
     def summary(self) -> Summary:

@@ -27,22 +27,30 @@ from casekit.taxonomy.graph_measures import (
 
 @dataclass(frozen=True)
 class Edge:
-    """`weight` is the number of rows whose consensus set holds both; after a sample, its estimate."""
+    """Two classes that fit the same texts."""
 
     a: str
+    """The first class."""
     b: str
+    """The second."""
     weight: float
+    """The number of rows whose consensus set holds both; after a sample, its estimate."""
 
 
 @dataclass(frozen=True, repr=False)
 class Graph(Result):
-    """`nodes` has each class's number of recorded rows."""
+    """Which classes fit the same texts."""
 
     nodes: dict[str, int]
+    """Each class's number of recorded rows."""
     edges: list[Edge]
+    """The pairs of classes that fit the same texts."""
     confusion: list[Correlation]
+    """How far each classifier's confusions follow the edges."""
     merges: list[MergeStep]
+    """What merging classes along the edges does."""
     ok: bool
+    """False if a judge failed its floors, rows are left to judge, or the panel's sample needs renewing."""
     notes: list[str] = field(default_factory=list)
 
     def to_networkx(self) -> nx.Graph:

@@ -20,26 +20,38 @@ MOST_CORRELATED = 1000  # correlations and merges look at every pair of classes,
 
 @dataclass(frozen=True)
 class Correlation:
-    """`partial_rho` controls for the classes' sizes. `note` says why there is no correlation, if there is none."""
+    """A classifier's confusions against the graph's edges."""
 
     model: str
+    """The classifier."""
     rho: float | None
+    """Their rank correlation."""
     partial_rho: float | None
+    """The same, controlled for the classes' sizes."""
     p: float | None
+    """The p-value."""
     note: str | None = None
+    """Why there is no correlation, if there is none."""
 
 
 @dataclass(frozen=True)
 class MergeStep:
-    """A taxonomy of `classes` classes. `merged` lists its classes that hold more than one of the old ones."""
+    """The class list after some merges."""
 
     classes: int
+    """The number of classes left."""
     merged: list[list[str]]
+    """Those that hold more than one of the old ones."""
     multi_label: float
+    """The share of texts that still fit several classes."""
     random_mean: float
+    """That share after random merges, on average."""
     random_low: float
+    """Its 2.5th percentile."""
     random_high: float
+    """Its 97.5th percentile."""
     random_as_good: int
+    """The number of random merges that do as well."""
 
 
 def confusions(labels: np.ndarray, predicted: np.ndarray, classes: int) -> csr_array:

@@ -41,56 +41,84 @@ class Advice:
 
 @dataclass(frozen=True)
 class DuplicateClasses(Advice):
-    """The first of `classes` stays. `counts` are their rows, and `rows` those that would change class."""
+    """Classes that seem to be one."""
 
     classes: list[str]
+    """The classes. The first stays."""
     counts: list[int]
+    """The rows of each."""
     rows: int
+    """The rows that would change class."""
     reason: str
+    """The evidence, as a sentence."""
     examples: list[Example]
-    renamed: bool = False  # whether the others seem to be its earlier names
+    """Some of the rows."""
+    renamed: bool = False
+    """Whether the others seem to be the first's earlier names."""
 
 
 @dataclass(frozen=True)
 class Unclear(Advice):
-    """`kind` is "boundary", between two `classes`, or "name", for one, whose texts hold `phrases`."""
+    """An unclear boundary or name."""
 
     kind: str
+    """`boundary`, between two classes, or `name`, for one."""
     classes: list[str]
+    """The classes."""
     rows: int
+    """The rows that it is about."""
     reason: str
+    """The evidence, as a sentence."""
     examples: list[Example]
+    """Some of the rows."""
     phrases: list[str] = field(default_factory=list)
+    """For a name, phrases that its texts hold."""
 
 
 @dataclass(frozen=True)
 class NewClass(Advice):
+    """A topic that has no class."""
+
     name: str
+    """A name for it."""
     phrases: list[str]
+    """Phrases that its texts hold."""
     rows: int
+    """Its rows."""
     examples: list[Example]
+    """Some of them."""
 
 
 @dataclass(frozen=True)
 class Home(Advice):
-    """A class, and the catch-all rows for which it is suggested."""
+    """A class that is suggested for catch-all rows."""
 
     name: str
+    """The class."""
     rows: int
+    """The rows for which it is suggested."""
     examples: list[Example]
+    """Some of them."""
 
 
 @dataclass(frozen=True, repr=False)
 class Taxonomy(Result):
-    """Of the `catch_alls`, `suggested` have a class; `homes` says which."""
+    """Advice on the class list."""
 
     merges: list[DuplicateClasses]
+    """Classes that seem to be one."""
     unclear: list[Unclear]
+    """Unclear boundaries and names."""
     new_classes: list[NewClass]
+    """Topics among the catch-all rows that have no class."""
     catch_alls: int
+    """The number of catch-all rows."""
     suggested: int
+    """Those for which a class is suggested."""
     homes: list[Home]
+    """The suggested classes."""
     renumbered: list[Renumbering]
+    """Codes that changed their meaning."""
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -141,6 +169,16 @@ def taxonomy(evidence: Evidence) -> Taxonomy:
 
 
 def catch_all_rows(evidence: Evidence) -> pd.DataFrame:
+    """A line for each row under `exclude`.
+
+    Columns:
+        id: The row's id.
+        text: Its text.
+        label: Its catch-all.
+        suggested_code: The code of `suggested`, if classes have codes.
+        suggested: A class for it, if one fits.
+        new_class: The proposed new class that it belongs to, if any.
+    """
     corpus = evidence.corpus
     new_class = np.full(len(corpus.texts), "", dtype=object)
     suggested, candidates = _homes_and_topics(evidence)

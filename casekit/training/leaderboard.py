@@ -33,39 +33,60 @@ MOST_COMPARED = 10
 
 @dataclass(frozen=True)
 class ClassScore:
+    """A classifier's scores on one class."""
+
     name: str
+    """The class."""
     rows: int
+    """The rows with that label."""
     f1: Rate
+    """Its F1."""
     accuracy: Rate
+    """The share of them that are predicted so."""
     defensible_accuracy: Rate
+    """The share whose prediction is that or another acceptable class."""
 
 
 @dataclass(frozen=True)
 class ModelScores(Scores):
-    """Pooled scores, then the same by group, averaged over groups, and `without` each group in turn.
-
-    `not_shown` counts the predictions that judges were not shown with their row, and so are scored strictly.
-    """
+    """One classifier's scores, pooled and then in parts."""
 
     missing: int
+    """The rows without a prediction."""
     off_list: int
+    """The predictions that name no class."""
     never_asked: int
+    """The predicted rows that judges were not asked about at random, which only the strict scores use."""
     not_shown: int
+    """The predictions that judges were not shown with their row, and so are scored strictly."""
     also_judge: str | None
+    """The judge that is the same model, if any."""
     single_label_accuracy: Rate
+    """Accuracy where one class fits."""
     multi_label_accuracy: Rate
+    """Accuracy where several fit."""
     groups: list[Scores]
+    """The scores in each of the 50 largest groups (fewer past 200 classes)."""
     group_mean: Scores | None
+    """Their mean."""
     without: list[Scores]
+    """The scores with each group left out in turn."""
     classes: list[ClassScore]
+    """The scores on each class."""
 
 
 @dataclass(frozen=True, repr=False)
 class Leaderboard(Result):
+    """Classifiers' scores, strict and defensible."""
+
     models: list[ModelScores]
+    """Each classifier."""
     majority: Scores
+    """The baseline that always names the commonest class."""
     differences: list[Difference]
+    """Between pairs of the 10 best models."""
     ok: bool
+    """False if a judge failed its floors, rows are left to judge, or the panel's sample needs renewing."""
     notes: list[str] = field(default_factory=list)
 
     def summary(self) -> Summary:

@@ -18,25 +18,36 @@ Bounds = tuple[float, float]
 
 @dataclass(frozen=True)
 class Scores:
-    """Values, and under `intervals` their 95% bounds. A score with no rows behind it is None."""
+    """Scores on some rows. One with no rows behind it is null."""
 
     name: str
+    """The model or the group."""
     rows: int
+    """The rows scored."""
     macro_f1: float | None
+    """The mean of the classes' F1."""
     accuracy: float | None
+    """The share of predictions that equal the recorded label."""
     defensible_accuracy: float | None
+    """The share that equal it or are acceptable for the text."""
     rescued: float | None
+    """The share of its errors that are acceptable."""
     intervals: dict[str, Bounds]
+    """Each score's 95% bounds."""
 
 
 @dataclass(frozen=True)
 class Difference:
-    """`a` minus `b` on the rows that both predicted. `change` is what the defensible metric does to it."""
+    """Two models, on the rows that both predicted."""
 
     a: str
+    """The first model."""
     b: str
+    """The second."""
     scores: Scores
+    """`a` minus `b`."""
     change: str | None
+    """What defensible accuracy does to the difference: `holds`, `vanishes`, `flips`, `appears` or `none`."""
 
 
 def scores_of(name: str, tally: Tally) -> Scores:

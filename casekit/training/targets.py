@@ -30,16 +30,34 @@ DENSE_UP_TO = 100
 
 @dataclass(frozen=True, repr=False)
 class Targets(Result):
-    """`classes` gives the order of the numbers in the frame's `targets` column.
+    """The training targets.
 
-    `held_back` counts the labels that were not dropped or replaced, although the panel rejects them.
+    Columns:
+        id: The row's id.
+        text: Its text.
+        code: With a codebook, the label's code.
+        label: The recorded label.
+        verdict: As in `audit --rows`. With several labels, that of the row's worst.
+        source: Whose set the row got.
+        labels: The row's classes: its recorded label, and the set that a panel or a person gave it.
+        shown: Where judges saw a shortlist, its classes.
+        targets: The same as `labels`, as a number for each class in the class list's order. Past 100 classes it takes
+            `--dense` or `--soft`.
+        weight: 1 - `p_wrong`, or 1 where the label was replaced.
+        group: As in the corpus, where known.
+        split: Likewise.
     """
 
     frame: pd.DataFrame
+    """The table."""
     classes: list[str]
+    """The order of the numbers in its `targets` column."""
     dropped: int
+    """The rows that `--unsupported drop` took out."""
     held_back: int
+    """The labels that were not dropped or replaced, although the panel rejects them."""
     ok: bool
+    """False if a judge failed its floors, rows are left to judge, or the panel's sample needs renewing."""
     notes: list[str] = field(default_factory=list)
 
     def summary(self) -> Summary:

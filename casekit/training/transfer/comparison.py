@@ -27,29 +27,36 @@ Runs = dict[RunKey, list[np.ndarray]]
 
 @dataclass(frozen=True)
 class Arm:
-    """One learner, protocol and kind of target: pooled ("all") and then by group, for the first seed.
-
-    `against_raw` has the paired differences in the same order. `over_seeds` has each score's mean and
-    standard deviation if there were several seeds.
-    """
+    """One learner, protocol and kind of target."""
 
     name: str
+    """Its name, also in `score`."""
     learner: str
+    """The learner."""
     protocol: str
+    """The protocol."""
     targets: str
+    """The kind of target."""
     scores: list[Scores]
+    """Pooled (`all`) and then by group, for the first seed."""
     against_raw: list[Difference]
+    """The paired differences from training on the recorded labels, in the same order."""
     against_random: Difference | None
+    """For `relabel`, the difference from the `random` control."""
     over_seeds: dict[str, tuple[float, float]]
+    """Each score's mean and standard deviation, if there were several seeds."""
 
 
 @dataclass(frozen=True)
 class Matrix:
-    """Macro-F1 by training group, then test group; and Spearman's rho of the cross cells with each distance."""
+    """One learner, trained on each group and tested on each."""
 
     learner: str
+    """The learner."""
     macro_f1: dict[str, dict[str, float | None]]
+    """By training group, then test group."""
     rho: dict[str, float | None]
+    """Spearman's rho of the cross-group cells with each distance between groups."""
 
 
 class Comparer:

@@ -48,23 +48,36 @@ from casekit.training.transfer.trainer import Trainer
 
 @dataclass(frozen=True)
 class FoldSize:
+    """One training set and its test set."""
+
     protocol: str
+    """The protocol."""
     group: str
+    """The group tested or, in the matrix, the one trained on."""
     train: int
+    """The training rows."""
     test: int
+    """The test rows."""
     duplicates: int
+    """The training rows that were left out because they repeat a test text."""
 
 
 @dataclass(frozen=True, repr=False)
 class Transfer(Result):
-    """`gaps` is each learner's in-group score minus its cross-group score, on the same rows."""
+    """How well classifiers carry over from one group to another."""
 
     arms: list[Arm]
+    """Each learner, protocol and kind of target."""
     gaps: list[Difference]
+    """Each learner's in-group score minus its cross-group score, on the same rows."""
     matrices: list[Matrix]
+    """Each learner's scores from one group to another."""
     folds: list[FoldSize]
+    """The size of each training and test set."""
     saved: list[str]
+    """The folders of the models that were saved."""
     ok: bool
+    """False if a hosted learner has texts left to answer."""
     notes: list[str] = field(default_factory=list)
 
     def summary(self) -> Summary:
