@@ -1,4 +1,4 @@
-"""Write docs/options.md from the commands themselves. `make docs` runs this."""
+"""Write docs/options.md from the commands themselves, and docs/reference.md. `make docs` runs this."""
 
 from pathlib import Path
 
@@ -54,4 +54,7 @@ def _default(option: click.Option) -> str:
 
 
 if __name__ == "__main__":
+    from write_reference import reference_page
+
+    Path(__file__).with_name("reference.md").write_text(reference_page(), encoding="utf-8", newline="\n")
     Path(__file__).with_name("options.md").write_text(options_page(), encoding="utf-8", newline="\n")

@@ -4,14 +4,17 @@ import re
 import runpy
 import shlex
 import shutil
+from types import SimpleNamespace
 
 import click
 import pandas as pd
 import pytest
 
+import casekit
 from casekit.cli import main
 from casekit.corpus.config import Config
 from casekit.judges.hosted.judge import Hosted
+from casekit.result import Result
 from tests.conftest import ROOT
 from tests.support import planted
 from tests.support.docs import GUIDES, JARGON, blocks, console_examples, is_printed
@@ -61,9 +64,43 @@ def test_what_a_newcomer_reads_first_needs_no_glossary(cli, write):
         assert not JARGON.findall(text)
 
 
-def test_every_key_is_documented():
+def test_every_key_of_a_hosted_judge_is_documented():
     text = "".join(page.read_text() for page in PAGES)
-    assert [key for key in (*Config.model_fields, *Hosted.model_fields) if f"`{key}`" not in text] == []
+    assert [key for key in Hosted.model_fields if f"`{key}`" not in text] == []
+
+
+@pytest.fixture(scope="module")
+def reference():
+    return SimpleNamespace(**runpy.run_path(str(ROOT / "docs/write_reference.py")))
+
+
+def test_the_reference_page_is_current(reference):
+    assert (ROOT / "docs/reference.md").read_text("utf-8") == reference.reference_page(), "Run `make docs`."
+
+
+def test_every_public_key_has_a_description(reference):
+    kinds = reference.with_nested(Config, *reference.RESULTS)
+    assert [(kind, key.name) for kind in kinds for key in reference.keys(kind) if not key.description] == []
+    assert set(Result.__subclasses__()) <= set(kinds)
+    assert len({kind.__name__ for kind in kinds}) == len(kinds), "Two types would share a heading."
+
+
+def test_the_reference_has_the_keys_and_columns_that_are_written(reference):
+    frame = planted.with_catch_all(hidden="Noise")
+    study = casekit.from_frame(
+        frame, classes=planted.CLASSES, exclude="Other", judges=[{"name": "a", "column": "truth"}]
+    )
+    audit = study.audit()
+    assert list(casekit.to_dict(audit)) == [key.name for key in reference.keys(type(audit))]
+
+    study.taxonomy(rows="catch-alls.csv")
+    written = {
+        "audit --rows": study.rows(),
+        "export-targets": study.export_targets().frame,
+        "taxonomy --rows": pd.read_csv("catch-alls.csv"),
+    }
+    for command, source in reference.TABLES.items():
+        assert set(written[command]) <= set(reference.columns(source)), command
 
 
 def all_options():
