@@ -85,6 +85,8 @@ def is_over_the_limits(enum):
 def broken_rule(body, anthropic, beta):
     if anthropic and "output_format" in body and not beta:
         return "output_format: Extra inputs are not permitted"
+    if body["model"] == "claude-haiku-5-5" and "temperature" in body:
+        return "temperature is not supported for this model"
     thinking = body.get("thinking") or {}
     if anthropic and thinking and body.get("temperature", 1) != 1:
         return "temperature may only be set to 1 when thinking is enabled"
