@@ -4,8 +4,13 @@ BIN := .venv/bin
 .PHONY: demo docs test lint
 
 demo: .venv/installed
-	$(BIN)/casekit judge examples/corpus.yaml
-	$(BIN)/casekit report examples/corpus.yaml -o examples/report.html
+	$(BIN)/casekit floors examples/demo
+	$(BIN)/casekit review examples/demo --in examples/demo/gold.csv --random --reviewer model
+	$(BIN)/casekit graph examples/demo
+	$(BIN)/casekit score examples/demo
+	$(BIN)/casekit export-targets examples/demo --soft -o examples/targets.csv
+	head -n 2 examples/targets.csv
+	$(BIN)/casekit report examples/demo -o examples/report.html
 
 docs: .venv/installed
 	$(BIN)/python docs/write_options.py
