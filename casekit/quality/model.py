@@ -16,7 +16,7 @@ from casekit.corpus.indices import ByLabel
 from casekit.quality.label_features import verdicts_by_p_wrong, weighed_verdicts
 from casekit.quality.proxy_model import ProxyModel
 from casekit.quality.refit import Prior, Refit
-from casekit.quality.witnesses import MOST_FITTED, Witnesses
+from casekit.quality.witnesses import WITNESSES, Witnesses
 from casekit.stats.answers import Answers, State
 from casekit.stats.ridge import read_ahead
 from casekit.stats.sets import at, only_rows
@@ -240,7 +240,7 @@ class LabelModel:
         if not panel.judged.any():
             return self._from_people
         by_panel = self._training(panel.judged & ~self.people.decided)
-        versions = np.concatenate([self._peoples_versions, by_panel])[:MOST_FITTED]
+        versions = np.concatenate([self._peoples_versions, by_panel])[: WITNESSES.most_fitted]
         if not len(versions):
             return None
         prior = self.witnesses.local.take(versions)
@@ -255,7 +255,7 @@ class LabelModel:
 
     def _training(self, marked: ByLabel) -> np.ndarray:
         versions = self.proxy_model.training_versions
-        return versions[marked[self.proxy_model.versions.label[versions]]][:MOST_FITTED]
+        return versions[marked[self.proxy_model.versions.label[versions]]][: WITNESSES.most_fitted]
 
     def _predict(self, refit: Refit, prior: Prior, versions: np.ndarray) -> np.ndarray:
         blocks = read_ahead(self.witnesses.text_features, self.witnesses.blocks(versions))

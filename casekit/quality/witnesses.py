@@ -35,20 +35,32 @@ class Witness(IntEnum):
     VOTES_AGAINST = 3  # their share, times the log-odds against the panel rejecting a label that is the usual one
 
 
-# The log-odds that a voted label is wrong, for each Witness. `benchmarks.product.calibration` fits these.
-PANEL_WEIGHTS = (-3.0, 0.42, 3.2, 1.05)
+@dataclass(frozen=True)
+class WitnessParameters:
+    """`benchmarks.product.calibration` fits the `panel_weights`. The others are not fitted."""
 
-MOST_FITTED = 2000  # fitting is cubic in these, and more add little
-_FILING = Kernel(penalty=2.0, shared=1.0, near=2.0)
-_VOTE_SCALE = 0.5  # of the vote shares, beside text features of length 1
-_VOTES_IN_CHOICE = 0.3  # their weight beside the filing, in choosing a replacement: alone, either is right less often
-_VOTE_COLUMNS = 256  # with more classes, some share a column
-_MOST_READ = 50_000  # voted labels whose texts the filing model reads, the most doubtful first: about five seconds
-_NEGLIGIBLE_SHARE = 0.02  # leaving out smaller shares keeps the matrix sparse
-_BLOCK_CELLS = 5_000_000  # labels times classes held at once
-# Before any vote, a panel is taken to reject the usual label of one text in this many.
-_IMAGINED_TEXTS = 10
-_PLAINLY_SEPARATE = 0.75  # the share of texts on which the panel accepts the usual class; real panels seldom reach it
+    panel_weights: tuple[float, ...] = (-3.0, 0.42, 3.2, 1.05)  # in log-odds of a wrong label, for each Witness
+
+    # The model of how texts that read and are voted on alike are filed.
+    filing_kernel: Kernel = Kernel(penalty=2.0, shared=1.0, near=2.0)
+    vote_scale: float = 0.5  # of the vote shares, beside text features of length 1
+    # Their weight beside the filing, in choosing a replacement: alone, either is right less often.
+    votes_in_choice: float = 0.3
+
+    # Before any vote, a panel is taken to reject the usual label of one text in this many.
+    imagined_texts: int = 10
+    # The share of texts on which the panel accepts the usual class; real panels seldom reach it.
+    plainly_separate: float = 0.75
+
+    # Limits on time and memory.
+    most_fitted: int = 2000  # fitting is cubic in these, and more add little
+    most_read: int = 50_000  # voted labels whose texts are read, the most doubtful first: about five seconds
+    vote_columns: int = 256  # with more classes, some share a column
+    negligible_share: float = 0.02  # leaving out smaller shares keeps the matrix sparse
+    block_cells: int = 5_000_000  # labels times classes held at once
+
+
+WITNESSES = WitnessParameters()
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +76,7 @@ class Witnesses:
     votes: Votes
     barred: ByLabel
     weight: ByLabel
-    panel_weights: Sequence[float] = PANEL_WEIGHTS
+    panel_weights: Sequence[float] = WITNESSES.panel_weights
 
     @cached_property
     def local(self) -> Prior:
@@ -98,7 +110,7 @@ class Witnesses:
             voted * judge.answered[versions.label] * (1 - at(judge.accept[versions.label], versions.code) - against)
             for judge in self.voters
         ]
-        by_panel = best_other(self.filing + _VOTES_IN_CHOICE * self._share, versions.recorded)
+        by_panel = best_other(self.filing + WITNESSES.votes_in_choice * self._share, versions.recorded)
         return replace(
             local,
             log_odds=np.where(voted, panel @ self.panel_weights, local.log_odds),
@@ -128,7 +140,7 @@ class Witnesses:
         return self.proxy_model.out_of_sample.compact_features(self.proxy_model.versions.row[versions])
 
     def blocks(self, versions: np.ndarray) -> Iterator[np.ndarray]:
-        step = _BLOCK_CELLS // max(MOST_FITTED, len(self.proxy_model.corpus.rubric.classes))
+        step = WITNESSES.block_cells // max(WITNESSES.most_fitted, len(self.proxy_model.corpus.rubric.classes))
         return (versions[start : start + step] for start in range(0, len(versions), step))
 
     @cached_property
@@ -167,13 +179,13 @@ class Witnesses:
         versions = self._representative[self._is_usual[self._representative]]
         weight = self.weight[self.proxy_model.versions.label[versions]]
         rejected = len(versions) * np.average(against[versions] > 0.5, weights=weight) if len(versions) else 0
-        return min(0.5, (rejected + 1) / (len(versions) + _IMAGINED_TEXTS))
+        return min(0.5, (rejected + 1) / (len(versions) + WITNESSES.imagined_texts))
 
     def _misses_no_habit(self, rejected: ByVersion) -> bool:
         """Whether the panel and the filing agree but for a stray pair. In a small file, two like slips can meet."""
         versions = self._representative
         accepts_the_usual = at(self._share[versions], self.proxy_model.version_features.usual[versions]) > 0.5
-        is_plain = accepts_the_usual.sum() > _PLAINLY_SEPARATE * len(versions)
+        is_plain = accepts_the_usual.sum() > WITNESSES.plainly_separate * len(versions)
         return bool(is_plain and (self._is_usual & rejected).sum() < HABIT_ROWS)
 
     @cached_property
@@ -194,23 +206,25 @@ class Witnesses:
         filed = versions.recorded @ scramble(np.arange(share.shape[1]), 0)
         alike = scramble(scramble(filed, 0), self.votes.best[versions.label])
         group = scramble(self.proxy_model.out_of_sample.stand_in[versions.row], alike)
-        pool = self._representative[~pd.Index(group[self._representative]).duplicated()][:MOST_FITTED]
+        pool = self._representative[~pd.Index(group[self._representative]).duplicated()][: WITNESSES.most_fitted]
         if not len(pool):
             return start
-        ridge = KernelRidge.fit(_FILING, self._with_votes(pool), (versions.recorded[pool] - start[pool]).toarray())
+        residuals = (versions.recorded[pool] - start[pool]).toarray()
+        ridge = KernelRidge.fit(WITNESSES.filing_kernel, self._with_votes(pool), residuals)
         training_row = pd.Index(group[pool]).get_indexer(group)
 
         voted = np.flatnonzero(self._voted)
-        read = voted[np.argsort(-self._margin(start)[voted], kind="stable")[:_MOST_READ]]
+        read = voted[np.argsort(-self._margin(start)[voted], kind="stable")[: WITNESSES.most_read]]
         parts = []
         for block in self.blocks(read):
             scores = start[block].toarray() + ridge.predict_without(self._with_votes(block), training_row[block])
-            parts.append(csr_array(np.where(np.abs(scores) >= _NEGLIGIBLE_SHARE, scores, 0).astype(np.float32)))
+            scores = np.where(np.abs(scores) >= WITNESSES.negligible_share, scores, 0)
+            parts.append(csr_array(scores.astype(np.float32)))
         is_read = np.bincount(read, minlength=len(versions.code)) > 0
         return csr_array(only_rows(start, ~is_read) + one_hot(read, len(is_read)).T @ vstack(parts, "csr"))
 
     def _with_votes(self, versions: np.ndarray) -> np.ndarray:
         classes = self._share.shape[1]
-        columns = one_hot(np.arange(classes) % _VOTE_COLUMNS, min(classes, _VOTE_COLUMNS))
-        votes = _VOTE_SCALE * (self._share[versions] @ columns).toarray()
+        columns = one_hot(np.arange(classes) % WITNESSES.vote_columns, min(classes, WITNESSES.vote_columns))
+        votes = WITNESSES.vote_scale * (self._share[versions] @ columns).toarray()
         return np.hstack([self.text_features(versions), votes], dtype=np.float32)
