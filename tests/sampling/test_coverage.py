@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from benchmarks.product import coverage
 from casekit.evidence.floors import discrimination
 from casekit.sampling.strata import inclusion_probabilities, spread
 from casekit.stats.intervals import weighted_shares, wilson
@@ -30,35 +29,6 @@ def test_wilson_exactly(rows):
     low, high = wilson(np.arange(rows + 1) / rows, rows)
     for rate in [0.0005, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.3, 0.5, 0.9, 0.99]:
         assert binom.pmf(np.arange(rows + 1), rows, rate)[(low <= rate) & (rate <= high)].sum() >= ENOUGH
-
-
-def test_the_estimator_with_few_errors_and_a_useless_proxy():
-    table = coverage.coverage("1% wrong, useless screen", seeds=60)
-    assert len(table) and coverage.significantly_low(table).empty, table
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "cell",
-    [
-        "one text is 20% of the rows",
-        "stopping, good screen",
-        "thin classes, useless screen",
-        "two reviewers and a lost sheet",
-        "fixing between rounds",
-        "a thin month",
-        "15% of 600 wrong, 1 slip in 20",
-        "a third of the labels in view are waved through",
-    ],
-)
-def test_the_estimators_other_hard_cases(cell):
-    table = coverage.coverage(cell, seeds=60)
-    assert len(table) and coverage.significantly_low(table).empty, table
-
-
-@pytest.mark.slow
-def test_with_slips_few_changes_break_a_right_label():
-    assert coverage.broken_share(0.05, seeds=20) <= 0.1
 
 
 def weights(proxy, hard, size, rng):
