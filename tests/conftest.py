@@ -51,6 +51,14 @@ def pytest_runtest_setup(item):
             pytest.skip(f"run with --{marker.replace('_', '-')}")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def commits_do_not_wait_for_the_disk():
+    """That wait is most of a commit's time, and guards only against a power cut. Subprocesses still wait."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("casekit.store.database._SYNCHRONOUS", "OFF")
+        yield
+
+
 @pytest.fixture(autouse=True)
 def empty_folder(tmp_path, monkeypatch):
     """Each test runs in an empty folder, with no real key or vendor address in reach."""

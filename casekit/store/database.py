@@ -12,6 +12,7 @@ from casekit.errors import InputError
 Migration = str | Callable[[sqlite3.Connection], None]
 
 _PATIENCE = 60  # seconds to wait for another process's transaction
+_SYNCHRONOUS = "NORMAL"  # a commit waits for the disk, so that it outlasts a power cut
 
 
 def make_folder(folder: Path, closed: int) -> None:
@@ -116,7 +117,7 @@ class Database:
                 )
             try:
                 # Leaving WAL mode folds in the log that a killed run of format 1 left behind.
-                connection.executescript("PRAGMA journal_mode = DELETE; PRAGMA synchronous = NORMAL")
+                connection.executescript(f"PRAGMA journal_mode = DELETE; PRAGMA synchronous = {_SYNCHRONOUS}")
                 self._migrate(connection)
             except sqlite3.OperationalError as error:
                 connection = self._copy_if_read_only(connection, error)
