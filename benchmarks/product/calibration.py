@@ -20,7 +20,7 @@ from benchmarks.product.stand_in import StandIn
 from casekit.evidence.corrections import corrections
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.loading import read_evidence
-from casekit.quality.witnesses import PANEL_WEIGHTS, Witness
+from casekit.quality.witnesses import WITNESSES, Witness
 from casekit.sampling.survey import expected_width
 from casekit.stats.sets import at
 from casekit.store.store import Store
@@ -104,4 +104,4 @@ if __name__ == "__main__":
         {name: figures(*cases[i], fitted_weights(cases[:i] + cases[i + 1 :]), DRAWS) for i, name in enumerate(JUDGES)}
     )
     print(table.assign(**{"mean of four": table.iloc[:, :4].mean(axis=1)}).round(3).to_string())
-    print("Weights fitted to all five:", fitted_weights(cases).round(2), "shipped:", PANEL_WEIGHTS)
+    print("Weights fitted to all five:", fitted_weights(cases).round(2), "shipped:", WITNESSES.panel_weights)
