@@ -111,8 +111,6 @@ def _fix(
         writing.write_table(listing(corpus, corrected, cells, store), changes, corpus.inputs, excel=True)
     voters = [judge.name for judge in evidence.panel.voters]
     store.add_corrections(records(corrected.without(indistinct), corpus, voters, edits))
-    left_alone = held_back(evidence)
-    left_alone[corrected.unresolved] = False
     blank_cells = blanks(corpus, corrected, cells)
     unresolved = [*unresolved_rows(evidence, corrected.unresolved), *cells.not_made.values(), *overtaken(evidence)]
     unsorted = corpus.needing_a_class[corpus.filled_by_model[corpus.needing_a_class] < 0]
@@ -133,7 +131,7 @@ def _fix(
         unresolved_rows=unresolved,
         second_look=corpus.labels.count_rows(evidence.people.need_a_second_look),
         panel_only=corrected.panel_only,
-        held_back=corpus.labels.count_rows(left_alone),
+        held_back=int(held_back(evidence).sum()),
         lost_classes=[lost for lost in lost_classes(evidence) if lost.texts],
         needing_a_class=len(left),
         frame=frame,

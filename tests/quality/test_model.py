@@ -58,6 +58,13 @@ def test_targets_leave_that_convention_too(how):
     assert yard["weight"].to_numpy() == pytest.approx(1 - study.rows()["p_wrong"][yard.index], abs=1e-3)
 
 
+def test_fix_and_targets_hold_back_the_same_labels_where_no_replacement_is_clear():
+    frame = with_yard_waste("Waste")
+    study = casekit.from_frame(frame.assign(model=frame["model"].mask(frame["yard"], "Trees|Water")), **PANEL)
+
+    assert study.export_targets(unsupported="replace").held_back == study.fix(accept="panel").held_back > 0
+
+
 def test_the_page_offers_the_rows_that_were_left():
     frame = with_yard_waste("Waste")
     with page.opened(casekit.from_frame(frame, **PANEL), 0) as session:
