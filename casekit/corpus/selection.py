@@ -105,7 +105,8 @@ class RowSelection:
         """Returns the entries that go. A row counts as left out once its last label is."""
         gone = self.audited & marked.to_numpy()
         self.audited[gone] = False
-        if gone.any() and (rows := len(np.setdiff1d(self._row[gone], self._row[self.audited]))):
+        touched = self._row[gone]
+        if gone.any() and (rows := len(np.unique(touched[~np.isin(touched, self._row[self.audited])]))):
             self.dropped[reason] = self.dropped.get(reason, 0) + rows
         return gone
 

@@ -191,8 +191,12 @@ class _LabelWriter:
         columns = config.columns
         self._corpus = corpus
         self._form = label_form(_columns(source, columns.labels), config, corpus.rubric)
-        self._recorded = self._form.read()
+        recorded = self._form.read()
+        self._recorded = recorded.tolist()
+        present = self._form.table.drop(columns=list(corpus.origin.absent), errors="ignore")
+        self._empty = {name: (column == "").to_numpy() for name, column in present.items()}
         self._spellings = spellings(corpus)
+        self._is_audited = corpus.status == Status.AUDITED
         self._excluded_in: dict[str, list[str]] = {}
         follows = _columns(source, columns.follows)
         ticks = ticks_beside(follows, known_names(corpus.rubric, config))
@@ -204,7 +208,7 @@ class _LabelWriter:
         self._previous = _our_column(source, PREVIOUS)
         self._previous_cells = _our_column(source, PREVIOUS_CELLS)
         if columns.parent:
-            self._parent_in_codebook = parent_cells(self._recorded, _column(source, columns.parent), corpus.rubric)
+            self._parent_in_codebook = parent_cells(recorded, _column(source, columns.parent), corpus.rubric)
             self._parent_as_spelt = _parents_as_spelt(corpus)
 
     def changes(
@@ -236,14 +240,12 @@ class _LabelWriter:
 
     def _filled_in(self, row: int, cells: Cells) -> Cells:
         """Those of the label's cells that were empty, and so may not exist at all."""
-        table = self._form.table
         position = int(self._corpus.position[row])
-        names = set(table.columns).difference(self._corpus.origin.absent)
-        return {name: new for name, new in cells.items() if new and name in names and not table.at[position, name]}
+        return {name: new for name, new in cells.items() if new and name in self._empty and self._empty[name][position]}
 
     def _cells(self, row: int, classes: Sequence[int]) -> NewCells:
         position = int(self._corpus.position[row])
-        old = self._recorded.array[position]
+        old = self._recorded[position]
         if classes:
             labels = [self._spellings[k] for k in classes] + self._excluded_labels(row, old)
         else:
@@ -270,7 +272,7 @@ class _LabelWriter:
     def _excluded_labels(self, row: int, cell: str) -> list[str]:
         """The labels of an audited row that were left out of the audit. They stay in their cell."""
         corpus = self._corpus
-        if corpus.status[row] != Status.AUDITED:
+        if not self._is_audited[row]:
             return []
         if cell not in self._excluded_in:
             of_row = corpus.labels.of_row(row)

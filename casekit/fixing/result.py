@@ -113,15 +113,26 @@ def relabellings(corrected: Corrections, corpus: Corpus) -> list[Relabelling]:
         return ", ".join(names[k] for k in sorted(classes)) or "(none)"
 
     filled = corpus.filled_by_model
+    audited = _audited_classes(corpus, corrected.classes)
     pairs: Counter[tuple[str, str]] = Counter()
     for row, after in corrected.classes.items():
-        if corpus.status[row] != Status.AUDITED:
+        if row not in audited:
             label = filed_under(corpus, row) or NO_LABEL
             pairs[(label, named(after)) if after else (names[filled[row]], label)] += 1
         else:
-            before = set(corpus.labels.code[corpus.labels.of_row(row)].tolist())
+            before = set(audited[row])
             pairs[named(before - set(after)), named(set(after) - before)] += 1
     return [Relabelling(*pair, rows) for pair, rows in pairs.most_common()]
+
+
+def _audited_classes(corpus: Corpus, rows: Iterable[int]) -> dict[int, list[int]]:
+    """The recorded classes of those of the `rows` that are audited."""
+    labels = corpus.labels
+    wanted = np.isin(labels.row, list(rows)) & (corpus.status[labels.row] == Status.AUDITED)
+    classes: dict[int, list[int]] = {}
+    for row, k in zip(labels.row[wanted].tolist(), labels.code[wanted].tolist(), strict=True):
+        classes.setdefault(row, []).append(k)
+    return classes
 
 
 def records(
@@ -129,8 +140,9 @@ def records(
 ) -> list[Correction]:
     """For the store: each new label, with the one that it replaces and the judges on whose word it does."""
     counts: Counter[tuple[int, str, str, tuple[str, ...]]] = Counter()
+    audited = _audited_classes(corpus, corrected.classes)
     for row, after in corrected.classes.items():
-        before = [] if corpus.status[row] != Status.AUDITED else corpus.labels.code[corpus.labels.of_row(row)].tolist()
+        before = audited.get(row, [])
         removed = [corpus.rubric.names[k] for k in before if k not in after]
         added = [corpus.rubric.names[k] for k in after if k not in before and k < len(corpus.rubric.names)]
         judges = tuple(panel) if corrected.source[row] == "panel" else ()

@@ -4,9 +4,10 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
@@ -91,7 +92,14 @@ def chunks(path: Path, layout: Layout, columns: Sequence[str], optional: Sequenc
         top = next(_rows(lines, path, layout))
         positions = column_positions(top, columns, optional, str(path))
         body = utf8_blocks(path, str(layout.encoding), after=lines.taken())
-        if (done := (yield from _regular_chunks(body, layout, top, positions))) is not None:
+        done = 0
+        try:
+            for _, table, is_noise in _regular_blocks(chain(body, [b"\n"]), layout, top):  # the last row may lack it
+                filled = table.filter(~is_noise) if is_noise.any() else table
+                done += len(filled)
+                if len(filled):
+                    yield pd.DataFrame({name: pd.array(filled[i], "str") for name, i in positions.items()})
+        except _IrregularError:
             stream.seek(0)
             rows = islice(_whole_rows(bounded_lines(stream, path), path, layout), 1, None)
             yield from row_chunks(islice(filled_rows(rows, top), done, None), positions)
@@ -99,7 +107,11 @@ def chunks(path: Path, layout: Layout, columns: Sequence[str], optional: Sequenc
 
 def write_patched(path: Path, layout: Layout, patch: Patch, out: IO[bytes]) -> None:
     with open_text(path, layout.encoding) as stream:
-        copy_text(path, str(layout.encoding), _pieces(_Lines(bounded_lines(stream, path)), path, layout, patch), out)
+        copy_text(path, str(layout.encoding), _pieces(stream, path, layout, patch), out)
+
+
+class _IrregularError(Exception):
+    """The rest of the file is for Python's reader."""
 
 
 class _Lines(Iterator[str]):
@@ -125,7 +137,7 @@ def _reader(lines: Iterable[str], layout: Layout, strict: bool = False) -> Any:
     if layout.escape:
         # A backslash before anything else is text, as in C:\Users or \N. Python's reader would drop it.
         backslash = re.compile(rf'(\\["\\\r\n{re.escape(str(layout.delimiter))}])|\\')
-        lines = (backslash.sub(lambda match: match[1] or "\\\\", line) for line in lines)
+        lines = (backslash.sub(lambda match: match[1] or "\\\\", line) if "\\" in line else line for line in lines)
         options["escapechar"] = layout.escape
     if layout.quoted:
         return csv.reader(lines, skipinitialspace=True, **options)
@@ -172,7 +184,7 @@ def _whole_rows(lines: Iterator[str], path: Path, layout: Layout) -> Iterator[Ro
     rows = _rows(source, path, layout)
     yield next(rows)
     source.taken()
-    cell = _cell_pattern(layout)
+    cell = _cell_pattern(str(layout.delimiter), layout.escape, layout.quoted)
     for row in rows:
         text = source.taken().rstrip("\r\n")
         if text.startswith(" ") or f"{layout.delimiter} " in text:
@@ -185,50 +197,52 @@ def _whole_rows(lines: Iterator[str], path: Path, layout: Layout) -> Iterator[Ro
         yield row
 
 
-def _cell_pattern(layout: Layout) -> re.Pattern[str]:
+@cache
+def _cell_pattern(delimiter: str, escape: str | None, quoted: bool | None) -> re.Pattern[str]:
     """Matches one cell as the file has it."""
-    unquoted = f"[^{re.escape(str(layout.delimiter))}]*"
+    unquoted = f"[^{re.escape(delimiter)}]*"
     in_quotes = '[^"]++|""'
-    if layout.escape:
+    if escape:
         unquoted = rf"(?:\\.|{unquoted[:-1]})*"
         in_quotes = r'[^"\\]++|\\.|""'
-    return re.compile(f' *"(?:{in_quotes})*+"|{unquoted}' if layout.quoted else unquoted, re.DOTALL)
+    return re.compile(f' *"(?:{in_quotes})*+"|{unquoted}' if quoted else unquoted, re.DOTALL)
 
 
-def _regular_chunks(
-    blocks: Iterator[bytes], layout: Layout, top: Row, positions: dict[str, int]
-) -> Generator[pd.DataFrame, None, int | None]:
-    """Returns None at the end of the file, or else the number of rows that came before an irregular block."""
+def _regular_blocks(
+    blocks: Iterable[bytes], layout: Layout, top: Row
+) -> Iterator[tuple[memoryview, pa.Table, np.ndarray]]:
+    """Runs of whole rows: as written, as Arrow reads them, and with those marked that hold no record."""
     noise = Noise(top)
     names = [str(i) for i in range(len(top))]
     rest = b""
-    done = 0
     reading = pyarrow.csv.ReadOptions(column_names=names, block_size=2 * MAX_TEXT_BYTES)
     parsing = pyarrow.csv.ParseOptions(
         delimiter=layout.delimiter, quote_char=layout.quoted and '"', newlines_in_values=True
     )
     as_text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()))
-    for new in chain(blocks, [b"\n"]):  # the last row may lack its line end
+    for new in blocks:
         block = rest + new
         if noise.survey is not None or layout.escape or not (end := _end_of_regular_rows(block, layout)):
-            return done
-        try:
-            table = pyarrow.csv.read_csv(pa.BufferReader(memoryview(block)[:end]), reading, parsing, as_text)
-        except pa.ArrowInvalid:  # such as a row of another width
-            return done
-        if (is_noise := noise.among(table)).any():
-            table = table.filter(~is_noise)
+            raise _IrregularError
+        whole_rows = memoryview(block)[:end]
         rest = block[end:]
-        done = done + len(table)
-        if len(table):
-            yield pd.DataFrame({name: pd.array(table[i], "str") for name, i in positions.items()})
-    return done if rest else None
+        try:
+            table = pyarrow.csv.read_csv(pa.BufferReader(whole_rows), reading, parsing, as_text)
+        except pa.ArrowInvalid:  # such as a row of another width
+            raise _IrregularError from None
+        yield whole_rows, table, noise.among(table)
+    if rest:
+        raise _IrregularError
+
+
+def _quotes(data: np.ndarray, layout: Layout) -> np.ndarray:
+    return np.flatnonzero(data == ord('"')) if layout.quoted else np.zeros(0, dtype=int)
 
 
 def _end_of_regular_rows(block: bytes, layout: Layout) -> int:
     """Where the block's last whole row ends; 0 if it has none, or a quote in it neither opens nor closes a cell."""
     data = np.frombuffer(block, np.uint8)
-    quotes = np.flatnonzero(data == ord('"')) if layout.quoted else np.zeros(0, dtype=int)
+    quotes = _quotes(data, layout)
     end = block.rfind(b"\n") + 1
     while (quotes_before := np.searchsorted(quotes, end)) % 2:  # that line end is inside a cell
         end = block.rfind(b"\n", 0, quotes[quotes_before - 1]) + 1
@@ -240,17 +254,54 @@ def _end_of_regular_rows(block: bytes, layout: Layout) -> int:
     return end if delimiter.isascii() and np.isin(neighbours, [*f'\r\n"{delimiter}'.encode()]).all() else 0
 
 
-def _pieces(lines: _Lines, path: Path, layout: Layout, patch: Patch) -> Iterator[tuple[str, str]]:
-    """The file's text, cut at the cells that change, with what each piece becomes."""
-    for _ in islice(_reader(lines, layout), layout.rows_above):
-        yield (title := lines.taken()), title
+def _row_ends(block: bytes, layout: Layout) -> list[int]:
+    """Where each row of a regular block stops, before its line end. An empty line is no row."""
+    data = np.frombuffer(block, np.uint8)
+    breaks = np.flatnonzero((data == ord("\n")) | (data == ord("\r")))
+    breaks = breaks[np.diff(breaks, prepend=-1) > 1]
+    return breaks[np.searchsorted(_quotes(data, layout), breaks) % 2 == 0].tolist()
+
+
+def _pieces(stream: IO[str], path: Path, layout: Layout, patch: Patch) -> Iterator[tuple[str, str]]:
+    """The file's text, cut at the cells that change, with what each piece becomes. It is read as by `chunks`."""
+    lines = _Lines(bounded_lines(stream, path))
+    titles = [lines.taken() for _ in islice(_reader(lines, layout), layout.rows_above)]
+    yield from zip(titles, titles, strict=True)
     headers = [(row, lines.taken()) for row in islice(_reader(lines, layout), len(layout.header_rows))]
     grid = GridPatch(patch, top := column_names([row for row, _ in headers], layout))
     for (row, text), changes in zip(headers, [grid.new_header, {}], strict=False):
         yield from _patched_row(text, row, changes, len(top), len(grid.added), layout)
+    body = utf8_blocks(path, str(layout.encoding), after="".join([*titles, *(text for _, text in headers)]))
+    with suppress(_IrregularError):
+        for block, _, is_noise in _regular_blocks(body, layout, top):
+            yield from _patched_block(bytes(block), is_noise, grid, len(top), layout)
+            stream.read(len(str(block, "utf-8")))
     rows = islice(_rows(lines, path, replace(layout, header=0, width=len(top))), 1, None)
     for row in rows:
         yield from _patched_row(lines.taken(), row, grid.changes(row), len(top), len(grid.added), layout)
+
+
+def _patched_block(
+    block: bytes, is_noise: np.ndarray, grid: GridPatch, width: int, layout: Layout
+) -> Iterator[tuple[str, str]]:
+    """Only the rows that may change are parsed. The others just get the added columns' separators."""
+    ends = _row_ends(block, layout)
+    if len(ends) != len(is_noise):  # Arrow takes a line with nothing but a byte-order mark for empty
+        raise _IrregularError
+    added = "", str(layout.delimiter) * len(grid.added)
+    start = 0
+    for end, is_a_record in zip(ends, (~is_noise).tolist(), strict=True):
+        text = block[start:end].decode()  # with the line ends before it
+        start = end
+        if is_a_record and grid.passes_over():
+            yield text, text
+            yield added
+        else:
+            body = text.lstrip("\r\n")
+            row = next(_reader([body], layout))
+            yield (line_ends := text[: -len(body)]), line_ends
+            yield from _patched_row(body, row, grid.changes(row), width, len(grid.added), layout)
+    yield (line_ends := block[start:].decode()), line_ends
 
 
 def _patched_row(
@@ -265,17 +316,22 @@ def _patched_row(
     if not changes and len(row) <= width:
         return [(body, body), ("", delimiter * (width - len(row) + added)), (line_end, line_end)]
 
-    cell = _cell_pattern(layout)
+    cell = _cell_pattern(delimiter, layout.escape, layout.quoted)
+    in_file = min(len(row), width)
+    cells = max(width + added if added else 0, max(changes, default=0) + 1)
     pieces = []
-    start = 0
-    for i in range(max(width + added if added else 0, max(changes, default=0) + 1)):
-        in_file = i < min(len(row), width)
-        if i:
-            pieces.append((delimiter if in_file else "", delimiter))
-        old = match[0] if in_file and (match := cell.match(body, start + bool(i))) else ""
-        start += (bool(i) + len(old)) * in_file
-        pieces.append((old, _cell(cell_text(changes[i]), old, layout) if i in changes else old))
-    return [*pieces, (text[start:], text[start:])]
+    copied = end = 0
+    for i in range(min(in_file, cells)):
+        start = end + bool(i)
+        end = match.end() if (match := cell.match(body, start)) else start
+        if i in changes:
+            kept, old = text[copied:start], text[start:end]
+            pieces += [(kept, kept), (old, _cell(cell_text(changes[i]), old, layout))]
+            copied = end
+    pieces.append((text[copied:end], text[copied:end]))
+    for i in range(in_file, cells):
+        pieces += [("", delimiter if i else ""), ("", _cell(cell_text(changes[i]), "", layout) if i in changes else "")]
+    return [*pieces, (text[end:], text[end:])]
 
 
 def _cell(text: str, old: str, layout: Layout) -> str:

@@ -183,6 +183,12 @@ class GridPatch:
         self.new_header = dict(enumerate(self.added, len(header)))
         self._names = unique_names([*header, *self.added])
 
+    def passes_over(self) -> bool:
+        """Takes the place of `changes` for the next row, which is known to hold a record, if that one stays."""
+        stays = self._place + 1 not in self._patch.rows
+        self._place += stays
+        return stays
+
     def changes(self, values: Sequence[Any]) -> dict[int, Any]:
         """The next row's new values."""
         row = [*map(cell_text, values)]
@@ -193,4 +199,8 @@ class GridPatch:
             return {}
         old: Record = dict.fromkeys(self._names, "") | dict(zip(self._names, values[: len(self._header)], strict=False))
         new = rewrite(old)
-        return {i: new[name] for i, name in enumerate(self._names) if cell_text(new[name]) != cell_text(old[name])}
+        return {
+            i: new[name]
+            for i, name in enumerate(self._names)
+            if new[name] is not old[name] and cell_text(new[name]) != cell_text(old[name])
+        }

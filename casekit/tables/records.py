@@ -1,6 +1,7 @@
 """A row as a record of fields, which may be nested: where each cell lies in it, and a patch of some of them."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -39,16 +40,16 @@ def cells_of(record: Record, prefix: str = "", above: Place = ()) -> Iterator[tu
     for key, value in record.items():
         if isinstance(value, dict) and value.keys() != {"choices"}:  # that is one cell of Label Studio's
             yield from cells_of(value, f"{prefix}{key}.", (*above, key))
-        elif entry_key := _entry_key(value):
+        elif isinstance(value, list) and (entry_key := _entry_key(value)):
             for i, entry in enumerate(value):
                 yield f"{prefix}{key}[{entry_key}={entry[entry_key]}].value", (*above, key, i, "value"), entry["value"]
         else:
             yield f"{prefix}{key}", (*above, key), value
 
 
-def _entry_key(value: Any) -> str | None:
+def _entry_key(value: list[Any]) -> str | None:
     """What names the entries, if the value is a list such as `[{"id": 7, "value": "email"}]`."""
-    if not isinstance(value, list) or not value or not all(isinstance(entry, dict) for entry in value):
+    if not value or not all(isinstance(entry, dict) for entry in value):
         return None
     keys = [key for key in ("id", "key", "name") if all({key, "value"} <= entry.keys() for entry in value)]
     is_a_chat = any({"from", "role"} & entry.keys() for entry in value)
@@ -75,8 +76,13 @@ def with_value(container: Any, place: Place, value: Any) -> Any:
 
 def find_cells(names: Iterable[str], record: Record) -> dict[str, Cell]:
     cells = list(cells_of(record))
-    positions = match_columns([name for name, _, _ in cells], (), list(names), "A record")
+    positions = _positions(tuple([name for name, _, _ in cells]), tuple(names))
     return {name: Cell(*cells[i][1:]) for name, i in positions.items()}
+
+
+@lru_cache(256)  # a file's records have few shapes
+def _positions(header: tuple[str, ...], names: tuple[str, ...]) -> Mapping[str, int]:
+    return match_columns(header, (), names, "A record")
 
 
 def first_cells(names: Collection[str], records: Iterable[Record]) -> dict[str, Cell]:

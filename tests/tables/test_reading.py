@@ -140,6 +140,28 @@ def test_arrow_and_python_read_any_csv_alike(tmp_path_factory, body, block):
     assert read(decoding, _BLOCK_BYTES=block) == read(csvfile, _end_of_regular_rows=lambda *_: 0)
 
 
+@given(
+    st.lists(st.sampled_from(["a,b", "é, c", '"x\r\n""y",', ",", "", '"",z', "short", 'a"b,c']), max_size=12),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.sets(st.integers(0, 8)),
+    st.sampled_from([[], ["new"]]),
+    st.integers(12, 60),
+)
+def test_arrow_and_python_patch_any_csv_alike(tmp_path_factory, rows, line_end, encoding, changed, added, block):
+    path = tmp_path_factory.getbasetemp() / "patched.csv"
+    path.write_bytes(line_end.join(["a title", "a,b", "first,row", *rows]).encode(encoding))
+    layout = table.detect_layout(path, Layout(delimiter=",", header=2, encoding=encoding))
+
+    def patch(module, **patched):
+        out = io.BytesIO()
+        with mock.patch.multiple(module, **patched):
+            table.write_patched(path, layout, {row: {"b": "c", "new": "d,e"} for row in changed}, added, out)
+        return out.getvalue()
+
+    assert patch(decoding, _BLOCK_BYTES=block) == patch(csvfile, _end_of_regular_rows=lambda *_: 0)
+
+
 def test_a_merged_cell_labels_every_row_that_it_spans_and_x000d_is_a_line_end():
     book = openpyxl.Workbook()
     for row in [["text", "label"], ["one_x000D_\ntwo", "A"], ["three"], [], ["four"], ["five"]]:
