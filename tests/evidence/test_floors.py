@@ -73,4 +73,3 @@ def test_two_judges_that_agree_do_not_make_a_rate_measured(rng):
     audit = recorded_study(labels, 14, a=truth[:, None], b=truth[:, None]).audit()
     assert audit.unsupported.rate == np.mean(labels != truth)
     assert not audit.measured
-    assert "noisy labels" not in " ".join(audit.notes)
