@@ -17,7 +17,9 @@ docs: .venv/installed
 
 
 # A file's tests stay with one worker, so that its costly fixtures are made once. PYTEST_FLAGS=--slow runs more.
+# The source is compiled first, or with PYTHONDONTWRITEBYTECODE each subprocess would compile it again.
 test: .venv/installed-dev
+	$(BIN)/python -m compileall -q casekit adapters rubrics
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(PYTEST_FLAGS)
 
 lint: .venv/installed-dev

@@ -62,7 +62,7 @@ def test_an_answer_on_one_row_beats_a_move_in_bulk_whichever_came_first(study):
     assert (labels[texts] == to).tolist() == [False] * 2 + [True] * 8
 
 
-@pytest.mark.parametrize("seeds", [1, pytest.param(6, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [1, pytest.param(12, marks=pytest.mark.slow)])
 def test_the_interval_covers_after_a_careless_move_in_bulk_and_fix(write, tmp_path, monkeypatch, seeds):
     covered = []
     for seed in range(seeds):
