@@ -9,7 +9,8 @@ from scipy.special import softmax
 
 from casekit.judges.local.embedding import EmbeddingJudge
 from casekit.judges.local.judge import FIT_TEXTS
-from casekit.judges.local.matching import MATCHING, phrases
+from casekit.judges.local.matching import MATCHING, phrases, unit_length
+from casekit.stats.sets import one_hot
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ def name_scores(judge: EmbeddingJudge, names: Sequence[str]) -> np.ndarray:
         return matched
     known = [phrase for own in by_class for phrase in own]
     views = [judge.apply(model, [*known, *names]).values.astype(np.float32) for model in judge.models]
-    vectors = _unit(np.hstack([_unit(view - view.mean(axis=0)) for view in views]))
+    vectors = unit_length(np.hstack([unit_length(view - view.mean(axis=0)) for view in views]))
     of_phrases, of_names = vectors[: len(known)], vectors[len(known) :]
     in_class = _by_category(np.repeat(np.arange(len(by_class)), [*map(len, by_class)]), len(by_class))
 
@@ -150,7 +151,7 @@ def _topic_scores(judge: EmbeddingJudge, texts: Sequence[str], category: np.ndar
     usual = in_group @ means[has_texts] + DRAFT.prior_categories * known.mean(axis=0)
     usual = (usual / (in_group.sum(axis=1) + DRAFT.prior_categories)[:, None])[groups].astype(np.float32)
 
-    match = _unit(means - usual)[has_texts].astype(np.float32) @ _unit(known - known.mean(axis=0)).T
+    match = unit_length(means - usual)[has_texts].astype(np.float32) @ unit_length(known - known.mean(axis=0)).T
     starts = np.cumsum([0, *map(len, by_class[:-1])])
     scores = np.zeros((len(groups), len(by_class)), np.float32)
     scores[has_texts] = _standardised(np.maximum.reduceat(match, starts, axis=1))
@@ -173,14 +174,9 @@ def _parts(clear_class: np.ndarray, nearest: int) -> list[int]:
 
 def _by_category(category: np.ndarray, categories: int) -> csr_array:
     """Categories by items: it sums what it multiplies."""
-    entries = np.ones(len(category), np.float32), (category, np.arange(len(category)))
-    return csr_array(entries, shape=(categories, len(category)))
+    return csr_array(one_hot(category, categories).T, dtype=np.float32)
 
 
 def _standardised(scores: np.ndarray) -> np.ndarray:
     centred = (scores - scores.mean(axis=1, keepdims=True)).astype(np.float32)
     return centred / max(float(centred.std()), 1e-6)
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)

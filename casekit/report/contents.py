@@ -22,13 +22,8 @@ from casekit.report.actions import actions
 from casekit.report.rows import Rows, report_rows
 from casekit.report.section import Request, Section, public_rates
 
-_SENTENCES = (
-    "alerts",
-    "compared",
-    "findings",
-    "details",
-    "notes",
-)  # the fields of a section that may name a group or a person
+# The fields of a section that may name a group or a person.
+_SENTENCES = ("alerts", "compared", "findings", "details", "notes")
 _ABOUT_JUDGES = (
     "A judge sees a text and the class list, never the recorded label. It must accept recorded labels far more often "
     "than random or shuffled ones; one that fails does not vote."

@@ -7,11 +7,9 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
-import pandas as pd
-
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.masking import mask
 from casekit.errors import InputError
+from casekit.review.masked import masked_once
 from casekit.review.session import ReviewSession, Tab
 from casekit.review.team import for_colleagues
 from casekit.store.notes import put_note, read_notes
@@ -26,7 +24,7 @@ def shown_columns(corpus: Corpus, rows: Sequence[int]) -> list[dict[str, str]]:
     for name, column in corpus.beside.items():
         # Some more is masked, lest the cut halve a number.
         starts = [column.array[position].strip()[: 2 * _CELL_CHARS] for position in corpus.position[list(rows)]]
-        for own, cell in zip(shown, _masked(starts), strict=True):
+        for own, cell in zip(shown, masked_once(starts), strict=True):
             if cell:
                 own[str(name)] = cell[:_CELL_CHARS]
     return shown
@@ -47,7 +45,7 @@ def notes(session: ReviewSession, tab: Tab, keys: list[str], blind: bool) -> dic
     found = {}
     for key in stored.keys() & keys:
         others = [f"{who}: {note}" for who, note in stored[key] if who != tab.reviewer and not blind]
-        found[key] = {"own": dict(stored[key]).get(tab.reviewer, ""), "others": _masked(others)}
+        found[key] = {"own": dict(stored[key]).get(tab.reviewer, ""), "others": masked_once(others)}
     return found
 
 
@@ -61,7 +59,3 @@ def note(session: ReviewSession, tab: Tab, key: str, note: str) -> dict[str, Any
     with closing(session.store.another()) as store:
         put_note(store, int(key), tab.reviewer, note)
     return {"own": note}
-
-
-def _masked(texts: list[str]) -> list[str]:
-    return mask(pd.Series(texts, dtype="str")).tolist() if texts else []

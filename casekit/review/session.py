@@ -178,9 +178,7 @@ class ReviewSession:
             item = showing.item
             if item.lineup and item.texts[0] in self._labels_seen_by(tab.reviewer):
                 item = item._replace(label=item.lineup.recorded[0])  # it stays in the sample, but is not blind
-            if self._kept_edition != showing.snapshot.edition:
-                self.snapshots.workspace.keep_context(self.store)
-                self._kept_edition = showing.snapshot.edition
+            self.keep_context(showing.snapshot)
             # Strata that were made for the files as they no longer are must not be stored.
             latest = self.snapshots.latest
             current = showing.snapshot if showing.snapshot.edition == latest.edition else latest
@@ -192,6 +190,13 @@ class ReviewSession:
             message = self.disagreements(tab.reviewer, answers[0])
         self.snapshots.renew()
         return message
+
+    def keep_context(self, snapshot: Snapshot) -> None:
+        """Before an answer is stored, once for each edition of the files."""
+        with self._lock:
+            if self._kept_edition != snapshot.edition:
+                self.snapshots.workspace.keep_context(self.store)
+                self._kept_edition = snapshot.edition
 
     def last_step(self, tab: Tab) -> list[Answer]:
         """The answers that `undo` would take back."""

@@ -64,7 +64,6 @@ class Table:
         self._listings: dict[str, Listing] = {}
         self._passed: dict[str, set[int]] = {}  # the texts of the groups that each page has gone past
         self._decided_in: dict[str, tuple[str, Listing]] = {}  # each page's last step
-        self._kept_edition = -1
 
     def lines(self, snapshot: Snapshot | None = None) -> Lines:
         corpus = (snapshot or self._session.snapshots.latest).evidence.corpus
@@ -177,9 +176,7 @@ class Table:
             raise InputError(f"Nothing was saved: “{name}” is no longer a category. Open the task again.")
 
         with self._lock:
-            if self._kept_edition != latest.edition:
-                session.snapshots.workspace.keep_context(session.store)
-                self._kept_edition = latest.edition
+            session.keep_context(latest)
             session.store.log.append(answers)
             session.note_labels_seen(tab.reviewer, lines.text[chosen].tolist())
             listing.selection = selection

@@ -164,7 +164,7 @@ def _centroids(texts: Sequence[np.ndarray], descriptions: Sequence[np.ndarray], 
     """For each view, the direction of each class's description together with the texts that the class wins."""
     belief = softmax(match / MATCHING.temperature, axis=1)
     return [
-        _unit(belief.T @ vectors + MATCHING.description_rows * description)
+        unit_length(belief.T @ vectors + MATCHING.description_rows * description)
         for vectors, description in zip(texts, descriptions, strict=True)
     ]
 
@@ -206,5 +206,5 @@ def _spread(values: np.ndarray) -> float:
     return max(float(_centred(values).std()), 1e-6)
 
 
-def _unit(vectors: np.ndarray) -> np.ndarray:
+def unit_length(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
