@@ -9,6 +9,7 @@ import numpy as np
 from casekit.stats.intervals import Rate
 
 NOTHING = "–"
+_FEW = 3  # sentences of one kind, so that other kinds have room on the screen
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -29,6 +30,7 @@ class Table:
     """The first `names` columns hold names, the others a `Cell` or a word. `rates` can be drawn beside the rows.
 
     If it has a `facet`, the columns `confirmed` and `suspected` count the rows whose value of that is in the first.
+    The terminal shows as many of its rows as fit the screen, unless the user needs it `whole`.
     """
 
     title: str
@@ -37,6 +39,7 @@ class Table:
     names: int = 1
     rates: list[Rate] | None = None
     facet: str | None = None
+    whole: bool = False
 
 
 @dataclass(frozen=True)
@@ -105,6 +108,13 @@ def bounded(rate: Rate) -> Cell:
 
 def with_bounds(text: str, rate: Rate) -> Cell:
     return Cell(NOTHING if rate.rate is None else text, value=rate.rate, low=rate.low, high=rate.high)
+
+
+def first_few(sentences: Sequence[str], where: str = "--json") -> list[str]:
+    """Of sentences that each say the same of another judge or model. `where` has the facts of the others."""
+    if len(sentences) <= _FEW:
+        return list(sentences)
+    return [*sentences[: _FEW - 1], f"{len(sentences) - _FEW + 1:,} more like these are in {where}."]
 
 
 def plain(text: str) -> str:

@@ -11,8 +11,9 @@ import pandas as pd
 
 from casekit.display import Table, plain
 from casekit.errors import InputError
+from casekit.shell import hint
 
-# A notebook shows the start of a summary, and the terminal all of it.
+# A notebook shows the start of a summary, and the terminal what fits its screen.
 _MOST_TABLES = 2
 _MOST_ROWS = 6
 _MOST_NOTES = 3
@@ -22,6 +23,11 @@ _CELL_CHARS = 50
 class Summary(NamedTuple):
     lines: list[str]
     tables: list[Table]
+
+
+def more_in_report(what: str) -> str:
+    """The last line of a summary that leaves out tables."""
+    return f"Next: {hint('report')} also shows {what}, as does --json."
 
 
 class Result(ABC):

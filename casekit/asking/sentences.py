@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from casekit.corpus.masking import NOT_MASKED
 from casekit.display import NOTHING, Example, Table, dollars
 from casekit.errors import counted
-from casekit.evidence.floor_sentences import check_tables, misread_lines
+from casekit.evidence.floor_sentences import misread_lines, passed_line
 from casekit.evidence.sentences import bounded_count, left_out_lines, next_step, rate_lines
 from casekit.judges.protocol import JudgePlan, Work
 from casekit.result import Summary
@@ -52,9 +52,9 @@ def run_summary(run: Run) -> Summary:
     if run.reviewed:
         return Summary(_bill(run) + _reviewed(run), [])
     onward = _worst_first(run.worst_first) if run.worst_first else next_step(run)
-    checks = [] if run.screen_only else check_tables(run.floors)
-    lines = _bill(run) + misread_lines(run.floors) + rate_lines(run) + left_out_lines(run.dropped)
-    return Summary(lines + onward, checks + _worst(run.worst))
+    checks = [] if run.screen_only else [f"{passed_line(run.floors)} {hint('floors')} has the figures."]
+    lines = _bill(run) + checks + misread_lines(run.floors) + rate_lines(run) + left_out_lines(run.dropped)
+    return Summary(lines + onward, _worst(run.worst))
 
 
 def _bill(run: Run) -> list[str]:
@@ -147,7 +147,7 @@ def plan_tables(judges: Sequence[JudgePlan]) -> list[Table]:
     title = "Hosted judges"
     if size := max((judge.shortlist or 0 for judge in judges), default=0):
         title += f", each shown a shortlist of {size} classes with a text. Its label is among them, unmarked"
-    return [Table(title, headers, rows, names=4)]
+    return [Table(title, headers, rows, names=4, whole=True)]
 
 
 def _worst(rows: Sequence[Example]) -> list[Table]:

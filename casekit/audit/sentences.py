@@ -49,7 +49,7 @@ def audit_on_screen(audit: Audit, by: Sequence[str]) -> Summary:
         tables += asked
     if parts and not by:
         lines.append(f"For a table, add --by and one of: {', '.join(parts)}, or a column's name.")
-    return Summary(lines + next_step(audit), [*map(_without_empty_columns, tables)])
+    return Summary(lines + next_step(audit), [replace(table, whole=bool(by)) for table in tables])
 
 
 def _findings(audit: Audit) -> list[str]:
@@ -68,11 +68,6 @@ def _names(table: Table) -> set[str]:
     return {row[0] for row in table.rows}
 
 
-def _without_empty_columns(table: Table) -> Table:
-    kept = [i for i in range(len(table.headers)) if i < table.names or any(row[i] != NOTHING for row in table.rows)]
-    return replace(table, headers=[table.headers[i] for i in kept], rows=[[row[i] for i in kept] for row in table.rows])
-
-
 def _thin_groups(audit: Audit) -> list[str]:
     groups = (audit.by_people or audit).by_group
     thin = [g.name for g in groups if g.rows >= _FEWEST_JUDGED and g.judged < g.rows and not says_something(g)]
@@ -87,8 +82,8 @@ def _cause_lines(audit: Audit) -> list[str]:
     lines = []
     if audit.look_like_policy:
         lines.append(
-            f"For {audit.look_like_policy:,} of the {counted(audit.rejected, 'label')} that stand rejected, only the "
-            "panel objects and similar texts are filed the same way, which looks like policy. Only people can tell."
+            f"{counted(audit.look_like_policy, 'label')} may follow a house rule: only the panel objects, and similar "
+            "texts are filed the same way. Only people can tell."
         )
     levels = (audit.by_people or audit).by_level
     if levels and (top := levels[0].unsupported).rate is not None and not audit.only_ranked:

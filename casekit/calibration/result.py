@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from casekit.calibration.accuracy import Comparison, cheapest_good_panel
-from casekit.calibration.sentences import calibration_lines, calibration_tables
+from casekit.calibration.sentences import calibration_summary
 from casekit.corpus.corpus import Corpus
 from casekit.display import Example
 from casekit.evidence.evidence import ENOUGH_TO_CALIBRATE, Evidence
@@ -141,7 +141,7 @@ class Calibration(Result):
     notes: list[str] = field(default_factory=list)
 
     def summary(self) -> Summary:
-        return Summary(calibration_lines(self), calibration_tables(self, plot=True))
+        return calibration_summary(self)
 
 
 class _PeoplesSample:

@@ -4,15 +4,20 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from casekit.display import Cell, Table, bounded, dollars, integer, number, percent, points, with_bounds
-from casekit.errors import listed
+from casekit.display import Cell, Table, bounded, dollars, first_few, integer, number, percent, points, with_bounds
+from casekit.errors import counted, listed
+from casekit.result import Summary, more_in_report
 from casekit.shell import hint
 from casekit.stats.intervals import Rate
 
 if TYPE_CHECKING:
     from casekit.calibration.result import Accuracy, Bin, Calibration, Wording
 
-_PLOT_WIDTH = 21  # characters, so that each stands for five points
+
+def calibration_summary(result: Calibration) -> Summary:
+    judges, _, _, conventions = calibration_tables(result)
+    onward = [more_in_report("how well `p_wrong` predicts people's answers")] if result.reliability else []
+    return Summary(calibration_lines(result) + onward, [judges, conventions])
 
 
 def calibration_lines(result: Calibration) -> list[str]:
@@ -24,8 +29,8 @@ def calibration_lines(result: Calibration) -> list[str]:
         )
     if result.second_look:
         lines.append(
-            f"These figures may change: {result.second_look:,} of the rejections have had no second look, and some "
-            f"may be slips. {hint('review')} shows them first."
+            f"These figures may change: {counted(result.second_look, 'suspected label has', 'suspected labels have')} "
+            f"had no second look. {hint('review')} shows them first."
         )
     if result.unasked:
         lines.append(
@@ -44,7 +49,7 @@ def calibration_lines(result: Calibration) -> list[str]:
             f"Recommended: {listed(result.recommended, 10)}. Of the panel's judges, that is the cheapest or smallest "
             "set that agrees with people about as well as any."
         )
-    lines += [_wording(wording) for wording in result.wordings]
+    lines += first_few([_wording(wording) for wording in result.wordings])
     if result.conventions:
         lines.append(
             "The panel does not know some of your conventions. To teach a hosted judge one, add it to that class's "
@@ -66,9 +71,7 @@ def _wording(wording: Wording) -> str:
     )
 
 
-def calibration_tables(result: Calibration, plot: bool = False) -> list[Table]:
-    """With `plot`, which is for the terminal, the reliability plot is drawn in characters, and examples are few."""
-    examples = slice(1 if plot else None)
+def calibration_tables(result: Calibration) -> list[Table]:
     headers = ["texts", "sensitivity", "specificity", "bias", "kappa"]
     everyone = [*result.judges, *filter(None, [result.panel])]
     judges = [[item.name, *_cells(item), dollars(item.cost_per_1000)] for item in everyone if item.compared]
@@ -79,7 +82,7 @@ def calibration_tables(result: Calibration, plot: bool = False) -> list[Table]:
         if side.compared
     ]
     conventions = [
-        [item.label, item.instead, "; ".join(f"“{example.text}”" for example in item.examples[examples])]
+        [item.label, item.instead, "; ".join(f"“{example.text}”" for example in item.examples)]
         + [
             integer(item.rows),
             Cell(f"{item.kept:,} of {item.kept + item.changed:,}", value=item.kept, of=item.kept + item.changed),
@@ -89,7 +92,7 @@ def calibration_tables(result: Calibration, plot: bool = False) -> list[Table]:
     return [
         Table("Judges against people", ["judge", *headers, "cost of 1,000"], judges),
         Table("Wordings, on the same texts", ["judge", "wording", *headers], wordings, names=2),
-        _reliability(result.reliability, plot),
+        _reliability(result.reliability),
         Table(
             "Conventions: the panel rejects these, and people keep them",
             ["filed under", "the panel says", "examples", "rows", "kept"],
@@ -109,25 +112,12 @@ def _signed(gap: Rate) -> str:
     return with_bounds(f"{value:+z.0f} [{low:+z.0f}, {high:+z.0f}]", gap)
 
 
-def _reliability(bins: list[Bin], plot: bool) -> Table:
+def _reliability(bins: list[Bin]) -> Table:
     rows = [
         [f"{item.low:.0%} to {item.high:.0%}", integer(item.labels), percent(item.predicted, 0), bounded(item.observed)]
         for item in bins
     ]
     headers = ["p_wrong", "labels", "predicted", "people changed"]
-    if plot:
-        headers.append("| predicted, o changed")
-        rows = [[*row, _drawn(item)] for row, item in zip(rows, bins, strict=True)]
     return Table(
         "Reliability: the predicted chance that a label is wrong, against how often people changed it", headers, rows
     )
-
-
-def _drawn(item: Bin) -> str:
-    predicted, observed, low, high = (
-        round((share or 0) * (_PLOT_WIDTH - 1)) for share in (item.predicted, *vars(item.observed).values())
-    )
-    line = ["-" if low <= place <= high else "." for place in range(_PLOT_WIDTH)]
-    line[predicted] = "|"
-    line[observed] = "o"
-    return "".join(line)

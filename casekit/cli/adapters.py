@@ -17,4 +17,4 @@ def command() -> None:
         [item.name, "yes" if item.fetches else "no", "broken" if item.problem else item.summary] for item in adapters
     ]
     result = SimpleNamespace(adapters=adapters, notes=[item.problem for item in adapters if item.problem])
-    print_and_exit(result, tables=[Table("Adapters", ["name", "fetch", "what it reads"], rows, names=3)])
+    print_and_exit(result, tables=[Table("Adapters", ["name", "fetch", "what it reads"], rows, names=3, whole=True)])

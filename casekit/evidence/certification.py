@@ -11,14 +11,14 @@ from casekit.corpus.corpus import Corpus
 from casekit.corpus.derived import Cache
 from casekit.evidence.class_readings import ClassReading, class_readings
 from casekit.evidence.floor_sentences import (
-    agreement_tables,
     certification_lines,
     floor_tables,
     misread_lines,
     misread_tables,
 )
 from casekit.evidence.floors import Agreement, JudgeFloors, certify
-from casekit.result import Result, Summary
+from casekit.result import Result, Summary, more_in_report
+from casekit.shell import hint
 from casekit.stats.answers import Answers
 from casekit.stats.sets import sizes
 
@@ -40,8 +40,9 @@ class Floors(Result):
     notes: list[str] = field(default_factory=list)
 
     def summary(self) -> Summary:
-        tables = floor_tables(self) + misread_tables(self) + agreement_tables(self.agreement)
-        return Summary(certification_lines(self) + misread_lines(self), tables)
+        tables = floor_tables(self)[:1] + misread_tables(self)
+        onward = more_in_report("how far the judges agree") if self.agreement else f"Next: {hint('review')}"
+        return Summary([*certification_lines(self), *misread_lines(self), onward], tables)
 
 
 def _certified(

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from casekit.display import NOTHING, Table, integer, number, percent
+from casekit.display import NOTHING, Table, first_few, integer, number, percent
 from casekit.errors import counted, listed
 from casekit.evidence.floors import Agreement
 from casekit.shell import hint
@@ -15,12 +16,18 @@ if TYPE_CHECKING:
 
 
 def certification_lines(floors: Floors) -> list[str]:
-    passed = sum(judge.status == "certified" for judge in floors.judges)
-    total = len(floors.judges)
-    if all(judge.kind == "local" and judge.status == "inconclusive" for judge in floors.judges) and total:
+    if {(judge.kind, judge.status) for judge in floors.judges} == {("local", "inconclusive")}:
         return ["The local judge has not clearly passed these checks. That is usual, and its ranking is still of use."]
     reasons = [f"{j.name} is inconclusive: {j.reason}." for j in floors.judges if j.status == "inconclusive"]
-    return [f"{passed} of {counted(total, 'judge')} passed the checks for telling right labels from wrong.", *reasons]
+    return [passed_line(floors), *first_few(reasons, hint("floors", "--json"))]
+
+
+def passed_line(floors: Floors) -> str:
+    passed = sum(judge.status == "certified" for judge in floors.judges)
+    line = f"{passed} of {counted(len(floors.judges), 'judge')} passed the checks for telling right labels from wrong."
+    if failures := sum((Counter(judge.failures) for judge in floors.judges), Counter[str]()):
+        line += f" Left without an answer: {', '.join(f'{count:,} {kind}' for kind, count in failures.items())}."
+    return line
 
 
 def misread_lines(floors: Floors) -> list[str]:
@@ -33,18 +40,6 @@ def misread_lines(floors: Floors) -> list[str]:
         f"Classes that a judge seems to misread: {listed(names, 5)}. Describe them in your class list, starting from "
         f"the typical phrases that {hint('floors')} lists, and run {hint('judge')} again."
     ]
-
-
-def check_tables(result: Floors) -> list[Table]:
-    """The short form of `floors`, for the end of a run."""
-    outcomes = {"certified": "passed", "inconclusive": "unclear", "failed": "failed"}
-    rows = [
-        [j.name, outcomes[j.status], integer(j.answered), integer(j.failed), percent(j.recorded_acceptance)]
-        for j in result.judges
-        if j.kind != "local"
-    ]
-    headers = ["judge", "checks", "answered", "no answer", "labels accepted"]
-    return [Table("The judges", headers, rows, names=2), _failures(result)]
 
 
 def _failures(result: Floors) -> Table:

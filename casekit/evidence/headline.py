@@ -11,7 +11,7 @@ from casekit.evidence.added_classes import unseen_classes
 from casekit.evidence.causes import share_filed_as_usual
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.people import Estimate, Reviewed, estimate_of, reviewed
-from casekit.evidence.sentences import human_tables, next_step, rate_lines, sorting_lines
+from casekit.evidence.sentences import agreement_lines, next_step, rate_lines, sorting_lines
 from casekit.judges.people import UNSORTED
 from casekit.result import Result, Summary
 from casekit.sampling.survey import Count, Survey
@@ -121,8 +121,10 @@ class Headline(Estimate, Result):
         return max(bounds, default=None)
 
     def summary(self) -> Summary:
-        about_the_rate = rate_lines(self) + next_step(self) if self.rows or not self.sorted_rows else []
-        return Summary(sorting_lines(self) + about_the_rate, human_tables(self))
+        about_the_rate = rate_lines(self) + agreement_lines(self) + next_step(self)
+        if self.sorted_rows and not self.rows:
+            about_the_rate = []
+        return Summary(sorting_lines(self) + about_the_rate, [])
 
 
 def headline(evidence: Evidence) -> Headline:

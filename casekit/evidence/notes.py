@@ -10,6 +10,7 @@ from casekit.corpus.corpus import Corpus
 from casekit.corpus.mapping_file import names_a_table
 from casekit.corpus.masking import mask
 from casekit.corpus.rubric import mapping_advice
+from casekit.display import first_few
 from casekit.errors import counted, listed, quoted
 from casekit.evidence.class_changes import LostClass, lost_classes
 from casekit.evidence.evidence import Evidence
@@ -91,6 +92,27 @@ def _lost_to_errors(floors: JudgeFloors) -> bool:
     return floors.failures.get("error", 0) > (1 - MIN_ANSWERED) * (floors.answered + floors.failed)
 
 
+def _about_a_judge(item: JudgeFloors) -> str:
+    sentences = []
+    if item.status == "failed":
+        sentences.append(f"{item.name} failed its checks and does not vote: {item.reason}.")
+    if item.status == "failed" and item.failures.get("off_list"):
+        sentences.append(
+            f"{item.name} often names what is no class, which counts as no answer. If that is a label under "
+            "`exclude`, move it to `classes`; if it is another spelling, add it to `mapping`."
+        )
+    if cut := item.failures.get("prompt_cut"):
+        sentences.append(
+            f"{item.name}'s server cut {counted(cut, 'prompt')}, so those replies do not count. Give the model a "
+            f"longer context, and run {hint('judge')} again."
+        )
+    if item.read_in_part and item.kind == "hosted":
+        sentences.append(
+            f"{item.name} read only part of {counted(item.read_in_part, 'long text')}. Its `max_chars` sets how much."
+        )
+    return " ".join(sentences)
+
+
 def _panel(panel: Panel, by_people: bool) -> list[str]:
     """Nothing rests on the local judge, so only its failing is of any concern."""
     notes = [no_votes(panel.problem)] if panel.problem else []
@@ -99,24 +121,7 @@ def _panel(panel: Panel, by_people: bool) -> list[str]:
     if by_people and panel.problem is NoVotes.ALL_FAILED:
         notes = ["Every judge failed its checks. People's rate does not depend on them."]
     floors = panel.certification.floors
-    for item in floors.values():
-        if item.status == "failed":
-            notes.append(f"{item.name} failed its checks and does not vote: {item.reason}.")
-        if item.status == "failed" and item.failures.get("off_list"):
-            notes.append(
-                f"{item.name} often names what is no class, which counts as no answer. If that is a label under "
-                "`exclude`, move it to `classes`; if it is another spelling, add it to `mapping`."
-            )
-        if cut := item.failures.get("prompt_cut"):
-            notes.append(
-                f"{item.name}'s server cut {counted(cut, 'prompt')}, so those replies do not count. Give the model a "
-                f"longer context, and run {hint('judge')} again."
-            )
-        if item.read_in_part and item.kind == "hosted":
-            notes.append(
-                f"{item.name} read only part of {counted(item.read_in_part, 'long text')}. "
-                "Its `max_chars` sets how much."
-            )
+    notes += first_few([*filter(None, map(_about_a_judge, floors.values()))], hint("floors", "--json"))
     voting = [floors[judge.name] for judge in panel.voters]
     unclear = [item.name for item in voting if item.status == "inconclusive" and item.answered]
     if unclear and not by_people:

@@ -171,12 +171,12 @@ def _about_the_judges(result: Headline) -> list[str]:
     if result.failed:
         lines.append(
             f"Every judge failed on {result.failed:,} of the {result.failed + result.judged:,} rows asked. They "
-            "may be just the misfiled ones, so the upper bound counts them as unsupported."
+            "may be just the misfiled ones, so the upper bound counts them as wrong."
         )
     if result.self_corrected:
         lines.append(
             f"The panel has corrected {counted(result.self_corrected, 'label')} itself. No model can confirm that, so "
-            f"the upper bound counts them as unsupported. {hint('review')} measures the corrected file."
+            f"the upper bound counts them as wrong. {hint('review')} measures the corrected file."
         )
     lines.append(
         f"{result.judged:,} of {result.rows:,} rows were judged, by {', '.join(result.voters)}; the interval is "
@@ -240,6 +240,13 @@ def held_back_line(rows: int) -> str:
 def left_out_lines(dropped: dict[str, int]) -> list[str]:
     reasons = ", ".join(f"{reason} ({count:,})" for reason, count in dropped.items())
     return [f"Rows left out: {reasons}."] if dropped else []
+
+
+def agreement_lines(result: Headline) -> list[str]:
+    if not (human := result.human):
+        return []
+    lines = [] if human.alpha is None else [f"Between reviewers, Krippendorff's alpha is {human.alpha:.2f}."]
+    return lines + ([f"{hint('report')} has each judge's agreement with them."] if human.agreement else [])
 
 
 def human_tables(result: Headline) -> list[Table]:

@@ -268,5 +268,5 @@ def _tables(result: Fixed) -> list[Table]:
     unresolved = [[row.id, row.label, row.why] for row in result.unresolved_rows]
     return [
         Table("Corrected labels", ["from", "to", "rows"], rows, names=2),
-        Table("Labels that were not changed, though rejected or disputed", ["id", "label", "why"], unresolved, names=3),
+        Table("Suspected labels and mistakes that were not changed", ["id", "label", "why"], unresolved, names=3),
     ]

@@ -19,9 +19,8 @@ from casekit.stats.intervals import ratio
 
 _EXAMPLES = 3
 _MOST = 0.5  # of its texts must read like one class, for a category that is left out to be proposed it
-# What fits a screen.
-_LINES_SHOWN = 12
-_SUSPECTS_NAMED = 3
+_MOST_DOUBTFUL = 12  # a line that is left out is named only if it is among these
+_SUSPECTS_NAMED = 3  # what fits a screen
 
 
 @dataclass(frozen=True)
@@ -65,11 +64,8 @@ class MappingCheck(Result):
     notes: list[str]
 
     def summary(self) -> Summary:
-        shown = self.categories[:_LINES_SHOWN]
-        title = "The mapping"
-        if len(shown) < len(self.categories):
-            title += f": the {len(shown)} most doubtful of {len(self.categories):,} lines (--json has them all)"
-        return Summary(self._findings() + self._next_step(), [mapping_table(shown, title)])
+        table = mapping_table(self.categories, "The mapping, the most doubtful lines first")
+        return Summary(self._findings() + self._next_step(), [table])
 
     def _findings(self) -> list[str]:
         if not self.checked:
@@ -79,7 +75,7 @@ class MappingCheck(Result):
         lines = [f"Of {total}, {counted(suspects, 'looks', 'look') if suspects else 'none looks'} wrong."]
         for suspect, place in zip(self.suspect_mappings[:_SUSPECTS_NAMED], self.edit, strict=False):
             lines.append(f"{what_is_wrong(suspect)} If so, change {place}.")
-        for line in [line for line in self.categories[:_LINES_SHOWN] if line.proposed and not line.class_][:1]:
+        for line in [line for line in self.categories[:_MOST_DOUBTFUL] if line.proposed and not line.class_][:1]:
             rows = counted(line.rows, "row")
             lines.append(f"“{line.category}” ({rows}) is left out, but most of its texts read like {line.proposed}.")
         return lines

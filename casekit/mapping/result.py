@@ -5,12 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from casekit.corpus.mapping_file import SPLIT_MARK
-from casekit.display import NOTHING, Table
+from casekit.display import NOTHING, Table, integer, percent
 from casekit.errors import counted
 from casekit.result import Result, Summary
 from casekit.shell import hint, hints_for
-
-_SHOWN = 10
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,14 +40,9 @@ class Drafted(Result):
             "A local model guessed these. Read them in a spreadsheet, and correct the column `class`.",
             f"Next: {then}",
         ]
-        shown = self.categories[:_SHOWN]
-        names = [name for name in ("group", "category", "title") if any(line[name] for line in shown)] + ["class"]
+        names = ["group", "category", "title", "class"]
         rows = [
-            [
-                *(line[name] or NOTHING for name in names),
-                f"{line['rows']:,}",
-                NOTHING if line["agree"] is None else f"{line['agree']:.0%}",
-            ]
-            for line in shown
+            [*(line[name] or NOTHING for name in names), integer(line["rows"]), percent(line["agree"], 0)]
+            for line in self.categories
         ]
         return Summary(lines, [Table("The least certain lines", [*names, "rows", "agree"], rows, names=len(names))])

@@ -5,9 +5,10 @@ import numpy as np
 from casekit.corpus.corpus import Corpus, Status
 from casekit.display import Action
 from casekit.errors import counted
-from casekit.evidence.corrections import corrections
+from casekit.evidence.corrections import Corrections, corrections
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.headline import Headline
+from casekit.fixing.edits import cell_edits
 from casekit.judges.people import UNSORTED
 from casekit.shell import hint
 
@@ -33,7 +34,7 @@ def _second_looks(evidence: Evidence) -> list[Action]:
     if not len(rows):
         return []
     title = f"Give {counted(len(rows), 'row')} a second look"
-    why = "One answer without the label in view may be a slip, so it changes no label. Nor does a disputed one."
+    why = "One answer without the label in view only makes a label suspected. So does a disagreement."
     how = f"{hint('review')} shows them first, and {hint('review', '--out FILE --queue second-look')} makes a sheet."
     return [Action(title, len(rows), _places(evidence.corpus, rows, due), why, how)]
 
@@ -41,14 +42,23 @@ def _second_looks(evidence: Evidence) -> list[Action]:
 def _corrections(evidence: Evidence) -> list[Action]:
     corpus = evidence.corpus
     confirmed = evidence.shown.confirmed
-    rows = np.array(sorted(corrections(evidence, accept_panel=False).classes), dtype=int)
+    corrected = corrections(evidence, accept_panel=False)
+    rows = np.array(sorted(corrected.classes.keys() - _without_a_cell(corpus, corrected)), dtype=int)
     if not len(rows):
         return []
     why = "People have said where each belongs."
     if staying := int((confirmed & ~np.isin(corpus.labels.row, rows)).sum()):
-        why += f" For {counted(staying, 'other confirmed label')}, they have settled on no replacement."
+        why += f" For {counted(staying, 'other mistake')}, they chose no class, or the file has no cell for it."
     how = f"{hint('fix', '-o FILE')} writes the corrected file."
     return [Action(f"Correct {counted(len(rows), 'row')}", len(rows), _places(corpus, rows, confirmed), why, how)]
+
+
+def _without_a_cell(corpus: Corpus, corrected: Corrections) -> set[int]:
+    """The rows that `fix` cannot write. Of a file that has changed since it was read, that is not known."""
+    origin = corpus.origin
+    if not (corrected.classes and corpus.config.columns.labels) or origin.changed_files():
+        return set()
+    return set(cell_edits(corpus, corrected, in_own_format=bool(origin.files)).not_made)
 
 
 def _checks(rates: Headline, evidence: Evidence) -> list[Action]:

@@ -55,13 +55,14 @@ class Suggested(Result):
             lines.append(f"Route `auto`: {self.auto:,} ({percent(self.auto / self.rows)}). {self._promise()}")
         if self.rows > self.auto:
             lines.append(f"Route `person`: {self.rows - self.auto:,}.")
-        if self.accuracy is None:
-            return Summary(lines, [])
-        latest = f", from {self.since} on," if self.since else ""
-        lines.append(
-            f"On {counted(self.tried, 'labelled text')}{latest} that the model had not seen, "
-            f"{percent(self.accuracy)} of its suggestions were the recorded class."
-        )
+        if self.accuracy is not None:
+            latest = f", from {self.since} on," if self.since else ""
+            lines.append(
+                f"On {counted(self.tried, 'labelled text')}{latest} that the model had not seen, "
+                f"{percent(self.accuracy)} of its suggestions were the recorded class."
+            )
+        if self.new and self.rows > self.auto:
+            lines.append("Next: have someone check the rows whose `route` is `person`.")
         shares = [[limit_text(limit.max_error), percent(limit.share)] for limit in self.limits]
         title = "What each limit gives on texts like the corpus's"
         return Summary(lines, [Table(title, ["--max-error", "auto"], shares)])

@@ -10,7 +10,7 @@ from casekit.errors import InputError
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.notes import about_answers
 from casekit.evidence.predictions import Models, skipped_predictions
-from casekit.result import Result, Summary
+from casekit.result import Result, Summary, more_in_report
 from casekit.shell import hint
 from casekit.stats.sets import co_occurrence, heaviest_pairs, sizes
 from casekit.taxonomy.graph_measures import (
@@ -60,7 +60,8 @@ class Graph(Result):
         return graph
 
     def summary(self) -> Summary:
-        return Summary(graph_lines(self), graph_tables(self) + merge_tables(self))
+        onward = more_in_report("what merges would gain" + (", and each model's correlation" if self.confusion else ""))
+        return Summary([*graph_lines(self), onward], graph_tables(self)[:1])
 
 
 def graph(evidence: Evidence, models: Models, seed: int) -> Graph:

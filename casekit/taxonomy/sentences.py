@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from casekit.display import Action, Example, Table
+from casekit.display import Action, Table, first_few
 from casekit.errors import counted
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.panel import NoVotes
@@ -97,18 +97,11 @@ def _yaml_line(key: str, value: str) -> str:
 
 
 def advice_tables(advice: Taxonomy) -> list[Table]:
-    def first(examples: list[Example]) -> str:
-        return examples[0].text if examples else ""
-
     merges = [[", ".join(merge.classes[1:]), merge.classes[0], f"{merge.rows:,}"] for merge in advice.merges]
-    unclear = [[action.title, action.why, f"{action.rows:,}"] for action in map(_unclear, advice.unclear)]
-    homes = [[home.name, first(home.examples), f"{home.rows:,}"] for home in advice.homes[: 2 * _MAX_HOMES]]
-    new = [[new_class.name, first(new_class.examples), f"{new_class.rows:,}"] for new_class in advice.new_classes]
+    unclear = [[action.title, f"{action.rows:,}"] for action in map(_unclear, advice.unclear)]
     return [
         Table("Classes to merge", ["merge", "into", "rows"], merges, names=2),
-        Table("Unclear classes", ["what to do", "why", "rows"], unclear, names=2),
-        Table("The commonest suggestions for catch-all rows", ["class", "for example", "rows"], homes, names=2),
-        Table("Possible new classes", ["phrases", "for example", "rows"], new, names=2),
+        Table("Unclear classes", ["what to do", "rows"], unclear),
     ]
 
 
@@ -128,13 +121,14 @@ def advice_lines(advice: Taxonomy, merged: Path | None) -> list[str]:
             f"{hint('review')} lets you add a new class and move its rows. Or add its line under `classes`, after a "
             f"dash if the others have one, and run {hint('judge')}:"
         )
-        lines += [_yaml_line(topic.name, ", ".join(topic.phrases)) for topic in advice.new_classes[:_MAX_NEW_CLASSES]]
+        lines += first_few([_yaml_line(topic.name, ", ".join(topic.phrases)) for topic in advice.new_classes])
     if renames := [merge.classes for merge in advice.merges if merge.renamed]:
         lines.append(
             "Going by the dates, these classes were renamed. If so, add each line under `mapping` in corpus.yaml, and "
             "take the old name out of `classes`:"
         )
-        lines += [_yaml_line(old, new) for new, *earlier in renames for old in earlier]
+        mapping = [_yaml_line(old, new) for new, *earlier in renames for old in earlier]
+        lines += first_few(mapping, "the mapping of the merges")
     if advice.merges:
         lines.append(
             f"Wrote the mapping to {merged / 'mapping.yaml'}. "
@@ -142,7 +136,7 @@ def advice_lines(advice: Taxonomy, merged: Path | None) -> list[str]:
             if merged
             else f"To write the merges as a mapping: {hint('taxonomy', '-o merged')}"
         )
-    return [*lines, f"Next: {hint('report')} has this advice with its examples."]
+    return [*lines, f"Next: {hint('report')} has all this advice, with reasons and examples."]
 
 
 def advice_notes(evidence: Evidence) -> list[str]:

@@ -24,7 +24,7 @@ from casekit.stats.intervals import Rate, weighted_shares, wilson
 from casekit.stats.sets import at, sizes
 from casekit.tables.names import fold_header
 from casekit.training.scores import Difference, Scores, difference, f1_bounds, mean_of, scores_of
-from casekit.training.sentences import leaderboard_tables, ranking_lines
+from casekit.training.sentences import leaderboard_summary
 from casekit.training.tallies import Predictions, Tally, tally
 
 _MOST_GROUPS = 50
@@ -90,7 +90,7 @@ class Leaderboard(Result):
     notes: list[str] = field(default_factory=list)
 
     def summary(self) -> Summary:
-        return Summary(ranking_lines(self), leaderboard_tables(self))
+        return leaderboard_summary(self)
 
 
 def scored(sets: BlindSets, labels: np.ndarray, predicted: np.ndarray) -> Predictions:

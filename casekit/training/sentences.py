@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from casekit.display import NOTHING, Cell, Table, bounded, integer, number, percent
+from casekit.display import NOTHING, Cell, Table, bounded, first_few, integer, number, percent
+from casekit.result import Summary, more_in_report
 from casekit.training.scores import Scores
 from casekit.training.tallies import METRICS
 
@@ -13,6 +16,13 @@ if TYPE_CHECKING:
     from casekit.training.transfer.run import Transfer
 
 _SCORES = ["macro-F1", "accuracy", "defensible"]
+
+
+def leaderboard_summary(board: Leaderboard, by: Sequence[str] = ()) -> Summary:
+    asked = [table for key in by for table in {"group": group_tables, "class": class_tables}[key](board)]
+    lines = ranking_lines(board) + ([] if by else ["For more scores, add --by class or --by group."])
+    lines.append(more_in_report("paired differences and where the errors are"))
+    return Summary(lines, [*leaderboard_tables(board)[:1], *(replace(table, whole=True) for table in asked)])
 
 
 def ranking_lines(board: Leaderboard) -> list[str]:
@@ -30,6 +40,18 @@ def ranking_lines(board: Leaderboard) -> list[str]:
 
 
 def transfer_lines(result: Transfer) -> list[str]:
+    return gap_lines(result) + set_lines(result)
+
+
+def transfer_summary(result: Transfer) -> Summary:
+    """Several seeds and a matrix come only when they are asked for."""
+    lines = first_few(gap_lines(result)) + first_few(set_lines(result))
+    lines += first_few([f"Saved {folder}." for folder in result.saved])
+    lines.append(more_in_report("each group's scores and the folds"))
+    return Summary(lines, [_pooled(result), _over_seeds(result), *_matrices(result)])
+
+
+def gap_lines(result: Transfer) -> list[str]:
     lines = []
     for gap in result.gaps:
         line = f"On a new group, {gap.scores.name} loses {_score(gap.scores, 'macro_f1')} of macro-F1"
@@ -37,6 +59,11 @@ def transfer_lines(result: Transfer) -> list[str]:
         if gap.scores.defensible_accuracy is not None:
             line += f"; counting defensible predictions, it loses {_score(gap.scores, 'defensible_accuracy')}"
         lines.append(line + ".")
+    return lines
+
+
+def set_lines(result: Transfer) -> list[str]:
+    lines = []
     for arm in result.arms:
         if arm.targets == "sets":
             change = arm.against_raw[0].scores
@@ -120,9 +147,8 @@ def class_tables(board: Leaderboard) -> list[Table]:
 
 
 def transfer_tables(result: Transfer) -> list[Table]:
-    pooled = [[arm.name, f"{arm.scores[0].rows:,}", *_scores(arm.scores[0])] for arm in result.arms]
     raw = {(arm.learner, arm.protocol): arm for arm in result.arms if arm.targets == "raw"}
-    tables = [Table("Transfer, with 95% intervals", ["learner, protocol, targets", "rows", *_SCORES], pooled)]
+    tables = [_pooled(result)]
     for (learner, protocol), base in raw.items():
         others = [arm for arm in result.arms if (arm.learner, arm.protocol) == (learner, protocol) and arm.against_raw]
         rows = []
@@ -136,13 +162,25 @@ def transfer_tables(result: Transfer) -> list[Table]:
             ]
         title = f"{learner}, {protocol}: by group, with paired differences"
         tables.append(Table(title, ["group", "targets", *_SCORES], rows if len(rows) > 1 else [], names=2))
-    seeds = [[arm.name, *_spreads(arm.over_seeds)] for arm in result.arms if arm.over_seeds]
-    tables.append(Table("Mean and standard deviation over seeds", ["learner, protocol, targets", *_SCORES], seeds))
+    tables += [_over_seeds(result), *_matrices(result)]
+    folds = [[f.protocol, f.group, integer(f.train), integer(f.test), integer(f.duplicates)] for f in result.folds]
+    return [*tables, Table("Folds", ["protocol", "group", "train", "test", "repeats removed"], folds, names=2)]
+
+
+def _pooled(result: Transfer) -> Table:
+    rows = [[arm.name, f"{arm.scores[0].rows:,}", *_scores(arm.scores[0])] for arm in result.arms]
+    return Table("Transfer, with 95% intervals", ["learner, protocol, targets", "rows", *_SCORES], rows)
+
+
+def _over_seeds(result: Transfer) -> Table:
+    rows = [[arm.name, *_spreads(arm.over_seeds)] for arm in result.arms if arm.over_seeds]
+    return Table("Mean and standard deviation over seeds", ["learner, protocol, targets", *_SCORES], rows)
+
+
+def _matrices(result: Transfer) -> Iterator[Table]:
     for matrix in result.matrices:
         tested = sorted({name for row in matrix.macro_f1.values() for name in row})
         cells = [[source, *(number(row.get(name), 2) for name in tested)] for source, row in matrix.macro_f1.items()]
-        tables.append(Table(f"{matrix.learner}: macro-F1 from group to group", ["trained on", *tested], cells))
+        yield Table(f"{matrix.learner}: macro-F1 from group to group", ["trained on", *tested], cells, whole=True)
         correlations = [[distance, number(rho, 2)] for distance, rho in matrix.rho.items()]
-        tables.append(Table("Its correlation with distance", ["distance", "rho"], correlations))
-    folds = [[f.protocol, f.group, integer(f.train), integer(f.test), integer(f.duplicates)] for f in result.folds]
-    return [*tables, Table("Folds", ["protocol", "group", "train", "test", "repeats removed"], folds, names=2)]
+        yield Table("Its correlation with distance", ["distance", "rho"], correlations)

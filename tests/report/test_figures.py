@@ -38,7 +38,7 @@ def test_every_figure_has_one_value(seed, panel, people):
     assert (numbers(r"Correct (\d+) rows", everything) or [0]) == [confirmed]
     for verdict, count in {"confirmed": confirmed, "suspected": suspected}.items():
         assert len(page.css(f"#rows tr[data-verdict={verdict}]")) == count
-    assert (numbers(r"For (\d+) of the \d+ labels? that .* looks like policy", everything) or [0]) == [
+    assert (numbers(r"(\d+) labels? may follow a house rule", everything) or [0]) == [
         len(page.css("#rows tr[data-cause=policy]"))
     ]
     assert "100.0% to 100.0%" not in everything and "2026-05" not in table(page, "By period").to_csv()

@@ -97,7 +97,7 @@ def test_what_people_would_change_is_never_policy(frame):
     assert study.audit().look_like_policy > 20
     decide(study, frame[frame["yard"]][:3], "Trees")
     assert set(study.rows()["cause"][frame["yard"]]) == {"slip"}
-    assert not study.audit().house_rules and "looks like policy" not in str(study.audit())
+    assert not study.audit().house_rules and "may follow a house rule" not in str(study.audit())
 
 
 def test_the_report_lists_rules_and_a_bundle_without_texts_has_the_same(frame, cli):

@@ -35,7 +35,7 @@ from casekit.store.predictions import save_predictions
 from casekit.store.store import Store
 from casekit.training.leaderboard import also_judge, flattered
 from casekit.training.scores import Difference
-from casekit.training.sentences import transfer_lines, transfer_tables
+from casekit.training.sentences import transfer_summary
 from casekit.training.transfer.comparison import Arm, Comparer, Matrix, RunKey
 from casekit.training.transfer.encoder import Encoder
 from casekit.training.transfer.experiment import MOST_GROUPS, TARGETS, Experiment
@@ -81,8 +81,7 @@ class Transfer(Result):
     notes: list[str] = field(default_factory=list)
 
     def summary(self) -> Summary:
-        saved = [f"Saved {folder}." for folder in self.saved]
-        return Summary(transfer_lines(self) + saved, transfer_tables(self))
+        return transfer_summary(self)
 
 
 @dataclass(frozen=True)

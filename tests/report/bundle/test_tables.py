@@ -72,7 +72,7 @@ def test_the_tables_that_few_bundles_have_are_described_too():
     source = "".join(path.read_text("utf-8") for own in modules for path in Path(casekit.__path__[0]).glob(own))
     titles = re.findall(r'\bTable\(\s*f?"(.+?)"', source)
     assert "House rules" in titles
-    assert [title for title in titles if not kind_of(title)] == ["The judges"]  # which only the terminal shows
+    assert [title for title in titles if not kind_of(title)] == []
 
 
 def test_every_table_of_a_bundle_has_numbers_and_a_method():
