@@ -51,7 +51,7 @@ class Example:
     label: str
     """Its recorded label."""
     suggested: str | None
-    """The best other class."""
+    """The class that it may belong to instead, if any."""
 
 
 @dataclass(frozen=True)

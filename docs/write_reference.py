@@ -83,7 +83,8 @@ def reference_page() -> str:
             "## Output columns\n",
             *(_columns_section(command, source) for command, source in TABLES.items()),
             "## JSON keys\n\n`key[]` is a list, and `key{}` an object whose keys are names from your data or its "
-            "results.\nA key that does not apply is null or empty, and `frame` is always null in JSON.\n",
+            "results.\nA key that does not apply is null or empty, and `frame` is always null in JSON. "
+            "Shares run from 0 to 1.\nRates of wrong labels go by `columns.weight`, and counts do not.\n",
             *(_result_section(kind, f"From {command}. ") for kind, command in RESULTS.items()),
             "## Nested JSON objects\n",
             *map(_result_section, sorted(nested, key=lambda kind: kind.__name__)),

@@ -20,17 +20,17 @@ class WorstFirst:
     """What asking about the worst rows first has found."""
 
     asked: int
-    """The texts of all such runs."""
+    """The texts that all such runs have had answers for, apart from the random ones."""
     last_round: int
     """Those of the last round."""
     found_last: int
-    """The wrong labels that it found."""
+    """The labels that were rejected in that round."""
     found: int
-    """Every rejected label so far."""
+    """Today's labels that the panel or people have rejected."""
     left: int
-    """About how many more the panel would reject, by its random sample."""
+    """About how many more the panel would reject: a model's guess, kept within the next two."""
     left_low: int
-    """The lower bound of that."""
+    """The lower bound of that number, by the panel's random sample."""
     left_high: int
     """The upper bound."""
     unanswered: int
@@ -108,30 +108,30 @@ class Plan(Result):
     screen_only: bool
     """Whether there is no panel."""
     sampled: int | None
-    """The rows to ask at random, if not all."""
+    """The rows of the panel's sample, including any that it has answered. Null without a sample."""
     calls: int
     """The likely number of hosted calls."""
     cost: float | None
     """Their likely cost in dollars. Null if any price is unknown."""
     most_calls: int
-    """The most calls that it may take."""
+    """The calls if a cascade saves none, without retries."""
     most_cost: float | None
-    """What those would cost."""
+    """Their likely cost. It is no limit, since the length of replies is a guess."""
     judges: list[JudgePlan]
     """The same for each hosted judge."""
     interval_width: float
-    """The width to expect of the rate's interval."""
+    """`high` minus `low` to expect of the rate, were the sample a simple random one."""
     assumed_rate: float
-    """The rate that this width assumes."""
+    """The rate that this width assumes: the panel's so far, or else 0.15."""
     local_texts: int
-    """The texts to read locally."""
+    """The texts that local judges and plug-ins have left to read."""
     local_seconds: float
     """About how long that takes on two cores."""
     dropped: dict[str, int]
     """The rows left out, by reason."""
     notes: list[str]
     worst: int | None = None
-    """With `--worst`, the texts to ask after the sample."""
+    """With `--worst`, about how many texts are asked after the sample."""
     reviewed: int | None = None
     """With `--reviewed`, the rows that people have reviewed. Only those are asked."""
     unsorted: int | None = None
@@ -152,7 +152,7 @@ class Run(Headline):
     floors: Floors
     """The checks on the judges."""
     worst: list[Example]
-    """The least supported rows."""
+    """Up to 8 labels in doubt, with the highest `p_wrong` first."""
     calls: int
     """The hosted calls in this run."""
     cost: float | None

@@ -43,13 +43,13 @@ class CoderAgreement:
     """How far coders agree. A catch-all counts as a code, and an invalid code does not."""
 
     texts: int
-    """The texts that have several codings."""
+    """The texts that several coders have coded."""
     alpha: float | None
-    """Krippendorff's alpha over them."""
+    """Krippendorff's alpha over them, with no weights. Several labels a row are compared by Jaccard distance."""
     by_level: list[LevelAgreement]
     """The same at each level."""
     disputes: list[Dispute]
-    """The pairs of classes on which they disagree."""
+    """The 100 pairs of classes on which they most often disagree."""
 
 
 def coder_agreement(corpus: Corpus) -> CoderAgreement | None:

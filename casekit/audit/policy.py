@@ -25,11 +25,11 @@ class Filing:
     group: str
     """The group."""
     rows: int
-    """Its rows there."""
+    """Its judged labels there."""
     a: Rate
-    """The share under the first class."""
+    """The share of them that are the first class."""
     b: Rate
-    """The share under the second."""
+    """The share that are the second. The rest are other classes."""
 
 
 @dataclass(frozen=True)
@@ -41,13 +41,13 @@ class Divergence:
     b: str
     """The second."""
     rows: int
-    """The rows on the boundary."""
+    """The judged labels whose text fits both. After a sample, it is the number in the sample."""
     p: float
     """The p-value of the group that differs most from the rest, corrected for the number of tests."""
     diverges: bool
-    """Whether some group differs by much, and beyond chance."""
+    """Whether some group's choice between the two differs from the rest's by 0.2 or more, at a p under 0.01."""
     groups: list[Filing]
-    """Each group's filing."""
+    """The 50 groups that have the most of those labels."""
 
     @property
     def largest(self) -> list[Filing]:

@@ -51,7 +51,7 @@ class Breakdowns:
     by_top_level: list[Breakdown]
     """Under each top heading, whose `name` has its code. Empty if those are the parents."""
     by_level: list[Level]
-    """At each level of a codebook."""
+    """At each level of headings, and last for the classes. Empty if they have no parents."""
     by_period: list[Breakdown]
     """For each period."""
     by_column: dict[str, list[ComparedPart]]
@@ -60,18 +60,19 @@ class Breakdowns:
 
 @dataclass(frozen=True)
 class Latest:
-    """The latest period."""
+    """The latest period that has 30 labels or, if none has, the last."""
 
     period: str
     """The period."""
     unsupported: Rate
-    """Its rate: people's if they have measured it, and otherwise the panel's."""
+    """Its rate: people's if they have measured it, or else the panel's. If neither has, the one with the higher lower
+    bound."""
     measured: bool
     """Whether that rate is measured."""
     low_if_confirmed: float | None
-    """Its lower bound if the rejections that wait for a second look all held."""
+    """Its lower bound if the rejections that wait for a second look all held. Null for the panel's rate."""
     answers: int
-    """The random answers behind it, each about another text."""
+    """Its answered texts, without those that were checked because they looked wrong."""
     unanswered: int
     """The labels that have no answer."""
 
@@ -89,23 +90,23 @@ class Audit(Breakdowns, Headline):
     coder_agreement: CoderAgreement | None
     """How far coders agree, if texts have several codings."""
     changes: list[RateChange]
-    """The rates that rose or fell."""
+    """The latest rise or fall within 36 periods, overall and in each class. Rises come first."""
     spikes: list[RateChange]
     """Single bad periods."""
     latest: Latest | None
-    """The latest period."""
+    """Null without dates, or if 30 or more cannot be read."""
     renumbered: list[Renumbering]
     """Codes that changed their meaning."""
     causes: dict[str, float]
-    """Of the file's rows with a cause, the estimated shares that are `policy`, `slip` and `contested`."""
+    """Of the labels that have a `cause` in `audit --rows`, the estimated shares of `policy`, `slip` and `contested`."""
     rejected: int
-    """The labels that were rejected so far."""
+    """Today's labels that people have rejected or, where they have not answered, the panel. It is no estimate."""
     look_like_policy: int
     """Those that only the panel rejects, and that are guessed to be house rules."""
     house_rules: list[HouseRule]
     """The house rules that people have named."""
     divergence: list[Divergence]
-    """Pairs of classes that groups may file differently."""
+    """Of the 30 pairs of classes that most often fit the same texts, those that two groups can be compared on."""
     suspect_mappings: list[Suspect]
     """The native categories that seem to be mapped to the wrong class."""
     duplicates: Duplicates

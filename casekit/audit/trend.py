@@ -34,11 +34,11 @@ class RateChange:
     direction: str
     """`rose` or `fell`."""
     before: Rate
-    """The earlier rate."""
+    """The rate at the level before. For a spike, that of the periods around it."""
     now: Rate
     """The rate from `since` to `period`."""
     rows: int
-    """The rows in those periods."""
+    """The labels in those periods, of that class if it has a `name`."""
     according_to: str
     """On whose word: `people` or `panel`."""
     sides: np.ndarray = field(repr=False, compare=False)

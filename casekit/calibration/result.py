@@ -43,22 +43,24 @@ class Accuracy:
     name: str
     """The judge."""
     compared: int
-    """The texts that both answered."""
+    """The texts of people's random sample that they decided and it answered. If it read under 90% of those, only the
+    ones that the panel's own sample drew."""
     sensitivity: Rate
-    """The share of wrong labels that it rejects."""
+    """Of the labels that people would change, the share that it rejects."""
     specificity: Rate
-    """The share of right labels that it does not reject."""
+    """Of the labels that they keep, house rules included, the share that it does not reject."""
     bias: Rate
-    """Its rate minus people's."""
+    """Its rate minus people's rate of mistakes: for the whole file if both have such a rate, or else on the compared
+    texts."""
     kappa: float | None
-    """Cohen's kappa."""
+    """Cohen's kappa with people, on whether a label is rejected."""
     cost_per_1000: float | None
-    """Dollars for 1,000 texts. Null if unknown."""
+    """Dollars for 1,000 texts, by what its replies have cost. Null if unknown."""
 
 
 @dataclass(frozen=True)
 class Bin:
-    """The answered labels in a range of `p_wrong`, each predicted without its own answer."""
+    """The answered labels in a range of `p_wrong`, each predicted without its own answer. They have no weights."""
 
     low: float
     """The range's start."""
@@ -81,7 +83,7 @@ class Convention:
     instead: str
     """The panel's class."""
     rows: int
-    """The labels that the panel would move so."""
+    """Of the labels that the panel has read, those that it would move so."""
     kept: int
     """Those that people kept."""
     changed: int
@@ -103,7 +105,7 @@ class Wording:
     after: Accuracy
     """Its accuracy after."""
     gain: Rate
-    """The gain in its agreement with people."""
+    """The share of labels on which it agrees with people: after minus before."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -113,13 +115,13 @@ class Calibration(Result):
     calibrated: bool
     """Whether `p_wrong` is a probability."""
     at_random: int
-    """The random texts that people have answered."""
+    """The texts of the random sample that people have decided."""
     needed: int
-    """How many more are needed until the judges can be told apart."""
+    """About how many more it takes to have 50, with 5 wrong labels among them."""
     second_look: int
     """The rows that wait for a second look."""
     unasked: list[str]
-    """The judges that have not read those texts."""
+    """The panel's judges that were asked about under 90% of those texts."""
     judges: list[Accuracy]
     """Each judge."""
     panel: Accuracy | None
@@ -128,8 +130,8 @@ class Calibration(Result):
     """The share of all labels that the panel rejects and people keep as a house rule. Null until they keep one so,
     their rate is measured, and the panel has read their sample."""
     recommended: list[str]
-    """The cheapest set of the panel's judges that is not clearly worse than the best. At equal or unknown prices it is
-    the fewest, and then the best."""
+    """The cheapest set of the panel's judges whose kappa is not clearly worse than the best set's. At equal or unknown
+    prices it is the fewest, and then the best. Empty with too few answers."""
     reliability: list[Bin]
     """`p_wrong` against what people found."""
     conventions: list[Convention]
@@ -137,7 +139,7 @@ class Calibration(Result):
     wordings: list[Wording]
     """What a change to a hosted judge's question did."""
     ok: bool
-    """False if there are too few answers."""
+    """False if people have too few answers, or the panel has read too few of their texts."""
     notes: list[str] = field(default_factory=list)
 
     def summary(self) -> Summary:

@@ -27,19 +27,20 @@ class Suspect:
     native: str
     """The category."""
     label: str
-    """The class that it maps to."""
+    """The class that it maps to, or `A|B` for a split."""
     rule: str | None
     """The rule that says so, if any."""
     judged: int
-    """Its rows that a panel or people judged."""
+    """Its labels that a panel or people have decided, or that have been corrected."""
     unsupported: Rate
-    """Its rate. Only a sample gives one."""
+    """The share of its labels that are rejected, over the panel's sample or, with no panel, people's. It ignores
+    `columns.weight`."""
     preferred: str | None
-    """The class that those who rejected the label preferred or, failing that, the local judge's."""
+    """The class that most often fits the rejected ones or, failing that, the local judge's."""
     preferred_share: float | None
-    """The share of the rejected rows for which they did."""
+    """The share of the rejected ones that it fits. Null if it is the local judge's."""
     rejected: int
-    """The judged rows whose label was rejected."""
+    """Those of `judged` that were rejected or corrected."""
     rows: int
     """All its rows."""
     groups: list[str]

@@ -30,13 +30,13 @@ class Floors(Result):
     """The checks that each judge can tell right labels from wrong."""
 
     judges: list[JudgeFloors]
-    """The judges, best first."""
+    """The certified judges first, and the failed ones last. Within those, by `margin`."""
     agreement: list[Agreement]
     """Between each pair of them."""
     classes: list[ClassReading]
     """How they read each class."""
     ok: bool
-    """False if a judge failed its floors or has rows left to judge."""
+    """False if a judge failed its floors, rows are left to judge, or the panel's sample needs renewing."""
     notes: list[str] = field(default_factory=list)
 
     def summary(self) -> Summary:

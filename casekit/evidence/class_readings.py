@@ -34,13 +34,13 @@ class ClassReading:
     rows: int
     """The rows of that class that it answered."""
     accepted: float
-    """The share on which it accepts the class."""
+    """The share of them on which it accepts the class, weighted for how they were drawn."""
     instead: str | None
-    """The class that it most often names instead."""
+    """The class that it most often names where it does not."""
     instead_share: float | None
-    """How often it does."""
+    """The share of all those `rows` on which it does so."""
     misread: bool
-    """Whether it seems to have misread the class."""
+    """Whether `accepted` is surely under half, so that it seems to have misread the class."""
     phrases: list[str]
     """If so, phrases that are typical of those rows, to start a description from."""
 

@@ -22,7 +22,11 @@ _AGREEMENT_ROWS = 10
 
 @dataclass(frozen=True)
 class JudgeFloors:
-    """The checks on one judge. The measures are null if it answered no row."""
+    """The checks on one judge.
+
+    Shares are of the labels that it answered, weighted for how they were drawn but not by `columns.weight`. They are
+    null if it answered none.
+    """
 
     name: str
     """The judge."""
@@ -31,25 +35,25 @@ class JudgeFloors:
     status: str
     """`certified`, `failed` or `inconclusive`."""
     reason: str
-    """Why."""
+    """Why, unless it is certified."""
     answered: int
-    """The rows that it answered."""
+    """The labels that it answered."""
     failed: int
-    """The rows on which it failed."""
+    """The labels on which it failed."""
     failures: dict[str, int]
     """Those, by reason."""
     read_in_part: int
-    """The long texts of which it read only a part."""
+    """Those of `answered` whose text it read only in part."""
     recorded_acceptance: float | None = None
     """The share of recorded labels that it accepts."""
     random_acceptance: float | None = None
-    """The share that it would accept of random classes."""
+    """The chance that it accepts a class drawn evenly from those shown."""
     shuffled_acceptance: float | None = None
-    """The share that it accepts when the labels are shuffled among the rows."""
+    """The chance that it accepts a random row's label. On a shortlist, one of its random classes."""
     sibling_acceptance: float | None = None
-    """The share for the class that it most often accepts beside the recorded one."""
+    """How often it accepts the class that it most often lists together with the recorded one."""
     margin: float | None = None
-    """`recorded_acceptance` minus `random_acceptance`."""
+    """`recorded_acceptance` minus `random_acceptance`. The floor is on this as a share of a perfect judge's."""
     mean_set_size: float | None = None
     """The number of classes that it lists, on average."""
     margin_missed: bool = False
@@ -58,14 +62,14 @@ class JudgeFloors:
 
 @dataclass(frozen=True)
 class Agreement:
-    """How alike two judges' sets are, or a judge's and the reviewers'."""
+    """How alike two judges' sets are, or a judge's and the reviewers'. Shares are weighted for how rows were drawn."""
 
     a: str
     """The first."""
     b: str
     """The second."""
     rows: int
-    """The rows that both answered."""
+    """The labels that both answered."""
     exact: float
     """The share of sets that are equal."""
     jaccard: float

@@ -31,14 +31,15 @@ class InvalidCode:
     rows: int
     """Its rows, which have no part in any rate."""
     hint: str
-    """Where in the codebook it may belong."""
+    """Where in the codebook it may belong. Empty after the first 100."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Headline(Estimate, Result):
     """The overall rate: the panel's, and people's under `human`.
 
-    With only the local judge there are counts, and every rate is null.
+    `measured` and `wrong` are about the rate that `rate_by` names. `undecided`, `scope`, `unmeasured`, `unknown` and
+    `spent` are always the panel's. With only the local judge there are counts, and every rate is null.
     """
 
     rows: int
@@ -46,16 +47,17 @@ class Headline(Estimate, Result):
     labels: int
     """Their labels, of which a row may have several."""
     judged: int
-    """The rows that have been judged."""
+    """The rows on which the panel has voted or, with no panel, that the local judge has read."""
     failed: int
-    """The rows on which every judge failed."""
+    """The rows on which every judge that was asked failed."""
     unsupported: Rate
-    """The panel's rate: the share of labels that most judges reject."""
+    """The panel's rate: the share of labels that most of the answering judges reject. A tie is wrong only in `high`. A
+    label on which all failed is left out of `rate`, and is wrong in `high`."""
     multi_label: float | None
-    """The share of texts that fit several classes."""
+    """Of the labels that the panel judged, the share whose text fits several classes by its majority."""
     rate_by: Literal["people", "panel"] | None
-    """Whose rate is the answer, and the one that `measured` is about: `people` once theirs is measured, otherwise
-    `panel`. Null with no rate."""
+    """Whose rate is the answer: `people` once theirs is measured, or while only they have one; otherwise `panel`. Null
+    with no rate."""
     self_corrected: int
     """The `unknown` labels that are the panel's own corrections."""
     screen_only: bool
@@ -65,37 +67,40 @@ class Headline(Estimate, Result):
     confirmed: int
     """The labels that people have settled as wrong."""
     suspected: int
-    """The labels that wait for a second look, or are unanswered and `unsupported`. Once `calibrated`, the highest
-    `p_wrong` decides instead of the verdict, and picks about as many as `human.left`."""
+    """The rejected labels that wait for a second look, and the `unsupported` ones that no person has answered and no
+    house rule covers. Once `calibrated`, the highest `p_wrong` decides instead of the verdict, and picks about as many
+    as `human.left`."""
     doubtful: int
     """The labels whose verdict is `undecided`. From the local judge, these are the ones to check next."""
     wrong: Count | None
-    """The number of wrong labels in the file, once the rate is measured. Every row counts alike."""
+    """The number of wrong labels in the file, with no weights. Null until the rate is measured. If a panel was asked
+    about every row, it is the count of those rejected, and so are its bounds."""
     weighted_by: str | None
     """The column of weights, if any."""
     relabelled: int
     """The labels that are known to have been corrected."""
     voters: list[str]
-    """The judges that were heard."""
+    """The judges whose answers count: the panel's that have not failed their floors, or else the local judge."""
     human: Reviewed | None
     """People's findings. Null until they answer."""
     bias: Rate | None
-    """The panel's rate minus people's rate of mistakes. Null until both stand for every row."""
+    """The panel's rate minus people's rate of mistakes. Null until both stand for every row, and in a file that has the
+    panel's own corrections."""
     usual_filing: float | None
-    """Until there is a `bias`: the share of the panel's rejected labels that similar texts have too."""
+    """Of the labels that the panel rejects, the share that similar texts have too. Null unless `rate_by` is `panel`."""
     calibrated: bool
     """Whether `p_wrong` is a probability, and not just an order. That takes 50 labels that people have decided, 30 of
     them drawn at random."""
     dropped: dict[str, int]
     """The rows left out, by reason."""
     invalid_codes: list[InvalidCode]
-    """The labels that the codebook lacks."""
+    """The labels that the codebook lacks, the commonest first."""
     unseen_classes: list[str]
     """The classes that were added after some of the panel's votes."""
     sorted_rows: int
     """Of the rows that need a class, those that people have sorted."""
     left_to_sort: int
-    """The rest of them."""
+    """The rest of them, including those that a model has filled."""
     ok: bool
     """False if a judge failed its floors, rows are left to judge, or the panel's sample needs renewing."""
     notes: list[str] = field(default_factory=list)

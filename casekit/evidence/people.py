@@ -26,18 +26,19 @@ class Estimate:
     """What a rate covers."""
 
     undecided: float | None
-    """The share of labels on which the answers are split or unsure."""
+    """Of the judged labels, the share on which the answers are split or unsure."""
     scope: str
-    """What the rate is about: `this file` after a sample; `rows like these` if every row was judged, since the file's
-    own rate is then exact; `measured rows` if it leaves some out."""
+    """What the interval is about: `this file` for a sample, and always for people; `rows like these` if a panel was
+    asked about every row, since the file's own rate is then exact; `measured rows` if some are `unmeasured`."""
     unmeasured: int
-    """The rows that it leaves out, because over a tenth of the labels could not be answered or have too few answers."""
+    """The rows that the rate leaves out, since no answer or sample reaches them. While they hold at most a tenth of the
+    labels, they are `unknown` instead."""
     unknown: int
-    """The labels within its scope that have no evidence, and so only widen the interval."""
+    """The labels within its scope that have no evidence. They count as wrong in the upper bound only."""
     measured: bool
     """Whether the rate stands for every row, from people or from a panel with a judge that passed its floors."""
     spent: bool
-    """Whether edits have about doubled the interval's width."""
+    """Whether edits of unanswered labels have about doubled the interval's width."""
 
 
 def estimate_of(survey: Survey) -> Estimate:
@@ -53,32 +54,37 @@ def estimate_of(survey: Survey) -> Estimate:
 
 @dataclass(frozen=True, kw_only=True)
 class Reviewed(Estimate):
-    """What people found. Gold gives no `by_rule`, `unsupported` or `too_little`."""
+    """What people found.
+
+    Its rates are of today's labels, so they fall once corrections are in the file. Decisions on many rows at once count
+    in no rate. Gold gives no `by_rule`, `unsupported` or `too_little`.
+    """
 
     reviewers: list[str]
     """Their names."""
     drawn: int
-    """The texts that were drawn for them."""
+    """The texts of the random sample that have been handed out, answered or not."""
     reviewed: int
-    """The rows that they have answered."""
+    """The rows that they have answered, at random or not, "cannot tell" included."""
     at_random: int
-    """The decided texts of the random sample."""
+    """The texts of the random sample that they have decided."""
     rejected: int
-    """The labels that they rejected."""
+    """Today's labels that they have rejected, with or without a second look."""
     corrected: Rate
-    """The rate of mistakes: the share of labels that they would change."""
+    """The rate of mistakes: the share of labels that they would change. A tie or "cannot tell" is left out of `rate`,
+    and is wrong in `high`. A rejection that waits for a second look is wrong except in `low`."""
     by_rule: Rate | None
     """The share that they would keep as a house rule."""
     unsupported: Rate | None
     """Both together: the share that the text does not support, which is the paper's measure."""
     too_little: Rate | None
-    """The share whose text does not tell its class."""
+    """The share where nobody could tell, or where no class fitted blind and the label did once in view."""
     left: Count | None
-    """The wrong labels among those that they have not answered."""
+    """The mistakes among the labels that they have not answered. Null with no rate, or with `unmeasured` rows."""
     set_aside: dict[str, int]
     """The answers that cannot be used, by reason."""
     conflicts: int
-    """The rows among `second_look` on which they disagree."""
+    """The labels on which they are tied, or choose different replacements. These wait for a second look."""
     gold: bool
     """Whether the random sample is one of gold, and not of blind answers."""
     gold_labels: int
@@ -86,21 +92,21 @@ class Reviewed(Estimate):
     differ_from_gold: int
     """Those that differ from it."""
     blind: Rate
-    """The rate by the first, blind answers alone."""
+    """The rate as if nobody had taken a second look, so a house rule that was rejected blind is wrong."""
     overturned: int
-    """The rejections that a second look took back."""
+    """The labels that were rejected blind and then kept in view, for any reason."""
     slips: int
-    """Those among them that were the reviewer's own slip."""
+    """Those that were kept neither as a house rule nor because the text says too little."""
     second_look: int
     """The rows that wait for a second look."""
     low_if_confirmed: float | None
-    """The rate's lower bound if all those rejections held."""
+    """The lower bound of `corrected` if every such second look rejected its label."""
     floors: list[ReviewerFloors]
     """The checks on each reviewer."""
     tick_just_one: list[str]
     """The reviewers who never tick two classes, although others often find that several fit."""
     alpha: float | None
-    """Krippendorff's alpha between reviewers."""
+    """Krippendorff's alpha between reviewers' blind sets, with Jaccard distance. Null until two answer one text."""
     agreement: list[Agreement]
     """Of each judge with the reviewers, over the classes that they saw."""
 

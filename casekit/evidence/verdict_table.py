@@ -35,15 +35,18 @@ def verdict_table(evidence: Evidence) -> pd.DataFrame:
         text: Its text.
         code: The label's code, if classes have codes.
         label: The recorded label.
-        verdict: `supported` if most judges or people accept the label, `unsupported` if most reject it, `undecided`
-            if they are split or unsure, or `unjudged`.
-        support: The label's share of the votes or, with none, 1 - `p_wrong`.
-        p_wrong: From 0 to 1. Sort by it to review the worst first. It is there even if every judge failed its floors.
+        verdict: `supported` if most accept the label, `unsupported` if most reject it, `undecided` if they are split
+            or unsure, or `unjudged`. People's answers come before the panel's. With neither, it is a local guess.
+        support: The label's share of those votes, with unsure as half a vote. With none, 1 - `p_wrong`.
+        p_wrong: From 0 to 1. Sort by it to review the worst first. It is a probability only once `calibrated`, and is
+            there even if every judge failed its floors.
         acceptable: The classes that fit, by consensus. In a flat file `A|B`, and `[]` if none does.
         cause: `policy` for a house rule or, as a guess, where only the panel objects and similar texts are filed the
-            same way. `contested` is that guess where only the local judge objects. Any other wrong label is a `slip`.
+            same way. `contested` is that guess where only the local judge objects. Any other label that has a
+            `standing` is a `slip`.
         route: `auto` if exactly one class fits (with no panel, similar texts must be filed there too), else `person`.
-        source: Whose set `acceptable` is: `panel`, `local` or `human`; `recorded` if nobody's.
+            Empty if `unjudged`.
+        source: Whose `verdict` and `acceptable` those are: `human`, `panel` or `local`; `recorded` if nobody's.
         standing: `confirmed`, `suspected` or empty, as the JSON counts them. Once `p_wrong` is calibrated, it may
             differ from the panel's `verdict`.
         suggested_code: The code of `suggested`, if classes have codes.

@@ -62,21 +62,21 @@ class Fixed(Result):
     files: list[str]
     """The files written."""
     rows: int
-    """The table's rows."""
+    """All rows of the data, audited or not."""
     changed: int
-    """The rows that changed."""
+    """The rows that changed. Rows that are read as one, such as a ticket's messages, count once."""
     sources: dict[str, int]
-    """The changed rows, by whose decision it was."""
+    """Those, by whose decision it was: `human`, `panel` or `model`."""
     changes: list[Relabelling]
     """The changes, by old and new label."""
     column: str
-    """The column that holds the corrected labels."""
+    """The column that holds the corrected labels. Several are joined by commas."""
     companions: list[str]
     """The columns that change with it."""
     left_alone: list[str]
     """The columns that only go one-to-one with it, and so were not changed."""
     blanks: dict[str, int]
-    """For each companion, the cells that are left empty."""
+    """For each companion, the changed rows in which it is now empty."""
     blank_for: dict[str, list[str]]
     """For each companion, the classes that have no value there."""
     unresolved: int
@@ -86,7 +86,7 @@ class Fixed(Result):
     second_look: int
     """The rows among them that wait for a second look."""
     panel_only: int
-    """The rows that only `--accept panel` would change."""
+    """The further rows that `--accept panel` would change."""
     held_back: int
     """The labels that the panel rejects and that stay even then."""
     lost_classes: list[LostClass]

@@ -33,11 +33,11 @@ class JudgePlan:
     cost: float | None
     """Their likely cost in dollars. Null if the price is unknown."""
     most_calls: int
-    """The most calls that a cascade may need."""
+    """The calls if a cascade saves none, without retries."""
     most_cost: float | None
-    """What those would cost."""
+    """Their likely cost."""
     cache_saving: float
-    """What the vendor's cache saves. It is already taken off `cost`."""
+    """The dollars that the vendor's cache should save. They are already taken off `cost`."""
     batch: bool
     """Whether the texts go in a batch."""
     pending: int
@@ -57,7 +57,7 @@ class Bought:
     calls: int
     """Its calls."""
     cost: float | None
-    """Their cost in dollars. A call that got no response counts at its worst case."""
+    """Their cost in dollars. A call that got no response counts at its worst case. Null if the price is unknown."""
     pending: int
     """The texts that wait in a batch at the vendor."""
     stopped: str | None

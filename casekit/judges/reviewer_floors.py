@@ -24,15 +24,15 @@ class ReviewerFloors:
     name: str
     """The reviewer."""
     answers: int
-    """Their decided answers."""
+    """The texts that they decided blind."""
     ticked: float
     """The share of the classes shown that they ticked."""
     several: float
     """The share of answers with several ticks."""
     likeliest: float | None
-    """How often they ticked the likeliest class."""
+    """The share of answers in which they ticked the class that was likeliest beforehand."""
     decoys: float | None
-    """How often they ticked an unrelated one."""
+    """The share of the unrelated classes shown that they ticked."""
     failure: str | None
     """Why their answers measure nothing, if so."""
 

@@ -36,7 +36,8 @@ class Category:
     class_: str
     """What it maps to: one class, `A|B` or nothing."""
     agree: float | None
-    """The share of its texts that read like that, if any were read."""
+    """The share of a sample of its texts that read like that to the local judge. Without one, the share of its answered
+    labels that were accepted."""
     proposed: str | None
     """A better class, if any."""
     examples: list[str]
@@ -52,7 +53,7 @@ class MappingCheck(Result):
     """A mapping's categories, checked against their texts."""
 
     categories: list[Category]
-    """Each native category."""
+    """Each group's native categories, the most doubtful first."""
     suspect_mappings: list[Suspect]
     """The categories that seem to be mapped to the wrong class."""
     edit: list[str]

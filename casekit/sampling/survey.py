@@ -33,15 +33,15 @@ class Breakdown:
     name: str
     """The part."""
     rows: int
-    """Its labels."""
+    """Its labels, of which a row may have several."""
     judged: int
-    """Those that were judged."""
+    """Those that the panel has judged or, in people's rates, that they have answered."""
     unsupported: Rate
-    """Its rate, which is null with too few answers."""
+    """Its rate. After a sample, it takes 5 drawn texts, or answers on nine tenths of its labels."""
     undecided: float | None
-    """The share of labels on which the answers are split or unsure."""
+    """Of its judged labels, the share on which the answers are split or unsure."""
     multi_label: float | None
-    """The share of texts that fit several classes."""
+    """Of its judged labels, the share whose text fits several classes. Null for people who saw only some classes."""
     flagged: int = 0
     """`confirmed` plus `suspected`."""
     confirmed: int = 0
@@ -49,11 +49,12 @@ class Breakdown:
     suspected: int = 0
     """The other labels that are taken to be wrong."""
     observed: float | None = None
-    """Its rate as the labels were filed, in the topics that the parts share. Null if it cannot be compared."""
+    """Its rate as the labels were filed, among the texts whose class the other parts have too. Null if most are not,
+    and for any part but a group, a coder or a `--by` column's value."""
     expected: float | None = None
-    """The others' rate there, with its mix of classes."""
+    """The other parts' rate there, standardised to its mix of classes."""
     worse: bool = False
-    """Whether `observed` is over `expected`, beyond chance."""
+    """Whether `observed` is over `expected`, at 0.05 corrected for the number of parts."""
 
 
 @dataclass(frozen=True)

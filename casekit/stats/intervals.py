@@ -13,7 +13,7 @@ _FEW_EVENTS = 3.5
 
 @dataclass(frozen=True)
 class Rate:
-    """A share from 0 to 1 with its 95% interval. All are null when there is no row to take it from."""
+    """A share from 0 to 1, or a difference of two shares, with its 95% interval. All are null with too few answers."""
 
     rate: float | None
     """The estimate."""

@@ -17,7 +17,7 @@ class Limit:
     max_error: float
     """The limit."""
     share: float
-    """The share of texts like the corpus's that would be `auto`."""
+    """The share of the trial's texts that would be `auto`."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,17 +33,18 @@ class Suggested(Result):
     max_error: float
     """The limit on errors among those."""
     accuracy: float | None
-    """The share of right suggestions in a trial on labelled texts that the model had not seen."""
+    """The share of the `tried` texts whose suggestion is their class, `auto` or not."""
     drifted: bool | None
-    """Whether the new texts differ from the corpus's. Null without `--new`, or with too few texts."""
+    """Whether the new texts are less familiar or harder to file than the trial's. Null without `--new`, or if either
+    has under 20 distinct texts."""
     new: bool
     """Whether the texts are new, or else the corpus's own that need a class."""
     tried: int
-    """The labelled texts in the trial."""
+    """The distinct labelled texts in the trial, each predicted by a model that had not seen it."""
     since: str | None
     """With dates, the trial's first day."""
     limits: list[Limit]
-    """What other limits would give, by the trial's texts and the catch-all rows."""
+    """What the usual limits would give. The trial's catch-all rows count here too."""
     path: str | None = None
     """The file written."""
     notes: list[str] = field(default_factory=list)

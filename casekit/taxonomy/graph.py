@@ -34,7 +34,8 @@ class Edge:
     b: str
     """The second."""
     weight: float
-    """The number of rows whose consensus set holds both; after a sample, its estimate."""
+    """The number of rows that most judges accept under both; after a sample, its estimate. With no panel, it goes by
+    the local judge."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,7 +45,7 @@ class Graph(Result):
     nodes: dict[str, int]
     """Each class's number of recorded rows."""
     edges: list[Edge]
-    """The pairs of classes that fit the same texts."""
+    """The pairs of classes that fit the same texts, the heaviest first."""
     confusion: list[Correlation]
     """How far each classifier's confusions follow the edges."""
     merges: list[MergeStep]

@@ -25,11 +25,11 @@ class Correlation:
     model: str
     """The classifier."""
     rho: float | None
-    """Their rank correlation."""
+    """Spearman's rho over the pairs of classes, with confusions in both directions added."""
     partial_rho: float | None
-    """The same, controlled for the classes' sizes."""
+    """The same, controlled for the product of the two classes' sizes."""
     p: float | None
-    """The p-value."""
+    """The one-sided p-value of `rho`, from 1,000 permutations of the classes. Null with shortlists."""
     note: str | None = None
     """Why there is no correlation, if there is none."""
 
@@ -41,17 +41,17 @@ class MergeStep:
     classes: int
     """The number of classes left."""
     merged: list[list[str]]
-    """Those that hold more than one of the old ones."""
+    """For each merged class, the old classes that it holds."""
     multi_label: float
-    """The share of texts that still fit several classes."""
+    """The share of the judged rows that still fit several classes."""
     random_mean: float
-    """That share after random merges, on average."""
+    """The mean of that share over 200 random merges of the same sizes."""
     random_low: float
     """Its 2.5th percentile."""
     random_high: float
     """Its 97.5th percentile."""
     random_as_good: int
-    """The number of random merges that do as well."""
+    """How many of the 200 leave a share as low."""
 
 
 def confusions(labels: np.ndarray, predicted: np.ndarray, classes: int) -> csr_array:

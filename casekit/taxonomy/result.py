@@ -66,7 +66,7 @@ class Unclear(Advice):
     classes: list[str]
     """The classes."""
     rows: int
-    """The rows that it is about."""
+    """For a name, the class's rows. For a boundary, about how many fit both classes or read like the other's."""
     reason: str
     """The evidence, as a sentence."""
     examples: list[Example]

@@ -38,11 +38,11 @@ class ClassScore:
     name: str
     """The class."""
     rows: int
-    """The rows with that label."""
+    """The predicted rows with that label."""
     f1: Rate
     """Its F1."""
     accuracy: Rate
-    """The share of them that are predicted so."""
+    """The share of them that are predicted so: its recall."""
     defensible_accuracy: Rate
     """The share whose prediction is that or another acceptable class."""
 
@@ -62,13 +62,13 @@ class ModelScores(Scores):
     also_judge: str | None
     """The judge that is the same model, if any."""
     single_label_accuracy: Rate
-    """Accuracy where one class fits."""
+    """Strict accuracy on the judged rows that fit one class."""
     multi_label_accuracy: Rate
-    """Accuracy where several fit."""
+    """Strict accuracy on those that fit several."""
     groups: list[Scores]
-    """The scores in each of the 50 largest groups (fewer past 200 classes)."""
+    """The scores in each of the 50 largest groups (fewer past 200 classes). Empty with only one."""
     group_mean: Scores | None
-    """Their mean."""
+    """Their mean, in which each group counts alike."""
     without: list[Scores]
     """The scores with each group left out in turn."""
     classes: list[ClassScore]
@@ -80,9 +80,9 @@ class Leaderboard(Result):
     """Classifiers' scores, strict and defensible."""
 
     models: list[ModelScores]
-    """Each classifier."""
+    """Each classifier, by `macro_f1`, the best first."""
     majority: Scores
-    """The baseline that always names the commonest class."""
+    """The baseline that always names the commonest label of the predicted rows, scored on those."""
     differences: list[Difference]
     """Between pairs of the 10 best models."""
     ok: bool

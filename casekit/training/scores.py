@@ -18,22 +18,24 @@ Bounds = tuple[float, float]
 
 @dataclass(frozen=True)
 class Scores:
-    """Scores on some rows. One with no rows behind it is null."""
+    """Scores on some rows, without `columns.weight`. One with no rows behind it is null."""
 
     name: str
     """The model or the group."""
     rows: int
     """The rows scored."""
     macro_f1: float | None
-    """The mean of the classes' F1."""
+    """The mean F1 of the classes that are recorded or predicted in those rows. Each prediction that is off the list is
+    a class with an F1 of 0."""
     accuracy: float | None
     """The share of predictions that equal the recorded label."""
     defensible_accuracy: float | None
-    """The share that equal it or are acceptable for the text."""
+    """The share that equal it or are acceptable for the text; after a sample, its estimate. It takes a panel, or people
+    who saw every class."""
     rescued: float | None
-    """The share of its errors that are acceptable."""
+    """The share of its errors that are acceptable. Null in a difference."""
     intervals: dict[str, Bounds]
-    """Each score's 95% bounds."""
+    """Each score's 95% bounds, as `[low, high]`."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,8 @@ class Difference:
     scores: Scores
     """`a` minus `b`."""
     change: str | None
-    """What defensible accuracy does to the difference: `holds`, `vanishes`, `flips`, `appears` or `none`."""
+    """By which 95% intervals leave out 0. `holds`: those of accuracy and of defensible accuracy, on one side. `flips`:
+    both, on opposite sides. `vanishes`: only the first. `appears`: only the second. Otherwise `none`."""
 
 
 def scores_of(name: str, tally: Tally) -> Scores:

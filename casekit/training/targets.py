@@ -38,12 +38,13 @@ class Targets(Result):
         code: With a codebook, the label's code.
         label: The recorded label.
         verdict: As in `audit --rows`. With several labels, that of the row's worst.
-        source: Whose set the row got.
-        labels: The row's classes: its recorded label, and the set that a panel or a person gave it.
+        source: Whose set the row got: `human`, `panel`, or that of `--fill`; `recorded` if nobody's.
+        labels: The row's classes: its recorded label, unless that was replaced, and that set.
         shown: Where judges saw a shortlist, its classes.
-        targets: The same as `labels`, as a number for each class in the class list's order. Past 100 classes it takes
-            `--dense` or `--soft`.
-        weight: 1 - `p_wrong`, or 1 where the label was replaced.
+        targets: The same as `labels`, as a number for each class in the class list's order. With `--soft` they are
+            shares, and a class that was not `shown` is NaN. Past 100 classes it takes `--dense` or `--soft`.
+        weight: 1 - `p_wrong`, averaged over the row's labels. It is 1 for a test row or a replaced label, and 0 for
+            a label that was taken away with no class in its place.
         group: As in the corpus, where known.
         split: Likewise.
     """

@@ -40,11 +40,11 @@ class Arm:
     scores: list[Scores]
     """Pooled (`all`) and then by group, for the first seed."""
     against_raw: list[Difference]
-    """The paired differences from training on the recorded labels, in the same order."""
+    """Its scores minus those from training on the recorded labels, paired, in the same order."""
     against_random: Difference | None
-    """For `relabel`, the difference from the `random` control."""
+    """For `relabel`, its pooled scores minus those of the `random` control."""
     over_seeds: dict[str, tuple[float, float]]
-    """Each score's mean and standard deviation, if there were several seeds."""
+    """Each pooled score as `[mean, standard deviation]`, if there were several seeds."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Matrix:
     macro_f1: dict[str, dict[str, float | None]]
     """By training group, then test group."""
     rho: dict[str, float | None]
-    """Spearman's rho of the cross-group cells with each distance between groups."""
+    """Spearman's rho of the cross-group cells with the groups' distance in `vocabulary`, `class mix` and `length`."""
 
 
 class Comparer:

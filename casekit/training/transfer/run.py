@@ -55,7 +55,7 @@ class FoldSize:
     group: str
     """The group tested or, in the matrix, the one trained on."""
     train: int
-    """The training rows."""
+    """The training rows, after `duplicates` and `--cap`."""
     test: int
     """The test rows."""
     duplicates: int
@@ -69,7 +69,7 @@ class Transfer(Result):
     arms: list[Arm]
     """Each learner, protocol and kind of target."""
     gaps: list[Difference]
-    """Each learner's in-group score minus its cross-group score, on the same rows."""
+    """Each learner's in-group score minus its cross-group score, on the same rows, trained on the recorded labels."""
     matrices: list[Matrix]
     """Each learner's scores from one group to another."""
     folds: list[FoldSize]
