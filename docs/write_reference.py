@@ -14,15 +14,20 @@ import numpy as np
 from casekit.asking.result import Plan, Run
 from casekit.audit.result import Audit
 from casekit.calibration.result import Calibration
+from casekit.cli.receipts import Failure, SheetFile, TargetsFile, TeamLink
+from casekit.corpus.adapter import AdapterList
 from casekit.corpus.config import Config
 from casekit.corpus.kinds import JudgeSettings
 from casekit.corpus.yamlfile import Settings
 from casekit.evidence.certification import Floors
 from casekit.evidence.headline import Headline
 from casekit.evidence.verdict_table import verdict_table
+from casekit.fixing.edits import listing
 from casekit.fixing.result import Fixed
 from casekit.init.commands import Written
+from casekit.judges.hosted.settings import HostedSettings
 from casekit.mapping.check import MappingCheck
+from casekit.mapping.lines import drafted_lines
 from casekit.mapping.result import Drafted
 from casekit.suggest.result import Suggested
 from casekit.taxonomy.graph import Graph
@@ -31,29 +36,39 @@ from casekit.training.leaderboard import Leaderboard
 from casekit.training.targets import Targets
 from casekit.training.transfer.run import Transfer
 
-RESULTS = {
-    Written: "`init` and `fetch`",
-    Plan: "`judge --dry-run`",
-    Run: "`judge`",
-    Floors: "`floors`",
-    Headline: "`review --in`",
-    Audit: "`audit` and `report`",
-    Calibration: "`calibrate`",
-    Fixed: "`fix`",
-    Suggested: "`suggest`",
-    Taxonomy: "`taxonomy`",
-    Drafted: "`map --to`",
-    MappingCheck: "`map`",
-    Graph: "`graph`",
-    Leaderboard: "`score`",
-    Transfer: "`transfer`",
-    Targets: "`Study.export_targets`",
+SETTINGS = (Config, HostedSettings)
+RESULTS: dict[type, list[str]] = {
+    Written: ["init", "fetch"],
+    AdapterList: ["adapters"],
+    Plan: ["judge --dry-run"],
+    Run: ["judge"],
+    Floors: ["floors"],
+    Headline: ["review", "review --in"],
+    SheetFile: ["review --out"],
+    TeamLink: ["review --new-link", "review --withdraw"],
+    Audit: ["audit", "report"],
+    Calibration: ["calibrate"],
+    Fixed: ["fix"],
+    Suggested: ["suggest"],
+    Taxonomy: ["taxonomy"],
+    Drafted: ["map --to"],
+    MappingCheck: ["map"],
+    Graph: ["graph"],
+    Leaderboard: ["score"],
+    Transfer: ["transfer"],
+    TargetsFile: ["export-targets"],
+    Targets: ["Study.export_targets"],
+    Failure: [],
 }
-# Each of these has a `Columns:` section in its docstring.
-TABLES: dict[str, Callable[..., Any]] = {
-    "audit --rows": verdict_table,
-    "export-targets": Targets,
-    "taxonomy --rows": catch_all_rows,
+# Each source has a `Columns:` section in its docstring.
+TABLES: dict[str, tuple[Callable[..., Any], str]] = {
+    "audit --rows": (verdict_table, "A line for each label."),
+    "fix --output": (Fixed, "Your own file, with these columns added."),
+    "fix --changes": (listing, "A line for each changed cell."),
+    "suggest --output": (Suggested, "A line for each text."),
+    "export-targets": (Targets, "A line for each row."),
+    "taxonomy --rows": (catch_all_rows, "A line for each catch-all row."),
+    "mapping.csv": (drafted_lines, "From `map --to`. A line for each category."),
 }
 
 _OPENING = """\
@@ -78,14 +93,14 @@ def reference_page() -> str:
     return "\n".join(
         [
             _OPENING,
-            "## Settings\n\n[corpus.yaml](corpus.md) has examples, and [Judges](judges.md) the keys of a judge.\n",
-            *map(_settings_section, with_nested(Config)),
+            "## Settings\n\n[corpus.yaml](corpus.md) has examples, and [Judges](judges.md) the kinds of judge.\n",
+            *map(_settings_section, with_nested(*SETTINGS)),
             "## Output columns\n",
-            *(_columns_section(command, source) for command, source in TABLES.items()),
+            *(_columns_section(title, *table) for title, table in TABLES.items()),
             "## JSON keys\n\n`key[]` is a list, and `key{}` an object whose keys are names from your data or its "
             "results.\nA key that does not apply is null or empty, and `frame` is always null in JSON. "
             "Shares run from 0 to 1.\nRates of wrong labels go by `columns.weight`, and counts do not.\n",
-            *(_result_section(kind, f"From {command}. ") for kind, command in RESULTS.items()),
+            *(_result_section(kind, _printed_by(commands)) for kind, commands in RESULTS.items()),
             "## Nested JSON objects\n",
             *map(_result_section, sorted(nested, key=lambda kind: kind.__name__)),
         ]
@@ -113,9 +128,10 @@ def keys(kind: type) -> list[Key]:
 
 
 def columns(source: Callable[..., Any]) -> dict[str, str]:
+    """By name. Columns that share a description have their names joined by commas."""
     section = (inspect.getdoc(source) or "").partition("Columns:\n")[2]
-    entries = re.findall(r"^ {4}(\w+): (.*(?:\n {8}.*)*)", section, re.M)
-    return {name: _one_line(text) for name, text in entries}
+    entries = re.findall(r"^ {4}([\w, ]+): (.*(?:\n {8}.*)*)", section, re.M)
+    return {names: _one_line(text) for names, text in entries}
 
 
 @cache
@@ -143,16 +159,26 @@ def _types_in(annotation: Any) -> Iterator[type]:
 
 
 def _settings_section(kind: type) -> str:
-    rows = []
-    for key in keys(kind):
-        default = f" By default {key.default}." if type(key.default) is int else ""
-        rows.append([f"`{key.name}`", key.description + default + _links(key)])
-    return _section(kind.__name__, _introduction(kind), ["Key", "Meaning"], rows)
+    rows = [[f"`{key.name}`", _default(key), key.description + _links(key)] for key in keys(kind)]
+    if any(default for _, default, _ in rows):
+        return _section(kind.__name__, _introduction(kind), ["Key", "Default", "Meaning"], rows)
+    return _section(kind.__name__, _introduction(kind), ["Key", "Meaning"], [[name, text] for name, _, text in rows])
 
 
-def _columns_section(command: str, source: Callable[..., Any]) -> str:
-    rows = [[f"`{name}`", text] for name, text in columns(source).items()]
-    return _section(command, f"The table that `casekit {command}` writes.", ["Column", "Content"], rows)
+def _default(key: Key) -> str:
+    """A number, or a switch that is on. A description gives any other."""
+    if key.annotation is bool:
+        return "`true`" if key.default else ""
+    return f"{key.default:g}" if key.annotation in (int, float) and isinstance(key.default, int | float) else ""
+
+
+def _columns_section(title: str, source: Callable[..., Any], introduction: str) -> str:
+    rows = [[f"`{names.replace(', ', '`, `')}`", text] for names, text in columns(source).items()]
+    return _section(title, introduction, ["Column", "Content"], rows)
+
+
+def _printed_by(commands: list[str]) -> str:
+    return f"From `{'` and `'.join(commands)}`. " if commands else "From any command. "
 
 
 def _result_section(kind: type, opening: str = "") -> str:
@@ -167,7 +193,7 @@ def _result_section(kind: type, opening: str = "") -> str:
 
 def _section(title: str, introduction: str, headers: list[str], rows: list[list[str]]) -> str:
     lines = ["| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in [headers, *rows]]
-    return "\n".join([f"### {title}", "", introduction, "", lines[0], "|---|---|", *lines[1:], ""])
+    return "\n".join([f"### {title}", "", introduction, "", lines[0], "|---" * len(headers) + "|", *lines[1:], ""])
 
 
 def _introduction(kind: type) -> str:

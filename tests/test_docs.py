@@ -4,7 +4,9 @@ import re
 import runpy
 import shlex
 import shutil
-from types import SimpleNamespace
+from dataclasses import is_dataclass
+from types import NoneType, SimpleNamespace, UnionType
+from typing import get_args, get_origin
 
 import click
 import pandas as pd
@@ -12,9 +14,8 @@ import pytest
 
 import casekit
 from casekit.cli import main
-from casekit.corpus.config import Config
-from casekit.judges.hosted.judge import Hosted
 from casekit.result import Result
+from casekit.review.team import Team
 from tests.conftest import ROOT
 from tests.support import planted
 from tests.support.docs import GUIDES, JARGON, blocks, console_examples, is_printed
@@ -64,11 +65,6 @@ def test_what_a_newcomer_reads_first_needs_no_glossary(cli, write):
         assert not JARGON.findall(text)
 
 
-def test_every_key_of_a_hosted_judge_is_documented():
-    text = "".join(page.read_text() for page in PAGES)
-    assert [key for key in Hosted.model_fields if f"`{key}`" not in text] == []
-
-
 @pytest.fixture(scope="module")
 def reference():
     return SimpleNamespace(**runpy.run_path(str(ROOT / "docs/write_reference.py")))
@@ -79,28 +75,80 @@ def test_the_reference_page_is_current(reference):
 
 
 def test_every_public_key_has_a_description(reference):
-    kinds = reference.with_nested(Config, *reference.RESULTS)
+    kinds = reference.with_nested(*reference.SETTINGS, *reference.RESULTS)
     assert [(kind, key.name) for kind in kinds for key in reference.keys(kind) if not key.description] == []
     assert set(Result.__subclasses__()) <= set(kinds)
     assert len({kind.__name__ for kind in kinds}) == len(kinds), "Two types would share a heading."
 
 
-def test_the_reference_has_the_keys_and_columns_that_are_written(reference):
-    frame = planted.with_catch_all(hidden="Noise")
-    study = casekit.from_frame(
-        frame, classes=planted.CLASSES, exclude="Other", judges=[{"name": "a", "column": "truth"}]
-    )
-    audit = study.audit()
-    assert list(casekit.to_dict(audit)) == [key.name for key in reference.keys(type(audit))]
+def check_keys(value, annotation, reference):
+    """Every object in this JSON has just the keys that the reference gives for its place."""
+    if value is None:
+        return
+    if isinstance(annotation, UnionType):
+        [annotation] = [part for part in get_args(annotation) if part is not NoneType]
+    if is_dataclass(annotation):
+        keys = reference.keys(annotation)
+        assert list(value) == [key.name for key in keys], annotation
+        for key in keys:
+            check_keys(value[key.name], key.annotation, reference)
+    elif get_origin(annotation) in (list, dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            check_keys(item, get_args(annotation)[-1], reference)
+    else:
+        assert not isinstance(value, dict), f"The reference has no keys for {value}."
 
-    study.taxonomy(rows="catch-alls.csv")
-    written = {
-        "audit --rows": study.rows(),
-        "export-targets": study.export_targets().frame,
-        "taxonomy --rows": pd.read_csv("catch-alls.csv"),
+
+def test_the_reference_has_the_keys_and_columns_that_are_written(reference, cli, write):
+    frame = planted.corpus(150, yard=0.2, trees_in="C", flips=0.1)
+    frame = frame.assign(date=[f"2026-0{1 + i % 3}-20" for i in frame.index], guess=frame["label"].iloc[::-1].array)
+    frame.loc[::15, "label"] = "Other"
+    codebook = pd.DataFrame({"code": ["11", "12", "21", "22", "31"], "title": planted.CLASSES})
+    codebook.to_csv("codebook.csv", index=False)
+    columns = {"id": "id", "group": "city", "native": "native", "time": "date"}
+    write(frame, rubric="codebook.csv", columns=columns, exclude="Other", judges=planted.JUDGE, predictions="guess")
+    frame[["id"]].assign(gold=frame["truth"])[frame["label"] != "Other"].head(90).to_csv("gold.csv", index=False)
+    frame[["text", "label"]].head(5).to_csv("new.csv", index=False)
+    Team(casekit.load()._workspace).assemble(["Ann"], None, 8000, None)
+    arguments = {
+        "init": "rows.csv -o other.yaml",
+        "review --out": "sheet.csv --rows 5",
+        "review --in": "gold.csv --random",
+        "review --new-link": "Ann",
+        "review --withdraw": "Ann",
+        "audit": "--rows verdicts.csv --by date",
+        "fix": "-o fixed.csv --changes changes.csv",
+        "suggest": "--new new.csv -o suggested.csv",
+        "taxonomy": "--rows catch-alls.csv",
+        "map --to": "mc311 -o mapped",
+        "transfer": "--targets raw",
+        "export-targets": "-o targets.csv",
     }
-    for command, source in reference.TABLES.items():
-        assert set(written[command]) <= set(reference.columns(source)), command
+    files = {
+        "audit --rows": "verdicts.csv",
+        "fix --output": "fixed.csv",
+        "fix --changes": "changes.csv",
+        "suggest --output": "suggested.csv",
+        "export-targets": "targets.csv",
+        "taxonomy --rows": "catch-alls.csv",
+        "mapping.csv": "mapped/mapping.csv",
+    }
+
+    kinds = {command: kind for kind, commands in reference.RESULTS.items() for command in commands}
+    assert set(main.commands) <= set(kinds)
+    printed = {}
+    for command, kind in kinds.items():
+        if command not in ("fetch", "Study.export_targets"):  # the first needs the network
+            printed[command] = cli(*command.split(), *arguments.get(command, "").split(), "--json")
+            check_keys(printed[command], kind, reference)
+    check_keys(cli("audit", "absent.yaml", "--json", status=2), reference.Failure, reference)
+
+    for title, (source, _) in reference.TABLES.items():
+        described = {name for names in reference.columns(source) for name in names.split(", ")}
+        written = pd.read_csv(files[title], encoding="utf-8-sig").columns
+        assert set(written) - set(frame if title == "fix --output" else ()) <= described, title
+        if title == "mapping.csv":
+            assert set(printed["map --to"]["categories"][0]) == described
 
 
 def all_options():

@@ -13,6 +13,7 @@ from typing import Any
 
 import click
 
+from casekit.cli.receipts import Failure
 from casekit.errors import CasekitError, IncompleteError
 
 # In the order that --help lists them.
@@ -69,7 +70,7 @@ class _Commands(click.Group):
             status = 1
         logging.getLogger("casekit").error("Error: %s" if status == 2 else "%s", message)
         if ctx.meta.get("json"):
-            click.echo(json.dumps({"error": message, "ok": False}))
+            click.echo(json.dumps(vars(Failure(message))))
         ctx.exit(status)
 
 

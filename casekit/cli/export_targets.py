@@ -1,11 +1,11 @@
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import click
 
 import casekit
 from casekit.cli.common import PATH, corpus_options, print_and_exit
+from casekit.cli.receipts import TargetsFile
 
 
 @click.command("export-targets")
@@ -24,7 +24,7 @@ def command(corpus: Path, output: Path, **options: Any) -> None:
     """Write multi-hot training targets."""
     targets = casekit.load(corpus).export_targets(output, **options)
     sources = targets.frame["source"].value_counts().to_dict()
-    summary = SimpleNamespace(
+    summary = TargetsFile(
         path=str(output),
         rows=len(targets.frame),
         sources=sources,

@@ -1,12 +1,12 @@
 import webbrowser
 from pathlib import Path
-from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
 import click
 
 import casekit
 from casekit.cli.common import PATH, corpus_options, print_and_exit
+from casekit.cli.receipts import SheetFile, TeamLink
 from casekit.errors import counted
 from casekit.shell import argument, hint
 
@@ -83,12 +83,12 @@ def command(
     if new_link is not None:
         link = _team(study).new_link(new_link)
         line = "Any earlier link of theirs has ended. Name them in --team at the next start, too."
-        print_and_exit(SimpleNamespace(name=new_link, link=link, notes=[]), [f"{new_link}: {link}", line])
+        print_and_exit(TeamLink(new_link, link), [f"{new_link}: {link}", line])
     if withdraw is not None:
         _team(study).withdraw(withdraw)
         command = hint("review", f"--new-link {argument(withdraw)}")
         line = f"The link of {withdraw} has ended, and their answers stay. For another: {command}"
-        print_and_exit(SimpleNamespace(name=withdraw, link=None, notes=[]), [line])
+        print_and_exit(TeamLink(withdraw, None), [line])
     if out:
         count = study.review_out(
             out,
@@ -102,7 +102,7 @@ def command(
         )
         command = hint("review", f"--in {argument(out)} --reviewer NAME")
         line = f"Wrote {counted(count, 'text')} to {out}. When it comes back, whole or in part: {command}"
-        print_and_exit(SimpleNamespace(path=str(out), rows=count, notes=[]), [line])
+        print_and_exit(SheetFile(str(out), count), [line])
     if returned:
         count = study.review_in(returned, reviewer=reviewer, gold=gold, random=random)
         receipt = [f"Stored {counted(count, 'answer')}."]

@@ -46,10 +46,26 @@ class Source:
 
 @dataclass(frozen=True)
 class Installed:
+    """One adapter."""
+
     name: str
+    """Its name, for `adapter` in corpus.yaml."""
     summary: str
+    """What it reads."""
     fetches: bool
+    """Whether `fetch` can download its data."""
     problem: str | None
+    """Why it cannot be loaded, if so."""
+
+
+@dataclass(frozen=True)
+class AdapterList:
+    """The installed adapters."""
+
+    adapters: list[Installed]
+    """In order of name."""
+    notes: list[str]
+    """The `problem` of each broken one."""
 
 
 @contextmanager

@@ -21,6 +21,7 @@ class JudgeSettings(Settings):
     """What reading a corpus needs to know of a judge. A voter is on the panel; a proxy only ranks rows."""
 
     name: str
+    """Its name in the output, by default the model's."""
     role: Literal["voter", "screen"] = "voter"
 
     @classmethod

@@ -56,7 +56,7 @@ def verdict_table(evidence: Evidence) -> pd.DataFrame:
         missing: With several labels a row, the classes that fit and were not recorded.
         duplicate_group: A number that copies and near-copies share.
         note: Reviewers' notes on the row, if there are any.
-        group: As in the corpus, where known. So are `parent`, `native`, `rule`, `split`, `coder` and `weight`.
+        parent, group, native, rule, split, coder, weight: As in the corpus, where known.
     """
     corpus = evidence.corpus
     shown = evidence.shown

@@ -160,7 +160,17 @@ def blanks(corpus: Corpus, corrections: Corrections, edits: CellEdits) -> dict[s
 
 
 def listing(corpus: Corpus, corrections: Corrections, edits: CellEdits, store: Store) -> pd.DataFrame:
-    """A line for each of the source's cells that changes, in its order."""
+    """A line for each of the source's cells that changes, in its order.
+
+    Columns:
+        id: The row's id. It has a line for each cell that changes.
+        from: What the cell held. Where labels come from a mapping table or rules, the row's class until now.
+        to: What it holds now.
+        source: Whose decision that was: `human`, `panel` or `model`.
+        column: The cell's column.
+        from_class, to_class: With a codebook, the titles for the codes in a label's cell.
+        note: Reviewers' notes on the row, if there are any.
+    """
     label_columns = corpus.config.columns.labels
     names = {name for cells in edits.by_position.values() for name in cells} - {PREVIOUS, SOURCE, PREVIOUS_CELLS}
     columns = {name: _column(edits.source, name).array for name in names if label_columns}

@@ -55,7 +55,14 @@ class Unresolved:
 
 @dataclass(frozen=True, repr=False)
 class Fixed(Result):
-    """What was changed, and what was left."""
+    """What was changed, and what was left.
+
+    Columns:
+        casekit_label: The row's class, where labels come from a mapping table or rules.
+        casekit_previous_label: What a changed row's label was.
+        casekit_source: Whose decision the change was: `human`, `panel` or `model`.
+        casekit_previous_cells: Any title or parent that a `model` overwrote.
+    """
 
     path: str | None
     """The file or folder that was asked for."""

@@ -37,6 +37,16 @@ def drafted_lines(corpus: Corpus, old: Rubric | None, left_out: Sequence[str], a
     """A line for each of `corpus.categories` that has none, the least certain first.
 
     `old` is the list that the categories are from, and `left_out` names those that are known to be no classes.
+
+    Columns:
+        group: The category's group. A blank means every group.
+        category: Your own category.
+        rows: Its rows.
+        class: Its class, `A|B` for a split, or blank to leave it out. Only this, `group` and `category` are read back.
+        agree: The percentage of up to 50 of its texts in which the local judge accepts the drafted class.
+        proposed: The drafted class, which stays as you edit. Where no class fitted, the nearest.
+        examples: The starts of up to three of its texts, masked.
+        title: If the category is a code, its title in the old list.
     """
     categories = corpus.categories
     entries = [_entry(name, old) for name in categories["category"]]

@@ -20,7 +20,8 @@ class Drafted(Result):
     mapping: str
     """The mapping table."""
     categories: list[dict[str, Any]]
-    """The lines that were added, the least certain first, by the table's columns."""
+    """The lines that were added, the least certain first, with the [columns](#mappingcsv) of mapping.csv as keys.
+    `agree` is a share or null."""
     kept: int
     """The number of lines that were there already."""
     notes: list[str]

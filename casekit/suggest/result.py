@@ -22,7 +22,19 @@ class Limit:
 
 @dataclass(frozen=True, repr=False)
 class Suggested(Result):
-    """A class for each text, and how far to trust it."""
+    """A class for each text, and how far to trust it.
+
+    Columns:
+        id: The row's id. Rows are in your file's order.
+        text: Its text.
+        suggested: The likeliest class. Empty for a new row without a text.
+        suggested_code: With a codebook, its code.
+        p_right: The probability of that class.
+        alternatives: The next two classes.
+        route: `auto` if the promise covers the row, or else `person`.
+        label: The label, if the file of `--new` has them.
+        p_wrong: The chance that this label is wrong; with several, the highest. Sort by it for a daily check.
+    """
 
     frame: pd.DataFrame
     """In Python, the suggestions."""

@@ -45,8 +45,7 @@ class Targets(Result):
             shares, and a class that was not `shown` is NaN. Past 100 classes it takes `--dense` or `--soft`.
         weight: 1 - `p_wrong`, averaged over the row's labels. It is 1 for a test row or a replaced label, and 0 for
             a label that was taken away with no class in its place.
-        group: As in the corpus, where known.
-        split: Likewise.
+        group, split: As in the corpus, where known.
     """
 
     frame: pd.DataFrame
