@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from casekit.stats.ridge import penalised_inverse
+
 
 @dataclass(frozen=True)
 class Kernel:
@@ -51,7 +53,7 @@ class KernelRidge:
     def fit(cls, kernel: Kernel, features: np.ndarray, targets: np.ndarray) -> "KernelRidge":
         centre = features.mean(axis=0)
         centred = features - centre
-        inverse = np.linalg.inv(kernel(centred, centred) + kernel.penalty * np.eye(len(centred), dtype=np.float32))
+        inverse = penalised_inverse(kernel(centred, centred), kernel.penalty)
         dual = inverse @ targets.astype(np.float32)
         return cls(kernel, centre, centred, inverse, dual, targets - dual / np.diag(inverse)[:, None])
 

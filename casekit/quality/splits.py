@@ -16,6 +16,7 @@ from scipy.special import softmax
 
 from casekit.corpus.corpus import Corpus
 from casekit.quality.kernel_ridge import GaussianKernel
+from casekit.stats.ridge import penalised_inverse
 from casekit.stats.sets import sizes
 
 OfRows = Callable[[np.ndarray], np.ndarray]
@@ -64,7 +65,7 @@ def guessed_labels(corpus: Corpus, rows: np.ndarray, taught: csr_array, describe
 
 def self_trained(log_odds: np.ndarray, vectors: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Rows by candidates. `vectors` are those of the rows with `log_odds`, and then of those whose class is `known`."""
-    inverse = np.linalg.inv(_NEARBY(vectors, vectors) + _NEARBY.penalty * np.eye(len(vectors), dtype=np.float32))
+    inverse = penalised_inverse(_NEARBY(vectors, vectors), _NEARBY.penalty)
     from_the_others = (np.eye(len(vectors)) - inverse / np.diag(inverse)[:, None])[: len(log_odds)]
 
     def balanced(scores: np.ndarray) -> np.ndarray:

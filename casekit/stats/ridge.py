@@ -60,6 +60,7 @@ class Ridge:
         self._x -= self._centre
         self._class_shares = self._filed.sum(axis=0) / count
         self._weights, self._influence = _ridge(self._x, self._filed, self._class_shares, penalty)
+        self._intercept = self._class_shares - self._centre @ self._weights
         self._places = np.full(pool.max(initial=0) + 2, -1)  # the last stands for every later row
         self._places[pool] = np.arange(len(pool))
 
@@ -77,7 +78,7 @@ class Ridge:
         return read_ahead(self._vectors, (rows[start : start + step] for start in range(0, len(rows), step)))
 
     def predict(self, vectors: np.ndarray) -> np.ndarray:
-        return self._class_shares + (vectors - self._centre) @ self._weights
+        return vectors @ self._weights + self._intercept
 
     def predict_without(self, vectors: np.ndarray, stand_ins: np.ndarray) -> np.ndarray:
         """For each of `vectors`, as if its row among `stand_ins` had not been in the pool."""
@@ -124,6 +125,13 @@ def out_of_sample_scores(
         yield Scored(block, ridge.predict_without(vectors, block if stand_in is None else stand_in[block]))
 
 
+def penalised_inverse(gram: np.ndarray, penalty: float) -> np.ndarray:
+    """(gram + penalty × I)⁻¹. numpy would work it out in double precision, which takes several times as long."""
+    from scipy.linalg import inv
+
+    return inv(gram + penalty * np.eye(len(gram), dtype=gram.dtype), overwrite_a=True, check_finite=False)
+
+
 def _ridge(
     x: np.ndarray, y: csr_array, y_mean: np.ndarray, penalty: float
 ) -> tuple[np.ndarray, Callable[[], np.ndarray]]:
@@ -133,7 +141,7 @@ def _ridge(
     """
     rows, dimensions = x.shape
     if rows <= dimensions:  # the same, through the kernel, which is then the smaller matrix
-        influence = np.linalg.inv(x @ x.T + penalty * np.eye(rows, dtype=np.float32)) @ x
+        influence = penalised_inverse(x @ x.T, penalty) @ x
         return (y.T @ influence).T - np.outer(influence.sum(axis=0), y_mean), lambda: influence
-    inverse = np.linalg.inv(x.T @ x + penalty * np.eye(dimensions, dtype=np.float32))
+    inverse = penalised_inverse(x.T @ x, penalty)
     return inverse @ ((y.T @ x).T - np.outer(x.sum(axis=0), y_mean)), cache(lambda: x @ inverse)
