@@ -525,10 +525,16 @@ def _as_shown(reviews: Sequence[Answer], corpus: Corpus) -> tuple[Sequence[Answe
     """
     if not reviews:
         return reviews, 0, set()
-    # Masking a text in all its earlier ways is slow, and needless for a decision on it as it is shown today.
+    # Masking a text in all its earlier ways is slow, and needless if it was shown as today and can hold no label.
     answered = np.isin(corpus.source_keys, [review.text for review in reviews])
     today = set(zip(corpus.source_keys[answered].tolist(), map(str, corpus.text_keys[answered]), strict=True))
-    in_doubt = [r for r in reviews if r.label is None or (r.wording is not None and (r.text, r.wording) not in today)]
+    in_doubt = [
+        r
+        for r in reviews
+        if (r.label is None and corpus.strip.patterns) or (r.wording is not None and (r.text, r.wording) not in today)
+    ]
+    if not in_doubt:
+        return reviews, 0, set()
     rows = np.flatnonzero(np.isin(corpus.source_keys, [review.text for review in in_doubt]))
     unstripped, no_shorter = shown_forms(corpus, rows)
     present = set(corpus.source_keys[rows].tolist())

@@ -115,10 +115,15 @@ def _shown_keys(corpus: Corpus, texts: list[int], on_the_sheet: list[str]) -> li
     """
     row_of = dict(zip(corpus.source_keys.tolist(), range(len(corpus.texts)), strict=True))
     rows = [row_of.get(text, -1) for text in texts]
-    forms = [mask(masking(corpus.texts["text"].iloc[rows])).str[:XLSX_CHARS] for masking in MASKINGS]
+    keys = [None if row < 0 else int(corpus.text_keys[row]) for row in rows]
+    texts_today = corpus.texts["text"].iloc[rows].reset_index(drop=True)
+    shown = pd.Series(on_the_sheet, dtype="str")
+    differs = (shown != texts_today) & (np.array(rows) >= 0)
+    if not differs.any():
+        return keys
+    forms = [mask(masking(texts_today[differs])).str[:XLSX_CHARS] for masking in MASKINGS]
     fewest_words = np.min([[len(text.split()) for text in form] for form in forms], axis=0)
-    keys: list[int | None] = []
-    for row, words, shown in zip(rows, fewest_words, mask(pd.Series(on_the_sheet, dtype="str")), strict=True):
-        was_cut = 0 < len(shown.split()) < words
-        keys.append(None if row < 0 else key_of(shown) if was_cut else int(corpus.text_keys[row]))
+    for (place, text), words in zip(mask(shown[differs]).items(), fewest_words, strict=True):
+        if 0 < len(text.split()) < words:
+            keys[place] = key_of(text)
     return keys
