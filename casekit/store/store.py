@@ -6,6 +6,7 @@ import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -230,13 +231,16 @@ class Store:
 
     def add_corrections(self, corrections: Iterable[Correction]) -> None:
         """Running `fix` again records the same correction once."""
-        rows = [(*correction[:-1], json.dumps(correction.judges), time.time()) for correction in corrections]
+        now = time.time()
+        as_json = cache(json.dumps)  # a hundred thousand corrections have the same judges
+        rows = [(*correction[:-1], as_json(correction.judges), now) for correction in corrections]
         self.database.write_rows("INSERT OR REPLACE INTO corrections VALUES (?, ?, ?, ?, ?, ?)", rows)
 
     def corrections(self) -> list[Correction]:
         """The latest first."""
         rows = self.database.read("SELECT text, before, after, rows, judges FROM corrections ORDER BY rowid DESC")
-        return [Correction(text, old, new, count, tuple(json.loads(judges))) for text, old, new, count, judges in rows]
+        panels = {judges: tuple(json.loads(judges)) for judges in {row[-1] for row in rows}}
+        return [Correction(text, old, new, count, panels[judges]) for text, old, new, count, judges in rows]
 
     def put(self, name: str, arrays: Mapping[str, Any]) -> None:
         self.database.write_rows("INSERT OR REPLACE INTO arrays VALUES (?, ?)", [(name, pack(arrays))])

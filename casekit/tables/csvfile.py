@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,7 +20,15 @@ import pyarrow.csv
 from casekit.errors import InputError
 from casekit.tables.cells import cell_text
 from casekit.tables.columns import unique_names
-from casekit.tables.decoding import bounded_lines, copy_text, count_lines, detect_encoding, open_text, utf8_blocks
+from casekit.tables.decoding import (
+    bounded_lines,
+    copy_text,
+    count_lines,
+    detect_encoding,
+    has_one_spelling,
+    open_text,
+    utf8_blocks,
+)
 from casekit.tables.grids import (
     GridPatch,
     Noise,
@@ -263,7 +271,7 @@ def _row_ends(block: bytes, layout: Layout) -> list[int]:
 
 
 def _pieces(stream: IO[str], path: Path, layout: Layout, patch: Patch) -> Iterator[tuple[str, str]]:
-    """The file's text, cut at the cells that change, with what each piece becomes. It is read as by `chunks`."""
+    """The file's text in pieces, with what each becomes. It is read as by `chunks`."""
     lines = _Lines(bounded_lines(stream, path))
     titles = [lines.taken() for _ in islice(_reader(lines, layout), layout.rows_above)]
     yield from zip(titles, titles, strict=True)
@@ -272,36 +280,32 @@ def _pieces(stream: IO[str], path: Path, layout: Layout, patch: Patch) -> Iterat
     for (row, text), changes in zip(headers, [grid.new_header, {}], strict=False):
         yield from _patched_row(text, row, changes, len(top), len(grid.added), layout)
     body = utf8_blocks(path, str(layout.encoding), after="".join([*titles, *(text for _, text in headers)]))
+    blocks = _regular_blocks(body, layout, top) if has_one_spelling(str(layout.encoding)) else ()
     with suppress(_IrregularError):
-        for block, _, is_noise in _regular_blocks(body, layout, top):
-            yield from _patched_block(bytes(block), is_noise, grid, len(top), layout)
-            stream.read(len(str(block, "utf-8")))
+        for block, _, is_noise in blocks:
+            patched = _patched_block(bytes(block), is_noise, grid, len(top), layout)
+            yield (text := str(block, "utf-8")), patched.decode()
+            stream.read(len(text))
     rows = islice(_rows(lines, path, replace(layout, header=0, width=len(top))), 1, None)
     for row in rows:
         yield from _patched_row(lines.taken(), row, grid.changes(row), len(top), len(grid.added), layout)
 
 
-def _patched_block(
-    block: bytes, is_noise: np.ndarray, grid: GridPatch, width: int, layout: Layout
-) -> Iterator[tuple[str, str]]:
+def _patched_block(block: bytes, is_noise: np.ndarray, grid: GridPatch, width: int, layout: Layout) -> bytes:
     """Only the rows that may change are parsed. The others just get the added columns' separators."""
     ends = _row_ends(block, layout)
     if len(ends) != len(is_noise):  # Arrow takes a line with nothing but a byte-order mark for empty
         raise _IrregularError
-    added = "", str(layout.delimiter) * len(grid.added)
-    start = 0
-    for end, is_a_record in zip(ends, (~is_noise).tolist(), strict=True):
-        text = block[start:end].decode()  # with the line ends before it
-        start = end
-        if is_a_record and grid.passes_over():
-            yield text, text
-            yield added
-        else:
-            body = text.lstrip("\r\n")
-            row = next(_reader([body], layout))
-            yield (line_ends := text[: -len(body)]), line_ends
-            yield from _patched_row(body, row, grid.changes(row), width, len(grid.added), layout)
-    yield (line_ends := block[start:].decode()), line_ends
+    rows = [block[start:end] for start, end in pairwise([0, *ends, len(block)])]  # with the line ends before each
+    added = [(str(layout.delimiter) * len(grid.added)).encode()] * len(ends) + [b""]
+    for i in grid.may_change(is_noise):
+        text = rows[i].decode()
+        body = text.lstrip("\r\n")
+        row = next(_reader([body], layout))
+        pieces = _patched_row(body, row, grid.changes(row), width, len(grid.added), layout)
+        rows[i] = "".join([text[: -len(body)], *[new for _, new in pieces]]).encode()
+        added[i] = b""
+    return b"".join(chain.from_iterable(zip(rows, added, strict=True)))
 
 
 def _patched_row(

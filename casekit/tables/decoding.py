@@ -103,6 +103,11 @@ def count_lines(path: Path, most: int) -> int:
     return lines
 
 
+def has_one_spelling(encoding: str) -> bool:
+    """Whether decoding and encoding again gives the same bytes. East Asian encodings may give others."""
+    return codecs.lookup(encoding).name.startswith(("utf-8", "utf-16", "ascii", "cp125", "iso8859"))
+
+
 def copy_text(path: Path, encoding: str, pieces: Iterable[tuple[str, str]], out: IO[bytes]) -> None:
     """`pieces` has all of the file's text in order, each with what becomes of it.
 
@@ -118,10 +123,9 @@ def copy_text(path: Path, encoding: str, pieces: Iterable[tuple[str, str]], out:
             old_bytes = raw.read(len(old.encode(encoding)))
             try:
                 out.write(old_bytes if new == old else new.encode(encoding))
-            except UnicodeEncodeError:
-                raise InputError(
-                    f"{path} is in {encoding}, which cannot hold {quoted(new)}. Save it as UTF-8."
-                ) from None
+            except UnicodeEncodeError as error:
+                foreign = quoted(new[error.start : error.end])
+                raise InputError(f"{path} is in {encoding}, which cannot hold {foreign}. Save it as UTF-8.") from None
 
 
 @contextmanager

@@ -183,11 +183,13 @@ class GridPatch:
         self.new_header = dict(enumerate(self.added, len(header)))
         self._names = unique_names([*header, *self.added])
 
-    def passes_over(self) -> bool:
-        """Takes the place of `changes` for the next row, which is known to hold a record, if that one stays."""
-        stays = self._place + 1 not in self._patch.rows
-        self._place += stays
-        return stays
+    def may_change(self, is_noise: np.ndarray) -> Iterator[int]:
+        """Of the next rows, those for which `changes` must be called, each before the next. It passes over the rest."""
+        for i, holds_no_record in enumerate(is_noise.tolist()):
+            if holds_no_record or self._place + 1 in self._patch.rows:
+                yield i
+            else:
+                self._place += 1
 
     def changes(self, values: Sequence[Any]) -> dict[int, Any]:
         """The next row's new values."""
