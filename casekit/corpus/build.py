@@ -49,9 +49,8 @@ def build_corpus(
     _check_sizes(source_texts, source.name)
     parts = pd.DataFrame({name: as_prose(table[name]) for name in config.columns.text}, copy=False)
     is_prose = all(parts[name].equals(table[name]) for name in parts)  # then one copy of the texts will do
-    rows = _columns_by_role(table, position, config).assign(
-        text=source_texts if is_prose else join_parts(parts, list(parts))
-    )
+    prose = source_texts if is_prose else join_parts(parts, list(parts))
+    rows = _columns_by_role(table, position, config).assign(text=prose)
     found = None
     if recoding:
         rows, found = recoding.apply(rows, config)
@@ -62,25 +61,26 @@ def build_corpus(
     if not selection.audited.any() and not selection.needing_a_class.any():
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in selection.dropped.items())
         raise InputError(f"{source.name}: no row is left to audit ({reasons}). Check `columns` and `exclude`.")
+    entries = entries.drop(columns="text")  # which can be a gigabyte, and so is copied once, at the end
     audited = _where(entries, selection.audited)
     rubric = with_levels(rubric, _with_candidates(audited, splits), source.name)
     audited, labels = _labels(audited, rubric, source.name)
 
     texts = _where(audited, ~audited.index.duplicated()).assign(label=_displayed(labels, rubric))
-    if source.repeats_ids:
-        _check_ids(texts, source.name)
     audited_lines = texts.index
     if selection.needing_a_class.any():
         unsorted = entries[selection.needing_a_class]
         labels_now = unsorted["native"].replace(BLANK, "") if recoding else unsorted["label"]
         labels_now = labels_now.mask(selection.unlabelled[selection.needing_a_class], "")
         texts = pd.concat([texts, unsorted.assign(label=labels_now)])
+    texts.insert(1, "text", _in_one_piece(prose.iloc[texts.index]))
+    if source.repeats_ids:
+        _check_ids(texts.iloc[: len(audited_lines)], source.name)
     source_texts = texts["text"] if is_prose else source_texts.iloc[texts.index]
     parts = texts[["text"]] if len(parts.columns) == 1 else parts.iloc[texts.index]
 
     others = table.drop(columns=[name for name in config.columns.text if name != config.columns.parent])
 
-    pa.default_memory_pool().release_unused()
     return Corpus(
         config=config,
         rubric=rubric,
@@ -120,8 +120,13 @@ def _with_candidates(audited: pd.DataFrame, splits: pd.Series) -> pd.DataFrame:
 
 
 def _where(table: pd.DataFrame, keep: np.ndarray) -> pd.DataFrame:
-    """Even a selection of every line would copy each text, and those can be a gigabyte."""
+    """Even a selection of every line would copy each cell."""
     return table if keep.all() else table[keep]
+
+
+def _in_one_piece(texts: pd.Series) -> pd.api.extensions.ExtensionArray:
+    """Arrow joins a column's chunks anew for each selection of rows."""
+    return pd.array(pa.table({"text": pa.array(texts)}).combine_chunks()["text"], dtype="str")
 
 
 def _columns_by_role(table: pd.DataFrame, position: np.ndarray, config: Config) -> pd.DataFrame:

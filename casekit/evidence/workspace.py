@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from casekit.corpus.cleaning.stripping import cleaned
 from casekit.corpus.config import Strip
@@ -49,6 +50,7 @@ class Workspace:
         self.file = file
         self._frame = None if frame is None else frame.copy(deep=False)  # so that the caller's edits move no row
         as_read = load_corpus(settings, folder, file, self._frame)
+        pa.default_memory_pool().release_unused()  # the source's table, which is as large as the corpus
         self.store = Store(folder / ".casekit", as_read.inputs)
         if as_read.config.bundle:
             as_read, self.store = open_bundle(as_read, folder)

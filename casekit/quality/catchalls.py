@@ -289,7 +289,7 @@ def _named(out_of_sample: OutOfSample, space: _Space, homeless: list[np.ndarray]
         return []
 
     def counts(rows: np.ndarray) -> Any:
-        return phrase_counts(mask(out_of_sample.texts.iloc[rows]))
+        return phrase_counts(mask(out_of_sample.corpus.gists.iloc[rows]))
 
     elsewhere = counts(np.append(space.filed[:_TEXTS_ELSEWHERE], space.compared[:_TEXTS_ELSEWHERE]))
     candidates: dict[tuple[str, ...], Candidate] = {}

@@ -289,7 +289,7 @@ class ClassModel:
     def _topics(self, rows: np.ndarray) -> np.ndarray:
         """Unit vectors for what the texts are about: their embeddings, or without those their n-grams."""
         if self.out_of_sample.embeddings is None:
-            return self.out_of_sample.features_of(self.out_of_sample.texts.iloc[rows], [])
+            return self.out_of_sample.features_of(self.out_of_sample.corpus.gists.iloc[rows], [])
         return unit_vectors(self.out_of_sample.embeddings[rows])
 
     def _nearest(self, topics: np.ndarray, left_out: np.ndarray) -> np.ndarray:

@@ -7,7 +7,6 @@ from typing import cast
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from scipy.sparse import csr_array
 
 from casekit.corpus.corpus import Corpus
@@ -114,13 +113,7 @@ class OutOfSample:
         rows = self.corpus.labels.row[self.shuffled_labels[:_IDF_TEXTS]]
         if len(rows) < _LEAST_IDF_TEXTS:
             rows = np.append(rows, self._shuffled(self.corpus.needing_a_class)[: _IDF_TEXTS - len(rows)])
-        return CharNgramTfidf.fit(self.texts.iloc[rows])
-
-    @cached_property
-    def texts(self) -> pd.Series:
-        """The gists, in one piece. Arrow joins a column's chunks anew for each selection of rows."""
-        chunks = pa.chunked_array(pa.array(self.corpus.gists))
-        return pd.Series(pd.array(chunks.combine_chunks(), dtype="str"))
+        return CharNgramTfidf.fit(self.corpus.gists.iloc[rows])
 
     @property
     def text_keys(self) -> ByText:
@@ -131,7 +124,7 @@ class OutOfSample:
         embeddings = [] if self.embeddings is None else [self.embeddings[rows]]
         if self.own_model.embeddings is not None:  # centred, since many models' vectors all point much the same way
             embeddings.append(self.own_model.embeddings[rows] - self._own_centre)
-        return self.features_of(self.texts.iloc[rows], embeddings, dimensions)
+        return self.features_of(self.corpus.gists.iloc[rows], embeddings, dimensions)
 
     def features_of(
         self, texts: pd.Series, embeddings: Sequence[np.ndarray], dimensions: int = _NGRAM_DIMENSIONS
