@@ -20,6 +20,7 @@ from casekit.judges.local.models import MAX_TOKENS, Apply, Embedder, Model, Read
 from casekit.judges.local.onnx_embedder import OnnxEmbedder
 from casekit.judges.local.support import Grades, support_of
 from casekit.stats.char_ngrams import CharNgramTfidf
+from casekit.stats.ridge import penalised_inverse
 
 # e5 errs differently from MiniLM, which is worth 0.04 of average precision. It is twice as slow, and the opening
 # of a text gives nearly all of that gain. On long complaints, both ends are worth 0.05 more than the start alone.
@@ -31,6 +32,13 @@ ENGLISH_MODELS = [
 BOTH_MODELS_UP_TO = 400
 # It was trained on 128 tokens.
 MULTILINGUAL_MODELS = [OnnxEmbedder("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", 128, both_ends=True)]
+
+# e5 reads only the texts that MiniLM is least sure of. On the corpora of `benchmarks.product.first_run`, a quarter
+# costs under 0.01 of average precision.
+_DOUBTFUL_SHARE = 0.25
+_LEAST_DOUBTFUL = 500  # texts of the fit, which take a second or two
+_AT_RANDOM = 200  # more of them, so that the regression below has seen the classes that leave no doubt
+_PENALTY = 0.3  # of the ridge regression that gives the other texts their e5 vectors from MiniLM's
 
 _SPELLING_DIMENSIONS = 2048  # that character n-grams are hashed into
 _FIT_CELLS = 12_000_000  # texts times classes, of which the fit holds several copies
@@ -56,16 +64,20 @@ def embedders(names: Sequence[str], language: str, classes: int) -> Sequence[Mod
 
 @dataclass
 class EmbeddingJudge:
+    """If it `spares_second`, its second model reads only the texts on which the first leaves doubt."""
+
     rubric: Rubric
     apply: Apply
     models: Sequence[Model]
     language: str
+    spares_second: bool = False
     _scorer: tuple[Fit, Callable[[Sequence[np.ndarray]], np.ndarray]] | None = None
 
     def fit(self, texts: Sequence[str]) -> Fit:
         tfidf = CharNgramTfidf.fit(pd.Series(texts, dtype="str"))
         texts = texts[: _FIT_CELLS // len(self.rubric.classes)]
-        views = _views(texts, self._read(texts), tfidf)
+        sparing = self._fit_sparing(texts) if self.spares_second and len(texts) > _LEAST_DOUBTFUL else {}
+        views = _views(texts, self._read(texts, sparing), tfidf)
         anchors = self._anchors(tfidf)
         matches = [own.similarity(vectors) for vectors, own in zip(views, anchors, strict=True)]
         by_meaning = matches[0].ravel()
@@ -76,10 +88,10 @@ class EmbeddingJudge:
         )
         spelling_weight *= np.clip(correlation / MATCHING.spelling_correlation, 0, 1)
         weights = np.array([*[1 / len(self.models)] * len(self.models), spelling_weight])
-        return matching.fit_scores(views, anchors, matches, weights) | {"idf": tfidf.idf}
+        return matching.fit_scores(views, anchors, matches, weights) | sparing | {"idf": tfidf.idf}
 
     def judge(self, texts: Sequence[str], fit: Fit) -> Grades:
-        readings = self._read(texts)
+        readings = self._read(texts, fit)
         support_blocks = [
             support_of(scores, MATCHING.accept_gap, MATCHING.reject_gap)
             for scores in self._score_blocks(texts, readings, fit)
@@ -91,7 +103,7 @@ class EmbeddingJudge:
 
     def scores(self, texts: Sequence[str], fit: Fit) -> Iterator[np.ndarray]:
         """Blocks of texts by classes, in units of the scores' spread."""
-        return self._score_blocks(texts, self._read(texts), fit)
+        return self._score_blocks(texts, self._read(texts, fit), fit)
 
     def _score_blocks(self, texts: Sequence[str], readings: Sequence[Reading], fit: Fit) -> Iterator[np.ndarray]:
         tfidf = CharNgramTfidf(fit["idf"])
@@ -109,11 +121,43 @@ class EmbeddingJudge:
 
     def _anchors(self, tfidf: CharNgramTfidf) -> list[Anchors]:
         phrases = list(chain(*self._phrases))
-        counts = np.array([*map(len, self._phrases)])
-        return [Anchors.of(vectors, counts) for vectors in _views(phrases, self._read(phrases), tfidf)]
+        return [self._anchors_of(vectors) for vectors in _views(phrases, self._read(phrases, {}), tfidf)]
 
-    def _read(self, texts: Sequence[str]) -> list[Reading]:
-        return [self.apply(model, texts) for model in self.models]
+    def _anchors_of(self, vectors: np.ndarray) -> Anchors:
+        return Anchors.of(vectors, np.array([*map(len, self._phrases)]))
+
+    @cached_property
+    def _first_anchors(self) -> Anchors:
+        return self._anchors_of(self.apply(self.models[0], list(chain(*self._phrases))).values.astype(np.float32))
+
+    def _read(self, texts: Sequence[str], fit: Fit) -> list[Reading]:
+        if "sure_lead" not in fit:
+            return [self.apply(model, texts) for model in self.models]
+        first = self.apply(self.models[0], texts)
+        vectors = first.values.astype(np.float32)
+        second = matching.unit_length(vectors @ fit["to_second"] + fit["second_offset"])
+        doubtful = np.flatnonzero(self._lead(vectors) < fit["sure_lead"])
+        if len(doubtful):
+            second[doubtful] = self.apply(self.models[1], [texts[i] for i in doubtful]).values
+        return [first, Reading(second, first.cut)]
+
+    def _lead(self, vectors: np.ndarray) -> np.ndarray:
+        """By the first model: how far each text's best class is ahead of the next."""
+        return np.ptp(np.sort(self._first_anchors.similarity(vectors), axis=1)[:, -2:], axis=1)
+
+    def _fit_sparing(self, texts: Sequence[str]) -> Fit:
+        """The lead from which the first model is sure, and a linear map from its vectors to the second's."""
+        vectors = self.apply(self.models[0], texts).values.astype(np.float32)
+        lead = self._lead(vectors)
+        share = max(_DOUBTFUL_SHARE, _LEAST_DOUBTFUL / len(texts))
+        sure_lead = np.quantile(lead, share).round(4)  # so that no text lies right on it, where rounding would decide
+        read = np.union1d(np.flatnonzero(lead < sure_lead), np.arange(_AT_RANDOM))  # a fit's texts are shuffled
+        second = self.apply(self.models[1], [texts[i] for i in read]).values.astype(np.float32)
+        centre = vectors[read].mean(axis=0)
+        centred = vectors[read] - centre
+        to_second = penalised_inverse(centred.T @ centred, _PENALTY) @ (centred.T @ second)
+        offset = second.mean(axis=0) - centre @ to_second
+        return {"sure_lead": np.array(sure_lead), "to_second": to_second, "second_offset": offset}
 
 
 def _views(texts: Sequence[str], readings: Sequence[Reading], tfidf: CharNgramTfidf) -> list[np.ndarray]:

@@ -44,7 +44,7 @@ _CACHED_OUTPUTS = 400_000  # about 300 MB of embeddings
 # Raise this when a change to a local judge would make its new scores differ from stored ones.
 _METHOD = {"local": 2, "nli": 1}
 # Seconds for a million characters read, on the machine of docs/benchmarks.md; and the characters in 256 tokens.
-_SECONDS = {"local": 40, "nli": 1000}
+_SECONDS = {"local": 25, "nli": 1000}
 _CHARS_READ = 1200
 
 
@@ -88,7 +88,8 @@ class Local(Judge):
             raise InputError(self.problem)
         if self.local == "nli":
             return EntailmentJudge(rubric, apply, Entailer((self.models or [NLI_MODEL])[0]))
-        return EmbeddingJudge(rubric, apply, embedders(self.models, language, len(rubric.classes)), language)
+        models = embedders(self.models, language, len(rubric.classes))
+        return EmbeddingJudge(rubric, apply, models, language, spares_second=models == ENGLISH_MODELS)
 
     def answers(self, corpus: Corpus, store: Store) -> Answers:
         return local_answers(self.name, *_stored(self.prefix(corpus), corpus, store))
