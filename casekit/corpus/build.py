@@ -125,7 +125,7 @@ def _where(table: pd.DataFrame, keep: np.ndarray) -> pd.DataFrame:
 
 
 def _in_one_piece(texts: pd.Series) -> pd.api.extensions.ExtensionArray:
-    """Arrow joins a column's chunks anew for each selection of rows."""
+    """A DataFrame's may be in chunks, which Arrow would join anew for each selection of rows."""
     return pd.array(pa.table({"text": pa.array(texts)}).combine_chunks()["text"], dtype="str")
 
 

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from casekit.errors import InputError, listed, nearest, quoted
 from casekit.tables.cells import cell_text
@@ -71,3 +73,31 @@ def text_column(column: pd.Series) -> Any:
     if isinstance(column.dtype, pd.StringDtype):
         return (column.fillna("") if column.hasnans else column).astype("str").array
     return pd.array([cell_text(value) for value in column.tolist()], dtype="str")
+
+
+class GrowingColumn:
+    """Text cells that end up in one piece, without being held twice on the way.
+
+    One piece matters: Arrow joins all of a column's chunks anew for each selection of rows.
+    """
+
+    def __init__(self) -> None:
+        self._bytes = bytearray()
+        self._lengths: list[tuple[int, np.ndarray]] = []  # in bytes, of the cells from that row on
+
+    def extend(self, cells: pd.Series, start: int) -> None:
+        """From row `start` on. Rows that are skipped are empty."""
+        for piece in pa.chunked_array(pa.array(text_column(cells), pa.large_string())).chunks:
+            if len(piece):
+                _, offsets, data = piece.buffers()
+                ends = np.frombuffer(offsets, np.int64, len(piece) + 1, 8 * piece.offset)
+                self._bytes += memoryview(data)[ends[0] : ends[-1]]
+                self._lengths.append((start, np.diff(ends).astype(np.int32)))
+                start += len(piece)
+
+    def finished(self, rows: int) -> pd.api.extensions.ExtensionArray:
+        ends = np.zeros(rows + 1, np.int64)
+        for start, lengths in self._lengths:
+            ends[1 + start :][: len(lengths)] = lengths
+        buffers = pa.py_buffer(ends.cumsum(out=ends)), pa.py_buffer(self._bytes)
+        return pd.array(pa.LargeStringArray.from_buffers(rows, *buffers), dtype="str")

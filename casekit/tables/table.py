@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,11 +11,10 @@ from pathlib import Path
 from typing import IO, Protocol
 
 import pandas as pd
-import pyarrow as pa
 
 from casekit.errors import InputError, quoted
 from casekit.tables import csvfile, gaps, jsonfile, parquet, workbook
-from casekit.tables.columns import CHUNK_ROWS, FILE, match_columns, text_column, unique_names
+from casekit.tables.columns import FILE, GrowingColumn, match_columns, text_column, unique_names
 from casekit.tables.decoding import inner_suffix
 from casekit.tables.exports import Export, recognise
 from casekit.tables.layout import Layout
@@ -24,7 +23,6 @@ from casekit.tables.other_formats import refuse_other_format
 from casekit.tables.records import Patch, Record, find_cells, first_cells, record_chunks, with_cells
 
 MAX_ROWS = 10_000_000
-_PACK = 20  # small chunks are packed as they come: thousands of small buffers would waste half as much again
 
 # For each row that changes, counted from 0, the text that `read_table` is to give in each of some columns.
 Edits = Mapping[int, Mapping[str, str]]
@@ -239,22 +237,16 @@ def collect(chunks: Iterable[pd.DataFrame], where: str) -> pd.DataFrame:
         chunks = casekit.read_chunks("requests.csv", ["text", "label"])
         rows = casekit.collect((chunk[chunk["text"] != ""] for chunk in chunks), "requests.csv")
     """
-    packed = []
-    loose = []
+    columns = defaultdict[str, GrowingColumn](GrowingColumn)
     rows = 0
     for chunk in chunks:
+        check_rows(rows + len(chunk), where)
+        for name, cells in chunk.items():
+            columns[name].extend(cells, start=rows)
         rows += len(chunk)
-        check_rows(rows, where)
-        loose.append(chunk)
-        if len(loose) == _PACK and len(chunk) <= CHUNK_ROWS:
-            packed.append(pa.Table.from_pandas(pd.concat(loose), preserve_index=False).combine_chunks().to_pandas())
-            loose.clear()
-            pa.default_memory_pool().release_unused()
     if not rows:
         raise InputError(f"{where} has no rows.")
-    frame = pd.concat(packed + loose, ignore_index=True)
-    pa.default_memory_pool().release_unused()
-    return frame.fillna({name: "" for name in frame.columns if frame[name].hasnans})
+    return pd.DataFrame({name: column.finished(rows) for name, column in columns.items()}, copy=False)
 
 
 def check_rows(rows: int, where: str) -> None:

@@ -216,3 +216,23 @@ def test_format_overrides_what_is_detected(write):
             pd.DataFrame({"text": [sheet], "label": "A"}).to_excel(book, sheet_name=sheet)
     write(data="a.xlsx", classes=["A", "B"], format={"sheet": "cases"})
     assert casekit.load().corpus.rows["text"].tolist() == ["Cases"]
+
+
+@given(st.lists(st.lists(st.dictionaries(st.sampled_from("abc"), st.text(), min_size=1), min_size=2), min_size=1))
+def test_collected_chunks_are_what_pandas_would_join(chunks):
+    frames = [pd.DataFrame(records, dtype="str").iloc[1:] for records in chunks]  # a slice has an offset in Arrow
+    frames += [frames[0].iloc[:0], pd.concat(frames)]
+
+    collected = casekit.collect(frames, "chunks")
+
+    pd.testing.assert_frame_equal(collected, pd.concat(frames, ignore_index=True).fillna(""))
+
+
+def test_a_patch_keeps_the_spelling_of_a_character_that_has_two():
+    rarer = b"\x87\x90"  # ≒, which Python writes as 81 E0
+    Path("rows.csv").write_bytes(b"text,label\n" + rarer + b",old\n" + rarer + b",old\n")
+    layout = table.detect_layout(Path("rows.csv"), Layout(encoding="cp932"))
+
+    table.write_patched(Path("rows.csv"), layout, {1: {"label": "new"}}, [], out := io.BytesIO())
+
+    assert out.getvalue() == b"text,label\n" + rarer + b",old\n" + rarer + b",new\n"
