@@ -36,11 +36,14 @@ STEPS = {
     "review --in gold.csv --random": lambda study: study.review_in("gold.csv", random=True),
     "calibrate": lambda study: study.calibrate(),
     "fix --accept panel -o fixed.csv": lambda study: study.fix("fixed.csv", accept="panel"),
+    "suggest --new new.csv -o routed.csv": lambda study: study.suggest(Path("new.csv"), "routed.csv"),
+    "map --to mc311 -o mapped": lambda study: study.map("mc311", "mapped"),
     "transfer --protocol in-group --targets raw --cap 500": lambda study: study.transfer(
         protocols=["in-group"], targets=["raw"], cap=500
     ),
 }
 _CATCH_ALL_SHARE = 0.03
+_NEW_TEXTS = 1000
 
 
 def news_texts(data: Path) -> list[str]:
@@ -65,6 +68,7 @@ def write_corpus(folder: Path, texts: list[str], rows: int, classes: int) -> Non
         table[vendor] = noisy(0.05) + np.where(rng.random(rows) < 0.4, second, "")
     table.assign(first=noisy(0.2), second=noisy(0.3)).to_csv(folder / "rows.csv", index=False)
     table.assign(gold=names[truth]).sample(100, random_state=0)[["id", "gold"]].to_csv(folder / "gold.csv", index=False)
+    table[["text"]].head(_NEW_TEXTS).to_csv(folder / "new.csv", index=False)
 
     columns = {"id": "id", "group": "city", "time": "date"}
     settings = {"data": "rows.csv", "columns": columns, "exclude": "Other", "classes": names.tolist()}
