@@ -138,7 +138,7 @@ class EmbeddingJudge:
         second = matching.unit_length(vectors @ fit["to_second"] + fit["second_offset"])
         doubtful = np.flatnonzero(self._lead(vectors) < fit["sure_lead"])
         if len(doubtful):
-            second[doubtful] = self.apply(self.models[1], [texts[i] for i in doubtful]).values
+            second[doubtful] = self.apply(self.models[1], [texts[i] for i in doubtful.tolist()]).values
         return [first, Reading(second, first.cut)]
 
     def _lead(self, vectors: np.ndarray) -> np.ndarray:
@@ -152,7 +152,7 @@ class EmbeddingJudge:
         share = max(_DOUBTFUL_SHARE, _LEAST_DOUBTFUL / len(texts))
         sure_lead = np.quantile(lead, share).round(4)  # so that no text lies right on it, where rounding would decide
         read = np.union1d(np.flatnonzero(lead < sure_lead), np.arange(_AT_RANDOM))  # a fit's texts are shuffled
-        second = self.apply(self.models[1], [texts[i] for i in read]).values.astype(np.float32)
+        second = self.apply(self.models[1], [texts[i] for i in read.tolist()]).values.astype(np.float32)
         centre = vectors[read].mean(axis=0)
         centred = vectors[read] - centre
         to_second = penalised_inverse(centred.T @ centred, _PENALTY) @ (centred.T @ second)
