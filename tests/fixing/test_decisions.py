@@ -56,6 +56,8 @@ def test_a_row_that_is_moved_to_a_class_with_no_column_stays_as_it_was(write, tr
     assert (fixed.changed, fixed.sources, fixed.unresolved) == (1, {"human": 1}, 1)
     assert [(change.before, change.after, change.rows) for change in fixed.changes] == [("Trees", "Noise", 1)]
     assert not_made(fixed) == [("r0", "Waste|Trees", "there is no column for 'Parks'")]
+    study.report("report.html")
+    assert "Correct 1 row" in Path("report.html").read_text("utf-8")
     with study._workspace.opened() as store:
         assert len(store.corrections()) == 1
 
