@@ -44,8 +44,8 @@ def verdict_table(evidence: Evidence) -> pd.DataFrame:
         cause: `policy` for a house rule or, as a guess, where only the panel objects and similar texts are filed the
             same way. `contested` is that guess where only the local judge objects. Any other label that has a
             `standing` is a `slip`.
-        route: `auto` if exactly one class fits (with no panel, similar texts must be filed there too), else `person`.
-            Empty if `unjudged`.
+        route: `auto` if exactly one class fits, else `person`. On the local judge's word alone, that class must be the
+            label, and similar texts must have it too. Empty if `unjudged`.
         source: Whose `verdict` and `acceptable` those are: `human`, `panel` or `local`; `recorded` if nobody's.
         standing: `confirmed`, `suspected` or empty, as the JSON counts them. Once `p_wrong` is calibrated, it may
             differ from the panel's `verdict`.
@@ -93,11 +93,17 @@ def verdict_table(evidence: Evidence) -> pd.DataFrame:
 
 
 def _has_one_clear_class(evidence: Evidence) -> np.ndarray:
-    """On the proxy's word, the out-of-sample model must name that class too."""
+    """On the proxy's word, that class must be the label, and the out-of-sample model must name it too.
+
+    Where the two agree on another class, they are often wrong together.
+    """
     clear = sizes(evidence.shown.acceptable) == 1
     proxy_model = evidence.proxy_model
     if proxy_model.votes.judged.any():
-        clear &= evidence.answered.judged | (proxy_model.votes.best == proxy_model.features.usual)
+        all_agree = (evidence.shown.verdict == Verdict.SUPPORTED) & (
+            proxy_model.votes.best == proxy_model.features.usual
+        )
+        clear &= evidence.answered.judged | all_agree
     return clear & ~evidence.model.contested
 
 

@@ -60,6 +60,7 @@ def test_rows_that_it_rejects_and_practice_confirms_go_to_a_person(screened):
     contested = rows[rows["cause"] == "contested"]
     assert set(contested["verdict"]) == {"undecided"}
     assert contested["route"].eq("person").all()
+    assert set(rows.loc[rows["route"] == "auto", "verdict"]) == {"supported"}
 
 
 @pytest.fixture
