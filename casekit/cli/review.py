@@ -33,7 +33,12 @@ if TYPE_CHECKING:
 @click.option("--rows", type=int, help="How many texts the sheet has: by default 100, or all that need a second look.")
 @click.option("--worst", type=click.IntRange(1), metavar="N", help="Make it a sheet of the N worst rows, to fix.")
 @click.option("--catch-alls", is_flag=True, help="Make it a sheet of the catch-all rows.")
-@click.option("--queue", default="measure", metavar="NAME", help="Make it a sheet of this queue, such as second-look.")
+@click.option(
+    "--queue",
+    default="measure",
+    metavar="NAME",
+    help="Make it a sheet of this task: measure, fix, patterns, catch-alls, new-classes or second-look.",
+)
 @click.option("--each-group", is_flag=True, help="Draw equally from each group, for a rate of its own.")
 @click.option("--seed", type=click.IntRange(0), help="Seed for the draw.")
 @click.option(

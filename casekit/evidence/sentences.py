@@ -33,7 +33,7 @@ def rate_lines(result: Headline) -> list[str]:
     if human:
         settled = [
             f"People have answered {human.reviewed:,} of the {result.rows:,} rows, and reject {human.rejected:,} of "
-            "those labels."
+            "the labels that those have now."
         ]
         if human.measured and human.left and human.left.high:
             settled.append(f"Wrong labels left among the other rows: about {bounded_count(human.left)}.")
@@ -44,6 +44,7 @@ def rate_lines(result: Headline) -> list[str]:
             if not result.rate_by and not human.gold:
                 settled[-1] += " If those rows are a simple random sample, `--random` makes a rate of that."
         if human.second_look:
+            settled += _until_the_second_look(human) if result.rate_by == "people" else []
             settled.append(second_look_line(human.second_look))
     lines = _estimate(result) if result.rate_by else _counts(result)
     if result.unseen_classes:
@@ -52,6 +53,13 @@ def rate_lines(result: Headline) -> list[str]:
             f"have taken some of those texts. To ask again: {hint('judge', '--afresh')}"
         )
     return lines + settled + invalid_code_lines(result.invalid_codes)
+
+
+def _until_the_second_look(human: Reviewed) -> list[str]:
+    low = percent(human.low_if_confirmed)
+    if human.low_if_confirmed is None or low == percent(human.corrected.low):
+        return []
+    return [f"The lower bound counts only confirmed mistakes. If the second looks confirm the others, it is {low}."]
 
 
 def invalid_code_lines(codes: Sequence[InvalidCode]) -> list[str]:

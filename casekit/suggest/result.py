@@ -78,7 +78,7 @@ class Suggested(Result):
             lines.append("Next: have someone check the rows whose `route` is `person`.")
         shares = [[limit_text(limit.max_error), percent(limit.share)] for limit in self.limits]
         title = "What each limit gives on texts like the corpus's"
-        return Summary(lines, [Table(title, ["--max-error", "auto"], shares)])
+        return Summary(lines, [Table(title, ["--max-error", "auto"], shares)] if self.rows else [])
 
     def _promise(self) -> str:
         promise = f"{1 - RISK:.0%} confidence, at most {limit_text(self.max_error)}"

@@ -80,6 +80,7 @@ def test_after_a_sheet_a_rejection_waits_everywhere_for_its_second_look(cli, stu
     assert f"{wrong} rows need a second look" in cli("review", "--in", "sheet.csv", "--reviewer", "model")
     rate = study.headline().human.corrected
     assert (rate.low, rate.rate, rate.high) == (0, wrong / 200, wrong / 200)
+    assert f"confirm the others, it is {wrong / 200:.1%}" in cli("audit")
     fixed = study.fix()
     assert (fixed.changed, [row.why for row in fixed.unresolved_rows]) == (0, ["it needs a second look"] * wrong)
     assert study.export_targets(unsupported="drop").dropped == 0
