@@ -146,7 +146,7 @@ def _sorted(model: ClassModel) -> CatchAlls:
 
     suggested[best.index] = np.where(best["sure"], best["class"], -1)
     for candidate in candidates:
-        suggested[candidate.rows] = _empty_class_for(candidate, corpus, model.proxy)
+        suggested[candidate.rows] = _empty_class_for(candidate, corpus)
     candidates = [candidate for candidate in candidates if suggested[candidate.rows[0]] < 0]
     rows = np.flatnonzero(suggested >= 0)
     rows = rows[np.argsort(-best["probability"][rows].to_numpy(), kind="stable")]
@@ -209,22 +209,15 @@ def _empty_classes(corpus: Corpus) -> np.ndarray:
     )
 
 
-def _empty_class_for(candidate: Candidate, corpus: Corpus, proxy: Answers | None) -> int:
-    """The class without rows that this group is about, or -1. A group is like no filed text in either case.
+def _empty_class_for(candidate: Candidate, corpus: Corpus) -> int:
+    """The class without rows that this group's typical words name, or -1. A group is like no filed text in either case.
 
-    It is the class that the group's typical words name, or else the one that the local judge gives most of its texts.
+    The local judge has no say, since it gives some class to any topic.
     """
-    empty = _empty_classes(corpus).tolist()
     typical = name_words(" ".join(candidate.phrases))
-    named = [k for k in empty if (words := name_words(corpus.rubric.classes[k].short_name)) and words <= typical]
-    if len(named) == 1:
-        return named[0]
-    if not (proxy and empty):
-        return -1
-    log_odds = graded(proxy, candidate.rows[:_TEXTS_FOR_PHRASES])
-    votes = np.bincount(log_odds.argmax(axis=1), log_odds.max(axis=1) > 0)
-    best = int(votes.argmax())
-    return best if best in empty and 2 * votes[best] > len(log_odds) else -1
+    names = {k: name_words(corpus.rubric.classes[k].short_name) for k in _empty_classes(corpus).tolist()}
+    named = [k for k, words in names.items() if words and words <= typical]
+    return named[0] if len(named) == 1 else -1
 
 
 def _for_classes_without_rows(corpus: Corpus, proxy: Answers, space: _Space) -> dict[int, np.ndarray]:
