@@ -35,6 +35,7 @@ _NEAR_TIE = 0.05  # of the votes; within it, the choice of the proxy and the out
 # regression on few rows expects too few votes for every class.
 _ACCEPT = 0.5
 _REJECT = 0.15
+_WORTH_CACHING = 200_000  # labels, whose texts take seconds to read. Fewer would only hold up the review page
 
 
 class VerdictSource(IntEnum):
@@ -258,8 +259,16 @@ class LabelModel:
         return versions[marked[self.proxy_model.versions.label[versions]]][: WITNESSES.most_fitted]
 
     def _predict(self, refit: Refit, prior: Prior, versions: np.ndarray) -> np.ndarray:
-        blocks = read_ahead(self.witnesses.text_features, self.witnesses.blocks(versions))
-        return np.concatenate([[], *(refit.p_wrong(prior.take(block), features) for block, features in blocks)])
+        def compute() -> np.ndarray:
+            blocks = read_ahead(self.witnesses.text_features, self.witnesses.blocks(versions))
+            return np.concatenate([[], *(refit.p_wrong(prior.take(block), features) for block, features in blocks)])
+
+        if len(versions) < _WORTH_CACHING:
+            return compute()
+        fitted = refit.weights, refit.by_label, refit.patterns, refit.by_pattern, refit.ridge.centre, refit.ridge.dual
+        witnessed = prior.label, prior.log_odds, prior.values, prior.voted, prior.pattern
+        inputs = self.proxy_model.content, versions, fitted, refit.ridge.centred, witnessed
+        return self.proxy_model.corpus.cache.array("p_wrong", inputs, compute)
 
     def _expected(self, refit: Refit, labels: np.ndarray) -> np.ndarray:
         return refit.expected(self.witnesses.local.take(labels), self.witnesses.text_features(labels))

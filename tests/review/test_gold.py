@@ -10,7 +10,7 @@ from scipy.stats import binom
 
 import casekit
 from tests.support import planted
-from tests.support.sheets import answer
+from tests.support.sheets import answer, give_gold
 
 FRAME = planted.corpus(400, flips=0.2)
 SETTINGS = {"classes": planted.CLASSES, "columns": {"id": "id"}, "judges": []}
@@ -225,3 +225,18 @@ def test_every_sheet_and_table_is_stored_or_none(cli, write):
     assert "Stored 25 answers" in cli("review", *sheets, "--in", gold_file(FRAME[:5]))
     stored = Counter(answer.who for answer in casekit.load()._workspace.evidence().people.reviews)
     assert stored == {"r1": 10, "r2": 10, "gold": 5}
+
+
+def test_a_cached_p_wrong_follows_each_new_answer(write, monkeypatch):
+    frame = planted.corpus(300, flips=0.15)
+    write(frame, **planted.GROUPED)
+    casekit.load().judge()
+    monkeypatch.setattr("casekit.store.cache._WORTH_KEEPING", 0)
+    for answered in (frame[:40], frame[40:80]):
+        give_gold(casekit.load(), answered)
+        computed = casekit.load().rows()["p_wrong"]
+        with monkeypatch.context() as patch:
+            patch.setattr("casekit.quality.model._WORTH_CACHING", 0)
+            assert casekit.load().rows()["p_wrong"].equals(computed)
+            patch.delattr("casekit.quality.refit.Refit.p_wrong")
+            assert casekit.load().rows()["p_wrong"].equals(computed)
