@@ -3,7 +3,8 @@
 import pytest
 
 from benchmarks.corpora import referenced
-from benchmarks.product import first_run, quality, sampling
+from benchmarks.product import catch_alls, first_run, quality, sampling
+from casekit import read_table
 from tests.conftest import SHARED
 
 pytestmark = [pytest.mark.shared, pytest.mark.slow]
@@ -38,3 +39,11 @@ def test_a_first_run_on_bare_names_ranks_the_wrong_labels_first(name, precision,
     figures = first_run.figures(referenced(name, SHARED), tmp_path)
 
     assert figures["average precision"] >= precision
+
+
+def test_classes_that_are_added_by_name_do_not_take_other_topics(tmp_path):
+    frame = read_table(SHARED / "banking77/test.csv").rename(columns={"category": "label"})
+
+    figures = catch_alls.added_classes(catch_alls.with_large_catch_all(frame), tmp_path)
+
+    assert figures["added: right"] >= 0.6

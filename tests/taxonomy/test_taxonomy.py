@@ -67,10 +67,3 @@ def test_a_topic_goes_to_the_empty_class_that_the_panel_gives_it(vendor):
     study.judge(unsorted=100, yes=True)
     advice = study.taxonomy()
     assert not advice.new_classes and advice.homes[0].name == "Noise" and advice.homes[0].examples
-
-
-def test_a_topic_does_not_go_to_an_empty_class_just_because_the_local_judge_finds_it_nearest():
-    frame = with_catch_all(hidden="Noise")[:150]
-    study = casekit.from_frame(frame, classes=[*planted.CLASSES[:4], "Weddings"], **CATCH_ALL | {"judges": ["local"]})
-    study.judge()
-    assert "siren" in study.taxonomy().new_classes[0].phrases
