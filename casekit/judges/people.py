@@ -27,6 +27,7 @@ from casekit.tables.names import fold
 
 STAYS = -1
 UNSORTED = -2
+_NO_CLASS = -2  # for a label in view that is not on the list. A label that has gone from the file may have -1
 
 
 @dataclass(frozen=True)
@@ -103,26 +104,13 @@ class People:
         self._usable = [
             r for r in reviews if r.shown and r.who not in self.failed and (r.label is None or not self.is_outdated(r))
         ]
-        table = pd.DataFrame(self._usable, columns=Answer._fields, dtype=object).astype({"text": np.int64})
-        table["outdated"] = np.array([*map(self.is_outdated, self._usable)], dtype=bool)
-        table["decided"] = table["accepted"].notna() & ~table["outdated"]
-        table["blind"] = table["label"].isna()
-        table["knew_the_label"] = np.array([(r.who, r.text) in knew_the_label for r in self._usable], dtype=bool)
-        table["in_bulk"] = table["why"].isin(IN_BULK)
-        table["on_a_blank"] = table["label"] == ""
-        has_decoys = np.array([bool(r.lineup and r.lineup.decoys) for r in self._usable], dtype=bool)
-        table["whole"] = table["blind"] & ~has_decoys
         present_name = corpus.rubric.present_name
         renamed = [r._replace(accepted=r.accepted and tuple(map(present_name, r.accepted))) for r in self._usable]
         self.repeats = repeated_sheets(renamed)
-        table["voice"] = _voices(renamed, self.repeats)
-        self._accepted = class_matrix([*table["accepted"].where(table["decided"]), None], corpus.rubric, merged)
-        self._seen = class_matrix(table["shown"].tolist(), corpus.rubric, merged)
-        codes = {label: code for label in table["label"].dropna().unique() for code in self.codes_of([label])}
-        table["code_in_view"] = table["label"].map(codes)
-        columns = ["who", "text", "label", "why", "dataset_id", "reason", "code_in_view"]
-        columns += ["outdated", "decided", "blind", "knew_the_label", "in_bulk", "on_a_blank", "whole", "voice"]
-        self._table = table[columns].rename_axis("order").reset_index()
+        self._table = self._as_table(knew_the_label, _voices(renamed, self.repeats))
+        accepted = [None if self.is_outdated(r) else r.accepted for r in self._usable]
+        self._accepted = class_matrix([*accepted, None], corpus.rubric, merged)
+        self._seen = class_matrix([r.shown for r in self._usable], corpus.rubric, merged)
 
         # Without answers, no text needs to be hashed.
         texts = corpus.labels.spread(corpus.source_keys) if self.reviews else np.zeros(0, dtype=np.int64)
@@ -144,6 +132,30 @@ class People:
         for row, chosen in self.chosen_destinations.items():
             self.sorted_into[row] = chosen[0] if chosen else STAYS
 
+    def _as_table(self, knew_the_label: set[tuple[str, int]], voices: Sequence[int]) -> pd.DataFrame:
+        """A row for each usable answer, whose place among them is its `order`."""
+        answers = self._usable
+        labels = {r.label for r in answers if r.label is not None}
+        code_of: dict[str | None, int] = {label: code for label in labels for code in self.codes_of([label])}
+        numbers = {
+            "order": range(len(answers)),
+            "text": [r.text for r in answers],
+            "voice": voices,
+            "code_in_view": [code_of.get(r.label, _NO_CLASS) for r in answers],
+        }
+        marks = {
+            "outdated": [self.is_outdated(r) for r in answers],
+            "decided": [r.accepted is not None and not self.is_outdated(r) for r in answers],
+            "blind": [r.label is None for r in answers],
+            "knew_the_label": [(r.who, r.text) in knew_the_label for r in answers],
+            "in_bulk": [r.why in IN_BULK for r in answers],
+            "on_a_blank": [r.label == "" for r in answers],
+            "whole": [r.label is None and not (r.lineup and r.lineup.decoys) for r in answers],
+        }
+        words = {name: [getattr(r, name) for r in answers] for name in ("who", "label", "why", "dataset_id", "reason")}
+        parts = (numbers, np.int64), (marks, bool), (words, object)
+        return pd.concat([pd.DataFrame(columns, dtype=kind) for columns, kind in parts], axis=1)
+
     def __len__(self) -> int:
         return len(self.reviews)
 
@@ -164,41 +176,41 @@ class People:
         voters = self._by_reviewer(standing, codes)
         votes = count_votes(voters, codes, self._accepted.shape[1])
 
-        def per_label(some: pd.DataFrame) -> np.ndarray:
-            return np.bincount(some["position"], minlength=len(codes))
+        def per_label(answers: pd.DataFrame, marked: np.ndarray | slice = slice(None)) -> np.ndarray:
+            return np.bincount(answers["position"].to_numpy(int)[marked], minlength=len(codes))
 
         decided = standing[standing["decided"]]
+        in_view = decided[~decided["blind"]]
+        was_blind = matches["blind"].to_numpy()
         blind = votes
-        if not matches["blind"].all():
+        if not was_blind.all():
             blind_voters = self._by_reviewer(_blind(matches).drop_duplicates(["voice", "position"]), codes)
             blind = count_votes(blind_voters, codes, self._accepted.shape[1])
-        first = matches.drop_duplicates("position")
-        answered_at = np.full(len(codes), -1)
-        answered_at[first["position"]] = first["order"]
-        keeps = self._keeps(decided, codes, blind.unsupported)
-        lead_of_rule = per_label(keeps[keeps["reason"] == RULE]) - per_label(keeps[keeps["reason"] == FITS])
+        answered_at = _first_order(matches, len(codes))
+        blind_at = _first_order(matches[was_blind], len(codes))
+        keeps = self._keeps(in_view, codes, blind.unsupported)
+        reason = keeps["reason"].to_numpy()
+        lead_of_rule = per_label(keeps, reason == RULE) - per_label(keeps, reason == FITS)
         nobody_could_tell = votes.undecided & (per_label(decided) == 0)
         nothing_fitted = blind.unsupported & (sizes(blind.share) == 0)
-        first_blind = matches[matches["blind"]].groupby("position")["order"].min()
-        second_looks = decided[~decided["blind"] & (decided["order"] > decided["position"].map(first_blind))]
+        came_later = in_view["order"].to_numpy() > blind_at[in_view["position"].to_numpy(int)]
         return Outcomes(
             voters,
             votes,
-            confirmed=(per_label(decided[~decided["blind"]]) > 0) | (per_label(decided) > 1),
+            confirmed=(per_label(in_view) > 0) | (per_label(decided) > 1),
             blind=blind,
             answered_at=answered_at,
-            first_was_blind=per_label(first[first["blind"]]) > 0,
-            has_gold=per_label(matches[matches["why"] == GOLD]) > 0,
+            first_was_blind=(answered_at >= 0) & (blind_at == answered_at),
+            has_gold=per_label(matches, matches["why"].to_numpy() == GOLD) > 0,
             by_rule=votes.supported & (lead_of_rule > 0),
             unexplained=votes.supported & (per_label(keeps) > 0) & (lead_of_rule == 0) & ~blind.supported,
             too_little=nobody_could_tell | (nothing_fitted & votes.supported & (lead_of_rule < 0)),
-            overturned=blind.unsupported & votes.supported & (per_label(second_looks) > 0),
-            in_bulk=per_label(decided[decided["in_bulk"]]) > 0,
+            overturned=blind.unsupported & votes.supported & (per_label(in_view, came_later) > 0),
+            in_bulk=per_label(decided, decided["in_bulk"].to_numpy()) > 0,
         )
 
-    def _keeps(self, decided: pd.DataFrame, codes: np.ndarray, rejected_blind: np.ndarray) -> pd.DataFrame:
+    def _keeps(self, decisions: pd.DataFrame, codes: np.ndarray, rejected_blind: np.ndarray) -> pd.DataFrame:
         """The decisions that keep the label in view. In a row with several, they also answer for any rejected one."""
-        decisions = decided[~decided["blind"]]
         if decisions.empty:
             return decisions
         position = decisions["position"].to_numpy()
@@ -307,6 +319,8 @@ class People:
     def _standing(self, matches: pd.DataFrame, codes: np.ndarray) -> pd.DataFrame:
         """The answers that are counted: at most one of each reviewer on each label. "Cannot tell" is, if none is."""
         matches = matches[matches["decided"] | ((matches["why"] != SECOND_LOOK) & ~matches["in_bulk"])]
+        if matches["position"].is_unique:
+            return matches
         first_to_say = matches.groupby(["voice", "position"])["who"].transform("first")
         matches = matches[(matches["who"] == first_to_say) | ~matches["decided"]]
         again = matches["position"].duplicated(keep=False)
@@ -429,11 +443,16 @@ class People:
     def _by_reviewer(self, matches: pd.DataFrame, codes: np.ndarray) -> list[Answers]:
         """`matches` has at most one answer of each reviewer on each label. "Cannot tell" is unsure of the label."""
         reviewers = []
-        for reviewer, theirs in matches.groupby("who", sort=False):
+        who, names = pd.factorize(matches["who"].to_numpy())
+        position = matches["position"].to_numpy(int)
+        states = np.where(matches["outdated"], State.OUTDATED, State.ANSWERED)
+        choices = np.where(matches["decided"], matches["order"], -1)
+        for number, reviewer in enumerate(names):
+            theirs = who == number
             state = np.zeros(len(codes), dtype=np.int8)
-            state[theirs["position"]] = np.where(theirs["outdated"], State.OUTDATED, State.ANSWERED)
+            state[position[theirs]] = states[theirs]
             choice = np.full(len(codes), -1)
-            choice[theirs["position"]] = theirs["order"].where(theirs["decided"], -1)
+            choice[position[theirs]] = choices[theirs]
             cannot_tell = (state == State.ANSWERED) & (choice < 0)
             unsure = only_rows(one_hot(codes.clip(0), self._accepted.shape[1]), cannot_tell)
             reviewers.append(Answers(str(reviewer), "human", state, self._accepted[choice], unsure))
@@ -455,6 +474,14 @@ def as_asked(answers: Sequence[Answer]) -> list[Answer]:
 
 def _one_by_one(matches: pd.DataFrame) -> pd.DataFrame:
     return matches[~matches["in_bulk"]]
+
+
+def _first_order(matches: pd.DataFrame, labels: int) -> np.ndarray:
+    """For each label, the place of its first answer among all, or -1."""
+    positions, first = np.unique(matches["position"].to_numpy(int), return_index=True)
+    order = np.full(labels, -1)
+    order[positions] = matches["order"].to_numpy()[first]
+    return order
 
 
 def _by_several(matches: pd.DataFrame) -> pd.Series:

@@ -157,7 +157,7 @@ def _find_strip(corpus: Corpus) -> Strip:
     strip = Strip(
         patterns=find_leaks(corpus, Strip()), quotes=bool(mails >= max(_LEAST_MAILS, _MAIL_SHARE * len(rows)))
     )
-    messages = parts.map(Stripper(corpus, strip).part).agg("\n".join, axis=1).unique().tolist()
+    messages = list(dict.fromkeys(map("\n".join, parts.map(Stripper(corpus, strip).part).to_numpy())))
     return strip.model_copy(update={"lines": shared_lines(messages)})
 
 
@@ -191,11 +191,13 @@ def _find_leaks(corpus: Corpus, stripped: Strip) -> list[str]:
     labels = corpus.labels
     stripper = Stripper(corpus, stripped)
     natives = corpus.texts["native"].iloc[rows].tolist() if "native" in corpus.texts else [""] * len(rows)
+    written = labels.written.categories.tolist()
     spellings = []
     for row, native in zip(rows.tolist(), natives, strict=True):
         of_row = labels.of_row(row)
         names = [corpus.rubric.classes[k].short_name for k in labels.code[of_row]]
-        spellings.append(list(filter(None, [*names, *labels.written[of_row], native])))
+        cells = [written[k] for k in labels.written.codes[of_row]]
+        spellings.append(list(filter(None, [*names, *cells, native])))
     texts = ["\n".join(stripper.part(part[:_CHARS]) for part in parts) for parts in corpus.parts.iloc[rows].to_numpy()]
     return leak_patterns(texts, spellings, LabelNames(corpus))
 
