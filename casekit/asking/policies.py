@@ -10,6 +10,7 @@ import numpy as np
 from casekit.asking.cascade import Cascade
 from casekit.asking.loop import Assignment, Policy, Round, RunProgress
 from casekit.asking.result import likeliest_wrong
+from casekit.corpus.keys import is_among
 from casekit.errors import IncompleteError
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.loading import paid_judges
@@ -101,7 +102,7 @@ class SamplePolicy(Policy):
         assigned = queue.frame.assigned(queue.design)
         self.drawn_rows = corpus.labels.count_rows(assigned[queue.frame.today])
         # By text, since a drawn row that has been relabelled may need a new shortlist.
-        self.foreseen = np.isin(corpus.source_keys[: len(corpus)], queue.frame.text[assigned])
+        self.foreseen = is_among(corpus.source_keys[: len(corpus)], queue.frame.text[assigned])
         unanswered = corpus.labels.spread(self.foreseen) & ~selection.answered[panel.frame.today]
         self.new_texts = len(np.unique(corpus.labels.spread(corpus.source_keys)[unanswered]))
 
@@ -188,7 +189,7 @@ class WorstFirstPolicy(Policy):
         return likeliest_wrong(evidence, count, taken=self._sample.foreseen | self._rows_of(active.texts))
 
     def _rows_of(self, texts: np.ndarray) -> np.ndarray:
-        return np.isin(self._texts, texts)
+        return is_among(self._texts, texts)
 
     def _texts_among(self, rows: np.ndarray) -> int:
         return len(np.unique(self._texts[rows]))
@@ -199,7 +200,7 @@ class ReviewedPolicy(Policy):
 
     def __init__(self, evidence: Evidence) -> None:
         corpus = evidence.corpus
-        self.foreseen = np.isin(corpus.source_keys[: len(corpus)], [answer.text for answer in evidence.people.reviews])
+        self.foreseen = is_among(corpus.source_keys[: len(corpus)], [answer.text for answer in evidence.people.reviews])
         if not self.foreseen.any():
             raise IncompleteError(f"--reviewed asks about the texts that people have answered. Run {hint('review')}.")
         self.reviewed_rows = int(self.foreseen.sum())

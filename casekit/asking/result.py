@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from casekit.asking.sentences import plan_lines, plan_tables, run_summary
+from casekit.corpus.keys import is_among
 from casekit.display import Example
 from casekit.evidence.certification import Floors
 from casekit.evidence.evidence import Evidence
@@ -76,7 +77,7 @@ def worst_first(evidence: Evidence) -> WorstFirst:
     unsettled = panel.unsettled[panel.frame.today] & ~answered.judged
     passed = unsettled & panel.blind_votes.supported
     read = answered.judged | passed
-    last = np.isin(keys, active.texts[len(active.texts) - active.last_round :])
+    last = is_among(keys, active.texts[len(active.texts) - active.last_round :])
     last &= read & ~(last & unsettled & ~passed).any()  # until its disputes are settled, it shows only the passes
     unanswered = ~answered.judged & ~panel.blind_votes.asked
     by_sample = panel.survey.left or Count(0, 0, int((unanswered | unsettled).sum()))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from casekit.asking.loop import Assignment, assign
 from casekit.asking.result import Unsorted
+from casekit.corpus.keys import is_among
 from casekit.errors import IncompleteError, InputError
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.suggestions import suggestions
@@ -32,7 +33,7 @@ def unsorted_request(request: Request, evidence: Evidence, texts: int) -> Reques
     is_open = ~suggested.sorted_by_people & (corpus.filled_by_model[suggested.rows] < 0)
     if not is_open.any():
         raise IncompleteError("--unsorted asks about rows that need a class, and none is left to sort or to fill.")
-    rows = np.isin(keys, pd.unique(keys[order[is_open[order]]])[:texts])
+    rows = is_among(keys, pd.unique(keys[order[is_open[order]]])[:texts])
 
     rivals = _likeliest(evidence, suggested.rows[rows]) if corpus.shortlist else {}
     class_sizes = np.bincount(corpus.labels.code, minlength=len(corpus.rubric.classes))

@@ -10,6 +10,7 @@ import pandas as pd
 from casekit.calibration.accuracy import Comparison, cheapest_good_panel
 from casekit.calibration.sentences import calibration_summary
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.keys import is_among
 from casekit.display import Example
 from casekit.evidence.evidence import ENOUGH_TO_CALIBRATE, Evidence
 from casekit.evidence.examples import quoted_rows
@@ -175,7 +176,7 @@ class _PeoplesSample:
         corpus = evidence.corpus
         panel = evidence.panel
         keys = corpus.labels.spread(corpus.source_keys)
-        drawn_for_panel = pd.Series(panel.asked_regardless * panel.sampling_weight, keys)[np.isin(keys, texts)]
+        drawn_for_panel = pd.Series(panel.asked_regardless * panel.sampling_weight, keys)[is_among(keys, texts)]
         self._panel_weight = drawn_for_panel.groupby(level=0).max().reindex(texts, fill_value=0).to_numpy()
 
     def answers(self, judge: Answers) -> Answers:

@@ -8,6 +8,7 @@ from hashlib import blake2b
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 
 def key_of(text: str) -> int:
@@ -16,6 +17,11 @@ def key_of(text: str) -> int:
 
 def keys_of(texts: Iterable[str]) -> np.ndarray:
     return np.frombuffer(b"".join([blake2b(text.encode(), digest_size=8).digest() for text in texts]), dtype="<i8")
+
+
+def is_among(keys: ArrayLike, others: ArrayLike) -> np.ndarray:
+    """`np.isin`, which takes ten times as long on a million numbers that lie so far apart."""
+    return pd.Index(np.asarray(keys, np.int64)).isin(np.asarray(others, np.int64))
 
 
 def same_corpus(keys: np.ndarray, others: np.ndarray) -> bool:

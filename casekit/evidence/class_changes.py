@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from casekit.corpus.corpus import Status
+from casekit.corpus.keys import is_among
 from casekit.evidence.evidence import Evidence
 from casekit.quality.class_model import graded
 from casekit.store.log import Answer
@@ -74,7 +75,7 @@ def unplaced_rows(evidence: Evidence) -> list[Unplaced]:
         return []
 
     left: dict[int, Unplaced] = {}
-    for row in np.flatnonzero(np.isin(corpus.source_keys, list(answers))).tolist():
+    for row in np.flatnonzero(is_among(corpus.source_keys, list(answers))).tolist():
         text = int(corpus.source_keys[row])
         if text not in left and (label := _label_as_left(evidence, row, answers[text])):
             left[text] = Unplaced(row, label, -1, next(iter(answers[text].accepted or ()), None), bool(lost[text]))
@@ -95,7 +96,7 @@ def _last_answers(evidence: Evidence) -> dict[int, Answer]:
         return {}
     last = {answer.text: answer for answer in people.reviews if answer.shown and answer.who not in people.failed}
     texts = np.array(list(last), dtype=np.int64)
-    present = texts[np.isin(texts, evidence.corpus.source_keys)].tolist()
+    present = texts[is_among(texts, evidence.corpus.source_keys)].tolist()
     return {text: last[text] for text in present if last[text].accepted is not None}
 
 

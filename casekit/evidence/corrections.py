@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.keys import is_among
 from casekit.evidence.added_classes import held_back, read_like_an_unseen_class
 from casekit.evidence.evidence import Evidence
 from casekit.evidence.suggestions import suggestions
@@ -69,7 +70,7 @@ def indistinct_fills(corrected: Corrections, corpus: Corpus) -> set[int]:
     fills = [row for row, whose in corrected.source.items() if whose == "model"]
     keys = corpus.source_keys
     labels = corpus.labels
-    near = np.isin(keys[labels.row], keys[fills])
+    near = is_among(keys[labels.row], keys[fills])
     filed = set(zip(keys[labels.row[near]].tolist(), labels.code[near].tolist(), strict=True))
     filed |= {(int(keys[row]), k) for row, after in corrected.without(set(fills)).classes.items() for k in after}
     replaced: dict[tuple[int, int], str] = {}

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.keys import is_among
 from casekit.evidence.certification import Certification
 from casekit.quality.history import History
 from casekit.quality.proxy_model import ProxyModel
@@ -64,7 +65,7 @@ class Panel:
         self.frame = _frame(corpus, by_row, design, logged)
         self.own_corrections = np.isin(np.arange(len(self.frame)), history.by_panel)
         self._needed = _needed_for_the_rate(self.frame, design)
-        self.wanted = self._needed | np.isin(self.frame.text, design.active.texts) if design else self._needed
+        self.wanted = self._needed | is_among(self.frame.text, design.active.texts) if design else self._needed
         counted = [_without_unwanted_replies(judge, self.frame, self.wanted) for judge in by_row]
         self._all_answers = [self.frame.answers_by_line(judge, logged.get(judge.name, {})) for judge in counted]
         self.everyone = [judge.only_on(self.wanted) if judge.given and design else judge for judge in self._all_answers]
@@ -127,7 +128,7 @@ class Panel:
         at_work = [judge for judge in judges if not judge.is_proxy and judge.answered.any()]
         count = HeadCount.of(at_work, self.frame.code)
         has_votes = count.accepts + count.rejects > 0
-        return np.isin(self.frame.text, self.design.active.texts) & has_votes & ~count.certain
+        return is_among(self.frame.text, self.design.active.texts) & has_votes & ~count.certain
 
     @cached_property
     def asked_regardless(self) -> np.ndarray:
@@ -150,7 +151,7 @@ class Panel:
         """Rows that came after the sample was drawn."""
         if not (self.design and self.voters):
             return 0
-        in_no_stratum = ~np.isin(self.frame.text, self.frame.text[self.frame.stratum >= 0])
+        in_no_stratum = ~is_among(self.frame.text, self.frame.text[self.frame.stratum >= 0])
         return self.corpus.labels.count_rows(self.askable & (in_no_stratum & ~self.wanted)[self.frame.today])
 
     @cached_property
@@ -200,7 +201,7 @@ def _needed_for_the_rate(frame: Frame, design: Design) -> np.ndarray:
         return np.ones(len(frame), dtype=bool)
     drawn = [stratum.texts[design.assigned(stratum)] for stratum in design.strata]
     exact = frame.text[(frame.stratum >= 0) & (frame.position == EXACT)]
-    return np.isin(frame.text, np.concatenate([*drawn, exact]))
+    return is_among(frame.text, np.concatenate([*drawn, exact]))
 
 
 def _without_unwanted_replies(judge: Answers, frame: Frame, wanted: np.ndarray) -> Answers:

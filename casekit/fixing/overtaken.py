@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from casekit.corpus.keys import is_among
 from casekit.corpus.stray_labels import NO_LABEL
 from casekit.evidence.evidence import Evidence
 from casekit.fixing.result import Unresolved
@@ -29,7 +30,7 @@ def _on_classes(evidence: Evidence, answers: Sequence[Answer]) -> Iterator[Unres
     """The confirmed rejections of labels that the file no longer has."""
     corpus = evidence.corpus
     people = evidence.people
-    rows = np.flatnonzero(np.isin(corpus.source_keys, [answer.text for answer in answers]))
+    rows = np.flatnonzero(is_among(corpus.source_keys, [answer.text for answer in answers]))
     row_of = dict(zip(corpus.source_keys[rows].tolist(), rows.tolist(), strict=True))
     label_texts = corpus.labels.spread(corpus.source_keys)
     answered = np.isin(corpus.labels.row, rows)
@@ -61,7 +62,7 @@ def _on_catch_alls(evidence: Evidence, answers: Sequence[Answer]) -> Iterator[Un
         for answer in answers
         if answer.label is not None and answer.shown and not evidence.people.codes_of([answer.label])
     }
-    present = np.isin([text for text, _ in last], evidence.corpus.source_keys)
+    present = is_among([text for text, _ in last], evidence.corpus.source_keys)
     for ((_, label), chosen), is_present in zip(last.items(), present, strict=True):
         if chosen and not is_present and fold(label) not in map(fold, chosen):
             yield Unresolved("", label or NO_LABEL, f"it was to become {', '.join(chosen)}, but {_TEXT_GONE}")

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from casekit.corpus.corpus import Corpus, Status
+from casekit.corpus.keys import is_among
 from casekit.corpus.mapping_file import names_a_table
 from casekit.corpus.stray_labels import NO_LABEL
 from casekit.display import Table
@@ -264,7 +265,7 @@ def _sorted_before_their_line_changed(evidence: Evidence) -> int:
     latest = {answer.text: answer for answer in evidence.people.reviews if answer.label is not None}
     chosen = {text: answer.accepted for text, answer in latest.items() if answer.label == "" and answer.accepted}
     keys = corpus.source_keys[: len(corpus)]
-    rows = np.flatnonzero(np.isin(keys, list(chosen)) & ~corpus.filed_by_people[: len(corpus)])
+    rows = np.flatnonzero(is_among(keys, list(chosen)) & ~corpus.filed_by_people[: len(corpus)])
     return sum(
         corpus.labels.code[corpus.labels.first[row]] not in map(corpus.rubric.find, chosen[keys[row]]) for row in rows
     )

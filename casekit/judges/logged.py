@@ -11,6 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.keys import is_among
 from casekit.corpus.masked_inputs import MaskedInputs
 from casekit.corpus.rubric import Rubric
 from casekit.stats.answers import OPEN, Answers, State
@@ -115,7 +116,7 @@ def logged_answers(
 
     if masked_inputs.sources is not None and (state == State.NOT_ASKED).any():
         once_answered = [answer.text for answer in replies.values() if answer.state not in OPEN and answer.text]
-        had_other_wording = np.bincount(masked_inputs.of_row, np.isin(masked_inputs.sources, once_answered)) > 0
+        had_other_wording = np.bincount(masked_inputs.of_row, is_among(masked_inputs.sources, once_answered)) > 0
         state[had_other_wording & (state == State.NOT_ASKED)] = State.OUTDATED
     return state, accept
 

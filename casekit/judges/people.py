@@ -15,6 +15,7 @@ from scipy.sparse import csr_array
 
 from casekit.corpus.cleaning.stripping import Stripper, shown_forms
 from casekit.corpus.corpus import Corpus, Status
+from casekit.corpus.keys import is_among
 from casekit.judges.ballot import IN_BULK, KEEP, Ballot, Vote
 from casekit.judges.repeated_sheets import Repeat, repeated_sheets
 from casekit.judges.reviewer_floors import reviewer_floors
@@ -388,7 +389,7 @@ class People:
             for name in set(map(fold, answer.accepted or ())) - {fold(answer.label or "")}:
                 if name in self._catch_alls:
                     ballots[answer.text, name] = Ballot()
-        rows = rows[np.isin(corpus.source_keys[rows], self._table["text"])]
+        rows = rows[is_among(corpus.source_keys[rows], self._table["text"])]
         for row, label in zip(rows.tolist(), corpus.texts["label"].iloc[rows], strict=True):
             if (key := (int(corpus.source_keys[row]), fold(label))) in ballots:
                 by_row[row] = ballots[key]
@@ -412,7 +413,7 @@ class People:
         every = pd.MultiIndex.from_frame(ours[["who", "text"]]).unique()
         unused = every[~every.isin(used)].get_level_values("text")
         audited = set(corpus.source_keys.tolist()) if self._failed else set()
-        present = np.isin(unused, corpus.source_keys[: len(corpus)])
+        present = is_among(unused, corpus.source_keys[: len(corpus)])
         counts = {"label_not_offered": int(present.sum()), "text_gone": int((~present).sum())}
         answered_again = {r.text for r in self._usable if r not in self._on_cut_texts}
         counts["text_was_cut"] = len({r.text for r in self._on_cut_texts} - answered_again)
@@ -433,7 +434,7 @@ class People:
 
         To give a blank row its first class is to label it, so that answer is no check of the label that it made.
         """
-        positions = np.flatnonzero(np.isin(texts, self._table["text"]))
+        positions = np.flatnonzero(is_among(texts, self._table["text"]))
         checks = self._table[~self._table["on_a_blank"]]
         matches = checks.merge(pd.DataFrame({"position": positions, "text": texts[positions]}), on="text")
         if matches.empty:
@@ -553,7 +554,7 @@ def _as_shown(reviews: Sequence[Answer], corpus: Corpus) -> tuple[Sequence[Answe
     if not reviews:
         return reviews, 0, set()
     # Masking a text in all its earlier ways is slow, and needless if it was shown as today and can hold no label.
-    answered = np.isin(corpus.source_keys, [review.text for review in reviews])
+    answered = is_among(corpus.source_keys, [review.text for review in reviews])
     today = set(zip(corpus.source_keys[answered].tolist(), map(str, corpus.text_keys[answered]), strict=True))
     in_doubt = [
         r
@@ -562,7 +563,7 @@ def _as_shown(reviews: Sequence[Answer], corpus: Corpus) -> tuple[Sequence[Answe
     ]
     if not in_doubt:
         return reviews, 0, set()
-    rows = np.flatnonzero(np.isin(corpus.source_keys, [review.text for review in in_doubt]))
+    rows = np.flatnonzero(is_among(corpus.source_keys, [review.text for review in in_doubt]))
     unstripped, no_shorter = shown_forms(corpus, rows)
     present = set(corpus.source_keys[rows].tolist())
     on_cut_texts = {

@@ -10,6 +10,7 @@ from scipy.sparse import block_diag, csr_array
 
 from casekit.corpus.corpus import Corpus, Status
 from casekit.corpus.indices import ByText
+from casekit.corpus.keys import is_among
 from casekit.corpus.masking import mask
 from casekit.quality.class_model import ClassModel, graded
 from casekit.quality.name_words import name_words
@@ -268,7 +269,7 @@ def _with_the_rest(
     group_of_text = pd.concat([pd.Series(k, keys[members]) for k, members in enumerate(homeless)])
     group = group_of_text.reindex(keys[rows], fill_value=-1).to_numpy().copy()
     means = np.array([space.topics(members).mean(axis=0) for members in homeless])
-    rest = np.flatnonzero(~np.isin(keys[rows], keys[space.compared]) & ~best["sure"][rows].to_numpy())
+    rest = np.flatnonzero(~is_among(keys[rows], keys[space.compared]) & ~best["sure"][rows].to_numpy())
     for start in range(0, len(rest), _BLOCK):
         block = rest[start : start + _BLOCK]
         likeness = space.topics(rows[block]) @ means.T

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.keys import scramble
+from casekit.corpus.keys import is_among, scramble
 from casekit.corpus.sets import known_names, recorded_labels
 from casekit.sampling.frame import Frame, pair_up
 from casekit.store.log import Answer
@@ -49,7 +49,7 @@ class History:
         text, code = np.concatenate([np.array(decisions, dtype=np.int64).reshape(-1, 2), *drawn]).T.copy()
         before = np.full(len(corpus.labels), -1)
         if len(text):
-            vanished = (code >= 0) & ~np.isin(scramble(text, code), _filed(corpus))
+            vanished = (code >= 0) & ~is_among(scramble(text, code), _filed(corpus))
             origin = pair_up([text[vanished]], [corpus.labels.spread(corpus.source_keys)])
             before = np.append(code[vanished], -1)[origin]
         before[self.by_fix.labels] = self.by_fix.before
@@ -68,7 +68,7 @@ def _in_store(corpus: Corpus, corrections: Sequence[Correction]) -> list[Change]
     before = corpus.rubric.codes(table["before"])
     after = corpus.rubric.codes(table["after"])
     today = _filed(corpus)
-    in_force = np.flatnonzero(~np.isin(scramble(text, before), today) & (after >= 0))
+    in_force = np.flatnonzero(~is_among(scramble(text, before), today) & (after >= 0))
     by_row = np.repeat(in_force, table["rows"].to_numpy()[in_force])
     origin = pair_up([scramble(text, after)[by_row]], [today])
     labels = np.flatnonzero(origin >= 0)

@@ -15,6 +15,7 @@ from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.keys import is_among
 from casekit.quality.kernel_ridge import GaussianKernel
 from casekit.stats.ridge import penalised_inverse
 from casekit.stats.sets import sizes
@@ -89,7 +90,7 @@ def _splits(corpus: Corpus, rows: np.ndarray, taught: csr_array) -> Iterator[tup
         """In the order of their keys, which is random."""
         return members[np.unique(corpus.gist_keys[members], return_index=True)[1]][:_MOST_IN_A_SPLIT]
 
-    rows = rows[~np.isin(corpus.gist_keys[rows], corpus.gist_keys[is_taught])]
+    rows = rows[~is_among(corpus.gist_keys[rows], corpus.gist_keys[is_taught])]
     for number, places in pd.Series(rows).groupby(split[rows]).indices.items():
         open_rows = distinct(rows[places])[: int(np.ceil(share * len(places)))]
         yield np.array(sorted(splits[number])), open_rows, distinct(np.flatnonzero(is_taught & (split == number)))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.keys import key_of
+from casekit.corpus.keys import is_among, key_of
 from casekit.corpus.masking import MASKINGS, mask
 from casekit.corpus.stray_labels import NO_LABEL, masked_labels
 from casekit.errors import IncompleteError, InputError
@@ -38,7 +38,7 @@ def send_out(
     taken = {name: (store.get(name) or {})["texts"].tolist() for name in store.names(prefix)}
     ours = taken.pop(f"{prefix}{seed}", [])
     elsewhere = {text for texts in taken.values() for text in texts}
-    labels_elsewhere = np.isin(evidence.corpus.source_keys[evidence.corpus.labels.row], list(elsewhere)).sum()
+    labels_elsewhere = is_among(evidence.corpus.source_keys[evidence.corpus.labels.row], list(elsewhere)).sum()
     opened = QUEUES[queue](evidence, Handout(f"sheet {seed}", size + int(labels_elsewhere), seed, each_group))
     if elsewhere:
         seeds = ", ".join(name.removeprefix(prefix) for name in taken)

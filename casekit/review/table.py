@@ -12,6 +12,7 @@ from uuid import uuid4
 
 import numpy as np
 
+from casekit.corpus.keys import is_among
 from casekit.errors import InputError, counted
 from casekit.judges.ballot import IN_BULK, TABLE
 from casekit.review.claims import SECONDS_HELD
@@ -124,7 +125,7 @@ class Table:
 
     def hidden(self, lines: Lines) -> np.ndarray:
         """Marks the lines of the sample's next texts."""
-        return np.isin(lines.text, self._session.reserved_texts())
+        return is_among(lines.text, self._session.reserved_texts())
 
     def visible(self, listing: Listing) -> np.ndarray:
         """The sample may have moved on since they were listed. A group loses each row that anybody has answered."""
@@ -190,7 +191,7 @@ class Table:
         """Take back a step of the table's. Its rows are listed and selected as they were."""
         lines = self.lines()
         has_gone = lines.of_answers(answers) < 0
-        if (has_gone & np.isin([answer.text for answer in answers], lines.text)).any():
+        if (has_gone & is_among([answer.text for answer in answers], lines.text)).any():
             raise InputError(
                 "That change is in the file already, so it cannot be undone. To move the rows again, find them under "
                 "All rows."

@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 import numpy as np
 
+from casekit.corpus.keys import is_among
 from casekit.judges.ballot import TABLE
 from casekit.review import views
 from casekit.review.beside import beside
@@ -54,7 +55,7 @@ def item(session: ReviewSession, tab: Tab, listing: Listing | None, start: int =
         "filed_under": sorted(set(lines.shown_label[visible][lines.label[visible] != ""])) if group else [],
         "audited": bool(lines.is_audited[visible].any()),
         "matches": int(lines.copies[visible].sum()),
-        "hidden": int(np.isin(lines.corpus.source_keys, lines.text[hidden]).sum()),
+        "hidden": int(is_among(lines.corpus.source_keys, lines.text[hidden]).sum()),
         "start": start,
         "size": size,
         "count": len(visible),

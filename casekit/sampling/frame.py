@@ -14,7 +14,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.keys import keys_of, scramble
+from casekit.corpus.keys import is_among, keys_of, scramble
 from casekit.stats.answers import Answers, State
 from casekit.stats.sets import at, only_rows, sizes
 from casekit.store.arrays import answer_arrays, shown_matrix
@@ -206,7 +206,7 @@ def merged_classes(corpus: Corpus, strata: Sequence[Stratum]) -> dict[str, int]:
         codes = [rubric.find(name) for name in stratum.classes]
         for name in (name for name, code in zip(stratum.classes, codes, strict=True) if code < 0):
             texts = stratum.entries["text"][stratum.entries["label"] == name]
-            today = corpus.labels.code[np.isin(corpus.labels.spread(corpus.source_keys), texts)]
+            today = corpus.labels.code[is_among(corpus.labels.spread(corpus.source_keys), texts)]
             counts = np.bincount(today, minlength=1)
             if counts.max() > _MERGED_SHARE * max(len(today), len(texts)) and counts.argmax() in codes:
                 merged[name] = int(counts.argmax())

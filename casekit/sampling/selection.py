@@ -8,6 +8,7 @@ import pandas as pd
 
 from casekit.corpus.corpus import Corpus
 from casekit.corpus.indices import ByLine
+from casekit.corpus.keys import is_among
 from casekit.sampling.estimator import Sample
 from casekit.sampling.frame import NO_STRATUM, Frame
 from casekit.sampling.strata import chances_by_cell
@@ -25,7 +26,7 @@ def current_frame(corpus: Corpus, design: Design, answered_texts: np.ndarray, la
     """The frame of the strata that count. The `last` one is used again if they are the same."""
 
     def has_taken_over(stratum: Stratum) -> bool:
-        answered = np.isin(stratum.texts[design.assigned(stratum)], answered_texts)
+        answered = is_among(stratum.texts[design.assigned(stratum)], answered_texts)
         return answered.sum() >= min(stratum.takes_over_at, len(stratum.size))
 
     strata = tuple(stratum for stratum in design.strata if not stratum.takes_over_at or has_taken_over(stratum))

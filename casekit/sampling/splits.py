@@ -4,7 +4,7 @@ import numpy as np
 
 from casekit.corpus.config import Split
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.keys import uniform
+from casekit.corpus.keys import is_among, uniform
 from casekit.store.store import Store
 
 _MOST_TESTED = 4  # at most one row in this many
@@ -17,7 +17,7 @@ def frozen_split(corpus: Corpus, store: Store, split: Split) -> np.ndarray:
     """
     name = f"split/{split.test_rows}/{split.seed}"
     stored = (store.get(name) or {"keys": np.zeros(0, dtype=np.int64)})["keys"]
-    test = np.isin(corpus.label_keys, stored)
+    test = is_among(corpus.label_keys, stored)
     group = corpus.facet("group")[0]
     group_sizes = np.bincount(group)
     has_test_rows = np.bincount(group, test) > 0

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from casekit.corpus.indices import ByLabel, ByLine
+from casekit.corpus.keys import is_among
 from casekit.sampling.estimator import Totals, estimate_unknown, recalibrated
 from casekit.sampling.frame import Frame
 from casekit.sampling.selection import ENOUGH_ANSWERS, Selection, is_worn
@@ -154,7 +155,7 @@ class Survey:
         """Today's labels that the rate stands for: all, unless many are in no stratum that has answers."""
         selection = self.selection
         frame = self.frame
-        reached = np.isin(frame.text, frame.text[selection.counts]) if self.sampled else selection.answered
+        reached = is_among(frame.text, frame.text[selection.counts]) if self.sampled else selection.answered
         reached = reached | selection.barred
         unreached = frame.present & ~reached & ~selection.answered
         return frame.present & (reached | (unreached.sum() <= FEW_UNKNOWN * frame.present.sum()))
@@ -185,7 +186,7 @@ class Survey:
         if not selection.design:
             return False
         lost = selection.estimated & selection.unanswered & ~frame.present
-        reached = np.isin(frame.text, frame.text[selection.counts])
+        reached = is_among(frame.text, frame.text[selection.counts])
         changed = self.unknown & reached & ~selection.answered & ~selection.barred
         return is_worn((lost | changed).sum() / max(1, self.inside.sum()), int(selection.answers.sum()))
 

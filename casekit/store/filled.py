@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from casekit.corpus.corpus import Corpus
+from casekit.corpus.keys import is_among
 from casekit.corpus.sets import known_names, recorded_labels
 from casekit.store.store import Correction
 from casekit.tables.columns import PREVIOUS, SOURCE
@@ -17,7 +18,7 @@ def unmarked_fills(corpus: Corpus, corrections: Sequence[Correction]) -> dict[in
     fills = {key: change for key, change in latest.items() if change.by_model}
     if not fills:
         return {}
-    rows = np.flatnonzero(np.isin(corpus.source_keys, [text for text, _ in fills]))
+    rows = np.flatnonzero(is_among(corpus.source_keys, [text for text, _ in fills]))
     is_marked = np.zeros(len(corpus), dtype=bool)
     if SOURCE in corpus.table:
         is_marked = (corpus.table[SOURCE].str.strip() != "").to_numpy()

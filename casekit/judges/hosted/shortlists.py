@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from casekit.corpus.corpus import Corpus
-from casekit.corpus.keys import digest
+from casekit.corpus.keys import digest, is_among
 from casekit.corpus.masked_inputs import MaskedInputs
 from casekit.judges.hosted.prompt import Question
 from casekit.judges.logged import TextLabels
@@ -32,7 +32,7 @@ class Shortlists:
 
         stored = store.shortlists()
         sources = corpus.source_keys[: len(corpus)]
-        rows = np.flatnonzero(np.isin(sources, [shortlist.text for shortlist in stored]))
+        rows = np.flatnonzero(is_among(sources, [shortlist.text for shortlist in stored]))
         place_of = dict(zip(sources[rows].tolist(), masked_inputs.of_row[rows].tolist(), strict=True))
         self._stored: dict[int, list[Shortlist]] = {}
         for shortlist in reversed(stored):

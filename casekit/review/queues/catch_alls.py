@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from casekit.corpus.corpus import Status
+from casekit.corpus.keys import is_among
 from casekit.corpus.masking import mask
 from casekit.errors import counted
 from casekit.evidence.class_changes import unplaced_rows
@@ -87,7 +88,7 @@ class SortCatchAlls(Queue):
         """Rows that have the same label, suggestion and remark."""
         yield from self._returning(skip)
         corpus = self.corpus
-        rows = self._rows[~np.isin(corpus.source_keys[self._rows], list(skip))]
+        rows = self._rows[~is_among(corpus.source_keys[self._rows], list(skip))]
         texts = corpus.texts
         split = np.where(corpus.status[rows] == Status.SPLIT, texts.get("native", texts["label"]).array[rows], "")
         alike = [texts["label"].array[rows], self.proposed[rows - len(corpus)], split, self._is_filled[rows]]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from casekit.corpus.corpus import Status
-from casekit.corpus.keys import uniform
+from casekit.corpus.keys import is_among, uniform
 from casekit.errors import counted
 from casekit.evidence.evidence import Evidence
 from casekit.judges.hosted.prompt import WHAT_FITS
@@ -56,7 +56,7 @@ class Measure(Queue):
                 self._answered_by.setdefault(review.who, set()).add(review.text)
         answered = [text for texts in self._answered_by.values() for text in texts]
         self._for_sharing = self._shuffled(
-            np.flatnonzero(np.isin(self._texts, answered) & evidence.people.votes.judged)
+            np.flatnonzero(is_among(self._texts, answered) & evidence.people.votes.judged)
         )
 
     def items(self, skip: Collection[int] = (), reviewer: str | None = None) -> Iterator[Item]:
@@ -88,7 +88,7 @@ class Measure(Queue):
 
     def record_assignment(self, items: Sequence[Item], store: Store) -> None:
         """If another page has stored other strata meanwhile, these answers count only for their own rows."""
-        labels = self._drawn[np.isin(self._texts[self._drawn], [item.texts[0] for item in items])]
+        labels = self._drawn[is_among(self._texts[self._drawn], [item.texts[0] for item in items])]
         if not len(labels):
             return
         with store.drawing():

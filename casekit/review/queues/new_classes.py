@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterator
 
-import numpy as np
 import pandas as pd
 
+from casekit.corpus.keys import is_among
 from casekit.errors import counted
 from casekit.evidence.evidence import Evidence
 from casekit.judges.people import UNSORTED
@@ -43,10 +43,10 @@ class NewClasses(Queue):
         """Once some of a group's rows have been left where they are together, it is not offered again."""
         for candidate in self._candidates:
             keys = self.corpus.source_keys[candidate.rows]
-            if np.isin(keys, self._turned_down).any():
+            if is_among(keys, self._turned_down).any():
                 continue
             filed = pd.DataFrame({"text": keys, "label": self.corpus.texts["label"].array[candidate.rows]})
-            is_open = (self.evidence.people.sorted_into[candidate.rows] < 0) & ~np.isin(keys, [*skip, *self._seen])
+            is_open = (self.evidence.people.sorted_into[candidate.rows] < 0) & ~is_among(keys, [*skip, *self._seen])
             if rows := candidate.rows[is_open & ~filed.duplicated().to_numpy()].tolist():
                 phrases = candidate.phrases
                 yield self.item(rows)._replace(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from casekit.corpus.keys import is_among
 from casekit.corpus.masking import mask
 from casekit.evidence.categories import Suspect, what_is_wrong, where_to_edit
 from casekit.evidence.evidence import Evidence
@@ -61,7 +62,7 @@ class Patterns(Queue):
         for labels, suggested, suspect in self._patterns:
             rows = corpus.labels.row[labels]
             label = corpus.rubric.names[corpus.labels.code[labels[0]]]
-            rows = rows[~np.isin(corpus.source_keys[rows], list(skip))]
+            rows = rows[~is_among(corpus.source_keys[rows], list(skip))]
             if len(rows):
                 yield self.item(rows.tolist(), label, suggested)._replace(
                     remark=self._fault(suspect) if suspect else ""
