@@ -325,8 +325,6 @@ class People:
         first_to_say = matches.groupby(["voice", "position"])["who"].transform("first")
         matches = matches[(matches["who"] == first_to_say) | ~matches["decided"]]
         again = matches["position"].duplicated(keep=False)
-        if not again.any():
-            return matches
         ballots = self._ballots(matches[again], codes)
         counted = {(position, vote.order) for position, ballot in ballots.items() for vote in ballot.counted}
         is_counted = ~again | pd.MultiIndex.from_frame(matches[["position", "order"]]).isin(counted)

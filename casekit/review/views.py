@@ -5,9 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from casekit.corpus.corpus import Corpus, Status
+from casekit.corpus.keys import is_among
 from casekit.corpus.stray_labels import NO_LABEL, masked_labels
 from casekit.errors import counted
 from casekit.evidence.examples import shortened
@@ -249,7 +249,7 @@ def said(review: Answer, snapshot: Snapshot) -> str:
 
 def _copies(corpus: Corpus, texts: Sequence[int]) -> dict[int, list[int]]:
     """The rows that have each of these texts."""
-    rows = np.flatnonzero(pd.Index(corpus.source_keys, copy=False).isin(texts))
+    rows = np.flatnonzero(is_among(corpus.source_keys, texts))
     copies: dict[int, list[int]] = {}
     for row, text in zip(rows.tolist(), corpus.source_keys[rows].tolist(), strict=True):
         copies.setdefault(text, []).append(row)
